@@ -1,0 +1,3 @@
+from oddsdesk.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Values, ids, refusals and settings: the words that every other layer uses."""

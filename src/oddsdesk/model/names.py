@@ -1,0 +1,32 @@
+"""Comparing names that people and feeds spell differently."""
+
+import hashlib
+import re
+import unicodedata
+from functools import lru_cache
+
+_SEPARATORS = re.compile(r"[\W_]+")
+_APOSTROPHES = re.compile("['\u2019]")
+
+
+@lru_cache(maxsize=8192)
+def fold(text: str) -> str:
+    """Lower-case words without accents or punctuation."""
+    decomposed = unicodedata.normalize("NFKD", _APOSTROPHES.sub("", text).casefold())
+    bare = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
+    return _SEPARATORS.sub(" ", bare).strip()
+
+
+def as_key(text: str) -> str:
+    return fold(text).replace(" ", "_")
+
+
+def tidy(text: str) -> str:
+    """A name as it is shown: composed accents, single spaces and no control characters."""
+    words = unicodedata.normalize("NFC", text).split()
+    return "".join(letter for letter in " ".join(words) if letter.isprintable())
+
+
+def event_id_of(feed: str, feed_key: str) -> str:
+    """Ids are handed to users, so this derivation can never change."""
+    return "evt_" + hashlib.sha256(f"{feed}\n{feed_key}".encode()).hexdigest()[:16]

@@ -1,0 +1,64 @@
+"""The one way in which the desk says no."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+Code = Literal[
+    "not_found",
+    "invalid_argument",
+    "not_configured",
+    "ambiguous_line",
+    "insufficient_reference",
+    "stale_reference",
+    "outside_envelope",
+    "approval_pending",
+    "approval_denied",
+    "not_approved",
+    "invalid_token",
+    "token_used",
+    "expired",
+    "unauthenticated",
+    "forbidden",
+    "credits_exhausted",
+    "payment_required",
+    "rate_limited",
+    "budget_exhausted",
+    "output_too_large",
+    "upstream_unavailable",
+    "upstream_changed",
+    "outcome_uncertain",
+    "internal",
+]
+
+
+class Missing(TypedDict):
+    """Something that an answer does not rest on, and why."""
+
+    what: str
+    why: str
+    reason: NotRequired[str]
+    market_type: NotRequired[str]
+    subject: NotRequired[str]
+    line: NotRequired[float]
+
+
+class Refusal(Exception):
+    """A request that gets no answer. The message says what to do next and holds no secret."""
+
+    def __init__(
+        self,
+        code: Code,
+        message: str,
+        *,
+        alternatives: Sequence[Mapping[str, object]] = (),
+        missing: Sequence[Missing] = (),
+        meta: Mapping[str, object] | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.alternatives = alternatives
+        self.missing = missing
+        self.meta = meta or {}

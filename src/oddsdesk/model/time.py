@@ -1,0 +1,70 @@
+"""Instants are whole milliseconds since the Unix epoch."""
+
+import time
+from collections.abc import Callable
+from datetime import UTC, date, datetime, timedelta, tzinfo
+
+Instant = int
+Clock = Callable[[], Instant]
+
+SECOND = 1000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+CLOCK_SKEW = 2 * MINUTE
+"""How far another machine's clock may run ahead before its stamps count as the future."""
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_YEARS = range(1900, 2200)
+
+
+def system_clock() -> Instant:
+    return time.time_ns() // 1_000_000
+
+
+def to_instant(moment: datetime, zone: tzinfo = UTC) -> Instant:
+    """`zone` applies only where `moment` names none."""
+    if moment.year not in _YEARS:
+        raise ValueError(f"the year {moment.year} is out of range")
+    aware = moment if moment.tzinfo else moment.replace(tzinfo=zone)
+    return (aware - _EPOCH) // timedelta(milliseconds=1)
+
+
+def to_datetime(instant: Instant) -> datetime:
+    return _EPOCH + timedelta(milliseconds=instant)
+
+
+def end_of_day(day: date, zone: tzinfo) -> Instant:
+    """Stands for a start whose time of day is unknown: the game has surely begun by then."""
+    return to_instant(datetime(day.year, day.month, day.day, 23, 59, 59, tzinfo=zone))
+
+
+def parse_instant(text: str) -> Instant:
+    """Read RFC 3339. A time with no zone is UTC, and a bare date is its midnight."""
+    return to_instant(datetime.fromisoformat(text.strip().upper()))
+
+
+def from_epoch(number: float) -> Instant:
+    """Read Unix time in seconds or milliseconds, which do not overlap from 1973 to 2199."""
+    if 1e8 <= number < 7e9:
+        return round(number * SECOND)
+    if 1e11 <= number < 7e12:
+        return round(number)
+    raise ValueError(f"{number} is not a Unix time")
+
+
+def rfc3339(instant: Instant) -> str:
+    precision = "milliseconds" if instant % SECOND else "seconds"
+    return to_datetime(instant).isoformat(timespec=precision).replace("+00:00", "Z")
+
+
+def seconds(span: int) -> int:
+    return span // SECOND
+
+
+def in_words(span: int) -> str:
+    for unit, name in ((DAY, "days"), (HOUR, "hours"), (MINUTE, "minutes")):
+        if span >= 2 * unit:
+            return f"{span // unit} {name}"
+    return f"{seconds(span)} seconds"

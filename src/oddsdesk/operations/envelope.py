@@ -1,0 +1,69 @@
+"""The one JSON object that every operation returns."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.time import rfc3339
+
+if TYPE_CHECKING:
+    from oddsdesk.services.answers import Answer
+
+Envelope = dict[str, Any]
+
+MISSING_SHOWN = 10
+EVIDENCE_SHOWN = 8
+ALTERNATIVES_SHOWN = 40
+
+
+def answer_envelope(answer: "Answer[Any]", *, verbose: bool = False) -> Envelope:
+    evidence = _one_entry_a_capture(answer)
+    meta = dict(answer.meta)
+    if not verbose and len(evidence) > EVIDENCE_SHOWN:
+        meta["evidence_count"] = len(evidence)
+        meta["evidence_note"] = "Only the newest captures are listed. verbose=true lists all."
+        evidence = evidence[-EVIDENCE_SHOWN:]
+    envelope: Envelope = {"ok": True, "as_of": rfc3339(answer.as_of), "data": answer.data}
+    if answer.page is not None:
+        envelope["page"] = answer.page
+    missing = _summarised(answer.missing, verbose)
+    return envelope | {"missing": missing, "evidence": evidence, "meta": meta}
+
+
+def refusal_envelope(refusal: Refusal, *, verbose: bool = False) -> Envelope:
+    envelope: Envelope = {"ok": False, "error": refusal.code, "message": refusal.message}
+    meta = dict(refusal.meta)
+    alternatives = list(refusal.alternatives)
+    if not verbose and len(alternatives) > ALTERNATIVES_SHOWN:
+        meta["alternative_count"] = len(alternatives)
+        alternatives = alternatives[:ALTERNATIVES_SHOWN]
+    optional = {
+        "alternatives": alternatives,
+        "missing": _summarised(refusal.missing, verbose),
+        "meta": meta,
+    }
+    return envelope | {name: value for name, value in optional.items() if value}
+
+
+def _one_entry_a_capture(answer: "Answer[Any]") -> list[dict[str, str]]:
+    """Oldest first. A table whose rows carry their own times is cited at the latest one used."""
+    ordered = sorted(answer.evidence, key=lambda item: (item.at, item.sha256))
+    latest = {item.sha256: item for item in ordered}
+    return [
+        {"capture": f"sha256:{item.sha256}", "feed": item.feed, "captured_at": rfc3339(item.at)}
+        for item in sorted(latest.values(), key=lambda item: (item.at, item.sha256))
+    ]
+
+
+def _summarised(missing: Sequence[Missing], verbose: bool) -> list[Missing]:
+    distinct = list({tuple(entry.items()): entry for entry in missing}.values())
+    if verbose or len(distinct) <= MISSING_SHOWN:
+        return distinct
+    # Notes on the answer as a whole have no reason code, and must outlast those on one quote.
+    distinct.sort(key=lambda entry: "reason" in entry)
+    rest = distinct[MISSING_SHOWN - 1 :]
+    counts = Counter(entry.get("reason", "other") for entry in rest)
+    reasons = ", ".join(f"{count} {reason}" for reason, count in counts.most_common())
+    summary = Missing(what=f"{len(rest)} more", why=f"{reasons}. verbose=true lists all.")
+    return [*distinct[: MISSING_SHOWN - 1], summary]

@@ -1,0 +1,1 @@
+"""Pure arithmetic on odds: formats, de-vig, screening, consensus and settlement."""
