@@ -1,0 +1,35 @@
+"""What a client is told in order to start the server."""
+
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from oddsdesk.model.settings import ENV_PREFIX, default_home
+
+HOME_VARIABLE = f"{ENV_PREFIX}HOME"
+LIMITING_OPTIONS = ("--read-only", "--toolsets")
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    fields: dict[str, Any]
+
+
+def server_entry(
+    *, demo: bool = False, read_only: bool = False, toolsets: Sequence[str] = ()
+) -> Entry:
+    args = ["-m", "oddsdesk", "serve"]
+    if demo:
+        args.append("--demo")
+    if read_only:
+        args.append("--read-only")
+    if toolsets:
+        args += ["--toolsets", ",".join(toolsets)]
+    # A virtual environment's interpreter is a link, and its target cannot import this package.
+    fields: dict[str, Any] = {"command": sys.executable, "args": args}
+    if os.environ.get(HOME_VARIABLE):
+        fields["env"] = {HOME_VARIABLE: str(default_home())}
+    return Entry("oddsdesk-demo" if demo else "oddsdesk", fields)

@@ -1,0 +1,47 @@
+"""Backing up and replacing a file that belongs to another program."""
+
+import os
+import stat
+import sys
+import tempfile
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+
+def back_up(path: Path, content: bytes) -> Path:
+    """The copy lies beside a link and not its target, which is often in a dotfiles repository."""
+    mode = path.stat().st_mode & 0o600
+    names = (path.with_name(f"{path.name}.oddsdesk-{number}.bak") for number in count(1))
+    backup = next(name for name in names if not os.path.lexists(name))
+    with open(backup, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    return backup
+
+
+def replace_content(path: Path, content: bytes) -> None:
+    """Links, owner and mode are kept. A new file is readable by its owner alone."""
+    target = path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=".", suffix=".partial")
+    partial = Path(name)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            _take_permissions(partial, target.stat())
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _take_permissions(path: Path, original: os.stat_result) -> None:
+    if sys.platform != "win32":
+        # Only root may give a file away, and only root needs to.
+        with suppress(PermissionError):
+            os.chown(path, original.st_uid, original.st_gid)
+    path.chmod(stat.S_IMODE(original.st_mode))
