@@ -1,0 +1,179 @@
+"""`oddsdesk install`: make an MCP client start this desk."""
+
+import os
+import shlex
+import sys
+from collections.abc import Mapping
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from oddsdesk.cli.output import REFUSED, JsonFlag, print_json, print_refusal, refusals_exit, say
+from oddsdesk.model.refusal import Missing, Refusal
+
+if TYPE_CHECKING:
+    from oddsdesk.outlets.clients.entry import Entry
+    from oddsdesk.outlets.clients.locations import Client
+
+_KEY = "odds_api_key"
+_KEY_COMMAND = f"`oddsdesk config set {_KEY}`"
+_KEY_HINT = f"Live odds need a key for The Odds API. Store one with {_KEY_COMMAND}."
+
+
+class Target(StrEnum):
+    CLAUDE_CODE = "claude-code"
+    CLAUDE_DESKTOP = "claude-desktop"
+    CURSOR = "cursor"
+    CODEX = "codex"
+    VSCODE = "vscode"
+    ALL = "all"
+
+
+def install(
+    client: Annotated[
+        Target,
+        typer.Argument(case_sensitive=False, help="A client, or all that are on this machine."),
+    ],
+    demo: Annotated[
+        bool, typer.Option("--demo", help="Add a separate entry that serves made-up data.")
+    ] = False,
+    read_only: Annotated[
+        bool, typer.Option("--read-only", help="Offer no tool that writes or spends.")
+    ] = False,
+    toolsets: Annotated[
+        list[str] | None, typer.Option(help="Offer only these toolsets, separated by commas.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would change, and write nothing.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Add oddsdesk to an MCP client's configuration, after backing the file up."""
+    from oddsdesk.outlets.clients.entry import server_entry
+
+    with refusals_exit(as_json):
+        entry = server_entry(demo=demo, read_only=read_only, toolsets=_toolset_names(toolsets))
+        reports = [_report(chosen, entry, dry_run) for chosen in _clients(client)]
+        refused = [report for report in reports if report["status"] == "refused"]
+        if as_json:
+            data = {"name": entry.name, "dry_run": dry_run, "clients": reports}
+            if refused:
+                raise _refusal(refused, data)
+            print_json({"ok": True, "data": data | {"hint": None if demo else _key_hint()}})
+            return
+        for report in reports:
+            _print_report(report, entry.name, dry_run)
+        if not demo and len(refused) < len(reports):
+            _settle_key(may_ask=not dry_run and sys.stdin.isatty() and sys.stdout.isatty())
+        if refused:
+            raise typer.Exit(REFUSED)
+
+
+def _toolset_names(typed: list[str] | None) -> list[str]:
+    from pydantic import TypeAdapter
+
+    from oddsdesk.model.settings import Names
+
+    return TypeAdapter[list[str]](Names).validate_python(typed or [])
+
+
+def _clients(target: Target) -> "list[Client]":
+    from oddsdesk.outlets.clients.locations import is_present, known_clients
+
+    known = known_clients(sys.platform, Path.home(), os.environ)
+    if target is not Target.ALL:
+        return [client for client in known if client.name == target]
+    if present := [client for client in known if is_present(client)]:
+        return present
+    raise Refusal(
+        "not_found",
+        "No MCP client was found on this machine. Start yours once, or name it in place of `all`.",
+        alternatives=[{"client": client.name, "file": str(client.file)} for client in known],
+    )
+
+
+def _report(client: "Client", entry: "Entry", dry_run: bool) -> dict[str, Any]:
+    from oddsdesk.outlets.clients.register import register
+
+    report = {"client": client.name, "file": str(client.file)}
+    try:
+        done = register(client, entry, dry_run=dry_run)
+    except Refusal as refusal:
+        return report | {"status": "refused", "error": refusal.code, "message": refusal.message}
+    return report | {
+        "status": done.status,
+        "entry": done.fields,
+        "backup": done.backup and str(done.backup),
+        "notes": done.notes,
+    }
+
+
+def _refusal(refused: list[dict[str, Any]], data: Mapping[str, object]) -> Refusal:
+    return Refusal(
+        refused[0]["error"],
+        " ".join(report["message"] for report in refused),
+        missing=[Missing(what=report["client"], why=report["message"]) for report in refused],
+        meta=data,
+    )
+
+
+def _print_report(report: dict[str, Any], name: str, dry_run: bool) -> None:
+    client, status = report["client"], report["status"]
+    if status == "refused":
+        print_refusal(report | {"message": f"{client}: {report['message']}"})
+        return
+    verb = "is" if status == "unchanged" else "would be" if dry_run else "was"
+    say(f"{client}: {name} {verb} {status} in {report['file']}")
+    entry = report["entry"]
+    variables = [f"{key}={shlex.quote(value)}" for key, value in entry.get("env", {}).items()]
+    say(f"  Runs: {' '.join([*variables, shlex.join([entry['command'], *entry['args']])])}")
+    if report["backup"]:
+        say(f"  Backup: {report['backup']}")
+    for note in report["notes"]:
+        say(f"  {note}")
+    if status != "unchanged" and not dry_run:
+        say("  Restart the client to load it.")
+
+
+def _key_hint() -> str | None:
+    from oddsdesk.model.settings import ENV_PREFIX, default_home, read_config
+
+    try:
+        if read_config(default_home()).get(_KEY):
+            return None
+    except Refusal as refusal:
+        # The client's file is written by now, so this is no reason to report a failure.
+        return refusal.message
+    if os.environ.get(ENV_PREFIX + _KEY.upper()):
+        return f"A client may not see the key in this shell. Store it with {_KEY_COMMAND}."
+    return _KEY_HINT
+
+
+def _settle_key(*, may_ask: bool) -> None:
+    from oddsdesk.model.settings import CONFIG_FILE, default_home
+    from oddsdesk.store.config_file import store_setting
+
+    hint = _key_hint()
+    if hint == _KEY_HINT and may_ask and (key := _ask_for_key()):
+        home = default_home()
+        try:
+            store_setting(home, _KEY, key)
+        except OSError as error:
+            raise Refusal(
+                "not_configured",
+                f"The key cannot be stored in {home}: {error.strerror}. "
+                f"Fix that and run {_KEY_COMMAND}.",
+            ) from None
+        say(f"The key is stored in {home / CONFIG_FILE}.")
+    elif hint:
+        say(hint)
+
+
+def _ask_for_key() -> str:
+    question = "Your key for The Odds API (hidden; Enter skips)"
+    try:
+        return str(typer.prompt(question, default="", hide_input=True, show_default=False)).strip()
+    except typer.Abort:
+        return ""
