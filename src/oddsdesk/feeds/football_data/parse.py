@@ -1,0 +1,134 @@
+"""From a season, "new leagues" or fixtures file to listings and sightings.
+
+No price in these files has a time. So that a read with `as_of` never sees one early, each is
+given the latest moment at which the site says that it could have been collected.
+"""
+
+from datetime import date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from oddsdesk.feeds.football_data.wire import (
+    TOTAL_LINE,
+    Layout,
+    PriceColumns,
+    layout_of,
+    names_table,
+)
+from oddsdesk.feeds.formats.cells import date_order_of, read_moment, read_number
+from oddsdesk.feeds.formats.limits import MAX_NAME_LENGTH
+from oddsdesk.feeds.formats.tables import Row, Table
+from oddsdesk.model.events import Listing, game_name
+from oddsdesk.model.markets import SPREADS, TOTALS
+from oddsdesk.model.names import as_key, event_id_of, fold, tidy
+from oddsdesk.model.quotes import Quote, Reason, Sighting, Timing, own_line
+from oddsdesk.model.readings import BadRow, DateOrder, Reading, ReadOptions, Unreadable
+from oddsdesk.model.sources import FOOTBALL_DATA
+from oddsdesk.model.time import SECOND, Instant, end_of_day, to_instant
+from oddsdesk.pricing.assembly import Price, assemble
+
+_UK = ZoneInfo("Europe/London")  # The site gives every league's times in UK time.
+_TUESDAY, _FRIDAY = 1, 4
+_EARLIER_TUESDAYS_FROM = date(2017, 7, 1)
+_MAX_HANDICAP = 7
+
+
+def parse(table: Table, options: ReadOptions) -> Reading:
+    if options.odds_format not in (None, "decimal"):
+        raise Unreadable(f"holds decimal odds, not {options.odds_format} as --odds-format says")
+    layout = layout_of(table.header)
+    # The site writes the day first, but a spreadsheet may have saved the file again.
+    dates = ((row.line, row.cells[layout.match["date"]]) for row in table.rows)
+    order = options.date_order or date_order_of(dates, usual="dmy")
+    horizon = options.captured_at or options.now
+    reading = Reading(table.raw, FOOTBALL_DATA, horizon, time_is_guessed=True, notes=layout.notes)
+    for row in table.rows:
+        try:
+            if len(row.cells) > len(table.header):
+                raise ValueError("it has more cells than the header, so its columns have shifted")
+            day, listing = _listing(row, layout, order, horizon)
+        except ValueError as error:
+            reading.bad_rows.append(BadRow(row.line, str(error)))
+            continue
+        reading.listings.append(listing)
+        for sighting in _sightings(row, layout, listing, day):
+            if sighting.known_at > horizon:
+                why = "it has closing prices for a match that had not begun"
+                reading.bad_rows.append(BadRow(row.line, why))
+                continue
+            reading.sightings.append(sighting)
+            reading.lines[sighting.event_id, sighting.scope, sighting.known_at] = row.line
+    times = [fact.known_at for facts in (reading.listings, reading.sightings) for fact in facts]
+    reading.captured_at = max(times, default=horizon)
+    if reading.sightings:
+        reading.notes.append("These prices have no times. They are marked as untimed.")
+    return reading
+
+
+def collected_by(day: date) -> Instant:
+    """Friday at 17:00 for a match from Friday to Monday, else Tuesday at 13:00 (once 15:00)."""
+    midweek = _TUESDAY <= day.weekday() < _FRIDAY
+    collected = day - timedelta(days=(day.weekday() - (_TUESDAY if midweek else _FRIDAY)) % 7)
+    hour = (13 if day >= _EARLIER_TUESDAYS_FROM else 15) if midweek else 17
+    return to_instant(datetime.combine(collected, time(hour), _UK))
+
+
+def _listing(row: Row, layout: Layout, order: DateOrder | None, horizon: Instant) -> tuple[date, Listing]:
+    cell = {meaning: tidy(row.cells[position]) for meaning, position in layout.match.items()}
+    league = as_key(cell.get("division") or f"{cell.get('country', '')} {cell.get('league', '')}")
+    home, away = cell["home"], cell["away"]
+    if not (league and cell["date"] and fold(home) and fold(away)):
+        raise ValueError("it lacks a division, a date or a team")
+    if max(map(len, (league, home, away))) > MAX_NAME_LENGTH:
+        raise ValueError(f"a name is over {MAX_NAME_LENGTH} characters")
+    try:
+        day = read_moment(cell["date"], order).value.date()
+        clock = read_moment(f"{day} {cell['time']}", order) if cell.get("time") else None
+        starts_at = clock.instant(_UK) if clock and clock.has_clock else end_of_day(day, _UK)
+    except ValueError as error:
+        raise ValueError(f"{cell['date']} {cell.get('time', '')}".strip() + f" {error}") from None
+    sport = names_table()["sports"].get(league, f"soccer_{league}")
+    key = f"{league}|{day}|{fold(home)}|{fold(away)}"
+    listing = Listing(
+        event_id=event_id_of(FOOTBALL_DATA, key),
+        feed_key=key,
+        known_at=min(collected_by(day), starts_at - SECOND, horizon),
+        sport=sport,
+        name=game_name(home, away),
+        home=home,
+        away=away,
+        starts_at=starts_at,
+        start_is_date_only=not (clock and clock.has_clock),
+    )
+    one, other = (read_number(cell.get(side, "")) for side in ("home_goals", "away_goals"))
+    if one in range(100) and other in range(100):
+        listing.completed = True
+        listing.home_score, listing.away_score = int(one or 0), int(other or 0)
+    return day, listing
+
+
+def _sightings(row: Row, layout: Layout, listing: Listing, day: date) -> list[Sighting]:
+    sightings: dict[tuple[str, Timing], Sighting] = {}
+    for columns in layout.prices:
+        texts = {o: row.cells[index] for o, index in columns.outcomes.items() if row.cells[index]}
+        if not texts:
+            continue
+        market_type, timing = columns.market_type, columns.timing
+        at = listing.starts_at if timing == "closing" else listing.known_at
+        line = _line(row, columns)
+        prices = [Price(o, read_number(text), own_line(o, line)) for o, text in texts.items()]
+        (market,) = assemble(listing.sport, market_type, columns.source, prices)
+        is_stale = day >= names_table()["stale_from"].get(columns.source, date.max)
+        fault: Reason | None = "stale_feed" if is_stale else market.fault
+        empty = Sighting(listing.event_id, market_type, timing, at, timing, listing.home, [])
+        quote = Quote(columns.source, at, *market[:-1], fault)
+        sightings.setdefault((market_type, timing), empty).quotes.append(quote)
+    return list(sightings.values())
+
+
+def _line(row: Row, columns: PriceColumns) -> float | None:
+    if columns.market_type == TOTALS:
+        return TOTAL_LINE
+    if columns.market_type != SPREADS or columns.handicap is None:
+        return None
+    line = read_number(row.cells[columns.handicap])
+    return line if line is not None and abs(line) <= _MAX_HANDICAP else None

@@ -1,0 +1,1 @@
+"""The containers that feeds are saved in, as people and programs really write them."""

@@ -1,0 +1,154 @@
+"""JSON input: one document, a document a line, or `{captured_at, response}` wrappers of either."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple, TextIO
+
+import msgspec
+
+from oddsdesk.feeds.formats import limits
+from oddsdesk.model.readings import BadRow, Unreadable
+from oddsdesk.model.time import Instant, from_epoch, parse_instant
+
+_ESCAPE = re.compile(rb"\\.", re.DOTALL)
+_STRING = re.compile(rb'"[^"]*"')
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_ONE_BRACKET = bytes.maketrans(b"{}", b"[]")
+_BYTE_OFFSET = re.compile(r"\(byte (\d+)\)")
+
+
+class Document(NamedTuple):
+    raw: bytes
+    """What is kept as the capture."""
+    body: bytes
+    """The response within it."""
+    line: int = 1
+    captured_at: Instant | None = None
+    in_series: bool = False
+
+    def line_of(self, part: msgspec.Raw) -> int:
+        return self.line + self.raw.count(b"\n", 0, max(self.raw.find(part), 0))
+
+
+class _Wrapper(msgspec.Struct):
+    captured_at: object = None
+    response: msgspec.Raw = msgspec.Raw()
+
+
+def read_documents(stream: TextIO) -> Iterator[Document | BadRow]:
+    """Raises `Unreadable` for a file that is cut off or past a limit, possibly after some rows."""
+    head = list(islice(_numbered_lines(stream), 2))
+    stream.seek(0)
+    if not _is_series(head):
+        yield from _whole(stream.read(limits.MAX_CAPTURE_BYTES + 1).encode())
+        return
+    cut_at = None
+    for number, line in _numbered_lines(stream):
+        try:
+            yield _unwrap(line.strip(), number, in_series=True)
+            cut_at = None
+        except msgspec.DecodeError as error:
+            cut_at = number if _is_cut(error) else None
+            yield BadRow(number, str(error))
+    if cut_at:
+        raise Unreadable(f"is cut off in its last line ({cut_at})")
+
+
+def check_nesting(raw: bytes) -> None:
+    """Each pass removes the innermost brackets, so the passes count the levels."""
+    structure = _ESCAPE.sub(b"", raw).translate(_ONE_BRACKET, _NOT_STRUCTURE).replace(b'""', b"")
+    brackets = _STRING.sub(b"", structure)
+    for _ in range(limits.MAX_NESTING):
+        brackets = brackets.replace(b"[]", b"")
+    if b"[]" in brackets or brackets.count(b"[") > limits.MAX_NESTING:
+        raise Unreadable(f"is nested deeper than the limit of {limits.MAX_NESTING} levels")
+
+
+def _numbered_lines(stream: TextIO) -> Iterator[tuple[int, bytes]]:
+    number = size = 0
+    while line := stream.readline(limits.MAX_CAPTURE_BYTES + 1).encode():
+        number, size = number + 1, size + len(line)
+        if len(line) > limits.MAX_CAPTURE_BYTES:
+            raise Unreadable(f"has a line ({number}) that {limits.TOO_LARGE}")
+        if number > limits.MAX_SERIES_LINES or size > limits.MAX_SERIES_BYTES:
+            raise Unreadable(
+                f"is over the limit of {limits.MAX_SERIES_LINES:,} lines or "
+                f"{limits.MAX_SERIES_BYTES // limits.MIB:,} MiB for a series"
+            )
+        if not line.isspace():
+            yield number, line
+
+
+def _is_series(head: list[tuple[int, bytes]]) -> bool:
+    """The second line decides where the first is damaged; an array's lines never do."""
+    if len(head) < 2:
+        return False
+    (_, first), (_, second) = head
+    return _is_json(first) or (first.startswith(b"{") and second[:1] == b"{" and _is_json(second))
+
+
+def _is_json(raw: bytes) -> bool:
+    check_nesting(raw)
+    try:
+        msgspec.json.decode(raw, type=msgspec.Raw)
+    except msgspec.DecodeError:
+        return False
+    return True
+
+
+def _is_cut(error: msgspec.DecodeError) -> bool:
+    return "truncated" in str(error)
+
+
+def _whole(raw: bytes) -> Iterator[Document | BadRow]:
+    if len(raw) > limits.MAX_CAPTURE_BYTES:
+        raise Unreadable(limits.TOO_LARGE)
+    try:
+        document = _unwrap(raw, 1, in_series=False)
+        items = msgspec.json.decode(raw, type=list[msgspec.Raw]) if _is_array(raw) else []
+    except msgspec.DecodeError as error:
+        if _is_cut(error):
+            raise Unreadable("is cut off: its JSON does not end") from None
+        offset = _BYTE_OFFSET.search(str(error))
+        line = 1 + raw.count(b"\n", 0, int(offset[1])) if offset else 1
+        raise Unreadable(f"cannot be read at line {line}: {error}") from None
+    if not items or not _wrapper_of(bytes(items[0])).response:
+        yield document
+        return
+    for item in items:
+        try:
+            yield _unwrap(bytes(item), document.line_of(item), in_series=True)
+        except msgspec.DecodeError as error:
+            yield BadRow(document.line_of(item), str(error))
+
+
+def _is_array(raw: bytes) -> bool:
+    return raw.lstrip().startswith(b"[")
+
+
+def _wrapper_of(raw: bytes) -> _Wrapper:
+    if raw.lstrip().startswith(b"{"):
+        return msgspec.json.decode(raw, type=_Wrapper)
+    msgspec.json.decode(raw, type=msgspec.Raw)
+    return _Wrapper()
+
+
+def _unwrap(raw: bytes, line: int, *, in_series: bool) -> Document:
+    check_nesting(raw)
+    wrapper = _wrapper_of(raw)
+    if not wrapper.response:
+        return Document(raw, raw, line, None, in_series)
+    try:
+        captured_at = instant_of(wrapper.captured_at)
+    except ValueError:
+        raise msgspec.ValidationError("captured_at is not an RFC 3339 or Unix time") from None
+    return Document(raw, bytes(wrapper.response), line, captured_at, in_series)
+
+
+def instant_of(stamp: object) -> Instant:
+    if isinstance(stamp, str):
+        return parse_instant(stamp)
+    if isinstance(stamp, int | float):
+        return from_epoch(stamp)
+    raise ValueError("not a time")

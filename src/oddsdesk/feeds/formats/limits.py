@@ -1,0 +1,12 @@
+"""The stated limits on what is imported. Sizes are after decompression."""
+
+MIB = 1024 * 1024
+
+MAX_CAPTURE_BYTES = 64 * MIB
+"""One response, one line of a series, or one table."""
+MAX_SERIES_BYTES = 8192 * MIB
+MAX_SERIES_LINES = 1_000_000
+MAX_NESTING = 32
+MAX_NAME_LENGTH = 200
+
+TOO_LARGE = f"is over the limit of {MAX_CAPTURE_BYTES // MIB} MiB for one response or table"

@@ -1,0 +1,212 @@
+"""From a response to listings and sightings. Saved and live responses both come through here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from oddsdesk.feeds.formats.documents import Document, instant_of
+from oddsdesk.feeds.odds_api import wire
+from oddsdesk.feeds.odds_api.decode import Payload, decode_payload
+from oddsdesk.model.events import Listing, game_name
+from oddsdesk.model.names import event_id_of, fold, tidy
+from oddsdesk.model.quotes import AWAY, HOME, SIDES, Quote, Sighting
+from oddsdesk.model.readings import BadRow, Reading, ReadOptions, SportListing, Unreadable
+from oddsdesk.model.scopes import UNSTATED
+from oddsdesk.model.sources import ODDS_API
+from oddsdesk.model.time import CLOCK_SKEW, MINUTE, Instant, rfc3339
+from oddsdesk.pricing.assembly import Market, Price, assemble
+from oddsdesk.pricing.formats import adds_up_as_american, format_of, from_american
+
+WireEvent = wire.Event[wire.Book]
+
+_LONE_STAMP_LEAD = 30 * MINUTE
+"""The feed drops a market after 15 minutes unseen, so no book is honestly this far ahead."""
+
+_instant_of = lru_cache(maxsize=4096)(instant_of)
+
+
+@dataclass
+class Parser:
+    """Parses the documents of one file, where a line may lean on the lines before it."""
+
+    options: ReadOptions
+    scope: str = UNSTATED
+    _format: str | None = None
+    _roster_of: str | None = None
+
+    def __call__(self, document: Document) -> Reading | None:
+        payload = decode_payload(document)
+        if payload is None:
+            return None
+        reading = self._begin(document, payload)
+        american = self._is_american(payload.events)
+        for event in payload.events:
+            try:
+                listing = _listing(event, reading.captured_at)
+            except ValueError:
+                why = f"event {event.id}: commence_time is not a time"
+                reading.bad_rows.append(BadRow(document.line, why))
+                continue
+            reading.listings.append(listing)
+            reading.sightings += self._sightings(event, listing, american, reading)
+        titles = {e.sport_key: e.sport_title for e in payload.events if e.sport_title}
+        titles |= {sport.key: sport.title for sport in payload.sports}
+        reading.sports = [SportListing(key, tidy(title)) for key, title in titles.items()]
+        if not reading.bad_rows:
+            reading.roster_of = self._roster(payload)
+            reading.roster_is_whole = document.in_series
+        return reading
+
+    def _begin(self, document: Document, payload: Payload) -> Reading:
+        own = payload.timestamp or document.captured_at
+        if own and own > self.options.now + CLOCK_SKEW:
+            raise Unreadable(f"claims to be captured in the future ({rfc3339(own)})")
+        known = own or self.options.captured_at or _newest_stamp(payload.events, self.options.now)
+        reading = Reading(
+            raw=document.raw,
+            feed=ODDS_API,
+            captured_at=known or self.options.now,
+            line=document.line,
+            time_is_guessed=known is None,
+            bad_rows=payload.bad_rows,
+        )
+        if own and self.options.captured_at:
+            reading.notes.append("The file states its own capture time; --captured-at is unused.")
+        return reading
+
+    def _is_american(self, events: list[WireEvent]) -> bool:
+        markets = [m for event in events for book in event.bookmakers or () for m in book.markets]
+        shown = format_of(price for market in markets for price in _numbers(market))
+        stated = self.options.odds_format
+        if stated and (stated == "fractional" or shown not in (None, stated)):
+            raise Unreadable(f"holds {shown or 'other'} odds, not {stated} as --odds-format says")
+        self._format = stated or shown or self._format
+        if self._format is None and any(p >= 100 for m in markets for p in _numbers(m)):
+            if not any(adds_up_as_american(_numbers(market)) for market in markets):
+                raise Unreadable(
+                    "has prices that could be decimal or American odds. Pass --odds-format"
+                )
+            self._format = "american"
+        return self._format == "american"
+
+    def _sightings(
+        self, event: WireEvent, listing: Listing, american: bool, reading: Reading
+    ) -> list[Sighting]:
+        known_at = reading.captured_at
+        by_type: dict[str, list[Quote]] = {}
+        for book in event.bookmakers or ():
+            for market in book.markets:
+                stamp = market.last_update or book.last_update
+                try:
+                    seen_at = known_at if stamp is None else _instant_of(stamp)
+                except ValueError:
+                    why = f"{book.key} {market.key} of event {event.id}: last_update is not a time"
+                    reading.bad_rows.append(BadRow(reading.line, why))
+                    continue
+                quotes = by_type.setdefault(market.key, [])
+                for parts in _markets(
+                    listing.sport,
+                    listing.home,
+                    listing.away,
+                    book.key,
+                    market.key,
+                    market.outcomes,
+                    american,
+                ):
+                    if seen_at <= known_at + CLOCK_SKEW:
+                        quotes.append(Quote(book.key, min(seen_at, known_at), *parts))
+                    else:
+                        quotes.append(Quote(book.key, seen_at, *parts[:-1], "future_stamp"))
+        return [
+            Sighting(listing.event_id, key, self.scope, known_at, "timed", listing.home, quotes)
+            for key, quotes in by_type.items()
+        ]
+
+    def _roster(self, payload: Payload) -> str | None:
+        """A list of one sport's events. An empty one continues the series that it is in."""
+        is_scores = any(event.completed is not None for event in payload.events)
+        sports = {event.sport_key for event in payload.events}
+        if not payload.is_list or payload.sports or is_scores or len(sports) > 1:
+            return None
+        self._roster_of = next(iter(sports), self._roster_of)
+        return self._roster_of
+
+
+def _numbers(market: wire.Market) -> Iterator[float]:
+    return (price for outcome in market.outcomes if (price := _number(outcome.price)) is not None)
+
+
+def _number(value: float | str | None) -> float | None:
+    try:
+        return None if value is None else float(value)
+    except ValueError:
+        return None
+
+
+@lru_cache(maxsize=4096)  # Along a series, most sightings repeat the one before.
+def _markets(
+    sport: str,
+    home: str | None,
+    away: str | None,
+    source: str,
+    market_type: str,
+    outcomes: tuple[wire.Outcome, ...],
+    american: bool,
+) -> list[Market]:
+    prices = []
+    for outcome in outcomes:
+        odds = _number(outcome.price)
+        if american and odds is not None:
+            odds = from_american(odds)
+        subject = tidy(outcome.description) if outcome.description else None
+        prices.append(Price(_side(outcome.name, home, away), odds, outcome.point, subject))
+    return assemble(sport, market_type, source, prices)
+
+
+@lru_cache(maxsize=4096)
+def _side(name: str, home: str | None, away: str | None) -> str:
+    """Outcomes come in no fixed order, so they are matched by name."""
+    folded = fold(name)
+    if home is not None and away is not None and folded in (fold(home), fold(away)):
+        return HOME if folded == fold(home) else AWAY
+    return folded if folded in SIDES else tidy(name)
+
+
+def _listing(event: WireEvent, known_at: Instant) -> Listing:
+    home, away = (team and tidy(team) for team in (event.home_team, event.away_team))
+    listing = Listing(
+        event_id=event_id_of(ODDS_API, event.id),
+        feed_key=event.id,
+        known_at=known_at,
+        sport=event.sport_key,
+        name=game_name(home, away) if home and away else tidy(event.sport_title or event.sport_key),
+        home=home,
+        away=away,
+        starts_at=_instant_of(event.commence_time),
+        completed=bool(event.completed),
+    )
+    if event.completed:
+        points = {_side(s.name, home, away): _number(s.score) for s in event.scores or ()}
+        one, other = points.get(HOME), points.get(AWAY)
+        if one is not None and other is not None and 0 <= one < 1e6 and 0 <= other < 1e6:
+            listing.home_score, listing.away_score = int(one), int(other)
+    return listing
+
+
+def _newest_stamp(events: list[WireEvent], now: Instant) -> Instant | None:
+    """One wrong stamp must not set the capture time and make every other book look stale."""
+    stamps = [("", event.last_update) for event in events]
+    for book in (book for event in events for book in event.bookmakers or ()):
+        stamps += [(book.key, market.last_update or book.last_update) for market in book.markets]
+    newest: dict[str, Instant] = {}
+    for source, stamp in stamps:
+        try:
+            at = _instant_of(stamp)
+        except ValueError:
+            continue
+        if at <= now + CLOCK_SKEW:
+            newest[source] = max(at, newest.get(source, at))
+    times = sorted(newest.values())
+    if len(times) > 2 and times[-1] - times[-2] > _LONE_STAMP_LEAD:
+        times.pop()
+    return times[-1] if times else None

@@ -1,0 +1,219 @@
+"""From a table with a row a price to listings and sightings."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+from oddsdesk.feeds.formats.cells import date_order_of, read_moment
+from oddsdesk.feeds.formats.limits import MAX_NAME_LENGTH
+from oddsdesk.feeds.formats.tables import Table
+from oddsdesk.feeds.own_csv.notation import notation_of, read_line, read_odds
+from oddsdesk.feeds.own_csv.wire import PriceRow, positions_of
+from oddsdesk.model.events import Listing, game_name
+from oddsdesk.model.markets import OUTRIGHTS, family_of, market_key
+from oddsdesk.model.names import event_id_of, fold, tidy
+from oddsdesk.model.quotes import AWAY, DRAW, HOME, OVER, SIDES, UNDER, Quote, Sighting
+from oddsdesk.model.readings import BadRow, DateOrder, OddsFormat, Reading, ReadOptions, Unreadable
+from oddsdesk.model.scopes import source_scope
+from oddsdesk.model.sources import OWN_CSV, source_key
+from oddsdesk.model.sports import sport_key
+from oddsdesk.model.time import CLOCK_SKEW, MINUTE, Instant, end_of_day
+from oddsdesk.pricing.assembly import Price, assemble
+
+ONE_LOOK = MINUTE
+"""A source's rows this close together are one look at its market, known from the last of them."""
+
+_SHORT_NAMES = {"1": HOME, "x": DRAW, "tie": DRAW, "2": AWAY, "o": OVER, "u": UNDER}
+_REQUIRED = ("sport", "home", "starts_at", "source", "market_type", "outcome", "odds")
+
+T = TypeVar("T")
+
+
+class _Observation(NamedTuple):
+    at: Instant
+    line: int
+    listing: Listing
+    price: Price
+
+
+_Book = tuple[str, str, str, str | None]
+"""Event, market type, source and subject."""
+
+
+def parse(table: Table, options: ReadOptions) -> Reading:
+    reading = Reading(table.raw, OWN_CSV, options.now, time_is_guessed=not options.captured_at)
+    positions = positions_of(table)
+    rows: dict[int, PriceRow] = {}
+    for line, cells in table.rows:
+        if len(cells) > len(table.header):
+            why = "it has more cells than the header; put quotes round a value with a separator"
+            reading.bad_rows.append(BadRow(line, why))
+        else:
+            rows[line] = PriceRow(*("" if at is None else tidy(cells[at]) for at in positions))
+    reader = _row_reader(rows, options)
+    books: defaultdict[_Book, list[_Observation]] = defaultdict(list)
+    for line, row in rows.items():
+        try:
+            book, observation = reader.read(line, row)
+            books[book].append(observation)
+        except ValueError as error:
+            reading.bad_rows.append(BadRow(line, str(error)))
+    listings: dict[tuple[str, Instant], Listing] = {}
+    for book, observations in books.items():
+        for look in _looks(observations):
+            listings.setdefault((book[0], look[-1].at), look[-1].listing)
+            sighting = _sighting(book, look)
+            reading.sightings.append(sighting)
+            reading.lines[sighting.event_id, sighting.scope, sighting.known_at] = look[0].line
+    reading.listings = list(listings.values())
+    reading.captured_at = max((at for _, at in listings), default=options.now)
+    reading.bad_rows.sort()
+    reading.notes = sorted(reader.notes)
+    return reading
+
+
+@dataclass
+class _RowReader:
+    """What is decided for the whole table before any row of it is read."""
+
+    options: ReadOptions
+    date_order: DateOrder | None
+    notations: dict[str, OddsFormat | None]
+    has_times: bool
+    spellings: dict[str, str]
+    notes: set[str]
+
+    def read(self, line: int, row: PriceRow) -> tuple[_Book, _Observation]:
+        """Raises ValueError with the cause."""
+        market_type, source = market_key(row.market_type), source_key(row.source)
+        needed = _REQUIRED if market_type == OUTRIGHTS else (*_REQUIRED, "away")
+        if empty := [column for column in needed if not fold(getattr(row, column))]:
+            raise ValueError(f"{', '.join(empty)}: no value")
+        if max(map(len, row)) > MAX_NAME_LENGTH:
+            raise ValueError(f"a cell is over {MAX_NAME_LENGTH} characters")
+        at = self._observed_at(row)
+        listing = self._listing(row, at)
+        price = Price(
+            outcome=self._outcome(row, market_type),
+            odds=_cell("odds", row.odds, lambda text: read_odds(text, self.notations[source])),
+            line=_cell("line", row.line, read_line),
+            subject=self._spelling(row.subject) or None,
+        )
+        if family_of(market_type) == "winner" and price.line == 0:
+            price = price._replace(line=None)
+        book = (listing.event_id, market_type, source, price.subject)
+        return book, _Observation(at, line, listing, price)
+
+    def _observed_at(self, row: PriceRow) -> Instant:
+        if not row.observed_at:
+            if self.options.captured_at:
+                return self.options.captured_at
+            if self.has_times:
+                raise ValueError("observed_at: no value")
+            self.notes.add("No row has observed_at, so the prices count as seen at the import.")
+            return self.options.now
+        at, has_clock = self._instant("observed_at", row.observed_at)
+        if not has_clock:
+            raise ValueError(f"observed_at: {row.observed_at!r} has no time of day")
+        if at > self.options.now + CLOCK_SKEW:
+            raise ValueError(f"observed_at: {row.observed_at!r} is in the future; check its zone")
+        return at
+
+    def _instant(self, column: str, text: str) -> tuple[Instant, bool]:
+        moment = _cell(column, text, lambda text: read_moment(text, self.date_order))
+        zone = self.options.zone_or_utc
+        if moment.value.tzinfo is None and self.options.zone is None:
+            self.notes.add("Times with no zone were read as UTC. --timezone says otherwise.")
+        if not moment.has_clock:
+            return end_of_day(moment.value.date(), zone), False
+        return moment.instant(zone), True
+
+    def _listing(self, row: PriceRow, known_at: Instant) -> Listing:
+        starts_at, has_clock = self._instant("starts_at", row.starts_at)
+        home, away, sport = self._spelling(row.home), self._spelling(row.away), sport_key(row.sport)
+        if fold(home) == fold(away):
+            raise ValueError("home and away are the same")
+        key = f"{sport}|{starts_at}|{fold(home)}|{fold(away)}"
+        return Listing(
+            event_id=event_id_of(OWN_CSV, key),
+            feed_key=key,
+            known_at=known_at,
+            sport=sport,
+            name=game_name(home, away) if away else home,
+            home=home if away else None,
+            away=away or None,
+            starts_at=starts_at,
+            start_is_date_only=not has_clock,
+        )
+
+    def _outcome(self, row: PriceRow, market_type: str) -> str:
+        name = fold(row.outcome)
+        if row.away and name in (fold(row.home), fold(row.away)):
+            return HOME if name == fold(row.home) else AWAY
+        if name in SIDES:
+            return name
+        if family_of(market_type) == "other":
+            return self._spelling(row.outcome)
+        if name in _SHORT_NAMES:
+            return _SHORT_NAMES[name]
+        raise ValueError(f"outcome: {row.outcome!r} is neither team, nor draw, over or under")
+
+    def _spelling(self, name: str) -> str:
+        """A name keeps the spelling that it first had in the table."""
+        return self.spellings.setdefault(fold(name), name)
+
+
+def _row_reader(rows: dict[int, PriceRow], options: ReadOptions) -> _RowReader:
+    times = ((line, t) for line, row in rows.items() for t in (row.starts_at, row.observed_at))
+    texts: defaultdict[str, list[str]] = defaultdict(list)
+    for row in rows.values():
+        texts[source_key(row.source)].append(row.odds)
+    # A sheet may hold US books in American odds beside UK books in fractions.
+    notations = {source: options.odds_format or notation_of(odds) for source, odds in texts.items()}
+    shown = {notation for notation in notations.values() if notation}
+    for source, notation in notations.items():
+        if notation is None and len(shown) == 1:
+            notations[source] = next(iter(shown))
+        elif notation is None and any(odds.replace(".0", "").isdigit() for odds in texts[source]):
+            raise Unreadable(
+                f"has prices of {source} that could be decimal or American odds. Pass --odds-format"
+            )
+    return _RowReader(
+        options=options,
+        date_order=options.date_order or date_order_of(times),
+        notations=notations,
+        has_times=any(row.observed_at for row in rows.values()),
+        spellings={},
+        notes=set(),
+    )
+
+
+def _cell(column: str, text: str, read: Callable[[str], T]) -> T:
+    try:
+        return read(text)
+    except ValueError as error:
+        raise ValueError(f"{column}: {text!r} {error}") from None
+
+
+def _looks(observations: list[_Observation]) -> Iterator[list[_Observation]]:
+    """A look ends after a minute, or when a side that it already has is priced again later."""
+    look: list[_Observation] = []
+    priced_at: dict[str, Instant] = {}
+    for observation in sorted(observations, key=lambda item: (item.at, item.line)):
+        at, outcome = observation.at, observation.price.outcome
+        if look and (at - look[0].at > ONE_LOOK or priced_at.get(outcome, at) < at):
+            yield look
+            look, priced_at = [], {}
+        look.append(observation)
+        priced_at[outcome] = at
+    yield look
+
+
+def _sighting(book: _Book, look: list[_Observation]) -> Sighting:
+    event_id, market_type, source, subject = book
+    listing, at = look[-1].listing, look[-1].at
+    markets = assemble(listing.sport, market_type, source, (item.price for item in look))
+    quotes = [Quote(source, at, *market) for market in markets]
+    scope = source_scope(source, subject and fold(subject))
+    return Sighting(event_id, market_type, scope, at, "timed", listing.home, quotes)

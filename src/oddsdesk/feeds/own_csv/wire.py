@@ -1,0 +1,64 @@
+"""The columns of a user's table, by any of their usual names."""
+
+from typing import NamedTuple
+
+from oddsdesk.feeds.formats.tables import Table
+from oddsdesk.model.names import fold
+from oddsdesk.model.readings import Unreadable
+
+
+class PriceRow(NamedTuple):
+    sport: str
+    home: str
+    away: str
+    starts_at: str
+    source: str
+    market_type: str
+    outcome: str
+    line: str
+    odds: str
+    observed_at: str
+    subject: str
+
+
+OPTIONAL = ("line", "observed_at", "subject")
+
+_OTHER_NAMES = {
+    "sport": ("league", "sportkey"),
+    "home": ("hometeam",),
+    "away": ("awayteam",),
+    "starts_at": ("start", "starttime", "commencetime", "kickoff"),
+    "source": ("book", "bookmaker", "sportsbook"),
+    "market_type": ("market",),
+    "outcome": ("selection",),
+    "line": ("point", "handicap"),
+    "odds": ("price",),
+    "observed_at": ("observed", "timestamp", "lastupdate"),
+    "subject": ("player",),
+}
+
+
+def is_header(cells: list[str]) -> bool:
+    """Half of the columns are enough to know the table, and then to name what it lacks."""
+    names = _squashed(cells)
+    return sum(_spelling(column, names) is not None for column in PriceRow._fields) >= 6
+
+
+def positions_of(table: Table) -> list[int | None]:
+    """Where each field of `PriceRow` is."""
+    names = _squashed(table.header)
+    found = {column: _spelling(column, names) for column in PriceRow._fields}
+    if lacking := [column for column, name in found.items() if not name and column not in OPTIONAL]:
+        raise Unreadable(f"lacks the column {' and the column '.join(lacking)}")
+    if twice := [column for column, name in found.items() if name and names.count(name) > 1]:
+        raise Unreadable(f"has two columns named {twice[0]}")
+    return [names.index(name) if name else None for name in found.values()]
+
+
+def _squashed(cells: list[str]) -> list[str]:
+    return [fold(cell).replace(" ", "") for cell in cells]
+
+
+def _spelling(column: str, names: list[str]) -> str | None:
+    spellings = (column.replace("_", ""), *_OTHER_NAMES[column])
+    return next((name for name in spellings if name in names), None)

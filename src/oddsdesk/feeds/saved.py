@@ -1,0 +1,97 @@
+"""Recognises a saved file by its content, never its name, and hands it to its feed's parser."""
+
+import gzip
+import io
+import json
+import zlib
+from collections.abc import Callable, Iterator
+from typing import BinaryIO, cast
+
+from oddsdesk.feeds.football_data import parse as football_data
+from oddsdesk.feeds.football_data import wire as football_data_wire
+from oddsdesk.feeds.formats import limits
+from oddsdesk.feeds.formats.documents import Document, read_documents
+from oddsdesk.feeds.formats.tables import decode, find_table
+from oddsdesk.feeds.odds_api import parse as odds_api
+from oddsdesk.feeds.own_csv import parse as own_csv
+from oddsdesk.feeds.own_csv import wire as own_csv_wire
+from oddsdesk.model.readings import BadRow, Reading, ReadOptions, Unreadable
+
+DocumentParser = Callable[[Document], Reading | None]
+
+_JSON_FEEDS: tuple[Callable[[ReadOptions], DocumentParser], ...] = (odds_api.Parser,)
+_TABLE_FEEDS = (
+    (own_csv_wire.is_header, own_csv.parse),
+    (football_data_wire.is_header, football_data.parse),
+)
+_KNOWN_MISTAKES = {
+    "<": "is a web page or XML, not data. Download it again",
+    "PK\x03\x04": "is a workbook or a zip archive. Save it as CSV, or unpack it",
+}
+_GZIP = b"\x1f\x8b"
+
+
+def read_saved(file: BinaryIO, options: ReadOptions) -> Iterator[Reading | BadRow]:
+    """Raises `Unreadable`, possibly after some readings: the caller must then keep none."""
+    try:
+        stream = cast(BinaryIO, gzip.GzipFile(fileobj=file)) if _peek(file, 2) == _GZIP else file
+        head = _peek(stream, 4096)
+        encoding = json.detect_encoding(head)
+        opening = head.decode(encoding, "ignore").lstrip()
+        if not opening:
+            raise Unreadable("is empty")
+        for mark, cause in _KNOWN_MISTAKES.items():
+            if opening.startswith(mark):
+                raise Unreadable(cause)
+        if opening.startswith(("[", "{")):
+            with io.TextIOWrapper(stream, encoding, newline="") as text:
+                yield from _from_json(read_documents(text), options)
+        else:
+            yield _from_table(stream.read(limits.MAX_CAPTURE_BYTES + 1), options)
+    except EOFError:
+        raise Unreadable("is cut off: its gzip stream does not end") from None
+    except (gzip.BadGzipFile, zlib.error):
+        raise Unreadable("is a damaged gzip file") from None
+    except UnicodeError:
+        raise Unreadable("is JSON that is not in UTF-8 or UTF-16, or is cut off") from None
+
+
+def _peek(stream: BinaryIO, size: int) -> bytes:
+    head = stream.read(size)
+    stream.seek(0)
+    return head
+
+
+def _from_json(
+    documents: Iterator[Document | BadRow], options: ReadOptions
+) -> Iterator[Reading | BadRow]:
+    parsers = [make(options) for make in _JSON_FEEDS]
+    for document in documents:
+        if isinstance(document, BadRow):
+            yield document
+            continue
+        try:
+            reading = next(filter(None, (parse(document) for parse in parsers)), None)
+            if reading is None:
+                raise Unreadable("is JSON, but not a response of a feed that oddsdesk knows")
+        except Unreadable as error:
+            if not document.in_series:
+                raise
+            yield BadRow(document.line, f"it {error}")
+        else:
+            yield reading
+
+
+def _from_table(raw: bytes, options: ReadOptions) -> Reading:
+    if len(raw) > limits.MAX_CAPTURE_BYTES:
+        raise Unreadable(limits.TOO_LARGE)
+    text = decode(raw)
+    for is_header, parse in _TABLE_FEEDS:
+        if table := find_table(raw, text, is_header):
+            if not table.rows:
+                raise Unreadable("has a header and no rows")
+            return parse(table, options)
+    columns = ", ".join(own_csv_wire.PriceRow._fields)
+    raise Unreadable(
+        f"is not in a format that oddsdesk knows. A table of prices has the columns {columns}"
+    )

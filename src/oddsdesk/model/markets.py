@@ -1,0 +1,38 @@
+"""Market types, by the feed's key and by the names that people use."""
+
+from functools import lru_cache
+from typing import Literal
+
+from oddsdesk.model.names import as_key
+
+H2H, SPREADS, TOTALS, OUTRIGHTS = FEATURED = ("h2h", "spreads", "totals", "outrights")
+
+Family = Literal["winner", "handicap", "total", "other"]
+
+_COMMON_NAMES = {
+    H2H: ("moneyline", "money_line", "ml", "1x2", "match_odds", "match_result", "head_to_head"),
+    SPREADS: ("spread", "point_spread", "handicap", "asian_handicap", "run_line", "puck_line"),
+    TOTALS: ("total", "over_under", "o_u", "ou"),
+    OUTRIGHTS: ("outright", "futures"),
+}
+_KEYS = {name: key for key, names in _COMMON_NAMES.items() for name in names}
+
+
+def market_key(typed: str) -> str:
+    key = as_key(typed)
+    return _KEYS.get(key, key)
+
+
+@lru_cache(maxsize=1024)
+def family_of(market_type: str) -> Family:
+    """Periods and alternate lines keep their family's word: `h2h_q1`, `alternate_spreads_h1`."""
+    words = market_type.split("_")
+    if H2H in words:
+        return "winner"
+    if SPREADS in words:
+        return "handicap"
+    return "total" if TOTALS in words else "other"
+
+
+def market_order(market_type: str) -> tuple[int, str]:
+    return FEATURED.index(market_type) if market_type in FEATURED else len(FEATURED), market_type

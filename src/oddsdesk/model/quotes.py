@@ -1,0 +1,113 @@
+"""Prices as they were seen."""
+
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from oddsdesk.model.time import Instant
+
+HOME, AWAY, DRAW, OVER, UNDER, YES, NO = SIDES = (
+    "home",
+    "away",
+    "draw",
+    "over",
+    "under",
+    "yes",
+    "no",
+)
+"""Outcomes that mean the same at every source. Any other outcome is stored by its name."""
+
+Reason = Literal[
+    "incomplete",
+    "one_sided",
+    "impossible_price",
+    "impossible_margin",
+    "impossible_line",
+    "conflicting_prices",
+    "unknown_outcome",
+    "future_stamp",
+    "lay_price",
+    "not_a_book",
+    "stale_feed",
+    "stale",
+    "different_outcomes",
+    "bad_row",
+]
+
+WHY: dict[Reason, str] = {
+    "incomplete": "an outcome has no price",
+    "one_sided": "only one side is offered, so there is no margin to remove",
+    "impossible_price": "a price is not valid odds",
+    "impossible_margin": "the prices add up to a margin that no working market has",
+    "impossible_line": "the line is missing, or is not one that this market can have",
+    "conflicting_prices": "one outcome has two different prices",
+    "unknown_outcome": "an outcome is not one that this market can have",
+    "future_stamp": "it is stamped later than it was captured",
+    "lay_price": "these are an exchange's lay prices, not offers to back",
+    "not_a_book": "this is an average, a maximum or an indicative price, not a book's offer",
+    "stale_feed": "the feed is known to carry out-of-date prices for this book",
+    "stale": "it was last seen too long before the market's newest quote",
+    "different_outcomes": "it prices other outcomes than most sources do",
+    "bad_row": "the row cannot be read",
+}
+
+Timing = Literal["timed", "pre_closing", "closing"]
+"""How a sighting came by its time: from a stamp, or by rule for one of two kinds of untimed price."""
+
+
+class Quote(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    """One source's decimal prices for one market. Stored as a JSON array in this field order.
+
+    `line` is the home side's handicap, or the total. `fault` is what is wrong with the quote
+    taken alone; such a quote is shown but never votes.
+    """
+
+    source: str
+    seen_at: Instant
+    outcomes: tuple[str, ...]
+    odds: tuple[float, ...]
+    line: float | None = None
+    subject: str | None = None
+    fault: Reason | None = None
+
+
+class Sighting(Struct, gc=False):
+    """Every quote that one capture holds for one market type of one event."""
+
+    event_id: str
+    market_type: str
+    scope: str
+    known_at: Instant
+    timing: Timing
+    home: str | None
+    quotes: list[Quote]
+
+
+class Evidence(NamedTuple):
+    sha256: str
+    feed: str
+    at: Instant
+
+
+class StoredSighting(NamedTuple):
+    scope: str
+    timing: Timing
+    home: str | None
+    quotes: list[Quote]
+    evidence: Evidence
+
+    @property
+    def known_at(self) -> Instant:
+        return self.evidence.at
+
+
+class Standing(NamedTuple):
+    """A quote that had been neither replaced nor withdrawn at some moment."""
+
+    quote: Quote
+    sighting: StoredSighting
+
+
+def own_line(outcome: str, line: float | None) -> float | None:
+    """Turns the home side's handicap into `outcome`'s own, and back. A total is the same for all."""
+    return 0.0 - line if line is not None and outcome == AWAY else line

@@ -1,0 +1,65 @@
+"""What a feed's parser makes of one piece of raw input."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, tzinfo
+from typing import Literal, NamedTuple
+
+from oddsdesk.model.events import Listing
+from oddsdesk.model.quotes import Sighting
+from oddsdesk.model.time import Instant
+
+OddsFormat = Literal["decimal", "american", "fractional"]
+DateOrder = Literal["dmy", "mdy"]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user can say about a file that the file does not say itself."""
+
+    now: Instant
+    captured_at: Instant | None = None
+    odds_format: OddsFormat | None = None
+    zone: tzinfo | None = None
+    date_order: DateOrder | None = None
+
+    @property
+    def zone_or_utc(self) -> tzinfo:
+        return self.zone or UTC
+
+
+class BadRow(NamedTuple):
+    line: int
+    why: str
+
+
+class SportListing(NamedTuple):
+    sport: str
+    title: str
+
+
+@dataclass
+class Reading:
+    """One capture and the facts in it."""
+
+    raw: bytes
+    feed: str
+    captured_at: Instant
+    line: int = 1
+    """Where the capture begins in its file."""
+    time_is_guessed: bool = False
+    """Nothing said when it was captured, so the same bytes again are the same capture."""
+    roster_of: str | None = None
+    """The sport of which this may list every open event."""
+    roster_is_whole: bool = False
+    """The request is known, or repeated along a series, so an absent event is really gone."""
+    sports: list[SportListing] = field(default_factory=list)
+    listings: list[Listing] = field(default_factory=list)
+    sightings: list[Sighting] = field(default_factory=list)
+    lines: dict[tuple[str, str, Instant], int] = field(default_factory=dict)
+    """In a table, the line of each event, scope and time, so that faults can be traced."""
+    bad_rows: list[BadRow] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+class Unreadable(Exception):
+    """The input as a whole cannot be used. The message completes "The file ..."."""

@@ -1,0 +1,33 @@
+"""What a capture asked for, which decides whose absence from it is a withdrawal."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from oddsdesk.model.sources import source_of
+
+UNSTATED = ""
+"""A saved response does not say what was asked, so it stands for the whole market type."""
+
+_REGIONS = "regions:"
+
+
+def regions_scope(regions: Iterable[str]) -> str:
+    return _REGIONS + ",".join(sorted(set(regions)))
+
+
+def source_scope(source: str, subject: str | None) -> str:
+    """A row of a user's table speaks for its own book and subject, and for nobody else."""
+    return f"source:{source}:{subject or ''}"
+
+
+@lru_cache(maxsize=4096)
+def covers(later: str, earlier: str, source: str) -> bool:
+    """Whether a capture of scope `later` would hold the quote that `source` gave in `earlier`."""
+    if later in (UNSTATED, earlier):
+        return True
+    asked, asked_before = _regions(later), _regions(earlier)
+    return bool(asked & source_of(source).regions) or bool(asked_before and asked_before <= asked)
+
+
+def _regions(scope: str) -> set[str]:
+    return set(scope.removeprefix(_REGIONS).split(",")) if scope.startswith(_REGIONS) else set()

@@ -1,0 +1,26 @@
+"""Sports by key and by common name."""
+
+from functools import cache
+
+from oddsdesk.model.names import as_key, fold
+from oddsdesk.model.tables import shipped_table
+
+
+def sport_names() -> dict[str, list[str]]:
+    """Each key's title, then its other common names."""
+    return shipped_table("oddsdesk.model", "data/sports.toml")
+
+
+def sport_key(typed: str) -> str:
+    """The key for a common name. Any other name becomes a key of its own."""
+    return _keys_by_name().get(fold(typed), as_key(typed))
+
+
+def always_three_way(sport: str) -> bool:
+    """In soccer a winner market without the draw is an incomplete one, not another kind."""
+    return sport.split("_")[0] == "soccer"
+
+
+@cache
+def _keys_by_name() -> dict[str, str]:
+    return {fold(name): key for key, names in sport_names().items() for name in names}

@@ -1,0 +1,59 @@
+"""The fair price of one market, from the quotes that may vote."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import median
+
+from oddsdesk.model.methods import Method
+from oddsdesk.model.quotes import SIDES, Quote
+from oddsdesk.model.sources import source_of
+from oddsdesk.pricing.assembly import outcome_order
+
+MIN_VOTES = 2
+
+Chances = dict[str, float]
+"""Probability by outcome."""
+
+
+def demargin(quotes: Sequence[Quote], method: Method) -> list[Chances | None]:
+    from oddsdesk.pricing.devig import devig_each  # Loads numpy.
+
+    solved = devig_each([quote.odds for quote in quotes], method)
+    return [
+        None if probabilities is None else dict(zip(quote.outcomes, probabilities, strict=True))
+        for quote, probabilities in zip(quotes, solved, strict=True)
+    ]
+
+
+def one_an_operator(quotes: Iterable[Quote]) -> dict[str, Quote]:
+    """Each operator's most recently seen quote; among equals, that of its first key."""
+    chosen: dict[str, Quote] = {}
+    for quote in sorted(quotes, key=lambda quote: (-quote.seen_at, quote.source)):
+        chosen.setdefault(source_of(quote.source).operator, quote)
+    return chosen
+
+
+def fair_chances(votes: Sequence[Mapping[str, float]]) -> Chances:
+    """The median of each outcome that two or more votes price, scaled to sum to 1.
+
+    Sides come in their usual order, and the runners of a field by falling chance.
+    """
+    seen: dict[str, list[float]] = {}
+    for vote in votes:
+        for outcome, probability in vote.items():
+            seen.setdefault(outcome, []).append(probability)
+    medians = {name: median(seen[name]) for name in sorted(seen) if len(seen[name]) >= MIN_VOTES}
+    total = sum(medians.values())
+    if all(name in SIDES for name in medians):
+        order = sorted(medians, key=outcome_order)
+    else:
+        order = sorted(medians, key=lambda name: -medians[name])
+    return {name: medians[name] / total for name in order}
+
+
+def percent_over(odds: float, fair_odds: float) -> float:
+    return 100 * (odds / fair_odds - 1)
+
+
+def imbalance(quote: Quote) -> float:
+    """How far a quote is from even money. A book's main line is its most even one."""
+    return 1 / min(quote.odds) - 1 / max(quote.odds)

@@ -1,0 +1,80 @@
+"""Which quotes stand, given the latest sighting of each scope."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from oddsdesk.model.names import fold
+from oddsdesk.model.quotes import AWAY, HOME, Quote, Standing, StoredSighting
+from oddsdesk.model.scopes import covers
+from oddsdesk.model.time import Instant
+from oddsdesk.pricing.assembly import outcome_order
+
+_OTHER_SIDE = {HOME: AWAY, AWAY: HOME}
+
+
+def standing_quotes(sightings: Iterable[StoredSighting], away: str | None) -> list[Standing]:
+    """A later sighting replaces the quotes that it repeats and withdraws those that it covers.
+
+    `sightings` are oldest first. Those of one instant add up, since neither is the later one.
+    `away` is the event's away side, for sightings from when the feed called that side home.
+    """
+    held: list[Standing] = []
+    for _, tied in groupby(sightings, key=lambda sighting: sighting.known_at):
+        arrived: dict[tuple[str, str | None], list[Standing]] = {}
+        for sighting in tied:
+            held = [
+                item
+                for item in held
+                if not covers(sighting.scope, item.sighting.scope, item.quote.source)
+            ]
+            for key, items in _by_source(sighting, away).items():
+                if key not in arrived or _last_seen(items) >= _last_seen(arrived[key]):
+                    arrived[key] = items
+        held = [item for item in held if (item.quote.source, item.quote.subject) not in arrived]
+        held += [item for items in arrived.values() for item in items]
+    return held
+
+
+def replay(
+    before: Iterable[StoredSighting], since: Iterable[StoredSighting], away: str | None
+) -> Iterator[tuple[list[StoredSighting], list[Standing]]]:
+    """For each instant in `since`, its sightings and the quotes that stand after them.
+
+    `before` is the latest of each scope when the replay begins. Both are oldest first.
+    """
+    latest = list(before)
+    for _, group in groupby(since, key=lambda sighting: sighting.known_at):
+        arrived = list(group)
+        scopes = {sighting.scope for sighting in arrived}
+        latest = [sighting for sighting in latest if sighting.scope not in scopes] + arrived
+        yield arrived, standing_quotes(latest, away)
+
+
+def _by_source(
+    sighting: StoredSighting, away: str | None
+) -> dict[tuple[str, str | None], list[Standing]]:
+    swapped = sighting.home is not None and away is not None and fold(sighting.home) == fold(away)
+    grouped: dict[tuple[str, str | None], list[Standing]] = {}
+    for quote in sighting.quotes:
+        item = Standing(_turned(quote) if swapped else quote, sighting)
+        grouped.setdefault((quote.source, quote.subject), []).append(item)
+    return grouped
+
+
+def _last_seen(items: list[Standing]) -> Instant:
+    return max(item.quote.seen_at for item in items)
+
+
+def _turned(quote: Quote) -> Quote:
+    if not _OTHER_SIDE.keys() & quote.outcomes:
+        return quote
+    prices = {_OTHER_SIDE.get(o, o): odds for o, odds in zip(quote.outcomes, quote.odds, strict=True)}
+    outcomes = tuple(sorted(prices, key=outcome_order))
+    return replace(
+        quote,
+        outcomes=outcomes,
+        odds=tuple(prices[outcome] for outcome in outcomes),
+        line=None if quote.line is None else 0.0 - quote.line,
+    )
