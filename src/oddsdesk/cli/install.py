@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from oddsdesk.cli.output import REFUSED, JsonFlag, print_json, print_refusal, refusals_exit, say
+from oddsdesk.cli.options import JsonFlag, ReadOnlyFlag, Toolsets, toolset_names
+from oddsdesk.cli.output import REFUSED, print_json, print_refusal, refusals_exit, say
 from oddsdesk.model.refusal import Missing, Refusal
 
 if TYPE_CHECKING:
@@ -39,12 +40,8 @@ def install(
     demo: Annotated[
         bool, typer.Option("--demo", help="Add a separate entry that serves made-up data.")
     ] = False,
-    read_only: Annotated[
-        bool, typer.Option("--read-only", help="Offer no tool that writes or spends.")
-    ] = False,
-    toolsets: Annotated[
-        list[str] | None, typer.Option(help="Offer only these toolsets, separated by commas.")
-    ] = None,
+    read_only: ReadOnlyFlag = False,
+    toolsets: Toolsets = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what would change, and write nothing.")
     ] = False,
@@ -54,7 +51,7 @@ def install(
     from oddsdesk.outlets.clients.entry import server_entry
 
     with refusals_exit(as_json):
-        entry = server_entry(demo=demo, read_only=read_only, toolsets=_toolset_names(toolsets))
+        entry = server_entry(demo=demo, read_only=read_only, toolsets=toolset_names(toolsets))
         reports = [_report(chosen, entry, dry_run) for chosen in _clients(client)]
         refused = [report for report in reports if report["status"] == "refused"]
         if as_json:
@@ -69,14 +66,6 @@ def install(
             _settle_key(may_ask=not dry_run and sys.stdin.isatty() and sys.stdout.isatty())
         if refused:
             raise typer.Exit(REFUSED)
-
-
-def _toolset_names(typed: list[str] | None) -> list[str]:
-    from pydantic import TypeAdapter
-
-    from oddsdesk.model.settings import Names
-
-    return TypeAdapter[list[str]](Names).validate_python(typed or [])
 
 
 def _clients(target: Target) -> "list[Client]":

@@ -1,38 +1,20 @@
-"""What every command shares: `--json`, printing, and the exit status of a refusal."""
+"""What every command shares: printing, progress, and the exit status of a refusal."""
 
 import json
-import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, Any
 
 import typer
 
+from oddsdesk.cli.render import inert, render
 from oddsdesk.model.refusal import Refusal
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON on standard output.")]
+    from oddsdesk.services.context import Context
 
 REFUSED = 1
-_CONTROL_CHARACTERS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_PIPE_WIDTH = 200
-
-
-def console(*, stderr: bool = False) -> "Console":
-    """Markup is off, because most of what is printed is text from a feed or a user."""
-    from rich.console import Console
-
-    stream = sys.stderr if stderr else sys.stdout
-    width = None if stream.isatty() else _PIPE_WIDTH
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
-
-
-def inert(text: str) -> str:
-    """Text that cannot move the cursor or recolour a terminal."""
-    return _CONTROL_CHARACTERS.sub(" ", text)
 
 
 def say(text: str, *, stderr: bool = False) -> None:
@@ -43,41 +25,46 @@ def print_json(value: object) -> None:
     typer.echo(json.dumps(value, indent=2))
 
 
-def cell(value: object) -> str:
-    if value is None:
-        return ""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return f"{value:.4f}".rstrip("0").rstrip(".")
-    if isinstance(value, Mapping):
-        return ", ".join(f"{key} {cell(item)}" for key, item in value.items() if item is not None)
-    if isinstance(value, list | tuple):
-        nested = any(isinstance(item, Mapping) for item in value)
-        return ("\n" if nested else ", ").join(map(cell, value))
-    return inert(str(value))
+def print_value(value: object, *, stderr: bool = False) -> None:
+    say("\n".join(render(value)), stderr=stderr)
 
 
-def print_table(rows: Sequence[Mapping[str, Any]], *, stderr: bool = False) -> None:
-    """Columns that are empty in every row are left out."""
-    from rich import box
-    from rich.table import Table
-
-    names = list(dict.fromkeys(name for row in rows for name in row if cell(row[name])))
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for name in names:
-        table.add_column(name, overflow="fold", no_wrap=name.endswith("_id"))
-    for row in rows:
-        table.add_row(*(cell(row.get(name)) for name in names))
-    console(stderr=stderr).print(table)
+def print_done(data: object, as_json: bool, text: str | None = None) -> None:
+    """Without `text`, a person is shown the data itself."""
+    if as_json:
+        print_json({"ok": True, "data": data})
+    else:
+        say("\n".join(render(data)) if text is None else text)
 
 
-def print_refusal(envelope: Mapping[str, Any]) -> None:
-    say(f"Refused ({envelope['error']}): {envelope['message']}", stderr=True)
-    for entry in envelope.get("missing", ()):
-        say(f"  {entry['what']}: {entry['why']}", stderr=True)
+def print_answer(envelope: Mapping[str, Any]) -> None:
+    if event := envelope["meta"].get("event"):
+        say(f"{event['name']}, starting {event['starts_at']}")
+    print_value(envelope["data"] or "No rows.")
+    _print_missing(envelope, stderr=False)
+    captures = envelope["meta"].get("evidence_count", len(envelope["evidence"]))
+    say(f"As of {envelope['as_of']}" + (f", from {captures} capture(s)." if captures else "."))
+    if cursor := envelope.get("page", {}).get("next_cursor"):
+        say(f"More: add cursor={cursor}")
+
+
+def print_refusal(envelope: Mapping[str, Any], *, stderr: bool = True) -> None:
+    say(f"Refused ({envelope['error']}): {envelope['message']}", stderr=stderr)
     if alternatives := envelope.get("alternatives"):
-        print_table(alternatives, stderr=True)
+        print_value(alternatives, stderr=stderr)
+    _print_missing(envelope, stderr=stderr)
+
+
+def show(envelope: Mapping[str, Any], as_json: bool) -> None:
+    """A refusal ends the command."""
+    if as_json:
+        print_json(envelope)
+    elif envelope["ok"]:
+        print_answer(envelope)
+    else:
+        print_refusal(envelope)
+    if not envelope["ok"]:
+        raise typer.Exit(REFUSED)
 
 
 @contextmanager
@@ -88,5 +75,31 @@ def refusals_exit(as_json: bool) -> Iterator[None]:
     except Refusal as refusal:
         from oddsdesk.operations.envelope import refusal_envelope
 
-        (print_json if as_json else print_refusal)(refusal_envelope(refusal))
-        raise typer.Exit(REFUSED) from None
+        show(refusal_envelope(refusal), as_json)
+
+
+@contextmanager
+def open_context(as_json: bool) -> Iterator["Context"]:
+    from oddsdesk.services.context import Context
+
+    with refusals_exit(as_json), closing(Context()) as context:
+        yield context
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """On standard error, and only on a terminal. Yields a function of how much is done of what."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(
+        console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+    ) as bar:
+        task = bar.add_task(escape(inert(label)), total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _print_missing(envelope: Mapping[str, Any], *, stderr: bool) -> None:
+    for entry in envelope.get("missing", ()):
+        say(f"Missing: {entry['what']}: {entry['why']}".replace("\n", " "), stderr=stderr)

@@ -52,7 +52,7 @@ WHY: dict[Reason, str] = {
 }
 
 Timing = Literal["timed", "pre_closing", "closing"]
-"""How a sighting came by its time: from a stamp, or by rule for one of two kinds of untimed price."""
+"""Whether a sighting's time is from a stamp, or by rule for one of two kinds of untimed price."""
 
 
 class Quote(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
@@ -109,5 +109,5 @@ class Standing(NamedTuple):
 
 
 def own_line(outcome: str, line: float | None) -> float | None:
-    """Turns the home side's handicap into `outcome`'s own, and back. A total is the same for all."""
+    """Turns the home side's handicap into `outcome`'s own, and back. A total stays as it is."""
     return 0.0 - line if line is not None and outcome == AWAY else line

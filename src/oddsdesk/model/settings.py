@@ -2,9 +2,9 @@
 
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
@@ -15,14 +15,16 @@ CONFIG_FILE = "config.toml"
 ENV_PREFIX = "ODDSDESK_"
 
 
+def names_in(items: Iterable[str]) -> list[str]:
+    names = (name.strip().lower() for item in items for name in item.split(","))
+    return list(dict.fromkeys(name for name in names if name))
+
+
 def split_names(value: object) -> object:
     """Lists of names may be typed as one string with commas, in any letter case."""
-    if isinstance(value, str):
-        value = [value]
-    if not isinstance(value, list | tuple) or not all(isinstance(item, str) for item in value):
-        return value
-    names = (name.strip().lower() for item in value for name in item.split(","))
-    return list(dict.fromkeys(name for name in names if name))
+    items = [value] if isinstance(value, str) else value
+    is_texts = isinstance(items, list | tuple) and all(isinstance(item, str) for item in items)
+    return names_in(cast(list[str], items)) if is_texts else value
 
 
 def _base_address(url: str) -> str:
@@ -115,15 +117,12 @@ def read_config(home: Path) -> dict[str, Any]:
 
 def faults_of(error: ValidationError) -> str:
     """Names each faulty field and never its value, which may be a secret."""
-    return "; ".join(
-        f"{'.'.join(map(str, fault['loc']))}: "
-        + (
-            "unknown name"
-            if fault["type"] == "extra_forbidden"
-            else fault["msg"].removeprefix("Value error, ")
-        )
-        for fault in error.errors()
-    )
+    faults = []
+    for fault in error.errors():
+        is_unknown = fault["type"] == "extra_forbidden"
+        cause = "unknown name" if is_unknown else fault["msg"].removeprefix("Value error, ")
+        faults.append(f"{fault['loc'][0]}: {cause}" if fault["loc"] else cause)
+    return "; ".join(faults)
 
 
 def settings_from(stored: Mapping[str, Any]) -> Settings:

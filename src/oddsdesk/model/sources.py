@@ -60,3 +60,7 @@ def source_key(typed: str) -> str:
         if squashed in (known.replace("_", ""), as_key(entry["title"]).replace("_", "")):
             return str(known)
     return key
+
+
+def known_regions() -> list[str]:
+    return list(shipped_table("oddsdesk.model", "data/sources.toml")["regions"])

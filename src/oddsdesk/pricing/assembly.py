@@ -23,7 +23,7 @@ _ALLOWED = {"winner": {HOME, DRAW, AWAY}, "handicap": {HOME, DRAW, AWAY}, "total
 
 
 class Price(NamedTuple):
-    """`odds` is decimal, or None where the feed's value is no price. `line` is the outcome's own."""
+    """`odds` is decimal, or None where the value is no price. `line` is the outcome's own."""
 
     outcome: str
     odds: float | None

@@ -87,7 +87,7 @@ def _solve_table(markets: Floats, method: Method) -> Floats:
 
 
 def _root(curve: Curve, guess: Floats, low: Floats | float, high: Floats | float) -> Floats:
-    """Newton's method, kept inside a bracket, for probabilities that fall as the parameter rises."""
+    """Newton's method within a bracket, for probabilities that fall as the parameter rises."""
     for _ in range(_MAX_STEPS):
         probabilities, slopes = curve(guess)
         excess = probabilities.sum(axis=0) - 1

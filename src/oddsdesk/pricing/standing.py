@@ -32,9 +32,9 @@ def standing_quotes(sightings: Iterable[StoredSighting], away: str | None) -> li
             for key, items in _by_source(sighting, away).items():
                 if key not in arrived or _last_seen(items) >= _last_seen(arrived[key]):
                     arrived[key] = items
-        held = [item for item in held if (item.quote.source, item.quote.subject) not in arrived]
+        held = [item for item in held if _book_of(item.quote) not in arrived]
         held += [item for items in arrived.values() for item in items]
-    return held
+    return _in_one_spelling(held) if len({id(item.sighting) for item in held}) > 1 else held
 
 
 def replay(
@@ -59,8 +59,26 @@ def _by_source(
     grouped: dict[tuple[str, str | None], list[Standing]] = {}
     for quote in sighting.quotes:
         item = Standing(_turned(quote) if swapped else quote, sighting)
-        grouped.setdefault((quote.source, quote.subject), []).append(item)
+        grouped.setdefault(_book_of(quote), []).append(item)
     return grouped
+
+
+def _book_of(quote: Quote) -> tuple[str, str | None]:
+    return quote.source, quote.subject and fold(quote.subject)
+
+
+def _in_one_spelling(held: list[Standing]) -> list[Standing]:
+    """Two files may write one player or runner in different letter case, or without accents."""
+    names = {name for quote, _ in held for name in (quote.subject or "", *quote.outcomes)}
+    usual = {fold(name): name for name in sorted(names, key=lambda name: (name.istitle(), name))}
+    if len(usual) == len(names):
+        return held
+    respelt = []
+    for quote, sighting in held:
+        subject = quote.subject and usual[fold(quote.subject)]
+        outcomes = tuple(usual[fold(name)] for name in quote.outcomes)
+        respelt.append(Standing(replace(quote, subject=subject, outcomes=outcomes), sighting))
+    return respelt
 
 
 def _last_seen(items: list[Standing]) -> Instant:
@@ -70,7 +88,9 @@ def _last_seen(items: list[Standing]) -> Instant:
 def _turned(quote: Quote) -> Quote:
     if not _OTHER_SIDE.keys() & quote.outcomes:
         return quote
-    prices = {_OTHER_SIDE.get(o, o): odds for o, odds in zip(quote.outcomes, quote.odds, strict=True)}
+    prices = {
+        _OTHER_SIDE.get(o, o): odds for o, odds in zip(quote.outcomes, quote.odds, strict=True)
+    }
     outcomes = tuple(sorted(prices, key=outcome_order))
     return replace(
         quote,

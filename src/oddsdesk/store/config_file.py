@@ -5,6 +5,7 @@ from pathlib import Path
 import tomlkit
 from pydantic import TypeAdapter, ValidationError
 
+from oddsdesk.disk import write_atomically
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import (
     CONFIG_FILE,
@@ -14,7 +15,6 @@ from oddsdesk.model.settings import (
     read_config,
     setting_name,
 )
-from oddsdesk.store.files import write_atomically
 
 
 def known_setting(typed: str) -> str:
@@ -35,7 +35,7 @@ def store_setting(home: Path, name: str, text: str) -> None:
     try:
         value = adapter.dump_python(adapter.validate_python(text.strip()), mode="json")
     except ValidationError as error:
-        raise Refusal("invalid_argument", f"{name}{faults_of(error)}.") from None
+        raise Refusal("invalid_argument", f"{name}: {faults_of(error)}.") from None
     document = _document(home)
     spelt = next((key for key in document if setting_name(key) == name), name)
     document[spelt] = text.strip() if is_secret(name) else value

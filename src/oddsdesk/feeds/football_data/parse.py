@@ -72,7 +72,9 @@ def collected_by(day: date) -> Instant:
     return to_instant(datetime.combine(collected, time(hour), _UK))
 
 
-def _listing(row: Row, layout: Layout, order: DateOrder | None, horizon: Instant) -> tuple[date, Listing]:
+def _listing(
+    row: Row, layout: Layout, order: DateOrder | None, horizon: Instant
+) -> tuple[date, Listing]:
     cell = {meaning: tidy(row.cells[position]) for meaning, position in layout.match.items()}
     league = as_key(cell.get("division") or f"{cell.get('country', '')} {cell.get('league', '')}")
     home, away = cell["home"], cell["away"]

@@ -1,6 +1,7 @@
 """From a response's bytes to its events, losing only the parts that are malformed."""
 
 from dataclasses import dataclass, field
+from typing import cast
 
 import msgspec
 from msgspec import Raw, ValidationError
@@ -66,5 +67,5 @@ def _salvage(document: Document, item: Raw, payload: Payload) -> None:
         except ValidationError as error:
             why = f"a bookmaker of event {loose.id}: {error}"
             payload.bad_rows.append(BadRow(document.line_of(raw_book), why))
-    fields = msgspec.structs.asdict(loose) | {"bookmakers": loose.bookmakers and books}
-    payload.events.append(Event(**fields))
+    whole = msgspec.structs.replace(loose, bookmakers=loose.bookmakers and books)
+    payload.events.append(cast("Event[Book]", whole))

@@ -1,5 +1,6 @@
 """From a response to listings and sightings. Saved and live responses both come through here."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -21,6 +22,10 @@ WireEvent = wire.Event[wire.Book]
 
 _LONE_STAMP_LEAD = 30 * MINUTE
 """The feed drops a market after 15 minutes unseen, so no book is honestly this far ahead."""
+
+_KEY_IN_ADDRESS = re.compile(
+    rb"apiKey=[\w-]+"
+)  # Collectors often save the address beside the body.
 
 _instant_of = lru_cache(maxsize=4096)(instant_of)
 
@@ -63,7 +68,7 @@ class Parser:
             raise Unreadable(f"claims to be captured in the future ({rfc3339(own)})")
         known = own or self.options.captured_at or _newest_stamp(payload.events, self.options.now)
         reading = Reading(
-            raw=document.raw,
+            raw=_KEY_IN_ADDRESS.sub(b"apiKey=***", document.raw),
             feed=ODDS_API,
             captured_at=known or self.options.now,
             line=document.line,

@@ -40,7 +40,9 @@ def read_odds(text: str, notation: OddsFormat | None) -> float:
     elif _LOOKS_LIKE_A_DATE.search(plain):
         raise ValueError("looks like a fraction that a spreadsheet turned into a date")
     elif notation == "fractional":
-        raise ValueError("is not a fraction, as this source's other prices are; write 2 to 1 as 2/1")
+        raise ValueError(
+            "is not a fraction, as this source's other prices are; write 2 to 1 as 2/1"
+        )
     else:
         odds = None if plain.startswith("+") else read_number(plain)
     if odds is None or not 1 < odds <= MAX_ODDS:
@@ -54,7 +56,9 @@ def read_line(text: str) -> float | None:
         return None
     if text.lower() in _LEVEL:
         return 0.0
-    line = read_number(text.replace("\u00bd", ".5").replace("\u00bc", ".25").replace("\u00be", ".75"))
+    line = read_number(
+        text.replace("\u00bd", ".5").replace("\u00bc", ".25").replace("\u00be", ".75")
+    )
     if line is None:
         raise ValueError("is not a number")
     return line

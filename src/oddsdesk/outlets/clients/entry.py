@@ -21,7 +21,8 @@ class Entry:
 def server_entry(
     *, demo: bool = False, read_only: bool = False, toolsets: Sequence[str] = ()
 ) -> Entry:
-    args = ["-m", "oddsdesk", "serve"]
+    # Hosts start servers in the user's project, whose files must not shadow any package.
+    args = ["-P", "-m", "oddsdesk", "serve"]
     if demo:
         args.append("--demo")
     if read_only:

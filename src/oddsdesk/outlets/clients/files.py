@@ -3,10 +3,11 @@
 import os
 import stat
 import sys
-import tempfile
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+
+from oddsdesk.disk import replacing
 
 
 def back_up(path: Path, content: bytes) -> Path:
@@ -24,19 +25,10 @@ def back_up(path: Path, content: bytes) -> Path:
 def replace_content(path: Path, content: bytes) -> None:
     """Links, owner and mode are kept. A new file is readable by its owner alone."""
     target = path.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=".", suffix=".partial")
-    partial = Path(name)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+    with replacing(target) as partial:
+        partial.write_bytes(content)
         if target.exists():
             _take_permissions(partial, target.stat())
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _take_permissions(path: Path, original: os.stat_result) -> None:

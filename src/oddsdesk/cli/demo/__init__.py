@@ -1,0 +1,1 @@
+"""A tour of the desk on made-up data."""

@@ -1,0 +1,85 @@
+"""A made-up league, priced by made-up books around a chance that drifts."""
+
+import csv
+import os
+import random
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from statistics import NormalDist
+from typing import NamedTuple
+
+from oddsdesk.feeds.own_csv.wire import PriceRow
+from oddsdesk.model.settings import ENV_PREFIX
+from oddsdesk.model.time import HOUR, MINUTE, Instant, rfc3339
+from oddsdesk.services.context import Context
+from oddsdesk.services.ingest.files import ImportOptions, import_file
+
+LABEL = "Demo data: the league, teams, books and prices are made up."
+
+
+class Game(NamedTuple):
+    home: str
+    away: str
+    hours_to_start: int
+    opening_margin: float
+    """By how many points the home side is first expected to win."""
+    drift: float
+
+
+GAMES = (
+    Game("Harbour City Gulls", "Ridgeway Foxes", 5, 2.0, 1.3),
+    Game("Saltmarsh Herons", "Copperfield Miners", 29, -4.0, -0.5),
+    Game("Ridgeway Foxes", "Saltmarsh Herons", -20, 1.0, 2.0),
+)
+_MARGINS = {"demo_sharp": 0.025, "demo_north": 0.045, "demo_south": 0.05, "demo_east": 0.06}
+_SLOW_BOOK, _SILENT_BOOK = "demo_slow", "demo_silent"
+_POINTS = NormalDist(0, 12)
+_LOOKS = 12
+
+
+@contextmanager
+def demo_home() -> Iterator[Path]:
+    """Made anew each time, so that its games are still to come. It is offline whatever is set."""
+    for name in [name for name in os.environ if name.upper().startswith(ENV_PREFIX)]:
+        del os.environ[name]
+    with tempfile.TemporaryDirectory(prefix="oddsdesk-demo-") as folder:
+        home = Path(folder)
+        os.environ.update({f"{ENV_PREFIX}OFFLINE": "1", f"{ENV_PREFIX}HOME": folder})
+        with closing(Context(home)) as context:
+            table = home / "made-up-prices.csv"
+            with table.open("w", encoding="utf-8", newline="") as file:
+                csv.writer(file).writerows([PriceRow._fields, *_rows(context.clock())])
+            import_file(context, table, ImportOptions())
+        yield home
+
+
+def _rows(now: Instant) -> Iterator[PriceRow]:
+    noise = random.Random(7)
+    this_minute = now - now % MINUTE
+    for game in GAMES:
+        starts_at = now - now % HOUR + game.hours_to_start * HOUR
+        last_look = min(this_minute, starts_at - 2 * MINUTE)
+        for look in range(_LOOKS + 1):
+            expected = game.opening_margin + game.drift * look / _LOOKS
+            views = {book: (expected + noise.gauss(0, 0.15), cut) for book, cut in _MARGINS.items()}
+            views[_SLOW_BOOK] = (game.opening_margin - game.drift, 0.04)
+            if look < _LOOKS - 1:
+                views[_SILENT_BOOK] = (expected, 0.05)
+            seen = rfc3339(last_look - (_LOOKS - look) * HOUR)
+            for book, (margin, cut) in views.items():
+                head = ("Demo League", game.home, game.away, rfc3339(starts_at), book)
+                for market_type, outcome, line, chance in _chances(margin):
+                    yield PriceRow(
+                        *head, market_type, outcome, line, f"{1 / chance / (1 + cut):.2f}", seen, ""
+                    )
+
+
+def _chances(margin: float) -> Iterator[tuple[str, str, str, float]]:
+    handicap = -round(margin * 2) / 2
+    wins, covers = _POINTS.cdf(margin), _POINTS.cdf(margin + handicap)
+    yield "h2h", "home", "", wins
+    yield "h2h", "away", "", 1 - wins
+    yield "spreads", "home", str(handicap), covers
+    yield "spreads", "away", str(-handicap), 1 - covers

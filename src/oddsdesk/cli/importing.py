@@ -1,0 +1,105 @@
+"""`oddsdesk import`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from oddsdesk.cli.options import JsonFlag, checked
+from oddsdesk.cli.output import REFUSED, open_context, print_json, progress_bar, say
+from oddsdesk.model.refusal import Refusal
+
+if TYPE_CHECKING:
+    from oddsdesk.services.ingest.files import FileReport
+
+_ROWS_PRINTED = 20
+
+
+def import_files(
+    files: Annotated[
+        list[Path], typer.Argument(help="Saved responses, series or CSV files, gzipped or not.")
+    ],
+    captured_at: Annotated[
+        str | None,
+        typer.Option(help="When it was saved. Default: the newest time in the file, else now."),
+    ] = None,
+    odds_format: Annotated[
+        str | None,
+        typer.Option(help="decimal, american or fractional, where the file does not show."),
+    ] = None,
+    timezone: Annotated[
+        str | None, typer.Option(help="For your CSV's times that have no zone. Default: UTC.")
+    ] = None,
+    date_order: Annotated[
+        str | None, typer.Option(help="dmy or mdy, where a CSV's dates do not show.")
+    ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Read a file anew, in place of its earlier import.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Import odds files. Each is stored whole or not at all, and a second time changes nothing."""
+    from oddsdesk.services.ingest.files import ImportOptions, import_file
+
+    given = {
+        "captured_at": captured_at,
+        "odds_format": odds_format,
+        "timezone": timezone,
+        "date_order": date_order,
+        "replace": replace,
+    }
+    options = checked(ImportOptions, given)
+    reports: list[FileReport] = []
+    refused: list[dict[str, str]] = []
+    with open_context(as_json) as context:
+        for path in files:
+            try:
+                with progress_bar(path.name) as progress:
+                    reports.append(import_file(context, path, options, progress))
+                if not as_json:
+                    _print_report(reports[-1])
+            except Refusal as refusal:
+                refused.append(
+                    {"file": str(path), "error": refusal.code, "message": refusal.message}
+                )
+                if not as_json:
+                    say(f"Refused: {refusal.message}", stderr=True)
+    if as_json:
+        causes = (
+            {"error": refused[0]["error"], "message": " ".join(r["message"] for r in refused)}
+            if refused
+            else {}
+        )
+        print_json(
+            {"ok": not refused, **causes, "data": {"files": reports, "refused_files": refused}}
+        )
+    elif len(files) > 1:
+        prices, rows = (sum(r[name] for r in reports) for name in ("prices", "refused_row_count"))
+        say(
+            f"{len(reports)} files taken, with {prices:,} new prices. "
+            f"Refused: {len(refused)} files, {rows:,} rows."
+        )
+    if refused:
+        raise typer.Exit(REFUSED)
+
+
+def _print_report(report: "FileReport") -> None:
+    if report["status"] == "unchanged":
+        say(f"{report['file']}: already imported; nothing changed.")
+    else:
+        held = report["captures_already_held"]
+        say(
+            f"{report['file']}: {report['feed']}, {report['events']:,} events, "
+            f"{report['quotes']:,} quotes, {report['prices']:,} prices "
+            f"from {report['captures']:,} capture(s)"
+            + (f"; {held:,} more were held already." if held else ".")
+        )
+    if kept_out := report["quotes_kept_out"]:
+        counts = ", ".join(f"{count:,} {reason}" for reason, count in kept_out.items())
+        say(f"  Kept out of the consensus: {counts}.")
+    for row in report["refused_rows"][:_ROWS_PRINTED]:
+        say(f"  Refused {row['file']}, line {row['line']}: {row['reason']}")
+    if (more := report["refused_row_count"] - _ROWS_PRINTED) > 0:
+        say(f"  And {more:,} more: `oddsdesk call get_pipeline_health reason=bad_row` lists them.")
+    for note in report["notes"]:
+        say(f"  {note}")

@@ -1,0 +1,56 @@
+"""The commands. Each imports what it needs when it runs, so that `serve` starts quickly."""
+
+import logging
+from typing import Annotated
+
+import typer
+
+from oddsdesk.cli import call, collect, config, export, importing, install, serve, upkeep
+from oddsdesk.cli.demo import command as demo
+from oddsdesk.model.version import VERSION
+
+app = typer.Typer(
+    help="A self-hosted odds desk for AI agents, served over MCP.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,  # A traceback that shows local variables could show a key.
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"oddsdesk {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+app.command()(demo.demo)
+app.command()(serve.serve)
+app.command()(install.install)
+app.command("import")(importing.import_files)
+app.command()(call.call)
+app.command()(collect.sync)
+app.command()(collect.record)
+app.command()(upkeep.doctor)
+app.command()(upkeep.backup)
+app.command()(upkeep.prune)
+app.add_typer(export.app, name="export")
+app.add_typer(config.app, name="config")
+
+
+def main() -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("stamina").setLevel(
+        logging.ERROR
+    )  # The outcome of a retry is reported anyway.
+    app(prog_name="oddsdesk")

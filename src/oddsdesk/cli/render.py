@@ -1,0 +1,94 @@
+"""JSON values as lines of text for a person: a table where one fits, else an outline."""
+
+import re
+import shutil
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import zip_longest
+from typing import Any
+
+Rows = Sequence[Mapping[str, Any]]
+
+_CONTROL_CHARACTERS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_INDENT = "  "
+_PIPE_WIDTH = 200
+
+
+def inert(text: str) -> str:
+    """Text that cannot move the cursor or recolour a terminal."""
+    return _CONTROL_CHARACTERS.sub(" ", text)
+
+
+def render(value: object, indent: str = "") -> Iterator[str]:
+    """Empty fields are left out."""
+    if isinstance(value, Mapping):
+        for name, item in value.items():
+            if item and _depth(item):
+                yield f"{indent}{name}:"
+                yield from render(item, indent + _INDENT)
+            elif text := _cell(item):
+                yield f"{indent}{name}: {text}"
+    elif isinstance(value, list) and _depth(value):
+        yield from _rows(value, indent)
+    else:
+        yield indent + _cell(value)
+
+
+def _depth(value: object) -> int:
+    """How many objects deep it goes."""
+    if isinstance(value, Mapping):
+        return 1 + max(map(_depth, value.values()), default=0)
+    return max(map(_depth, value), default=0) if isinstance(value, list) else 0
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.4f}".rstrip("0").rstrip(".")
+    if isinstance(value, Mapping):
+        return " ".join(filter(None, map(_cell, value.values())))
+    if isinstance(value, list):
+        return ("\n" if _depth(value) else ", ").join(map(_cell, value))
+    return str(value).replace("\n", " ")
+
+
+def _rows(rows: Rows, indent: str) -> Iterator[str]:
+    """What every row shares is said once, above them."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    same = [name for name in names if all(row.get(name) == rows[0].get(name) for row in rows)]
+    if len(rows) > 1 and len(same) < len(names):
+        yield from render({name: rows[0].get(name) for name in same}, indent)
+        rows = [{name: row.get(name) for name in names if name not in same} for row in rows]
+    table = [indent + line for line in _table(rows)] if all(map(_fits_a_line, rows)) else []
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPE_WIDTH
+    if table and max(map(len, table)) <= width:
+        yield from table
+        return
+    for row in rows:
+        first, *rest = [*render(row, indent + _INDENT)] or [""]
+        yield from (f"{indent}- {first.lstrip()}", *rest)
+
+
+def _fits_a_line(row: Mapping[str, Any]) -> bool:
+    """A cell can do without field names for a list of names and prices, and for nothing wider."""
+    inner = [item for value in row.values() if isinstance(value, list) for item in value]
+    narrow = all(
+        len(item) <= 4 and _depth(item) == 1 for item in inner if isinstance(item, Mapping)
+    )
+    return narrow and not any(isinstance(value, Mapping) for value in row.values())
+
+
+def _table(rows: Rows) -> list[str]:
+    used = dict.fromkeys(name for row in rows for name in row)
+    names = [name for name in used if any(_cell(row.get(name)) for row in rows)]
+    body = [
+        line
+        for row in rows
+        for line in zip_longest(*(_cell(row.get(name)).split("\n") for name in names), fillvalue="")
+    ]
+    widths = [max(map(len, column)) for column in zip(names, *body, strict=True)]
+    lines = [names, ["-" * width for width in widths], *body]
+    return ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]

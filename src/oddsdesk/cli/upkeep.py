@@ -1,0 +1,61 @@
+"""`oddsdesk doctor`, `backup` and `prune`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from oddsdesk.cli.options import JsonFlag
+from oddsdesk.cli.output import REFUSED, open_context, print_done, print_json, print_value
+
+
+def doctor(as_json: JsonFlag = False) -> None:
+    """Check the settings, the database, every capture and the live feed. It spends no credit."""
+    from oddsdesk.services.upkeep.doctor import diagnose
+
+    with open_context(as_json) as context:
+        checks = diagnose(context)
+    healthy = all(check["status"] != "failed" for check in checks)
+    print_json({"ok": healthy, "data": checks}) if as_json else print_value(checks)
+    if not healthy:
+        raise typer.Exit(REFUSED)
+
+
+def backup(
+    folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
+    as_json: JsonFlag = False,
+) -> None:
+    """Copy the home safely while it is in use. To restore, point ODDSDESK_HOME at the copy."""
+    from oddsdesk.services.upkeep.backup import back_up
+
+    with open_context(as_json) as context:
+        report = back_up(context, folder)
+    text = (
+        f"Copied the database and {report['captures']:,} captures to {folder}, without feed keys."
+    )
+    if lost := report["captures_lost"]:
+        text += f" {lost:,} capture files were absent; run `oddsdesk doctor`."
+    print_done(report, as_json, text)
+
+
+def prune(
+    older_than: Annotated[
+        int | None,
+        typer.Option(
+            min=0, max=100_000, metavar="DAYS", help="Default: the setting capture_retention_days."
+        ),
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Remove old raw captures and what killed imports left. Prices and hashes stay."""
+    from oddsdesk.services.upkeep.retention import prune as apply_retention
+
+    with open_context(as_json) as context:
+        report = apply_retention(context, older_than, dry_run=dry_run)
+    verb, size = "Would remove" if dry_run else "Removed", report["raw_bytes"] / 2**20
+    text = (
+        f"{verb} {report['captures']:,} raw captures stored over {report['older_than_days']} "
+        f"days ago ({size:,.1f} MiB uncompressed)."
+    )
+    print_done(report, as_json, text)

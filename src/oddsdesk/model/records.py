@@ -1,0 +1,92 @@
+"""What the store keeps about captures and calls, in the form that services handle it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from oddsdesk.model.quotes import Reason
+from oddsdesk.model.readings import Reading
+from oddsdesk.model.time import Instant
+
+
+class KeptOut(NamedTuple):
+    """A quote that may not vote, or a row that could not be read."""
+
+    reason: Reason
+    known_at: Instant
+    file_line: int
+    event_id: str | None = None
+    market_type: str | None = None
+    source: str | None = None
+    subject: str | None = None
+    line: float | None = None
+    detail: str | None = None
+
+
+class Tally(NamedTuple):
+    sport: str
+    source: str
+    quotes: int
+    prices: int
+    first_seen_at: Instant
+    last_seen_at: Instant
+
+
+@dataclass
+class Capture:
+    """A reading that is ready to be stored."""
+
+    sha256: str
+    origin: str
+    """The file's name, or the request without its key."""
+    read_as: str
+    """The options that decided what the bytes mean."""
+    reading: Reading
+    tallies: list[Tally]
+    kept_out: list[KeptOut]
+
+
+class KnownCapture(NamedTuple):
+    captured_at: Instant
+    read_as: str
+    pruned: bool
+
+
+class FeedTotals(NamedTuple):
+    feed: str
+    captures: int
+    first_captured_at: Instant
+    last_captured_at: Instant
+
+
+class SourceTotals(NamedTuple):
+    source: str
+    feed: str
+    quotes: int
+    prices: int
+    first_seen_at: Instant
+    last_seen_at: Instant
+
+
+class SportTotals(NamedTuple):
+    sport: str
+    feed: str
+    events: int
+    upcoming: int
+    first_starts_at: Instant
+    last_starts_at: Instant
+
+
+class FeedCall(NamedTuple):
+    at: Instant
+    purpose: str
+    sport: str | None
+    credits: int
+    answered: bool
+    quota_remaining: int | None
+    quota_used: int | None
+    error: str | None
+
+
+class Follow(NamedTuple):
+    sport: str
+    event_id: str | None = None

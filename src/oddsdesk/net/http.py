@@ -1,0 +1,102 @@
+"""Outgoing HTTP. Feeds put keys in addresses, so no address reaches a message or a log."""
+
+import logging
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from urllib.parse import quote_plus
+
+import httpx2
+import stamina
+
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.version import VERSION
+
+MAX_BODY_BYTES = 64 * 1024 * 1024
+TIMEOUT_SECONDS = 12.0
+"""With three attempts, a call still ends before an MCP host gives up on it."""
+
+_ATTEMPTS = 3
+_BUSY = (429, 502, 503)
+_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
+_SHORTEST_SECRET = 8  # Blanking a shorter text everywhere would damage the data around it.
+
+for _library in ("httpx2", "httpcore2"):
+    logging.getLogger(_library).setLevel(logging.WARNING)  # They log whole addresses below this.
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+
+class _TryAgain(Exception):
+    def __init__(self, response: Response | None) -> None:
+        super().__init__(f"status {response.status}" if response else "no connection")
+        self.response = response
+
+
+class Http:
+    def __init__(self) -> None:
+        self._client = httpx2.Client(
+            timeout=TIMEOUT_SECONDS, headers={"user-agent": f"oddsdesk/{VERSION}"}
+        )
+
+    def get(
+        self, name: str, url: str, query: Mapping[str, str], secrets: Sequence[str] = ()
+    ) -> Response:
+        """Retries only what the server did not act on, so that nothing is paid for twice.
+
+        `name` is what messages call the server. Redirects are not followed.
+        """
+        try:
+            for attempt in stamina.retry_context(
+                on=_TryAgain, attempts=_ATTEMPTS, wait_initial=1.0, wait_jitter=0.5, timeout=20
+            ):
+                with attempt:
+                    response = self._once(name, url, query, secrets)
+        except _TryAgain as last:
+            if last.response is None:
+                raise Refusal(
+                    "upstream_unavailable", f"{name} cannot be reached. Check the connection."
+                ) from None
+            return last.response
+        return response
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _once(
+        self, name: str, url: str, query: Mapping[str, str], secrets: Sequence[str]
+    ) -> Response:
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        body = bytearray()
+        try:
+            with self._client.stream("GET", url, params=query) as reply:
+                for chunk in reply.iter_bytes():
+                    body += chunk
+                    if len(body) > MAX_BODY_BYTES or time.monotonic() > deadline:
+                        raise httpx2.ReadError("too large or too slow")
+        except _NEVER_SENT:
+            raise _TryAgain(None) from None
+        except httpx2.HTTPError as error:
+            raise Refusal(
+                "outcome_uncertain",
+                f"The request to {name} was sent, but no whole answer came "
+                f"({type(error).__name__}). Try again later.",
+            ) from None
+        response = Response(reply.status_code, reply.headers, _redacted(bytes(body), secrets))
+        if response.status in _BUSY:
+            raise _TryAgain(response)
+        return response
+
+
+def _redacted(body: bytes, secrets: Sequence[str]) -> bytes:
+    for secret in secrets:
+        if len(secret) >= _SHORTEST_SECRET:
+            body = body.replace(secret.encode(), b"***").replace(
+                quote_plus(secret).encode(), b"***"
+            )
+    return body

@@ -1,0 +1,71 @@
+"""JSON Schemas in the plain form that every MCP host accepts: no `$ref` and no unions."""
+
+from typing import Any, get_args
+
+from pydantic import TypeAdapter
+
+from oddsdesk.model.refusal import Code
+from oddsdesk.operations.operation import Operation
+
+Schema = dict[str, Any]
+
+
+def input_schema(operation: Operation) -> Schema:
+    schema = operation.arguments.model_json_schema()
+    schema.pop("description", None)
+    flat = _flat(schema, schema.get("$defs", {}), keep_null=False)
+    required = flat.get("required", [])
+    flat["properties"] = dict(
+        sorted(flat["properties"].items(), key=lambda item: item[0] not in required)
+    )
+    return flat
+
+
+def output_schema(operation: Operation) -> Schema:
+    """One object for answers and refusals, since some clients check a refusal against it too."""
+    data = TypeAdapter(operation.data_type).json_schema(mode="serialization")
+    text, objects = {"type": "string"}, {"type": "array", "items": {"type": "object"}}
+    return {
+        "type": "object",
+        "properties": {
+            "ok": {"type": "boolean"},
+            "as_of": text,
+            "data": _flat(data, data.get("$defs", {}), keep_null=True),
+            "page": {"type": "object", "properties": {"next_cursor": text}},
+            "missing": objects,
+            "evidence": objects,
+            "meta": {"type": "object"},
+            "error": {"type": "string", "enum": list(get_args(Code))},
+            "message": text,
+            "alternatives": objects,
+        },
+        "required": ["ok"],
+    }
+
+
+def _flat(schema: Schema, definitions: Schema, *, keep_null: bool) -> Schema:
+    """An optional argument is one that `required` omits. In an answer, null is a second type."""
+    rest = {key: value for key, value in schema.items() if key not in ("$defs", "title")}
+    if rest.get("default", ...) is None:
+        del rest["default"]
+    if reference := rest.pop("$ref", None):
+        return _flat(
+            definitions[reference.rpartition("/")[2]] | rest, definitions, keep_null=keep_null
+        )
+    if choices := rest.pop("anyOf", None):
+        (choice,) = (choice for choice in choices if choice != {"type": "null"})
+        flat = _flat(choice | rest, definitions, keep_null=keep_null)
+        if keep_null:
+            flat["type"] = [flat["type"], "null"]
+            flat |= {"enum": [*flat["enum"], None]} if "enum" in flat else {}
+        return flat
+    for key in ("items", "additionalProperties"):
+        if isinstance(rest.get(key), dict):
+            rest[key] = _flat(rest[key], definitions, keep_null=keep_null)
+    if "properties" in rest:
+        rest["properties"] = {
+            name: _flat(field, definitions, keep_null=keep_null)
+            for name, field in rest["properties"].items()
+        }
+    # Limits on length are enforced, but they would cost every model tokens and help none.
+    return {key: value for key, value in rest.items() if key not in ("maxLength", "maxItems")}

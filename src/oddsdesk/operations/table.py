@@ -1,0 +1,113 @@
+"""Every operation, in the order in which it is listed."""
+
+from oddsdesk.operations.operation import Operation
+from oddsdesk.services.collect.following import set_recording
+from oddsdesk.services.collect.refresh import refresh_odds
+from oddsdesk.services.history.coverage import get_history_coverage
+from oddsdesk.services.history.opening_closing import get_opening_closing
+from oddsdesk.services.history.snapshot import get_snapshot
+from oddsdesk.services.history.ticks import get_ticks
+from oddsdesk.services.odds.catalogue import list_events, list_markets, list_sources, list_sports
+from oddsdesk.services.odds.consensus import get_consensus
+from oddsdesk.services.odds.fair_price import get_fair_price
+from oddsdesk.services.odds.health import get_pipeline_health
+from oddsdesk.services.odds.outliers import find_outliers
+from oddsdesk.services.odds.prices import get_odds
+
+_OPERATIONS = (
+    Operation(
+        list_sports,
+        "odds",
+        "Use to see which sports this desk holds, with event counts and freshness.",
+    ),
+    Operation(
+        list_sources,
+        "odds",
+        "Use to get the names of the books and exchanges held, with their freshness and rights.",
+    ),
+    Operation(
+        list_events,
+        "odds",
+        "Use first, to find an event_id by team, sport, status or start time. Live and upcoming "
+        "events come first, then the latest past ones.",
+    ),
+    Operation(
+        list_markets,
+        "odds",
+        "Use to see which market types, players and lines an event has, and how many sources "
+        "quote each.",
+    ),
+    Operation(
+        get_odds,
+        "odds",
+        "Use to see each book's own prices for an event, with its margin and age.",
+    ),
+    Operation(
+        get_consensus,
+        "odds",
+        "Use to compare books or find the best price: for each line, the range of prices, who "
+        "has the best, the fair odds and who disagrees.",
+    ),
+    Operation(
+        get_fair_price,
+        "odds",
+        "Use for a market's probabilities with the margin removed: the median over two or more "
+        "books. After the start it gives the close. Check phase and stale before relying on it.",
+    ),
+    Operation(
+        find_outliers,
+        "odds",
+        "Use to find prices out of line, in one event or all upcoming ones. deviation_pct says "
+        "that a book disagrees; only edge_pct above 0 says that its price beats the fair one.",
+    ),
+    Operation(
+        get_pipeline_health,
+        "odds",
+        "Use when data looks thin or old: counts, feed freshness, the credit quota, and every "
+        "quote that was kept out, with its reason.",
+    ),
+    Operation(
+        get_history_coverage,
+        "history",
+        "Use before relying on history: what is held for a sport or an event, from when to when, "
+        "and the gaps.",
+    ),
+    Operation(
+        get_ticks,
+        "history",
+        "Use to see how a line moved: each price change and withdrawal, oldest first.",
+    ),
+    Operation(
+        get_snapshot,
+        "history",
+        "Use to see every book's prices exactly as they were known at a past moment.",
+    ),
+    Operation(
+        get_opening_closing,
+        "history",
+        "Use for first-seen and closing prices and line moves, by book and fair. With odds, "
+        "outcome and line, it gives a bet's closing line value.",
+    ),
+    Operation(
+        refresh_odds,
+        "collect",
+        "Use when held prices are old or absent: fetches a sport or an event from The Odds API "
+        "now. It spends market types x regions credits of the operator's budget.",
+        writes=True,
+        calls_out=True,
+        credits=0,
+    ),
+    Operation(
+        set_recording,
+        "collect",
+        "Use to start or stop following a sport or an event, so that its line history and closing "
+        "prices are recorded within the credit budget.",
+        writes=True,
+        calls_out=True,
+        credits=0,
+    ),
+)
+
+OPERATIONS = {operation.name: operation for operation in _OPERATIONS}
+TOOLSETS = tuple(dict.fromkeys(operation.toolset for operation in _OPERATIONS))
+WRITING_TOOLSETS = {operation.toolset for operation in _OPERATIONS if operation.writes}

@@ -1,0 +1,65 @@
+"""Writing rows as CSV or Parquet."""
+
+import csv
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from oddsdesk.disk import replacing
+from oddsdesk.model.refusal import Refusal
+
+_SQL_TYPES = {"text": "VARCHAR", "time": "TIMESTAMPTZ", "number": "DOUBLE", "count": "BIGINT"}
+_STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
+
+Rows = Iterable[Sequence[object]]
+
+
+class Column(NamedTuple):
+    name: str
+    kind: Literal["text", "time", "number", "count"]
+
+
+def write_table(path: Path, columns: Sequence[Column], rows: Rows) -> int:
+    """The suffix decides the format. An existing file is replaced only by a whole new one."""
+    suffix = path.suffix.lower()
+    if suffix not in (".csv", ".parquet"):
+        raise Refusal("invalid_argument", "The file's name must end in .csv or .parquet.")
+    try:
+        with replacing(path) as partial:
+            if suffix == ".parquet":
+                return _write_parquet(partial, columns, rows)
+            return _write_csv(partial, columns, ([_as_text(cell) for cell in row] for row in rows))
+    except OSError as error:
+        raise Refusal("invalid_argument", f"{path} cannot be written: {error.strerror}.") from None
+
+
+def _as_text(cell: object) -> object:
+    """A spreadsheet would run a team named `=HYPERLINK(...)`."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_STARTS_A_FORMULA) else cell
+
+
+def _write_csv(path: Path, columns: Sequence[Column], rows: Rows) -> int:
+    count = 0
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(column.name for column in columns)
+        for row in rows:
+            writer.writerow(row)
+            count += 1
+    return count
+
+
+def _write_parquet(path: Path, columns: Sequence[Column], rows: Rows) -> int:
+    """Through a CSV file, which DuckDB reads in bulk without pyarrow or pandas."""
+    import duckdb
+
+    types = {column.name: _SQL_TYPES[column.kind] for column in columns}
+    with tempfile.TemporaryDirectory() as folder, duckdb.connect() as database:
+        spool = Path(folder) / "rows.csv"
+        count = _write_csv(spool, columns, rows)
+        table = database.read_csv(
+            str(spool), header=True, columns=types, auto_detect=False, quotechar='"', escapechar='"'
+        )
+        table.write_parquet(str(path), compression="zstd")
+    return count

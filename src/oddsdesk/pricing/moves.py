@@ -1,0 +1,46 @@
+"""What changed between two sets of standing quotes."""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple
+
+from oddsdesk.model.quotes import Standing
+from oddsdesk.pricing.assembly import outcome_order
+
+Change = Literal["offered", "changed", "withdrawn"]
+
+
+class PriceKey(NamedTuple):
+    source: str
+    subject: str | None
+    line: float | None
+    outcome: str
+
+
+class Offer(NamedTuple):
+    odds: float
+    standing: Standing
+
+
+def prices_of(standing: Iterable[Standing]) -> dict[PriceKey, Offer]:
+    return {
+        PriceKey(item.quote.source, item.quote.subject, item.quote.line, outcome): Offer(odds, item)
+        for item in standing
+        for outcome, odds in zip(item.quote.outcomes, item.quote.odds, strict=True)
+    }
+
+
+def changes_between(
+    old: Mapping[PriceKey, Offer], new: Mapping[PriceKey, Offer]
+) -> dict[PriceKey, Change]:
+    """By source, with its withdrawals first, so that a moved line reads as a move."""
+    changes: dict[PriceKey, Change] = dict.fromkeys(old.keys() - new.keys(), "withdrawn")
+    for key, offer in new.items():
+        if key not in old:
+            changes[key] = "offered"
+        elif offer.odds != old[key].odds:
+            changes[key] = "changed"
+    order = sorted(
+        changes,
+        key=lambda k: (k.source, k.subject or "", k in new, k.line or 0, outcome_order(k.outcome)),
+    )
+    return {key: changes[key] for key in order}

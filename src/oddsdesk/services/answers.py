@@ -1,0 +1,162 @@
+"""What services take and give: arguments, answers and pages."""
+
+import base64
+import hashlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import islice
+from typing import Annotated, Any, Generic, NamedTuple, Self, TypeVar
+
+import msgspec
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    WithJsonSchema,
+    model_validator,
+)
+
+from oddsdesk.model.quotes import Evidence
+from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.settings import faults_of, split_names
+from oddsdesk.model.time import Instant, parse_instant, to_instant
+
+DEFAULT_LIMIT = 10
+MAX_LIMIT = 100
+DEFAULT_PAGE_BYTES = 5500
+"""Leaves room under 10 KB for `missing`, `evidence` and a second odds format."""
+
+T = TypeVar("T")
+
+Progress = Callable[[int, int], None]
+"""Told how much of a long job is done, and of how much."""
+
+
+def _instant(value: object) -> Instant:
+    try:
+        return to_instant(value) if isinstance(value, datetime) else parse_instant(str(value))
+    except ValueError:
+        raise ValueError("must be a time such as 2026-07-10T19:15:00Z") from None
+
+
+def lowered(value: object) -> object:
+    return value.strip().lower().replace("-", "_") if isinstance(value, str) else value
+
+
+Time = Annotated[Instant, BeforeValidator(_instant), WithJsonSchema({"type": "string"})]
+Text = Annotated[str, Field(max_length=300)]
+Names = Annotated[list[Text], BeforeValidator(split_names), Field(max_length=100)]
+AnyCase = BeforeValidator(lowered)
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, str_strip_whitespace=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_hosts_send_them(cls, given: Any) -> Any:
+        """Hosts fill unused arguments with null or "". And `true` is never the number 1."""
+        for name, value in given.items():
+            known = cls.model_fields.get(name)
+            if known and isinstance(value, bool) and known.annotation is not bool:
+                raise ValueError(f"{name} cannot be true or false")
+        return {name: value for name, value in given.items() if value not in (None, "")}
+
+    @classmethod
+    def of(cls, given: Mapping[str, object]) -> Self:
+        try:
+            return cls.model_validate(dict(given))
+        except ValidationError as error:
+            faults, valid = faults_of(error), ", ".join(cls.model_fields)
+            message = f"Bad arguments ({faults[:500]}). The arguments are: {valid}."
+            raise Refusal("invalid_argument", message) from None
+
+
+class Read(Arguments):
+    verbose: bool = Field(False, description="List all of missing and evidence.")
+
+
+class Paged(Read):
+    limit: int = Field(DEFAULT_LIMIT, ge=1, le=MAX_LIMIT)
+    cursor: Text | None = Field(None, description="page.next_cursor of the last answer.")
+
+
+@dataclass
+class Answer(Generic[T]):
+    data: T
+    as_of: Instant
+    missing: Sequence[Missing] = ()
+    evidence: Iterable[Evidence] = ()
+    meta: Mapping[str, object] = field(default_factory=dict)
+    page: dict[str, str] | None = None
+
+
+class Item(NamedTuple, Generic[T]):
+    """A row of a list. A row's `mark` lets the next page begin near it, not at the top."""
+
+    row: T
+    evidence: Sequence[Evidence] = ()
+    mark: int | None = None
+
+
+class _Cursor(msgspec.Struct, array_like=True):
+    query: str
+    now: Annotated[int, msgspec.Meta(ge=0)]
+    offset: Annotated[int, msgspec.Meta(ge=0, le=2**40)]
+    mark: Annotated[int, msgspec.Meta(ge=-(2**50), le=2**50)] | None
+
+
+class Pager:
+    """Later pages describe the first page's moment, so that new prices cannot shift the rows."""
+
+    def __init__(self, arguments: Paged, now: Instant) -> None:
+        query = arguments.model_dump_json(exclude={"limit", "cursor", "verbose"})
+        self._query = hashlib.sha256(f"{type(arguments).__name__}{query}".encode()).hexdigest()[:8]
+        self._is_default = "limit" not in arguments.model_fields_set
+        cursor = self._decode(arguments.cursor) if arguments.cursor else _Cursor("", now, 0, None)
+        self.limit, self.now = arguments.limit, min(cursor.now, now)
+        self.offset, self.mark = cursor.offset, cursor.mark
+
+    def answer(
+        self,
+        items: Iterable[Item[T]],
+        as_of: Instant,
+        missing: Sequence[Missing] = (),
+        meta: Mapping[str, object] | None = None,
+        *,
+        already_offset: bool = False,
+    ) -> Answer[list[T]]:
+        """`items` begin at the top, or at `mark`; or at `offset` if `already_offset`."""
+        rows: list[T] = []
+        evidence: list[Evidence] = []
+        page, size, offset, mark = {}, 0, self.offset, self.mark
+        for item in islice(items, 0 if already_offset else self.offset, None):
+            if item.mark != mark:
+                offset, mark = 0, item.mark
+            size += len(msgspec.json.encode(item.row)) if self._is_default else 0
+            if len(rows) == self.limit or (rows and size > DEFAULT_PAGE_BYTES):
+                position = msgspec.json.encode(_Cursor(self._query, self.now, offset, mark))
+                page["next_cursor"] = base64.urlsafe_b64encode(position).decode()
+                break
+            rows.append(item.row)
+            evidence += item.evidence
+            offset += 1
+        return Answer(rows, as_of, missing, evidence, meta or {}, page)
+
+    def _decode(self, text: str) -> _Cursor:
+        try:
+            cursor = msgspec.json.decode(base64.urlsafe_b64decode(text), type=_Cursor)
+        except ValueError:
+            cursor = None
+        if cursor is None or cursor.query != self._query:
+            raise Refusal(
+                "invalid_argument",
+                "This cursor is not from this query. Repeat the other arguments unchanged, or "
+                "leave the cursor out to begin again.",
+            )
+        return cursor

@@ -1,0 +1,1 @@
+"""Fetching live odds within a credit budget."""

@@ -1,0 +1,50 @@
+"""How many credits may still be spent this month."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from oddsdesk.model.settings import Settings
+from oddsdesk.model.sources import ODDS_API
+from oddsdesk.model.time import MINUTE, Instant, to_datetime, to_instant
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+_LONGEST_CALL = MINUTE
+
+
+@dataclass(frozen=True)
+class Budget:
+    limit: int
+    spent: int
+    plan_remaining: int | None
+    """By the provider's last header, which counts other users of the key too."""
+    plan_read_at: Instant | None
+    resets_at: Instant
+
+    @property
+    def left(self) -> int:
+        own = self.limit - self.spent
+        return max(own if self.plan_remaining is None else min(own, self.plan_remaining), 0)
+
+
+def month_of(now: Instant) -> tuple[Instant, Instant]:
+    """Credits reset on the 1st."""
+    today = to_datetime(now)
+    first = datetime(today.year, today.month, 1, tzinfo=UTC)
+    following = datetime(today.year + today.month // 12, today.month % 12 + 1, 1, tzinfo=UTC)
+    return to_instant(first), to_instant(following)
+
+
+def budget_of(db: "Transaction", settings: Settings, now: Instant) -> Budget:
+    began, resets_at = month_of(now)
+    remaining = read_at = None
+    call = db.calls.last(ODDS_API, with_quota=True)
+    if call and call.quota_remaining is not None and call.at >= began:
+        read_at = call.at
+        remaining = max(
+            call.quota_remaining - db.calls.unreported(ODDS_API, read_at - _LONGEST_CALL), 0
+        )
+    spent = db.calls.spent(ODDS_API, began)
+    return Budget(settings.odds_api_monthly_credits, spent, remaining, read_at, resets_at)

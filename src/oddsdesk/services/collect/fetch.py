@@ -1,0 +1,132 @@
+"""One request to The Odds API: paid for from the budget, sent, and stored."""
+
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from oddsdesk.feeds.odds_api import client
+from oddsdesk.feeds.odds_api.requests import Request
+from oddsdesk.model.names import event_id_of
+from oddsdesk.model.quotes import Sighting
+from oddsdesk.model.readings import Reading
+from oddsdesk.model.records import Capture
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.scopes import regions_scope
+from oddsdesk.model.settings import Settings
+from oddsdesk.model.sources import ODDS_API
+from oddsdesk.model.time import HOUR, Instant, rfc3339
+from oddsdesk.services.collect.budget import budget_of
+from oddsdesk.services.collect.status import demands_of, plan_of
+from oddsdesk.services.context import Context
+from oddsdesk.services.ingest.captures import capture_of
+from oddsdesk.services.ingest.intake import intake
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+Purpose = Literal["catalogue", "schedule", "closing", "routine", "manual"]
+
+_MAY_STILL_BE_PRICED = 12 * HOUR
+
+
+class Fetched(NamedTuple):
+    capture: Capture
+    credits: int
+
+
+def require_key(settings: Settings) -> str:
+    if settings.offline:
+        raise Refusal(
+            "not_configured", "The desk is offline. Unset ODDSDESK_OFFLINE to call feeds."
+        )
+    if settings.odds_api_key is None:
+        raise Refusal(
+            "not_configured",
+            "Live odds need a key for The Odds API; its free plan is enough. Store it with "
+            "`oddsdesk config set odds_api_key` in a terminal, and never paste it into a chat.",
+        )
+    return settings.odds_api_key.get_secret_value()
+
+
+def check_affordable(
+    db: "Transaction", settings: Settings, now: Instant, credits: int, purpose: Purpose
+) -> None:
+    if credits == 0:
+        return
+    budget, reserve = budget_of(db, settings, now), 0
+    if purpose != "closing":
+        reserve = plan_of(demands_of(db, settings, now), budget, settings, now).reserve
+    if credits <= budget.left - reserve:
+        return
+    figures = {"cost": credits, "left": budget.left, "reserved_for_closes": reserve}
+    until = f"until {rfc3339(budget.resets_at)}"
+    if budget.plan_remaining is not None and credits > budget.plan_remaining:
+        cause = f"the plan at {client.NAME} has {budget.plan_remaining} left {until}"
+        advice = "Ask for fewer market types or regions"
+    elif credits > budget.left:
+        cause = f"this desk's budget of {budget.limit} has {budget.left} left {until}"
+        advice = "Ask for less, or have the operator raise odds_api_monthly_credits"
+    else:
+        cause = f"{reserve} of the {budget.left} left are reserved for closing polls"
+        advice = "Ask for less, or follow less with set_recording"
+    raise Refusal(
+        "budget_exhausted",
+        f"The request costs {credits} credits, and {cause}. Nothing was sent. {advice}.",
+        meta=figures,
+    )
+
+
+def fetch(context: Context, request: Request, purpose: Purpose) -> Fetched:
+    """The credits are taken before sending, under the write lock, so no race can overspend."""
+    settings = context.settings
+    key = require_key(settings)
+    with context.store.write() as db:
+        check_affordable(db, settings, context.clock(), request.credits, purpose)
+        call_id = db.calls.open(ODDS_API, context.clock(), purpose, request.sport, request.credits)
+    reply = None
+    try:
+        reply = client.send(context.http, settings.odds_api_url, key, request)
+        if reply.refusal:
+            raise reply.refusal
+        capture = _store(context, request, client.read(request, reply.body, context.clock()))
+    except Refusal as refusal:
+        # A request that was sent and never answered may have been charged.
+        lost = request.credits if refusal.code == "outcome_uncertain" else 0
+        _settle(
+            context, call_id, reply or client.Reply(b"", lost, None, None, refusal), refusal.message
+        )
+        raise
+    _settle(context, call_id, reply, None)
+    return Fetched(capture, reply.credits)
+
+
+def _settle(context: Context, call_id: int, reply: client.Reply, error: str | None) -> None:
+    with context.store.write() as db:
+        db.calls.settle(call_id, reply.credits, reply.quota_remaining, reply.quota_used, error)
+
+
+def _store(context: Context, request: Request, reading: Reading) -> Capture:
+    capture = capture_of(reading, str(request))
+    if request.market_types and not reading.bad_rows:
+        with context.store.read() as db:
+            reading.sightings += _absences(db, request, reading)
+    with intake(context) as taking:
+        taking.add(capture)
+    return capture
+
+
+def _absences(db: "Transaction", request: Request, reading: Reading) -> list[Sighting]:
+    """An empty sighting for each market that was asked for and not given withdraws its prices."""
+    at = reading.captured_at
+    if request.event_key:
+        asked = {event_id_of(ODDS_API, request.event_key)}
+    else:
+        since = at - _MAY_STILL_BE_PRICED
+        recent = db.events.search(at, sport=request.sport, feed=ODDS_API, starts_after=since)
+        asked = {event.event_id for event in recent}
+    given = {(sighting.event_id, sighting.market_type) for sighting in reading.sightings}
+    wanted = {*request.market_types, *(f"{key}_lay" for key in request.market_types)}
+    return [
+        Sighting(event_id, market_type, regions_scope(request.regions), at, "timed", None, [])
+        for event_id in sorted(asked)
+        for market_type in db.sightings.market_types(event_id, at)
+        if market_type in wanted and (event_id, market_type) not in given
+    ]

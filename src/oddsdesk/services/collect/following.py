@@ -1,0 +1,84 @@
+"""`set_recording`: choosing what the recorder follows."""
+
+from pydantic import Field
+
+from oddsdesk.feeds.odds_api import requests
+from oddsdesk.model.records import Follow
+from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.time import in_words
+from oddsdesk.services.answers import Answer, Text
+from oddsdesk.services.collect.fetch import fetch
+from oddsdesk.services.collect.refresh import Target, find_target, refresh_catalogue
+from oddsdesk.services.collect.status import LiveStatus, live_status
+from oddsdesk.services.context import Context
+
+_CARRIES_ON = (
+    "A server records while it runs. `oddsdesk record` carries on when the client is closed."
+)
+_A_GOOD_CLOSE_SECONDS = 600
+
+
+class RecordingRequest(Target):
+    enabled: bool = Field(description="false with no sport or event stops everything.")
+    market_id: Text | None = Field(None, description="A prediction market.")
+
+
+class Recording(LiveStatus):
+    note: str
+
+
+def set_recording(context: Context, request: RecordingRequest) -> Answer[Recording]:
+    if request.market_id:
+        raise Refusal(
+            "not_configured", "This desk records sportsbook odds only. Name a sport or an event_id."
+        )
+    if request.enabled:
+        _follow(context, request)
+    else:
+        _unfollow(context, request)
+    now = context.clock()
+    with context.store.read() as db:
+        status = live_status(db, context.settings, now)
+    return Answer(Recording(**status, note=_CARRIES_ON), now, _shortfalls(status))
+
+
+def _follow(context: Context, target: Target) -> None:
+    if not (target.sport or target.event_id):
+        raise Refusal("invalid_argument", "Name the sport or the event_id to follow.")
+    refresh_catalogue(context)
+    with context.store.read() as db:
+        sport, event_id, _ = find_target(db, target, context.clock())
+    fetch(context, requests.events(sport), "schedule")  # Free, and the forecast needs the starts.
+    with context.store.write() as db:
+        db.follows.add(Follow(sport, event_id))
+
+
+def _unfollow(context: Context, target: Target) -> None:
+    with context.store.write() as db:
+        stopped = db.follows.all()
+        if target.sport or target.event_id:
+            sport, event_id, _ = find_target(db, target, context.clock())
+            if event_id and Follow(sport) in stopped and Follow(sport, event_id) not in stopped:
+                raise Refusal(
+                    "invalid_argument",
+                    "This event is recorded with its whole sport. Stop the sport instead.",
+                    alternatives=[{"sport": sport}],
+                )
+            stopped = [f for f in stopped if f.sport == sport and event_id in (None, f.event_id)]
+        for follow in stopped:
+            db.follows.remove(follow)
+
+
+def _shortfalls(status: LiveStatus) -> list[Missing]:
+    left, polls, window = (
+        status["quota"]["left"],
+        status["closing_polls_ahead"],
+        status["closing_window_seconds"],
+    )
+    if polls > left:
+        why = f"about {polls} polls are needed this month and {left} credits are left; follow less"
+        return [Missing(what="some closing prices", why=why)]
+    if window > _A_GOOD_CLOSE_SECONDS:
+        why = f"to fit the budget, starts up to {in_words(window * 1000)} apart share one poll"
+        return [Missing(what="a poll before every start", why=why)]
+    return []

@@ -1,0 +1,86 @@
+"""Sharing the month's credits: first a poll before every start, then the rest spread evenly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+
+from oddsdesk.model.time import DAY, MINUTE, Instant
+
+PAST_WEEK = 7 * DAY
+SHARING_WINDOWS = tuple(minutes * MINUTE for minutes in (0, 10, 30, 60, 120, 240))
+"""Starts this close together share one closing poll. The tightest that can be paid for is used."""
+
+_ALLOWANCE = 1.2  # For starts that move, and for weeks that are busier than this one.
+
+
+@dataclass(frozen=True)
+class Demand:
+    sport: str
+    starts: Sequence[Instant]
+    """In order: those of the past week, and every one known ahead."""
+    open_ended: bool
+    """The whole sport is followed, so games that are not yet listed will need polls too."""
+    is_active: bool
+    credits_a_poll: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    window: int
+    closing_polls: int
+    full_closes: bool
+    """Closing polls take every configured market and region; otherwise one of each."""
+    reserve: int
+    interval: int | None
+    """Between routine polls. None where no credit is spare for them."""
+    routine_credits: int
+
+
+def make_plan(
+    demands: Sequence[Demand], now: Instant, month_ends: Instant, left: int, shortest_interval: int
+) -> Plan:
+    for window in SHARING_WINDOWS:
+        polls = [_closing_polls(demand, window, now, month_ends) for demand in demands]
+        if sum(polls) <= left:
+            break
+    full_cost = sum(count * d.credits_a_poll for count, d in zip(polls, demands, strict=True))
+    full_closes = full_cost <= left
+    reserve = full_cost if full_closes else min(sum(polls), left)
+    round_cost = sum(demand.credits_a_poll for demand in demands if demand.is_active)
+    rounds = (left - reserve) // round_cost if round_cost else 0
+    if rounds == 0:
+        return Plan(window, sum(polls), full_closes, reserve, None, 0)
+    interval = max(ceil((month_ends - now) / rounds), shortest_interval)
+    routine_credits = min(ceil((month_ends - now) / interval), rounds) * round_cost
+    return Plan(window, sum(polls), full_closes, reserve, interval, routine_credits)
+
+
+def next_closing_poll(
+    starts: Sequence[Instant], last_poll: Instant | None, now: Instant, lead: int, window: int
+) -> Instant | None:
+    """A start that moves later after its poll is due another."""
+    due = (start - lead for start in starts if start > now)
+    return next((at for at in due if last_poll is None or last_poll < at - window), None)
+
+
+def _closing_polls(demand: Demand, window: int, now: Instant, month_ends: Instant) -> int:
+    """The feed lists games only days ahead, so the rest of the month is projected from its pace."""
+    ahead = [start for start in demand.starts if now < start < month_ends]
+    known = _slots(ahead, window)
+    if not demand.open_ended:
+        return known
+    horizon = max([now, *demand.starts])
+    listed = [start for start in demand.starts if start > now]
+    pace = max(
+        _slots(listed, window) / max(horizon - now, DAY),
+        _slots([start for start in demand.starts if start <= now], window) / PAST_WEEK,
+    )
+    return ceil((known + pace * max(month_ends - horizon, 0)) * _ALLOWANCE)
+
+
+def _slots(starts: Sequence[Instant], window: int) -> int:
+    count, covered_until = 0, None
+    for start in starts:
+        if covered_until is None or start > covered_until:
+            count, covered_until = count + 1, start + window
+    return count

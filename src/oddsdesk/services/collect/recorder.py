@@ -1,0 +1,158 @@
+"""The recorder: polls what is followed, when the plan says."""
+
+import logging
+import secrets
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from oddsdesk.feeds.odds_api import requests
+from oddsdesk.model.markets import H2H
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.settings import Settings
+from oddsdesk.model.sources import ODDS_API
+from oddsdesk.model.time import HOUR, MINUTE, SECOND, Instant
+from oddsdesk.services.collect.budget import budget_of
+from oddsdesk.services.collect.fetch import Fetched, Purpose, fetch, require_key
+from oddsdesk.services.collect.plan import Demand, Plan, next_closing_poll
+from oddsdesk.services.collect.status import RECORDER_LEASE, demands_of, plan_of, usual_types
+from oddsdesk.services.context import Context
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+LEASE = 90 * SECOND
+SCHEDULE_EVERY = HOUR
+RETRY_AFTER: dict[Purpose, int] = {
+    "catalogue": 5 * MINUTE,
+    "schedule": 5 * MINUTE,
+    "closing": 30 * SECOND,
+    "routine": 5 * MINUTE,
+}
+_LOOK_EVERY_SECONDS = 5.0
+
+log = logging.getLogger(__name__)
+
+
+class Task(NamedTuple):
+    due_at: Instant
+    purpose: Purpose
+    request: requests.Request
+
+
+Report = Callable[[Task, Fetched | Refusal], None]
+
+
+@dataclass
+class Recorder:
+    context: Context
+    report: Report = lambda task, outcome: None
+    holder: str = field(default_factory=lambda: secrets.token_hex(8))
+    _has_lease: bool = False
+    _not_before: dict[tuple[Purpose, str | None], Instant] = field(default_factory=dict)
+
+    def run(self, stop: threading.Event) -> None:
+        """Until `stop` is set. It outlives any failure, since the next close still counts."""
+        while not stop.is_set():
+            wait = _LOOK_EVERY_SECONDS
+            try:
+                if (due_at := self.step()) is not None:
+                    wait = min(max(due_at - self.context.clock(), 0) / SECOND, wait)
+            except Refusal as refusal:
+                log.debug("Not recording: %s", refusal.message)
+            except Exception:
+                log.exception("The recorder failed and will try again")
+            stop.wait(wait)
+        if self._has_lease:  # Let another process take over at once.
+            with self.context.store.write() as db:
+                db.leases.release(RECORDER_LEASE, self.holder)
+
+    def step(self) -> Instant | None:
+        """Does the most urgent task if it is due. Returns when to step again, or None if idle."""
+        settings, now = self.context.settings, self.context.clock()
+        require_key(settings)
+        with self.context.store.read() as db:
+            if not db.follows.all():
+                return None
+        with self.context.store.write() as db:
+            self._has_lease = db.leases.take(RECORDER_LEASE, self.holder, now, now + LEASE)
+            if not self._has_lease:
+                return None
+            _forget_past_events(db, now)
+        with self.context.store.read() as db:
+            tasks = [self._postponed(task) for task in _tasks(db, settings, now)]
+        due = [task for task in tasks if task.due_at <= now]
+        if not due:
+            return min((task.due_at for task in tasks), default=None)
+        task = min(due, key=lambda task: task.purpose != "closing")
+        self._not_before[task.purpose, task.request.sport] = now + RETRY_AFTER[task.purpose]
+        try:
+            self.report(task, fetch(self.context, task.request, task.purpose))
+            del self._not_before[task.purpose, task.request.sport]
+        except Refusal as refusal:
+            self.report(task, refusal)
+        return now
+
+    def _postponed(self, task: Task) -> Task:
+        not_before = self._not_before.get((task.purpose, task.request.sport), task.due_at)
+        return task._replace(due_at=max(task.due_at, not_before))
+
+
+def _forget_past_events(db: "Transaction", now: Instant) -> None:
+    for follow in db.follows.all():
+        event = db.events.get(follow.event_id, now) if follow.event_id else None
+        if event and event.status in ("finished", "vanished") and event.starts_at < now:
+            db.follows.remove(follow)
+
+
+def _tasks(db: "Transaction", settings: Settings, now: Instant) -> list[Task]:
+    budget, demands = budget_of(db, settings, now), demands_of(db, settings, now)
+    plan = plan_of(demands, budget, settings, now)
+    quota_read_at = budget.plan_read_at or _last_at(db, None, "catalogue")
+    tasks = [Task(_after(quota_read_at, 2 * SCHEDULE_EVERY, now), "catalogue", requests.sports())]
+    for demand in demands:
+        listed_at = _last_at(db, demand.sport, "schedule", "closing", "routine")
+        tasks.append(
+            Task(_after(listed_at, SCHEDULE_EVERY, now), "schedule", requests.events(demand.sport))
+        )
+        if budget.left:
+            tasks += _polls(db, demand, plan, settings, now)
+    return tasks
+
+
+def _polls(
+    db: "Transaction", demand: Demand, plan: Plan, settings: Settings, now: Instant
+) -> list[Task]:
+    sport, types, regions = (
+        demand.sport,
+        usual_types(settings, demand.sport),
+        settings.odds_api_regions,
+    )
+    full = requests.odds(sport, types, regions)
+    cheapest = requests.odds(sport, [H2H] if H2H in types else types[:1], regions[:1])
+    lead = settings.odds_api_closing_lead_seconds * SECOND
+    tasks = []
+    closing_at = next_closing_poll(
+        demand.starts, _last_at(db, sport, "closing"), now, lead, plan.window
+    )
+    if closing_at is not None:
+        tasks.append(Task(closing_at, "closing", full if plan.full_closes else cheapest))
+    if plan.interval and demand.is_active:
+        # A routine poll that failed may have been charged, so it counts as made.
+        call = db.calls.last(ODDS_API, sport=sport, purposes=("routine",))
+        charged_at = call.at if call and call.credits else None
+        polled_at = max(
+            filter(None, (charged_at, _last_at(db, sport, "closing", "routine"))), default=None
+        )
+        tasks.append(Task(_after(polled_at, plan.interval, now), "routine", full))
+    return tasks
+
+
+def _last_at(db: "Transaction", sport: str | None, *purposes: Purpose) -> Instant | None:
+    call = db.calls.last(ODDS_API, sport=sport, purposes=purposes, succeeded=True)
+    return call.at if call else None
+
+
+def _after(last: Instant | None, interval: int, now: Instant) -> Instant:
+    return now if last is None else last + interval

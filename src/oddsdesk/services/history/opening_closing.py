@@ -1,0 +1,313 @@
+"""`get_opening_closing`: where prices and lines began and ended, and closing line value."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NotRequired
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from oddsdesk.model.events import Event
+from oddsdesk.model.methods import DEFAULT_METHOD, Method
+from oddsdesk.model.quotes import HOME, SIDES, Evidence, own_line
+from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.time import Instant, rfc3339, seconds
+from oddsdesk.pricing.consensus import MIN_VOTES, imbalance, percent_over
+from oddsdesk.pricing.formats import MAX_ODDS
+from oddsdesk.pricing.standing import replay
+from oddsdesk.services.answers import Answer, Item, Paged, Pager
+from oddsdesk.services.context import Context
+from oddsdesk.services.lookup import EventHeader, find_event, header_of
+from oddsdesk.services.odds import arguments
+from oddsdesk.services.odds.choosing import (
+    absent_sources,
+    as_choice,
+    by_line,
+    find_outcome,
+    find_type,
+    is_shown,
+    only_market,
+    only_subject,
+)
+from oddsdesk.services.odds.fair_price import FairOutcome, fair_outcomes
+from oddsdesk.services.odds.lines import Priced, kept_out_notes, lines_of, price_lines
+from oddsdesk.services.odds.prices import OfferedOutcome, offered_outcomes
+from oddsdesk.services.odds.selection import EventMarkets
+from oddsdesk.services.odds.view import Screened, View, close_of, screened, snapshot, with_caveats
+from oddsdesk.services.odds.wording import FIELD_SHOWN, as_odds, as_percent, outcome_name
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+
+class OpeningClosingQuery(EventMarkets, Paged):
+    market_type: arguments.MarketType = None
+    odds: float | None = Field(
+        None, gt=1, le=MAX_ODDS, description="Decimal odds taken on outcome at line, for clv_pct."
+    )
+    sources: arguments.Sources = None
+    reference: arguments.Reference = None
+    devig: arguments.Devig = DEFAULT_METHOD
+
+
+class Mark(TypedDict):
+    at: str | None
+    seconds_before_start: int | None
+    line: float | None
+
+
+class SourceMark(Mark):
+    outcomes: list[OfferedOutcome]
+
+
+class FairMark(Mark):
+    reference: list[str]
+    outcomes: list[FairOutcome]
+
+
+class SourceMove(TypedDict):
+    source: str
+    opening: SourceMark | None
+    closing: SourceMark | None
+    pre_closing: NotRequired[SourceMark]
+    latest: NotRequired[SourceMark]
+    line_move: float | None
+
+
+class FairMove(TypedDict):
+    opening: FairMark | None
+    closing: FairMark | None
+    pre_closing: NotRequired[FairMark]
+    latest: NotRequired[FairMark]
+    line_move: float | None
+
+
+class Bet(TypedDict):
+    outcome: str
+    line: float | None
+    odds: float
+    closing_fair_odds: float | None
+
+
+class OpeningClosing(EventHeader):
+    market_type: str
+    subject: str | None
+    devig: Method
+    fair: FairMove
+    bet: Bet | None
+    clv_pct: float | None
+    sources: list[SourceMove]
+
+
+@dataclass(frozen=True)
+class _Story:
+    """One subject's pre-game history, and the arguments that say how to tell it."""
+
+    query: OpeningClosingQuery
+    views: list[View]
+    last: View
+    """What stood at the start, or now if that is earlier."""
+    close: View
+    """The same, or an earlier view where too few sources closed."""
+    subject: str | None
+    outcome: str | None
+
+    def line(self, line: float | None) -> float | None:
+        return own_line(self.outcome or HOME, line)
+
+    @property
+    def runner(self) -> str | None:
+        return None if self.outcome in SIDES else self.outcome
+
+
+def get_opening_closing(context: Context, query: OpeningClosingQuery) -> Answer[OpeningClosing]:
+    if query.odds is not None and query.outcome is None:
+        raise Refusal("invalid_argument", "odds needs the outcome that they were taken on.")
+    pager = Pager(query, context.clock())
+    moment = pager.now if query.as_of is None else query.as_of
+    with context.store.read() as db:
+        event = find_event(db, query.event_id, pager.now, query.as_of)
+        story = _story(db, event, find_type(db, event, query.market_type, moment), query, moment)
+    moves = _source_moves(story)
+    page = pager.answer([m for m in moves if is_shown(m.row["source"], query.sources)], moment)
+    fair, fair_evidence = _fair_move(story)
+    data = OpeningClosing(
+        **header_of(event),
+        market_type=story.last.market_type,
+        subject=story.subject,
+        devig=query.devig,
+        fair=fair,
+        bet=None,
+        clv_pct=None,
+        sources=page.data,
+    )
+    missing = _notes(story, fair, moment)
+    present = [move.row["source"] for move in moves]
+    missing += absent_sources([*(query.sources or ()), *(query.reference or ())], present)
+    if query.odds is not None and story.outcome is not None:
+        fair_evidence += _add_closing_line_value(data, story, story.outcome, query.odds, missing)
+    return Answer(data, moment, missing, [*page.evidence, *fair_evidence], page=page.page)
+
+
+def _story(
+    db: "Transaction", event: Event, market_type: str, query: OpeningClosingQuery, moment: Instant
+) -> _Story:
+    until = min(moment, event.starts_at)
+    sightings = db.sightings.between(event.event_id, market_type, None, until)
+    views = [
+        View(event, market_type, arrived[-1].known_at, "pre_game", screened(held, event.starts_at))
+        for arrived, held in replay([], sightings, event.away)
+    ]
+    quotes = {(item.quote.subject, item.quote.outcomes) for view in views for item in view.quotes}
+    if not quotes:
+        raise Refusal(
+            "not_found", "No price of this market was captured before the start. See get_ticks."
+        )
+    subject = only_subject((subject for subject, _ in quotes), query.subject)
+    outcomes = (name for its_subject, names in quotes if its_subject == subject for name in names)
+    last = close = snapshot(db, event, market_type, until)
+    if until == event.starts_at:
+        close = close_of(db, event, market_type, query.reference, last)
+
+    def its_own(view: View) -> View:
+        return replace(view, quotes=[item for item in view.quotes if item.quote.subject == subject])
+
+    outcome = find_outcome(event, outcomes, query.outcome)
+    return _Story(query, [*map(its_own, views)], its_own(last), its_own(close), subject, outcome)
+
+
+def _main_quotes(story: _Story, view: View) -> dict[str, Screened]:
+    """Each source's most even line, unless it has the one that was asked for."""
+    asked = story.line(story.query.line)
+    ranked = sorted(
+        view.usable, key=lambda i: (i.quote.line != asked, imbalance(i.quote), i.quote.line)
+    )
+    return {item.quote.source: item for item in reversed(ranked)}
+
+
+def _source_moves(story: _Story) -> list[Item[SourceMove]]:
+    first: dict[str, Screened] = {}
+    final: dict[str, Screened] = {}
+    for view in story.views:
+        quotes = _main_quotes(story, view)
+        first, final = quotes | first, final | quotes
+    closed = {
+        source: item
+        for view in (story.close, story.last)
+        if view.phase == "closing"
+        for source, item in _main_quotes(story, view).items()
+    }
+    moves = []
+    for source in sorted(first):
+        begun, ended = first[source], closed.get(source, final[source])
+        move = SourceMove(
+            source=source, opening=None, closing=None, line_move=_move(story, begun, ended)
+        )
+        if begun.sighting.timing == "timed":
+            move["opening"] = _source_mark(story, begun)
+        elif begun.sighting.timing == "pre_closing":
+            move["pre_closing"] = _source_mark(story, begun)
+        if source in closed:
+            move["closing"] = _source_mark(story, ended)
+        elif ended.sighting.timing == "timed":
+            move["latest"] = _source_mark(story, ended)
+        moves.append(Item(move, [begun.sighting.evidence, ended.sighting.evidence]))
+    return moves
+
+
+def _fair_move(story: _Story) -> tuple[FairMove, list[Evidence]]:
+    move = FairMove(opening=None, closing=None, line_move=None)
+    begun = _first_consensus(story, story.views)
+    if begun is None:
+        return move, []
+    closed = _first_consensus(story, [story.close]) if story.close.phase == "closing" else None
+    ended = closed or _first_consensus(story, story.views[::-1]) or begun
+    if begun.voters[0].sighting.timing == "timed":
+        move["opening"] = _fair_mark(story, begun)
+    elif begun.voters[0].sighting.timing == "pre_closing":
+        move["pre_closing"] = _fair_mark(story, begun)
+    if closed:
+        move["closing"] = _fair_mark(story, closed)
+    elif ended.voters[0].sighting.timing == "timed":
+        move["latest"] = _fair_mark(story, ended)
+    move["line_move"] = _move(story, begun.voters[0], ended.voters[0])
+    return move, begun.evidence + ended.evidence
+
+
+def _first_consensus(story: _Story, views: Sequence[View]) -> Priced | None:
+    """At the most quoted line that has one."""
+    for view in views:
+        lines = [market for market in lines_of(view) if len(market.usable) >= MIN_VOTES]
+        for priced in price_lines(lines, story.query.devig, story.query.reference):
+            if priced.fair:
+                return priced
+    return None
+
+
+def _move(story: _Story, begun: Screened, ended: Screened) -> float | None:
+    """An untimed price that stands alone is one end of a move whose other end is unknown."""
+    before, after = story.line(begun.quote.line), story.line(ended.quote.line)
+    alone = begun.sighting.timing == ended.sighting.timing != "timed"
+    return None if before is None or after is None or alone else after - before
+
+
+def _mark(story: _Story, items: Sequence[Screened]) -> Mark:
+    at, timed = max(item.quote.seen_at for item in items), items[0].sighting.timing == "timed"
+    event = story.last.event
+    lead = seconds(event.starts_at - at) if timed and not event.start_is_date_only else None
+    line = story.line(items[0].quote.line)
+    return Mark(at=rfc3339(at) if timed else None, seconds_before_start=lead, line=line)
+
+
+def _source_mark(story: _Story, item: Screened) -> SourceMark:
+    outcomes = list(offered_outcomes(story.last, item, story.runner))
+    return SourceMark(**_mark(story, [item]), outcomes=outcomes[:FIELD_SHOWN])
+
+
+def _fair_mark(story: _Story, priced: Priced) -> FairMark:
+    outcomes = fair_outcomes(priced, story.runner)[:FIELD_SHOWN]
+    return FairMark(**_mark(story, priced.voters), reference=priced.reference, outcomes=outcomes)
+
+
+def _notes(story: _Story, fair: FairMove, moment: Instant) -> list[Missing]:
+    close = story.close
+    notes = with_caveats(close).notes
+    if moment < close.event.starts_at:
+        notes.append(Missing(what="closing prices", why="the event has not begun; see latest"))
+    elif close.phase == "closing" and fair["closing"] is None:
+        notes.append(Missing(what="closing fair price", why="no line had two sources at the close"))
+    if story.runner is None and any(len(item.quote.odds) > FIELD_SHOWN for item in close.quotes):
+        notes.append(
+            Missing(what="longer shots", why="only favourites are listed; name an outcome")
+        )
+    return notes + kept_out_notes(close.market_type, close.quotes)
+
+
+def _add_closing_line_value(
+    data: OpeningClosing, story: _Story, outcome: str, odds: float, missing: list[Missing]
+) -> list[Evidence]:
+    """A bet is compared only with the close at its own line."""
+    query, line = story.query, story.query.line
+    lines = [m for m in lines_of(story.close) if m.usable] if story.close.phase == "closing" else []
+    if line is not None:
+        at_line = [market for market in lines if market.line == story.line(line)]
+    else:
+        at_line = lines[:1] if query.main_line or not lines else [only_market(lines, outcome)]
+        line = story.line(at_line[0].line) if at_line else None
+    priced = [p for p in price_lines(at_line, query.devig, query.reference) if outcome in p.fair]
+    fair_odds = 1 / priced[0].fair[outcome] if priced else None
+    name = outcome_name(story.close.event, outcome)
+    data["bet"] = Bet(
+        outcome=name, line=line, odds=odds, closing_fair_odds=fair_odds and as_odds(fair_odds)
+    )
+    data["clv_pct"] = fair_odds and as_percent(percent_over(odds, fair_odds))
+    if fair_odds is None:
+        others = [
+            m for m in by_line(lines, outcome) if len(m.usable) >= MIN_VOTES and m not in at_line
+        ]
+        closed = ", ".join(str(as_choice(market, outcome)["line"]) for market in others)
+        why = "this line had no consensus at the close" + (
+            f"; these had: {closed}" if closed else ""
+        )
+        missing.append(Missing(what="clv_pct", why=why))
+    return [evidence for each in priced for evidence in each.evidence]

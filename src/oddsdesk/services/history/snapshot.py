@@ -1,0 +1,26 @@
+"""`get_snapshot`."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from oddsdesk.services.answers import Answer, Pager, Time
+from oddsdesk.services.context import Context
+from oddsdesk.services.lookup import find_event
+from oddsdesk.services.odds.choosing import find_types
+from oddsdesk.services.odds.prices import OddsQuery, SourceOdds, page_of_prices
+from oddsdesk.services.odds.selection import select_from
+from oddsdesk.services.odds.view import snapshot, with_caveats
+
+
+class SnapshotQuery(OddsQuery):
+    as_of: Annotated[Time, Field(description="The RFC 3339 time to look from.")]
+
+
+def get_snapshot(context: Context, query: SnapshotQuery) -> Answer[list[SourceOdds]]:
+    pager = Pager(query, context.clock())
+    with context.store.read() as db:
+        event = find_event(db, query.event_id, pager.now, query.as_of)
+        types = find_types(db, event, query.market_type, query.as_of)
+        views = [with_caveats(snapshot(db, event, key, query.as_of)) for key in types]
+    return page_of_prices(pager, select_from(event, views, query), query.sources)

@@ -1,0 +1,1 @@
+"""Taking files and responses into the store."""

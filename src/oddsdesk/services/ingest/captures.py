@@ -1,0 +1,42 @@
+"""From a reading to a capture: its hash, its totals, and what in it is kept out."""
+
+import hashlib
+
+from oddsdesk.model.readings import Reading
+from oddsdesk.model.records import Capture, KeptOut, Tally
+from oddsdesk.pricing.screening import screen
+
+MAX_BAD_ROWS_KEPT = 10_000
+
+
+def capture_of(reading: Reading, origin: str, read_as: str = "") -> Capture:
+    listings = {listing.event_id: listing for listing in reading.listings}
+    kept_out = [
+        KeptOut("bad_row", reading.captured_at, row.line, detail=row.why)
+        for row in reading.bad_rows[:MAX_BAD_ROWS_KEPT]
+    ]
+    totals: dict[tuple[str, str], list[int]] = {}
+    for sighting in reading.sightings:
+        listing, at = listings[sighting.event_id], sighting.known_at
+        reasons = screen(sighting.quotes, listing.starts_at)
+        for quote, reason in zip(sighting.quotes, reasons, strict=True):
+            seen_at = min(quote.seen_at, at)
+            total = totals.setdefault((listing.sport, quote.source), [0, 0, seen_at, seen_at])
+            total[0] += 1
+            total[1] += len(quote.odds)
+            if seen_at < total[2]:
+                total[2] = seen_at
+            elif seen_at > total[3]:
+                total[3] = seen_at
+            if reason:
+                line = reading.lines.get((sighting.event_id, sighting.scope, at), reading.line)
+                market = (sighting.market_type, quote.source, quote.subject, quote.line)
+                kept_out.append(KeptOut(reason, at, line, sighting.event_id, *market))
+    return Capture(
+        sha256=hashlib.sha256(reading.raw).hexdigest(),
+        origin=origin,
+        read_as=read_as,
+        reading=reading,
+        tallies=[Tally(*key, *total) for key, total in totals.items()],
+        kept_out=kept_out,
+    )

@@ -1,0 +1,183 @@
+"""Importing saved files."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from pathlib import Path
+from typing import Annotated, BinaryIO, Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from oddsdesk.feeds.saved import read_saved
+from oddsdesk.model.readings import BadRow, DateOrder, OddsFormat, Reading, ReadOptions, Unreadable
+from oddsdesk.model.records import Capture
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import CLOCK_SKEW, Instant
+from oddsdesk.services.answers import AnyCase, Arguments, Progress, Time
+from oddsdesk.services.context import Context
+from oddsdesk.services.ingest.captures import MAX_BAD_ROWS_KEPT, capture_of
+from oddsdesk.services.ingest.intake import intake
+
+ROWS_REPORTED = 100
+
+
+class ImportOptions(Arguments):
+    captured_at: Time | None = None
+    odds_format: Annotated[OddsFormat, AnyCase] | None = None
+    timezone: str | None = Field(None, max_length=100)
+    date_order: Annotated[DateOrder, AnyCase] | None = None
+    replace: bool = False
+
+
+class RefusedRow(TypedDict):
+    file: str
+    line: int
+    reason: str
+
+
+class FileReport(TypedDict):
+    file: str
+    status: Literal["imported", "unchanged"]
+    feed: str
+    captures: int
+    captures_already_held: int
+    events: int
+    quotes: int
+    prices: int
+    quotes_kept_out: dict[str, int]
+    refused_row_count: int
+    refused_rows: list[RefusedRow]
+    notes: list[str]
+
+
+@dataclass
+class _Totals:
+    feed: str = ""
+    captures: int = 0
+    held: int = 0
+    quotes: int = 0
+    prices: int = 0
+    bad_row_count: int = 0
+    has_facts: bool = False
+    events: set[str] = field(default_factory=set)
+    kept_out: Counter[str] = field(default_factory=Counter)
+    bad_rows: list[BadRow] = field(default_factory=list)
+    notes: dict[str, None] = field(default_factory=dict)
+
+    def refuse(self, rows: list[BadRow]) -> None:
+        self.bad_row_count += len(rows)
+        self.bad_rows += rows[: ROWS_REPORTED - len(self.bad_rows)]
+
+    def see(self, reading: Reading) -> None:
+        self.feed = reading.feed
+        self.has_facts |= bool(reading.listings or reading.sports)
+        self.notes |= dict.fromkeys(reading.notes)
+
+    def take(self, capture: Capture) -> None:
+        self.captures += 1
+        self.events.update(listing.event_id for listing in capture.reading.listings)
+        self.quotes += sum(tally.quotes for tally in capture.tallies)
+        self.prices += sum(tally.prices for tally in capture.tallies)
+        self.kept_out.update(entry.reason for entry in capture.kept_out if entry.event_id)
+
+
+def import_file(
+    context: Context, path: Path, options: ImportOptions, progress: Progress | None = None
+) -> FileReport:
+    """A refused file stores nothing."""
+    read_options = _read_options(options, context.clock())
+    totals = _Totals()
+    try:
+        with _open(path) as file, intake(context, replace=options.replace) as taking:
+            seen: set[str] = set()
+            for capture in _captures(file, path.name, options, read_options, totals):
+                if capture.sha256 in seen or (
+                    not options.replace and _is_held(context, capture, totals)
+                ):
+                    totals.held += 1
+                else:
+                    taking.add(capture)
+                    totals.take(capture)
+                seen.add(capture.sha256)
+                if progress and not file.closed:
+                    progress(file.tell(), path.stat().st_size)
+            if totals.bad_rows and not totals.has_facts:
+                line, why = totals.bad_rows[0]
+                raise Unreadable(f"has no usable row. In line {line}, {why}")
+    except Unreadable as error:
+        raise Refusal("invalid_argument", f"{path} {error}. Nothing of it was stored.") from None
+    except OSError as error:
+        raise Refusal("internal", f"{path} was not imported: {error.strerror}.") from None
+    return _report(path, totals)
+
+
+def _open(path: Path) -> BinaryIO:
+    if not path.is_file():
+        cause = "is not a regular file" if path.exists() else "does not exist"
+        raise Refusal("not_found", f"{path} {cause}.")
+    return path.open("rb")
+
+
+def _read_options(options: ImportOptions, now: Instant) -> ReadOptions:
+    if options.captured_at is not None and options.captured_at > now + CLOCK_SKEW:
+        raise Refusal("invalid_argument", "The capture time is in the future.")
+    try:
+        zone: tzinfo | None = ZoneInfo(options.timezone) if options.timezone else None
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise Refusal(
+            "invalid_argument", "The time zone is unknown. Use a name such as America/New_York."
+        ) from None
+    return ReadOptions(now, options.captured_at, options.odds_format, zone, options.date_order)
+
+
+def _captures(
+    file: BinaryIO, name: str, options: ImportOptions, read_options: ReadOptions, totals: _Totals
+) -> Iterator[Capture]:
+    """A series line that cannot be read has no capture, so it is noted on the next that has."""
+    read_as = " ".join(filter(None, (options.odds_format, options.timezone, options.date_order)))
+    unplaced: list[BadRow] = []
+    for item in read_saved(file, read_options):
+        if isinstance(item, BadRow):
+            totals.refuse([item])
+            unplaced += [item][: MAX_BAD_ROWS_KEPT - len(unplaced)]
+            continue
+        totals.see(item)
+        totals.refuse(item.bad_rows)
+        item.bad_rows, unplaced = unplaced + item.bad_rows, []
+        yield capture_of(item, name, read_as)
+
+
+def _is_held(context: Context, capture: Capture, totals: _Totals) -> bool:
+    reading = capture.reading
+    with context.store.read() as db:
+        known = db.captures.known(capture.sha256)
+    if not known:
+        return False
+    if any(earlier.pruned for earlier in known):
+        with context.store.write() as db:
+            db.captures.mark_restored(capture.sha256, context.clock())
+    context.store.files.put(capture.sha256, reading.raw)
+    if all(earlier.read_as != capture.read_as for earlier in known):
+        totals.notes["It was imported before with other options. --replace reads it anew."] = None
+        return True
+    return reading.time_is_guessed or any(e.captured_at == reading.captured_at for e in known)
+
+
+def _report(path: Path, totals: _Totals) -> FileReport:
+    return FileReport(
+        file=str(path),
+        status="imported" if totals.captures else "unchanged",
+        feed=totals.feed,
+        captures=totals.captures,
+        captures_already_held=totals.held,
+        events=len(totals.events),
+        quotes=totals.quotes,
+        prices=totals.prices,
+        quotes_kept_out=dict(totals.kept_out.most_common()),
+        refused_row_count=totals.bad_row_count,
+        refused_rows=[RefusedRow(file=str(path), line=n, reason=why) for n, why in totals.bad_rows],
+        notes=list(totals.notes),
+    )

@@ -1,0 +1,112 @@
+"""From what a caller typed to an event or a sport, or else to the valid alternatives."""
+
+from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+from typing_extensions import TypedDict
+
+from oddsdesk.model.events import Event
+from oddsdesk.model.names import fold
+from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.sports import sport_key, sport_names
+from oddsdesk.model.time import CLOCK_SKEW, Instant, rfc3339
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+HOW_TO_FILL = (
+    "Nothing has been imported or fetched yet. Run `oddsdesk import FILE`, or call refresh_odds "
+    "with a key for The Odds API."
+)
+_LINKING_WORDS = {"vs", "v", "at", "versus"}
+
+
+class EventHeader(TypedDict):
+    event_id: str
+    sport: str
+    name: str
+    home: str | None
+    away: str | None
+    starts_at: str
+    start_is_date_only: bool
+
+
+def header_of(event: Event) -> EventHeader:
+    return EventHeader(
+        event_id=event.event_id,
+        sport=event.sport,
+        name=event.name,
+        home=event.home,
+        away=event.away,
+        starts_at=rfc3339(event.starts_at),
+        start_is_date_only=event.start_is_date_only,
+    )
+
+
+def emptiness(db: "Transaction") -> list[Missing]:
+    """An empty store must never look like "there are none"."""
+    return [] if db.events.any() else [Missing(what="all data", why=HOW_TO_FILL)]
+
+
+def search_words(query: str) -> list[str]:
+    return [word for word in fold(query).split() if word not in _LINKING_WORDS]
+
+
+def find_event(
+    db: "Transaction", event_id: str, now: Instant, as_of: Instant | None = None
+) -> Event:
+    """With `as_of`, the event as it was known then."""
+    check_as_of(as_of, now)
+    event = db.events.get(event_id, now)
+    if event is None:
+        if not db.events.any():
+            raise Refusal("not_found", HOW_TO_FILL)
+        words = search_words(event_id)
+        named = db.events.search(now, words=words, limit=5) if words else []
+        raise Refusal(
+            "not_found",
+            "No event has this id. list_events finds ids by team, sport or time.",
+            alternatives=[header_of(candidate) for candidate in named],
+        )
+    if as_of is None:
+        return event
+    if known := db.events.as_known(event, as_of):
+        return known[0]
+    raise Refusal(
+        "not_found",
+        f"Nothing was known of this event at {rfc3339(as_of)}. "
+        f"Its record begins at {rfc3339(event.first_listed_at)}.",
+    )
+
+
+def check_as_of(as_of: Instant | None, now: Instant) -> None:
+    if as_of is not None and as_of > now + CLOCK_SKEW:
+        raise Refusal(
+            "invalid_argument", f"as_of is in the future; it is now {rfc3339(now)}. Leave it out."
+        )
+
+
+def sport_titles(db: "Transaction", now: Instant) -> dict[str, str]:
+    """Every sport that has events here or that a feed has listed."""
+    held = {totals.sport: totals.sport for totals in db.events.sport_totals(now)}
+    titles = held | db.captures.sport_titles()
+    return {key: sport_names().get(key, [title])[0] for key, title in titles.items()}
+
+
+def find_sport(db: "Transaction", typed: str, now: Instant) -> str:
+    key = sport_key(typed)
+    if key in sport_names():
+        return key
+    titles = sport_titles(db, now)
+    named = [known for known, title in titles.items() if key == known or fold(title) == fold(typed)]
+    if len(named) == 1:
+        return named[0]
+    titles = titles or {known: names[0] for known, names in sport_names().items()}
+    by_title = {fold(title): known for known, title in titles.items()}
+    close = named or [known for known in titles if key in known]
+    close = close or [by_title[title] for title in get_close_matches(fold(typed), by_title)]
+    raise Refusal(
+        "not_found",
+        "No one sport has this name. Use one of these, or see list_sports.",
+        alternatives=[{"sport": known, "title": titles[known]} for known in close or titles],
+    )

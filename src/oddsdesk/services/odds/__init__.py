@@ -1,0 +1,1 @@
+"""Catalogue, prices, consensus and outliers."""

@@ -1,0 +1,40 @@
+"""Arguments that mean the same in every tool that takes them."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from oddsdesk.model.methods import Method
+from oddsdesk.model.readings import OddsFormat
+from oddsdesk.services.answers import AnyCase, Names, Text, Time
+
+ALL_TYPES = "all"
+
+EventId = Annotated[Text, Field(description="From list_events.")]
+AnyEventId = Annotated[Text | None, Field(description="From list_events.")]
+Sport = Annotated[Text | None, Field(description="A key or a common name, such as NFL.")]
+MarketType = Annotated[
+    Text | None, Field(description="h2h (default), spreads, totals, or a key from list_markets.")
+]
+MarketTypes = Annotated[
+    Text | None,
+    Field(description="h2h (default), spreads, totals, a key from list_markets, or all."),
+]
+Subject = Annotated[Text | None, Field(description="A prop's player.")]
+Outcome = Annotated[Text | None, Field(description="A name, or home, away, draw, over, under.")]
+Line = Annotated[
+    float | None,
+    Field(description="The total, or the handicap of outcome (else of the home team)."),
+]
+MainLine = Annotated[bool, Field(description="Take the most quoted line.")]
+Sources = Annotated[Names | None, Field(description="Whose prices to show.")]
+Reference = Annotated[
+    Names | None, Field(description="Who votes: source names, books or contracts.")
+]
+Devig = Annotated[Method, AnyCase]
+AsOf = Annotated[Time | None, Field(description="Use only what was known at this RFC 3339 time.")]
+Format = Annotated[
+    OddsFormat, AnyCase, Field(description="Adds this notation beside decimal odds.")
+]
+
+Phase = Literal["pre_game", "in_play", "closing"]

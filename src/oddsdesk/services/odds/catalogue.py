@@ -1,0 +1,210 @@
+"""What is held: sports, sources, events and markets."""
+
+from itertools import groupby
+from typing import Annotated
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from oddsdesk.model.events import Event, Status
+from oddsdesk.model.quotes import Evidence
+from oddsdesk.model.refusal import Missing
+from oddsdesk.model.sources import RIGHTS, Kind, source_of
+from oddsdesk.model.time import Instant, rfc3339, seconds
+from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text, Time
+from oddsdesk.services.context import Context
+from oddsdesk.services.lookup import (
+    EventHeader,
+    emptiness,
+    find_event,
+    find_sport,
+    header_of,
+    search_words,
+    sport_titles,
+)
+from oddsdesk.services.odds import arguments
+from oddsdesk.services.odds.choosing import find_types
+from oddsdesk.services.odds.lines import Line
+from oddsdesk.services.odds.selection import MarketFilters, select_from
+from oddsdesk.services.odds.view import view_of
+
+
+class SportsQuery(Paged):
+    pass
+
+
+class SportRow(TypedDict):
+    sport: str
+    title: str
+    feeds: list[str]
+    event_count: int
+    upcoming_count: int
+    last_seen_at: str | None
+    age_seconds: int | None
+
+
+def list_sports(context: Context, query: SportsQuery) -> Answer[list[SportRow]]:
+    pager = Pager(query, context.clock())
+    with context.store.read() as db:
+        titles, totals = sport_titles(db, pager.now), db.events.sport_totals(pager.now)
+        last_seen, missing = db.captures.last_seen_by_sport(), emptiness(db)
+    rows = [
+        SportRow(
+            sport=sport,
+            title=title,
+            feeds=[held.feed for held in totals if held.sport == sport],
+            event_count=sum(held.events for held in totals if held.sport == sport),
+            upcoming_count=sum(held.upcoming for held in totals if held.sport == sport),
+            last_seen_at=rfc3339(last_seen[sport]) if sport in last_seen else None,
+            age_seconds=_age(last_seen[sport], pager.now) if sport in last_seen else None,
+        )
+        for sport, title in titles.items()
+    ]
+    rows.sort(key=lambda row: (-row["upcoming_count"], -row["event_count"], row["sport"]))
+    return pager.answer(map(Item, rows), pager.now, missing, {"total": len(rows)})
+
+
+class SourcesQuery(Paged):
+    sport: arguments.Sport = None
+
+
+class FeedRights(TypedDict):
+    feed: str
+    redistributable: bool
+    terms: str
+
+
+class SourceRow(TypedDict):
+    source: str
+    title: str
+    kind: Kind
+    operator: str
+    quote_count: int
+    first_seen_at: str
+    last_seen_at: str
+    age_seconds: int
+    rights: list[FeedRights]
+
+
+def list_sources(context: Context, query: SourcesQuery) -> Answer[list[SourceRow]]:
+    pager = Pager(query, context.clock())
+    with context.store.read() as db:
+        totals = db.captures.source_totals(query.sport and find_sport(db, query.sport, pager.now))
+        missing = emptiness(db)
+    rows = []
+    for key, group in groupby(totals, key=lambda total: total.source):
+        source, feeds = source_of(key), list(group)
+        last_seen_at = max(feed.last_seen_at for feed in feeds)
+        rows.append(
+            SourceRow(
+                source=key,
+                title=source.title,
+                kind=source.kind,
+                operator=source.operator,
+                quote_count=sum(feed.quotes for feed in feeds),
+                first_seen_at=rfc3339(min(feed.first_seen_at for feed in feeds)),
+                last_seen_at=rfc3339(last_seen_at),
+                age_seconds=_age(last_seen_at, pager.now),
+                rights=[_rights(feed.feed) for feed in feeds],
+            )
+        )
+    rows.sort(key=lambda row: -row["quote_count"])
+    return pager.answer(map(Item, rows), pager.now, missing, {"total": len(rows)})
+
+
+class EventsQuery(Paged):
+    query: Text | None = Field(None, description="Words of the teams' names.")
+    sport: arguments.Sport = None
+    status: Annotated[Status, AnyCase] | None = None
+    starts_after: Time | None = Field(None, description="RFC 3339 time, inclusive.")
+    starts_before: Time | None = Field(None, description="RFC 3339 time, inclusive.")
+
+
+class EventRow(EventHeader):
+    status: Status
+    feed: str
+    home_score: int | None
+    away_score: int | None
+
+
+def list_events(context: Context, query: EventsQuery) -> Answer[list[EventRow]]:
+    pager = Pager(query, context.clock())
+    with context.store.read() as db:
+        events = db.events.search(
+            pager.now,
+            words=search_words(query.query or ""),
+            sport=query.sport and find_sport(db, query.sport, pager.now),
+            statuses=[query.status] if query.status else [],
+            starts_after=query.starts_after,
+            starts_before=query.starts_before,
+            offset=pager.offset,
+            limit=pager.limit + 1,
+        )
+        listed = (db.events.as_known(event, event.last_listed_at) for event in events)
+        evidence: list[list[Evidence]] = [[known[1]] if known else [] for known in listed]
+        missing = emptiness(db)
+    if not events and not missing:
+        why = "only imported and fetched events were searched; see get_history_coverage"
+        missing = [Missing(what="events that the desk does not hold", why=why)]
+    items = map(Item, map(_event_row, events), evidence)
+    return pager.answer(items, pager.now, missing, already_offset=True)
+
+
+class MarketsQuery(Paged):
+    event_id: arguments.EventId
+    market_type: Text | None = Field(None, description="Only this market type.")
+    subject: arguments.Subject = None
+    as_of: arguments.AsOf = None
+
+
+class MarketRow(TypedDict):
+    market_type: str
+    subject: str | None
+    line: float | None
+    phase: arguments.Phase
+    source_count: int
+    kept_out_count: int
+
+
+def list_markets(context: Context, query: MarketsQuery) -> Answer[list[MarketRow]]:
+    pager = Pager(query, context.clock())
+    with context.store.read() as db:
+        event = find_event(db, query.event_id, pager.now, query.as_of)
+        moment = pager.now if query.as_of is None else query.as_of
+        types = find_types(db, event, query.market_type or arguments.ALL_TYPES, moment)
+        views = [view_of(db, event, key, pager.now, query.as_of) for key in types]
+    selection = select_from(event, views, MarketFilters(subject=query.subject))
+    meta = selection.meta | {"market_types": types, "total": len(selection.lines)}
+    return pager.answer(map(_market_item, selection.lines), selection.as_of, selection.notes, meta)
+
+
+def _age(at: Instant, now: Instant) -> int:
+    return max(seconds(now - at), 0)
+
+
+def _rights(feed: str) -> FeedRights:
+    return FeedRights(
+        feed=feed, redistributable=RIGHTS[feed].redistributable, terms=RIGHTS[feed].terms
+    )
+
+
+def _event_row(event: Event) -> EventRow:
+    return EventRow(
+        **header_of(event),
+        status=event.status,
+        feed=event.feed,
+        home_score=event.home_score,
+        away_score=event.away_score,
+    )
+
+
+def _market_item(market: Line) -> Item[MarketRow]:
+    row = MarketRow(
+        market_type=market.view.market_type,
+        subject=market.subject,
+        line=market.line,
+        phase=market.view.phase,
+        source_count=len(market.usable),
+        kept_out_count=len(market.quotes) - len(market.usable),
+    )
+    return Item(row, [item.sighting.evidence for item in market.quotes])

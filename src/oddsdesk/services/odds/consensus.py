@@ -1,0 +1,139 @@
+"""`get_consensus`: each market's range of prices around its fair one."""
+
+from typing_extensions import TypedDict
+
+from oddsdesk.model.methods import DEFAULT_METHOD
+from oddsdesk.model.quotes import own_line
+from oddsdesk.model.refusal import Missing
+from oddsdesk.pricing.consensus import percent_over
+from oddsdesk.services.answers import Answer, Item, Paged, Pager
+from oddsdesk.services.context import Context
+from oddsdesk.services.odds import arguments
+from oddsdesk.services.odds.choosing import absent_sources, is_shown
+from oddsdesk.services.odds.lines import Priced, price_lines
+from oddsdesk.services.odds.outliers import USUAL_DEVIATION_PCT, comparisons
+from oddsdesk.services.odds.selection import EventMarkets, select
+from oddsdesk.services.odds.wording import (
+    FIELD_SHOWN,
+    age_seconds,
+    as_odds,
+    as_percent,
+    as_probability,
+    outcome_name,
+)
+
+_OUTLIERS_SHOWN = 5
+
+
+class ConsensusQuery(EventMarkets, Paged):
+    sources: arguments.Sources = None
+    reference: arguments.Reference = None
+    devig: arguments.Devig = DEFAULT_METHOD
+
+
+class OutcomeRange(TypedDict):
+    name: str
+    line: float | None
+    probability: float | None
+    fair_odds: float | None
+    min_odds: float
+    best_odds: float
+    best_sources: list[str]
+    best_edge_pct: float | None
+
+
+class Disagreement(TypedDict):
+    source: str
+    outcome: str
+    odds: float
+    deviation_pct: float
+    edge_pct: float
+
+
+class Consensus(TypedDict):
+    market_type: str
+    subject: str | None
+    line: float | None
+    phase: arguments.Phase
+    age_seconds: int | None
+    sources: list[str]
+    source_count: int
+    reference: list[str]
+    outcomes: list[OutcomeRange]
+    outlier_count: int
+    outliers: list[Disagreement]
+
+
+def get_consensus(context: Context, query: ConsensusQuery) -> Answer[list[Consensus]]:
+    pager = Pager(query, context.clock())
+    with context.store.read() as db:
+        selection = select(db, query, pager.now, query.reference)
+    priced = price_lines(selection.lines, query.devig, query.reference)
+    missing = selection.notes
+    missing += absent_sources([*(query.sources or ()), *(query.reference or ())], selection.sources)
+    items = []
+    for market in priced:
+        missing += market.missing
+        if market.market.usable:
+            evidence = [item.sighting.evidence for item in market.market.usable]
+            items.append(Item(_row(market, selection.outcome, query.sources, missing), evidence))
+    meta = selection.meta | {"devig": query.devig, "total": len(items)}
+    return pager.answer(items, selection.as_of, missing, meta)
+
+
+def _row(
+    priced: Priced, only: str | None, sources: list[str] | None, missing: list[Missing]
+) -> Consensus:
+    market, view = priced.market, priced.market.view
+    shown = [item for item in market.usable if is_shown(item.quote.source, sources)]
+    offers: dict[str, dict[str, float]] = {outcome: {} for outcome in priced.fair}
+    for item in shown:
+        for outcome, odds in zip(item.quote.outcomes, item.quote.odds, strict=True):
+            offers.setdefault(outcome, {})[item.quote.source] = odds
+    outcomes = [_range(priced, o, odds) for o, odds in offers.items() if odds and only in (None, o)]
+    if len(outcomes) > FIELD_SHOWN:
+        why = "only the favourites are listed; name an outcome, or see get_fair_price"
+        missing.append(Missing(what=f"{len(outcomes) - FIELD_SHOWN} outcomes", why=why))
+    if not priced.fair:
+        why = "a market with fewer than two voting sources has none"
+        missing.append(Missing(what="fair_odds", why=why))
+    rows = (item.row for item in comparisons(priced, only, sources))
+    outliers = [row for row in rows if abs(row["deviation_pct"]) >= USUAL_DEVIATION_PCT]
+    outliers.sort(key=lambda row: -abs(row["deviation_pct"]))
+    ages = (age_seconds(item, view.moment) for item in market.usable)
+    return Consensus(
+        market_type=view.market_type,
+        subject=market.subject,
+        line=market.line,
+        phase=view.phase,
+        age_seconds=min((age for age in ages if age is not None), default=None),
+        sources=[item.quote.source for item in shown],
+        source_count=len(shown),
+        reference=priced.reference if priced.fair else [],
+        outcomes=outcomes[:FIELD_SHOWN],
+        outlier_count=len(outliers),
+        outliers=[
+            Disagreement(
+                source=row["source"],
+                outcome=row["outcome"],
+                odds=row["odds"],
+                deviation_pct=row["deviation_pct"],
+                edge_pct=row["edge_pct"],
+            )
+            for row in outliers[:_OUTLIERS_SHOWN]
+        ],
+    )
+
+
+def _range(priced: Priced, outcome: str, odds: dict[str, float]) -> OutcomeRange:
+    best, probability = max(odds.values()), priced.fair.get(outcome)
+    return OutcomeRange(
+        name=outcome_name(priced.market.view.event, outcome),
+        line=own_line(outcome, priced.market.line),
+        probability=probability and as_probability(probability),
+        fair_odds=probability and as_odds(1 / probability),
+        min_odds=as_odds(min(odds.values())),
+        best_odds=as_odds(best),
+        best_sources=[source for source, price in odds.items() if price == best],
+        best_edge_pct=probability and as_percent(percent_over(best, 1 / probability)),
+    )

@@ -1,0 +1,139 @@
+"""`export fair-prices`: every event's fair price, as `get_fair_price` gives it, and its result."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from typing_extensions import TypedDict
+
+from oddsdesk.model.events import Event
+from oddsdesk.model.markets import H2H
+from oddsdesk.model.methods import DEFAULT_METHOD
+from oddsdesk.model.quotes import DRAW, own_line
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.sports import always_three_way
+from oddsdesk.model.time import Instant, rfc3339
+from oddsdesk.outlets.tables import Column, write_table
+from oddsdesk.pricing.settlement import Result, settle
+from oddsdesk.services.answers import Arguments, Progress
+from oddsdesk.services.context import Context
+from oddsdesk.services.lookup import HOW_TO_FILL, find_sport
+from oddsdesk.services.odds import arguments
+from oddsdesk.services.odds.choosing import wanted_types
+from oddsdesk.services.odds.lines import Priced, price_lines
+from oddsdesk.services.odds.selection import MarketFilters, select_from
+from oddsdesk.services.odds.view import view_of
+from oddsdesk.services.odds.wording import outcome_name
+
+COLUMNS = (
+    Column("event_id", "text"),
+    Column("starts_at", "time"),
+    Column("home", "text"),
+    Column("away", "text"),
+    Column("market_type", "text"),
+    Column("line", "number"),
+    Column("outcome", "text"),
+    Column("phase", "text"),
+    Column("probability", "number"),
+    Column("source_count", "count"),
+    Column("result", "text"),
+    Column("sport", "text"),
+    Column("subject", "text"),
+)
+_EVENTS_AT_ONCE = 250
+
+
+class ExportOptions(Arguments):
+    market_type: arguments.MarketTypes = None
+    sport: arguments.Sport = None
+    main_line: arguments.MainLine = False
+    reference: arguments.Reference = None
+    devig: arguments.Devig = DEFAULT_METHOD
+
+
+class ExportReport(TypedDict):
+    file: str
+    rows: int
+    events: int
+    events_without_fair_price: int
+
+
+def export_fair_prices(
+    context: Context, out: Path, options: ExportOptions, progress: Progress | None = None
+) -> ExportReport:
+    now = context.clock()
+    with context.store.read() as db:
+        if not db.events.any():
+            raise Refusal("not_found", HOW_TO_FILL)
+        sport = options.sport and find_sport(db, options.sport, now)
+        events = db.events.search(now, sport=sport, statuses=["upcoming", "live", "finished"])
+    events.sort(key=lambda event: (event.starts_at, event.event_id))
+    priced_events: set[str] = set()
+
+    def rows() -> Iterator[tuple[object, ...]]:
+        for done in range(0, len(events), _EVENTS_AT_ONCE):
+            for priced in _priced(context, events[done : done + _EVENTS_AT_ONCE], options, now):
+                priced_events.add(priced.market.view.event.event_id)
+                yield from _rows(priced)
+            if progress:
+                progress(min(done + _EVENTS_AT_ONCE, len(events)), len(events))
+        if not priced_events:
+            raise Refusal(
+                "insufficient_reference",
+                f"None of {len(events)} events has a fair price for {options.market_type or H2H}, "
+                "so nothing was written. A fair price needs two sources.",
+            )
+
+    count = write_table(out, COLUMNS, rows())
+    return ExportReport(
+        file=str(out),
+        rows=count,
+        events=len(priced_events),
+        events_without_fair_price=len(events) - len(priced_events),
+    )
+
+
+def _priced(
+    context: Context, events: list[Event], options: ExportOptions, now: Instant
+) -> list[Priced]:
+    filters, lines = MarketFilters(main_line=options.main_line), []
+    with context.store.read() as db:
+        for event in events:
+            types = wanted_types(
+                db.sightings.market_types(event.event_id, now), options.market_type
+            )
+            views = [view_of(db, event, key, now, None, options.reference) for key in types]
+            lines += select_from(event, views, filters).lines
+    return [
+        priced for priced in price_lines(lines, options.devig, options.reference) if priced.fair
+    ]
+
+
+def _rows(priced: Priced) -> Iterator[tuple[object, ...]]:
+    market, view, event = priced.market, priced.market.view, priced.market.view.event
+    for outcome, probability in priced.fair.items():
+        yield (
+            event.event_id,
+            rfc3339(event.starts_at),
+            event.home,
+            event.away,
+            view.market_type,
+            own_line(outcome, market.line),
+            outcome_name(event, outcome),
+            view.phase,
+            probability,
+            len(priced.voters),
+            _result(priced, outcome),
+            event.sport,
+            market.subject,
+        )
+
+
+def _result(priced: Priced, outcome: str) -> Result | None:
+    market, event = priced.market, priced.market.view.event
+    if event.home_score is None or event.away_score is None:
+        return None
+    # Outside soccer a market with a draw is on regulation time, which a final score does not give.
+    if DRAW in priced.fair and not always_three_way(event.sport):
+        return None
+    score = (event.home_score, event.away_score)
+    return settle(market.view.market_type, priced.fair, outcome, market.line, score)

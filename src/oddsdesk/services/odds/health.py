@@ -1,0 +1,149 @@
+"""`get_pipeline_health`: what came in, how fresh it is, and what was kept out."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+from typing_extensions import TypedDict
+
+from oddsdesk.model.events import Event
+from oddsdesk.model.quotes import WHY, Evidence, Reason
+from oddsdesk.model.records import KeptOut
+from oddsdesk.model.refusal import Missing
+from oddsdesk.model.time import Instant, rfc3339, seconds
+from oddsdesk.pricing.screening import screen
+from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager
+from oddsdesk.services.collect.status import LiveStatus, live_status
+from oddsdesk.services.context import Context
+from oddsdesk.services.lookup import emptiness, find_event
+from oddsdesk.services.odds import arguments
+from oddsdesk.services.odds.view import snapshot
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+EVENTS_COMPARED = 200
+
+
+class HealthQuery(Paged):
+    reason: Annotated[Reason, AnyCase] | None = None
+    event_id: arguments.AnyEventId = None
+
+
+class Counts(TypedDict):
+    events: int
+    captures: int
+    quotes: int
+    prices: int
+    unfinished_imports: int
+
+
+class FeedFreshness(TypedDict):
+    feed: str
+    captures: int
+    last_captured_at: str
+    age_seconds: int
+
+
+class Refused(TypedDict):
+    reason: Reason
+    why: str
+    at: str
+    event_id: str | None
+    source: str | None
+    market_type: str | None
+    subject: str | None
+    line: float | None
+    origin: str | None
+    origin_line: int | None
+
+
+class Health(TypedDict):
+    counts: Counts
+    feeds: list[FeedFreshness]
+    live: LiveStatus
+    refused_by_reason: dict[str, int]
+    refused: list[Refused]
+
+
+def get_pipeline_health(context: Context, query: HealthQuery) -> Answer[Health]:
+    pager = Pager(query, context.clock())
+    now = pager.now
+    with context.store.read() as db:
+        event = find_event(db, query.event_id, now) if query.event_id else None
+        event_id, missing = event.event_id if event else None, emptiness(db)
+        compared = [event] if event else _events_to_compare(db, now, missing)
+        across = [item for each in compared for item in _kept_out_across_captures(db, each, now)]
+        by_reason = Counter(db.captures.kept_out_counts(event_id))
+        by_reason.update(item.row["reason"] for item in across)
+        across = [item for item in across if query.reason in (None, item.row["reason"])]
+        offset = max(pager.offset - len(across), 0)
+        stored = db.captures.kept_out(query.reason, event_id, offset, pager.limit + 1)
+        feeds, sources = db.captures.feed_totals(), db.captures.source_totals()
+        counts = Counts(
+            events=sum(totals.events for totals in db.events.sport_totals(now)),
+            captures=sum(feed.captures for feed in feeds),
+            quotes=sum(source.quotes for source in sources),
+            prices=sum(source.prices for source in sources),
+            unfinished_imports=db.staging.unfinished(),
+        )
+        live = live_status(db, context.settings, now)
+    items = across[pager.offset :] + [_item(*entry) for entry in stored]
+    page = pager.answer(items, now, already_offset=True)
+    data = Health(
+        counts=counts,
+        feeds=[
+            FeedFreshness(
+                feed=feed.feed,
+                captures=feed.captures,
+                last_captured_at=rfc3339(feed.last_captured_at),
+                age_seconds=max(seconds(now - feed.last_captured_at), 0),
+            )
+            for feed in feeds
+        ],
+        live=live,
+        refused_by_reason=dict(sorted(by_reason.items())),
+        refused=page.data,
+    )
+    return Answer(data, now, missing, page.evidence, page=page.page)
+
+
+def _events_to_compare(db: "Transaction", now: Instant, missing: list[Missing]) -> list[Event]:
+    ids = db.sightings.with_several_scopes(EVENTS_COMPARED + 1)
+    if len(ids) > EVENTS_COMPARED:
+        why = (
+            f"looked for in the latest {EVENTS_COMPARED} events only; name an event_id for another"
+        )
+        missing.append(Missing(what="quotes that are stale only beside another capture's", why=why))
+    return [event for event_id in ids[:EVENTS_COMPARED] if (event := db.events.get(event_id, now))]
+
+
+def _kept_out_across_captures(
+    db: "Transaction", event: Event, now: Instant
+) -> Iterator[Item[Refused]]:
+    """An import records what is wrong within a sighting. This finds what is wrong between them."""
+    for market_type in db.sightings.market_types(event.event_id, now):
+        for quote, sighting, reason in snapshot(db, event, market_type, now).quotes:
+            if reason is None or quote.fault:
+                continue
+            alone = zip(sighting.quotes, screen(sighting.quotes, event.starts_at), strict=True)
+            if not any(found for other, found in alone if other == quote):
+                market = (market_type, quote.source, quote.subject, quote.line)
+                entry = KeptOut(reason, sighting.known_at, 0, event.event_id, *market)
+                yield _item(entry, None, sighting.evidence)
+
+
+def _item(entry: KeptOut, origin: str | None, evidence: Evidence) -> Item[Refused]:
+    row = Refused(
+        reason=entry.reason,
+        why=entry.detail or WHY[entry.reason],
+        at=rfc3339(entry.known_at),
+        event_id=entry.event_id,
+        source=entry.source,
+        market_type=entry.market_type,
+        subject=entry.subject,
+        line=entry.line,
+        origin=origin,
+        origin_line=entry.file_line or None,
+    )
+    return Item(row, [evidence])

@@ -1,0 +1,123 @@
+"""A view's quotes grouped into markets, and each market's fair price."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from oddsdesk.model.methods import Method
+from oddsdesk.model.quotes import WHY, Evidence, Quote
+from oddsdesk.model.refusal import Missing
+from oddsdesk.model.sources import source_of
+from oddsdesk.pricing.consensus import (
+    MIN_VOTES,
+    Chances,
+    demargin,
+    fair_chances,
+    imbalance,
+    one_an_operator,
+)
+from oddsdesk.services.odds.view import Screened, View, electorate
+
+_NAMES_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Line:
+    """One market: a type, a subject and a line."""
+
+    view: View
+    subject: str | None
+    line: float | None
+    quotes: list[Screened]
+    usable: list[Screened]
+
+
+@dataclass(frozen=True)
+class Priced:
+    market: Line
+    demargined: dict[str, Chances]
+    """By source, for every usable quote, whether or not it votes."""
+    voters: list[Screened]
+    fair: Chances
+    """Empty with fewer than two voters."""
+    missing: list[Missing]
+
+    @property
+    def reference(self) -> list[str]:
+        return sorted(item.quote.source for item in self.voters)
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        return [item.sighting.evidence for item in self.voters]
+
+
+def lines_of(view: View) -> list[Line]:
+    """By subject, and within one the most quoted line first; among equals, the most even."""
+    groups: dict[tuple[str | None, float | None], list[Screened]] = {}
+    for item in sorted(view.quotes, key=lambda item: (item.reason is not None, item.quote.source)):
+        groups.setdefault((item.quote.subject, item.quote.line), []).append(item)
+    lines = [
+        Line(view, subject, line, quotes, [item for item in quotes if item.reason is None])
+        for (subject, line), quotes in groups.items()
+    ]
+    return sorted(lines, key=_prominence) if len(lines) > 1 else lines
+
+
+def price_lines(
+    lines: Sequence[Line], method: Method, reference: Sequence[str] | None
+) -> list[Priced]:
+    solved = iter(demargin([item.quote for line in lines for item in line.usable], method))
+    return [_price(line, [next(solved) for _ in line.usable], method, reference) for line in lines]
+
+
+def kept_out_notes(market_type: str, quotes: Iterable[Screened]) -> list[Missing]:
+    return [
+        _note(market_type, item.quote, item.reason, WHY[item.reason])
+        for item in quotes
+        if item.reason
+    ]
+
+
+def _prominence(line: Line) -> tuple[str, int, float, float]:
+    operators = {source_of(item.quote.source).operator for item in line.usable}
+    unevenness = sum(imbalance(item.quote) for item in line.usable) / max(len(line.usable), 1)
+    return line.subject or "", -len(operators), unevenness, line.line or 0.0
+
+
+def _price(
+    market: Line, solved: list[Chances | None], method: Method, reference: Sequence[str] | None
+) -> Priced:
+    market_type = market.view.market_type
+    missing = kept_out_notes(market_type, market.quotes)
+    demargined = {}
+    for item, chances in zip(market.usable, solved, strict=True):
+        if chances is None:
+            why = f"{method} de-vig leaves an outcome no chance; try devig=power"
+            missing.append(_note(market_type, item.quote, "method_fails", why))
+        else:
+            demargined[item.quote.source] = chances
+    eligible = electorate([i for i in market.usable if i.quote.source in demargined], reference)
+    chosen = one_an_operator(item.quote for item in eligible)
+    voters = []
+    for item in eligible:
+        voter = chosen[source_of(item.quote.source).operator]
+        if voter is item.quote:
+            voters.append(item)
+        else:
+            why = f"it has the same operator as {voter.source}, which votes for both"
+            missing.append(_note(market_type, item.quote, "same_operator", why))
+    votes = [demargined[item.quote.source] for item in voters]
+    fair = fair_chances(votes) if len(votes) >= MIN_VOTES else {}
+    if fair and (lone := sorted({name for vote in votes for name in vote} - fair.keys())):
+        more = f" and {len(lone) - _NAMES_SHOWN} more" if len(lone) > _NAMES_SHOWN else ""
+        why = "priced by one source only, so left out of the field"
+        missing.append(Missing(what=", ".join(lone[:_NAMES_SHOWN]) + more, why=why))
+    return Priced(market, demargined, voters, fair, missing)
+
+
+def _note(market_type: str, quote: Quote, reason: str, why: str) -> Missing:
+    note = Missing(what=quote.source, why=why, reason=reason, market_type=market_type)
+    if quote.subject is not None:
+        note["subject"] = quote.subject
+    if quote.line is not None:
+        note["line"] = quote.line
+    return note

@@ -1,0 +1,179 @@
+"""`find_outliers`: where a source disagrees with the rest, and where it beats the fair price."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from oddsdesk.model.methods import DEFAULT_METHOD
+from oddsdesk.model.quotes import own_line
+from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.time import DAY, Instant
+from oddsdesk.pricing.consensus import percent_over
+from oddsdesk.services.answers import Answer, Item, Paged, Pager
+from oddsdesk.services.context import Context
+from oddsdesk.services.lookup import check_as_of, emptiness, find_sport
+from oddsdesk.services.odds import arguments
+from oddsdesk.services.odds.choosing import absent_sources, is_shown, wanted_types
+from oddsdesk.services.odds.lines import Priced, price_lines
+from oddsdesk.services.odds.selection import (
+    EventMarkets,
+    MarketFilters,
+    Selection,
+    select,
+    select_from,
+)
+from oddsdesk.services.odds.view import view_of
+from oddsdesk.services.odds.wording import age_seconds, as_odds, as_percent, outcome_name
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+USUAL_DEVIATION_PCT = 5.0
+MAX_EVENTS_SCANNED = 1000
+_STARTS_MOVE_BY = 2 * DAY
+
+
+class OutliersQuery(MarketFilters, Paged):
+    event_id: arguments.AnyEventId = None
+    sport: arguments.Sport = None
+    min_deviation_pct: float | None = Field(
+        None, ge=0, description="In either direction. 5 unless min_edge_pct is given."
+    )
+    min_edge_pct: float | None = Field(None, description="0 finds every price above fair.")
+    sources: arguments.Sources = None
+    reference: arguments.Reference = None
+    devig: arguments.Devig = DEFAULT_METHOD
+
+
+class Outlier(TypedDict):
+    event_id: str
+    event: str
+    source: str
+    market_type: str
+    subject: str | None
+    line: float | None
+    outcome: str
+    phase: arguments.Phase
+    age_seconds: int | None
+    odds: float
+    demargined_odds: float
+    fair_odds: float
+    deviation_pct: float
+    edge_pct: float
+    source_count: int
+
+
+def find_outliers(context: Context, query: OutliersQuery) -> Answer[list[Outlier]]:
+    pager = Pager(query, context.clock())
+    with context.store.read() as db:
+        if query.event_id:
+            shared = {name: getattr(query, name) for name in EventMarkets.model_fields}
+            selections = [
+                select(db, EventMarkets.model_construct(**shared), pager.now, query.reference)
+            ]
+            as_of, missing = selections[0].as_of, selections[0].notes
+        else:
+            as_of = pager.now if query.as_of is None else query.as_of
+            selections, missing = _upcoming(db, query, pager.now, as_of)
+    lines = [(market, s.outcome) for s in selections for market in s.lines]
+    priced = price_lines([market for market, _ in lines], query.devig, query.reference)
+    by_edge = query.min_deviation_pct is None and query.min_edge_pct is not None
+    min_deviation = query.min_deviation_pct
+    if min_deviation is None:
+        min_deviation = 0 if by_edge else USUAL_DEVIATION_PCT
+    found = [
+        item
+        for market, (_, outcome) in zip(priced, lines, strict=True)
+        for item in comparisons(market, outcome, query.sources)
+        if abs(item.row["deviation_pct"]) >= min_deviation
+        and (query.min_edge_pct is None or item.row["edge_pct"] >= query.min_edge_pct)
+    ]
+    found.sort(
+        key=lambda item: -item.row["edge_pct"] if by_edge else -abs(item.row["deviation_pct"])
+    )
+    present = {source for selection in selections for source in selection.sources}
+    missing += absent_sources([*(query.sources or ()), *(query.reference or ())], present)
+    if unpriced := sum(not market.fair for market in priced):
+        why = "fewer than two sources vote, so there is no fair price to compare with"
+        missing.append(Missing(what=f"{unpriced} of {len(priced)} markets", why=why))
+    missing += [note for market in priced for note in market.missing]
+    meta = {
+        "total": len(found),
+        "events_searched": len(selections),
+        "devig": query.devig,
+        "min_deviation_pct": min_deviation,
+    }
+    return pager.answer(found, as_of, missing, meta)
+
+
+def comparisons(
+    priced: Priced, only: str | None, sources: list[str] | None
+) -> Iterator[Item[Outlier]]:
+    """Every usable price of the market beside the fair one."""
+    market, view = priced.market, priced.market.view
+    reference_evidence = list(set(priced.evidence))
+    for item in market.usable:
+        quote = item.quote
+        if quote.source not in priced.demargined or not is_shown(quote.source, sources):
+            continue
+        for outcome, odds in zip(quote.outcomes, quote.odds, strict=True):
+            if outcome not in priced.fair or only not in (None, outcome):
+                continue
+            fair_odds = 1 / priced.fair[outcome]
+            demargined_odds = 1 / priced.demargined[quote.source][outcome]
+            row = Outlier(
+                event_id=view.event.event_id,
+                event=view.event.name,
+                source=quote.source,
+                market_type=view.market_type,
+                subject=market.subject,
+                line=own_line(outcome, market.line),
+                outcome=outcome_name(view.event, outcome),
+                phase=view.phase,
+                age_seconds=age_seconds(item, view.moment),
+                odds=as_odds(odds),
+                demargined_odds=as_odds(demargined_odds),
+                fair_odds=as_odds(fair_odds),
+                deviation_pct=as_percent(percent_over(demargined_odds, fair_odds)),
+                edge_pct=as_percent(percent_over(odds, fair_odds)),
+                source_count=len(priced.voters),
+            )
+            yield Item(row, [item.sighting.evidence, *reference_evidence])
+
+
+def _upcoming(
+    db: "Transaction", query: OutliersQuery, now: Instant, moment: Instant
+) -> tuple[list[Selection], list[Missing]]:
+    check_as_of(query.as_of, now)
+    sport = query.sport and find_sport(db, query.sport, now)
+    if query.as_of is None:
+        events = db.events.search(now, sport=sport, statuses=["upcoming"])
+    else:
+        listed = db.events.search(
+            now, sport=sport, listed_by=moment, starts_after=moment - _STARTS_MOVE_BY
+        )
+        known = (db.events.as_known(event, moment) for event in listed)
+        events = [then[0] for then in known if then and then[0].starts_at > moment]
+        events.sort(key=lambda event: (event.starts_at, event.event_id))
+    missing = emptiness(db)
+    if not events and not missing:
+        why = "none are held; name an event_id, pass as_of, or fetch new odds with refresh_odds"
+        missing.append(Missing(what="upcoming events", why=why))
+    if len(events) > MAX_EVENTS_SCANNED:
+        why = f"only the next {MAX_EVENTS_SCANNED} were searched; name a sport"
+        missing.append(Missing(what=f"{len(events) - MAX_EVENTS_SCANNED} later events", why=why))
+    selections = []
+    for event in events[:MAX_EVENTS_SCANNED]:
+        types = wanted_types(db.sightings.market_types(event.event_id, moment), query.market_type)
+        views = [view_of(db, event, key, now, query.as_of, query.reference) for key in types]
+        with suppress(
+            Refusal
+        ):  # Here a subject, outcome or line is a filter, which most events fail.
+            selections += [select_from(event, views, query)] if views else []
+    if events and not selections:
+        why = "no upcoming event has it; see list_markets"
+        missing.append(Missing(what="the market asked for", why=why))
+    return selections, missing

@@ -1,0 +1,78 @@
+"""The arguments of every tool that reads one event's prices, and the markets that they select."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from oddsdesk.model.events import Event
+from oddsdesk.model.refusal import Missing
+from oddsdesk.model.time import Instant
+from oddsdesk.services.answers import Read
+from oddsdesk.services.lookup import find_event, header_of
+from oddsdesk.services.odds import arguments
+from oddsdesk.services.odds.choosing import find_types, narrow
+from oddsdesk.services.odds.lines import Line, lines_of
+from oddsdesk.services.odds.view import View, view_of
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+
+class MarketFilters(Read):
+    market_type: arguments.MarketTypes = None
+    subject: arguments.Subject = None
+    outcome: arguments.Outcome = None
+    line: arguments.Line = None
+    main_line: arguments.MainLine = False
+    as_of: arguments.AsOf = None
+    odds_format: arguments.Format = "decimal"
+
+
+class EventMarkets(MarketFilters):
+    event_id: arguments.EventId
+
+
+@dataclass(frozen=True)
+class Selection:
+    event: Event
+    views: list[View]
+    lines: list[Line]
+    outcome: str | None
+
+    @property
+    def as_of(self) -> Instant:
+        return max(view.moment for view in self.views)
+
+    @property
+    def sources(self) -> set[str]:
+        return {item.quote.source for market in self.lines for item in market.quotes}
+
+    @property
+    def notes(self) -> list[Missing]:
+        why = "every price has been withdrawn; get_ticks shows when"
+        gone = [Missing(what=view.market_type, why=why) for view in self.views if not view.quotes]
+        return gone + [note for view in self.views for note in view.notes]
+
+    @property
+    def meta(self) -> dict[str, object]:
+        return {"event": header_of(self.event)}
+
+
+def select(
+    db: "Transaction", query: EventMarkets, now: Instant, reference: list[str] | None = None
+) -> Selection:
+    event = find_event(db, query.event_id, now, query.as_of)
+    types = find_types(db, event, query.market_type, now if query.as_of is None else query.as_of)
+    views = [view_of(db, event, key, now, query.as_of, reference) for key in types]
+    return select_from(event, views, query)
+
+
+def select_from(event: Event, views: list[View], query: MarketFilters) -> Selection:
+    lines, outcome = narrow(
+        event,
+        [market for view in views for market in lines_of(view)],
+        subject=query.subject,
+        outcome=query.outcome,
+        line=query.line,
+        main_line=query.main_line,
+    )
+    return Selection(event, views, lines, outcome)

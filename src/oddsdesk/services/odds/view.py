@@ -1,0 +1,169 @@
+"""One market type of one event at one moment: which quotes stand, and which may vote."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from oddsdesk.model.events import Event
+from oddsdesk.model.quotes import Quote, Reason, Standing, StoredSighting
+from oddsdesk.model.refusal import Missing
+from oddsdesk.model.sources import source_key, source_of
+from oddsdesk.model.time import HOUR, Instant, in_words
+from oddsdesk.pricing.consensus import MIN_VOTES
+from oddsdesk.pricing.screening import STALE_AFTER, screen
+from oddsdesk.pricing.standing import standing_quotes
+from oddsdesk.services.odds.arguments import Phase
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+CLOSING_WINDOW = 6 * HOUR
+"""A last price older than this at the start is only the latest one held, not a close."""
+
+_KINDS = {"books": ("book", "exchange"), "contracts": ("venue",)}
+_SIGHTINGS_SEARCHED_BACK = 200
+
+
+class Screened(NamedTuple):
+    quote: Quote
+    sighting: StoredSighting
+    reason: Reason | None
+
+
+@dataclass(frozen=True)
+class View:
+    event: Event
+    market_type: str
+    moment: Instant
+    phase: Phase
+    quotes: list[Screened]
+    notes: list[Missing] = field(default_factory=list)
+
+    @property
+    def usable(self) -> list[Screened]:
+        return [item for item in self.quotes if item.reason is None]
+
+
+def is_named(source: str, names: Iterable[str]) -> bool:
+    """By key, title or operator, or as one of `books` or `contracts`."""
+    known = source_of(source)
+    return any(
+        known.kind in _KINDS[name]
+        if name in _KINDS
+        else source_key(name) in (source, known.operator)
+        for name in names
+    )
+
+
+def electorate(usable: Sequence[Screened], reference: Sequence[str] | None) -> list[Screened]:
+    """By default the books vote, and prediction venues join them only to make up two."""
+    named = [item for item in usable if is_named(item.quote.source, reference or ["books"])]
+    return named if reference or _operators(named) >= MIN_VOTES else list(usable)
+
+
+def screened(standing: Sequence[Standing], starts_at: Instant) -> list[Screened]:
+    reasons = screen([item.quote for item in standing], starts_at)
+    return [Screened(*item, reason) for item, reason in zip(standing, reasons, strict=True)]
+
+
+def snapshot(db: "Transaction", event: Event, market_type: str, moment: Instant) -> View:
+    """Exactly what stood at `moment`."""
+    sightings = db.sightings.latest(event.event_id, market_type, moment)
+    quotes = screened(standing_quotes(sightings, event.away), event.starts_at)
+    view = View(event, market_type, moment, "pre_game", quotes)
+    if sightings and sightings[-1].known_at > event.starts_at:
+        return replace(view, phase="in_play")
+    if moment >= event.starts_at and _has_closed(view, CLOSING_WINDOW):
+        return replace(view, phase="closing")
+    return view
+
+
+def view_of(
+    db: "Transaction",
+    event: Event,
+    market_type: str,
+    now: Instant,
+    as_of: Instant | None = None,
+    reference: Sequence[str] | None = None,
+) -> View:
+    """The latest prices, or the close once the event has begun and its quotes have stopped."""
+    moment = now if as_of is None else as_of
+    view = snapshot(db, event, market_type, moment)
+    still_in_play = view.phase == "in_play" and (as_of is not None or _is_quoted_now(view))
+    if moment >= event.starts_at and not still_in_play:
+        close = close_of(
+            db, event, market_type, reference, None if view.phase == "in_play" else view
+        )
+        if close.quotes or not view.quotes:
+            view = replace(close, moment=event.starts_at if as_of is None else as_of)
+        else:
+            why = "none were captured before the start, so these are the last in-play prices"
+            view.notes.append(Missing(what="closing prices", why=why))
+    return with_caveats(view)
+
+
+def close_of(
+    db: "Transaction",
+    event: Event,
+    market_type: str,
+    reference: Sequence[str] | None,
+    at_start: View | None = None,
+) -> View:
+    """What stood at the start or, where too few sources did, the last time that enough did."""
+    start = event.starts_at
+    last = view = at_start or snapshot(db, event, market_type, start)
+    if not _can_vote(last, reference):
+        for moment in db.sightings.times_before(
+            event.event_id, market_type, start, _SIGHTINGS_SEARCHED_BACK
+        ):
+            if _can_vote(earlier := snapshot(db, event, market_type, moment), reference):
+                phase: Phase = "closing" if _has_closed(earlier, STALE_AFTER) else "pre_game"
+                view = replace(earlier, moment=start, phase=phase)
+                break
+    if view.phase == "pre_game" and view.usable and event.status != "vanished":
+        cause = "fewer than two sources closed" if view is not last else "none were captured"
+        why = f"{cause}, so these are the latest earlier prices"
+        view.notes.append(Missing(what="closing prices", why=why))
+    return view
+
+
+def with_caveats(view: View) -> View:
+    """Adds what a reader must know about the times behind these prices."""
+    event, notes = view.event, list(view.notes)
+    if event.status == "vanished":
+        why = "the feed dropped this id without showing it in play; it may be postponed or relisted"
+        notes.append(Missing(what="the game itself", why=why))
+    if event.start_is_date_only:
+        why = "only the date is known, and the end of that day stands for the start"
+        notes.append(Missing(what="start time", why=why))
+    if any(item.sighting.timing != "timed" for item in view.quotes):
+        why = "the feed gives none; each counts from the latest time it could have been collected"
+        notes.append(Missing(what="price times", why=why))
+    elif view.phase == "closing" and (gap := event.starts_at - _last_seen(view)) > STALE_AFTER:
+        why = f"the last before the start were seen {in_words(gap)} before it"
+        notes.append(Missing(what="later prices", why=why))
+    return replace(view, notes=notes)
+
+
+def _operators(quotes: Iterable[Screened]) -> int:
+    return len({source_of(item.quote.source).operator for item in quotes})
+
+
+def _can_vote(view: View, reference: Sequence[str] | None) -> bool:
+    return _operators(electorate(view.usable, reference)) >= MIN_VOTES
+
+
+def _last_seen(view: View) -> Instant:
+    return max(item.quote.seen_at for item in view.usable or view.quotes)
+
+
+def _has_closed(view: View, window: int) -> bool:
+    timings = {item.sighting.timing for item in view.usable or view.quotes}
+    if view.event.status == "vanished" or not timings or "pre_closing" in timings:
+        return False
+    return view.event.starts_at - _last_seen(view) <= window
+
+
+def _is_quoted_now(view: View) -> bool:
+    is_fresh = bool(view.quotes) and view.moment - _last_seen(view) <= STALE_AFTER
+    return is_fresh and not view.event.completed

@@ -1,0 +1,31 @@
+"""How names, numbers and ages are put in answers."""
+
+from oddsdesk.model.events import Event
+from oddsdesk.model.quotes import AWAY, HOME, SIDES
+from oddsdesk.model.time import Instant, seconds
+from oddsdesk.services.odds.view import Screened
+
+FIELD_SHOWN = 10
+"""Where a row would repeat a whole field of runners, it lists this many favourites."""
+
+
+def outcome_name(event: Event, outcome: str) -> str:
+    team = {HOME: event.home, AWAY: event.away}.get(outcome)
+    return team or (outcome.capitalize() if outcome in SIDES else outcome)
+
+
+def as_probability(value: float) -> float:
+    return float(f"{value:.10g}")
+
+
+def as_odds(value: float) -> float:
+    return round(value, 6)
+
+
+def as_percent(value: float) -> float:
+    return round(value, 4) + 0.0
+
+
+def age_seconds(item: Screened, moment: Instant) -> int | None:
+    """An untimed price has no age."""
+    return max(seconds(moment - item.quote.seen_at), 0) if item.sighting.timing == "timed" else None

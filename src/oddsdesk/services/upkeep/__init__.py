@@ -1,0 +1,1 @@
+"""Looking after a home: diagnosis, backup and retention."""

@@ -1,0 +1,64 @@
+"""`backup`: a copy that is itself a home folder, taken while the desk is in use."""
+
+import shutil
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from typing_extensions import TypedDict
+
+from oddsdesk.disk import write_atomically
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.settings import CONFIG_FILE
+from oddsdesk.services.context import Context
+
+
+class BackedUp(TypedDict):
+    folder: str
+    captures: int
+    captures_lost: int
+
+
+def back_up(context: Context, folder: Path) -> BackedUp:
+    """The folder appears only when it is whole. Secrets in `config.toml` are left out."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise Refusal("invalid_argument", f"{folder} exists already. Name a new or empty folder.")
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(
+            dir=folder.parent, prefix=".", suffix=".partial"
+        ) as scratch:
+            copy = Path(scratch) / "home"
+            copy.mkdir(mode=0o700)
+            copied, lost = _copy(context, copy)
+            if folder.exists():
+                folder.rmdir()
+            copy.rename(folder)
+    except OSError as error:
+        raise Refusal(
+            "invalid_argument", f"{folder} cannot be written: {error.strerror}."
+        ) from None
+    return BackedUp(folder=str(folder), captures=copied, captures_lost=lost)
+
+
+def _copy(context: Context, home: Path) -> tuple[int, int]:
+    """The database goes first, and then names the files that belong with it."""
+    from oddsdesk.store.config_file import config_without_secrets
+
+    store = context.store
+    store.database.copy_to(home / store.database.path.name)
+    if config := config_without_secrets(context.home):
+        write_atomically(home / CONFIG_FILE, config)
+    copied = lost = 0
+    with closing(Context(home)) as copy:
+        with copy.store.read() as db:
+            hashes = db.captures.on_disk()
+        for sha256 in hashes:
+            target = copy.store.files.path(sha256)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                shutil.copy2(store.files.path(sha256), target)
+                copied += 1
+            except FileNotFoundError:
+                lost += 1
+    return copied, lost

@@ -1,0 +1,114 @@
+"""`doctor`: checks that each say what is wrong and what to do about it."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.settings import CONFIG_FILE, is_secret, read_config
+from oddsdesk.model.version import VERSION
+from oddsdesk.services.collect.refresh import refresh_catalogue
+from oddsdesk.services.collect.status import live_status
+from oddsdesk.services.context import Context
+from oddsdesk.services.lookup import HOW_TO_FILL
+
+Verdict = Literal["ok", "warning", "failed", "skipped"]
+Finding = tuple[Verdict, str]
+
+_LOW_DISK_BYTES = 500 * 1024 * 1024
+
+
+class Check(TypedDict):
+    check: str
+    status: Verdict
+    detail: str
+
+
+def diagnose(context: Context) -> list[Check]:
+    checks = []
+    for name, check in _CHECKS.items():
+        try:
+            status, detail = check(context)
+        except Refusal as refusal:
+            status, detail = "failed", refusal.message
+        checks.append(Check(check=name, status=status, detail=detail))
+    return checks
+
+
+def _version(_: Context) -> Finding:
+    return "ok", f"oddsdesk {VERSION} on Python {sys.version.split()[0]}"
+
+
+def _settings(context: Context) -> Finding:
+    offline = " Offline: no feed is called." if context.settings.offline else ""
+    path = context.home / CONFIG_FILE
+    has_secret = any(is_secret(name) for name in read_config(context.home))
+    if has_secret and os.name == "posix" and path.stat().st_mode & 0o077:
+        return "warning", f"{path} holds a secret and others can read it. Run chmod 600 on it."
+    return "ok", f"Valid.{offline}"
+
+
+def _home(context: Context) -> Finding:
+    free = shutil.disk_usage(context.store.database.path.parent).free
+    detail = f"{context.home}, with {free // 2**20:,} MiB free."
+    return (
+        ("ok", detail) if free > _LOW_DISK_BYTES else ("warning", f"{detail} Run `oddsdesk prune`.")
+    )
+
+
+def _database(context: Context) -> Finding:
+    if damage := context.store.database.damage():
+        return "failed", f"Damaged ({damage[0]}). Restore a backup."
+    with context.store.read() as db:
+        events = sum(totals.events for totals in db.events.sport_totals(context.clock()))
+        unfinished = db.staging.unfinished()
+    if unfinished:
+        return "warning", (
+            f"Sound. {unfinished} import(s) are running or were killed; their rows are hidden, and "
+            "`oddsdesk prune` removes them after ten quiet minutes."
+        )
+    return ("ok", f"Sound, with {events:,} events.") if events else ("warning", HOW_TO_FILL)
+
+
+def _captures(context: Context) -> Finding:
+    with context.store.read() as db:
+        hashes = db.captures.on_disk()
+    if broken := [sha256 for sha256 in hashes if context.store.files.get(sha256) is None]:
+        return "failed", (
+            f"{len(broken)} of {len(hashes)} are absent or do not match their hash, such as "
+            f"{context.store.files.path(broken[0])}. Restore them from a backup, or delete them "
+            "and import their files again."
+        )
+    return "ok", f"All {len(hashes):,} match their hashes."
+
+
+def _odds_api(context: Context) -> Finding:
+    settings = context.settings
+    if settings.offline or settings.odds_api_key is None:
+        cause = "Offline." if settings.offline else "No key: `oddsdesk config set odds_api_key`."
+        return "skipped", cause
+    sports = refresh_catalogue(context)
+    with context.store.read() as db:
+        status = live_status(db, settings, context.clock())
+    quota = status["quota"]
+    detail = (
+        f"Reachable, with {sports} sports. {quota['left']} credits left; {quota['spent']} spent "
+        f"and {quota['forecast_spend']} forecast this month."
+    )
+    if status["following"] and not status["recorder_running"]:
+        return "warning", f"{detail} Nothing is recording what you follow: run `oddsdesk record`."
+    return "ok", detail
+
+
+_CHECKS: dict[str, Callable[[Context], Finding]] = {
+    "version": _version,
+    "settings": _settings,
+    "home": _home,
+    "database": _database,
+    "captures": _captures,
+    "the-odds-api": _odds_api,
+}

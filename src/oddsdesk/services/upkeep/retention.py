@@ -1,0 +1,42 @@
+"""`prune`: raw captures go after a time. Their hashes, and every price read from them, stay."""
+
+from typing_extensions import TypedDict
+
+from oddsdesk.model.time import DAY
+from oddsdesk.services.context import Context
+from oddsdesk.services.ingest.intake import sweep
+
+_PRUNED_AT_ONCE = 500
+
+
+class Pruned(TypedDict):
+    older_than_days: int
+    dry_run: bool
+    captures: int
+    raw_bytes: int
+
+
+def prune(context: Context, older_than_days: int | None, *, dry_run: bool) -> Pruned:
+    days = context.settings.capture_retention_days if older_than_days is None else older_than_days
+    now, store = context.clock(), context.store
+    pruned: dict[str, int] = {}
+    if dry_run:
+        with store.read() as db:
+            pruned = db.captures.prunable(now - days * DAY)
+    else:
+        sweep(context)
+        while batch := _prune_some(context, now - days * DAY):
+            pruned |= batch
+    return Pruned(
+        older_than_days=days, dry_run=dry_run, captures=len(pruned), raw_bytes=sum(pruned.values())
+    )
+
+
+def _prune_some(context: Context, stored_before: int) -> dict[str, int]:
+    """Under the write lock, so that an import of the same bytes cannot lose its file."""
+    with context.store.write() as db:
+        batch = db.captures.prunable(stored_before, _PRUNED_AT_ONCE)
+        db.captures.mark_pruned(batch, context.clock())
+        for sha256 in batch:
+            context.store.files.remove(sha256)
+    return batch

@@ -1,0 +1,117 @@
+"""The record of raw input, and totals over what it held."""
+
+from collections.abc import Collection
+
+from sqlalchemy import bindparam, func, select, update
+
+from oddsdesk.model.quotes import Evidence, Reason
+from oddsdesk.model.records import FeedTotals, KeptOut, KnownCapture, SourceTotals
+from oddsdesk.model.time import Instant
+from oddsdesk.store.rows import Queries
+from oddsdesk.store.schema import captures, kept_out, sport_titles, tallies
+
+_KNOWN = select(
+    captures.c.captured_at, captures.c.read_as, captures.c.pruned_at.is_not(None)
+).where(captures.c.sha256 == bindparam("sha256"), captures.c.visible)
+
+
+class Captures(Queries):
+    def known(self, sha256: str) -> list[KnownCapture]:
+        return [KnownCapture(*row) for row in self.connection.execute(_KNOWN, {"sha256": sha256})]
+
+    def on_disk(self) -> list[str]:
+        held = select(captures.c.sha256).where(captures.c.visible, captures.c.pruned_at.is_(None))
+        return list(self.connection.scalars(held.distinct()))
+
+    def prunable(self, stored_before: Instant, limit: int | None = None) -> dict[str, int]:
+        """Size by hash. Bytes that were stored again since, even by an open import, are spared."""
+        old = (
+            select(captures.c.sha256, func.max(captures.c.size))
+            .where(captures.c.pruned_at.is_(None))
+            .group_by(captures.c.sha256)
+            .having(func.max(captures.c.stored_at) <= stored_before)
+            .having(func.count().filter(~captures.c.visible) == 0)
+            .limit(limit)
+        )
+        return dict(self.connection.execute(old).all())
+
+    def mark_pruned(self, hashes: Collection[str], at: Instant) -> None:
+        pruned = update(captures).where(captures.c.sha256.in_(hashes)).values(pruned_at=at)
+        self.connection.execute(pruned)
+
+    def mark_restored(self, sha256: str, at: Instant) -> None:
+        restored = update(captures).where(captures.c.sha256 == sha256)
+        self.connection.execute(restored.values(pruned_at=None, stored_at=at))
+
+    def feed_totals(self) -> list[FeedTotals]:
+        at = captures.c.captured_at
+        totals = select(captures.c.feed, func.count(), func.min(at), func.max(at))
+        grouped = totals.where(captures.c.visible).group_by("feed").order_by("feed")
+        return [FeedTotals(*row) for row in self.connection.execute(grouped)]
+
+    def source_totals(self, sport: str | None = None) -> list[SourceTotals]:
+        totals = (
+            select(
+                tallies.c.source,
+                captures.c.feed,
+                func.sum(tallies.c.quotes),
+                func.sum(tallies.c.prices),
+                func.min(tallies.c.first_seen_at),
+                func.max(tallies.c.last_seen_at),
+            )
+            .join(captures)
+            .where(captures.c.visible, *([tallies.c.sport == sport] if sport else []))
+            .group_by("source", "feed")
+            .order_by("source", "feed")
+        )
+        return [SourceTotals(*row) for row in self.connection.execute(totals)]
+
+    def priced_spans(self, sport: str, feed: str) -> list[tuple[Instant, Evidence]]:
+        """Each capture that holds prices of the sport, after its oldest price's time."""
+        spans = (
+            select(func.min(tallies.c.first_seen_at), captures.c.sha256, captures.c.captured_at)
+            .join(captures)
+            .where(captures.c.visible, captures.c.feed == feed, tallies.c.sport == sport)
+            .group_by(captures.c.id)
+            .order_by(captures.c.captured_at, captures.c.sha256)
+        )
+        rows = self.connection.execute(spans)
+        return [(first, Evidence(sha256, feed, at)) for first, sha256, at in rows]
+
+    def last_seen_by_sport(self) -> dict[str, Instant]:
+        seen = select(tallies.c.sport, func.max(tallies.c.last_seen_at)).join(captures)
+        rows = self.connection.execute(seen.where(captures.c.visible).group_by("sport"))
+        return dict(rows.all())
+
+    def sport_titles(self) -> dict[str, str]:
+        titles = select(sport_titles.c.sport, func.min(sport_titles.c.title)).join(captures)
+        rows = self.connection.execute(titles.where(captures.c.visible).group_by("sport"))
+        return dict(rows.all())
+
+    def kept_out_counts(self, event_id: str | None) -> dict[Reason, int]:
+        counts = select(kept_out.c.reason, func.count()).join(captures).where(captures.c.visible)
+        if event_id:
+            counts = counts.where(kept_out.c.event_id == event_id)
+        return dict(self.connection.execute(counts.group_by("reason")).all())
+
+    def kept_out(
+        self, reason: Reason | None, event_id: str | None, offset: int, limit: int
+    ) -> list[tuple[KeptOut, str, Evidence]]:
+        """Newest first, each with its capture's origin."""
+        fields = [kept_out.c[name] for name in KeptOut._fields]
+        entries = (
+            select(*fields, captures.c.origin, captures.c.sha256, captures.c.feed)
+            .join(captures)
+            .where(captures.c.visible)
+            .order_by(kept_out.c.known_at.desc(), captures.c.sha256, *fields)
+            .offset(offset)
+            .limit(limit)
+        )
+        if reason:
+            entries = entries.where(kept_out.c.reason == reason)
+        if event_id:
+            entries = entries.where(kept_out.c.event_id == event_id)
+        return [
+            (KeptOut(*row[: len(fields)]), row.origin, Evidence(row.sha256, row.feed, row.known_at))
+            for row in self.connection.execute(entries)
+        ]

@@ -1,0 +1,34 @@
+"""What the groups of queries share."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, Table
+from sqlalchemy.dialects import sqlite
+
+END_OF_TIME = 2**62
+_VARIABLES_A_STATEMENT = 500
+
+T = TypeVar("T")
+
+
+@dataclass(slots=True)
+class Queries:
+    connection: Connection
+
+    def _insert(self, table: Table, rows: Sequence[dict[str, Any]]) -> None:
+        if rows:
+            self.connection.execute(table.insert(), rows)
+
+    def _insert_new(self, table: Table, rows: Sequence[dict[str, Any]]) -> None:
+        """Rows whose key is there already are passed over."""
+        if rows:
+            self.connection.execute(sqlite.insert(table).on_conflict_do_nothing(), rows)
+
+
+def in_chunks(items: Iterable[T], size: int = _VARIABLES_A_STATEMENT) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while chunk := list(islice(remaining, size)):
+        yield chunk

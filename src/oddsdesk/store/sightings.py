@@ -1,0 +1,103 @@
+"""Reading quotes back."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from sqlalchemy import Row, and_, bindparam, exists, func, select
+
+from oddsdesk.model.markets import market_order
+from oddsdesk.model.quotes import Evidence, Quote, StoredSighting
+from oddsdesk.model.time import Instant
+from oddsdesk.store.rows import END_OF_TIME, Queries
+from oddsdesk.store.schema import captures, events, scopes, sightings
+
+_decode = msgspec.json.Decoder(list[Quote]).decode
+
+_earlier, _its_capture = sightings.alias("earlier"), captures.alias("its_capture")
+_known_by_then = (
+    select(_earlier.c.known_at)
+    .join(_its_capture, _its_capture.c.id == _earlier.c.capture_id)
+    .where(*(_earlier.c[key.name] == key for key in scopes.c))
+    .where(_earlier.c.known_at <= bindparam("until"), _its_capture.c.visible)
+    .correlate(scopes)
+)
+_SIGHTINGS = (
+    select(
+        sightings.c.scope,
+        sightings.c.timing,
+        sightings.c.home,
+        sightings.c.quotes,
+        captures.c.sha256,
+        captures.c.feed,
+        sightings.c.known_at,
+    )
+    .select_from(scopes)
+    .join(sightings, and_(*(sightings.c[key.name] == key for key in scopes.c)))
+    .join(captures, captures.c.id == sightings.c.capture_id)
+    .where(scopes.c.event_id == bindparam("event_id"), scopes.c.market_type == bindparam("type"))
+    .where(captures.c.visible)
+    .order_by(sightings.c.known_at, captures.c.captured_at, captures.c.sha256, sightings.c.scope)
+)
+_LATEST = _SIGHTINGS.where(
+    sightings.c.known_at
+    == _known_by_then.order_by(_earlier.c.known_at.desc()).limit(1).scalar_subquery()
+)
+_BETWEEN = _SIGHTINGS.where(sightings.c.known_at.between(bindparam("since"), bindparam("until")))
+_TIMES = (
+    _SIGHTINGS.with_only_columns(sightings.c.known_at)
+    .where(sightings.c.known_at <= bindparam("until"))
+    .distinct()
+    .order_by(None)
+    .order_by(sightings.c.known_at.desc())
+    .limit(bindparam("limit"))
+)
+_MARKET_TYPES = (
+    select(scopes.c.market_type)
+    .where(scopes.c.event_id == bindparam("event_id"), exists(_known_by_then))
+    .distinct()
+)
+
+
+class Sightings(Queries):
+    def latest(self, event_id: str, market_type: str, until: Instant) -> list[StoredSighting]:
+        """Each scope's last sighting by then (all of them, where captures tie), oldest first."""
+        parameters = {"event_id": event_id, "type": market_type, "until": until}
+        return [_sighting(row) for row in self.connection.execute(_LATEST, parameters)]
+
+    def between(
+        self, event_id: str, market_type: str, since: Instant | None, until: Instant
+    ) -> Iterator[StoredSighting]:
+        """Oldest first, with both ends. Quotes are decoded only as far as the caller reads."""
+        parameters = {
+            "event_id": event_id,
+            "type": market_type,
+            "since": -END_OF_TIME if since is None else since,
+            "until": until,
+        }
+        return map(_sighting, self.connection.execute(_BETWEEN, parameters).all())
+
+    def times_before(
+        self, event_id: str, market_type: str, until: Instant, limit: int
+    ) -> list[Instant]:
+        """The last times at which anything was sighted, newest first."""
+        parameters = {"event_id": event_id, "type": market_type, "until": until, "limit": limit}
+        return list(self.connection.scalars(_TIMES, parameters))
+
+    def market_types(self, event_id: str, until: Instant) -> list[str]:
+        found = self.connection.scalars(_MARKET_TYPES, {"event_id": event_id, "until": until})
+        return sorted(found, key=market_order)
+
+    def with_several_scopes(self, limit: int) -> list[str]:
+        """The latest events in which quotes of different sightings meet."""
+        several = (
+            select(scopes.c.event_id).group_by("event_id", "market_type").having(func.count() > 1)
+        )
+        latest = select(events.c.event_id).where(events.c.event_id.in_(several))
+        ordered = latest.order_by(events.c.starts_at.desc(), events.c.event_id).limit(limit)
+        return list(self.connection.scalars(ordered))
+
+
+def _sighting(row: Row[*tuple[Any, ...]]) -> StoredSighting:
+    scope, timing, home, quotes, sha256, feed, known_at = row
+    return StoredSighting(scope, timing, home, _decode(quotes), Evidence(sha256, feed, known_at))

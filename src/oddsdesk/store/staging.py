@@ -1,0 +1,144 @@
+"""Imports: written hidden, in short transactions, and made visible by one more."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+from msgspec.structs import asdict
+from sqlalchemy import ColumnElement, Table, delete, exists, or_, select, update
+
+from oddsdesk.model.names import fold
+from oddsdesk.model.records import Capture
+from oddsdesk.model.time import Instant
+from oddsdesk.store.events import Events
+from oddsdesk.store.rows import Queries, in_chunks
+from oddsdesk.store.schema import (
+    captures,
+    imports,
+    kept_out,
+    listings,
+    scopes,
+    sightings,
+    sport_titles,
+    tallies,
+)
+
+_FACTS = (sport_titles, listings, sightings, tallies, kept_out)
+_WRITTEN_AT_ONCE = 5000
+_SWEPT_AT_ONCE = 100
+_encode = msgspec.json.Encoder().encode
+
+Rows = list[tuple[Table, dict[str, Any]]]
+
+
+class Staging(Queries):
+    def begin(self, import_id: str, now: Instant) -> None:
+        self._insert(imports, [{"id": import_id, "touched_at": now}])
+
+    def touch(self, import_id: str, now: Instant) -> bool:
+        """False where the import went quiet for so long that another process gave it up."""
+        touched = update(imports).where(imports.c.id == import_id).values(touched_at=now)
+        return self.connection.execute(touched).rowcount == 1
+
+    def add(self, import_id: str, batch: Sequence[Capture], now: Instant) -> Iterator[Rows]:
+        """Records the captures. Their facts come back in parts, each for one transaction."""
+        ids = [self._add_capture(import_id, capture, now) for capture in batch]
+        facts = (fact for pair in zip(ids, batch, strict=True) for fact in _facts(*pair))
+        return in_chunks(facts, _WRITTEN_AT_ONCE)
+
+    def write(self, part: Rows) -> None:
+        for table in _FACTS:
+            self._insert(table, [row for its_table, row in part if its_table is table])
+        names = scopes.c.keys()
+        keys = {tuple(row[name] for name in names) for table, row in part if table is sightings}
+        self._insert_new(scopes, [dict(zip(names, key, strict=True)) for key in keys])
+
+    def publish(self, import_id: str, *, replace: bool) -> None:
+        """`replace` hides earlier readings of the same bytes. Otherwise those stand."""
+        mine, other = captures.c.import_id == import_id, captures.alias("other")
+        touched = self._events_of(mine)
+        if replace:
+            hashes = select(other.c.sha256).where(other.c.import_id == import_id)
+            earlier = captures.c.visible & captures.c.sha256.in_(hashes)
+            touched |= self._events_of(earlier)
+            self.connection.execute(update(captures).where(earlier).values(visible=False))
+        # Another process may have imported the same file meanwhile.
+        twin = exists().where(
+            other.c.sha256 == captures.c.sha256,
+            other.c.visible,
+            other.c.import_id != import_id,
+            or_(other.c.captured_at == captures.c.captured_at, captures.c.time_is_guessed),
+        )
+        self.connection.execute(update(captures).where(mine, ~twin).values(visible=True))
+        self.give_up(import_id)
+        Events(self.connection).derive(touched)
+
+    def give_up(self, import_id: str) -> None:
+        self.connection.execute(delete(imports).where(imports.c.id == import_id))
+
+    def give_up_quiet(self, before: Instant) -> None:
+        self.connection.execute(delete(imports).where(imports.c.touched_at < before))
+
+    def unfinished(self) -> int:
+        """Imports that are under way or were cut short."""
+        hidden = select(captures.c.import_id).where(~captures.c.visible).distinct()
+        return len(self.connection.scalars(hidden).all())
+
+    def sweep(self) -> list[str] | None:
+        """Deletes some rubbish and returns the hashes that nothing needs now; None when done."""
+        rubbish = self.connection.execute(
+            select(captures.c.id, captures.c.sha256)
+            .where(~captures.c.visible, captures.c.import_id.not_in(select(imports.c.id)))
+            .limit(_SWEPT_AT_ONCE)
+        ).all()
+        if not rubbish:
+            return None
+        ids, hashes = [row.id for row in rubbish], {row.sha256 for row in rubbish}
+        touched = self._events_of(captures.c.id.in_(ids))
+        for table in _FACTS:
+            self.connection.execute(delete(table).where(table.c.capture_id.in_(ids)))
+        self.connection.execute(delete(captures).where(captures.c.id.in_(ids)))
+        used = exists().where(*(sightings.c[key.name] == key for key in scopes.c))
+        for chunk in in_chunks(touched):
+            self.connection.execute(delete(scopes).where(scopes.c.event_id.in_(chunk), ~used))
+        needed = select(captures.c.sha256).where(
+            captures.c.sha256.in_(hashes), captures.c.pruned_at.is_(None)
+        )
+        return sorted(hashes - set(self.connection.scalars(needed)))
+
+    def _add_capture(self, import_id: str, capture: Capture, now: Instant) -> int:
+        reading = capture.reading
+        row = {
+            "sha256": capture.sha256,
+            "feed": reading.feed,
+            "captured_at": reading.captured_at,
+            "time_is_guessed": reading.time_is_guessed,
+            "stored_at": now,
+            "origin": capture.origin,
+            "read_as": capture.read_as,
+            "size": len(reading.raw),
+            "roster_of": reading.roster_of,
+            "roster_is_whole": reading.roster_is_whole,
+            "import_id": import_id,
+            "visible": False,
+        }
+        added = self.connection.execute(captures.insert().returning(captures.c.id), row)
+        return int(added.scalar_one())
+
+    def _events_of(self, condition: ColumnElement[bool]) -> set[str]:
+        listed = select(listings.c.event_id).join(captures).where(condition).distinct()
+        return set(self.connection.scalars(listed))
+
+
+def _facts(capture_id: int, capture: Capture) -> Iterator[tuple[Table, dict[str, Any]]]:
+    own, reading = {"capture_id": capture_id}, capture.reading
+    for table, records in (
+        (sport_titles, reading.sports),
+        (tallies, capture.tallies),
+        (kept_out, capture.kept_out),
+    ):
+        yield from ((table, own | record._asdict()) for record in records)
+    for listing in reading.listings:
+        yield listings, own | asdict(listing) | {"search_text": fold(listing.name)}
+    for sighting in reading.sightings:
+        yield sightings, own | asdict(sighting) | {"quotes": _encode(sighting.quotes).decode()}

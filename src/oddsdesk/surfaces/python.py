@@ -1,0 +1,77 @@
+"""The desk as a Python object."""
+
+from datetime import datetime
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import Clock, system_clock
+from oddsdesk.operations.envelope import refusal_envelope
+from oddsdesk.operations.pipeline import Pipeline
+from oddsdesk.services.context import Context
+from oddsdesk.services.ingest.files import ImportOptions, import_file
+from oddsdesk.services.odds.export import ExportOptions, export_fair_prices
+
+
+class Desk:
+    """Every method returns the JSON object that MCP clients get. A refusal has `ok` false.
+
+    `home` defaults to `ODDSDESK_HOME`, then the platform's data folder. `clock` returns the time
+    in milliseconds since the Unix epoch.
+    """
+
+    def __init__(
+        self, home: str | PathLike[str] | None = None, *, clock: Clock = system_clock
+    ) -> None:
+        self._context = Context(None if home is None else Path(home).expanduser().absolute(), clock)
+        self._pipeline = Pipeline(self._context)
+
+    @property
+    def tools(self) -> list[str]:
+        return list(self._pipeline.listed())
+
+    def call(self, tool: str, /, **arguments: object) -> dict[str, Any]:
+        """Times may be RFC 3339 text or `datetime` objects."""
+        return self._pipeline.call(tool, arguments)
+
+    def import_file(
+        self,
+        path: str | PathLike[str],
+        *,
+        captured_at: str | datetime | None = None,
+        odds_format: str | None = None,
+        timezone: str | None = None,
+        date_order: str | None = None,
+        replace: bool = False,
+    ) -> dict[str, Any]:
+        """As `oddsdesk import`, for one file."""
+        given = {
+            "captured_at": captured_at,
+            "odds_format": odds_format,
+            "timezone": timezone,
+            "date_order": date_order,
+            "replace": replace,
+        }
+        try:
+            report = import_file(self._context, Path(path), ImportOptions.of(given))
+        except Refusal as refusal:
+            return refusal_envelope(refusal)
+        return {"ok": True, "data": report}
+
+    def export_fair_prices(self, out: str | PathLike[str], **options: object) -> dict[str, Any]:
+        """As `oddsdesk export fair-prices`, whose options these are."""
+        try:
+            report = export_fair_prices(self._context, Path(out), ExportOptions.of(options))
+        except Refusal as refusal:
+            return refusal_envelope(refusal)
+        return {"ok": True, "data": report}
+
+    def close(self) -> None:
+        self._context.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
