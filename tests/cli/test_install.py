@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from oddsdesk.cli.install import Target, install
 from oddsdesk.outlets.clients.locations import known_clients
 
-SERVE = ["-m", "oddsdesk", "serve"]
+SERVE = ["-P", "-m", "oddsdesk", "serve"]
 HINT = "oddsdesk config set odds_api_key"
 PROMPT = b"Enter skips"
 ALONE = "import typer; from oddsdesk.cli.install import install; typer.run(install)"

@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install demo test lint interop bench generated constraints
+
+install: .venv/.installed
+
+.venv/.installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "oddsdesk needs Python 3.11 or newer: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+demo: install
+	$(BIN)/oddsdesk demo
+
+test: install
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Needs Node 22 on PATH.
+interop: install
+	npm install --prefix tests/interop --ignore-scripts --no-package-lock --no-audit --no-fund
+	$(BIN)/pytest --quiet -m interop
+
+bench: install
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	ODDSDESK_OFFLINE=1 $(BIN)/python -m benchmarks
+
+# The tools' schema snapshots and the reference page.
+generated: install
+	$(BIN)/python -m scripts.generate
+
+constraints:
+	rm -rf build/pins && $(PYTHON) -m venv build/pins
+	build/pins/bin/python -m pip install --quiet --editable '.[dev,bench]'
+	build/pins/bin/python -m pip freeze --exclude-editable > constraints.txt

@@ -1,0 +1,71 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from oddsdesk import Desk
+from tests.no_network import sitecustomize
+from tests.support.clock import Clock
+from tests.support.paths import PRIVATE_DATA
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("private_data") and not PRIVATE_DATA.is_dir():
+        reason = f"the private feed data is not at {PRIVATE_DATA}"
+        if os.environ.get("REQUIRE_PRIVATE_DATA"):
+            pytest.fail(reason)
+        pytest.skip(reason)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _sealed_environment():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.upper().startswith("ODDSDESK_") or name.upper().endswith("_PROXY"):
+                patch.delenv(name)
+        patch.setenv("ODDSDESK_OFFLINE", "1")
+        patch.setenv("PYTHONPATH", str(Path(sitecustomize.__file__).parent))
+        yield
+
+
+@pytest.fixture(scope="session")
+def _migrated_home(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("migrated")
+    with Desk(folder) as desk:
+        desk.call("list_events")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Not yet made, as on a first run."""
+    monkeypatch.setenv("ODDSDESK_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def desk(home, clock, _migrated_home):
+    shutil.copytree(_migrated_home, home, dirs_exist_ok=True)
+    with Desk(home, clock=clock) as opened:
+        yield opened
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"

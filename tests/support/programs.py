@@ -1,0 +1,48 @@
+"""The real command and the real server, each in a process of its own."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import asynccontextmanager
+
+from mcp import Client, StdioServerParameters
+
+COMMAND = [sys.executable, "-m", "oddsdesk"]
+ERAS = ["legacy", "auto"]
+
+
+def run(*arguments, stdin="", **options):
+    return subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        timeout=120,
+        check=False,
+        **options,
+    )
+
+
+def run_json(*arguments, **options):
+    finished = run(*arguments, "--json", **options)
+    answer = json.loads(finished.stdout)
+    assert finished.returncode == (0 if answer["ok"] else 1), finished.stderr
+    return answer
+
+
+@asynccontextmanager
+async def connect(*arguments, era="auto"):
+    server = StdioServerParameters(
+        command=COMMAND[0], args=[*COMMAND[1:], "serve", *arguments], env=dict(os.environ)
+    )
+    async with Client(server, mode=era) as client:
+        yield client
+
+
+async def ask(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    answer = result.structured_content
+    assert json.loads(result.content[0].text) == answer
+    assert result.is_error is not answer["ok"]
+    return answer
