@@ -1,4 +1,4 @@
-"""Refuses every connection off loopback, in the tests and in each Python process that they start."""
+"""Refuses every connection off loopback, in the tests and in the processes that they start."""
 
 import ipaddress
 import sys

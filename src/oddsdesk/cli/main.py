@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that `serve` starts quickly."""
 
+import gc
 import logging
 from typing import Annotated
 
@@ -49,6 +50,7 @@ app.add_typer(config.app, name="config")
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Loading libraries makes many objects and no garbage.
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("stamina").setLevel(
         logging.ERROR

@@ -63,6 +63,10 @@ def seconds(span: int) -> int:
     return span // SECOND
 
 
+def seconds_since(then: Instant, now: Instant) -> int:
+    return max(seconds(now - then), 0)
+
+
 def in_words(span: int) -> str:
     for unit, name in ((DAY, "days"), (HOUR, "hours"), (MINUTE, "minutes")):
         if span >= 2 * unit:

@@ -10,7 +10,7 @@ from oddsdesk.model.events import Event, Status
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.sources import RIGHTS, Kind, source_of
-from oddsdesk.model.time import Instant, rfc3339, seconds
+from oddsdesk.model.time import rfc3339, seconds_since
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text, Time
 from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import (
@@ -56,7 +56,7 @@ def list_sports(context: Context, query: SportsQuery) -> Answer[list[SportRow]]:
             event_count=sum(held.events for held in totals if held.sport == sport),
             upcoming_count=sum(held.upcoming for held in totals if held.sport == sport),
             last_seen_at=rfc3339(last_seen[sport]) if sport in last_seen else None,
-            age_seconds=_age(last_seen[sport], pager.now) if sport in last_seen else None,
+            age_seconds=seconds_since(last_seen[sport], pager.now) if sport in last_seen else None,
         )
         for sport, title in titles.items()
     ]
@@ -104,7 +104,7 @@ def list_sources(context: Context, query: SourcesQuery) -> Answer[list[SourceRow
                 quote_count=sum(feed.quotes for feed in feeds),
                 first_seen_at=rfc3339(min(feed.first_seen_at for feed in feeds)),
                 last_seen_at=rfc3339(last_seen_at),
-                age_seconds=_age(last_seen_at, pager.now),
+                age_seconds=seconds_since(last_seen_at, pager.now),
                 rights=[_rights(feed.feed) for feed in feeds],
             )
         )
@@ -176,10 +176,6 @@ def list_markets(context: Context, query: MarketsQuery) -> Answer[list[MarketRow
     selection = select_from(event, views, MarketFilters(subject=query.subject))
     meta = selection.meta | {"market_types": types, "total": len(selection.lines)}
     return pager.answer(map(_market_item, selection.lines), selection.as_of, selection.notes, meta)
-
-
-def _age(at: Instant, now: Instant) -> int:
-    return max(seconds(now - at), 0)
 
 
 def _rights(feed: str) -> FeedRights:

@@ -8,9 +8,9 @@ from typing_extensions import TypedDict
 
 from oddsdesk.model.events import Event
 from oddsdesk.model.quotes import WHY, Evidence, Reason
-from oddsdesk.model.records import KeptOut
+from oddsdesk.model.records import FeedTotals, KeptOut, SourceTotals
 from oddsdesk.model.refusal import Missing
-from oddsdesk.model.time import Instant, rfc3339, seconds
+from oddsdesk.model.time import Instant, rfc3339, seconds_since
 from oddsdesk.pricing.screening import screen
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager
 from oddsdesk.services.collect.status import LiveStatus, live_status
@@ -42,7 +42,8 @@ class FeedFreshness(TypedDict):
     feed: str
     captures: int
     last_captured_at: str
-    age_seconds: int
+    last_price_at: str | None
+    age_seconds: int | None
 
 
 class Refused(TypedDict):
@@ -92,20 +93,24 @@ def get_pipeline_health(context: Context, query: HealthQuery) -> Answer[Health]:
     page = pager.answer(items, now, already_offset=True)
     data = Health(
         counts=counts,
-        feeds=[
-            FeedFreshness(
-                feed=feed.feed,
-                captures=feed.captures,
-                last_captured_at=rfc3339(feed.last_captured_at),
-                age_seconds=max(seconds(now - feed.last_captured_at), 0),
-            )
-            for feed in feeds
-        ],
+        feeds=[_freshness(feed, sources, now) for feed in feeds],
         live=live,
         refused_by_reason=dict(sorted(by_reason.items())),
         refused=page.data,
     )
     return Answer(data, now, missing, page.evidence, page=page.page)
+
+
+def _freshness(feed: FeedTotals, sources: list[SourceTotals], now: Instant) -> FeedFreshness:
+    """A feed is as old as its last price: a fresh list of sports says nothing about its odds."""
+    seen_at = max((s.last_seen_at for s in sources if s.feed == feed.feed), default=None)
+    return FeedFreshness(
+        feed=feed.feed,
+        captures=feed.captures,
+        last_captured_at=rfc3339(feed.last_captured_at),
+        last_price_at=None if seen_at is None else rfc3339(seen_at),
+        age_seconds=None if seen_at is None else seconds_since(seen_at, now),
+    )
 
 
 def _events_to_compare(db: "Transaction", now: Instant, missing: list[Missing]) -> list[Event]:

@@ -2,7 +2,7 @@
 
 from oddsdesk.model.events import Event
 from oddsdesk.model.quotes import AWAY, HOME, SIDES
-from oddsdesk.model.time import Instant, seconds
+from oddsdesk.model.time import Instant, seconds_since
 from oddsdesk.services.odds.view import Screened
 
 FIELD_SHOWN = 10
@@ -28,4 +28,4 @@ def as_percent(value: float) -> float:
 
 def age_seconds(item: Screened, moment: Instant) -> int | None:
     """An untimed price has no age."""
-    return max(seconds(moment - item.quote.seen_at), 0) if item.sighting.timing == "timed" else None
+    return seconds_since(item.quote.seen_at, moment) if item.sighting.timing == "timed" else None

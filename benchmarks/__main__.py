@@ -1,0 +1,18 @@
+"""`python -m benchmarks [NAME]...` prints each figure beside its target. Linux only."""
+
+import importlib
+import sys
+import tempfile
+from pathlib import Path
+
+NAMES = ("devig", "importing", "serving")
+
+
+def main() -> None:
+    for name in sys.argv[1:] or NAMES:
+        with tempfile.TemporaryDirectory() as scratch:
+            for figure in importlib.import_module(f"benchmarks.{name}").run(Path(scratch)):
+                print(figure, flush=True)
+
+
+main()

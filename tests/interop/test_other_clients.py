@@ -1,0 +1,94 @@
+"""Clients that were not written with this server's SDK, and the wheel outside the checkout."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from oddsdesk.operations.table import OPERATIONS
+from tests.support.clock import at
+from tests.support.paths import ROOT
+from tests.support.payloads import game, h2h, load, spread
+
+pytestmark = pytest.mark.interop
+
+HERE = Path(__file__).parent
+SERVER = [str(Path(sys.executable).with_name("oddsdesk")), "serve"]
+INSTALLER_ENVIRONMENT = dict(os.environ)  # Taken before the tests are sealed off from the index.
+
+
+@pytest.fixture
+def event_id(desk, tmp_path):
+    books = {"a": [h2h(1.6, 2.4), spread(-3)], "b": [h2h(1.9, 1.9), spread(-3.5)], "c": h2h(1, 9)}
+    return load(desk, tmp_path, {at(-35): game(books)})
+
+
+def finish(*command, **options):
+    return subprocess.run(
+        command, capture_output=True, text=True, timeout=600, check=False, **options
+    )
+
+
+@pytest.mark.parametrize("era", ["legacy", "modern"])
+def test_the_typescript_clients_list_and_call_every_tool(event_id, era):
+    usual = json.dumps({"event_id": event_id, "as_of": at(0)})
+
+    finished = finish("node", HERE / "call_every_tool.mjs", era, usual, *SERVER)
+
+    assert finished.returncode == 0, finished.stderr
+    report = json.loads(finished.stdout)
+    assert report.get("version") == ("2026-07-28" if era == "modern" else None)
+    assert list(report["results"]) == list(OPERATIONS)
+    for name, (answer, refusal) in report["results"].items():
+        assert answer["structuredContent"]["ok"] or OPERATIONS[name].toolset not in (
+            "odds",
+            "history",
+        )
+        assert (refusal["isError"], refusal["structuredContent"]["error"]) == (
+            True,
+            "invalid_argument",
+        )
+
+
+@pytest.mark.parametrize("era", ["legacy", "modern"])
+def test_the_inspector_lists_and_calls_tools_and_shows_a_refusal(home, tmp_path, event_id, era):
+    def inspect(*options):
+        settings = ("-e", f"ODDSDESK_HOME={home}", "-e", "ODDSDESK_OFFLINE=1")
+        command = (HERE / "node_modules/.bin/mcp-inspector", "--cli", *SERVER, *settings)
+        environment = os.environ | {"HOME": str(tmp_path)}
+        finished = finish(
+            *command, "--protocol-era", era, "--format", "json", *options, env=environment
+        )
+        assert finished.stdout, finished.stderr
+        return finished.returncode, json.loads(finished.stdout)["result"]
+
+    def fair_price(**arguments):
+        given = json.dumps({"event_id": event_id, **arguments})
+        return inspect(
+            "--method", "tools/call", "--tool-name", "get_fair_price", "--tool-args-json", given
+        )
+
+    status, listing = inspect("--method", "tools/list", "--strict")
+    assert (status, len(listing["tools"])) == (0, len(OPERATIONS))
+    status, answer = fair_price()
+    assert (status, answer["structuredContent"]["data"]["reference"]) == (0, ["a", "b"])
+    status, refusal = fair_price(market_type="spreads")
+    assert (status, refusal["structuredContent"]["error"]) == (5, "ambiguous_line")
+
+
+def test_the_wheel_works_with_the_newest_dependencies_and_no_node_or_system_time_zones(tmp_path):
+    programs = tmp_path / "venv" / "bin"
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
+    installed = finish(programs / "python", "-m", "pip", "install", ROOT, env=INSTALLER_ENVIRONMENT)
+    assert installed.returncode == 0, installed.stderr
+    (tmp_path / "E0.csv").write_text(
+        "Div,Date,Time,HomeTeam,AwayTeam\nE0,19/10/2024,12:30,Gulls,Foxes\n"
+    )
+    bare = {"cwd": tmp_path, "env": os.environ | {"PATH": str(programs), "PYTHONTZPATH": ""}}
+
+    assert finish("oddsdesk", "demo", **bare).returncode == 0
+    assert finish("oddsdesk", "import", "E0.csv", **bare).returncode == 0
+    assert "2024-10-19T11:30:00Z" in finish("oddsdesk", "call", "list_events", **bare).stdout

@@ -1,0 +1,51 @@
+import sqlite3
+import subprocess
+from contextlib import closing
+
+from alembic.autogenerate import compare_metadata
+from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from oddsdesk import Desk
+from oddsdesk.store.database import Database
+from oddsdesk.store.schema import REVISION, metadata
+from tests.support.programs import COMMAND
+
+
+def test_the_migrations_build_exactly_the_declared_schema(tmp_path):
+    config = Config()
+    config.set_main_option("script_location", "oddsdesk.store:migrations")
+
+    with (
+        closing(Database(tmp_path / "new.db")) as database,
+        database.transaction(write=False) as connection,
+    ):
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+    assert ScriptDirectory.from_config(config).get_current_head() == REVISION
+
+
+def test_several_processes_can_open_a_new_home_at_once():
+    started = [
+        subprocess.Popen([*COMMAND, "call", "list_events"], stdout=subprocess.DEVNULL)
+        for _ in range(4)
+    ]
+
+    assert [process.wait() for process in started] == [0] * 4
+
+
+def test_a_home_from_a_newer_release_is_refused(desk, home):
+    with closing(sqlite3.connect(home / "oddsdesk.db")) as connection, connection:
+        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+
+    assert "newer oddsdesk" in desk.call("list_events")["message"]
+
+
+def test_a_damaged_database_is_named_and_left_as_it_is(home):
+    home.mkdir()
+    (home / "oddsdesk.db").write_bytes(b"not a database" * 100)
+
+    with Desk() as desk:
+        assert "oddsdesk doctor" in desk.call("list_events")["message"]
+    assert (home / "oddsdesk.db").read_bytes() == b"not a database" * 100
