@@ -1,13 +1,17 @@
 import os
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+import stamina
 from hypothesis import HealthCheck, settings
 
 from oddsdesk import Desk
+from oddsdesk.services.context import Context
 from tests.no_network import sitecustomize
 from tests.support.clock import Clock
+from tests.support.odds_api import KEY, OddsApi
 from tests.support.paths import PRIVATE_DATA
 
 settings.register_profile(
@@ -64,6 +68,22 @@ def desk(home, clock, _migrated_home):
     shutil.copytree(_migrated_home, home, dirs_exist_ok=True)
     with Desk(home, clock=clock) as opened:
         yield opened
+
+
+@pytest.fixture
+def context(desk, home, clock):
+    """The same home as `desk`, as another process would have it."""
+    with closing(Context(home, clock)) as opened:
+        yield opened
+
+
+@pytest.fixture
+def odds_api(clock, monkeypatch):
+    with OddsApi(clock) as server, stamina.set_testing(True, attempts=100, cap=True):
+        monkeypatch.delenv("ODDSDESK_OFFLINE")
+        monkeypatch.setenv("ODDSDESK_ODDS_API_URL", server.url)
+        monkeypatch.setenv("ODDSDESK_ODDS_API_KEY", KEY)
+        yield server
 
 
 @pytest.fixture

@@ -20,3 +20,8 @@ class Clock:
 
     def __call__(self):
         return self.now
+
+
+def from_now(minutes):
+    """For tests of real processes, which read the real clock."""
+    return f"{datetime.now(UTC) + timedelta(minutes=minutes):%Y-%m-%dT%H:%M:%SZ}"

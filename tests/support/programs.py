@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
 
 from mcp import Client, StdioServerParameters
 
@@ -46,3 +46,14 @@ async def ask(client, tool, **arguments):
     assert json.loads(result.content[0].text) == answer
     assert result.is_error is not answer["ok"]
     return answer
+
+
+@contextmanager
+def running(*arguments, command=COMMAND):
+    """A command that goes on until it is ended."""
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([*command, *map(str, arguments)], encoding="utf-8", **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()

@@ -109,7 +109,7 @@ def _forget_past_events(db: "Transaction", now: Instant) -> None:
 def _tasks(db: "Transaction", settings: Settings, now: Instant) -> list[Task]:
     budget, demands = budget_of(db, settings, now), demands_of(db, settings, now)
     plan = plan_of(demands, budget, settings, now)
-    quota_read_at = budget.plan_read_at or _last_at(db, None, "catalogue")
+    quota_read_at = _latest(budget.plan_read_at, _last_at(db, None, "catalogue"))
     tasks = [Task(_after(quota_read_at, 2 * SCHEDULE_EVERY, now), "catalogue", requests.sports())]
     for demand in demands:
         listed_at = _last_at(db, demand.sport, "schedule", "closing", "routine")
@@ -142,9 +142,7 @@ def _polls(
         # A routine poll that failed may have been charged, so it counts as made.
         call = db.calls.last(ODDS_API, sport=sport, purposes=("routine",))
         charged_at = call.at if call and call.credits else None
-        polled_at = max(
-            filter(None, (charged_at, _last_at(db, sport, "closing", "routine"))), default=None
-        )
+        polled_at = _latest(charged_at, _last_at(db, sport, "closing", "routine"))
         tasks.append(Task(_after(polled_at, plan.interval, now), "routine", full))
     return tasks
 
@@ -152,6 +150,10 @@ def _polls(
 def _last_at(db: "Transaction", sport: str | None, *purposes: Purpose) -> Instant | None:
     call = db.calls.last(ODDS_API, sport=sport, purposes=purposes, succeeded=True)
     return call.at if call else None
+
+
+def _latest(*times: Instant | None) -> Instant | None:
+    return max(filter(None, times), default=None)
 
 
 def _after(last: Instant | None, interval: int, now: Instant) -> Instant:
