@@ -38,7 +38,7 @@ def parse(table: Table, options: ReadOptions) -> Reading:
     layout = layout_of(table.header)
     # The site writes the day first, but a spreadsheet may have saved the file again.
     dates = ((row.line, row.cells[layout.match["date"]]) for row in table.rows)
-    order = options.date_order or date_order_of(dates, usual="dmy")
+    order = date_order_of(dates, stated=options.date_order, usual="dmy")
     horizon = options.captured_at or options.now
     reading = Reading(table.raw, FOOTBALL_DATA, horizon, time_is_guessed=True, notes=layout.notes)
     for row in table.rows:
@@ -50,11 +50,12 @@ def parse(table: Table, options: ReadOptions) -> Reading:
             reading.bad_rows.append(BadRow(row.line, str(error)))
             continue
         reading.listings.append(listing)
-        for sighting in _sightings(row, layout, listing, day):
-            if sighting.known_at > horizon:
-                why = "it has closing prices for a match that had not begun"
-                reading.bad_rows.append(BadRow(row.line, why))
-                continue
+        sightings = _sightings(row, layout, listing, day)
+        possible = [sighting for sighting in sightings if sighting.known_at <= horizon]
+        if len(possible) < len(sightings):
+            why = "it has closing prices for a match that had not begun"
+            reading.bad_rows.append(BadRow(row.line, why))
+        for sighting in possible:
             reading.sightings.append(sighting)
             reading.lines[sighting.event_id, sighting.scope, sighting.known_at] = row.line
     times = [fact.known_at for facts in (reading.listings, reading.sightings) for fact in facts]

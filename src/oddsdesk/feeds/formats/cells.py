@@ -50,11 +50,15 @@ class Moment(NamedTuple):
     def instant(self, zone: tzinfo) -> Instant:
         return to_instant(self.value, zone)
 
+    def is_unclear_in(self, zone: tzinfo) -> bool:
+        """Whether a change of the clocks makes this time happen twice, or never."""
+        return self.instant(zone) != to_instant(self.value.replace(fold=1), zone)
+
 
 def date_order_of(
-    cells: Iterable[tuple[int, str]], usual: DateOrder | None = None
+    cells: Iterable[tuple[int, str]], stated: DateOrder | None, usual: DateOrder | None = None
 ) -> DateOrder | None:
-    """The order that the dates prove, else `usual`. Without either, a doubtful date is refused."""
+    """The stated order, else the proven one, else `usual`. With none, a doubt is refused."""
     proofs: dict[DateOrder, tuple[int, str]] = {}
     doubtful = None
     for line, text in cells:
@@ -64,6 +68,13 @@ def date_order_of(
                 proofs.setdefault("dmy" if first > 12 else "mdy", (line, text))
             elif first != second:
                 doubtful = doubtful or (line, text)
+    if stated and proofs and stated not in proofs:
+        ((line, text),) = proofs.values()
+        raise Unreadable(
+            f"has a date in line {line} ({text!r}) that is not {stated} as --date-order says"
+        )
+    if stated:
+        return stated
     if len(proofs) == 1:
         return next(iter(proofs))
     if proofs:
@@ -96,7 +107,7 @@ def read_moment(text: str, order: DateOrder | None) -> Moment:
             parser.parse(text, default=default, tzinfos=_zone_by_name)
             for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))  # noqa: DTZ001
         )
-    except (parser.ParserError, OverflowError):
+    except (parser.ParserError, ArithmeticError):
         raise ValueError("is not a date") from None
     if one != other:
         raise ValueError("lacks a day, a month or a year")

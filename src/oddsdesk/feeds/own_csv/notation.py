@@ -1,14 +1,16 @@
 """Odds and lines as bettors write them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from oddsdesk.feeds.formats.cells import plain_number, read_grouped_number, read_number
 from oddsdesk.model.readings import OddsFormat
 from oddsdesk.pricing.formats import MAX_ODDS, format_of, from_american
 
 _FRACTION = re.compile(r"(?:(\d{1,6}) +)?(\d{1,6}) ?[/\u2044] ?(\d{1,6})", re.ASCII)
-_LOOKS_LIKE_A_DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+|\d+[- ][^\W\d]{3}|[^\W\d]{3}[- ]\d+")
+_LOOKS_LIKE_A_DATE = re.compile(
+    r"\d+[-/.]\d+[-/.]\d+|\d+(-|\.? )[^\W\d]{3}|[^\W\d]{3,5}\.?[- ]\d+$"
+)
 _EVENS = ("evens", "evs", "even", "ev")
 _LEVEL = ("pk", "pick", "pickem", "pick'em")
 
@@ -16,19 +18,32 @@ _LEVEL = ("pk", "pick", "pickem", "pick'em")
 def notation_of(texts: Sequence[str]) -> OddsFormat | None:
     """How most of these cells are written; None where they could be decimal or American."""
     plain = [plain_number(text) for text in texts]
-    fractions = sum(bool(_FRACTION.fullmatch(text)) for text in plain)
-    if fractions and 2 * fractions >= len(plain):
+    fractions = sum(bool(_FRACTION.fullmatch(t) or _LOOKS_LIKE_A_DATE.match(t)) for t in plain)
+    # Beside fractions, a bare 3 is how 3/1 is often shown, so it is no sign of decimal odds.
+    others = sum(not text.isdigit() and read_number(text) is not None for text in plain)
+    if fractions and fractions >= others:
         return "fractional"
     # A plus sign is as sure a mark of American odds as a minus, but spreadsheets drop it.
-    signed = ("-" + text[1:] if text.startswith("+") else text for text in plain)
-    numbers = (
-        read_grouped_number(text) or read_number(text) if text[:1] == "-" else read_number(text)
+    signed = ["-" + text[1:] if text.startswith("+") else text for text in plain]
+    # 1,200 may be 1.2 or 1200, so such a cell counts only where no other price is of 100 or more.
+    doubtful = {text for text in signed if text[:1] != "-" and read_grouped_number(text)}
+    numbers = [
+        number
         for text in signed
-    )
-    return format_of(number for number in numbers if number is not None)
+        if text not in doubtful and (number := read_grouped_number(text) or read_number(text))
+    ]
+    shown = format_of(numbers)
+    return shown or ("decimal" if doubtful and all(abs(n) < 100 for n in numbers) else None)
 
 
-def read_odds(text: str, notation: OddsFormat | None) -> float:
+def decimal_mark_of(texts: Iterable[str]) -> str | None:
+    """The one mark that is seen where it cannot be separating thousands."""
+    sure = (text for text in texts if read_number(text) and not read_grouped_number(text))
+    marks = {mark for text in sure for mark in ".," if mark in text}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def read_odds(text: str, notation: OddsFormat | None, decimal_mark: str | None) -> float:
     """Decimal odds. Raises ValueError with the cause."""
     plain = plain_number(text)
     if plain.lower() in _EVENS:
@@ -37,12 +52,14 @@ def read_odds(text: str, notation: OddsFormat | None) -> float:
         odds: float | None = 1 + int(fraction[1] or 0) + int(fraction[2]) / int(fraction[3])
     elif notation == "american" and (number := read_grouped_number(plain) or read_number(plain)):
         odds = from_american(number)
-    elif _LOOKS_LIKE_A_DATE.search(plain):
-        raise ValueError("looks like a fraction that a spreadsheet turned into a date")
-    elif notation == "fractional":
+    elif _LOOKS_LIKE_A_DATE.match(plain):
         raise ValueError(
-            "is not a fraction, as this source's other prices are; write 2 to 1 as 2/1"
+            "looks like a fraction that a spreadsheet turned into a date; format the column as text"
         )
+    elif notation == "fractional":
+        raise ValueError("is not a fraction, as other prices are; write 2 to 1 as 2/1")
+    elif decimal_mark and decimal_mark not in plain and read_grouped_number(plain):
+        raise ValueError("may have a thousands separator; write it without one")
     else:
         odds = None if plain.startswith("+") else read_number(plain)
     if odds is None or not 1 < odds <= MAX_ODDS:

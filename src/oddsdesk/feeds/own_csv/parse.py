@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
-from oddsdesk.feeds.formats.cells import date_order_of, read_moment
+from oddsdesk.feeds.formats.cells import date_order_of, read_moment, read_number
 from oddsdesk.feeds.formats.limits import MAX_NAME_LENGTH
 from oddsdesk.feeds.formats.tables import Table
-from oddsdesk.feeds.own_csv.notation import notation_of, read_line, read_odds
+from oddsdesk.feeds.own_csv.notation import decimal_mark_of, notation_of, read_line, read_odds
 from oddsdesk.feeds.own_csv.wire import PriceRow, positions_of
 from oddsdesk.model.events import Listing, game_name
 from oddsdesk.model.markets import OUTRIGHTS, family_of, market_key
@@ -61,7 +61,7 @@ def parse(table: Table, options: ReadOptions) -> Reading:
             reading.bad_rows.append(BadRow(line, str(error)))
     listings: dict[tuple[str, Instant], Listing] = {}
     for book, observations in books.items():
-        for look in _looks(observations):
+        for look in _looks(observations, is_ladder="alternate" in book[1]):
             listings.setdefault((book[0], look[-1].at), look[-1].listing)
             sighting = _sighting(book, look)
             reading.sightings.append(sighting)
@@ -80,6 +80,7 @@ class _RowReader:
     options: ReadOptions
     date_order: DateOrder | None
     notations: dict[str, OddsFormat | None]
+    decimal_marks: dict[str, str | None]
     has_times: bool
     spellings: dict[str, str]
     notes: set[str]
@@ -94,9 +95,10 @@ class _RowReader:
             raise ValueError(f"a cell is over {MAX_NAME_LENGTH} characters")
         at = self._observed_at(row)
         listing = self._listing(row, at)
+        style = (self.notations[source], self.decimal_marks[source])
         price = Price(
             outcome=self._outcome(row, market_type),
-            odds=_cell("odds", row.odds, lambda text: read_odds(text, self.notations[source])),
+            odds=_cell("odds", row.odds, lambda text: read_odds(text, *style)),
             line=_cell("line", row.line, read_line),
             subject=self._spelling(row.subject) or None,
         )
@@ -127,6 +129,11 @@ class _RowReader:
             self.notes.add("Times with no zone were read as UTC. --timezone says otherwise.")
         if not moment.has_clock:
             return end_of_day(moment.value.date(), zone), False
+        if moment.is_unclear_in(zone):
+            raise ValueError(
+                f"{column}: {text!r} is in the hour that {zone} skips or repeats when its clocks "
+                "change; add an offset such as -05:00"
+            )
         return moment.instant(zone), True
 
     def _listing(self, row: PriceRow, known_at: Instant) -> Listing:
@@ -169,24 +176,38 @@ def _row_reader(rows: dict[int, PriceRow], options: ReadOptions) -> _RowReader:
     texts: defaultdict[str, list[str]] = defaultdict(list)
     for row in rows.values():
         texts[source_key(row.source)].append(row.odds)
-    # A sheet may hold US books in American odds beside UK books in fractions.
-    notations = {source: options.odds_format or notation_of(odds) for source, odds in texts.items()}
-    shown = {notation for notation in notations.values() if notation}
-    for source, notation in notations.items():
-        if notation is None and len(shown) == 1:
-            notations[source] = next(iter(shown))
-        elif notation is None and any(odds.replace(".0", "").isdigit() for odds in texts[source]):
-            raise Unreadable(
-                f"has prices of {source} that could be decimal or American odds. Pass --odds-format"
-            )
     return _RowReader(
         options=options,
-        date_order=options.date_order or date_order_of(times),
-        notations=notations,
+        date_order=date_order_of(times, stated=options.date_order),
+        notations=_notations(texts, options.odds_format),
+        decimal_marks={source: decimal_mark_of(odds) for source, odds in texts.items()},
         has_times=any(row.observed_at for row in rows.values()),
         spellings={},
         notes=set(),
     )
+
+
+def _notations(
+    texts: dict[str, list[str]], stated: OddsFormat | None
+) -> dict[str, OddsFormat | None]:
+    """A sheet may hold US books in American odds beside UK books in fractions."""
+    notations = {source: notation_of(odds) for source, odds in texts.items()}
+    if "fractional" in (stated, *notations.values()):
+        for source, odds in texts.items():
+            if notations[source] == "decimal" and all(text.isdigit() for text in odds if text):
+                notations[source] = "fractional"  # Its 3 may be 3/1, so it is refused.
+    shown = {notation for notation in notations.values() if notation}
+    if stated and stated not in shown and all(notations.values()) and shown:
+        raise Unreadable(
+            f"holds {' and '.join(sorted(shown))} odds, not {stated} as --odds-format says"
+        )
+    usual = stated or (shown.pop() if len(shown) == 1 else None)
+    for source, notation in notations.items():
+        if not (notation or usual) and any((read_number(t) or 0) >= 100 for t in texts[source]):
+            raise Unreadable(
+                f"has prices of {source} that could be decimal or American odds. Pass --odds-format"
+            )
+    return {source: notation or usual for source, notation in notations.items()}
 
 
 def _cell(column: str, text: str, read: Callable[[str], T]) -> T:
@@ -196,17 +217,21 @@ def _cell(column: str, text: str, read: Callable[[str], T]) -> T:
         raise ValueError(f"{column}: {text!r} {error}") from None
 
 
-def _looks(observations: list[_Observation]) -> Iterator[list[_Observation]]:
-    """A look ends after a minute, or when a side that it already has is priced again later."""
+def _looks(observations: list[_Observation], *, is_ladder: bool) -> Iterator[list[_Observation]]:
+    """A look ends after a minute, or when a side that it already has is priced again later.
+
+    On a ladder, the same side at another line is one more rung and not a move.
+    """
     look: list[_Observation] = []
-    priced_at: dict[str, Instant] = {}
+    priced_at: dict[tuple[str, float | None], Instant] = {}
     for observation in sorted(observations, key=lambda item: (item.at, item.line)):
-        at, outcome = observation.at, observation.price.outcome
-        if look and (at - look[0].at > ONE_LOOK or priced_at.get(outcome, at) < at):
+        at, price = observation.at, observation.price
+        side = (price.outcome, price.line if is_ladder else None)
+        if look and (at - look[0].at > ONE_LOOK or priced_at.get(side, at) < at):
             yield look
             look, priced_at = [], {}
         look.append(observation)
-        priced_at[outcome] = at
+        priced_at[side] = at
     yield look
 
 
