@@ -33,6 +33,9 @@ _GZIP = b"\x1f\x8b"
 
 def read_saved(file: BinaryIO, options: ReadOptions) -> Iterator[Reading | BadRow]:
     """Raises `Unreadable`, possibly after some readings: the caller must then keep none."""
+    if file.seek(0, io.SEEK_END) > limits.MAX_SERIES_BYTES:
+        raise Unreadable(limits.TOO_LONG)
+    file.seek(0)
     try:
         stream = cast(BinaryIO, gzip.GzipFile(fileobj=file)) if _peek(file, 2) == _GZIP else file
         head = _peek(stream, 4096)

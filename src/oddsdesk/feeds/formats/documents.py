@@ -43,6 +43,7 @@ def read_documents(stream: TextIO) -> Iterator[Document | BadRow]:
     if not _is_series(head):
         yield from _whole(stream.read(limits.MAX_CAPTURE_BYTES + 1).encode())
         return
+    _check_length(stream)
     cut_at = None
     for number, line in _numbered_lines(stream):
         try:
@@ -65,6 +66,16 @@ def check_nesting(raw: bytes) -> None:
         raise Unreadable(f"is nested deeper than the limit of {limits.MAX_NESTING} levels")
 
 
+def _check_length(stream: TextIO) -> None:
+    """A pass of its own, so that a series is not stored up to its limit and only then refused."""
+    lines = size = 0
+    while chunk := stream.read(limits.MIB):
+        lines, size = lines + chunk.count("\n"), size + len(chunk)
+        if lines > limits.MAX_SERIES_LINES or size > limits.MAX_SERIES_BYTES:
+            raise Unreadable(limits.TOO_LONG)
+    stream.seek(0)
+
+
 def _numbered_lines(stream: TextIO) -> Iterator[tuple[int, bytes]]:
     number = size = 0
     while line := stream.readline(limits.MAX_CAPTURE_BYTES + 1).encode():
@@ -72,10 +83,7 @@ def _numbered_lines(stream: TextIO) -> Iterator[tuple[int, bytes]]:
         if len(line) > limits.MAX_CAPTURE_BYTES:
             raise Unreadable(f"has a line ({number}) that {limits.TOO_LARGE}")
         if number > limits.MAX_SERIES_LINES or size > limits.MAX_SERIES_BYTES:
-            raise Unreadable(
-                f"is over the limit of {limits.MAX_SERIES_LINES:,} lines or "
-                f"{limits.MAX_SERIES_BYTES // limits.MIB:,} MiB for a series"
-            )
+            raise Unreadable(limits.TOO_LONG)
         if not line.isspace():
             yield number, line
 
@@ -116,11 +124,15 @@ def _whole(raw: bytes) -> Iterator[Document | BadRow]:
     if not items or not _wrapper_of(bytes(items[0])).response:
         yield document
         return
-    for item in items:
+    line, end = 1, 0
+    for item in map(bytes, items):
+        start = raw.index(item, end)
+        line += raw.count(b"\n", end, start)
         try:
-            yield _unwrap(bytes(item), document.line_of(item), in_series=True)
+            yield _unwrap(item, line, in_series=True)
         except msgspec.DecodeError as error:
-            yield BadRow(document.line_of(item), str(error))
+            yield BadRow(line, str(error))
+        line, end = line + item.count(b"\n"), start + len(item)
 
 
 def _is_array(raw: bytes) -> bool:

@@ -10,3 +10,7 @@ MAX_NESTING = 32
 MAX_NAME_LENGTH = 200
 
 TOO_LARGE = f"is over the limit of {MAX_CAPTURE_BYTES // MIB} MiB for one response or table"
+TOO_LONG = (
+    f"is over the limit of {MAX_SERIES_LINES:,} lines or {MAX_SERIES_BYTES // MIB:,} MiB "
+    "for a series"
+)

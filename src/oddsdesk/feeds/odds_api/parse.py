@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from oddsdesk.feeds.formats.documents import Document, instant_of
 from oddsdesk.feeds.odds_api import wire
 from oddsdesk.feeds.odds_api.decode import Payload, decode_payload
 from oddsdesk.model.events import Listing, game_name
-from oddsdesk.model.names import event_id_of, fold, tidy
+from oddsdesk.model.names import as_key, event_id_of, fold, tidy
 from oddsdesk.model.quotes import AWAY, HOME, SIDES, Quote, Sighting
 from oddsdesk.model.readings import BadRow, Reading, ReadOptions, SportListing, Unreadable
 from oddsdesk.model.scopes import UNSTATED
@@ -20,12 +21,11 @@ from oddsdesk.pricing.formats import adds_up_as_american, format_of, from_americ
 
 WireEvent = wire.Event[wire.Book]
 
-_LONE_STAMP_LEAD = 30 * MINUTE
+_WRONG_STAMP_LEAD = 30 * MINUTE
 """The feed drops a market after 15 minutes unseen, so no book is honestly this far ahead."""
 
-_KEY_IN_ADDRESS = re.compile(
-    rb"apiKey=[\w-]+"
-)  # Collectors often save the address beside the body.
+_SAVED_KEY = re.compile(rb"""(api_?[kK]ey(?:=|%3D|\\u003d|\\?["']\s*:\s*\\?["']))[\w-]+""")
+"""Collectors often save the address, or its parameters, beside the body."""
 
 _instant_of = lru_cache(maxsize=4096)(instant_of)
 
@@ -68,7 +68,7 @@ class Parser:
             raise Unreadable(f"claims to be captured in the future ({rfc3339(own)})")
         known = own or self.options.captured_at or _newest_stamp(payload.events, self.options.now)
         reading = Reading(
-            raw=_KEY_IN_ADDRESS.sub(b"apiKey=***", document.raw),
+            raw=_SAVED_KEY.sub(rb"\1***", document.raw),
             feed=ODDS_API,
             captured_at=known or self.options.now,
             line=document.line,
@@ -100,6 +100,7 @@ class Parser:
         known_at = reading.captured_at
         by_type: dict[str, list[Quote]] = {}
         for book in event.bookmakers or ():
+            source = as_key(book.key) or book.key
             for market in book.markets:
                 stamp = market.last_update or book.last_update
                 try:
@@ -113,15 +114,15 @@ class Parser:
                     listing.sport,
                     listing.home,
                     listing.away,
-                    book.key,
+                    source,
                     market.key,
                     market.outcomes,
                     american,
                 ):
                     if seen_at <= known_at + CLOCK_SKEW:
-                        quotes.append(Quote(book.key, min(seen_at, known_at), *parts))
+                        quotes.append(Quote(source, min(seen_at, known_at), *parts))
                     else:
-                        quotes.append(Quote(book.key, seen_at, *parts[:-1], "future_stamp"))
+                        quotes.append(Quote(source, seen_at, *parts[:-1], "future_stamp"))
         return [
             Sighting(listing.event_id, key, self.scope, known_at, "timed", listing.home, quotes)
             for key, quotes in by_type.items()
@@ -199,7 +200,7 @@ def _listing(event: WireEvent, known_at: Instant) -> Listing:
 
 
 def _newest_stamp(events: list[WireEvent], now: Instant) -> Instant | None:
-    """One wrong stamp must not set the capture time and make every other book look stale."""
+    """A few wrong stamps must not set the capture time and make most books look stale."""
     stamps = [("", event.last_update) for event in events]
     for book in (book for event in events for book in event.bookmakers or ()):
         stamps += [(book.key, market.last_update or book.last_update) for market in book.markets]
@@ -212,6 +213,7 @@ def _newest_stamp(events: list[WireEvent], now: Instant) -> Instant | None:
         if at <= now + CLOCK_SKEW:
             newest[source] = max(at, newest.get(source, at))
     times = sorted(newest.values())
-    if len(times) > 2 and times[-1] - times[-2] > _LONE_STAMP_LEAD:
-        times.pop()
+    for earlier, later in pairwise(times[len(times) // 2 :]):
+        if later - earlier > _WRONG_STAMP_LEAD:
+            return earlier
     return times[-1] if times else None
