@@ -5,10 +5,10 @@ from typing import Any
 
 import msgspec
 from msgspec.structs import asdict
-from sqlalchemy import ColumnElement, Table, delete, exists, or_, select, update
+from sqlalchemy import ColumnElement, Table, and_, delete, exists, func, or_, select, update
 
 from oddsdesk.model.names import fold
-from oddsdesk.model.records import Capture
+from oddsdesk.model.records import Capture, KeptOut
 from oddsdesk.model.time import Instant
 from oddsdesk.store.events import Events
 from oddsdesk.store.rows import Queries, in_chunks
@@ -53,13 +53,14 @@ class Staging(Queries):
         keys = {tuple(row[name] for name in names) for table, row in part if table is sightings}
         self._insert_new(scopes, [dict(zip(names, key, strict=True)) for key in keys])
 
-    def publish(self, import_id: str, *, replace: bool) -> None:
-        """`replace` hides earlier readings of the same bytes. Otherwise those stand."""
+    def publish(self, import_id: str, *, replace: bool, supersedes: Sequence[int] = ()) -> None:
+        """`replace` hides earlier readings of the same bytes, and the captures in `supersedes`."""
         mine, other = captures.c.import_id == import_id, captures.alias("other")
         touched = self._events_of(mine)
         if replace:
             hashes = select(other.c.sha256).where(other.c.import_id == import_id)
-            earlier = captures.c.visible & captures.c.sha256.in_(hashes)
+            replaced = captures.c.sha256.in_(hashes) | captures.c.id.in_(supersedes)
+            earlier = captures.c.visible & replaced
             touched |= self._events_of(earlier)
             self.connection.execute(update(captures).where(earlier).values(visible=False))
         # Another process may have imported the same file meanwhile.
@@ -72,6 +73,34 @@ class Staging(Queries):
         self.connection.execute(update(captures).where(mine, ~twin).values(visible=True))
         self.give_up(import_id)
         Events(self.connection).derive(touched)
+
+    def note(self, sha256: str, entries: Sequence[KeptOut]) -> None:
+        """Adds to a visible capture those of the entries that it lacks."""
+        held = select(captures.c.id).where(captures.c.sha256 == sha256, captures.c.visible)
+        capture_id = self.connection.scalar(held.order_by(captures.c.captured_at).limit(1))
+        if capture_id is None:
+            return
+        noted = select(kept_out.c.file_line, kept_out.c.detail).filter_by(capture_id=capture_id)
+        known = {tuple(row) for row in self.connection.execute(noted)}
+        new = (entry for entry in entries if (entry.file_line, entry.detail) not in known)
+        self._insert(kept_out, [{"capture_id": capture_id, **entry._asdict()} for entry in new])
+
+    def other_versions(self, import_id: str) -> dict[int, bool]:
+        """Captures of the same name that share a sighting with the import: does any differ?"""
+        new, old = sightings.alias("new"), sightings.alias("old")
+        mine, other = captures.alias("mine"), captures.alias("other")
+        key = (*scopes.c.keys(), "known_at")
+        shared = (
+            select(other.c.id, func.count().filter(old.c.quotes != new.c.quotes) > 0)
+            .select_from(mine)
+            .join(new, new.c.capture_id == mine.c.id)
+            .join(old, and_(*(old.c[name] == new.c[name] for name in key)))
+            .join(other, other.c.id == old.c.capture_id)
+            .where(mine.c.import_id == import_id, other.c.visible)
+            .where(other.c.origin == mine.c.origin, other.c.sha256 != mine.c.sha256)
+            .group_by(other.c.id)
+        )
+        return dict(self.connection.execute(shared).all())
 
     def give_up(self, import_id: str) -> None:
         self.connection.execute(delete(imports).where(imports.c.id == import_id))

@@ -2,19 +2,21 @@
 
 import hashlib
 
-from oddsdesk.model.readings import Reading
+from oddsdesk.model.readings import BadRow, Reading
 from oddsdesk.model.records import Capture, KeptOut, Tally
+from oddsdesk.model.time import Instant
 from oddsdesk.pricing.screening import screen
 
 MAX_BAD_ROWS_KEPT = 10_000
 
 
+def bad_rows_kept(rows: list[BadRow], at: Instant) -> list[KeptOut]:
+    return [KeptOut("bad_row", at, row.line, detail=row.why) for row in rows[:MAX_BAD_ROWS_KEPT]]
+
+
 def capture_of(reading: Reading, origin: str, read_as: str = "") -> Capture:
     listings = {listing.event_id: listing for listing in reading.listings}
-    kept_out = [
-        KeptOut("bad_row", reading.captured_at, row.line, detail=row.why)
-        for row in reading.bad_rows[:MAX_BAD_ROWS_KEPT]
-    ]
+    kept_out = bad_rows_kept(reading.bad_rows, reading.captured_at)
     totals: dict[tuple[str, str], list[int]] = {}
     for sighting in reading.sightings:
         listing, at = listings[sighting.event_id], sighting.known_at

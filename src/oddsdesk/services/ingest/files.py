@@ -15,11 +15,12 @@ from oddsdesk.feeds.saved import read_saved
 from oddsdesk.model.readings import BadRow, DateOrder, OddsFormat, Reading, ReadOptions, Unreadable
 from oddsdesk.model.records import Capture
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.sources import OWN_CSV
 from oddsdesk.model.time import CLOCK_SKEW, Instant
 from oddsdesk.services.answers import AnyCase, Arguments, Progress, Time
 from oddsdesk.services.context import Context
-from oddsdesk.services.ingest.captures import MAX_BAD_ROWS_KEPT, capture_of
-from oddsdesk.services.ingest.intake import intake
+from oddsdesk.services.ingest.captures import MAX_BAD_ROWS_KEPT, bad_rows_kept, capture_of
+from oddsdesk.services.ingest.intake import Intake, intake
 
 ROWS_REPORTED = 100
 
@@ -93,7 +94,8 @@ def import_file(
     try:
         with _open(path) as file, intake(context, replace=options.replace) as taking:
             seen: set[str] = set()
-            for capture in _captures(file, path.name, options, read_options, totals):
+            size = path.stat().st_size
+            for capture in _captures(file, path.name, options, read_options, totals, taking):
                 if capture.sha256 in seen or (
                     not options.replace and _is_held(context, capture, totals)
                 ):
@@ -102,11 +104,13 @@ def import_file(
                     taking.add(capture)
                     totals.take(capture)
                 seen.add(capture.sha256)
-                if progress and not file.closed:
-                    progress(file.tell(), path.stat().st_size)
+                if progress:
+                    progress(size if file.closed else file.tell(), size)
             if totals.bad_rows and not totals.has_facts:
                 line, why = totals.bad_rows[0]
                 raise Unreadable(f"has no usable row. In line {line}, {why}")
+            if totals.feed == OWN_CSV and totals.captures:
+                _note_other_versions(taking, options.replace, totals)
     except Unreadable as error:
         raise Refusal("invalid_argument", f"{path} {error}. Nothing of it was stored.") from None
     except OSError as error:
@@ -134,20 +138,49 @@ def _read_options(options: ImportOptions, now: Instant) -> ReadOptions:
 
 
 def _captures(
-    file: BinaryIO, name: str, options: ImportOptions, read_options: ReadOptions, totals: _Totals
+    file: BinaryIO,
+    name: str,
+    options: ImportOptions,
+    read_options: ReadOptions,
+    totals: _Totals,
+    taking: Intake,
 ) -> Iterator[Capture]:
-    """A series line that cannot be read has no capture, so it is noted on the next that has."""
+    """A series line that cannot be read has no capture, so it is noted on the one before it.
+
+    That stays the same as the series grows. Lines before any capture go on the first.
+    """
     read_as = " ".join(filter(None, (options.odds_format, options.timezone, options.date_order)))
     unplaced: list[BadRow] = []
+    last: Capture | None = None
     for item in read_saved(file, read_options):
         if isinstance(item, BadRow):
             totals.refuse([item])
-            unplaced += [item][: MAX_BAD_ROWS_KEPT - len(unplaced)]
-            continue
-        totals.see(item)
-        totals.refuse(item.bad_rows)
-        item.bad_rows, unplaced = unplaced + item.bad_rows, []
-        yield capture_of(item, name, read_as)
+            if totals.bad_row_count <= MAX_BAD_ROWS_KEPT:
+                unplaced.append(item)
+        else:
+            totals.see(item)
+            totals.refuse(item.bad_rows)
+            last = capture_of(item, name, read_as)
+            yield last
+        if last and unplaced:
+            taking.note(last.sha256, bad_rows_kept(unplaced, last.reading.captured_at))
+            unplaced = []
+
+
+def _note_other_versions(taking: Intake, replace: bool, totals: _Totals) -> None:
+    """A sheet that was corrected has other bytes, so its hash does not find its earlier import."""
+    taking.flush()
+    with taking.step() as db:
+        versions = db.staging.other_versions(taking.id)
+    if replace and versions:
+        taking.supersedes = list(versions)
+        totals.notes[f"It replaces {len(versions)} earlier version(s) of this file."] = None
+    elif any(versions.values()):
+        note = (
+            "An earlier version of this file has other prices for the same source and moment, "
+            "and answers may use either. Import it again with --replace to keep only this one."
+        )
+        totals.notes[note] = None
 
 
 def _is_held(context: Context, capture: Capture, totals: _Totals) -> bool:

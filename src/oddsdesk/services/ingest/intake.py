@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from oddsdesk.model.records import Capture
+from oddsdesk.model.records import Capture, KeptOut
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import MINUTE
 from oddsdesk.services.context import Context
@@ -23,6 +23,8 @@ _BATCH_CAPTURES = 200
 class Intake:
     def __init__(self, context: Context) -> None:
         self.id = secrets.token_hex(8)
+        self.supersedes: list[int] = []
+        self.noted: dict[str, list[KeptOut]] = {}
         self._context = context
         self._batch: list[Capture] = []
 
@@ -31,6 +33,10 @@ class Intake:
         size = sum(len(waiting.reading.raw) for waiting in self._batch)
         if size > _BATCH_BYTES or len(self._batch) >= _BATCH_CAPTURES:
             self.flush()
+
+    def note(self, sha256: str, entries: list[KeptOut]) -> None:
+        """For a capture of this import or of an earlier one."""
+        self.noted.setdefault(sha256, []).extend(entries)
 
     def flush(self) -> None:
         """A row goes in before its file, so that a sweep never takes the file for an orphan."""
@@ -60,7 +66,9 @@ def intake(context: Context, *, replace: bool = False) -> Iterator[Intake]:
         yield taking
         taking.flush()
         with taking.step() as db:
-            db.staging.publish(taking.id, replace=replace)
+            db.staging.publish(taking.id, replace=replace, supersedes=taking.supersedes)
+            for sha256, entries in taking.noted.items():
+                db.staging.note(sha256, entries)
     except BaseException:
         # If the store itself is what failed, a later sweep does this.
         with suppress(Refusal):
