@@ -46,7 +46,8 @@ def read_saved(file: BinaryIO, options: ReadOptions) -> Iterator[Reading | BadRo
         for mark, cause in _KNOWN_MISTAKES.items():
             if opening.startswith(mark):
                 raise Unreadable(cause)
-        if opening.startswith(("[", "{")):
+        # The first line of a series may be as bad as any other.
+        if opening.startswith(("[", "{")) or opening.partition("\n")[2].startswith('{"'):
             with io.TextIOWrapper(stream, encoding, newline="") as text:
                 yield from _from_json(read_documents(text), options)
         else:

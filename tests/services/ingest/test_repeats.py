@@ -50,7 +50,7 @@ def test_a_series_that_has_grown_adds_only_its_new_lines(importer):
 def test_unreadable_lines_of_a_series_reach_health_wherever_they_are(importer):
     spent = '{"message": "Spent.", "error_code": "OUT_OF_USAGE_CREDITS"}\n'
 
-    report = importer.take(spent + FIRST + "Bad Gateway\n" + SECOND + spent + "timed out\n")
+    report = importer.take("Bad Gateway\n" + FIRST + spent + SECOND + spent + "timed out\n")
 
     assert [line for line, _ in refused_rows(report)] == bad_lines(importer) == [1, 3, 5, 6]
     assert report["captures"] == 2

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
@@ -16,6 +17,7 @@ _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([ ,.']\d{3})+", re.ASCII)
 _DASHES = str.maketrans("\u2212\u2013\u2014", "---")
 _NUMERIC_DATE = re.compile(r"(?<![\d./:-])(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d\d)(?![\d:])")
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?")
 _HAS_CLOCK = re.compile(r"\d:\d\d|\d ?[ap]\.?m\b|\dT\d", re.IGNORECASE)
 _ZONE_WITH_OFFSET = re.compile(r"(UTC|GMT)\s*(?=[+-]\d)", re.IGNORECASE)
 _SERIAL_DAYS = range(20_000, 80_000)
@@ -95,6 +97,9 @@ def date_order_of(
 def read_moment(text: str, order: DateOrder | None) -> Moment:
     """Raises ValueError with the cause."""
     text = unicodedata.normalize("NFKC", text).strip()
+    if _ISO_TIME.fullmatch(text):  # The usual spelling, on which dateutil would spend most time.
+        with suppress(ValueError):
+            return Moment(datetime.fromisoformat(text), True)
     if (number := read_number(text)) is not None and not re.fullmatch(r"(19|20)\d{6}", text):
         if _SERIAL_DAYS.start <= number < _SERIAL_DAYS.stop:
             return Moment(_SERIAL_EPOCH + timedelta(seconds=round(number * 86_400)), number % 1 > 0)

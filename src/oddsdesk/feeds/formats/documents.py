@@ -93,7 +93,9 @@ def _is_series(head: list[tuple[int, bytes]]) -> bool:
     if len(head) < 2:
         return False
     (_, first), (_, second) = head
-    return _is_json(first) or (first.startswith(b"{") and second[:1] == b"{" and _is_json(second))
+    return _is_json(first) or (
+        first.lstrip()[:1] != b"[" and second[:1] == b"{" and _is_json(second)
+    )
 
 
 def _is_json(raw: bytes) -> bool:
