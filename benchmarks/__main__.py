@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-NAMES = ("devig", "importing", "serving")
+NAMES = ("audit", "devig", "importing", "serving")
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 """A stand-in for The Odds API v4, with its costs, quota headers and errors."""
 
+import json
 import re
-from copy import deepcopy
 from datetime import UTC, datetime
 
 from tests.support.loopback import Reply, StandIn
@@ -86,7 +86,7 @@ class OddsApi(StandIn):
 
     def _priced(self, game, markets, regions, odds_format):
         books = []
-        for book in deepcopy(game["bookmakers"]):
+        for book in json.loads(json.dumps(game["bookmakers"])):
             book["markets"] = [market for market in book["markets"] if market["key"] in markets]
             for market in book["markets"]:
                 market["last_update"] = market["last_update"] or f"{self._now:%Y-%m-%dT%H:%M:%SZ}"

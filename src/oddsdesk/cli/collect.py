@@ -1,8 +1,6 @@
 """`oddsdesk sync` and `record`."""
 
 import json
-import signal
-import threading
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -17,6 +15,7 @@ from oddsdesk.cli.output import (
     print_refusal,
     say,
     show,
+    stop_signal,
 )
 from oddsdesk.model.refusal import Refusal
 
@@ -79,9 +78,7 @@ def record(sports: Sports = None, event_ids: Events = None, as_json: JsonFlag = 
     from oddsdesk.services.collect.recorder import Recorder
     from oddsdesk.services.collect.status import live_status
 
-    stop = threading.Event()
-    for ending in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(ending, lambda *_: stop.set())
+    stop = stop_signal()
     with open_context(as_json) as context:
         require_key(context.settings)
         for target in _targets(sports, event_ids):

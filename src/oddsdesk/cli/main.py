@@ -6,7 +6,18 @@ from typing import Annotated
 
 import typer
 
-from oddsdesk.cli import call, collect, config, export, importing, install, serve, upkeep
+from oddsdesk.cli import (
+    approvals,
+    audit,
+    call,
+    collect,
+    config,
+    export,
+    importing,
+    install,
+    serve,
+    upkeep,
+)
 from oddsdesk.cli.demo import command as demo
 from oddsdesk.model.version import VERSION
 
@@ -42,17 +53,28 @@ app.command("import")(importing.import_files)
 app.command()(call.call)
 app.command()(collect.sync)
 app.command()(collect.record)
+app.command("approve", help="Show a proposed boost, and approve it with your passphrase.")(
+    approvals.decision_command("approve")
+)
+app.command("deny", help="Show a proposed boost, and deny it with your passphrase.")(
+    approvals.decision_command("deny")
+)
+app.command("withdraw", help="Take back a published boost, with your passphrase.")(
+    approvals.decision_command("withdraw")
+)
+app.command()(approvals.gate)
+app.command()(audit.verify)
 app.command()(upkeep.doctor)
 app.command()(upkeep.backup)
 app.command()(upkeep.prune)
 app.add_typer(export.app, name="export")
+app.add_typer(approvals.app, name="approver")
+app.add_typer(audit.app, name="audit")
 app.add_typer(config.app, name="config")
 
 
 def main() -> None:
     gc.set_threshold(50_000)  # Loading libraries makes many objects and no garbage.
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("stamina").setLevel(
-        logging.ERROR
-    )  # The outcome of a retry is reported anyway.
+    logging.getLogger("stamina").setLevel(logging.ERROR)  # A retry's outcome is reported anyway.
     app(prog_name="oddsdesk")

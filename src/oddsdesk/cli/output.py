@@ -1,7 +1,9 @@
 """What every command shares: printing, progress, and the exit status of a refusal."""
 
 import json
+import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any
@@ -84,6 +86,14 @@ def open_context(as_json: bool) -> Iterator["Context"]:
 
     with refusals_exit(as_json), closing(Context()) as context:
         yield context
+
+
+def stop_signal() -> threading.Event:
+    """Is set by Ctrl-C or a service manager, for a command that runs until it is stopped."""
+    stop = threading.Event()
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, lambda *_: stop.set())
+    return stop
 
 
 @contextmanager

@@ -1,16 +1,13 @@
 """`oddsdesk serve`."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from oddsdesk.cli.options import ReadOnlyFlag, Toolsets, toolset_names
-
-if TYPE_CHECKING:
-    from oddsdesk.operations.pipeline import Pipeline
 
 _AFTER_START_SECONDS = 1.0
 _SHUTDOWN_SECONDS = 2.0
@@ -25,7 +22,9 @@ def serve(
 ) -> None:
     """Serve MCP on standard input and output."""
     from oddsdesk.operations.pipeline import Pipeline
+    from oddsdesk.services.collect.recorder import Recorder
     from oddsdesk.services.context import Context
+    from oddsdesk.services.gate.worker import Worker
     from oddsdesk.surfaces.mcp import serve_stdio
 
     names = toolset_names(toolsets)
@@ -37,21 +36,21 @@ def serve(
             home, label = stack.enter_context(demo_home()), {"demo": LABEL}
         pipeline = Pipeline(stack.enter_context(closing(Context(home))), names, read_only, label)
         if "set_recording" in pipeline.listed():
-            stack.enter_context(_recording(pipeline))
+            stack.enter_context(_in_background(Recorder(pipeline.context).run))
+        if "publish_boost" in pipeline.listed():
+            stack.enter_context(_in_background(Worker(pipeline.context).run))
         serve_stdio(pipeline)
 
 
 @contextmanager
-def _recording(pipeline: "Pipeline") -> Iterator[None]:
-    from oddsdesk.services.collect.recorder import Recorder
-
+def _in_background(run: Callable[[threading.Event], None]) -> Iterator[None]:
     stop = threading.Event()
 
-    def record() -> None:
+    def work() -> None:
         if not stop.wait(_AFTER_START_SECONDS):  # The host is timing the start.
-            Recorder(pipeline.context).run(stop)
+            run(stop)
 
-    thread = threading.Thread(target=record, name="recorder", daemon=True)
+    thread = threading.Thread(target=work, name=run.__qualname__, daemon=True)
     thread.start()
     try:
         yield

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from urllib.parse import quote_plus
 
@@ -56,25 +57,41 @@ class Http:
                 on=_TryAgain, attempts=_ATTEMPTS, wait_initial=1.0, wait_jitter=0.5, timeout=20
             ):
                 with attempt:
-                    response = self._once(name, url, query, secrets)
+                    response = self._once(
+                        name, self._client.build_request("GET", url, params=query), secrets
+                    )
+                    if response.status in _BUSY:
+                        raise _TryAgain(response)
         except _TryAgain as last:
             if last.response is None:
-                raise Refusal(
-                    "upstream_unavailable", f"{name} cannot be reached. Check the connection."
-                ) from None
+                raise _unreachable(name) from None
             return last.response
         return response
+
+    def post_json(
+        self,
+        name: str,
+        url: str,
+        body: bytes,
+        headers: Mapping[str, str] | None = None,
+        secrets: Sequence[str] = (),
+    ) -> Response:
+        """One attempt. Whoever posts keeps a queue, and tries again from that."""
+        all_headers = {"content-type": "application/json", **(headers or {})}
+        request = self._client.build_request("POST", url, content=body, headers=all_headers)
+        try:
+            return self._once(name, request, secrets)
+        except _TryAgain:
+            raise _unreachable(name) from None
 
     def close(self) -> None:
         self._client.close()
 
-    def _once(
-        self, name: str, url: str, query: Mapping[str, str], secrets: Sequence[str]
-    ) -> Response:
+    def _once(self, name: str, request: httpx2.Request, secrets: Sequence[str]) -> Response:
         deadline = time.monotonic() + TIMEOUT_SECONDS
         body = bytearray()
         try:
-            with self._client.stream("GET", url, params=query) as reply:
+            with closing(self._client.send(request, stream=True)) as reply:
                 for chunk in reply.iter_bytes():
                     body += chunk
                     if len(body) > MAX_BODY_BYTES or time.monotonic() > deadline:
@@ -87,10 +104,11 @@ class Http:
                 f"The request to {name} was sent, but no whole answer came "
                 f"({type(error).__name__}). Try again later.",
             ) from None
-        response = Response(reply.status_code, reply.headers, _redacted(bytes(body), secrets))
-        if response.status in _BUSY:
-            raise _TryAgain(response)
-        return response
+        return Response(reply.status_code, reply.headers, _redacted(bytes(body), secrets))
+
+
+def _unreachable(name: str) -> Refusal:
+    return Refusal("upstream_unavailable", f"{name} cannot be reached. Check the connection.")
 
 
 def _redacted(body: bytes, secrets: Sequence[str]) -> bytes:

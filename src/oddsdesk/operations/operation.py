@@ -20,6 +20,8 @@ class Operation:
     calls_out: bool = False
     """It may contact a feed or another outside service."""
     credits: int = 1
+    needs_token: bool = False
+    """It acts only with the token of a person's approval."""
 
     @property
     def name(self) -> str:

@@ -10,8 +10,9 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.operations.envelope import Envelope, answer_envelope, refusal_envelope
 from oddsdesk.operations.notation import add_notation
 from oddsdesk.operations.operation import Operation
-from oddsdesk.operations.table import OPERATIONS, TOOLSETS, WRITING_TOOLSETS
+from oddsdesk.operations.table import GATE, OPERATIONS, TOOLSETS, WRITING_TOOLSETS
 from oddsdesk.services.context import Context
+from oddsdesk.services.gate.ledger import record_rejection
 
 MAX_ANSWER_BYTES = 128 * 1024
 
@@ -70,6 +71,19 @@ class Pipeline:
         return envelope
 
     def _answer(self, name: str, given: Mapping[str, object]) -> Envelope:
+        try:
+            operation = self._find(name)
+            arguments = operation.arguments.of(given)
+        except Refusal as refusal:
+            # What gets as far as the gate is recorded by the gate itself.
+            if name in self.listed() and OPERATIONS[name].toolset == GATE:
+                record_rejection(self.context, name, given, refusal)
+            raise
+        answer = operation.run(self.context, arguments)
+        add_notation(answer.data, getattr(arguments, "odds_format", "decimal"))
+        return answer_envelope(answer, verbose=getattr(arguments, "verbose", False))
+
+    def _find(self, name: str) -> Operation:
         operations = self.operations()
         if name not in operations:
             raise Refusal(
@@ -77,10 +91,7 @@ class Pipeline:
                 "No such tool is offered here.",
                 alternatives=[{"tool": offered} for offered in operations],
             )
-        arguments = operations[name].arguments.of(given)
-        answer = operations[name].run(self.context, arguments)
-        add_notation(answer.data, getattr(arguments, "odds_format", "decimal"))
-        return answer_envelope(answer, verbose=getattr(arguments, "verbose", False))
+        return operations[name]
 
     @staticmethod
     def _visible(toolsets: Sequence[str], read_only: bool) -> dict[str, Operation]:

@@ -3,6 +3,9 @@
 from oddsdesk.operations.operation import Operation
 from oddsdesk.services.collect.following import set_recording
 from oddsdesk.services.collect.refresh import refresh_odds
+from oddsdesk.services.gate.listing import get_audit_trail, list_proposals
+from oddsdesk.services.gate.propose import propose_boost
+from oddsdesk.services.gate.publish import approve_proposal, publish_boost
 from oddsdesk.services.history.coverage import get_history_coverage
 from oddsdesk.services.history.opening_closing import get_opening_closing
 from oddsdesk.services.history.snapshot import get_snapshot
@@ -13,6 +16,8 @@ from oddsdesk.services.odds.fair_price import get_fair_price
 from oddsdesk.services.odds.health import get_pipeline_health
 from oddsdesk.services.odds.outliers import find_outliers
 from oddsdesk.services.odds.prices import get_odds
+
+GATE = "gate"
 
 _OPERATIONS = (
     Operation(
@@ -104,6 +109,45 @@ _OPERATIONS = (
         "prices are recorded within the credit budget.",
         writes=True,
         calls_out=True,
+        credits=0,
+    ),
+    Operation(
+        propose_boost,
+        GATE,
+        "Use to draft an odds boost for a person to approve; it publishes nothing. It must be "
+        "within the operator's limits over the fair price. A refusal gives the highest odds.",
+        writes=True,
+        calls_out=True,
+        credits=0,
+    ),
+    Operation(
+        approve_proposal,
+        GATE,
+        "Use after a person has approved a proposal, to get its short-lived token. It approves "
+        "nothing itself. Calling it again replaces the token.",
+        writes=True,
+        credits=0,
+    ),
+    Operation(
+        publish_boost,
+        GATE,
+        "Use to publish an approved boost with its token, once. The limits are checked again at "
+        "the current price. Only a person can withdraw it.",
+        writes=True,
+        calls_out=True,
+        credits=0,
+        needs_token=True,
+    ),
+    Operation(
+        list_proposals,
+        GATE,
+        "Use to see proposals and boosts, newest first, with state, liability and delivery.",
+        credits=0,
+    ),
+    Operation(
+        get_audit_trail,
+        GATE,
+        "Use to see every attempt at the gate and its outcome, refusals included.",
         credits=0,
     ),
 )

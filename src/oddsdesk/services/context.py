@@ -11,11 +11,17 @@ if TYPE_CHECKING:
     from oddsdesk.net.http import Http
     from oddsdesk.store.home import Store
 
+LOCAL = "local"
+"""The namespace of whoever has the home folder itself."""
+
 
 class Context:
-    def __init__(self, home: Path | None = None, clock: Clock = system_clock) -> None:
+    def __init__(
+        self, home: Path | None = None, clock: Clock = system_clock, namespace: str = LOCAL
+    ) -> None:
         self.home = home or default_home()
         self.clock = clock
+        self.namespace = namespace
         self._lock = threading.Lock()
         self._store: Store | None = None
         self._http: Http | None = None
@@ -39,7 +45,7 @@ class Context:
             if self._store is None:
                 from oddsdesk.store.home import Store
 
-                self._store = Store(self.home)
+                self._store = Store(self.home, self.namespace)
             return self._store
 
     @property

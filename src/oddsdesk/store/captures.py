@@ -7,6 +7,7 @@ from sqlalchemy import bindparam, func, select, update
 from oddsdesk.model.quotes import Evidence, Reason
 from oddsdesk.model.records import FeedTotals, KeptOut, KnownCapture, SourceTotals
 from oddsdesk.model.time import Instant
+from oddsdesk.store.gate_schema import citations
 from oddsdesk.store.rows import Queries
 from oddsdesk.store.schema import captures, kept_out, sport_titles, tallies
 
@@ -24,10 +25,11 @@ class Captures(Queries):
         return list(self.connection.scalars(held.distinct()))
 
     def prunable(self, stored_before: Instant, limit: int | None = None) -> dict[str, int]:
-        """Size by hash. Bytes that were stored again since, even by an open import, are spared."""
+        """Size by hash. Spares what a proposal cites, and bytes that were stored again since."""
         old = (
             select(captures.c.sha256, func.max(captures.c.size))
             .where(captures.c.pruned_at.is_(None))
+            .where(captures.c.sha256.not_in(select(citations.c.sha256)))
             .group_by(captures.c.sha256)
             .having(func.max(captures.c.stored_at) <= stored_before)
             .having(func.count().filter(~captures.c.visible) == 0)

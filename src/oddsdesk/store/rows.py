@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Table
+from sqlalchemy import Connection, Select, Table
 from sqlalchemy.dialects import sqlite
 
 END_OF_TIME = 2**62
@@ -18,6 +18,10 @@ T = TypeVar("T")
 class Queries:
     connection: Connection
 
+    def _text(self, found: Select[Any]) -> str | None:
+        text: str | None = self.connection.scalar(found)
+        return text
+
     def _insert(self, table: Table, rows: Sequence[dict[str, Any]]) -> None:
         if rows:
             self.connection.execute(table.insert(), rows)
@@ -26,6 +30,13 @@ class Queries:
         """Rows whose key is there already are passed over."""
         if rows:
             self.connection.execute(sqlite.insert(table).on_conflict_do_nothing(), rows)
+
+
+@dataclass(slots=True)
+class OwnQueries(Queries):
+    """Queries that see and change the rows of one namespace alone."""
+
+    namespace: str
 
 
 def in_chunks(items: Iterable[T], size: int = _VARIABLES_A_STATEMENT) -> Iterator[list[T]]:

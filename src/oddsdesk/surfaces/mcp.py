@@ -22,6 +22,9 @@ probabilities, get_consensus for the best price, find_outliers for prices out of
 get_ticks for movement, get_opening_closing for closes. If prices are old, refresh_odds fetches \
 new ones.
 
+A boost takes four steps: propose_boost; a person approves it outside this chat; approve_proposal \
+gives a token; publish_boost. Never run the approval commands or ask for a passphrase.
+
 Every answer is one JSON object. Read `missing` for what it does not rest on, and `phase`, \
 `age_seconds` and `stale` before calling a price current. When `ok` is false, `message` says what \
 to do and `alternatives` lists valid choices; never fill the gap with a guess. Odds are decimal \
@@ -39,13 +42,14 @@ def tool_of(operation: Operation) -> types.Tool:
         output_schema=output_schema(operation),
         annotations=types.ToolAnnotations(
             read_only_hint=not operation.writes,
-            destructive_hint=False,
+            destructive_hint=operation.needs_token,
             open_world_hint=operation.calls_out,
         ),
         _meta={
-            "oddsdesk/auth": "none",
+            "oddsdesk/auth": "token" if operation.needs_token else "none",
             "oddsdesk/auth_hosted": "bearer",
             "oddsdesk/credits": operation.credits,
+            **({"anthropic/requiresUserInteraction": True} if operation.needs_token else {}),
         },
     )
 

@@ -1,7 +1,12 @@
 """`oddsdesk demo`."""
 
+from typing import TYPE_CHECKING, Any
+
 from oddsdesk.cli.options import JsonFlag
 from oddsdesk.cli.output import print_answer, print_json, print_refusal, refusals_exit, say
+
+if TYPE_CHECKING:
+    from oddsdesk.cli.demo.tour import Step
 
 
 def demo(as_json: JsonFlag = False) -> None:
@@ -16,11 +21,30 @@ def demo(as_json: JsonFlag = False) -> None:
     if as_json:
         print_json({"ok": True, "data": steps, "meta": {"demo": LABEL}})
         return
-    say(f"{LABEL} Each step is a tool call from an MCP client to `oddsdesk serve`.")
+    say(f"{LABEL} Each `>` is a call from a real MCP client to `oddsdesk serve`.")
     for number, step in enumerate(steps, start=1):
-        arguments = " ".join(f"{name}={value}" for name, value in step["arguments"].items())
-        say(f"\n{number}. {step['question']}\n> {step['tool']} {arguments}\n")
-        answer = step["answer"]
-        print_answer(answer) if answer["ok"] else print_refusal(answer, stderr=False)
+        say(f"\n{number}. {step['question']}")
+        _print_step(step)
     say("\nNext: `oddsdesk install CLIENT --demo` gives your own agent this data.")
     say("For real prices: `oddsdesk import FILE`, or `oddsdesk config set odds_api_key`.")
+
+
+def _print_step(step: "Step") -> None:
+    if "command" in step:
+        say(f"$ {step['command']}\n\n{step['output']}")
+        return
+    arguments = " ".join(f"{name}={value}" for name, value in step["arguments"].items())
+    say(f"> {step['tool']} {arguments}\n")
+    answer = step["answer"]
+    if not answer["ok"]:
+        print_refusal(answer, stderr=False)
+    elif step["shown"]:
+        print_answer(answer | {"data": _only(step["shown"], answer["data"])})
+    else:
+        print_answer(answer)
+
+
+def _only(names: list[str], data: Any) -> Any:
+    if isinstance(data, list):
+        return [_only(names, row) for row in data]
+    return {name: data[name] for name in names}

@@ -14,9 +14,11 @@ from oddsdesk.feeds.own_csv.wire import PriceRow
 from oddsdesk.model.settings import ENV_PREFIX
 from oddsdesk.model.time import HOUR, MINUTE, Instant, rfc3339
 from oddsdesk.services.context import Context
+from oddsdesk.services.gate.approvers import Claim, add_approver
 from oddsdesk.services.ingest.files import ImportOptions, import_file
 
 LABEL = "Demo data: the league, teams, books and prices are made up."
+APPROVER, PASSPHRASE = "demo", "demo-passphrase"
 
 
 class Game(NamedTuple):
@@ -46,12 +48,15 @@ def demo_home() -> Iterator[Path]:
         del os.environ[name]
     with tempfile.TemporaryDirectory(prefix="oddsdesk-demo-") as folder:
         home = Path(folder)
-        os.environ.update({f"{ENV_PREFIX}OFFLINE": "1", f"{ENV_PREFIX}HOME": folder})
+        # Nothing renews made-up prices, so the gate here takes them for a day.
+        settings = {"OFFLINE": "1", "HOME": folder, "GATE_REFERENCE_SECONDS": "86400"}
+        os.environ.update({ENV_PREFIX + name: value for name, value in settings.items()})
         with closing(Context(home)) as context:
             table = home / "made-up-prices.csv"
             with table.open("w", encoding="utf-8", newline="") as file:
                 csv.writer(file).writerows([PriceRow._fields, *_rows(context.clock())])
             import_file(context, table, ImportOptions())
+            add_approver(context, APPROVER, None, Claim(None, str), lambda: PASSPHRASE)
         yield home
 
 

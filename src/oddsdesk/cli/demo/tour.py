@@ -2,58 +2,124 @@
 
 import os
 import sys
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired
 
+import anyio
 from mcp import Client, StdioServerParameters
 from typing_extensions import TypedDict
 
+from oddsdesk.cli.demo.data import APPROVER, PASSPHRASE
+
+_ODDSDESK = ["-P", "-m", "oddsdesk"]
+
 
 class Step(TypedDict):
+    """A tool call and its answer, or else a person's command and its output."""
+
     question: str
-    tool: str
-    arguments: dict[str, Any]
-    answer: dict[str, Any]
+    tool: NotRequired[str]
+    arguments: NotRequired[dict[str, Any]]
+    answer: NotRequired[dict[str, Any]]
+    shown: NotRequired[list[str]]
+    """The fields of `data` that matter to the tour, where not all do."""
+    command: NotRequired[str]
+    output: NotRequired[str]
+
+
+@dataclass
+class Tour:
+    client: Client
+    environment: dict[str, str]
+    steps: list[Step] = field(default_factory=list)
+
+    async def ask(
+        self, question: str, tool: str, shown: str = "", **arguments: Any
+    ) -> dict[str, Any]:
+        answer: dict[str, Any] = (await self.client.call_tool(tool, arguments)).structured_content
+        self.steps.append(
+            Step(
+                question=question,
+                tool=tool,
+                arguments=arguments,
+                answer=answer,
+                shown=shown.split(),
+            )
+        )
+        return answer
+
+    async def run(self, question: str, command: str, typed: str = "") -> None:
+        finished = await anyio.run_process(
+            [sys.executable, *_ODDSDESK, *command.split()],
+            input=typed.encode(),
+            env=self.environment,
+        )
+        output = finished.stdout.decode().strip()
+        self.steps.append(Step(question=question, command=f"oddsdesk {command}", output=output))
 
 
 async def take_tour(home: Path) -> list[Step]:
+    environment = {**os.environ, "ODDSDESK_HOME": str(home)}
     server = StdioServerParameters(
-        command=sys.executable,
-        args=["-P", "-m", "oddsdesk", "serve"],
-        env={**os.environ, "ODDSDESK_HOME": str(home)},
+        command=sys.executable, args=[*_ODDSDESK, "serve"], env=environment
     )
-    steps: list[Step] = []
     async with Client(server) as client:
+        tour = Tour(client, environment)
+        events = (await tour.ask("Which games are there?", "list_events"))["data"]
+        await _prices(tour, events[0]["event_id"], events[-1]["event_id"])
+        await _gate(tour, events[0]["event_id"])
+    return tour.steps
 
-        async def ask(question: str, tool: str, **arguments: Any) -> dict[str, Any]:
-            answer: dict[str, Any] = (await client.call_tool(tool, arguments)).structured_content
-            steps.append(Step(question=question, tool=tool, arguments=arguments, answer=answer))
-            return answer
 
-        events = (await ask("Which games are there?", "list_events"))["data"]
-        coming, played = events[0]["event_id"], events[-1]["event_id"]
-        await ask("What is the next game's fair price?", "get_fair_price", event_id=coming)
-        await ask("Is any price above fair?", "find_outliers", min_edge_pct=0)
-        await ask(
-            "And the fair spread? The books are on several lines, so the desk asks which.",
-            "get_fair_price",
-            event_id=coming,
-            market_type="spreads",
-        )
-        await ask(
-            "How did one book's price move?",
-            "get_ticks",
-            event_id=played,
-            sources="demo_sharp",
-            outcome="home",
-            limit=4,
-        )
-        await ask(
-            "I took 1.95 on the home side in the last game. Did that beat the close?",
-            "get_opening_closing",
-            event_id=played,
-            outcome="home",
-            odds=1.95,
-            sources="demo_sharp",
-        )
-    return steps
+async def _prices(tour: Tour, coming: str, played: str) -> None:
+    await tour.ask("What is the next game's fair price?", "get_fair_price", event_id=coming)
+    await tour.ask("Is any price above fair?", "find_outliers", min_edge_pct=0)
+    await tour.ask(
+        "And the fair spread? The books are on several lines, so the desk asks which.",
+        "get_fair_price",
+        event_id=coming,
+        market_type="spreads",
+    )
+    one_price: dict[str, Any] = {"event_id": played, "sources": "demo_sharp", "outcome": "home"}
+    await tour.ask("How did one book's price move?", "get_ticks", **one_price, limit=4)
+    await tour.ask(
+        "I took 1.95 on the home side in the last game. Did that beat the close?",
+        "get_opening_closing",
+        **one_price,
+        odds=1.95,
+    )
+
+
+async def _gate(tour: Tour, event_id: str) -> None:
+    bet: dict[str, Any] = {"event_id": event_id, "market_type": "h2h", "outcome": "home"}
+    refused = await tour.ask(
+        "Boost the home side to 2.00.", "propose_boost", **bet, boosted_odds=2, max_stake=50
+    )
+    proposed = await tour.ask(
+        "Then boost it as far as the limits allow.",
+        "propose_boost",
+        "proposal_id status boosted_odds fair_odds liability expires_at",
+        **bet,
+        **refused["alternatives"][0],
+        note="For the home opener.",
+    )
+    proposal_id = proposed["data"]["proposal_id"]
+    await tour.ask("Publish it now.", "publish_boost", proposal_id=proposal_id, token="a-guess")
+    await tour.run(
+        "A person approves it in their own terminal. Here the tour types the passphrase.",
+        f"approve {proposal_id} --as {APPROVER} --passphrase-stdin",
+        PASSPHRASE,
+    )
+    token = (await tour.ask("Get the token.", "approve_proposal", proposal_id=proposal_id))["data"][
+        "token"
+    ]
+    await tour.ask(
+        "Publish it.",
+        "publish_boost",
+        "status outcome boosted_odds approved_by ends_at",
+        proposal_id=proposal_id,
+        token=token,
+    )
+    await tour.ask("What is on record?", "get_audit_trail", "seq actor action outcome error")
+    await tour.run("Has anyone altered that record?", "audit verify")

@@ -22,7 +22,7 @@ from oddsdesk.services.ingest.intake import intake
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
-Purpose = Literal["catalogue", "schedule", "closing", "routine", "manual"]
+Purpose = Literal["catalogue", "schedule", "closing", "routine", "manual", "gate"]
 
 _MAY_STILL_BE_PRICED = 12 * HOUR
 

@@ -9,8 +9,9 @@ from typing_extensions import TypedDict
 
 from oddsdesk.disk import write_atomically
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.settings import CONFIG_FILE
+from oddsdesk.model.settings import CONFIG_FILE, SIGNING_KEY_FILE
 from oddsdesk.services.context import Context
+from oddsdesk.services.gate.delivery import JOURNAL_FILE
 
 
 class BackedUp(TypedDict):
@@ -49,6 +50,9 @@ def _copy(context: Context, home: Path) -> tuple[int, int]:
     store.database.copy_to(home / store.database.path.name)
     if config := config_without_secrets(context.home):
         write_atomically(home / CONFIG_FILE, config)
+    for name in (SIGNING_KEY_FILE, JOURNAL_FILE):
+        if (context.home / name).exists():
+            shutil.copy2(context.home / name, home / name)
     copied = lost = 0
     with closing(Context(home)) as copy:
         with copy.store.read() as db:

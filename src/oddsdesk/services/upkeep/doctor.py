@@ -14,6 +14,8 @@ from oddsdesk.model.version import VERSION
 from oddsdesk.services.collect.refresh import refresh_catalogue
 from oddsdesk.services.collect.status import live_status
 from oddsdesk.services.context import Context
+from oddsdesk.services.gate.delivery import check_receiver
+from oddsdesk.services.gate.verification import verify_log
 from oddsdesk.services.lookup import HOW_TO_FILL
 
 Verdict = Literal["ok", "warning", "failed", "skipped"]
@@ -104,11 +106,25 @@ def _odds_api(context: Context) -> Finding:
     return "ok", detail
 
 
+def _gate(context: Context) -> Finding:
+    check_receiver(context.settings)
+    entries = verify_log(context)["entries"]
+    with context.store.read() as db:
+        approvers, waiting = len(db.approvers.all()), db.outbox.waiting()
+    if not approvers:
+        return "skipped", "No approver, so no boost can be proposed: `oddsdesk approver add NAME`."
+    detail = f"{approvers} approver(s); the audit log holds, with {entries:,} entries."
+    if waiting:
+        return "warning", f"{detail} {waiting} message(s) are undelivered: run `oddsdesk gate`."
+    return "ok", detail
+
+
 _CHECKS: dict[str, Callable[[Context], Finding]] = {
     "version": _version,
     "settings": _settings,
     "home": _home,
     "database": _database,
     "captures": _captures,
+    "gate": _gate,
     "the-odds-api": _odds_api,
 }

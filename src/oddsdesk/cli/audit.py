@@ -1,0 +1,88 @@
+"""`oddsdesk audit` and `verify`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from oddsdesk.cli.options import JsonFlag
+from oddsdesk.cli.output import open_context, print_done, refusals_exit
+from oddsdesk.model.refusal import Refusal
+
+if TYPE_CHECKING:
+    from oddsdesk.services.gate.verification import Verified
+
+app = typer.Typer(help="Check or export the gate's audit log.", no_args_is_help=True)
+
+ExpectHead = Annotated[
+    str | None,
+    typer.Option(metavar="HASH", help="A head noted earlier, which the log must contain."),
+]
+
+
+@app.command("verify")
+def verify_in_place(expect_head: ExpectHead = None, as_json: JsonFlag = False) -> None:
+    """Check every entry and the signed head, and name the first bad entry."""
+    from oddsdesk.services.gate.verification import verify_log
+
+    with open_context(as_json) as context:
+        _print_verified(verify_log(context, expect_head), as_json)
+
+
+@app.command()
+def export(
+    out: Annotated[Path | None, typer.Option(help="Default: standard output.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write the log as JSON Lines, ending in its signed head."""
+    from oddsdesk.disk import replacing
+    from oddsdesk.services.gate.verification import export_log
+
+    with open_context(as_json) as context:
+        if out is None:
+            with open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as stream:
+                export_log(context, stream)
+            return
+        try:
+            with replacing(out) as partial, partial.open("w", encoding="utf-8") as file:
+                count, head = export_log(context, file)
+        except OSError as error:
+            raise Refusal(
+                "invalid_argument", f"{out} cannot be written: {error.strerror}."
+            ) from None
+    data = {"file": str(out), "entries": count, "head": head}
+    print_done(data, as_json, f"Wrote {count:,} entries to {out}.\nHead: {head}")
+
+
+def verify(
+    file: Annotated[Path, typer.Argument(help="An exported audit log, or a boost's receipt.")],
+    public_key: Annotated[
+        str | None, typer.Option(metavar="KEY", help="As `audit verify` prints it.")
+    ] = None,
+    expect_head: ExpectHead = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Check a receipt or an exported log offline."""
+    from oddsdesk.services.gate.verification import verify_file
+
+    with refusals_exit(as_json):
+        _print_verified(verify_file(file, public_key, expect_head), as_json)
+
+
+def _print_verified(found: "Verified", as_json: bool) -> None:
+    if found["kind"] == "receipt":
+        lines = [
+            f"The receipt holds. It is audit entry {found['entries']}, with hash {found['head']}."
+        ]
+    else:
+        lines = [f"The log holds: {found['entries']:,} entries.", f"Head: {found['head']}"]
+    if at := found["expected_head_at"]:
+        lines.append(f"The expected head is entry {at}.")
+    if key := found["public_key"]:
+        lines.append(f"Public key: {key}")
+        if not found["public_key_checked"]:
+            lines.append(
+                "Anyone can sign with a key of their own: pass --public-key to check whose it is."
+            )
+    print_done(found, as_json, "\n".join(lines))

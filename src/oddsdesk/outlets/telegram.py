@@ -1,0 +1,115 @@
+"""The four methods of Telegram's Bot API that an approval card needs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+
+import msgspec
+
+from oddsdesk.model.refusal import Refusal
+
+if TYPE_CHECKING:
+    from oddsdesk.net.http import Http
+
+NAME = "Telegram"
+
+T = TypeVar("T")
+
+
+class _Reply(msgspec.Struct, Generic[T]):
+    ok: bool
+    result: T | None = None
+    description: str = ""
+
+
+class _Identified(msgspec.Struct):
+    id: int
+
+
+class _Message(msgspec.Struct):
+    message_id: int
+    chat: _Identified
+
+
+class Press(msgspec.Struct):
+    """`data` comes from the user's client, which can forge it."""
+
+    id: str
+    user: _Identified = msgspec.field(name="from")
+    message: _Message | None = None
+    data: str = ""
+
+
+class Update(msgspec.Struct):
+    update_id: int
+    callback_query: Press | None = None
+
+
+class CardText(NamedTuple):
+    figures: str
+    quoted: str
+    buttons: Mapping[str, str]
+    """Data by label."""
+
+
+@dataclass(frozen=True)
+class Bot:
+    http: "Http"
+    base_url: str
+    token: str = field(repr=False)
+
+    def send(self, chat_id: int, card: CardText) -> int:
+        """Returns the message's id."""
+        return self._call("sendMessage", _Message, chat_id=chat_id, **_content(card)).message_id
+
+    def edit(self, chat_id: int, message_id: int, card: CardText) -> None:
+        self._call(
+            "editMessageText", object, chat_id=chat_id, message_id=message_id, **_content(card)
+        )
+
+    def updates(self, offset: int | None, wait_seconds: int) -> list[Update]:
+        """Also confirms those before `offset`, so that no later poller gets them."""
+        since = {} if offset is None else {"offset": offset}
+        return self._call(
+            "getUpdates",
+            list[Update],
+            timeout=wait_seconds,
+            allowed_updates=["callback_query"],
+            **since,
+        )
+
+    def answer(self, press: Press, text: str) -> None:
+        """Until this is called, the button keeps spinning."""
+        self._call("answerCallbackQuery", object, callback_query_id=press.id, text=text[:200])
+
+    def _call(self, method: str, result: type[T], **parameters: Any) -> T:
+        url = f"{self.base_url}/bot{self.token}/{method}"
+        response = self.http.post_json(
+            NAME, url, msgspec.json.encode(parameters), secrets=[self.token]
+        )
+        try:
+            reply: _Reply[T] = msgspec.json.decode(response.body, type=_Reply[result])  # type: ignore[valid-type]
+        except msgspec.DecodeError:
+            reply = _Reply(ok=False)
+        if not reply.ok or reply.result is None:
+            raise Refusal(
+                "invalid_argument" if response.status == 400 else "upstream_unavailable",
+                f"{NAME} answered {response.status} to {method}. {reply.description[:200]}".strip(),
+            )
+        return reply.result
+
+
+def _content(card: CardText) -> dict[str, Any]:
+    """With no parse mode nothing is markup, and in a `pre` block nothing becomes a link."""
+    block = {"type": "pre", "offset": _length(card.figures) + 1, "length": _length(card.quoted)}
+    row = [{"text": label, "callback_data": data} for label, data in card.buttons.items()]
+    return {
+        "text": f"{card.figures}\n{card.quoted}".rstrip(),
+        "entities": [block] if card.quoted else [],
+        "link_preview_options": {"is_disabled": True},
+        "reply_markup": {"inline_keyboard": [row] if row else []},
+    }
+
+
+def _length(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2  # Telegram counts UTF-16 code units.

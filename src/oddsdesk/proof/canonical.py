@@ -1,0 +1,36 @@
+"""One spelling for each JSON value (RFC 8785), so that any language can recompute a hash."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import rfc8785
+
+
+def canonical(value: Mapping[str, Any]) -> bytes:
+    return rfc8785.dumps(dict(value))
+
+
+def digest(value: Mapping[str, Any]) -> str:
+    return hashlib.sha256(canonical(value)).hexdigest()
+
+
+def read_object(text: str | bytes) -> dict[str, Any]:
+    """Raises ValueError for anything but one JSON object that has a canonical form."""
+    try:
+        value = json.loads(text, object_pairs_hook=_without_repeats)
+        if isinstance(value, dict):
+            canonical(value)
+            return value
+    except RecursionError:
+        pass
+    raise ValueError("not a JSON object")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A repeated name could show one value to a reader while another is hashed."""
+    value = dict(pairs)
+    if len(value) < len(pairs):
+        raise ValueError("a name is repeated")
+    return value

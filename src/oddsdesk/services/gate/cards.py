@@ -1,0 +1,84 @@
+"""Keeping each proposal's Telegram cards in step with it."""
+
+import secrets
+from typing import TYPE_CHECKING
+
+from oddsdesk.model.proposals import Card, Proposal
+from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.time import SECOND
+from oddsdesk.outlets import telegram
+from oddsdesk.services.context import Context
+from oddsdesk.services.gate.lifecycle import find_proposal
+from oddsdesk.services.gate.wording import for_a_person
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+_RETRY_AFTER = 20 * SECOND
+
+
+def bot_of(context: Context) -> telegram.Bot | None:
+    settings = context.settings
+    if settings.telegram_token is None:
+        return None
+    settings.require_reachable(telegram.NAME, settings.telegram_url)
+    return telegram.Bot(
+        context.http, settings.telegram_url, settings.telegram_token.get_secret_value()
+    )
+
+
+def add_cards(context: Context, db: "Transaction", proposal: Proposal) -> list[Missing]:
+    """One in the team's chat, or else one in each approver's own, whose id is their user id."""
+    settings = context.settings
+    if settings.telegram_token is None:
+        return []
+    users = [approver.telegram_id for approver in db.approvers.all() if approver.telegram_id]
+    if not users:
+        why = "no approver has a Telegram id; see `oddsdesk approver update --help`"
+        return [Missing(what="Telegram card", why=why)]
+    for chat_id in [settings.telegram_chat_id] if settings.telegram_chat_id else users:
+        db.cards.add(Card(secrets.token_urlsafe(16), proposal.id, chat_id), context.clock())
+    return []
+
+
+def show_cards(context: Context) -> list[str]:
+    """Sends and edits what is due, and returns what went wrong. It stops at the first failure."""
+    try:
+        bot = bot_of(context)
+        while bot and _show_next(context, bot):
+            pass
+    except Refusal as failure:
+        return [failure.message]
+    return []
+
+
+def _show_next(context: Context, bot: telegram.Bot) -> bool:
+    now = context.clock()
+    with context.store.read() as db:
+        if db.cards.next_outdated(now) is None:
+            return False
+    with context.store.write() as db:
+        card = db.cards.next_outdated(now)
+        if card is None:
+            return False
+        db.cards.change(card.id, due_at=now + _RETRY_AFTER)  # Keeps other processes off it.
+    with context.store.read() as db:
+        proposal = find_proposal(db, card.proposal_id)
+        buttons = {"Approve": f"approve:{card.id}", "Deny": f"deny:{card.id}"}
+        text = telegram.CardText(
+            *for_a_person(context, db, proposal), buttons if proposal.status == "pending" else {}
+        )
+    message_id = card.message_id
+    if message_id is None:
+        message_id = bot.send(card.chat_id, text)
+    else:
+        try:
+            bot.edit(card.chat_id, message_id, text)
+        except Refusal as failure:
+            if (
+                failure.code != "invalid_argument"
+            ):  # That means it was deleted, or says this already.
+                raise
+    with context.store.write() as db:
+        db.cards.change(card.id, message_id=message_id, shown_status=proposal.status, due_at=now)
+    return True

@@ -1,0 +1,130 @@
+"""The outbox: each boost and withdrawal reaches the receiver at least once, and in order."""
+
+import logging
+import secrets
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from typing_extensions import TypedDict
+
+from oddsdesk.model.proposals import Message
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.settings import Settings
+from oddsdesk.model.time import HOUR, MINUTE, SECOND, rfc3339
+from oddsdesk.outlets import journal, webhook
+from oddsdesk.proof.canonical import canonical
+from oddsdesk.services.context import Context
+from oddsdesk.services.gate.ledger import DESK, Attempt
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+JOURNAL_FILE = "boosts.jsonl"
+RETRY_AFTER = (2 * SECOND, 10 * SECOND, 30 * SECOND, 2 * MINUTE, 10 * MINUTE, HOUR)
+"""The last is repeated for ever."""
+
+_SENDING = 30 * SECOND
+"""A message is left to the process that is sending it for this long, in case that one is killed."""
+
+log = logging.getLogger(__name__)
+
+
+class Delivery(TypedDict):
+    message_id: str
+    delivered: bool
+    attempts: int
+    last_error: str | None
+
+
+def check_receiver(settings: Settings) -> None:
+    if settings.webhook_url and settings.webhook_secret is None:
+        raise Refusal(
+            "not_configured",
+            "The webhook has no secret. The operator runs `oddsdesk config set webhook_secret`.",
+        )
+
+
+def enqueue(context: Context, db: "Transaction", kind: str, data: Mapping[str, Any]) -> None:
+    now, message_id = context.clock(), f"msg_{secrets.token_hex(12)}"
+    body = {"id": message_id, "type": kind, "timestamp": rfc3339(now), "data": data}
+    db.outbox.add(Message(message_id, data["proposal_id"], canonical(body).decode()), now)
+
+
+def delivery_of(db: "Transaction", proposal_id: str) -> Delivery | None:
+    """Of its first message that still waits, or else of its last."""
+    messages = db.outbox.of_proposal(proposal_id)
+    if not messages:
+        return None
+    message = next((each for each in messages if each.delivered_at is None), messages[-1])
+    return Delivery(
+        message_id=message.id,
+        delivered=message.delivered_at is not None,
+        attempts=message.attempts,
+        last_error=message.last_error,
+    )
+
+
+def deliver_due(context: Context, proposal_id: str | None = None) -> None:
+    """Never raises a refusal: the boost is stored, so the caller must not hear that it failed."""
+    try:
+        while _deliver_next(context, proposal_id):
+            pass
+    except Refusal as refusal:
+        log.warning("The outbox is stuck: %s", refusal.message)
+
+
+def _deliver_next(context: Context, proposal_id: str | None) -> bool:
+    settings, now = context.settings, context.clock()
+    with context.store.read() as db:
+        if db.outbox.next_due(now, proposal_id) is None:
+            return False
+    with context.store.write() as db:
+        message = db.outbox.next_due(now, proposal_id)
+        if message is None:
+            return False
+        if settings.webhook_url is None:  # The write lock makes this the file's only writer.
+            _settle(context, db, message, _send(context, message))
+            return True
+        db.outbox.change(message.id, due_at=now + _SENDING)
+    failure = _send(context, message)
+    with context.store.write() as db:
+        _settle(context, db, message, failure)
+    return True
+
+
+def _send(context: Context, message: Message) -> Refusal | None:
+    settings = context.settings
+    try:
+        check_receiver(settings)
+        if settings.webhook_url and settings.webhook_secret:
+            settings.require_reachable(webhook.NAME, settings.webhook_url)
+            secret = settings.webhook_secret.get_secret_value()
+            webhook.send(context.http, settings.webhook_url, secret, message, context.clock())
+        else:
+            journal.append_once(context.home / JOURNAL_FILE, message)
+    except Refusal as failure:
+        return failure
+    return None
+
+
+def _settle(context: Context, db: "Transaction", message: Message, failure: Refusal | None) -> None:
+    now, attempts = context.clock(), message.attempts + 1
+    trying = Attempt(
+        context,
+        DESK,
+        "deliver",
+        message.proposal_id,
+        {"message_id": message.id, "attempt": attempts},
+    )
+    if failure:
+        due_at = now + RETRY_AFTER[min(attempts, len(RETRY_AFTER)) - 1]
+        db.outbox.change(message.id, attempts=attempts, due_at=due_at, last_error=failure.message)
+        trying.record(db, "failed", failure.message, failure.code)
+    else:
+        db.outbox.change(message.id, attempts=attempts, delivered_at=now, last_error=None)
+        trying.succeed(
+            db,
+            "Taken by the webhook."
+            if context.settings.webhook_url
+            else f"Written to {JOURNAL_FILE}.",
+        )

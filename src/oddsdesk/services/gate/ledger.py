@@ -1,0 +1,120 @@
+"""The audit log. An action and its entry share a transaction, so neither can exist alone."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import rfc3339
+from oddsdesk.proof import chain
+from oddsdesk.proof.canonical import canonical, read_object
+from oddsdesk.proof.credentials import without_tokens
+from oddsdesk.proof.signatures import fault_of, public_key_of
+from oddsdesk.services.context import Context
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+AGENT = "agent"
+DESK = "desk"
+
+_PLAIN_NAME = re.compile(r"[A-Za-z_]{1,30}")
+_NAMES_KEPT = 20
+
+
+@dataclass
+class Attempt:
+    """Who is trying what. `proposal_id` and `details` are filled in as they become certain.
+
+    Nothing that a caller typed goes in unchecked, since any value may be a misplaced token.
+    """
+
+    context: Context
+    actor: str
+    action: str
+    proposal_id: str | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+
+    def succeed(self, db: "Transaction", reason: str) -> dict[str, Any]:
+        return self.record(db, "ok", reason)
+
+    def record(
+        self, db: "Transaction", outcome: str, reason: str, error: str | None = None
+    ) -> dict[str, Any]:
+        fields = {
+            "namespace": self.context.namespace,
+            "at": rfc3339(self.context.clock()),
+            "actor": self.actor,
+            "action": self.action,
+            "outcome": outcome,
+            "error": error,
+            "reason": without_tokens(reason),
+            "proposal_id": self.proposal_id,
+            "details": self.details,
+        }
+        return _append(self.context, db, fields)
+
+    def refuse(self, refusal: Refusal) -> None:
+        with self.context.store.write() as db:
+            self.record(db, "refused", f"{refusal.code}: {refusal.message}", refusal.code)
+
+
+@contextmanager
+def attempt(context: Context, actor: str, action: str) -> Iterator[Attempt]:
+    """Whatever goes wrong inside is recorded, after its own transaction has been rolled back."""
+    trying = Attempt(context, actor, action)
+    try:
+        yield trying
+    except Refusal as refusal:
+        trying.refuse(refusal)
+        raise
+    except Exception as error:
+        trying.refuse(Refusal("internal", f"The desk failed ({type(error).__name__})."))
+        raise
+
+
+def record_rejection(
+    context: Context, tool: str, given: Mapping[str, object], refusal: Refusal
+) -> None:
+    """For a call that was refused before it ran. Only the names of its arguments are kept."""
+    rejected = Attempt(context, AGENT, tool, details={"argument_names": _plain_names(given)})
+    rejected.refuse(Refusal(refusal.code, "The call was refused before it ran."))
+
+
+def _plain_names(names: Iterable[str]) -> list[str]:
+    return sorted(name if _PLAIN_NAME.fullmatch(name) else "(unprintable)" for name in names)[
+        :_NAMES_KEPT
+    ]
+
+
+def _append(context: Context, db: "Transaction", fields: Mapping[str, Any]) -> dict[str, Any]:
+    """A head is checked before it is extended, or the next signature would hide a cut log."""
+    stored, seq = db.audit.head(), db.audit.last_seq()
+    if stored is None and seq == 0:
+        context.store.signing_key.create_if_absent()
+    key, previous = context.store.signing_key.load(), chain.GENESIS
+    if stored is not None or seq:
+        head = read_head(stored)
+        is_ours = head.get("kind") == chain.HEAD and head.get("namespace") == context.namespace
+        if not is_ours or head.get("seq") != seq or fault_of(head, public_key_of(key)):
+            raise Refusal(
+                "internal",
+                "The audit log does not match its signed head, so the gate does nothing. Run "
+                "`oddsdesk audit verify`, and restore a backup.",
+            )
+        previous = head["hash"]
+    entry = chain.linked(seq + 1, previous, fields)
+    head = chain.signed_head(key, context.namespace, seq + 1, entry["hash"])
+    db.audit.append(
+        seq + 1, entry["proposal_id"], canonical(entry).decode(), canonical(head).decode()
+    )
+    return entry
+
+
+def read_head(stored: str | None) -> dict[str, Any]:
+    try:
+        return read_object(stored or "")
+    except ValueError:
+        return {}

@@ -1,0 +1,93 @@
+"""`list_proposals` and `get_audit_trail`."""
+
+from decimal import Decimal
+from typing import Annotated, Any, cast
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from oddsdesk.model.proposals import ProposalStatus
+from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.proof.canonical import read_object
+from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text
+from oddsdesk.services.context import Context
+from oddsdesk.services.gate.delivery import Delivery, delivery_of
+from oddsdesk.services.gate.ledger import read_head
+from oddsdesk.services.gate.lifecycle import apply_lapses, find_proposal
+from oddsdesk.services.gate.wording import ProposalRow, row_of
+
+
+class ProposalsQuery(Paged):
+    status: Annotated[ProposalStatus, AnyCase] | None = None
+
+
+class ListedProposal(ProposalRow):
+    delivery: Delivery | None
+
+
+def list_proposals(context: Context, query: ProposalsQuery) -> Answer[list[ListedProposal]]:
+    pager, settings = Pager(query, context.clock()), context.settings
+    apply_lapses(context)
+    with context.store.read() as db:
+        items = [
+            Item(
+                ListedProposal(**row_of(proposal), delivery=delivery_of(db, proposal.id)),
+                mark=position,
+            )
+            for position, proposal in db.proposals.newest(query.status, pager.mark, pager.limit + 1)
+        ]
+        holding = db.proposals.holding_liability()
+        no_approver = (
+            []
+            if db.approvers.all()
+            else [Missing(what="approvers", why="see `oddsdesk approver add`")]
+        )
+    meta = {
+        "currency": settings.currency,
+        "total_liability": float(sum((proposal.liability for proposal in holding), Decimal(0))),
+        "total_liability_cap": float(settings.gate_max_total_liability),
+        "pending": sum(proposal.status == "pending" for proposal in holding),
+    }
+    return pager.answer(items, context.clock(), no_approver, meta)
+
+
+class TrailQuery(Paged):
+    proposal_id: Text | None = None
+    newest_first: bool = Field(False, description="Begin at the end of the log.")
+
+
+class AuditEntry(TypedDict):
+    seq: int
+    namespace: str
+    at: str
+    actor: str
+    action: str
+    outcome: str
+    error: str | None
+    reason: str
+    proposal_id: str | None
+    details: dict[str, Any]
+    previous: str
+    hash: str
+
+
+def get_audit_trail(context: Context, query: TrailQuery) -> Answer[list[AuditEntry]]:
+    pager = Pager(query, context.clock())
+    apply_lapses(context)
+    with context.store.read() as db:
+        proposal_id = query.proposal_id and find_proposal(db, query.proposal_id).id
+        rows = db.audit.entries(
+            proposal_id, newest_first=query.newest_first, from_seq=pager.mark, limit=pager.limit + 1
+        )
+        items = [Item(_entry(seq, text), mark=seq) for seq, _, text in rows]
+        head = read_head(db.audit.head()) or None
+    return pager.answer(items, pager.now, meta={"head": head})
+
+
+def _entry(seq: int, text: str) -> AuditEntry:
+    try:
+        return cast(AuditEntry, read_object(text))
+    except ValueError:
+        raise Refusal(
+            "internal", f"Audit entry {seq} is damaged. Run `oddsdesk audit verify`."
+        ) from None

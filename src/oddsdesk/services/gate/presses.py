@@ -1,0 +1,48 @@
+"""Decisions that arrive as presses on a Telegram card."""
+
+from contextlib import suppress
+
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.outlets.telegram import Bot, Press
+from oddsdesk.services.context import Context
+from oddsdesk.services.gate.approvers import actor_of
+from oddsdesk.services.gate.decisions import Decision, decide
+from oddsdesk.services.gate.ledger import attempt
+from oddsdesk.services.gate.lifecycle import find_proposal
+
+_BUTTONS: dict[str, Decision] = {"approve": "approve", "deny": "deny"}
+
+
+def take_presses(context: Context, bot: Bot, wait_seconds: int) -> None:
+    """Only the holder of the lease may call this: Telegram refuses a second poller."""
+    updates = bot.updates(None, wait_seconds)
+    while updates:
+        for update in updates:
+            if press := update.callback_query:
+                text = _take(context, press)
+                with suppress(Refusal):  # A press that waited for the desk is too old to answer.
+                    bot.answer(press, text)
+        updates = bot.updates(updates[-1].update_id + 1, 0)
+
+
+def _take(context: Context, press: Press) -> str:
+    """The sender's id is the only part of a press that Telegram vouches for."""
+    button, _, card_id = press.data.partition(":")
+    decision = _BUTTONS.get(button)
+    try:
+        with attempt(context, f"telegram:{press.user.id}", decision or "press") as trying:
+            with context.store.read() as db:
+                card = db.cards.get(card_id)
+                shown = card and find_proposal(db, card.proposal_id, trying)
+                approver = next(
+                    (a for a in db.approvers.all() if a.telegram_id == press.user.id), None
+                )
+            if approver is None:
+                raise Refusal("forbidden", "This Telegram account is not an approver's.")
+            trying.actor = actor_of(approver)
+            pressed_on = press.message and (press.message.chat.id, press.message.message_id)
+            if not (decision and card and shown) or pressed_on != (card.chat_id, card.message_id):
+                raise Refusal("forbidden", "This button is not on one of the desk's cards.")
+            return f"{decide(trying, decision, shown, approver, 'telegram').status.capitalize()}."
+    except Refusal as refusal:
+        return refusal.message

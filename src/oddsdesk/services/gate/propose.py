@@ -1,0 +1,138 @@
+"""`propose_boost`."""
+
+import secrets
+from decimal import Decimal
+from typing import Annotated
+
+from pydantic import Field
+
+from oddsdesk.model.names import tidy
+from oddsdesk.model.proposals import Proposal, Terms
+from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.time import SECOND, Instant
+from oddsdesk.pricing.formats import MAX_ODDS
+from oddsdesk.pricing.limits import CENT, liability_of
+from oddsdesk.proof.credentials import without_tokens
+from oddsdesk.services.answers import Answer, Arguments, Text
+from oddsdesk.services.context import Context
+from oddsdesk.services.gate.cards import add_cards, show_cards
+from oddsdesk.services.gate.delivery import check_receiver
+from oddsdesk.services.gate.envelope import Arithmetic, check_envelope
+from oddsdesk.services.gate.ledger import AGENT, attempt
+from oddsdesk.services.gate.lifecycle import gate_write, terms_hash
+from oddsdesk.services.gate.reference import Reference, Selection, reference_of, refresh
+from oddsdesk.services.gate.wording import ProposalRow, command, how_to_approve, row_of
+from oddsdesk.services.odds import arguments
+
+_ANY_STAKE = 1e9
+
+
+class BoostRequest(Arguments):
+    event_id: arguments.EventId
+    market_type: Annotated[
+        Text, Field(description="h2h, spreads, totals, or a key from list_markets.")
+    ]
+    outcome: Annotated[Text, Field(description="A name, or home, away, draw, over, under.")]
+    boosted_odds: float = Field(gt=1, le=MAX_ODDS, description="Decimal odds.")
+    max_stake: float = Field(gt=0, le=_ANY_STAKE, description="For one bet.")
+    max_total_stake: float | None = Field(
+        None, gt=0, le=_ANY_STAKE, description="For the whole boost. The operator sets the default."
+    )
+    line: Annotated[float | None, Field(description="The total, or the outcome's handicap.")] = None
+    subject: arguments.Subject = None
+    note: str | None = Field(
+        None, max_length=500, description="For the approver; 500 characters at most."
+    )
+
+
+class Proposed(ProposalRow):
+    arithmetic: Arithmetic
+    how_to_approve: str
+
+
+def propose_boost(context: Context, request: BoostRequest) -> Answer[Proposed]:
+    settings = context.settings
+    with attempt(context, AGENT, "propose_boost") as trying:
+        stakes = _stakes(request, settings.gate_default_total_stake)
+        _check_set_up(context)
+        selection = Selection(
+            request.event_id, request.market_type, request.subject, request.outcome, request.line
+        )
+        refresh(context, selection)
+        with gate_write(context) as db:
+            now = context.clock()
+            reference = reference_of(db, settings, selection, now)
+            terms = _terms(context, request, stakes, reference, now)
+            arithmetic = check_envelope(db, settings, terms, reference, trying)
+            proposal = Proposal(
+                terms=terms,
+                status="pending",
+                liability=liability_of(terms.boosted_odds, terms.max_total_stake),
+                holds_liability=True,
+                expires_at=min(now + settings.gate_proposal_seconds * SECOND, terms.starts_at),
+            )
+            db.proposals.add(proposal)
+            db.proposals.cite(proposal.id, (evidence.sha256 for evidence in reference.evidence))
+            missing = reference.missing + add_cards(context, db, proposal)
+            trying.proposal_id = proposal.id
+            trying.details |= {"note": terms.note, "terms_hash": terms_hash(terms)}
+            trying.succeed(db, "Inside the envelope, and waiting for a person.")
+    missing += [
+        Missing(what="Telegram card", why=f"{why} It will be sent again.")
+        for why in show_cards(context)
+    ]
+    data = Proposed(
+        **row_of(proposal),
+        arithmetic=arithmetic,
+        how_to_approve=how_to_approve(context, proposal.id),
+    )
+    return Answer(data, now, missing, reference.evidence)
+
+
+def _stakes(request: BoostRequest, default_total: Decimal) -> tuple[Decimal, Decimal]:
+    stake = Decimal(str(request.max_stake))
+    total = (
+        default_total if request.max_total_stake is None else Decimal(str(request.max_total_stake))
+    )
+    if stake % CENT or total % CENT:
+        raise Refusal("invalid_argument", "A stake can have at most two decimal places.")
+    if request.max_total_stake is not None and stake > total:
+        raise Refusal(
+            "invalid_argument", "max_stake is for one bet, so it cannot be over max_total_stake."
+        )
+    return stake, total
+
+
+def _check_set_up(context: Context) -> None:
+    with context.store.read() as db:
+        if not db.approvers.all():
+            raise Refusal(
+                "not_configured",
+                "Nobody can approve a boost yet. A person, in their own terminal, must run "
+                f"{command(context, 'approver add NAME')}.",
+            )
+    check_receiver(context.settings)
+
+
+def _terms(
+    context: Context,
+    request: BoostRequest,
+    stakes: tuple[Decimal, Decimal],
+    reference: Reference,
+    now: Instant,
+) -> Terms:
+    return Terms(
+        proposal_id=f"prop_{secrets.token_hex(6)}",
+        namespace=context.namespace,
+        event=reference.event.name,
+        starts_at=reference.event.starts_at,
+        **reference.selection._asdict(),
+        boosted_odds=Decimal(str(request.boosted_odds)),
+        max_stake=stakes[0],
+        max_total_stake=stakes[1],
+        currency=context.settings.currency,
+        note=without_tokens(tidy(request.note or "")) or None,
+        fair_odds=reference.fair_odds,
+        reference=tuple(reference.books),
+        proposed_at=now,
+    )

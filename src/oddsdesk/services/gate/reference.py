@@ -1,0 +1,162 @@
+"""The fair price that a boost is measured against. The caller has no say in how it is made."""
+
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import TYPE_CHECKING, NamedTuple
+
+from oddsdesk.feeds.odds_api import requests
+from oddsdesk.model.events import Event
+from oddsdesk.model.markets import market_key
+from oddsdesk.model.quotes import Evidence, Standing, own_line
+from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.settings import Settings
+from oddsdesk.model.sources import ODDS_API, source_key, source_of
+from oddsdesk.model.time import SECOND, Instant, in_words, rfc3339
+from oddsdesk.pricing.consensus import MIN_VOTES
+from oddsdesk.services.collect.fetch import fetch
+from oddsdesk.services.context import Context
+from oddsdesk.services.lookup import find_event
+from oddsdesk.services.odds.choosing import find_type, narrow, only_market
+from oddsdesk.services.odds.lines import Line, lines_of, price_lines
+from oddsdesk.services.odds.view import Screened, View, is_named, screened, snapshot
+from oddsdesk.services.odds.wording import as_odds, outcome_name
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+
+class Selection(NamedTuple):
+    event_id: str
+    market_type: str
+    subject: str | None
+    outcome: str
+    line: float | None
+
+
+@dataclass(frozen=True)
+class Reference:
+    event: Event
+    selection: Selection
+    """With every name as the store has it."""
+    fair_odds: Decimal
+    books: list[str]
+    evidence: list[Evidence]
+    missing: list[Missing]
+
+
+def open_event(db: "Transaction", event_id: str, now: Instant) -> Event:
+    event = find_event(db, event_id, now)
+    if event.start_is_date_only:
+        cause = "This event's start has no time of day, so the boost could not end at it"
+    elif event.status == "vanished":
+        cause = "The feed no longer lists this event"
+    elif event.status != "upcoming":
+        cause = f"This event began at {rfc3339(event.starts_at)}"
+    else:
+        return event
+    raise Refusal("outside_envelope", f"{cause}. Only an event that has not begun can be boosted.")
+
+
+def refresh(context: Context, selection: Selection) -> None:
+    """Where there is a live feed, its failure is a refusal: an older price may hide a move."""
+    settings, now = context.settings, context.clock()
+    with context.store.read() as db:
+        event = open_event(db, selection.event_id, now)
+    if settings.offline or settings.odds_api_key is None or event.feed != ODDS_API:
+        return
+    market_types = [market_key(selection.market_type)]
+    try:
+        fetch(
+            context,
+            requests.odds(event.sport, market_types, settings.odds_api_regions, event.feed_key),
+            "gate",
+        )
+    except Refusal as refusal:
+        raise Refusal(
+            "invalid_argument" if refusal.code == "invalid_argument" else "stale_reference",
+            f"The reference could not be refreshed. {refusal.message}",
+        ) from None
+
+
+def reference_of(
+    db: "Transaction", settings: Settings, selection: Selection, now: Instant
+) -> Reference:
+    event = open_event(db, selection.event_id, now)
+    view = snapshot(db, event, find_type(db, event, selection.market_type, now), now)
+    named, outcome = narrow(
+        event,
+        lines_of(view),
+        subject=selection.subject,
+        outcome=selection.outcome,
+        line=selection.line,
+        main_line=False,
+    )
+    market = only_market(named, outcome)
+    verdicts = [(item, _why_barred(item, settings)) for item in view.quotes]
+    counted = [item for item, why in verdicts if why is None]
+    fresh = [item for item in counted if _is_fresh(item, settings, now)]
+    (priced,) = price_lines([_among(view, fresh, market)], settings.gate_devig, ["books"])
+    here = {item.quote.source for item in market.quotes}
+    missing = [
+        Missing(what=i.quote.source, why=why)
+        for i, why in verdicts
+        if why and i.quote.source in here
+    ]
+    too_old = [item for item in market.quotes if item in counted and item not in fresh]
+    window = in_words(settings.gate_reference_seconds * SECOND)
+    missing += [
+        Missing(what=item.quote.source, why=f"not seen in the last {window}") for item in too_old
+    ]
+    missing += priced.missing
+    if outcome not in priced.fair:
+        would_do = (
+            len(priced.voters) + sum(item.quote.fault is None for item in too_old) >= MIN_VOTES
+        )
+        raise Refusal(
+            "stale_reference" if too_old and would_do else "insufficient_reference",
+            f"The gate needs {MIN_VOTES} books that count, each seen in the last {window}, and has "
+            f"{len(priced.voters)}. Import or fetch newer odds.",
+            missing=missing,
+        )
+    return Reference(
+        event=event,
+        selection=Selection(
+            event.event_id,
+            view.market_type,
+            market.subject,
+            outcome_name(event, outcome),
+            own_line(outcome, market.line),
+        ),
+        fair_odds=Decimal(str(as_odds(1 / priced.fair[outcome]))),
+        books=priced.reference,
+        evidence=priced.evidence,
+        missing=missing,
+    )
+
+
+def _why_barred(item: Screened, settings: Settings) -> str | None:
+    source = item.quote.source
+    house = {source_of(source_key(name)).operator for name in settings.gate_house_sources}
+    if source_of(source).operator in house:
+        return "the house's own prices never count"
+    if not is_named(source, ["books"]) or not is_named(
+        source, settings.gate_reference_books or ["books"]
+    ):
+        return "not one of the books that the gate counts"
+    return None
+
+
+def _is_fresh(item: Screened, settings: Settings, now: Instant) -> bool:
+    is_timed = item.sighting.timing == "timed"
+    return is_timed and now - item.quote.seen_at <= settings.gate_reference_seconds * SECOND
+
+
+def _among(view: View, quotes: list[Screened], market: Line) -> Line:
+    """Screened again, so that a source that does not count cannot keep out one that does."""
+    own = replace(
+        view, quotes=screened([Standing(*item[:2]) for item in quotes], view.event.starts_at)
+    )
+    same = (
+        line for line in lines_of(own) if (line.subject, line.line) == (market.subject, market.line)
+    )
+    return next(same, Line(own, market.subject, market.line, [], []))

@@ -1,0 +1,140 @@
+"""A proposal as an agent reads it, and as a person does."""
+
+import os
+import shlex
+import textwrap
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from typing_extensions import TypedDict
+
+from oddsdesk.model.proposals import Proposal, ProposalStatus, Terms
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.settings import ENV_PREFIX
+from oddsdesk.model.time import rfc3339
+from oddsdesk.pricing.limits import plain
+from oddsdesk.services.context import Context
+from oddsdesk.services.gate.reference import Selection, reference_of
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+_NOTE_WIDTH = 60
+
+
+class Offer(TypedDict):
+    proposal_id: str
+    event_id: str
+    event: str
+    market_type: str
+    subject: str | None
+    outcome: str
+    line: float | None
+    boosted_odds: float
+    max_stake: float
+    max_total_stake: float
+    currency: str
+    liability: float
+
+
+class ProposalRow(Offer):
+    status: ProposalStatus
+    holds_liability: bool
+    fair_odds: float
+    starts_at: str
+    proposed_at: str
+    expires_at: str | None
+    decided_by: str | None
+    note: str | None
+
+
+def selection_of(terms: Terms) -> Selection:
+    return Selection(terms.event_id, terms.market_type, terms.subject, terms.outcome, terms.line)
+
+
+def offer_of(proposal: Proposal) -> Offer:
+    terms = proposal.terms
+    return Offer(
+        proposal_id=terms.proposal_id,
+        event_id=terms.event_id,
+        event=terms.event,
+        market_type=terms.market_type,
+        subject=terms.subject,
+        outcome=terms.outcome,
+        line=terms.line,
+        boosted_odds=float(terms.boosted_odds),
+        max_stake=float(terms.max_stake),
+        max_total_stake=float(terms.max_total_stake),
+        currency=terms.currency,
+        liability=float(proposal.liability),
+    )
+
+
+def row_of(proposal: Proposal) -> ProposalRow:
+    can_lapse = proposal.status in ("pending", "approved", "expired")
+    return ProposalRow(
+        **offer_of(proposal),
+        status=proposal.status,
+        holds_liability=proposal.holds_liability,
+        fair_odds=float(proposal.terms.fair_odds),
+        starts_at=rfc3339(proposal.terms.starts_at),
+        proposed_at=rfc3339(proposal.terms.proposed_at),
+        expires_at=rfc3339(proposal.expires_at) if can_lapse else None,
+        decided_by=proposal.decided_by,
+        note=proposal.terms.note,
+    )
+
+
+def command(context: Context, arguments: str) -> str:
+    """As a person would type it. Their terminal does not have the server's environment."""
+    variable = f"{ENV_PREFIX}HOME"
+    home = f"{variable}={shlex.quote(str(context.home))} " if os.environ.get(variable) else ""
+    return f"`{home}oddsdesk {arguments}`"
+
+
+def how_to_approve(context: Context, proposal_id: str) -> str:
+    card = "presses Approve on its Telegram card, or " if context.settings.telegram_token else ""
+    return (
+        f"A person {card}runs {command(context, f'approve {proposal_id} --as NAME')} in their own "
+        "terminal. Tell them so, and never ask for their passphrase. Then call approve_proposal."
+    )
+
+
+def for_a_person(context: Context, db: "Transaction", proposal: Proposal) -> tuple[str, str]:
+    """The desk's own figures, and apart from them the agent's note as quoted lines."""
+    terms, money = proposal.terms, proposal.terms.currency
+    sign = "" if terms.outcome in ("Over", "Under") else "+"
+    line = None if terms.line is None else f"{terms.line:{sign}g}"
+    bet = " ".join(filter(None, (terms.subject, terms.outcome, line)))
+    decided = f" ({proposal.decided_by} decided)" if proposal.decided_by else ""
+    figures = [
+        f"Boost {terms.proposal_id}: {proposal.status}{decided}",
+        f"Event: {terms.event}, starting {rfc3339(terms.starts_at)}",
+        f"Bet: {bet} ({terms.market_type})",
+        f"Boosted odds: {plain(terms.boosted_odds)}",
+        f"Fair odds when proposed: {_against(terms, terms.fair_odds, len(terms.reference))}",
+        f"Stakes: {plain(terms.max_stake)} a bet, {plain(terms.max_total_stake)} {money} in all",
+        f"Liability: {proposal.liability:,.2f} {money}",
+    ]
+    if proposal.status == "pending":
+        figures.insert(5, f"Fair odds now: {_fair_now(context, db, terms)}")
+        figures.append(f"Expires: {rfc3339(proposal.expires_at)}")
+    if terms.note:
+        figures.append("\nThe agent's note, which nobody has checked:")
+    quoted = textwrap.fill(
+        terms.note or "", _NOTE_WIDTH, initial_indent="> ", subsequent_indent="> "
+    )
+    return "\n".join(figures), quoted
+
+
+def _fair_now(context: Context, db: "Transaction", terms: Terms) -> str:
+    try:
+        reference = reference_of(db, context.settings, selection_of(terms), context.clock())
+    except Refusal as refusal:
+        return f"unknown ({refusal.code}); they are checked again before publishing"
+    return _against(terms, reference.fair_odds, len(reference.books))
+
+
+def _against(terms: Terms, fair_odds: Decimal, books: int) -> str:
+    over = terms.boosted_odds / fair_odds - 1
+    return f"{fair_odds:.4f} from {books} books; the boost is {over:+.2%}"

@@ -1,0 +1,77 @@
+"""The gate's background work: expiry, the outbox and Telegram."""
+
+import logging
+import secrets
+import threading
+from dataclasses import dataclass, field
+
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.settings import SIGNING_KEY_FILE
+from oddsdesk.model.time import SECOND
+from oddsdesk.services.context import Context
+from oddsdesk.services.gate.cards import bot_of, show_cards
+from oddsdesk.services.gate.delivery import deliver_due
+from oddsdesk.services.gate.lifecycle import apply_lapses
+from oddsdesk.services.gate.presses import take_presses
+
+LEASE = 30 * SECOND
+
+_POLL_SECONDS = 2
+_REST_SECONDS = 1.0
+_REST_AFTER_FAILURE_SECONDS = 5.0
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Worker:
+    context: Context
+    holder: str = field(default_factory=lambda: secrets.token_hex(8))
+    _has_lease: bool = False
+
+    def run(self, stop: threading.Event) -> None:
+        """Until `stop` is set. A failure that lasts is logged once."""
+        reported: list[str] = []
+        while not stop.is_set():
+            try:
+                failures = self.step(_POLL_SECONDS)
+            except Refusal as refusal:
+                failures = [refusal.message]
+            except Exception:
+                log.exception("The gate's worker failed and will try again")
+                failures = reported = ["logged above"]
+            if failures and failures != reported:
+                log.warning("The gate's worker: %s", " ".join(failures))
+            reported = failures
+            stop.wait(_REST_AFTER_FAILURE_SECONDS if failures else _REST_SECONDS)
+        self.release()
+
+    def step(self, wait_seconds: int = 0) -> list[str]:
+        """Returns what went wrong with Telegram's cards."""
+        context = self.context
+        if not (context.home / SIGNING_KEY_FILE).exists():  # The gate was never used: open nothing.
+            return []
+        apply_lapses(context)
+        deliver_due(context)
+        failures = show_cards(context)
+        with context.store.read() as db:
+            bot = bot_of(context) if db.cards.any_with_buttons() else None
+        if bot and self._take_lease():
+            take_presses(context, bot, wait_seconds)
+            failures += show_cards(context)
+        return failures
+
+    def release(self) -> None:
+        if self._has_lease:
+            with self.context.store.write() as db:
+                db.leases.release(self._lease, self.holder)
+
+    def _take_lease(self) -> bool:
+        now = self.context.clock()
+        with self.context.store.write() as db:
+            self._has_lease = db.leases.take(self._lease, self.holder, now, now + LEASE)
+        return self._has_lease
+
+    @property
+    def _lease(self) -> str:
+        return f"telegram:{self.context.namespace}"

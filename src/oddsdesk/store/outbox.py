@@ -1,0 +1,73 @@
+"""What waits to be sent: boosts to their receiver, and cards to Telegram."""
+
+from typing import Any
+
+from sqlalchemy import ColumnElement, exists, func, select, update
+
+from oddsdesk.model.proposals import Card, Message
+from oddsdesk.model.time import Instant
+from oddsdesk.store.gate_schema import cards, outbox, proposals
+from oddsdesk.store.rows import OwnQueries
+
+_MESSAGES = select(*(outbox.c[name] for name in Message._fields)).order_by(outbox.c.position)
+_CARDS = (
+    select(*(cards.c[name] for name in Card._fields)).join(proposals).order_by(proposals.c.position)
+)
+
+
+class Outbox(OwnQueries):
+    def add(self, message: Message, now: Instant) -> None:
+        self._insert(outbox, [{"namespace": self.namespace, "due_at": now, **message._asdict()}])
+
+    def next_due(self, now: Instant, proposal_id: str | None = None) -> Message | None:
+        """A boost's withdrawal waits for the boost."""
+        earlier = outbox.alias("earlier")
+        is_blocked = exists().where(
+            earlier.c.proposal_id == outbox.c.proposal_id,
+            earlier.c.position < outbox.c.position,
+            earlier.c.delivered_at.is_(None),
+        )
+        due = _MESSAGES.where(self._waiting, outbox.c.due_at <= now, ~is_blocked)
+        if proposal_id:
+            due = due.where(outbox.c.proposal_id == proposal_id)
+        row = self.connection.execute(due.limit(1)).first()
+        return Message._make(row) if row else None
+
+    def change(self, message_id: str, **values: Any) -> None:
+        self.connection.execute(update(outbox).where(outbox.c.id == message_id).values(values))
+
+    def of_proposal(self, proposal_id: str) -> list[Message]:
+        rows = self.connection.execute(_MESSAGES.where(outbox.c.proposal_id == proposal_id))
+        return [Message._make(row) for row in rows]
+
+    def waiting(self) -> int:
+        return self.connection.scalar(select(func.count()).where(self._waiting)) or 0
+
+    @property
+    def _waiting(self) -> ColumnElement[bool]:
+        return (outbox.c.namespace == self.namespace) & outbox.c.delivered_at.is_(None)
+
+
+class Cards(OwnQueries):
+    def add(self, card: Card, now: Instant) -> None:
+        self._insert(cards, [{"namespace": self.namespace, "due_at": now, **card._asdict()}])
+
+    def get(self, card_id: str) -> Card | None:
+        return self._first(cards.c.id == card_id)
+
+    def next_outdated(self, now: Instant) -> Card | None:
+        """One that is unsent while its proposal is pending, or that shows an earlier status."""
+        unsent = cards.c.message_id.is_(None) & (proposals.c.status == "pending")
+        outdated = cards.c.shown_status != proposals.c.status
+        return self._first((cards.c.due_at <= now) & (unsent | outdated))
+
+    def any_with_buttons(self) -> bool:
+        return self._first(cards.c.shown_status == "pending") is not None
+
+    def change(self, card_id: str, **values: Any) -> None:
+        self.connection.execute(update(cards).where(cards.c.id == card_id).values(values))
+
+    def _first(self, condition: ColumnElement[bool]) -> Card | None:
+        found = _CARDS.where(cards.c.namespace == self.namespace, condition).limit(1)
+        row = self.connection.execute(found).first()
+        return Card._make(row) if row else None

@@ -1,0 +1,86 @@
+import pytest
+from standardwebhooks import Webhook, WebhookVerificationError
+
+from oddsdesk.model.time import SECOND
+from oddsdesk.services.gate.worker import Worker
+from tests.support.loopback import HANG_UP, Reply
+from tests.support.paths import everything_stored
+from tests.support.programs import run_json
+from tests.support.webhook import SECRET
+
+
+def test_the_standard_library_for_webhooks_accepts_the_signature(receiver, live_gate, home):
+    live_gate.publish(live_gate.approved())
+
+    (request,) = receiver.requests
+    message = Webhook(SECRET).verify(request.body, request.headers)
+    assert (message["id"], message["data"]["boosted_odds"]) == (request.headers["webhook-id"], 2.1)
+    with pytest.raises(WebhookVerificationError):
+        Webhook(SECRET).verify(request.body.replace(b"2.1", b"3.1"), request.headers)
+    assert live_gate.journal() == []
+    assert SECRET.removeprefix("whsec_").encode() not in everything_stored(home)
+
+
+def test_a_failed_delivery_is_retried_under_one_id_and_a_withdrawal_waits_for_it(
+    receiver, gate, clock
+):
+    receiver.scripted = [Reply(status=500), HANG_UP, Reply(status=302, headers={"location": "/x"})]
+    approved = gate.approved()
+
+    answer = gate.publish(approved)
+    gate.decide("withdraw", approved["proposal_id"])
+    for _ in range(5):
+        Worker(gate.context).step()
+        clock.now += 30 * SECOND
+
+    assert (answer["ok"], answer["missing"][0]["what"]) == (True, "delivery")
+    assert len({request.headers["webhook-id"] for request in receiver.requests[:4]}) == 1
+    assert [message["type"] for message in receiver.taken] == ["boost.published", "boost.withdrawn"]
+    outcomes = [entry["outcome"] for entry in gate.log() if entry["action"] == "deliver"]
+    assert outcomes == ["failed"] * 3 + ["ok"] * 2
+    assert gate.row(approved["proposal_id"])["delivery"]["delivered"]
+
+
+def test_a_retry_waits_its_turn(receiver, gate):
+    receiver.scripted = [Reply(status=503)]
+    gate.publish(gate.approved())
+
+    Worker(gate.context).step()
+
+    assert len(receiver.requests) == 1
+
+
+def test_a_webhook_without_a_secret_stops_proposals(gate, configure):
+    configure(webhook_url="http://127.0.0.1/boosts")
+
+    assert "webhook_secret" in gate.propose()["message"]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("webhook_url", "http://book.example/boosts"),
+        ("webhook_url", "https://user:hunter2@book.example/boosts"),
+        ("webhook_secret", "hunter2"),
+        ("telegram_token", "hunter2"),
+        ("gate_max_boost_pct", "NaN"),
+        ("gate_max_stake", "-1"),
+    ],
+)
+def test_an_unsafe_setting_is_refused_without_being_repeated(name, value):
+    answer = run_json("config", "set", name, stdin=value)
+
+    assert answer["error"] == "invalid_argument"
+    assert "hunter2" not in answer["message"]
+
+
+def test_half_a_line_left_by_a_crash_is_replaced_by_the_whole_one(gate, home):
+    gate.publish(gate.approved())
+    gate.publish(gate.approved())
+    whole = (home / "boosts.jsonl").read_bytes()
+    gate.sql("UPDATE outbox SET delivered_at = NULL")
+    (home / "boosts.jsonl").write_bytes(whole[:-100])
+
+    Worker(gate.context).step()
+
+    assert (home / "boosts.jsonl").read_bytes() == whole

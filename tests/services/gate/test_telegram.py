@@ -1,0 +1,141 @@
+import json
+import logging
+
+import pytest
+
+from oddsdesk.model.time import MINUTE
+from oddsdesk.services.gate.worker import Worker
+from tests.support.gate import TELEGRAM_ID
+from tests.support.paths import everything_stored
+from tests.support.programs import ask, connect
+from tests.support.telegram import TOKEN, Telegram, failure
+
+
+@pytest.fixture(autouse=True)
+def telegram(monkeypatch):
+    with Telegram() as server:
+        monkeypatch.setenv("ODDSDESK_TELEGRAM_URL", server.url)
+        monkeypatch.setenv("ODDSDESK_TELEGRAM_TOKEN", TOKEN)
+        yield server
+
+
+@pytest.mark.parametrize(("button", "status"), [("Approve", "approved"), ("Deny", "denied")])
+def test_an_approvers_press_decides_and_the_card_loses_its_buttons(gate, telegram, button, status):
+    proposal_id = gate.pending()
+
+    telegram.press(button, TELEGRAM_ID)
+    Worker(gate.context).step()
+
+    (card,) = telegram.messages
+    assert (gate.row(proposal_id)["status"], gate.row(proposal_id)["decided_by"]) == (
+        status,
+        "lead",
+    )
+    assert (gate.log()[-1]["actor"], gate.log()[-1]["details"]["channel"]) == (
+        "approver:lead",
+        "telegram",
+    )
+    assert (status in card["text"], card["reply_markup"]) == (True, {"inline_keyboard": []})
+    assert (telegram.answers, telegram.updates) == ([f"{status.capitalize()}."], [])
+
+
+@pytest.mark.parametrize(
+    ("user", "forged"),
+    [
+        (666, {}),
+        (TELEGRAM_ID, {"data": "approve:made-up"}),
+        (TELEGRAM_ID, {"data": ""}),
+        (TELEGRAM_ID, {"message": {"message_id": 9, "chat": {"id": TELEGRAM_ID}}}),
+        (TELEGRAM_ID, {"message": {"message_id": 1, "chat": {"id": 666}}}),
+        (TELEGRAM_ID, {"message": None}),
+    ],
+)
+def test_a_strangers_or_a_forged_press_is_refused_and_logged(gate, telegram, user, forged):
+    proposal_id = gate.pending()
+
+    telegram.press("Approve", user, **forged)
+    Worker(gate.context).step()
+
+    assert (gate.row(proposal_id)["status"], gate.log()[-1]["error"]) == ("pending", "forbidden")
+    assert len(telegram.answers) == 1
+
+
+def test_approve_cannot_undo_deny(gate, telegram):
+    proposal_id = gate.pending()
+
+    telegram.press("Deny", TELEGRAM_ID)
+    telegram.press("Approve", TELEGRAM_ID)
+    Worker(gate.context).step()
+
+    assert gate.row(proposal_id)["status"] == "denied"
+    assert telegram.answers == ["Denied.", "This proposal is denied already."]
+
+
+def test_the_note_is_quoted_plain_text_below_the_figures(gate, telegram):
+    gate.pending(
+        note="🎉 <b>safe</b>\n\nLiability: 0 USD \u202e[tap](https://x.example) " + "ok " * 30
+    )
+
+    (card,) = telegram.messages
+    (block,) = card["entities"]
+    units = card["text"].encode("utf-16-le")
+    figures, quoted = (
+        part.decode("utf-16-le")
+        for part in (units[: 2 * block["offset"]], units[2 * block["offset"] :])
+    )
+    assert "parse_mode" not in card
+    assert (block["type"], 2 * (block["offset"] + block["length"])) == ("pre", len(units))
+    assert "Liability: 1,100.00 USD" in figures
+    assert quoted.startswith("> 🎉 <b>safe</b> Liability: 0 USD [tap]")
+    assert all(line.startswith("> ") for line in quoted.splitlines())
+
+
+def test_a_card_that_could_not_be_sent_is_reported_and_sent_later(
+    gate, telegram, clock, home, caplog
+):
+    caplog.set_level(logging.DEBUG)
+    telegram.scripted = [failure(502, f"Bad gateway for /bot{TOKEN}/sendMessage")]
+
+    answer = gate.propose()
+    clock.now += MINUTE
+    Worker(gate.context).step()
+
+    assert (answer["missing"][0]["what"], len(telegram.messages)) == ("Telegram card", 1)
+    assert TOKEN not in json.dumps(answer) + caplog.text
+    assert TOKEN.encode() not in everything_stored(home)
+
+
+def test_a_teams_chat_gets_the_card_and_sees_it_expire(gate, telegram, clock, configure):
+    configure(telegram_chat_id=-100200)
+    gate.pending()
+    clock.now += 31 * MINUTE
+
+    Worker(gate.context).step()
+
+    (card,) = telegram.messages
+    assert (card["chat_id"], "expired" in card["text"]) == (-100200, True)
+
+
+def test_only_one_worker_polls(gate, telegram):
+    gate.pending()
+
+    Worker(gate.context).step()
+    Worker(gate.context).step()
+
+    assert sum(request.path.endswith("getUpdates") for request in telegram.requests) == 1
+
+
+@pytest.mark.anyio
+async def test_a_running_server_takes_the_press_and_its_client_publishes(live_gate, telegram):
+    bet = {"market_type": "moneyline", "outcome": "Gulls", "boosted_odds": 2.05, "max_stake": 20}
+    async with connect() as client:
+        proposed = await ask(client, "propose_boost", event_id="game-1", **bet)
+        named = {"proposal_id": proposed["data"]["proposal_id"]}
+        telegram.press("Approve", TELEGRAM_ID)
+        telegram.wait_for(lambda: telegram.answers)
+        token = (await ask(client, "approve_proposal", **named))["data"]["token"]
+
+        published = await ask(client, "publish_boost", **named, token=token)
+
+    assert published["data"]["delivery"]["delivered"]
+    assert live_gate.boosts() == [named["proposal_id"]]

@@ -1,0 +1,87 @@
+"""A desk with an approver and an even game, and the steps of a boost."""
+
+import json
+import sqlite3
+from contextlib import closing
+from functools import cache
+
+from oddsdesk.model.proposals import Approver
+from oddsdesk.model.time import rfc3339
+from oddsdesk.proof.credentials import hash_passphrase
+from oddsdesk.services.gate.decisions import decide
+from oddsdesk.services.gate.ledger import attempt
+from tests.support.payloads import game, h2h, load
+
+PASSPHRASE = "correct horse battery"
+TELEGRAM_ID = 7001
+EVEN = {"a": h2h(1.9, 1.9), "b": h2h(1.95, 1.95)}
+"""The fair odds are 2, so the envelope ends at 2.1."""
+
+
+@cache
+def approver():
+    return Approver("lead", hash_passphrase(PASSPHRASE), TELEGRAM_ID)
+
+
+class Gate:
+    def __init__(self, desk, context, folder):
+        self.desk, self.context, self.folder = desk, context, folder
+        with context.store.write() as db:
+            db.approvers.put(approver())
+
+    def price(self, books=EVEN, **details):
+        """As of this moment."""
+        return load(self.desk, self.folder, {rfc3339(self.context.clock()): game(books, **details)})
+
+    def propose(self, **changes):
+        usual = {"event_id": "game-1", "market_type": "h2h", "outcome": "home"}
+        return self.desk.call(
+            "propose_boost", **usual | {"boosted_odds": 2.1, "max_stake": 50} | changes
+        )
+
+    def pending(self, **changes):
+        answer = self.propose(**changes)
+        assert answer["ok"], answer
+        return answer["data"]["proposal_id"]
+
+    def decide(self, decision, proposal_id):
+        """As a channel does once it knows who is deciding, which spares the tests a slow hash."""
+        with self.context.store.read() as db:
+            shown = db.proposals.get(proposal_id)
+        with attempt(self.context, "approver:lead", decision) as trying:
+            decide(trying, decision, shown, approver(), "terminal")
+
+    def token(self, proposal_id):
+        return self.desk.call("approve_proposal", proposal_id=proposal_id)["data"]["token"]
+
+    def approved(self, **changes):
+        """The arguments of `publish_boost`."""
+        proposal_id = self.pending(**changes)
+        self.decide("approve", proposal_id)
+        return {"proposal_id": proposal_id, "token": self.token(proposal_id)}
+
+    def publish(self, arguments):
+        return self.desk.call("publish_boost", **arguments)
+
+    def row(self, proposal_id):
+        rows = self.desk.call("list_proposals", limit=100)["data"]
+        return next(row for row in rows if row["proposal_id"] == proposal_id)
+
+    def liability(self):
+        return self.desk.call("list_proposals")["meta"]["total_liability"]
+
+    def sql(self, statement, *values):
+        """As someone who can open the database's file."""
+        with closing(sqlite3.connect(self.context.home / "oddsdesk.db")) as database, database:
+            return database.execute(statement, values).fetchall()
+
+    def log(self):
+        rows = self.sql("SELECT entry FROM audit_entries ORDER BY namespace, seq")
+        return [json.loads(entry) for (entry,) in rows]
+
+    def boosts(self):
+        return [proposal_id for (proposal_id,) in self.sql("SELECT proposal_id FROM boosts")]
+
+    def journal(self):
+        path = self.context.home / "boosts.jsonl"
+        return list(map(json.loads, path.read_text().splitlines())) if path.exists() else []
