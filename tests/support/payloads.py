@@ -69,3 +69,14 @@ def load(desk, folder, snapshots):
     first = next(iter(snapshots.values()))
     key = (first[0] if isinstance(first, list) else first)["id"]
     return desk.call("get_history_coverage", event_id=key)["meta"]["event"]["event_id"]
+
+
+def load_table(desk, folder, rows, *, starts=None, seen=None, name=None, sport="NBA"):
+    """Imports a user's CSV of one game. A row is source, market type, outcome, line and odds."""
+    header = "sport,home,away,starts_at,source,market_type,outcome,line,odds,observed_at"
+    lines = [f"{sport},{HOME},{AWAY},{starts or at(0)},{row},{seen or at(-30)}" for row in rows]
+    path = folder / (name or f"table-{next(_numbers)}.csv")
+    path.write_text("\n".join([header, *lines]) + "\n")
+    assert desk.import_file(path)["ok"]
+    events = desk.call("list_events", starts_after=starts or at(0), starts_before=starts or at(0))
+    return events["data"][0]["event_id"]

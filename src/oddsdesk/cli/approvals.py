@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from oddsdesk.cli.options import JsonFlag
+from oddsdesk.cli.options import JsonFlag, Namespace
 from oddsdesk.cli.output import open_context, print_done, say, stop_signal
 from oddsdesk.model.refusal import Refusal
 
@@ -72,12 +72,13 @@ def add(
     sponsor: As = None,
     telegram_id: TelegramId = None,
     from_stdin: StdinFlag = False,
+    namespace: Namespace = "local",
     as_json: JsonFlag = False,
 ) -> None:
     """Add an approver. After the first, this takes an existing one's passphrase."""
     from oddsdesk.services.gate.approvers import add_approver
 
-    with open_context(as_json) as context:
+    with open_context(as_json, namespace) as context:
         row = add_approver(
             context, name, telegram_id or None, _claim(sponsor, from_stdin), _new(name, from_stdin)
         )
@@ -92,6 +93,7 @@ def update(
         bool, typer.Option("--new-passphrase", help="Ask for a new one.")
     ] = False,
     from_stdin: StdinFlag = False,
+    namespace: Namespace = "local",
     as_json: JsonFlag = False,
 ) -> None:
     """Change your own Telegram id or passphrase."""
@@ -99,7 +101,7 @@ def update(
 
     if telegram_id is None and not new_passphrase:
         raise typer.BadParameter("pass --telegram-id or --new-passphrase")
-    with open_context(as_json) as context:
+    with open_context(as_json, namespace) as context:
         ask = _new(name, from_stdin) if new_passphrase else None
         row = update_approver(context, _claim(name, from_stdin), telegram_id, ask)
     print_done(row, as_json, f"{row['name']} is updated.")
@@ -107,22 +109,26 @@ def update(
 
 @app.command()
 def remove(
-    name: Name, sponsor: As = None, from_stdin: StdinFlag = False, as_json: JsonFlag = False
+    name: Name,
+    sponsor: As = None,
+    from_stdin: StdinFlag = False,
+    namespace: Namespace = "local",
+    as_json: JsonFlag = False,
 ) -> None:
     """Remove an approver. This takes an approver's passphrase, and the last one stays."""
     from oddsdesk.services.gate.approvers import remove_approver
 
-    with open_context(as_json) as context:
+    with open_context(as_json, namespace) as context:
         remove_approver(context, name, _claim(sponsor, from_stdin))
     print_done({"name": name}, as_json, f"{name} can no longer approve boosts.")
 
 
 @app.command("list")
-def list_all(as_json: JsonFlag = False) -> None:
+def list_all(namespace: Namespace = "local", as_json: JsonFlag = False) -> None:
     """Show the approvers."""
     from oddsdesk.services.gate.approvers import list_approvers
 
-    with open_context(as_json) as context:
+    with open_context(as_json, namespace) as context:
         rows = list_approvers(context)
     print_done(rows, as_json, None if rows else "There is none. Run `oddsdesk approver add NAME`.")
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from oddsdesk.cli.options import JsonFlag
+from oddsdesk.cli.options import JsonFlag, Namespace
 from oddsdesk.cli.output import open_context, print_done, refusals_exit
 from oddsdesk.model.refusal import Refusal
 
@@ -22,24 +22,27 @@ ExpectHead = Annotated[
 
 
 @app.command("verify")
-def verify_in_place(expect_head: ExpectHead = None, as_json: JsonFlag = False) -> None:
+def verify_in_place(
+    expect_head: ExpectHead = None, namespace: Namespace = "local", as_json: JsonFlag = False
+) -> None:
     """Check every entry and the signed head, and name the first bad entry."""
     from oddsdesk.services.gate.verification import verify_log
 
-    with open_context(as_json) as context:
+    with open_context(as_json, namespace) as context:
         _print_verified(verify_log(context, expect_head), as_json)
 
 
 @app.command()
 def export(
     out: Annotated[Path | None, typer.Option(help="Default: standard output.")] = None,
+    namespace: Namespace = "local",
     as_json: JsonFlag = False,
 ) -> None:
     """Write the log as JSON Lines, ending in its signed head."""
     from oddsdesk.disk import replacing
     from oddsdesk.services.gate.verification import export_log
 
-    with open_context(as_json) as context:
+    with open_context(as_json, namespace) as context:
         if out is None:
             with open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as stream:
                 export_log(context, stream)

@@ -15,16 +15,15 @@ def call(
 ) -> None:
     """Run any tool, such as: call get_fair_price event_id=evt_... market_type=spreads"""
     from oddsdesk.operations.pipeline import Pipeline
+    from oddsdesk.operations.remote import remote_of
 
     given = _pairs(arguments or [])
     with open_context(as_json) as context:
-        pipeline = Pipeline(context)
+        runner = remote_of(context) or Pipeline(context)
         if tool is not None:
-            show(pipeline.call(tool.replace("-", "_"), given), as_json)
+            show(runner.call(tool.replace("-", "_"), given), as_json)
             return
-        rows = [
-            {"tool": name, "use": each.description} for name, each in pipeline.operations().items()
-        ]
+        rows = [{"tool": name, "use": each.description} for name, each in runner.listed().items()]
         print_done(rows, as_json)
 
 

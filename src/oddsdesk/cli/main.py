@@ -15,6 +15,7 @@ from oddsdesk.cli import (
     export,
     importing,
     install,
+    keys,
     serve,
     upkeep,
 )
@@ -70,6 +71,8 @@ app.command()(upkeep.prune)
 app.add_typer(export.app, name="export")
 app.add_typer(approvals.app, name="approver")
 app.add_typer(audit.app, name="audit")
+app.add_typer(keys.app, name="key")
+app.add_typer(keys.namespaces, name="namespace")
 app.add_typer(config.app, name="config")
 
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 A = TypeVar("A", bound="Arguments")
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON on standard output.")]
+Namespace = Annotated[str, typer.Option(help="Whose gate. Without keys there is only `local`.")]
 ReadOnlyFlag = Annotated[
     bool, typer.Option("--read-only", help="Offer no tool that writes or spends.")
 ]
@@ -22,8 +23,8 @@ Toolsets = Annotated[
 
 
 def toolset_names(typed: list[str] | None) -> list[str]:
-    from oddsdesk.model.settings import names_in
-    from oddsdesk.operations.pipeline import check_toolsets
+    from oddsdesk.model.setting_types import names_in
+    from oddsdesk.operations.visibility import check_toolsets
 
     names = names_in(typed or [])
     try:

@@ -81,11 +81,16 @@ def refusals_exit(as_json: bool) -> Iterator[None]:
 
 
 @contextmanager
-def open_context(as_json: bool) -> Iterator["Context"]:
+def open_context(as_json: bool, namespace: str | None = None) -> Iterator["Context"]:
     from oddsdesk.services.context import Context
 
     with refusals_exit(as_json), closing(Context()) as context:
-        yield context
+        if namespace is None:
+            yield context
+        else:
+            from oddsdesk.services.account.keys import namespace_name
+
+            yield context.as_operator(namespace_name(namespace))
 
 
 def stop_signal() -> threading.Event:

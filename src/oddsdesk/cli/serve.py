@@ -3,11 +3,15 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from oddsdesk.cli.options import ReadOnlyFlag, Toolsets, toolset_names
+from oddsdesk.cli.output import refusals_exit, say, stop_signal
+
+if TYPE_CHECKING:
+    from oddsdesk.operations.pipeline import Pipeline
 
 _AFTER_START_SECONDS = 1.0
 _SHUTDOWN_SECONDS = 2.0
@@ -19,9 +23,18 @@ def serve(
     demo: Annotated[
         bool, typer.Option("--demo", help="Serve made-up data from a home of its own.")
     ] = False,
+    http: Annotated[
+        bool,
+        typer.Option("--http", help="Serve MCP at /mcp and REST at /v1, to callers with keys."),
+    ] = False,
+    host: Annotated[str, typer.Option(help="With --http, the address to bind.")] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="With --http; 0 takes a free one.")
+    ] = 8001,
 ) -> None:
-    """Serve MCP on standard input and output."""
+    """Serve MCP on standard input and output, or MCP and REST over HTTP."""
     from oddsdesk.operations.pipeline import Pipeline
+    from oddsdesk.operations.remote import remote_of
     from oddsdesk.services.collect.recorder import Recorder
     from oddsdesk.services.context import Context
     from oddsdesk.services.gate.worker import Worker
@@ -34,12 +47,32 @@ def serve(
             from oddsdesk.cli.demo.data import LABEL, demo_home
 
             home, label = stack.enter_context(demo_home()), {"demo": LABEL}
-        pipeline = Pipeline(stack.enter_context(closing(Context(home))), names, read_only, label)
+        context = stack.enter_context(closing(Context(home)))
+        if not http and (remote := remote_of(context, names, read_only)):
+            serve_stdio(remote)
+            return
+        pipeline = Pipeline(context, names, read_only, label)
         if "set_recording" in pipeline.listed():
-            stack.enter_context(_in_background(Recorder(pipeline.context).run))
+            stack.enter_context(_in_background(Recorder(context).run))
         if "publish_boost" in pipeline.listed():
-            stack.enter_context(_in_background(Worker(pipeline.context).run))
-        serve_stdio(pipeline)
+            stack.enter_context(_in_background(Worker(context).run))
+        if http:
+            _serve_http(pipeline, host, port, demo=demo)
+        else:
+            serve_stdio(pipeline)
+
+
+def _serve_http(pipeline: "Pipeline", host: str, port: int, *, demo: bool) -> None:
+    from oddsdesk.model.access import ALL, LOCAL
+    from oddsdesk.operations.table import TOOLSETS
+    from oddsdesk.services.account.keys import create_key
+    from oddsdesk.surfaces.http.app import serve_http
+
+    stop_signal()  # uvicorn raises the signal again when it has drained, before we clean up.
+    with refusals_exit(as_json=False):
+        if demo:
+            say(f"A key for this demo: {create_key(pipeline.context, LOCAL, TOOLSETS, [ALL])[0]}")
+        serve_http(pipeline, host, port)
 
 
 @contextmanager

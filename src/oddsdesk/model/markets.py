@@ -15,12 +15,18 @@ _COMMON_NAMES = {
     TOTALS: ("total", "over_under", "o_u", "ou"),
     OUTRIGHTS: ("outright", "futures"),
 }
+_ONE_WINNER = (OUTRIGHTS, "winner", "correct_score", "halftime_fulltime", "winning_margin")
 _KEYS = {name: key for key, names in _COMMON_NAMES.items() for name in names}
 
 
 def market_key(typed: str) -> str:
     key = as_key(typed)
     return _KEYS.get(key, key)
+
+
+def names_a_draw(typed: str) -> bool:
+    """`1x2` is stored as `h2h`, but says in any sport that there are three outcomes."""
+    return as_key(typed) == "1x2"
 
 
 @lru_cache(maxsize=1024)
@@ -32,6 +38,11 @@ def family_of(market_type: str) -> Family:
     if SPREADS in words:
         return "handicap"
     return "total" if TOTALS in words else "other"
+
+
+def has_one_winner(market_type: str) -> bool:
+    """Of named runners. Several can score, place or qualify, and their chances sum past 1."""
+    return market_type.startswith(_ONE_WINNER) or market_type.endswith("_winner")
 
 
 def market_order(market_type: str) -> tuple[int, str]:

@@ -39,7 +39,7 @@ class Proposal(NamedTuple):
     liability: Decimal
     holds_liability: bool
     expires_at: Instant
-    """When it lapses unless it has been published."""
+    """When it lapses unpublished or, once published, when the boost ends."""
     decided_by: str | None = None
     approved_terms: str | None = None
     token_hash: str | None = None
@@ -64,6 +64,8 @@ class Message(NamedTuple):
     id: str
     proposal_id: str
     body: str
+    to_webhook: bool
+    """Fixed when the boost is published, since processes may differ in their settings."""
     attempts: int = 0
     delivered_at: Instant | None = None
     last_error: str | None = None

@@ -20,6 +20,7 @@ HOME, AWAY, DRAW, OVER, UNDER, YES, NO = SIDES = (
 Reason = Literal[
     "incomplete",
     "one_sided",
+    "several_winners",
     "impossible_price",
     "impossible_margin",
     "impossible_line",
@@ -37,6 +38,7 @@ Reason = Literal[
 WHY: dict[Reason, str] = {
     "incomplete": "an outcome has no price",
     "one_sided": "only one side is offered, so there is no margin to remove",
+    "several_winners": "more than one of these outcomes may win, so the margin cannot be told",
     "impossible_price": "a price is not valid odds",
     "impossible_margin": "the prices add up to a margin that no working market has",
     "impossible_line": "the line is missing, or is not one that this market can have",

@@ -55,6 +55,7 @@ class Refusal(Exception):
         alternatives: Sequence[Mapping[str, object]] = (),
         missing: Sequence[Missing] = (),
         meta: Mapping[str, object] | None = None,
+        fields: Mapping[str, object] | None = None,
     ) -> None:
         super().__init__(message)
         self.code = code
@@ -62,3 +63,5 @@ class Refusal(Exception):
         self.alternatives = alternatives
         self.missing = missing
         self.meta = meta or {}
+        self.fields = fields or {}
+        """For the top level of the envelope, where another protocol looks for them."""

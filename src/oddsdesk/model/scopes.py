@@ -8,6 +8,7 @@ from oddsdesk.model.sources import source_of
 UNSTATED = ""
 """A saved response does not say what was asked, so it stands for the whole market type."""
 
+ONE_SOURCE = "source:"
 _REGIONS = "regions:"
 
 
@@ -17,7 +18,11 @@ def regions_scope(regions: Iterable[str]) -> str:
 
 def source_scope(source: str, subject: str | None) -> str:
     """A row of a user's table speaks for its own book and subject, and for nobody else."""
-    return f"source:{source}:{subject or ''}"
+    return f"{ONE_SOURCE}{source}:{subject or ''}"
+
+
+def source_in(scope: str) -> str | None:
+    return scope.split(":")[1] if scope.startswith(ONE_SOURCE) else None
 
 
 @lru_cache(maxsize=4096)

@@ -1,83 +1,35 @@
 """Settings come from the environment, then from `config.toml` in the home folder."""
 
-import base64
 import os
-import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
-from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated, Any, cast, get_args, get_type_hints
-from urllib.parse import urlsplit
+from typing import Any, get_args, get_type_hints
 
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from oddsdesk.model.methods import DEFAULT_METHOD, Method
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.setting_types import (
+    BaseAddress,
+    BearerKey,
+    BotToken,
+    EvmAddress,
+    Money,
+    Names,
+    PostgresqlAddress,
+    Prices,
+    PrivateAddress,
+    WebhookAddress,
+    WebhookSecret,
+    is_loopback,
+)
 
 CONFIG_FILE = "config.toml"
 SIGNING_KEY_FILE = "signing-key.pem"
 ENV_PREFIX = "ODDSDESK_"
-
-
-def names_in(items: Iterable[str]) -> list[str]:
-    names = (name.strip().lower() for item in items for name in item.split(","))
-    return list(dict.fromkeys(name for name in names if name))
-
-
-def split_names(value: object) -> object:
-    """Lists of names may be typed as one string with commas, in any letter case."""
-    items = [value] if isinstance(value, str) else value
-    is_texts = isinstance(items, list | tuple) and all(isinstance(item, str) for item in items)
-    return names_in(cast(list[str], items)) if is_texts else value
-
-
-def _whole_address(url: str) -> str:
-    if not url.startswith(("http://", "https://")) or any(mark in url for mark in "?@#"):
-        raise ValueError("must be an http or https address with no query and no credentials")
-    return url
-
-
-def _base_address(url: str) -> str:
-    return _whole_address(url).rstrip("/")
-
-
-def is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-def _private_address(url: str) -> str:
-    if not (url.startswith("https://") or is_loopback(url)):
-        raise ValueError("must be an https address, unless it is on this machine")
-    return url
-
-
-def _webhook_secret(secret: SecretStr) -> SecretStr:
-    try:
-        key = base64.b64decode(secret.get_secret_value().removeprefix("whsec_"), validate=True)
-    except ValueError:
-        key = b""
-    if len(key) < 24:
-        raise ValueError("must be 24 bytes or more in base64, as from `openssl rand -base64 32`")
-    return secret
-
-
-def _bot_token(token: SecretStr) -> SecretStr:
-    if not re.fullmatch(r"\d+:[\w-]+", token.get_secret_value(), re.ASCII):
-        raise ValueError("must be a bot token: digits, a colon, and then letters")
-    return token
-
-
-Names = Annotated[list[str], NoDecode, BeforeValidator(split_names)]
-BaseAddress = Annotated[str, AfterValidator(_base_address)]
-PrivateAddress = Annotated[BaseAddress, AfterValidator(_private_address)]
-Money = Annotated[Decimal, Field(gt=0, le=10**12, decimal_places=2)]
 
 
 class Settings(BaseSettings):
@@ -149,15 +101,13 @@ class Settings(BaseSettings):
         1800, ge=1, le=604_800, description="The time to decide, and then the time to publish."
     )
     gate_token_seconds: int = Field(300, ge=1, le=3600, description="How long a token lasts.")
-    webhook_url: (
-        Annotated[str, AfterValidator(_whole_address), AfterValidator(_private_address)] | None
-    ) = Field(
+    webhook_url: WebhookAddress | None = Field(
         None, description="Where boosts are sent. Without it they go to `boosts.jsonl` in the home."
     )
-    webhook_secret: Annotated[SecretStr, AfterValidator(_webhook_secret)] | None = Field(
+    webhook_secret: WebhookSecret | None = Field(
         None, description="The Standard Webhooks secret that signs them."
     )
-    telegram_token: Annotated[SecretStr, AfterValidator(_bot_token)] | None = Field(
+    telegram_token: BotToken | None = Field(
         None, description="The token of the bot that sends approval cards."
     )
     telegram_chat_id: int | None = Field(
@@ -166,6 +116,67 @@ class Settings(BaseSettings):
     telegram_url: PrivateAddress = Field(
         "https://api.telegram.org", description="The base address of Telegram's Bot API."
     )
+
+    database_url: PostgresqlAddress | None = Field(
+        None, description="A PostgreSQL database, in place of the SQLite file in the home."
+    )
+    object_store_url: str | None = Field(
+        None,
+        pattern=r"^s3://[^@?#]+$",
+        description="`s3://BUCKET/PREFIX` for captures; see `AWS_*`.",
+    )
+    signing_key_file: Path | None = Field(
+        None,
+        description="In place of `signing-key.pem` in the home. Servers on one database share it.",
+    )
+
+    public_url: BaseAddress | None = Field(
+        None, description="The address at which callers reach `serve --http`, as through a proxy."
+    )
+    http_hosts: Names = Field([], description="Further names that the Host header may have.")
+    http_requests_per_minute: int = Field(
+        6000, ge=1, description="On each server, for each key, and for each address with no key."
+    )
+    key_help: str | None = Field(None, description="Tells a refused caller how to get a key.")
+
+    x402_pay_to: EvmAddress | None = Field(
+        None, description="Who is paid. With a facilitator, it turns x402 on."
+    )
+    x402_facilitator_url: PrivateAddress | None = Field(
+        None, description="Checks and settles payments."
+    )
+    x402_network: str = Field(
+        "eip155:8453", pattern=r"^eip155:\d+$", description="The chain; Base by default."
+    )
+    x402_asset: EvmAddress = Field(
+        "0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913",
+        description="A dollar token with six decimals; USDC by default.",
+    )
+    x402_asset_name: str = Field("USD Coin", description="The name in its EIP-712 domain.")
+    x402_asset_version: str = Field("2", description="The version in its EIP-712 domain.")
+    x402_prices: Prices = Field(
+        {}, description="Dollars a call, as `get_ticks=0.1,get_odds=0.01`. 0 stops a sale."
+    )
+
+    remote_url: PrivateAddress | None = Field(
+        None, description="Another desk, whose tools this one offers."
+    )
+    remote_key: BearerKey | None = Field(None, description="Your key for that desk.")
+    remote_namespace: str | None = Field(
+        None,
+        pattern=r"^[A-Za-z0-9_-]+$",
+        description="If set, a key of another namespace is refused.",
+    )
+    remote_max_calls: int = Field(
+        20, ge=1, le=100, description="How many calls a process may make."
+    )
+
+    @property
+    def sells_by_the_call(self) -> bool:
+        return bool(self.x402_pay_to and self.x402_facilitator_url)
+
+    def signing_key_path(self, home: Path) -> Path:
+        return home / (self.signing_key_file or Path(SIGNING_KEY_FILE)).expanduser()
 
     def require_reachable(self, name: str, url: str) -> None:
         """An offline desk still talks to its own machine."""

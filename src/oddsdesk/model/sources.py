@@ -62,5 +62,11 @@ def source_key(typed: str) -> str:
     return key
 
 
+def is_listed(key: str) -> bool:
+    source = source_of(key)
+    listed = shipped_table("oddsdesk.model", "data/sources.toml")["sources"]
+    return key in listed or source.operator in listed
+
+
 def known_regions() -> list[str]:
     return list(shipped_table("oddsdesk.model", "data/sources.toml")["regions"])

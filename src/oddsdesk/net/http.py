@@ -13,13 +13,14 @@ import stamina
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.version import VERSION
 
+USER_AGENT = f"oddsdesk/{VERSION}"
 MAX_BODY_BYTES = 64 * 1024 * 1024
 TIMEOUT_SECONDS = 12.0
 """With three attempts, a call still ends before an MCP host gives up on it."""
 
 _ATTEMPTS = 3
 _BUSY = (429, 502, 503)
-_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
+NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
 _SHORTEST_SECRET = 8  # Blanking a shorter text everywhere would damage the data around it.
 
 for _library in ("httpx2", "httpcore2"):
@@ -41,9 +42,7 @@ class _TryAgain(Exception):
 
 class Http:
     def __init__(self) -> None:
-        self._client = httpx2.Client(
-            timeout=TIMEOUT_SECONDS, headers={"user-agent": f"oddsdesk/{VERSION}"}
-        )
+        self._client = httpx2.Client(timeout=TIMEOUT_SECONDS, headers={"user-agent": USER_AGENT})
 
     def get(
         self, name: str, url: str, query: Mapping[str, str], secrets: Sequence[str] = ()
@@ -96,7 +95,7 @@ class Http:
                     body += chunk
                     if len(body) > MAX_BODY_BYTES or time.monotonic() > deadline:
                         raise httpx2.ReadError("too large or too slow")
-        except _NEVER_SENT:
+        except NEVER_SENT:
             raise _TryAgain(None) from None
         except httpx2.HTTPError as error:
             raise Refusal(

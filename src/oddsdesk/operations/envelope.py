@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 Envelope = dict[str, Any]
 
+MAX_ANSWER_BYTES = 128 * 1024
 MISSING_SHOWN = 10
 EVIDENCE_SHOWN = 8
 ALTERNATIVES_SHOWN = 40
@@ -33,6 +34,7 @@ def answer_envelope(answer: "Answer[Any]", *, verbose: bool = False) -> Envelope
 
 def refusal_envelope(refusal: Refusal, *, verbose: bool = False) -> Envelope:
     envelope: Envelope = {"ok": False, "error": refusal.code, "message": refusal.message}
+    envelope |= refusal.fields
     meta = dict(refusal.meta)
     alternatives = list(refusal.alternatives)
     if not verbose and len(alternatives) > ALTERNATIVES_SHOWN:
@@ -44,6 +46,14 @@ def refusal_envelope(refusal: Refusal, *, verbose: bool = False) -> Envelope:
         "meta": meta,
     }
     return envelope | {name: value for name, value in optional.items() if value}
+
+
+def too_large() -> Refusal:
+    return Refusal(
+        "output_too_large",
+        f"The answer would be over the limit of {MAX_ANSWER_BYTES // 1024} KiB. Pass a smaller "
+        "limit, or narrow the request.",
+    )
 
 
 def _one_entry_a_capture(answer: "Answer[Any]") -> list[dict[str, str]]:

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, get_args, get_type_hints
 
+from oddsdesk.model.settings import Settings
+from oddsdesk.services.account.metering import Tariff
 from oddsdesk.services.answers import Answer, Arguments
 from oddsdesk.services.context import Context
 
@@ -22,10 +25,27 @@ class Operation:
     credits: int = 1
     needs_token: bool = False
     """It acts only with the token of a person's approval."""
+    per_call_usd: str | None = None
+    """Its default price, where pay-per-call is on."""
+    waits: bool = False
+    """It may hold a request open until something happens."""
 
     @property
     def name(self) -> str:
         return self.run.__name__
+
+    @property
+    def route(self) -> str:
+        return f"/v1/{self.name}"
+
+    @property
+    def method(self) -> str:
+        return "POST" if self.writes else "GET"
+
+    def tariff(self, settings: Settings) -> Tariff:
+        usd = Decimal(settings.x402_prices.get(self.name, self.per_call_usd or 0))
+        is_sold = settings.sells_by_the_call and self.credits and usd
+        return Tariff(self.name, self.credits, usd if is_sold else None)
 
     @cached_property
     def arguments(self) -> type[Arguments]:

@@ -1,30 +1,40 @@
-"""The one path of every call: visibility, validation, the call, the envelope and the size bound."""
+"""The one path of every call: visibility, the key and its grants, validation, the call, the size
+bound, metering and the envelope.
+"""
 
 import logging
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import partial
 
 import msgspec
 
+from oddsdesk.model.access import Key
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.operations.envelope import Envelope, answer_envelope, refusal_envelope
+from oddsdesk.operations.caller import NOBODY, Caller
+from oddsdesk.operations.envelope import (
+    MAX_ANSWER_BYTES,
+    Envelope,
+    answer_envelope,
+    refusal_envelope,
+    too_large,
+)
 from oddsdesk.operations.notation import add_notation
 from oddsdesk.operations.operation import Operation
-from oddsdesk.operations.table import GATE, OPERATIONS, TOOLSETS, WRITING_TOOLSETS
+from oddsdesk.operations.table import ACCOUNT, GATE
+from oddsdesk.operations.visibility import Place, find_operation, visible
+from oddsdesk.services.account import keys, metering
+from oddsdesk.services.account.payments import Sale
+from oddsdesk.services.answers import Arguments
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.ledger import record_rejection
 
-MAX_ANSWER_BYTES = 128 * 1024
+_ROOM_FOR_META = 512
+"""Kept free under the size bound for the charge and the label, which are added afterwards."""
 
 log = logging.getLogger(__name__)
-
-
-def check_toolsets(names: Sequence[str]) -> None:
-    if unknown := [name for name in names if name not in TOOLSETS]:
-        raise Refusal(
-            "not_configured",
-            f"There is no toolset {unknown[0]}. The toolsets are {', '.join(TOOLSETS)}.",
-        )
 
 
 @dataclass(frozen=True)
@@ -35,66 +45,105 @@ class Pipeline:
     read_only: bool = False
     label: Mapping[str, object] = field(default_factory=dict)
     """Added to the `meta` of every answer."""
+    place: Place = "local"
+    """Anywhere else, every call needs its caller's key."""
+    observe: Callable[[str, str, float], None] = lambda tool, outcome, seconds: None
 
     def operations(self) -> dict[str, Operation]:
-        """One rule for listing and calling. Raises a refusal while the settings are broken."""
+        """Raises a refusal while the settings are broken."""
         settings = self.context.settings
-        return self._visible(
-            self.toolsets or settings.toolsets, self.read_only or settings.read_only
-        )
+        toolsets = self.toolsets or settings.toolsets
+        return visible(self.place, toolsets, self.read_only or settings.read_only)
 
     def listed(self) -> dict[str, Operation]:
         """With broken settings the tools are still listed, so that a call can say what is wrong."""
         try:
             return self.operations()
         except Refusal:
-            return self._visible(self.toolsets, self.read_only)
+            return visible(self.place, self.toolsets, self.read_only)
 
-    def call(self, name: str, arguments: Mapping[str, object]) -> Envelope:
+    def per_call_usd(self, operation: Operation) -> Decimal | None:
+        return None if self.place == "local" else operation.tariff(self.context.settings).usd
+
+    def context_of(self, caller: Caller, toolset: str | None = None) -> Context:
+        """For anything that is served: refuses a caller who has no key, or not this grant."""
+        if self.place == "local":
+            return self.context
+        if not isinstance(caller.key, Key):
+            raise caller.key or keys.unauthenticated(self.context, "This request has no key.")
+        if toolset not in (None, ACCOUNT):
+            keys.require_grant(caller.key, toolset)
+        return self.context.acting_for(caller.key)
+
+    def call(self, name: str, arguments: Mapping[str, object], caller: Caller = NOBODY) -> Envelope:
         """Never raises: whatever happens comes back as an envelope."""
+        began = time.perf_counter()
         try:
-            envelope = self._answer(name, arguments)
+            envelope = self._answer(name, arguments, caller)
         except Refusal as refusal:
-            envelope = refusal_envelope(refusal, verbose=arguments.get("verbose") in (True, "true"))
+            envelope = _refused(refusal, arguments)
         except Exception:
             log.exception("%s failed", name)
             message = "The desk failed; its log has the cause. Run `oddsdesk doctor`."
             envelope = refusal_envelope(Refusal("internal", message))
-        if self.label:
-            envelope["meta"] = {**envelope.get("meta", {}), **self.label}
-        if (size := len(msgspec.json.encode(envelope))) > MAX_ANSWER_BYTES:
-            message = (
-                f"The answer would be {size // 1024} KiB, over the limit of "
-                f"{MAX_ANSWER_BYTES // 1024}. Pass a smaller limit, or narrow the request."
-            )
-            return refusal_envelope(Refusal("output_too_large", message))
-        return envelope
+        self.observe(name, envelope.get("error", "ok"), time.perf_counter() - began)
+        return _with_meta(envelope, self.label)
 
-    def _answer(self, name: str, given: Mapping[str, object]) -> Envelope:
+    def _answer(self, name: str, given: Mapping[str, object], caller: Caller) -> Envelope:
+        context = self.context_of(caller)
         try:
-            operation = self._find(name)
+            operation = find_operation(self.operations(), name)
+            self.context_of(caller, operation.toolset)
             arguments = operation.arguments.of(given)
         except Refusal as refusal:
             # What gets as far as the gate is recorded by the gate itself.
-            if name in self.listed() and OPERATIONS[name].toolset == GATE:
-                record_rejection(self.context, name, given, refusal)
+            if (listed := self.listed().get(name)) and listed.toolset == GATE:
+                record_rejection(context, name, given, refusal)
             raise
-        answer = operation.run(self.context, arguments)
-        add_notation(answer.data, getattr(arguments, "odds_format", "decimal"))
-        return answer_envelope(answer, verbose=getattr(arguments, "verbose", False))
+        run = partial(_run, operation, context, arguments)
+        if context.key is None or not operation.credits:
+            return run()
+        tariff = operation.tariff(context.settings)
+        if metering.can_pay(context.key, tariff):
+            try:
+                envelope = run()
+            except Refusal as refusal:
+                if refusal.code != "insufficient_reference":
+                    raise
+                envelope = _refused(refusal, given)
+            if charge := metering.spend(context, context.key, tariff):
+                return _with_meta(envelope, {"credits": charge})
+        if tariff.usd is None:
+            raise metering.exhausted(context.key, tariff)
+        return _sold(run, context, context.key, name, tariff.usd, caller)
 
-    def _find(self, name: str) -> Operation:
-        operations = self.operations()
-        if name not in operations:
-            raise Refusal(
-                "not_found",
-                "No such tool is offered here.",
-                alternatives=[{"tool": offered} for offered in operations],
-            )
-        return operations[name]
 
-    @staticmethod
-    def _visible(toolsets: Sequence[str], read_only: bool) -> dict[str, Operation]:
-        check_toolsets(toolsets)
-        shown = set(toolsets or TOOLSETS) - (WRITING_TOOLSETS if read_only else set())
-        return {name: each for name, each in OPERATIONS.items() if each.toolset in shown}
+def _run(operation: Operation, context: Context, arguments: Arguments) -> Envelope:
+    answer = operation.run(context, arguments)
+    add_notation(answer.data, getattr(arguments, "odds_format", "decimal"))
+    envelope = answer_envelope(answer, verbose=getattr(arguments, "verbose", False))
+    if _is_too_large(envelope):
+        raise too_large()
+    return envelope
+
+
+def _sold(
+    run: Callable[[], Envelope], context: Context, key: Key, tool: str, usd: Decimal, caller: Caller
+) -> Envelope:
+    sale = Sale(context, key, tool, usd, caller.base_url, caller.payment)
+    with sale.paid():
+        envelope = run()
+    return _with_meta(envelope, {"payment": sale.settlement})
+
+
+def _refused(refusal: Refusal, given: Mapping[str, object]) -> Envelope:
+    envelope = refusal_envelope(refusal, verbose=given.get("verbose") in (True, "true"))
+    return refusal_envelope(too_large()) if _is_too_large(envelope) else envelope
+
+
+def _is_too_large(envelope: Envelope) -> bool:
+    return len(msgspec.json.encode(envelope)) > MAX_ANSWER_BYTES - _ROOM_FOR_META
+
+
+def _with_meta(envelope: Envelope, more: Mapping[str, object]) -> Envelope:
+    return envelope | {"meta": {**envelope.get("meta", {}), **more}} if more else envelope

@@ -9,6 +9,17 @@ from oddsdesk.operations.operation import Operation
 
 Schema = dict[str, Any]
 
+_TEXT, _OBJECTS = {"type": "string"}, {"type": "array", "items": {"type": "object"}}
+_REFUSAL: Schema = {
+    "ok": {"type": "boolean"},
+    "error": {"type": "string", "enum": list(get_args(Code))},
+    "message": _TEXT,
+    "alternatives": _OBJECTS,
+    "missing": _OBJECTS,
+    "meta": {"type": "object"},
+}
+REFUSAL_SCHEMA = {"type": "object", "properties": _REFUSAL, "required": ["ok", "error", "message"]}
+
 
 def input_schema(operation: Operation) -> Schema:
     schema = operation.arguments.model_json_schema()
@@ -24,23 +35,13 @@ def input_schema(operation: Operation) -> Schema:
 def output_schema(operation: Operation) -> Schema:
     """One object for answers and refusals, since some clients check a refusal against it too."""
     data = TypeAdapter(operation.data_type).json_schema(mode="serialization")
-    text, objects = {"type": "string"}, {"type": "array", "items": {"type": "object"}}
-    return {
-        "type": "object",
-        "properties": {
-            "ok": {"type": "boolean"},
-            "as_of": text,
-            "data": _flat(data, data.get("$defs", {}), keep_null=True),
-            "page": {"type": "object", "properties": {"next_cursor": text}},
-            "missing": objects,
-            "evidence": objects,
-            "meta": {"type": "object"},
-            "error": {"type": "string", "enum": list(get_args(Code))},
-            "message": text,
-            "alternatives": objects,
-        },
-        "required": ["ok"],
+    answer = {
+        "as_of": _TEXT,
+        "data": _flat(data, data.get("$defs", {}), keep_null=True),
+        "page": {"type": "object", "properties": {"next_cursor": _TEXT}},
+        "evidence": _OBJECTS,
     }
+    return {"type": "object", "properties": _REFUSAL | answer, "required": ["ok"]}
 
 
 def _flat(schema: Schema, definitions: Schema, *, keep_null: bool) -> Schema:

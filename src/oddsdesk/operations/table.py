@@ -1,8 +1,17 @@
 """Every operation, in the order in which it is listed."""
 
 from oddsdesk.operations.operation import Operation
+from oddsdesk.services.account.reports import (
+    NoArguments,
+    Pricing,
+    get_coverage,
+    get_usage,
+    price_list,
+)
+from oddsdesk.services.answers import Answer
 from oddsdesk.services.collect.following import set_recording
 from oddsdesk.services.collect.refresh import refresh_odds
+from oddsdesk.services.context import Context
 from oddsdesk.services.gate.listing import get_audit_trail, list_proposals
 from oddsdesk.services.gate.propose import propose_boost
 from oddsdesk.services.gate.publish import approve_proposal, publish_boost
@@ -17,7 +26,17 @@ from oddsdesk.services.odds.health import get_pipeline_health
 from oddsdesk.services.odds.outliers import find_outliers
 from oddsdesk.services.odds.prices import get_odds
 
-GATE = "gate"
+ACCOUNT, COLLECT, GATE = "account", "collect", "gate"
+
+_HISTORY_USD = "0.05"
+
+
+def get_pricing(context: Context, _: NoArguments) -> Answer[Pricing]:
+    """Here and not among the services, because it reads this table."""
+    settings = context.settings
+    tariffs = (each.tariff(settings) for each in _OPERATIONS if each.toolset != COLLECT)
+    return Answer(price_list(settings, tariffs), context.clock())
+
 
 _OPERATIONS = (
     Operation(
@@ -76,26 +95,30 @@ _OPERATIONS = (
         "history",
         "Use before relying on history: what is held for a sport or an event, from when to when, "
         "and the gaps.",
+        per_call_usd=_HISTORY_USD,
     ),
     Operation(
         get_ticks,
         "history",
         "Use to see how a line moved: each price change and withdrawal, oldest first.",
+        per_call_usd=_HISTORY_USD,
     ),
     Operation(
         get_snapshot,
         "history",
         "Use to see every book's prices exactly as they were known at a past moment.",
+        per_call_usd=_HISTORY_USD,
     ),
     Operation(
         get_opening_closing,
         "history",
         "Use for first-seen and closing prices and line moves, by book and fair. With odds, "
         "outcome and line, it gives a bet's closing line value.",
+        per_call_usd=_HISTORY_USD,
     ),
     Operation(
         refresh_odds,
-        "collect",
+        COLLECT,
         "Use when held prices are old or absent: fetches a sport or an event from The Odds API "
         "now. It spends market types x regions credits of the operator's budget.",
         writes=True,
@@ -104,7 +127,7 @@ _OPERATIONS = (
     ),
     Operation(
         set_recording,
-        "collect",
+        COLLECT,
         "Use to start or stop following a sport or an event, so that its line history and closing "
         "prices are recorded within the credit budget.",
         writes=True,
@@ -150,8 +173,25 @@ _OPERATIONS = (
         "Use to see every attempt at the gate and its outcome, refusals included.",
         credits=0,
     ),
+    Operation(
+        get_coverage,
+        ACCOUNT,
+        "Use when a call is forbidden or finds nothing: this key's toolsets and sources.",
+        credits=0,
+    ),
+    Operation(
+        get_usage,
+        ACCOUNT,
+        "Use to see what this key has spent, by tool, and the credits that it has left.",
+        credits=0,
+    ),
+    Operation(
+        get_pricing,
+        ACCOUNT,
+        "Use to see what each tool costs in credits or by the call, and how to pay with x402.",
+        credits=0,
+    ),
 )
 
 OPERATIONS = {operation.name: operation for operation in _OPERATIONS}
 TOOLSETS = tuple(dict.fromkeys(operation.toolset for operation in _OPERATIONS))
-WRITING_TOOLSETS = {operation.toolset for operation in _OPERATIONS if operation.writes}

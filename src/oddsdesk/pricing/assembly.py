@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from math import isfinite
 from typing import NamedTuple
 
-from oddsdesk.model.markets import H2H, family_of
+from oddsdesk.model.markets import H2H, family_of, has_one_winner
 from oddsdesk.model.quotes import AWAY, DRAW, HOME, NO, OVER, SIDES, UNDER, YES, Reason, own_line
 from oddsdesk.model.sources import source_of
 from oddsdesk.model.sports import always_three_way
@@ -41,11 +41,14 @@ class Market(NamedTuple):
     fault: Reason | None
 
 
-def assemble(sport: str, market_type: str, source: str, prices: Iterable[Price]) -> list[Market]:
+def assemble(
+    sport: str, market_type: str, source: str, prices: Iterable[Price], *, has_draw: bool = False
+) -> list[Market]:
     """Home at -1.5 pairs with away at +1.5, and never with away at -1.5."""
     groups: dict[tuple[str | None, float | None], list[Price]] = {}
     for price in prices:
         groups.setdefault((price.subject, own_line(price.outcome, price.line)), []).append(price)
+    has_draw |= "3_way" in market_type or (market_type == H2H and always_three_way(sport))
     markets = []
     for (subject, line), group in groups.items():
         valid = {p.outcome: p.odds for p in group if p.odds and 1 < p.odds <= MAX_ODDS}
@@ -55,7 +58,7 @@ def assemble(sport: str, market_type: str, source: str, prices: Iterable[Price])
             _fault_of_origin(market_type, source)
             or _fault_of_prices(group, valid)
             or _fault_of_line(market_type, line)
-            or _fault_of_outcomes(sport, market_type, outcomes)
+            or _fault_of_outcomes(market_type, outcomes, has_draw)
             or _fault_of_margin(source, odds)
         )
         finite_line = line + 0.0 if line is not None and isfinite(line) else None
@@ -96,7 +99,9 @@ def _fault_of_line(market_type: str, line: float | None) -> Reason | None:
     return None
 
 
-def _fault_of_outcomes(sport: str, market_type: str, outcomes: tuple[str, ...]) -> Reason | None:
+def _fault_of_outcomes(
+    market_type: str, outcomes: tuple[str, ...], has_draw: bool
+) -> Reason | None:
     family = family_of(market_type)
     if family != "other" and not _ALLOWED[family].issuperset(outcomes):
         return "unknown_outcome"
@@ -105,8 +110,9 @@ def _fault_of_outcomes(sport: str, market_type: str, outcomes: tuple[str, ...]) 
         return "one_sided" if ladder else "incomplete"
     if outcomes not in _WHOLE and all(outcome in SIDES for outcome in outcomes):
         return "incomplete"
-    needs_draw = "3_way" in market_type or (market_type == H2H and always_three_way(sport))
-    return "incomplete" if needs_draw and DRAW not in outcomes else None
+    if outcomes not in _WHOLE and not has_one_winner(market_type):
+        return "several_winners"
+    return "incomplete" if has_draw and DRAW not in outcomes else None
 
 
 def _fault_of_margin(source: str, odds: tuple[float, ...]) -> Reason | None:

@@ -12,6 +12,7 @@ from oddsdesk.model.time import Instant
 from oddsdesk.pricing.assembly import outcome_order
 
 _OTHER_SIDE = {HOME: AWAY, AWAY: HOME}
+_ROUNDING = 0.00999  # Between American odds and the same price cut to two decimal places.
 
 
 def standing_quotes(sightings: Iterable[StoredSighting], away: str | None) -> list[Standing]:
@@ -30,8 +31,10 @@ def standing_quotes(sightings: Iterable[StoredSighting], away: str | None) -> li
                 if not covers(sighting.scope, item.sighting.scope, item.quote.source)
             ]
             for key, items in _by_source(sighting, away).items():
-                if key not in arrived or _last_seen(items) >= _last_seen(arrived[key]):
+                if key not in arrived or _last_seen(items) > _last_seen(arrived[key]):
                     arrived[key] = items
+                elif _last_seen(items) == _last_seen(arrived[key]):
+                    arrived[key] = [_unless_disputed(item, arrived[key]) for item in items]
         held = [item for item in held if _book_of(item.quote) not in arrived]
         held += [item for items in arrived.values() for item in items]
     return _in_one_spelling(held) if len({id(item.sighting) for item in held}) > 1 else held
@@ -79,6 +82,22 @@ def _in_one_spelling(held: list[Standing]) -> list[Standing]:
         outcomes = tuple(usual[fold(name)] for name in quote.outcomes)
         respelt.append(Standing(replace(quote, subject=subject, outcomes=outcomes), sighting))
     return respelt
+
+
+def _unless_disputed(item: Standing, rivals: list[Standing]) -> Standing:
+    """Two captures that give one book two prices for the same moment cannot both be right."""
+    quote = item.quote
+    for rival, _ in rivals:
+        if (rival.line, rival.outcomes, rival.seen_at) != (
+            quote.line,
+            quote.outcomes,
+            quote.seen_at,
+        ):
+            continue
+        apart = max(abs(ours - theirs) for ours, theirs in zip(quote.odds, rival.odds, strict=True))
+        if apart > _ROUNDING or rival.fault == "conflicting_prices":
+            return item._replace(quote=replace(quote, fault="conflicting_prices"))
+    return item
 
 
 def _last_seen(items: list[Standing]) -> Instant:

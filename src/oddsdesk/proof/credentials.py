@@ -1,4 +1,4 @@
-"""Passphrases and tokens. Only their hashes are stored."""
+"""Passphrases, tokens and API keys. Only their hashes are stored."""
 
 import hashlib
 import hmac
@@ -6,10 +6,12 @@ import re
 import secrets
 import unicodedata
 
+KEY_PREFIX = "odk_"
+
 _SCRYPT = (2**15, 8, 3)  # N, r and p: 32 MiB and about a quarter of a second a guess.
 _TOKEN_BYTES = 24
 _TOKEN = re.compile(
-    rf"(odt_)?(?<![0-9a-f])[0-9a-f]{{{2 * _TOKEN_BYTES}}}(?![0-9a-f])", re.IGNORECASE
+    rf"(od[tk]_)?(?<![0-9a-f])[0-9a-f]{{{2 * _TOKEN_BYTES}}}(?![0-9a-f])", re.IGNORECASE
 )
 
 
@@ -34,6 +36,15 @@ def hash_token(token: str, bound_to: str) -> str:
 
 def token_matches(token: str, bound_to: str, stored: str | None) -> bool:
     return hmac.compare_digest(hash_token(token, bound_to), stored or "")
+
+
+def new_key() -> str:
+    return f"{KEY_PREFIX}{secrets.token_hex(_TOKEN_BYTES)}"
+
+
+def hash_key(key: str) -> str:
+    """A key is too long to guess, so a fast hash is enough."""
+    return hashlib.sha256(key.encode(errors="surrogatepass")).hexdigest()
 
 
 def without_tokens(text: str) -> str:

@@ -21,7 +21,8 @@ from pydantic import (
 
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Missing, Refusal
-from oddsdesk.model.settings import faults_of, split_names
+from oddsdesk.model.setting_types import split_names
+from oddsdesk.model.settings import faults_of
 from oddsdesk.model.time import Instant, parse_instant, to_instant
 
 DEFAULT_LIMIT = 10
@@ -52,6 +53,12 @@ Names = Annotated[list[Text], BeforeValidator(split_names), Field(max_length=100
 AnyCase = BeforeValidator(lowered)
 
 
+def _texts_in(value: object) -> list[str]:
+    return [
+        each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)
+    ]
+
+
 class Arguments(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, str_strip_whitespace=True
@@ -65,6 +72,8 @@ class Arguments(BaseModel):
             known = cls.model_fields.get(name)
             if known and isinstance(value, bool) and known.annotation is not bool:
                 raise ValueError(f"{name} cannot be true or false")
+            if known and any("\0" in text for text in _texts_in(value)):
+                raise ValueError(f"{name} cannot hold a NUL character")
         return {name: value for name, value in given.items() if value not in (None, "")}
 
     @classmethod

@@ -1,9 +1,12 @@
 """What a service works with. Each part is opened at first use, so that a server starts quickly."""
 
 import threading
+from copy import copy
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
+from oddsdesk.model.access import EVERYTHING, LOCAL, Key
 from oddsdesk.model.settings import CONFIG_FILE, Settings, default_home, load_settings
 from oddsdesk.model.time import Clock, system_clock
 
@@ -11,56 +14,81 @@ if TYPE_CHECKING:
     from oddsdesk.net.http import Http
     from oddsdesk.store.home import Store
 
-LOCAL = "local"
-"""The namespace of whoever has the home folder itself."""
+
+@dataclass
+class _Shared:
+    """What every caller's context on one home has in common."""
+
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    store: "Store | None" = None
+    http: "Http | None" = None
+    settings: tuple[object, Settings] | None = None
 
 
 class Context:
-    def __init__(
-        self, home: Path | None = None, clock: Clock = system_clock, namespace: str = LOCAL
-    ) -> None:
+    """It begins as the operator's, who sees everything."""
+
+    def __init__(self, home: Path | None = None, clock: Clock = system_clock) -> None:
         self.home = home or default_home()
         self.clock = clock
-        self.namespace = namespace
-        self._lock = threading.Lock()
-        self._store: Store | None = None
-        self._http: Http | None = None
-        self._settings: tuple[object, Settings] | None = None
+        self.namespace = LOCAL
+        self.key: Key | None = None
+        self.sight = EVERYTHING
+        self._config_path = self.home / CONFIG_FILE
+        self._shared = _Shared()
+
+    def acting_for(self, key: Key) -> Self:
+        context = self.as_operator(key.namespace)
+        context.key, context.sight = key, key.sight
+        return context
+
+    def as_operator(self, namespace: str = LOCAL) -> Self:
+        """For the desk's own work, such as fetching, which no caller's grants may shape."""
+        context = copy(self)
+        context.namespace, context.key, context.sight = namespace, None, EVERYTHING
+        return context
+
+    @property
+    def is_own(self) -> bool:
+        """The caller is the operator, or of a namespace that the operator calls their own."""
+        return self.key is None or self.key.is_own
 
     @property
     def settings(self) -> Settings:
         """Read again when `config.toml` changes, so that a running server sees a new key."""
         try:
-            status = (self.home / CONFIG_FILE).stat()
+            status = self._config_path.stat()
             version: object = (status.st_ino, status.st_mtime_ns, status.st_size)
         except OSError:
             version = None
-        if self._settings is None or self._settings[0] != version:
-            self._settings = version, load_settings(self.home)
-        return self._settings[1]
+        known = self._shared.settings
+        if known is None or known[0] != version:
+            known = self._shared.settings = version, load_settings(self.home)
+        return known[1]
 
     @property
     def store(self) -> "Store":
-        with self._lock:
-            if self._store is None:
+        with self._shared.lock:
+            if self._shared.store is None:
                 from oddsdesk.store.home import Store
 
-                self._store = Store(self.home, self.namespace)
-            return self._store
+                self._shared.store = Store.open(self.home, self.settings)
+            return self._shared.store.seen_by(self.namespace, self.sight)
 
     @property
     def http(self) -> "Http":
-        with self._lock:
-            if self._http is None:
+        with self._shared.lock:
+            if self._shared.http is None:
                 from oddsdesk.net.http import Http
 
-                self._http = Http()
-            return self._http
+                self._shared.http = Http()
+            return self._shared.http
 
     def close(self) -> None:
-        with self._lock:
-            if self._store:
-                self._store.database.close()
-            if self._http:
-                self._http.close()
-            self._store = self._http = None
+        shared = self._shared
+        with shared.lock:
+            if shared.store:
+                shared.store.database.close()
+            if shared.http:
+                shared.http.close()
+            shared.store = shared.http = None

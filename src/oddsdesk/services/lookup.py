@@ -45,7 +45,13 @@ def header_of(event: Event) -> EventHeader:
 
 def emptiness(db: "Transaction") -> list[Missing]:
     """An empty store must never look like "there are none"."""
-    return [] if db.events.any() else [Missing(what="all data", why=HOW_TO_FILL)]
+    return [] if db.events.any() else [Missing(what="all data", why=_why_empty(db))]
+
+
+def _why_empty(db: "Transaction") -> str:
+    if db.events.sight.is_whole:
+        return HOW_TO_FILL
+    return "Nothing is held from the sources that this key may read. See get_coverage."
 
 
 def search_words(query: str) -> list[str]:
@@ -60,7 +66,7 @@ def find_event(
     event = db.events.get(event_id, now)
     if event is None:
         if not db.events.any():
-            raise Refusal("not_found", HOW_TO_FILL)
+            raise Refusal("not_found", _why_empty(db))
         words = search_words(event_id)
         named = db.events.search(now, words=words, limit=5) if words else []
         raise Refusal(

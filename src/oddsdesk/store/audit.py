@@ -9,6 +9,10 @@ from oddsdesk.store.rows import OwnQueries
 
 
 class Audit(OwnQueries):
+    def namespaces(self) -> list[str]:
+        """All that have used the gate, not only this one."""
+        return sorted(self.connection.scalars(select(audit_heads.c.namespace)))
+
     def head(self) -> str | None:
         own = audit_heads.c.namespace == self.namespace
         return self._text(select(audit_heads.c.head).where(own))

@@ -2,21 +2,21 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import bindparam, func, select, update
+from sqlalchemy import bindparam, func, null, select, update
 
 from oddsdesk.model.quotes import Evidence, Reason
 from oddsdesk.model.records import FeedTotals, KeptOut, KnownCapture, SourceTotals
 from oddsdesk.model.time import Instant
 from oddsdesk.store.gate_schema import citations
-from oddsdesk.store.rows import Queries
 from oddsdesk.store.schema import captures, kept_out, sport_titles, tallies
+from oddsdesk.store.sight import Conditions, SeenQueries, among, seen_captures, seen_tallies
 
 _KNOWN = select(
     captures.c.captured_at, captures.c.read_as, captures.c.pruned_at.is_not(None)
 ).where(captures.c.sha256 == bindparam("sha256"), captures.c.visible)
 
 
-class Captures(Queries):
+class Captures(SeenQueries):
     def known(self, sha256: str) -> list[KnownCapture]:
         return [KnownCapture(*row) for row in self.connection.execute(_KNOWN, {"sha256": sha256})]
 
@@ -48,7 +48,11 @@ class Captures(Queries):
     def feed_totals(self) -> list[FeedTotals]:
         at = captures.c.captured_at
         totals = select(captures.c.feed, func.count(), func.min(at), func.max(at))
-        grouped = totals.where(captures.c.visible).group_by("feed").order_by("feed")
+        grouped = (
+            totals.where(captures.c.visible, *seen_captures(self.sight))
+            .group_by("feed")
+            .order_by("feed")
+        )
         return [FeedTotals(*row) for row in self.connection.execute(grouped)]
 
     def source_totals(self, sport: str | None = None) -> list[SourceTotals]:
@@ -63,6 +67,7 @@ class Captures(Queries):
             )
             .join(captures)
             .where(captures.c.visible, *([tallies.c.sport == sport] if sport else []))
+            .where(*seen_tallies(self.sight))
             .group_by("source", "feed")
             .order_by("source", "feed")
         )
@@ -74,6 +79,7 @@ class Captures(Queries):
             select(func.min(tallies.c.first_seen_at), captures.c.sha256, captures.c.captured_at)
             .join(captures)
             .where(captures.c.visible, captures.c.feed == feed, tallies.c.sport == sport)
+            .where(*seen_tallies(self.sight))
             .group_by(captures.c.id)
             .order_by(captures.c.captured_at, captures.c.sha256)
         )
@@ -82,30 +88,40 @@ class Captures(Queries):
 
     def last_seen_by_sport(self) -> dict[str, Instant]:
         seen = select(tallies.c.sport, func.max(tallies.c.last_seen_at)).join(captures)
-        rows = self.connection.execute(seen.where(captures.c.visible).group_by("sport"))
+        rows = self.connection.execute(
+            seen.where(captures.c.visible, *seen_tallies(self.sight)).group_by("sport")
+        )
         return dict(rows.all())
 
     def sport_titles(self) -> dict[str, str]:
         titles = select(sport_titles.c.sport, func.min(sport_titles.c.title)).join(captures)
-        rows = self.connection.execute(titles.where(captures.c.visible).group_by("sport"))
+        rows = self.connection.execute(
+            titles.where(captures.c.visible, *seen_captures(self.sight)).group_by("sport")
+        )
         return dict(rows.all())
 
     def kept_out_counts(self, event_id: str | None) -> dict[Reason, int]:
-        counts = select(kept_out.c.reason, func.count()).join(captures).where(captures.c.visible)
+        counts = select(kept_out.c.reason, func.count()).join(captures).where(*self._seen_kept_out)
         if event_id:
             counts = counts.where(kept_out.c.event_id == event_id)
         return dict(self.connection.execute(counts.group_by("reason")).all())
 
     def kept_out(
         self, reason: Reason | None, event_id: str | None, offset: int, limit: int
-    ) -> list[tuple[KeptOut, str, Evidence]]:
+    ) -> list[tuple[KeptOut, str | None, Evidence]]:
         """Newest first, each with its capture's origin."""
         fields = [kept_out.c[name] for name in KeptOut._fields]
+        # A file's name may be a source's.
+        origin = captures.c.origin if self.sight.is_whole else null()
         entries = (
-            select(*fields, captures.c.origin, captures.c.sha256, captures.c.feed)
+            select(*fields, origin.label("origin"), captures.c.sha256, captures.c.feed)
             .join(captures)
-            .where(captures.c.visible)
-            .order_by(kept_out.c.known_at.desc(), captures.c.sha256, *fields)
+            .where(*self._seen_kept_out)
+            .order_by(
+                kept_out.c.known_at.desc(),
+                captures.c.sha256,
+                *(field.nulls_first() for field in fields),
+            )
             .offset(offset)
             .limit(limit)
         )
@@ -116,4 +132,14 @@ class Captures(Queries):
         return [
             (KeptOut(*row[: len(fields)]), row.origin, Evidence(row.sha256, row.feed, row.known_at))
             for row in self.connection.execute(entries)
+        ]
+
+    @property
+    def _seen_kept_out(self) -> Conditions:
+        """A row that could not be read has no known source, so it needs them all."""
+        feeds, sources = self.sight.feeds, self.sight.sources
+        return [
+            captures.c.visible,
+            *among(captures.c.feed, feeds),
+            *among(kept_out.c.source, sources),
         ]

@@ -35,7 +35,7 @@ class Database:
             raise
 
     @contextmanager
-    def transaction(self, *, write: bool) -> Iterator[Connection]:
+    def transaction(self, *, write: bool, alone: bool = True) -> Iterator[Connection]:
         """A read sees one state throughout. A write holds the only write lock from its start."""
         try:
             with self._engine.connect() as connection:

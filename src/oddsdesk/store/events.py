@@ -1,6 +1,7 @@
 """Events as they are known now, and as they were known at any earlier moment."""
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import (
@@ -17,12 +18,14 @@ from sqlalchemy import (
     select,
 )
 
+from oddsdesk.model.access import Sight
 from oddsdesk.model.events import Event, Status
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.records import SportTotals
 from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant
-from oddsdesk.store.rows import Queries, in_chunks
+from oddsdesk.store.rows import in_chunks
 from oddsdesk.store.schema import captures, events, listings
+from oddsdesk.store.sight import SeenQueries, seen_events
 
 _SLIDE = HOUR
 _MARKETS_MAY_CLOSE_EARLY = 15 * MINUTE
@@ -62,8 +65,6 @@ _status = case(
     else_="finished",
 )
 _EVENTS = select(*(events.c[name] for name in Event._fields[:-1]), _status.label("status"))
-_BY_ID = _EVENTS.where(events.c.event_id == bindparam("id"))
-_BY_FEED_KEY = _EVENTS.where(events.c.feed_key == bindparam("id"))
 
 _ACCOUNT = ("name", "home", "away", "starts_at", "start_is_date_only")
 # The hash settles ties, so that the order of imports cannot.
@@ -77,10 +78,10 @@ _LISTING_THEN = (
 )
 
 
-class Events(Queries):
+class Events(SeenQueries):
     def get(self, event_id: str, now: Instant) -> Event | None:
         """Takes the feed's own id too."""
-        query = _BY_ID if event_id.startswith("evt_") else _BY_FEED_KEY
+        query = _one_event("event_id" if event_id.startswith("evt_") else "feed_key", self.sight)
         row = self.connection.execute(query, {"id": event_id, "now": now}).first()
         return Event._make(row) if row else None
 
@@ -117,6 +118,7 @@ class Events(Queries):
         """Live and upcoming events by start, then the others from the latest back."""
         text = events.c.search_text + " " + events.c.sport
         conditions = [text.contains(word, autoescape=True) for word in words]
+        conditions += seen_events(self.sight)
         if sport:
             conditions.append(events.c.sport == sport)
         if feed:
@@ -135,7 +137,8 @@ class Events(Queries):
         return [Event._make(row) for row in self.connection.execute(found, {"now": now})]
 
     def any(self) -> bool:
-        return self.connection.execute(select(events.c.event_id).limit(1)).first() is not None
+        found = select(events.c.event_id).where(*seen_events(self.sight))
+        return self._text(found.limit(1)) is not None
 
     def sport_totals(self, now: Instant) -> list[SportTotals]:
         start = events.c.starts_at
@@ -143,7 +146,11 @@ class Events(Queries):
         totals = select(
             events.c.sport, events.c.feed, func.count(), upcoming, func.min(start), func.max(start)
         )
-        grouped = totals.group_by("sport", "feed").order_by("sport", "feed")
+        grouped = (
+            totals.where(*seen_events(self.sight))
+            .group_by("sport", "feed")
+            .order_by("sport", "feed")
+        )
         return [SportTotals(*row) for row in self.connection.execute(grouped, {"now": now})]
 
     def derive(self, event_ids: Iterable[str]) -> None:
@@ -153,6 +160,11 @@ class Events(Queries):
             derived = _derived(chunk)
             names = list(derived.selected_columns.keys())
             self.connection.execute(events.insert().from_select(names, derived))
+
+
+@lru_cache(maxsize=256)
+def _one_event(by: str, sight: Sight) -> Select[*tuple[Any, ...]]:
+    return _EVENTS.where(events.c[by] == bindparam("id"), *seen_events(sight))
 
 
 def _derived(event_ids: list[str]) -> Select[*tuple[Any, ...]]:

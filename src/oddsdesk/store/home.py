@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from sqlalchemy import Connection
 
+from oddsdesk.model.access import EVERYTHING, LOCAL, Sight
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.settings import SIGNING_KEY_FILE
+from oddsdesk.model.settings import Settings
+from oddsdesk.store.accounts import Keys, Payments
 from oddsdesk.store.audit import Audit
 from oddsdesk.store.captures import Captures
 from oddsdesk.store.collection import Calls, Follows
@@ -23,23 +27,38 @@ from oddsdesk.store.staging import Staging
 
 
 class Transaction:
-    def __init__(self, connection: Connection, namespace: str) -> None:
+    def __init__(self, connection: Connection, namespace: str, sight: Sight) -> None:
+        self._connection, self._namespace = connection, namespace
         self.approvers = Approvers(connection, namespace)
         self.audit = Audit(connection, namespace)
         self.calls = Calls(connection)
-        self.captures = Captures(connection)
+        self.captures = Captures(connection, sight)
         self.cards = Cards(connection, namespace)
-        self.events = Events(connection)
+        self.events = Events(connection, sight)
         self.follows = Follows(connection)
+        self.keys = Keys(connection)
         self.leases = Leases(connection)
         self.outbox = Outbox(connection, namespace)
+        self.payments = Payments(connection)
         self.proposals = Proposals(connection, namespace)
-        self.sightings = Sightings(connection)
+        self.sightings = Sightings(connection, sight)
         self.staging = Staging(connection)
 
+    def seen_by_operator(self) -> "Transaction":
+        """The same transaction with nothing hidden, for what no answer will show."""
+        return Transaction(self._connection, self._namespace, EVERYTHING)
 
+
+@dataclass(frozen=True)
 class Store:
-    def __init__(self, home: Path, namespace: str) -> None:
+    database: Database
+    files: CaptureFiles
+    signing_key: SigningKeyFile
+    namespace: str = LOCAL
+    sight: Sight = EVERYTHING
+
+    @classmethod
+    def open(cls, home: Path, settings: Settings) -> Self:
         try:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
@@ -47,18 +66,24 @@ class Store:
                 "not_configured",
                 f"The home folder {home} cannot be made: {error.strerror}. Set ODDSDESK_HOME.",
             ) from None
-        self.database = Database(home / DATABASE_FILE)
-        self.files = CaptureFiles(home / CAPTURES_FOLDER)
-        self.signing_key = SigningKeyFile(home / SIGNING_KEY_FILE)
-        self.namespace = namespace
+        files = CaptureFiles(home / CAPTURES_FOLDER)
+        return cls(
+            Database(home / DATABASE_FILE), files, SigningKeyFile(settings.signing_key_path(home))
+        )
+
+    def seen_by(self, namespace: str, sight: Sight) -> "Store":
+        return Store(self.database, self.files, self.signing_key, namespace, sight)
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
         with self.database.transaction(write=False) as connection:
-            yield Transaction(connection, self.namespace)
+            yield Transaction(connection, self.namespace, self.sight)
 
     @contextmanager
-    def write(self) -> Iterator[Transaction]:
-        """Other writers wait for this one, so nothing slow belongs inside it."""
-        with self.database.transaction(write=True) as connection:
-            yield Transaction(connection, self.namespace)
+    def write(self, *, alone: bool = True) -> Iterator[Transaction]:
+        """Other writers wait for this one, so nothing slow belongs inside it.
+
+        A write whose every statement is safe by itself need not be `alone`.
+        """
+        with self.database.transaction(write=True, alone=alone) as connection:
+            yield Transaction(connection, self.namespace, self.sight)

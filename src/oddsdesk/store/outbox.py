@@ -19,7 +19,7 @@ class Outbox(OwnQueries):
     def add(self, message: Message, now: Instant) -> None:
         self._insert(outbox, [{"namespace": self.namespace, "due_at": now, **message._asdict()}])
 
-    def next_due(self, now: Instant, proposal_id: str | None = None) -> Message | None:
+    def next_due(self, now: Instant, proposal_id: str | None, *, can_post: bool) -> Message | None:
         """A boost's withdrawal waits for the boost."""
         earlier = outbox.alias("earlier")
         is_blocked = exists().where(
@@ -28,6 +28,8 @@ class Outbox(OwnQueries):
             earlier.c.delivered_at.is_(None),
         )
         due = _MESSAGES.where(self._waiting, outbox.c.due_at <= now, ~is_blocked)
+        if not can_post:
+            due = due.where(~outbox.c.to_webhook)
         if proposal_id:
             due = due.where(outbox.c.proposal_id == proposal_id)
         row = self.connection.execute(due.limit(1)).first()
@@ -54,6 +56,9 @@ class Cards(OwnQueries):
 
     def get(self, card_id: str) -> Card | None:
         return self._first(cards.c.id == card_id)
+
+    def namespace_of(self, card_id: str) -> str | None:
+        return self._text(select(cards.c.namespace).where(cards.c.id == card_id))
 
     def next_outdated(self, now: Instant) -> Card | None:
         """One that is unsent while its proposal is pending, or that shows an earlier status."""

@@ -1,6 +1,6 @@
 """Proposals, boosts and approvers."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from decimal import Decimal
 from typing import Any
 
@@ -19,6 +19,7 @@ class Proposals(OwnQueries):
         fixed = {
             "id": proposal.id,
             "namespace": self.namespace,
+            "event_id": proposal.terms.event_id,
             "terms": msgspec.json.encode(proposal.terms).decode(),
             "liability": int(proposal.liability * 100),
         }
@@ -41,6 +42,12 @@ class Proposals(OwnQueries):
 
     def holding_liability(self) -> list[Proposal]:
         return self._find(proposals.c.holds_liability)
+
+    def published_on(self, event_ids: Collection[str]) -> list[Proposal]:
+        return self._find(proposals.c.event_id.in_(event_ids) & (proposals.c.status == "published"))
+
+    def namespace_of(self, proposal_id: str) -> str | None:
+        return self._text(select(proposals.c.namespace).where(proposals.c.id == proposal_id))
 
     def newest(
         self, status: ProposalStatus | None, before: int | None, limit: int

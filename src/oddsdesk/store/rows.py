@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from sqlalchemy import Connection, Select, Table
+from sqlalchemy import Connection, Executable, Table
 from sqlalchemy.dialects import sqlite
+
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql
 
 END_OF_TIME = 2**62
 _VARIABLES_A_STATEMENT = 500
@@ -18,7 +21,7 @@ T = TypeVar("T")
 class Queries:
     connection: Connection
 
-    def _text(self, found: Select[Any]) -> str | None:
+    def _text(self, found: Executable) -> str | None:
         text: str | None = self.connection.scalar(found)
         return text
 
@@ -29,7 +32,9 @@ class Queries:
     def _insert_new(self, table: Table, rows: Sequence[dict[str, Any]]) -> None:
         """Rows whose key is there already are passed over."""
         if rows:
-            self.connection.execute(sqlite.insert(table).on_conflict_do_nothing(), rows)
+            self.connection.execute(
+                insert_for(self.connection, table).on_conflict_do_nothing(), rows
+            )
 
 
 @dataclass(slots=True)
@@ -37,6 +42,15 @@ class OwnQueries(Queries):
     """Queries that see and change the rows of one namespace alone."""
 
     namespace: str
+
+
+def insert_for(connection: Connection, table: Table) -> "sqlite.Insert | postgresql.Insert":
+    """Both databases have ON CONFLICT, but SQLAlchemy offers it by dialect."""
+    if connection.dialect.name == "sqlite":
+        return sqlite.insert(table)
+    from sqlalchemy.dialects import postgresql
+
+    return postgresql.insert(table)
 
 
 def in_chunks(items: Iterable[T], size: int = _VARIABLES_A_STATEMENT) -> Iterator[list[T]]:

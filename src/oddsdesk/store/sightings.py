@@ -1,16 +1,20 @@
 """Reading quotes back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 import msgspec
-from sqlalchemy import Row, and_, bindparam, exists, func, select
+from sqlalchemy import Row, Select, and_, bindparam, exists, false, func, or_, select
 
+from oddsdesk.model.access import Sight
 from oddsdesk.model.markets import market_order
 from oddsdesk.model.quotes import Evidence, Quote, StoredSighting
+from oddsdesk.model.scopes import source_in
 from oddsdesk.model.time import Instant
-from oddsdesk.store.rows import END_OF_TIME, Queries
+from oddsdesk.store.rows import END_OF_TIME
 from oddsdesk.store.schema import captures, events, scopes, sightings
+from oddsdesk.store.sight import SeenQueries, among, seen_events
 
 _decode = msgspec.json.Decoder(list[Quote]).decode
 
@@ -52,18 +56,13 @@ _TIMES = (
     .order_by(sightings.c.known_at.desc())
     .limit(bindparam("limit"))
 )
-_MARKET_TYPES = (
-    select(scopes.c.market_type)
-    .where(scopes.c.event_id == bindparam("event_id"), exists(_known_by_then))
-    .distinct()
-)
 
 
-class Sightings(Queries):
+class Sightings(SeenQueries):
     def latest(self, event_id: str, market_type: str, until: Instant) -> list[StoredSighting]:
         """Each scope's last sighting by then (all of them, where captures tie), oldest first."""
         parameters = {"event_id": event_id, "type": market_type, "until": until}
-        return [_sighting(row) for row in self.connection.execute(_LATEST, parameters)]
+        return list(self._seen(self.connection.execute(_LATEST, parameters)))
 
     def between(
         self, event_id: str, market_type: str, since: Instant | None, until: Instant
@@ -75,7 +74,7 @@ class Sightings(Queries):
             "since": -END_OF_TIME if since is None else since,
             "until": until,
         }
-        return map(_sighting, self.connection.execute(_BETWEEN, parameters).all())
+        return self._seen(self.connection.execute(_BETWEEN, parameters).all())
 
     def times_before(
         self, event_id: str, market_type: str, until: Instant, limit: int
@@ -85,7 +84,9 @@ class Sightings(Queries):
         return list(self.connection.scalars(_TIMES, parameters))
 
     def market_types(self, event_id: str, until: Instant) -> list[str]:
-        found = self.connection.scalars(_MARKET_TYPES, {"event_id": event_id, "until": until})
+        found = self.connection.scalars(
+            _market_types(self.sight), {"event_id": event_id, "until": until}
+        )
         return sorted(found, key=market_order)
 
     def with_several_scopes(self, limit: int) -> list[str]:
@@ -93,11 +94,33 @@ class Sightings(Queries):
         several = (
             select(scopes.c.event_id).group_by("event_id", "market_type").having(func.count() > 1)
         )
-        latest = select(events.c.event_id).where(events.c.event_id.in_(several))
+        latest = select(events.c.event_id).where(
+            events.c.event_id.in_(several), *seen_events(self.sight)
+        )
         ordered = latest.order_by(events.c.starts_at.desc(), events.c.event_id).limit(limit)
         return list(self.connection.scalars(ordered))
 
+    def _seen(self, rows: Iterable[Row[*tuple[Any, ...]]]) -> Iterator[StoredSighting]:
+        """One that is left with no quote stays, since it may withdraw a source that is in sight."""
+        sight = self.sight
+        for scope, timing, home, text, sha256, feed, known_at in rows:
+            if not sight.has_feed(feed):
+                continue
+            quotes = _decode(text)
+            if sight.sources is not None:
+                if source_in(scope) not in (None, *sight.sources):
+                    continue
+                quotes = [quote for quote in quotes if quote.source in sight.sources]
+            yield StoredSighting(scope, timing, home, quotes, Evidence(sha256, feed, known_at))
 
-def _sighting(row: Row[*tuple[Any, ...]]) -> StoredSighting:
-    scope, timing, home, quotes, sha256, feed, known_at = row
-    return StoredSighting(scope, timing, home, _decode(quotes), Evidence(sha256, feed, known_at))
+
+@lru_cache(maxsize=256)
+def _market_types(sight: Sight) -> Select[str]:
+    known = _known_by_then.where(*among(_its_capture.c.feed, sight.feeds))
+    if sight.sources is not None:
+        openings = (f'["{source}",' for source in sorted(sight.sources))  # Of a stored quote.
+        known = known.where(
+            or_(false(), *(_earlier.c.quotes.contains(o, autoescape=True) for o in openings))
+        )
+    own = scopes.c.event_id == bindparam("event_id")
+    return select(scopes.c.market_type).where(own, exists(known)).distinct()

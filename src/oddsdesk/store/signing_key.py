@@ -22,7 +22,8 @@ class SigningKeyFile:
         if not isinstance(key, SigningKey):
             raise Refusal(
                 "not_configured",
-                f"The signing key {self.path} cannot be read. Restore it from a backup.",
+                f"The signing key {self.path} cannot be read. Restore it from a backup, or "
+                "copy it from another server on this database.",
             )
         return key
 

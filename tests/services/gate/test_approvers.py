@@ -119,3 +119,21 @@ def test_a_passphrase_can_be_changed_but_not_to_a_short_one(gate):
     assert outcome_of(*change, lambda: "short") == "invalid_argument"
     assert outcome_of(*change, lambda: NEW) == "ok"
     assert approve(gate, gate.pending(), typing(NEW)) == "ok"
+
+
+def test_removing_an_approver_voids_their_unpublished_approvals(gate):
+    add_approver(gate.context, "deputy", None, typing(PASSPHRASE), lambda: NEW)
+    approved = gate.approved()
+
+    remove_approver(gate.context, "lead", typing(NEW, "deputy"))
+
+    assert gate.publish(approved)["error"] == "not_approved"
+
+
+def test_a_person_is_shown_that_the_same_bet_is_boosted_already(gate):
+    first, screen = gate.approved(), []
+    gate.publish(first)
+
+    decide_at_terminal(gate.context, "deny", gate.pending(), typing(PASSPHRASE), screen.append)
+
+    assert f"ALSO OPEN on this bet: {first['proposal_id']} at 2.1, published" in screen[0]

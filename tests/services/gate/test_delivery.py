@@ -3,6 +3,8 @@ from standardwebhooks import Webhook, WebhookVerificationError
 
 from oddsdesk.model.time import SECOND
 from oddsdesk.services.gate.worker import Worker
+from tests.support.clock import at
+from tests.support.gate import PASSPHRASE
 from tests.support.loopback import HANG_UP, Reply
 from tests.support.paths import everything_stored
 from tests.support.programs import run_json
@@ -84,3 +86,32 @@ def test_half_a_line_left_by_a_crash_is_replaced_by_the_whole_one(gate, home):
     Worker(gate.context).step()
 
     assert (home / "boosts.jsonl").read_bytes() == whole
+
+
+def test_a_withdrawal_made_where_the_webhook_is_not_set_still_goes_to_it(
+    receiver, live_gate, monkeypatch
+):
+    approved = live_gate.approved()
+    live_gate.publish(approved)
+    monkeypatch.delenv("ODDSDESK_WEBHOOK_URL")
+
+    withdrawn = run_json(
+        "withdraw", approved["proposal_id"], "--passphrase-stdin", stdin=PASSPHRASE
+    )
+    live_gate.context.clock.now += 60 * SECOND
+    Worker(live_gate.context).step()
+
+    assert withdrawn["data"]["delivery"]["delivered"] is False
+    assert (receiver.taken[-1]["type"], live_gate.journal()) == ("boost.withdrawn", [])
+
+
+def test_the_receiver_is_told_once_when_a_start_moves_earlier(gate, clock):
+    gate.publish(gate.approved())
+    clock.set(at(-29))
+    gate.price(starts=at(-20))
+
+    Worker(gate.context).step()
+    Worker(gate.context).step()
+
+    told = [(line["type"], line["data"]["ends_at"]) for line in gate.journal()]
+    assert told == [("boost.published", at(0)), ("boost.shortened", at(-20))]

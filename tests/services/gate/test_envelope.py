@@ -215,3 +215,59 @@ def test_a_live_feed_that_fails_stops_a_publish_until_it_is_back(odds_api, gate)
 
     assert gate.publish(approved)["error"] == "stale_reference"
     assert gate.publish(approved)["ok"]
+
+
+def test_prices_that_an_agent_fetched_from_other_regions_are_no_part_of_the_reference(
+    odds_api, gate, clock
+):
+    odds_api.games = [game(dict.fromkeys(["a", "b", "pinnacle", "williamhill"], EVEN["a"]))]
+    clock.set(at(-29))
+    gate.desk.call("refresh_odds", sport="NBA", regions="eu,uk")
+    clock.set(at(-28))
+
+    assert gate.propose()["data"]["arithmetic"]["reference"] == ["a", "b"]
+
+
+def test_the_regions_of_the_operators_books_are_refreshed_too(odds_api, gate, clock, configure):
+    configure(gate_reference_books="pinnacle,fanduel")
+    odds_api.games = [game(dict.fromkeys(["a", "fanduel", "pinnacle"], EVEN["a"]))]
+    clock.set(at(-29))
+
+    assert gate.propose()["data"]["arithmetic"]["reference"] == ["fanduel", "pinnacle"]
+
+
+def test_a_misspelt_house_source_stops_proposals(gate, configure):
+    configure(gate_house_sources="draftking")
+
+    assert "names draftking" in gate.propose()["message"]
+
+
+def test_a_sister_site_of_the_house_does_not_count(gate, clock, configure):
+    configure(gate_house_sources="Betsson")
+    clock.set(at(-29))
+    gate.price({"a": EVEN["a"], "nordicbet": EVEN["b"]})
+
+    assert gate.propose()["error"] == "insufficient_reference"
+
+
+def test_with_no_result_liability_is_held_for_a_day_and_again_if_the_game_comes_back(gate, clock):
+    large = {"boosted_odds": 2, "max_total_stake": 9900}
+    gate.publish(gate.approved(**large))
+    clock.set(at(23 * 60))
+    assert gate.liability() == 9900
+    clock.set(at(25 * 60))
+    assert gate.liability() == 0
+
+    gate.price(starts=at(30 * 60))
+
+    assert "9,900 already open on this event" in gate.propose(**large)["message"]
+
+
+def test_a_line_that_most_books_have_left_since_approval_is_refused(gate, clock):
+    clock.set(at(-29))
+    gate.price(dict.fromkeys("abcde", spread(-3)))
+    approved = gate.approved(market_type="spreads", line=-3)
+    clock.set(at(-28))
+    gate.price(dict.fromkeys("ab", spread(-3)) | dict.fromkeys("cde", spread(-9)))
+
+    assert "3 of the 5 books" in gate.publish(approved)["message"]

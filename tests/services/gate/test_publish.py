@@ -189,7 +189,7 @@ def test_namespaces_share_no_proposal_approver_cap_or_chain(gate, home, clock):
     ours = gate.approved(boosted_odds=2, max_total_stake=10_000)
     bet = {"event_id": "game-1", "market_type": "h2h", "outcome": "home"}
     bet |= {"boosted_odds": 2, "max_stake": 1}
-    with closing(Context(home, clock, "other")) as context:
+    with closing(Context(home, clock).as_operator("other")) as context:
         call = Pipeline(context).call
         assert call("propose_boost", bet)["error"] == "not_configured"
         with context.store.write() as db:

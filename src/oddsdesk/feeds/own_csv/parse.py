@@ -11,7 +11,7 @@ from oddsdesk.feeds.formats.tables import Table
 from oddsdesk.feeds.own_csv.notation import decimal_mark_of, notation_of, read_line, read_odds
 from oddsdesk.feeds.own_csv.wire import PriceRow, positions_of
 from oddsdesk.model.events import Listing, game_name
-from oddsdesk.model.markets import OUTRIGHTS, family_of, market_key
+from oddsdesk.model.markets import OUTRIGHTS, family_of, market_key, names_a_draw
 from oddsdesk.model.names import event_id_of, fold, tidy
 from oddsdesk.model.quotes import AWAY, DRAW, HOME, OVER, SIDES, UNDER, Quote, Sighting
 from oddsdesk.model.readings import BadRow, DateOrder, OddsFormat, Reading, ReadOptions, Unreadable
@@ -35,6 +35,7 @@ class _Observation(NamedTuple):
     line: int
     listing: Listing
     price: Price
+    names_a_draw: bool
 
 
 _Book = tuple[str, str, str, str | None]
@@ -105,7 +106,7 @@ class _RowReader:
         if family_of(market_type) == "winner" and price.line == 0:
             price = price._replace(line=None)
         book = (listing.event_id, market_type, source, price.subject)
-        return book, _Observation(at, line, listing, price)
+        return book, _Observation(at, line, listing, price, names_a_draw(row.market_type))
 
     def _observed_at(self, row: PriceRow) -> Instant:
         if not row.observed_at:
@@ -238,7 +239,13 @@ def _looks(observations: list[_Observation], *, is_ladder: bool) -> Iterator[lis
 def _sighting(book: _Book, look: list[_Observation]) -> Sighting:
     event_id, market_type, source, subject = book
     listing, at = look[-1].listing, look[-1].at
-    markets = assemble(listing.sport, market_type, source, (item.price for item in look))
+    markets = assemble(
+        listing.sport,
+        market_type,
+        source,
+        (item.price for item in look),
+        has_draw=any(item.names_a_draw for item in look),
+    )
     quotes = [Quote(source, at, *market) for market in markets]
     scope = source_scope(source, subject and fold(subject))
     return Sighting(event_id, market_type, scope, at, "timed", listing.home, quotes)

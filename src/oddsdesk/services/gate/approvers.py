@@ -142,6 +142,11 @@ def remove_approver(context: Context, name: str, sponsor: Claim) -> None:
                     "forbidden", "The last approver stays, or anyone could become the first again."
                 )
             db.approvers.remove(name)
+            for proposal in db.proposals.holding_liability():
+                if proposal.status == "approved" and proposal.decided_by == name:
+                    undecided = dict.fromkeys(("decided_by", "approved_terms", "token_hash"))
+                    db.proposals.change(proposal, status="pending", **undecided)
+                    trying.details.setdefault("approvals_voided", []).append(proposal.id)
             trying.succeed(db, "An approver was removed.")
 
 

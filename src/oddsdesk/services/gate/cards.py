@@ -28,7 +28,7 @@ def bot_of(context: Context) -> telegram.Bot | None:
 
 
 def add_cards(context: Context, db: "Transaction", proposal: Proposal) -> list[Missing]:
-    """One in the team's chat, or else one in each approver's own, whose id is their user id."""
+    """One in the operator's team chat, or else one in each approver's own."""
     settings = context.settings
     if settings.telegram_token is None:
         return []
@@ -36,7 +36,8 @@ def add_cards(context: Context, db: "Transaction", proposal: Proposal) -> list[M
     if not users:
         why = "no approver has a Telegram id; see `oddsdesk approver update --help`"
         return [Missing(what="Telegram card", why=why)]
-    for chat_id in [settings.telegram_chat_id] if settings.telegram_chat_id else users:
+    team_chat = settings.telegram_chat_id if context.is_own else None
+    for chat_id in [team_chat] if team_chat else users:
         db.cards.add(Card(secrets.token_urlsafe(16), proposal.id, chat_id), context.clock())
     return []
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Literal
 
+from oddsdesk.model.access import LOCAL
 from oddsdesk.model.proposals import Approver, Proposal, ProposalStatus
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import SECOND, rfc3339
@@ -31,6 +32,8 @@ def decide_at_terminal(
     claim: Claim,
     show: Callable[[str], None],
 ) -> ListedProposal:
+    with context.store.read() as db:
+        context = context.as_operator(db.proposals.namespace_of(proposal_id.strip()) or LOCAL)
     with attempt(context, TERMINAL, decision) as trying:
         apply_lapses(context)
         with context.store.read() as db:
@@ -41,7 +44,7 @@ def decide_at_terminal(
     deliver_due(context, decided.id)
     show_cards(context)
     with context.store.read() as db:
-        return ListedProposal(**row_of(decided), delivery=delivery_of(db, decided.id))
+        return ListedProposal(**row_of(context, decided), delivery=delivery_of(db, decided.id))
 
 
 def decide(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from typing_extensions import TypedDict
 
+from oddsdesk.model.access import LOCAL
 from oddsdesk.model.proposals import Message
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import Settings
@@ -19,7 +20,6 @@ from oddsdesk.services.gate.ledger import DESK, Attempt
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
-JOURNAL_FILE = "boosts.jsonl"
 RETRY_AFTER = (2 * SECOND, 10 * SECOND, 30 * SECOND, 2 * MINUTE, 10 * MINUTE, HOUR)
 """The last is repeated for ever."""
 
@@ -47,7 +47,17 @@ def check_receiver(settings: Settings) -> None:
 def enqueue(context: Context, db: "Transaction", kind: str, data: Mapping[str, Any]) -> None:
     now, message_id = context.clock(), f"msg_{secrets.token_hex(12)}"
     body = {"id": message_id, "type": kind, "timestamp": rfc3339(now), "data": data}
-    db.outbox.add(Message(message_id, data["proposal_id"], canonical(body).decode()), now)
+    if earlier := db.outbox.of_proposal(data["proposal_id"]):
+        to_webhook = earlier[0].to_webhook
+    else:
+        to_webhook = context.settings.webhook_url is not None and context.is_own
+    db.outbox.add(
+        Message(message_id, data["proposal_id"], canonical(body).decode(), to_webhook), now
+    )
+
+
+def journal_name(namespace: str) -> str:
+    return "boosts.jsonl" if namespace == LOCAL else f"boosts-{namespace}.jsonl"
 
 
 def delivery_of(db: "Transaction", proposal_id: str) -> Delivery | None:
@@ -74,15 +84,15 @@ def deliver_due(context: Context, proposal_id: str | None = None) -> None:
 
 
 def _deliver_next(context: Context, proposal_id: str | None) -> bool:
-    settings, now = context.settings, context.clock()
+    now, can_post = context.clock(), context.settings.webhook_url is not None
     with context.store.read() as db:
-        if db.outbox.next_due(now, proposal_id) is None:
+        if db.outbox.next_due(now, proposal_id, can_post=can_post) is None:
             return False
     with context.store.write() as db:
-        message = db.outbox.next_due(now, proposal_id)
+        message = db.outbox.next_due(now, proposal_id, can_post=can_post)
         if message is None:
             return False
-        if settings.webhook_url is None:  # The write lock makes this the file's only writer.
+        if not message.to_webhook:  # The write lock makes this the file's only writer.
             _settle(context, db, message, _send(context, message))
             return True
         db.outbox.change(message.id, due_at=now + _SENDING)
@@ -95,13 +105,14 @@ def _deliver_next(context: Context, proposal_id: str | None) -> bool:
 def _send(context: Context, message: Message) -> Refusal | None:
     settings = context.settings
     try:
-        check_receiver(settings)
-        if settings.webhook_url and settings.webhook_secret:
+        if not message.to_webhook:
+            journal.append_once(context.home / journal_name(context.namespace), message)
+        elif settings.webhook_url and settings.webhook_secret:
             settings.require_reachable(webhook.NAME, settings.webhook_url)
             secret = settings.webhook_secret.get_secret_value()
             webhook.send(context.http, settings.webhook_url, secret, message, context.clock())
         else:
-            journal.append_once(context.home / JOURNAL_FILE, message)
+            return Refusal("not_configured", "The webhook has no address or no secret here.")
     except Refusal as failure:
         return failure
     return None
@@ -125,6 +136,6 @@ def _settle(context: Context, db: "Transaction", message: Message, failure: Refu
         trying.succeed(
             db,
             "Taken by the webhook."
-            if context.settings.webhook_url
-            else f"Written to {JOURNAL_FILE}.",
+            if message.to_webhook
+            else f"Written to {journal_name(context.namespace)}.",
         )

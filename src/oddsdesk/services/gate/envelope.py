@@ -102,7 +102,9 @@ def check_envelope(
 
 
 def _exposure(db: "Transaction", terms: Terms) -> Exposure:
-    holding = db.proposals.holding_liability()
+    """A boost's liability is released when its event seems over, and a postponed one comes back."""
+    released = [p for p in db.proposals.published_on([terms.event_id]) if not p.holds_liability]
+    holding = db.proposals.holding_liability() + released
     others = [proposal for proposal in holding if proposal.id != terms.proposal_id]
     is_new = len(others) == len(holding)
     return Exposure(

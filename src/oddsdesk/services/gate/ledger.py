@@ -61,6 +61,27 @@ class Attempt:
             self.record(db, "refused", f"{refusal.code}: {refusal.message}", refusal.code)
 
 
+def agent_of(context: Context) -> str:
+    return f"{AGENT}:{context.key.id}" if context.key else AGENT
+
+
+def gate_contexts(context: Context) -> list[Context]:
+    """The operator's view of each namespace that has used the gate."""
+    with context.store.read() as db:
+        return [context.as_operator(namespace) for namespace in db.audit.namespaces()]
+
+
+def check_signing_key(context: Context) -> None:
+    with context.store.read() as db:
+        head = read_head(db.audit.head())
+    if head.get("public_key") != public_key_of(context.store.signing_key.load()):
+        raise Refusal(
+            "not_configured",
+            f"{context.store.signing_key.path} is not the key that signed the audit log. Every "
+            "server on one database needs the same one.",
+        )
+
+
 @contextmanager
 def attempt(context: Context, actor: str, action: str) -> Iterator[Attempt]:
     """Whatever goes wrong inside is recorded, after its own transaction has been rolled back."""
@@ -79,7 +100,9 @@ def record_rejection(
     context: Context, tool: str, given: Mapping[str, object], refusal: Refusal
 ) -> None:
     """For a call that was refused before it ran. Only the names of its arguments are kept."""
-    rejected = Attempt(context, AGENT, tool, details={"argument_names": _plain_names(given)})
+    rejected = Attempt(
+        context, agent_of(context), tool, details={"argument_names": _plain_names(given)}
+    )
     rejected.refuse(Refusal(refusal.code, "The call was refused before it ran."))
 
 
@@ -92,7 +115,7 @@ def _plain_names(names: Iterable[str]) -> list[str]:
 def _append(context: Context, db: "Transaction", fields: Mapping[str, Any]) -> dict[str, Any]:
     """A head is checked before it is extended, or the next signature would hide a cut log."""
     stored, seq = db.audit.head(), db.audit.last_seq()
-    if stored is None and seq == 0:
+    if stored is None and seq == 0 and not db.audit.namespaces():
         context.store.signing_key.create_if_absent()
     key, previous = context.store.signing_key.load(), chain.GENESIS
     if stored is not None or seq:

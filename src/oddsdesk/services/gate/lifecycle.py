@@ -9,16 +9,17 @@ import msgspec
 from oddsdesk.model.events import Event
 from oddsdesk.model.proposals import Proposal, ProposalStatus, Terms
 from oddsdesk.model.refusal import Code, Refusal
-from oddsdesk.model.time import DAY, Instant
+from oddsdesk.model.time import DAY, Instant, rfc3339
 from oddsdesk.proof.canonical import digest
 from oddsdesk.services.context import Context
+from oddsdesk.services.gate.delivery import enqueue
 from oddsdesk.services.gate.ledger import DESK, Attempt
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
-_VANISHED_FOR = DAY
-"""An event that the feed dropped may still be played, so its liability is held this much longer."""
+_LONGEST_GAME = DAY
+_LONGEST_TOURNAMENT = 7 * DAY
 
 _WHY_NOT: dict[ProposalStatus, tuple[Code, str]] = {
     "pending": ("not_approved", "No person has approved this proposal."),
@@ -41,7 +42,7 @@ def gate_write(context: Context) -> Iterator["Transaction"]:
 
 def apply_lapses(context: Context) -> None:
     with context.store.read() as db:
-        any_due = any(_lapsed(db, context.clock()))
+        any_due = any(_lapsed(context, db))
     if any_due:
         with context.store.write() as db:
             _lapse(context, db)
@@ -65,27 +66,48 @@ def terms_hash(terms: Terms) -> str:
 
 
 def _lapse(context: Context, db: "Transaction") -> None:
-    for proposal, reason in list(_lapsed(db, context.clock())):
-        is_boost = proposal.status == "published"
-        status = proposal.status if is_boost else "expired"
-        db.proposals.change(proposal, status=status, holds_liability=False)
-        Attempt(context, DESK, "release" if is_boost else "expire", proposal.id).succeed(db, reason)
+    for proposal, action, reason, starts_at in list(_lapsed(context, db)):
+        if action == "shorten":
+            db.proposals.change(proposal, expires_at=starts_at)
+            notice = {"proposal_id": proposal.id, "ends_at": rfc3339(starts_at)}
+            enqueue(context, db, "boost.shortened", notice)
+        else:
+            status = "expired" if action == "expire" else proposal.status
+            db.proposals.change(proposal, status=status, holds_liability=False)
+        Attempt(context, DESK, action, proposal.id).succeed(db, reason)
 
 
-def _lapsed(db: "Transaction", now: Instant) -> Iterator[tuple[Proposal, str]]:
-    events: dict[str, Event | None] = {}
-    for proposal in db.proposals.holding_liability():
-        event_id = proposal.terms.event_id
-        if event_id not in events:
-            events[event_id] = db.events.get(event_id, now)
-        event = events[event_id]
+def _lapsed(context: Context, db: "Transaction") -> Iterator[tuple[Proposal, str, str, Instant]]:
+    """Each with what is due, why, and its event's start as it now stands."""
+    now, holding = context.clock(), db.proposals.holding_liability()
+    all_events = db.seen_by_operator().events  # One that a key cannot see is not gone.
+    events = {each: all_events.get(each, now) for each in {p.terms.event_id for p in holding}}
+    for proposal in holding:
+        event = events[proposal.terms.event_id]
         starts_at = event.starts_at if event else proposal.terms.starts_at
-        if proposal.status == "published":
-            is_gone = event is None or event.status == "vanished"
-            if (event and event.status == "finished") or (
-                is_gone and now > starts_at + _VANISHED_FOR
-            ):
-                yield proposal, "The event is over, so its liability no longer counts."
-        elif now >= min(proposal.expires_at, starts_at):
-            why = "The event began" if now >= starts_at else "Its time ran out"
-            yield proposal, f"{why} before it was published."
+        if proposal.status != "published":
+            if now >= min(proposal.expires_at, starts_at):
+                why = "The event began" if now >= starts_at else "Its time ran out"
+                yield proposal, "expire", f"{why} before it was published.", starts_at
+        elif starts_at < proposal.expires_at and now < proposal.expires_at:
+            yield (
+                proposal,
+                "shorten",
+                "The start moved earlier, and the boost ends at it.",
+                starts_at,
+            )
+        elif _is_over(event, starts_at, now):
+            yield (
+                proposal,
+                "release",
+                "The event is over, so its liability no longer counts.",
+                starts_at,
+            )
+
+
+def _is_over(event: Event | None, starts_at: Instant, now: Instant) -> bool:
+    """Without a result, only a long silence shows it."""
+    if event is None:
+        return now > starts_at + _LONGEST_GAME
+    longest = _LONGEST_GAME if event.away else _LONGEST_TOURNAMENT
+    return event.completed or now > max(starts_at, event.last_listed_at) + longest

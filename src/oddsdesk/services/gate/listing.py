@@ -31,7 +31,7 @@ def list_proposals(context: Context, query: ProposalsQuery) -> Answer[list[Liste
     with context.store.read() as db:
         items = [
             Item(
-                ListedProposal(**row_of(proposal), delivery=delivery_of(db, proposal.id)),
+                ListedProposal(**row_of(context, proposal), delivery=delivery_of(db, proposal.id)),
                 mark=position,
             )
             for position, proposal in db.proposals.newest(query.status, pager.mark, pager.limit + 1)
@@ -79,9 +79,16 @@ def get_audit_trail(context: Context, query: TrailQuery) -> Answer[list[AuditEnt
         rows = db.audit.entries(
             proposal_id, newest_first=query.newest_first, from_seq=pager.mark, limit=pager.limit + 1
         )
-        items = [Item(_entry(seq, text), mark=seq) for seq, _, text in rows]
+        items = [Item(_in_sight(context, _entry(seq, text)), mark=seq) for seq, _, text in rows]
         head = read_head(db.audit.head()) or None
     return pager.answer(items, pager.now, meta={"head": head})
+
+
+def _in_sight(context: Context, entry: AuditEntry) -> AuditEntry:
+    """Another key of the namespace may have made it, with sources that this one lacks."""
+    if all(map(context.sight.has_source, entry["details"].get("reference", ()))):
+        return entry
+    return entry | {"details": {}, "reason": "Withheld: it rests on a source that this key lacks."}
 
 
 def _entry(seq: int, text: str) -> AuditEntry:

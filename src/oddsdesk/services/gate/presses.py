@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 
+from oddsdesk.model.access import LOCAL
+from oddsdesk.model.names import tidy
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.outlets.telegram import Bot, Press
 from oddsdesk.services.context import Context
@@ -27,8 +29,10 @@ def take_presses(context: Context, bot: Bot, wait_seconds: int) -> None:
 
 def _take(context: Context, press: Press) -> str:
     """The sender's id is the only part of a press that Telegram vouches for."""
-    button, _, card_id = press.data.partition(":")
+    button, _, card_id = tidy(press.data).partition(":")
     decision = _BUTTONS.get(button)
+    with context.store.read() as db:
+        context = context.as_operator(db.cards.namespace_of(card_id) or LOCAL)
     try:
         with attempt(context, f"telegram:{press.user.id}", decision or "press") as trying:
             with context.store.read() as db:

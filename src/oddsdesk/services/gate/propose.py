@@ -18,10 +18,16 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.gate.cards import add_cards, show_cards
 from oddsdesk.services.gate.delivery import check_receiver
 from oddsdesk.services.gate.envelope import Arithmetic, check_envelope
-from oddsdesk.services.gate.ledger import AGENT, attempt
+from oddsdesk.services.gate.ledger import agent_of, attempt
 from oddsdesk.services.gate.lifecycle import gate_write, terms_hash
-from oddsdesk.services.gate.reference import Reference, Selection, reference_of, refresh
-from oddsdesk.services.gate.wording import ProposalRow, command, how_to_approve, row_of
+from oddsdesk.services.gate.reference import (
+    Reference,
+    Selection,
+    check_house_sources,
+    reference_of,
+    refresh,
+)
+from oddsdesk.services.gate.wording import ProposalRow, add_approver_command, how_to_approve, row_of
 from oddsdesk.services.odds import arguments
 
 _ANY_STAKE = 1e9
@@ -52,7 +58,7 @@ class Proposed(ProposalRow):
 
 def propose_boost(context: Context, request: BoostRequest) -> Answer[Proposed]:
     settings = context.settings
-    with attempt(context, AGENT, "propose_boost") as trying:
+    with attempt(context, agent_of(context), "propose_boost") as trying:
         stakes = _stakes(request, settings.gate_default_total_stake)
         _check_set_up(context)
         selection = Selection(
@@ -82,7 +88,7 @@ def propose_boost(context: Context, request: BoostRequest) -> Answer[Proposed]:
         for why in show_cards(context)
     ]
     data = Proposed(
-        **row_of(proposal),
+        **row_of(context, proposal),
         arithmetic=arithmetic,
         how_to_approve=how_to_approve(context, proposal.id),
     )
@@ -109,9 +115,10 @@ def _check_set_up(context: Context) -> None:
             raise Refusal(
                 "not_configured",
                 "Nobody can approve a boost yet. A person, in their own terminal, must run "
-                f"{command(context, 'approver add NAME')}.",
+                f"{add_approver_command(context)}.",
             )
     check_receiver(context.settings)
+    check_house_sources(context)
 
 
 def _terms(

@@ -21,14 +21,14 @@ from oddsdesk.services.gate.delivery import (
     enqueue,
 )
 from oddsdesk.services.gate.envelope import Arithmetic, check_envelope
-from oddsdesk.services.gate.ledger import AGENT, Attempt, attempt
+from oddsdesk.services.gate.ledger import Attempt, agent_of, attempt
 from oddsdesk.services.gate.lifecycle import (
     find_proposal,
     gate_write,
     refuse_for_status,
     terms_hash,
 )
-from oddsdesk.services.gate.reference import reference_of, refresh
+from oddsdesk.services.gate.reference import Reference, reference_of, refresh
 from oddsdesk.services.gate.wording import Offer, how_to_approve, offer_of, selection_of
 
 if TYPE_CHECKING:
@@ -67,7 +67,10 @@ class Published(Boost):
 
 def approve_proposal(context: Context, request: TokenRequest) -> Answer[Token]:
     """Approves nothing: it only reads a person's decision."""
-    with attempt(context, AGENT, "approve_proposal") as trying, gate_write(context) as db:
+    with (
+        attempt(context, agent_of(context), "approve_proposal") as trying,
+        gate_write(context) as db,
+    ):
         proposal = find_proposal(db, request.proposal_id, trying)
         if proposal.status == "pending":
             raise Refusal(
@@ -93,7 +96,7 @@ def approve_proposal(context: Context, request: TokenRequest) -> Answer[Token]:
 
 def publish_boost(context: Context, request: PublishRequest) -> Answer[Published]:
     settings = context.settings
-    with attempt(context, AGENT, "publish_boost") as trying:
+    with attempt(context, agent_of(context), "publish_boost") as trying:
         # Checked before the refresh so that a guess spends no credit, and again after it.
         with gate_write(context) as db:
             proposal = _authorised(db, request, context.clock(), trying)
@@ -108,11 +111,13 @@ def publish_boost(context: Context, request: PublishRequest) -> Answer[Published
                     "outside_envelope",
                     "The market is not the approved one any more. Propose again.",
                 )
+            _check_line_holds(proposal, reference)
             arithmetic = check_envelope(db, settings, proposal.terms, reference, trying)
+            ends_at = min(reference.event.starts_at, proposal.terms.starts_at)
             boost = Boost(
-                **offer_of(db.proposals.change(proposal, status="published")),
+                **offer_of(db.proposals.change(proposal, status="published", expires_at=ends_at)),
                 published_at=rfc3339(now),
-                ends_at=rfc3339(min(reference.event.starts_at, proposal.terms.starts_at)),
+                ends_at=rfc3339(ends_at),
                 approved_by=proposal.decided_by,
             )
             db.proposals.cite(proposal.id, (evidence.sha256 for evidence in reference.evidence))
@@ -129,6 +134,18 @@ def publish_boost(context: Context, request: PublishRequest) -> Answer[Published
         **boost, status="published", arithmetic=arithmetic, receipt=receipt, delivery=delivery
     )
     return Answer(data, now, missing, reference.evidence)
+
+
+def _check_line_holds(proposal: Proposal, reference: Reference) -> None:
+    """The last books on a line that the rest have left are slow, and their price is not fair."""
+    approved = proposal.terms.reference
+    left = sum(book in reference.elsewhere for book in approved)
+    if 2 * left > len(approved):
+        raise Refusal(
+            "outside_envelope",
+            f"{left} of the {len(approved)} books behind the approved price have moved to another "
+            "line. Propose again.",
+        )
 
 
 def _approved_terms(proposal: Proposal) -> str:

@@ -9,8 +9,9 @@ from oddsdesk.model.events import Event
 from oddsdesk.model.markets import market_key
 from oddsdesk.model.quotes import Evidence, Standing, own_line
 from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.scopes import regions_scope
 from oddsdesk.model.settings import Settings
-from oddsdesk.model.sources import ODDS_API, source_key, source_of
+from oddsdesk.model.sources import ODDS_API, is_listed, source_key, source_of
 from oddsdesk.model.time import SECOND, Instant, in_words, rfc3339
 from oddsdesk.pricing.consensus import MIN_VOTES
 from oddsdesk.services.collect.fetch import fetch
@@ -18,7 +19,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import find_event
 from oddsdesk.services.odds.choosing import find_type, narrow, only_market
 from oddsdesk.services.odds.lines import Line, lines_of, price_lines
-from oddsdesk.services.odds.view import Screened, View, is_named, screened, snapshot
+from oddsdesk.services.odds.view import Screened, View, is_named, screened, view_from
 from oddsdesk.services.odds.wording import as_odds, outcome_name
 
 if TYPE_CHECKING:
@@ -42,6 +43,8 @@ class Reference:
     books: list[str]
     evidence: list[Evidence]
     missing: list[Missing]
+    elsewhere: set[str]
+    """The books that count and now quote other lines, but not this one."""
 
 
 def open_event(db: "Transaction", event_id: str, now: Instant) -> Event:
@@ -62,13 +65,13 @@ def refresh(context: Context, selection: Selection) -> None:
     settings, now = context.settings, context.clock()
     with context.store.read() as db:
         event = open_event(db, selection.event_id, now)
-    if settings.offline or settings.odds_api_key is None or event.feed != ODDS_API:
+    if not _is_live(settings) or event.feed != ODDS_API:
         return
     market_types = [market_key(selection.market_type)]
     try:
         fetch(
-            context,
-            requests.odds(event.sport, market_types, settings.odds_api_regions, event.feed_key),
+            context.as_operator(),
+            requests.odds(event.sport, market_types, _regions(settings), event.feed_key),
             "gate",
         )
     except Refusal as refusal:
@@ -82,7 +85,7 @@ def reference_of(
     db: "Transaction", settings: Settings, selection: Selection, now: Instant
 ) -> Reference:
     event = open_event(db, selection.event_id, now)
-    view = snapshot(db, event, find_type(db, event, selection.market_type, now), now)
+    view = _own_view(db, settings, event, find_type(db, event, selection.market_type, now), now)
     named, outcome = narrow(
         event,
         lines_of(view),
@@ -131,7 +134,45 @@ def reference_of(
         books=priced.reference,
         evidence=priced.evidence,
         missing=missing,
+        elsewhere={item.quote.source for item in fresh if item.quote.subject == market.subject}
+        - here,
     )
+
+
+def check_house_sources(context: Context) -> None:
+    """A misspelt name would leave the house's own prices voting."""
+    named = set(map(source_key, context.settings.gate_house_sources))
+    if unlisted := {key for key in named if not is_listed(key)}:
+        with context.as_operator().store.read() as db:
+            held = [source_of(totals.source) for totals in db.captures.source_totals()]
+        if unknown := unlisted - {
+            name for source in held for name in (source.key, source.operator)
+        }:
+            raise Refusal(
+                "not_configured",
+                f"gate_house_sources names {min(unknown)}, which is no known book and has no "
+                "prices here. The operator must correct it; see list_sources.",
+            )
+
+
+def _is_live(settings: Settings) -> bool:
+    return settings.odds_api_key is not None and not settings.offline
+
+
+def _regions(settings: Settings) -> list[str]:
+    named = (source_of(source_key(name)).regions for name in settings.gate_reference_books)
+    return sorted(set(settings.odds_api_regions).union(*named))
+
+
+def _own_view(
+    db: "Transaction", settings: Settings, event: Event, market_type: str, now: Instant
+) -> View:
+    """Of a live feed, only what the gate refreshes. An agent can fetch other regions at will."""
+    sightings = db.sightings.latest(event.event_id, market_type, now)
+    if _is_live(settings):
+        scope = regions_scope(_regions(settings))
+        sightings = [s for s in sightings if s.evidence.feed != ODDS_API or s.scope == scope]
+    return view_from(sightings, event, market_type, now)
 
 
 def _why_barred(item: Screened, settings: Settings) -> str | None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from typing_extensions import TypedDict
 
+from oddsdesk.model.access import LOCAL
 from oddsdesk.model.proposals import Proposal, ProposalStatus, Terms
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import ENV_PREFIX
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
 _NOTE_WIDTH = 60
+_REPEATS_SHOWN = 5
 
 
 class Offer(TypedDict):
@@ -40,7 +42,7 @@ class Offer(TypedDict):
 class ProposalRow(Offer):
     status: ProposalStatus
     holds_liability: bool
-    fair_odds: float
+    fair_odds: float | None
     starts_at: str
     proposed_at: str
     expires_at: str | None
@@ -70,13 +72,14 @@ def offer_of(proposal: Proposal) -> Offer:
     )
 
 
-def row_of(proposal: Proposal) -> ProposalRow:
+def row_of(context: Context, proposal: Proposal) -> ProposalRow:
+    in_sight = all(map(context.sight.has_source, proposal.terms.reference))
     can_lapse = proposal.status in ("pending", "approved", "expired")
     return ProposalRow(
         **offer_of(proposal),
         status=proposal.status,
         holds_liability=proposal.holds_liability,
-        fair_odds=float(proposal.terms.fair_odds),
+        fair_odds=float(proposal.terms.fair_odds) if in_sight else None,
         starts_at=rfc3339(proposal.terms.starts_at),
         proposed_at=rfc3339(proposal.terms.proposed_at),
         expires_at=rfc3339(proposal.expires_at) if can_lapse else None,
@@ -85,17 +88,23 @@ def row_of(proposal: Proposal) -> ProposalRow:
     )
 
 
-def command(context: Context, arguments: str) -> str:
-    """As a person would type it. Their terminal does not have the server's environment."""
+def _command(context: Context, arguments: str) -> str:
+    """As a person would type it. Their terminal lacks the server's environment."""
     variable = f"{ENV_PREFIX}HOME"
-    home = f"{variable}={shlex.quote(str(context.home))} " if os.environ.get(variable) else ""
+    is_named = os.environ.get(variable) and context.key is None  # Others get no path of ours.
+    home = f"{variable}={shlex.quote(str(context.home))} " if is_named else ""
     return f"`{home}oddsdesk {arguments}`"
+
+
+def add_approver_command(context: Context) -> str:
+    where = "" if context.namespace == LOCAL else f" --namespace {context.namespace}"
+    return _command(context, f"approver add NAME{where}")
 
 
 def how_to_approve(context: Context, proposal_id: str) -> str:
     card = "presses Approve on its Telegram card, or " if context.settings.telegram_token else ""
     return (
-        f"A person {card}runs {command(context, f'approve {proposal_id} --as NAME')} in their own "
+        f"A person {card}runs {_command(context, f'approve {proposal_id} --as NAME')} in their own "
         "terminal. Tell them so, and never ask for their passphrase. Then call approve_proposal."
     )
 
@@ -119,12 +128,22 @@ def for_a_person(context: Context, db: "Transaction", proposal: Proposal) -> tup
     if proposal.status == "pending":
         figures.insert(5, f"Fair odds now: {_fair_now(context, db, terms)}")
         figures.append(f"Expires: {rfc3339(proposal.expires_at)}")
+        figures += _repeats(db, terms)
     if terms.note:
         figures.append("\nThe agent's note, which nobody has checked:")
     quoted = textwrap.fill(
         terms.note or "", _NOTE_WIDTH, initial_indent="> ", subsequent_indent="> "
     )
     return "\n".join(figures), quoted
+
+
+def _repeats(db: "Transaction", terms: Terms) -> list[str]:
+    """An agent that lost a reply may propose the same boost again."""
+    return [
+        f"ALSO OPEN on this bet: {other.id} at {plain(other.terms.boosted_odds)}, {other.status}"
+        for other in db.proposals.holding_liability()
+        if other.id != terms.proposal_id and selection_of(other.terms) == selection_of(terms)
+    ][-_REPEATS_SHOWN:]
 
 
 def _fair_now(context: Context, db: "Transaction", terms: Terms) -> str:

@@ -6,16 +6,17 @@ import threading
 from dataclasses import dataclass, field
 
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.settings import SIGNING_KEY_FILE
 from oddsdesk.model.time import SECOND
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.cards import bot_of, show_cards
 from oddsdesk.services.gate.delivery import deliver_due
+from oddsdesk.services.gate.ledger import gate_contexts
 from oddsdesk.services.gate.lifecycle import apply_lapses
 from oddsdesk.services.gate.presses import take_presses
 
 LEASE = 30 * SECOND
 
+_POLLER = "telegram"
 _POLL_SECONDS = 2
 _REST_SECONDS = 1.0
 _REST_AFTER_FAILURE_SECONDS = 5.0
@@ -47,31 +48,32 @@ class Worker:
         self.release()
 
     def step(self, wait_seconds: int = 0) -> list[str]:
-        """Returns what went wrong with Telegram's cards."""
+        """Returns what went wrong."""
         context = self.context
-        if not (context.home / SIGNING_KEY_FILE).exists():  # The gate was never used: open nothing.
-            return []
-        apply_lapses(context)
-        deliver_due(context)
-        failures = show_cards(context)
-        with context.store.read() as db:
-            bot = bot_of(context) if db.cards.any_with_buttons() else None
-        if bot and self._take_lease():
+        if not context.settings.signing_key_path(context.home).exists():
+            return []  # The gate was never used, so nothing need be opened.
+        namespaces, failures, has_buttons = gate_contexts(context), [], False
+        for own in namespaces:
+            try:
+                apply_lapses(own)
+            except Refusal as refusal:  # One namespace's broken log must not stop the others.
+                failures.append(refusal.message)
+            deliver_due(own)
+            failures += show_cards(own)
+            with own.store.read() as db:
+                has_buttons |= db.cards.any_with_buttons()
+        if has_buttons and (bot := bot_of(context)) and self._take_lease():
             take_presses(context, bot, wait_seconds)
-            failures += show_cards(context)
+            failures += [failure for own in namespaces for failure in show_cards(own)]
         return failures
 
     def release(self) -> None:
         if self._has_lease:
             with self.context.store.write() as db:
-                db.leases.release(self._lease, self.holder)
+                db.leases.release(_POLLER, self.holder)
 
     def _take_lease(self) -> bool:
         now = self.context.clock()
         with self.context.store.write() as db:
-            self._has_lease = db.leases.take(self._lease, self.holder, now, now + LEASE)
+            self._has_lease = db.leases.take(_POLLER, self.holder, now, now + LEASE)
         return self._has_lease
-
-    @property
-    def _lease(self) -> str:
-        return f"telegram:{self.context.namespace}"

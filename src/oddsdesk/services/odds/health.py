@@ -35,7 +35,7 @@ class Counts(TypedDict):
     captures: int
     quotes: int
     prices: int
-    unfinished_imports: int
+    unfinished_imports: int | None
 
 
 class FeedFreshness(TypedDict):
@@ -62,7 +62,7 @@ class Refused(TypedDict):
 class Health(TypedDict):
     counts: Counts
     feeds: list[FeedFreshness]
-    live: LiveStatus
+    live: LiveStatus | None
     refused_by_reason: dict[str, int]
     refused: list[Refused]
 
@@ -86,9 +86,9 @@ def get_pipeline_health(context: Context, query: HealthQuery) -> Answer[Health]:
             captures=sum(feed.captures for feed in feeds),
             quotes=sum(source.quotes for source in sources),
             prices=sum(source.prices for source in sources),
-            unfinished_imports=db.staging.unfinished(),
+            unfinished_imports=db.staging.unfinished() if context.sight.is_whole else None,
         )
-        live = live_status(db, context.settings, now)
+        live = live_status(db, context.settings, now) if context.sight.is_whole else None
     items = across[pager.offset :] + [_item(*entry) for entry in stored]
     page = pager.answer(items, now, already_offset=True)
     data = Health(

@@ -68,7 +68,14 @@ def screened(standing: Sequence[Standing], starts_at: Instant) -> list[Screened]
 
 def snapshot(db: "Transaction", event: Event, market_type: str, moment: Instant) -> View:
     """Exactly what stood at `moment`."""
-    sightings = db.sightings.latest(event.event_id, market_type, moment)
+    return view_from(
+        db.sightings.latest(event.event_id, market_type, moment), event, market_type, moment
+    )
+
+
+def view_from(
+    sightings: Sequence[StoredSighting], event: Event, market_type: str, moment: Instant
+) -> View:
     quotes = screened(standing_quotes(sightings, event.away), event.starts_at)
     view = View(event, market_type, moment, "pre_game", quotes)
     if sightings and sightings[-1].known_at > event.starts_at:

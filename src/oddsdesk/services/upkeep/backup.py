@@ -11,7 +11,6 @@ from oddsdesk.disk import write_atomically
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import CONFIG_FILE, SIGNING_KEY_FILE
 from oddsdesk.services.context import Context
-from oddsdesk.services.gate.delivery import JOURNAL_FILE
 
 
 class BackedUp(TypedDict):
@@ -50,9 +49,10 @@ def _copy(context: Context, home: Path) -> tuple[int, int]:
     store.database.copy_to(home / store.database.path.name)
     if config := config_without_secrets(context.home):
         write_atomically(home / CONFIG_FILE, config)
-    for name in (SIGNING_KEY_FILE, JOURNAL_FILE):
-        if (context.home / name).exists():
-            shutil.copy2(context.home / name, home / name)
+    if store.signing_key.path.exists():
+        shutil.copy2(store.signing_key.path, home / SIGNING_KEY_FILE)
+    for journal in context.home.glob("boosts*.jsonl"):
+        shutil.copy2(journal, home / journal.name)
     copied = lost = 0
     with closing(Context(home)) as copy:
         with copy.store.read() as db:

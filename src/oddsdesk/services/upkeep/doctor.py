@@ -10,11 +10,14 @@ from typing_extensions import TypedDict
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import CONFIG_FILE, is_secret, read_config
+from oddsdesk.model.time import HOUR
 from oddsdesk.model.version import VERSION
 from oddsdesk.services.collect.refresh import refresh_catalogue
 from oddsdesk.services.collect.status import live_status
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.delivery import check_receiver
+from oddsdesk.services.gate.ledger import check_signing_key, gate_contexts
+from oddsdesk.services.gate.reference import check_house_sources
 from oddsdesk.services.gate.verification import verify_log
 from oddsdesk.services.lookup import HOW_TO_FILL
 
@@ -39,6 +42,12 @@ def diagnose(context: Context) -> list[Check]:
             status, detail = "failed", refusal.message
         checks.append(Check(check=name, status=status, detail=detail))
     return checks
+
+
+def check_ready(context: Context) -> None:
+    """What a server needs before it takes calls."""
+    for own in gate_contexts(context)[:1]:
+        check_signing_key(own)
 
 
 def _version(_: Context) -> Finding:
@@ -108,15 +117,33 @@ def _odds_api(context: Context) -> Finding:
 
 def _gate(context: Context) -> Finding:
     check_receiver(context.settings)
-    entries = verify_log(context)["entries"]
-    with context.store.read() as db:
-        approvers, waiting = len(db.approvers.all()), db.outbox.waiting()
+    entries = approvers = waiting = 0
+    for own in gate_contexts(context):
+        entries += verify_log(own)["entries"]
+        with own.store.read() as db:
+            approvers, waiting = approvers + len(db.approvers.all()), waiting + db.outbox.waiting()
     if not approvers:
         return "skipped", "No approver, so no boost can be proposed: `oddsdesk approver add NAME`."
+    check_house_sources(context)
     detail = f"{approvers} approver(s); the audit log holds, with {entries:,} entries."
     if waiting:
         return "warning", f"{detail} {waiting} message(s) are undelivered: run `oddsdesk gate`."
     return "ok", detail
+
+
+def _payments(context: Context) -> Finding:
+    with context.store.read() as db:
+        in_doubt = db.payments.in_doubt(context.clock() - HOUR)
+    if in_doubt:
+        return (
+            "warning",
+            f"{in_doubt} may have been taken with no answer given. See the `payments` table.",
+        )
+    return (
+        ("ok", "None is in doubt.")
+        if context.settings.sells_by_the_call
+        else ("skipped", "x402 is off.")
+    )
 
 
 _CHECKS: dict[str, Callable[[Context], Finding]] = {
@@ -126,5 +153,6 @@ _CHECKS: dict[str, Callable[[Context], Finding]] = {
     "database": _database,
     "captures": _captures,
     "gate": _gate,
+    "payments": _payments,
     "the-odds-api": _odds_api,
 }

@@ -40,6 +40,7 @@ def upgrade() -> None:
         sa.Column("position", ROW_ID, nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("event_id", sa.Text(), nullable=False),
         sa.Column("terms", sa.Text(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("liability", sa.BigInteger(), nullable=False),
@@ -52,6 +53,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("position"),
         sa.UniqueConstraint("id"),
     )
+    op.create_index("ix_proposals_event_id", "proposals", ["event_id"])
     op.create_index("ix_proposals_open", "proposals", ["namespace", "holds_liability"])
     op.create_table(
         "boosts",
@@ -95,6 +97,7 @@ def upgrade() -> None:
         sa.Column("namespace", sa.Text(), nullable=False),
         sa.Column("proposal_id", sa.Text(), nullable=False),
         sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("to_webhook", sa.Boolean(), nullable=False),
         sa.Column("attempts", sa.Integer(), nullable=False),
         sa.Column("due_at", sa.BigInteger(), nullable=False),
         sa.Column("delivered_at", sa.BigInteger(), nullable=True),

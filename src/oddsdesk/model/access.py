@@ -1,0 +1,76 @@
+"""Keys, and what their holders may see."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from oddsdesk.model.sources import RIGHTS
+from oddsdesk.model.time import Instant
+
+LOCAL = "local"
+"""The namespace of whoever has the home folder itself."""
+
+ALL = "all"
+METRICS = "metrics"
+"""Granted like a toolset, though it is a route."""
+
+
+@dataclass(frozen=True)
+class Sight:
+    """The store applies this to every read, so that nothing derived can rest on the rest."""
+
+    sources: frozenset[str] | None = None
+    feeds: frozenset[str] | None = None
+    """In both, None means every one."""
+
+    @property
+    def is_whole(self) -> bool:
+        return self.sources is None and self.feeds is None
+
+    def has_feed(self, feed: str) -> bool:
+        return self.feeds is None or feed in self.feeds
+
+    def has_source(self, source: str) -> bool:
+        return self.sources is None or source in self.sources
+
+
+EVERYTHING = Sight()
+
+
+class Key(NamedTuple):
+    id: str
+    namespace: str
+    toolsets: frozenset[str]
+    sources: frozenset[str]
+    credits: int | None
+    """Those left. None is no limit."""
+    created_at: Instant
+    expires_at: Instant | None = None
+    revoked_at: Instant | None = None
+    is_own: bool = False
+    """Its namespace is the operator's own, so serving it is not redistribution."""
+
+    @property
+    def sight(self) -> Sight:
+        may_pass_on = frozenset(feed for feed, rights in RIGHTS.items() if rights.redistributable)
+        return Sight(
+            None if ALL in self.sources else self.sources, None if self.is_own else may_pass_on
+        )
+
+    def status(self, now: Instant) -> str:
+        if self.revoked_at is not None:
+            return "revoked"
+        return "expired" if self.expires_at is not None and now >= self.expires_at else "active"
+
+    def still_covers(self, earlier: "Key", now: Instant) -> bool:
+        has_sources = ALL in self.sources or earlier.sources <= self.sources
+        has_grants = (
+            has_sources and earlier.toolsets <= self.toolsets and earlier.is_own <= self.is_own
+        )
+        return has_grants and self.status(now) == "active"
+
+
+class Usage(NamedTuple):
+    tool: str
+    calls: int
+    credits: int
+    paid_micro_usd: int

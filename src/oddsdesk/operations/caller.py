@@ -1,0 +1,32 @@
+"""Who is making a call, and what a surface needs of whatever answers it."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any, NamedTuple, Protocol
+
+from oddsdesk.model.access import Key
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.operations.envelope import Envelope
+from oddsdesk.operations.operation import Operation
+
+
+class Caller(NamedTuple):
+    key: Key | Refusal | None = None
+    """The key on this very request, or why it was not accepted."""
+    payment: Any = None
+    """An x402 payment, as it was sent."""
+    base_url: str = ""
+
+
+NOBODY = Caller()
+
+
+class Runner(Protocol):
+    """This desk's pipeline, or a remote desk's."""
+
+    def listed(self) -> dict[str, Operation]: ...
+
+    def per_call_usd(self, operation: Operation) -> Decimal | None: ...
+
+    def call(self, name: str, arguments: Mapping[str, object], caller: Caller = NOBODY) -> Envelope:
+        """Never raises: whatever happens comes back as an envelope."""

@@ -1,0 +1,172 @@
+"""Remote mode: another desk's REST API, within bounds that keep an agent from running up a bill."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.settings import Settings
+from oddsdesk.operations import wire
+from oddsdesk.operations.caller import NOBODY, Caller
+from oddsdesk.operations.envelope import MAX_ANSWER_BYTES, Envelope, refusal_envelope
+from oddsdesk.operations.operation import Operation
+from oddsdesk.operations.visibility import check_toolsets, find_operation, visible
+from oddsdesk.services.answers import Arguments
+from oddsdesk.services.context import Context
+
+if TYPE_CHECKING:
+    from oddsdesk.net.http import Response
+
+MAX_ROWS = 10
+TIMEOUT_SECONDS = 10.0
+
+_NAME = "The remote desk"
+_MAY_BE_SPENT = "A credit may have been spent; get_usage shows it. The call was not repeated."
+
+
+@dataclass
+class Remote:
+    settings: Settings
+    toolsets: Sequence[str] = ()
+    read_only: bool = False
+    timeout_seconds: float = TIMEOUT_SECONDS
+    _calls: int = 0
+    _cancelled: list[str] = field(default_factory=list)
+    _in_flight: threading.Lock = field(default_factory=threading.Lock)
+
+    def listed(self) -> dict[str, Operation]:
+        toolsets = self.toolsets or self.settings.toolsets
+        return visible("remote", toolsets, self.read_only or self.settings.read_only)
+
+    def per_call_usd(self, operation: Operation) -> Decimal | None:
+        """Only the other desk knows, and listing makes no request. get_pricing asks it."""
+        return None
+
+    def call(self, name: str, arguments: Mapping[str, object], caller: Caller = NOBODY) -> Envelope:
+        with self._in_flight:
+            try:
+                operation = find_operation(self.listed(), name)
+                envelope = self._forward(operation, _checked(operation, arguments), caller)
+            except Refusal as refusal:
+                envelope = refusal_envelope(refusal)
+            left = self.settings.remote_max_calls - self._calls
+            envelope["meta"] = {**envelope.get("meta", {}), "remote_calls_left": left}
+            while self._cancelled:
+                why = f"it was cancelled after it was sent. {_MAY_BE_SPENT}"
+                lost = Missing(what=self._cancelled.pop(), why=why, reason="outcome_uncertain")
+                envelope.setdefault("missing", []).append(lost)
+        return envelope
+
+    def note_cancelled(self, name: str, dropped: Envelope) -> None:
+        """MCP allows no reply to a cancelled call, so the next answer tells of it."""
+        if dropped.get("error") not in ("invalid_argument", "budget_exhausted", "not_configured"):
+            self._cancelled.append(name)
+
+    def _forward(self, operation: Operation, given: dict[str, Any], caller: Caller) -> Envelope:
+        from oddsdesk.net import bounded
+
+        url, headers = f"{self.settings.remote_url}{operation.route}", self._headers(caller)
+        self.settings.require_reachable(_NAME, url)
+        if self._calls >= self.settings.remote_max_calls:
+            raise Refusal(
+                "budget_exhausted",
+                f"This process has made its {self._calls} calls, and nothing was sent. A person "
+                "can restart it, or raise ODDSDESK_REMOTE_MAX_CALLS as far as 100.",
+            )
+        self._calls += 1
+        content = {"json" if operation.writes else "params": given}
+        try:
+            response = bounded.request_once(
+                operation.method, url, headers, self.timeout_seconds, MAX_ANSWER_BYTES, **content
+            )
+        except bounded.NotSent:
+            raise Refusal(
+                "upstream_unavailable", f"{_NAME} cannot be reached. Nothing was sent."
+            ) from None
+        except bounded.Unanswered as cause:
+            raise Refusal(
+                "outcome_uncertain",
+                f"The request was sent, but no whole answer came ({cause}). {_MAY_BE_SPENT}",
+            ) from None
+        except bounded.TooLarge:
+            raise _oversized(f"over {MAX_ANSWER_BYTES // 1024} KiB") from None
+        return _envelope_of(response, headers["authorization"].removeprefix("Bearer "))
+
+    def _headers(self, caller: Caller) -> dict[str, str]:
+        settings = self.settings
+        if settings.remote_key is None:
+            raise Refusal(
+                "not_configured",
+                "Remote mode needs a key from that desk's operator. Store it with `oddsdesk config "
+                "set remote_key` in a terminal.",
+            )
+        headers = {"authorization": f"Bearer {settings.remote_key.get_secret_value()}"}
+        if settings.remote_namespace:
+            headers[wire.NAMESPACE_HEADER] = settings.remote_namespace
+        if caller.payment is not None:
+            headers[wire.PAYMENT_HEADER] = wire.to_header(caller.payment)
+        return headers
+
+
+def remote_of(
+    context: Context, toolsets: Sequence[str] = (), read_only: bool = False
+) -> Remote | None:
+    """None where no other desk is named. Broken settings are left for a local call to report."""
+    try:
+        settings = context.settings
+        check_toolsets(settings.toolsets)
+    except Refusal:
+        return None
+    return Remote(settings, toolsets, read_only) if settings.remote_url else None
+
+
+def _checked(operation: Operation, given: Mapping[str, object]) -> dict[str, Any]:
+    arguments: Arguments = operation.arguments.of(given)
+    if getattr(arguments, "limit", 0) > MAX_ROWS:
+        raise Refusal(
+            "invalid_argument",
+            f"In remote mode limit is at most {MAX_ROWS}. Use the cursor for more.",
+        )
+    return {name: value for name, value in given.items() if name in arguments.model_fields_set}
+
+
+def _oversized(how: str) -> Refusal:
+    return Refusal(
+        "output_too_large",
+        f"{_NAME}'s answer is {how}, and was dropped. Narrow the request. {_MAY_BE_SPENT}",
+    )
+
+
+def _envelope_of(response: "Response", key: str) -> Envelope:
+    text = response.body.replace(key.encode(), b"***")
+    body: dict[str, Any] = {}
+    with suppress(msgspec.DecodeError, RecursionError):
+        body = msgspec.json.decode(text, type=dict[str, Any])
+    if wire.is_envelope(body) and body["ok"] is (response.status == 200):
+        if isinstance(body.get("data"), list) and len(body["data"]) > MAX_ROWS:
+            raise _oversized(f"an unpaged list of over {MAX_ROWS} rows")
+        return body
+    said = next((body[name] for name in ("message", "detail", "error") if body.get(name)), None)
+    reason = str(said or text.decode(errors="replace") or "it gave no reason")[:300]
+    if response.status == 402:
+        offer = wire.from_header(response.headers.get(wire.OFFER_HEADER)) or body
+        if "accepts" not in offer:
+            raise Refusal("credits_exhausted", f"{_NAME} answered 402: {reason}")
+        fields = {name: offer[name] for name in wire.OFFER_FIELDS if name in offer}
+        raise Refusal(
+            "payment_required", f"{_NAME} asks for payment.", fields={"status": 402} | fields
+        )
+    if 300 <= response.status < 400:
+        raise Refusal(
+            "not_configured",
+            f"{_NAME} redirects, which is not followed. Check ODDSDESK_REMOTE_URL.",
+        )
+    raise Refusal(
+        "outcome_uncertain",
+        f"{_NAME} answered {response.status}, and not as a desk does. {_MAY_BE_SPENT}",
+    )

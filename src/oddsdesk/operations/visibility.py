@@ -1,0 +1,48 @@
+"""Which operations are offered. One rule serves listing and calling."""
+
+from collections.abc import Collection
+from typing import Literal
+
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.operations.operation import Operation
+from oddsdesk.operations.table import ACCOUNT, COLLECT, GATE, OPERATIONS, TOOLSETS
+
+Place = Literal["local", "hosted", "remote"]
+
+LOCAL_TOOLSETS = {COLLECT}
+_WRITING_TOOLSETS = {GATE, COLLECT}
+
+
+def check_toolsets(names: Collection[str]) -> None:
+    if unknown := [name for name in names if name not in TOOLSETS]:
+        raise Refusal(
+            "not_configured",
+            f"There is no toolset {unknown[0]}. The toolsets are {', '.join(TOOLSETS)}.",
+        )
+
+
+def visible(place: Place, toolsets: Collection[str], read_only: bool) -> dict[str, Operation]:
+    check_toolsets(toolsets)
+
+    def is_offered(operation: Operation) -> bool:
+        toolset = operation.toolset
+        writes = operation.writes or toolset in _WRITING_TOOLSETS
+        if (read_only and writes) or (place != "local" and toolset in LOCAL_TOOLSETS):
+            return False
+        if toolsets:
+            return toolset in toolsets
+        if place == "remote":
+            return not (writes or operation.waits)
+        return place == "hosted" or toolset != ACCOUNT
+
+    return {name: operation for name, operation in OPERATIONS.items() if is_offered(operation)}
+
+
+def find_operation(offered: dict[str, Operation], name: str) -> Operation:
+    if name not in offered:
+        raise Refusal(
+            "not_found",
+            "No such tool is offered here.",
+            alternatives=[{"tool": each} for each in offered],
+        )
+    return offered[name]

@@ -1,0 +1,54 @@
+"""A caller's sight as SQL conditions. Each list is empty where nothing is hidden."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, exists, false, or_
+
+from oddsdesk.model.access import EVERYTHING, Sight
+from oddsdesk.model.scopes import ONE_SOURCE, source_scope
+from oddsdesk.store.rows import Queries
+from oddsdesk.store.schema import captures, events, scopes, tallies
+
+Conditions = list[ColumnElement[bool]]
+
+
+@dataclass(slots=True)
+class SeenQueries(Queries):
+    """Queries that answer as if the store held only what is in sight."""
+
+    sight: Sight = EVERYTHING
+
+
+def among(column: ColumnElement[Any], names: frozenset[str] | None) -> Conditions:
+    return [] if names is None else [column.in_(sorted(names))]
+
+
+def seen_tallies(sight: Sight) -> Conditions:
+    """For `tallies` joined to `captures`."""
+    return among(captures.c.feed, sight.feeds) + among(tallies.c.source, sight.sources)
+
+
+def seen_captures(sight: Sight) -> Conditions:
+    if sight.sources is None:
+        return among(captures.c.feed, sight.feeds)
+    return [
+        exists()
+        .where(tallies.c.capture_id == captures.c.id, *seen_tallies(sight))
+        .correlate(captures)
+    ]
+
+
+def seen_events(sight: Sight) -> Conditions:
+    """An event is hidden with its feed, or where only hidden sources' own rows speak of it."""
+    conditions = among(events.c.feed, sight.feeds)
+    if sight.sources is None:
+        return conditions
+    if not sight.sources:
+        return [false()]
+    own_rows = (
+        scopes.c.scope.startswith(source_scope(source, None), autoescape=True)
+        for source in sorted(sight.sources)
+    )
+    speaks = or_(~scopes.c.scope.startswith(ONE_SOURCE), *own_rows)
+    return [*conditions, exists().where(scopes.c.event_id == events.c.event_id, speaks)]

@@ -1,0 +1,1 @@
+"""The HTTP server, and what guards every route of it."""

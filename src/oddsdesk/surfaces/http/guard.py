@@ -1,0 +1,193 @@
+"""What stands before every route: Host, Origin, the key, its rate, and the size of the body."""
+
+import math
+import re
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+from urllib.parse import unquote, urlsplit
+
+import anyio
+from starlette.requests import HTTPConnection
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from oddsdesk.model.access import Key
+from oddsdesk.model.refusal import Code, Refusal
+from oddsdesk.model.settings import Settings
+from oddsdesk.operations.caller import Caller
+from oddsdesk.operations.wire import NAMESPACE_HEADER
+from oddsdesk.proof.credentials import KEY_PREFIX
+from oddsdesk.services.account.keys import authenticate, unauthenticated
+from oddsdesk.services.context import Context
+from oddsdesk.surfaces.calls import CALLER
+from oddsdesk.surfaces.http.rates import Allowances
+from oddsdesk.surfaces.http.streams import OpenRequests
+from oddsdesk.surfaces.http.telemetry import Telemetry
+from oddsdesk.surfaces.rest.responses import refusal_response
+
+MAX_BODY_BYTES = 1024 * 1024
+
+_BODY_SECONDS = 15
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_KEY_IN_ADDRESS = re.compile(
+    rf"{KEY_PREFIX}[0-9a-f]{{8}}|[?&](api[_-]?key|key|access_token|authorization)=", re.IGNORECASE
+)
+_REVOKED = "This key was revoked, has expired or has lost a grant."
+
+
+class Stopped(Refusal):
+    """A refusal whose HTTP status is more exact than its code."""
+
+    def __init__(self, status: int, code: Code, message: str, retry_after: float = 0) -> None:
+        super().__init__(code, message)
+        self.status = status
+        self.headers = {"retry-after": str(math.ceil(retry_after))} if retry_after else {}
+
+
+@dataclass
+class _Exchange:
+    """Remembers how far a response has got, so that it can be ended properly from outside."""
+
+    _send: Send
+    status: int = 0
+    is_over: bool = False
+
+    async def send(self, message: Message) -> None:
+        kind = message["type"]
+        self.status = message.get("status", 101 if kind == "websocket.accept" else self.status)
+        self.is_over = kind == "websocket.close" or (
+            kind.endswith(".body") and not message.get("more_body")
+        )
+        await self._send(message)
+
+    async def end(self, scope: Scope, receive: Receive, refusal: Refusal) -> None:
+        if not self.status:
+            exact = (refusal.status, refusal.headers) if isinstance(refusal, Stopped) else ()
+            await refusal_response(refusal, *exact)(scope, receive, self.send)
+        elif not self.is_over and scope["type"] == "websocket":
+            await self.send({"type": "websocket.close", "code": 1008, "reason": refusal.message})
+        elif not self.is_over:
+            await self.send({"type": "http.response.body"})
+
+
+@dataclass
+class Guard:
+    app: ASGIApp
+    context: Context
+    bound_to: str
+    telemetry: Telemetry
+    open_requests: OpenRequests
+    _allowances: Allowances = field(default_factory=Allowances)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self.app(scope, receive, send)
+            return
+        began, exchange, key = time.perf_counter(), _Exchange(send), None
+        try:
+            with self.telemetry.open_requests.track_inprogress():
+                caller = scope[CALLER] = await self._admit(HTTPConnection(scope))
+                key = caller.key if isinstance(caller.key, Key) else None
+                if scope["type"] == "http":
+                    receive = await _with_whole_body(scope, receive)
+                with self.open_requests.of(key) as running:
+                    await self.app(scope, receive, exchange.send)
+                if running.cancelled_caught:
+                    raise Refusal("unauthenticated", _REVOKED)
+        except Refusal as refusal:
+            with suppress(OSError):
+                await exchange.end(scope, receive, refusal)
+        finally:
+            self.telemetry.note_request(
+                getattr(scope.get("route"), "path", "other"),
+                exchange.status,
+                method=scope.get("method", "GET"),
+                ms=round(1000 * (time.perf_counter() - began), 1),
+                key_id=key and key.id,
+                namespace=key and key.namespace,
+            )
+
+    async def _admit(self, request: HTTPConnection) -> Caller:
+        """A request with no good key goes on, since some routes need none. The rest refuse it."""
+        settings = self.context.settings
+        host = _check_host_and_origin(request, settings, [self.bound_to])
+        address = f"{request.scope['path']}?{request.scope['query_string'].decode('latin-1')}"
+        if _KEY_IN_ADDRESS.search(unquote(address)):
+            raise Stopped(
+                400,
+                "unauthenticated",
+                "A key in an address is refused, because addresses get logged. Have it revoked, "
+                "and send a new one as `Authorization: Bearer KEY`.",
+            )
+        key = await self._key_of(request)
+        who = key.id if isinstance(key, Key) else request.client.host if request.client else ""
+        if wait := self._allowances.take(who, settings.http_requests_per_minute, time.monotonic()):
+            message = (
+                f"The limit is {settings.http_requests_per_minute} requests a minute. Slow down."
+            )
+            raise Stopped(429, "rate_limited", message, wait)
+        scheme = "https" if request.scope["scheme"] in ("https", "wss") else "http"
+        return Caller(key, None, settings.public_url or f"{scheme}://{host}")
+
+    async def _key_of(self, request: HTTPConnection) -> Key | Refusal | None:
+        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+        if not scheme:
+            return None
+        if scheme.lower() != "bearer":
+            return unauthenticated(self.context, "Only the Bearer scheme is taken.")
+        try:
+            key = await anyio.to_thread.run_sync(authenticate, self.context, secret.strip())
+        except Refusal as refusal:
+            return refusal
+        if request.headers.get(NAMESPACE_HEADER, key.namespace).lower() != key.namespace:
+            return Refusal("forbidden", "This key is not of the namespace that the request names.")
+        return key
+
+
+def _check_host_and_origin(
+    request: HTTPConnection, settings: Settings, also: Collection[str]
+) -> str:
+    """Either check alone would let a web page reach a desk on its visitor's own machine."""
+    host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
+    public = urlsplit((settings.public_url or "").lower())
+    named = {_name_in(name) or name for name in (*settings.http_hosts, *also)}
+    if _name_in(host) not in {*_LOOPBACK, *named, public.hostname} - {None}:
+        raise Stopped(
+            421,
+            "forbidden",
+            "This host name is not served. The operator sets public_url or http_hosts.",
+        )
+    own = (f"http://{host}", f"https://{host}", f"{public.scheme}://{public.netloc}")
+    if origin is not None and origin.lower() not in own:
+        raise Stopped(403, "forbidden", "Requests from another site's pages are refused.")
+    return host
+
+
+def _name_in(host: str) -> str | None:
+    found = re.fullmatch(r"(?:\[([0-9a-f:]+)\]|([a-z0-9._-]+))(?::\d{1,5})?", host)
+    return (found[1] or found[2]) if found else None
+
+
+async def _with_whole_body(scope: Scope, receive: Receive) -> Receive:
+    too_large = Stopped(
+        413, "invalid_argument", f"A body may have {MAX_BODY_BYTES // 1024} KiB at most."
+    )
+    if int(HTTPConnection(scope).headers.get("content-length", 0)) > MAX_BODY_BYTES:
+        raise too_large
+    body = bytearray()
+    message: Message = {"more_body": True}
+    with anyio.move_on_after(_BODY_SECONDS):
+        while message.get("more_body"):
+            message = await receive()
+            body += message.get("body", b"")
+            if len(body) > MAX_BODY_BYTES:
+                raise too_large
+    if message.get("more_body") or message.get("type") != "http.request":
+        raise Stopped(408, "invalid_argument", "The body did not all arrive in time.")
+    waiting: list[Message] = [{"type": "http.request", "body": bytes(body)}]
+
+    async def replay() -> Message:
+        return waiting.pop() if waiting else await receive()
+
+    return replay

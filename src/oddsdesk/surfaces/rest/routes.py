@@ -1,0 +1,58 @@
+"""A route an operation: reads are GET with a query, writes are POST with a JSON object."""
+
+from typing import Any
+
+import msgspec
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.operations import wire
+from oddsdesk.operations.operation import Operation
+from oddsdesk.operations.pipeline import Pipeline
+from oddsdesk.operations.table import OPERATIONS, get_pricing
+from oddsdesk.services.account.payments import PRICING_ROUTE
+from oddsdesk.services.account.reports import NoArguments
+from oddsdesk.surfaces.calls import Calls, caller_of
+from oddsdesk.surfaces.rest.openapi import document
+from oddsdesk.surfaces.rest.responses import envelope_response, json_response
+
+
+def rest_routes(pipeline: Pipeline, calls: Calls) -> list[Route]:
+    def route_of(operation: Operation) -> Route:
+        async def endpoint(request: Request) -> Response:
+            arguments = await _body(request) if operation.writes else _query(request)
+            payment = wire.from_header(request.headers.get(wire.PAYMENT_HEADER))
+            caller = caller_of(request)._replace(payment=payment)
+            return envelope_response(await calls.make(operation.name, arguments, caller))
+
+        return Route(operation.route, endpoint, methods=[operation.method])
+
+    def openapi(_: Request) -> Response:
+        return json_response(document(pipeline.listed().values(), pipeline.context.settings))
+
+    def pricing(_: Request) -> Response:
+        return json_response(get_pricing(pipeline.context, NoArguments()).data)
+
+    public = [Route("/openapi.json", openapi), Route(PRICING_ROUTE, pricing)]
+    return [*map(route_of, OPERATIONS.values()), *public]
+
+
+def _query(request: Request) -> dict[str, Any]:
+    """A repeated name is a list, which an argument that takes one value then refuses."""
+    given = {name: request.query_params.getlist(name) for name in request.query_params}
+    return {name: values if len(values) > 1 else values[0] for name, values in given.items()}
+
+
+async def _body(request: Request) -> dict[str, Any]:
+    if request.query_params:
+        raise Refusal(
+            "invalid_argument", "A write takes its arguments as JSON, and none in the address."
+        )
+    try:
+        return msgspec.json.decode(await request.body() or b"{}", type=dict[str, Any])
+    except (ValueError, RecursionError):
+        raise Refusal(
+            "invalid_argument", "The body must be one JSON object of arguments."
+        ) from None
