@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import BinaryIO, cast
 
+from oddsdesk.feeds import venues
 from oddsdesk.feeds.football_data import parse as football_data
 from oddsdesk.feeds.football_data import wire as football_data_wire
 from oddsdesk.feeds.formats import limits
@@ -19,7 +20,7 @@ from oddsdesk.model.readings import BadRow, Reading, ReadOptions, Unreadable
 
 DocumentParser = Callable[[Document], Reading | None]
 
-_JSON_FEEDS: tuple[Callable[[ReadOptions], DocumentParser], ...] = (odds_api.Parser,)
+_JSON_FEEDS: tuple[Callable[[ReadOptions], DocumentParser], ...] = (odds_api.Parser, venues.Parser)
 _TABLE_FEEDS = (
     (own_csv_wire.is_header, own_csv.parse),
     (football_data_wire.is_header, football_data.parse),

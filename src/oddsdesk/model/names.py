@@ -13,8 +13,9 @@ _APOSTROPHES = re.compile("['\u2019]")
 def fold(text: str) -> str:
     """Lower-case words without accents or punctuation."""
     decomposed = unicodedata.normalize("NFKD", _APOSTROPHES.sub("", text).casefold())
-    bare = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
-    return _SEPARATORS.sub(" ", bare).strip()
+    if not decomposed.isascii():
+        decomposed = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
+    return _SEPARATORS.sub(" ", decomposed).strip()
 
 
 def as_key(text: str) -> str:
@@ -23,8 +24,8 @@ def as_key(text: str) -> str:
 
 def tidy(text: str) -> str:
     """A name as it is shown: composed accents, single spaces and no control characters."""
-    words = unicodedata.normalize("NFC", text).split()
-    return "".join(letter for letter in " ".join(words) if letter.isprintable())
+    spaced = " ".join(unicodedata.normalize("NFC", text).split())
+    return spaced if spaced.isprintable() else "".join(filter(str.isprintable, spaced))
 
 
 def event_id_of(feed: str, feed_key: str) -> str:

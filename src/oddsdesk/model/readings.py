@@ -4,12 +4,22 @@ from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from typing import Literal, NamedTuple
 
+from oddsdesk.model.contracts import Contract, Series, Terms, VenueEvent
 from oddsdesk.model.events import Listing
 from oddsdesk.model.quotes import Sighting
 from oddsdesk.model.time import Instant
+from oddsdesk.model.trading import Record
 
 OddsFormat = Literal["decimal", "american", "fractional"]
 DateOrder = Literal["dmy", "mdy"]
+
+
+class Subject(NamedTuple):
+    """What a venue's response is about, where it does not say so itself."""
+
+    market_id: str
+    outcome: int = 0
+    step: int | None = None
 
 
 @dataclass(frozen=True)
@@ -21,6 +31,7 @@ class ReadOptions:
     odds_format: OddsFormat | None = None
     zone: tzinfo | None = None
     date_order: DateOrder | None = None
+    subject: Subject | None = None
 
     @property
     def zone_or_utc(self) -> tzinfo:
@@ -35,6 +46,24 @@ class BadRow(NamedTuple):
 class SportListing(NamedTuple):
     sport: str
     title: str
+
+
+@dataclass
+class VenueFacts:
+    """What one response of a prediction venue says."""
+
+    series: list[Series] = field(default_factory=list)
+    events: list[VenueEvent] = field(default_factory=list)
+    contracts: list[tuple[Contract, Terms]] = field(default_factory=list)
+    records: list[Record] = field(default_factory=list)
+    bad_rows: list[BadRow] = field(default_factory=list)
+    cursor: str | None = None
+    stamps: list[Instant] = field(default_factory=list)
+    """Every time in it at which something was updated or traded."""
+    row_stamps: list[Instant] = field(default_factory=list)
+    """Those of the rows that are paged, in their order."""
+    cutoffs: tuple[Instant, Instant] = (0, 0)
+    """Markets settled, and trades made, before these are on Kalshi's historical routes."""
 
 
 @dataclass
@@ -55,6 +84,7 @@ class Reading:
     sports: list[SportListing] = field(default_factory=list)
     listings: list[Listing] = field(default_factory=list)
     sightings: list[Sighting] = field(default_factory=list)
+    venue: VenueFacts | None = None
     lines: dict[tuple[str, str, Instant], int] = field(default_factory=dict)
     """In a table, the line of each event, scope and time, so that faults can be traced."""
     bad_rows: list[BadRow] = field(default_factory=list)
@@ -63,3 +93,10 @@ class Reading:
 
 class Unreadable(Exception):
     """The input as a whole cannot be used. The message completes "The file ..."."""
+
+
+class Changed(Unreadable):
+    """It is a feed's response, but not in the form that this version knows."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"is in a form that this version cannot read ({cause[:300]})")

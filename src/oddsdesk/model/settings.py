@@ -75,6 +75,34 @@ class Settings(BaseSettings):
         180, ge=30, le=900, description="How long before a start the closing poll is made."
     )
 
+    kalshi_url: BaseAddress = Field(
+        "https://external-api.kalshi.com/trade-api/v2", description="The base address of Kalshi."
+    )
+    kalshi_requests_per_second: int = Field(
+        15, ge=1, le=1000, description="For all processes on this home together."
+    )
+    kalshi_whole_cents: bool = Field(
+        False, description="Round Kalshi costs up to a cent, as for an account through a broker."
+    )
+    polymarket_gamma_url: BaseAddress = Field(
+        "https://gamma-api.polymarket.com", description="The base address of Polymarket's listings."
+    )
+    polymarket_clob_url: BaseAddress = Field(
+        "https://clob.polymarket.com", description="The base address of Polymarket's books."
+    )
+    polymarket_data_url: BaseAddress = Field(
+        "https://data-api.polymarket.com", description="The base address of Polymarket's history."
+    )
+    polymarket_requests_per_second: int = Field(
+        18, ge=1, le=1000, description="For all processes on this home together."
+    )
+    catalogue_closed_days: int = Field(
+        3, ge=0, le=90, description="How many days of closed markets a sync reaches back for."
+    )
+    catalogue_capture_megabytes: int = Field(
+        2000, ge=0, description="The most raw catalogue pages kept, before tenfold compression."
+    )
+
     @classmethod
     def settings_customise_sources(
         cls,

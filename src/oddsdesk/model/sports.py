@@ -16,6 +16,10 @@ def sport_key(typed: str) -> str:
     return _keys_by_name().get(fold(typed), as_key(typed))
 
 
+def known_sport(name: str) -> str | None:
+    return _keys_by_name().get(fold(name))
+
+
 def always_three_way(sport: str) -> bool:
     """In soccer a winner market without the draw is an incomplete one, not another kind."""
     return sport.split("_")[0] == "soccer"

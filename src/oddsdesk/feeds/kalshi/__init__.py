@@ -1,0 +1,1 @@
+"""Kalshi, through its public REST API."""

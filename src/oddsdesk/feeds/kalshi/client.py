@@ -1,0 +1,140 @@
+"""Which of Kalshi's routes answer which need. None takes a key."""
+
+from collections.abc import Iterator, Sequence
+from urllib.parse import quote
+
+from oddsdesk.feeds.venue import Ask, Page, Request, if_found, pages, spans
+from oddsdesk.model.contracts import CataloguePass, Contract, Listed, Terms
+from oddsdesk.model.readings import Subject
+from oddsdesk.model.references import Reference
+from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant, seconds
+from oddsdesk.model.trading import Kind
+
+NAME = "Kalshi"
+HISTORY_STEPS: tuple[int, ...] = (MINUTE, HOUR, DAY)
+
+_MOST_PERIODS = 4999  # The limit is 5,000, and both ends count.
+_NESTED = {"with_nested_markets": "true", "with_milestones": "true"}
+_EVENTS_A_PAGE = 200
+
+
+def _get(kind: Kind, *path: str, subject: Subject | None = None, **query: str | int) -> Request:
+    return Request(
+        kind, "kalshi_url", "".join(f"/{quote(p, safe='')}" for p in path), query, subject
+    )
+
+
+def _listing(*path: str, **query: str | int) -> Request:
+    return _get("catalogue", *path, subject=None, **query)
+
+
+_CUTOFF = _get("cutoff", "historical", "cutoff")
+
+
+def legs(walk: CataloguePass) -> list[Request]:
+    """Events come without combos, which are nearly all of a plain list of markets."""
+    since, events = seconds(walk.since), {"limit": _EVENTS_A_PAGE, **_NESTED}
+    if not walk.is_full:
+        return [
+            _listing("series", min_updated_ts=since),
+            _listing("events", min_updated_ts=since, **events),
+            _listing("markets", min_updated_ts=since, mve_filter="exclude", limit=1000),
+        ]
+    return [
+        _listing("series"),
+        _listing("events", status="open", **events),
+        _listing("events", status="closed", min_close_ts=since, **events),
+        _listing("events", status="settled", min_close_ts=since, **events),
+    ]
+
+
+def look_up(ask: Ask, named: Reference) -> Page | None:
+    """A market that settled before the cut-off is only on the historical routes."""
+    if not named.is_event:
+        for route in (("markets",), ("historical", "markets")):
+            if page := if_found(ask, _listing(*route, named.key)):
+                return page
+    page = if_found(ask, _listing("events", named.key, with_nested_markets="true"))
+    if page and not page.facts.contracts:
+        if_found(ask, _listing("historical", "markets", event_ticker=named.key, limit=1000))
+    return page
+
+
+def event(key: str) -> Request:
+    return _listing("events", key, exclude_markets="true")
+
+
+def series(key: str) -> Request:
+    return _listing("series", key)
+
+
+def refresh(ask: Ask, contracts: Sequence[Contract]) -> None:
+    ask(_listing("markets", tickers=",".join(contract.key for contract in contracts)))
+
+
+def book(contract: Contract) -> Request:
+    return _get("book", "markets", contract.key, "orderbook", subject=Subject(contract.market_id))
+
+
+def history(
+    ask: Ask, listed: Listed, terms: Terms, start: Instant, end: Instant, step: int
+) -> list[Request]:
+    contract, route = listed.contract, ["markets"]
+    settled_at = terms.settled_at or contract.closes_at or 0
+    if contract.status == "settled" and settled_at < ask(_CUTOFF).facts.cutoffs[0]:
+        route.insert(0, "historical")
+    else:
+        route[:0] = "series", (listed.event and listed.event.series) or _series_of(contract)
+    return [
+        _candles(route, contract, *span, step) for span in spans(start, end, _MOST_PERIODS * step)
+    ]
+
+
+def trades(ask: Ask, contract: Contract, start: Instant | None, end: Instant) -> Iterator[Page]:
+    """Newest first: the live route, and then what has moved to the historical one."""
+    query: dict[str, str | int] = {
+        "ticker": contract.key,
+        "limit": 1000,
+        "max_ts": seconds(end) + 1,
+    }
+    query |= {} if start is None else {"min_ts": seconds(start) - 1}
+    yield from pages(ask, _get("trades", "markets", "trades", subject=None, **query))
+    if start is None or start < ask(_CUTOFF).facts.cutoffs[1]:
+        yield from pages(ask, _get("trades", "historical", "trades", subject=None, **query))
+
+
+def probes(sample: Contract | None, now: Instant) -> dict[str, Request]:
+    if sample is None:
+        return {
+            "events": _listing("events", status="open", limit=5, **_NESTED),
+            "markets": _listing("markets", status="open", mve_filter="exclude", limit=1),
+            "trades": _get("trades", "markets", "trades", limit=1),
+            "cutoff": _CUTOFF,
+            "historical markets": _listing("historical", "markets", limit=1),
+            "historical trades": _get("trades", "historical", "trades", limit=1),
+        }
+    route = ["series", _series_of(sample), "markets"]
+    return {
+        "series": series(_series_of(sample)),
+        "book": book(sample),
+        "candles": _candles(route, sample, now - DAY, now, HOUR),
+    }
+
+
+def _series_of(contract: Contract) -> str:
+    return contract.key.partition("-")[0]
+
+
+def _candles(
+    route: list[str], contract: Contract, start: Instant, end: Instant, step: int
+) -> Request:
+    return _get(
+        "history",
+        *route,
+        contract.key,
+        "candlesticks",
+        subject=Subject(contract.market_id, step=step),
+        start_ts=seconds(start),
+        end_ts=seconds(end),
+        period_interval=step // MINUTE,
+    )

@@ -1,0 +1,134 @@
+"""The payloads, with only the fields that are used. A removed field fails to decode."""
+
+from decimal import Decimal
+from typing import Literal
+
+from msgspec import Raw, Struct
+
+from oddsdesk.feeds.venue import Key, Prose, Title
+
+
+class PriceRange(Struct, gc=False):
+    start: Decimal
+    end: Decimal
+    step: Decimal
+
+
+class Leg(Struct, gc=False):
+    market_ticker: Key
+    side: Key
+
+
+class Market(Struct, gc=False):
+    ticker: Key
+    event_ticker: Key
+    status: Key
+    yes_bid_dollars: Decimal | None
+    yes_ask_dollars: Decimal | None
+    yes_bid_size_fp: Decimal | None = None
+    yes_ask_size_fp: Decimal | None = None
+    last_price_dollars: Decimal | None = None
+    volume_fp: Decimal | None = None
+    volume_24h_fp: Decimal | None = None
+    open_interest_fp: Decimal | None = None
+    title: Title | None = None
+    yes_sub_title: Title | None = None
+    rules_primary: Prose | None = None
+    rules_secondary: Prose | None = None
+    early_close_condition: Prose | None = None
+    open_time: str | None = None
+    close_time: str | None = None
+    updated_time: str | None = None
+    result: str | None = None
+    settlement_value_dollars: Decimal | None = None
+    settlement_ts: str | None = None
+    fee_waiver_expiration_time: str | None = None
+    price_ranges: list[PriceRange] | None = None
+    strike_type: Title | None = None
+    floor_strike: Decimal | None = None
+    cap_strike: Decimal | None = None
+    custom_strike: dict[str, object] | None = None
+    mve_collection_ticker: str | None = None
+    mve_selected_legs: list[Leg] | None = None
+
+
+class Event(Struct, gc=False):
+    event_ticker: Key
+    series_ticker: Key
+    title: Title
+    sub_title: Title | None = None
+    category: Title | None = None
+    mutually_exclusive: bool | None = None
+    fee_type_override: Title | None = None
+    fee_multiplier_override: Decimal | None = None
+    last_updated_ts: str | None = None
+    markets: list[Raw] | None = None
+
+
+class SettlementSource(Struct, gc=False):
+    name: Title | None = None
+
+
+class Series(Struct, gc=False):
+    ticker: Key
+    title: Title
+    category: Title | None = None
+    tags: list[Title] | None = None
+    fee_type: Title | None = None
+    fee_multiplier: Decimal | None = None
+    contract_terms_url: Title | None = None
+    settlement_sources: list[SettlementSource] | None = None
+    last_updated_ts: str | None = None
+
+
+class Milestone(Struct, gc=False):
+    id: Key
+    start_date: str | None = None
+    related_event_tickers: list[str] | None = None
+
+
+class Book(Struct):
+    ticker: Key | None = None
+    orderbook_fp: dict[str, Raw] | None = None
+    orderbook: dict[str, Raw] | None = None
+    """The name until March 2026."""
+
+
+Prices = dict[str, str | int | None]
+"""`close_dollars` and so on. The historical routes drop the suffix."""
+
+
+class Candle(Struct, gc=False):
+    end_period_ts: int
+    price: Prices
+    yes_bid: Prices
+    yes_ask: Prices
+    volume_fp: Decimal | None = None
+    volume: Decimal | None = None
+
+
+class Candles(Struct):
+    candlesticks: list[Raw] | None
+    ticker: Key | None = None
+    market_ticker: Key | None = None
+
+
+class Trade(Struct, gc=False):
+    trade_id: Key
+    ticker: Key
+    count_fp: Decimal
+    yes_price_dollars: Decimal
+    created_time: str
+    taker_outcome_side: Literal["yes", "no"] | None = None
+    taker_side: Literal["yes", "no", ""] | None = None
+    is_block_trade: bool = False
+
+
+class Cutoff(Struct):
+    market_settled_ts: str | float
+    trades_created_ts: str | float
+
+
+class Paging(Struct):
+    cursor: str | None = None
+    milestones: list[Raw] | None = None

@@ -1,0 +1,1 @@
+"""Polymarket (the international venue), through its Gamma, CLOB and Data APIs."""

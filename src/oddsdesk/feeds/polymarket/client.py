@@ -1,0 +1,148 @@
+"""Which of Polymarket's routes answer which need. None takes a key."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from urllib.parse import quote
+
+from oddsdesk.feeds.venue import Ask, Page, Request, if_found, pages, spans
+from oddsdesk.model.contracts import CataloguePass, Contract, Listed, Terms
+from oddsdesk.model.readings import Subject
+from oddsdesk.model.references import Reference, is_condition
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import DAY, HOUR, MINUTE, SECOND, Instant, seconds
+
+NAME = "Polymarket"
+HISTORY_STEPS: tuple[int, ...] = (MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 6 * HOUR, DAY)
+
+_GAMMA, _CLOB, _DATA = "polymarket_gamma_url", "polymarket_clob_url", "polymarket_data_url"
+_LONGEST_SPAN = 15 * DAY
+_SHORTEST_ASSET_ID = 20
+
+
+def _keyset(rows: str, closed: bool, **query: str | int | list[str]) -> Request:
+    """Listings leave out protocol V2 unless asked, and ignore a parameter named `cursor`."""
+    always: dict[str, str | int | list[str]] = {"limit": 100, "version": ["v1", "v2"]}
+    stated = always | {"closed": str(closed).lower()} | query
+    return Request("catalogue", _GAMMA, f"/{rows}/keyset", stated, cursor_name="after_cursor")
+
+
+def _one(*path: str) -> Request:
+    return Request("catalogue", _GAMMA, "".join(f"/{quote(part, safe='')}" for part in path))
+
+
+def legs(walk: CataloguePass) -> list[Request]:
+    """No filter asks for changes, so the latest come first and the walk stops at older ones."""
+
+    def changed(rows: str, closed: bool) -> Request:
+        return replace(
+            _keyset(rows, closed, order="updatedAt", ascending="false"), until=walk.since
+        )
+
+    return [
+        _keyset("events", False) if walk.is_full else changed("events", False),
+        changed("markets", True),
+    ]
+
+
+def search(query: str, *, open_only: bool) -> Request:
+    which = {"events_status": "active"} if open_only else {"keep_closed_markets": "1"}
+    asked = {"q": query, "limit_per_type": "20", "search_profiles": "false", "search_tags": "false"}
+    return Request("catalogue", _GAMMA, "/public-search", asked | which)
+
+
+def look_up(ask: Ask, named: Reference) -> Page | None:
+    key = named.key
+    if named.is_event:
+        return if_found(ask, _one("events", "slug", key))
+    if is_condition(key):
+        return _first_with(ask, key, "condition_ids")
+    if key.isdigit() and len(key) >= _SHORTEST_ASSET_ID:
+        return _first_with(ask, key, "clob_token_ids", "position_ids")
+    return if_found(ask, _one("markets", "slug", key)) or if_found(ask, _one("events", "slug", key))
+
+
+def refresh(ask: Ask, contracts: Sequence[Contract]) -> None:
+    keys = {contract.key for contract in contracts}
+    for closed in (False, True):
+        if keys:
+            page = ask(_keyset("markets", closed, condition_ids=sorted(keys)))
+            keys -= {contract.key for contract, _ in page.facts.contracts}
+
+
+def resolution(contract: Contract) -> Request:
+    return Request("resolution", _DATA, "/v2/resolutions", {"condition_id": contract.key})
+
+
+def book(contract: Contract) -> Request:
+    """The two outcomes' books mirror each other, so one is read."""
+    return Request("book", _CLOB, "/book", {"token_id": _asset(contract)})
+
+
+def history(
+    ask: Ask, listed: Listed, terms: Terms, start: Instant, end: Instant, step: int
+) -> list[Request]:
+    if end - start > _LONGEST_SPAN and step >= 6 * HOUR:
+        return [_prices(listed.contract, step, interval="max")]
+    return [
+        _prices(listed.contract, step, start=seconds(first), end=seconds(last))
+        for first, last in spans(
+            start, end + SECOND, _LONGEST_SPAN
+        )  # The venue's end is exclusive.
+    ]
+
+
+def trades(ask: Ask, contract: Contract, start: Instant | None, end: Instant) -> Iterator[Page]:
+    """Newest first. The venue takes no dates for a market, so older ones are paged to."""
+    return pages(ask, replace(_trades(contract, 1000), until=start))
+
+
+def probes(sample: Contract | None, now: Instant) -> dict[str, Request]:
+    if sample is None:
+        return {
+            "events": _keyset("events", False, limit=5, order="volume24hr", ascending="false"),
+            "markets": _keyset("markets", False, limit=1),
+            "search": search("election", open_only=True),
+        }
+    return {
+        "book": book(sample),
+        "history": _prices(sample, HOUR, interval="1d"),
+        "trades": _trades(sample, 1),
+        "resolutions": resolution(sample),
+    }
+
+
+def _first_with(ask: Ask, key: str, *filters: str) -> Page | None:
+    """The rows are checked, since a filter that the venue ignores still answers 200."""
+    for name in filters:
+        for closed in (False, True):
+            page = ask(_keyset("markets", closed, **{name: key}))
+            if any(key in (each.key, *each.assets) for each, _ in page.facts.contracts):
+                return page
+    return None
+
+
+def _asset(contract: Contract) -> str:
+    if not contract.assets:
+        raise Refusal(
+            "not_found", "Polymarket lists no asset ids of a known protocol for this market."
+        )
+    return contract.assets[0]
+
+
+def _prices(contract: Contract, step: int, **span: str | int) -> Request:
+    query: dict[str, str | int] = {
+        "token_id": _asset(contract),
+        "bucket_seconds": seconds(step),
+        "limit": 10_000,
+    }
+    subject = Subject(contract.market_id, step=step)
+    return Request("history", _DATA, "/v2/prices-history", query | span, subject)
+
+
+def _trades(contract: Contract, limit: int) -> Request:
+    query: dict[str, str | int] = {
+        "condition_id": contract.key,
+        "taker_only": "true",
+        "limit": limit,
+    }
+    return Request("trades", _DATA, "/v2/trades", query)

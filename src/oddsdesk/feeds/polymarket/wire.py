@@ -1,0 +1,144 @@
+"""The payloads, with only the fields that are used. A removed field fails to decode."""
+
+from decimal import Decimal
+from typing import Literal
+
+from msgspec import Raw, Struct
+
+from oddsdesk.feeds.venue import Key, Prose, Title
+
+Texts = str | list[str] | None
+"""Gamma writes most lists as JSON inside a string."""
+
+
+class Tag(Struct, gc=False):
+    label: Title | None = None
+
+
+class Event(Struct, rename="camel", gc=False):
+    id: Key | int
+    slug: Key
+    title: Title
+    category: Title | None = None
+    tags: list[Tag] | None = None
+    series_slug: Title | None = None
+    start_time: str | None = None
+    game_id: Title | int | None = None
+    neg_risk: bool | None = None
+    updated_at: str | None = None
+    markets: list[Raw] | None = None
+
+
+class FeeSchedule(Struct, rename="camel", gc=False):
+    rate: Decimal | None = None
+    exponent: Decimal | None = None
+    taker_only: bool = True
+
+
+class Market(Struct, rename="camel", gc=False):
+    condition_id: str | None
+    question: Title
+    closed: bool
+    outcomes: Texts = None
+    slug: Title | None = None
+    version: Title | None = None
+    clob_token_ids: Texts = None
+    position_ids: Texts = None
+    outcome_prices: str | list[Decimal] | None = None
+    active: bool | None = None
+    archived: bool | None = None
+    accepting_orders: bool | None = None
+    enable_order_book: bool | None = None
+    uma_resolution_status: Title | None = None
+    resolution_status: Title | None = None
+    group_item_title: Title | None = None
+    description: Prose | None = None
+    resolution_source: Title | None = None
+    start_date: str | None = None
+    end_date: str | None = None
+    closed_time: str | None = None
+    game_start_time: str | None = None
+    updated_at: str | None = None
+    best_bid: Decimal | None = None
+    best_ask: Decimal | None = None
+    last_trade_price: Decimal | None = None
+    volume_num: Decimal | None = None
+    volume24hr: Decimal | None = None
+    order_price_min_tick_size: Decimal | None = None
+    order_min_size: Decimal | None = None
+    fees_enabled: bool | None = None
+    fee_schedule: FeeSchedule | None = None
+    sports_market_type: Title | None = None
+    line: Decimal | None = None
+    events: list[Raw] | None = None
+
+
+class Token(Struct, gc=False):
+    token_id: str
+    outcome: Title
+    winner: bool = False
+
+
+class ClobMarket(Struct, gc=False):
+    """A row of the CLOB's own listing, which has no events, quotes or fee schedule."""
+
+    condition_id: str
+    question: Title
+    closed: bool
+    tokens: list[Token]
+    market_slug: Title | None = None
+    description: Prose | None = None
+    active: bool | None = None
+    accepting_orders: bool | None = None
+    enable_order_book: bool | None = None
+    end_date_iso: str | None = None
+    game_start_time: str | None = None
+    minimum_order_size: Decimal | None = None
+    minimum_tick_size: Decimal | None = None
+
+
+class Level(Struct, gc=False):
+    price: Decimal
+    size: Decimal
+
+
+class Book(Struct):
+    market: Key
+    asset_id: Key
+    bids: list[Level] | None
+    asks: list[Level] | None
+    timestamp: str | int | None = None
+
+
+class Point(Struct, gc=False):
+    timestamp: int
+    price: Decimal
+
+
+class ClobPoint(Struct, gc=False):
+    t: int
+    p: Decimal
+
+
+class Trade(Struct, gc=False):
+    condition_id: Key
+    side: Literal["BUY", "SELL"]
+    size: Decimal
+    price: Decimal
+    timestamp: int
+    outcome_index: Literal[0, 1]
+
+
+class Resolution(Struct):
+    condition_id: Key
+    status: str
+    payouts: list[Decimal] | None = None
+
+
+class Pagination(Struct):
+    next_cursor: str | None = None
+
+
+class Paging(Struct):
+    next_cursor: str | None = None
+    pagination: Pagination | None = None

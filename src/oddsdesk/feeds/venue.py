@@ -1,0 +1,190 @@
+"""What the feeds of prediction venues share: requests, paging, and reading row by row."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from typing import Annotated, NamedTuple, Protocol, TypeVar
+from urllib.parse import urlencode
+
+import msgspec
+from msgspec import Meta, Raw
+
+from oddsdesk.feeds.formats.documents import Document
+from oddsdesk.model.contracts import CataloguePass, Contract, Listed, Terms
+from oddsdesk.model.quotes import Evidence
+from oddsdesk.model.readings import BadRow, Changed, Subject, Unreadable, VenueFacts
+from oddsdesk.model.references import Reference
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import Instant, parse_instant
+from oddsdesk.model.trading import Kind
+
+T = TypeVar("T")
+Fields = dict[str, Raw]
+
+Key = Annotated[str, Meta(min_length=1, max_length=300)]
+Title = Annotated[str, Meta(max_length=4000)]
+Prose = Annotated[str, Meta(max_length=50_000)]
+
+_UNSET_TIME = "0001-01-01"
+
+
+@dataclass(frozen=True)
+class Request:
+    kind: Kind
+    base: str
+    """The setting that holds the base address."""
+    path: str
+    query: Mapping[str, str | int | list[str]] = field(default_factory=dict)
+    subject: Subject | None = None
+    cursor_name: str = "cursor"
+    until: Instant | None = None
+    """For a listing asked for with the latest change first: older rows are not needed."""
+
+    def after(self, cursor: str | None) -> "Request":
+        return replace(self, query={**self.query, self.cursor_name: cursor}) if cursor else self
+
+    def __str__(self) -> str:
+        return f"{self.path}?{urlencode(self.query, doseq=True)}".rstrip("?")
+
+
+class Page(NamedTuple):
+    facts: VenueFacts
+    evidence: Evidence
+
+
+Ask = Callable[[Request], Page]
+"""Sends a request and keeps what came. Refuses with `not_found` where the venue does."""
+
+
+class Client(Protocol):
+    """Which requests answer which need. Each venue's `client` module is one."""
+
+    NAME: str
+    HISTORY_STEPS: tuple[int, ...]
+
+    def legs(self, walk: CataloguePass) -> list[Request]: ...
+    def look_up(self, ask: Ask, named: Reference) -> Page | None: ...
+    def refresh(self, ask: Ask, contracts: Sequence[Contract]) -> None: ...
+    def book(self, contract: Contract) -> Request: ...
+    def history(
+        self, ask: Ask, listed: Listed, terms: Terms, start: Instant, end: Instant, step: int
+    ) -> list[Request]: ...
+    def trades(
+        self, ask: Ask, contract: Contract, start: Instant | None, end: Instant
+    ) -> Iterator[Page]: ...
+    def probes(self, sample: Contract | None, now: Instant) -> dict[str, Request]: ...
+
+
+def pages(ask: Ask, request: Request, cursor: str | None = None) -> Iterator[Page]:
+    """Only a missing cursor ends a list: a short page does not."""
+    used = {cursor}
+    while True:
+        page = ask(request.after(cursor))
+        yield page
+        if not (cursor := next_cursor(request, page.facts)):
+            return
+        if cursor in used:
+            raise Refusal(
+                "upstream_changed",
+                f"The venue gave the same cursor twice for {request.path}, so that list would "
+                "never end. Try again later; if it lasts, upgrade oddsdesk.",
+            )
+        used.add(cursor)
+
+
+def next_cursor(request: Request, facts: VenueFacts) -> str | None:
+    """A venue that ignored the order that was asked for is read to the end."""
+    stamps = facts.row_stamps
+    if request.until is None or not stamps or stamps != sorted(stamps, reverse=True):
+        return facts.cursor
+    return None if stamps[-1] < request.until else facts.cursor
+
+
+def if_found(ask: Ask, request: Request) -> Page | None:
+    try:
+        return ask(request)
+    except Refusal as refusal:
+        if refusal.code != "not_found":
+            raise
+        return None
+
+
+def spans(start: Instant, end: Instant, longest: int) -> Iterator[tuple[Instant, Instant]]:
+    return ((at, min(at + longest, end)) for at in range(start, end, longest))
+
+
+def decode(raw: bytes | Raw, shape: type[T]) -> T:
+    return msgspec.json.decode(raw, type=shape)
+
+
+def first_row(raw: bytes | Raw) -> Fields:
+    """The fields of an object, or of the first object in a list, by which a file is known."""
+    try:
+        top = msgspec.json.decode(raw, type=Fields | list[Fields | None])
+    except msgspec.DecodeError:
+        return {}
+    return top if isinstance(top, dict) else next(filter(None, top), {})
+
+
+def rows_in(body: bytes | Raw, *names: str) -> list[Raw]:
+    """A list, the list under the first of `names` that is there, or else the one object."""
+    top = msgspec.json.decode(body, type=Fields | list[Raw])
+    if isinstance(top, list):
+        return top
+    for name in names:
+        if name in top:
+            return msgspec.json.decode(top[name], type=list[Raw] | None) or []
+    return [Raw(bytes(body))]
+
+
+@dataclass
+class Rows:
+    """Reads the rows of one response, so that a malformed one is refused alone."""
+
+    document: Document
+    facts: VenueFacts = field(default_factory=VenueFacts)
+    _good: set[str] = field(default_factory=set)
+    _bad: dict[str, str] = field(default_factory=dict)
+
+    def each(
+        self, noun: str, rows: Sequence[Raw] | None, shape: type[T], take: Callable[[T], object]
+    ) -> None:
+        for row in rows or ():
+            try:
+                take(decode(row, shape))
+                self._good.add(noun)
+            except ValueError as error:
+                fields = first_row(row)
+                name = next((fields[key] for key in ("ticker", "slug") if key in fields), b"")
+                why = f"{noun} {bytes(name).decode()[:120]}".strip() + f": {error}"
+                self._bad.setdefault(noun, why)
+                self.facts.bad_rows.append(BadRow(self.document.line_of(row), why))
+
+    def done(self) -> VenueFacts:
+        """Where not one row of a kind could be read, the fault is not in the rows."""
+        for noun, why in self._bad.items():
+            if noun not in self._good:
+                raise Changed(why)
+        return self.facts
+
+    def stamp(self, text: str | None) -> Instant | None:
+        if (at := time_of(text)) is not None:
+            self.facts.stamps.append(at)
+        return at
+
+
+def time_of(text: str | None) -> Instant | None:
+    return parse_instant(text) if text and not text.startswith(_UNSET_TIME) else None
+
+
+def factor(amount: Decimal | None) -> Decimal | None:
+    if amount is not None and not (amount.is_finite() and 0 <= amount <= 100):
+        raise ValueError(f"{str(amount)[:40]} cannot be part of a fee")
+    return amount
+
+
+def subject_of(subject: Subject | None, venue: str) -> Subject:
+    """For a response that does not name its market."""
+    if subject is None or not subject.market_id.startswith(f"{venue}:"):
+        raise Unreadable(f"does not name its market. Pass --market-id {venue}:ID")
+    return subject

@@ -1,0 +1,109 @@
+"""The prediction venues by name, and from any response of theirs to a reading."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import msgspec
+
+from oddsdesk.feeds.formats.documents import Document, check_nesting
+from oddsdesk.feeds.kalshi import client as kalshi_client
+from oddsdesk.feeds.kalshi import parse as kalshi
+from oddsdesk.feeds.polymarket import client as polymarket_client
+from oddsdesk.feeds.polymarket import parse as polymarket
+from oddsdesk.feeds.polymarket.privacy import without_personal_fields
+from oddsdesk.feeds.venue import Client, Request
+from oddsdesk.model.contracts import KALSHI, POLYMARKET, Venue
+from oddsdesk.model.readings import Changed, Reading, ReadOptions, Subject, Unreadable, VenueFacts
+from oddsdesk.model.refusal import Code, Refusal
+from oddsdesk.model.time import CLOCK_SKEW, Instant, rfc3339
+from oddsdesk.model.trading import Kind
+
+
+class Feed(NamedTuple):
+    client: Client
+    recognise: Callable[[bytes], Kind | None]
+    parse: Callable[[Kind, Document, Subject | None], VenueFacts]
+    without_personal_fields: Callable[[Kind, bytes], bytes] = lambda kind, raw: raw
+
+
+FEEDS: dict[Venue, Feed] = {
+    KALSHI: Feed(kalshi_client, kalshi.recognise, kalshi.parse),
+    POLYMARKET: Feed(
+        polymarket_client, polymarket.recognise, polymarket.parse, without_personal_fields
+    ),
+}
+BLOCKED = (401, 403, 451)
+
+_CODES: dict[int, Code] = {404: "not_found", 429: "rate_limited"}
+_REJECTED = (400, 405, 410, 422)
+
+
+@dataclass
+class Parser:
+    """Parses the documents of a saved file."""
+
+    options: ReadOptions
+
+    def __call__(self, document: Document) -> Reading | None:
+        for venue, feed in FEEDS.items():
+            if kind := feed.recognise(document.body):
+                return self._timed(_read(venue, kind, document, self.options.subject, 0), document)
+        if self.options.subject:
+            raise Changed("it is not a book, a price history or a listing")
+        return None
+
+    def _timed(self, reading: Reading, document: Document) -> Reading:
+        now = self.options.now
+        if document.captured_at and document.captured_at > now + CLOCK_SKEW:
+            raise Unreadable(
+                f"claims to be captured in the future ({rfc3339(document.captured_at)})"
+            )
+        stamps = reading.venue.stamps if reading.venue else []
+        newest = max((at for at in stamps if at <= now + CLOCK_SKEW), default=None)
+        known = document.captured_at or self.options.captured_at or newest
+        reading.captured_at, reading.time_is_guessed = known or now, known is None
+        if known is None:
+            reading.notes.append(
+                "It states no time, so it counts as of now. --captured-at gives one."
+            )
+        return reading
+
+
+def read_live(venue: Venue, request: Request, status: int, body: bytes, at: Instant) -> Reading:
+    name = FEEDS[venue].client.NAME
+    if status != 200:
+        raise _refusal(name, request, status)
+    try:
+        check_nesting(body)
+        return _read(venue, request.kind, Document(body, body), request.subject, at)
+    except Unreadable as error:
+        raise Refusal(
+            "upstream_changed", f"{name}'s answer to {request.path} {error}. Nothing was stored."
+        ) from None
+
+
+def _read(
+    venue: Venue, kind: Kind, document: Document, subject: Subject | None, at: Instant
+) -> Reading:
+    feed = FEEDS[venue]
+    try:
+        facts = feed.parse(kind, document, subject)
+        raw = feed.without_personal_fields(kind, document.raw)
+    except (msgspec.DecodeError, ValueError, ArithmeticError) as error:
+        raise Changed(str(error)) from None
+    return Reading(raw, venue, at, document.line, venue=facts, bad_rows=facts.bad_rows)
+
+
+def _refusal(name: str, request: Request, status: int) -> Refusal:
+    """The body is not quoted: it has four shapes, and may be a firewall's web page."""
+    code, advice = _CODES.get(status, "upstream_unavailable"), "Try again later."
+    if status in BLOCKED:
+        advice = "It blocks this network or country."
+    elif status in _REJECTED:
+        code, advice = "upstream_changed", "It rejects the request; upgrade oddsdesk."
+    elif code == "not_found":
+        advice = "It has no such thing."
+    return Refusal(
+        code, f"{name} answered {status} to {request.path}. {advice}", meta={"status": status}
+    )

@@ -1,0 +1,164 @@
+"""What prediction venues list: series, events and their binary contracts.
+
+Prices and payouts are those of a contract's first outcome. The second's are their complements.
+"""
+
+from decimal import Decimal
+from typing import Literal, NamedTuple, get_args
+
+from msgspec import Struct
+
+from oddsdesk.model.amounts import Micros
+from oddsdesk.model.quotes import Evidence
+from oddsdesk.model.time import Instant
+
+Venue = Literal["kalshi", "polymarket"]
+VENUES: tuple[Venue, ...] = get_args(Venue)
+KALSHI, POLYMARKET = VENUES
+
+ContractStatus = Literal["open", "paused", "unopened", "unknown", "closed", "settled"]
+YES_NO = ("Yes", "No")
+
+
+class FeeSchedule(Struct, frozen=True):
+    """A taker pays size x rate x (price x (1 - price)) ^ exponent, rounded as the venue does."""
+
+    venue: Venue
+    rate: Decimal
+    exponent: Decimal = Decimal(1)
+    maker_share: Decimal = Decimal(0)
+
+
+class Series(Struct, omit_defaults=True, gc=False):
+    """Kalshi's template for events, which sets their fees."""
+
+    key: str
+    title: str
+    category: str | None = None
+    tags: tuple[str, ...] = ()
+    fee_type: str | None = None
+    fee_multiplier: Decimal | None = None
+    terms_url: str | None = None
+    settlement_sources: tuple[str, ...] = ()
+
+
+class VenueEvent(Struct, omit_defaults=True, gc=False):
+    event_id: str
+    venue: Venue
+    key: str
+    slug: str
+    title: str
+    subtitle: str | None = None
+    series: str | None = None
+    category: str | None = None
+    tags: tuple[str, ...] = ()
+    sport: str | None = None
+    starts_at: Instant | None = None
+    game_key: str | None = None
+    """Shared by the venue's events on one game."""
+    exclusive: bool | None = None
+    fee_type: str | None = None
+    fee_multiplier: Decimal | None = None
+    is_implied: bool = False
+    """Known only from a market that names it."""
+
+
+class TickRange(NamedTuple):
+    start: Micros
+    end: Micros
+    step: Micros
+
+
+class Terms(Struct, omit_defaults=True, gc=False):
+    """The bulky part of a listing, which a search does not read."""
+
+    rules: str = ""
+    venue_status: str | None = None
+    opens_at: Instant | None = None
+    starts_at: Instant | None = None
+    settled_at: Instant | None = None
+    ticks: tuple[TickRange, ...] = ()
+    min_size: Micros | None = None
+    strike: dict[str, str] = {}
+    """What the venue states in fields, in its own words: a threshold, a line, a phrase, a team."""
+    legs: tuple[tuple[str, str], ...] = ()
+    """A combo's markets, each with its side."""
+    fee: FeeSchedule | None = None
+    fee_waived_until: Instant | None = None
+    settlement_source: str | None = None
+
+
+class Contract(Struct, omit_defaults=True, gc=False):
+    market_id: str
+    venue: Venue
+    status: ContractStatus
+    event_id: str | None = None
+    slug: str | None = None
+    title: str | None = None
+    label: str | None = None
+    outcomes: tuple[str, str] = YES_NO
+    assets: tuple[str, ...] = ()
+    """Polymarket's id of each outcome."""
+    closes_at: Instant | None = None
+    bid: Micros | None = None
+    ask: Micros | None = None
+    bid_size: Micros | None = None
+    ask_size: Micros | None = None
+    last_price: Micros | None = None
+    payout: Micros | None = None
+    volume: Micros | None = None
+    volume_24h: Micros | None = None
+    open_interest: Micros | None = None
+    is_combo: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.market_id.partition(":")[2]
+
+
+class Listed(NamedTuple):
+    """A contract as it was last seen."""
+
+    contract: Contract
+    event: VenueEvent | None
+    evidence: Evidence
+
+    @property
+    def title(self) -> str:
+        return self.contract.title or (self.event.title if self.event else self.contract.key)
+
+
+class ContractFilters(NamedTuple):
+    venue: Venue | None = None
+    status: ContractStatus | None = None
+    category: str | None = None
+    event_id: str | None = None
+    closes_after: Instant | None = None
+    closes_before: Instant | None = None
+    combos: bool = False
+
+
+Sort = Literal["relevance", "volume", "closes_at"]
+
+
+class CataloguePass(Struct, omit_defaults=True):
+    """One walk over a venue's listings, which any process can take up where it stopped."""
+
+    began_at: Instant
+    since: Instant
+    """What closed, or in a pass that is not full what changed, before this is not asked for."""
+    is_full: bool
+    leg: int = 0
+    cursor: str | None = None
+    pages: int = 0
+    markets: int = 0
+    refused: int = 0
+
+
+class SyncState(Struct, omit_defaults=True):
+    current: CataloguePass | None = None
+    last: CataloguePass | None = None
+    full_at: Instant | None = None
+    closed_since: Instant | None = None
+    error: str | None = None
+    failed_at: Instant | None = None

@@ -1,0 +1,81 @@
+"""What happens on a contract: books, price points, trades and the result."""
+
+from typing import Generic, Literal, NamedTuple, TypeVar
+
+from msgspec import Struct
+
+from oddsdesk.model.amounts import Micros
+from oddsdesk.model.quotes import Evidence
+from oddsdesk.model.time import Instant
+
+
+class Level(NamedTuple):
+    price: Micros
+    size: Micros
+
+
+class Book(NamedTuple):
+    """One outcome's orders, best first on both sides."""
+
+    bids: tuple[Level, ...]
+    asks: tuple[Level, ...]
+
+
+class Point(NamedTuple):
+    """The first outcome's price at the end of a period. Only Kalshi gives the other fields."""
+
+    at: Instant
+    price: Micros | None
+    open: Micros | None = None
+    high: Micros | None = None
+    low: Micros | None = None
+    bid: Micros | None = None
+    ask: Micros | None = None
+    volume: Micros | None = None
+
+
+class Trade(NamedTuple):
+    """In terms of the first outcome: buying the second is selling the first."""
+
+    at: Instant
+    price: Micros
+    size: Micros
+    taker_bought: bool
+    trade_id: str | None = None
+    is_block: bool = False
+
+
+class Snapshot(Struct, tag="book", gc=False):
+    market_id: str
+    book: Book
+    asset: str | None = None
+    """Whose book it is at Polymarket. At Kalshi it is always the first outcome's."""
+
+
+class History(Struct, tag="history", gc=False):
+    market_id: str
+    step: int
+    points: list[Point]
+
+
+class Trades(Struct, tag="trades", gc=False):
+    market_id: str
+    trades: list[Trade]
+
+
+class Resolution(Struct, tag="resolution", gc=False):
+    market_id: str
+    payout: Micros
+
+
+Record = Snapshot | History | Trades | Resolution
+"""What one capture says of one contract, beside its listing."""
+
+Kind = Literal["catalogue", "book", "history", "trades", "resolution", "cutoff"]
+
+R = TypeVar("R", bound=Record)
+
+
+class Cited(NamedTuple, Generic[R]):
+    record: R
+    evidence: Evidence

@@ -1,0 +1,49 @@
+"""The words of a title or a query, spelled the one way in which the index holds them."""
+
+import re
+from decimal import Decimal
+from string import ascii_lowercase
+
+from oddsdesk.model.names import fold
+
+SHORTEST_CORRECTED = 4
+_LONGEST_CORRECTED = 24
+
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
+_KILO = re.compile(r"\b(\d{1,9}(?:\.\d{1,3})?)k\b")
+_INITIALS = re.compile(r"(?<=\b[a-z])\.(?=[a-z]\b)")
+# Unicode gives these letters no base letter, but people type one.
+_STRUCK_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
+_FILLER = frozenset(
+    fold(
+        "a an and any are at be by do does for from how in is it of on or the this to v versus vs "
+        "was what when which who will with chance chances market markets odds probability"
+    ).split()
+)
+
+
+def spelled(text: str) -> str:
+    """`$100,000` and `100k` are one word, and so are `U.S.` and `US`."""
+    plain = _INITIALS.sub("", _THOUSANDS.sub("", text.lower().translate(_STRUCK_LETTERS)))
+    return fold(_KILO.sub(lambda match: str(int(Decimal(match[1]) * 1000)), plain))
+
+
+def query_words(query: str) -> list[str]:
+    """Without filler, unless there is nothing else."""
+    words = list(dict.fromkeys(spelled(query).split()))
+    return [word for word in words if word not in _FILLER] or words
+
+
+def is_correctable(word: str) -> bool:
+    """A number or a short word with one character changed is another, not a typo."""
+    return word.isalpha() and SHORTEST_CORRECTED <= len(word) <= _LONGEST_CORRECTED
+
+
+def one_slip_from(word: str) -> set[str]:
+    """Every spelling with one letter dropped, added, changed, or swapped with the next."""
+    slips = set()
+    for cut in range(len(word) + 1):
+        head, tail = word[:cut], word[cut:]
+        slips |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
+        slips |= {head + letter + rest for letter in ascii_lowercase for rest in (tail, tail[1:])}
+    return slips - {word}

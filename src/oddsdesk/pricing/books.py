@@ -1,0 +1,59 @@
+"""Order books: one form for both venues, and what a size costs in one."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from oddsdesk.model.amounts import ONE, Micros, exact
+from oddsdesk.model.trading import Book, Level
+
+
+class Fill(NamedTuple):
+    """The part of each level that an order takes."""
+
+    levels: tuple[Level, ...]
+
+    @property
+    def size(self) -> Micros:
+        return sum(level.size for level in self.levels)
+
+    @property
+    def amount(self) -> Decimal:
+        return sum((exact(price) * exact(size) for price, size in self.levels), Decimal(0))
+
+
+def book_of(bids: Iterable[Level], asks: Iterable[Level]) -> Book:
+    """Venues send the best level last, and their documents disagree, so no order is trusted."""
+    return Book(_ascending(bids)[::-1], _ascending(asks))
+
+
+def mirrored(levels: Iterable[Level]) -> tuple[Level, ...]:
+    """A bid for one outcome at p is an offer of the other at 1 - p."""
+    return tuple(Level(ONE - price, size) for price, size in levels)
+
+
+def other_outcome(book: Book) -> Book:
+    return Book(mirrored(book.asks), mirrored(book.bids))
+
+
+def is_crossed(book: Book) -> bool:
+    return bool(book.bids and book.asks) and book.bids[0].price >= book.asks[0].price
+
+
+def walk(levels: Sequence[Level], size: Micros) -> Fill:
+    """Takes the best levels until the size is filled or the side is used up."""
+    taken = []
+    for level in levels:
+        if size <= 0:
+            break
+        taken.append(Level(level.price, min(size, level.size)))
+        size -= level.size
+    return Fill(tuple(taken))
+
+
+def _ascending(levels: Iterable[Level]) -> tuple[Level, ...]:
+    sizes: Counter[Micros] = Counter()
+    for price, size in levels:
+        sizes[price] += size
+    return tuple(Level(price, size) for price, size in sorted(sizes.items()) if size)

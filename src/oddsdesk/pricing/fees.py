@@ -1,0 +1,45 @@
+"""What a venue charges a taker, to the last place that it charges."""
+
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+
+from oddsdesk.model.amounts import exact
+from oddsdesk.model.contracts import KALSHI, FeeSchedule, Series, VenueEvent
+from oddsdesk.model.trading import Level
+from oddsdesk.pricing.books import Fill
+
+_KALSHI_RATE = Decimal("0.07")
+_KALSHI_MAKER_SHARES = {
+    "quadratic": Decimal(0),
+    "quadratic_with_maker_fees": Decimal("0.25"),
+    "quadratic_with_combo_maker_fees": Decimal("0.5"),
+}
+_KALSHI_FEE_STEP = Decimal("0.000001")
+_KALSHI_BALANCE_STEP, _CENT = Decimal("0.0001"), Decimal("0.01")
+_POLYMARKET_FEE_STEP = Decimal("0.00001")
+
+
+def kalshi_schedule(series: Series | None, event: VenueEvent | None) -> FeeSchedule | None:
+    """The event overrides its series. None where either part is unstated or the type unknown."""
+    stated = [each for each in (event, series) if each]
+    kind = next((each.fee_type for each in stated if each.fee_type), None)
+    multiplier = next((e.fee_multiplier for e in stated if e.fee_multiplier is not None), None)
+    if kind not in _KALSHI_MAKER_SHARES or multiplier is None:
+        return None
+    return FeeSchedule(KALSHI, _KALSHI_RATE * multiplier, maker_share=_KALSHI_MAKER_SHARES[kind])
+
+
+def taker_fee(schedule: FeeSchedule, fill: Fill, *, whole_cents: bool = False) -> Decimal:
+    """For buying, with each level as one fill. `whole_cents`: a Kalshi account through a broker."""
+    fees = [_unrounded(schedule, level) for level in fill.levels]
+    if schedule.venue != KALSHI:
+        return sum((fee.quantize(_POLYMARKET_FEE_STEP, ROUND_FLOOR) for fee in fees), Decimal(0))
+    # Each fill is rounded up to the balance's step, and whole steps of the excess are refunded
+    # within the order. That comes to rounding the order once.
+    total = fill.amount + sum(fee.quantize(_KALSHI_FEE_STEP, ROUND_CEILING) for fee in fees)
+    step = _CENT if whole_cents else _KALSHI_BALANCE_STEP
+    return total.quantize(step, ROUND_CEILING) - fill.amount
+
+
+def _unrounded(schedule: FeeSchedule, level: Level) -> Decimal:
+    price = exact(level.price)
+    return exact(level.size) * schedule.rate * (price * (1 - price)) ** schedule.exponent
