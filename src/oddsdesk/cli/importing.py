@@ -7,6 +7,7 @@ import typer
 
 from oddsdesk.cli.options import JsonFlag, checked
 from oddsdesk.cli.output import REFUSED, open_context, print_json, progress_bar, say
+from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.refusal import Refusal
 
 if TYPE_CHECKING:
@@ -33,6 +34,9 @@ def import_files(
     date_order: Annotated[
         str | None, typer.Option(help="dmy or mdy, where a CSV's dates do not show.")
     ] = None,
+    market_id: Annotated[
+        str | None, typer.Option(help="For a venue's book or history that names no market.")
+    ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Read a file anew, in place of its earlier import.")
     ] = False,
@@ -46,6 +50,7 @@ def import_files(
         "odds_format": odds_format,
         "timezone": timezone,
         "date_order": date_order,
+        "market_id": market_id,
         "replace": replace,
     }
     options = checked(ImportOptions, given)
@@ -86,6 +91,9 @@ def import_files(
 def _print_report(report: "FileReport") -> None:
     if report["status"] == "unchanged":
         say(f"{report['file']}: already imported; nothing changed.")
+    elif report["feed"] in VENUES:
+        rows = ", ".join(f"{count:,} {name}" for name, count in report["venue_rows"].items())
+        say(f"{report['file']}: {report['feed']}, {rows or 'no rows'}.")
     else:
         held = report["captures_already_held"]
         say(

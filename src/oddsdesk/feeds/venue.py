@@ -1,5 +1,6 @@
 """What the feeds of prediction venues share: requests, paging, and reading row by row."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -25,6 +26,7 @@ Key = Annotated[str, Meta(min_length=1, max_length=300)]
 Title = Annotated[str, Meta(max_length=4000)]
 Prose = Annotated[str, Meta(max_length=50_000)]
 
+_FAULTS_THAT_MAKE_A_PATTERN = 3
 _UNSET_TIME = "0001-01-01"
 
 
@@ -70,26 +72,29 @@ class Client(Protocol):
         self, ask: Ask, listed: Listed, terms: Terms, start: Instant, end: Instant, step: int
     ) -> list[Request]: ...
     def trades(
-        self, ask: Ask, contract: Contract, start: Instant | None, end: Instant
+        self, ask: Ask, contract: Contract, start: Instant | None, end: Instant, limit: int
     ) -> Iterator[Page]: ...
     def probes(self, sample: Contract | None, now: Instant) -> dict[str, Request]: ...
 
 
 def pages(ask: Ask, request: Request, cursor: str | None = None) -> Iterator[Page]:
     """Only a missing cursor ends a list: a short page does not."""
-    used = {cursor}
+    used: set[object] = {cursor}
     while True:
         page = ask(request.after(cursor))
         yield page
         if not (cursor := next_cursor(request, page.facts)):
             return
-        if cursor in used:
+        # A venue that ignores a cursor sends its first page again, and maybe a new cursor with it.
+        listed = tuple(contract.market_id for contract, _ in page.facts.contracts)
+        marks = {cursor, hash(listed)} if listed else {cursor}
+        if marks & used:
             raise Refusal(
                 "upstream_changed",
-                f"The venue gave the same cursor twice for {request.path}, so that list would "
+                f"The venue gave the same cursor or page twice for {request.path}, so that list would "
                 "never end. Try again later; if it lasts, upgrade oddsdesk.",
             )
-        used.add(cursor)
+        used |= marks
 
 
 def next_cursor(request: Request, facts: VenueFacts) -> str | None:
@@ -145,6 +150,7 @@ class Rows:
     facts: VenueFacts = field(default_factory=VenueFacts)
     _good: set[str] = field(default_factory=set)
     _bad: dict[str, str] = field(default_factory=dict)
+    _faults: Counter[str] = field(default_factory=Counter)
 
     def each(
         self, noun: str, rows: Sequence[Raw] | None, shape: type[T], take: Callable[[T], object]
@@ -157,7 +163,10 @@ class Rows:
                 fields = first_row(row)
                 name = next((fields[key] for key in ("ticker", "slug") if key in fields), b"")
                 why = f"{noun} {bytes(name).decode()[:120]}".strip() + f": {error}"
-                self._bad.setdefault(noun, why)
+                is_misshapen = isinstance(error, msgspec.DecodeError)
+                self._faults[noun] += 1
+                if is_misshapen or self._faults[noun] >= _FAULTS_THAT_MAKE_A_PATTERN:
+                    self._bad.setdefault(noun, why)
                 self.facts.bad_rows.append(BadRow(self.document.line_of(row), why))
 
     def done(self) -> VenueFacts:

@@ -59,7 +59,10 @@ class Parser:
             raise Unreadable(
                 f"claims to be captured in the future ({rfc3339(document.captured_at)})"
             )
-        stamps = reading.venue.stamps if reading.venue else []
+        facts, subject = reading.venue or VenueFacts(), self.options.subject
+        if subject and any(record.market_id != subject.market_id for record in facts.records):
+            reading.notes.append("It names another market itself, so --market-id was not used.")
+        stamps = facts.stamps
         newest = max((at for at in stamps if at <= now + CLOCK_SKEW), default=None)
         known = document.captured_at or self.options.captured_at or newest
         reading.captured_at, reading.time_is_guessed = known or now, known is None

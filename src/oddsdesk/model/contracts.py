@@ -9,7 +9,9 @@ from typing import Literal, NamedTuple, get_args
 from msgspec import Struct
 
 from oddsdesk.model.amounts import Micros
+from oddsdesk.model.events import Status
 from oddsdesk.model.quotes import Evidence
+from oddsdesk.model.refusal import Code
 from oddsdesk.model.time import Instant
 
 Venue = Literal["kalshi", "polymarket"]
@@ -128,6 +130,24 @@ class Listed(NamedTuple):
         return self.contract.title or (self.event.title if self.event else self.contract.key)
 
 
+class Listings(Struct, omit_defaults=True, gc=False):
+    """A part of one capture's catalogue, small enough for one transaction."""
+
+    series: list[Series] = []
+    events: list[VenueEvent] = []
+    contracts: list[tuple[Contract, Terms]] = []
+    resolved: list[str] = []
+    """Markets whose result the capture states apart from their listing."""
+
+
+class ListedEvent(NamedTuple):
+    event: VenueEvent
+    evidence: Evidence
+    status: Status
+    closes_at: Instant | None
+    market_count: int
+
+
 class ContractFilters(NamedTuple):
     venue: Venue | None = None
     status: ContractStatus | None = None
@@ -136,6 +156,7 @@ class ContractFilters(NamedTuple):
     closes_after: Instant | None = None
     closes_before: Instant | None = None
     combos: bool = False
+    market_id: str | None = None
 
 
 Sort = Literal["relevance", "volume", "closes_at"]
@@ -159,6 +180,6 @@ class SyncState(Struct, omit_defaults=True):
     current: CataloguePass | None = None
     last: CataloguePass | None = None
     full_at: Instant | None = None
-    closed_since: Instant | None = None
-    error: str | None = None
+    """When the last whole pass over every open market began."""
+    error: tuple[Code, str] | None = None
     failed_at: Instant | None = None

@@ -1,17 +1,20 @@
 """What a feed's parser makes of one piece of raw input."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from typing import Literal, NamedTuple
 
-from oddsdesk.model.contracts import Contract, Series, Terms, VenueEvent
+from oddsdesk.model.contracts import Contract, Listings, Series, Terms, VenueEvent
 from oddsdesk.model.events import Listing
 from oddsdesk.model.quotes import Sighting
 from oddsdesk.model.time import Instant
-from oddsdesk.model.trading import Record
+from oddsdesk.model.trading import Record, Resolution
 
 OddsFormat = Literal["decimal", "american", "fractional"]
 DateOrder = Literal["dmy", "mdy"]
+
+_LISTED_AT_ONCE = 1000
 
 
 class Subject(NamedTuple):
@@ -65,6 +68,17 @@ class VenueFacts:
     cutoffs: tuple[Instant, Instant] = (0, 0)
     """Markets settled, and trades made, before these are on Kalshi's historical routes."""
 
+    def listings(self) -> Iterator[Listings]:
+        """Series come before events, and events before their markets."""
+        for at in range(0, len(self.series), _LISTED_AT_ONCE):
+            yield Listings(series=self.series[at : at + _LISTED_AT_ONCE])
+        for at in range(0, len(self.events), _LISTED_AT_ONCE):
+            yield Listings(events=self.events[at : at + _LISTED_AT_ONCE])
+        for at in range(0, len(self.contracts), _LISTED_AT_ONCE):
+            yield Listings(contracts=self.contracts[at : at + _LISTED_AT_ONCE])
+        if resolved := [each.market_id for each in self.records if isinstance(each, Resolution)]:
+            yield Listings(resolved=resolved)
+
 
 @dataclass
 class Reading:
@@ -98,5 +112,7 @@ class Unreadable(Exception):
 class Changed(Unreadable):
     """It is a feed's response, but not in the form that this version knows."""
 
+    OPENING = "is in a form that this version cannot read"
+
     def __init__(self, cause: str) -> None:
-        super().__init__(f"is in a form that this version cannot read ({cause[:300]})")
+        super().__init__(f"{self.OPENING} ({cause[:300]})")

@@ -6,6 +6,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from oddsdesk.model.contracts import KALSHI, POLYMARKET, VENUES, Listed, Venue
 
+_SHORTEST_ASSET_ID = 20
 _KEY = re.compile(r"\w[\w.+$-]*")
 _CONDITION = re.compile(r"0x[0-9a-f]{62}([0-9a-f]{2})?", re.IGNORECASE)
 _ADDRESS = re.compile(r"(?:https?://)?(?:[\w-]+\.)*(kalshi|polymarket)\.com/", re.IGNORECASE)
@@ -26,6 +27,10 @@ def is_condition(key: str) -> bool:
     return _CONDITION.fullmatch(key) is not None
 
 
+def is_asset(key: str) -> bool:
+    return key.isdigit() and len(key) >= _SHORTEST_ASSET_ID
+
+
 def reference(venue: Venue, key: str, *, is_event: bool = False) -> Reference:
     if venue == KALSHI:
         return Reference(venue, key.upper(), is_event)
@@ -41,6 +46,13 @@ def references_in(typed: str) -> list[Reference]:
         prefix, _, key = (part.strip() for part in typed.rpartition(":"))
         found = [reference(venue, key) for venue in _venues(prefix.lower(), key)]
     return [each for each in found if _KEY.fullmatch(each.key)]
+
+
+def is_exact(typed: str) -> bool:
+    """An address, an id, a ticker or a slug, as against words that happen to be one."""
+    is_keylike = " " not in typed and (":" in typed or typed.count("-") > 1 or is_condition(typed))
+    is_ticker = typed.upper().startswith("KX") and "-" in typed
+    return bool(_ADDRESS.match(typed)) or is_keylike or is_ticker or is_asset(typed)
 
 
 def url_of(listed: Listed) -> str | None:

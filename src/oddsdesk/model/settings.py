@@ -4,7 +4,7 @@ import os
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, Literal, cast
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
@@ -75,6 +75,9 @@ class Settings(BaseSettings):
         180, ge=30, le=900, description="How long before a start the closing poll is made."
     )
 
+    venues: Annotated[list[Literal["kalshi", "polymarket", "none"]], NoDecode, BeforeValidator(split_names)] = Field(
+        ["kalshi", "polymarket"], description="The prediction venues that are called, or `none`."
+    )
     kalshi_url: BaseAddress = Field(
         "https://external-api.kalshi.com/trade-api/v2", description="The base address of Kalshi."
     )
@@ -98,6 +101,9 @@ class Settings(BaseSettings):
     )
     catalogue_closed_days: int = Field(
         3, ge=0, le=90, description="How many days of closed markets a sync reaches back for."
+    )
+    catalogue_keep_days: int = Field(
+        14, ge=1, description="How long an ended market that nobody read stays in the index."
     )
     catalogue_capture_megabytes: int = Field(
         2000, ge=0, description="The most raw catalogue pages kept, before tenfold compression."

@@ -22,6 +22,8 @@ RIGHTS = {
     ODDS_API: Rights(False, "Keep, show and derive from it; do not pass it on as a data product."),
     FOOTBALL_DATA: Rights(False, "For private individuals only."),
     OWN_CSV: Rights(True, "Your own data."),
+    "kalshi": Rights(False, "Public to read; Kalshi's terms decide what may be passed on."),
+    "polymarket": Rights(False, "Public to read; Polymarket's terms decide what may be passed on."),
 }
 
 

@@ -76,6 +76,15 @@ Kind = Literal["catalogue", "book", "history", "trades", "resolution", "cutoff"]
 R = TypeVar("R", bound=Record)
 
 
+class Holding(NamedTuple):
+    """How much of one kind of record is held for a contract."""
+
+    kind: str
+    captures: int
+    first_at: Instant
+    last_at: Instant
+
+
 class Cited(NamedTuple, Generic[R]):
     record: R
     evidence: Evidence

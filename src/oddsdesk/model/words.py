@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 from string import ascii_lowercase
+from typing import NamedTuple
 
 from oddsdesk.model.names import fold
 
@@ -14,12 +15,19 @@ _KILO = re.compile(r"\b(\d{1,9}(?:\.\d{1,3})?)k\b")
 _INITIALS = re.compile(r"(?<=\b[a-z])\.(?=[a-z]\b)")
 # Unicode gives these letters no base letter, but people type one.
 _STRUCK_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
-_FILLER = frozenset(
+FILLER = frozenset(
     fold(
         "a an and any are at be by do does for from how in is it of on or the this to v versus vs "
         "was what when which who will with chance chances market markets odds probability"
     ).split()
 )
+
+
+class Wanted(NamedTuple):
+    spellings: tuple[tuple[str, ...], ...] = ()
+    """For each word of a query, the spellings that stand for it."""
+    may_lack: int = 0
+    """How many of the words a match may do without."""
 
 
 def spelled(text: str) -> str:
@@ -31,7 +39,7 @@ def spelled(text: str) -> str:
 def query_words(query: str) -> list[str]:
     """Without filler, unless there is nothing else."""
     words = list(dict.fromkeys(spelled(query).split()))
-    return [word for word in words if word not in _FILLER] or words
+    return [word for word in words if word not in FILLER] or words
 
 
 def is_correctable(word: str) -> bool:

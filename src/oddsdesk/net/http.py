@@ -1,9 +1,12 @@
 """Outgoing HTTP. Feeds put keys in addresses, so no address reaches a message or a log."""
 
 import logging
+import random
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Any
 from urllib.parse import quote_plus
 
 import httpx2
@@ -17,6 +20,8 @@ TIMEOUT_SECONDS = 12.0
 """With three attempts, a call still ends before an MCP host gives up on it."""
 
 _ATTEMPTS = 3
+_FREE_ATTEMPTS = 4
+_LONGEST_PAUSE_SECONDS = 5
 _BUSY = (429, 502, 503)
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
 _SHORTEST_SECRET = 8  # Blanking a shorter text everywhere would damage the data around it.
@@ -65,6 +70,29 @@ class Http:
             return last.response
         return response
 
+    def get_free(
+        self, name: str, url: str, query: Mapping[str, Any], wait_turn: Callable[[], None]
+    ) -> Response:
+        """For a read that costs nothing, so that any failure may be tried again."""
+        try:
+            for attempt in stamina.retry_context(
+                on=_pause_after, attempts=_FREE_ATTEMPTS, wait_initial=0.2, wait_jitter=0.2, timeout=10
+            ):
+                with attempt:
+                    wait_turn()
+                    response = self._once(name, url, query, ())
+                    if response.status >= 500:
+                        raise _TryAgain(response)
+        except _TryAgain as last:
+            if last.response is None:
+                raise Refusal("upstream_unavailable", f"{name} cannot be reached.") from None
+            return last.response
+        except Refusal as refusal:
+            if refusal.code != "outcome_uncertain":
+                raise
+            raise Refusal("upstream_unavailable", f"{name} did not finish answering.") from None
+        return response
+
     def close(self) -> None:
         self._client.close()
 
@@ -91,6 +119,18 @@ class Http:
         if response.status in _BUSY:
             raise _TryAgain(response)
         return response
+
+
+def _pause_after(error: BaseException) -> bool | float:
+    """True leaves the pause to the backoff. A server that asks for a long one is not retried."""
+    if not isinstance(error, _TryAgain):
+        return isinstance(error, Refusal) and error.code == "outcome_uncertain"
+    asked = error.response.headers.get("retry-after", "") if error.response else ""
+    try:
+        pause = int(asked) if asked.isdigit() else parsedate_to_datetime(asked).timestamp() - time.time()
+    except ValueError:
+        return True
+    return pause <= _LONGEST_PAUSE_SECONDS and max(pause, 0) + random.uniform(0.05, 0.3)
 
 
 def _redacted(body: bytes, secrets: Sequence[str]) -> bytes:

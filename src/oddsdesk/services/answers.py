@@ -140,13 +140,16 @@ class Pager:
                 offset, mark = 0, item.mark
             size += len(msgspec.json.encode(item.row)) if self._is_default else 0
             if len(rows) == self.limit or (rows and size > DEFAULT_PAGE_BYTES):
-                position = msgspec.json.encode(_Cursor(self._query, self.now, offset, mark))
-                page["next_cursor"] = base64.urlsafe_b64encode(position).decode()
+                page["next_cursor"] = self.cursor_at(offset, mark)
                 break
             rows.append(item.row)
             evidence += item.evidence
             offset += 1
         return Answer(rows, as_of, missing, evidence, meta or {}, page)
+
+    def cursor_at(self, offset: int, mark: int | None) -> str:
+        position = msgspec.json.encode(_Cursor(self._query, self.now, offset, mark))
+        return base64.urlsafe_b64encode(position).decode()
 
     def _decode(self, text: str) -> _Cursor:
         try:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from oddsdesk.model.settings import CONFIG_FILE, Settings, default_home, load_settings
 from oddsdesk.model.time import Clock, system_clock
+from oddsdesk.services.jobs import Jobs
 
 if TYPE_CHECKING:
     from oddsdesk.net.http import Http
@@ -16,6 +17,7 @@ class Context:
     def __init__(self, home: Path | None = None, clock: Clock = system_clock) -> None:
         self.home = home or default_home()
         self.clock = clock
+        self.jobs = Jobs()
         self._lock = threading.Lock()
         self._store: Store | None = None
         self._http: Http | None = None
@@ -52,6 +54,8 @@ class Context:
             return self._http
 
     def close(self) -> None:
+        self.jobs.stop()
+        self.jobs = Jobs()
         with self._lock:
             if self._store:
                 self._store.database.close()

@@ -8,13 +8,18 @@ from sqlalchemy import Connection
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.store.captures import Captures
+from oddsdesk.store.catalogue import Catalogue
 from oddsdesk.store.collection import Calls, Follows
+from oddsdesk.store.contract_records import ContractRecords
+from oddsdesk.store.contract_search import ContractSearch
+from oddsdesk.store.contracts import Contracts
 from oddsdesk.store.database import DATABASE_FILE, Database
 from oddsdesk.store.events import Events
 from oddsdesk.store.leases import Leases
 from oddsdesk.store.objects import CAPTURES_FOLDER, CaptureFiles
 from oddsdesk.store.sightings import Sightings
 from oddsdesk.store.staging import Staging
+from oddsdesk.store.venue_states import VenueStates
 
 
 class Transaction:
@@ -26,6 +31,11 @@ class Transaction:
         self.leases = Leases(connection)
         self.sightings = Sightings(connection)
         self.staging = Staging(connection)
+        self.catalogue = Catalogue(connection)
+        self.contracts = Contracts(connection)
+        self.records = ContractRecords(connection)
+        self.search = ContractSearch(connection)
+        self.venues = VenueStates(connection)
 
 
 class Store:

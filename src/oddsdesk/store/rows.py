@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeVar
 
+import msgspec
 from sqlalchemy import Connection, Table
 from sqlalchemy.dialects import sqlite
 
@@ -26,6 +27,19 @@ class Queries:
         """Rows whose key is there already are passed over."""
         if rows:
             self.connection.execute(sqlite.insert(table).on_conflict_do_nothing(), rows)
+
+    def _upsert(self, table: Table, rows: Sequence[dict[str, Any]]) -> None:
+        """A row whose key is there already replaces the columns that it names."""
+        if rows:
+            insert = sqlite.insert(table)
+            named = {n: insert.excluded[n] for n in rows[0] if not table.c[n].primary_key}
+            self.connection.execute(
+                insert.on_conflict_do_update(table.primary_key.columns, set_=named), rows
+            )
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
 
 
 def in_chunks(items: Iterable[T], size: int = _VARIABLES_A_STATEMENT) -> Iterator[list[T]]:

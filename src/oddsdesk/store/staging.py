@@ -10,8 +10,10 @@ from sqlalchemy import ColumnElement, Table, delete, exists, or_, select, update
 from oddsdesk.model.names import fold
 from oddsdesk.model.records import Capture
 from oddsdesk.model.time import Instant
+from oddsdesk.store.contract_records import record_rows
 from oddsdesk.store.events import Events
-from oddsdesk.store.rows import Queries, in_chunks
+from oddsdesk.store.market_schema import catalogue_queue, contract_records
+from oddsdesk.store.rows import Queries, as_json, in_chunks
 from oddsdesk.store.schema import (
     captures,
     imports,
@@ -22,8 +24,9 @@ from oddsdesk.store.schema import (
     sport_titles,
     tallies,
 )
+from oddsdesk.store.venue_states import CATALOGUE_PAGES
 
-_FACTS = (sport_titles, listings, sightings, tallies, kept_out)
+_FACTS = (sport_titles, listings, sightings, tallies, kept_out, contract_records, catalogue_queue)
 _WRITTEN_AT_ONCE = 5000
 _SWEPT_AT_ONCE = 100
 _encode = msgspec.json.Encoder().encode
@@ -52,6 +55,13 @@ class Staging(Queries):
         names = scopes.c.keys()
         keys = {tuple(row[name] for name in names) for table, row in part if table is sightings}
         self._insert_new(scopes, [dict(zip(names, key, strict=True)) for key in keys])
+
+    def add_answer(self, capture: Capture, now: Instant, *, is_catalogue: bool) -> None:
+        """One live answer of a venue, visible at once. Its listings are the caller's to put."""
+        capture_id = self._add_capture(CATALOGUE_PAGES if is_catalogue else "live", capture, now)
+        self.write(list(_facts(capture_id, capture, queue_listings=False)))
+        shown = update(captures).where(captures.c.id == capture_id).values(visible=True)
+        self.connection.execute(shown)
 
     def publish(self, import_id: str, *, replace: bool) -> None:
         """`replace` hides earlier readings of the same bytes. Otherwise those stand."""
@@ -130,7 +140,9 @@ class Staging(Queries):
         return set(self.connection.scalars(listed))
 
 
-def _facts(capture_id: int, capture: Capture) -> Iterator[tuple[Table, dict[str, Any]]]:
+def _facts(
+    capture_id: int, capture: Capture, *, queue_listings: bool = True
+) -> Iterator[tuple[Table, dict[str, Any]]]:
     own, reading = {"capture_id": capture_id}, capture.reading
     for table, records in (
         (sport_titles, reading.sports),
@@ -142,3 +154,9 @@ def _facts(capture_id: int, capture: Capture) -> Iterator[tuple[Table, dict[str,
         yield listings, own | asdict(listing) | {"search_text": fold(listing.name)}
     for sighting in reading.sightings:
         yield sightings, own | asdict(sighting) | {"quotes": _encode(sighting.quotes).decode()}
+    if facts := reading.venue:
+        yield from (
+            (contract_records, own | row) for row in record_rows(facts, reading.captured_at)
+        )
+        for part in facts.listings() if queue_listings else ():
+            yield catalogue_queue, own | {"body": as_json(part)}

@@ -43,6 +43,7 @@ class Desk:
         odds_format: str | None = None,
         timezone: str | None = None,
         date_order: str | None = None,
+        market_id: str | None = None,
         replace: bool = False,
     ) -> dict[str, Any]:
         """As `oddsdesk import`, for one file."""
@@ -51,6 +52,7 @@ class Desk:
             "odds_format": odds_format,
             "timezone": timezone,
             "date_order": date_order,
+            "market_id": market_id,
             "replace": replace,
         }
         try:

@@ -15,7 +15,7 @@ HISTORY_STEPS: tuple[int, ...] = (MINUTE, HOUR, DAY)
 
 _MOST_PERIODS = 4999  # The limit is 5,000, and both ends count.
 _NESTED = {"with_nested_markets": "true", "with_milestones": "true"}
-_EVENTS_A_PAGE = 200
+_EVENTS_A_PAGE = 100  # Half the limit: an event can nest hundreds of markets.
 
 
 def _get(kind: Kind, *path: str, subject: Subject | None = None, **query: str | int) -> Request:
@@ -33,7 +33,8 @@ _CUTOFF = _get("cutoff", "historical", "cutoff")
 
 def legs(walk: CataloguePass) -> list[Request]:
     """Events come without combos, which are nearly all of a plain list of markets."""
-    since, events = seconds(walk.since), {"limit": _EVENTS_A_PAGE, **_NESTED}
+    since = seconds(walk.since)
+    events: dict[str, str | int] = {"limit": _EVENTS_A_PAGE, **_NESTED}
     if not walk.is_full:
         return [
             _listing("series", min_updated_ts=since),
@@ -90,11 +91,11 @@ def history(
     ]
 
 
-def trades(ask: Ask, contract: Contract, start: Instant | None, end: Instant) -> Iterator[Page]:
+def trades(ask: Ask, contract: Contract, start: Instant | None, end: Instant, limit: int) -> Iterator[Page]:
     """Newest first: the live route, and then what has moved to the historical one."""
     query: dict[str, str | int] = {
         "ticker": contract.key,
-        "limit": 1000,
+        "limit": limit,
         "max_ts": seconds(end) + 1,
     }
     query |= {} if start is None else {"min_ts": seconds(start) - 1}

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from oddsdesk.feeds.venue import Ask, Page, Request, if_found, pages, spans
 from oddsdesk.model.contracts import CataloguePass, Contract, Listed, Terms
 from oddsdesk.model.readings import Subject
-from oddsdesk.model.references import Reference, is_condition
+from oddsdesk.model.references import Reference, is_asset, is_condition
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import DAY, HOUR, MINUTE, SECOND, Instant, seconds
 
@@ -16,7 +16,6 @@ HISTORY_STEPS: tuple[int, ...] = (MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 6 * HOU
 
 _GAMMA, _CLOB, _DATA = "polymarket_gamma_url", "polymarket_clob_url", "polymarket_data_url"
 _LONGEST_SPAN = 15 * DAY
-_SHORTEST_ASSET_ID = 20
 
 
 def _keyset(rows: str, closed: bool, **query: str | int | list[str]) -> Request:
@@ -56,7 +55,7 @@ def look_up(ask: Ask, named: Reference) -> Page | None:
         return if_found(ask, _one("events", "slug", key))
     if is_condition(key):
         return _first_with(ask, key, "condition_ids")
-    if key.isdigit() and len(key) >= _SHORTEST_ASSET_ID:
+    if is_asset(key):
         return _first_with(ask, key, "clob_token_ids", "position_ids")
     return if_found(ask, _one("markets", "slug", key)) or if_found(ask, _one("events", "slug", key))
 
@@ -91,9 +90,9 @@ def history(
     ]
 
 
-def trades(ask: Ask, contract: Contract, start: Instant | None, end: Instant) -> Iterator[Page]:
+def trades(ask: Ask, contract: Contract, start: Instant | None, end: Instant, limit: int) -> Iterator[Page]:
     """Newest first. The venue takes no dates for a market, so older ones are paged to."""
-    return pages(ask, replace(_trades(contract, 1000), until=start))
+    return pages(ask, replace(_trades(contract, limit), until=start))
 
 
 def probes(sample: Contract | None, now: Instant) -> dict[str, Request]:

@@ -32,7 +32,7 @@ from oddsdesk.model.names import event_id_of, tidy
 from oddsdesk.model.readings import Changed, Subject, VenueFacts
 from oddsdesk.model.references import is_condition, reference
 from oddsdesk.model.sports import known_sport
-from oddsdesk.model.time import MINUTE, from_epoch
+from oddsdesk.model.time import MINUTE, SECOND, from_epoch
 from oddsdesk.model.trading import History, Kind, Level, Point, Resolution, Snapshot, Trade, Trades
 from oddsdesk.pricing.books import book_of
 
@@ -263,19 +263,21 @@ def _snapshot(rows: Rows, book: wire.Book) -> None:
 
 def _history(rows: Rows, body: bytes, subject: Subject) -> None:
     points: list[Point] = []
+    served = {subject.step or 0}
 
-    def take(at: int, dollars: Decimal) -> None:
+    def take(at: int, dollars: Decimal, resolution_seconds: int = 0) -> None:
         price = price_micros(dollars)
+        served.add(resolution_seconds * SECOND)
         points.append(Point(from_epoch(at), ONE - price if subject.outcome else price))
 
     if "history" in first_row(body):
         rows.each("point", rows_in(body, "history"), wire.ClobPoint, lambda p: take(p.t, p.p))
     else:
-        rows.each("point", rows_in(body, "data"), wire.Point, lambda p: take(p.timestamp, p.price))
+        rows.each("point", rows_in(body, "data"), wire.Point, lambda p: take(p.timestamp, p.price, p.resolution_seconds))
     points.sort()
     rows.facts.stamps += [point.at for point in points[-1:]]
     gap = median_low([b.at - a.at for a, b in pairwise(points)] or [0])
-    step = subject.step or max(round(gap / MINUTE), 1) * MINUTE
+    step = max(served) or max(round(gap / MINUTE), 1) * MINUTE
     rows.facts.records.append(History(subject.market_id, step, points))
 
 

@@ -1,9 +1,9 @@
 """The payloads, with only the fields that are used. A removed field fails to decode."""
 
 from decimal import Decimal
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Raw, Struct
+from msgspec import Meta, Raw, Struct
 
 from oddsdesk.feeds.venue import Key, Prose, Title
 
@@ -113,6 +113,7 @@ class Book(Struct):
 class Point(Struct, gc=False):
     timestamp: int
     price: Decimal
+    resolution_seconds: Annotated[int, Meta(ge=0, le=10**8)] = 0
 
 
 class ClobPoint(Struct, gc=False):

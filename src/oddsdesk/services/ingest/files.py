@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from pathlib import Path
 from typing import Annotated, BinaryIO, Literal
@@ -12,14 +12,15 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from oddsdesk.feeds.saved import read_saved
-from oddsdesk.model.readings import BadRow, DateOrder, OddsFormat, Reading, ReadOptions, Unreadable
+from oddsdesk.model.readings import BadRow, Changed, DateOrder, OddsFormat, Reading, ReadOptions, Unreadable
 from oddsdesk.model.records import Capture
-from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.refusal import Code, Refusal
 from oddsdesk.model.time import CLOCK_SKEW, Instant
 from oddsdesk.services.answers import AnyCase, Arguments, Progress, Time
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.captures import MAX_BAD_ROWS_KEPT, capture_of
 from oddsdesk.services.ingest.intake import intake
+from oddsdesk.services.ingest.venue_files import subject_named, venue_rows
 
 ROWS_REPORTED = 100
 
@@ -29,6 +30,7 @@ class ImportOptions(Arguments):
     odds_format: Annotated[OddsFormat, AnyCase] | None = None
     timezone: str | None = Field(None, max_length=100)
     date_order: Annotated[DateOrder, AnyCase] | None = None
+    market_id: str | None = Field(None, max_length=1000)
     replace: bool = False
 
 
@@ -47,6 +49,7 @@ class FileReport(TypedDict):
     events: int
     quotes: int
     prices: int
+    venue_rows: dict[str, int]
     quotes_kept_out: dict[str, int]
     refused_row_count: int
     refused_rows: list[RefusedRow]
@@ -64,6 +67,7 @@ class _Totals:
     has_facts: bool = False
     events: set[str] = field(default_factory=set)
     kept_out: Counter[str] = field(default_factory=Counter)
+    venue_rows: Counter[str] = field(default_factory=Counter)
     bad_rows: list[BadRow] = field(default_factory=list)
     notes: dict[str, None] = field(default_factory=dict)
 
@@ -73,11 +77,12 @@ class _Totals:
 
     def see(self, reading: Reading) -> None:
         self.feed = reading.feed
-        self.has_facts |= bool(reading.listings or reading.sports)
+        self.has_facts |= bool(reading.listings or reading.sports or venue_rows(reading))
         self.notes |= dict.fromkeys(reading.notes)
 
     def take(self, capture: Capture) -> None:
         self.captures += 1
+        self.venue_rows += venue_rows(capture.reading)
         self.events.update(listing.event_id for listing in capture.reading.listings)
         self.quotes += sum(tally.quotes for tally in capture.tallies)
         self.prices += sum(tally.prices for tally in capture.tallies)
@@ -89,6 +94,8 @@ def import_file(
 ) -> FileReport:
     """A refused file stores nothing."""
     read_options = _read_options(options, context.clock())
+    if options.market_id:
+        read_options = replace(read_options, subject=subject_named(context, options.market_id))
     totals = _Totals()
     try:
         with _open(path) as file, intake(context, replace=options.replace) as taking:
@@ -108,7 +115,8 @@ def import_file(
                 line, why = totals.bad_rows[0]
                 raise Unreadable(f"has no usable row. In line {line}, {why}")
     except Unreadable as error:
-        raise Refusal("invalid_argument", f"{path} {error}. Nothing of it was stored.") from None
+        code: Code = "upstream_changed" if Changed.OPENING in str(error) else "invalid_argument"
+        raise Refusal(code, f"{path} {error}. Nothing of it was stored.") from None
     except OSError as error:
         raise Refusal("internal", f"{path} was not imported: {error.strerror}.") from None
     return _report(path, totals)
@@ -138,6 +146,8 @@ def _captures(
 ) -> Iterator[Capture]:
     """A series line that cannot be read has no capture, so it is noted on the next that has."""
     read_as = " ".join(filter(None, (options.odds_format, options.timezone, options.date_order)))
+    if subject := read_options.subject:
+        read_as = f"{subject.market_id} {subject.outcome}"
     unplaced: list[BadRow] = []
     for item in read_saved(file, read_options):
         if isinstance(item, BadRow):
@@ -176,6 +186,7 @@ def _report(path: Path, totals: _Totals) -> FileReport:
         events=len(totals.events),
         quotes=totals.quotes,
         prices=totals.prices,
+        venue_rows=dict(totals.venue_rows),
         quotes_kept_out=dict(totals.kept_out.most_common()),
         refused_row_count=totals.bad_row_count,
         refused_rows=[RefusedRow(file=str(path), line=n, reason=why) for n, why in totals.bad_rows],

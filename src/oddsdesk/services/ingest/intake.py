@@ -68,7 +68,16 @@ def intake(context: Context, *, replace: bool = False) -> Iterator[Intake]:
                 db.staging.give_up(taking.id)
             sweep(context)
         raise
+    _list_queued(context, anew=replace)
     sweep(context)
+
+
+def _list_queued(context: Context, *, anew: bool) -> None:
+    """What a kill leaves of this stays queued, and the next import finishes it."""
+    while True:
+        with context.store.write() as db:
+            if not db.catalogue.put_queued(anew=anew):
+                return
 
 
 def sweep(context: Context) -> None:

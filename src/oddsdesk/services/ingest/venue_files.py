@@ -1,0 +1,45 @@
+"""What importing needs for the responses of prediction venues."""
+
+from collections import Counter
+
+from oddsdesk.model.contracts import KALSHI
+from oddsdesk.model.readings import Reading, Subject
+from oddsdesk.model.references import is_condition, references_in
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.trading import History, Snapshot, Trades
+from oddsdesk.services.context import Context
+
+
+def subject_named(context: Context, typed: str) -> Subject:
+    """An asset id names an outcome too. Any other name stands for the first outcome."""
+    references = references_in(typed)
+    with context.store.read() as db:
+        for named in references:
+            if listed := db.contracts.named(named):
+                is_second = named.key in listed.contract.assets[1:]
+                return Subject(listed.contract.market_id, int(is_second))
+    if len(references) == 1 and (references[0].venue == KALSHI or is_condition(references[0].key)):
+        return Subject(references[0].market_id)
+    raise Refusal(
+        "not_found",
+        "No market held here has this name. Pass kalshi:TICKER or polymarket:CONDITION_ID, or "
+        "import the market's listing first.",
+    )
+
+
+def venue_rows(reading: Reading) -> Counter[str]:
+    if (facts := reading.venue) is None:
+        return Counter()
+    counts = Counter(
+        series=len(facts.series),
+        events=len({event.event_id for event in facts.events}),
+        markets=len(facts.contracts),
+    )
+    for record in facts.records:
+        if isinstance(record, History):
+            counts["points"] += len(record.points)
+        elif isinstance(record, Trades):
+            counts["trades"] += len(record.trades)
+        else:
+            counts["books" if isinstance(record, Snapshot) else "results"] += 1
+    return +counts

@@ -1,0 +1,1 @@
+"""Kalshi and Polymarket: search, context, books, history and trades."""

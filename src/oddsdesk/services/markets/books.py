@@ -1,0 +1,173 @@
+"""`get_order_book`: a book in one form for both venues, and what a size costs in it."""
+
+from decimal import Decimal
+from typing import NamedTuple, NotRequired
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from oddsdesk.feeds.venues import FEEDS
+from oddsdesk.model.amounts import ONE, Micros, exact, micros
+from oddsdesk.model.contracts import POLYMARKET, Contract, ContractStatus, FeeSchedule
+from oddsdesk.model.quotes import Evidence
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import DAY, MINUTE, SECOND, Instant, rfc3339, seconds_since
+from oddsdesk.model.trading import Book, Level, Snapshot
+from oddsdesk.pricing.books import is_crossed, other_outcome, walk
+from oddsdesk.pricing.fees import taker_fee
+from oddsdesk.services.answers import Answer, Read, Time
+from oddsdesk.services.context import Context
+from oddsdesk.services.lookup import check_as_of
+from oddsdesk.services.markets.fees import fee_of
+from oddsdesk.services.markets.finding import MarketId, Outcome, find_market, find_outcome
+from oddsdesk.services.markets.visit import Visit
+
+_CACHED_FOR = 2 * SECOND
+_STALE_AFTER = MINUTE
+_LISTING_AGE = 10 * MINUTE
+_FOR_EVER = 100_000 * DAY
+_AVERAGE_PLACES = 8
+
+
+class BookQuery(Read):
+    market_id: MarketId
+    outcome: Outcome = None
+    depth: int = Field(10, ge=1, le=1000, description="Levels shown a side.")
+    size: float | None = Field(None, ge=0.01, le=10**9, description="Contracts to cost a buy of.")
+    as_of: Time | None = Field(None, description="The last book stored by then.")
+
+
+class LevelRow(TypedDict):
+    price: float
+    size: float
+
+
+class Cost(TypedDict):
+    size: float
+    filled: float
+    average_price: float | None
+    worst_price: float | None
+    amount: float
+    fee: float | None
+    total: float | None
+    average_price_with_fee: float | None
+
+
+class OrderBook(TypedDict):
+    market_id: str
+    outcome: str
+    status: ContractStatus | None
+    age_seconds: int
+    stale: bool
+    bids: list[LevelRow]
+    asks: list[LevelRow]
+    cost: NotRequired[Cost]
+
+
+class SeenBook(NamedTuple):
+    book: Book
+    """The first outcome's."""
+    evidence: Evidence
+    asset: str | None
+
+
+def get_order_book(context: Context, query: BookQuery) -> Answer[OrderBook]:
+    check_as_of(query.as_of, context.clock())
+    visit = Visit(context)
+    listed = find_market(visit, query.market_id, _LISTING_AGE if query.as_of is None else _FOR_EVER)
+    contract = listed.contract
+    outcome = find_outcome(contract, query.outcome)
+    seen = read_book(visit, contract, query.as_of)
+    name = contract.outcomes[outcome]
+    if contract.venue == POLYMARKET and not contract.assets:
+        if query.outcome:
+            raise Refusal("not_found", "Which outcome the held book is for is not known. Import the market's listing.")
+        name = f"asset {seen.asset}"
+    book = other_outcome(seen.book) if outcome else seen.book
+    moment = context.clock() if query.as_of is None else query.as_of
+    is_status_known = listed.evidence.at <= moment
+    data = OrderBook(
+        market_id=contract.market_id,
+        outcome=name,
+        status=contract.status if is_status_known else None,
+        age_seconds=seconds_since(seen.evidence.at, moment),
+        stale=moment - seen.evidence.at > _STALE_AFTER,
+        bids=[level_row(level) for level in book.bids[: query.depth]],
+        asks=[level_row(level) for level in book.asks[: query.depth]],
+    )
+    evidence = [seen.evidence]
+    if is_status_known and contract.status not in ("open", "unknown"):
+        visit.note("a tradable price", f"The market is {contract.status}.")
+    if is_crossed(book):
+        visit.note("a cost", "The book is crossed, so its prices cannot all be real. Ask again.")
+    elif query.size is not None:
+        with context.store.read() as db:
+            terms = db.contracts.terms(contract.market_id)
+        fee, size = fee_of(visit, listed, terms, query.as_of), micros(Decimal(str(query.size)))
+        data["cost"] = cost_of(book, size, fee.schedule, context.settings.kalshi_whole_cents)
+        evidence += fee.evidence
+        if (filled := data["cost"]["filled"]) < size / ONE:
+            visit.note("the rest of the size", f"Only {filled:.10g} are offered. The cost is for those.")
+        if size < (terms.min_size or 0):
+            visit.note("an order this small", f"The least is {exact(terms.min_size or 0)}.")
+    meta = {"bid_levels": len(book.bids), "ask_levels": len(book.asks)}
+    return Answer(data, moment, visit.missing, evidence, meta)
+
+
+def read_book(visit: Visit, contract: Contract, as_of: Instant | None = None) -> SeenBook:
+    """The venue's book now; where that cannot be had, or with `as_of`, the last one stored."""
+    context, found = visit.context, None
+    has_ended = contract.status in ("closed", "settled")
+    if as_of is None and not has_ended:
+        with visit.or_from_store("the current book", unless_changed=True):
+            request = FEEDS[contract.venue].client.book(contract)
+            since = context.clock() - _CACHED_FOR
+            answers = visit.records(Snapshot, contract.market_id, contract.venue, request, since)
+            if not answers:
+                raise Refusal("upstream_changed", "The venue answered with another market's book.")
+            found = answers[0]
+    if found is None:
+        with context.store.read() as db:
+            found = db.records.latest(Snapshot, contract.market_id, context.clock() if as_of is None else as_of)
+    if found is None:
+        if as_of is not None:
+            raise Refusal(
+                "not_found",
+                f"No book of this market was stored by {rfc3339(as_of)}, and venues keep none. "
+                "get_market_history has past prices.",
+            )
+        if has_ended:
+            raise Refusal("not_found", f"The market is {contract.status}, so it has no book. See get_market_history.")
+        raise visit.nothing_held("book of this market")
+    snapshot, evidence = found
+    if snapshot.asset and contract.assets and snapshot.asset not in contract.assets:
+        raise Refusal("upstream_changed", "The book is for an asset that the market does not list.")
+    is_seconds = snapshot.asset in contract.assets[1:]
+    return SeenBook(other_outcome(snapshot.book) if is_seconds else snapshot.book, evidence, snapshot.asset)
+
+
+def cost_of(book: Book, size: Micros, schedule: FeeSchedule | None, whole_cents: bool = False) -> Cost:
+    """Of buying at once from the whole book, whatever depth is shown."""
+    fill = walk(book.asks, size)
+    fee = None if schedule is None else taker_fee(schedule, fill, whole_cents=whole_cents)
+    total = None if fee is None else fill.amount + fee
+
+    def average(dollars: Decimal | None) -> float | None:
+        if dollars is None or not fill.size:
+            return None
+        return float(round(dollars / exact(fill.size), _AVERAGE_PLACES))
+
+    return Cost(
+        size=size / ONE,
+        filled=fill.size / ONE,
+        average_price=average(fill.amount),
+        worst_price=fill.levels[-1].price / ONE if fill.levels else None,
+        amount=float(fill.amount),
+        fee=None if fee is None else float(fee),
+        total=None if total is None else float(total),
+        average_price_with_fee=average(total),
+    )
+
+
+def level_row(level: Level) -> LevelRow:
+    return LevelRow(price=level.price / ONE, size=level.size / ONE)

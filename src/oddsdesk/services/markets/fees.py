@@ -1,0 +1,76 @@
+"""A market's own fee schedule, or why it is not known."""
+
+from decimal import Decimal
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from oddsdesk.feeds.kalshi import client as kalshi
+from oddsdesk.model.contracts import KALSHI, FeeSchedule, Listed, Terms
+from oddsdesk.model.quotes import Evidence
+from oddsdesk.model.time import HOUR, Instant, rfc3339
+from oddsdesk.pricing.fees import kalshi_schedule
+from oddsdesk.services.markets.visit import Visit
+
+_READ_AGAIN_AFTER = HOUR
+
+
+class Fee(NamedTuple):
+    schedule: FeeSchedule | None
+    evidence: list[Evidence]
+
+
+def fee_of(visit: Visit, listed: Listed, terms: Terms, as_of: Instant | None = None) -> Fee:
+    """With no schedule, the visit's `missing` says why."""
+    if listed.contract.venue == KALSHI:
+        fee, why = _at_kalshi(visit, listed, is_current=as_of is None)
+    else:
+        fee, why = Fee(terms.fee, [listed.evidence]), "The listing held states no fee schedule."
+    moment = visit.context.clock() if as_of is None else as_of
+    if fee.schedule and as_of is not None and any(seen.at > as_of for seen in fee.evidence):
+        fee, why = Fee(None, []), "The schedule held was read after as_of, and schedules change."
+    if fee.schedule is None:
+        visit.note("the fee", f"{why} The fee is unknown, not zero.")
+        return Fee(None, [])
+    if terms.fee_waived_until and terms.fee_waived_until > moment:
+        until = rfc3339(terms.fee_waived_until)
+        visit.note("the usual fee", f"The venue states that it is waived until {until}.")
+        return Fee(replace(fee.schedule, rate=Decimal(0)), [*fee.evidence, listed.evidence])
+    return fee
+
+
+def _at_kalshi(visit: Visit, listed: Listed, *, is_current: bool) -> tuple[Fee, str]:
+    if listed.event is None:
+        return Fee(None, []), "The market's series is not known."
+    context, event_id = visit.context, listed.event.event_id
+    with context.jobs.lock_for(f"fee of {listed.event.series}"):
+        if is_current:
+            _read_again(visit, event_id)
+        with context.store.read() as db:
+            held = db.contracts.event(event_id, context.clock())
+            series = db.contracts.series(held.event.series or "") if held else None
+    if held is None:
+        return Fee(None, []), "The market's series is not known."
+    schedule = kalshi_schedule(series[0] if series else None, held.event)
+    if schedule and held.event.is_implied:
+        visit.note("the event's own fee", "The event is not held. It could override its series.")
+    why = f"Its series, {held.event.series}, is not held."
+    if series:
+        stated = held.event.fee_type or series[0].fee_type
+        why = f"Its fee type ({stated}) or its multiplier is not one that this version knows."
+    evidence = ([series[1]] if series else []) + ([] if held.event.is_implied else [held.evidence])
+    return Fee(schedule, evidence), why
+
+
+def _read_again(visit: Visit, event_id: str) -> None:
+    now = visit.context.clock()
+    with visit.context.store.read() as db:
+        held = db.contracts.event(event_id, now)
+        series = db.contracts.series(held.event.series or "") if held else None
+    if held is None:
+        return
+    with visit.or_from_store("the current fee schedule"):
+        if now - held.evidence.at > _READ_AGAIN_AFTER:
+            visit.asker(KALSHI)(kalshi.event(held.event.key))
+        if series is None or now - series[1].at > _READ_AGAIN_AFTER:
+            visit.asker(KALSHI)(kalshi.series(held.event.series or ""))

@@ -1,0 +1,131 @@
+"""From what a caller typed to a market and one of its outcomes, or else to the alternatives."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from oddsdesk.feeds.kalshi import client as kalshi
+from oddsdesk.feeds.venue import if_found
+from oddsdesk.feeds.venues import FEEDS
+from oddsdesk.model.contracts import KALSHI, YES_NO, Contract, ContractFilters, Listed, ListedEvent
+from oddsdesk.model.names import fold
+from oddsdesk.model.references import Reference, references_in
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import HOUR
+from oddsdesk.model.words import Wanted
+from oddsdesk.services.answers import Text
+from oddsdesk.services.context import Context
+from oddsdesk.services.markets.visit import Visit
+
+MarketId = Annotated[str, Field(max_length=1000, description="An id, ticker, slug or URL.")]
+Outcome = Annotated[Text | None, Field(description="Its name. Default: the first (Yes).")]
+
+_ALTERNATIVES = 100
+_UNNAMED = ("first outcome", "second outcome")
+
+
+def find_market(visit: Visit, typed: str, max_age: int = HOUR) -> Listed:
+    """Asks the venue where the market is not held, or its listing is older than `max_age`."""
+    context, references = visit.context, references_in(typed)
+    with context.jobs.lock_for(f"finding {typed}"):
+        if listed := _held(context, references):
+            return _refreshed(visit, listed, max_age)
+        for named in () if typed.startswith("evt_") else references:
+            with visit.or_from_store("the market's listing"):
+                if FEEDS[named.venue].client.look_up(visit.asker(named.venue), named):
+                    break
+            if visit.failure and visit.failure.code != "not_configured":
+                break
+        if listed := _held(context, references):
+            return _with_event(visit, listed)
+    if listed := _known_by_records(visit, references):
+        return listed
+    raise _no_market(visit, typed, references)
+
+
+def find_outcome(contract: Contract, typed: str | None) -> int:
+    """Yes and No never stand for a team: which one would be a guess."""
+    if typed is None:
+        return 0
+    if typed in contract.assets:
+        return contract.assets.index(typed)
+    names = [fold(name) for name in contract.outcomes]
+    if names.count(fold(typed)) == 1:
+        return names.index(fold(typed))
+    raise Refusal(
+        "invalid_argument",
+        "This market has no such outcome. Name one of these.",
+        alternatives=[{"outcome": name} for name in contract.outcomes],
+    )
+
+
+def reread(context: Context, listed: Listed) -> Listed:
+    return _held(context, [Reference(listed.contract.venue, listed.contract.key)]) or listed
+
+
+def _held(context: Context, references: list[Reference]) -> Listed | None:
+    with context.store.read() as db:
+        found = (db.contracts.named(named) for named in references if not named.is_event)
+        return next(filter(None, found), None)
+
+
+def _refreshed(visit: Visit, listed: Listed, max_age: int) -> Listed:
+    contract, context = listed.contract, visit.context
+    if contract.status != "settled" and context.clock() - listed.evidence.at > max_age:
+        client, named = FEEDS[contract.venue].client, Reference(contract.venue, contract.key)
+        with visit.or_from_store("the current listing"):
+            if not client.look_up(visit.asker(contract.venue), named):
+                raise Refusal("not_found", f"{client.NAME} no longer lists this market.")
+        listed = reread(context, listed)
+    return listed if visit.failure else _with_event(visit, listed)
+
+
+def _with_event(visit: Visit, listed: Listed) -> Listed:
+    """A Kalshi market has its title, its series and any fee override only through its event."""
+    if listed.contract.venue != KALSHI or not listed.event or not listed.event.is_implied:
+        return listed
+    with visit.or_from_store("the market's event"):
+        if_found(visit.asker(KALSHI), kalshi.event(listed.event.key))
+    return reread(visit.context, listed)
+
+
+def _known_by_records(visit: Visit, references: list[Reference]) -> Listed | None:
+    """A book or a history can be imported without its market's listing."""
+    with visit.context.store.read() as db:
+        for named in references:
+            if seen := db.records.last_evidence(named.market_id):
+                visit.note("the market's listing", "It is not held, so its status and fee are unknown.")
+                outcomes = YES_NO if named.venue == KALSHI else _UNNAMED
+                contract = Contract(named.market_id, named.venue, "unknown", outcomes=outcomes)
+                return Listed(contract, None, seen)
+    return None
+
+
+def _no_market(visit: Visit, typed: str, references: list[Reference]) -> Refusal:
+    now = visit.context.clock()
+    with visit.context.store.read() as db:
+        events = [db.contracts.event(typed, now)]
+        events += [db.contracts.event_named(named, now) for named in references]
+        if held := next(filter(None, events), None):
+            theirs = ContractFilters(event_id=held.event.event_id, combos=True)
+            ids = db.search.find(Wanted(), theirs, "relevance", _ALTERNATIVES)
+            return _is_an_event(held, list(db.contracts.by_ids(ids)))
+    if visit.failure:
+        return visit.nothing_held("market of this name")
+    return Refusal("not_found", "No market has this name. search_markets finds ids by words.")
+
+
+def _is_an_event(held: ListedEvent, markets: list[Listed]) -> Refusal:
+    return Refusal(
+        "invalid_argument",
+        "This names an event. Choose one of its markets; search_markets with its event_id prices them.",
+        alternatives=[
+            {
+                "market_id": each.contract.market_id,
+                "label": each.contract.label or each.title,
+                "status": each.contract.status,
+            }
+            for each in markets
+        ],
+        meta={"event_id": held.event.event_id, "title": held.event.title},
+    )

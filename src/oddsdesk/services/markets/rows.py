@@ -1,0 +1,66 @@
+"""A market as a row of an answer."""
+
+from typing_extensions import TypedDict
+
+from oddsdesk.model.amounts import complement, number
+from oddsdesk.model.contracts import ContractStatus, Listed, Venue
+from oddsdesk.model.references import url_of
+from oddsdesk.model.time import MINUTE, Instant, rfc3339, seconds_since
+
+STALE_AFTER = 15 * MINUTE
+
+
+class OutcomeRow(TypedDict):
+    name: str
+    bid: float | None
+    ask: float | None
+    payout: float | None
+
+
+class MarketRow(TypedDict):
+    market_id: str
+    event_id: str | None
+    venue: Venue
+    title: str
+    label: str | None
+    url: str | None
+    status: ContractStatus
+    closes_at: str | None
+    volume: float | None
+    outcomes: list[OutcomeRow]
+    age_seconds: int
+    stale: bool
+
+
+def is_stale(listed: Listed, now: Instant) -> bool:
+    """A result never ages. A close that has passed since the sighting ages it at once."""
+    contract, seen_at = listed.contract, listed.evidence.at
+    has_closed = contract.status == "open" and seen_at < (contract.closes_at or 0) <= now
+    return contract.status != "settled" and (has_closed or now - seen_at > STALE_AFTER)
+
+
+def market_row(listed: Listed, now: Instant) -> MarketRow:
+    contract = listed.contract
+    first = contract.bid, contract.ask, contract.payout
+    second = complement(contract.ask), complement(contract.bid), complement(contract.payout)
+    return MarketRow(
+        market_id=contract.market_id,
+        event_id=contract.event_id,
+        venue=contract.venue,
+        title=listed.title,
+        label=contract.label,
+        url=url_of(listed),
+        status=contract.status,
+        closes_at=optional_time(contract.closes_at),
+        volume=number(contract.volume),
+        outcomes=[
+            OutcomeRow(name=name, bid=number(bid), ask=number(ask), payout=number(payout))
+            for name, (bid, ask, payout) in zip(contract.outcomes, (first, second), strict=True)
+        ],
+        age_seconds=seconds_since(listed.evidence.at, now),
+        stale=is_stale(listed, now),
+    )
+
+
+def optional_time(at: Instant | None) -> str | None:
+    return None if at is None else rfc3339(at)

@@ -1,0 +1,196 @@
+"""`search_markets`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from threading import Thread
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import Field
+
+from oddsdesk.feeds.polymarket import client as polymarket
+from oddsdesk.feeds.venues import FEEDS
+from oddsdesk.model.contracts import POLYMARKET, VENUES, ContractFilters, Listed, Sort, SyncState, Venue
+from oddsdesk.model.references import is_exact, references_in
+from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.time import Instant
+from oddsdesk.model.words import Wanted, is_correctable, one_slip_from, query_words
+from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text, Time
+from oddsdesk.services.context import Context
+from oddsdesk.services.jobs import wait_for
+from oddsdesk.services.markets.rows import MarketRow, is_stale, market_row
+from oddsdesk.services.markets.sync import start_due_syncs, unsearched
+from oddsdesk.services.markets.visit import Visit, why_not_called
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+_WAIT_SECONDS = 3.0
+_MOST_WORDS = 24
+_FEWEST_WORDS_TO_LACK_ONE = 3
+
+
+class Filters(Paged):
+    query: Text | None = Field(None, description="Words, a ticker or a URL.")
+    venue: Annotated[Venue, AnyCase] | None = None
+    status: Annotated[Literal["open", "closed", "settled", "all"], AnyCase] = "open"
+    category: Text | None = Field(None, description="A category or tag, such as Politics or NBA.")
+    event_id: Text | None = None
+    closes_after: Time | None = None
+    closes_before: Time | None = None
+    sort: Annotated[Sort, AnyCase] = "relevance"
+    combos: bool = Field(False, description="Include Kalshi's parlays.")
+
+    @property
+    def venues(self) -> Sequence[Venue]:
+        return [self.venue] if self.venue else VENUES
+
+
+@dataclass
+class Found:
+    ids: list[int]
+    missing: list[Missing] = field(default_factory=list)
+    corrected: dict[str, list[str]] = field(default_factory=dict)
+
+
+def search_markets(context: Context, query: Filters) -> Answer[list[MarketRow]]:
+    pager, visit = Pager(query, context.clock()), Visit(context)
+    states, found, page = _read(context, query, pager)
+    waited_for = start_due_syncs(context, states)
+    is_first_page = query.cursor is None
+    if waited_for or (is_first_page and _wants_venue_search(context, query, states)):
+        # Only a first page asks: what it adds would shift the rows of later ones.
+        waited_for += _search_at_venues(visit, query) if is_first_page else []
+        wait_for(waited_for, _WAIT_SECONDS)
+        states, found, page = _read(context, query, pager)
+    if refreshes := _refresh(visit, page):
+        wait_for(refreshes, _WAIT_SECONDS)
+        page = _current(context, query, pager, found)
+    now, gaps = context.clock(), unsearched(context, states, query.venues)
+    missing = [*gaps, *visit.missing, *found.missing]
+    if query.status != "open":
+        days = context.settings.catalogue_closed_days
+        why = f"A sync reaches back {days} day(s) for them. Any market can be read by its id or URL."
+        missing.append(Missing(what="markets that closed earlier", why=why))
+    meta: dict[str, object] = {"complete": not gaps}
+    meta |= {"corrected": found.corrected} if found.corrected else {}
+    items = (Item(market_row(listed, now), [listed.evidence]) for listed in page)
+    return pager.answer(items, now, missing, meta, already_offset=True)
+
+
+def find_ids(db: "Transaction", query: Filters, count: int, now: Instant) -> Found:
+    """The first `count` matches that are held, with what was done to the query to find them."""
+    if query.event_id and not db.contracts.event(query.event_id, now):
+        raise Refusal("not_found", "No Kalshi or Polymarket event has this id. See list_events.")
+    filters = ContractFilters(
+        query.venue,
+        None if query.status == "all" else query.status,
+        query.category,
+        query.event_id,
+        query.closes_after,
+        query.closes_before,
+        query.combos,
+    )
+    if query.query and (named := _named(db, query.query, filters, now)):
+        return Found(db.search.find(Wanted(), named, query.sort, count))
+    words = query_words(query.query or "")
+    if len(words) > _MOST_WORDS:
+        raise Refusal("invalid_argument", f"The query has over {_MOST_WORDS} words. Shorten it.")
+    if query.query and not words:
+        return Found([], [Missing(what="the query", why="It has no letter or digit to search for.")])
+    wanted = Wanted(tuple((word,) for word in words))
+    found = Found(db.search.find(wanted, filters, query.sort, count))
+    return found if found.ids else _more_loosely(db, words, filters, query.sort, count)
+
+
+def _more_loosely(
+    db: "Transaction", words: list[str], filters: ContractFilters, sort: Sort, count: int
+) -> Found:
+    """Corrects the words that no market has; failing that, does without one word."""
+    unknown = [word for word in words if is_correctable(word) and not db.search.knows(word)]
+    guesses = {w: db.search.spelled_so(one_slip_from(w)) or db.search.beginning_with(w) for w in unknown}
+    found = Found([], corrected={word: known for word, known in guesses.items() if known})
+    for word, known in found.corrected.items():
+        why = f"No market held has it, so it was read as: {', '.join(known)}."
+        found.missing.append(Missing(what=f"the word {word}", why=why))
+    wanted = Wanted(tuple(tuple(found.corrected.get(word, [word])) for word in words))
+    found.ids = db.search.find(wanted, filters, sort, count)
+    if found.ids:
+        return found
+    wider = filters._replace(status=None, combos=True)
+    if wider != filters and db.search.find(wanted, wider, "relevance", 1):
+        why = "Some of them match. Pass status=all, or combos=true."
+        found.missing.append(Missing(what="markets of another status, and combos", why=why))
+    elif len(words) >= _FEWEST_WORDS_TO_LACK_ONE:
+        found.ids = db.search.find(wanted._replace(may_lack=1), filters, sort, count)
+        why = "No market held has them all. These lack one."
+        found.missing += [Missing(what="one word of the query", why=why)] if found.ids else []
+    if filters.category and not db.search.find(Wanted(), ContractFilters(category=filters.category), "relevance", 1):
+        why = "No market held has it as a category or a tag. Try it as a word of the query."
+        found.missing.append(Missing(what="the category", why=why))
+    return found
+
+
+def _named(db: "Transaction", typed: str, filters: ContractFilters, now: Instant) -> ContractFilters | None:
+    """An id or an address finds its market or its event's markets, whatever their status."""
+    for named in references_in(typed) if is_exact(typed) else ():
+        anything = filters._replace(status=None, combos=True)
+        if not named.is_event and (listed := db.contracts.named(named)):
+            return anything._replace(market_id=listed.contract.market_id)
+        if held := db.contracts.event_named(named, now):
+            return anything._replace(event_id=held.event.event_id)
+    return None
+
+
+def _read(context: Context, query: Filters, pager: Pager) -> tuple[dict[Venue, SyncState], Found, list[Listed]]:
+    with context.store.read() as db:
+        found = find_ids(db, query, pager.offset + pager.limit + 1, pager.now)
+        return db.venues.syncs(), found, list(db.contracts.by_ids(found.ids[pager.offset :]))
+
+
+def _current(context: Context, query: Filters, pager: Pager, found: Found) -> list[Listed]:
+    """The same rows in the same order, unless one has left the status that was asked for."""
+    with context.store.read() as db:
+        page = list(db.contracts.by_ids(found.ids[pager.offset :]))
+    if query.status == "all" or all(each.contract.status == query.status for each in page):
+        return page
+    return _read(context, query, pager)[2]
+
+
+def _wants_venue_search(context: Context, query: Filters, states: Mapping[Venue, SyncState]) -> bool:
+    is_partial = states[POLYMARKET].last is None or query.status != "open"
+    return is_partial and _can_ask_polymarket(context, query)
+
+
+def _can_ask_polymarket(context: Context, query: Filters) -> bool:
+    is_wanted = bool(query.query) and POLYMARKET in query.venues
+    return is_wanted and not why_not_called(context.settings, POLYMARKET)
+
+
+def _search_at_venues(visit: Visit, query: Filters) -> list[Thread]:
+    """Kalshi has no search of its own."""
+
+    def search() -> None:
+        with visit.or_from_store("Polymarket's own search"):
+            request = polymarket.search(query.query or "", open_only=query.status == "open")
+            visit.asker(POLYMARKET)(request)
+
+    if not _can_ask_polymarket(visit.context, query):
+        return []
+    return list(filter(None, [visit.context.jobs.start(f"search {id(visit)}", search)]))
+
+
+def _refresh(visit: Visit, page: Sequence[Listed]) -> list[Thread]:
+    """One request a venue brings the stale rows of a page up to date."""
+    context, now = visit.context, visit.context.clock()
+
+    def refresh(venue: Venue, stale: list[Listed]) -> None:
+        with visit.or_from_store(f"current prices at {FEEDS[venue].client.NAME}"):
+            FEEDS[venue].client.refresh(visit.asker(venue), [each.contract for each in stale[:100]])
+
+    jobs = []
+    for venue in VENUES:
+        stale = [each for each in page if each.contract.venue == venue and is_stale(each, now)]
+        if stale and not why_not_called(context.settings, venue):
+            jobs.append(context.jobs.start(f"{venue} {id(visit)}", partial(refresh, venue, stale)))
+    return list(filter(None, jobs))

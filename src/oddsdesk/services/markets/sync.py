@@ -1,0 +1,211 @@
+"""Keeping the catalogue in step with the venues. A pass saves its place after every page."""
+
+import secrets
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+from msgspec.structs import replace
+from typing_extensions import TypedDict
+
+from oddsdesk.feeds.venue import next_cursor, pages
+from oddsdesk.feeds.venues import FEEDS
+from oddsdesk.model.contracts import CataloguePass, SyncState, Venue
+from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant, in_words, rfc3339
+from oddsdesk.services.context import Context
+from oddsdesk.services.markets.visit import fetch_and_keep, why_not_called
+
+_CHANGES_EVERY, _EVERYTHING_EVERY = 15 * MINUTE, DAY
+_OVERLAP = 5 * MINUTE
+"""Venues cache their listings, and their clocks differ from ours."""
+_RETRY_AFTER = MINUTE
+_LEASE = 2 * MINUTE
+_OUT_OF_DATE = HOUR
+_PAGES_BETWEEN_PRUNINGS = 200
+_PRUNED_AT_ONCE = 200
+
+
+class Synced(TypedDict):
+    venue: Venue
+    full: bool
+    pages: int
+    markets: int
+    refused_rows: int
+
+
+def sync_venue(
+    context: Context,
+    venue: Venue,
+    *,
+    full: bool = False,
+    progress: Callable[[int], None] = lambda markets: None,
+) -> Synced | None:
+    """Finishes the pass that was begun, or makes a new one. None if stopped or held by another."""
+    if why := why_not_called(context.settings, venue):
+        raise Refusal("not_configured", why)
+    sync = _Sync(context, venue, progress)
+    if not sync.begin(full):
+        return None
+    try:
+        return sync.walk()
+    except Refusal as refusal:
+        sync.fail(refusal)
+        raise
+    finally:
+        sync.release()
+
+
+def start_due_syncs(context: Context, states: Mapping[Venue, SyncState]) -> list[threading.Thread]:
+    """In the background. Returns those of them that are a venue's first."""
+    now, settings, first = context.clock(), context.settings, []
+    for venue, state in states.items():
+        if _is_due(state, now) and not why_not_called(settings, venue):
+            job = context.jobs.start(f"sync of {venue}", partial(_sync_quietly, context, venue))
+            first += [job] if job and state.full_at is None else []
+    return first
+
+
+def unsearched(
+    context: Context, states: Mapping[Venue, SyncState], venues: Sequence[Venue]
+) -> list[Missing]:
+    """What the catalogue lacks. With no entry, it is whole and recent."""
+    now, missing = context.clock(), []
+    for venue in venues:
+        state, name = states[venue], FEEDS[venue].client.NAME
+        not_called = why_not_called(context.settings, venue)
+        cause = not_called or (state.error and f"The sync stopped: {state.error[1]}")
+        if state.last is None:
+            how_far = _how_far(venue, state.current, not_called)
+            step = cause or "It is running; ask again shortly, or run `oddsdesk sync` to wait."
+            entry = Missing(what=f"{name} markets not yet searched", why=f"{how_far} {step}")
+        elif state.error or now - state.last.began_at > _OUT_OF_DATE:
+            age = in_words(now - state.last.began_at)
+            entry = Missing(
+                what=f"{name} markets listed or changed since {rfc3339(state.last.began_at)}",
+                why=f"The last whole sync began {age} ago. {cause or 'A new one is running.'}",
+            )
+        else:
+            continue
+        if state.error and not not_called:
+            entry["reason"] = state.error[0]
+        missing.append(entry)
+    return missing
+
+
+def _how_far(venue: Venue, walk: CataloguePass | None, not_called: str | None) -> str:
+    if walk is None and not_called:
+        return "Only what `oddsdesk import` or a look-up brought is held."
+    if walk is None:
+        return "The first sync has read nothing yet."
+    legs = len(FEEDS[venue].client.legs(walk))
+    return (
+        f"The first sync has read {walk.markets:,} markets and is in list "
+        f"{min(walk.leg + 1, legs)} of {legs}; the venue does not state its total."
+    )
+
+
+def _is_due(state: SyncState, now: Instant) -> bool:
+    if state.failed_at is not None and now - state.failed_at < _RETRY_AFTER:
+        return False
+    return bool(state.current) or not state.last or now - state.last.began_at >= _CHANGES_EVERY
+
+
+def _sync_quietly(context: Context, venue: Venue) -> None:
+    try:
+        sync_venue(context, venue)
+    except Refusal as refusal:
+        if refusal.code == "internal":  # Any other is in the venue's state, which answers show.
+            raise
+
+
+class _Sync:
+    def __init__(self, context: Context, venue: Venue, progress: Callable[[int], None]) -> None:
+        self._context, self._venue, self._progress = context, venue, progress
+        self._store, self._stopping = context.store, context.jobs.stopping
+        self._lease = f"sync of {venue}", secrets.token_hex(8)
+        self._state = SyncState()
+        self._pass = CataloguePass(0, 0, is_full=True)
+
+    def begin(self, full: bool) -> bool:
+        now = self._context.clock()
+        with self._store.write() as db:
+            if not db.leases.take(*self._lease, now, now + _LEASE):
+                return False
+            self._state = state = db.venues.syncs()[self._venue]
+        begun = state.current
+        earliest = now - self._context.settings.catalogue_closed_days * DAY
+        if begun and now - begun.began_at < _EVERYTHING_EVERY and (begun.is_full or not full):
+            self._pass = begun
+        elif full or not state.last or now - (state.full_at or 0) >= _EVERYTHING_EVERY:
+            self._pass = CataloguePass(now, earliest, is_full=True)
+        else:
+            self._pass = CataloguePass(now, state.last.began_at - _OVERLAP, is_full=False)
+        return self._save(current=self._pass, error=None, failed_at=None)
+
+    def walk(self) -> Synced | None:
+        walk, ask = self._pass, partial(fetch_and_keep, self._context, self._venue)
+        for request in FEEDS[self._venue].client.legs(walk)[walk.leg :]:
+            for facts, _ in pages(ask, request, walk.cursor):
+                walk.cursor = next_cursor(request, facts)
+                walk.leg += walk.cursor is None
+                walk.pages += 1
+                walk.markets += len(facts.contracts)
+                walk.refused += len(facts.bad_rows)
+                self._progress(walk.markets)
+                if not self._save(current=walk) or self._stopping.is_set():
+                    return None
+                if walk.pages % _PAGES_BETWEEN_PRUNINGS == 0:
+                    self._prune_pages()
+        if walk.is_full:
+            self._tidy()
+        self._prune_pages()
+        full_at = walk.began_at if walk.is_full else self._state.full_at
+        self._save(current=None, last=walk, full_at=full_at)
+        return Synced(
+            venue=self._venue,
+            full=walk.is_full,
+            pages=walk.pages,
+            markets=walk.markets,
+            refused_rows=walk.refused,
+        )
+
+    def fail(self, refusal: Refusal) -> None:
+        if self._stopping.is_set():
+            return  # Closing the desk cut the request short; the venue is not at fault.
+        if refusal.code == "upstream_changed":
+            self._pass.cursor = None  # It may be what the venue rejects, or part of a loop.
+        failure = refusal.code, refusal.message
+        self._save(current=self._pass, error=failure, failed_at=self._context.clock())
+
+    def release(self) -> None:
+        with self._store.write() as db:
+            db.leases.release(*self._lease)
+
+    def _save(self, **changes: object) -> bool:
+        """False where another process has taken over."""
+        self._state, now = replace(self._state, **changes), self._context.clock()
+        with self._store.write() as db:
+            if is_ours := db.leases.take(*self._lease, now, now + _LEASE):
+                db.venues.save_sync(self._venue, self._state)
+        return is_ours
+
+    def _tidy(self) -> None:
+        began_at, days = self._pass.began_at, self._context.settings.catalogue_keep_days
+        more = True
+        while more and self._save():
+            with self._store.write() as db:
+                withdrawn = db.catalogue.withdraw_unseen(self._venue, began_at)
+                more = bool(withdrawn or db.catalogue.forget_closed(self._venue, began_at - days * DAY))
+
+    def _prune_pages(self) -> None:
+        """Under the write lock, so that a page fetched again cannot lose its file."""
+        kept_bytes = self._context.settings.catalogue_capture_megabytes * 10**6
+        while True:
+            with self._store.write() as db:
+                hashes = db.venues.pages_beyond(kept_bytes, _PRUNED_AT_ONCE)
+                db.captures.mark_pruned(hashes, self._context.clock())
+                for sha256 in hashes:
+                    self._store.files.remove(sha256)
+            if not hashes:
+                return
