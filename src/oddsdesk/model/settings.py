@@ -75,7 +75,9 @@ class Settings(BaseSettings):
         180, ge=30, le=900, description="How long before a start the closing poll is made."
     )
 
-    venues: Annotated[list[Literal["kalshi", "polymarket", "none"]], NoDecode, BeforeValidator(split_names)] = Field(
+    venues: Annotated[
+        list[Literal["kalshi", "polymarket", "none"]], NoDecode, BeforeValidator(split_names)
+    ] = Field(
         ["kalshi", "polymarket"], description="The prediction venues that are called, or `none`."
     )
     kalshi_url: BaseAddress = Field(

@@ -20,7 +20,6 @@ TIMEOUT_SECONDS = 12.0
 """With three attempts, a call still ends before an MCP host gives up on it."""
 
 _ATTEMPTS = 3
-_FREE_ATTEMPTS = 4
 _LONGEST_PAUSE_SECONDS = 5
 _BUSY = (429, 502, 503)
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
@@ -71,12 +70,17 @@ class Http:
         return response
 
     def get_free(
-        self, name: str, url: str, query: Mapping[str, Any], wait_turn: Callable[[], None]
+        self,
+        name: str,
+        url: str,
+        query: Mapping[str, Any],
+        wait_turn: Callable[[], None],
+        attempts: int,
     ) -> Response:
         """For a read that costs nothing, so that any failure may be tried again."""
         try:
             for attempt in stamina.retry_context(
-                on=_pause_after, attempts=_FREE_ATTEMPTS, wait_initial=0.2, wait_jitter=0.2, timeout=10
+                on=_pause_after, attempts=attempts, wait_initial=0.2, wait_jitter=0.2, timeout=10
             ):
                 with attempt:
                     wait_turn()
@@ -127,7 +131,11 @@ def _pause_after(error: BaseException) -> bool | float:
         return isinstance(error, Refusal) and error.code == "outcome_uncertain"
     asked = error.response.headers.get("retry-after", "") if error.response else ""
     try:
-        pause = int(asked) if asked.isdigit() else parsedate_to_datetime(asked).timestamp() - time.time()
+        pause = (
+            int(asked)
+            if asked.isdigit()
+            else parsedate_to_datetime(asked).timestamp() - time.time()
+        )
     except ValueError:
         return True
     return pause <= _LONGEST_PAUSE_SECONDS and max(pause, 0) + random.uniform(0.05, 0.3)

@@ -45,18 +45,29 @@ class ContractRecords(Queries):
         overlaps = (_held.first_at <= end, _held.last_at >= start)
         return self._find(kind, _held.market_id == market_id, *overlaps)
 
-    def answers_to(self, kind: type[R], market_id: str, origin: str, since: Instant) -> list[Cited[R]]:
+    def answers_to(
+        self, kind: type[R], market_id: str, origin: str, since: Instant
+    ) -> list[Cited[R]]:
         """The latest answer to the very same request, if it came in one page."""
         its = (_held.market_id == market_id, _held.known_at >= since)
-        if self._find(kind, *its, captures.c.origin.startswith(f"{origin}&", autoescape=True), limit=1):
+        if self._find(
+            kind, *its, captures.c.origin.startswith(f"{origin}&", autoescape=True), limit=1
+        ):
             return []
         return self._find(kind, *its, captures.c.origin == origin, limit=1)
 
     def last_evidence(self, market_id: str) -> Evidence | None:
-        found = select(captures.c.sha256, captures.c.feed, _held.known_at).join_from(contract_records, captures)
+        found = select(captures.c.sha256, captures.c.feed, _held.known_at).join_from(
+            contract_records, captures
+        )
         its = found.where(_held.market_id == market_id, captures.c.visible)
         row = self.connection.execute(its.order_by(_held.known_at.desc()).limit(1)).first()
         return Evidence(*row) if row else None
+
+    def markets_with(self, kind: type[Record]) -> list[str]:
+        found = select(_held.market_id).join(captures).where(captures.c.visible)
+        its = found.where(_held.kind == _kind(kind)).distinct().order_by(_held.market_id)
+        return list(self.connection.scalars(its))
 
     def payouts(self, market_ids: Collection[str]) -> dict[str, Micros]:
         return {

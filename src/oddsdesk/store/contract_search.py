@@ -56,7 +56,11 @@ def entry_of(
     words = spelled(" ".join(dict.fromkeys(filter(None, heading)))).split()
     groups = [each for each in (event, series) if each]
     topics = dict.fromkeys(name for each in groups for name in (each.category, *each.tags) if name)
-    around = [contract.slug or contract.key, event.subtitle if event else None, series.title if series else None]
+    around = [
+        contract.slug or contract.key,
+        event.subtitle if event else None,
+        series.title if series else None,
+    ]
     facets = [
         _facet("venue", contract.venue),
         _facet("status", contract.status),

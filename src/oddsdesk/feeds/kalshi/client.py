@@ -91,7 +91,9 @@ def history(
     ]
 
 
-def trades(ask: Ask, contract: Contract, start: Instant | None, end: Instant, limit: int) -> Iterator[Page]:
+def trades(
+    ask: Ask, contract: Contract, start: Instant | None, end: Instant, limit: int
+) -> Iterator[Page]:
     """Newest first: the live route, and then what has moved to the historical one."""
     query: dict[str, str | int] = {
         "ticker": contract.key,

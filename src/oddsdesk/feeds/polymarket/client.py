@@ -90,7 +90,9 @@ def history(
     ]
 
 
-def trades(ask: Ask, contract: Contract, start: Instant | None, end: Instant, limit: int) -> Iterator[Page]:
+def trades(
+    ask: Ask, contract: Contract, start: Instant | None, end: Instant, limit: int
+) -> Iterator[Page]:
     """Newest first. The venue takes no dates for a market, so older ones are paged to."""
     return pages(ask, replace(_trades(contract, limit), until=start))
 

@@ -162,6 +162,7 @@ def _market(rows: Rows, market: wire.Market, event_id: str | None) -> None:
         venue_status=_resolution_status(market),
         opens_at=time_of(market.start_date),
         starts_at=time_of(market.game_start_time),
+        settled_at=time_of(market.closed_time) if market.closed else None,
         ticks=(TickRange(0, ONE, tick),) if tick else (),
         min_size=optional_micros(market.order_min_size),
         strike={name: str(value) for name, value in strike.items() if value is not None},
@@ -273,7 +274,12 @@ def _history(rows: Rows, body: bytes, subject: Subject) -> None:
     if "history" in first_row(body):
         rows.each("point", rows_in(body, "history"), wire.ClobPoint, lambda p: take(p.t, p.p))
     else:
-        rows.each("point", rows_in(body, "data"), wire.Point, lambda p: take(p.timestamp, p.price, p.resolution_seconds))
+        rows.each(
+            "point",
+            rows_in(body, "data"),
+            wire.Point,
+            lambda p: take(p.timestamp, p.price, p.resolution_seconds),
+        )
     points.sort()
     rows.facts.stamps += [point.at for point in points[-1:]]
     gap = median_low([b.at - a.at for a, b in pairwise(points)] or [0])

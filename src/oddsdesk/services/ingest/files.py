@@ -12,7 +12,15 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from oddsdesk.feeds.saved import read_saved
-from oddsdesk.model.readings import BadRow, Changed, DateOrder, OddsFormat, Reading, ReadOptions, Unreadable
+from oddsdesk.model.readings import (
+    BadRow,
+    Changed,
+    DateOrder,
+    OddsFormat,
+    Reading,
+    ReadOptions,
+    Unreadable,
+)
 from oddsdesk.model.records import Capture
 from oddsdesk.model.refusal import Code, Refusal
 from oddsdesk.model.time import CLOCK_SKEW, Instant

@@ -81,7 +81,10 @@ def get_order_book(context: Context, query: BookQuery) -> Answer[OrderBook]:
     name = contract.outcomes[outcome]
     if contract.venue == POLYMARKET and not contract.assets:
         if query.outcome:
-            raise Refusal("not_found", "Which outcome the held book is for is not known. Import the market's listing.")
+            raise Refusal(
+                "not_found",
+                "Which outcome the held book is for is not known. Import the market's listing.",
+            )
         name = f"asset {seen.asset}"
     book = other_outcome(seen.book) if outcome else seen.book
     moment = context.clock() if query.as_of is None else query.as_of
@@ -107,7 +110,9 @@ def get_order_book(context: Context, query: BookQuery) -> Answer[OrderBook]:
         data["cost"] = cost_of(book, size, fee.schedule, context.settings.kalshi_whole_cents)
         evidence += fee.evidence
         if (filled := data["cost"]["filled"]) < size / ONE:
-            visit.note("the rest of the size", f"Only {filled:.10g} are offered. The cost is for those.")
+            visit.note(
+                "the rest of the size", f"Only {filled:.10g} are offered. The cost is for those."
+            )
         if size < (terms.min_size or 0):
             visit.note("an order this small", f"The least is {exact(terms.min_size or 0)}.")
     meta = {"bid_levels": len(book.bids), "ask_levels": len(book.asks)}
@@ -128,7 +133,9 @@ def read_book(visit: Visit, contract: Contract, as_of: Instant | None = None) ->
             found = answers[0]
     if found is None:
         with context.store.read() as db:
-            found = db.records.latest(Snapshot, contract.market_id, context.clock() if as_of is None else as_of)
+            found = db.records.latest(
+                Snapshot, contract.market_id, context.clock() if as_of is None else as_of
+            )
     if found is None:
         if as_of is not None:
             raise Refusal(
@@ -137,16 +144,23 @@ def read_book(visit: Visit, contract: Contract, as_of: Instant | None = None) ->
                 "get_market_history has past prices.",
             )
         if has_ended:
-            raise Refusal("not_found", f"The market is {contract.status}, so it has no book. See get_market_history.")
+            raise Refusal(
+                "not_found",
+                f"The market is {contract.status}, so it has no book. See get_market_history.",
+            )
         raise visit.nothing_held("book of this market")
     snapshot, evidence = found
     if snapshot.asset and contract.assets and snapshot.asset not in contract.assets:
         raise Refusal("upstream_changed", "The book is for an asset that the market does not list.")
     is_seconds = snapshot.asset in contract.assets[1:]
-    return SeenBook(other_outcome(snapshot.book) if is_seconds else snapshot.book, evidence, snapshot.asset)
+    return SeenBook(
+        other_outcome(snapshot.book) if is_seconds else snapshot.book, evidence, snapshot.asset
+    )
 
 
-def cost_of(book: Book, size: Micros, schedule: FeeSchedule | None, whole_cents: bool = False) -> Cost:
+def cost_of(
+    book: Book, size: Micros, schedule: FeeSchedule | None, whole_cents: bool = False
+) -> Cost:
     """Of buying at once from the whole book, whatever depth is shown."""
     fill = walk(book.asks, size)
     fee = None if schedule is None else taker_fee(schedule, fill, whole_cents=whole_cents)

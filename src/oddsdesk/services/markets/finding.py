@@ -43,6 +43,12 @@ def find_market(visit: Visit, typed: str, max_age: int = HOUR) -> Listed:
     raise _no_market(visit, typed, references)
 
 
+def held_market(visit: Visit, market_id: str) -> Listed | None:
+    """Calls no venue."""
+    references = references_in(market_id)
+    return _held(visit.context, references) or _known_by_records(visit, references)
+
+
 def find_outcome(contract: Contract, typed: str | None) -> int:
     """Yes and No never stand for a team: which one would be a guess."""
     if typed is None:
@@ -94,7 +100,9 @@ def _known_by_records(visit: Visit, references: list[Reference]) -> Listed | Non
     with visit.context.store.read() as db:
         for named in references:
             if seen := db.records.last_evidence(named.market_id):
-                visit.note("the market's listing", "It is not held, so its status and fee are unknown.")
+                visit.note(
+                    "the market's listing", "It is not held, so its status and fee are unknown."
+                )
                 outcomes = YES_NO if named.venue == KALSHI else _UNNAMED
                 contract = Contract(named.market_id, named.venue, "unknown", outcomes=outcomes)
                 return Listed(contract, None, seen)

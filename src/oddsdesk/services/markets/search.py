@@ -10,7 +10,15 @@ from pydantic import Field
 
 from oddsdesk.feeds.polymarket import client as polymarket
 from oddsdesk.feeds.venues import FEEDS
-from oddsdesk.model.contracts import POLYMARKET, VENUES, ContractFilters, Listed, Sort, SyncState, Venue
+from oddsdesk.model.contracts import (
+    POLYMARKET,
+    VENUES,
+    ContractFilters,
+    Listed,
+    Sort,
+    SyncState,
+    Venue,
+)
 from oddsdesk.model.references import is_exact, references_in
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import Instant
@@ -70,7 +78,9 @@ def search_markets(context: Context, query: Filters) -> Answer[list[MarketRow]]:
     missing = [*gaps, *visit.missing, *found.missing]
     if query.status != "open":
         days = context.settings.catalogue_closed_days
-        why = f"A sync reaches back {days} day(s) for them. Any market can be read by its id or URL."
+        why = (
+            f"A sync reaches back {days} day(s) for them. Any market can be read by its id or URL."
+        )
         missing.append(Missing(what="markets that closed earlier", why=why))
     meta: dict[str, object] = {"complete": not gaps}
     meta |= {"corrected": found.corrected} if found.corrected else {}
@@ -97,7 +107,9 @@ def find_ids(db: "Transaction", query: Filters, count: int, now: Instant) -> Fou
     if len(words) > _MOST_WORDS:
         raise Refusal("invalid_argument", f"The query has over {_MOST_WORDS} words. Shorten it.")
     if query.query and not words:
-        return Found([], [Missing(what="the query", why="It has no letter or digit to search for.")])
+        return Found(
+            [], [Missing(what="the query", why="It has no letter or digit to search for.")]
+        )
     wanted = Wanted(tuple((word,) for word in words))
     found = Found(db.search.find(wanted, filters, query.sort, count))
     return found if found.ids else _more_loosely(db, words, filters, query.sort, count)
@@ -108,7 +120,9 @@ def _more_loosely(
 ) -> Found:
     """Corrects the words that no market has; failing that, does without one word."""
     unknown = [word for word in words if is_correctable(word) and not db.search.knows(word)]
-    guesses = {w: db.search.spelled_so(one_slip_from(w)) or db.search.beginning_with(w) for w in unknown}
+    guesses = {
+        w: db.search.spelled_so(one_slip_from(w)) or db.search.beginning_with(w) for w in unknown
+    }
     found = Found([], corrected={word: known for word, known in guesses.items() if known})
     for word, known in found.corrected.items():
         why = f"No market held has it, so it was read as: {', '.join(known)}."
@@ -125,13 +139,17 @@ def _more_loosely(
         found.ids = db.search.find(wanted._replace(may_lack=1), filters, sort, count)
         why = "No market held has them all. These lack one."
         found.missing += [Missing(what="one word of the query", why=why)] if found.ids else []
-    if filters.category and not db.search.find(Wanted(), ContractFilters(category=filters.category), "relevance", 1):
+    if filters.category and not db.search.find(
+        Wanted(), ContractFilters(category=filters.category), "relevance", 1
+    ):
         why = "No market held has it as a category or a tag. Try it as a word of the query."
         found.missing.append(Missing(what="the category", why=why))
     return found
 
 
-def _named(db: "Transaction", typed: str, filters: ContractFilters, now: Instant) -> ContractFilters | None:
+def _named(
+    db: "Transaction", typed: str, filters: ContractFilters, now: Instant
+) -> ContractFilters | None:
     """An id or an address finds its market or its event's markets, whatever their status."""
     for named in references_in(typed) if is_exact(typed) else ():
         anything = filters._replace(status=None, combos=True)
@@ -142,7 +160,9 @@ def _named(db: "Transaction", typed: str, filters: ContractFilters, now: Instant
     return None
 
 
-def _read(context: Context, query: Filters, pager: Pager) -> tuple[dict[Venue, SyncState], Found, list[Listed]]:
+def _read(
+    context: Context, query: Filters, pager: Pager
+) -> tuple[dict[Venue, SyncState], Found, list[Listed]]:
     with context.store.read() as db:
         found = find_ids(db, query, pager.offset + pager.limit + 1, pager.now)
         return db.venues.syncs(), found, list(db.contracts.by_ids(found.ids[pager.offset :]))
@@ -157,7 +177,9 @@ def _current(context: Context, query: Filters, pager: Pager, found: Found) -> li
     return _read(context, query, pager)[2]
 
 
-def _wants_venue_search(context: Context, query: Filters, states: Mapping[Venue, SyncState]) -> bool:
+def _wants_venue_search(
+    context: Context, query: Filters, states: Mapping[Venue, SyncState]
+) -> bool:
     is_partial = states[POLYMARKET].last is None or query.status != "open"
     return is_partial and _can_ask_polymarket(context, query)
 

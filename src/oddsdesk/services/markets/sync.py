@@ -196,7 +196,9 @@ class _Sync:
         while more and self._save():
             with self._store.write() as db:
                 withdrawn = db.catalogue.withdraw_unseen(self._venue, began_at)
-                more = bool(withdrawn or db.catalogue.forget_closed(self._venue, began_at - days * DAY))
+                more = bool(
+                    withdrawn or db.catalogue.forget_closed(self._venue, began_at - days * DAY)
+                )
 
     def _prune_pages(self) -> None:
         """Under the write lock, so that a page fetched again cannot lose its file."""

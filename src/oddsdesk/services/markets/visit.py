@@ -26,13 +26,13 @@ def why_not_called(settings: Settings, venue: Venue) -> str | None:
     return None if venue in settings.venues else f"The setting `venues` leaves out {venue}."
 
 
-def fetch(context: Context, venue: Venue, request: Request) -> Reading:
+def fetch(context: Context, venue: Venue, request: Request, attempts: int = 4) -> Reading:
     """Stores nothing."""
     if why := why_not_called(context.settings, venue):
         raise Refusal("not_configured", why)
     url = getattr(context.settings, request.base) + request.path
     name, wait_turn = FEEDS[venue].client.NAME, partial(_wait_turn, context, venue)
-    response = context.http.get_free(name, url, request.query, wait_turn)
+    response = context.http.get_free(name, url, request.query, wait_turn, attempts)
     return read_live(venue, request, response.status, response.body, context.clock())
 
 
@@ -84,7 +84,9 @@ class Visit:
         try:
             yield
         except Refusal as refusal:
-            if refusal.code == "internal" or (unless_changed and refusal.code == "upstream_changed"):
+            if refusal.code == "internal" or (
+                unless_changed and refusal.code == "upstream_changed"
+            ):
                 raise
             self.failure = refusal
             why = f"{refusal.message} This answer rests on what was stored before."

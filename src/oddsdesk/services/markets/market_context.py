@@ -1,0 +1,194 @@
+"""`get_market_context`: everything about one market that a trade on it rests on."""
+
+from msgspec.structs import replace
+from typing_extensions import TypedDict
+
+from oddsdesk.feeds.polymarket import client as polymarket
+from oddsdesk.model.amounts import ONE, number
+from oddsdesk.model.contracts import (
+    KALSHI,
+    POLYMARKET,
+    FeeSchedule,
+    Listed,
+    ListedEvent,
+    Series,
+    Terms,
+)
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import SECOND, rfc3339, seconds_since
+from oddsdesk.model.trading import Resolution
+from oddsdesk.pricing.books import is_crossed
+from oddsdesk.services.answers import Answer, Read
+from oddsdesk.services.context import Context
+from oddsdesk.services.markets.books import LevelRow, SeenBook, level_row, read_book
+from oddsdesk.services.markets.fees import fee_of
+from oddsdesk.services.markets.finding import MarketId, find_market, reread
+from oddsdesk.services.markets.rows import MarketRow, market_row, optional_time
+from oddsdesk.services.markets.visit import Visit
+
+_CACHED_FOR = 10 * SECOND
+
+
+class ContextQuery(Read):
+    market_id: MarketId
+
+
+class FeeRow(TypedDict):
+    formula: str
+    taker_rate: float
+    maker_rate: float
+    exponent: float
+
+
+class TopOfBook(TypedDict):
+    outcome: str
+    bid: LevelRow | None
+    ask: LevelRow | None
+    age_seconds: int
+
+
+class EventPart(TypedDict):
+    event_id: str
+    title: str
+    subtitle: str | None
+    series: str | None
+    category: str | None
+    tags: list[str]
+    sport: str | None
+    starts_at: str | None
+    exclusive: bool | None
+    market_count: int
+
+
+class Recording(TypedDict):
+    kind: str
+    captures: int
+    first_at: str
+    last_at: str
+
+
+class MarketContext(MarketRow):
+    rules: str | None
+    terms_url: str | None
+    settlement_sources: list[str]
+    venue_status: str | None
+    opens_at: str | None
+    last_price: float | None
+    volume_24h: float | None
+    open_interest: float | None
+    ticks: list[dict[str, float]]
+    min_size: float | None
+    strike: dict[str, str]
+    asset_ids: list[str]
+    legs: list[dict[str, str]]
+    fee: FeeRow | None
+    top_of_book: TopOfBook | None
+    event: EventPart | None
+    recordings: list[Recording]
+
+
+def get_market_context(context: Context, query: ContextQuery) -> Answer[MarketContext]:
+    visit = Visit(context)
+    listed = _with_result(visit, find_market(visit, query.market_id, _CACHED_FOR))
+    contract, seen = listed.contract, _book(visit, listed)
+    with context.store.read() as db:
+        terms = db.contracts.terms(contract.market_id)
+    fee, now = fee_of(visit, listed, terms), context.clock()
+    with context.store.read() as db:
+        event = db.contracts.event(contract.event_id or "", now)
+        held = event and contract.venue == KALSHI and db.contracts.series(event.event.series or "")
+        holdings = db.records.holdings(contract.market_id)
+        result = db.records.latest(Resolution, contract.market_id, now)
+    series = held[0] if held else Series("", "")
+    if not terms.rules:
+        visit.note("the rules", "The listing held has none.")
+    data = MarketContext(
+        **market_row(_quoted_from(listed, seen), now),
+        rules=terms.rules or None,
+        terms_url=series.terms_url,
+        settlement_sources=[*series.settlement_sources, *filter(None, [terms.settlement_source])],
+        venue_status=terms.venue_status,
+        opens_at=optional_time(terms.opens_at),
+        last_price=number(contract.last_price),
+        volume_24h=number(contract.volume_24h),
+        open_interest=number(contract.open_interest),
+        ticks=[{name: at / ONE for name, at in each._asdict().items()} for each in terms.ticks],
+        min_size=number(terms.min_size),
+        strike=terms.strike,
+        asset_ids=list(contract.assets),
+        legs=[{"market_id": market_id, "side": side} for market_id, side in terms.legs],
+        fee=_fee_row(fee.schedule) if fee.schedule else None,
+        top_of_book=_top(listed, seen, now) if seen else None,
+        event=_event_part(event, series, terms) if event else None,
+        recordings=[
+            Recording(kind=kind, captures=count, first_at=rfc3339(first), last_at=rfc3339(last))
+            for kind, count, first, last in holdings
+        ],
+    )
+    evidence = [each.evidence for each in (listed, event, seen, result) if each]
+    return Answer(data, now, visit.missing, evidence + fee.evidence)
+
+
+def _with_result(visit: Visit, listed: Listed) -> Listed:
+    """Polymarket's listing can show a market as closed long after it has paid."""
+    if listed.contract.venue != POLYMARKET or listed.contract.status != "closed":
+        return listed
+    with visit.or_from_store("the result"):
+        visit.asker(POLYMARKET)(polymarket.resolution(listed.contract))
+    return reread(visit.context, listed)
+
+
+def _book(visit: Visit, listed: Listed) -> SeenBook | None:
+    contract = listed.contract
+    if contract.status in ("closed", "settled") or (
+        contract.venue == POLYMARKET and not contract.assets
+    ):
+        return None
+    try:
+        return read_book(visit, contract)
+    except Refusal as refusal:
+        visit.missing = [entry for entry in visit.missing if entry["what"] != "the current book"]
+        visit.note("the top of the book", refusal.message)
+        return None
+
+
+def _quoted_from(listed: Listed, seen: SeenBook | None) -> Listed:
+    """One answer shows one price: the book's, unless the listing is the later of the two."""
+    if seen is None or seen.evidence.at < listed.evidence.at or is_crossed(seen.book):
+        return listed
+    bid, ask = (side[0].price if side else None for side in seen.book)
+    return listed._replace(
+        contract=replace(listed.contract, bid=bid, ask=ask), evidence=seen.evidence
+    )
+
+
+def _top(listed: Listed, seen: SeenBook, now: int) -> TopOfBook:
+    bid, ask = (level_row(side[0]) if side else None for side in seen.book)
+    age = seconds_since(seen.evidence.at, now)
+    return TopOfBook(outcome=listed.contract.outcomes[0], bid=bid, ask=ask, age_seconds=age)
+
+
+def _fee_row(schedule: FeeSchedule) -> FeeRow:
+    rounding = "rounded up" if schedule.venue == KALSHI else "rounded down to 0.00001"
+    return FeeRow(
+        formula=f"size x rate x (price x (1 - price)) ^ exponent, {rounding}",
+        taker_rate=float(schedule.rate),
+        maker_rate=float(schedule.rate * schedule.maker_share),
+        exponent=float(schedule.exponent),
+    )
+
+
+def _event_part(held: ListedEvent, series: Series, terms: Terms) -> EventPart:
+    event = held.event
+    return EventPart(
+        event_id=event.event_id,
+        title=event.title,
+        subtitle=event.subtitle,
+        series=event.series,
+        category=series.category or event.category,
+        tags=[*event.tags, *series.tags],
+        sport=event.sport,
+        starts_at=optional_time(terms.starts_at or event.starts_at),
+        exclusive=event.exclusive,
+        market_count=held.market_count,
+    )

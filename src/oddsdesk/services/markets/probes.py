@@ -1,0 +1,47 @@
+"""Asking each of a venue's endpoints once, to see whether it answers as this version expects."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from oddsdesk.feeds.venue import Request
+from oddsdesk.feeds.venues import BLOCKED, FEEDS
+from oddsdesk.model.contracts import Contract, Venue
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.services.context import Context
+from oddsdesk.services.markets.visit import fetch
+
+State = Literal["reachable", "blocked", "changed", "unreachable", "untried"]
+
+
+class Probe(NamedTuple):
+    endpoint: str
+    state: State
+    detail: str
+
+
+def probe(context: Context, venue: Venue) -> Iterator[Probe]:
+    """The endpoints that need a market are asked about the busiest one that the others listed."""
+    client, listed = FEEDS[venue].client, list[Contract]()
+    for endpoint, request in client.probes(None, context.clock()).items():
+        yield _ask(context, venue, endpoint, request, listed)
+    usable = [each for each in listed if each.status == "open" and (each.assets or not each.slug)]
+    if sample := max(usable, key=lambda each: each.volume_24h or 0, default=None):
+        for endpoint, request in client.probes(sample, context.clock()).items():
+            yield _ask(context, venue, endpoint, request, listed)
+    else:
+        yield Probe("books and history", "untried", "No open market was listed to ask about.")
+
+
+def _ask(
+    context: Context, venue: Venue, endpoint: str, request: Request, listed: list[Contract]
+) -> Probe:
+    try:
+        reading = fetch(context, venue, request, attempts=1)
+    except Refusal as refusal:
+        if refusal.meta.get("status") in BLOCKED:
+            return Probe(endpoint, "blocked", refusal.message)
+        is_changed = refusal.code in ("upstream_changed", "not_found")
+        return Probe(endpoint, "changed" if is_changed else "unreachable", refusal.message)
+    listed += [contract for contract, _ in reading.venue.contracts] if reading.venue else []
+    bad = reading.bad_rows
+    return Probe(endpoint, "reachable", f"{len(bad)} row(s) refused: {bad[0].why}" if bad else "")

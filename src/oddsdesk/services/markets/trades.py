@@ -1,0 +1,124 @@
+"""`get_trades`."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from oddsdesk.feeds.venues import FEEDS
+from oddsdesk.model.amounts import ONE
+from oddsdesk.model.contracts import Contract
+from oddsdesk.model.quotes import Evidence
+from oddsdesk.model.time import MINUTE, Instant, rfc3339
+from oddsdesk.model.trading import Trade, Trades
+from oddsdesk.services.answers import Answer, Item, Pager
+from oddsdesk.services.context import Context
+from oddsdesk.services.markets.finding import find_market, find_outcome
+from oddsdesk.services.markets.history import SpanQuery
+from oddsdesk.services.markets.visit import Visit
+
+_SMALL_PAGE, _LARGE_PAGE = 200, 1000
+_PAGES_A_CALL, _PAGES_AN_EXPORT = 20, 1000
+
+SeenTrade = tuple[Trade, Evidence]
+
+
+class TradesQuery(SpanQuery):
+    pass
+
+
+class TradeRow(TypedDict):
+    at: str
+    outcome: str
+    price: float
+    size: float
+    taker_side: Literal["buy", "sell"]
+    is_block: bool
+
+
+def get_trades(context: Context, query: TradesQuery) -> Answer[list[TradeRow]]:
+    pager, visit = Pager(query, context.clock()), Visit(context)
+    contract = find_market(visit, query.market_id).contract
+    outcome, end = find_outcome(contract, query.outcome), query.last(pager.now)
+    last = end if pager.mark is None else pager.mark
+    found = read_trades(visit, contract, query.start, last, pager.offset + pager.limit + 1)
+    if not found and not visit.missing:
+        visit.note("trades", "The venue lists none in this span.")
+    items = (Item(trade_row(contract, outcome, trade), [seen], trade.at) for trade, seen in found)
+    return pager.answer(items, end, visit.missing, {"market_id": contract.market_id})
+
+
+def read_trades(
+    visit: Visit, contract: Contract, start: Instant | None, end: Instant, wanted: int | None
+) -> list[SeenTrade]:
+    """Newest first: at least `wanted` of them if there are so many, or with None, all."""
+    with visit.or_from_store("the venue's trades", unless_changed=True):
+        return _from_venue(visit, contract, start, end, wanted)
+    if held := stored_trades(visit.context, contract, start, end):
+        return held
+    raise visit.nothing_held("trade of this market in this span")
+
+
+def stored_trades(
+    context: Context, contract: Contract, start: Instant | None, end: Instant
+) -> list[SeenTrade]:
+    """Polymarket's trades have no id, so twins count as often as one capture shows them."""
+    with context.store.read() as db:
+        held = db.records.within(Trades, contract.market_id, start or 0, end)
+    counted: Counter[Trade] = Counter()
+    found: list[SeenTrade] = []
+    for record, seen in held:
+        its = Counter(trade for trade in record.trades if (start or 0) <= trade.at <= end)
+        found += [(trade, seen) for trade in (its - counted).elements()]
+        counted |= its
+    return _newest_first(found)
+
+
+def trade_row(contract: Contract, outcome: int, trade: Trade) -> TradeRow:
+    return TradeRow(
+        at=rfc3339(trade.at),
+        outcome=contract.outcomes[outcome],
+        price=(ONE - trade.price if outcome else trade.price) / ONE,
+        size=trade.size / ONE,
+        taker_side="buy" if trade.taker_bought != bool(outcome) else "sell",
+        is_block=trade.is_block,
+    )
+
+
+def _from_venue(
+    visit: Visit, contract: Contract, start: Instant | None, end: Instant, wanted: int | None
+) -> list[SeenTrade]:
+    is_near = wanted is not None and end > visit.context.clock() - MINUTE
+    client, most = FEEDS[contract.venue].client, _PAGES_A_CALL if wanted else _PAGES_AN_EXPORT
+    listed = client.trades(
+        visit.asker(contract.venue), contract, start, end, _SMALL_PAGE if is_near else _LARGE_PAGE
+    )
+    found: list[SeenTrade] = []
+    oldest, pages_read = end + 1, 0
+    for facts, seen in islice(listed, most):
+        # The venue may have ignored a filter.
+        its = (
+            r for r in facts.records if isinstance(r, Trades) and r.market_id == contract.market_id
+        )
+        trades = [trade for record in its for trade in record.trades]
+        found += [(trade, seen) for trade in trades if (start or 0) <= trade.at <= end]
+        oldest, pages_read = min([oldest, *(trade.at for trade in trades)]), pages_read + 1
+        # The next page may hold more trades of the oldest moment, which would change their order.
+        if wanted and sum(trade.at > oldest for trade, _ in found) >= wanted:
+            break
+    else:
+        if pages_read == most:
+            why = f"Only the venue's latest {most} pages were read. `oddsdesk export trades` reads on."
+            visit.note(
+                f"trades before {rfc3339(min(oldest, end))}",
+                why if wanted else "They are too many.",
+            )
+    return _newest_first(
+        {trade.trade_id or n: (trade, seen) for n, (trade, seen) in enumerate(found)}.values()
+    )
+
+
+def _newest_first(trades: Iterable[SeenTrade]) -> list[SeenTrade]:
+    return sorted(trades, key=lambda each: (-each[0].at, each[0].trade_id or "", each[0][1:4]))
