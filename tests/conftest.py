@@ -35,6 +35,7 @@ def _sealed_environment():
             if name.upper().startswith("ODDSDESK_") or name.upper().endswith("_PROXY"):
                 patch.delenv(name)
         patch.setenv("ODDSDESK_OFFLINE", "1")
+        patch.setenv("ODDSDESK_VENUES", "none")  # Until a test has their stand-ins running.
         patch.setenv("PYTHONPATH", str(Path(sitecustomize.__file__).parent))
         yield
 

@@ -9,6 +9,7 @@ from alembic.script import ScriptDirectory
 
 from oddsdesk import Desk
 from oddsdesk.store.database import Database
+from oddsdesk.store.market_schema import SEARCH_TABLE
 from oddsdesk.store.schema import REVISION, metadata
 from tests.support.programs import COMMAND
 
@@ -21,7 +22,11 @@ def test_the_migrations_build_exactly_the_declared_schema(tmp_path):
         closing(Database(tmp_path / "new.db")) as database,
         database.transaction(write=False) as connection,
     ):
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        # A virtual table, and those that FTS5 keeps for it, cannot be declared.
+        options = {"include_name": lambda name, *_: not (name or "").startswith(SEARCH_TABLE)}
+        assert (
+            compare_metadata(MigrationContext.configure(connection, opts=options), metadata) == []
+        )
         assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
     assert ScriptDirectory.from_config(config).get_current_head() == REVISION
 

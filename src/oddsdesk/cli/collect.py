@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from oddsdesk.cli.markets import sync_venues, venues_named
 from oddsdesk.cli.options import JsonFlag
 from oddsdesk.cli.output import (
     REFUSED,
@@ -18,6 +19,7 @@ from oddsdesk.cli.output import (
     say,
     show,
 )
+from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.refusal import Refusal
 
 if TYPE_CHECKING:
@@ -42,9 +44,15 @@ def sync(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only say what it would cost.")
     ] = False,
+    venue_names: Annotated[
+        list[str] | None, typer.Option("--venue", help="kalshi or polymarket. Repeatable.")
+    ] = None,
+    full: Annotated[
+        bool, typer.Option("--full", help="Read every open market, not only the changes.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Fetch odds once: for what is named, else for the sports that are followed."""
+    """Fetch once what is named; else both venues' markets and the sports that are followed."""
     from oddsdesk.operations.pipeline import Pipeline
     from oddsdesk.services.collect.refresh import refresh_catalogue
 
@@ -55,16 +63,24 @@ def sync(
         "dry_run": dry_run,
     }
     with open_context(as_json) as context:
-        targets = _targets(sports, event_ids) or _targets(_followed(context), None)
-        if not targets:
+        targets, venues = _targets(sports, event_ids), venues_named(venue_names or ())
+        if not targets and not venues:
+            targets = _targets(_followed(context), None)
+            venues = (
+                []
+                if context.settings.offline
+                else [v for v in VENUES if v in context.settings.venues]
+            )
+        reports = [] if dry_run else sync_venues(context, venues, full, as_json)
+        if not targets and not reports:
             count = None if dry_run else refresh_catalogue(context)
             text = "Nothing is followed. Pass --sport; `oddsdesk call list_sports` lists them."
             print_done({"sports_in_season": count, "answers": []}, as_json, text)
             return
         answers = [Pipeline(context).call("refresh_odds", target | shared) for target in targets]
-    refused = next((answer for answer in answers if not answer["ok"]), None)
+    refused = next((answer for answer in answers + reports if not answer["ok"]), None)
     if as_json:
-        print_json((refused or {"ok": True}) | {"data": {"answers": answers}})
+        print_json((refused or {"ok": True}) | {"data": {"answers": answers, "venues": reports}})
     else:
         for answer in answers:
             print_answer(answer) if answer["ok"] else print_refusal(answer)

@@ -5,10 +5,14 @@ from typing import Annotated
 
 import typer
 
+from oddsdesk.cli import markets
 from oddsdesk.cli.options import JsonFlag, checked
 from oddsdesk.cli.output import open_context, print_done, progress_bar
 
 app = typer.Typer(help="Write stored data as CSV or Parquet.", no_args_is_help=True)
+app.command("markets")(markets.export_markets)
+app.command("history")(markets.export_history)
+app.command("trades")(markets.export_trades)
 
 
 @app.command("fair-prices")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from oddsdesk.cli import call, collect, config, export, importing, install, serve, upkeep
+from oddsdesk.cli import call, collect, config, export, importing, install, markets, serve, upkeep
 from oddsdesk.cli.demo import command as demo
 from oddsdesk.model.version import VERSION
 
@@ -40,6 +40,7 @@ app.command()(serve.serve)
 app.command()(install.install)
 app.command("import")(importing.import_files)
 app.command()(call.call)
+app.command()(markets.search)
 app.command()(collect.sync)
 app.command()(collect.record)
 app.command()(upkeep.doctor)

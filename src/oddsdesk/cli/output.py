@@ -87,7 +87,7 @@ def open_context(as_json: bool) -> Iterator["Context"]:
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(label: str) -> Iterator[Callable[[int, int | None], None]]:
     """On standard error, and only on a terminal. Yields a function of how much is done of what."""
     from rich.console import Console
     from rich.markup import escape

@@ -91,8 +91,8 @@ def pages(ask: Ask, request: Request, cursor: str | None = None) -> Iterator[Pag
         if marks & used:
             raise Refusal(
                 "upstream_changed",
-                f"The venue gave the same cursor or page twice for {request.path}, so that list would "
-                "never end. Try again later; if it lasts, upgrade oddsdesk.",
+                f"The venue gave the same cursor or page twice for {request.path}, so that "
+                "list would never end. Try again later; if it lasts, upgrade oddsdesk.",
             )
         used |= marks
 

@@ -7,6 +7,11 @@ from oddsdesk.services.history.coverage import get_history_coverage
 from oddsdesk.services.history.opening_closing import get_opening_closing
 from oddsdesk.services.history.snapshot import get_snapshot
 from oddsdesk.services.history.ticks import get_ticks
+from oddsdesk.services.markets.books import get_order_book
+from oddsdesk.services.markets.history import get_market_history
+from oddsdesk.services.markets.market_context import get_market_context
+from oddsdesk.services.markets.search import search_markets
+from oddsdesk.services.markets.trades import get_trades
 from oddsdesk.services.odds.catalogue import list_events, list_markets, list_sources, list_sports
 from oddsdesk.services.odds.consensus import get_consensus
 from oddsdesk.services.odds.fair_price import get_fair_price
@@ -30,6 +35,7 @@ _OPERATIONS = (
         "odds",
         "Use first, to find an event_id by team, sport, status or start time. Live and upcoming "
         "events come first, then the latest past ones.",
+        calls_out=True,
     ),
     Operation(
         list_markets,
@@ -87,6 +93,38 @@ _OPERATIONS = (
         "history",
         "Use for first-seen and closing prices and line moves, by book and fair. With odds, "
         "outcome and line, it gives a bet's closing line value.",
+    ),
+    Operation(
+        search_markets,
+        "markets",
+        "Use first for Kalshi and Polymarket: finds markets and their market_id, with last-seen "
+        "bids and asks. `missing` says what is not yet searched.",
+        calls_out=True,
+    ),
+    Operation(
+        get_market_context,
+        "markets",
+        "Use before judging a prediction market: its rules, fee, current top of book and event.",
+        calls_out=True,
+    ),
+    Operation(
+        get_market_history,
+        "markets",
+        "Use to see how a prediction market's price moved: one series with a summary.",
+        calls_out=True,
+    ),
+    Operation(
+        get_trades,
+        "markets",
+        "Use to see a prediction market's trades, newest first, with the taker's side.",
+        calls_out=True,
+    ),
+    Operation(
+        get_order_book,
+        "markets",
+        "Use for tradable prices in a prediction market. With size, it gives the true cost of "
+        "buying that many contracts, after depth and fees.",
+        calls_out=True,
     ),
     Operation(
         refresh_odds,

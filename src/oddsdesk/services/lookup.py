@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
 HOW_TO_FILL = (
-    "Nothing has been imported or fetched yet. Run `oddsdesk import FILE`, or call refresh_odds "
+    "No sportsbook odds have been imported or fetched yet. Run `oddsdesk import FILE`, or call refresh_odds "
     "with a key for The Odds API."
 )
 _LINKING_WORDS = {"vs", "v", "at", "versus"}
@@ -59,6 +59,12 @@ def find_event(
     check_as_of(as_of, now)
     event = db.events.get(event_id, now)
     if event is None:
+        if db.contracts.event(event_id, now):
+            raise Refusal(
+                "not_found",
+                "This is a prediction venue's event, with no sportsbook odds. Pass its event_id to search_markets.",
+                alternatives=[{"tool": "search_markets", "event_id": event_id}],
+            )
         if not db.events.any():
             raise Refusal("not_found", HOW_TO_FILL)
         words = search_words(event_id)

@@ -67,11 +67,11 @@ class Contracts(Queries):
         return (decode_series(row.body), Evidence(row.sha256, KALSHI, row.seen_at)) if row else None
 
     def event(self, event_id: str, now: Instant) -> ListedEvent | None:
-        return next(iter(self._events(now, [venue_events.c.event_id == event_id], 0, 1)), None)
+        return next(iter(self._events(now, [venue_events.c.event_id == event_id], 1)), None)
 
     def event_named(self, named: Reference, now: Instant) -> ListedEvent | None:
         is_named = [venue_events.c.slug == named.key, venue_events.c.venue == named.venue]
-        return next(iter(self._events(now, is_named, 0, 1)), None)
+        return next(iter(self._events(now, is_named, 1)), None)
 
     def events(
         self,
@@ -79,33 +79,31 @@ class Contracts(Queries):
         *,
         words: Sequence[str],
         sport: str | None,
-        venue: str | None,
+        feed: str | None,
         statuses: Collection[Status],
         starts_after: Instant | None,
         starts_before: Instant | None,
-        offset: int,
         limit: int,
     ) -> list[ListedEvent]:
         """Live and upcoming events by start (else by close), then the others from the latest."""
         held = venue_events.c
         conditions = [held.search_text.contains(word, autoescape=True) for word in words]
-        conditions += [held.market_count > 0, _status(now).in_(list(statuses))]
+        conditions += [held.market_count > 0]
+        conditions += [_status(now).in_(list(statuses))] if statuses else []
         conditions += [held.sport == sport] if sport else []
-        conditions += [held.venue == venue] if venue else []
+        conditions += [held.venue == feed] if feed else []
         conditions += [] if starts_after is None else [held.starts_at >= starts_after]
         conditions += [] if starts_before is None else [held.starts_at <= starts_before]
-        return self._events(now, conditions, offset, limit)
+        return self._events(now, conditions, limit)
 
     def _events(
-        self, now: Instant, conditions: Sequence[ColumnElement[bool]], offset: int, limit: int
+        self, now: Instant, conditions: Sequence[ColumnElement[bool]], limit: int
     ) -> list[ListedEvent]:
         held, status = venue_events.c, _status(now)
         at = func.coalesce(held.starts_at, held.closes_at)
         order = (case((status != "finished", at)).asc().nulls_last(), at.desc().nulls_last())
         found = select(venue_events, status.label("status")).where(*conditions)
-        rows = self.connection.execute(
-            found.order_by(*order, "event_id").offset(offset).limit(limit)
-        )
+        rows = self.connection.execute(found.order_by(*order, "event_id").limit(limit))
         return [
             ListedEvent(
                 decode_event(row.body),

@@ -14,6 +14,7 @@ from oddsdesk.model.version import VERSION
 from oddsdesk.operations.operation import Operation
 from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.operations.schemas import input_schema, output_schema
+from oddsdesk.surfaces.mcp_resources import Resources
 
 INSTRUCTIONS = """\
 Sportsbook odds from many books: fair (no-vig) prices, best prices, outliers, line history and \
@@ -21,6 +22,10 @@ closing line value. Begin with list_events to get an event_id. Then: get_fair_pr
 probabilities, get_consensus for the best price, find_outliers for prices out of line, \
 get_ticks for movement, get_opening_closing for closes. If prices are old, refresh_odds fetches \
 new ones.
+
+Kalshi and Polymarket need no key. Begin with search_markets to get a market_id. Then: \
+get_market_context for rules and fee, get_order_book for what a size costs, get_market_history \
+and get_trades for the past. Their prices are dollars from 0 to 1.
 
 Every answer is one JSON object. Read `missing` for what it does not rest on, and `phase`, \
 `age_seconds` and `stale` before calling a price current. When `ok` is false, `message` says what \
@@ -76,12 +81,16 @@ def build_server(pipeline: Pipeline) -> Server[Any]:
             is_error=not envelope["ok"],
         )
 
+    resources = Resources(pipeline)
     return Server(
         "oddsdesk",
         version=VERSION,
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_resources=resources.fixed,
+        on_list_resource_templates=resources.templates,
+        on_read_resource=resources.read,
     )
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Annotated
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -65,7 +64,7 @@ Rows = Iterator[Sequence[object]]
 
 
 class SpanOptions(Arguments):
-    market_ids: Annotated[list[MarketId], Field(max_length=1000)] = []
+    market_ids: list[MarketId] = Field([], max_length=1000)
     """None means every market that has such records here, and then no venue is called."""
     start: Time | None = None
     end: Time | None = None
@@ -79,7 +78,7 @@ class Exported(TypedDict):
 
 
 def export_markets(context: Context, out: Path, query: Filters) -> Exported:
-    """What a search would find, from the catalogue as it is held. Prices are the first outcome's."""
+    """What a search would find in the catalogue as it is held. Prices are the first outcome's."""
     with context.store.read() as db:
         if not db.contracts.any():
             raise Refusal("not_found", "No market is held yet. Run `oddsdesk sync`.")

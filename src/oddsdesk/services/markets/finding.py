@@ -126,7 +126,7 @@ def _no_market(visit: Visit, typed: str, references: list[Reference]) -> Refusal
 def _is_an_event(held: ListedEvent, markets: list[Listed]) -> Refusal:
     return Refusal(
         "invalid_argument",
-        "This names an event. Choose one of its markets; search_markets with its event_id prices them.",
+        "This names an event. Choose one of its markets, or pass its event_id to search_markets.",
         alternatives=[
             {
                 "market_id": each.contract.market_id,

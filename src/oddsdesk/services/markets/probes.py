@@ -38,6 +38,8 @@ def _ask(
     try:
         reading = fetch(context, venue, request, attempts=1)
     except Refusal as refusal:
+        if refusal.code == "internal":
+            raise
         if refusal.meta.get("status") in BLOCKED:
             return Probe(endpoint, "blocked", refusal.message)
         is_changed = refusal.code in ("upstream_changed", "not_found")

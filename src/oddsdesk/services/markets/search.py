@@ -27,13 +27,12 @@ from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text,
 from oddsdesk.services.context import Context
 from oddsdesk.services.jobs import wait_for
 from oddsdesk.services.markets.rows import MarketRow, is_stale, market_row
-from oddsdesk.services.markets.sync import start_due_syncs, unsearched
+from oddsdesk.services.markets.sync import FIRST_WAIT_SECONDS, start_due_syncs, unsearched
 from oddsdesk.services.markets.visit import Visit, why_not_called
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
-_WAIT_SECONDS = 3.0
 _MOST_WORDS = 24
 _FEWEST_WORDS_TO_LACK_ONE = 3
 
@@ -69,10 +68,10 @@ def search_markets(context: Context, query: Filters) -> Answer[list[MarketRow]]:
     if waited_for or (is_first_page and _wants_venue_search(context, query, states)):
         # Only a first page asks: what it adds would shift the rows of later ones.
         waited_for += _search_at_venues(visit, query) if is_first_page else []
-        wait_for(waited_for, _WAIT_SECONDS)
+        wait_for(waited_for, FIRST_WAIT_SECONDS)
         states, found, page = _read(context, query, pager)
     if refreshes := _refresh(visit, page):
-        wait_for(refreshes, _WAIT_SECONDS)
+        wait_for(refreshes, FIRST_WAIT_SECONDS)
         page = _current(context, query, pager, found)
     now, gaps = context.clock(), unsearched(context, states, query.venues)
     missing = [*gaps, *visit.missing, *found.missing]

@@ -16,6 +16,9 @@ from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant, in_words, rfc3339
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.visit import fetch_and_keep, why_not_called
 
+FIRST_WAIT_SECONDS = 3.0
+"""How long an answer waits for what it has set going."""
+
 _CHANGES_EVERY, _EVERYTHING_EVERY = 15 * MINUTE, DAY
 _OVERLAP = 5 * MINUTE
 """Venues cache their listings, and their clocks differ from ours."""
@@ -77,13 +80,13 @@ def unsearched(
         cause = not_called or (state.error and f"The sync stopped: {state.error[1]}")
         if state.last is None:
             how_far = _how_far(venue, state.current, not_called)
-            step = cause or "It is running; ask again shortly, or run `oddsdesk sync` to wait."
+            step = cause or "A server carries on with it; `oddsdesk sync` runs it to the end."
             entry = Missing(what=f"{name} markets not yet searched", why=f"{how_far} {step}")
         elif state.error or now - state.last.began_at > _OUT_OF_DATE:
             age = in_words(now - state.last.began_at)
             entry = Missing(
                 what=f"{name} markets listed or changed since {rfc3339(state.last.began_at)}",
-                why=f"The last whole sync began {age} ago. {cause or 'A new one is running.'}",
+                why=f"The last whole sync began {age} ago. {cause or 'A server is making a new one.'}",
             )
         else:
             continue

@@ -110,7 +110,7 @@ def _from_venue(
             break
     else:
         if pages_read == most:
-            why = f"Only the venue's latest {most} pages were read. `oddsdesk export trades` reads on."
+            why = f"Only {most} pages were read. `oddsdesk export trades` reads on."
             visit.note(
                 f"trades before {rfc3339(min(oldest, end))}",
                 why if wanted else "They are too many.",

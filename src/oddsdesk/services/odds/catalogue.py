@@ -1,20 +1,19 @@
 """What is held: sports, sources, events and markets."""
 
 from itertools import groupby
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 from typing_extensions import TypedDict
 
+from oddsdesk.model.contracts import VENUES, ListedEvent
 from oddsdesk.model.events import Event, Status
-from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.sources import RIGHTS, Kind, source_of
 from oddsdesk.model.time import rfc3339, seconds_since
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text, Time
 from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import (
-    EventHeader,
     emptiness,
     find_event,
     find_sport,
@@ -22,11 +21,16 @@ from oddsdesk.services.lookup import (
     search_words,
     sport_titles,
 )
+from oddsdesk.services.markets.events import begin_reading
+from oddsdesk.services.markets.rows import optional_time
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import find_types
 from oddsdesk.services.odds.lines import Line
 from oddsdesk.services.odds.selection import MarketFilters, select_from
 from oddsdesk.services.odds.view import view_of
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
 
 
 class SportsQuery(Paged):
@@ -112,42 +116,61 @@ def list_sources(context: Context, query: SourcesQuery) -> Answer[list[SourceRow
     return pager.answer(map(Item, rows), pager.now, missing, {"total": len(rows)})
 
 
+Feed = Literal["the-odds-api", "football-data", "csv", "kalshi", "polymarket"]
+
+
 class EventsQuery(Paged):
-    query: Text | None = Field(None, description="Words of the teams' names.")
+    query: Text | None = Field(None, description="Words of the teams or the title.")
     sport: arguments.Sport = None
     status: Annotated[Status, AnyCase] | None = None
     starts_after: Time | None = Field(None, description="RFC 3339 time, inclusive.")
     starts_before: Time | None = Field(None, description="RFC 3339 time, inclusive.")
+    feed: Annotated[Feed, BeforeValidator(lambda name: str(name).lower())] | None = None
 
 
-class EventRow(EventHeader):
+class EventRow(TypedDict):
+    event_id: str
+    sport: str | None
+    name: str
+    home: str | None
+    away: str | None
+    starts_at: str | None
+    start_is_date_only: bool
     status: Status
     feed: str
     home_score: int | None
     away_score: int | None
+    closes_at: NotRequired[str | None]
+    market_count: NotRequired[int]
 
 
 def list_events(context: Context, query: EventsQuery) -> Answer[list[EventRow]]:
-    pager = Pager(query, context.clock())
+    """Among those to come and among those past, the sportsbooks' go before the venues'."""
+    pager, gaps = Pager(query, context.clock()), begin_reading(context, query.feed)
     with context.store.read() as db:
-        events = db.events.search(
-            pager.now,
-            words=search_words(query.query or ""),
-            sport=query.sport and find_sport(db, query.sport, pager.now),
-            statuses=[query.status] if query.status else [],
-            starts_after=query.starts_after,
-            starts_before=query.starts_before,
-            offset=pager.offset,
-            limit=pager.limit + 1,
-        )
-        listed = (db.events.as_known(event, event.last_listed_at) for event in events)
-        evidence: list[list[Evidence]] = [[known[1]] if known else [] for known in listed]
-        missing = emptiness(db)
-    if not events and not missing:
+        filters: dict[str, Any] = {
+            "words": search_words(query.query or ""),
+            "sport": query.sport and find_sport(db, query.sport, pager.now),
+            "feed": query.feed,
+            "statuses": [query.status] if query.status else [],
+            "starts_after": query.starts_after,
+            "starts_before": query.starts_before,
+            "limit": pager.offset + pager.limit + 1,
+        }
+        events: list[Event | ListedEvent] = [
+            *db.events.search(pager.now, **filters),
+            *db.contracts.events(pager.now, **filters),
+        ]
+        events.sort(key=lambda event: event.status not in ("live", "upcoming"))
+        items = [
+            _event_item(db, event) if isinstance(event, Event) else _venue_event_item(event)
+            for event in events[pager.offset : filters["limit"]]
+        ]
+        missing = [] if query.feed in VENUES else emptiness(db)
+    if not items and not missing:
         why = "only imported and fetched events were searched; see get_history_coverage"
         missing = [Missing(what="events that the desk does not hold", why=why)]
-    items = map(Item, map(_event_row, events), evidence)
-    return pager.answer(items, pager.now, missing, already_offset=True)
+    return pager.answer(items, pager.now, [*missing, *gaps], already_offset=True)
 
 
 class MarketsQuery(Paged):
@@ -184,14 +207,36 @@ def _rights(feed: str) -> FeedRights:
     )
 
 
-def _event_row(event: Event) -> EventRow:
-    return EventRow(
+def _event_item(db: "Transaction", event: Event) -> Item[EventRow]:
+    known = db.events.as_known(event, event.last_listed_at)
+    row = EventRow(
         **header_of(event),
         status=event.status,
         feed=event.feed,
         home_score=event.home_score,
         away_score=event.away_score,
     )
+    return Item(row, [known[1]] if known else [])
+
+
+def _venue_event_item(held: ListedEvent) -> Item[EventRow]:
+    event = held.event
+    row = EventRow(
+        event_id=event.event_id,
+        sport=event.sport,
+        name=event.title,
+        home=None,
+        away=None,
+        starts_at=optional_time(event.starts_at),
+        start_is_date_only=False,
+        status=held.status,
+        feed=event.venue,
+        home_score=None,
+        away_score=None,
+        closes_at=optional_time(held.closes_at),
+        market_count=held.market_count,
+    )
+    return Item(row, [held.evidence])
 
 
 def _market_item(market: Line) -> Item[MarketRow]:

@@ -8,6 +8,7 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
+from oddsdesk.model.contracts import VENUES, Venue
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import CONFIG_FILE, is_secret, read_config
 from oddsdesk.model.version import VERSION
@@ -15,6 +16,8 @@ from oddsdesk.services.collect.refresh import refresh_catalogue
 from oddsdesk.services.collect.status import live_status
 from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import HOW_TO_FILL
+from oddsdesk.services.markets.probes import probe
+from oddsdesk.services.markets.visit import why_not_called
 
 Verdict = Literal["ok", "warning", "failed", "skipped"]
 Finding = tuple[Verdict, str]
@@ -36,7 +39,25 @@ def diagnose(context: Context) -> list[Check]:
         except Refusal as refusal:
             status, detail = "failed", refusal.message
         checks.append(Check(check=name, status=status, detail=detail))
-    return checks
+    return checks + [check for venue in VENUES for check in _venue(context, venue)]
+
+
+def _venue(context: Context, venue: Venue) -> list[Check]:
+    """A venue that cannot be reached from here is no fault of the desk. A changed one is."""
+    verdicts: dict[str, Verdict] = {"reachable": "ok", "changed": "failed", "untried": "skipped"}
+    try:
+        if why := why_not_called(context.settings, venue):
+            return [Check(check=venue, status="skipped", detail=why)]
+        return [
+            Check(
+                check=f"{venue} {name}",
+                status=verdicts.get(state, "warning"),
+                detail=f"{state}. {detail}".strip(),
+            )
+            for name, state, detail in probe(context, venue)
+        ]
+    except Refusal as refusal:
+        return [Check(check=venue, status="skipped", detail=refusal.message)]
 
 
 def _version(_: Context) -> Finding:
@@ -66,12 +87,14 @@ def _database(context: Context) -> Finding:
     with context.store.read() as db:
         events = sum(totals.events for totals in db.events.sport_totals(context.clock()))
         unfinished = db.staging.unfinished()
+        markets = sum(db.contracts.counts().values())
     if unfinished:
         return "warning", (
             f"Sound. {unfinished} import(s) are running or were killed; their rows are hidden, and "
             "`oddsdesk prune` removes them after ten quiet minutes."
         )
-    return ("ok", f"Sound, with {events:,} events.") if events else ("warning", HOW_TO_FILL)
+    held = f"Sound, with {events:,} events and {markets:,} prediction markets."
+    return ("ok", held) if events or markets else ("warning", HOW_TO_FILL)
 
 
 def _captures(context: Context) -> Finding:

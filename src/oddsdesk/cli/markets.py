@@ -1,0 +1,179 @@
+"""`oddsdesk search`, the venues' part of `sync`, and the exports of prediction markets."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from oddsdesk.cli.options import JsonFlag, checked
+from oddsdesk.cli.output import open_context, print_done, progress_bar, say, show
+from oddsdesk.model.contracts import VENUES, Venue
+from oddsdesk.model.refusal import Refusal
+
+if TYPE_CHECKING:
+    from oddsdesk.services.context import Context
+    from oddsdesk.services.markets.export import Exported
+
+Maybe = str | None
+VenueName = Annotated[Maybe, typer.Option(help="kalshi or polymarket.")]
+Status = Annotated[Maybe, typer.Option(help="open (default), closed, settled or all.")]
+Category = Annotated[Maybe, typer.Option(help="A category or tag, such as Politics or NBA.")]
+EventId = Annotated[Maybe, typer.Option(help="Only this event's markets.")]
+Combos = Annotated[bool, typer.Option("--combos", help="Include Kalshi's parlays.")]
+Out = Annotated[Path, typer.Option(help="A name that ends in .csv or .parquet.")]
+MarketIds = Annotated[
+    list[str] | None,
+    typer.Option("--market-id", help="Fetch this market's. Repeatable. Default: all that is held."),
+]
+Moment = Annotated[Maybe, typer.Option(help="An RFC 3339 time, inclusive.")]
+
+_WAIT_FOR_LEASE_SECONDS = 0.5
+
+
+def search(
+    words: Annotated[list[str] | None, typer.Argument(help="Words, a ticker or a URL.")] = None,
+    venue: VenueName = None,
+    status: Status = None,
+    category: Category = None,
+    event_id: EventId = None,
+    closes_after: Moment = None,
+    closes_before: Moment = None,
+    sort: Annotated[Maybe, typer.Option(help="relevance (default), volume or closes_at.")] = None,
+    combos: Combos = False,
+    limit: Annotated[int | None, typer.Option(help="Default: 10.")] = None,
+    cursor: Annotated[Maybe, typer.Option(help="From the last page.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Search Kalshi and Polymarket. Short for: call search_markets"""
+    from oddsdesk.operations.pipeline import Pipeline
+
+    given = {
+        "query": " ".join(words or ()),
+        "venue": venue,
+        "status": status,
+        "category": category,
+        "event_id": event_id,
+        "closes_after": closes_after,
+        "closes_before": closes_before,
+        "sort": sort,
+        "combos": combos,
+        "limit": limit,
+        "cursor": cursor,
+    }
+    with open_context(as_json) as context:
+        show(Pipeline(context).call("search_markets", given), as_json)
+
+
+def venues_named(typed: Sequence[str]) -> list[Venue]:
+    names = {name.strip().lower() for item in typed for name in item.split(",")}
+    if names - set(VENUES):
+        raise typer.BadParameter("the venues are kalshi and polymarket", param_hint="--venue")
+    return [venue for venue in VENUES if venue in names]
+
+
+def sync_venues(
+    context: "Context", venues: Sequence[Venue], full: bool, as_json: bool
+) -> list[dict[str, Any]]:
+    """Side by side, each to its end. Returns a report or a refusal for each."""
+    from oddsdesk.operations.envelope import refusal_envelope
+    from oddsdesk.services.markets.sync import sync_venue
+
+    read, reports = dict.fromkeys(venues, 0), {}
+
+    def run(venue: Venue) -> None:
+        def count(markets: int) -> None:
+            read[venue] = markets
+            progress(sum(read.values()), None)
+
+        try:
+            # A server on this home may be at it already. What it leaves is taken up here.
+            while not (done := sync_venue(context, venue, full=full, progress=count)):
+                if stopping.wait(_WAIT_FOR_LEASE_SECONDS):
+                    return
+            reports[venue] = {"ok": True, **done}
+        except Refusal as refusal:
+            reports[venue] = {"venue": venue} | refusal_envelope(refusal)
+
+    stopping = context.jobs.stopping
+    with progress_bar("Markets") as progress:
+        jobs = [context.jobs.start(v, partial(run, v)) for v in venues]
+        for job in filter(None, jobs):
+            job.join()
+    failed = refusal_envelope(Refusal("internal", "The sync failed; the log has the cause."))
+    ordered = [reports.get(venue, {"venue": venue} | failed) for venue in venues]
+    for report in () if as_json else ordered:
+        say(f"{report['venue']}: {_outcome(report)}", stderr=not report["ok"])
+    return ordered
+
+
+def export_markets(
+    out: Out,
+    query: Annotated[Maybe, typer.Option(help="Only what a search for this finds.")] = None,
+    venue: VenueName = None,
+    status: Status = None,
+    category: Category = None,
+    event_id: EventId = None,
+    combos: Combos = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """A row a market, as last seen. `oddsdesk sync` brings the catalogue up to date."""
+    from oddsdesk.services.markets import export
+    from oddsdesk.services.markets.search import Filters
+
+    given = {"query": query, "venue": venue, "status": status, "category": category}
+    filters = checked(Filters, given | {"event_id": event_id, "combos": combos})
+    with open_context(as_json) as context:
+        _report(export.export_markets(context, out, filters), as_json)
+
+
+def export_history(
+    out: Out,
+    market_ids: MarketIds = None,
+    start: Moment = None,
+    end: Moment = None,
+    interval: Annotated[Maybe, typer.Option(help="1m, 5m, 15m, 30m, 1h, 4h, 6h, 1d or 1w.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """A row a price point of a prediction market's first outcome."""
+    from oddsdesk.services.markets import export
+
+    given = {"market_ids": market_ids, "start": start, "end": end, "interval": interval}
+    options = checked(export.SpanOptions, given)
+    with open_context(as_json) as context:
+        _report(export.export_history(context, out, options), as_json)
+
+
+def export_trades(
+    out: Out,
+    market_ids: MarketIds = None,
+    start: Moment = None,
+    end: Moment = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """A row a trade in a prediction market, oldest first, in terms of its first outcome."""
+    from oddsdesk.services.markets import export
+
+    options = checked(export.SpanOptions, {"market_ids": market_ids, "start": start, "end": end})
+    with open_context(as_json) as context:
+        _report(export.export_trades(context, out, options), as_json)
+
+
+def _outcome(report: dict[str, Any]) -> str:
+    if not report["ok"]:
+        return f"Refused ({report['error']}): {report['message']}"
+    refused = (
+        f"; {report['refused_rows']:,} malformed rows were refused"
+        if report["refused_rows"]
+        else ""
+    )
+    which = "markets" if report["full"] else "new or changed markets"
+    return f"{report['markets']:,} {which} from {report['pages']:,} pages{refused}."
+
+
+def _report(report: "Exported", as_json: bool) -> None:
+    notes = (f"\nMissing: {entry['what']}: {entry['why']}" for entry in report["missing"])
+    print_done(
+        report, as_json, f"Wrote {report['rows']:,} rows to {report['file']}.{''.join(notes)}"
+    )

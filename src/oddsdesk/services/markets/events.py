@@ -1,0 +1,28 @@
+"""The venues' events, as `list_events` shows them beside the sportsbooks'."""
+
+from collections.abc import Sequence
+
+from oddsdesk.model.contracts import VENUES
+from oddsdesk.model.refusal import Missing
+from oddsdesk.services.context import Context
+from oddsdesk.services.jobs import wait_for
+from oddsdesk.services.markets.sync import FIRST_WAIT_SECONDS, start_due_syncs, unsearched
+from oddsdesk.services.markets.visit import why_not_called
+
+
+def begin_reading(context: Context, feed: str | None) -> Sequence[Missing]:
+    """Starts any sync that is due, and says what the catalogue lacks.
+
+    A venue that is neither called nor held is not mentioned: the user has no use for it.
+    """
+    venues = [venue for venue in VENUES if feed in (None, venue)]
+    if not venues:
+        return []
+    with context.store.read() as db:
+        states, is_held, has_odds = db.venues.syncs(), db.contracts.any(), db.events.any()
+    if (first := start_due_syncs(context, states)) and (feed or not has_odds):
+        wait_for(first, FIRST_WAIT_SECONDS)
+        with context.store.read() as db:
+            states = db.venues.syncs()
+    in_use = [v for v in venues if feed or is_held or not why_not_called(context.settings, v)]
+    return unsearched(context, states, in_use)
