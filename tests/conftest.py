@@ -10,6 +10,8 @@ from tests.no_network import sitecustomize
 from tests.support.clock import Clock
 from tests.support.paths import PRIVATE_DATA
 
+pytest_plugins = ["tests.support.venues"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

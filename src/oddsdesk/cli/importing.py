@@ -80,8 +80,10 @@ def import_files(
         )
     elif len(files) > 1:
         prices, rows = (sum(r[name] for r in reports) for name in ("prices", "refused_row_count"))
+        markets = sum(report["venue_rows"].get("markets", 0) for report in reports)
+        listed = f" and {markets:,} prediction markets" if markets else ""
         say(
-            f"{len(reports)} files taken, with {prices:,} new prices. "
+            f"{len(reports)} files taken, with {prices:,} new prices{listed}. "
             f"Refused: {len(refused)} files, {rows:,} rows."
         )
     if refused:

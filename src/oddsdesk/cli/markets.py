@@ -80,7 +80,8 @@ def sync_venues(
     from oddsdesk.operations.envelope import refusal_envelope
     from oddsdesk.services.markets.sync import sync_venue
 
-    read, reports = dict.fromkeys(venues, 0), {}
+    read = dict.fromkeys(venues, 0)
+    reports: dict[Venue, dict[str, Any]] = {}
 
     def run(venue: Venue) -> None:
         def count(markets: int) -> None:

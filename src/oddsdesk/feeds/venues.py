@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import msgspec
 
-from oddsdesk.feeds.formats.documents import Document, check_nesting
+from oddsdesk.feeds.formats.documents import Document, check_nesting, instant_of
 from oddsdesk.feeds.kalshi import client as kalshi_client
 from oddsdesk.feeds.kalshi import parse as kalshi
 from oddsdesk.feeds.polymarket import client as polymarket_client
 from oddsdesk.feeds.polymarket import parse as polymarket
 from oddsdesk.feeds.polymarket.privacy import without_personal_fields
-from oddsdesk.feeds.venue import Client, Request
+from oddsdesk.feeds.venue import Client, Request, first_row
 from oddsdesk.model.contracts import KALSHI, POLYMARKET, Venue
 from oddsdesk.model.readings import Changed, Reading, ReadOptions, Subject, Unreadable, VenueFacts
 from oddsdesk.model.refusal import Code, Refusal
@@ -54,7 +54,7 @@ class Parser:
         return None
 
     def _timed(self, reading: Reading, document: Document) -> Reading:
-        now = self.options.now
+        now, document = self.options.now, _with_stated_time(document)
         if document.captured_at and document.captured_at > now + CLOCK_SKEW:
             raise Unreadable(
                 f"claims to be captured in the future ({rfc3339(document.captured_at)})"
@@ -71,6 +71,17 @@ class Parser:
                 "It states no time, so it counts as of now. --captured-at gives one."
             )
         return reading
+
+
+def _with_stated_time(document: Document) -> Document:
+    """A book states no time, so collectors often add `captured_at` beside its fields."""
+    stated = first_row(document.body).get("captured_at")
+    if document.captured_at or stated is None:
+        return document
+    try:
+        return document._replace(captured_at=instant_of(msgspec.json.decode(stated)))
+    except ValueError:
+        raise Unreadable("has a captured_at that is not an RFC 3339 or Unix time") from None
 
 
 def read_live(venue: Venue, request: Request, status: int, body: bytes, at: Instant) -> Reading:

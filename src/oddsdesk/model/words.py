@@ -12,6 +12,7 @@ _LONGEST_CORRECTED = 24
 
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _KILO = re.compile(r"\b(\d{1,9}(?:\.\d{1,3})?)k\b")
+_DECIMALS = re.compile(r"(?<=\d)\.(\d+)")
 _INITIALS = re.compile(r"(?<=\b[a-z])\.(?=[a-z]\b)")
 # Unicode gives these letters no base letter, but people type one.
 _STRUCK_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
@@ -31,9 +32,10 @@ class Wanted(NamedTuple):
 
 
 def spelled(text: str) -> str:
-    """`$100,000` and `100k` are one word, and so are `U.S.` and `US`."""
+    """`$100,000` and `100k` are one word, and so are `U.S.` and `US`, and `4.50` and `4.5`."""
     plain = _INITIALS.sub("", _THOUSANDS.sub("", text.lower().translate(_STRUCK_LETTERS)))
-    return fold(_KILO.sub(lambda match: str(int(Decimal(match[1]) * 1000)), plain))
+    plain = _KILO.sub(lambda match: str(int(Decimal(match[1]) * 1000)), plain)
+    return fold(_DECIMALS.sub(lambda match: f"p{match[1]}".rstrip("0").rstrip("p"), plain))
 
 
 def query_words(query: str) -> list[str]:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
 HOW_TO_FILL = (
-    "No sportsbook odds have been imported or fetched yet. Run `oddsdesk import FILE`, or call refresh_odds "
+    "Nothing has been imported or fetched yet. Run `oddsdesk import FILE`, or call refresh_odds "
     "with a key for The Odds API."
 )
 _LINKING_WORDS = {"vs", "v", "at", "versus"}
@@ -45,6 +45,8 @@ def header_of(event: Event) -> EventHeader:
 
 def emptiness(db: "Transaction") -> list[Missing]:
     """An empty store must never look like "there are none"."""
+    if not db.events.any() and db.contracts.any():
+        return [Missing(what="sportsbook odds", why=HOW_TO_FILL)]
     return [] if db.events.any() else [Missing(what="all data", why=HOW_TO_FILL)]
 
 
@@ -62,7 +64,7 @@ def find_event(
         if db.contracts.event(event_id, now):
             raise Refusal(
                 "not_found",
-                "This is a prediction venue's event, with no sportsbook odds. Pass its event_id to search_markets.",
+                "This is a prediction venue's event. Pass its event_id to search_markets.",
                 alternatives=[{"tool": "search_markets", "event_id": event_id}],
             )
         if not db.events.any():

@@ -80,7 +80,7 @@ def unsearched(
         cause = not_called or (state.error and f"The sync stopped: {state.error[1]}")
         if state.last is None:
             how_far = _how_far(venue, state.current, not_called)
-            step = cause or "A server carries on with it; `oddsdesk sync` runs it to the end."
+            step = cause or "A server carries on with it; `oddsdesk sync` finishes it."
             entry = Missing(what=f"{name} markets not yet searched", why=f"{how_far} {step}")
         elif state.error or now - state.last.began_at > _OUT_OF_DATE:
             age = in_words(now - state.last.began_at)

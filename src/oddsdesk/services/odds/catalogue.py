@@ -1,7 +1,7 @@
 """What is held: sports, sources, events and markets."""
 
 from itertools import groupby
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 from typing_extensions import TypedDict
@@ -140,8 +140,9 @@ class EventRow(TypedDict):
     feed: str
     home_score: int | None
     away_score: int | None
-    closes_at: NotRequired[str | None]
-    market_count: NotRequired[int]
+    closes_at: str | None
+    market_count: int | None
+    """These two are stated for a prediction venue's event."""
 
 
 def list_events(context: Context, query: EventsQuery) -> Answer[list[EventRow]]:
@@ -215,6 +216,8 @@ def _event_item(db: "Transaction", event: Event) -> Item[EventRow]:
         feed=event.feed,
         home_score=event.home_score,
         away_score=event.away_score,
+        closes_at=None,
+        market_count=None,
     )
     return Item(row, [known[1]] if known else [])
 

@@ -1,0 +1,263 @@
+"""A stand-in for Polymarket's Gamma, CLOB and Data APIs, and made-up payloads in their shapes."""
+
+import hashlib
+import json
+from decimal import Decimal
+
+from tests.support.clock import at
+from tests.support.venue_server import Rejected, VenueServer, position_of, unix
+
+WALLET = "0x" + "a1" * 20
+
+
+def condition(slug):
+    return "0x" + hashlib.sha256(slug.encode()).hexdigest()
+
+
+def market_id(slug):
+    return f"polymarket:{condition(slug)}"
+
+
+def assets(slug):
+    """Of 77 digits each."""
+    return [str(10**76 + int(condition(f"{slug} {outcome}"), 16) % 10**76) for outcome in (0, 1)]
+
+
+def event(slug="lighthouse-vote", title="Lighthouse vote", tags=("Politics",), **fields):
+    number = str(int(condition(slug)[:12], 16))
+    usual = {"tags": [{"label": tag} for tag in tags], "closed": False, "updatedAt": at(-9000)}
+    return {"id": number, "slug": slug, "title": title} | usual | fields
+
+
+def market(
+    slug="lighthouse-stays",
+    question="Will the lighthouse stay lit?",
+    outcomes=("Yes", "No"),
+    **fields,
+):
+    return {
+        "conditionId": condition(slug),
+        "slug": slug,
+        "question": question,
+        "description": "Made up. It resolves to the first outcome if that comes about.",
+        "outcomes": json.dumps(outcomes),
+        "outcomePrices": '["0.5", "0.5"]',
+        "clobTokenIds": json.dumps(assets(slug)),
+        "version": "v1",
+        "active": True,
+        "closed": False,
+        "acceptingOrders": True,
+        "enableOrderBook": True,
+        "bestBid": 0.48,
+        "bestAsk": 0.52,
+        "volumeNum": 100,
+        "orderPriceMinTickSize": 0.01,
+        "orderMinSize": 5,
+        "takerBaseFee": 1000,
+        "feesEnabled": True,
+        "feeSchedule": {"rate": 0.05, "exponent": 1, "takerOnly": True, "rebateRate": 0.2},
+        "startDate": at(-9000),
+        "endDate": at(9000),
+        "updatedAt": at(-9000),
+    } | fields
+
+
+def book(slug, bids=(), asks=(), outcome=0, asset=None):
+    """From the first outcome's levels. The best price is last on both sides."""
+    if outcome:
+        bids, asks = ([(str(1 - Decimal(p)), size) for p, size in side] for side in (asks, bids))
+    return {
+        "market": condition(slug),
+        "asset_id": asset or assets(slug)[outcome],
+        "timestamp": str(unix(at(-31)) * 1000),
+        "hash": "",
+        "bids": [{"price": price, "size": size} for price, size in sorted(bids)],
+        "asks": [{"price": price, "size": size} for price, size in sorted(asks, reverse=True)],
+        "last_trade_price": "",
+    }
+
+
+def trade(time, price=0.5, size=10, side="BUY", outcome=0, slug="lighthouse-stays"):
+    return {
+        "condition_id": condition(slug),
+        "token_id": assets(slug)[outcome],
+        "outcome_index": outcome,
+        "side": side,
+        "price": price,
+        "size": size,
+        "timestamp": unix(time),
+        "proxy_wallet": WALLET,
+        "name": "private-name",
+        "pseudonym": "private-pseudonym",
+        "bio": "private-bio",
+        "profile_image": "private-image",
+        "transaction_hash": "private-transaction",
+    }
+
+
+def _assets_of(its):
+    return its["positionIds"] if its.get("version") == "v2" else json.loads(its["clobTokenIds"])
+
+
+def _invalid(parameter):
+    body = {"error": "invalid", "code": "invalid_request", "retryable": False}
+    return Rejected(400, body | {"parameter": parameter})
+
+
+class Polymarket(VenueServer):
+    TOO_MANY = 429, {"error": "rate limited", "retryable": True}, {"retry-after": "1"}
+    ROUTES = (
+        ("/gamma/events/keyset", "_events"),
+        ("/gamma/markets/keyset", "_markets"),
+        ("/gamma/(events|markets)/slug/([^/]+)", "_by_slug"),
+        ("/gamma/public-search", "_search"),
+        ("/clob/book", "_book"),
+        ("/data/v2/trades", "_trades"),
+        ("/data/v2/prices-history", "_prices"),
+        ("/data/v2/resolutions", "_resolutions"),
+    )
+
+    def __init__(self):
+        super().__init__()
+        self.events, self.markets = {}, {}
+        self.books = {}
+        """By slug: the first outcome's bids and asks."""
+        self.prices = {}
+        """By slug and seconds a bucket: times, each with the first outcome's price."""
+        self.payouts, self.trades = {}, []
+        self._event_of, self._of_event = {}, {}
+
+    @property
+    def environment(self):
+        services = ("gamma", "clob", "data")
+        return {f"ODDSDESK_POLYMARKET_{s.upper()}_URL": f"{self.address}/{s}" for s in services}
+
+    def add(self, its_event, *markets):
+        self.events[its_event["slug"]] = its_event
+        for each in markets:
+            self.markets[each["slug"]] = each
+            self._event_of[each["slug"]] = its_event["slug"]
+            self._of_event.setdefault(its_event["slug"], {})[each["slug"]] = None
+
+    def _whole(self, its_event, versions=("v1", "v2")):
+        listed = filter(None, map(self.markets.get, self._of_event.get(its_event["slug"], ())))
+        return its_event | {"markets": [m for m in listed if m.get("version", "v1") in versions]}
+
+    def _with_event(self, its):
+        """An event within a market has no tags."""
+        parent = self.events[self._event_of[its["slug"]]]
+        return its | {"events": [{name: parent[name] for name in parent if name != "tags"}]}
+
+    def _keyset(self, name, rows, query, shown):
+        """A parameter named `cursor` is ignored, and a limit over 100 is cut without a word."""
+        if "closed" in query:
+            rows = [row for row in rows if row["closed"] == (query["closed"] == "true")]
+        if order := query.get("order"):
+            rows = sorted(
+                rows, key=lambda row: row.get(order, 0), reverse=query.get("ascending") == "false"
+            )
+        position = position_of(query["after_cursor"]) if "after_cursor" in query else 0
+        if position is None:
+            raise Rejected(422, {"type": "validation error", "error": "invalid cursor"})
+        page, cursor = self.page(list(rows), position, min(int(query.get("limit", 20)), 100))
+        return {name: [*map(shown, page)]} | ({"next_cursor": cursor} if cursor else {})
+
+    def _events(self, query):
+        versions = query.every.get("version", ["v1"])
+        return self._keyset(
+            "events", self.events.values(), query, lambda e: self._whole(e, versions)
+        )
+
+    def _markets(self, query):
+        versions = query.every.get("version", ["v1"])
+        rows = [its for its in self.markets.values() if its.get("version", "v1") in versions]
+        for name, values_of in {
+            "condition_ids": lambda its: [its["conditionId"].ljust(66, "0")],
+            "clob_token_ids": lambda its: json.loads(its["clobTokenIds"]),
+            "position_ids": lambda its: its.get("positionIds", ()),
+        }.items():
+            if wanted := set(query.every.get(name, ())):
+                rows = [its for its in rows if wanted.intersection(values_of(its))]
+        return self._keyset("markets", rows, query, self._with_event)
+
+    def _by_slug(self, _, kind, slug):
+        if slug not in getattr(self, kind):
+            raise Rejected(404, "not found")
+        return (
+            self._whole(self.events[slug])
+            if kind == "events"
+            else self._with_event(self.markets[slug])
+        )
+
+    def _search(self, query):
+        words, only_open = query["q"].lower().split(), query.get("events_status") == "active"
+        found = [
+            its
+            for its in self.events.values()
+            if all(word in its["title"].lower() for word in words)
+            and not (only_open and its["closed"])
+        ]
+        shown = [*map(self._whole, found[: int(query.get("limit_per_type", 5))])]
+        paging = {"hasMore": len(shown) < len(found), "totalResults": len(found)}
+        return ({"events": shown} if shown else {}) | {"pagination": paging}
+
+    def _with_asset(self, asset):
+        for slug, its in self.markets.items():
+            if asset in _assets_of(its):
+                return slug, _assets_of(its).index(asset)
+        return None, 0
+
+    def _book(self, query):
+        slug, outcome = self._with_asset(query["token_id"])
+        if slug is None or self.markets[slug]["closed"]:
+            raise Rejected(404, {"error": "No orderbook exists for the requested token id"})
+        return book(slug, *self.books.get(slug, ((), ())), outcome, query["token_id"])
+
+    def _data(self, rows, query, most):
+        if (limit := int(query.get("limit", 100))) > most:
+            raise _invalid("limit")
+        page, cursor = self.page(rows, position_of(query.get("cursor", "")) or 0, limit)
+        return {
+            "data": page,
+            "pagination": {"limit": limit, "has_more": bool(cursor), "next_cursor": cursor},
+        }
+
+    def _trades(self, query):
+        """`start` and `end` work only with `user`."""
+        rows = [
+            its for its in self.trades if query.get("condition_id") in (None, its["condition_id"])
+        ]
+        return self._data(sorted(rows, key=lambda its: -its["timestamp"]), query, 1000)
+
+    def _prices(self, query):
+        bucket, first = int(query.get("bucket_seconds", 60)), int(query.get("start", 0))
+        last = int(query.get("end", 2**40))
+        if len(query.keys() & {"interval", "start", "as_of"}) != 1:
+            raise _invalid("interval")
+        if "end" in query and last - first > 15 * 86400:
+            raise _invalid("end")
+        least = {"1w": 300, "1m": 600, "max": 600, "all": 600}.get(query.get("interval"), 60)
+        if not least <= bucket <= 86400:
+            raise _invalid("bucket_seconds")
+        slug, outcome = self._with_asset(query["token_id"])
+        rows = [
+            {
+                "timestamp": unix(time),
+                "price": round(abs(outcome - price), 6),
+                "resolution_seconds": bucket,
+            }
+            for time, price in self.prices.get((slug, bucket), ())
+            if first <= unix(time) < last
+        ]
+        return self._data(rows, query, 10_000)
+
+    def _resolutions(self, query):
+        asked = query["condition_id"].split(",")
+        if len(asked) > 20 or any(len(each) != 66 for each in asked):
+            raise _invalid("condition_id")
+        rows = [
+            {"condition_id": condition(slug), "status": status, "payouts": payouts}
+            for slug, (status, payouts) in self.payouts.items()
+            if condition(slug) in asked
+        ]
+        return {"data": rows}
