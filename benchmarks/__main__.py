@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-NAMES = ("devig", "importing", "serving")
+NAMES = ("devig", "importing", "serving", "markets")
 
 
 def main() -> None:

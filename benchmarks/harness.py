@@ -52,9 +52,12 @@ def in_fresh_process(module: str, function: str, *arguments: object) -> Any:
 class Session:
     """Raw JSON-RPC over stdio."""
 
-    def __init__(self, command: list[str], home: Path) -> None:
+    def __init__(
+        self, command: list[str], home: Path, settings: dict[str, str] | None = None
+    ) -> None:
         began = time.perf_counter()
         environment = os.environ | {"ODDSDESK_HOME": str(home), "ODDSDESK_OFFLINE": "1"}
+        environment |= settings or {}
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment)
         client = {"name": "benchmark", "version": "0"}

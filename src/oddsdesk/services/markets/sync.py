@@ -80,13 +80,13 @@ def unsearched(
         cause = not_called or (state.error and f"The sync stopped: {state.error[1]}")
         if state.last is None:
             how_far = _how_far(venue, state.current, not_called)
-            step = cause or "A server carries on with it; `oddsdesk sync` finishes it."
+            step = cause or "A server carries on; `oddsdesk sync` finishes it."
             entry = Missing(what=f"{name} markets not yet searched", why=f"{how_far} {step}")
         elif state.error or now - state.last.began_at > _OUT_OF_DATE:
             age = in_words(now - state.last.began_at)
             entry = Missing(
                 what=f"{name} markets listed or changed since {rfc3339(state.last.began_at)}",
-                why=f"The last whole sync began {age} ago. {cause or 'A server is making a new one.'}",
+                why=f"The last whole sync began {age} ago. {cause or 'A server makes a new one.'}",
             )
         else:
             continue
