@@ -269,7 +269,7 @@ def _history(rows: Rows, candles: wire.Candles, subject: Subject | None) -> None
 
 def _point(candle: wire.Candle) -> Point:
     if not any(name.startswith("close") for name in candle.yes_bid):
-        raise ValueError("yes_bid has no close")
+        raise msgspec.ValidationError("yes_bid has no close")
     prices = (optional_price(_dollars(candle.price, n)) for n in ("close", "open", "high", "low"))
     close, opening, high, low = prices
     bid, ask = (quoted(_dollars(side, "close")) for side in (candle.yes_bid, candle.yes_ask))
@@ -280,7 +280,7 @@ def _point(candle: wire.Candle) -> Point:
 def _dollars(prices: wire.Prices, name: str) -> Decimal | None:
     value = prices.get(f"{name}_dollars", prices.get(name))
     if isinstance(value, int):  # The bare names once held cents, and 1 would read as a dollar.
-        raise ValueError(f"{name} is not a dollar string")
+        raise msgspec.ValidationError(f"{name} is not a dollar string")
     return None if value is None else msgspec.convert(value, Decimal)
 
 
@@ -297,7 +297,7 @@ def _trades(rows: Rows, listed: list[Raw]) -> None:
 
     def take(trade: wire.Trade) -> None:
         if not (side := trade.taker_outcome_side or trade.taker_side):
-            raise ValueError("it has no taker_outcome_side")
+            raise msgspec.ValidationError("it has no taker_outcome_side")
         at, price = parse_instant(trade.created_time), price_micros(trade.yes_price_dollars)
         made = Trade(
             at, price, micros(trade.count_fp), side == "yes", trade.trade_id, trade.is_block_trade

@@ -25,14 +25,11 @@ def without_personal_fields(kind: Kind, raw: bytes) -> bytes:
     return _encode(_cleaned(_decode(raw), kind == "trades"))
 
 
-def _cleaned(value: object, of_trades: bool) -> object:
+def _cleaned(value: object, of_trades: bool, *, is_row: bool = False) -> object:
     if isinstance(value, list):
-        rows = (_only_a_trade(item) for item in value) if of_trades else value
-        return [_cleaned(item, of_trades) for item in rows]
-    if isinstance(value, dict):
-        return {k: _cleaned(item, of_trades) for k, item in value.items() if k not in _PERSONAL}
-    return value
-
-
-def _only_a_trade(row: object) -> object:
-    return {k: v for k, v in row.items() if k in _OF_A_TRADE} if isinstance(row, dict) else None
+        return [_cleaned(item, of_trades, is_row=True) for item in value]
+    if not isinstance(value, dict):
+        return value
+    is_trade = of_trades and (is_row or "side" in value)
+    kept = (k for k in value if (k in _OF_A_TRADE if is_trade else k not in _PERSONAL))
+    return {name: _cleaned(value[name], of_trades) for name in kept}

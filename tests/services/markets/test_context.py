@@ -1,0 +1,95 @@
+import pytest
+
+from tests.support import kalshi as k
+from tests.support import polymarket as p
+from tests.support.clock import at
+from tests.support.venues import SLUG, TICKER, notes
+
+
+@pytest.mark.parametrize(
+    ("typed", "market_id"),
+    [
+        (f"kalshi:{TICKER}", f"kalshi:{TICKER}"),
+        (f" {TICKER.lower()} ", f"kalshi:{TICKER}"),
+        (
+            f"https://kalshi.com/markets/kxgulls/races/kxgulls-25?op_market_ticker={TICKER}",
+            f"kalshi:{TICKER}",
+        ),
+        (SLUG, p.market_id(SLUG)),
+        (p.condition(SLUG).upper(), p.market_id(SLUG)),
+        (p.assets(SLUG)[1], p.market_id(SLUG)),
+        (f"polymarket.com/event/lighthouse-vote/{SLUG}?tid=1#top", p.market_id(SLUG)),
+        (f"https://polymarket.com/de/market/{SLUG}/", p.market_id(SLUG)),
+    ],
+)
+def test_a_market_is_found_by_any_of_its_names_at_the_venue_and_then_offline(
+    desk, kalshi, polymarket, monkeypatch, typed, market_id
+):
+    live = desk.call("get_market_context", market_id=typed)["data"]
+    monkeypatch.setenv("ODDSDESK_OFFLINE", "1")
+
+    assert live["market_id"] == market_id
+    for name in (typed, live["url"]):
+        assert desk.call("get_market_context", market_id=name)["data"] == live
+
+
+def test_an_events_address_gets_its_markets_as_alternatives(desk, kalshi, polymarket):
+    kalshi.add(k.event(), k.market("KXGULLS-25-FOX", "Foxes", volume=1))
+
+    at_kalshi, at_polymarket = (
+        desk.call("get_order_book", market_id=url)["alternatives"]
+        for url in (
+            "https://kalshi.com/markets/kxgulls/races/kxgulls-25",
+            "https://polymarket.com/event/lighthouse-vote",
+        )
+    )
+
+    assert [each["label"] for each in at_kalshi] == ["Gulls", "Foxes"]
+    assert [each["market_id"] for each in at_polymarket] == [p.market_id(SLUG)]
+
+
+@pytest.mark.parametrize(
+    "typed", ["KXNO-SUCH", "no-such", "../../portfolio/balance", "a b?c=d", "kalshi:.."]
+)
+def test_an_unknown_name_is_not_found_and_never_becomes_a_path(desk, kalshi, polymarket, typed):
+    assert desk.call("get_market_context", market_id=typed)["error"] == "not_found"
+    assert [
+        seen for seen in kalshi.requests + polymarket.requests if "such" not in seen.path.lower()
+    ] == []
+
+
+def test_the_context_has_the_rules_the_strike_the_fee_and_the_books_prices(desk, kalshi):
+    strike = {"strike_type": "custom", "custom_strike": {"Word": "Tide / Tides"}}
+    kalshi.add(k.event(), k.market(rules_secondary="Plurals count.", **strike))
+    kalshi.series["KXGULLS"] |= {"fee_type": "quadratic_with_maker_fees", "fee_multiplier": 0.5}
+    kalshi.books[TICKER] = k.book(yes=[("0.4100", "2.00")])
+
+    data = desk.call("get_market_context", market_id=TICKER)["data"]
+
+    assert (data["title"], data["event"]["category"]) == ("Harbour regatta winner", "Sports")
+    assert data["rules"].endswith("resolves to Yes.\n\nPlurals count.")
+    assert data["strike"] == {"type": "custom", "Word": "Tide / Tides"}
+    assert (data["fee"]["taker_rate"], data["fee"]["maker_rate"]) == (0.035, 0.00875)
+    assert (data["outcomes"][0]["bid"], data["outcomes"][0]["ask"]) == (0.41, None)
+    assert [each["kind"] for each in data["recordings"]] == ["book"]
+
+
+@pytest.mark.parametrize(("status", "payouts"), [("resolved", [0, 1]), ("proposed", [None, None])])
+def test_a_polymarket_result_counts_only_once_it_is_resolved(
+    desk, clock, polymarket, status, payouts
+):
+    polymarket.markets[SLUG]["closed"] = True
+    polymarket.payouts[SLUG] = status, [0, 1_000_000]
+
+    data = desk.call("get_market_context", market_id=SLUG)["data"]
+
+    assert [each["payout"] for each in data["outcomes"]] == payouts
+    assert "has no book" in desk.call("get_order_book", market_id=SLUG)["message"]
+
+
+def test_a_market_that_the_venue_has_dropped_says_so(desk, clock, kalshi):
+    desk.call("get_market_context", market_id=TICKER)
+    del kalshi.markets[TICKER]
+    clock.set(at(0))
+
+    assert "no longer lists" in notes(desk.call("get_market_context", market_id=TICKER))
