@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint interop bench generated constraints
+.PHONY: install demo test slow lint interop bench generated constraints
 
 install: .venv/.installed
 
@@ -16,6 +16,10 @@ demo: install
 
 test: install
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
+
+slow: install
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[ci]'
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 -m slow
 
 lint: install
 	$(BIN)/ruff check .
@@ -38,5 +42,5 @@ generated: install
 
 constraints:
 	rm -rf build/pins && $(PYTHON) -m venv build/pins
-	build/pins/bin/python -m pip install --quiet --editable '.[dev,bench]'
+	build/pins/bin/python -m pip install --quiet --editable '.[dev,ci,bench]'
 	build/pins/bin/python -m pip freeze --exclude-editable > constraints.txt

@@ -14,6 +14,8 @@ from tests.support.clock import Clock
 from tests.support.odds_api import KEY, OddsApi
 from tests.support.paths import PRIVATE_DATA
 
+pytest_plugins = ["tests.support.venues"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -39,6 +41,7 @@ def _sealed_environment():
             if name.upper().startswith("ODDSDESK_") or name.upper().endswith("_PROXY"):
                 patch.delenv(name)
         patch.setenv("ODDSDESK_OFFLINE", "1")
+        patch.setenv("ODDSDESK_VENUES", "none")  # Until a test has their stand-ins running.
         patch.setenv("PYTHONPATH", str(Path(sitecustomize.__file__).parent))
         yield
 

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from oddsdesk.operations.table import OPERATIONS
+from oddsdesk.operations.visibility import visible
 from tests.support.clock import at
 from tests.support.paths import ROOT
 from tests.support.payloads import game, h2h, load, spread
 
 pytestmark = pytest.mark.interop
 
+OPERATIONS = visible("local", (), read_only=False)
 HERE = Path(__file__).parent
 SERVER = [str(Path(sys.executable).with_name("oddsdesk")), "serve"]
 INSTALLER_ENVIRONMENT = dict(os.environ)  # Taken before the tests are sealed off from the index.

@@ -76,6 +76,7 @@ async def test_a_client_gets_the_fair_price_outliers_ticks_and_close_of_a_real_g
         s for s in map(json.loads, lines.splitlines()) if s["captured_at"] <= event["starts_at"]
     )
     (game,) = (each for each in last["response"] if each["away_team"] == "Belgium")
+    (silent_twin,) = {"betonlineag", "lowvig"} - {*fair["data"]["reference"]}
     implied = [
         {
             o["name"]: 100 / (o["price"] + 100)
@@ -85,7 +86,7 @@ async def test_a_client_gets_the_fair_price_outliers_ticks_and_close_of_a_real_g
         }
         for book in game["bookmakers"]
         for m in book["markets"]
-        if m["key"] == "h2h"
+        if m["key"] == "h2h" and book["key"] != silent_twin
     ]
     medians = {
         name: median(book[name] / sum(book.values()) for book in implied) for name in implied[0]

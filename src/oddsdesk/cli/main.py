@@ -16,6 +16,7 @@ from oddsdesk.cli import (
     importing,
     install,
     keys,
+    markets,
     serve,
     upkeep,
 )
@@ -52,6 +53,7 @@ app.command()(serve.serve)
 app.command()(install.install)
 app.command("import")(importing.import_files)
 app.command()(call.call)
+app.command()(markets.search)
 app.command()(collect.sync)
 app.command()(collect.record)
 app.command("approve", help="Show a proposed boost, and approve it with your passphrase.")(

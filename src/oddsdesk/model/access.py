@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.sources import RIGHTS
 from oddsdesk.model.time import Instant
 
@@ -31,6 +32,15 @@ class Sight:
 
     def has_source(self, source: str) -> bool:
         return self.sources is None or source in self.sources
+
+    @property
+    def venues(self) -> frozenset[str] | None:
+        """A venue is both a feed and a source. None where all are in sight."""
+        seen = frozenset(each for each in VENUES if self.has_feed(each) and self.has_source(each))
+        return None if len(seen) == len(VENUES) else seen
+
+    def has_venue(self, venue: str) -> bool:
+        return self.has_feed(venue) and self.has_source(venue)
 
 
 EVERYTHING = Sight()

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 from ipaddress import ip_address
-from typing import Annotated, cast
+from typing import Annotated, Literal, cast
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
@@ -84,6 +84,9 @@ def _pairs(value: object) -> object:
 
 
 Names = Annotated[list[str], NoDecode, BeforeValidator(split_names)]
+VenueNames = Annotated[
+    list[Literal["kalshi", "polymarket", "none"]], NoDecode, BeforeValidator(split_names)
+]
 BaseAddress = Annotated[str, AfterValidator(_base_address)]
 PrivateAddress = Annotated[BaseAddress, AfterValidator(_private_address)]
 Money = Annotated[Decimal, Field(gt=0, le=10**12, decimal_places=2)]

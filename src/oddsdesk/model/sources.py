@@ -22,6 +22,8 @@ RIGHTS = {
     ODDS_API: Rights(False, "Keep, show and derive from it; do not pass it on as a data product."),
     FOOTBALL_DATA: Rights(False, "For private individuals only."),
     OWN_CSV: Rights(True, "Your own data."),
+    "kalshi": Rights(True, "Public market data. Check Kalshi's terms before you sell it."),
+    "polymarket": Rights(True, "Public market data. Check Polymarket's terms before you sell it."),
 }
 
 

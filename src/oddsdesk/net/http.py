@@ -1,10 +1,13 @@
 """Outgoing HTTP. Feeds put keys in addresses, so no address reaches a message or a log."""
 
 import logging
+import random
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Any
 from urllib.parse import quote_plus
 
 import httpx2
@@ -19,6 +22,7 @@ TIMEOUT_SECONDS = 12.0
 """With three attempts, a call still ends before an MCP host gives up on it."""
 
 _ATTEMPTS = 3
+_LONGEST_PAUSE_SECONDS = 5
 _BUSY = (429, 502, 503)
 NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
 _SHORTEST_SECRET = 8  # Blanking a shorter text everywhere would damage the data around it.
@@ -83,6 +87,36 @@ class Http:
         except _TryAgain:
             raise _unreachable(name) from None
 
+    def get_free(
+        self,
+        name: str,
+        url: str,
+        query: Mapping[str, Any],
+        wait_turn: Callable[[], None],
+        attempts: int,
+    ) -> Response:
+        """For a read that costs nothing, so that any failure may be tried again."""
+        try:
+            for attempt in stamina.retry_context(
+                on=_pause_after, attempts=attempts, wait_initial=0.2, wait_jitter=0.2, timeout=10
+            ):
+                with attempt:
+                    wait_turn()
+                    response = self._once(
+                        name, self._client.build_request("GET", url, params=query), ()
+                    )
+                    if response.status >= 500:
+                        raise _TryAgain(response)
+        except _TryAgain as last:
+            if last.response is None:
+                raise _unreachable(name) from None
+            return last.response
+        except Refusal as refusal:
+            if refusal.code != "outcome_uncertain":
+                raise
+            raise Refusal("upstream_unavailable", f"{name} did not finish answering.") from None
+        return response
+
     def close(self) -> None:
         self._client.close()
 
@@ -108,6 +142,22 @@ class Http:
 
 def _unreachable(name: str) -> Refusal:
     return Refusal("upstream_unavailable", f"{name} cannot be reached. Check the connection.")
+
+
+def _pause_after(error: BaseException) -> bool | float:
+    """True leaves the pause to the backoff. A server that asks for a long one is not retried."""
+    if not isinstance(error, _TryAgain):
+        return isinstance(error, Refusal) and error.code == "outcome_uncertain"
+    asked = error.response.headers.get("retry-after", "") if error.response else ""
+    try:
+        pause = (
+            int(asked)
+            if asked.isdigit()
+            else parsedate_to_datetime(asked).timestamp() - time.time()
+        )
+    except ValueError:
+        return True
+    return pause <= _LONGEST_PAUSE_SECONDS and max(pause, 0) + random.uniform(0.05, 0.3)
 
 
 def _redacted(body: bytes, secrets: Sequence[str]) -> bytes:

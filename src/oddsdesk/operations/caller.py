@@ -28,5 +28,8 @@ class Runner(Protocol):
 
     def per_call_usd(self, operation: Operation) -> Decimal | None: ...
 
+    def admit(self, caller: Caller) -> None:
+        """Raises where a key is needed and this caller has none that works."""
+
     def call(self, name: str, arguments: Mapping[str, object], caller: Caller = NOBODY) -> Envelope:
         """Never raises: whatever happens comes back as an envelope."""

@@ -65,6 +65,9 @@ class Pipeline:
     def per_call_usd(self, operation: Operation) -> Decimal | None:
         return None if self.place == "local" else operation.tariff(self.context.settings).usd
 
+    def admit(self, caller: Caller) -> None:
+        self.context_of(caller)
+
     def context_of(self, caller: Caller, toolset: str | None = None) -> Context:
         """For anything that is served: refuses a caller who has no key, or not this grant."""
         if self.place == "local":

@@ -47,6 +47,9 @@ class Remote:
         """Only the other desk knows, and listing makes no request. get_pricing asks it."""
         return None
 
+    def admit(self, caller: Caller) -> None:
+        """Whoever started this process may use its key."""
+
     def call(self, name: str, arguments: Mapping[str, object], caller: Caller = NOBODY) -> Envelope:
         with self._in_flight:
             try:

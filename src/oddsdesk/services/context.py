@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 from oddsdesk.model.access import EVERYTHING, LOCAL, Key
 from oddsdesk.model.settings import CONFIG_FILE, Settings, default_home, load_settings
 from oddsdesk.model.time import Clock, system_clock
+from oddsdesk.services.jobs import Jobs
 
 if TYPE_CHECKING:
     from oddsdesk.net.http import Http
@@ -20,6 +21,7 @@ class _Shared:
     """What every caller's context on one home has in common."""
 
     lock: threading.Lock = field(default_factory=threading.Lock)
+    jobs: Jobs = field(default_factory=Jobs)
     store: "Store | None" = None
     http: "Http | None" = None
     settings: tuple[object, Settings] | None = None
@@ -54,6 +56,10 @@ class Context:
         return self.key is None or self.key.is_own
 
     @property
+    def jobs(self) -> Jobs:
+        return self._shared.jobs
+
+    @property
     def settings(self) -> Settings:
         """Read again when `config.toml` changes, so that a running server sees a new key."""
         try:
@@ -86,6 +92,8 @@ class Context:
 
     def close(self) -> None:
         shared = self._shared
+        shared.jobs.stop()
+        shared.jobs = Jobs()
         with shared.lock:
             if shared.store:
                 shared.store.database.close()

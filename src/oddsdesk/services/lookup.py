@@ -45,7 +45,11 @@ def header_of(event: Event) -> EventHeader:
 
 def emptiness(db: "Transaction") -> list[Missing]:
     """An empty store must never look like "there are none"."""
-    return [] if db.events.any() else [Missing(what="all data", why=_why_empty(db))]
+    if db.events.any():
+        return []
+    return [
+        Missing(what="sportsbook odds" if db.contracts.any() else "all data", why=_why_empty(db))
+    ]
 
 
 def _why_empty(db: "Transaction") -> str:
@@ -65,6 +69,12 @@ def find_event(
     check_as_of(as_of, now)
     event = db.events.get(event_id, now)
     if event is None:
+        if db.contracts.event(event_id, now):
+            raise Refusal(
+                "not_found",
+                "This is a prediction venue's event. Pass its event_id to search_markets.",
+                alternatives=[{"tool": "search_markets", "event_id": event_id}],
+            )
         if not db.events.any():
             raise Refusal("not_found", _why_empty(db))
         words = search_words(event_id)

@@ -14,7 +14,11 @@ from oddsdesk.model.settings import Settings
 from oddsdesk.store.accounts import Keys, Payments
 from oddsdesk.store.audit import Audit
 from oddsdesk.store.captures import Captures
+from oddsdesk.store.catalogue import Catalogue
 from oddsdesk.store.collection import Calls, Follows
+from oddsdesk.store.contract_records import ContractRecords
+from oddsdesk.store.contract_search import ContractSearch
+from oddsdesk.store.contracts import Contracts
 from oddsdesk.store.database import DATABASE_FILE, Database
 from oddsdesk.store.events import Events
 from oddsdesk.store.leases import Leases
@@ -24,6 +28,7 @@ from oddsdesk.store.proposals import Approvers, Proposals
 from oddsdesk.store.sightings import Sightings
 from oddsdesk.store.signing_key import SigningKeyFile
 from oddsdesk.store.staging import Staging
+from oddsdesk.store.venue_states import VenueStates
 
 
 class Transaction:
@@ -43,6 +48,11 @@ class Transaction:
         self.proposals = Proposals(connection, namespace)
         self.sightings = Sightings(connection, sight)
         self.staging = Staging(connection)
+        self.catalogue = Catalogue(connection)
+        self.contracts = Contracts(connection, sight)
+        self.records = ContractRecords(connection, sight)
+        self.search = ContractSearch(connection, sight)
+        self.venues = VenueStates(connection)
 
     def seen_by_operator(self) -> "Transaction":
         """The same transaction with nothing hidden, for what no answer will show."""

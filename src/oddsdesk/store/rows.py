@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import msgspec
 from sqlalchemy import Connection, Executable, Table
 from sqlalchemy.dialects import sqlite
 
@@ -36,6 +37,16 @@ class Queries:
                 insert_for(self.connection, table).on_conflict_do_nothing(), rows
             )
 
+    def _upsert(self, table: Table, rows: Sequence[dict[str, Any]]) -> None:
+        """A row whose key is there already replaces the columns that it names."""
+        if rows:
+            insert = insert_for(self.connection, table)
+            named = {n: insert.excluded[n] for n in rows[0] if not table.c[n].primary_key}
+            key = table.primary_key.columns
+            self.connection.execute(
+                insert.on_conflict_do_update(index_elements=key, set_=named), rows
+            )
+
 
 @dataclass(slots=True)
 class OwnQueries(Queries):
@@ -51,6 +62,10 @@ def insert_for(connection: Connection, table: Table) -> "sqlite.Insert | postgre
     from sqlalchemy.dialects import postgresql
 
     return postgresql.insert(table)
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
 
 
 def in_chunks(items: Iterable[T], size: int = _VARIABLES_A_STATEMENT) -> Iterator[list[T]]:

@@ -19,6 +19,7 @@ from oddsdesk.operations.operation import Operation
 from oddsdesk.operations.remote import MAX_ROWS, Remote
 from oddsdesk.operations.schemas import input_schema, output_schema
 from oddsdesk.surfaces.calls import Calls, caller_of
+from oddsdesk.surfaces.mcp_resources import Resources
 
 INSTRUCTIONS = """\
 Sportsbook odds from many books: fair (no-vig) prices, best prices, outliers, line history and \
@@ -29,6 +30,10 @@ new ones.
 
 A boost takes four steps: propose_boost; a person approves it outside this chat; approve_proposal \
 gives a token; publish_boost. Never run the approval commands or ask for a passphrase.
+
+Kalshi and Polymarket need no key. Begin with search_markets to get a market_id. Then: \
+get_market_context for rules and fee, get_order_book for what a size costs, get_market_history \
+and get_trades for the past. Their prices are dollars from 0 to 1.
 
 Every answer is one JSON object. Read `missing` for what it does not rest on, and `phase`, \
 `age_seconds` and `stale` before calling a price current. When `ok` is false, `message` says what \
@@ -96,12 +101,16 @@ def build_server(calls: Calls) -> Server[Any]:
             _meta={"x402/payment-response": settlement} if settlement else None,
         )
 
+    resources = Resources(calls)
     return Server(
         "oddsdesk",
         version=VERSION,
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_resources=resources.fixed,
+        on_list_resource_templates=resources.templates,
+        on_read_resource=resources.read,
     )
 
 

@@ -43,7 +43,9 @@ class Coverage(KeyRow):
 def get_coverage(context: Context, _: NoArguments) -> Answer[Coverage]:
     key, now = _key_in_use(context), context.clock()
     with context.store.read() as db:
-        held = sorted({totals.source for totals in db.captures.source_totals()})
+        held = sorted(
+            {totals.source for totals in db.captures.source_totals()} | {*db.contracts.counts()}
+        )
     feeds = [
         FeedAccess(feed=feed, served=key.sight.has_feed(feed), terms=rights.terms)
         for feed, rights in RIGHTS.items()

@@ -1,0 +1,55 @@
+"""Resources: addresses that a host can attach, each answered by a tool through the pipeline."""
+
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from oddsdesk.operations.caller import Runner
+from oddsdesk.operations.envelope import Envelope
+
+
+@dataclass(frozen=True)
+class Resource:
+    name: str
+    template: str
+    """With one `{argument}` of the tool."""
+    description: str
+    tool: str
+    fields: tuple[str, ...] = ()
+    """The fields of `data` that are kept, if not all."""
+
+    def arguments_in(self, uri: str) -> dict[str, str] | None:
+        head, _, rest = self.template.partition("{")
+        name, _, tail = rest.partition("}")
+        if not (uri.startswith(head) and uri.endswith(tail)):
+            return None
+        return {name: unquote(uri.removeprefix(head).removesuffix(tail))}
+
+    def narrowed(self, envelope: Envelope) -> Envelope:
+        if not self.fields:
+            return envelope
+        return envelope | {"data": {name: envelope["data"][name] for name in self.fields}}
+
+
+RESOURCES = (
+    Resource(
+        "context",
+        "oddsdesk://context/{market_id}",
+        "A prediction market's prices, rules, fee, top of book and event.",
+        "get_market_context",
+    ),
+    Resource(
+        "brief",
+        "oddsdesk://markets/{market_id}/brief",
+        "A prediction market in a few lines: its question, prices, fee and close.",
+        "get_market_context",
+        (
+            *("market_id", "title", "label", "url", "status", "closes_at", "outcomes"),
+            *("last_price", "volume", "volume_24h", "fee", "age_seconds", "stale"),
+        ),
+    ),
+)
+
+
+def listed_resources(runner: Runner) -> list[Resource]:
+    """A resource is offered only where its tool is."""
+    return [resource for resource in RESOURCES if resource.tool in runner.listed()]
