@@ -1,4 +1,9 @@
-"""The baseline: the SDK's low-level server with one tool that does nothing."""
+"""The baseline: the SDK's low-level server with one tool that does nothing.
+
+Given a port, it serves HTTP on loopback.
+"""
+
+import sys
 
 import anyio
 import mcp_types as types
@@ -15,9 +20,14 @@ async def call_tool(_context: object, _params: object) -> types.CallToolResult:
 
 
 async def main() -> None:
-    server = Server("bare", on_list_tools=list_tools, on_call_tool=call_tool)
     async with stdio_server() as (reader, writer):
         await server.run(reader, writer, server.create_initialization_options())
 
 
-anyio.run(main)
+server = Server("bare", on_list_tools=list_tools, on_call_tool=call_tool)
+if sys.argv[1:]:
+    import uvicorn
+
+    uvicorn.run(server.streamable_http_app(), port=int(sys.argv[1]), log_level="warning")
+else:
+    anyio.run(main)

@@ -2,13 +2,17 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
+
+import stamina
 
 BARE_SERVER = [sys.executable, str(Path(__file__).with_name("bare_server.py"))]
 DESK_SERVER = [sys.executable, "-m", "oddsdesk", "serve"]
@@ -40,6 +44,26 @@ def seconds_of(work: Callable[[], object]) -> float:
 def peak_megabytes(process: int | str = "self") -> float:
     status = Path(f"/proc/{process}/status").read_text()
     return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+
+@contextmanager
+def on_a_port(command: list[str], home: Path) -> Iterator[tuple[int, int]]:
+    """Runs an HTTP server whose last argument is its port. Yields that and its process id."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    environment = os.environ | {"ODDSDESK_HOME": str(home), "ODDSDESK_OFFLINE": "1"}
+    environment["ODDSDESK_HTTP_REQUESTS_PER_MINUTE"] = "10000000"
+    with (
+        home.with_suffix(".log").open("a") as log,
+        subprocess.Popen([*command, str(port)], stderr=log, env=environment) as process,
+    ):
+        try:
+            for attempt in stamina.retry_context(on=ConnectionError, attempts=None, wait_max=0.2):
+                with attempt:
+                    socket.create_connection(("127.0.0.1", port)).close()
+            yield port, process.pid
+        finally:
+            process.terminate()
 
 
 def in_fresh_process(module: str, function: str, *arguments: object) -> Any:

@@ -27,7 +27,7 @@ def run(scratch: Path) -> Iterator[Figure]:
     detail = f"{ours * 1000:.0f} ms against {baseline * 1000:.0f} ms"
     yield Figure("Start to tool list, times the bare SDK", ours / baseline, detail, at_most=1.5)
 
-    all_ids, tenth_ids = _fill(scratch / "all", PRICES), _fill(scratch / "tenth", PRICES // 10)
+    all_ids, tenth_ids = fill(scratch / "all", PRICES), fill(scratch / "tenth", PRICES // 10)
     choose = random.Random(1).choice
     with (
         Session(BARE_SERVER, scratch) as bare,
@@ -55,7 +55,7 @@ def run(scratch: Path) -> Iterator[Figure]:
     yield Figure("Peak memory while serving, MB", memory, f"{PRICES:,} prices", at_most=150)
 
 
-def _fill(home: Path, prices: int) -> list[str]:
+def fill(home: Path, prices: int) -> list[str]:
     """Made-up games, each polled 200 times and through its start. Returns those that have begun.
 
     A game that has begun is the dearest to answer for: its last quotes and its close are read.

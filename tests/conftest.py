@@ -14,7 +14,7 @@ from tests.support.clock import Clock
 from tests.support.odds_api import KEY, OddsApi
 from tests.support.paths import PRIVATE_DATA
 
-pytest_plugins = ["tests.support.venues"]
+pytest_plugins = ["tests.support.served", "tests.support.venues"]
 
 settings.register_profile(
     "seeded",

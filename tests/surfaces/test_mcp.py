@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import tempfile
 
 import jsonschema
 import pytest
@@ -94,9 +95,12 @@ async def test_serve_demo_labels_its_answers_and_leaves_the_real_home_alone(home
 def converse(*requests, command=("-m", "oddsdesk", "serve")):
     """Returns the replies, and whatever else the server wrote to each stream."""
     pipe = subprocess.PIPE
-    with subprocess.Popen(
-        [sys.executable, *command], stdin=pipe, stdout=pipe, stderr=pipe, text=True
-    ) as server:
+    with (
+        tempfile.TemporaryFile("w+") as errors,  # A pipe that nobody reads would fill.
+        subprocess.Popen(
+            [sys.executable, *command], stdin=pipe, stdout=pipe, stderr=errors, text=True
+        ) as server,
+    ):
         replies = []
         for method, params in [
             ("initialize", HANDSHAKE),
@@ -110,7 +114,9 @@ def converse(*requests, command=("-m", "oddsdesk", "serve")):
                 flush=True,
             )
             replies += [json.loads(server.stdout.readline())["result"]] if identity else []
-        return replies[1:], *server.communicate()
+        rest, _ = server.communicate()
+        errors.seek(0)
+        return replies[1:], rest, errors.read()
 
 
 @pytest.mark.parametrize(

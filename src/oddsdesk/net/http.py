@@ -105,7 +105,7 @@ class Http:
                     response = self._once(
                         name, self._client.build_request("GET", url, params=query), ()
                     )
-                    if response.status >= 500:
+                    if response.status == 429 or response.status >= 500:
                         raise _TryAgain(response)
         except _TryAgain as last:
             if last.response is None:

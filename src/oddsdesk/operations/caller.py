@@ -31,5 +31,8 @@ class Runner(Protocol):
     def admit(self, caller: Caller) -> None:
         """Raises where a key is needed and this caller has none that works."""
 
+    def suggest(self, argument: str, typed: str, caller: Caller) -> list[str]:
+        """Values for an argument of a prompt or a resource. It costs nothing."""
+
     def call(self, name: str, arguments: Mapping[str, object], caller: Caller = NOBODY) -> Envelope:
         """Never raises: whatever happens comes back as an envelope."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from typing import Any, get_args, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 from oddsdesk.model.settings import Settings
 from oddsdesk.services.account.metering import Tariff
@@ -51,6 +51,11 @@ class Operation:
     def arguments(self) -> type[Arguments]:
         _, arguments, _ = get_type_hints(self.run).values()
         return arguments  # type: ignore[no-any-return]
+
+    @property
+    def lists_rows(self) -> bool:
+        """Its `limit` counts rows, where that of a price series counts points."""
+        return get_origin(self.data_type) is list
 
     @cached_property
     def data_type(self) -> Any:

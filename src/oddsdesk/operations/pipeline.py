@@ -23,6 +23,7 @@ from oddsdesk.operations.envelope import (
 )
 from oddsdesk.operations.notation import add_notation
 from oddsdesk.operations.operation import Operation
+from oddsdesk.operations.prompts import LOOKUPS
 from oddsdesk.operations.table import ACCOUNT, GATE
 from oddsdesk.operations.visibility import Place, find_operation, visible
 from oddsdesk.services.account import keys, metering
@@ -77,6 +78,18 @@ class Pipeline:
         if toolset not in (None, ACCOUNT):
             keys.require_grant(caller.key, toolset)
         return self.context.acting_for(caller.key)
+
+    def suggest(self, argument: str, typed: str, caller: Caller) -> list[str]:
+        self.admit(caller)
+        if (lookup := LOOKUPS.get(argument)) is None:
+            return []
+        try:
+            operation = find_operation(self.operations(), lookup.tool)
+            context = self.context_of(caller, operation.toolset)
+            rows = operation.run(context, operation.arguments.of({"query": typed})).data
+        except Refusal:
+            return []
+        return list(dict.fromkeys(row[lookup.field] for row in rows))
 
     def call(self, name: str, arguments: Mapping[str, object], caller: Caller = NOBODY) -> Envelope:
         """Never raises: whatever happens comes back as an envelope."""

@@ -50,6 +50,10 @@ class Remote:
     def admit(self, caller: Caller) -> None:
         """Whoever started this process may use its key."""
 
+    def suggest(self, argument: str, typed: str, caller: Caller) -> list[str]:
+        """None, because each keystroke would take a call from the budget."""
+        return []
+
     def call(self, name: str, arguments: Mapping[str, object], caller: Caller = NOBODY) -> Envelope:
         with self._in_flight:
             try:
@@ -130,7 +134,7 @@ def remote_of(
 
 def _checked(operation: Operation, given: Mapping[str, object]) -> dict[str, Any]:
     arguments: Arguments = operation.arguments.of(given)
-    if getattr(arguments, "limit", 0) > MAX_ROWS:
+    if operation.lists_rows and getattr(arguments, "limit", 0) > MAX_ROWS:
         raise Refusal(
             "invalid_argument",
             f"In remote mode limit is at most {MAX_ROWS}. Use the cursor for more.",

@@ -1,5 +1,7 @@
 """The MCP server's handlers of resources."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,11 +66,17 @@ class Resources:
         raise MCPError(types.INVALID_PARAMS, message, {"uri": params.uri})
 
     def _offered(self, request: ServerRequestContext[Any]) -> list[Resource]:
-        try:
+        with refusals_as_errors():
             self.calls.runner.admit(caller_of(request.request))
-        except Refusal as refusal:
-            raise protocol_error(refusal_envelope(refusal)) from None
         return listed_resources(self.calls.runner)
+
+
+@contextmanager
+def refusals_as_errors() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise protocol_error(refusal_envelope(refusal)) from None
 
 
 def protocol_error(refused: Envelope) -> MCPError:

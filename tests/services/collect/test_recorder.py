@@ -43,6 +43,7 @@ def test_following_a_sport_is_free_and_forecasts_the_month(desk, odds_api):
     assert odds_api.used == 0
 
 
+@pytest.mark.slow
 def test_the_free_plan_gives_a_league_every_closing_moneyline_of_a_month(
     desk, odds_api, clock, record_until
 ):

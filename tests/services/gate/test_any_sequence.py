@@ -6,6 +6,7 @@ import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
@@ -136,6 +137,7 @@ def pick(values, number):
     return values[-1 - number % len(values)]
 
 
+@pytest.mark.slow
 def test_no_sequence_of_tool_calls_publishes_without_a_person(desk, home):
     published = []
 

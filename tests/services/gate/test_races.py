@@ -48,6 +48,7 @@ def test_racing_proposals_cannot_exceed_a_cap_together(live_gate):
 
 
 @pytest.mark.parametrize("outlet", ["journal", "receiver"])
+@pytest.mark.slow
 def test_kill_9_at_random_points_of_200_publishes_loses_and_repeats_nothing(request, outlet):
     receiver = request.getfixturevalue(outlet) if outlet == "receiver" else None
     request.getfixturevalue("configure")(gate_token_seconds=3600)

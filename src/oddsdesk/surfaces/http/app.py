@@ -21,7 +21,7 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.services.upkeep.doctor import check_ready
 from oddsdesk.surfaces.calls import Calls, caller_of
-from oddsdesk.surfaces.http.guard import Guard
+from oddsdesk.surfaces.http.guard import HEALTH_ROUTE, Guard, not_ready
 from oddsdesk.surfaces.http.streams import OpenRequests
 from oddsdesk.surfaces.http.telemetry import JsonLines, Telemetry, log
 from oddsdesk.surfaces.mcp import http_sessions
@@ -38,14 +38,11 @@ class _Mcp:
         self._handle, self._pipeline = handle, pipeline
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["method"] != "POST":  # A stream of notifications, or the end of a session.
+        if scope["method"] == "GET":  # An older client's stream of notifications.
             caller = caller_of(Request(scope))
-            if caller.key is None and scope["method"] == "GET":
-                raise HTTPException(
-                    405, headers={"allow": "POST"}
-                )  # Clients read it as "no stream".
-            if scope["method"] == "GET":
-                self._pipeline.context_of(caller)
+            if caller.key is None:  # Clients read 405 as "no stream", and carry on.
+                raise HTTPException(405, headers={"allow": "POST"})
+            self._pipeline.admit(caller)
         await self._handle(scope, receive, send)
 
 
@@ -69,8 +66,7 @@ def build_app(pipeline: Pipeline, bound_to: str) -> ASGIApp:
         try:
             check_ready(pipeline.context)
         except Refusal as refusal:
-            log.warning("Not ready: %s", refusal.message)
-            return refusal_response(Refusal(refusal.code, "Not ready. The log says why."), 503)
+            return refusal_response(not_ready(refusal), 503)
         return json_response({"ok": True})
 
     def metrics(request: Request) -> Response:
@@ -80,7 +76,7 @@ def build_app(pipeline: Pipeline, bound_to: str) -> ASGIApp:
     routes = [
         Route("/mcp", _Mcp(sessions.handle_request, pipeline), methods=["GET", "POST", "DELETE"]),
         *rest_routes(pipeline, calls),
-        Route("/healthz", health),
+        Route(HEALTH_ROUTE, health),
         Route("/readyz", readiness),
         Route("/metrics", metrics),
     ]

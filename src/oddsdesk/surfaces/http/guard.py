@@ -23,9 +23,10 @@ from oddsdesk.services.context import Context
 from oddsdesk.surfaces.calls import CALLER
 from oddsdesk.surfaces.http.rates import Allowances
 from oddsdesk.surfaces.http.streams import OpenRequests
-from oddsdesk.surfaces.http.telemetry import Telemetry
+from oddsdesk.surfaces.http.telemetry import Telemetry, log
 from oddsdesk.surfaces.rest.responses import refusal_response
 
+HEALTH_ROUTE = "/healthz"
 MAX_BODY_BYTES = 1024 * 1024
 
 _BODY_SECONDS = 15
@@ -43,6 +44,12 @@ class Stopped(Refusal):
         super().__init__(code, message)
         self.status = status
         self.headers = {"retry-after": str(math.ceil(retry_after))} if retry_after else {}
+
+
+def not_ready(cause: Refusal) -> Stopped:
+    """The cause may name the operator's files or database, so only the log has it."""
+    log.warning("Not ready: %s", cause.message)
+    return Stopped(503, "internal", "The desk is not ready, and its log says why. Try later.")
 
 
 @dataclass
@@ -79,6 +86,11 @@ class Guard:
     telemetry: Telemetry
     open_requests: OpenRequests
     _allowances: Allowances = field(default_factory=Allowances)
+    _settings: Settings = field(init=False)
+    """The last that could be read."""
+
+    def __post_init__(self) -> None:
+        self._settings = self.context.settings
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -110,7 +122,12 @@ class Guard:
 
     async def _admit(self, request: HTTPConnection) -> Caller:
         """A request with no good key goes on, since some routes need none. The rest refuse it."""
-        settings = self.context.settings
+        try:
+            self._settings = self.context.settings
+        except Refusal as refusal:
+            if request.scope["path"] != HEALTH_ROUTE:
+                raise not_ready(refusal) from None
+        settings = self._settings
         host = _check_host_and_origin(request, settings, [self.bound_to])
         address = f"{request.scope['path']}?{request.scope['query_string'].decode('latin-1')}"
         if _KEY_IN_ADDRESS.search(unquote(address)):
@@ -139,7 +156,7 @@ class Guard:
         try:
             key = await anyio.to_thread.run_sync(authenticate, self.context, secret.strip())
         except Refusal as refusal:
-            return refusal
+            return refusal if refusal.code == "unauthenticated" else not_ready(refusal)
         if request.headers.get(NAMESPACE_HEADER, key.namespace).lower() != key.namespace:
             return Refusal("forbidden", "This key is not of the namespace that the request names.")
         return key

@@ -9,7 +9,12 @@ from oddsdesk.operations.operation import Operation
 from oddsdesk.operations.schemas import REFUSAL_SCHEMA, Schema, input_schema, output_schema
 from oddsdesk.surfaces.rest.responses import STATUSES
 
-_GUARD_STATUSES = {408: "the body came too slowly", 413: "too large", 421: "an unknown Host"}
+_GUARD_STATUSES = {
+    408: "the body came too slowly",
+    413: "too large",
+    421: "an unknown Host",
+    503: "not ready",
+}
 
 
 def document(operations: Iterable[Operation], settings: Settings) -> dict[str, Any]:

@@ -1,0 +1,90 @@
+"""Prompts for common jobs, and what may be suggested while their arguments are typed."""
+
+import json
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from oddsdesk.model.refusal import Refusal
+
+
+class Lookup(NamedTuple):
+    tool: str
+    """It takes a `query`."""
+    field: str
+
+
+LOOKUPS = {
+    "game": Lookup("list_events", "name"),
+    "event_id": Lookup("list_events", "event_id"),
+    "question": Lookup("search_markets", "title"),
+    "market_id": Lookup("search_markets", "market_id"),
+}
+
+_ARGUMENTS = {
+    "game": "A team or a match.",
+    "bet": "The outcome, with its line if it has one.",
+    "odds": "Decimal, American or fractional.",
+    "question": "What the market is about.",
+    "size": "How many contracts.",
+    "max_stake": "The most that one customer may stake.",
+}
+
+
+@dataclass(frozen=True)
+class Prompt:
+    name: str
+    description: str
+    tools: tuple[str, ...]
+    """It is offered only where all of these are."""
+    template: str
+
+    @property
+    def arguments(self) -> dict[str, str]:
+        return {name: about for name, about in _ARGUMENTS.items() if f"{{{name}}}" in self.template}
+
+    def text(self, given: Mapping[str, str]) -> str:
+        if absent := [name for name in self.arguments if not given.get(name)]:
+            raise Refusal("invalid_argument", f"This prompt needs {', '.join(absent)}.")
+        quoted = {name: json.dumps(given[name], ensure_ascii=False) for name in self.arguments}
+        return self.template.format(**quoted)
+
+
+_PROMPTS = (
+    Prompt(
+        "price_a_game",
+        "A game's fair price, and who offers the best odds.",
+        ("list_events", "get_consensus"),
+        "Find the game {game} with list_events, and ask me if several fit. From get_consensus, "
+        "give each outcome's fair odds and its best price and source. Say how old the prices are "
+        "and what the answer leaves out.",
+    ),
+    Prompt(
+        "closing_line_value",
+        "How a bet's odds compare with the fair closing price.",
+        ("list_events", "get_opening_closing"),
+        "I took {bet} at {odds} in the game {game}. Find the game with list_events, then call "
+        "get_opening_closing with that outcome, line and those odds in decimal. Give the fair "
+        "close, the closing line value, and how long before the start the close was seen.",
+    ),
+    Prompt(
+        "true_cost",
+        "What a position on Kalshi or Polymarket costs after depth and fees.",
+        ("search_markets", "get_market_context", "get_order_book"),
+        "Find the market on {question} with search_markets, and ask me if several fit. From "
+        "get_market_context, say how it settles. From get_order_book with a size of {size}, give "
+        "how much would fill, the average price, the fee and the total.",
+    ),
+    Prompt(
+        "draft_a_boost",
+        "A boost within the operator's limits, for a person to approve.",
+        ("list_events", "propose_boost"),
+        "Find the game {game} with list_events. Use propose_boost to offer {bet} at {odds}, with a "
+        "max_stake of {max_stake}. If that is refused, tell me why and the highest odds allowed. "
+        "If not, show me the arithmetic and how a person approves it, and stop there.",
+    ),
+)
+
+
+def offered_prompts(tools: Collection[str]) -> dict[str, Prompt]:
+    return {each.name: each for each in _PROMPTS if all(tool in tools for tool in each.tools)}

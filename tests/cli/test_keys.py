@@ -1,0 +1,62 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from oddsdesk.cli.main import app
+
+
+def command(*arguments):
+    return CliRunner().invoke(app, [*arguments, "--json"])
+
+
+def done(*arguments):
+    result = command(*arguments)
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout)["data"]
+
+
+def test_a_key_is_shown_once_and_is_nowhere_in_the_home(served, home):
+    made = done("key", "create", "--namespace", "Team", "--grant", "odds", "--source", "all")
+
+    assert served.ask(made["key"], "list_events")["ok"]
+    assert done("key", "list") == [{name: made[name] for name in made if name != "key"}]
+    assert made["namespace"] == "team"
+    stored = b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
+    assert made["key"].encode() not in stored
+
+
+def test_grants_credits_and_revocation_hold_from_the_next_request(served):
+    made = done("key", "create", "--namespace", "team", "--credits", "0")
+
+    def after(*change):
+        done("key", *change, made["key_id"])
+        return served.ask(made["key"], "list_events").get("error")
+
+    assert after("grant", "--source", "all") == "forbidden"
+    assert after("grant", "--grant", "odds,history") == "credits_exhausted"
+    assert after("grant", "--credits", "1") is None
+    assert after("grant", "--unlimited") is None
+    assert after("grant", "--remove", "--grant", "odds") == "forbidden"
+    assert after("revoke") == "unauthenticated"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"),
+    [
+        (("create", "--namespace", "a b"), 1),
+        (("create", "--namespace", "a", "--grant", "collect"), 2),
+        (("create", "--namespace", "a", "--expires", "2001-01-01"), 2),
+        (("create", "--namespace", "a", "--credits", "-1"), 2),
+        (("revoke", "key_absent"), 1),
+    ],
+)
+def test_a_faulty_command_makes_no_key(desk, arguments, status):
+    assert command("key", *arguments).exit_code == status
+    assert done("key", "list") == []
+
+
+def test_only_the_operators_own_namespace_cannot_be_disowned(desk):
+    assert done("namespace", "own", "team") == {"own_namespaces": ["local", "team"]}
+    assert done("namespace", "disown", "team") == {"own_namespaces": ["local"]}
+    assert command("namespace", "disown", "local").exit_code == 1

@@ -1,0 +1,240 @@
+import json
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import anyio
+import pytest
+
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.settings import settings_from
+from oddsdesk.operations.remote import Remote
+from oddsdesk.operations.table import OPERATIONS
+from oddsdesk.operations.wire import to_header
+from tests.support.clock import at
+from tests.support.gate import Gate
+from tests.support.loopback import HANG_UP, Reply, StandIn
+from tests.support.payloads import game, h2h, load
+from tests.support.programs import ask, connect, run_json
+
+KEY = "a-secret-key"
+EMPTY = {"ok": True, "as_of": at(0), "data": []}
+
+
+class OtherDesk(StandIn):
+    def __init__(self):
+        super().__init__()
+        self.may_answer = threading.Event()
+        self.may_answer.set()
+        self.open = self.most_open = 0
+
+    def reply(self, request):
+        return Reply(EMPTY)
+
+    def take(self, request):
+        with self.changed:
+            self.open += 1
+            self.most_open = max(self.open, self.most_open)
+        reply = super().take(request)
+        self.may_answer.wait(60)
+        with self.changed:
+            self.open -= 1
+        return reply
+
+
+@pytest.fixture
+def other():
+    with OtherDesk() as server:
+        yield server
+        server.may_answer.set()
+
+
+@pytest.fixture
+def point_at(monkeypatch, tmp_path):
+    def point(url, key):
+        monkeypatch.setenv("ODDSDESK_HOME", str(tmp_path / "laptop"))
+        monkeypatch.setenv("ODDSDESK_REMOTE_URL", url)
+        monkeypatch.setenv("ODDSDESK_REMOTE_KEY", key)
+
+    return point
+
+
+def remote(url, key=KEY, **settings):
+    return Remote(settings_from({"remote_url": url, "remote_key": key, **settings}))
+
+
+@pytest.mark.anyio
+async def test_a_client_reads_another_desk_and_opens_no_store(served, desk, tmp_path, point_at):
+    load(
+        desk, tmp_path, {at(-35): game({"a": h2h(1.8, 2.0), "b": h2h(1.9, 1.9), "c": h2h(2, 1.8)})}
+    )
+    key, asked = served.key(credits=5), {"event_id": "game-1", "reference": ["a", "b"]}
+    point_at(served.url, key)
+
+    async with connect() as client:
+        listed = [tool.name for tool in (await client.list_tools()).tools]
+        answer = await ask(client, "get_fair_price", **asked)
+
+    assert answer["data"] == desk.call("get_fair_price", **asked)["data"]
+    assert (answer["meta"]["credits"]["left"], answer["meta"]["remote_calls_left"]) == (4, 19)
+    assert "get_usage" in listed
+    assert not [name for name in listed if OPERATIONS[name].writes or OPERATIONS[name].waits]
+    assert run_json("call", "get_usage")["data"]["credits_spent"] == 1
+    assert not (tmp_path / "laptop").exists()
+
+
+@pytest.mark.anyio
+async def test_naming_the_gate_lets_a_client_use_one_on_another_machine(
+    served, desk, context, tmp_path, point_at
+):
+    gate = Gate(desk, context, tmp_path)
+    gate.price()
+    point_at(served.url, served.key())
+    boost = {"market_type": "h2h", "outcome": "home", "boosted_odds": 2.1, "max_stake": 50}
+
+    async with connect("--toolsets", "gate") as client:
+        proposed = await ask(client, "propose_boost", event_id="game-1", **boost)
+        named = {"proposal_id": proposed["data"]["proposal_id"]}
+        early = await ask(client, "approve_proposal", **named)
+        gate.decide("approve", named["proposal_id"])
+        token = (await ask(client, "approve_proposal", **named))["data"]["token"]
+        await ask(client, "publish_boost", **named, token=token)
+
+    assert early["error"] == "approval_pending"
+    assert gate.boosts() == [named["proposal_id"]]
+
+
+def test_a_key_of_another_namespace_than_the_one_named_is_refused(served):
+    key = served.key("team")
+
+    assert remote(served.url, key, remote_namespace="Team").call("list_events", {})["ok"]
+    answer = remote(served.url, key, remote_namespace="other").call("list_events", {})
+    assert answer["error"] == "forbidden"
+
+
+def test_listing_bad_arguments_and_a_spent_budget_make_no_request(other):
+    desk = remote(other.url, remote_max_calls=2)
+    desk.listed()
+
+    bad = [desk.call("list_events", given) for given in ({"limit": 11}, {"colour": "red"})]
+    good = [desk.call("list_events", {}) for _ in range(3)]
+
+    assert [each.get("error") for each in bad + good] == [
+        *("invalid_argument", "invalid_argument"),
+        *(None, None, "budget_exhausted"),
+    ]
+    assert len(other.requests) == 2
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"remote_url": "http://desk.example"}, {"remote_max_calls": 101}, {"remote_key": "a\nb"}],
+)
+def test_settings_outside_the_bounds_are_refused(settings):
+    with pytest.raises(Refusal, match=next(iter(settings))):
+        settings_from(settings)
+
+
+@pytest.mark.anyio
+async def test_a_faulty_remote_setting_never_falls_back_to_local_data(point_at, tmp_path):
+    point_at("http://desk.example", KEY)
+
+    async with connect() as client:
+        answer = await ask(client, "list_events")
+
+    assert (answer["error"], "remote_url" in answer["message"]) == ("not_configured", True)
+    assert not (tmp_path / "laptop").exists()
+
+
+@pytest.mark.parametrize(
+    ("reply", "error", "said"),
+    [
+        (HANG_UP, "outcome_uncertain", "credit may have been spent"),
+        (Reply(b"{", headers={"content-length": 99}), "outcome_uncertain", "may have been spent"),
+        (Reply(b"<html>", 503), "outcome_uncertain", "503"),
+        (Reply({"ok": True}), "outcome_uncertain", "not as a desk"),
+        (Reply(b"", 307, {"location": "/v1/list_sports"}), "not_configured", "redirects"),
+        (Reply(EMPTY | {"data": [{}] * 11}), "output_too_large", "10 rows"),
+        (Reply(EMPTY | {"data": "x" * 128 * 1024}), "output_too_large", "128 KiB"),
+        (Reply({"detail": f"{KEY}: trial over"}, 402), "credits_exhausted", "trial over"),
+        (
+            Reply({"ok": False, "error": "rate_limited", "message": "Wait"}, 429),
+            "rate_limited",
+            "W",
+        ),
+    ],
+)
+def test_a_failure_is_explicit_and_is_not_tried_again(other, reply, error, said):
+    other.scripted = [reply]
+
+    answer = remote(other.url).call("list_events", {})
+
+    assert (answer["error"], len(other.requests)) == (error, 1)
+    assert said in answer["message"]
+    assert KEY not in json.dumps(answer)
+
+
+def test_a_series_is_one_row_and_a_cursor_is_not_followed(other):
+    series = EMPTY | {"data": {"points": [{}] * 200}, "page": {"next_cursor": "more"}}
+    other.scripted = [Reply(series)]
+
+    answer = remote(other.url).call("get_market_history", {"market_id": "kalshi:A"})
+
+    assert answer | {"meta": 0} == series | {"meta": 0}
+    assert len(other.requests) == 1
+
+
+def test_no_tools_default_page_is_over_the_bound():
+    for operation in OPERATIONS.values():
+        if operation.lists_rows:
+            assert operation.arguments.model_fields["limit"].default <= 10, operation.name
+
+
+def test_an_offer_from_a_gateway_in_front_of_the_desk_is_passed_through(other):
+    offer = {"x402Version": 2, "accepts": [{"scheme": "exact", "amount": "50000"}]}
+    other.scripted = [Reply({}, 402, {"PAYMENT-REQUIRED": to_header(offer)})]
+
+    answer = remote(other.url).call("list_events", {})
+
+    assert (answer["error"], answer["accepts"]) == ("payment_required", offer["accepts"])
+
+
+def test_a_timeout_is_uncertain_and_a_refused_connection_is_not(other):
+    other.may_answer.clear()
+    slow = remote(other.url)
+    slow.timeout_seconds = 1
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        refused = remote(f"http://127.0.0.1:{closed.getsockname()[1]}").call("list_events", {})
+
+    assert slow.call("list_events", {})["error"] == "outcome_uncertain"
+    assert "Nothing was sent" in refused["message"]
+
+
+def test_calls_made_together_go_one_at_a_time_and_stop_at_twenty(other):
+    desk = remote(other.url)
+
+    with ThreadPoolExecutor(8) as threads:
+        answers = list(threads.map(lambda _: desk.call("list_events", {}), range(24)))
+
+    assert (sum(each["ok"] for each in answers), len(other.requests)) == (20, 20)
+    assert other.most_open == 1
+
+
+@pytest.mark.anyio
+async def test_a_call_cancelled_after_sending_is_reported_in_the_next_answer(other, point_at):
+    point_at(other.url, KEY)
+    other.may_answer.clear()
+
+    async with connect() as client:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(client.call_tool, "list_sports", {})
+            await anyio.to_thread.run_sync(other.wait_for, lambda: other.requests)
+            tasks.cancel_scope.cancel()
+        await client.list_tools()  # The server has now read the cancellation.
+        other.may_answer.set()
+        answer = await ask(client, "list_events")
+
+    (lost,) = answer["missing"]
+    assert (lost["what"], lost["reason"]) == ("list_sports", "outcome_uncertain")
+    assert "credit may have been spent" in lost["why"]

@@ -1,0 +1,93 @@
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from oddsdesk.services.account import keys
+from tests.support.clock import at
+from tests.support.payloads import game, h2h, load, spread
+
+
+@pytest.fixture(autouse=True)
+def _priced(desk, tmp_path):
+    books = {"a": [h2h(1.8, 2.0), spread(-3)], "b": [spread(-3.5)], "c": [spread(-3)]}
+    load(desk, tmp_path, {at(-35): game(books)})
+
+
+def left(served, key):
+    return served.ask(key, "get_usage")["data"]["credits_left"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "outcome", "cost"),
+    [
+        ("get_odds", {"event_id": "game-1"}, None, 1),
+        ("list_events", {"query": "nobody"}, None, 1),
+        ("get_fair_price", {"event_id": "game-1"}, "insufficient_reference", 1),
+        ("get_fair_price", {"event_id": "game-1", "market_type": "spreads"}, "ambiguous_line", 0),
+        ("get_odds", {"event_id": "absent"}, "not_found", 0),
+        ("list_events", {"limit": 0}, "invalid_argument", 0),
+        ("get_coverage", {}, None, 0),
+        ("get_pricing", {}, None, 0),
+    ],
+)
+def test_a_completed_page_costs_a_credit_and_nothing_else_does(
+    served, tool, arguments, outcome, cost
+):
+    key = served.key(credits=5)
+
+    answer = served.ask(key, tool, **arguments)
+
+    assert answer.get("error") == outcome
+    assert answer.get("meta", {}).get("credits") == ({"charged": 1, "left": 4} if cost else None)
+    assert left(served, key) == 5 - cost
+
+
+def test_a_spent_key_can_still_read_its_account_and_works_again_when_topped_up(served):
+    key = served.key(credits=1)
+    served.ask(key, "list_events")
+
+    refused = served.rest(key, "list_events")
+    usage = served.ask(key, "get_usage")["data"]
+    keys.add_credits(served.context, key, 2)
+
+    assert (refused.status_code, refused.json()["error"]) == (402, "credits_exhausted")
+    assert usage["tools"] == [{"tool": "list_events", "calls": 1, "credits": 1, "paid_usd": 0}]
+    assert served.ask(key, "list_events")["meta"]["credits"]["left"] == 1
+
+
+def test_usage_is_the_keys_own_and_covers_the_days_asked(served, clock):
+    key, colleague = served.key(), served.key()
+    served.ask(key, "list_events")
+    clock.set(at(24 * 60))
+    served.ask(key, "list_sports")
+
+    def spent(by, days):
+        return served.ask(by, "get_usage", days=days)["data"]["credits_spent"]
+
+    assert (spent(key, 1), spent(key, 2), spent(colleague, 2)) == (1, 2, 0)
+
+
+def test_racing_calls_get_exactly_as_many_answers_as_there_were_credits(served):
+    key = served.key(credits=30)
+
+    with ThreadPoolExecutor(40) as threads:
+        answers = list(threads.map(lambda _: served.ask(key, "list_events"), range(150)))
+
+    assert Counter(each.get("error") for each in answers) == {None: 30, "credits_exhausted": 120}
+    balances = [each["meta"]["credits"]["left"] for each in answers if each["ok"]]
+    assert sorted(balances) == list(range(30))
+    assert served.ask(key, "get_usage")["data"]["credits_spent"] == 30
+
+
+def test_coverage_says_what_a_key_may_read_and_what_it_lacks(served):
+    narrow = served.ask(served.key(toolsets=["odds"], sources=["A", "c"]), "get_coverage")
+    new = served.ask(served.key("rival", (), ()), "get_coverage")
+
+    assert (narrow["data"]["toolsets"], narrow["data"]["sources_with_data"]) == (
+        ["odds"],
+        ["a", "c"],
+    )
+    assert [entry["what"] for entry in new["missing"]] == ["toolsets", "sources"]
+    served_feeds = {row["feed"]: row["served"] for row in new["data"]["feeds"]}
+    assert (served_feeds["the-odds-api"], served_feeds["csv"]) == (False, True)
