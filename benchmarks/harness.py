@@ -14,6 +14,8 @@ from typing import Any, Self
 
 import stamina
 
+stamina.instrumentation.set_on_retry_hooks([])
+
 BARE_SERVER = [sys.executable, str(Path(__file__).with_name("bare_server.py"))]
 DESK_SERVER = [sys.executable, "-m", "oddsdesk", "serve"]
 

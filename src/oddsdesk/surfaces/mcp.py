@@ -107,6 +107,8 @@ def build_server(calls: Calls) -> Server[Any]:
         "oddsdesk",
         version=VERSION,
         instructions=INSTRUCTIONS,
+        # No argument is mirrored in a header. Without this, the SDK lists all tools on each call.
+        get_tool_input_schema=lambda name: None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         on_list_resources=resources.fixed,

@@ -1,5 +1,6 @@
 """The HTTP server: MCP, REST, health and metrics behind one guard."""
 
+import gc
 import logging
 import socket
 from collections.abc import AsyncIterator
@@ -121,5 +122,9 @@ def serve_http(pipeline: Pipeline, host: str, port: int) -> None:
     )
     url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     log.info("listening", extra={"fields": {"url": url}})
+    # Many requests are alive at once. By default the collector would spend a quarter of the time
+    # walking them, and every loaded module with them.
+    gc.freeze()
+    gc.set_threshold(20_000)
     with listener:
         uvicorn.Server(config).run([listener])

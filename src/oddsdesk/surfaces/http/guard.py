@@ -20,7 +20,7 @@ from oddsdesk.operations.wire import NAMESPACE_HEADER
 from oddsdesk.proof.credentials import KEY_PREFIX
 from oddsdesk.services.account.keys import authenticate, unauthenticated
 from oddsdesk.services.context import Context
-from oddsdesk.surfaces.calls import CALLER
+from oddsdesk.surfaces.calls import CALLER, from_the_store
 from oddsdesk.surfaces.http.rates import Allowances
 from oddsdesk.surfaces.http.streams import OpenRequests
 from oddsdesk.surfaces.http.telemetry import Telemetry, log
@@ -154,7 +154,10 @@ class Guard:
         if scheme.lower() != "bearer":
             return unauthenticated(self.context, "Only the Bearer scheme is taken.")
         try:
-            key = await anyio.to_thread.run_sync(authenticate, self.context, secret.strip())
+            if self._settings.database_url:
+                key = await from_the_store(authenticate, self.context, secret.strip())
+            else:  # This read of SQLite waits for nobody, and is quicker than waking a thread.
+                key = authenticate(self.context, secret.strip())
         except Refusal as refusal:
             return refusal if refusal.code == "unauthenticated" else not_ready(refusal)
         if request.headers.get(NAMESPACE_HEADER, key.namespace).lower() != key.namespace:
