@@ -2,8 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 import anyio
@@ -36,8 +35,7 @@ async def from_the_store(work: Callable[..., T], *arguments: object) -> T:
     interpreter's lock at every row that is read, which doubles the cost of a call.
     """
     future = _threads.submit(work, *arguments)
-    with suppress(TimeoutError):
-        future.exception(_HEAD_START_SECONDS)
+    if wait([future], _HEAD_START_SECONDS).done:
         return future.result()
     with anyio.CancelScope(shield=True):
         return await asyncio.wrap_future(future)
