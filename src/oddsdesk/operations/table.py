@@ -24,6 +24,8 @@ from oddsdesk.services.markets.history import get_market_history
 from oddsdesk.services.markets.market_context import get_market_context
 from oddsdesk.services.markets.search import search_markets
 from oddsdesk.services.markets.trades import get_trades
+from oddsdesk.services.mentions.latency import get_latency
+from oddsdesk.services.mentions.log import watch_event
 from oddsdesk.services.odds.catalogue import list_events, list_markets, list_sources, list_sports
 from oddsdesk.services.odds.consensus import get_consensus
 from oddsdesk.services.odds.fair_price import get_fair_price
@@ -154,6 +156,18 @@ _OPERATIONS = (
         "Use for tradable prices in a prediction market. With size, it gives the true cost of "
         "buying that many contracts, after depth and fees.",
         calls_out=True,
+    ),
+    Operation(
+        watch_event,
+        "mentions",
+        "Use to follow a live event: waits for mentions after the cursor. Pass next_cursor back, "
+        "and none is lost or repeated.",
+        waits=True,
+    ),
+    Operation(
+        get_latency,
+        "mentions",
+        "Use to see measured delays of live mentions: said to received to detected.",
     ),
     Operation(
         refresh_odds,

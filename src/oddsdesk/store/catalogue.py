@@ -27,6 +27,7 @@ from oddsdesk.store.market_schema import (
     venue_events,
     venue_series,
 )
+from oddsdesk.store.mention_markets import MentionMarkets, is_on_record
 from oddsdesk.store.rows import Queries, as_json, in_chunks
 from oddsdesk.store.schema import captures
 
@@ -82,8 +83,10 @@ class Catalogue(Queries):
             held.seen_at < seen_before,
             ~held.is_imported,
             ~exists().where(contract_records.c.market_id == held.market_id),
+            ~is_on_record(),
         )
         events: dict[int, str | None] = dict(self.connection.execute(old.limit(_AT_ONCE)).all())
+        MentionMarkets(self.connection).remove(events)
         for table in (contracts, contract_terms):
             self.connection.execute(delete(table).where(table.c.id.in_(events)))
         ContractSearch(self.connection).remove(events)
@@ -145,9 +148,11 @@ class Catalogue(Queries):
         written = added | known
         bodies = [{"id": n, "body": as_json(terms[c.market_id])} for n, c in written.items()]
         self._upsert(contract_terms, bodies)
+        MentionMarkets(self.connection).put((c, terms[c.market_id]) for c in written.values())
         self._index(written)
         self._count(contract.event_id for contract in written.values())
         self._rewrite(adopted)
+        MentionMarkets(self.connection).adopt(adopted.values())
 
     def _with_results(self, listed: Sequence[Contract]) -> list[Contract]:
         """Polymarket's listing may not show a result that its resolutions route has stated."""

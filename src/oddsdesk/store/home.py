@@ -20,14 +20,17 @@ from oddsdesk.store.contract_records import ContractRecords
 from oddsdesk.store.contract_search import ContractSearch
 from oddsdesk.store.contracts import Contracts
 from oddsdesk.store.database import DATABASE_FILE, Database
+from oddsdesk.store.detections import Detections
 from oddsdesk.store.events import Events
 from oddsdesk.store.leases import Leases
+from oddsdesk.store.mention_markets import MentionMarkets
 from oddsdesk.store.objects import CAPTURES_FOLDER, CaptureFiles
 from oddsdesk.store.outbox import Cards, Outbox
 from oddsdesk.store.proposals import Approvers, Proposals
 from oddsdesk.store.sightings import Sightings
 from oddsdesk.store.signing_key import SigningKeyFile
 from oddsdesk.store.staging import Staging
+from oddsdesk.store.transcripts import Transcripts
 from oddsdesk.store.venue_states import VenueStates
 
 
@@ -39,6 +42,9 @@ class Transaction:
         self.calls = Calls(connection)
         self.captures = Captures(connection, sight)
         self.cards = Cards(connection, namespace)
+        self.detections = Detections(connection, sight)
+        self.mention_markets = MentionMarkets(connection, sight)
+        self.transcripts = Transcripts(connection)
         self.events = Events(connection, sight)
         self.follows = Follows(connection)
         self.keys = Keys(connection)

@@ -1,0 +1,191 @@
+"""What is said at an event, and the markets that settle on it."""
+
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from oddsdesk.model.contracts import Venue
+from oddsdesk.model.time import Instant
+
+TRANSCRIPT = "transcript"
+"""The feed of every segment."""
+
+MAX_SEGMENT_CHARACTERS = 20_000
+
+TextRights = Literal["public_domain", "licensed", "restricted", "unknown"]
+OPEN_RIGHTS: tuple[TextRights, ...] = ("public_domain", "licensed")
+
+Coverage = Literal["none", "partial", "complete"]
+Attribution = Literal["speaker", "unknown", "other"]
+Form = Literal["exact", "plural", "possessive", "ordinal", "respaced", "compound", "full_name"]
+DetectionType = Literal["phrase_detected", "phrase_retracted", "event_ended"]
+
+Voice = Literal["named", "role", "group", "anyone"]
+"""Who must speak: people by name, the holder of one office, any of a group, or anyone."""
+Scope = Literal["event", "period", "first"]
+"""One event decides it; or any event in a period does; or the order of several phrases does."""
+
+
+class Phrase(Struct, frozen=True):
+    """What to count, and by which rules."""
+
+    alternatives: tuple[str, ...]
+    required: int = 1
+    plurals: bool = True
+    ordinals: bool = True
+    closed_compounds: bool = False
+    full_name_once: bool = False
+
+
+class Who(Struct, frozen=True):
+    """Whose words count in one transcript. With no names, everyone's."""
+
+    names: tuple[str, ...] = ()
+    exact: bool = False
+    """The transcript's own labels were resolved to this name, so no other label stands for it."""
+    others_unknown: bool = False
+    """Another named speaker may belong to the group that counts."""
+
+
+class MentionMarket(Struct, frozen=True):
+    market_id: str
+    venue: Venue
+    event_id: str | None
+    written: str
+    """The phrase as the venue writes it."""
+    phrase: Phrase
+    voice: Voice
+    speakers: tuple[str, ...]
+    scope: Scope = "event"
+    occasion: str | None = None
+    day: str | None = None
+    """The event's date, where the rules state it."""
+
+
+class Said(NamedTuple):
+    """A piece of speech as a file or a sender gives it."""
+
+    text: str
+    label: str | None = None
+    said_at: Instant | None = None
+    offset_ms: int | None = None
+    """From the start of the recording."""
+    id: str | None = None
+    corrects: str | None = None
+
+
+class Segment(Struct, frozen=True, omit_defaults=True, gc=False):
+    """`seq` is its place in the chain, and `slot` in the speech. A correction reuses a slot."""
+
+    seq: int
+    slot: int
+    text: str
+    received_at: Instant
+    salt: str = ""
+    previous: str = ""
+    hash: str = ""
+    label: str | None = None
+    speaker: str | None = None
+    assumed: bool = False
+    """The source named nobody, and `speaker` is the operator's word."""
+    said_at: Instant | None = None
+    offset_ms: int | None = None
+    supersedes: int | None = None
+
+
+class Transcript(Struct, frozen=True):
+    event_id: str
+    created_at: Instant
+    id: int = 0
+    title: str | None = None
+    speaker: str | None = None
+    speaker_labels: tuple[str, ...] = ()
+    series: str | None = None
+    day: str | None = None
+    starts_at: Instant | None = None
+    rights: TextRights = "unknown"
+    watch: tuple[str, ...] = ()
+    """The operator's own phrases, which are pushed like a market's."""
+    seq: int = 0
+    slots: int = 0
+    last_hash: str = ""
+    signed_head: str = ""
+    heard_at: Instant | None = None
+    """When a listener last sent anything."""
+    corrected_at: Instant | None = None
+    ended_at: Instant | None = None
+    is_complete: bool = False
+    capture: str | None = None
+    """The hash of the file that it was imported from."""
+    watched: str = ""
+    """A digest of the phrases for which the log of detections is up to date."""
+
+    @property
+    def is_open(self) -> bool:
+        """Its text may be shown."""
+        return self.rights in OPEN_RIGHTS
+
+    @property
+    def coverage(self) -> Coverage:
+        return "none" if not self.seq else "complete" if self.is_complete else "partial"
+
+
+class Link(NamedTuple):
+    """A person's word on whether a venue's event, or one market, is about a transcript."""
+
+    event_id: str
+    target: str
+    linked: bool
+
+
+class Announced(NamedTuple):
+    """A mention that the log has announced and not retracted."""
+
+    watch: str
+    slot: int
+    nth: int
+    attribution: Attribution
+    last_slot: int
+    position: int
+
+
+class Detection(Struct, frozen=True, omit_defaults=True, gc=False):
+    """An entry of the log. Positions begin at 1, have no holes, and become visible in order."""
+
+    position: int
+    type: DetectionType
+    event_id: str
+    detected_at: Instant
+    market_id: str | None = None
+    market_event_id: str | None = None
+    venue: Venue | None = None
+    phrase: str | None = None
+    receipt_id: str | None = None
+    form: Form | None = None
+    speaker: str | None = None
+    assumed: bool = False
+    attribution: Attribution | None = None
+    count: int | None = None
+    required: int | None = None
+    met: bool | None = None
+    segment: int | None = None
+    said_at: Instant | None = None
+    received_at: Instant | None = None
+    excerpt: str | None = None
+    is_live: bool = False
+    """Found as its segment arrived, not in an import or after a later link."""
+
+
+class PastEvent(NamedTuple):
+    """A complete transcript, as a base rate needs it."""
+
+    id: int
+    event_id: str
+    day: str | None
+    ended_at: Instant
+    corrected_at: Instant | None
+    rights: TextRights
+    series: str | None
+    last_hash: str
+    index_version: str | None
+    words: int | None

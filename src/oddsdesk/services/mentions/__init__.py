@@ -1,0 +1,1 @@
+"""Markets on what is said: transcripts, counts, base rates and the log of detections."""

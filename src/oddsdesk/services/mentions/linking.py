@@ -1,0 +1,105 @@
+"""Which mention markets are about which transcript."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from oddsdesk.model.names import fold
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.speech import MentionMarket, Transcript
+from oddsdesk.speech.speakers import same_person
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+_SUGGESTED = 10
+
+
+class Subject(NamedTuple):
+    """What an event_id names: a transcript, a venue's event of mention markets, or both."""
+
+    event_id: str
+    transcript: Transcript | None
+    markets: list[MentionMarket]
+
+
+def markets_of(db: "Transaction", transcript: Transcript) -> list[MentionMarket]:
+    """A person's word on a market comes first, then on its event, and then what is certain."""
+    said = {link.target: link.linked for link in db.mention_markets.links_of(transcript.event_id)}
+    same_id = db.mention_markets.events_named(transcript.event_id)
+
+    def is_linked(market: MentionMarket) -> bool:
+        word = said.get(market.market_id, said.get(market.event_id or ""))
+        if word is not None:
+            return word
+        return market.event_id in same_id or _is_the_occasion(market, transcript)
+
+    return list(filter(is_linked, db.mention_markets.of([*said, *same_id], transcript.day)))
+
+
+def transcripts_of(
+    db: "Transaction", markets: Sequence[MentionMarket], now: int
+) -> list[Transcript]:
+    """Those to which any of the markets is linked."""
+    ids = {market.market_id for market in markets}
+    event_ids = {market.event_id for market in markets if market.event_id}
+    events = filter(None, (db.contracts.event(event_id, now) for event_id in event_ids))
+    names = {link.event_id for link in db.mention_markets.links_to(ids | event_ids)}
+    names |= event_ids | {held.event.slug for held in events}
+    return [
+        transcript
+        for transcript in db.transcripts.among(names, {m.day for m in markets if m.day})
+        if any(market.market_id in ids for market in markets_of(db, transcript))
+    ]
+
+
+def find_subject(db: "Transaction", event_id: str, now: int) -> Subject:
+    if transcript := db.transcripts.get(event_id):
+        return Subject(event_id, transcript, markets_of(db, transcript))
+    if not (markets := db.mention_markets.of(db.mention_markets.events_named(event_id))):
+        raise no_such_event(db)
+    its_id = markets[0].event_id or event_id
+    if transcript := only_transcript(transcripts_of(db, markets, now)):
+        theirs = [market for market in markets_of(db, transcript) if market.event_id == its_id]
+        return Subject(its_id, transcript, theirs)
+    return Subject(its_id, None, markets)
+
+
+def only_transcript(linked: Sequence[Transcript]) -> Transcript | None:
+    if len(linked) > 1:
+        raise Refusal(
+            "invalid_argument",
+            "Several transcripts are linked to this. Name one as event_id.",
+            alternatives=[{"event_id": each.event_id, "title": each.title} for each in linked],
+        )
+    return linked[0] if linked else None
+
+
+def no_such_event(db: "Transaction") -> Refusal:
+    return Refusal(
+        "not_found",
+        "No transcript, and no event of mention markets, has this id. get_calendar lists them; "
+        "`oddsdesk listen` or `oddsdesk import` records one.",
+        alternatives=[
+            {"event_id": each.event_id, "title": each.title, "speaker": each.speaker}
+            for each in db.transcripts.newest(_SUGGESTED)
+        ],
+    )
+
+
+def names_speaker(market: MentionMarket, speaker: str | None) -> bool:
+    return speaker is not None and any(same_person(speaker, name) for name in market.speakers)
+
+
+def _is_the_occasion(market: MentionMarket, transcript: Transcript) -> bool:
+    """A speaker and a day are not enough: one person can speak three times in a day."""
+    return (
+        market.day is not None
+        and market.day == transcript.day
+        and names_speaker(market, transcript.speaker)
+        and bool(market.occasion and transcript.title)
+        and _occasion(market.occasion) == _occasion(transcript.title)
+    )
+
+
+def _occasion(title: str | None) -> str:
+    return fold(title or "").removeprefix("the ")

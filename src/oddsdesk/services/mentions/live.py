@@ -1,0 +1,233 @@
+"""Taking live segments. A batch is recorded whole or not at all, and a resent segment once."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import msgspec
+from msgspec.structs import replace
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
+from typing_extensions import TypedDict
+
+from oddsdesk.model.names import tidy
+from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.settings import faults_of
+from oddsdesk.model.speech import MAX_SEGMENT_CHARACTERS, Coverage, Said, Segment, Transcript
+from oddsdesk.model.time import CLOCK_SKEW, Instant, rfc3339
+from oddsdesk.services.answers import Answer, AnyCase, Arguments, Text, Time
+from oddsdesk.services.context import Context
+from oddsdesk.services.mentions.describing import Description, open_transcript, require_operator
+from oddsdesk.services.mentions.detection import detect, log_end
+from oddsdesk.services.mentions.log import DetectionRow, detection_row
+from oddsdesk.services.mentions.record import extend, seal
+from oddsdesk.speech.speakers import speaker_of
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+MAX_BATCH = 200
+_DETECTIONS_SHOWN = 100
+
+SenderId = Annotated[Text, BeforeValidator(lambda v: str(v) if type(v) is int else v)]
+
+
+class LiveSegment(Arguments):
+    text: str = Field("", max_length=MAX_SEGMENT_CHARACTERS)
+    id: SenderId | None = Field(None, description="Yours. The same id again is a resend.")
+    speaker: Annotated[Text, AfterValidator(tidy)] | None = None
+    said_at: Time | None = None
+    offset_seconds: float | None = Field(None, ge=0, le=1e7, description="Into the recording.")
+    corrects: SenderId | None = Field(None, description="The id of the segment that it replaces.")
+
+    @model_validator(mode="after")
+    def _can_be_told_from_a_resend(self) -> "LiveSegment":
+        if not self.text and not self.corrects:
+            raise ValueError("only a correction may have no text")
+        if (self.id, self.said_at, self.offset_seconds, self.corrects) == (None,) * 4:
+            raise ValueError("it needs an id or said_at, or a resend would count twice")
+        return self
+
+    @property
+    def said(self) -> Said:
+        offset = None if self.offset_seconds is None else round(self.offset_seconds * 1000)
+        return Said(self.text, self.speaker or None, self.said_at, offset, self.id, self.corrects)
+
+
+def live_segment(given: object) -> LiveSegment:
+    """Raises ValueError with the cause."""
+    if not isinstance(given, dict | LiveSegment):
+        raise ValueError("it is not an object with text, and an id or said_at")
+    try:
+        return given if isinstance(given, LiveSegment) else LiveSegment.model_validate(given)
+    except ValidationError as error:
+        raise ValueError(faults_of(error)) from None
+
+
+def _numbered(given: object) -> list[LiveSegment]:
+    if not isinstance(given, list) or len(given) > MAX_BATCH:
+        raise ValueError(f"must be a list of at most {MAX_BATCH}")
+    segments: list[LiveSegment] = []
+    try:
+        for each in given:
+            segments.append(live_segment(each))
+    except ValueError as error:
+        raise ValueError(f"in number {len(segments) + 1}, {error}") from None
+    return segments
+
+
+class LiveBatch(Description):
+    """With no segments it opens the transcript, or shows that its listener is still there."""
+
+    segments: Annotated[list[LiveSegment], BeforeValidator(_numbered)] = []
+    assume_speaker: bool = Field(
+        False, description="Record segments that name nobody as `speaker`'s, as an assumption."
+    )
+    end: Annotated[Literal["partial", "complete"], AnyCase] | None = Field(
+        None, description="Ends the record. complete says that it holds the whole event."
+    )
+
+
+class Taken(TypedDict):
+    event_id: str
+    recorded: int
+    resent: int
+    segments: int
+    coverage: Coverage
+    head: str
+    detection_count: int
+    detections: list[DetectionRow]
+
+
+def take_segments(context: Context, batch: LiveBatch) -> Answer[Taken]:
+    """The segments and their detections become visible together."""
+    require_operator(context)
+    now = context.clock()
+    said = [_identified(each.said) for each in batch.segments]
+    if any((each.said_at or 0) > now + CLOCK_SKEW for each in said):
+        raise Refusal("invalid_argument", f"A said_at is in the future; it is now {rfc3339(now)}.")
+    with context.store.write() as db:
+        before, key = open_transcript(context, db, batch)
+        if batch.assume_speaker and before.speaker is None:
+            raise Refusal("invalid_argument", "assume_speaker needs a speaker.")
+        added = _new_segments(db, before, said, batch.assume_speaker, now)
+        transcript = _heard(extend(db, before, added), before, batch, now)
+        changed = min((segment.slot for _, segment in added), default=None)
+        transcript, entries = detect(db, transcript, key, context.clock, changed, before.seq + 1)
+        if batch.end and (before.ended_at, before.coverage) != (
+            transcript.ended_at,
+            transcript.coverage,
+        ):
+            log_end(db, transcript, context.clock)
+        seal(db, transcript, key)
+    seen = [each for each in entries if each.venue is None or context.sight.has_venue(each.venue)]
+    data = Taken(
+        event_id=transcript.event_id,
+        recorded=len(added),
+        resent=len(said) - len(added),
+        segments=transcript.seq,
+        coverage=transcript.coverage,
+        head=transcript.last_hash,
+        detection_count=len(seen),
+        detections=[detection_row(each, transcript.is_open) for each in seen[-_DETECTIONS_SHOWN:]],
+    )
+    unknown = sum(segment.speaker is None for _, segment in added)
+    why = f"{unknown} segment(s) name nobody, so their mentions are reported apart."
+    return Answer(data, now, [Missing(what="the speaker", why=why)] if unknown else [])
+
+
+def segment_of(
+    said: Said, transcript: Transcript, seq: int, slot: int, now: Instant, *, assume: bool
+) -> Segment:
+    is_assumed = assume and said.label is None
+    return Segment(
+        seq=seq,
+        slot=slot,
+        text=said.text,
+        received_at=now,
+        label=said.label,
+        speaker=transcript.speaker if is_assumed else speaker_of(said.label, transcript),
+        assumed=is_assumed,
+        said_at=said.said_at,
+        offset_ms=said.offset_ms,
+    )
+
+
+def corrected(segment: Segment, earlier: Segment) -> Segment:
+    """It takes the earlier one's place, and what it does not state stays as it was."""
+    kept = {"slot": earlier.slot, "supersedes": earlier.seq} | {
+        name: getattr(earlier, name)
+        for name in ("said_at", "offset_ms")
+        if getattr(segment, name) is None
+    }
+    if segment.label is None:
+        kept |= {name: getattr(earlier, name) for name in ("label", "speaker", "assumed")}
+    return replace(segment, **kept)
+
+
+def _identified(said: Said) -> Said:
+    """With no id of its own, the same words at the same moment are the same segment."""
+    if said.id is not None and said.id != said.corrects:
+        return said
+    return said._replace(id="#" + hashlib.sha256(msgspec.json.encode(said)).hexdigest()[:32])
+
+
+def _new_segments(
+    db: "Transaction", transcript: Transcript, batch: Sequence[Said], assume: bool, now: Instant
+) -> list[tuple[str | None, Segment]]:
+    named = {name for said in batch for name in (said.id, said.corrects) if name}
+    known, slots = db.transcripts.sent_as(transcript, named), transcript.slots
+    added: list[tuple[str | None, Segment]] = []
+    for said in batch:
+        if earlier := known.get(said.id or ""):
+            _check_resend(said, earlier)
+            continue
+        seq = transcript.seq + len(added) + 1
+        segment = segment_of(said, transcript, seq, slots + 1, now, assume=assume)
+        if said.corrects is None:
+            slots += 1
+        elif target := known.get(said.corrects):
+            versions = [*db.transcripts.segments(transcript, target.slot), *(s for _, s in added)]
+            segment = corrected(segment, [s for s in versions if s.slot == target.slot][-1])
+        else:
+            raise Refusal("not_found", f"No segment has the id {said.corrects}, to be corrected.")
+        known[said.id or ""] = segment
+        added.append((said.id, segment))
+    if transcript.is_complete and slots > transcript.slots:
+        raise Refusal(
+            "invalid_argument",
+            f"{transcript.event_id} is complete and takes only corrections. Use another event_id.",
+        )
+    return added
+
+
+def _check_resend(said: Said, earlier: Segment) -> None:
+    """A sender that restarts its numbering must not silently lose or replace what was said."""
+    if said.text != earlier.text or said.label not in (None, earlier.label):
+        raise Refusal(
+            "invalid_argument",
+            f"The id {said.id} was sent before with other words or another speaker. Use a new id, "
+            "or set `corrects` to this one to replace it.",
+        )
+
+
+def _heard(
+    transcript: Transcript, before: Transcript, batch: LiveBatch, now: Instant
+) -> Transcript:
+    """More speech reopens a record that had ended unfinished."""
+    if before.is_complete:
+        return transcript
+    has_more = transcript.slots > before.slots
+    ended_at: Instant | None
+    if batch.end:
+        ended_at = now if has_more else before.ended_at or now
+    else:
+        ended_at = None if has_more or not batch.segments else before.ended_at
+    is_first = has_more and not before.slots
+    return replace(
+        transcript,
+        heard_at=now,
+        ended_at=ended_at,
+        is_complete=batch.end == "complete" and transcript.seq > 0,
+        starts_at=transcript.starts_at or (now if is_first and not transcript.day else None),
+        day=transcript.day or (rfc3339(now)[:10] if is_first else None),
+    )

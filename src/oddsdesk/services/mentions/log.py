@@ -1,0 +1,185 @@
+"""Reading the log of detections from a cursor: for streams, and as `watch_event`."""
+
+import re
+import time
+from collections.abc import Collection
+from typing import Literal, NamedTuple
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.speech import Attribution, Coverage, Detection, DetectionType, Form
+from oddsdesk.services.answers import MAX_LIMIT, Answer, Arguments, Text
+from oddsdesk.services.context import Context
+from oddsdesk.services.markets.rows import optional_time
+from oddsdesk.services.mentions.detection import catch_up
+from oddsdesk.services.mentions.linking import Subject, find_subject
+from oddsdesk.services.mentions.record import Listening, coverage_notes, listening
+
+_CURSOR = re.compile(r"d(\d{1,18})", re.ASCII)
+_POLL_SECONDS = 0.02
+
+
+class DetectionRow(TypedDict):
+    """`count` is the speaker's running count with this entry. `excerpt` needs open rights."""
+
+    type: DetectionType
+    cursor: str
+    event_id: str
+    market_id: str | None
+    market_event_id: str | None
+    phrase: str | None
+    form: Form | None
+    speaker: str | None
+    speaker_assumed: bool
+    attribution: Attribution | None
+    count: int | None
+    required: int | None
+    met: bool | None
+    receipt_id: str | None
+    segment: int | None
+    said_at: str | None
+    received_at: str | None
+    detected_at: str | None
+    excerpt: str | None
+
+
+class Detected(NamedTuple):
+    rows: list[DetectionRow]
+    position: int
+    """Where to go on from. It passes over entries that were filtered out."""
+    has_more: bool
+
+
+class WatchQuery(Arguments):
+    event_id: Text
+    cursor: Text | None = Field(None, description="The last next_cursor. Default: the start.")
+    wait_seconds: float = Field(20, ge=0, le=55)
+    limit: int = Field(10, ge=1, le=MAX_LIMIT)
+
+
+class Watched(TypedDict):
+    event_id: str
+    status: Literal[Listening, "not_recorded"]
+    coverage: Coverage
+    detections: list[DetectionRow]
+    next_cursor: str
+    has_more: bool
+
+
+def latest_position(context: Context) -> int:
+    """One index probe. It is of the whole log, whoever asks, and 0 while that is empty."""
+    with context.store.read() as db:
+        return db.detections.latest()
+
+
+def cursor_of(position: int) -> str:
+    return f"d{position}"
+
+
+def position_of(cursor: str) -> int:
+    if not (match := _CURSOR.fullmatch(cursor)):
+        raise Refusal("invalid_argument", "This is not a cursor of detections. Leave it out.")
+    return int(match[1])
+
+
+def detections_after(
+    context: Context,
+    position: int,
+    event_ids: Collection[str] | None = None,
+    types: Collection[DetectionType] | None = None,
+    limit: int = MAX_LIMIT,
+) -> Detected:
+    """What this context may see, oldest first. An id is a transcript's or a venue's event's."""
+    with context.store.read() as db:
+        if position > (latest := db.detections.latest()):
+            raise Refusal(
+                "invalid_argument",
+                "This cursor is ahead of the log: it is another desk's, or this one was restored "
+                "from a backup. Leave it out to begin again.",
+            )
+        found = db.detections.between(
+            position,
+            latest,
+            event_ids=event_ids,
+            types=types,
+            is_own=context.is_own,
+            limit=limit + 1,
+        )
+    rows, has_more = [detection_row(*each) for each in found[:limit]], len(found) > limit
+    return Detected(rows, found[limit - 1][0].position if has_more else latest, has_more)
+
+
+def detection_row(entry: Detection, is_open: bool) -> DetectionRow:
+    return DetectionRow(
+        type=entry.type,
+        cursor=cursor_of(entry.position),
+        event_id=entry.event_id,
+        market_id=entry.market_id,
+        market_event_id=entry.market_event_id,
+        phrase=entry.phrase,
+        form=entry.form,
+        speaker=entry.speaker,
+        speaker_assumed=entry.assumed,
+        attribution=entry.attribution,
+        count=entry.count,
+        required=entry.required,
+        met=entry.met,
+        receipt_id=entry.receipt_id,
+        segment=entry.segment,
+        said_at=optional_time(entry.said_at),
+        received_at=optional_time(entry.received_at),
+        detected_at=optional_time(entry.detected_at),
+        excerpt=entry.excerpt if is_open else None,
+    )
+
+
+def watchable(context: Context, event_id: str) -> Subject:
+    """Refuses an unknown id, and brings the log up to date for a known one.
+
+    The subject's `event_id` is the one to filter by, also where a ticker or a slug was typed.
+    """
+    with context.store.read() as db:
+        subject = find_subject(db, event_id, context.clock())
+    if subject.transcript:
+        catch_up(context, subject.transcript.event_id)
+    return subject
+
+
+def watch_event(context: Context, query: WatchQuery) -> Answer[Watched]:
+    deadline = time.monotonic() + query.wait_seconds
+    subject = watchable(context, query.event_id)
+    position = position_of(query.cursor) if query.cursor else 0
+    while True:
+        found = detections_after(context, position, [subject.event_id], limit=query.limit)
+        position = found.position
+        if found.rows or not _wait_past(context, position, deadline):
+            break
+    now = context.clock()
+    with context.store.read() as db:
+        _, transcript, markets = find_subject(db, query.event_id, now)
+    missing = coverage_notes(transcript, now)
+    if transcript and not markets and not (transcript.watch and context.is_own):
+        why = "No market is linked to this event. See `oddsdesk link`, or `listen --watch`."
+        missing.append(Missing(what="phrases to watch", why=why))
+    data = Watched(
+        event_id=subject.event_id,
+        status=listening(transcript, now) if transcript else "not_recorded",
+        coverage=transcript.coverage if transcript else "none",
+        detections=[row for row in found.rows if row["type"] != "event_ended"],
+        next_cursor=cursor_of(position),
+        has_more=found.has_more,
+    )
+    return Answer(data, now, missing)
+
+
+def _wait_past(context: Context, position: int, deadline: float) -> bool:
+    """The writer may be another process or machine, so the log is polled."""
+    stopping = context.jobs.stopping
+    while (left := deadline - time.monotonic()) > 0:
+        if stopping.wait(min(left, _POLL_SECONDS)):
+            break
+        if latest_position(context) > position:
+            return True
+    return False

@@ -1,0 +1,58 @@
+"""A receipt's id says which mention it is, under a seal that only this desk can make.
+
+So any phrase's mentions have receipts and a read stores nothing, while nobody can probe a closed
+transcript by making ids up.
+"""
+
+import base64
+import hmac
+from collections.abc import Sequence
+
+import msgspec
+
+from oddsdesk.model.speech import Form, Phrase, Segment, Transcript
+from oddsdesk.proof.signatures import SigningKey
+from oddsdesk.speech.matching import Hit
+
+PREFIX = "rcp_"
+_SEAL_BYTES = 12
+_RULES = ("plurals", "ordinals", "closed_compounds", "full_name_once")
+
+
+class Claim(msgspec.Struct, array_like=True):
+    transcript: int
+    seqs: tuple[int, ...]
+    nth: int
+    form: Form
+    alternatives: tuple[str, ...]
+    rules: int
+
+    @property
+    def phrase(self) -> Phrase:
+        rules = {name: bool(self.rules >> bit & 1) for bit, name in enumerate(_RULES)}
+        return Phrase(self.alternatives, 1, **rules)
+
+
+def receipt_id(key: SigningKey, transcript: Transcript, phrase: Phrase, hit: Hit) -> str:
+    rules = sum(getattr(phrase, name) << bit for bit, name in enumerate(_RULES))
+    seqs = tuple(segment.seq for segment in hit.segments)
+    claim = Claim(transcript.id, seqs, hit.nth, hit.form, phrase.alternatives, rules)
+    return sealed_id(key, claim, hit.segments)
+
+
+def sealed_id(key: SigningKey, claim: Claim, segments: Sequence[Segment]) -> str:
+    packed = msgspec.msgpack.encode(claim)
+    secret = hmac.digest(key.private_bytes_raw(), b"oddsdesk.receipt-id.v1", "sha256")
+    hashes = "".join(segment.hash for segment in segments).encode()
+    seal = hmac.digest(secret, packed + hashes, "sha256")[:_SEAL_BYTES]
+    return PREFIX + base64.urlsafe_b64encode(seal + packed).decode().rstrip("=")
+
+
+def claim_in(typed: str) -> Claim | None:
+    """Unchecked: it holds only if `sealed_id` makes the same id of it."""
+    try:
+        raw = base64.urlsafe_b64decode(typed.removeprefix(PREFIX) + "==")
+        claim = msgspec.msgpack.decode(raw[_SEAL_BYTES:], type=Claim)
+    except ValueError:
+        return None
+    return claim if 0 < claim.transcript < 2**63 else None

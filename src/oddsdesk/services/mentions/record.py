@@ -1,0 +1,152 @@
+"""A transcript's chain of segments: extending it, and reading it back only if it holds."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+from msgspec.structs import replace
+
+from oddsdesk.model.quotes import Evidence
+from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.speech import TRANSCRIPT, Segment, Transcript
+from oddsdesk.model.time import MINUTE, Instant, in_words
+from oddsdesk.proof import segments as chain
+from oddsdesk.proof.canonical import canonical, read_object
+from oddsdesk.proof.chain import Broken
+from oddsdesk.proof.signatures import SigningKey, public_key_of
+from oddsdesk.services.context import Context
+from oddsdesk.speech.index import index_version, postings_of
+from oddsdesk.speech.matching import Speech, speech_of, standing
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+MAX_SEGMENTS = 50_000
+SILENT_AFTER = 5 * MINUTE
+
+Listening = Literal["live", "silent", "ended"]
+
+
+@dataclass(frozen=True)
+class Record:
+    transcript: Transcript
+    segments: list[Segment]
+    """The whole chain."""
+    key: SigningKey
+
+    @cached_property
+    def speech(self) -> Speech:
+        return speech_of(standing(self.segments))
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        """The chain's head stands for all that was recorded up to it."""
+        return [Evidence(last.hash, TRANSCRIPT, last.received_at) for last in self.segments[-1:]]
+
+
+def signing_key(context: Context, db: "Transaction") -> SigningKey:
+    """For a write. A key is made only where nothing has been signed yet."""
+    if not db.transcripts.any() and not db.audit.namespaces():
+        context.store.signing_key.create_if_absent()
+    return context.store.signing_key.load()
+
+
+def public_key(context: Context) -> str:
+    """The desk's Ed25519 key in hex, which is made if nothing has needed it yet."""
+    if context.store.signing_key.path.exists():
+        return public_key_of(context.store.signing_key.load())
+    with context.store.write() as db:
+        return public_key_of(signing_key(context, db))
+
+
+def read_record(context: Context, db: "Transaction", transcript: Transcript) -> Record:
+    key, segments = context.store.signing_key.load(), db.transcripts.segments(transcript)
+    check_head(transcript, key)
+    with _refusing(transcript):
+        entries = (chain.entry_of(transcript.event_id, segment) for segment in segments)
+        chain.check_chain(entries, transcript.seq, transcript.last_hash)
+    return Record(transcript, segments, key)
+
+
+def check_head(transcript: Transcript, key: SigningKey) -> None:
+    """Before a chain is extended too, or the next signature would vouch for an altered one."""
+    try:
+        signed = read_object(transcript.signed_head)
+    except ValueError:
+        signed = {}
+    with _refusing(transcript):
+        chain.check_head(signed, transcript, public_key_of(key))
+
+
+def extend(
+    db: "Transaction", transcript: Transcript, added: Sequence[tuple[str | None, Segment]]
+) -> Transcript:
+    """Salts, chains and stores segments that are numbered from the transcript's `seq` on."""
+    if transcript.seq + len(added) > MAX_SEGMENTS:
+        message = f"A transcript holds at most {MAX_SEGMENTS:,} segments. Use another event_id."
+        raise Refusal("invalid_argument", message)
+    if not added:
+        return transcript
+    rows, previous = [], transcript.last_hash
+    for sender_id, segment in added:
+        salted = replace(segment, salt=secrets.token_hex(16))
+        rows.append((sender_id, chain.chained(transcript.event_id, salted, previous)))
+        previous = rows[-1][1].hash
+    db.transcripts.append(transcript, rows)
+    corrections = [segment.received_at for _, segment in rows if segment.supersedes]
+    return replace(
+        transcript,
+        seq=transcript.seq + len(rows),
+        slots=max(transcript.slots, *(segment.slot for _, segment in rows)),
+        last_hash=previous,
+        corrected_at=max(corrections, default=transcript.corrected_at),
+    )
+
+
+def seal(db: "Transaction", transcript: Transcript, key: SigningKey) -> Transcript:
+    """Signs the head and saves the transcript."""
+    sealed = replace(transcript, signed_head=canonical(chain.signed_head(key, transcript)).decode())
+    db.transcripts.save(sealed)
+    return sealed
+
+
+def index(db: "Transaction", transcript: Transcript, segments: Sequence[Segment]) -> None:
+    postings, words = postings_of(speech_of(standing(segments)), transcript.speaker)
+    db.transcripts.put_index(transcript, postings, words, index_version())
+
+
+def listening(transcript: Transcript, now: Instant) -> Listening:
+    if transcript.ended_at is not None:
+        return "ended"
+    return "live" if now - (transcript.heard_at or 0) <= SILENT_AFTER else "silent"
+
+
+def coverage_notes(transcript: Transcript | None, now: Instant) -> list[Missing]:
+    """Nobody listening must never read as nothing said."""
+    if transcript is None or transcript.coverage == "none":
+        why = "Nothing of this event has been recorded, so no count is known. "
+        return [Missing(what="the transcript", why=why + "See `oddsdesk listen` and `import`.")]
+    if transcript.is_complete:
+        return []
+    silence = in_words(now - (transcript.heard_at or now))
+    why = {
+        "live": "The event is still being recorded, so a count can rise.",
+        "silent": f"No listener has sent anything for {silence}, so a count is a lower bound.",
+        "ended": "The record was not declared complete, so a count is a lower bound.",
+    }[listening(transcript, now)]
+    return [Missing(what="the rest of the event", why=why)]
+
+
+@contextmanager
+def _refusing(transcript: Transcript) -> Iterator[None]:
+    try:
+        yield
+    except Broken as broken:
+        raise Refusal(
+            "internal",
+            f"The record of {transcript.event_id} does not hold at segment {broken.seq}: "
+            f"{broken.why}. Restore the database and the signing key from a backup.",
+        ) from None

@@ -1,0 +1,65 @@
+"""Plurals, compounds and the lists of words in `data/english.toml`."""
+
+import hashlib
+import json
+from functools import cache
+from typing import Any
+
+from oddsdesk.model.tables import shipped_table
+
+SHORTEST_PART = 3
+
+
+def _table() -> dict[str, Any]:
+    return shipped_table("oddsdesk.speech", "data/english.toml")
+
+
+@cache
+def listed(name: str) -> frozenset[str]:
+    return frozenset(_table()[name].split())
+
+
+@cache
+def edition() -> str:
+    return hashlib.sha256(json.dumps(_table()).encode()).hexdigest()[:8]
+
+
+def plurals_of(word: str) -> set[str]:
+    """Only `-es` where English has it: "rates" is not the plural of "rat"."""
+    if word.endswith(("s", "x", "z", "sh")):
+        found = {f"{word}es"}
+    elif word.endswith(("ch", "o")):
+        found = {f"{word}es", f"{word}s"}
+    else:
+        found = {f"{word}s"}
+    if word.endswith("y") and word[-2:-1] not in "aeiou":
+        found.add(f"{word[:-1]}ies")
+    if word.endswith("man"):
+        found.add(f"{word[:-3]}men")
+    if irregular := _table()["plurals"].get(word):
+        found.add(irregular)
+    return found - listed("not_plurals")
+
+
+def parts_of(word: str) -> list[str]:
+    """The words of which `word` may be a closed compound: "joy" for "killjoy", not "joyful"."""
+    if word in listed("false_compounds"):
+        return []
+    if known := _table()["compounds"].get(word.removesuffix("s")):
+        return list(known)
+    parts, endings, found = _parts_and_plurals(), listed("endings"), []
+    for cut in range(SHORTEST_PART, len(word) - SHORTEST_PART + 1):
+        head, tail = word[:cut], word[cut:]
+        if tail in endings or tail.removesuffix("s") in endings:
+            continue
+        if head in parts:
+            found.append(tail)
+        if tail in parts:
+            found.append(head)
+    return found
+
+
+@cache
+def _parts_and_plurals() -> frozenset[str]:
+    parts = listed("compound_parts")
+    return parts.union(*map(plurals_of, parts))

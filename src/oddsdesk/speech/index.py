@@ -1,0 +1,102 @@
+"""Where each word stands in one speaker's speech, and counting a phrase from that alone."""
+
+import math
+import struct
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from oddsdesk.model.speech import Phrase
+from oddsdesk.speech.english import edition
+from oddsdesk.speech.matching import Speech
+from oddsdesk.speech.phrases import Spelling, spellings_of
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Places = NDArray[np.int64]
+
+_FORMAT = 1
+"""Raise it with any change to how text becomes words."""
+_PLACE_BITS = 32
+_Z = 1.959963984540054
+
+
+def index_version() -> str:
+    return f"{_FORMAT}.{edition()}"
+
+
+def postings_of(speech: Speech, speaker: str | None) -> tuple[dict[str, bytes], int]:
+    """The places of each key in the speaker's words, and how many words those are."""
+    places: dict[str, list[int]] = {}
+    length = 0
+    for at, (word, segment) in enumerate(zip(speech.words, speech.segments, strict=True)):
+        if word.keys and speaker is not None and segment.speaker == speaker:
+            length += 1
+            for key in set(word.keys):
+                places.setdefault(key, []).append(at)
+    return {key: struct.pack(f"<{len(at)}I", *at) for key, at in places.items()}, length
+
+
+def keys_of(phrase: Phrase) -> set[str]:
+    return {key for spelling in spellings_of(phrase) for place in spelling for key in place}
+
+
+def count_postings(phrase: Phrase, postings: Iterable[tuple[str, int, bytes]]) -> dict[int, int]:
+    """What `matching.find` would count, by transcript, from rows of key, transcript and places."""
+    import numpy as np
+
+    rows: dict[str, list[tuple[int, bytes]]] = {}
+    for key, transcript, packed in postings:
+        rows.setdefault(key, []).append((transcript, packed))
+    places = {key: _unpacked(sorted(its_rows)) for key, its_rows in rows.items()}
+    found = [(_starts(spelling, places), len(spelling)) for spelling in spellings_of(phrase)]
+    starts = np.concatenate([at for at, _ in found])
+    ends = np.concatenate([at + length for at, length in found])
+    # Spellings come longest first, so the first of equal starts is the one that wins.
+    starts, first = np.unique(starts, return_index=True)
+    ends = ends[first]
+    if (starts[1:] < ends[:-1]).any():
+        starts = np.array(_without_overlaps(starts.tolist(), ends.tolist()))
+    transcripts, counts = np.unique(starts >> _PLACE_BITS, return_counts=True)
+    return dict(zip(transcripts.tolist(), counts.tolist(), strict=True))
+
+
+def wilson_interval(hits: int, events: int) -> tuple[float, float]:
+    """At 95%. Unlike the normal interval, it has width when every event is a hit, or none."""
+    centre, total = hits + _Z**2 / 2, events + _Z**2
+    spread = _Z * math.sqrt(hits * (events - hits) / events + _Z**2 / 4)
+    return max((centre - spread) / total, 0.0), min((centre + spread) / total, 1.0)
+
+
+def _unpacked(rows: Sequence[tuple[int, bytes]]) -> "Places":
+    import numpy as np
+
+    transcripts = np.array([transcript for transcript, _ in rows], np.int64) << _PLACE_BITS
+    within = np.frombuffer(b"".join(packed for _, packed in rows), "<u4")
+    places: Places = np.repeat(transcripts, [len(packed) // 4 for _, packed in rows]) + within
+    return places
+
+
+def _starts(spelling: Spelling, places: Mapping[str, "Places"]) -> "Places":
+    """Begins with the rarest word, and looks the others up beside it."""
+    import numpy as np
+
+    held = [[places[key] for key in place if key in places] for place in spelling]
+    rarest, *others = sorted(range(len(held)), key=lambda at: sum(map(len, held[at])))
+    starts: Places = np.concatenate([np.empty(0, np.int64), *held[rarest]]) - rarest
+    for offset in others:
+        wanted, fits = starts + offset, np.zeros(len(starts), bool)
+        for known in held[offset]:
+            fits |= known.take(np.searchsorted(known, wanted), mode="clip") == wanted
+        starts = starts[fits]
+    return starts
+
+
+def _without_overlaps(starts: Sequence[int], ends: Sequence[int]) -> list[int]:
+    kept, free_from = [], 0
+    for start, end in zip(starts, ends, strict=True):
+        if start >= free_from:
+            kept.append(start)
+            free_from = end
+    return kept
