@@ -35,10 +35,10 @@ async def from_the_store(work: Callable[..., T], *arguments: object) -> T:
     interpreter's lock at every row that is read, which doubles the cost of a call.
     """
     future = _threads.submit(work, *arguments)
-    if wait([future], _HEAD_START_SECONDS).done:
-        return future.result()
-    with anyio.CancelScope(shield=True):
-        return await asyncio.wrap_future(future)
+    if not wait([future], _HEAD_START_SECONDS).done:
+        with anyio.CancelScope(shield=True):
+            await asyncio.wrap_future(future)
+    return future.result()
 
 
 class Calls:
