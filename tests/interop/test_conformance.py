@@ -4,12 +4,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import uvicorn
 
 from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.operations.table import TOOLSETS
 from oddsdesk.services.account.keys import create_key
 from oddsdesk.surfaces.http.app import build_app
-from tests.support.served import app_on_loopback
+from tests.support.served import on_loopback
 
 pytestmark = pytest.mark.interop
 
@@ -41,7 +42,7 @@ def url(context):
     async def with_key(scope, receive, send):
         await app(scope | {"headers": [*scope.get("headers", ()), header]}, receive, send)
 
-    with app_on_loopback(with_key) as address:
+    with on_loopback(uvicorn.Server(uvicorn.Config(with_key, log_config=None))) as address:
         yield f"{address}/mcp"
 
 

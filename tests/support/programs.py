@@ -32,11 +32,11 @@ def run_json(*arguments, **options):
 
 
 @asynccontextmanager
-async def connect(*arguments, era="auto"):
+async def connect(*arguments, era="auto", **options):
     server = StdioServerParameters(
         command=COMMAND[0], args=[*COMMAND[1:], "serve", *arguments], env=dict(os.environ)
     )
-    async with Client(server, mode=era) as client:
+    async with Client(server, mode=era, **options) as client:
         yield client
 
 

@@ -3,18 +3,21 @@
 import json
 import socket
 import threading
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
+from urllib.parse import urlsplit
 
 import httpx2
 import pytest
-import uvicorn
+import websockets.sync.client
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.operations.table import OPERATIONS, TOOLSETS
 from oddsdesk.services.account.keys import create_key
+from oddsdesk.services.context import Context
 from oddsdesk.surfaces.http.app import build_app
+from oddsdesk.surfaces.http.server import Server
 from tests.support.programs import running
 
 
@@ -24,7 +27,7 @@ def bearer(key):
 
 class Served:
     def __init__(self, url, context):
-        self.url, self.context = url, context
+        self.url, self.port, self.context = url, urlsplit(url).port, context
         self.http = httpx2.Client(base_url=url, timeout=60)
 
     def key(self, namespace="local", toolsets=TOOLSETS, sources=("all",), **limits):
@@ -42,6 +45,10 @@ class Served:
     def ask(self, key, tool, **arguments):
         return self.rest(key, tool, **arguments).json()
 
+    def stream(self, key, query="", **options):
+        address = f"{self.url.replace('http', 'ws')}/v1/stream?{query}"
+        return websockets.sync.client.connect(address, additional_headers=bearer(key), **options)
+
     @asynccontextmanager
     async def mcp(self, key, era="auto", **options):
         async with (
@@ -54,11 +61,11 @@ class Served:
 
 
 @contextmanager
-def app_on_loopback(app):
+def on_loopback(server, port=0):
     """Yields its address. The socket queues requests until the server has started."""
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
-    with socket.create_server(("127.0.0.1", 0), backlog=1024) as listener:
+    with socket.create_server(("127.0.0.1", port), backlog=1024) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 64 * 1024)  # Soon filled.
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
@@ -69,12 +76,15 @@ def app_on_loopback(app):
 
 
 @contextmanager
-def serving(context):
-    with app_on_loopback(build_app(Pipeline(context), "127.0.0.1")) as url:
-        desk = Served(url, context)
-        with desk.http:
-            desk.http.get("/healthz").raise_for_status()
-            yield desk
+def serving(context, port=0):
+    """On `context`'s home, with a store of its own."""
+    with ExitStack() as stack:
+        own = stack.enter_context(closing(Context(context.home, context.clock)))
+        server = Server(build_app(Pipeline(own), "127.0.0.1"))
+        desk = Served(stack.enter_context(on_loopback(server, port)), context)
+        desk.stop = stack.close
+        stack.enter_context(desk.http).get("/healthz").raise_for_status()
+        yield desk
 
 
 @contextmanager

@@ -16,7 +16,7 @@ namespaces = typer.Typer(help="Which namespaces are the operator's own.", no_arg
 KeyId = Annotated[str, typer.Argument(metavar="KEY_ID", help="As `key list` shows it.")]
 Grants = Annotated[
     list[str] | None,
-    typer.Option("--grant", metavar="TOOLSET", help="A toolset, or metrics. Repeatable."),
+    typer.Option("--grant", metavar="TOOLSET", help="A toolset, metrics or listen. Repeatable."),
 ]
 Sources = Annotated[
     list[str] | None,
@@ -142,15 +142,16 @@ def _names(typed: list[str] | None) -> list[str]:
 
 
 def _toolsets(typed: list[str] | None) -> list[str]:
-    from oddsdesk.model.access import ALL, METRICS
+    from oddsdesk.model.access import ALL, LISTEN, METRICS
     from oddsdesk.operations.table import TOOLSETS
     from oddsdesk.operations.visibility import LOCAL_TOOLSETS
 
     served = [name for name in TOOLSETS if name not in LOCAL_TOOLSETS]
     names = _names(typed)
-    if set(names) - {*served, METRICS, ALL}:
+    if set(names) - {*served, METRICS, LISTEN, ALL}:
         raise typer.BadParameter(
-            f"choose from {', '.join(served)}, {ALL} of those, or {METRICS}", param_hint="--grant"
+            f"choose from {', '.join(served)}, {ALL} of those, {METRICS} or {LISTEN}",
+            param_hint="--grant",
         )
     return [name for name in names if name != ALL] + (served if ALL in names else [])
 

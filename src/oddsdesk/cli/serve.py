@@ -66,7 +66,7 @@ def _serve_http(pipeline: "Pipeline", host: str, port: int, *, demo: bool) -> No
     from oddsdesk.model.access import ALL, LOCAL
     from oddsdesk.operations.table import TOOLSETS
     from oddsdesk.services.account.keys import create_key
-    from oddsdesk.surfaces.http.app import serve_http
+    from oddsdesk.surfaces.http.server import serve_http
 
     stop_signal()  # uvicorn raises the signal again when it has drained, before we clean up.
     with refusals_exit(as_json=False):

@@ -11,8 +11,8 @@ LOCAL = "local"
 """The namespace of whoever has the home folder itself."""
 
 ALL = "all"
-METRICS = "metrics"
-"""Granted like a toolset, though it is a route."""
+LISTEN, METRICS = "listen", "metrics"
+"""Granted like toolsets, though they are routes."""
 
 
 @dataclass(frozen=True)

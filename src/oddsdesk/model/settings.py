@@ -202,6 +202,9 @@ class Settings(BaseSettings):
         pattern=r"^[A-Za-z0-9_-]+$",
         description="If set, a key of another namespace is refused.",
     )
+    remote_push: bool = Field(
+        False, description="Hold a socket to that desk while a client is subscribed to mentions."
+    )
     remote_max_calls: int = Field(
         20, ge=1, le=100, description="How many calls a process may make."
     )

@@ -48,13 +48,16 @@ class Pipeline:
     """Added to the `meta` of every answer."""
     place: Place = "local"
     """Anywhere else, every call needs its caller's key."""
+    more: Mapping[str, Operation] = field(default_factory=dict)
+    """Writes that only this pipeline's surface offers."""
     observe: Callable[[str, str, float], None] = lambda tool, outcome, seconds: None
 
     def operations(self) -> dict[str, Operation]:
         """Raises a refusal while the settings are broken."""
         settings = self.context.settings
         toolsets = self.toolsets or settings.toolsets
-        return visible(self.place, toolsets, self.read_only or settings.read_only)
+        read_only = self.read_only or settings.read_only
+        return {**visible(self.place, toolsets, read_only), **({} if read_only else self.more)}
 
     def listed(self) -> dict[str, Operation]:
         """With broken settings the tools are still listed, so that a call can say what is wrong."""
@@ -78,6 +81,16 @@ class Pipeline:
         if toolset not in (None, ACCOUNT):
             keys.require_grant(caller.key, toolset)
         return self.context.acting_for(caller.key)
+
+    def context_to_follow(self, caller: Caller, tool: str) -> Context:
+        """For a stream of what `tool` reads. It takes no credit, but a spent key gets none."""
+        self.admit(caller)
+        operation = find_operation(self.operations(), tool)
+        context = self.context_of(caller, operation.toolset)
+        tariff = operation.tariff(context.settings)
+        if context.key and not metering.can_pay(context.key, tariff):
+            raise metering.exhausted(context.key, tariff)
+        return context
 
     def suggest(self, argument: str, typed: str, caller: Caller) -> list[str]:
         self.admit(caller)

@@ -77,7 +77,7 @@ class Remote:
     def _forward(self, operation: Operation, given: dict[str, Any], caller: Caller) -> Envelope:
         from oddsdesk.net import bounded
 
-        url, headers = f"{self.settings.remote_url}{operation.route}", self._headers(caller)
+        url, headers = f"{self.settings.remote_url}{operation.route}", self.headers(caller)
         self.settings.require_reachable(_NAME, url)
         if self._calls >= self.settings.remote_max_calls:
             raise Refusal(
@@ -104,7 +104,7 @@ class Remote:
             raise _oversized(f"over {MAX_ANSWER_BYTES // 1024} KiB") from None
         return _envelope_of(response, headers["authorization"].removeprefix("Bearer "))
 
-    def _headers(self, caller: Caller) -> dict[str, str]:
+    def headers(self, caller: Caller = NOBODY) -> dict[str, str]:
         settings = self.settings
         if settings.remote_key is None:
             raise Refusal(

@@ -1,6 +1,7 @@
 """Resources: addresses that a host can attach, each answered by a tool through the pipeline."""
 
 from dataclasses import dataclass
+from typing import Literal
 from urllib.parse import unquote
 
 from oddsdesk.operations.caller import Runner
@@ -16,6 +17,8 @@ class Resource:
     tool: str
     fields: tuple[str, ...] = ()
     """The fields of `data` that are kept, if not all."""
+    follows: Literal["mentions", "price"] | None = None
+    """What its subscribers are told of."""
 
     def arguments_in(self, uri: str) -> dict[str, str] | None:
         head, _, rest = self.template.partition("{")
@@ -23,6 +26,9 @@ class Resource:
         if not (uri.startswith(head) and uri.endswith(tail)):
             return None
         return {name: unquote(uri.removeprefix(head).removesuffix(tail))}
+
+    def subject_in(self, uri: str) -> str | None:
+        return next(iter((self.arguments_in(uri) or {}).values()), None)
 
     def narrowed(self, envelope: Envelope) -> Envelope:
         if not self.fields:
@@ -46,6 +52,13 @@ RESOURCES = (
             *("market_id", "title", "label", "url", "status", "closes_at", "outcomes"),
             *("last_price", "volume", "volume_24h", "fee", "age_seconds", "stale"),
         ),
+    ),
+    Resource(
+        "mentions",
+        "oddsdesk://events/{event_id}/mentions",
+        "Counts.",
+        "watch_event",
+        follows="mentions",
     ),
 )
 

@@ -1,5 +1,6 @@
 """Every operation, in the order in which it is listed."""
 
+from oddsdesk.model.access import LISTEN
 from oddsdesk.operations.operation import Operation
 from oddsdesk.services.account.reports import (
     NoArguments,
@@ -25,6 +26,7 @@ from oddsdesk.services.markets.market_context import get_market_context
 from oddsdesk.services.markets.search import search_markets
 from oddsdesk.services.markets.trades import get_trades
 from oddsdesk.services.mentions.latency import get_latency
+from oddsdesk.services.mentions.live import take_segments
 from oddsdesk.services.mentions.log import watch_event
 from oddsdesk.services.odds.catalogue import list_events, list_markets, list_sources, list_sports
 from oddsdesk.services.odds.consensus import get_consensus
@@ -248,3 +250,14 @@ _OPERATIONS = (
 
 OPERATIONS = {operation.name: operation for operation in _OPERATIONS}
 TOOLSETS = tuple(dict.fromkeys(operation.toolset for operation in _OPERATIONS))
+
+REST_ONLY = {
+    "take_segments": Operation(
+        take_segments,
+        LISTEN,
+        "Use to feed a live transcript. A batch is recorded whole, and a resent segment once.",
+        writes=True,
+        credits=0,
+    )
+}
+"""For programs. An agent that could write a transcript could forge a count."""

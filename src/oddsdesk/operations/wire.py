@@ -8,6 +8,8 @@ from typing_extensions import TypedDict
 
 from oddsdesk.model.refusal import Code
 
+STREAM_ROUTE = "/v1/stream"
+
 NAMESPACE_HEADER = "oddsdesk-namespace"
 """The namespace that a client expects its key to have, as a guard against a mixed-up key."""
 

@@ -10,7 +10,7 @@ import anyio
 from oddsdesk.operations.caller import NOBODY, Caller, Runner
 from oddsdesk.operations.envelope import Envelope
 from oddsdesk.operations.remote import Remote
-from oddsdesk.operations.table import OPERATIONS
+from oddsdesk.operations.table import OPERATIONS, REST_ONLY
 
 CALLER = "oddsdesk.caller"
 """Where in an HTTP request's scope the guard leaves its caller."""
@@ -49,7 +49,7 @@ class Calls:
 
     async def make(self, name: str, arguments: Mapping[str, object], caller: Caller) -> Envelope:
         """A thread cannot be cancelled, so a write that has begun is finished."""
-        operation, runner = OPERATIONS[name], self.runner
+        operation, runner = (OPERATIONS | REST_ONLY)[name], self.runner
         if not (operation.calls_out or operation.waits or isinstance(runner, Remote)):
             return await from_the_store(runner.call, name, arguments, caller)
         envelope = await anyio.to_thread.run_sync(

@@ -1,7 +1,7 @@
 """The MCP server, for both protocol eras."""
 
 from decimal import Decimal
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import anyio
@@ -14,13 +14,16 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.shared.exceptions import MCPError
 
 from oddsdesk.model.version import VERSION
-from oddsdesk.operations.caller import Runner
 from oddsdesk.operations.operation import Operation
+from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.operations.remote import MAX_ROWS, Remote
 from oddsdesk.operations.schemas import input_schema, output_schema
 from oddsdesk.surfaces.calls import Calls, caller_of
 from oddsdesk.surfaces.mcp_prompts import Prompts
 from oddsdesk.surfaces.mcp_resources import Resources
+from oddsdesk.surfaces.push.detections import Detections
+from oddsdesk.surfaces.push.following import Follower, LocalFollower
+from oddsdesk.surfaces.push.subscriptions import Subscriptions
 
 INSTRUCTIONS = """\
 Sportsbook odds from many books: fair (no-vig) prices, best prices, outliers, line history and \
@@ -72,7 +75,7 @@ def tool_of(
     )
 
 
-def build_server(calls: Calls) -> Server[Any]:
+def build_server(calls: Calls, subscriptions: Subscriptions) -> Server[Any]:
     runner = calls.runner
 
     async def list_tools(
@@ -114,23 +117,36 @@ def build_server(calls: Calls) -> Server[Any]:
         on_list_resources=resources.fixed,
         on_list_resource_templates=resources.templates,
         on_read_resource=resources.read,
+        on_subscribe_resource=subscriptions.subscribe,
+        on_unsubscribe_resource=subscriptions.unsubscribe,
+        on_subscriptions_listen=subscriptions.listen,
         on_list_prompts=prompts.listing,
         on_get_prompt=prompts.get,
         on_completion=prompts.complete,
     )
 
 
-def serve_stdio(runner: Runner) -> None:
+def _follower_of(runner: Pipeline | Remote) -> Follower:
+    if isinstance(runner, Pipeline):
+        return LocalFollower(runner, Detections(runner.context))
+    from oddsdesk.surfaces.push.upstream import Upstream
+
+    return Upstream(runner)
+
+
+def serve_stdio(runner: Pipeline | Remote) -> None:
     """Until the host closes standard input."""
 
     async def run() -> None:
-        server = build_server(Calls(runner))
+        server = build_server(
+            Calls(runner), Subscriptions(runner, cache(partial(_follower_of, runner)))
+        )
         async with stdio_server() as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())
 
     anyio.run(run)
 
 
-def http_sessions(calls: Calls) -> StreamableHTTPSessionManager:
+def http_sessions(calls: Calls, subscriptions: Subscriptions) -> StreamableHTTPSessionManager:
     """It checks neither Host nor Origin: the guard does, for every route."""
-    return StreamableHTTPSessionManager(build_server(calls))
+    return StreamableHTTPSessionManager(build_server(calls, subscriptions))

@@ -1,7 +1,6 @@
 import json
 import signal
 import socket
-from urllib.parse import urlsplit
 
 import pytest
 
@@ -61,7 +60,7 @@ def test_a_body_over_the_limit_is_refused_on_every_route_however_it_is_sent(serv
 
 
 def test_a_body_that_is_declared_too_large_is_refused_before_it_is_sent(served):
-    with socket.create_connection(("127.0.0.1", urlsplit(served.url).port)) as raw:
+    with socket.create_connection(("127.0.0.1", served.port)) as raw:
         raw.sendall(b"POST /mcp HTTP/1.1\r\nhost: localhost\r\ncontent-length: 9999999999\r\n\r\n")
 
         assert raw.recv(12) == b"HTTP/1.1 413"
@@ -140,7 +139,7 @@ def test_the_command_binds_loopback_logs_json_with_no_secret_and_ends_cleanly(co
         key = served.key()
         served.rest(key, "list_events", query="a private query")
         served.http.get(f"/v1/list_events?key={key}")
-        taken = run("serve", "--http", "--port", urlsplit(served.url).port)
+        taken = run("serve", "--http", "--port", served.port)
         served.process.send_signal(signal.SIGTERM)
 
         assert served.process.wait(30) == 0

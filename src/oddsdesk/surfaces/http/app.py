@@ -1,35 +1,35 @@
 """The HTTP server: MCP, REST, health and metrics behind one guard."""
 
-import gc
-import logging
-import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
 import anyio
-import uvicorn
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
+from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from oddsdesk.model.access import METRICS
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.operations.pipeline import Pipeline
+from oddsdesk.operations.table import REST_ONLY
+from oddsdesk.operations.wire import STREAM_ROUTE
 from oddsdesk.services.upkeep.doctor import check_ready
 from oddsdesk.surfaces.calls import Calls, caller_of
 from oddsdesk.surfaces.http.guard import HEALTH_ROUTE, Guard, not_ready
-from oddsdesk.surfaces.http.streams import OpenRequests
-from oddsdesk.surfaces.http.telemetry import JsonLines, Telemetry, log
+from oddsdesk.surfaces.http.telemetry import Telemetry
 from oddsdesk.surfaces.mcp import http_sessions
+from oddsdesk.surfaces.open_requests import OpenRequests
+from oddsdesk.surfaces.push.detections import Detections
+from oddsdesk.surfaces.push.following import LocalFollower
+from oddsdesk.surfaces.push.stream import Stream
+from oddsdesk.surfaces.push.subscriptions import Subscriptions
 from oddsdesk.surfaces.rest.responses import json_response, refusal_response
 from oddsdesk.surfaces.rest.routes import rest_routes
-
-_SHUTDOWN_SECONDS = 15
 
 
 class _Mcp:
@@ -47,16 +47,18 @@ class _Mcp:
         await self._handle(scope, receive, send)
 
 
-def build_app(pipeline: Pipeline, bound_to: str) -> ASGIApp:
-    telemetry, open_requests = Telemetry(), OpenRequests(pipeline.context)
+def build_app(pipeline: Pipeline, bound_to: str) -> Guard:
+    telemetry, open_requests = Telemetry(), OpenRequests()
     pipeline = replace(pipeline, place="hosted", observe=telemetry.note_call)
     calls = Calls(pipeline)
-    sessions = http_sessions(calls)
+    detections = Detections(pipeline.context)
+    follower = LocalFollower(pipeline, detections)
+    sessions = http_sessions(calls, Subscriptions(pipeline, lambda: follower, open_requests))
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         async with sessions.run(), anyio.create_task_group() as tasks:
-            tasks.start_soon(open_requests.watch)
+            tasks.start_soon(open_requests.watch, pipeline.context)
             yield
             tasks.cancel_scope.cancel()
 
@@ -76,7 +78,8 @@ def build_app(pipeline: Pipeline, bound_to: str) -> ASGIApp:
 
     routes = [
         Route("/mcp", _Mcp(sessions.handle_request, pipeline), methods=["GET", "POST", "DELETE"]),
-        *rest_routes(pipeline, calls),
+        *rest_routes(replace(pipeline, more=REST_ONLY)),
+        WebSocketRoute(STREAM_ROUTE, Stream(pipeline, detections).serve),
         Route(HEALTH_ROUTE, health),
         Route("/readyz", readiness),
         Route("/metrics", metrics),
@@ -95,36 +98,3 @@ async def _refuse(_: Request, error: Exception) -> Response:
     return refusal_response(
         error if isinstance(error, Refusal) else Refusal("internal", "The desk failed.")
     )
-
-
-def serve_http(pipeline: Pipeline, host: str, port: int) -> None:
-    """Until SIGINT or SIGTERM. Calls under way are then finished, and streams are closed."""
-    check_ready(pipeline.context)
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=2048)
-    except OSError as error:
-        raise Refusal(
-            "not_configured", f"Cannot listen on {host}:{port}: {error.strerror}."
-        ) from None
-    # asyncio sets this only on sockets of its own making. Without it, each reply waits 40 ms.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    for handler in logging.getLogger().handlers:
-        handler.setFormatter(JsonLines())
-    log.setLevel(logging.INFO)
-    config = uvicorn.Config(
-        build_app(pipeline, host),
-        log_config=None,
-        access_log=False,
-        server_header=False,
-        lifespan="on",
-        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
-    )
-    url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-    log.info("listening", extra={"fields": {"url": url}})
-    # Many requests are alive at once. By default the collector would spend a quarter of the time
-    # walking them, and every loaded module with them.
-    gc.freeze()
-    gc.set_threshold(20_000)
-    with listener:
-        uvicorn.Server(config).run([listener])

@@ -22,8 +22,8 @@ from oddsdesk.services.account.keys import authenticate, unauthenticated
 from oddsdesk.services.context import Context
 from oddsdesk.surfaces.calls import CALLER, from_the_store
 from oddsdesk.surfaces.http.rates import Allowances
-from oddsdesk.surfaces.http.streams import OpenRequests
 from oddsdesk.surfaces.http.telemetry import Telemetry, log
+from oddsdesk.surfaces.open_requests import OpenRequests
 from oddsdesk.surfaces.rest.responses import refusal_response
 
 HEALTH_ROUTE = "/healthz"

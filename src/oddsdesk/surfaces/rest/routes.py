@@ -3,7 +3,7 @@
 from typing import Any
 
 import msgspec
-from starlette.requests import Request
+from starlette.requests import HTTPConnection, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
@@ -14,15 +14,20 @@ from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.operations.table import OPERATIONS, get_pricing
 from oddsdesk.services.account.payments import PRICING_ROUTE
 from oddsdesk.services.account.reports import NoArguments
+from oddsdesk.services.mentions.record import public_key
 from oddsdesk.surfaces.calls import Calls, caller_of
 from oddsdesk.surfaces.rest.openapi import document
 from oddsdesk.surfaces.rest.responses import envelope_response, json_response
 
+KEY_ROUTE = "/.well-known/oddsdesk-key.json"
 
-def rest_routes(pipeline: Pipeline, calls: Calls) -> list[Route]:
+
+def rest_routes(pipeline: Pipeline) -> list[Route]:
+    calls = Calls(pipeline)
+
     def route_of(operation: Operation) -> Route:
         async def endpoint(request: Request) -> Response:
-            arguments = await _body(request) if operation.writes else _query(request)
+            arguments = await _body(request) if operation.writes else query_of(request)
             payment = wire.from_header(request.headers.get(wire.PAYMENT_HEADER))
             caller = caller_of(request)._replace(payment=payment)
             return envelope_response(await calls.make(operation.name, arguments, caller))
@@ -35,11 +40,14 @@ def rest_routes(pipeline: Pipeline, calls: Calls) -> list[Route]:
     def pricing(_: Request) -> Response:
         return json_response(get_pricing(pipeline.context, NoArguments()).data)
 
-    public = [Route("/openapi.json", openapi), Route(PRICING_ROUTE, pricing)]
-    return [*map(route_of, OPERATIONS.values()), *public]
+    def key(_: Request) -> Response:
+        return json_response({"algorithm": "Ed25519", "public_key": public_key(pipeline.context)})
+
+    public = [Route("/openapi.json", openapi), Route(PRICING_ROUTE, pricing), Route(KEY_ROUTE, key)]
+    return [*map(route_of, (OPERATIONS | dict(pipeline.more)).values()), *public]
 
 
-def _query(request: Request) -> dict[str, Any]:
+def query_of(request: HTTPConnection) -> dict[str, Any]:
     """A repeated name is a list, which an argument that takes one value then refuses."""
     given = {name: request.query_params.getlist(name) for name in request.query_params}
     return {name: values if len(values) > 1 else values[0] for name, values in given.items()}

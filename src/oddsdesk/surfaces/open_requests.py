@@ -14,8 +14,8 @@ _CHECK_EVERY_SECONDS = 0.25
 
 
 class OpenRequests:
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self) -> None:
+        self.stopping = anyio.Event()
         self._open: dict[anyio.CancelScope, Key] = {}
 
     @contextmanager
@@ -28,15 +28,15 @@ class OpenRequests:
             finally:
                 self._open.pop(scope, None)
 
-    async def watch(self) -> None:
+    async def watch(self, context: Context) -> None:
         """A stream was opened under its key's grants, so losing any of them ends it too."""
         while True:
             await anyio.sleep(_CHECK_EVERY_SECONDS)
             if opened := dict(self._open):
                 ids = {key.id for key in opened.values()}
                 with suppress(Refusal):  # Without the database, no stream has anything to send.
-                    found = await anyio.to_thread.run_sync(current_keys, self._context, ids)
-                    now, current = self._context.clock(), {key.id: key for key in found}
+                    found = await anyio.to_thread.run_sync(current_keys, context, ids)
+                    now, current = context.clock(), {key.id: key for key in found}
                     for scope, key in opened.items():
                         if key.id not in current or not current[key.id].still_covers(key, now):
                             scope.cancel()

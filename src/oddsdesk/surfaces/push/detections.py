@@ -1,0 +1,85 @@
+"""The log of detections for many readers at once.
+
+Each reader has its own position and takes from the log at its own pace, so none can hold up another
+and nothing is queued. Readers who are level share one read of the store.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Collection
+from contextlib import suppress
+
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.services.context import Context
+from oddsdesk.services.mentions.linking import Subject
+from oddsdesk.services.mentions.log import Detected, DetectionRow, detections_after, latest_position
+from oddsdesk.surfaces.calls import from_the_store
+
+_POLL_SECONDS = 0.015
+_RETRY_SECONDS = 1.0
+
+
+class Interest:
+    """In some events, each named as a transcript or as a venue's event."""
+
+    def __init__(self, subjects: Collection[Subject]) -> None:
+        self._event_ids = {subject.event_id for subject in subjects}
+        self._transcripts = {each.transcript.event_id for each in subjects if each.transcript}
+
+    def takes(self, row: DetectionRow) -> bool:
+        if self._event_ids.isdisjoint((row["event_id"], row["market_event_id"])):
+            # An ending names only its transcript.
+            return row["type"] == "event_ended" and row["event_id"] in self._transcripts
+        self._transcripts.add(row["event_id"])
+        return True
+
+
+class Detections:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._latest = 0
+        self._waiting: set[asyncio.Future[None]] = set()
+        self._polling: asyncio.Task[None] | None = None
+        self._reads: dict[object, asyncio.Future[Detected]] = {}
+
+    async def after(self, context: Context, position: int) -> AsyncIterator[Detected]:
+        """For ever. A database that is away for a while only delays it."""
+        while True:
+            while self._latest <= position:
+                await self._next_entry()
+            try:
+                found = await self._read(context, position)
+            except Refusal as refusal:
+                if refusal.code == "invalid_argument":
+                    raise
+                await asyncio.sleep(_RETRY_SECONDS)
+            else:
+                position = found.position
+                yield found
+
+    async def _next_entry(self) -> None:
+        self._waiting.add(waiter := asyncio.get_running_loop().create_future())
+        if self._polling is None or self._polling.done():
+            self._polling = asyncio.create_task(self._poll())
+        try:
+            await waiter
+        finally:
+            self._waiting.discard(waiter)
+
+    async def _poll(self) -> None:
+        """The writer may be another process or machine."""
+        while self._waiting:
+            with suppress(Refusal):
+                if (latest := await from_the_store(latest_position, self._context)) > self._latest:
+                    self._latest = latest
+                    for waiter in self._waiting:
+                        if not waiter.done():
+                            waiter.set_result(None)
+            await asyncio.sleep(_POLL_SECONDS)
+
+    async def _read(self, context: Context, position: int) -> Detected:
+        same = position, context.sight.venues, context.is_own
+        if same not in self._reads:
+            read = asyncio.ensure_future(from_the_store(detections_after, context, position))
+            read.add_done_callback(lambda _: self._reads.pop(same))
+            self._reads[same] = read
+        return await asyncio.shield(self._reads[same])
