@@ -9,6 +9,7 @@ import typer
 from oddsdesk.cli import (
     approvals,
     audit,
+    board,
     call,
     collect,
     config,
@@ -54,6 +55,9 @@ app.command()(install.install)
 app.command("import")(importing.import_files)
 app.command()(call.call)
 app.command()(markets.search)
+app.command()(board.board)
+app.command()(board.link)
+app.command()(board.unlink)
 app.command()(collect.sync)
 app.command()(collect.record)
 app.command("approve", help="Show a proposed boost, and approve it with your passphrase.")(

@@ -4,7 +4,7 @@ Prices and payouts are those of a contract's first outcome. The second's are the
 """
 
 from decimal import Decimal
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -12,10 +12,10 @@ from oddsdesk.model.amounts import Micros
 from oddsdesk.model.events import Status
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Code
+from oddsdesk.model.sources import VENUES as VENUES
+from oddsdesk.model.sources import Venue as Venue
 from oddsdesk.model.time import Instant
 
-Venue = Literal["kalshi", "polymarket"]
-VENUES: tuple[Venue, ...] = get_args(Venue)
 KALSHI, POLYMARKET = VENUES
 
 ContractStatus = Literal["open", "paused", "unopened", "unknown", "closed", "settled"]

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from oddsdesk.model.sources import VENUES
 from oddsdesk.model.time import Instant
 
 Status = Literal["upcoming", "live", "finished", "vanished"]
@@ -26,6 +27,17 @@ class Listing(Struct, gc=False):
     away_score: int | None = None
 
 
+class Link(NamedTuple):
+    """Another feed's event on the same game."""
+
+    event_id: str
+    feed: str
+    away: str
+    starts_at: Instant
+    is_turned: bool
+    """Its home side is this event's away side."""
+
+
 class Event(NamedTuple):
     event_id: str
     feed: str
@@ -36,12 +48,28 @@ class Event(NamedTuple):
     away: str | None
     starts_at: Instant
     start_is_date_only: bool
+    first_starts_at: Instant
     first_listed_at: Instant
     last_listed_at: Instant
     completed: bool
     home_score: int | None
     away_score: int | None
     status: Status
+    links: tuple[Link, ...] = ()
+
+    @property
+    def ids(self) -> list[str]:
+        return [self.event_id, *(link.event_id for link in self.links)]
+
+    @property
+    def book_links(self) -> tuple[Link, ...]:
+        return tuple(link for link in self.links if link.feed not in VENUES)
+
+    @property
+    def venue_events(self) -> dict[str, bool]:
+        """Each id, and whether its sides are turned."""
+        own = {self.event_id: False} if self.feed in VENUES else {}
+        return own | {link.event_id: link.is_turned for link in self.links if link.feed in VENUES}
 
 
 def game_name(home: str, away: str) -> str:

@@ -32,6 +32,7 @@ Reason = Literal[
     "stale_feed",
     "stale",
     "different_outcomes",
+    "wide_spread",
     "bad_row",
 ]
 
@@ -50,6 +51,7 @@ WHY: dict[Reason, str] = {
     "stale_feed": "the feed is known to carry out-of-date prices for this book",
     "stale": "it was last seen too long before the market's newest quote",
     "different_outcomes": "it prices other outcomes than most sources do",
+    "wide_spread": "a contract has no bid, or over 5 cents between its bid and its ask",
     "bad_row": "the row cannot be read",
 }
 
@@ -97,6 +99,12 @@ class StoredSighting(NamedTuple):
     home: str | None
     quotes: list[Quote]
     evidence: Evidence
+    earlier_evidence: tuple[Evidence, ...] = ()
+    """A venue's contracts on one market may have come in several captures."""
+
+    @property
+    def captures(self) -> tuple[Evidence, ...]:
+        return self.evidence, *self.earlier_evidence
 
     @property
     def known_at(self) -> Instant:

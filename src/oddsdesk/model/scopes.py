@@ -8,6 +8,9 @@ from oddsdesk.model.sources import source_of
 UNSTATED = ""
 """A saved response does not say what was asked, so it stands for the whole market type."""
 
+CONTRACTS = "contracts"
+"""Of a quote that is made from a venue's linked contracts. None is stored."""
+
 ONE_SOURCE = "source:"
 _REGIONS = "regions:"
 

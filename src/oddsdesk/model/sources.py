@@ -1,7 +1,7 @@
 """Who makes prices, and the feeds through which they arrive."""
 
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from oddsdesk.model.names import as_key
 from oddsdesk.model.tables import shipped_table
@@ -11,6 +11,8 @@ Kind = Literal["book", "exchange", "venue", "aggregate", "indicative"]
 ODDS_API = "the-odds-api"
 FOOTBALL_DATA = "football-data"
 OWN_CSV = "csv"
+Venue = Literal["kalshi", "polymarket"]
+VENUES: tuple[Venue, ...] = get_args(Venue)
 
 
 class Rights(NamedTuple):

@@ -9,6 +9,8 @@ from oddsdesk.services.account.reports import (
     price_list,
 )
 from oddsdesk.services.answers import Answer
+from oddsdesk.services.board.board import get_board
+from oddsdesk.services.board.compare import compare_venues
 from oddsdesk.services.collect.following import set_recording
 from oddsdesk.services.collect.refresh import refresh_odds
 from oddsdesk.services.context import Context
@@ -71,18 +73,21 @@ _OPERATIONS = (
         get_odds,
         "odds",
         "Use to see each book's own prices for an event, with its margin and age.",
+        calls_out=True,
     ),
     Operation(
         get_consensus,
         "odds",
         "Use to compare books or find the best price: for each line, the range of prices, who "
         "has the best, the fair odds and who disagrees.",
+        calls_out=True,
     ),
     Operation(
         get_fair_price,
         "odds",
         "Use for a market's probabilities with the margin removed: the median over two or more "
         "books. After the start it gives the close. Check phase and stale before relying on it.",
+        calls_out=True,
     ),
     Operation(
         find_outliers,
@@ -153,6 +158,20 @@ _OPERATIONS = (
         "markets",
         "Use for tradable prices in a prediction market. With size, it gives the true cost of "
         "buying that many contracts, after depth and fees.",
+        calls_out=True,
+    ),
+    Operation(
+        compare_venues,
+        "markets",
+        "Use to find a market's question on the other venue: the relation, reasons, differences "
+        "in the rules, and prices after fees. Only same and inverse are matches.",
+        calls_out=True,
+    ),
+    Operation(
+        get_board,
+        "markets",
+        "Use to find the cheapest way to back a side of a game: the fair price beside every "
+        "book and Kalshi and Polymarket, after fees at your stake, with settlement differences.",
         calls_out=True,
     ),
     Operation(

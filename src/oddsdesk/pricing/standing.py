@@ -10,6 +10,7 @@ from oddsdesk.model.quotes import AWAY, HOME, Quote, Standing, StoredSighting
 from oddsdesk.model.scopes import covers
 from oddsdesk.model.time import Instant
 from oddsdesk.pricing.assembly import outcome_order
+from oddsdesk.pricing.screening import STALE_AFTER
 
 _OTHER_SIDE = {HOME: AWAY, AWAY: HOME}
 _ROUNDING = 0.00999  # Between American odds and the same price cut to two decimal places.
@@ -19,8 +20,32 @@ def standing_quotes(sightings: Iterable[StoredSighting], away: str | None) -> li
     """A later sighting replaces the quotes that it repeats and withdraws those that it covers.
 
     `sightings` are oldest first. Those of one instant add up, since neither is the later one.
+    One feed's silence withdraws nothing of another's.
     `away` is the event's away side, for sightings from when the feed called that side home.
     """
+    by_feed: dict[str, list[StoredSighting]] = {}
+    for sighting in sightings:
+        by_feed.setdefault(sighting.evidence.feed, []).append(sighting)
+    feeds = [_of_one_feed(its, away) for _, its in sorted(by_feed.items())]
+    held = feeds[0] if len(feeds) == 1 else _each_book_once(feeds)
+    return _in_one_spelling(held) if len({id(item.sighting) for item in held}) > 1 else held
+
+
+def _each_book_once(feeds: list[list[Standing]]) -> list[Standing]:
+    """From the feed that has it sound and latest. A time by rule yields to a stamp near it."""
+
+    def merit(items: list[Standing]) -> tuple[bool, Instant]:
+        lead = STALE_AFTER if items[0].sighting.timing == "timed" else 0
+        return any(item.quote.fault is None for item in items), _last_seen(items) + lead
+
+    rivals: dict[tuple[str, str | None], dict[int, list[Standing]]] = {}
+    for feed, held in enumerate(feeds):
+        for item in held:
+            rivals.setdefault(_book_of(item.quote), {}).setdefault(feed, []).append(item)
+    return [item for by_feed in rivals.values() for item in max(by_feed.values(), key=merit)]
+
+
+def _of_one_feed(sightings: list[StoredSighting], away: str | None) -> list[Standing]:
     held: list[Standing] = []
     for _, tied in groupby(sightings, key=lambda sighting: sighting.known_at):
         arrived: dict[tuple[str, str | None], list[Standing]] = {}
@@ -37,7 +62,7 @@ def standing_quotes(sightings: Iterable[StoredSighting], away: str | None) -> li
                     arrived[key] = [_unless_disputed(item, arrived[key]) for item in items]
         held = [item for item in held if _book_of(item.quote) not in arrived]
         held += [item for items in arrived.values() for item in items]
-    return _in_one_spelling(held) if len({id(item.sighting) for item in held}) > 1 else held
+    return held
 
 
 def replay(
@@ -50,8 +75,8 @@ def replay(
     latest = list(before)
     for _, group in groupby(since, key=lambda sighting: sighting.known_at):
         arrived = list(group)
-        scopes = {sighting.scope for sighting in arrived}
-        latest = [sighting for sighting in latest if sighting.scope not in scopes] + arrived
+        scopes = {(sighting.evidence.feed, sighting.scope) for sighting in arrived}
+        latest = [s for s in latest if (s.evidence.feed, s.scope) not in scopes] + arrived
         yield arrived, standing_quotes(latest, away)
 
 

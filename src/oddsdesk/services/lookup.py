@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING
 
 from typing_extensions import TypedDict
 
+from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.events import Event
 from oddsdesk.model.names import fold
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.sports import sport_key, sport_names
 from oddsdesk.model.time import CLOCK_SKEW, Instant, rfc3339
+from oddsdesk.services.games import Linker
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -65,33 +67,57 @@ def search_words(query: str) -> list[str]:
 def find_event(
     db: "Transaction", event_id: str, now: Instant, as_of: Instant | None = None
 ) -> Event:
-    """With `as_of`, the event as it was known then."""
+    """The game that has this id at any feed. With `as_of`, as it was known then."""
     check_as_of(as_of, now)
-    event = db.events.get(event_id, now)
+    linker = Linker(db, now)
+    event = linker.find(event_id)
     if event is None:
-        if db.contracts.event(event_id, now):
-            raise Refusal(
-                "not_found",
-                "This is a prediction venue's event. Pass its event_id to search_markets.",
-                alternatives=[{"tool": "search_markets", "event_id": event_id}],
-            )
-        if not db.events.any():
-            raise Refusal("not_found", _why_empty(db))
-        words = search_words(event_id)
-        named = db.events.search(now, words=words, limit=5) if words else []
-        raise Refusal(
-            "not_found",
-            "No event has this id. list_events finds ids by team, sport or time.",
-            alternatives=[header_of(candidate) for candidate in named],
-        )
+        raise _no_event(db, event_id, now)
     if as_of is None:
         return event
-    if known := db.events.as_known(event, as_of):
-        return known[0]
+    if known := linker.as_known(event, as_of):
+        return known
     raise Refusal(
         "not_found",
         f"Nothing was known of this event at {rfc3339(as_of)}. "
         f"Its record begins at {rfc3339(event.first_listed_at)}.",
+    )
+
+
+def own_event(db: "Transaction", event_id: str, now: Instant) -> Event:
+    """One odds feed's event by itself. A venue's id stands for the first that is linked to it."""
+    named = db.events.get(event_id, now)
+    return named or at_the_books(find_event(db, event_id, now))._replace(links=())
+
+
+def at_the_books(event: Event) -> Event:
+    """Without the venues' contracts, for what only the odds feeds' record can answer."""
+    if event.feed in VENUES:
+        raise Refusal(
+            "not_found",
+            "Only prediction venues list this game. get_board has its prices, and "
+            "get_market_history each contract's past.",
+            alternatives=[{"tool": "get_board", "event_id": event.event_id}],
+        )
+    return event._replace(links=event.book_links)
+
+
+def _no_event(db: "Transaction", event_id: str, now: Instant) -> Refusal:
+    if db.contracts.event(event_id, now):
+        return Refusal(
+            "not_found",
+            "This is a prediction venue's event, and no game of a known league. Pass its "
+            "event_id to search_markets.",
+            alternatives=[{"tool": "search_markets", "event_id": event_id}],
+        )
+    if not db.events.any() and not db.contracts.any():
+        return Refusal("not_found", _why_empty(db))
+    words = search_words(event_id)
+    named = db.events.search(now, words=words, limit=5) if words else []
+    return Refusal(
+        "not_found",
+        "No event has this id. list_events finds ids by team, sport or time.",
+        alternatives=[header_of(candidate) for candidate in Linker(db, now).each_once(named)],
     )
 
 

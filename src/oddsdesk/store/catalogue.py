@@ -19,6 +19,7 @@ from oddsdesk.model.time import Instant
 from oddsdesk.store.contract_records import ContractRecords
 from oddsdesk.store.contract_search import ContractSearch, entry_of
 from oddsdesk.store.contracts import decode_contract, decode_event, decode_series
+from oddsdesk.store.games import Games
 from oddsdesk.store.market_schema import (
     catalogue_queue,
     contract_records,
@@ -51,6 +52,9 @@ class Catalogue(Queries):
             self._rewrite({row.id: self._with_results([decode_contract(row.body)])[0]})
         theirs = self._rows(contracts.c.event_id, event_ids)
         self._index({row.id: decode_contract(row.body) for row in theirs})
+        games, listed = Games(self.connection), [contract for contract, _ in part.contracts]
+        billed = games.derive([*event_ids, *(contract.event_id for contract in listed)])
+        games.keep_tops(listed, billed, seen, imported=imported, anew=anew)
 
     def put_queued(self, *, anew: bool) -> bool:
         """Takes in one part of a completed import. False when none is left."""
@@ -84,9 +88,12 @@ class Catalogue(Queries):
             ~exists().where(contract_records.c.market_id == held.market_id),
         )
         events: dict[int, str | None] = dict(self.connection.execute(old.limit(_AT_ONCE)).all())
+        games = Games(self.connection)
+        games.forget_tops(events)
         for table in (contracts, contract_terms):
             self.connection.execute(delete(table).where(table.c.id.in_(events)))
         ContractSearch(self.connection).remove(events)
+        games.derive(events.values())
         is_empty = ~exists().where(held.event_id == venue_events.c.event_id)
         theirs = venue_events.c.event_id.in_(set(events.values()))
         self.connection.execute(delete(venue_events).where(theirs, is_empty))

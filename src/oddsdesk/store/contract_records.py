@@ -70,6 +70,16 @@ class ContractRecords(SeenQueries):
         its = found.where(_held.kind == _kind(kind)).distinct().order_by(_held.market_id)
         return list(self.connection.scalars(its))
 
+    def among(self, kind: type[Record], market_ids: Collection[str]) -> set[str]:
+        """Those of the markets that have such a record."""
+        found = (
+            select(_held.market_id).join(captures).where(_held.kind == _kind(kind), *self._shown)
+        )
+        its = (
+            found.where(_held.market_id.in_(chunk)).distinct() for chunk in in_chunks(market_ids)
+        )
+        return {market_id for query in its for market_id in self.connection.scalars(query)}
+
     def payouts(self, market_ids: Collection[str]) -> dict[str, Micros]:
         return {
             record.market_id: record.payout

@@ -63,6 +63,18 @@ class Contracts(SeenQueries):
         body = self.connection.scalar(found.where(contracts.c.market_id == market_id, *self._seen))
         return msgspec.json.decode(body, type=Terms) if body else Terms()
 
+    def terms_of(self, market_ids: Collection[str]) -> dict[str, Terms]:
+        found = select(contracts.c.market_id, contract_terms.c.body).join(
+            contract_terms, contracts.c.id == contract_terms.c.id
+        )
+        return {
+            market_id: msgspec.json.decode(body, type=Terms)
+            for chunk in in_chunks(market_ids)
+            for market_id, body in self.connection.execute(
+                found.where(contracts.c.market_id.in_(chunk), *self._seen)
+            )
+        }
+
     def series(self, key: str) -> tuple[Series, Evidence] | None:
         row = self.connection.execute(select(venue_series).where(venue_series.c.key == key)).first()
         if row is None or not self.sight.has_venue(KALSHI):

@@ -64,7 +64,7 @@ _status = case(
     ),
     else_="finished",
 )
-_EVENTS = select(*(events.c[name] for name in Event._fields[:-1]), _status.label("status"))
+_EVENTS = select(*(events.c[name] for name in Event._fields[:-2]), _status.label("status"))
 
 _ACCOUNT = ("name", "home", "away", "starts_at", "start_is_date_only")
 # The hash settles ties, so that the order of imports cannot.
@@ -83,7 +83,7 @@ class Events(SeenQueries):
         """Takes the feed's own id too."""
         query = _one_event("event_id" if event_id.startswith("evt_") else "feed_key", self.sight)
         row = self.connection.execute(query, {"id": event_id, "now": now}).first()
-        return Event._make(row) if row else None
+        return Event._make((*row, ())) if row else None
 
     def as_known(self, event: Event, moment: Instant) -> tuple[Event, Evidence] | None:
         """The event with the teams and start of its last listing by then, and nothing later."""
@@ -134,7 +134,7 @@ class Events(SeenQueries):
         ahead = case((_status.in_(["live", "upcoming"]), events.c.starts_at))
         order = (ahead.asc().nulls_last(), events.c.starts_at.desc(), events.c.name, "event_id")
         found = _EVENTS.where(*conditions).order_by(*order).offset(offset).limit(limit)
-        return [Event._make(row) for row in self.connection.execute(found, {"now": now})]
+        return [Event._make((*row, ())) for row in self.connection.execute(found, {"now": now})]
 
     def any(self) -> bool:
         found = select(events.c.event_id).where(*seen_events(self.sight))

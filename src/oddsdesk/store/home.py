@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from sqlalchemy import Connection
 
+from oddsdesk.matching.roster import Roster
 from oddsdesk.model.access import EVERYTHING, LOCAL, Sight
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import Settings
@@ -21,19 +23,22 @@ from oddsdesk.store.contract_search import ContractSearch
 from oddsdesk.store.contracts import Contracts
 from oddsdesk.store.database import DATABASE_FILE, Database
 from oddsdesk.store.events import Events
+from oddsdesk.store.games import Games, Overrules
 from oddsdesk.store.leases import Leases
+from oddsdesk.store.linked_sightings import LinkedSightings
 from oddsdesk.store.objects import CAPTURES_FOLDER, CaptureFiles
 from oddsdesk.store.outbox import Cards, Outbox
 from oddsdesk.store.proposals import Approvers, Proposals
 from oddsdesk.store.sightings import Sightings
 from oddsdesk.store.signing_key import SigningKeyFile
 from oddsdesk.store.staging import Staging
+from oddsdesk.store.teams_file import TEAMS_FILE, roster_in
 from oddsdesk.store.venue_states import VenueStates
 
 
 class Transaction:
-    def __init__(self, connection: Connection, namespace: str, sight: Sight) -> None:
-        self._connection, self._namespace = connection, namespace
+    def __init__(self, connection: Connection, namespace: str, sight: Sight, teams: Path) -> None:
+        self._connection, self._namespace, self._teams = connection, namespace, teams
         self.approvers = Approvers(connection, namespace)
         self.audit = Audit(connection, namespace)
         self.calls = Calls(connection)
@@ -53,10 +58,17 @@ class Transaction:
         self.records = ContractRecords(connection, sight)
         self.search = ContractSearch(connection, sight)
         self.venues = VenueStates(connection)
+        self.games = Games(connection, sight)
+        self.linked = LinkedSightings(self.sightings)
+        self.overrules = Overrules(connection)
+
+    @cached_property
+    def roster(self) -> Roster:
+        return roster_in(self._teams)
 
     def seen_by_operator(self) -> "Transaction":
         """The same transaction with nothing hidden, for what no answer will show."""
-        return Transaction(self._connection, self._namespace, EVERYTHING)
+        return Transaction(self._connection, self._namespace, EVERYTHING, self._teams)
 
 
 @dataclass(frozen=True)
@@ -64,6 +76,7 @@ class Store:
     database: Database
     files: CaptureFiles
     signing_key: SigningKeyFile
+    teams: Path
     namespace: str = LOCAL
     sight: Sight = EVERYTHING
 
@@ -78,16 +91,19 @@ class Store:
             ) from None
         files = CaptureFiles(home / CAPTURES_FOLDER)
         return cls(
-            Database(home / DATABASE_FILE), files, SigningKeyFile(settings.signing_key_path(home))
+            Database(home / DATABASE_FILE),
+            files,
+            SigningKeyFile(settings.signing_key_path(home)),
+            home / TEAMS_FILE,
         )
 
     def seen_by(self, namespace: str, sight: Sight) -> "Store":
-        return Store(self.database, self.files, self.signing_key, namespace, sight)
+        return Store(self.database, self.files, self.signing_key, self.teams, namespace, sight)
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
         with self.database.transaction(write=False) as connection:
-            yield Transaction(connection, self.namespace, self.sight)
+            yield Transaction(connection, self.namespace, self.sight, self.teams)
 
     @contextmanager
     def write(self, *, alone: bool = True) -> Iterator[Transaction]:
@@ -96,4 +112,4 @@ class Store:
         A write whose every statement is safe by itself need not be `alone`.
         """
         with self.database.transaction(write=True, alone=alone) as connection:
-            yield Transaction(connection, self.namespace, self.sight)
+            yield Transaction(connection, self.namespace, self.sight, self.teams)

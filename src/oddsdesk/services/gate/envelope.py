@@ -9,6 +9,7 @@ from oddsdesk.model.proposals import Terms
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import Settings
 from oddsdesk.pricing.limits import Exposure, Limits, assess, plain
+from oddsdesk.services.games import Linker
 from oddsdesk.services.gate.ledger import Attempt
 from oddsdesk.services.gate.reference import Reference
 from oddsdesk.services.odds.wording import as_percent
@@ -47,7 +48,7 @@ def check_envelope(
         total_liability=settings.gate_max_total_liability,
         pending=settings.gate_max_pending,
     )
-    held = _exposure(db, terms)
+    held = _exposure(db, terms, reference)
     found = assess(
         terms.boosted_odds,
         terms.max_stake,
@@ -101,14 +102,17 @@ def check_envelope(
     )
 
 
-def _exposure(db: "Transaction", terms: Terms) -> Exposure:
+def _exposure(db: "Transaction", terms: Terms, reference: Reference) -> Exposure:
     """A boost's liability is released when its event seems over, and a postponed one comes back."""
-    released = [p for p in db.proposals.published_on([terms.event_id]) if not p.holds_liability]
+    # What a key may not see is the same game all the same.
+    game = Linker(db.seen_by_operator(), terms.proposed_at).find(terms.event_id)
+    ids = {terms.event_id, *(game.ids if game else ()), *reference.event.ids}
+    released = [p for p in db.proposals.published_on(ids) if not p.holds_liability]
     holding = db.proposals.holding_liability() + released
     others = [proposal for proposal in holding if proposal.id != terms.proposal_id]
     is_new = len(others) == len(holding)
     return Exposure(
-        event=sum((p.liability for p in others if p.terms.event_id == terms.event_id), Decimal(0)),
+        event=sum((p.liability for p in others if p.terms.event_id in ids), Decimal(0)),
         total=sum((p.liability for p in others), Decimal(0)),
         pending=sum(p.status == "pending" for p in others) if is_new else 0,
     )

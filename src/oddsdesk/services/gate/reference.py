@@ -16,7 +16,8 @@ from oddsdesk.model.time import SECOND, Instant, in_words, rfc3339
 from oddsdesk.pricing.consensus import MIN_VOTES
 from oddsdesk.services.collect.fetch import fetch
 from oddsdesk.services.context import Context
-from oddsdesk.services.lookup import find_event
+from oddsdesk.services.games import Linker
+from oddsdesk.services.lookup import at_the_books, own_event
 from oddsdesk.services.odds.choosing import find_type, narrow, only_market
 from oddsdesk.services.odds.lines import Line, lines_of, price_lines
 from oddsdesk.services.odds.view import Screened, View, is_named, screened, view_from
@@ -48,13 +49,15 @@ class Reference:
 
 
 def open_event(db: "Transaction", event_id: str, now: Instant) -> Event:
-    event = find_event(db, event_id, now)
+    """Under the id and the names that were asked for, so that no later link renames a boost."""
+    event = at_the_books(Linker(db, now).linked(own_event(db, event_id, now), as_named=True))
+    first_start = min([event.starts_at, *(link.starts_at for link in event.links)])
     if event.start_is_date_only:
         cause = "This event's start has no time of day, so the boost could not end at it"
     elif event.status == "vanished":
         cause = "The feed no longer lists this event"
-    elif event.status != "upcoming":
-        cause = f"This event began at {rfc3339(event.starts_at)}"
+    elif event.status != "upcoming" or first_start <= now:
+        cause = f"This event began at {rfc3339(first_start)}"
     else:
         return event
     raise Refusal("outside_envelope", f"{cause}. Only an event that has not begun can be boosted.")
@@ -64,7 +67,9 @@ def refresh(context: Context, selection: Selection) -> None:
     """Where there is a live feed, its failure is a refusal: an older price may hide a move."""
     settings, now = context.settings, context.clock()
     with context.store.read() as db:
-        event = open_event(db, selection.event_id, now)
+        game = open_event(db, selection.event_id, now)
+        live = (link.event_id for link in game.links if link.feed == ODDS_API)
+        event = own_event(db, next(live, game.event_id), now)
     if not _is_live(settings) or event.feed != ODDS_API:
         return
     market_types = [market_key(selection.market_type)]
@@ -168,7 +173,7 @@ def _own_view(
     db: "Transaction", settings: Settings, event: Event, market_type: str, now: Instant
 ) -> View:
     """Of a live feed, only what the gate refreshes. An agent can fetch other regions at will."""
-    sightings = db.sightings.latest(event.event_id, market_type, now)
+    sightings = db.linked.latest(event, market_type, now)
     if _is_live(settings):
         scope = regions_scope(_regions(settings))
         sightings = [s for s in sightings if s.evidence.feed != ODDS_API or s.scope == scope]

@@ -15,7 +15,7 @@ from oddsdesk.model.time import Instant, rfc3339, seconds
 from oddsdesk.pricing.screening import STALE_AFTER
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.context import Context
-from oddsdesk.services.lookup import emptiness, find_event, find_sport, header_of
+from oddsdesk.services.lookup import at_the_books, emptiness, find_event, find_sport, header_of
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.view import close_of
 
@@ -61,7 +61,7 @@ def get_history_coverage(context: Context, query: CoverageQuery) -> Answer[list[
     now, meta = pager.now, {}
     with context.store.read() as db:
         if query.event_id:
-            event = find_event(db, query.event_id, now)
+            event = at_the_books(find_event(db, query.event_id, now))
             items, meta = list(_of_event(db, event, now)), {"event": header_of(event)}
         else:
             items = list(_of_sports(db, query.sport and find_sport(db, query.sport, now), now))
@@ -72,8 +72,8 @@ def get_history_coverage(context: Context, query: CoverageQuery) -> Answer[list[
 
 
 def _of_event(db: "Transaction", event: Event, now: Instant) -> Iterator[Item[Coverage]]:
-    for market_type in db.sightings.market_types(event.event_id, now):
-        sightings = list(db.sightings.between(event.event_id, market_type, None, now))
+    for market_type in db.linked.market_types(event, now):
+        sightings = list(db.linked.between(event, market_type, None, now))
         timed = all(sighting.timing == "timed" for sighting in sightings)
         times = sorted({sighting.known_at for sighting in sightings})
         # Silence from the last capture to the start, or to now, is a hole like any other.

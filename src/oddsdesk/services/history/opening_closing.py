@@ -17,7 +17,7 @@ from oddsdesk.pricing.formats import MAX_ODDS
 from oddsdesk.pricing.standing import replay
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.context import Context
-from oddsdesk.services.lookup import EventHeader, find_event, header_of
+from oddsdesk.services.lookup import EventHeader, at_the_books, find_event, header_of
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import (
     absent_sources,
@@ -126,7 +126,7 @@ def get_opening_closing(context: Context, query: OpeningClosingQuery) -> Answer[
     pager = Pager(query, context.clock())
     moment = pager.now if query.as_of is None else query.as_of
     with context.store.read() as db:
-        event = find_event(db, query.event_id, pager.now, query.as_of)
+        event = at_the_books(find_event(db, query.event_id, pager.now, query.as_of))
         story = _story(db, event, find_type(db, event, query.market_type, moment), query, moment)
     moves = _source_moves(story)
     page = pager.answer([m for m in moves if is_shown(m.row["source"], query.sources)], moment)
@@ -153,7 +153,7 @@ def _story(
     db: "Transaction", event: Event, market_type: str, query: OpeningClosingQuery, moment: Instant
 ) -> _Story:
     until = min(moment, event.starts_at)
-    sightings = db.sightings.between(event.event_id, market_type, None, until)
+    sightings = db.linked.between(event, market_type, None, until)
     views = [
         View(event, market_type, arrived[-1].known_at, "pre_game", screened(held, event.starts_at))
         for arrived, held in replay([], sightings, event.away)

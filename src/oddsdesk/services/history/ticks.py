@@ -16,7 +16,7 @@ from oddsdesk.pricing.moves import Change, PriceKey, changes_between, prices_of
 from oddsdesk.pricing.standing import replay, standing_quotes
 from oddsdesk.services.answers import Answer, Item, Paged, Pager, Time
 from oddsdesk.services.context import Context
-from oddsdesk.services.lookup import find_event, header_of
+from oddsdesk.services.lookup import at_the_books, find_event, header_of
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import (
     absent_sources,
@@ -80,7 +80,7 @@ def get_ticks(context: Context, query: TicksQuery) -> Answer[list[Tick]]:
     until = moment if query.end is None else min(moment, query.end)
     since = query.start if pager.mark is None else pager.mark
     with context.store.read() as db:
-        event = find_event(db, query.event_id, pager.now, query.as_of)
+        event = at_the_books(find_event(db, query.event_id, pager.now, query.as_of))
         types = find_types(db, event, query.market_type, moment)
         wanted, missing = _filter(db, event, types, query, pager.now, moment)
         streams = [_ticks(db, event, key, since, until, wanted) for key in types]
@@ -102,7 +102,7 @@ def _filter(
 ) -> tuple[_Filter, list[Missing]]:
     """Names are looked up in the whole history, since what they name may have been withdrawn."""
     names_something = query.subject or query.outcome or query.sources
-    history = (s for key in types for s in db.sightings.between(event.event_id, key, None, moment))
+    history = (s for key in types for s in db.linked.between(event, key, None, moment))
     seen = (
         {(q.source, q.subject, q.outcomes) for s in history for q in s.quotes}
         if names_something
@@ -130,8 +130,8 @@ def _ticks(
     until: Instant,
     wanted: _Filter,
 ) -> Iterator[Item[Tick]]:
-    before = [] if since is None else db.sightings.latest(event.event_id, market_type, since - 1)
-    sightings = db.sightings.between(event.event_id, market_type, since, until)
+    before = [] if since is None else db.linked.latest(event, market_type, since - 1)
+    sightings = db.linked.between(event, market_type, since, until)
     old = prices_of(standing_quotes(before, event.away))
     for arrived, standing in replay(before, sightings, event.away):
         new, at, timing = prices_of(standing), arrived[-1].known_at, arrived[-1].timing

@@ -150,12 +150,16 @@ def read_book(visit: Visit, contract: Contract, as_of: Instant | None = None) ->
             )
         raise visit.nothing_held("book of this market")
     snapshot, evidence = found
-    if snapshot.asset and contract.assets and snapshot.asset not in contract.assets:
+    if (book := first_outcomes(contract, snapshot)) is None:
         raise Refusal("upstream_changed", "The book is for an asset that the market does not list.")
-    is_seconds = snapshot.asset in contract.assets[1:]
-    return SeenBook(
-        other_outcome(snapshot.book) if is_seconds else snapshot.book, evidence, snapshot.asset
-    )
+    return SeenBook(book, evidence, snapshot.asset)
+
+
+def first_outcomes(contract: Contract, snapshot: Snapshot) -> Book | None:
+    """The first outcome's book. None where the snapshot is of an asset that is not listed."""
+    if snapshot.asset and contract.assets and snapshot.asset not in contract.assets:
+        return None
+    return other_outcome(snapshot.book) if snapshot.asset in contract.assets[1:] else snapshot.book
 
 
 def cost_of(

@@ -25,6 +25,7 @@ from oddsdesk.model.time import Instant
 from oddsdesk.model.words import Wanted, is_correctable, one_slip_from, query_words
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text, Time
 from oddsdesk.services.context import Context
+from oddsdesk.services.games import Linker
 from oddsdesk.services.jobs import wait_for
 from oddsdesk.services.markets.rows import MarketRow, is_stale, market_row
 from oddsdesk.services.markets.sync import FIRST_WAIT_SECONDS, start_due_syncs, unsearched
@@ -90,7 +91,7 @@ def search_markets(context: Context, query: Filters) -> Answer[list[MarketRow]]:
 def find_ids(db: "Transaction", query: Filters, count: int, now: Instant) -> Found:
     """The first `count` matches that are held, with what was done to the query to find them."""
     if query.event_id and not db.contracts.event(query.event_id, now):
-        raise Refusal("not_found", "No Kalshi or Polymarket event has this id. See list_events.")
+        return _of_a_game(db, query, count, now)
     filters = ContractFilters(
         query.venue,
         None if query.status == "all" else query.status,
@@ -112,6 +113,23 @@ def find_ids(db: "Transaction", query: Filters, count: int, now: Instant) -> Fou
     wanted = Wanted(tuple((word,) for word in words))
     found = Found(db.search.find(wanted, filters, query.sort, count))
     return found if found.ids else _more_loosely(db, words, filters, query.sort, count)
+
+
+def _of_a_game(db: "Transaction", query: Filters, count: int, now: Instant) -> Found:
+    """By an odds feed's id: the markets of each venue's event that is linked to it, in turn."""
+    game = Linker(db, now).find(query.event_id or "")
+    if game is None or not game.venue_events:
+        raise Refusal(
+            "not_found",
+            "No Kalshi or Polymarket event has this id or is linked to it. See list_events.",
+        )
+    parts = [
+        find_ids(db, query.model_copy(update={"event_id": event_id}), count, now)
+        for event_id in game.venue_events
+    ]
+    notes = [note for part in parts for note in part.missing]
+    once = [note for at, note in enumerate(notes) if note not in notes[:at]]
+    return Found(list(dict.fromkeys(key for part in parts for key in part.ids))[:count], once)
 
 
 def _more_loosely(

@@ -10,9 +10,10 @@ from oddsdesk.model.contracts import VENUES, ListedEvent
 from oddsdesk.model.events import Event, Status
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.sources import RIGHTS, Kind, source_of
-from oddsdesk.model.time import rfc3339, seconds_since
+from oddsdesk.model.time import Instant, rfc3339, seconds_since
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text, Time
 from oddsdesk.services.context import Context
+from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import (
     emptiness,
     find_event,
@@ -143,6 +144,8 @@ class EventRow(TypedDict):
     closes_at: str | None
     market_count: int | None
     """These two are stated for a prediction venue's event."""
+    linked_ids: list[str]
+    """Other feeds' ids for the same game. Any of them serves as its `event_id`."""
 
 
 def list_events(context: Context, query: EventsQuery) -> Answer[list[EventRow]]:
@@ -156,22 +159,48 @@ def list_events(context: Context, query: EventsQuery) -> Answer[list[EventRow]]:
             "statuses": [query.status] if query.status else [],
             "starts_after": query.starts_after,
             "starts_before": query.starts_before,
-            "limit": pager.offset + pager.limit + 1,
         }
-        events: list[Event | ListedEvent] = [
-            *db.events.search(pager.now, **filters),
-            *db.contracts.events(pager.now, **filters),
-        ]
-        events.sort(key=lambda event: event.status not in ("live", "upcoming"))
+        rows = _each_game_once(db, pager.now, filters, pager.offset + pager.limit + 1)
         items = [
-            _event_item(db, event) if isinstance(event, Event) else _venue_event_item(event)
-            for event in events[pager.offset : filters["limit"]]
+            _event_item(db, event) if isinstance(event, Event) else _venue_event_item(event, links)
+            for event, links in rows[pager.offset :]
         ]
         missing = [] if query.feed in VENUES else emptiness(db)
     if not items and not missing:
         why = "only imported and fetched events were searched; see get_history_coverage"
         missing = [Missing(what="events that the desk does not hold", why=why)]
     return pager.answer(items, pager.now, [*missing, *gaps], already_offset=True)
+
+
+def _each_game_once(
+    db: "Transaction", now: Instant, filters: dict[str, Any], count: int
+) -> list[tuple[Event | ListedEvent, list[str]]]:
+    """Where one feed is asked for, its own events are listed as they are, with their links."""
+    linker, limit, is_of_one_feed = Linker(db, now), count, bool(filters["feed"])
+    while True:
+        found: list[Event | ListedEvent] = [
+            *db.events.search(now, **filters, limit=limit),
+            *db.contracts.events(now, **filters, limit=limit),
+        ]
+        found.sort(key=lambda event: event.status not in ("live", "upcoming"))
+        rows: list[tuple[Event | ListedEvent, list[str]]] = []
+        shown: set[str] = set()
+        for event in found[:limit]:
+            own_id = event.event_id if isinstance(event, Event) else event.event.event_id
+            if own_id in shown or len(rows) == count:
+                continue
+            if isinstance(event, Event):
+                game: Event | None = linker.linked(event, as_named=is_of_one_feed)
+            else:
+                game = linker.find(own_id)
+            if game is None or (is_of_one_feed and not isinstance(event, Event)):
+                rows.append((event, [key for key in (game.ids if game else ()) if key != own_id]))
+            else:
+                rows.append((game, []))
+                shown |= set() if is_of_one_feed else set(game.ids)
+        if len(rows) == count or len(found) < limit:
+            return rows
+        limit *= 4
 
 
 class MarketsQuery(Paged):
@@ -210,19 +239,21 @@ def _rights(feed: str) -> FeedRights:
 
 def _event_item(db: "Transaction", event: Event) -> Item[EventRow]:
     known = db.events.as_known(event, event.last_listed_at)
+    held = None if known else db.contracts.event(event.event_id, event.last_listed_at)
     row = EventRow(
         **header_of(event),
         status=event.status,
         feed=event.feed,
         home_score=event.home_score,
         away_score=event.away_score,
-        closes_at=None,
-        market_count=None,
+        closes_at=optional_time(held.closes_at) if held else None,
+        market_count=held.market_count if held else None,
+        linked_ids=event.ids[1:],
     )
-    return Item(row, [known[1]] if known else [])
+    return Item(row, [known[1]] if known else [held.evidence] if held else [])
 
 
-def _venue_event_item(held: ListedEvent) -> Item[EventRow]:
+def _venue_event_item(held: ListedEvent, linked_ids: list[str]) -> Item[EventRow]:
     event = held.event
     row = EventRow(
         event_id=event.event_id,
@@ -238,6 +269,7 @@ def _venue_event_item(held: ListedEvent) -> Item[EventRow]:
         away_score=None,
         closes_at=optional_time(held.closes_at),
         market_count=held.market_count,
+        linked_ids=linked_ids,
     )
     return Item(row, [held.evidence])
 
@@ -251,4 +283,4 @@ def _market_item(market: Line) -> Item[MarketRow]:
         source_count=len(market.usable),
         kept_out_count=len(market.quotes) - len(market.usable),
     )
-    return Item(row, [item.sighting.evidence for item in market.quotes])
+    return Item(row, [seen for item in market.quotes for seen in item.sighting.captures])

@@ -5,13 +5,14 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from oddsdesk.model.events import Event
-from oddsdesk.model.markets import H2H, OUTRIGHTS, family_of, market_key
+from oddsdesk.model.markets import H2H, OUTRIGHTS, family_of, market_key, market_order
 from oddsdesk.model.names import fold
 from oddsdesk.model.quotes import AWAY, DRAW, HOME, OVER, SIDES, own_line
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import Instant, rfc3339
 from oddsdesk.pricing.assembly import outcome_order
 from oddsdesk.services.odds.arguments import ALL_TYPES
+from oddsdesk.services.odds.contract_quotes import contract_types
 from oddsdesk.services.odds.lines import Line, kept_out_notes
 from oddsdesk.services.odds.view import is_named
 from oddsdesk.services.odds.wording import outcome_name
@@ -32,8 +33,15 @@ def wanted_types(held: Sequence[str], typed: str | None) -> list[str]:
     return [market_type for market_type in held if key in (market_type, ALL_TYPES)]
 
 
+def held_types(db: "Transaction", event: Event, moment: Instant) -> list[str]:
+    held = db.linked.market_types(event, moment)
+    if not event.venue_events:
+        return held
+    return sorted({*held, *contract_types(db, event, moment)}, key=market_order)
+
+
 def find_types(db: "Transaction", event: Event, typed: str | None, moment: Instant) -> list[str]:
-    held = db.sightings.market_types(event.event_id, moment)
+    held = held_types(db, event, moment)
     if wanted := wanted_types(held, typed):
         return wanted
     if not held:
@@ -145,6 +153,8 @@ def only_market(lines: Sequence[Line], side: str | None) -> Line:
     """Where one price is asked for, the arguments must leave one live market."""
     only_subject((market.subject for market in lines), None)
     live = [market for market in lines if market.usable]
+    # A venue lists a whole ladder at once, which makes the books' one line no less clear.
+    live = [market for market in live if market.is_at_the_books] or live
     if len(live) > 1:
         raise Refusal(
             "ambiguous_line",

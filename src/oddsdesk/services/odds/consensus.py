@@ -12,6 +12,7 @@ from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import absent_sources, is_shown
 from oddsdesk.services.odds.lines import Priced, price_lines
 from oddsdesk.services.odds.outliers import USUAL_DEVIATION_PCT, comparisons
+from oddsdesk.services.odds.renewal import renew_contracts
 from oddsdesk.services.odds.selection import EventMarkets, select
 from oddsdesk.services.odds.wording import (
     FIELD_SHOWN,
@@ -65,17 +66,18 @@ class Consensus(TypedDict):
 
 
 def get_consensus(context: Context, query: ConsensusQuery) -> Answer[list[Consensus]]:
+    unrenewed = renew_contracts(context, query)
     pager = Pager(query, context.clock())
     with context.store.read() as db:
         selection = select(db, query, pager.now, query.reference)
     priced = price_lines(selection.lines, query.devig, query.reference)
-    missing = selection.notes
+    missing = selection.notes + unrenewed
     missing += absent_sources([*(query.sources or ()), *(query.reference or ())], selection.sources)
     items = []
     for market in priced:
         missing += market.missing
         if market.market.usable:
-            evidence = [item.sighting.evidence for item in market.market.usable]
+            evidence = [seen for item in market.market.usable for seen in item.sighting.captures]
             items.append(Item(_row(market, selection.outcome, query.sources, missing), evidence))
     meta = selection.meta | {"devig": query.devig, "total": len(items)}
     return pager.answer(items, selection.as_of, missing, meta)

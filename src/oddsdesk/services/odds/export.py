@@ -16,9 +16,10 @@ from oddsdesk.outlets.tables import Column, write_table
 from oddsdesk.pricing.settlement import Result, settle
 from oddsdesk.services.answers import Arguments, Progress
 from oddsdesk.services.context import Context
+from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import HOW_TO_FILL, find_sport
 from oddsdesk.services.odds import arguments
-from oddsdesk.services.odds.choosing import wanted_types
+from oddsdesk.services.odds.choosing import held_types, wanted_types
 from oddsdesk.services.odds.lines import Priced, price_lines
 from oddsdesk.services.odds.selection import MarketFilters, select_from
 from oddsdesk.services.odds.view import view_of
@@ -65,7 +66,8 @@ def export_fair_prices(
         if not db.events.any():
             raise Refusal("not_found", HOW_TO_FILL)
         sport = options.sport and find_sport(db, options.sport, now)
-        events = db.events.search(now, sport=sport, statuses=["upcoming", "live", "finished"])
+        listed = db.events.search(now, sport=sport, statuses=["upcoming", "live", "finished"])
+        events = Linker(db, now).each_once(listed)
     events.sort(key=lambda event: (event.starts_at, event.event_id))
     priced_events: set[str] = set()
 
@@ -98,9 +100,7 @@ def _priced(
     filters, lines = MarketFilters(main_line=options.main_line), []
     with context.store.read() as db:
         for event in events:
-            types = wanted_types(
-                db.sightings.market_types(event.event_id, now), options.market_type
-            )
+            types = wanted_types(held_types(db, event, now), options.market_type)
             views = [view_of(db, event, key, now, None, options.reference) for key in types]
             lines += select_from(event, views, filters).lines
     return [

@@ -13,6 +13,7 @@ from oddsdesk.services.lookup import EventHeader, header_of
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import absent_sources, as_choice, by_line, only_market
 from oddsdesk.services.odds.lines import Priced, kept_out_notes, lines_of, price_lines
+from oddsdesk.services.odds.renewal import renew_contracts
 from oddsdesk.services.odds.selection import EventMarkets, select
 from oddsdesk.services.odds.wording import age_seconds, as_odds, as_probability, outcome_name
 
@@ -45,6 +46,7 @@ class FairPrice(EventHeader):
 
 
 def get_fair_price(context: Context, query: FairPriceQuery) -> Answer[FairPrice]:
+    unrenewed = renew_contracts(context, query)
     with context.store.read() as db:
         selection = select(db, query, context.clock(), query.reference)
     if len(selection.views) > 1:
@@ -59,9 +61,10 @@ def get_fair_price(context: Context, query: FairPriceQuery) -> Answer[FairPrice]
     elsewhere = (item for other in selection.lines if other is not market for item in other.quotes)
     missing = [
         *view.notes,
+        *unrenewed,
         *absent_sources(query.reference, selection.sources),
         *priced.missing,
-        *kept_out_notes(view.market_type, elsewhere),
+        *kept_out_notes(view.market_type, (item for item in elsewhere if not item.is_contract)),
     ]
     if not priced.fair or (selection.outcome and selection.outcome not in priced.fair):
         raise too_few_votes(priced, selection.outcome, missing)

@@ -15,7 +15,7 @@ from oddsdesk.pricing.screening import screen
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager
 from oddsdesk.services.collect.status import LiveStatus, live_status
 from oddsdesk.services.context import Context
-from oddsdesk.services.lookup import emptiness, find_event
+from oddsdesk.services.lookup import emptiness, own_event
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.view import snapshot
 
@@ -71,7 +71,7 @@ def get_pipeline_health(context: Context, query: HealthQuery) -> Answer[Health]:
     pager = Pager(query, context.clock())
     now = pager.now
     with context.store.read() as db:
-        event = find_event(db, query.event_id, now) if query.event_id else None
+        event = own_event(db, query.event_id, now) if query.event_id else None
         event_id, missing = event.event_id if event else None, emptiness(db)
         compared = [event] if event else _events_to_compare(db, now, missing)
         across = [item for each in compared for item in _kept_out_across_captures(db, each, now)]

@@ -30,6 +30,10 @@ class Line:
     quotes: list[Screened]
     usable: list[Screened]
 
+    @property
+    def is_at_the_books(self) -> bool:
+        return any(not item.is_contract for item in self.usable)
+
 
 @dataclass(frozen=True)
 class Priced:
@@ -47,7 +51,7 @@ class Priced:
 
     @property
     def evidence(self) -> list[Evidence]:
-        return [item.sighting.evidence for item in self.voters]
+        return [seen for item in self.voters for seen in item.sighting.captures]
 
 
 def lines_of(view: View) -> list[Line]:
@@ -77,10 +81,16 @@ def kept_out_notes(market_type: str, quotes: Iterable[Screened]) -> list[Missing
     ]
 
 
-def _prominence(line: Line) -> tuple[str, int, float, float]:
+def _prominence(line: Line) -> tuple[str, bool, int, float, float]:
     operators = {source_of(item.quote.source).operator for item in line.usable}
     unevenness = sum(imbalance(item.quote) for item in line.usable) / max(len(line.usable), 1)
-    return line.subject or "", -len(operators), unevenness, line.line or 0.0
+    return (
+        line.subject or "",
+        not line.is_at_the_books,
+        -len(operators),
+        unevenness,
+        line.line or 0.0,
+    )
 
 
 def _price(

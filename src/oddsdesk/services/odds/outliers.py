@@ -14,9 +14,10 @@ from oddsdesk.model.time import DAY, Instant
 from oddsdesk.pricing.consensus import percent_over
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.context import Context
+from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import check_as_of, emptiness, find_sport
 from oddsdesk.services.odds import arguments
-from oddsdesk.services.odds.choosing import absent_sources, is_shown, wanted_types
+from oddsdesk.services.odds.choosing import absent_sources, held_types, is_shown, wanted_types
 from oddsdesk.services.odds.lines import Priced, price_lines
 from oddsdesk.services.odds.selection import (
     EventMarkets,
@@ -141,7 +142,7 @@ def comparisons(
                 edge_pct=as_percent(percent_over(odds, fair_odds)),
                 source_count=len(priced.voters),
             )
-            yield Item(row, [item.sighting.evidence, *reference_evidence])
+            yield Item(row, [*item.sighting.captures, *reference_evidence])
 
 
 def _upcoming(
@@ -149,14 +150,15 @@ def _upcoming(
 ) -> tuple[list[Selection], list[Missing]]:
     check_as_of(query.as_of, now)
     sport = query.sport and find_sport(db, query.sport, now)
+    linker = Linker(db, now)
     if query.as_of is None:
-        events = db.events.search(now, sport=sport, statuses=["upcoming"])
+        events = linker.each_once(db.events.search(now, sport=sport, statuses=["upcoming"]))
     else:
         listed = db.events.search(
             now, sport=sport, listed_by=moment, starts_after=moment - _STARTS_MOVE_BY
         )
-        known = (db.events.as_known(event, moment) for event in listed)
-        events = [then[0] for then in known if then and then[0].starts_at > moment]
+        known = (linker.as_known(event, moment) for event in linker.each_once(listed))
+        events = [then for then in known if then and then.starts_at > moment]
         events.sort(key=lambda event: (event.starts_at, event.event_id))
     missing = emptiness(db)
     if not events and not missing:
@@ -167,7 +169,7 @@ def _upcoming(
         missing.append(Missing(what=f"{len(events) - MAX_EVENTS_SCANNED} later events", why=why))
     selections = []
     for event in events[:MAX_EVENTS_SCANNED]:
-        types = wanted_types(db.sightings.market_types(event.event_id, moment), query.market_type)
+        types = wanted_types(held_types(db, event, moment), query.market_type)
         views = [view_of(db, event, key, now, query.as_of, query.reference) for key in types]
         with suppress(
             Refusal

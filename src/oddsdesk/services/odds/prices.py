@@ -1,10 +1,11 @@
 """`get_odds`: each source's own prices."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from typing_extensions import TypedDict
 
 from oddsdesk.model.quotes import Reason, own_line
+from oddsdesk.model.refusal import Missing
 from oddsdesk.model.time import rfc3339
 from oddsdesk.pricing.assembly import booksum
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
@@ -12,6 +13,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import absent_sources, is_shown
 from oddsdesk.services.odds.lines import kept_out_notes
+from oddsdesk.services.odds.renewal import renew_contracts
 from oddsdesk.services.odds.selection import EventMarkets, Selection, select
 from oddsdesk.services.odds.view import Screened, View
 from oddsdesk.services.odds.wording import age_seconds, as_odds, as_percent, outcome_name
@@ -50,14 +52,15 @@ class SourceOdds(TypedDict):
 
 
 def get_odds(context: Context, query: OddsQuery) -> Answer[list[SourceOdds]]:
+    unrenewed = renew_contracts(context, query)
     pager = Pager(query, context.clock())
     with context.store.read() as db:
         selection = select(db, query, pager.now)
-    return page_of_prices(pager, selection, query.sources)
+    return page_of_prices(pager, selection, query.sources, unrenewed)
 
 
 def page_of_prices(
-    pager: Pager, selection: Selection, sources: list[str] | None
+    pager: Pager, selection: Selection, sources: list[str] | None, notes: Sequence[Missing] = ()
 ) -> Answer[list[SourceOdds]]:
     shown = [
         (market.view, item)
@@ -65,10 +68,11 @@ def page_of_prices(
         for item in market.quotes
         if is_shown(item.quote.source, sources)
     ]
-    missing = selection.notes + absent_sources(sources, selection.sources)
+    missing = [*selection.notes, *notes, *absent_sources(sources, selection.sources)]
     missing += [note for view, item in shown for note in kept_out_notes(view.market_type, [item])]
+    shown = [(view, item) for view, item in shown if not (item.is_contract and item.reason)]
     rows = (
-        Item(_row(view, item, selection.outcome), [item.sighting.evidence]) for view, item in shown
+        Item(_row(view, item, selection.outcome), item.sighting.captures) for view, item in shown
     )
     return pager.answer(rows, selection.as_of, missing, selection.meta | {"total": len(shown)})
 

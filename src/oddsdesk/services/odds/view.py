@@ -4,15 +4,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec import structs
+
 from oddsdesk.model.events import Event
 from oddsdesk.model.quotes import Quote, Reason, Standing, StoredSighting
 from oddsdesk.model.refusal import Missing
+from oddsdesk.model.scopes import CONTRACTS
 from oddsdesk.model.sources import source_key, source_of
 from oddsdesk.model.time import HOUR, Instant, in_words
 from oddsdesk.pricing.consensus import MIN_VOTES
 from oddsdesk.pricing.screening import STALE_AFTER, screen
 from oddsdesk.pricing.standing import standing_quotes
 from oddsdesk.services.odds.arguments import Phase
+from oddsdesk.services.odds.contract_quotes import contract_quotes
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -28,6 +32,10 @@ class Screened(NamedTuple):
     quote: Quote
     sighting: StoredSighting
     reason: Reason | None
+
+    @property
+    def is_contract(self) -> bool:
+        return self.sighting.scope == CONTRACTS
 
 
 @dataclass(frozen=True)
@@ -68,9 +76,35 @@ def screened(standing: Sequence[Standing], starts_at: Instant) -> list[Screened]
 
 def snapshot(db: "Transaction", event: Event, market_type: str, moment: Instant) -> View:
     """Exactly what stood at `moment`."""
-    return view_from(
-        db.sightings.latest(event.event_id, market_type, moment), event, market_type, moment
-    )
+    view = view_from(db.linked.latest(event, market_type, moment), event, market_type, moment)
+    if not event.venue_events:
+        return view
+    # Once the books' quotes have stopped, later prices of contracts must not pass for a close.
+    is_current = view.phase == "in_play" or not view.quotes
+    by = moment if is_current else min(moment, event.starts_at)
+    return _with_contracts(view, list(contract_quotes(db, event, market_type, by)))
+
+
+def _with_contracts(view: View, contracts: Sequence[Standing]) -> View:
+    """Where the books can make the price alone, no contract changes which of them vote."""
+    event = view.event
+    relayed = {(item.quote.source, item.quote.line): item.quote for item in view.usable}
+    shapes = {i.quote.line: i.quote.outcomes for i in view.usable}
+    direct = {}
+    for quote, sighting in contracts:
+        rival = relayed.get(key := (quote.source, quote.line))
+        if rival is None or (quote.fault is None and quote.seen_at >= rival.seen_at):
+            is_alike = quote.fault or shapes.get(quote.line, quote.outcomes) == quote.outcomes
+            own = quote if is_alike else structs.replace(quote, fault="different_outcomes")
+            direct[key] = Standing(own, sighting)
+    if not direct:
+        return view
+    held = [item for item in view.quotes if (item.quote.source, item.quote.line) not in direct]
+    quotes = screened([*(Standing(*item[:2]) for item in held), *direct.values()], event.starts_at)
+    if _can_vote(view, ["books"]):
+        return replace(view, quotes=held + quotes[len(held) :])
+    latest = max(item.sighting.known_at for item in quotes)
+    return _in_its_phase(replace(view, quotes=quotes, phase="pre_game"), latest)
 
 
 def view_from(
@@ -78,9 +112,13 @@ def view_from(
 ) -> View:
     quotes = screened(standing_quotes(sightings, event.away), event.starts_at)
     view = View(event, market_type, moment, "pre_game", quotes)
-    if sightings and sightings[-1].known_at > event.starts_at:
+    return _in_its_phase(view, sightings[-1].known_at) if sightings else view
+
+
+def _in_its_phase(view: View, last_sighted_at: Instant) -> View:
+    if last_sighted_at > view.event.starts_at:
         return replace(view, phase="in_play")
-    if moment >= event.starts_at and _has_closed(view, CLOSING_WINDOW):
+    if view.moment >= view.event.starts_at and _has_closed(view, CLOSING_WINDOW):
         return replace(view, phase="closing")
     return view
 
@@ -120,9 +158,7 @@ def close_of(
     start = event.starts_at
     last = view = at_start or snapshot(db, event, market_type, start)
     if not _can_vote(last, reference):
-        for moment in db.sightings.times_before(
-            event.event_id, market_type, start, _SIGHTINGS_SEARCHED_BACK
-        ):
+        for moment in db.linked.times_before(event, market_type, start, _SIGHTINGS_SEARCHED_BACK):
             if _can_vote(earlier := snapshot(db, event, market_type, moment), reference):
                 phase: Phase = "closing" if _has_closed(earlier, STALE_AFTER) else "pre_game"
                 view = replace(earlier, moment=start, phase=phase)
@@ -143,6 +179,9 @@ def with_caveats(view: View) -> View:
     if event.start_is_date_only:
         why = "only the date is known, and the end of that day stands for the start"
         notes.append(Missing(what="start time", why=why))
+    if any(item.is_contract for item in view.usable):
+        why = "their odds here are the best asks; get_board has the cost at a stake, after fees"
+        notes.append(Missing(what="the prediction venues' fees", why=why, reason="before_fees"))
     if any(item.sighting.timing != "timed" for item in view.quotes):
         why = "the feed gives none; each counts from the latest time it could have been collected"
         notes.append(Missing(what="price times", why=why))
@@ -161,7 +200,8 @@ def _can_vote(view: View, reference: Sequence[str] | None) -> bool:
 
 
 def _last_seen(view: View) -> Instant:
-    return max(item.quote.seen_at for item in view.usable or view.quotes)
+    at_books = [item for item in view.usable if not item.is_contract]
+    return max(item.quote.seen_at for item in at_books or view.usable or view.quotes)
 
 
 def _has_closed(view: View, window: int) -> bool:

@@ -51,6 +51,8 @@ def _copy(context: Context, home: Path) -> tuple[int, int]:
         write_atomically(home / CONFIG_FILE, config)
     if store.signing_key.path.exists():
         shutil.copy2(store.signing_key.path, home / SIGNING_KEY_FILE)
+    if store.teams.exists():
+        shutil.copy2(store.teams, home / store.teams.name)
     for journal in context.home.glob("boosts*.jsonl"):
         shutil.copy2(journal, home / journal.name)
     copied = lost = 0

@@ -1,0 +1,130 @@
+"""Which game a venue's event is about, read from its ticker or slug and its titles."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+from oddsdesk.model.contracts import KALSHI, POLYMARKET, Contract, Terms, VenueEvent
+from oddsdesk.model.games import Billing, Sides
+from oddsdesk.model.names import fold
+from oddsdesk.model.time import Instant, end_of_day, to_instant
+
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+DRAW_LABELS = ("tie", "draw")
+
+TICKER = re.compile(
+    r"KX(?P<code>BOXING|[A-Z0-9]+?(?=GAME-|MATCH-|FIGHT-|SPREAD-|TOTAL-))(?P<kind>[A-Z]{0,6})-"
+    rf"(?P<game>(?P<year>\d\d)(?P<month>{'|'.join(MONTHS).upper()})(?P<day>\d\d)"
+    r"(?P<clock>\d{4})?(?P<teams>[A-Z0-9]+))"
+)
+_KINDS = ("", "GAME", "MATCH", "FIGHT", "SPREAD", "TOTAL")
+_SLUG = re.compile(r"(?P<game>(?P<code>[a-z0-9]+)-.+-\d{4}-\d\d-\d\d.*?)(?:-more-markets)?")
+_VERSUS = re.compile(r" (?:vs?\.?|at|@) ")
+_BEFORE = re.compile(r"^(?:Will|If) .*\b(?:wins?|in) the |^Will |^.*: ")
+_AFTER = re.compile(
+    r"(?::|\?| - | \((?![A-Z]{2}\))| (?:[Ww]inner|Total|professional|(?:wo)?men's|college|Pro"
+    r"|football|game|match|fight|end in)\b).*"
+)
+_REGULATION = re.compile(r"^Reg(?:ular|ulation)?\.? Time: ", re.IGNORECASE)
+_LONGEST_TITLE = 400
+
+
+def may_be_game(event: VenueEvent) -> bool:
+    return bool(
+        TICKER.fullmatch(event.key) if event.venue == KALSHI else _SLUG.fullmatch(event.slug)
+    )
+
+
+def billing_of(event: VenueEvent, markets: Sequence[tuple[Contract, Terms]]) -> Billing | None:
+    ordered = sorted(markets, key=lambda market: market[0].market_id)
+    return (_at_kalshi if event.venue == KALSHI else _at_polymarket)(event, ordered)
+
+
+def sides_in(text: str) -> Sides | None:
+    """The two names around `vs` or `at`, without the competition or the bet."""
+    before, *after = _VERSUS.split(text[:_LONGEST_TITLE], maxsplit=1)
+    if not after:
+        return None
+    first, second = _BEFORE.sub("", before).strip(), _AFTER.sub("", after[0]).strip()
+    return (first, second) if fold(first) and fold(second) else None
+
+
+def label_of(contract: Contract) -> str:
+    return _REGULATION.sub("", contract.label or "")
+
+
+def _at_kalshi(event: VenueEvent, markets: Sequence[tuple[Contract, Terms]]) -> Billing | None:
+    ticker = TICKER.fullmatch(event.key)
+    if ticker is None or ticker["kind"] not in _KINDS:
+        return None
+    texts = [] if event.is_implied else [event.title]
+    texts += [text for contract, terms in markets for text in (contract.title, terms.rules) if text]
+    sides = _first_sides(texts)
+    try:
+        scheduled_at = _scheduled(ticker)
+    except ValueError:
+        return None
+    is_dated = event.starts_at is None and not ticker["clock"]
+    # A date cannot tell which game of a doubleheader this is.
+    if sides is None or (is_dated and ticker["teams"][-1].isdigit()):
+        return None
+    has_winner = ticker["kind"] not in ("SPREAD", "TOTAL")
+    labels = [label_of(contract) for contract, _ in markets] if has_winner else []
+    return Billing(
+        event.event_id,
+        KALSHI,
+        ticker["code"],
+        ticker["game"],
+        *_in_full(sides, labels),
+        starts_at=event.starts_at or scheduled_at,
+        start_is_date_only=is_dated,
+        scheduled_at=scheduled_at if ticker["clock"] else None,
+        has_winner=has_winner,
+        has_draw=any(fold(label) in DRAW_LABELS for label in labels),
+    )
+
+
+def _scheduled(ticker: re.Match[str]) -> Instant:
+    """The ticker is in New York's time. No field of a market is the start."""
+    zone, clock = ZoneInfo("America/New_York"), ticker["clock"]
+    year, month = 2000 + int(ticker["year"]), MONTHS.index(ticker["month"].lower()) + 1
+    day = int(ticker["day"])
+    if clock is None:
+        return end_of_day(date(year, month, day), zone)
+    return to_instant(datetime(year, month, day, int(clock[:2]), int(clock[2:]), tzinfo=zone))
+
+
+def _in_full(sides: Sides, labels: Sequence[str]) -> Sides:
+    """A title may have a player's family name where the label has the whole name."""
+    first, second = (
+        [label for label in labels if {*fold(side).split()} <= {*fold(label).split()}]
+        for side in sides
+    )
+    if len(first) == len(second) == 1 and first != second:
+        return first[0], second[0]
+    return sides
+
+
+def _at_polymarket(event: VenueEvent, markets: Sequence[tuple[Contract, Terms]]) -> Billing | None:
+    slug, sides = _SLUG.fullmatch(event.slug), sides_in(event.title)
+    starts = sorted(terms.starts_at for _, terms in markets if terms.starts_at)
+    starts_at = event.starts_at or (starts[len(starts) // 2] if starts else None)
+    if slug is None or sides is None or starts_at is None:
+        return None
+    return Billing(
+        event.event_id,
+        POLYMARKET,
+        slug["code"],
+        slug["game"],
+        *sides,
+        starts_at=starts_at,
+        start_is_date_only=False,
+        scheduled_at=None,
+        has_winner=slug["game"] == event.slug,
+        has_draw=any(contract.slug == f"{event.slug}-draw" for contract, _ in markets),
+    )
+
+
+def _first_sides(texts: Iterable[str]) -> Sides | None:
+    return next(filter(None, map(sides_in, texts)), None)

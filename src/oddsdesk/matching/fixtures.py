@@ -1,0 +1,139 @@
+"""Which feeds' accounts of a game are of one game. A doubt leaves them apart."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from oddsdesk.matching.roster import League, is_turned
+from oddsdesk.model.contracts import KALSHI, POLYMARKET, VENUES
+from oddsdesk.model.games import Overrule, Sides
+from oddsdesk.model.sources import FOOTBALL_DATA, ODDS_API, OWN_CSV
+from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant
+
+REACH = 4 * DAY
+"""Nothing that starts further off than this can be a game's match, or a rival for its match."""
+
+_FEEDS = (ODDS_API, OWN_CSV, FOOTBALL_DATA, KALSHI, POLYMARKET)
+_SAME_START = 90 * MINUTE  # The games of a doubleheader are further apart.
+_SAME_BOUT = 36 * HOUR  # Matches and fights begin when the one before them ends.
+_SAME_TYPED_START = 15 * MINUTE
+_SAME_DATE = 12 * HOUR
+_DELAY = 12 * HOUR
+# Hours from the end of a bare date within which its game may start, and surely is that day's.
+# Kalshi's dates are New York's, and a late game in the west starts after midnight there.
+_MAY_START = {KALSHI: (-24, 3), None: (-27, 8)}
+_SURELY_STARTS = {KALSHI: (-21, 3), None: (-16, 0)}
+
+
+class Fixture(NamedTuple):
+    """One feed's account of a game."""
+
+    event_ids: tuple[str, ...]
+    """A venue may list several events on it. The winner's comes first."""
+    feed: str
+    league: League
+    sides: Sides
+    """Home, then away."""
+    starts_at: Instant
+    start_is_date_only: bool = False
+    scheduled_at: Instant | None = None
+    has_vanished: bool = False
+
+    @property
+    def rank(self) -> tuple[bool, bool, bool, int, str]:
+        """The first of a game's fixtures gives it its id, its names and its start."""
+        doubts = self.feed in VENUES, self.has_vanished, self.start_is_date_only
+        return *doubts, _FEEDS.index(self.feed), self.event_ids[0]
+
+
+Game = dict[Fixture, bool]
+"""Each fixture in order of rank, and whether its sides are the other way round from the first's."""
+
+
+def game_of(wanted: Fixture, pool: Iterable[Fixture], overrules: Sequence[Overrule]) -> Game:
+    """The answer depends on what `pool` holds, and not on its order or on who asks."""
+    fixtures = sorted({wanted, *pool}, key=lambda fixture: fixture.rank)
+    by_id = {event_id: fixture for fixture in fixtures for event_id in fixture.event_ids}
+    ruled = [
+        (by_id[each.one], by_id[each.other], each.verdict)
+        for each in sorted(overrules, key=lambda each: (-each.at, each))
+        if each.one in by_id and each.other in by_id
+    ]
+    games = {fixture: {fixture: False} for fixture in fixtures}
+    apart: set[frozenset[Fixture]] = set()
+
+    def join(one: Fixture, other: Fixture, turned: bool, *, is_forced: bool) -> None:
+        ours, theirs = games[one], games[other]
+        pairs = [(a, b) for a in ours for b in theirs]
+        if ours is theirs or any(frozenset(pair) in apart for pair in pairs):
+            return
+        if is_forced or not any(_are_two_listings(*pair) for pair in pairs):
+            flip = ours[one] ^ theirs[other] ^ turned
+            ours |= {fixture: its ^ flip for fixture, its in theirs.items()}
+            games.update(dict.fromkeys(theirs, ours))
+
+    for one, other, verdict in ruled:  # The operator's latest word counts first.
+        if verdict == "different":
+            apart.add(frozenset((one, other)))
+        else:
+            join(one, other, verdict == "inverse", is_forced=True)
+    for one, other, turned in _matches(fixtures, apart):
+        join(one, other, turned, is_forced=False)
+    game = games[wanted]
+    ranked = [fixture for fixture in fixtures if fixture in game]
+    return {fixture: game[fixture] ^ game[ranked[0]] for fixture in ranked}
+
+
+def start_together(one: Fixture, other: Fixture, *, surely: bool = True) -> bool:
+    league = one.league
+    if league.sides == "people":
+        return abs(one.starts_at - other.starts_at) <= _SAME_BOUT
+    if one.start_is_date_only and other.start_is_date_only:
+        return abs(one.starts_at - other.starts_at) <= _SAME_DATE
+    timed, dated = sorted((one, other), key=lambda fixture: fixture.start_is_date_only)
+    if not dated.start_is_date_only:
+        return any(abs(a - b) <= _SAME_START for a in _starts(one) for b in _starts(other))
+    spans = _SURELY_STARTS if surely and league.has_rematches else _MAY_START
+    earliest, latest = spans[KALSHI if dated.feed == KALSHI else None]
+    return any(earliest * HOUR < at - dated.starts_at <= latest * HOUR for at in _starts(timed))
+
+
+def _starts(fixture: Fixture) -> list[Instant]:
+    """A delay on the day leaves a game the one that was scheduled."""
+    first, latest = fixture.scheduled_at, fixture.starts_at
+    return [latest] if first is None or abs(latest - first) > _DELAY else [first, latest]
+
+
+def _matches(
+    fixtures: Sequence[Fixture], apart: set[frozenset[Fixture]]
+) -> Iterator[tuple[Fixture, Fixture, bool]]:
+    def has_rival(one: Fixture, match: Fixture) -> bool:
+        return any(
+            _are_two_listings(rival, match)
+            and not _are_two_listings(rival, one)
+            and rival.has_vanished <= match.has_vanished
+            and frozenset((one, rival)) not in apart
+            and _turned(one, rival) is not None
+            and start_together(one, rival, surely=False)
+            for rival in fixtures
+            if rival not in (one, match)
+        )
+
+    for one, other in combinations(fixtures, 2):
+        turned = _turned(one, other)
+        if turned is None or _are_two_listings(one, other) or not start_together(one, other):
+            continue
+        if not has_rival(one, other) and not has_rival(other, one):
+            yield one, other, turned
+
+
+def _turned(one: Fixture, other: Fixture) -> bool | None:
+    is_one_league = one.league.key == other.league.key
+    return is_turned(one.league, one.sides, other.sides) if is_one_league else None
+
+
+def _are_two_listings(one: Fixture, other: Fixture) -> bool:
+    """A feed's two ids are two games. Only users' tables spell or time one game in two ways."""
+    if one.feed != other.feed:
+        return False
+    return one.feed != OWN_CSV or abs(one.starts_at - other.starts_at) > _SAME_TYPED_START

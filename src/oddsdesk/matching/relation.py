@@ -1,0 +1,216 @@
+"""Whether two contracts ask one question.
+
+No score of similarity is involved. Every word, number and period of either must be accounted for
+in the other, and whatever is left over is the reason that they are not the same.
+"""
+
+import re
+from collections.abc import Iterable
+
+from oddsdesk.matching import thresholds
+from oddsdesk.matching.findings import Findings
+from oddsdesk.matching.questions import Question, Wording, wording_of
+from oddsdesk.matching.roster import League, Roster, teams_named
+from oddsdesk.matching.rule_texts import compare_clauses, compare_sources
+from oddsdesk.matching.same_game import compare_games
+from oddsdesk.matching.timing import compare_timing
+from oddsdesk.matching.vocabulary import listed, words_of
+from oddsdesk.model.contracts import KALSHI, YES_NO
+from oddsdesk.model.names import fold
+
+_SHORTEST_IN_A_TICKER = 3
+_LONGEST_CODE = 16
+_USUAL_PLACE = "in_us"
+_CHOICES = {"or", "vs"}
+_AFFIRMING = ("yes", "over")
+
+
+def relate(roster: Roster, one: Question, other: Question) -> Findings:
+    found = Findings()
+    if one.listed.contract.is_combo or other.listed.contract.is_combo:
+        found.object("different", "subject: a parlay is several questions.")
+    elif not compare_games(roster, one, other, found):
+        ours, theirs = _with_teams(roster, one, other, found)
+        _compare_words(one, ours, other, theirs, found)
+        _compare_numbers(one, other, found)
+        if "different" not in found.objections:
+            _compare_sides(one, ours, other, theirs, found)
+            compare_timing(one, other, found)
+            compare_sources(one, other, found)
+    if "different" not in found.objections:
+        compare_clauses(one, other, found)
+    return found
+
+
+def _league_of(roster: Roster, question: Question) -> tuple[League, str] | None:
+    """By the start of a Kalshi series, or else by a word of the title."""
+    contract = question.listed.contract
+    series = contract.key.partition("-")[0].removeprefix("KX") if contract.venue == KALSHI else ""
+    starts = (series[:n] for n in range(_LONGEST_CODE, _SHORTEST_IN_A_TICKER - 1, -1))
+    for code in (*starts, *(word.upper() for word in question.wording.words)):
+        if (league := roster.at_venue(KALSHI, code)) and league.teams:
+            return league, code.lower()
+    return None
+
+
+def _with_teams(
+    roster: Roster, one: Question, other: Question, found: Findings
+) -> tuple[Wording, Wording]:
+    """One venue says Seattle and Pro Baseball where the other says Seattle Mariners."""
+    ours, theirs = _league_of(roster, one), _league_of(roster, other)
+    if ours and theirs and ours[0].key != theirs[0].key:
+        found.object("different", f"subject: {ours[0].key} against {theirs[0].key}.")
+    known = ours or theirs
+    if known is None or not (one.subject and other.subject):
+        return one.wording, other.wording
+    league, code = known
+    teams = teams_named(league, one.subject)
+    if len(teams) != 1 or teams != teams_named(league, other.subject):
+        return one.wording, other.wording
+    # A city alone is a team only where the same contract shows the league.
+    is_shown = all(
+        its or len(words_of(q.subject or "")) >= len(words_of(teams[0]))
+        for q, its in ((one, ours), (other, theirs))
+    )
+    if not is_shown:
+        return one.wording, other.wording
+    first, second = (
+        wording_of(f"{q.text.replace(q.subject or '', teams[0], 1)} {code}") for q in (one, other)
+    )
+    return first, second
+
+
+def _compare_words(
+    one: Question, ours: Wording, other: Question, theirs: Wording, found: Findings
+) -> None:
+    shared = [word for word in ours.words if word in theirs.words]
+    idle = set(listed("with_win") if "win" in shared else ())
+    if ours.thresholds and any(period.kind == "by" for period in ours.periods):
+        idle.add("reach")
+    left, right = (
+        [word for word in each.words if word not in shared and word not in idle]
+        for each in (ours, theirs)
+    )
+    names = [[w for w in its if w in each.names] for its, each in ((left, ours), (right, theirs))]
+    unmet = _unmet(left, other), _unmet(right, one)
+    if not shared:
+        found.object("different", "subject: the titles have no word in common.")
+    elif all(names) and (any(unmet) or shared[0] not in (ours.words[0], theirs.words[0])):
+        found.object(
+            "different", f"subject: {_said(one, names[0])} against {_said(other, names[1])}."
+        )
+    elif all(unmet):
+        found.object(
+            "different", f"predicate: {_said(one, unmet[0])} against {_said(other, unmet[1])}."
+        )
+    else:
+        for question, its, lacking in ((one, left, unmet[0]), (other, right, unmet[1])):
+            if its:
+                found.differences.append(
+                    f"wording: only {question.venue}'s title has {_said(question, its)}."
+                )
+            if lacking:
+                is_stage = any(word in listed("qualifiers") for word in lacking)
+                why = f"only {question.venue} says {_said(question, lacking)}."
+                found.object(
+                    "related" if is_stage else "unsure",
+                    f"{'stage' if is_stage else 'subject'}: {why}",
+                )
+        found.agreements.append(f"subject and predicate: both say {_said(one, shared)}.")
+
+
+def _unmet(words: Iterable[str], other: Question) -> list[str]:
+    """Those that not even the other's event, ticker or opening rule has."""
+    contract = other.listed.contract
+    series = contract.key.partition("-")[0].lower() if contract.venue == KALSHI else ""
+
+    def is_met(word: str) -> bool:
+        if word in listed("qualifiers") or word[0].isdigit():
+            return False
+        is_coded = len(word) >= _SHORTEST_IN_A_TICKER and series.removeprefix("kx").startswith(word)
+        return word == _USUAL_PLACE or is_coded or word in other.context
+
+    return [word for word in words if not is_met(word)]
+
+
+def _said(question: Question, stems: list[str]) -> str:
+    """As the title writes them, where it has them as single words."""
+    written = {
+        forms[0]: word
+        for word in reversed(re.findall(r"\w+", question.text))
+        if len(forms := words_of(word)) == 1
+    }
+    return f'"{" ".join(written.get(each, each.replace("_", " ")) for each in stems)}"'
+
+
+def _compare_numbers(one: Question, other: Question, found: Findings) -> None:
+    ours, theirs = _thresholds(one), _thresholds(other)
+    said = [", ".join(map(str, each)) for each in (ours, theirs)]
+    if bool(ours) != bool(theirs):
+        found.object(
+            "related", f"threshold: only {(one if ours else other).venue} says {max(said)}."
+        )
+        return
+    fits = [thresholds.compare(*pair) for pair in zip(ours, theirs, strict=False)]
+    why = f"threshold: {said[0]} against {said[1]}."
+    # Both sides of a level can be touched before a deadline, so only one reading has an opposite.
+    is_touch = "reach" in one.wording.words or any(p.kind == "by" for p in one.wording.periods)
+    if (
+        len(ours) != len(theirs)
+        or "other" in fits
+        or ("opposite" in fits and (is_touch or len(fits) > 1))
+    ):
+        found.object("related", why)
+    elif "opposite" in fits:
+        found.turn(f"{said[0]} is the opposite of {said[1]}.")
+    elif "boundary" in fits:
+        found.differences.append(f"boundary: {said[0]} against {said[1]}.")
+    elif fits:
+        found.agreements.append(f"threshold: both say {said[0]}.")
+
+
+def _thresholds(question: Question) -> list[thresholds.Threshold]:
+    """To reach a level is to be at it or above."""
+    wording = question.wording
+    if "reach" not in wording.words:
+        return wording.thresholds
+    return [t._replace(high=None) if t.low == t.high else t for t in wording.thresholds]
+
+
+def _compare_sides(
+    one: Question, ours: Wording, other: Question, theirs: Wording, found: Findings
+) -> None:
+    if _have_swapped_roles(one, ours, other, theirs):
+        found.object("unsure", "subject: they have the same names, in other roles.")
+    if one.is_open_ended or other.is_open_ended:
+        found.object("unsure", "subject: a title asks who or what, and no label says which answer.")
+    outcomes = [[fold(name) for name in q.listed.contract.outcomes] for q in (one, other)]
+    is_named = [q.listed.contract.outcomes != YES_NO for q in (one, other)]
+    if all(is_named) and outcomes[0] == outcomes[1][::-1]:
+        found.turn("they list the same two outcomes in the other order.")
+    elif outcomes[0] != outcomes[1] and not all(its[0] in _AFFIRMING for its in outcomes):
+        found.object("unsure", "polarity: which outcome of one is which of the other is not clear.")
+    elif _CHOICES & {*ours.words} and one.pick != other.pick and not any(is_named):
+        found.object("unsure", "polarity: the titles offer a choice, and the labels do not agree.")
+    if ours.is_negated != theirs.is_negated:
+        is_plain = len(ours.thresholds) < 2 and not _CHOICES & {*ours.words}
+        if is_plain and not re.search(r"\b(?:and|both|all)\b", f"{one.text} {other.text}"):
+            found.turn("one asks whether it will not happen.")
+        else:
+            found.object("unsure", "polarity: one is negated, and it is not clear in what part.")
+
+
+def _have_swapped_roles(one: Question, ours: Wording, other: Question, theirs: Wording) -> bool:
+    """Whether Russia strikes Ukraine is not whether Ukraine strikes Russia."""
+    if any(theirs.directions.get(word, to) != to for word, to in ours.directions.items()):
+        return True
+    first, second = (
+        [word for word in a.words if word in b.words] for a, b in ((ours, theirs), (theirs, ours))
+    )
+    if not first or first[0] == second[0]:
+        return False
+    are_sentences = one.text.startswith("Will ") and other.text.startswith("Will ")
+    if not (are_sentences or (first[0] in ours.names and second[0] in theirs.names)):
+        return False
+    between = {*first[1 : first.index(second[0])]} & {*second[1 : second.index(first[0])]}
+    return bool(between - _CHOICES)

@@ -1,0 +1,73 @@
+"""How two contracts' rules differ, and whether they name the same settlement source."""
+
+import re
+
+from oddsdesk.matching.clauses import clauses, quoted
+from oddsdesk.matching.findings import Findings
+from oddsdesk.matching.questions import Question
+from oddsdesk.matching.vocabulary import listed
+from oddsdesk.model.names import fold
+
+_LONGEST_READ = 6000
+_STATION = re.compile(
+    r"((?:[A-Z][\w'\u2019.-]{0,30} ){1,5})(?:Airport|Station|Park|Field|Observatory)\b"
+    r"|(?:recorded|measured|observed) (?:at|in) (?:the )?((?:[A-Z][\w'\u2019.-]{0,30} ?){1,5})"
+)
+_OF_ANY_STATION = {"intl", "international", "airport", "station", "the", "regional", "city"}
+
+
+def compare_sources(one: Question, other: Question, found: Findings) -> None:
+    ours, theirs = _publishers(one), _publishers(other)
+    if ours != theirs:
+        named = [
+            f"{q.venue} names {', '.join(sorted(p))}"
+            for q, p in ((one, ours), (other, theirs))
+            if p
+        ]
+        why = f"source: {'; '.join(named)}." if ours and theirs else f"source: only {named[0]}."
+        found.differences.append(why)
+        polls = ours & listed("pollsters"), theirs & listed("pollsters")
+        if all(polls) and not polls[0] & polls[1]:
+            found.object("different", why)
+    if not listed("weather") & {*one.wording.words}:
+        return
+    here, there = _station(one), _station(other)
+    if not (here and there):
+        found.object("unsure", "source: the rules do not both name the station that is read.")
+    elif here <= there or there <= here:
+        found.agreements.append("source: both name the same station.")
+    else:
+        stations = " against ".join(" ".join(sorted(each)) for each in (here, there))
+        found.object("different", f"source: the station is {stations}.")
+
+
+def compare_clauses(one: Question, other: Question, found: Findings) -> None:
+    if lacking := [each.venue for each in (one, other) if not each.terms.rules]:
+        found.differences.append(
+            f"rules: none are held from {' or '.join(dict.fromkeys(lacking))}."
+        )
+        return
+    ours, theirs = clauses(one.terms.rules), clauses(other.terms.rules)
+    by_wording: dict[str, list[str]] = {}
+    for topic in dict.fromkeys([*ours, *theirs]):
+        if fold(ours.get(topic, "")) != fold(theirs.get(topic, "")):
+            said = (
+                f"{each.venue} {f'says {quoted(its[topic])}' if topic in its else 'does not say.'}"
+                for each, its in ((one, ours), (other, theirs))
+            )
+            by_wording.setdefault(" ".join(said), []).append(topic)
+    found.differences += [f"{', '.join(topics)}: {said}" for said, topics in by_wording.items()]
+
+
+def _publishers(question: Question) -> set[str]:
+    terms = question.terms
+    texts = question.text, terms.rules[:_LONGEST_READ], terms.settlement_source, *question.sources
+    text = f" {fold(' '.join(filter(None, texts)))} "
+    return {name for name in listed("publishers") if f" {name} " in text}
+
+
+def _station(question: Question) -> set[str]:
+    """The words of its name, less those of the town, which two stations may share."""
+    match = _STATION.search(question.terms.rules[:_LONGEST_READ])
+    words = set(fold(match[1] or match[2]).split()) - _OF_ANY_STATION if match else set()
+    return words - set(fold(question.text).split()) or words

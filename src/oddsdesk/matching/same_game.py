@@ -1,0 +1,167 @@
+"""Comparing two contracts that are each about one game."""
+
+import re
+from contextlib import suppress
+from datetime import date
+from zoneinfo import ZoneInfo
+
+from oddsdesk.matching.billing import MONTHS, billing_of, sides_in
+from oddsdesk.matching.claims import Claim, Unclear, claim_of, home_and_away
+from oddsdesk.matching.findings import Findings
+from oddsdesk.matching.fixtures import Fixture, start_together
+from oddsdesk.matching.periods import take_periods
+from oddsdesk.matching.questions import Question
+from oddsdesk.matching.roster import League, Roster, is_turned, teams_named
+from oddsdesk.model.contracts import KALSHI, YES_NO, VenueEvent
+from oddsdesk.model.games import Billing
+from oddsdesk.model.markets import H2H
+from oddsdesk.model.names import fold
+from oddsdesk.model.time import end_of_day, to_datetime
+
+_ON_A_DAY = re.compile(rf"[^-]+-(\d\d)({'|'.join(MONTHS).upper()})(\d\d)\d*[A-Z]{{4,}}\d?-.+")
+_SCHEDULED = re.compile(r"scheduled (?:for|on|to \w+ \w+ on) ([^:\n]{3,30})")
+_SLUG_DAY = re.compile(r"-(20\d\d-\d\d-\d\d)")
+
+
+def compare_claims(ours: Claim, theirs: Claim, found: Findings) -> None:
+    """Of one game, and with the same side as home."""
+    found.agreements.append("subject: both are on the whole of one game.")
+    if ours.market_type != theirs.market_type:
+        found.object("different", f"predicate: {ours.market_type} against {theirs.market_type}.")
+    elif ours.line != theirs.line:
+        found.object("related", f"threshold: the line is {ours.line:g} against {theirs.line:g}.")
+    elif ours.pays_on == theirs.pays_on:
+        found.agreements.append("polarity: their first outcomes pay on the same result.")
+    elif ours.pays_on == theirs.pays_on[::-1]:
+        found.turn("there are two results, and each one's first outcome is the other's second.")
+    else:
+        found.object("related", "polarity: a draw is possible, so neither is the other's inverse.")
+
+
+def compare_games(roster: Roster, one: Question, other: Question, found: Findings) -> bool:
+    """False where they are not both on a game's result, so that their words must decide."""
+    ours, theirs = _billing(one, other), _billing(other, one)
+    if ours is None or theirs is None:
+        _compare_days(one, other, found)
+        return False
+    leagues = [roster.at_venue(each.venue, each.code) for each in (ours, theirs)]
+    if leagues[0] and leagues[1] and leagues[0].key != leagues[1].key:
+        found.object("different", f"subject: {leagues[0].key} against {leagues[1].key}.")
+        return True
+    league = leagues[0] or leagues[1] or League("")
+    first, second = (_fixture(league, each) for each in (ours, theirs))
+    turned = is_turned(league, first.sides, second.sides)
+    if turned is None:
+        games = " against ".join(" and ".join(each.sides) for each in (ours, theirs))
+        found.object("different", f"subject: {games}.")
+    elif not start_together(first, second, surely=False):
+        found.object("different", "period: the same sides, in games that start at other times.")
+    else:
+        if not start_together(first, second):
+            found.object("unsure", "period: a date alone does not show that it is the same game.")
+        if not all(leagues) and not _share_a_league(league, (one, ours), (other, theirs)):
+            found.object("unsure", "subject: nothing shows that both are of one competition.")
+        return _compare_results(league, (one, ours), (other, theirs), turned, found)
+    return True
+
+
+def _compare_results(
+    league: League,
+    one: tuple[Question, Billing],
+    other: tuple[Question, Billing],
+    turned: bool,
+    found: Findings,
+) -> bool:
+    claims = []
+    for question, billing in (one, other):
+        listed = question.listed
+        event = listed.event or VenueEvent("", billing.venue, "", "", listed.title)
+        try:
+            claims.append(claim_of(league, billing, event, listed.contract, question.terms))
+        except Unclear as doubt:
+            found.object("unsure", f"polarity: at {question.venue}, {doubt}.")
+            return True
+    ours, theirs = claims
+    if ours and theirs:
+        if not league.key and ours.market_type != H2H:
+            found.object("unsure", "predicate: what is counted in this competition is not known.")
+        compare_claims(ours, theirs.turned() if turned else theirs, found)
+    elif ours or theirs:
+        who = (one if ours else other)[0].venue
+        found.object("different", f"stage: only {who}'s is on the result of the whole game.")
+    return bool(ours or theirs)
+
+
+def _fixture(league: League, billing: Billing) -> Fixture:
+    # A bare date is New York's at either venue.
+    feed = KALSHI if billing.start_is_date_only else billing.venue
+    times = billing.starts_at, billing.start_is_date_only, billing.scheduled_at
+    return Fixture((billing.event_id,), feed, league, home_and_away(league, billing), *times)
+
+
+def _share_a_league(league: League, *pair: tuple[Question, Billing]) -> bool:
+    """Two clubs or nations may meet in several sports, and in several video games in one day."""
+    for (_, ours), (question, theirs) in (pair, pair[::-1]):
+        said = fold(f"{theirs.code} {question.text} {question.terms.rules[:500]}").split()
+        if ours.code and ours.code.lower() in said:
+            return True
+    is_unstated = not all(billing.code for _, billing in pair)
+    sides = [side for _, billing in pair for side in billing.sides]
+    is_listed = all(len(teams_named(league, side)) == 1 for side in sides)
+    return is_unstated and (league.sides == "people" or (is_listed and league.sides == "clubs"))
+
+
+def _billing(question: Question, other: Question) -> Billing | None:
+    """Also of a market that was saved without its event."""
+    listed, terms = question.listed, question.terms
+    contract = listed.contract
+    if billed := question.billing or (
+        listed.event and billing_of(listed.event, [(contract, terms)])
+    ):
+        return billed
+    if contract.venue == KALSHI:
+        return None
+    sides = sides_in(listed.title) or (listed.event and sides_in(listed.event.title))
+    if listed.title.startswith("Spread: "):
+        sides = contract.outcomes
+    day = _day(question, other)
+    if not sides or day is None or (" at " in listed.title and contract.outcomes == YES_NO):
+        return None
+    slug = contract.slug or ""
+    code = slug.partition("-")[0] if _SLUG_DAY.search(slug) else ""
+    starts_at = terms.starts_at or end_of_day(day, ZoneInfo("America/New_York"))
+    return Billing(
+        "", contract.venue, code, "", *sides, starts_at, not terms.starts_at, None, True, False
+    )
+
+
+def _compare_days(one: Question, other: Question, found: Findings) -> None:
+    """A prop's title is the same for every game."""
+    if not any(
+        _ON_A_DAY.fullmatch(each.listed.contract.key) or each.billing for each in (one, other)
+    ):
+        return
+    ours, theirs = _day(one, other), _day(other, one)
+    if ours and theirs and ours != theirs:
+        found.object("different", f"period: a game on {ours} against one on {theirs}.")
+    elif bool(ours) != bool(theirs):
+        who = one if ours else other
+        found.object("unsure", f"period: only {who.venue}'s is on one game, on {ours or theirs}.")
+
+
+def _day(question: Question, other: Question) -> date | None:
+    """In New York. Rules often leave the year out, and the other's then stands in."""
+    contract, terms = question.listed.contract, question.terms
+    with suppress(ValueError):
+        if coded := contract.venue == KALSHI and _ON_A_DAY.fullmatch(contract.key):
+            return date(2000 + int(coded[1]), MONTHS.index(coded[2].lower()) + 1, int(coded[3]))
+        if terms.starts_at:
+            return to_datetime(terms.starts_at).astimezone(ZoneInfo("America/New_York")).date()
+        scheduled = _SCHEDULED.search(terms.rules[:600].lower())
+        for period in take_periods(scheduled[1])[0] if scheduled else ():
+            year = period.year or min(question.years or other.years, default=None)
+            if year and period.month and period.day:
+                return date(year, period.month, period.day)
+        if in_slug := _SLUG_DAY.search(contract.slug or ""):
+            return date.fromisoformat(in_slug[1])
+    return None

@@ -1,0 +1,136 @@
+"""The numbers in a question, each as the range of values on which it pays."""
+
+import math
+import re
+from decimal import Decimal
+from typing import Literal, NamedTuple
+
+_SCALES = {
+    **dict.fromkeys(("k", "thousand"), 10**3),
+    **dict.fromkeys(("m", "million"), 10**6),
+    **dict.fromkeys(("b", "bn", "billion"), 10**9),
+    **dict.fromkeys(("t", "trillion"), 10**12),
+}
+_UNITS = {"percent": "%", "bp": "bps", "basis points": "bps", "degrees": "°", "°f": "°"}
+_COUNTED = ("", "°", "°c")
+_SPELT = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_SPELT_NUMBER = re.compile(rf"(?<!no )(?<!formula )\b({'|'.join(_SPELT)})\b")
+_BEFORE = {
+    ">": r"more than|greater than|higher than|above|over|exceeds?|o/u|>",
+    ">=": r"at least|no (?:less|fewer) than|at or above|>=|≥",
+    "<": r"less than|fewer than|lower than|below|under|<",
+    "<=": r"at most|no more than|at or below|up to|<=|≤",
+}
+_AFTER = {
+    ">=": r" ?\+| or (?:more|above|higher|greater|over)| and (?:above|over|up)",
+    "<=": r" or (?:less|fewer|below|lower|under)| and (?:below|under)",
+}
+_ROUND = Decimal(1000)
+_CENT = Decimal("0.01")
+
+
+def _amount(name: str) -> str:
+    return (
+        rf"(?P<{name}_sign>(?<![\w%°])-)?(?P<{name}_money>[$€£])?"
+        rf"(?P<{name}>\d{{1,15}}(?:,\d{{3}}){{0,5}}(?:\.\d{{1,8}})?)"
+        rf"(?: ?(?P<{name}_scale>{'|'.join(_SCALES)})\b)?"
+        rf"(?: ?(?P<{name}_unit>%|percent\b|bps?\b|basis points|°[fc]?|degrees))?"
+    )
+
+
+_THRESHOLD = re.compile(
+    rf"(?<![\w.])(?:(?P<before>{'|'.join(_BEFORE[sign] for sign in ('>=', '<=', '>', '<'))}) ?"
+    rf"|exactly |(?P<between>between ))?{_amount('low')}"
+    rf"(?:(?(between)(?: and | ?- ?| to )|(?: ?- ?| to )){_amount('high')})?"
+    rf"(?P<after>{'|'.join(_AFTER.values())})?(?!\w)"
+)
+
+Fit = Literal["same", "boundary", "opposite", "other"]
+
+
+class Threshold(NamedTuple):
+    """`low` and `high` are equal for an exact number, and None where there is no such limit."""
+
+    low: Decimal | None
+    high: Decimal | None
+    is_strict: bool
+    unit: str
+
+    def __str__(self) -> str:
+        if self.low is not None and self.high is not None:
+            span = f"{self.low:f}" if self.low == self.high else f"{self.low:f} to {self.high:f}"
+        elif self.low is not None:
+            span = f"{'more than' if self.is_strict else 'at least'} {self.low:f}"
+        else:
+            span = f"{'less than' if self.is_strict else 'at most'} {self.high:f}"
+        return f"{span} {self.unit}".strip()
+
+    @property
+    def limit(self) -> Decimal | None:
+        """Of a threshold that is open at one end."""
+        return self.high if self.low is None else self.low if self.high is None else None
+
+    def closed(self) -> "Threshold":
+        """Counts are whole, so more than 2.5, more than 2 and at least 3 are one threshold."""
+        limit = self.limit
+        is_count = self.unit in _COUNTED and limit is not None and limit % 1 in (0, Decimal("0.5"))
+        # A figure written as 58.0 is measured to a tenth.
+        if limit is None or not is_count or (limit % 1 == 0 and "." in f"{limit:f}"):
+            return self
+        if self.high is None:
+            least = math.floor(limit) + 1 if self.is_strict else math.ceil(limit)
+            return Threshold(Decimal(least), None, False, self.unit)
+        most = math.ceil(limit) - 1 if self.is_strict else math.floor(limit)
+        return Threshold(None, Decimal(most), False, self.unit)
+
+    def negated(self) -> "Threshold | None":
+        return (
+            None
+            if self.limit is None
+            else Threshold(self.high, self.low, not self.is_strict, self.unit)
+        )
+
+
+def take_thresholds(text: str) -> tuple[list[Threshold], str]:
+    """Those in a lower-case text, each once, and the text without them."""
+    text = _SPELT_NUMBER.sub(lambda match: str(_SPELT.index(match[1])), text)
+    found = {each.closed(): each for each in map(_threshold, _THRESHOLD.finditer(text))}
+    return list(found.values()), _THRESHOLD.sub(" ", text)
+
+
+def compare(one: Threshold, other: Threshold) -> Fit:
+    """`boundary`: they differ only if a figure in the thousands lands on the very number."""
+    if one.unit != other.unit:
+        if {one.unit, other.unit} - {"", "$", "°"} or "" not in (one.unit, other.unit):
+            return "other"
+        unit = one.unit or other.unit
+        one, other = one._replace(unit=unit), other._replace(unit=unit)
+    if one.closed() == other.closed():
+        return "same"
+    if (negated := one.negated()) and negated.closed() == other.closed():
+        return "opposite"
+    ours, theirs = one.limit, other.limit
+    if ours is None or theirs is None or (one.low is None) != (other.low is None):
+        return "other"
+    return "boundary" if ours >= _ROUND and abs(ours - theirs) <= _CENT else "other"
+
+
+def _threshold(match: re.Match[str]) -> Threshold:
+    def value(name: str) -> Decimal:
+        scale = _SCALES.get(match[f"{name}_scale"] or match["high_scale"], 1)
+        size = Decimal(match[name].replace(",", "")) * scale
+        size = size.quantize(1) if scale > 1 and size % 1 == 0 else size
+        return -size if match[f"{name}_sign"] else size
+
+    unit = match["low_money"] or match["low_unit"] or match["high_unit"] or ""
+    unit, low = _UNITS.get(unit, unit), value("low")
+    if match["high"]:
+        return Threshold(low, value("high"), False, unit)
+    stated = [(_BEFORE, match["before"]), (_AFTER, match["after"])]
+    signs = [s for table, words in stated for s in table if re.fullmatch(table[s], words or "")]
+    if not signs:
+        return Threshold(low, low, False, unit)
+    is_floor = signs[0].startswith(">")
+    return Threshold(
+        low if is_floor else None, None if is_floor else low, "=" not in signs[0], unit
+    )

@@ -1,0 +1,62 @@
+"""The words of a question, each in the one form in which it is compared."""
+
+import re
+from functools import cache, lru_cache
+
+from oddsdesk.model.tables import shipped_table
+from oddsdesk.model.words import spelled
+
+_LONGEST_PHRASE = 4
+_POSSESSIVE = re.compile("(?<!men)['\u2019]s\\b")
+
+
+@cache
+def listed(name: str) -> frozenset[str]:
+    """A list of `wording.toml`, as it is written and as it is compared."""
+    words = shipped_table("oddsdesk.matching", "data/wording.toml")[name]
+    return frozenset(form for word in words for form in (word, stem(word)))
+
+
+def words_of(text: str) -> list[str]:
+    # Twice, since one phrase may be part of another: "Pro Basketball Finals".
+    words = _in_usual_words(_in_usual_words(spelled(_POSSESSIVE.sub("", text)).split()))
+    filler = shipped_table("oddsdesk.matching", "data/wording.toml")["filler"]
+    return [stem(word) for word in words if word not in filler]
+
+
+def spellings_of(word: str) -> tuple[str, ...]:
+    """What the index may hold in the place of a word as it was written."""
+    usual = _usual().get((word,), (word,))
+    return tuple(dict.fromkeys([word, " ".join(usual), *_others().get(usual, ())]))
+
+
+@lru_cache(maxsize=16384)
+def stem(word: str) -> str:
+    if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us")):
+        word = f"{word[:-3]}y" if word.endswith("ies") else word[:-1]
+    for ending in ("ing", "ed", "e"):
+        if word.endswith(ending) and len(word) - len(ending) > 3:
+            return word.removesuffix(ending)
+    return word
+
+
+@cache
+def _others() -> dict[tuple[str, ...], list[str]]:
+    phrases = shipped_table("oddsdesk.matching", "data/wording.toml")["phrases"]
+    return {tuple(usual.split()): others for usual, others in phrases.items()}
+
+
+@cache
+def _usual() -> dict[tuple[str, ...], tuple[str, ...]]:
+    return {tuple(each.split()): usual for usual, others in _others().items() for each in others}
+
+
+def _in_usual_words(words: list[str]) -> list[str]:
+    usual, at = _usual(), 0
+    found: list[str] = []
+    while at < len(words):
+        phrases = (tuple(words[at : at + n]) for n in range(_LONGEST_PHRASE, 1, -1))
+        phrase = next((each for each in phrases if each in usual), (words[at],))
+        found += usual.get(phrase, phrase)
+        at += len(phrase)
+    return found

@@ -1,0 +1,243 @@
+"""`get_board`: one market's fair price beside what every book and venue charges for it."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from oddsdesk.matching.clauses import against_books
+from oddsdesk.model.contracts import VENUES
+from oddsdesk.model.markets import H2H, SPREADS, TOTALS
+from oddsdesk.model.methods import Method
+from oddsdesk.model.quotes import own_line
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import Instant
+from oddsdesk.pricing.assembly import outcome_order
+from oddsdesk.pricing.consensus import MIN_VOTES
+from oddsdesk.pricing.screening import stale_after
+from oddsdesk.services.answers import Answer
+from oddsdesk.services.board.depth import depth_of, notes_of
+from oddsdesk.services.board.offers import Held, Offer, Setting, book_offer, venue_offer
+from oddsdesk.services.context import Context
+from oddsdesk.services.games import LinkedContract, linked_contracts
+from oddsdesk.services.lookup import EventHeader, header_of
+from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.odds import arguments
+from oddsdesk.services.odds.choosing import absent_sources, is_shown, only_market
+from oddsdesk.services.odds.contract_quotes import outcomes_of, with_tops
+from oddsdesk.services.odds.fair_price import FairPriceQuery
+from oddsdesk.services.odds.lines import Line, Priced, price_lines
+from oddsdesk.services.odds.renewal import renew_contracts
+from oddsdesk.services.odds.selection import Selection, select
+from oddsdesk.services.odds.wording import FIELD_SHOWN, as_odds, as_probability, outcome_name
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+
+_NONE_LINKED = (
+    "No contract that is held is surely on this market of this game. search_markets may find one, "
+    "and `oddsdesk link` confirms it."
+)
+
+
+class BoardQuery(FairPriceQuery):
+    stake: float = Field(100, ge=1, le=10**7, description="Dollars spent, fees included.")
+    sources: arguments.Sources = None
+
+
+class BoardOutcome(TypedDict):
+    name: str
+    line: float | None
+    probability: float | None
+    fair_odds: float | None
+    offers: list[Offer]
+
+
+class ContractRow(TypedDict):
+    market_id: str
+    outcome: str
+    """What its first outcome (Yes) pays on."""
+    line: float | None
+
+
+class Board(EventHeader):
+    market_type: str
+    subject: str | None
+    line: float | None
+    phase: arguments.Phase
+    stake: float
+    devig: Method
+    stale: bool
+    reference: list[str]
+    outcomes: list[BoardOutcome]
+    contracts: list[ContractRow]
+
+
+def get_board(context: Context, query: BoardQuery) -> Answer[Board]:
+    visit = Visit(context)
+    visit.missing += renew_contracts(context, query)
+    with context.store.read() as db:
+        selection = select(db, query, context.clock(), query.reference)
+        market = _one_market(selection)
+        linked = _contracts_on(db, visit, market, query.as_of)
+    view, event = market.view, selection.event
+    (priced,) = price_lines([market], query.devig, query.reference)
+    held = _held(visit, market, query, linked)
+    is_now = query.as_of is None and view.moment != event.starts_at
+    moment = context.clock() if is_now else view.moment
+    seen = [item.quote.seen_at for item in market.usable] + [each.depth.seen.at for each in held]
+    setting = Setting(
+        Decimal(str(query.stake)),
+        context.settings.kalshi_whole_cents,
+        moment,
+        event.starts_at,
+        max(seen, default=moment),
+    )
+    outcomes = _outcomes(visit, priced, selection.outcome, linked)
+    newest_vote = max((item.quote.seen_at for item in priced.voters), default=setting.newest)
+    data = Board(
+        **header_of(event),
+        market_type=view.market_type,
+        subject=market.subject,
+        line=market.line,
+        phase=view.phase,
+        stake=query.stake,
+        devig=query.devig,
+        stale=moment - newest_vote > stale_after(moment > event.starts_at),
+        reference=priced.reference if priced.fair else [],
+        outcomes=[_row(priced, outcome, held, query, setting) for outcome in outcomes],
+        contracts=[
+            ContractRow(
+                market_id=each.listed.contract.market_id,
+                outcome=outcome_name(event, each.claim.pays_on[0]),
+                line=own_line(each.claim.pays_on[0], each.claim.line),
+            )
+            for each in linked
+        ],
+    )
+    if not priced.fair:
+        why = f"it needs {MIN_VOTES} sources that may vote, and this has {len(priced.voters)}"
+        visit.note("the fair price", why)
+    present = selection.sources | {each.listed.contract.venue for each in linked}
+    missing = [
+        *(note for note in view.notes if note.get("reason") != "before_fees"),
+        *absent_sources([*(query.sources or ()), *(query.reference or ())], present),
+        *priced.missing,
+        *notes_of(visit),
+    ]
+    evidence = [seen for item in market.usable for seen in item.sighting.captures]
+    evidence += [seen for each in held for seen in each.depth.evidence]
+    return Answer(data, moment, missing, evidence, {"linked_ids": event.ids[1:]})
+
+
+def _one_market(selection: Selection) -> Line:
+    if len(selection.views) > 1:
+        raise Refusal(
+            "invalid_argument",
+            "A board is of one market type.",
+            alternatives=[{"market_type": view.market_type} for view in selection.views],
+        )
+    # A contract that is too wide to vote can still be bought.
+    if len(selection.lines) == 1 and any(item.is_contract for item in selection.lines[0].quotes):
+        return selection.lines[0]
+    return only_market(selection.lines, selection.outcome)
+
+
+def _contracts_on(
+    db: "Transaction", visit: Visit, market: Line, as_of: Instant | None
+) -> list[LinkedContract]:
+    """Says in `missing` why a venue has nothing here."""
+    view = market.view
+    if view.market_type not in (H2H, SPREADS, TOTALS):
+        visit.note("contracts", "Only a whole game's winner, spreads and totals are linked.")
+        return []
+    of_type = [
+        c for c in linked_contracts(db, view.event) if c.claim.market_type == view.market_type
+    ]
+    if as_of is not None:
+        of_type = [each for each, _ in with_tops(db, of_type, as_of)]
+    at_books = {item.quote.outcomes for item in market.usable if not item.is_contract}
+    found = []
+    for venue in filter(visit.context.sight.has_venue, VENUES):
+        its = [each for each in of_type if each.listed.contract.venue == venue]
+        here = [each for each in its if each.claim.line == market.line]
+        if not its:
+            visit.note(venue, _NONE_LINKED)
+        elif not here:
+            visit.note(venue, _why_not_at(market.line or 0.0, its))
+        elif at_books and outcomes_of(view.market_type, here) not in at_books:
+            visit.note(venue, "Its contracts and the books differ on whether a draw is an outcome.")
+        else:
+            found += here
+    return found
+
+
+def _why_not_at(line: float, linked: Sequence[LinkedContract]) -> str:
+    lines = {each.claim.line or 0.0 for each in linked}
+    nearest = sorted(sorted(lines, key=lambda other: (abs(other - line), other))[:2])
+    push = "" if line % 1 == 0.5 else "This line can push, and no contract can. "
+    return f"{push}Its nearest lines are {' and '.join(f'{each:g}' for each in nearest)}."
+
+
+def _held(
+    visit: Visit, market: Line, query: BoardQuery, linked: Sequence[LinkedContract]
+) -> list[Held]:
+    """The prices of the board's own moment, which for a close is the start."""
+    view, event = market.view, market.view.event
+    by = view.moment if view.phase == "in_play" else min(view.moment, event.starts_at)
+    is_past = query.as_of is not None or by == event.starts_at
+    shown = [each for each in linked if is_shown(each.listed.contract.venue, query.sources)]
+    with visit.context.store.read() as db:
+        priced, league = with_tops(db, shown, by), db.roster.league(event.sport)
+    if late := len(shown) - len(priced):
+        visit.note(f"{late} contract(s)", "They were first seen after the moment of this board.")
+    return [
+        Held(each, depth, against_books(league, view.market_type, each.terms.rules))
+        for each, top in priced
+        if (depth := depth_of(visit, each.listed, each.terms, top, by if is_past else None))
+    ]
+
+
+def _outcomes(
+    visit: Visit, priced: Priced, only: str | None, linked: Sequence[LinkedContract]
+) -> list[str]:
+    market = priced.market
+    quoted = {outcome for item in market.usable for outcome in item.quote.outcomes}
+    quoted |= set(outcomes_of(market.view.market_type, linked) if linked else ())
+    names = list(dict.fromkeys([*priced.fair, *sorted(quoted, key=outcome_order)]))
+    names = [name for name in names if only in (None, name)]
+    if len(names) > FIELD_SHOWN:
+        visit.note(
+            f"{len(names) - FIELD_SHOWN} outcomes", "Only the favourites are shown. Name one."
+        )
+    return names[:FIELD_SHOWN]
+
+
+def _row(
+    priced: Priced, outcome: str, held: Sequence[Held], query: BoardQuery, setting: Setting
+) -> BoardOutcome:
+    market, chance = priced.market, priced.fair.get(outcome)
+    at_venues = (
+        venue_offer(its, outcome, chance, setting)
+        for venue in VENUES
+        if (its := [each for each in held if each.linked.listed.contract.venue == venue])
+    )
+    offers = list(filter(None, at_venues))
+    direct = {offer["source"] for offer in offers}
+    offers += [
+        book_offer(item, outcome, chance, setting.moment)
+        for item in market.usable
+        if not item.is_contract and item.quote.source not in direct
+        if outcome in item.quote.outcomes and is_shown(item.quote.source, query.sources)
+    ]
+    offers.sort(key=lambda o: (o["edge_pct"] is None, -(o["odds"] or 0), -o["quoted_odds"]))
+    return BoardOutcome(
+        name=outcome_name(market.view.event, outcome),
+        line=own_line(outcome, market.line),
+        probability=chance and as_probability(chance),
+        fair_odds=chance and as_odds(1 / chance),
+        offers=offers,
+    )

@@ -1,0 +1,196 @@
+"""`compare_venues`: the same question on the other venue, and what each side costs on both."""
+
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from oddsdesk.matching.clauses import opening_of, quoted
+from oddsdesk.matching.findings import Findings, Relation
+from oddsdesk.model.amounts import ONE, micros
+from oddsdesk.model.contracts import VENUES, ContractStatus, Listed, Terms, Venue
+from oddsdesk.model.games import top_of
+from oddsdesk.model.quotes import Evidence
+from oddsdesk.model.references import Reference, url_of
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import seconds_since
+from oddsdesk.model.trading import Book
+from oddsdesk.services.answers import Answer, Item, Paged, Pager
+from oddsdesk.services.board.candidates import candidates
+from oddsdesk.services.board.depth import Extent, depth_of, notes_of
+from oddsdesk.services.board.pairs import Comparer
+from oddsdesk.services.context import Context
+from oddsdesk.services.markets.books import cost_of
+from oddsdesk.services.markets.events import begin_reading
+from oddsdesk.services.markets.finding import MarketId, find_market
+from oddsdesk.services.markets.visit import Visit
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+_ORDER: tuple[Relation, ...] = ("same", "inverse", "unsure", "related", "different")
+_MATCHES = ("same", "inverse")
+_NEAR_MISSES_SHOWN = 3
+
+
+class CompareQuery(Paged):
+    market_id: MarketId
+    other_id: str | None = Field(None, max_length=1000, description="Compare with this one only.")
+    size: float = Field(100, ge=0.01, le=10**9, description="Contracts to cost a buy of.")
+
+
+class Price(TypedDict):
+    outcome: str
+    ask: float
+    price_with_fee: float | None
+    """The average for what fills of the size."""
+    filled: float | None
+    depth: Extent
+    age_seconds: int
+
+
+class AlignedPrices(TypedDict):
+    outcome: str
+    this: Price | None
+    other: Price | None
+
+
+class Comparison(TypedDict):
+    market_id: str
+    venue: Venue
+    title: str
+    label: str | None
+    url: str | None
+    status: ContractStatus
+    relation: Relation
+    reasons: list[str]
+    differences: list[str]
+    rule: str | None
+    """The sentence of its rules that states the question."""
+    prices: list[AlignedPrices]
+
+
+Prices = tuple[list[Price | None], list[Evidence]]
+
+
+def compare_venues(context: Context, query: CompareQuery) -> Answer[list[Comparison]]:
+    visit = Visit(context)
+    listed = find_market(visit, query.market_id)
+    named = find_market(visit, query.other_id) if query.other_id else None
+    if named and named.contract.market_id == listed.contract.market_id:
+        raise Refusal("invalid_argument", "market_id and other_id name the same market.")
+    (venue,) = (each for each in VENUES if each != listed.contract.venue)
+    visit.missing += [] if named else begin_reading(context, venue)
+    pager = Pager(query, context.clock())
+    with context.store.read() as db:
+        comparer = Comparer(db, listed, pager.now)
+        others = [named] if named else _others(db, comparer, venue)
+        terms = db.contracts.terms_of([each.contract.market_id for each in others])
+        compared = [
+            (each, its, comparer.against(each, its))
+            for each in others
+            for its in [terms.get(each.contract.market_id, Terms())]
+        ]
+    compared.sort(key=lambda row: (_ORDER.index(row[2].relation), len(row[2].reasons)))
+    near = sum(found.relation != "different" for _, _, found in compared) + _NEAR_MISSES_SHOWN
+    page = compared[:near][pager.offset : pager.offset + pager.limit + 1]
+    if has_match := any(found.relation in _MATCHES for _, _, found in page):
+        ours = _prices(visit, listed, comparer.question.terms, query.size)
+    items = [
+        _item(visit, listed, ours if has_match else ([], []), *row, query.size) for row in page
+    ]
+    if not named and not any(found.relation in _MATCHES for _, _, found in compared):
+        why = f"None of the {len(compared)} likeliest at {venue} is surely the same question."
+        visit.note("a match", f"{why} One in quite other words may exist: try search_markets.")
+    meta = {
+        "market_id": listed.contract.market_id,
+        "title": listed.title,
+        "label": listed.contract.label,
+        "rule": _rule(comparer.question.terms),
+        "compared": len(compared),
+    }
+    answer = pager.answer(items, context.clock(), notes_of(visit), meta, already_offset=True)
+    answer.evidence = [listed.evidence, *answer.evidence]
+    return answer
+
+
+def _others(db: "Transaction", comparer: Comparer, venue: Venue) -> list[Listed]:
+    """Those that the operator has ruled on, those on the same game, and those in like words."""
+    ruled = (
+        db.contracts.named(Reference(each, key))
+        for prefix, _, key in (market_id.partition(":") for market_id in comparer.overruled)
+        for each in VENUES
+        if each == prefix
+    )
+    own = comparer.on_game.get(comparer.question.listed.contract.market_id)
+    on_game = [
+        each.listed
+        for each in comparer.on_game.values()
+        if own and each.listed.contract.venue == venue
+        if each.claim.market_type == own.claim.market_type
+    ]
+    found = [*filter(None, ruled), *(on_game or candidates(db, comparer.question, venue))]
+    return list({each.contract.market_id: each for each in found}.values())
+
+
+def _item(
+    visit: Visit,
+    own: Listed,
+    ours: Prices,
+    listed: Listed,
+    terms: Terms,
+    found: Findings,
+    size: float,
+) -> Item[Comparison]:
+    """Prices are set side by side only for a match."""
+    contract, prices, evidence = listed.contract, [], [listed.evidence]
+    if found.relation in _MATCHES:
+        theirs, seen = _prices(visit, listed, terms, size)
+        aligned = zip(
+            own.contract.outcomes, ours[0], theirs[:: -1 if found.is_inverse else 1], strict=True
+        )
+        prices = [AlignedPrices(outcome=name, this=a, other=b) for name, a, b in aligned]
+        evidence += ours[1] + seen
+    row = Comparison(
+        market_id=contract.market_id,
+        venue=contract.venue,
+        title=listed.title,
+        label=contract.label,
+        url=url_of(listed),
+        status=contract.status,
+        relation=found.relation,
+        reasons=found.reasons,
+        differences=found.differences,
+        rule=None if found.relation == "different" else _rule(terms),
+        prices=prices,
+    )
+    return Item(row, evidence)
+
+
+def _rule(terms: Terms) -> str | None:
+    return quoted(opening_of(terms.rules))[1:-1] or None
+
+
+def _prices(visit: Visit, listed: Listed, terms: Terms, size: float) -> Prices:
+    context, contract = visit.context, listed.contract
+    depth = depth_of(visit, listed, terms, top_of(listed), None)
+    if depth is None:
+        return [None, None], []
+    prices: list[Price | None] = []
+    for index, name in enumerate(contract.outcomes):
+        asks, whole_cents = depth.asks(index), context.settings.kalshi_whole_cents
+        cost = cost_of(Book((), asks), micros(Decimal(str(size))), depth.fee, whole_cents)
+        prices.append(
+            Price(
+                outcome=name,
+                ask=asks[0].price / ONE,
+                price_with_fee=cost["average_price_with_fee"],
+                filled=cost["filled"] if depth.is_sized(index) else None,
+                depth=depth.extent,
+                age_seconds=seconds_since(depth.seen.at, context.clock()),
+            )
+            if asks
+            else None
+        )
+    return prices, depth.evidence

@@ -1,0 +1,85 @@
+"""The deepest current view of a contract that can be had: its book, or else its listing's top."""
+
+from typing import Literal, NamedTuple
+
+from oddsdesk.model.amounts import ONE, Micros
+from oddsdesk.model.contracts import FeeSchedule, Listed, Terms
+from oddsdesk.model.games import Top
+from oddsdesk.model.quotes import Evidence
+from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.time import MINUTE, Instant
+from oddsdesk.model.trading import Book, Level
+from oddsdesk.pricing.books import is_crossed, other_outcome
+from oddsdesk.services.markets.books import SeenBook, read_book
+from oddsdesk.services.markets.fees import fee_of
+from oddsdesk.services.markets.visit import Visit
+
+Extent = Literal["book", "top"]
+
+_UNSTATED_SIZE: Micros = 10**12 * ONE
+_STILL_THE_BOOK = MINUTE
+
+
+class Depth(NamedTuple):
+    book: Book
+    """The first outcome's."""
+    extent: Extent
+    seen: Evidence
+    fee: FeeSchedule | None
+    evidence: list[Evidence]
+
+    def asks(self, outcome: int) -> tuple[Level, ...]:
+        return (other_outcome(self.book) if outcome else self.book).asks
+
+    def is_sized(self, outcome: int) -> bool:
+        """Polymarket's listing states prices without sizes."""
+        return all(level.size != _UNSTATED_SIZE for level in self.asks(outcome))
+
+
+def depth_of(
+    visit: Visit, listed: Listed, terms: Terms, top: Top, as_of: Instant | None
+) -> Depth | None:
+    """None where nothing can be bought, and the visit's `missing` then says why."""
+    contract = listed.contract
+    is_status_known = as_of is None or listed.evidence.at <= as_of
+    if is_status_known and contract.status != "open":
+        visit.note(contract.market_id, f"The market is {contract.status}.")
+        return None
+    book = Book(_level(top.bid, top.bid_size), _level(top.ask, top.ask_size))
+    depth = Depth(book, "top", top.evidence, None, [])
+    whole = _whole_book(visit, listed, as_of)
+    if whole and _is_current(whole, top):
+        depth = Depth(whole.book, "book", whole.evidence, None, [])
+    if is_crossed(depth.book):
+        visit.note(contract.market_id, "Its book is crossed, so its prices cannot all be real.")
+        return None
+    fee = fee_of(visit, listed, terms, as_of)
+    return depth._replace(fee=fee.schedule, evidence=[depth.seen, *fee.evidence])
+
+
+def notes_of(visit: Visit) -> list[Missing]:
+    """Each once. That a desk calls no venue is not worth saying for each contract."""
+    notes = [note for note in visit.missing if note.get("reason") != "not_configured"]
+    return [note for at, note in enumerate(notes) if note not in notes[:at]]
+
+
+def _whole_book(visit: Visit, listed: Listed, as_of: Instant | None) -> SeenBook | None:
+    try:
+        return read_book(visit, listed.contract, as_of)
+    except Refusal as refusal:
+        if refusal.code == "internal":
+            raise
+        if refusal.code == "upstream_changed":
+            visit.note(f"the book of {listed.contract.market_id}", refusal.message)
+        return None
+
+
+def _is_current(whole: SeenBook, top: Top) -> bool:
+    """A book stands against a slightly later listing that shows the same best prices."""
+    best = tuple(side[0].price if side else None for side in whole.book)
+    behind = top.evidence.at - whole.evidence.at
+    return behind <= 0 or (behind <= _STILL_THE_BOOK and best == (top.bid, top.ask))
+
+
+def _level(price: Micros | None, size: Micros | None) -> tuple[Level, ...]:
+    return (Level(price, size or _UNSTATED_SIZE),) if price else ()

@@ -1,0 +1,79 @@
+"""The relation of two held contracts: by the operator's word, by their game, or by their texts."""
+
+from typing import TYPE_CHECKING
+
+from oddsdesk.matching.billing import may_be_game
+from oddsdesk.matching.findings import Findings
+from oddsdesk.matching.questions import Question
+from oddsdesk.matching.relation import relate
+from oddsdesk.matching.rule_texts import compare_clauses
+from oddsdesk.matching.same_game import compare_claims
+from oddsdesk.model.contracts import KALSHI, Listed, Series, Terms
+from oddsdesk.model.time import Instant, rfc3339
+from oddsdesk.services.games import Linker, linked_contracts
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+CONTRACTS = "contract"
+"""The kind of an overrule between two contracts."""
+
+
+class Comparer:
+    """Compares one contract with any number of others."""
+
+    def __init__(self, db: "Transaction", listed: Listed, now: Instant) -> None:
+        self._db, self._linker = db, Linker(db, now)
+        self._series: dict[str, Series] = {}
+        own_id = listed.contract.market_id
+        self.question = self._question(listed, db.contracts.terms(own_id))
+        self.game = (
+            self._linker.find(listed.contract.event_id or "") if self.question.billing else None
+        )
+        linked = linked_contracts(db, self.game) if self.game else []
+        self.on_game = {each.listed.contract.market_id: each for each in linked}
+        self.overruled = {
+            each.other if each.one == own_id else each.one: each
+            for each in db.overrules.of_kind(CONTRACTS)
+            if own_id in (each.one, each.other)
+        }
+
+    def against(self, listed: Listed, terms: Terms) -> Findings:
+        found = self.unaided(listed, terms)
+        if (overrule := self.overruled.get(listed.contract.market_id)) is None:
+            return found
+        why = f"operator: ruled {overrule.verdict} at {rfc3339(overrule.at)}."
+        doubts = [each for its in found.objections.values() for each in its]
+        ruled = Findings({}, [why], list(dict.fromkeys(doubts + found.differences)))
+        ruled.is_inverse = overrule.verdict == "inverse"
+        if overrule.verdict == "different":
+            ruled.object("different", why)
+        return ruled
+
+    def unaided(self, listed: Listed, terms: Terms) -> Findings:
+        one, other = self.question, self._question(listed, terms)
+        ours, theirs = (self.on_game.get(q.listed.contract.market_id) for q in (one, other))
+        if ours and theirs:
+            found = Findings()
+            compare_claims(ours.claim, theirs.claim, found)
+            compare_clauses(one, other, found)
+            return found
+        found = relate(self._db.roster, one, other)
+        event_id = listed.contract.event_id or ""
+        is_apart = self.game and other.billing and event_id not in self.game.ids
+        if is_apart and not found.objections and self._linker.fixture(event_id):
+            found.object("unsure", "subject: their games are alike, but are not linked as one.")
+        return found
+
+    def _question(self, listed: Listed, terms: Terms) -> Question:
+        event = listed.event
+        if event is None:
+            return Question(listed, terms)
+        key = event.series if event.venue == KALSHI else None
+        if key and key not in self._series:
+            held = self._db.contracts.series(key)
+            self._series[key] = held[0] if held else Series(key, "")
+        series = self._series[key] if key else Series("", "")
+        billings = self._db.games.billed_with(event.event_id) if may_be_game(event) else []
+        billing = next((each for each in billings if each.event_id == event.event_id), None)
+        return Question(listed, terms, billing, series.title, series.settlement_sources)

@@ -1,0 +1,235 @@
+"""One event for one game.
+
+Links are worked out at each read, from what is in the caller's sight. So they cannot depend on
+the order of imports, fall behind a start that moved, or give a hidden feed away.
+"""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import groupby
+from typing import TYPE_CHECKING, NamedTuple
+
+from oddsdesk.matching.claims import Claim, Unclear, claim_of, home_and_away
+from oddsdesk.matching.fixtures import REACH, Fixture, Game, game_of
+from oddsdesk.matching.roster import League, is_turned
+from oddsdesk.model.contracts import VENUES, Listed, Terms
+from oddsdesk.model.events import Event, Link, Status, game_name
+from oddsdesk.model.games import Billing
+from oddsdesk.model.sources import OWN_CSV
+from oddsdesk.model.time import DAY, Instant
+
+if TYPE_CHECKING:
+    from oddsdesk.store.games import Pairing
+    from oddsdesk.store.home import Transaction
+
+EVENTS = "event"
+"""The kind of an overrule between two events."""
+
+
+class LinkedContract(NamedTuple):
+    listed: Listed
+    terms: Terms
+    claim: Claim
+    """With the sides of the event that it was asked for."""
+
+
+class Linker:
+    """It keeps what it has read, so one serves a whole transaction."""
+
+    def __init__(self, db: "Transaction", now: Instant) -> None:
+        self._db, self._now, self._roster = db, now, db.roster
+        self._overrules = db.overrules.of_kind(EVENTS)
+        self._pairings: dict[tuple[str, int, str], list[Pairing]] = {}
+        self._billed: dict[tuple[str, int], list[Fixture]] = {}
+        self._events: dict[str, Event] = {}
+
+    def find(self, event_id: str, *, as_named: bool = False) -> Event | None:
+        """The game that has this id. `as_named` keeps an odds feed's own id, names and start."""
+        if event := self._db.events.get(event_id, self._now):
+            return self.linked(event, as_named=as_named)
+        fixture = self._at_venue(event_id)
+        return self._event_of(self.game(fixture)) if fixture else None
+
+    def linked(self, event: Event, *, as_named: bool = False) -> Event:
+        if (fixture := self._of_event(event)) is None:
+            return event
+        game = self.game(fixture)
+        return self._event_of(game, fixture if as_named else None) if len(game) > 1 else event
+
+    def as_known(self, event: Event, moment: Instant) -> Event | None:
+        """With the names and the start that its first feed to have listed it by then gave it."""
+        for event_id in () if event.feed in VENUES else event.ids:
+            named = self._db.events.get(event_id, self._now) if event.links else event
+            if named and (known := self._db.events.as_known(named, moment)):
+                links = self.linked(named, as_named=True).links if event.links else ()
+                return known[0]._replace(links=links)
+        listed = [each.listed for each in linked_contracts(self._db, event)]
+        if not self._db.games.tops(listed, moment):
+            return None
+        status: Status = "upcoming" if event.starts_at > moment else "live"
+        return event._replace(completed=False, home_score=None, away_score=None, status=status)
+
+    def each_once(self, events: Iterable[Event]) -> list[Event]:
+        return list({game.event_id: game for game in map(self.linked, events)}.values())
+
+    def fixture(self, event_id: str) -> Fixture | None:
+        event = self._db.events.get(event_id, self._now)
+        return self._of_event(event) if event else self._at_venue(event_id)
+
+    def game(self, wanted: Fixture) -> Game:
+        pool: dict[str, Fixture] = {}
+        seeds, sought = [wanted], set(wanted.event_ids)
+        while seeds:
+            seed = seeds.pop()
+            pool |= {each.event_ids[0]: each for each in self._peers(seed)}
+            pool[seed.event_ids[0]] = seed
+            held = {event_id for each in pool.values() for event_id in each.event_ids}
+            ruled = [{each.one, each.other} for each in self._overrules]
+            partners = {key for pair in ruled if pair & held for key in pair} - sought
+            sought |= partners
+            seeds += filter(None, map(self.fixture, sorted(partners)))
+        pool[wanted.event_ids[0]] = wanted
+        return game_of(wanted, pool.values(), self._overrules)
+
+    def _peers(self, seed: Fixture) -> list[Fixture]:
+        """Whatever has the same two sides at about that time."""
+        league = seed.league
+
+        def is_like(home: str, away: str) -> bool:
+            return is_turned(league, seed.sides, (home, away)) is not None
+
+        def at_books(except_feed: str) -> list["Pairing"]:
+            key = league.key, seed.starts_at // DAY, except_feed
+            if key not in self._pairings:
+                self._pairings[key] = self._db.games.pairings(league, *_span(seed), except_feed)
+            return [each for each in self._pairings[key] if is_like(each.home, each.away)]
+
+        found = [each for each in self._billed_near(seed) if is_like(*each.sides)]
+        others = at_books("" if seed.feed == OWN_CSV else seed.feed)
+        if not found and all(each.event_id in seed.event_ids for each in others):
+            return []
+        for pairing in at_books(""):
+            event = self._events.get(pairing.event_id)
+            event = event or self._db.events.get(pairing.event_id, self._now)
+            found += filter(None, [event and self._of_event(event)])
+        return found
+
+    def _billed_near(self, seed: Fixture) -> list[Fixture]:
+        def game_key(billing: Billing) -> tuple[str, str, str]:
+            return billing.venue, billing.code, billing.game_key
+
+        key = seed.league.key, seed.starts_at // DAY
+        if key not in self._billed:
+            billings = sorted(self._db.games.billings(seed.league, *_span(seed)), key=game_key)
+            self._billed[key] = [
+                fixture_of(seed.league, list(its)) for _, its in groupby(billings, game_key)
+            ]
+        return self._billed[key]
+
+    def _of_event(self, event: Event) -> Fixture | None:
+        if event.home is None or event.away is None:
+            return None
+        self._events[event.event_id] = event
+        return Fixture(
+            (event.event_id,),
+            event.feed,
+            self._roster.league(event.sport),
+            (event.home, event.away),
+            event.starts_at,
+            event.start_is_date_only,
+            event.first_starts_at,
+            event.status == "vanished",
+        )
+
+    def _at_venue(self, event_id: str) -> Fixture | None:
+        billings = self._db.games.billed_with(event_id)
+        league = self._roster.at_venue(billings[0].venue, billings[0].code) if billings else None
+        return fixture_of(league, billings) if league else None
+
+    def _event_of(self, game: Game, lead: Fixture | None = None) -> Event:
+        lead = lead or next(iter(game))
+        event = self._listed(lead) if lead.feed in VENUES else self._events[lead.event_ids[0]]
+        links = [
+            Link(key, each.feed, each.sides[1], each.starts_at, turned != game[lead])
+            for each, turned in game.items()
+            for key in each.event_ids
+            if key != event.event_id
+        ]
+        for link in links:
+            theirs = self._events.get(link.event_id)
+            if theirs and theirs.completed and not event.completed:
+                home, away = (theirs.home_score, theirs.away_score)[:: -1 if link.is_turned else 1]
+                event = event._replace(
+                    completed=True, status="finished", home_score=home, away_score=away
+                )
+        return event._replace(links=tuple(links))
+
+    def _listed(self, fixture: Fixture) -> Event:
+        """A game that only the venues list."""
+        held = self._db.contracts.event(fixture.event_ids[0], self._now)
+        if held is None:
+            raise RuntimeError("a venue's game has outlived its event")
+        home, away = map(fixture.league.title_of, fixture.sides)
+        has_begun = held.status == "upcoming" and fixture.starts_at <= self._now
+        return Event(
+            event_id=held.event.event_id,
+            feed=fixture.feed,
+            feed_key=held.event.key,
+            sport=fixture.league.key,
+            name=game_name(home, away),
+            home=home,
+            away=away,
+            starts_at=fixture.starts_at,
+            start_is_date_only=fixture.start_is_date_only,
+            first_starts_at=fixture.scheduled_at or fixture.starts_at,
+            first_listed_at=held.evidence.at,
+            last_listed_at=held.evidence.at,
+            completed=False,
+            home_score=None,
+            away_score=None,
+            status="live" if has_begun else held.status,
+        )
+
+
+def fixture_of(league: League, billings: Sequence[Billing]) -> Fixture:
+    """Of one venue's events on one game."""
+    ordered = sorted(billings, key=lambda each: (not each.has_winner, each.event_id))
+    timed = min(ordered, key=lambda each: each.start_is_date_only)
+    return Fixture(
+        tuple(each.event_id for each in ordered),
+        timed.venue,
+        league,
+        home_and_away(league, ordered[0]),
+        timed.starts_at,
+        timed.start_is_date_only,
+        timed.scheduled_at,
+    )
+
+
+def linked_contracts(db: "Transaction", event: Event) -> list[LinkedContract]:
+    """The venues' contracts on the whole of this game."""
+    turned = event.venue_events
+    readings: dict[str | None, tuple[League, Billing, bool]] = {}
+    for event_id in turned:
+        billings = [] if event_id in readings else db.games.billed_with(event_id)
+        for billing in billings:
+            if league := db.roster.at_venue(billing.venue, billing.code):
+                sides = fixture_of(league, billings).sides
+                own = is_turned(league, sides, home_and_away(league, billing))
+                if own is not None:
+                    readings[billing.event_id] = league, billing, own != turned[event_id]
+    found = []
+    for listed, terms in db.games.markets([key for key in readings if key]):
+        league, billing, is_other_way = readings[listed.contract.event_id]
+        with suppress(Unclear):
+            claim = listed.event and claim_of(league, billing, listed.event, listed.contract, terms)
+            if claim:
+                found.append(
+                    LinkedContract(listed, terms, claim.turned() if is_other_way else claim)
+                )
+    return found
+
+
+def _span(seed: Fixture) -> tuple[Instant, Instant]:
+    day = seed.starts_at // DAY * DAY
+    return day - REACH, day + DAY + REACH

@@ -1,0 +1,101 @@
+"""A game's linked contracts as quotes: one for each venue and line, at the asks before fees."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from oddsdesk.model.amounts import ONE, Micros, complement
+from oddsdesk.model.events import Event
+from oddsdesk.model.games import Top
+from oddsdesk.model.markets import H2H, TOTALS
+from oddsdesk.model.quotes import (
+    AWAY,
+    DRAW,
+    HOME,
+    OVER,
+    UNDER,
+    Quote,
+    Reason,
+    Standing,
+    StoredSighting,
+)
+from oddsdesk.model.scopes import CONTRACTS
+from oddsdesk.model.time import Instant
+from oddsdesk.model.trading import Snapshot
+from oddsdesk.pricing.assembly import MAX_EXCHANGE_BOOKSUM, booksum
+from oddsdesk.pricing.screening import stale_after
+from oddsdesk.services.games import LinkedContract, linked_contracts
+from oddsdesk.services.markets.books import first_outcomes
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+WIDEST_SPREAD: Micros = 50_000
+_LEAST_BOOKSUM = 0.97  # A venue's books for the two sides may cross by less than its fees.
+
+Priced = list[tuple[LinkedContract, Top]]
+
+
+def with_tops(db: "Transaction", linked: Sequence[LinkedContract], by: Instant) -> Priced:
+    """Each contract that had been seen by then, by its listing or its book, whichever is later."""
+    tops = db.games.tops([each.listed for each in linked], by)
+    booked = db.records.among(Snapshot, [each.listed.contract.market_id for each in linked])
+    for contract in (each.listed.contract for each in linked):
+        key = contract.market_id
+        held = db.records.latest(Snapshot, key, by) if key in booked else None
+        if held is None or (key in tops and tops[key].evidence.at > held.evidence.at):
+            continue
+        if book := first_outcomes(contract, held.record):
+            bid, ask = (side[0] if side else (None, None) for side in book)
+            tops[key] = Top(bid[0], ask[0], bid[1], ask[1], held.evidence)
+    return [(each, tops[key]) for each in linked if (key := each.listed.contract.market_id) in tops]
+
+
+def contract_types(db: "Transaction", event: Event, by: Instant) -> set[str]:
+    return {each.claim.market_type for each, _ in with_tops(db, linked_contracts(db, event), by)}
+
+
+def contract_quotes(
+    db: "Transaction", event: Event, market_type: str, by: Instant
+) -> Iterator[Standing]:
+    linked = [each for each in linked_contracts(db, event) if each.claim.market_type == market_type]
+    markets: dict[tuple[str, float | None], Priced] = {}
+    for each, top in with_tops(db, linked, by):
+        if top.bid or top.ask:
+            markets.setdefault((each.listed.contract.venue, each.claim.line), []).append(
+                (each, top)
+            )
+    for (venue, line), priced in markets.items():
+        newest = max(top.evidence.at for _, top in priced)
+        oldest = newest - stale_after(newest > event.starts_at)
+        current = [(each, top) for each, top in priced if top.evidence.at >= oldest]
+        yield _quote(venue, line, outcomes_of(market_type, [each for each, _ in priced]), current)
+
+
+def outcomes_of(market_type: str, linked: Sequence[LinkedContract]) -> tuple[str, ...]:
+    if market_type == H2H and any(each.claim.pays_on[1] is None for each in linked):
+        return HOME, DRAW, AWAY
+    return (OVER, UNDER) if market_type == TOTALS else (HOME, AWAY)
+
+
+def _quote(venue: str, line: float | None, outcomes: tuple[str, ...], priced: Priced) -> Standing:
+    bids: dict[str | None, Micros] = {}
+    asks: dict[str | None, Micros] = {}
+    for each, top in priced:
+        prices = (top.bid, top.ask), (complement(top.ask), complement(top.bid))
+        for outcome, (bid, ask) in zip(each.claim.pays_on, prices, strict=True):
+            bids[outcome] = max(bids.get(outcome, 0), bid or 0)
+            asks[outcome] = min(asks.get(outcome, ONE), ask or ONE)
+    offered = tuple(outcome for outcome in outcomes if asks.get(outcome, ONE) < ONE)
+    odds = tuple(ONE / asks[outcome] for outcome in offered)
+    is_crossed = any(top.bid and top.ask and top.bid >= top.ask for _, top in priced)
+    fault: Reason | None = None
+    if offered != outcomes:
+        fault = "incomplete"
+    elif any(not bids[name] or asks[name] - bids[name] > WIDEST_SPREAD for name in outcomes):
+        fault = "wide_spread"
+    elif is_crossed or not _LEAST_BOOKSUM <= booksum(odds) <= MAX_EXCHANGE_BOOKSUM:
+        fault = "impossible_margin"
+    seen = sorted({top.evidence for _, top in priced}, key=lambda each: (each.at, each.sha256))
+    quote = Quote(venue, seen[0].at, offered, odds, line, None, fault)
+    sighting = StoredSighting(CONTRACTS, "timed", None, [quote], seen[-1], tuple(seen[:-1]))
+    return Standing(quote, sighting)

@@ -1,0 +1,203 @@
+"""What linking reads and writes: games by league and time, their contracts, and overrules."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import msgspec
+from sqlalchemy import Select, bindparam, delete, func, or_, select
+
+from oddsdesk.matching.billing import billing_of, may_be_game
+from oddsdesk.matching.roster import League
+from oddsdesk.model.access import Sight
+from oddsdesk.model.contracts import Contract, Listed, Terms, VenueEvent
+from oddsdesk.model.games import Billing, Overrule, Top, top_of
+from oddsdesk.model.quotes import Evidence
+from oddsdesk.model.time import DAY, MINUTE, Instant
+from oddsdesk.store.contracts import decode_contract, decode_event
+from oddsdesk.store.game_schema import game_tops, overrules, venue_games
+from oddsdesk.store.market_schema import contract_terms, contracts, venue_events
+from oddsdesk.store.rows import Queries, in_chunks
+from oddsdesk.store.schema import events
+from oddsdesk.store.sight import SeenQueries, among, seen_events
+
+_LIVE_SLOT = 15 * MINUTE
+_PRICES = Top._fields[:-1]
+_decode_terms = msgspec.json.Decoder(Terms).decode
+
+_MARKETS = (
+    select(contracts.c.body, contract_terms.c.body, contracts.c.sha256, contracts.c.seen_at)
+    .join(contract_terms, contract_terms.c.id == contracts.c.id)
+    .where(contracts.c.event_id.in_(bindparam("ids", expanding=True)))
+    .order_by(contracts.c.market_id)
+)
+_OVERRULES = select(overrules).where(overrules.c.kind == bindparam("kind"))
+
+
+class Pairing(NamedTuple):
+    """As much of an odds feed's event as shows whether it may be a match."""
+
+    event_id: str
+    feed: str
+    home: str
+    away: str
+    starts_at: Instant
+    first_starts_at: Instant
+
+
+class Games(SeenQueries):
+    def pairings(
+        self, league: League, start: Instant, end: Instant, except_feed: str = ""
+    ) -> list[Pairing]:
+        span = {"start": start, "end": end, "feed": except_feed}
+        rows = self.connection.execute(_pairings(league.sports, self.sight), span)
+        return list(map(Pairing._make, rows))
+
+    def billings(self, league: League, start: Instant, end: Instant) -> list[Billing]:
+        if not league.codes:
+            return []
+        codes = tuple(code for _, code in league.codes)
+        rows = self.connection.execute(_billings(codes, self.sight), {"start": start, "end": end})
+        return [Billing._make(row) for row in rows if (row.venue, row.code) in league.codes]
+
+    def billed_with(self, event_id: str) -> list[Billing]:
+        """This event and the venue's others on its game."""
+        own, held = venue_games.alias("own"), venue_games.c
+        found = select(venue_games).where(
+            own.c.event_id == event_id,
+            *(held[name] == own.c[name] for name in ("game_key", "code", "venue")),
+            *among(held.venue, self.sight.venues),
+        )
+        return list(map(Billing._make, self.connection.execute(found)))
+
+    def markets(self, event_ids: Collection[str]) -> list[tuple[Listed, Terms]]:
+        found = []
+        for chunk in in_chunks(event_ids):
+            held = {event.event_id: event for event in self._venue_events(chunk)}
+            for body, terms, sha256, at in self.connection.execute(_MARKETS, {"ids": chunk}).all():
+                contract = decode_contract(body)
+                if self.sight.has_venue(contract.venue):
+                    event = held.get(contract.event_id or "")
+                    listed = Listed(contract, event, Evidence(sha256, contract.venue, at))
+                    found.append((listed, _decode_terms(terms)))
+        return found
+
+    def tops(self, listed: Sequence[Listed], by: Instant) -> dict[str, Top]:
+        """Each contract's prices as its listing last showed them by then."""
+        found = {each.contract.market_id: top_of(each) for each in listed if each.evidence.at <= by}
+        venues = {each.contract.market_id: each.contract.venue for each in listed}
+        held, earlier = game_tops.c, game_tops.alias("earlier").c
+        last = select(func.max(earlier.seen_at)).where(
+            earlier.market_id == held.market_id, earlier.seen_at <= by
+        )
+        for chunk in in_chunks(venues.keys() - found.keys()):
+            its = held.market_id.in_(chunk), held.seen_at == last.scalar_subquery()
+            for row in self.connection.execute(select(game_tops).where(*its).order_by("sha256")):
+                seen = Evidence(row.sha256, venues[row.market_id], row.seen_at)
+                found[row.market_id] = Top(row.bid, row.ask, row.bid_size, row.ask_size, seen)
+        return found
+
+    def derive(self, event_ids: Iterable[str | None]) -> dict[str, Billing]:
+        """Reads again which game each of these events is about."""
+        billed: dict[str, Billing] = {}
+        for chunk in in_chunks({event_id for event_id in event_ids if event_id}):
+            games = {e.event_id: e for e in self._venue_events(chunk) if may_be_game(e)}
+            markets: dict[str | None, list[tuple[Contract, Terms]]] = defaultdict(list)
+            for listed, terms in self.markets(games):
+                markets[listed.contract.event_id].append((listed.contract, terms))
+            found = (billing_of(game, markets[key]) for key, game in games.items() if markets[key])
+            billed |= {billing.event_id: billing for billing in found if billing}
+            gone = [event_id for event_id in chunk if event_id not in billed]
+            self.connection.execute(delete(venue_games).where(venue_games.c.event_id.in_(gone)))
+        self._upsert(venue_games, [billing._asdict() for billing in billed.values()])
+        return billed
+
+    def keep_tops(
+        self,
+        listed: Iterable[Contract],
+        billed: dict[str, Billing],
+        seen: Evidence,
+        *,
+        imported: bool,
+        anew: bool,
+    ) -> None:
+        """Every imported sighting; of live ones, one a quarter of an hour in the last day."""
+        rows = {}
+        for contract in listed:
+            game = billed.get(contract.event_id or "")
+            if game and (imported or 0 <= game.starts_at - seen.at <= DAY):
+                rows[contract.market_id] = {
+                    "market_id": contract.market_id,
+                    "slot": seen.at if imported else seen.at // _LIVE_SLOT,
+                    "seen_at": seen.at,
+                    "sha256": seen.sha256,
+                    **{name: getattr(contract, name) for name in _PRICES},
+                }
+        held = game_tops.c
+        for chunk in in_chunks(list(rows)):
+            theirs = held.market_id.in_(chunk)
+            if anew:
+                self.connection.execute(delete(game_tops).where(theirs, held.sha256 == seen.sha256))
+            # The hash settles ties, so that the order of imports cannot.
+            stays = select(held.market_id).where(
+                theirs, held.slot == seen.at, held.sha256 > seen.sha256
+            )
+            for market_id in self.connection.scalars(stays).all():
+                del rows[market_id]
+        self._upsert(game_tops, list(rows.values()))
+
+    def forget_tops(self, contract_ids: Collection[int]) -> None:
+        theirs = select(contracts.c.market_id).where(contracts.c.id.in_(contract_ids))
+        self.connection.execute(delete(game_tops).where(game_tops.c.market_id.in_(theirs)))
+
+    def _venue_events(self, event_ids: Collection[str]) -> list[VenueEvent]:
+        found = select(venue_events.c.body).where(venue_events.c.event_id.in_(event_ids))
+        return list(map(decode_event, self.connection.scalars(found)))
+
+
+class Overrules(Queries):
+    """They hold ids alone, and count for a caller only where both of those are in sight."""
+
+    def of_kind(self, kind: str) -> list[Overrule]:
+        return list(map(Overrule._make, self.connection.execute(_OVERRULES, {"kind": kind})))
+
+    def all(self) -> list[Overrule]:
+        return list(map(Overrule._make, self.connection.execute(select(overrules).order_by("at"))))
+
+    def put(self, overrule: Overrule) -> None:
+        self.remove(overrule.kind, overrule.one, overrule.other)
+        self._insert(overrules, [overrule._asdict()])
+
+    def remove(self, kind: str, one: str, other: str) -> None:
+        held, both = overrules.c, (one, other)
+        between = held.kind == kind, held.one.in_(both), held.other.in_(both)
+        self.connection.execute(delete(overrules).where(*between))
+
+
+@lru_cache(maxsize=256)
+def _pairings(sports: tuple[str, ...], sight: Sight) -> Select[*tuple[Any, ...]]:
+    held = events.c
+    is_its = (
+        held.sport.startswith(sport[:-1], autoescape=True)
+        if sport.endswith("*")
+        else held.sport == sport
+        for sport in sports
+    )
+    return select(*(held[name] for name in Pairing._fields)).where(
+        or_(*is_its),
+        held.starts_at.between(bindparam("start"), bindparam("end")),
+        held.feed != bindparam("feed"),
+        held.away.is_not(None),
+        *seen_events(sight),
+    )
+
+
+@lru_cache(maxsize=256)
+def _billings(codes: tuple[str, ...], sight: Sight) -> Select[*tuple[Any, ...]]:
+    held = venue_games.c
+    return select(venue_games).where(
+        or_(*(held.code == code for code in codes)),
+        held.starts_at.between(bindparam("start"), bindparam("end")),
+        *among(held.venue, sight.venues),
+    )

@@ -1,0 +1,86 @@
+"""Reading the quotes of a game across all the odds feeds that list it."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from oddsdesk.model.events import Event, Link
+from oddsdesk.model.markets import market_order
+from oddsdesk.model.names import fold
+from oddsdesk.model.quotes import StoredSighting
+from oddsdesk.model.sources import FOOTBALL_DATA
+from oddsdesk.model.time import Instant
+from oddsdesk.store.sightings import Sightings
+
+
+@dataclass(slots=True)
+class LinkedSightings:
+    """As `Sightings`, with every feed's sides and close in the terms of the event that is given."""
+
+    own: Sightings
+
+    def latest(self, event: Event, market_type: str, until: Instant) -> list[StoredSighting]:
+        found = self.own.latest(event.event_id, market_type, until)
+        for link in event.book_links:
+            theirs = self.own.latest(link.event_id, market_type, _until(event, link, until))
+            found = sorted([*found, *_restated(event, link, theirs, None, until)], key=_known_at)
+        return found
+
+    def between(
+        self, event: Event, market_type: str, since: Instant | None, until: Instant
+    ) -> Iterator[StoredSighting]:
+        streams = [self.own.between(event.event_id, market_type, since, until)]
+        for link in event.book_links:
+            earliest = None if link.feed == FOOTBALL_DATA else since
+            latest = _until(event, link, until)
+            theirs = self.own.between(link.event_id, market_type, earliest, latest)
+            streams.append(_restated(event, link, theirs, since, until))
+        return iter(heapq.merge(*streams, key=_known_at))
+
+    def times_before(
+        self, event: Event, market_type: str, until: Instant, limit: int
+    ) -> list[Instant]:
+        times = {
+            at
+            for key in _ids(event)
+            for at in self.own.times_before(key, market_type, until, limit)
+        }
+        return sorted(times, reverse=True)[:limit]
+
+    def market_types(self, event: Event, until: Instant) -> list[str]:
+        held = {name for key in _ids(event) for name in self.own.market_types(key, until)}
+        return sorted(held, key=market_order)
+
+
+def _ids(event: Event) -> list[str]:
+    return [event.event_id, *(link.event_id for link in event.book_links)]
+
+
+def _known_at(sighting: StoredSighting) -> Instant:
+    return sighting.known_at
+
+
+def _until(event: Event, link: Link, until: Instant) -> Instant:
+    """An untimed close is stored at its own feed's idea of the start."""
+    has_closed = link.feed == FOOTBALL_DATA and until >= event.starts_at
+    return max(until, link.starts_at) if has_closed else until
+
+
+def _restated(
+    event: Event,
+    link: Link,
+    sightings: Iterable[StoredSighting],
+    since: Instant | None,
+    until: Instant,
+) -> Iterator[StoredSighting]:
+    for sighting in sightings:
+        if sighting.timing == "closing":
+            sighting = sighting._replace(
+                quotes=[replace(quote, seen_at=event.starts_at) for quote in sighting.quotes],
+                evidence=sighting.evidence._replace(at=event.starts_at),
+            )
+        if (since is None or since <= sighting.known_at) and sighting.known_at <= until:
+            was_turned = fold(sighting.home or "") == fold(link.away)
+            yield sighting._replace(home=event.away if was_turned != link.is_turned else event.home)

@@ -1,0 +1,55 @@
+"""The user's own team names and leagues, in the home folder."""
+
+import tomllib
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+
+from oddsdesk.matching.roster import Names, Roster, shipped_names
+from oddsdesk.model.refusal import Refusal
+
+TEAMS_FILE = "teams.toml"
+
+_LARGEST = 1_000_000
+_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+
+
+def roster_in(path: Path) -> Roster:
+    """Read again when the file changes."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return _roster(None, None)
+    return _roster(path, (status.st_ino, status.st_mtime_ns, status.st_size))
+
+
+@lru_cache(maxsize=4)
+def _roster(path: Path | None, _version: object) -> Roster:
+    if path is None:
+        return Roster(*shipped_names())
+    try:
+        with path.open("rb") as file:
+            raw = file.read(_LARGEST + 1)
+        if len(raw) > _LARGEST:
+            raise ValueError(f"it is over {_LARGEST:,} bytes")
+        text = raw.decode("utf-16" if raw.startswith(_UTF16_MARKS) else "utf-8-sig")
+        files = *shipped_names(), msgspec.convert(tomllib.loads(text), Names)
+        _check_tables(files)
+    except UnicodeDecodeError:
+        cause = "it is not saved as UTF-8"
+    except OSError as error:
+        cause = str(error.strerror)
+    except ValueError as error:
+        cause = str(error)[:300]
+    else:
+        return Roster(*files)
+    raise Refusal("not_configured", f"{TEAMS_FILE} in the home folder cannot be used: {cause}.")
+
+
+def _check_tables(files: tuple[Names, ...]) -> None:
+    """A misspelt table would be read by no league, and nothing would say so."""
+    leagues = [item for file in files for item in file.leagues.items()]
+    used = {name for key, entry in leagues for name in (key, *entry.teams)}
+    if unused := sorted(files[-1].teams.keys() - used):
+        raise ValueError(f"no league uses [teams.{unused[0]}]; add [leagues.{unused[0]}]")
