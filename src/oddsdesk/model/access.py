@@ -84,3 +84,13 @@ class Usage(NamedTuple):
     calls: int
     credits: int
     paid_micro_usd: int
+
+
+class Login(NamedTuple):
+    """A browser's. It ends early if what was proved stops holding."""
+
+    namespace: str
+    approver: str | None
+    proof: str
+    """A digest of the approver's stored passphrase or, with no approver, the id of a key."""
+    expires_at: Instant

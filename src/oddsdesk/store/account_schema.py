@@ -43,3 +43,13 @@ payments = Table(
     Column("settlement", Text),
 )
 """`id` is a hash of the payer and the nonce. A row with no settlement is under way or in doubt."""
+
+logins = Table(
+    "logins",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    Column("namespace", Text, nullable=False),
+    Column("approver", Text),
+    Column("proof", Text, nullable=False),
+    Column("expires_at", BigInteger, nullable=False),
+)

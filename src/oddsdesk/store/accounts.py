@@ -1,13 +1,13 @@
-"""Keys, their usage and their payments."""
+"""Keys, their usage and their payments, and browsers' logins."""
 
 from collections.abc import Collection
 from typing import Any
 
 from sqlalchemy import Row, bindparam, delete, func, or_, select, update
 
-from oddsdesk.model.access import LOCAL, Key, Usage
+from oddsdesk.model.access import LOCAL, Key, Login, Usage
 from oddsdesk.model.time import DAY, Instant
-from oddsdesk.store.account_schema import api_keys, key_usage, own_namespaces, payments
+from oddsdesk.store.account_schema import api_keys, key_usage, logins, own_namespaces, payments
 from oddsdesk.store.rows import Queries, insert_for
 
 _is_own = api_keys.c.namespace.in_(select(own_namespaces)) | (api_keys.c.namespace == LOCAL)
@@ -97,6 +97,20 @@ class Payments(Queries):
     def in_doubt(self, claimed_before: Instant) -> int:
         unsettled = payments.c.settlement.is_(None), payments.c.at < claimed_before
         return self.connection.scalar(select(func.count()).where(*unsettled)) or 0
+
+
+class Logins(Queries):
+    def add(self, token_hash: str, login: Login, now: Instant) -> None:
+        self.connection.execute(delete(logins).where(logins.c.expires_at <= now))
+        self._insert(logins, [{"hash": token_hash, **login._asdict()}])
+
+    def get(self, token_hash: str) -> Login | None:
+        found = select(*(logins.c[name] for name in Login._fields)).filter_by(hash=token_hash)
+        row = self.connection.execute(found).first()
+        return Login(*row) if row else None
+
+    def remove(self, token_hash: str) -> None:
+        self.connection.execute(delete(logins).filter_by(hash=token_hash))
 
 
 def _grants(key: Key) -> dict[str, Any]:

@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from sqlalchemy import Connection
 
+from oddsdesk.matching.roster import Roster
 from oddsdesk.model.access import EVERYTHING, LOCAL, Sight
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import Settings
-from oddsdesk.store.accounts import Keys, Payments
+from oddsdesk.store.accounts import Keys, Logins, Payments
 from oddsdesk.store.audit import Audit
 from oddsdesk.store.captures import Captures
 from oddsdesk.store.catalogue import Catalogue
@@ -22,7 +24,9 @@ from oddsdesk.store.contracts import Contracts
 from oddsdesk.store.database import DATABASE_FILE, Database
 from oddsdesk.store.detections import Detections
 from oddsdesk.store.events import Events
+from oddsdesk.store.games import Games, Overrules
 from oddsdesk.store.leases import Leases
+from oddsdesk.store.linked_sightings import LinkedSightings
 from oddsdesk.store.mention_markets import MentionMarkets
 from oddsdesk.store.objects import CAPTURES_FOLDER, CaptureFiles
 from oddsdesk.store.outbox import Cards, Outbox
@@ -30,13 +34,14 @@ from oddsdesk.store.proposals import Approvers, Proposals
 from oddsdesk.store.sightings import Sightings
 from oddsdesk.store.signing_key import SigningKeyFile
 from oddsdesk.store.staging import Staging
+from oddsdesk.store.teams_file import TEAMS_FILE, roster_in
 from oddsdesk.store.transcripts import Transcripts
 from oddsdesk.store.venue_states import VenueStates
 
 
 class Transaction:
-    def __init__(self, connection: Connection, namespace: str, sight: Sight) -> None:
-        self._connection, self._namespace = connection, namespace
+    def __init__(self, connection: Connection, namespace: str, sight: Sight, teams: Path) -> None:
+        self._connection, self._namespace, self._teams = connection, namespace, teams
         self.approvers = Approvers(connection, namespace)
         self.audit = Audit(connection, namespace)
         self.calls = Calls(connection)
@@ -49,6 +54,7 @@ class Transaction:
         self.follows = Follows(connection)
         self.keys = Keys(connection)
         self.leases = Leases(connection)
+        self.logins = Logins(connection)
         self.outbox = Outbox(connection, namespace)
         self.payments = Payments(connection)
         self.proposals = Proposals(connection, namespace)
@@ -59,10 +65,17 @@ class Transaction:
         self.records = ContractRecords(connection, sight)
         self.search = ContractSearch(connection, sight)
         self.venues = VenueStates(connection)
+        self.games = Games(connection, sight)
+        self.linked = LinkedSightings(self.sightings)
+        self.overrules = Overrules(connection)
+
+    @cached_property
+    def roster(self) -> Roster:
+        return roster_in(self._teams)
 
     def seen_by_operator(self) -> "Transaction":
         """The same transaction with nothing hidden, for what no answer will show."""
-        return Transaction(self._connection, self._namespace, EVERYTHING)
+        return Transaction(self._connection, self._namespace, EVERYTHING, self._teams)
 
 
 @dataclass(frozen=True)
@@ -70,6 +83,7 @@ class Store:
     database: Database
     files: CaptureFiles
     signing_key: SigningKeyFile
+    teams: Path
     namespace: str = LOCAL
     sight: Sight = EVERYTHING
 
@@ -84,16 +98,19 @@ class Store:
             ) from None
         files = CaptureFiles(home / CAPTURES_FOLDER)
         return cls(
-            Database(home / DATABASE_FILE), files, SigningKeyFile(settings.signing_key_path(home))
+            Database(home / DATABASE_FILE),
+            files,
+            SigningKeyFile(settings.signing_key_path(home)),
+            home / TEAMS_FILE,
         )
 
     def seen_by(self, namespace: str, sight: Sight) -> "Store":
-        return Store(self.database, self.files, self.signing_key, namespace, sight)
+        return Store(self.database, self.files, self.signing_key, self.teams, namespace, sight)
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
         with self.database.transaction(write=False) as connection:
-            yield Transaction(connection, self.namespace, self.sight)
+            yield Transaction(connection, self.namespace, self.sight, self.teams)
 
     @contextmanager
     def write(self, *, alone: bool = True) -> Iterator[Transaction]:
@@ -102,4 +119,4 @@ class Store:
         A write whose every statement is safe by itself need not be `alone`.
         """
         with self.database.transaction(write=True, alone=alone) as connection:
-            yield Transaction(connection, self.namespace, self.sight)
+            yield Transaction(connection, self.namespace, self.sight, self.teams)

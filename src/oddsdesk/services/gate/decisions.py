@@ -41,8 +41,7 @@ def decide_at_terminal(
             _check_move(shown, decision)
             show("\n".join(for_a_person(context, db, shown)).rstrip())
         decided = decide(trying, decision, shown, authenticate(trying, claim), "terminal")
-    deliver_due(context, decided.id)
-    show_cards(context)
+    pass_on(context, decided)
     with context.store.read() as db:
         return ListedProposal(**row_of(context, decided), delivery=delivery_of(db, decided.id))
 
@@ -74,8 +73,17 @@ def decide(
     return decided
 
 
+def pass_on(context: Context, decided: Proposal) -> None:
+    deliver_due(context, decided.id)
+    show_cards(context)
+
+
+def decisions_open(proposal: Proposal) -> list[Decision]:
+    return [decision for decision, (before, _) in _MOVES.items() if proposal.status in before]
+
+
 def _check_move(proposal: Proposal, decision: Decision) -> None:
-    if proposal.status not in _MOVES[decision][0]:
+    if decision not in decisions_open(proposal):
         hint = " `oddsdesk withdraw` takes it back." if proposal.status == "published" else ""
         raise Refusal(
             "expired" if proposal.status == "expired" else "invalid_argument",

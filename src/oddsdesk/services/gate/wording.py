@@ -109,41 +109,55 @@ def how_to_approve(context: Context, proposal_id: str) -> str:
     )
 
 
-def for_a_person(context: Context, db: "Transaction", proposal: Proposal) -> tuple[str, str]:
-    """The desk's own figures, and apart from them the agent's note as quoted lines."""
+def figures_of(context: Context, db: "Transaction", proposal: Proposal) -> list[tuple[str, str]]:
+    """What every channel shows a person, as labels and values."""
     terms, money = proposal.terms, proposal.terms.currency
     sign = "" if terms.outcome in ("Over", "Under") else "+"
     line = None if terms.line is None else f"{terms.line:{sign}g}"
     bet = " ".join(filter(None, (terms.subject, terms.outcome, line)))
-    decided = f" ({proposal.decided_by} decided)" if proposal.decided_by else ""
+    total, odds = plain(terms.max_total_stake), plain(terms.boosted_odds)
     figures = [
-        f"Boost {terms.proposal_id}: {proposal.status}{decided}",
-        f"Event: {terms.event}, starting {rfc3339(terms.starts_at)}",
-        f"Bet: {bet} ({terms.market_type})",
-        f"Boosted odds: {plain(terms.boosted_odds)}",
-        f"Fair odds when proposed: {_against(terms, terms.fair_odds, len(terms.reference))}",
-        f"Stakes: {plain(terms.max_stake)} a bet, {plain(terms.max_total_stake)} {money} in all",
-        f"Liability: {proposal.liability:,.2f} {money}",
+        ("Event", f"{terms.event}, starting {rfc3339(terms.starts_at)}"),
+        ("Bet", f"{bet} ({terms.market_type})"),
+        ("Boosted odds", odds),
+        ("Fair odds when proposed", _fair_then(context, terms)),
+        ("Stakes", f"{plain(terms.max_stake)} a bet, {total} {money} in all"),
+        ("Liability", f"{proposal.liability:,.2f} {money}, which is {total} x ({odds} - 1)"),
     ]
     if proposal.status == "pending":
-        figures.insert(5, f"Fair odds now: {_fair_now(context, db, terms)}")
-        figures.append(f"Expires: {rfc3339(proposal.expires_at)}")
-        figures += _repeats(db, terms)
-    if terms.note:
-        figures.append("\nThe agent's note, which nobody has checked:")
-    quoted = textwrap.fill(
-        terms.note or "", _NOTE_WIDTH, initial_indent="> ", subsequent_indent="> "
+        figures.insert(4, ("Fair odds now", _fair_now(context, db, terms)))
+        figures += [("Expires", rfc3339(proposal.expires_at)), *_repeats(db, terms)]
+    return figures
+
+
+def for_a_person(context: Context, db: "Transaction", proposal: Proposal) -> tuple[str, str]:
+    """The desk's own figures, and apart from them the agent's note as quoted lines."""
+    decided = f" ({proposal.decided_by} decided)" if proposal.decided_by else ""
+    lines = [f"Boost {proposal.id}: {proposal.status}{decided}"]
+    lines += map(": ".join, figures_of(context, db, proposal))
+    if note := proposal.terms.note or "":
+        lines.append("\nThe agent's note, which nobody has checked:")
+    return "\n".join(lines), textwrap.fill(
+        note, _NOTE_WIDTH, initial_indent="> ", subsequent_indent="> "
     )
-    return "\n".join(figures), quoted
 
 
-def _repeats(db: "Transaction", terms: Terms) -> list[str]:
+def _repeats(db: "Transaction", terms: Terms) -> list[tuple[str, str]]:
     """An agent that lost a reply may propose the same boost again."""
     return [
-        f"ALSO OPEN on this bet: {other.id} at {plain(other.terms.boosted_odds)}, {other.status}"
+        (
+            "ALSO OPEN on this bet",
+            f"{other.id} at {plain(other.terms.boosted_odds)}, {other.status}",
+        )
         for other in db.proposals.holding_liability()
         if other.id != terms.proposal_id and selection_of(other.terms) == selection_of(terms)
     ][-_REPEATS_SHOWN:]
+
+
+def _fair_then(context: Context, terms: Terms) -> str:
+    if not all(map(context.sight.has_source, terms.reference)):
+        return "withheld: they rest on a source that this key lacks"
+    return _against(terms, terms.fair_odds, len(terms.reference))
 
 
 def _fair_now(context: Context, db: "Transaction", terms: Terms) -> str:
