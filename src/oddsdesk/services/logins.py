@@ -26,7 +26,6 @@ class Visitor(NamedTuple):
     """With their namespace and their sight."""
     name: str
     approver: Approver | None
-    key: Key | None
 
 
 def log_in_as_approver(context: Context, namespace: str, name: str, passphrase: str) -> str:
@@ -70,7 +69,7 @@ def visitor_of(context: Context, token: str) -> Visitor | None:
     if login.approver is None:
         (key,) = keys.current_keys(context, [login.proof])
         is_active = key.status(now) == "active"
-        return Visitor(context.acting_for(key), key.id, None, key) if is_active else None
+        return Visitor(context.acting_for(key), key.id, None) if is_active else None
     context = context.as_operator(login.namespace)
     with context.store.read() as db:
         approver, own = db.approvers.get(login.approver), db.keys.own_namespaces()
@@ -78,7 +77,7 @@ def visitor_of(context: Context, token: str) -> Visitor | None:
         return None
     if login.namespace not in own:
         context = context.acting_for(_of_a_guest(login))
-    return Visitor(context, approver.name, approver, None)
+    return Visitor(context, approver.name, approver)
 
 
 def _of_a_guest(login: Login) -> Key:

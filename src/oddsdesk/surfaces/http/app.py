@@ -1,4 +1,4 @@
-"""The HTTP server: MCP, REST, health and metrics behind one guard."""
+"""The HTTP server: MCP, REST, the desk's pages, health and metrics behind one guard."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -30,6 +30,7 @@ from oddsdesk.surfaces.push.stream import Stream
 from oddsdesk.surfaces.push.subscriptions import Subscriptions
 from oddsdesk.surfaces.rest.responses import json_response, refusal_response
 from oddsdesk.surfaces.rest.routes import rest_routes
+from oddsdesk.surfaces.web.site import Site
 
 
 class _Mcp:
@@ -80,6 +81,7 @@ def build_app(pipeline: Pipeline, bound_to: str) -> Guard:
         Route("/mcp", _Mcp(sessions.handle_request, pipeline), methods=["GET", "POST", "DELETE"]),
         *rest_routes(replace(pipeline, more=REST_ONLY)),
         WebSocketRoute(STREAM_ROUTE, Stream(pipeline, detections).serve),
+        *Site(pipeline).routes(),
         Route(HEALTH_ROUTE, health),
         Route("/readyz", readiness),
         Route("/metrics", metrics),

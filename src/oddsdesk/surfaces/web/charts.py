@@ -1,0 +1,78 @@
+"""The geometry of step charts, in percentages so that they fit any width."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+Point = tuple[float, float | None]
+"""A value holds until the next point. None is a gap."""
+
+_GRID_LINES = 4
+
+
+class Mark(NamedTuple):
+    at: float
+    text: str
+
+
+class Chart(NamedTuple):
+    paths: dict[str, str]
+    across: list[Mark]
+    up: list[Mark]
+
+
+def seconds_of(time: str) -> float:
+    return datetime.fromisoformat(time).timestamp()
+
+
+def over_time(series: Mapping[str, Sequence[Point]], until: float | None = None) -> Chart | None:
+    times = [x for points in series.values() for x, _ in points]
+    length = max([*times, until or 0]) - min(times, default=0)
+    form = "%H:%M:%S" if length < 900 else "%d %b %H:%M" if length < 30 * 86400 else "%d %b %Y"
+    return step_chart(series, lambda x: format(datetime.fromtimestamp(x, UTC), form), until)
+
+
+def step_chart(
+    series: Mapping[str, Sequence[Point]],
+    name_x: Callable[[float], str],
+    until: float | None = None,
+) -> Chart | None:
+    """None where there is nothing to draw. With `until`, each last value is held that far."""
+    xs = [x for points in series.values() for x, _ in points]
+    ys = [y for points in series.values() for _, y in points if y is not None]
+    if not ys:
+        return None
+    left, right, grid = min(xs), max([*xs, until or -math.inf]), _grid(min(ys), max(ys))
+
+    def across(x: float) -> float:
+        return round(100 * (x - left) / (right - left), 2) if right > left else 50
+
+    def up(y: float) -> float:
+        return round(100 * (grid[-1] - y) / (grid[-1] - grid[0]), 2)
+
+    def path(points: Sequence[Point]) -> str:
+        moves, is_drawing = [], False
+        for x, y in [*points, *([(right, None)] if until else [])]:
+            moves += [f"H{across(x)}"] if is_drawing else []
+            if y is not None:
+                moves.append(f"V{up(y)}" if is_drawing else f"M{across(x)} {up(y)}h0")
+            is_drawing = y is not None
+        return "".join(moves)
+
+    return Chart(
+        {name: path(points) for name, points in series.items()},
+        [Mark(across(x), name_x(x)) for x in dict.fromkeys((left, (left + right) / 2, right))],
+        [Mark(up(y), f"{y:,.10g}") for y in grid],
+    )
+
+
+def _grid(low: float, high: float) -> list[float]:
+    """Round values that take in both."""
+    if low == high:
+        low, high = low - (abs(low) / 20 or 1), high + (abs(high) / 20 or 1)
+    least = (high - low) / _GRID_LINES
+    unit = 10 ** math.floor(math.log10(least))
+    step = next(unit * times for times in (1, 2, 5, 10) if unit * times >= least)
+    first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+    return [round(n * step, 10) + 0.0 for n in range(first, last + 1)]

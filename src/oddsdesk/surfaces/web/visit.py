@@ -1,0 +1,71 @@
+"""One request by someone who is logged in, and the operations that they may run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+from oddsdesk.operations.caller import Caller
+from oddsdesk.operations.envelope import Envelope
+from oddsdesk.operations.pipeline import Pipeline
+from oddsdesk.services.context import Context
+from oddsdesk.services.logins import Visitor
+
+
+class Asked(NamedTuple):
+    """An answer with its question, so that a page can link each figure to what it rests on."""
+
+    tool: str
+    arguments: Mapping[str, object]
+    envelope: Envelope
+
+    @property
+    def ok(self) -> bool:
+        return bool(self.envelope["ok"])
+
+    @property
+    def data(self) -> Any:
+        return self.envelope.get("data")
+
+    @property
+    def next_cursor(self) -> str | None:
+        cursor: str | None = self.envelope.get("page", {}).get("next_cursor")
+        return cursor
+
+
+def link(path: str, /, **query: object) -> str:
+    given = {name: value for name, value in query.items() if value not in (None, "")}
+    return f"{path}?{urlencode(given, doseq=True)}" if given else path
+
+
+@dataclass
+class Visit:
+    hosted: Pipeline
+    visitor: Visitor
+    query: Mapping[str, str]
+
+    def ask(self, tool: str, /, **arguments: object) -> Asked:
+        """As the visitor's key would, credits and all. An approver's own desk is not metered."""
+        given = {name: value for name, value in arguments.items() if value not in (None, "")}
+        return Asked(tool, given, self._pipeline.call(tool, given, self._caller))
+
+    def asked_for(self, *names: str) -> dict[str, str]:
+        return {name: self.query[name] for name in names if self.query.get(name)}
+
+    def context_for(self, toolset: str) -> Context:
+        return self._pipeline.context_of(self._caller, toolset)
+
+    def may_use(self, tool: str) -> bool:
+        operation, key = self.hosted.listed().get(tool), self.visitor.context.key
+        return bool(operation and (key is None or operation.toolset in key.toolsets))
+
+    @property
+    def _caller(self) -> Caller:
+        return Caller(self.visitor.context.key)
+
+    @cached_property
+    def _pipeline(self) -> Pipeline:
+        if self.visitor.context.key:
+            return self.hosted
+        return replace(self.hosted, context=self.visitor.context, place="local")
