@@ -25,7 +25,7 @@ def serve(
     ] = False,
     http: Annotated[
         bool,
-        typer.Option("--http", help="Serve MCP at /mcp and REST at /v1, to callers with keys."),
+        typer.Option("--http", help="Serve MCP at /mcp, REST at /v1 and the desk at /."),
     ] = False,
     host: Annotated[str, typer.Option(help="With --http, the address to bind.")] = "127.0.0.1",
     port: Annotated[
@@ -63,7 +63,7 @@ def serve(
 
 
 def _serve_http(pipeline: "Pipeline", host: str, port: int, *, demo: bool) -> None:
-    from oddsdesk.model.access import ALL, LOCAL
+    from oddsdesk.model.access import ALL, LISTEN, LOCAL
     from oddsdesk.operations.table import TOOLSETS
     from oddsdesk.services.account.keys import create_key
     from oddsdesk.surfaces.http.server import serve_http
@@ -71,7 +71,11 @@ def _serve_http(pipeline: "Pipeline", host: str, port: int, *, demo: bool) -> No
     stop_signal()  # uvicorn raises the signal again when it has drained, before we clean up.
     with refusals_exit(as_json=False):
         if demo:
-            say(f"A key for this demo: {create_key(pipeline.context, LOCAL, TOOLSETS, [ALL])[0]}")
+            from oddsdesk.cli.demo.data import APPROVER, PASSPHRASE
+
+            key, _ = create_key(pipeline.context, LOCAL, [*TOOLSETS, LISTEN], [ALL])
+            say(f"A key for this demo: {key}")
+            say(f"In a browser, log in as {APPROVER} with the passphrase {PASSPHRASE}")
         serve_http(pipeline, host, port)
 
 

@@ -35,22 +35,22 @@ def game(visit: Visit) -> Values:
     market: dict[str, Any] = {**event, **visit.asked_for("market_type", "subject", "line")}
     one_line = market | {"main_line": "line" not in market}
     board = visit.ask("get_board", **one_line, **visit.asked_for("stake"))
-    consensus = visit.ask("find_outliers", limit=100, **one_line)
-    values = {
+    outliers = visit.ask("find_outliers", limit=100, **one_line)
+    values: dict[str, object] = {
         "board": board,
         "markets": visit.ask("list_markets", limit=100, **event, market_type="all"),
-        "outliers": consensus,
-        "flagged": {(row["source"], row["outcome"]): row for row in consensus.data or ()},
+        "outliers": outliers,
+        "flagged": {(row["source"], row["outcome"]): row for row in outliers.data or ()},
     }
     return values | (_movement(visit, board.data) if board.ok and board.data["outcomes"] else {})
 
 
-def _movement(visit: Visit, board: Mapping[str, Any]) -> Values:
-    """Of one outcome: each source's odds or, in a market of lines, the line that it last offered."""
+def _movement(visit: Visit, board: Mapping[str, Any]) -> dict[str, object]:
+    """Of one outcome: each source's odds or, where there are lines, the last that it offered."""
     outcome = visit.query.get("outcome") or board["outcomes"][0]["name"]
     market = {name: board[name] for name in ("event_id", "market_type", "subject")}
-    end = min(visit.visitor.context.clock() / 1000, seconds_of(board["starts_at"]))
-    end = visit.visitor.context.clock() / 1000 if board["phase"] == "in_play" else end
+    now = visit.visitor.context.clock() / 1000
+    end = now if board["phase"] == "in_play" else min(now, seconds_of(board["starts_at"]))
     series, span = defaultdict[str, list[Point]](list), {"end": rfc3339(int(end * 1000))}
     if hours := _HOURS.get(visit.query.get("span", "")):
         span["start"] = rfc3339(int((start := end - hours * 3600) * 1000))
@@ -65,6 +65,8 @@ def _movement(visit: Visit, board: Mapping[str, Any]) -> Values:
     for tick in (tick for page in ticks for tick in page.data or ()):
         points, at = series[tick["source"]], seconds_of(tick["at"])
         if tick["odds"] is not None and not tick["kept_out"]:
+            if points[-1:] == [(at, None)]:  # A line that moved: one withdrawn, another offered.
+                points.pop()
             points.append((at, _plotted(tick)))
         elif points and tick["line"] in (None, points[-1][1]):
             points.append((at, None))

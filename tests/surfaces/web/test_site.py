@@ -1,0 +1,220 @@
+"""The desk's guards, through a plain HTTP client. `test_browser.py` has what needs a browser."""
+
+import re
+
+import pytest
+
+from oddsdesk.model.proposals import Approver
+from oddsdesk.services.account import keys
+from oddsdesk.store.config_file import store_setting
+from oddsdesk.surfaces.web.pages import PAGES
+from tests.support.clock import at
+from tests.support.gate import PASSPHRASE, Gate, approver
+from tests.support.payloads import game, h2h, load, spread
+from tests.support.served import bearer
+
+GAME = "/game?event_id=game-1"
+
+
+@pytest.fixture
+def gate(desk, context, tmp_path):
+    ready = Gate(desk, context, tmp_path)
+    ready.price()
+    return ready
+
+
+def hidden_fields(served, path):
+    found = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', served.http.get(path).text)
+    return dict(found)
+
+
+def log_in(served, **typed):
+    typed = typed or {"name": "Lead", "passphrase": PASSPHRASE}
+    return served.http.post("/login", data=hidden_fields(served, "/login") | typed)
+
+
+def decide(served, decision, **changes):
+    form = hidden_fields(served, "/approvals") | {"decision": decision} | changes
+    return served.http.post("/decide", data=form)
+
+
+def is_logged_in(served):
+    return served.http.get("/audit").status_code == 200
+
+
+def test_every_page_needs_a_login_which_a_bearer_key_is_not(served):
+    for path in PAGES:
+        response = served.http.get(path, headers=bearer(served.key()))
+
+        assert (response.status_code, response.text) == (303, "")
+        assert response.headers["location"].startswith("/login?next=")
+    assert served.http.get("/live/version").status_code == 401
+
+
+def test_a_login_cookie_opens_neither_rest_nor_mcp(served, gate):
+    cookie = log_in(served).headers["set-cookie"]
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "list_events"}}
+    call["params"]["_meta"] = {
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }
+    routing = {"mcp-protocol-version": "2026-07-28", "mcp-method": "tools/call"}
+
+    over_mcp = served.http.post("/mcp", json=call, headers=routing | {"mcp-name": "list_events"})
+
+    assert is_logged_in(served)
+    assert {"HttpOnly", "SameSite=lax"} <= set(cookie.split("; "))
+    assert served.rest(None, "list_events").status_code == 401
+    assert served.rest(served.http.cookies["oddsdesk_login"], "list_events").status_code == 401
+    assert over_mcp.json()["result"]["structuredContent"]["error"] == "unauthenticated"
+
+
+def test_behind_https_the_cookie_is_secure(served, home):
+    store_setting(home, "public_url", "https://desk.example")
+
+    assert "Secure" in served.http.get("/login").headers["set-cookie"]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "target"),
+    [(GAME, GAME), ("//evil.example", "/"), ("https://evil.example/", "/"), ("/\\evil", "/")],
+)
+def test_a_login_leads_only_to_the_desks_own_pages(served, gate, wanted, target):
+    response = log_in(served, name="lead", passphrase=PASSPHRASE, next=wanted)
+
+    assert response.headers["location"] == target
+
+
+def test_a_wrong_login_gives_no_name_away_and_cannot_fill_the_audit_log(served, gate):
+    guesses = [("nobody", ""), ("lead", "elsewhere"), *[("lead", "")] * 7]
+
+    refusals = [log_in(served, name=n, namespace=at_, passphrase="guess") for n, at_ in guesses]
+
+    assert len({re.search('role="alert">(.*)<', each.text)[1] for each in refusals}) == 1
+    assert log_in(served).status_code == 401
+    assert [entry["outcome"] for entry in gate.log()] == ["refused"] * 5
+
+
+@pytest.mark.parametrize("ending", ["logout", "time", "passphrase", "removal"])
+def test_a_login_ends(served, gate, context, clock, ending):
+    log_in(served)
+    token = served.http.cookies["oddsdesk_login"]
+    assert is_logged_in(served)
+
+    if ending == "logout":
+        served.http.post("/logout", data=hidden_fields(served, "/audit"))
+    elif ending == "time":
+        clock.set(at(12 * 60))
+    else:
+        with context.store.write() as db:
+            db.approvers.remove("lead")
+            db.approvers.put(Approver("lead" if ending == "passphrase" else "other", "new"))
+
+    kept = {"cookie": f"oddsdesk_login={token}"}
+    assert served.http.get("/audit", headers=kept).status_code == 303
+
+
+def test_an_approver_approves_and_later_withdraws(served, gate):
+    proposal_id = gate.pending()
+    log_in(served)
+
+    assert decide(served, "approve").status_code == 303
+    assert gate.publish({"proposal_id": proposal_id, "token": gate.token(proposal_id)})["ok"]
+    assert decide(served, "withdraw").status_code == 303
+
+    decisions = [entry for entry in gate.log() if entry["details"].get("channel") == "browser"]
+    assert [(each["actor"], each["action"]) for each in decisions] == [
+        ("approver:lead", "approve"),
+        ("approver:lead", "withdraw"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("changes", "status"),
+    [({"csrf": ""}, 403), ({"csrf": "é" * 64}, 403), ({"terms": "other"}, 400)],
+)
+def test_a_forged_or_outdated_form_decides_nothing(served, gate, changes, status):
+    proposal_id = gate.pending()
+    log_in(served)
+
+    assert decide(served, "approve", **changes).status_code == status
+    assert served.http.get("/answer?tool=approve_proposal").status_code == 403
+    assert gate.row(proposal_id)["status"] == "pending"
+
+
+def test_a_login_needs_its_own_forms_token(served, gate):
+    response = served.http.post("/login", data={"name": "lead", "passphrase": PASSPHRASE})
+
+    assert (response.status_code, is_logged_in(served)) == (403, False)
+
+
+def test_a_key_sees_the_queue_but_cannot_approve(served, gate):
+    proposal_id = gate.pending()
+    log_in(served)
+    form = hidden_fields(served, "/approvals")
+    log_in(served, key=served.key())
+
+    response = decide(served, "approve", proposal_id=proposal_id, terms=form["terms"])
+
+    assert (response.status_code, gate.row(proposal_id)["status"]) == (403, "pending")
+    assert (gate.log()[-1]["error"], gate.log()[-1]["actor"][:10]) == ("forbidden", "agent:key_")
+    assert "Fair odds now" in served.http.get("/approvals").text
+
+
+def test_a_key_sees_only_its_grants_pays_for_pages_and_is_logged_out_when_revoked(
+    served, desk, tmp_path
+):
+    books = {"north": h2h(1.8, 2.0), "south": h2h(1.9, 1.9), "secret": h2h(1.5, 2.6)}
+    load(desk, tmp_path, {at(-35): game(books)})
+    key = served.key(sources=["north", "south"], credits=100)
+    log_in(served, key=key)
+
+    page = served.http.get(GAME).text
+
+    assert ("north" in page, "secret" in page) == (True, False)
+    assert served.ask(key, "get_usage")["data"]["credits_left"] < 100
+    keys.revoke_key(served.context, key)
+    assert not is_logged_in(served)
+
+
+def test_an_approver_of_another_namespace_gets_only_its_gate(served, gate, context):
+    proposal_id = gate.pending()
+    with context.as_operator("guest").store.write() as db:
+        db.approvers.put(approver())
+    log_in(served, name="lead", passphrase=PASSPHRASE, namespace="guest")
+
+    pages = [served.http.get(path).text for path in ("/approvals", "/audit", GAME, "/")]
+
+    assert not [page for page in pages if "Gulls" in page or proposal_id in page]
+    assert decide(served, "approve", proposal_id=proposal_id).status_code == 404
+
+
+def test_on_an_empty_desk_every_page_says_what_to_do(served):
+    log_in(served, key=served.key())
+
+    for path in PAGES:
+        for query in ("", "?event_id=x%00&market_id=x&simulation_id=x&cursor=x&line=x&tool=x"):
+            response = served.http.get(path + query)
+
+            assert response.status_code < 500
+            assert re.search('class="(empty|notice)"', response.text), path
+            assert "default-src 'none'" in response.headers["content-security-policy"]
+
+
+def test_the_chart_steps_with_a_books_odds_and_breaks_where_it_withdrew(served, desk, tmp_path):
+    steady = {"b": [h2h(2.0, 1.8), spread(-3)]}
+    snapshots = {
+        at(-430): game(steady | {"a": [h2h(1.6, 2.3), spread(-3)]}),
+        at(-330): game(steady | {"a": [h2h(1.8, 2.0), spread(-4)]}),
+        at(-230): game(steady),
+        at(-130): game(steady | {"a": [h2h(1.9, 1.9), spread(-3)]}),
+    }
+    load(desk, tmp_path, snapshots)
+    log_in(served, key=served.key())
+
+    def drawn(query):
+        return re.search(r' d="([^"]*)"><title>a<', served.http.get(GAME + query).text)[1]
+
+    assert drawn("") == "M0.0 100.0h0H25.0V50.0H50.0M75.0 25.0h0H100.0"
+    assert drawn("&market_type=spreads") == "M0.0 0.0h0H25.0V100.0H50.0M75.0 0.0h0H100.0"
+    assert drawn("&span=6h").startswith("M0.0 100.0h0H16.67V50.0")
