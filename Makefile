@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test slow lint interop bench generated constraints
+.PHONY: install demo test slow lint interop bench generated bundle constraints
 
 install: .venv/.installed
 
@@ -11,14 +11,18 @@ install: .venv/.installed
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@
 
+.venv/.ci-installed: .venv/.installed
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[ci]'
+	@touch $@
+
 demo: install
 	$(BIN)/oddsdesk demo
 
 test: install
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
 
-slow: install
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[ci]'
+# Needs Chromium on PATH.
+slow: .venv/.ci-installed
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 -m slow
 
 lint: install
@@ -28,7 +32,7 @@ lint: install
 	$(BIN)/lint-imports
 
 # Needs Node 22 on PATH.
-interop: install
+interop: .venv/.ci-installed
 	npm install --prefix tests/interop --ignore-scripts --no-package-lock --no-audit --no-fund
 	$(BIN)/pytest --quiet -m interop
 
@@ -39,6 +43,9 @@ bench: install
 # The tools' schema snapshots and the reference page.
 generated: install
 	$(BIN)/python -m scripts.generate
+
+bundle: install
+	$(BIN)/python -m scripts.bundle
 
 constraints:
 	rm -rf build/pins && $(PYTHON) -m venv build/pins

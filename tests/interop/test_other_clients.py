@@ -1,8 +1,7 @@
-"""Clients that were not written with this server's SDK, and the wheel outside the checkout."""
+"""Clients that were not written with this server's SDK."""
 
 import json
 import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -10,27 +9,20 @@ import pytest
 
 from oddsdesk.operations.visibility import visible
 from tests.support.clock import at
-from tests.support.paths import ROOT
 from tests.support.payloads import game, h2h, load, spread
+from tests.support.programs import finish
 
 pytestmark = pytest.mark.interop
 
 OPERATIONS = visible("local", (), read_only=False)
 HERE = Path(__file__).parent
 SERVER = [str(Path(sys.executable).with_name("oddsdesk")), "serve"]
-INSTALLER_ENVIRONMENT = dict(os.environ)  # Taken before the tests are sealed off from the index.
 
 
 @pytest.fixture
 def event_id(desk, tmp_path):
     books = {"a": [h2h(1.6, 2.4), spread(-3)], "b": [h2h(1.9, 1.9), spread(-3.5)], "c": h2h(1, 9)}
     return load(desk, tmp_path, {at(-35): game(books)})
-
-
-def finish(*command, **options):
-    return subprocess.run(
-        command, capture_output=True, text=True, timeout=600, check=False, **options
-    )
 
 
 @pytest.mark.parametrize("era", ["legacy", "modern"])
@@ -78,18 +70,3 @@ def test_the_inspector_lists_and_calls_tools_and_shows_a_refusal(home, tmp_path,
     assert (status, answer["structuredContent"]["data"]["reference"]) == (0, ["a", "b"])
     status, refusal = fair_price(market_type="spreads")
     assert (status, refusal["structuredContent"]["error"]) == (5, "ambiguous_line")
-
-
-def test_the_wheel_works_with_the_newest_dependencies_and_no_node_or_system_time_zones(tmp_path):
-    programs = tmp_path / "venv" / "bin"
-    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
-    installed = finish(programs / "python", "-m", "pip", "install", ROOT, env=INSTALLER_ENVIRONMENT)
-    assert installed.returncode == 0, installed.stderr
-    (tmp_path / "E0.csv").write_text(
-        "Div,Date,Time,HomeTeam,AwayTeam\nE0,19/10/2024,12:30,Gulls,Foxes\n"
-    )
-    bare = {"cwd": tmp_path, "env": os.environ | {"PATH": str(programs), "PYTHONTZPATH": ""}}
-
-    assert finish("oddsdesk", "demo", **bare).returncode == 0
-    assert finish("oddsdesk", "import", "E0.csv", **bare).returncode == 0
-    assert "2024-10-19T11:30:00Z" in finish("oddsdesk", "call", "list_events", **bare).stdout

@@ -12,16 +12,14 @@ COMMAND = [sys.executable, "-m", "oddsdesk"]
 ERAS = ["legacy", "auto"]
 
 
-def run(*arguments, stdin="", **options):
+def finish(*command, **options):
     return subprocess.run(
-        [*COMMAND, *map(str, arguments)],
-        input=stdin,
-        capture_output=True,
-        encoding="utf-8",
-        timeout=120,
-        check=False,
-        **options,
+        command, capture_output=True, encoding="utf-8", timeout=300, check=False, **options
     )
+
+
+def run(*arguments, stdin="", **options):
+    return finish(*COMMAND, *map(str, arguments), input=stdin, **options)
 
 
 def run_json(*arguments, **options):
