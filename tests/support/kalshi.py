@@ -141,7 +141,7 @@ class Kalshi(VenueServer):
 
     @property
     def environment(self):
-        return {"ODDSDESK_KALSHI_URL": self.address + BASE}
+        return {"ODDSDESK_KALSHI_URL": self.url + BASE}
 
     def add(self, its_event, *markets):
         self.events[its_event["event_ticker"]] = its_event

@@ -5,17 +5,25 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 HANG_UP = object()
 """In place of a reply: close the connection without one."""
+
+
+class Query(dict):
+    """A parameter's last value. `every` has all the values of a repeated one."""
+
+    def __init__(self, every):
+        self.every = every
+        super().__init__({name: values[-1] for name, values in every.items()})
 
 
 @dataclass
 class Request:
     method: str
     path: str
-    query: dict
+    query: Query
     headers: dict
     body: bytes
 
@@ -29,6 +37,9 @@ class Reply:
 
 class StandIn:
     """Subclasses give `reply`. Replies in `scripted` go first, one a request."""
+
+    PROTOCOL = "HTTP/1.0"
+    """With 1.1, a connection stays open for further requests."""
 
     def __init__(self):
         self.requests = []
@@ -68,6 +79,11 @@ class _Server(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     wbufsize = -1
+    disable_nagle_algorithm = True
+
+    @property
+    def protocol_version(self):
+        return self.server.stand_in.PROTOCOL
 
     def _serve(self):
         address = urlsplit(self.path)
@@ -76,9 +92,10 @@ class _Handler(BaseHTTPRequestHandler):
         if len(body) < length:  # The client was killed.
             return
         headers = {name.lower(): value for name, value in self.headers.items()}
-        request = Request(self.command, address.path, dict(parse_qsl(address.query)), headers, body)
-        reply = self.server.stand_in.take(request)
+        query = Query(parse_qs(address.query))
+        reply = self.server.stand_in.take(Request(self.command, address.path, query, headers, body))
         if reply is HANG_UP:
+            self.close_connection = True
             return
         content = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
         self.send_response(reply.status)
@@ -90,8 +107,12 @@ class _Handler(BaseHTTPRequestHandler):
     do_GET = do_POST = _serve  # noqa: N815
 
     def handle(self):
-        with suppress(ConnectionError):
+        with suppress(ConnectionError):  # A client may leave at any time.
             super().handle()
+
+    def finish(self):
+        with suppress(ConnectionError):
+            super().finish()
 
     def log_message(self, *_):
         pass

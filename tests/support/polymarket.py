@@ -130,7 +130,7 @@ class Polymarket(VenueServer):
     @property
     def environment(self):
         services = ("gamma", "clob", "data")
-        return {f"ODDSDESK_POLYMARKET_{s.upper()}_URL": f"{self.address}/{s}" for s in services}
+        return {f"ODDSDESK_POLYMARKET_{s.upper()}_URL": f"{self.url}/{s}" for s in services}
 
     def add(self, its_event, *markets):
         self.events[its_event["slug"]] = its_event

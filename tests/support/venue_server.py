@@ -1,35 +1,20 @@
-"""What the stand-ins of the venues share: a server on loopback that can be made to misbehave."""
+"""What the stand-ins of the venues add to a `StandIn`: routes, paging, and ways to misbehave."""
 
 import base64
 import re
-import sys
-import threading
 import time
 from collections import deque
 from datetime import datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import NamedTuple
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import unquote
 
 import msgspec
+
+from tests.support.loopback import Query, Reply, StandIn
 
 
 class Rejected(Exception):
     def __init__(self, status, body, headers=None):
-        self.reply = status, body, headers or {}
-
-
-class Query(dict):
-    """A parameter's last value. `every` has all the values of a repeated one."""
-
-    def __init__(self, text):
-        self.every = parse_qs(text)
-        super().__init__({name: values[-1] for name, values in self.every.items()})
-
-
-class Seen(NamedTuple):
-    path: str
-    query: Query
+        self.reply = status, body, headers
 
 
 def unix(text):
@@ -48,32 +33,22 @@ def position_of(cursor):
         return None
 
 
-class VenueServer:
+class VenueServer(StandIn):
     """A subclass has `ROUTES`: patterns of paths, each with the name of the method that answers."""
 
+    PROTOCOL = "HTTP/1.1"
     TOO_MANY = 429, "", None
     NO_SUCH_ROUTE = 404, "404 page not found", None
 
     def __init__(self):
-        self.requests = []
+        super().__init__()
         self.requests_per_second = None
         self.rate_limited = 0
         self.page_size = None
         """Pages are no longer than this, whatever limit is asked for."""
         self.ignored = set()
         """Parameters that are dropped without an error."""
-        self._overrides, self._recent, self._lock = [], deque(), threading.Lock()
-        self._server = _Server(("127.0.0.1", 0), _Handler)
-        self._server.venue = self
-        self.address = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        self._overrides, self._recent = [], deque()
 
     def override(self, pattern, answer, times=None):
         """`answer(usual)` gives the body for matching paths, or raises `Rejected`."""
@@ -91,22 +66,22 @@ class VenueServer:
     def asked(self, pattern):
         return [seen.query for seen in self.requests if re.search(pattern, seen.path)]
 
-    def reply(self, target):
-        address = urlsplit(target)
-        path, query = unquote(address.path), Query(address.query)
-        with self._lock:
-            self.requests.append(Seen(path, Query(address.query)))
+    def take(self, request):
+        """Answers outside the lock, so that an override can hold one request while others go on."""
+        with self.changed:
+            self.requests.append(request)
+            self.changed.notify_all()
+            if self.scripted:
+                return self.scripted.pop(0)
             if self._is_over_the_limit():
                 self.rate_limited += 1
-                return self.TOO_MANY
-            answer = self._override_for(path)
-        for name in self.ignored:
-            query.pop(name, None)
-            query.every.pop(name, None)
+                return _encoded(*self.TOO_MANY)
+            answer = self._override_for(request.path)
+        query = Query({k: v for k, v in request.query.every.items() if k not in self.ignored})
         try:
-            return 200, answer(lambda: self._usual(path, query)), {}
+            return _encoded(200, answer(lambda: self._usual(unquote(request.path), query)))
         except Rejected as rejection:
-            return rejection.reply
+            return _encoded(*rejection.reply)
 
     def page(self, rows, position, limit):
         """Returns some rows, and the cursor of the rest or None."""
@@ -137,29 +112,8 @@ class VenueServer:
         return False
 
 
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 128
-
-    def handle_error(self, request, client_address):
-        if not isinstance(sys.exception(), ConnectionError):  # A client may leave at any time.
-            super().handle_error(request, client_address)
-
-
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def do_GET(self):
-        status, body, headers = self.server.venue.reply(self.path)
-        is_text = isinstance(body, str)
-        payload = body.encode() if is_text else msgspec.json.encode(body)
-        self.send_response(status)
-        self.send_header("content-type", "text/plain" if is_text else "application/json")
-        self.send_header("content-length", str(len(payload)))
-        for name, value in (headers or {}).items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(payload)
-
-    def log_message(self, *_):
-        pass
+def _encoded(status, body, headers=None):
+    is_text = isinstance(body, str)
+    kind = {"content-type": "text/plain" if is_text else "application/json"}
+    content = body.encode() if is_text else msgspec.json.encode(body)
+    return Reply(content, status, kind | (headers or {}))
