@@ -116,6 +116,8 @@ def test_the_demo_is_labelled_shows_a_refusal_and_leaves_the_real_home_alone(hom
     assert (finished.returncode, finished.stderr) == (0, "")
     for expected in ("made up", "fair_odds", "edge_pct", "Refused (ambiguous_line)", "clv_pct"):
         assert expected in finished.stdout
+    for expected in ("total: 328.0556", "total: 320.8275"):
+        assert expected in finished.stdout
     for expected in ("Refused (not_approved)", "status: published", "The log holds"):
         assert expected in finished.stdout
     assert not home.exists()

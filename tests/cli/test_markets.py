@@ -95,3 +95,22 @@ def test_doctor_asks_each_endpoint_once_and_tells_blocked_from_changed(desk, kal
     paths = [seen.path for seen in kalshi.requests + polymarket.requests]
     assert (answer["ok"], len(paths), len(set(paths))) == (False, len(probes), len(probes))
     assert polymarket.asked("trades")[0]["condition_id"] == p.condition(SLUG)
+    assert "min_updated_ts" in kalshi.asked("v2/markets$")[0]
+    assert polymarket.asked("markets/keyset")[0]["order"] == "updatedAt"
+
+
+def test_a_cost_is_printed_to_its_last_place(desk, polymarket):
+    polymarket.books[SLUG] = [], [("0.13", "25")]
+
+    printed = CliRunner().invoke(app, ["call", "get_order_book", f"market_id={SLUG}", "size=25"])
+
+    assert {"  size: 25", "  fee: 0.14137", "  total: 3.39137"} <= set(printed.stdout.splitlines())
+
+
+def test_the_next_page_of_a_search_is_reached_as_it_says(save):
+    save([p.market("busy", "Busy?", volumeNum=900), p.market("quiet", "Quiet?")])
+    first = CliRunner().invoke(app, ["search", "--limit", "1"]).stdout
+
+    more = first.partition("More: add ")[2].split()
+
+    assert ids(command("search", "--limit", 1, *more)) == [p.market_id("quiet")]

@@ -86,7 +86,11 @@ async def test_serve_demo_labels_its_answers_and_leaves_the_real_home_alone(home
     async with connect("--demo") as client:
         answer = await ask(client, "list_events")
 
-    assert [event["status"] for event in answer["data"]] == ["upcoming", "upcoming", "finished"]
+    assert [(event["feed"], event["status"]) for event in answer["data"]] == [
+        *[("csv", "upcoming")] * 2,
+        ("kalshi", "upcoming"),
+        ("csv", "finished"),
+    ]
     assert "made up" in answer["meta"]["demo"]
     assert not home.exists()
 

@@ -48,6 +48,7 @@ def search(
 ) -> None:
     """Search Kalshi and Polymarket. Short for: call search_markets"""
     from oddsdesk.operations.pipeline import Pipeline
+    from oddsdesk.operations.remote import remote_of
 
     given = {
         "query": " ".join(words or ()),
@@ -63,7 +64,9 @@ def search(
         "cursor": cursor,
     }
     with open_context(as_json) as context:
-        show(Pipeline(context).call("search_markets", given), as_json)
+        runner = remote_of(context) or Pipeline(context)
+        stated = {name: value for name, value in given.items() if value not in (None, "")}
+        show(runner.call("search_markets", stated), as_json, cursor_option="--cursor ")
 
 
 def venues_named(typed: Sequence[str]) -> list[Venue]:

@@ -39,7 +39,7 @@ def print_done(data: object, as_json: bool, text: str | None = None) -> None:
         say("\n".join(render(data)) if text is None else text)
 
 
-def print_answer(envelope: Mapping[str, Any]) -> None:
+def print_answer(envelope: Mapping[str, Any], cursor_option: str = "cursor=") -> None:
     if event := envelope["meta"].get("event"):
         say(f"{event['name']}, starting {event['starts_at']}")
     print_value(envelope["data"] or "No rows.")
@@ -47,7 +47,7 @@ def print_answer(envelope: Mapping[str, Any]) -> None:
     captures = envelope["meta"].get("evidence_count", len(envelope["evidence"]))
     say(f"As of {envelope['as_of']}" + (f", from {captures} capture(s)." if captures else "."))
     if cursor := envelope.get("page", {}).get("next_cursor"):
-        say(f"More: add cursor={cursor}")
+        say(f"More: add {cursor_option}{cursor}")
 
 
 def print_refusal(envelope: Mapping[str, Any], *, stderr: bool = True) -> None:
@@ -57,12 +57,12 @@ def print_refusal(envelope: Mapping[str, Any], *, stderr: bool = True) -> None:
     _print_missing(envelope, stderr=stderr)
 
 
-def show(envelope: Mapping[str, Any], as_json: bool) -> None:
+def show(envelope: Mapping[str, Any], as_json: bool, cursor_option: str = "cursor=") -> None:
     """A refusal ends the command."""
     if as_json:
         print_json(envelope)
     elif envelope["ok"]:
-        print_answer(envelope)
+        print_answer(envelope, cursor_option)
     else:
         print_refusal(envelope)
     if not envelope["ok"]:

@@ -4,12 +4,15 @@ import re
 import shutil
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
 from itertools import zip_longest
 from typing import Any
 
 Rows = Sequence[Mapping[str, Any]]
 
 _CONTROL_CHARACTERS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# These are exact, and a fee of 0.14137 is not 0.1414. Any other number is shown to four places.
+_AMOUNTS = re.compile(r"(\w+_)?(price|price_with_fee|bid|ask|payout|size|filled|amount|fee|total)")
 _INDENT = "  "
 _PIPE_WIDTH = 200
 
@@ -19,13 +22,27 @@ def inert(text: str) -> str:
     return _CONTROL_CHARACTERS.sub(" ", text)
 
 
-def render(value: object, indent: str = "") -> Iterator[str]:
+def render(value: object) -> Iterator[str]:
     """Empty fields are left out."""
+    return _outline(_with_exact_amounts(value), "")
+
+
+def _with_exact_amounts(value: object, name: str = "") -> object:
+    if isinstance(value, Mapping):
+        return {key: _with_exact_amounts(item, str(key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_exact_amounts(item, name) for item in value]
+    if isinstance(value, float) and _AMOUNTS.fullmatch(name):
+        return f"{Decimal(repr(round(value, 8))).normalize():f}"
+    return value
+
+
+def _outline(value: object, indent: str) -> Iterator[str]:
     if isinstance(value, Mapping):
         for name, item in value.items():
             if item and _depth(item):
                 yield f"{indent}{name}:"
-                yield from render(item, indent + _INDENT)
+                yield from _outline(item, indent + _INDENT)
             elif text := _cell(item):
                 yield f"{indent}{name}: {text}"
     elif isinstance(value, list) and _depth(value):
@@ -60,7 +77,7 @@ def _rows(rows: Rows, indent: str) -> Iterator[str]:
     names = dict.fromkeys(name for row in rows for name in row)
     same = [name for name in names if all(row.get(name) == rows[0].get(name) for row in rows)]
     if len(rows) > 1 and len(same) < len(names):
-        yield from render({name: rows[0].get(name) for name in same}, indent)
+        yield from _outline({name: rows[0].get(name) for name in same}, indent)
         rows = [{name: row.get(name) for name in names if name not in same} for row in rows]
     table = [indent + line for line in _table(rows)] if all(map(_fits_a_line, rows)) else []
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPE_WIDTH
@@ -68,7 +85,7 @@ def _rows(rows: Rows, indent: str) -> Iterator[str]:
         yield from table
         return
     for row in rows:
-        first, *rest = [*render(row, indent + _INDENT)] or [""]
+        first, *rest = [*_outline(row, indent + _INDENT)] or [""]
         yield from (f"{indent}- {first.lstrip()}", *rest)
 
 

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from typing import BinaryIO, cast
@@ -25,6 +26,7 @@ _TABLE_FEEDS = (
     (own_csv_wire.is_header, own_csv.parse),
     (football_data_wire.is_header, football_data.parse),
 )
+_JSON_BEGINS = re.compile(r'^[\[{][\s{]*"', re.MULTILINE)
 _KNOWN_MISTAKES = {
     "<": "is a web page or XML, not data. Download it again",
     "PK\x03\x04": "is a workbook or a zip archive. Save it as CSV, or unpack it",
@@ -96,6 +98,8 @@ def _from_table(raw: bytes, options: ReadOptions) -> Reading:
             if not table.rows:
                 raise Unreadable("has a header and no rows")
             return parse(table, options)
+    if _JSON_BEGINS.search(text[:4096]):
+        raise Unreadable("has other text, such as HTTP headers, before its JSON. Remove that")
     columns = ", ".join(own_csv_wire.PriceRow._fields)
     raise Unreadable(
         f"is not in a format that oddsdesk knows. A table of prices has the columns {columns}"

@@ -17,7 +17,7 @@ from oddsdesk.model.contracts import KALSHI, POLYMARKET, Venue
 from oddsdesk.model.readings import Changed, Reading, ReadOptions, Subject, Unreadable, VenueFacts
 from oddsdesk.model.refusal import Code, Refusal
 from oddsdesk.model.time import CLOCK_SKEW, Instant, rfc3339
-from oddsdesk.model.trading import Kind
+from oddsdesk.model.trading import History, Kind
 
 
 class Feed(NamedTuple):
@@ -62,13 +62,24 @@ class Parser:
         facts, subject = reading.venue or VenueFacts(), self.options.subject
         if subject and any(record.market_id != subject.market_id for record in facts.records):
             reading.notes.append("It names another market itself, so --market-id was not used.")
+        if reading.feed == POLYMARKET and any(isinstance(r, History) for r in facts.records):
+            which = "second" if subject and subject.outcome else "first"
+            reading.notes.append(
+                f"It was read as the {which} outcome's prices. An asset id names the outcome."
+            )
         stamps = facts.stamps
         newest = max((at for at in stamps if at <= now + CLOCK_SKEW), default=None)
-        known = document.captured_at or self.options.captured_at or newest
+        stated = document.captured_at or self.options.captured_at
+        known = stated or newest
         reading.captured_at, reading.time_is_guessed = known or now, known is None
         if known is None:
             reading.notes.append(
                 "It states no time, so it counts as of now. --captured-at gives one."
+            )
+        elif not stated and reading.feed == KALSHI and facts.contracts:
+            reading.notes.append(
+                "It counts as of its latest change of metadata, and its prices may be later. "
+                "--captured-at gives their time."
             )
         return reading
 

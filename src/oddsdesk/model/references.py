@@ -7,6 +7,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from oddsdesk.model.contracts import KALSHI, POLYMARKET, VENUES, Listed, Venue
 
 _SHORTEST_ASSET_ID = 20
+_WRAPPING = "<>\"'` "
 _KEY = re.compile(r"\w[\w.+$-]*")
 _CONDITION = re.compile(r"0x[0-9a-f]{62}([0-9a-f]{2})?", re.IGNORECASE)
 _ADDRESS = re.compile(r"(?:https?://)?(?:[\w-]+\.)*(kalshi|polymarket)\.com/", re.IGNORECASE)
@@ -40,6 +41,7 @@ def reference(venue: Venue, key: str, *, is_event: bool = False) -> Reference:
 
 def references_in(typed: str) -> list[Reference]:
     """What the text may name, likeliest first."""
+    typed = typed.strip(_WRAPPING)
     if address := _ADDRESS.match(typed):
         found = _from_address(KALSHI if address[1].lower() == KALSHI else POLYMARKET, typed)
     else:
@@ -50,6 +52,7 @@ def references_in(typed: str) -> list[Reference]:
 
 def is_exact(typed: str) -> bool:
     """An address, an id, a ticker or a slug, as against words that happen to be one."""
+    typed = typed.strip(_WRAPPING)
     is_keylike = " " not in typed and (":" in typed or typed.count("-") > 1 or is_condition(typed))
     is_ticker = typed.upper().startswith("KX") and "-" in typed
     return bool(_ADDRESS.match(typed)) or is_keylike or is_ticker or is_asset(typed)

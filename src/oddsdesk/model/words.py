@@ -19,7 +19,8 @@ _STRUCK_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i",
 FILLER = frozenset(
     fold(
         "a an and any are at be by do does for from how in is it of on or the this to v versus vs "
-        "was what when which who will with chance chances market markets odds probability"
+        "was what what's when which who who's will with "
+        "chance chances market markets odds probability"
     ).split()
 )
 

@@ -52,7 +52,7 @@ _OPERATIONS = (
     Operation(
         list_sources,
         "odds",
-        "Use to get the names of the books and exchanges held, with their freshness and rights.",
+        "Use to get the names of the books, exchanges and venues held, with freshness and rights.",
     ),
     Operation(
         list_events,

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
 HOW_TO_FILL = (
-    "Nothing has been imported or fetched yet. Run `oddsdesk import FILE`, or call refresh_odds "
-    "with a key for The Odds API."
+    "No odds have been imported or fetched yet. Run `oddsdesk import FILE`, or call refresh_odds "
+    "with a key for The Odds API. search_markets needs neither."
 )
 _LINKING_WORDS = {"vs", "v", "at", "versus"}
 

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import bindparam, func, null, select, update
 
+from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.quotes import Evidence, Reason
 from oddsdesk.model.records import FeedTotals, KeptOut, KnownCapture, SourceTotals
 from oddsdesk.model.time import Instant
@@ -54,6 +55,13 @@ class Captures(SeenQueries):
             .order_by("feed")
         )
         return [FeedTotals(*row) for row in self.connection.execute(grouped)]
+
+    def venue_totals(self) -> list[SourceTotals]:
+        """A venue's own feed has one source, and gives contracts in place of quotes."""
+        at, seen = captures.c.captured_at, list(filter(self.sight.has_venue, VENUES))
+        spans = select(captures.c.feed, func.min(at), func.max(at)).group_by("feed")
+        rows = self.connection.execute(spans.where(captures.c.visible, captures.c.feed.in_(seen)))
+        return [SourceTotals(venue, venue, 0, 0, first, last) for venue, first, last in rows]
 
     def source_totals(self, sport: str | None = None) -> list[SourceTotals]:
         totals = (

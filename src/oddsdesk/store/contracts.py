@@ -39,8 +39,11 @@ class Contracts(SeenQueries):
     def any(self) -> bool:
         return self.connection.execute(_ANY.where(*self._seen)).first() is not None
 
-    def counts(self) -> dict[Venue, int]:
+    def counts(self, sport: str | None = None) -> dict[Venue, int]:
         counted = select(contracts.c.venue, func.count()).where(*self._seen).group_by("venue")
+        if sport:
+            its_events = select(venue_events.c.event_id).where(venue_events.c.sport == sport)
+            counted = counted.where(contracts.c.event_id.in_(its_events))
         return dict(self.connection.execute(counted).all())
 
     def by_ids(self, ids: Sequence[int]) -> Iterator[Listed]:

@@ -252,3 +252,15 @@ def test_65_calls_at_once_keep_to_a_limit_of_20_a_second(clock, kalshi, save, mo
     assert [answer.get("missing") for answer in answers] == [[]] * 65
     assert len(kalshi.asked("orderbook")) - kalshi.rate_limited == 65
     assert kalshi.rate_limited < 10
+
+
+def test_a_market_is_not_called_open_once_its_close_has_passed(desk, clock, kalshi):
+    kalshi.markets[TICKER]["close_time"] = at(-29)
+    kalshi.books[TICKER] = k.book(no=[("0.5500", "3.50")])
+    assert desk.call("get_order_book", market_id=TICKER)["data"]["status"] == "open"
+    clock.set(at(-28))
+    kalshi.markets[TICKER]["status"] = "closed"
+
+    answer = desk.call("get_order_book", market_id=TICKER)
+
+    assert (answer["data"]["status"], "The market is closed" in notes(answer)) == ("closed", True)

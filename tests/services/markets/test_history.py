@@ -197,3 +197,10 @@ def test_no_personal_field_is_stored_from_a_call_or_a_file(desk, home, polymarke
         content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
         assert b"private-" not in content
         assert p.WALLET.encode() not in content
+
+
+@pytest.mark.parametrize("tool", ["get_market_history", "get_trades"])
+def test_a_start_in_the_future_is_refused_and_not_called_empty(desk, kalshi, tool):
+    answer = desk.call(tool, market_id=TICKER, start=at(60))
+
+    assert (answer["error"], "in the future" in answer["message"]) == ("invalid_argument", True)

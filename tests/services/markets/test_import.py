@@ -137,3 +137,23 @@ def test_a_time_written_beside_a_book_dates_it(desk, save):
     save(k.book() | {"ticker": TICKER, "captured_at": at(-90)})
 
     assert desk.call("get_order_book", market_id=TICKER)["data"]["age_seconds"] == 3600
+
+
+def test_the_report_says_what_it_assumed_of_a_time_or_an_outcome(save):
+    def said(response, **options):
+        return " ".join(save(response, **options)["data"]["notes"])
+
+    history = {"history": [{"t": k.unix(at(-60)), "p": 0.3}]}
+
+    assert "its prices may be later" in said({"market": k.market()})
+    assert said({"market": k.market(bid="0.3000")}, captured_at=at(-40)) == ""
+    assert said(p.market()) == ""
+    assert "the first outcome's prices" in said(history, market_id=SLUG)
+    assert "the second outcome's" in said(history, market_id=p.assets(SLUG)[1], replace=True)
+
+
+@pytest.mark.parametrize("head", ["HTTP/2 200\r\nserver: x\r\n\r\n", "// saved on Monday\n"])
+def test_text_before_a_response_is_named_as_the_cause(desk, tmp_path, head):
+    (tmp_path / "saved.json").write_text(head + json.dumps([p.market()], indent=1))
+
+    assert "before its JSON" in desk.import_file(tmp_path / "saved.json")["message"]

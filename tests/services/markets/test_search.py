@@ -45,6 +45,8 @@ def slugs(answer):
         ('"rate" AND NOT (below*', "rate"),
         ("北京", "chinese"),
         ("the who", "band"),
+        ("Who's hosting: Tromsø?", "struck"),
+        ("What's a coalition?", "parties"),
         ("What are the odds that Tromsø hosts?", "struck"),
     ],
 )
@@ -57,7 +59,9 @@ def test_a_changed_query_is_reported_and_a_number_is_never_corrected(desk, title
 
     assert typo["meta"]["corrected"] == {"coalitoin": ["coalition"]}
     assert (slugs(loose), "These lack one" in notes(loose)) == (["parties"], True)
-    assert desk.call("search_markets", query="100001")["data"] == []
+    assert "the word zebra: No market held has it." in notes(loose)
+    number = desk.call("search_markets", query="100001")
+    assert (number["data"], "the word 100001" in notes(number)) == ([], True)
 
 
 @settings(max_examples=60, suppress_health_check=list(HealthCheck))
@@ -194,3 +198,45 @@ def test_a_venues_events_are_listed_and_the_odds_tools_point_to_the_search(desk,
     assert desk.call("list_events", sport="NFL")["data"] == events[:1]
     assert [page["data"][0] for page in every_page(desk, "list_events", limit=1)] == events
     assert "search_markets" in desk.call("get_odds", event_id=events[0]["event_id"])["message"]
+
+
+def test_a_leagues_name_finds_kalshis_games_which_never_say_it(desk, save):
+    game = k.event("KXNFLGAME-25GULFOX", "Gulls vs Foxes")
+    save({"event": game, "markets": [k.market("KXNFLGAME-25GULFOX-GUL")]})
+
+    for arguments in ({"query": "nfl gulls"}, {"category": "NFL"}):
+        assert ids(desk.call("search_markets", **arguments)) == ["kalshi:KXNFLGAME-25GULFOX-GUL"]
+
+
+def test_a_span_that_ends_before_it_begins_is_refused(desk, titles):
+    answer = desk.call("search_markets", closes_after=at(10), closes_before=at(5))
+
+    assert answer["error"] == "invalid_argument"
+
+
+def test_a_name_that_is_not_held_is_said_to_be_searched_as_words(desk, save):
+    save({"event": k.event(), "markets": [k.market()]})
+
+    answer = desk.call("search_markets", query="https://kalshi.com/markets/kxgulls")
+
+    assert ids(answer) == ["kalshi:KXGULLS-25-GUL"]
+    assert "a market or an event of this name: None is held" in notes(answer)
+
+
+def test_the_venues_are_listed_as_sources_with_their_markets_and_rights(desk, save):
+    game = k.event("KXNBAGAME-1", "Gulls vs Foxes")
+    markets = [k.market("KXNBAGAME-1-GUL"), k.market("KXNBAGAME-1-FOX")]
+    save({"event": game, "markets": markets}, captured_at=at(-50))
+    save(k.book(), market_id="KXNBAGAME-1-GUL", captured_at=at(-40))
+    save(p.market())
+
+    every, nba = desk.call("list_sources"), desk.call("list_sources", sport="NBA")
+
+    assert [(r["source"], r["kind"], r["market_count"]) for r in every["data"]] == [
+        ("kalshi", "venue", 2),
+        ("polymarket", "venue", 1),
+    ]
+    (row,) = nba["data"]
+    assert (row["first_seen_at"], row["age_seconds"]) == (at(-50), 600)
+    assert [rights["feed"] for rights in row["rights"]] == ["kalshi"]
+    assert notes(every).startswith("sportsbook odds: No odds have been imported")

@@ -231,3 +231,34 @@ def test_offline_no_venue_is_called(desk, kalshi, polymarket, monkeypatch):
     assert "offline" in notes(desk.call("search_markets", query="harbour"))
     assert "offline" in desk.call("get_order_book", market_id=TICKER)["message"]
     assert kalshi.requests + polymarket.requests == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        ("KXOLD-1-A", "kalshi:KXOLD-1-A"),
+        ("<https://kalshi.com/markets/kxold/race/kxold-1>", "kalshi:KXOLD-1-A"),
+        ("https://polymarket.com/event/long-over", p.market_id("old")),
+    ],
+)
+def test_a_search_for_a_name_that_no_sync_brings_asks_the_venue(
+    desk, sync, kalshi, polymarket, typed, expected
+):
+    sync("kalshi"), sync("polymarket")
+    kalshi.add(k.event("KXOLD-1"), k.market("KXOLD-1-A", **k.settled(-200 * DAY)))
+    polymarket.add(p.event("long-over", closed=True), p.market("old", closed=True))
+
+    answer = desk.call("search_markets", query=typed)
+
+    assert (ids(answer), answer["missing"]) == ([expected], [])
+
+
+def test_a_search_says_when_the_venues_own_answer_is_still_to_come(desk, sync, polymarket):
+    sync("polymarket")
+    go_on = threading.Event()
+    polymarket.override("public-search", lambda usual: go_on.wait(30) and usual())
+
+    answer = desk.call("search_markets", query="lighthouse", status="settled", venue="polymarket")
+    go_on.set()
+
+    assert (answer["data"], "It is not in yet" in notes(answer)) == ([], True)

@@ -26,7 +26,7 @@ def demo(as_json: JsonFlag = False) -> None:
         say(f"\n{number}. {step['question']}")
         _print_step(step)
     say("\nNext: `oddsdesk install CLIENT --demo` gives your own agent this data.")
-    say("For real prices: `oddsdesk import FILE`, or `oddsdesk config set odds_api_key`.")
+    say("For real prices: `oddsdesk search WORDS`, `import FILE` or `config set odds_api_key`.")
 
 
 def _print_step(step: "Step") -> None:

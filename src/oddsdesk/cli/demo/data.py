@@ -1,6 +1,7 @@
 """A made-up league, priced by made-up books around a chance that drifts."""
 
 import csv
+import json
 import os
 import random
 import tempfile
@@ -10,6 +11,7 @@ from pathlib import Path
 from statistics import NormalDist
 from typing import NamedTuple
 
+from oddsdesk.cli.demo.contracts import venue_responses
 from oddsdesk.feeds.own_csv.wire import PriceRow
 from oddsdesk.model.settings import ENV_PREFIX
 from oddsdesk.model.time import HOUR, MINUTE, Instant, rfc3339
@@ -17,7 +19,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.gate.approvers import Claim, add_approver
 from oddsdesk.services.ingest.files import ImportOptions, import_file
 
-LABEL = "Demo data: the league, teams, books and prices are made up."
+LABEL = "Demo data: the league, teams, books, markets and prices are made up."
 APPROVER, PASSPHRASE = "demo", "demo-passphrase"
 
 
@@ -56,8 +58,16 @@ def demo_home() -> Iterator[Path]:
             with table.open("w", encoding="utf-8", newline="") as file:
                 csv.writer(file).writerows([PriceRow._fields, *_rows(context.clock())])
             import_file(context, table, ImportOptions())
+            import_file(context, _saved_responses(home, context.clock()), ImportOptions())
             add_approver(context, APPROVER, None, Claim(None, str), lambda: PASSPHRASE)
         yield home
+
+
+def _saved_responses(home: Path, now: Instant) -> Path:
+    lines = ({"captured_at": rfc3339(now), "response": each} for each in venue_responses(now))
+    path = home / "made-up-markets.jsonl"
+    path.write_text("\n".join(map(json.dumps, lines)), encoding="utf-8")
+    return path
 
 
 def _rows(now: Instant) -> Iterator[PriceRow]:

@@ -66,8 +66,9 @@ async def take_tour(home: Path) -> list[Step]:
     )
     async with Client(server) as client:
         tour = Tour(client, environment)
-        events = (await tour.ask("Which games are there?", "list_events"))["data"]
+        events = (await tour.ask("Which games are there?", "list_events", feed="csv"))["data"]
         await _prices(tour, events[0]["event_id"], events[-1]["event_id"])
+        await _contracts(tour)
         await _gate(tour, events[0]["event_id"])
     return tour.steps
 
@@ -89,6 +90,23 @@ async def _prices(tour: Tour, coming: str, played: str) -> None:
         **one_price,
         odds=1.95,
     )
+
+
+async def _contracts(tour: Tour) -> None:
+    found = await tour.ask(
+        "What do Kalshi and Polymarket make of the bridge?",
+        "search_markets",
+        "venue title outcomes",
+        query="bridge reopening",
+    )
+    questions = (
+        "Kalshi's ask is the lower. What do 500 contracts cost there, with the fee?",
+        "And at Polymarket?",
+    )
+    for question, market in zip(questions, found["data"], strict=True):
+        await tour.ask(
+            question, "get_order_book", "asks cost", market_id=market["market_id"], size=500
+        )
 
 
 async def _gate(tour: Tour, event_id: str) -> None:

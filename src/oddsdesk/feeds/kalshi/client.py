@@ -110,7 +110,9 @@ def probes(sample: Contract | None, now: Instant) -> dict[str, Request]:
     if sample is None:
         return {
             "events": _listing("events", status="open", limit=5, **_NESTED),
-            "markets": _listing("markets", status="open", mve_filter="exclude", limit=1),
+            "markets": _listing(
+                "markets", min_updated_ts=seconds(now - HOUR), mve_filter="exclude", limit=1
+            ),
             "trades": _get("trades", "markets", "trades", limit=1),
             "cutoff": _CUTOFF,
             "historical markets": _listing("historical", "markets", limit=1),
@@ -118,6 +120,7 @@ def probes(sample: Contract | None, now: Instant) -> dict[str, Request]:
         }
     route = ["series", _series_of(sample), "markets"]
     return {
+        "market": _listing("markets", sample.key),
         "series": series(_series_of(sample)),
         "book": book(sample),
         "candles": _candles(route, sample, now - DAY, now, HOUR),

@@ -42,7 +42,7 @@ from oddsdesk.model.contracts import (
 from oddsdesk.model.names import event_id_of, tidy
 from oddsdesk.model.readings import Changed, Subject, VenueFacts
 from oddsdesk.model.references import reference
-from oddsdesk.model.sports import known_sport
+from oddsdesk.model.sports import known_sport, sport_names
 from oddsdesk.model.time import DAY, HOUR, MINUTE, from_epoch, parse_instant
 from oddsdesk.model.trading import History, Kind, Level, Point, Snapshot, Trade, Trades
 from oddsdesk.pricing.books import book_of, mirrored
@@ -152,6 +152,7 @@ def _series(rows: Rows, series: wire.Series) -> None:
 
 def _event(event: wire.Event, milestone: wire.Milestone | None = None) -> VenueEvent:
     key, league = event.event_ticker.upper(), _GAME_SERIES.fullmatch(event.series_ticker)
+    sport = known_sport(league[1]) if league else None
     return VenueEvent(
         event_id=event_id_of(KALSHI, key),
         venue=KALSHI,
@@ -161,7 +162,9 @@ def _event(event: wire.Event, milestone: wire.Milestone | None = None) -> VenueE
         subtitle=tidy(event.sub_title or "") or None,
         series=event.series_ticker,
         category=event.category or None,
-        sport=known_sport(league[1]) if league else None,
+        # Kalshi writes "Pro Football" where people say NFL, which only its tickers have.
+        tags=tuple(sport_names()[sport][:1]) if sport else (),
+        sport=sport,
         # No market field is the start: `occurrence_datetime` is hours later.
         starts_at=time_of(milestone.start_date) if milestone else None,
         game_key=milestone.id if milestone else None,

@@ -101,10 +101,11 @@ def probes(sample: Contract | None, now: Instant) -> dict[str, Request]:
     if sample is None:
         return {
             "events": _keyset("events", False, limit=5, order="volume24hr", ascending="false"),
-            "markets": _keyset("markets", False, limit=1),
+            "markets": _keyset("markets", True, limit=1, order="updatedAt", ascending="false"),
             "search": search("election", open_only=True),
         }
-    return {
+    by_slug = {"market": _one("markets", "slug", sample.slug)} if sample.slug else {}
+    return by_slug | {
         "book": book(sample),
         "history": _prices(sample, HOUR, interval="1d"),
         "trades": _trades(sample, 1),

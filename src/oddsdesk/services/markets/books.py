@@ -11,7 +11,7 @@ from oddsdesk.model.amounts import ONE, Micros, exact, micros
 from oddsdesk.model.contracts import POLYMARKET, Contract, ContractStatus, FeeSchedule
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.time import DAY, MINUTE, SECOND, Instant, rfc3339, seconds_since
+from oddsdesk.model.time import MINUTE, SECOND, Instant, rfc3339, seconds_since
 from oddsdesk.model.trading import Book, Level, Snapshot
 from oddsdesk.pricing.books import is_crossed, other_outcome, walk
 from oddsdesk.pricing.fees import taker_fee
@@ -25,7 +25,6 @@ from oddsdesk.services.markets.visit import Visit
 _CACHED_FOR = 2 * SECOND
 _STALE_AFTER = MINUTE
 _LISTING_AGE = 10 * MINUTE
-_FOR_EVER = 100_000 * DAY
 _AVERAGE_PLACES = 8
 
 
@@ -74,7 +73,7 @@ class SeenBook(NamedTuple):
 def get_order_book(context: Context, query: BookQuery) -> Answer[OrderBook]:
     check_as_of(query.as_of, context.clock())
     visit = Visit(context)
-    listed = find_market(visit, query.market_id, _LISTING_AGE if query.as_of is None else _FOR_EVER)
+    listed = find_market(visit, query.market_id, _LISTING_AGE if query.as_of is None else None)
     contract = listed.contract
     outcome = find_outcome(contract, query.outcome)
     seen = read_book(visit, contract, query.as_of)

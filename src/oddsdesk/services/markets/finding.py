@@ -1,5 +1,6 @@
 """From what a caller typed to a market and one of its outcomes, or else to the alternatives."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import Field
@@ -15,6 +16,7 @@ from oddsdesk.model.time import HOUR
 from oddsdesk.model.words import Wanted
 from oddsdesk.services.answers import Text
 from oddsdesk.services.context import Context
+from oddsdesk.services.markets.rows import is_stale
 from oddsdesk.services.markets.visit import Visit
 
 MarketId = Annotated[str, Field(max_length=1000, description="An id, ticker, slug or URL.")]
@@ -24,23 +26,28 @@ _ALTERNATIVES = 100
 _UNNAMED = ("first outcome", "second outcome")
 
 
-def find_market(visit: Visit, typed: str, max_age: int = HOUR) -> Listed:
-    """Asks the venue where the market is not held, or its listing is older than `max_age`."""
+def find_market(visit: Visit, typed: str, max_age: int | None = HOUR) -> Listed:
+    """Asks the venue where the market is not held, or its listing is stale by `max_age`."""
     context, references = visit.context, references_in(typed)
     with context.jobs.lock_for(f"finding {typed}"):
         if listed := _held(context, references):
             return _refreshed(visit, listed, max_age)
-        for named in () if typed.startswith("evt_") else references:
-            with visit.or_from_store("the market's listing"):
-                if FEEDS[named.venue].client.look_up(visit.asker(named.venue), named):
-                    break
-            if visit.failure and visit.failure.code != "not_configured":
-                break
+        look_up(visit, [] if typed.startswith("evt_") else references)
         if listed := _held(context, references):
             return _with_event(visit, listed)
     if listed := _known_by_records(visit, references):
         return listed
     raise _no_market(visit, typed, references)
+
+
+def look_up(visit: Visit, references: Sequence[Reference]) -> None:
+    """Stores the first of them that a venue knows."""
+    for named in references:
+        with visit.or_from_store("the market's listing"):
+            if FEEDS[named.venue].client.look_up(visit.asker(named.venue), named):
+                return
+        if visit.failure and visit.failure.code != "not_configured":
+            return
 
 
 def held_market(visit: Visit, market_id: str) -> Listed | None:
@@ -75,9 +82,9 @@ def _held(context: Context, references: list[Reference]) -> Listed | None:
         return next(filter(None, found), None)
 
 
-def _refreshed(visit: Visit, listed: Listed, max_age: int) -> Listed:
+def _refreshed(visit: Visit, listed: Listed, max_age: int | None) -> Listed:
     contract, context = listed.contract, visit.context
-    if contract.status != "settled" and context.clock() - listed.evidence.at > max_age:
+    if max_age is not None and is_stale(listed, context.clock(), max_age):
         client, named = FEEDS[contract.venue].client, Reference(contract.venue, contract.key)
         with visit.or_from_store("the current listing"):
             if not client.look_up(visit.asker(contract.venue), named):

@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 
 from oddsdesk.model.amounts import ONE, number
 from oddsdesk.model.contracts import KALSHI
+from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import DAY, HOUR, MINUTE, SECOND, Instant, rfc3339, seconds
 from oddsdesk.model.trading import Point
 from oddsdesk.pricing.points import for_other_outcome, resampled
@@ -38,6 +39,8 @@ class SpanQuery(Paged):
         return self
 
     def last(self, now: Instant) -> Instant:
+        if self.start is not None and self.start > now:
+            raise Refusal("invalid_argument", f"start is in the future. It is {rfc3339(now)}.")
         return now if self.end is None else min(self.end, now)
 
 

@@ -186,7 +186,7 @@ def _event_part(held: ListedEvent, series: Series, terms: Terms) -> EventPart:
         subtitle=event.subtitle,
         series=event.series,
         category=series.category or event.category,
-        tags=[*event.tags, *series.tags],
+        tags=list(dict.fromkeys((*event.tags, *series.tags))),
         sport=event.sport,
         starts_at=optional_time(terms.starts_at or event.starts_at),
         exclusive=event.exclusive,

@@ -1,12 +1,12 @@
 """`search_markets`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from threading import Thread
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from oddsdesk.feeds.polymarket import client as polymarket
 from oddsdesk.feeds.venues import FEEDS
@@ -19,13 +19,14 @@ from oddsdesk.model.contracts import (
     SyncState,
     Venue,
 )
-from oddsdesk.model.references import is_exact, references_in
+from oddsdesk.model.references import Reference, is_exact, references_in
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import Instant
 from oddsdesk.model.words import Wanted, is_correctable, one_slip_from, query_words
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text, Time
 from oddsdesk.services.context import Context
 from oddsdesk.services.jobs import wait_for
+from oddsdesk.services.markets.finding import look_up
 from oddsdesk.services.markets.rows import MarketRow, is_stale, market_row
 from oddsdesk.services.markets.sync import FIRST_WAIT_SECONDS, start_due_syncs, unsearched
 from oddsdesk.services.markets.visit import Visit, why_not_called
@@ -48,6 +49,13 @@ class Filters(Paged):
     sort: Annotated[Sort, AnyCase] = "relevance"
     combos: bool = Field(False, description="Include Kalshi's parlays.")
 
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        after, before = self.closes_after, self.closes_before
+        if after is not None and before is not None and after > before:
+            raise ValueError("closes_after is after closes_before")
+        return self
+
     @property
     def venues(self) -> Sequence[Venue]:
         return [self.venue] if self.venue else VENUES
@@ -58,17 +66,20 @@ class Found:
     ids: list[int]
     missing: list[Missing] = field(default_factory=list)
     corrected: dict[str, list[str]] = field(default_factory=dict)
+    unheld: Sequence[Reference] = ()
+    """What the query may name, where it is an id or an address that is not held."""
 
 
 def search_markets(context: Context, query: Filters) -> Answer[list[MarketRow]]:
     pager, visit = Pager(query, context.clock()), Visit(context)
     states, found, page = _read(context, query, pager)
-    waited_for = start_due_syncs(context, states)
-    is_first_page = query.cursor is None
-    if waited_for or (is_first_page and _wants_venue_search(context, query, states)):
-        # Only a first page asks: what it adds would shift the rows of later ones.
-        waited_for += _search_at_venues(visit, query) if is_first_page else []
-        wait_for(waited_for, FIRST_WAIT_SECONDS)
+    syncs = start_due_syncs(context, states)
+    # Only a first page asks: what it adds would shift the rows of later ones.
+    asked = [] if query.cursor else _ask_venues(visit, query, found, states[POLYMARKET])
+    if syncs or asked:
+        wait_for([*syncs, *asked], FIRST_WAIT_SECONDS)
+        if any(job.is_alive() for job in asked):
+            visit.note("the venue's own answer to this query", "It is not in yet. Ask again.")
         states, found, page = _read(context, query, pager)
     if refreshes := _refresh(visit, page):
         wait_for(refreshes, FIRST_WAIT_SECONDS)
@@ -100,31 +111,48 @@ def find_ids(db: "Transaction", query: Filters, count: int, now: Instant) -> Fou
         query.closes_before,
         query.combos,
     )
-    if query.query and (named := _named(db, query.query, filters, now)):
+    typed = query.query or ""
+    references = references_in(typed) if is_exact(typed) else []
+    if not references:
+        return _by_words(db, typed, filters, query.sort, count)
+    if named := _named(db, references, filters, now):
         return Found(db.search.find(Wanted(), named, query.sort, count))
-    words = query_words(query.query or "")
+    found = _by_words(db, references[0].key, filters, query.sort, count)
+    why = "None is held, so the name was searched for as words."
+    found.missing.insert(0, Missing(what="a market or an event of this name", why=why))
+    found.unheld = references
+    return found
+
+
+def _by_words(
+    db: "Transaction", typed: str, filters: ContractFilters, sort: Sort, count: int
+) -> Found:
+    words = query_words(typed)
     if len(words) > _MOST_WORDS:
         raise Refusal("invalid_argument", f"The query has over {_MOST_WORDS} words. Shorten it.")
-    if query.query and not words:
+    if typed and not words:
         return Found(
             [], [Missing(what="the query", why="It has no letter or digit to search for.")]
         )
     wanted = Wanted(tuple((word,) for word in words))
-    found = Found(db.search.find(wanted, filters, query.sort, count))
-    return found if found.ids else _more_loosely(db, words, filters, query.sort, count)
+    found = Found(db.search.find(wanted, filters, sort, count))
+    return found if found.ids else _more_loosely(db, words, filters, sort, count)
 
 
 def _more_loosely(
     db: "Transaction", words: list[str], filters: ContractFilters, sort: Sort, count: int
 ) -> Found:
     """Corrects the words that no market has; failing that, does without one word."""
-    unknown = [word for word in words if is_correctable(word) and not db.search.knows(word)]
+    unknown = [word for word in words if not db.search.knows(word)]
     guesses = {
-        w: db.search.spelled_so(one_slip_from(w)) or db.search.beginning_with(w) for w in unknown
+        word: db.search.spelled_so(one_slip_from(word)) or db.search.beginning_with(word)
+        for word in filter(is_correctable, unknown)
     }
     found = Found([], corrected={word: known for word, known in guesses.items() if known})
-    for word, known in found.corrected.items():
-        why = f"No market held has it, so it was read as: {', '.join(known)}."
+    for word in unknown:
+        why = "No market held has it. Try another name: Kalshi calls most teams by their city."
+        if known := found.corrected.get(word):
+            why = f"No market held has it, so it was read as: {', '.join(known)}."
         found.missing.append(Missing(what=f"the word {word}", why=why))
     wanted = Wanted(tuple(tuple(found.corrected.get(word, [word])) for word in words))
     found.ids = db.search.find(wanted, filters, sort, count)
@@ -147,10 +175,10 @@ def _more_loosely(
 
 
 def _named(
-    db: "Transaction", typed: str, filters: ContractFilters, now: Instant
+    db: "Transaction", references: Sequence[Reference], filters: ContractFilters, now: Instant
 ) -> ContractFilters | None:
     """An id or an address finds its market or its event's markets, whatever their status."""
-    for named in references_in(typed) if is_exact(typed) else ():
+    for named in references:
         anything = filters._replace(status=None, combos=True)
         if not named.is_event and (listed := db.contracts.named(named)):
             return anything._replace(market_id=listed.contract.market_id)
@@ -176,29 +204,29 @@ def _current(context: Context, query: Filters, pager: Pager, found: Found) -> li
     return _read(context, query, pager)[2]
 
 
-def _wants_venue_search(
-    context: Context, query: Filters, states: Mapping[Venue, SyncState]
-) -> bool:
-    is_partial = states[POLYMARKET].last is None or query.status != "open"
-    return is_partial and _can_ask_polymarket(context, query)
-
-
-def _can_ask_polymarket(context: Context, query: Filters) -> bool:
-    is_wanted = bool(query.query) and POLYMARKET in query.venues
-    return is_wanted and not why_not_called(context, POLYMARKET)
-
-
-def _search_at_venues(visit: Visit, query: Filters) -> list[Thread]:
-    """Kalshi has no search of its own."""
+def _ask_venues(visit: Visit, query: Filters, found: Found, state: SyncState) -> list[Thread]:
+    """For what a sync has not brought. Kalshi can look up a name, but has no search of its own."""
+    context = visit.context
+    references = [
+        named
+        for named in found.unheld
+        if named.venue in query.venues and not why_not_called(context, named.venue)
+    ]
 
     def search() -> None:
         with visit.or_from_store("Polymarket's own search"):
             request = polymarket.search(query.query or "", open_only=query.status == "open")
             visit.asker(POLYMARKET)(request)
 
-    if not _can_ask_polymarket(visit.context, query):
-        return []
-    return list(filter(None, [visit.context.jobs.start(f"search {id(visit)}", search)]))
+    work: dict[str, Callable[[], None]] = {}
+    if references:
+        work["look-up"] = partial(look_up, visit, references)
+    is_partial = state.last is None or query.status != "open"
+    is_wanted = query.query and is_partial and POLYMARKET in query.venues
+    if is_wanted and not why_not_called(context, POLYMARKET):
+        work["search"] = search
+    jobs = (context.jobs.start(f"{name} {id(visit)}", job) for name, job in work.items())
+    return list(filter(None, jobs))
 
 
 def _refresh(visit: Visit, page: Sequence[Listed]) -> list[Thread]:

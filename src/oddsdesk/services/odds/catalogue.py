@@ -84,6 +84,8 @@ class SourceRow(TypedDict):
     kind: Kind
     operator: str
     quote_count: int
+    market_count: int | None
+    """The contracts held of a prediction venue."""
     first_seen_at: str
     last_seen_at: str
     age_seconds: int
@@ -93,10 +95,12 @@ class SourceRow(TypedDict):
 def list_sources(context: Context, query: SourcesQuery) -> Answer[list[SourceRow]]:
     pager = Pager(query, context.clock())
     with context.store.read() as db:
-        totals = db.captures.source_totals(query.sport and find_sport(db, query.sport, pager.now))
-        missing = emptiness(db)
+        sport = query.sport and find_sport(db, query.sport, pager.now)
+        markets = {str(venue): count for venue, count in db.contracts.counts(sport).items()}
+        venues = [each for each in db.captures.venue_totals() if not sport or each.feed in markets]
+        totals, missing = db.captures.source_totals(sport) + venues, emptiness(db)
     rows = []
-    for key, group in groupby(totals, key=lambda total: total.source):
+    for key, group in groupby(sorted(totals), key=lambda total: total.source):
         source, feeds = source_of(key), list(group)
         last_seen_at = max(feed.last_seen_at for feed in feeds)
         rows.append(
@@ -106,13 +110,14 @@ def list_sources(context: Context, query: SourcesQuery) -> Answer[list[SourceRow
                 kind=source.kind,
                 operator=source.operator,
                 quote_count=sum(feed.quotes for feed in feeds),
+                market_count=markets.get(key),
                 first_seen_at=rfc3339(min(feed.first_seen_at for feed in feeds)),
                 last_seen_at=rfc3339(last_seen_at),
                 age_seconds=seconds_since(last_seen_at, pager.now),
                 rights=[_rights(feed.feed) for feed in feeds],
             )
         )
-    rows.sort(key=lambda row: -row["quote_count"])
+    rows.sort(key=lambda row: -row["quote_count"] - (row["market_count"] or 0))
     return pager.answer(map(Item, rows), pager.now, missing, {"total": len(rows)})
 
 
