@@ -238,3 +238,13 @@ async def test_a_call_cancelled_after_sending_is_reported_in_the_next_answer(oth
     (lost,) = answer["missing"]
     assert (lost["what"], lost["reason"]) == ("list_sports", "outcome_uncertain")
     assert "credit may have been spent" in lost["why"]
+
+
+def test_the_search_command_asks_the_other_desk(other, point_at, tmp_path):
+    other.scripted.append(Reply(EMPTY | {"meta": {}}))
+    point_at(other.url, KEY)
+
+    assert run_json("search", "fed", "rate")["ok"]
+
+    assert other.requests[-1].query["query"] == "fed rate"
+    assert not (tmp_path / "laptop").exists()
