@@ -86,7 +86,7 @@ def test_evidence_names_a_raw_capture_and_outlives_its_pruning(
 ):
     clock.set(at(0))
     before = desk.call("get_fair_price", event_id=event_id)
-    (raw,) = home.glob("captures/*/*.gz")
+    (raw,) = home.glob("objects/captures/*/*.gz")
     assert (
         before["evidence"][0]["capture"]
         == f"sha256:{hashlib.sha256(gzip.decompress(raw.read_bytes())).hexdigest()}"
@@ -103,7 +103,7 @@ def test_evidence_names_a_raw_capture_and_outlives_its_pruning(
 
 def test_doctor_finds_a_capture_that_was_altered(home, event_id):
     assert run_json("doctor")["ok"]
-    next(home.glob("captures/*/*.gz")).write_bytes(gzip.compress(b"[]"))
+    next(home.glob("objects/captures/*/*.gz")).write_bytes(gzip.compress(b"[]"))
 
     assert [
         check["check"] for check in run_json("doctor")["data"] if check["status"] == "failed"

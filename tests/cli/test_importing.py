@@ -162,7 +162,7 @@ def test_an_import_that_another_process_overtakes_adds_no_second_copy(desk, home
     overtaking = import_with_a_pause(home, long_series, lambda: run_json("import", long_series))
 
     assert overtaking["data"]["files"][0]["prices"] == counts(desk)["prices"] == PRICES
-    assert len(list(home.glob("captures/*/*.gz"))) == LINES
+    assert len(list(home.glob("objects/captures/*/*.gz"))) == LINES
 
 
 def test_the_same_file_imported_by_two_processes_at_once_is_held_once(desk, home, long_series):
@@ -171,4 +171,4 @@ def test_the_same_file_imported_by_two_processes_at_once_is_held_once(desk, home
 
     held = counts(desk)
     assert (held["captures"], held["prices"], held["unfinished_imports"]) == (LINES, PRICES, 0)
-    assert len(list(home.glob("captures/*/*.gz"))) == LINES
+    assert len(list(home.glob("objects/captures/*/*.gz"))) == LINES

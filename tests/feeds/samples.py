@@ -55,7 +55,7 @@ class Importer:
         return answer["message"]
 
     def held(self):
-        return self.health()["counts"], sorted((self.folder / "home").glob("captures/*/*"))
+        return self.health()["counts"], sorted((self.folder / "home").glob("objects/captures/*/*"))
 
     def health(self, **arguments):
         return self.desk.call("get_pipeline_health", limit=100, **arguments)["data"]

@@ -173,7 +173,7 @@ def test_each_bad_wrapper_of_an_array_is_refused_at_its_own_line(importer):
 def test_a_key_that_a_collector_saved_is_not_stored(importer, home, request_made):
     importer.take(WRAPPED | request_made)
 
-    (capture,) = home.glob("captures/*/*.gz")
+    (capture,) = home.glob("objects/captures/*/*.gz")
     assert json.loads(gzip.decompress(capture.read_bytes())) == json.loads(
         json.dumps(WRAPPED | request_made).replace("made0up0key", "***")
     )

@@ -13,6 +13,7 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import Settings
 from oddsdesk.store.accounts import Keys, Payments
 from oddsdesk.store.audit import Audit
+from oddsdesk.store.capture_files import CaptureFiles
 from oddsdesk.store.captures import Captures
 from oddsdesk.store.catalogue import Catalogue
 from oddsdesk.store.collection import Calls, Follows
@@ -22,7 +23,7 @@ from oddsdesk.store.contracts import Contracts
 from oddsdesk.store.database import DATABASE_FILE, Database
 from oddsdesk.store.events import Events
 from oddsdesk.store.leases import Leases
-from oddsdesk.store.objects import CAPTURES_FOLDER, CaptureFiles
+from oddsdesk.store.objects import OBJECTS_FOLDER, FolderObjects, Objects
 from oddsdesk.store.outbox import Cards, Outbox
 from oddsdesk.store.proposals import Approvers, Proposals
 from oddsdesk.store.sightings import Sightings
@@ -62,7 +63,7 @@ class Transaction:
 @dataclass(frozen=True)
 class Store:
     database: Database
-    files: CaptureFiles
+    objects: Objects
     signing_key: SigningKeyFile
     namespace: str = LOCAL
     sight: Sight = EVERYTHING
@@ -76,13 +77,17 @@ class Store:
                 "not_configured",
                 f"The home folder {home} cannot be made: {error.strerror}. Set ODDSDESK_HOME.",
             ) from None
-        files = CaptureFiles(home / CAPTURES_FOLDER)
+        objects = FolderObjects(home / OBJECTS_FOLDER)
         return cls(
-            Database(home / DATABASE_FILE), files, SigningKeyFile(settings.signing_key_path(home))
+            Database(home / DATABASE_FILE), objects, SigningKeyFile(settings.signing_key_path(home))
         )
 
+    @property
+    def files(self) -> CaptureFiles:
+        return CaptureFiles(self.objects)
+
     def seen_by(self, namespace: str, sight: Sight) -> "Store":
-        return Store(self.database, self.files, self.signing_key, namespace, sight)
+        return Store(self.database, self.objects, self.signing_key, namespace, sight)
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:

@@ -1,35 +1,84 @@
-"""Raw captures, gzipped, each under the SHA-256 of its bytes."""
+"""Whole files under keys such as `captures/ab/abcd.gz`, in a folder or in an S3 bucket."""
 
-import gzip
-import hashlib
-import zlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from oddsdesk.disk import write_atomically
+from oddsdesk.model.refusal import Refusal
 
-CAPTURES_FOLDER = "captures"
-_COMPRESSION = 3  # Higher levels take twice as long to save a tenth.
+OBJECTS_FOLDER = "objects"
+
+_KEY = re.compile(r"\w[\w.=-]*(/\w[\w.=-]*)*", re.ASCII)
+
+
+class Objects(Protocol):
+    """A reader sees all of an object or none of it. A store that fails raises a `Refusal`."""
+
+    def put(self, key: str, content: bytes) -> None: ...
+
+    def get(self, key: str) -> bytes | None: ...
+
+    def has(self, key: str) -> bool: ...
+
+    def list(self, folder: str = "") -> Iterator[str]:
+        """Every key under the folder, however deep, in no set order."""
+
+    def delete(self, key: str) -> None:
+        """An absent object is no error."""
+
+    def address(self, key: str = "") -> str:
+        """Where a person would look for it."""
+
+
+def checked(key: str) -> str:
+    """Only what names the same thing on every disk and in every bucket, and nothing outside."""
+    if not _KEY.fullmatch(key):
+        raise ValueError(f"{key!r} is not an object's key")
+    return key
 
 
 @dataclass(frozen=True)
-class CaptureFiles:
+class FolderObjects:
     root: Path
 
-    def path(self, sha256: str) -> Path:
-        return self.root / sha256[:2] / f"{sha256}.gz"
+    def put(self, key: str, content: bytes) -> None:
+        with self._refusing():
+            write_atomically(self.root / checked(key), content)
 
-    def put(self, sha256: str, raw: bytes) -> None:
-        if not self.path(sha256).exists():
-            write_atomically(self.path(sha256), gzip.compress(raw, _COMPRESSION, mtime=0))
+    def get(self, key: str) -> bytes | None:
+        with self._refusing():
+            try:
+                return (self.root / checked(key)).read_bytes()
+            except FileNotFoundError:
+                return None
 
-    def get(self, sha256: str) -> bytes | None:
-        """None where the file is absent or no longer matches its name."""
+    def has(self, key: str) -> bool:
+        with self._refusing():
+            return (self.root / checked(key)).is_file()
+
+    def list(self, folder: str = "") -> Iterator[str]:
+        with self._refusing():
+            for path in (self.root / (folder and checked(folder))).rglob("*"):
+                key = path.relative_to(self.root).as_posix()
+                if _KEY.fullmatch(key) and path.is_file():  # Half-written files begin with a dot.
+                    yield key
+
+    def delete(self, key: str) -> None:
+        with self._refusing():
+            (self.root / checked(key)).unlink(missing_ok=True)
+
+    def address(self, key: str = "") -> str:
+        return str(self.root / key)
+
+    @contextmanager
+    def _refusing(self) -> Iterator[None]:
         try:
-            raw = gzip.decompress(self.path(sha256).read_bytes())
-        except (OSError, EOFError, zlib.error):
-            return None
-        return raw if hashlib.sha256(raw).hexdigest() == sha256 else None
-
-    def remove(self, sha256: str) -> None:
-        self.path(sha256).unlink(missing_ok=True)
+            yield
+        except OSError as error:
+            raise Refusal(
+                "internal", f"The object folder failed: {error.strerror}. Run `oddsdesk doctor`."
+            ) from error

@@ -218,7 +218,8 @@ def test_raw_pages_past_the_allowance_go_and_imports_and_books_stay(
     sync("kalshi")
 
     on_disk = {
-        path.stem: len(gzip.decompress(path.read_bytes())) for path in home.glob("captures/*/*.gz")
+        path.stem: len(gzip.decompress(path.read_bytes()))
+        for path in home.glob("objects/captures/*/*.gz")
     }
     assert 400_000 < sum(on_disk.values()) < 1_010_000
     assert {capture.removeprefix("sha256:") for capture in kept} <= on_disk.keys()

@@ -53,16 +53,11 @@ def _copy(context: Context, home: Path) -> tuple[int, int]:
         shutil.copy2(store.signing_key.path, home / SIGNING_KEY_FILE)
     for journal in context.home.glob("boosts*.jsonl"):
         shutil.copy2(journal, home / journal.name)
-    copied = lost = 0
     with closing(Context(home)) as copy:
+        for key in store.objects.list():
+            if (content := store.objects.get(key)) is not None:
+                copy.store.objects.put(key, content)
         with copy.store.read() as db:
             hashes = db.captures.on_disk()
-        for sha256 in hashes:
-            target = copy.store.files.path(sha256)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                shutil.copy2(store.files.path(sha256), target)
-                copied += 1
-            except FileNotFoundError:
-                lost += 1
-    return copied, lost
+        copied = sum(copy.store.files.get(sha256) is not None for sha256 in hashes)
+    return copied, len(hashes) - copied

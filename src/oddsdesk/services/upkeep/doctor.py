@@ -114,7 +114,7 @@ def _captures(context: Context) -> Finding:
     if broken := [sha256 for sha256 in hashes if context.store.files.get(sha256) is None]:
         return "failed", (
             f"{len(broken)} of {len(hashes)} are absent or do not match their hash, such as "
-            f"{context.store.files.path(broken[0])}. Restore them from a backup, or delete them "
+            f"{context.store.files.address(broken[0])}. Restore them from a backup, or delete them "
             "and import their files again."
         )
     return "ok", f"All {len(hashes):,} match their hashes."
