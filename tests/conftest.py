@@ -13,8 +13,9 @@ from tests.no_network import sitecustomize
 from tests.support.clock import Clock
 from tests.support.odds_api import KEY, OddsApi
 from tests.support.paths import PRIVATE_DATA
+from tests.support.stores import on_one_machine
 
-pytest_plugins = ["tests.support.venues"]
+pytest_plugins = ["tests.support.many_machines", "tests.support.venues"]
 
 settings.register_profile(
     "seeded",
@@ -38,7 +39,9 @@ def pytest_runtest_setup(item):
 def _sealed_environment():
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.upper().startswith("ODDSDESK_") or name.upper().endswith("_PROXY"):
+            if name.upper().startswith(("ODDSDESK_", "AWS_", "PG")) or name.upper().endswith(
+                "_PROXY"
+            ):
                 patch.delenv(name)
         patch.setenv("ODDSDESK_OFFLINE", "1")
         patch.setenv("ODDSDESK_VENUES", "none")  # Until a test has their stand-ins running.
@@ -49,7 +52,7 @@ def _sealed_environment():
 @pytest.fixture(scope="session")
 def _migrated_home(tmp_path_factory):
     folder = tmp_path_factory.mktemp("migrated")
-    with Desk(folder) as desk:
+    with on_one_machine(), Desk(folder) as desk:
         desk.call("list_events")
     return folder
 

@@ -68,6 +68,7 @@ def test_config_keeps_comments_refuses_bad_values_and_removes_misspelt_names(hom
     assert (home / "config.toml").read_text() == '# Ours\nodds_api_regions = ["us", "eu"]\n'
 
 
+@pytest.mark.one_machine
 def test_a_backup_is_a_home_with_the_same_answers_and_no_feed_key(
     desk, clock, home, event_id, tmp_path
 ):
@@ -81,6 +82,7 @@ def test_a_backup_is_a_home_with_the_same_answers_and_no_feed_key(
         assert copy.call("get_odds", event_id=event_id) == desk.call("get_odds", event_id=event_id)
 
 
+@pytest.mark.one_machine
 def test_evidence_names_a_raw_capture_and_outlives_its_pruning(
     desk, clock, home, event_id, tmp_path
 ):
@@ -101,6 +103,7 @@ def test_evidence_names_a_raw_capture_and_outlives_its_pruning(
     assert raw.exists()
 
 
+@pytest.mark.one_machine
 def test_doctor_finds_a_capture_that_was_altered(home, event_id):
     assert run_json("doctor")["ok"]
     next(home.glob("objects/captures/*/*.gz")).write_bytes(gzip.compress(b"[]"))

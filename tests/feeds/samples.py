@@ -4,6 +4,7 @@ import json
 
 from tests.support.clock import at
 from tests.support.payloads import AWAY, HOME
+from tests.support.stores import raw_captures
 
 COLUMNS = "sport,home,away,starts_at,source,market_type,outcome,line,odds,observed_at"
 
@@ -55,7 +56,7 @@ class Importer:
         return answer["message"]
 
     def held(self):
-        return self.health()["counts"], sorted((self.folder / "home").glob("objects/captures/*/*"))
+        return self.health()["counts"], sorted(raw_captures(self.folder / "home"))
 
     def health(self, **arguments):
         return self.desk.call("get_pipeline_health", limit=100, **arguments)["data"]

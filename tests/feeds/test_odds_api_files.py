@@ -8,6 +8,7 @@ import pytest
 from tests.feeds.samples import refused_rows, series_line
 from tests.support.clock import at
 from tests.support.payloads import HOME, final_score, game, h2h, market
+from tests.support.stores import raw_captures
 
 GAME = game({"pinnacle": h2h(1.8, 2.05, seen=at(-60))})
 WRAPPED = {"captured_at": at(-50), "response": [GAME]}
@@ -173,7 +174,7 @@ def test_each_bad_wrapper_of_an_array_is_refused_at_its_own_line(importer):
 def test_a_key_that_a_collector_saved_is_not_stored(importer, home, request_made):
     importer.take(WRAPPED | request_made)
 
-    (capture,) = home.glob("objects/captures/*/*.gz")
-    assert json.loads(gzip.decompress(capture.read_bytes())) == json.loads(
+    (capture,) = raw_captures(home).values()
+    assert json.loads(capture) == json.loads(
         json.dumps(WRAPPED | request_made).replace("made0up0key", "***")
     )

@@ -1,34 +1,36 @@
-import sqlite3
 import subprocess
 from contextlib import closing
 
+import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from oddsdesk import Desk
-from oddsdesk.store.database import Database
 from oddsdesk.store.market_schema import SEARCH_TABLE
 from oddsdesk.store.schema import REVISION, metadata
+from oddsdesk.store.sqlite import Sqlite
 from tests.support.programs import COMMAND
+from tests.support.stores import run_sql
 
 
-def test_the_migrations_build_exactly_the_declared_schema(tmp_path):
+def test_the_migrations_build_exactly_the_declared_schema(context):
     config = Config()
     config.set_main_option("script_location", "oddsdesk.store:migrations")
 
-    with (
-        closing(Database(tmp_path / "new.db")) as database,
-        database.transaction(write=False) as connection,
-    ):
+    with context.store.database.transaction(write=False) as connection:
         # A virtual table, and those that FTS5 keeps for it, cannot be declared.
         options = {"include_name": lambda name, *_: not (name or "").startswith(SEARCH_TABLE)}
         assert (
             compare_metadata(MigrationContext.configure(connection, opts=options), metadata) == []
         )
-        assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
     assert ScriptDirectory.from_config(config).get_current_head() == REVISION
+
+
+def test_readers_of_a_sqlite_file_do_not_wait_for_its_writer(tmp_path):
+    with closing(Sqlite(tmp_path / "new.db")) as new, new.transaction(write=False) as connection:
+        assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
 
 
 def test_several_processes_can_open_a_new_home_at_once():
@@ -41,12 +43,12 @@ def test_several_processes_can_open_a_new_home_at_once():
 
 
 def test_a_home_from_a_newer_release_is_refused(desk, home):
-    with closing(sqlite3.connect(home / "oddsdesk.db")) as connection, connection:
-        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+    run_sql(home, "UPDATE alembic_version SET version_num = '9999'")
 
     assert "newer oddsdesk" in desk.call("list_events")["message"]
 
 
+@pytest.mark.one_machine
 def test_a_damaged_database_is_named_and_left_as_it_is(home):
     home.mkdir()
     (home / "oddsdesk.db").write_bytes(b"not a database" * 100)

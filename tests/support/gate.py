@@ -1,8 +1,6 @@
 """A desk with an approver and an even game, and the steps of a boost."""
 
 import json
-import sqlite3
-from contextlib import closing
 from functools import cache
 
 from oddsdesk.model.proposals import Approver
@@ -11,6 +9,7 @@ from oddsdesk.proof.credentials import hash_passphrase
 from oddsdesk.services.gate.decisions import decide
 from oddsdesk.services.gate.ledger import attempt
 from tests.support.payloads import game, h2h, load
+from tests.support.stores import run_sql
 
 PASSPHRASE = "correct horse battery"
 TELEGRAM_ID = 7001
@@ -70,10 +69,8 @@ class Gate:
     def liability(self):
         return self.desk.call("list_proposals")["meta"]["total_liability"]
 
-    def sql(self, statement, *values):
-        """As someone who can open the database's file."""
-        with closing(sqlite3.connect(self.context.home / "oddsdesk.db")) as database, database:
-            return database.execute(statement, values).fetchall()
+    def sql(self, statement):
+        return run_sql(self.context.home, statement)
 
     def log(self):
         rows = self.sql("SELECT entry FROM audit_entries ORDER BY namespace, seq")

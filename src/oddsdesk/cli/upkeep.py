@@ -1,4 +1,4 @@
-"""`oddsdesk doctor`, `backup` and `prune`."""
+"""`oddsdesk doctor`, `backup`, `migrate` and `prune`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -25,7 +25,7 @@ def backup(
     folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
     as_json: JsonFlag = False,
 ) -> None:
-    """Copy the home safely while it is in use. To restore, point ODDSDESK_HOME at the copy."""
+    """Copy the desk safely while it is in use. The copy is a home: point ODDSDESK_HOME at it."""
     from oddsdesk.services.upkeep.backup import back_up
 
     with open_context(as_json) as context:
@@ -36,6 +36,32 @@ def backup(
     if lost := report["captures_lost"]:
         text += f" {lost:,} capture files were absent; run `oddsdesk doctor`."
     print_done(report, as_json, text)
+
+
+def migrate(
+    objects_only: Annotated[
+        bool,
+        typer.Option("--objects-only", help="Add this home's objects to a bucket that is in use."),
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Copy this home into database_url and object_store_url, and verify it. Nothing is deleted."""
+    from oddsdesk.services.upkeep.migration import migrate as copy_across
+
+    with open_context(as_json) as context:
+        report = copy_across(context, objects_only=objects_only)
+    lines = []
+    if report["database"]:
+        rows = sum(report["rows"].values())
+        lines.append(f"Copied and verified {rows:,} rows in {report['database']}.")
+    if report["object_store"]:
+        lines.append(
+            f"Copied and verified {report['objects']:,} objects in {report['object_store']}."
+        )
+    if lost := report["captures_lost"]:
+        lines.append(f"{lost:,} capture files were absent; run `oddsdesk doctor`.")
+    lines.append("Give every server these settings and the same signing key, and start it again.")
+    print_done(report, as_json, "\n".join(lines))
 
 
 def prune(

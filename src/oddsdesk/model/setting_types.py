@@ -65,8 +65,13 @@ def _bot_token(token: SecretStr) -> SecretStr:
 
 
 def _postgresql_address(url: SecretStr) -> SecretStr:
-    if not re.match(r"postgres(ql)?(\+psycopg)?://", url.get_secret_value()):
-        raise ValueError("must begin with postgresql://")
+    """A stray `@` or `/` would make part of the password a host, which errors then name."""
+    host = r"(\[[^]@/]+\]|[^][:@/?,]*)(:\d+)?"
+    shape = rf"postgres(ql)?(\+psycopg)?://([^@/]*@)?{host}(,{host})*([/?][^@]*)?"
+    if not re.fullmatch(shape, url.get_secret_value()):
+        raise ValueError(
+            "must be postgresql://USER:PASSWORD@HOST:PORT/DATABASE, the password percent-encoded"
+        )
     return url
 
 

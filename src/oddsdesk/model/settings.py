@@ -45,7 +45,9 @@ class Settings(BaseSettings):
     )
 
     offline: bool = Field(
-        False, description="Forbid every call to a feed, and any other call off this machine."
+        False,
+        description="Forbid every call to a feed, and any other call off this machine but to "
+        "the desk's own database and bucket.",
     )
     toolsets: Names = Field([], description="The toolsets that a server offers. Empty means all.")
     read_only: bool = Field(False, description="Offer no tool that writes or spends.")
@@ -157,8 +159,8 @@ class Settings(BaseSettings):
     )
     object_store_url: str | None = Field(
         None,
-        pattern=r"^s3://[^@?#]+$",
-        description="`s3://BUCKET/PREFIX` for captures; see `AWS_*`.",
+        pattern=r"^s3://[\w.-]+(/\w[\w.=-]*)*/?$",
+        description="`s3://BUCKET/PREFIX` in place of `objects/` in the home.",
     )
     signing_key_file: Path | None = Field(
         None,

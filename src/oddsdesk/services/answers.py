@@ -116,7 +116,7 @@ class Item(NamedTuple, Generic[T]):
 class _Cursor(msgspec.Struct, array_like=True):
     query: str
     now: Annotated[int, msgspec.Meta(ge=0)]
-    offset: Annotated[int, msgspec.Meta(ge=0, le=2**40)]
+    offset: Annotated[int, msgspec.Meta(ge=0, le=2**30)]
     mark: Annotated[int, msgspec.Meta(ge=-(2**50), le=2**50)] | None
 
 

@@ -49,5 +49,5 @@ class Audit(OwnQueries):
         if from_seq is not None:
             found = found.where(seq <= from_seq if newest_first else seq >= from_seq)
         ordered = found.order_by(seq.desc() if newest_first else seq).limit(limit)
-        with self.connection.execute(ordered) as rows:
+        with self.connection.execute(ordered.execution_options(yield_per=500)) as rows:
             yield from rows

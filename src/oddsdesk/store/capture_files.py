@@ -3,15 +3,19 @@
 import gzip
 import hashlib
 import zlib
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from oddsdesk.store.objects import Objects
+from oddsdesk.store.objects import AT_ONCE, Objects
+from oddsdesk.store.rows import in_chunks
 
+_FOLDER = "captures"
 _COMPRESSION = 3  # Higher levels take twice as long to save a tenth.
 
 
 def capture_key(sha256: str) -> str:
-    return f"captures/{sha256[:2]}/{sha256}.gz"
+    return f"{_FOLDER}/{sha256[:2]}/{sha256}.gz"
 
 
 @dataclass(frozen=True)
@@ -35,5 +39,19 @@ class CaptureFiles:
             return None
         return raw if hashlib.sha256(raw).hexdigest() == sha256 else None
 
-    def remove(self, sha256: str) -> None:
-        self.objects.delete(capture_key(sha256))
+    def absent(self, hashes: Iterable[str]) -> list[str]:
+        held = set(self.objects.list(_FOLDER))
+        return [sha256 for sha256 in hashes if capture_key(sha256) not in held]
+
+    def broken(self, hashes: Iterable[str]) -> list[str]:
+        """Those that are absent or no longer match their names."""
+
+        def unless_sound(sha256: str) -> str | None:
+            return sha256 if self.get(sha256) is None else None
+
+        with ThreadPoolExecutor(AT_ONCE) as pool:
+            found = (each for some in in_chunks(hashes) for each in pool.map(unless_sound, some))
+            return list(filter(None, found))
+
+    def remove(self, *hashes: str) -> None:
+        self.objects.delete(*map(capture_key, hashes))

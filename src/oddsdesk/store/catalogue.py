@@ -24,6 +24,7 @@ from oddsdesk.store.market_schema import (
     contract_records,
     contract_terms,
     contracts,
+    search_entries,
     venue_events,
     venue_series,
 )
@@ -92,6 +93,13 @@ class Catalogue(Queries):
         self.connection.execute(delete(venue_events).where(theirs, is_empty))
         self._count(events.values())
         return len(events)
+
+    def index_again(self) -> None:
+        """For a copied catalogue. The index cannot be copied, as each database has its own kind."""
+        self.connection.execute(delete(search_entries))
+        for ids in in_chunks(self.connection.scalars(select(contracts.c.id)).all()):
+            rows = self.connection.execute(select(contracts).where(contracts.c.id.in_(ids)))
+            self._index({row.id: decode_contract(row.body) for row in rows})
 
     def _put_series(self, listed: Sequence[Series], seen: Evidence, anew: bool) -> list[str]:
         """Returns the events whose markets must be indexed again."""

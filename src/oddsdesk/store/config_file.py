@@ -50,8 +50,10 @@ def remove_setting(home: Path, name: str) -> bool:
     return True
 
 
-def config_without_secrets(home: Path) -> bytes:
-    return _without(_document(home), {name for name in Settings.model_fields if is_secret(name)})
+def config_of_a_copy(home: Path) -> bytes:
+    """Without secrets, and without the addresses of what a copy holds for itself."""
+    secrets = {name for name in Settings.model_fields if is_secret(name)}
+    return _without(_document(home), secrets | {"object_store_url", "signing_key_file"})
 
 
 def _without(document: tomlkit.TOMLDocument, names: set[str]) -> bytes:

@@ -1,4 +1,4 @@
-"""The full-text index of contracts, in SQLite's FTS5. No other module speaks its SQL.
+"""The full-text index of contracts: what goes into it, and the order in which matches come out.
 
 A row's position in the index is its contract's rank by activity, followed by the contract's id.
 Matches therefore come out busiest first, and a common word costs no more than a rare one: nothing
@@ -8,8 +8,7 @@ has to score every match to find the best ten.
 import math
 import zlib
 from collections.abc import Collection, Iterable, Sequence
-from itertools import combinations, islice
-from typing import NamedTuple
+from itertools import islice
 
 from sqlalchemy import ColumnElement, column, delete, select, text
 
@@ -20,6 +19,7 @@ from oddsdesk.model.words import FILLER, Wanted, is_correctable, spelled
 from oddsdesk.store.market_schema import contracts, search_entries, search_words
 from oddsdesk.store.rows import END_OF_TIME, in_chunks
 from oddsdesk.store.sight import SeenQueries
+from oddsdesk.store.text_index import Entry, Match, index_of
 
 _ID_BITS = 32
 _ID_MASK = (1 << _ID_BITS) - 1
@@ -30,22 +30,10 @@ _WEIGHT_OF_TODAY = 10
 _IN_TITLE, _IN_A_ROW = 8 * _RANKS_A_DOUBLING, 12 * _RANKS_A_DOUBLING
 _COMPLETIONS = 8
 
-_MATCHES = "SELECT rowid FROM contract_search WHERE contract_search MATCH ? AND rowid < ?"
 _CLOSING = (
     f" AND (SELECT closes_at FROM contracts WHERE id = contract_search.rowid & {_ID_MASK})"
-    " BETWEEN ? AND ?"
+    " BETWEEN :after AND :before"
 )
-
-
-class Entry(NamedTuple):
-    position: int
-    title: str
-    around: str
-    facets: str
-
-    @property
-    def digest(self) -> int:
-        return zlib.crc32(repr(self).encode())
 
 
 def entry_of(
@@ -83,19 +71,17 @@ class ContractSearch(SeenQueries):
     def put(self, entries: Iterable[Entry]) -> None:
         by_id = {entry.position & _ID_MASK: entry for entry in entries}
         held = self._held(by_id)
-        changed = sorted(e for key, e in by_id.items() if held.get(key, (0, -1))[1] != e.digest)
+        changed = sorted(e for key, e in by_id.items() if held.get(key, (0, -1))[1] != _digest(e))
         if not changed:
             return
         ids = [entry.position & _ID_MASK for entry in changed]
         self._delete([held[key][0] for key in ids if key in held])
         # FTS5 writes a new segment whenever positions go down, so they are sorted.
-        self.connection.exec_driver_sql(
-            "INSERT INTO contract_search (rowid, title, around, facets) VALUES (?, ?, ?, ?)",
-            [tuple(entry) for entry in changed],
-        )
+        index_of(self.connection).insert(self.connection, changed)
         rows = zip(ids, changed, strict=True)
         self._upsert(
-            search_entries, [{"id": n, "position": e.position, "digest": e.digest} for n, e in rows]
+            search_entries,
+            [{"id": n, "position": e.position, "digest": _digest(e)} for n, e in rows],
         )
         words = {word for entry in changed for word in f"{entry.title} {entry.around}".split()}
         self._insert_new(search_words, [{"word": word} for word in filter(is_correctable, words)])
@@ -106,8 +92,8 @@ class ContractSearch(SeenQueries):
 
     def knows(self, word: str) -> bool:
         filters = self._in_sight(ContractFilters(combos=True))
-        query = filters and _query(Wanted(((word,),)), filters)
-        return bool(query and self._matches(query, ContractFilters(), END_OF_TIME, 1))
+        match = filters and Match(Wanted(((word,),)), _facets(filters))
+        return bool(match and self._matches(match, ContractFilters(), END_OF_TIME, 1))
 
     def spelled_so(self, words: Collection[str]) -> list[str]:
         word = search_words.c.word
@@ -132,18 +118,19 @@ class ContractSearch(SeenQueries):
             return list(self.connection.scalars(named))
         if sort != "relevance":
             return self._sorted(wanted, filters, sort, count)
-        found = self._matches(_query(wanted, filters), filters, END_OF_TIME, count)
+        facets = _facets(filters)
+        found = self._matches(_anywhere(wanted, filters), filters, END_OF_TIME, count)
         scores = {position: position for position in found}
-        words, facets = _words(wanted), _facets(filters)
-        closer = [(_IN_TITLE, words)] if words and found else []
+        closer = [(_IN_TITLE, wanted)] if wanted.spellings and found else []
         if closer and len(wanted.spellings) > 1:
-            closer.append((_IN_A_ROW, _phrase(" ".join(each[0] for each in wanted.spellings))))
+            in_a_row = " ".join(each[0] for each in wanted.spellings)
+            closer.append((_IN_A_ROW, Wanted(((in_a_row,),))))
         for bonus, part in closer:
             # A match that is further down than this cannot make the list even with its bonus.
             lead = bonus << _ID_BITS
             below = sorted(scores.values())[:count][-1] + lead + 1
-            query = " AND ".join([f"title: ({part})", *facets])
-            scores |= {at: at - lead for at in self._matches(query, filters, below, count)}
+            match = Match(part, facets, title_only=True)
+            scores |= {at: at - lead for at in self._matches(match, filters, below, count)}
         return [at & _ID_MASK for at in sorted(scores, key=scores.__getitem__)[:count]]
 
     def _in_sight(self, filters: ContractFilters) -> ContractFilters | None:
@@ -157,16 +144,25 @@ class ContractSearch(SeenQueries):
         """The list of words is of both venues, and a correction must not give a hidden one away."""
         return words if self.sight.venues is None else filter(self.knows, words)
 
-    def _matches(self, query: str, filters: ContractFilters, below: int, count: int) -> list[int]:
-        after, before = filters.closes_after, filters.closes_before
-        bounds = (
-            -END_OF_TIME if after is None else after,
-            END_OF_TIME if before is None else before,
+    def _matches(self, match: Match, filters: ContractFilters, below: int, count: int) -> list[int]:
+        index, after, before = (
+            index_of(self.connection),
+            filters.closes_after,
+            filters.closes_before,
         )
-        closing, span = ("", ()) if after is None and before is None else (_CLOSING, bounds)
-        statement = f"{_MATCHES}{closing} ORDER BY rowid LIMIT ?"
-        rows = self.connection.exec_driver_sql(statement, (query, below, *span, count))
-        return list(rows.scalars().all())
+        closing = "" if after is None and before is None else _CLOSING
+        statement = text(
+            f"SELECT rowid FROM contract_search WHERE {index.condition} AND rowid < :below"
+            f"{closing} ORDER BY rowid LIMIT :count"
+        )
+        values = {
+            "query": index.query(match),
+            "below": below,
+            "after": -END_OF_TIME if after is None else after,
+            "before": END_OF_TIME if before is None else before,
+            "count": count,
+        }
+        return list(self.connection.scalars(statement, values))
 
     def _sorted(
         self, wanted: Wanted, filters: ContractFilters, sort: Sort, count: int
@@ -174,10 +170,10 @@ class ContractSearch(SeenQueries):
         held = contracts.c
         conditions: list[ColumnElement[bool]]
         if wanted.spellings or filters.category or filters.event_id:
+            index = index_of(self.connection)
             matches = text(
-                f"SELECT rowid & {_ID_MASK} AS id FROM contract_search "
-                "WHERE contract_search MATCH :query"
-            ).bindparams(query=_query(wanted, filters))
+                f"SELECT rowid & {_ID_MASK} AS id FROM contract_search WHERE {index.condition}"
+            ).bindparams(query=index.query(_anywhere(wanted, filters)))
             conditions = [held.id.in_(matches.columns(column("id")))]
         else:
             equal = {"venue": filters.venue, "status": filters.status}
@@ -198,9 +194,14 @@ class ContractSearch(SeenQueries):
 
     def _delete(self, positions: Sequence[int]) -> None:
         if positions:
-            self.connection.exec_driver_sql(
-                "DELETE FROM contract_search WHERE rowid = ?", [(at,) for at in sorted(positions)]
+            self.connection.execute(
+                text("DELETE FROM contract_search WHERE rowid = :at"),
+                [{"at": at} for at in sorted(positions)],
             )
+
+
+def _digest(entry: Entry) -> int:
+    return zlib.crc32(repr(entry).encode())
 
 
 def _facet(name: str, value: str) -> str:
@@ -208,22 +209,7 @@ def _facet(name: str, value: str) -> str:
     return f"{name}0{fold(value).replace(' ', '')}0"
 
 
-def _phrase(words: str) -> str:
-    """Quoted, so that `AND` or `NEAR` is a word. Spelling has taken out all punctuation."""
-    return f'"{words}"'
-
-
-def _anywhere(words: str) -> str:
-    return f"{{title around}}: ({words})"
-
-
-def _words(wanted: Wanted) -> str:
-    choices = [f"({' OR '.join(map(_phrase, each))})" for each in wanted.spellings]
-    subsets = combinations(choices, len(choices) - wanted.may_lack) if choices else ()
-    return " OR ".join(f"({' AND '.join(subset)})" for subset in subsets)
-
-
-def _facets(filters: ContractFilters) -> list[str]:
+def _facets(filters: ContractFilters) -> list[list[str]]:
     stated = {
         "event": filters.event_id,
         "topic": filters.category,
@@ -231,10 +217,9 @@ def _facets(filters: ContractFilters) -> list[str]:
         "status": filters.status,
         "kind": None if filters.combos else "single",
     }
-    return [_phrase(_facet(name, value)) for name, value in stated.items() if value]
+    return [[_facet(name, value)] for name, value in stated.items() if value]
 
 
-def _query(wanted: Wanted, filters: ContractFilters) -> str:
-    parts = [_anywhere(_words(wanted))] if wanted.spellings else []
-    everything = " OR ".join(_phrase(_facet("kind", kind)) for kind in ("single", "combo"))
-    return " AND ".join(parts + _facets(filters)) or everything
+def _anywhere(wanted: Wanted, filters: ContractFilters) -> Match:
+    everything = [] if wanted.spellings else [[_facet("kind", "single"), _facet("kind", "combo")]]
+    return Match(wanted, _facets(filters) or everything)

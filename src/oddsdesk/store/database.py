@@ -1,89 +1,88 @@
-"""Opening the database, bringing its schema up to date, and its two kinds of transaction."""
+"""What both databases do: two kinds of transaction, and bringing the schema up to date."""
 
-import sqlite3
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
-from typing import Any
+from contextlib import contextmanager
 
-from sqlalchemy import URL, Connection, create_engine, event, inspect, text
-from sqlalchemy.exc import DatabaseError, IntegrityError, ProgrammingError
+from sqlalchemy import Connection, Engine, exc, inspect, text
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.store.schema import REVISION
 
-DATABASE_FILE = "oddsdesk.db"
-
-_LOCK_WAIT_SECONDS = 30
+LOCK_WAIT_SECONDS = 30
 
 
-class Database:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            # The driver's own implicit transactions are off: `transaction` says when one begins.
-            connect_args={"timeout": _LOCK_WAIT_SECONDS, "isolation_level": None},
-            max_overflow=-1,
-            hide_parameters=True,
-        )
-        event.listen(self._engine, "connect", _configure)
+class Database(ABC):
+    def __init__(self, engine: Engine, address: str) -> None:
+        self.address = address
+        """For the operator. It holds no password."""
+        self._engine = engine
         try:
-            self._migrate()
-        except Refusal:
+            with self.transaction(write=False) as connection:
+                is_current = _revision_of(connection) == REVISION
+            if not is_current:
+                self._upgrade()
+        except BaseException:
             self.close()
             raise
 
     @contextmanager
     def transaction(self, *, write: bool, alone: bool = True) -> Iterator[Connection]:
-        """A read sees one state throughout. A write holds the only write lock from its start."""
+        """A read sees one state throughout. A write that is `alone` holds the one write lock."""
+        may_be_written = False
         try:
             with self._engine.connect() as connection:
-                connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+                connection.exec_driver_sql(self._begin(write=write, alone=alone))
                 yield connection
+                may_be_written = write
                 connection.commit()
-        except (IntegrityError, ProgrammingError):
+        except exc.TimeoutError as error:
+            raise Refusal("upstream_unavailable", "The database is busy. Try again.") from error
+        except exc.DatabaseError as error:
+            if may_be_written and error.connection_invalidated:
+                raise Refusal(
+                    "outcome_uncertain",
+                    "The database went away while saving, so this may or may not have been done.",
+                ) from error
+            if refusal := self._refusal(error):
+                raise refusal from error
             raise
-        except DatabaseError as error:
-            raise Refusal(
-                "internal", f"The database failed: {error.orig}. Run `oddsdesk doctor`."
-            ) from error
-
-    def copy_to(self, path: Path) -> None:
-        """One consistent state, taken while others read and write."""
-        with closing(sqlite3.connect(self.path)) as source, closing(sqlite3.connect(path)) as copy:
-            source.backup(copy)
-
-    def damage(self) -> list[str]:
-        with self.transaction(write=False) as connection:
-            found = connection.exec_driver_sql("PRAGMA integrity_check").scalars()
-            return [line for line in found if line != "ok"]
 
     def close(self) -> None:
         self._engine.dispose()
 
-    def _migrate(self) -> None:
-        with self.transaction(write=False) as connection:
-            if _revision_of(connection) == REVISION:
-                return
+    @abstractmethod
+    def check(self) -> str:
+        """One word for its state, or a refusal."""
+
+    @abstractmethod
+    def adopt_rows(self, connection: Connection) -> None:
+        """Makes ready for use a database whose rows were copied in, ids and all."""
+
+    @abstractmethod
+    def _begin(self, *, write: bool, alone: bool) -> str:
+        """The drivers begin nothing by themselves."""
+
+    @abstractmethod
+    def _refusal(self, error: exc.DatabaseError) -> Refusal | None:
+        """None for a fault of the program."""
+
+    def _upgrade(self) -> None:
+        with self.transaction(write=True) as connection:
+            self._run_migrations(connection)
+
+    def _run_migrations(self, connection: Connection) -> None:
         from alembic import command, config
 
-        _enable_write_ahead_log(self.path)
+        if (found := _revision_of(connection)) and found > REVISION:
+            raise Refusal(
+                "not_configured",
+                f"This database was written by a newer oddsdesk (schema {found}). Upgrade.",
+            )
         settings = config.Config()
         settings.set_main_option("script_location", "oddsdesk.store:migrations")
-        with self.transaction(write=True) as connection:
-            if (found := _revision_of(connection)) and found > REVISION:
-                raise Refusal(
-                    "not_configured",
-                    f"This home was written by a newer oddsdesk (schema {found}). Upgrade.",
-                )
-            settings.attributes["connection"] = connection
-            command.upgrade(settings, REVISION)
-
-
-def _configure(connection: sqlite3.Connection, _: Any) -> None:
-    connection.execute("PRAGMA foreign_keys = ON")
-    connection.execute("PRAGMA journal_size_limit = 67108864")
+        settings.attributes["connection"] = connection
+        command.upgrade(settings, REVISION)
 
 
 def _revision_of(connection: Connection) -> str | None:
@@ -91,12 +90,3 @@ def _revision_of(connection: Connection) -> str | None:
         return None
     revision: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
     return revision
-
-
-def _enable_write_ahead_log(path: Path) -> None:
-    """SQLite does not wait for the lock that this needs, and servers often start together."""
-    import stamina
-
-    for attempt in stamina.retry_context(on=sqlite3.OperationalError, attempts=20, wait_max=0.5):
-        with attempt, closing(sqlite3.connect(path, timeout=_LOCK_WAIT_SECONDS)) as connection:
-            connection.execute("PRAGMA journal_mode = WAL")

@@ -20,7 +20,7 @@ from oddsdesk.store.collection import Calls, Follows
 from oddsdesk.store.contract_records import ContractRecords
 from oddsdesk.store.contract_search import ContractSearch
 from oddsdesk.store.contracts import Contracts
-from oddsdesk.store.database import DATABASE_FILE, Database
+from oddsdesk.store.database import Database
 from oddsdesk.store.events import Events
 from oddsdesk.store.leases import Leases
 from oddsdesk.store.objects import OBJECTS_FOLDER, FolderObjects, Objects
@@ -28,6 +28,7 @@ from oddsdesk.store.outbox import Cards, Outbox
 from oddsdesk.store.proposals import Approvers, Proposals
 from oddsdesk.store.sightings import Sightings
 from oddsdesk.store.signing_key import SigningKeyFile
+from oddsdesk.store.sqlite import DATABASE_FILE, Sqlite
 from oddsdesk.store.staging import Staging
 from oddsdesk.store.venue_states import VenueStates
 
@@ -60,6 +61,32 @@ class Transaction:
         return Transaction(self._connection, self._namespace, EVERYTHING)
 
 
+def _database(home: Path, settings: Settings) -> Database:
+    if settings.database_url is None:
+        return Sqlite(home / DATABASE_FILE)
+    with _extra("postgresql", "database_url"):
+        from oddsdesk.store.postgresql import PostgreSql
+    return PostgreSql(settings.database_url.get_secret_value())
+
+
+def _objects(home: Path, settings: Settings) -> Objects:
+    if settings.object_store_url is None:
+        return FolderObjects(home / OBJECTS_FOLDER)
+    with _extra("s3", "object_store_url"):
+        from oddsdesk.store.bucket import BucketObjects
+    return BucketObjects(settings.object_store_url)
+
+
+@contextmanager
+def _extra(name: str, setting: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError:
+        raise Refusal(
+            "not_configured", f"{setting} needs an extra: `pip install '.[{name}]'` in the clone."
+        ) from None
+
+
 @dataclass(frozen=True)
 class Store:
     database: Database
@@ -77,9 +104,9 @@ class Store:
                 "not_configured",
                 f"The home folder {home} cannot be made: {error.strerror}. Set ODDSDESK_HOME.",
             ) from None
-        objects = FolderObjects(home / OBJECTS_FOLDER)
+        objects = _objects(home, settings)
         return cls(
-            Database(home / DATABASE_FILE), objects, SigningKeyFile(settings.signing_key_path(home))
+            _database(home, settings), objects, SigningKeyFile(settings.signing_key_path(home))
         )
 
     @property

@@ -1,4 +1,4 @@
-"""Whole files under keys such as `captures/ab/abcd.gz`, in a folder or in an S3 bucket."""
+"""Whole files under keys such as `captures/ab/abcd.gz`, and the folder that holds them."""
 
 import re
 from collections.abc import Iterator
@@ -11,6 +11,8 @@ from oddsdesk.disk import write_atomically
 from oddsdesk.model.refusal import Refusal
 
 OBJECTS_FOLDER = "objects"
+AT_ONCE = 8
+"""Threads for a job on many objects, since a bucket takes a round trip for each."""
 
 _KEY = re.compile(r"\w[\w.=-]*(/\w[\w.=-]*)*", re.ASCII)
 
@@ -27,7 +29,7 @@ class Objects(Protocol):
     def list(self, folder: str = "") -> Iterator[str]:
         """Every key under the folder, however deep, in no set order."""
 
-    def delete(self, key: str) -> None:
+    def delete(self, *keys: str) -> None:
         """An absent object is no error."""
 
     def address(self, key: str = "") -> str:
@@ -67,9 +69,10 @@ class FolderObjects:
                 if _KEY.fullmatch(key) and path.is_file():  # Half-written files begin with a dot.
                     yield key
 
-    def delete(self, key: str) -> None:
+    def delete(self, *keys: str) -> None:
         with self._refusing():
-            (self.root / checked(key)).unlink(missing_ok=True)
+            for key in keys:
+                (self.root / checked(key)).unlink(missing_ok=True)
 
     def address(self, key: str = "") -> str:
         return str(self.root / key)

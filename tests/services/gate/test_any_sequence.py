@@ -32,8 +32,9 @@ def texts_in(value):
 
 
 class Agent(RuleBasedStateMachine):
-    def __init__(self, template, published):
+    def __init__(self, template, published, new_store):
         super().__init__()
+        new_store()
         self.folder, self.clock = Path(tempfile.mkdtemp(dir=template.parent)), Clock(at(-60))
         home = shutil.copytree(template, self.folder / "home")
         self.gate = Gate(Desk(home, clock=self.clock), Context(home, self.clock), self.folder)
@@ -136,11 +137,12 @@ def pick(values, number):
     return values[-1 - number % len(values)]
 
 
-def test_no_sequence_of_tool_calls_publishes_without_a_person(desk, home):
+def test_no_sequence_of_tool_calls_publishes_without_a_person(desk, home, new_store):
     published = []
 
     run_state_machine_as_test(
-        lambda: Agent(home, published), settings=settings(max_examples=25, stateful_step_count=25)
+        lambda: Agent(home, published, new_store),
+        settings=settings(max_examples=25, stateful_step_count=25),
     )
 
     assert len(published) > 5, "too few runs reached a publish to put the property to the test"

@@ -1,5 +1,4 @@
 import json
-import sqlite3
 
 import pytest
 
@@ -8,6 +7,7 @@ from oddsdesk.proof import chain
 from oddsdesk.proof.signatures import SigningKey
 from oddsdesk.services.gate.verification import export_log, verify_file, verify_log
 from tests.support.programs import run, run_json
+from tests.support.stores import CONSTRAINT_ERRORS, drop_trigger
 
 ENTRIES = 6
 
@@ -98,16 +98,24 @@ def test_an_export_that_windows_saved_again_still_verifies(exported, first_bad, 
     [
         "UPDATE audit_entries SET entry = '{}' WHERE seq = 2",
         "DELETE FROM audit_entries",
-        "INSERT OR REPLACE INTO audit_entries VALUES ('local', 2, NULL, '{}')",
+        pytest.param(
+            "INSERT OR REPLACE INTO audit_entries VALUES ('local', 2, NULL, '{}')",
+            marks=pytest.mark.one_machine,
+        ),
+        pytest.param(
+            "INSERT INTO audit_entries VALUES ('local', 2, NULL, '{}') "
+            "ON CONFLICT (namespace, seq) DO UPDATE SET entry = '{}'"
+        ),
+        pytest.param("TRUNCATE audit_entries", marks=pytest.mark.many_machines),
     ],
 )
 def test_the_database_refuses_to_change_an_entry(gate, exported, statement):
-    with pytest.raises(sqlite3.IntegrityError, match="append-only"):
+    with pytest.raises(CONSTRAINT_ERRORS, match="append-only"):
         gate.sql(statement)
 
 
 def test_audit_verify_names_an_entry_that_was_edited_in_the_database(gate, exported):
-    gate.sql("DROP TRIGGER audit_entries_no_update")
+    drop_trigger(gate.context.home, "audit_entries_no_update")
     gate.sql("UPDATE audit_entries SET entry = replace(entry, 'lead', 'other') WHERE seq >= 3")
 
     assert run_json("audit", "verify")["meta"] == {"first_bad_seq": 3}
@@ -116,7 +124,7 @@ def test_audit_verify_names_an_entry_that_was_edited_in_the_database(gate, expor
 
 @pytest.mark.parametrize("also", ["SELECT 1", "DELETE FROM audit_heads"])
 def test_the_gate_will_not_sign_over_a_log_that_was_cut(gate, exported, also):
-    gate.sql("DROP TRIGGER audit_entries_no_delete")
+    drop_trigger(gate.context.home, "audit_entries_no_delete")
     gate.sql("DELETE FROM audit_entries WHERE seq > 4")
     gate.sql(also)
 

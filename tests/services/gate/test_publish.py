@@ -13,6 +13,7 @@ from tests.support.clock import at
 from tests.support.gate import approver
 from tests.support.paths import everything_stored
 from tests.support.payloads import h2h
+from tests.support.stores import drop_trigger, in_dialect, on_one_machine
 
 
 def assert_refused_and_logged(gate, arguments, code):
@@ -174,14 +175,16 @@ def test_a_call_with_invalid_arguments_is_logged_by_their_names_alone(gate):
 
 def test_if_the_entry_cannot_be_written_the_action_does_not_happen(gate):
     approved = gate.approved()
-    gate.sql(
-        "CREATE TRIGGER broken BEFORE INSERT ON audit_entries BEGIN SELECT RAISE(ABORT, 'no'); END"
+    refuse = in_dialect(
+        sqlite="BEGIN SELECT RAISE(ABORT, 'no'); END",
+        postgresql="EXECUTE FUNCTION audit_entries_refuse()",
     )
+    gate.sql(f"CREATE TRIGGER broken BEFORE INSERT ON audit_entries {refuse}")
 
     assert (gate.publish(approved)["error"], gate.propose()["error"]) == ("internal", "internal")
     assert (gate.boosts(), gate.journal(), gate.liability()) == ([], [], 1100)
 
-    gate.sql("DROP TRIGGER broken")
+    drop_trigger(gate.context.home, "broken")
     assert gate.publish(approved)["ok"]
 
 
@@ -232,7 +235,8 @@ def test_a_backup_carries_on_the_same_log(gate, clock, tmp_path):
     approved = gate.approved()
 
     back_up(gate.context, tmp_path / "copy")
+    head = verify_log(gate.context)["head"]
 
-    with closing(Context(tmp_path / "copy", clock)) as copy:
+    with on_one_machine(), closing(Context(tmp_path / "copy", clock)) as copy:
         assert Pipeline(copy).call("publish_boost", approved)["ok"]
-        assert verify_log(copy, verify_log(gate.context)["head"])["expected_head_at"] == 3
+        assert verify_log(copy, head)["expected_head_at"] == 3

@@ -1,4 +1,3 @@
-import gzip
 import threading
 from contextlib import closing
 
@@ -10,6 +9,7 @@ from oddsdesk.services.markets.sync import sync_venue
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.clock import at
+from tests.support.stores import raw_captures
 from tests.support.venues import SLUG, TICKER, ids, notes
 
 DAY = 1440
@@ -217,10 +217,7 @@ def test_raw_pages_past_the_allowance_go_and_imports_and_books_stay(
 
     sync("kalshi")
 
-    on_disk = {
-        path.stem: len(gzip.decompress(path.read_bytes()))
-        for path in home.glob("objects/captures/*/*.gz")
-    }
+    on_disk = {sha256: len(raw) for sha256, raw in raw_captures(home).items()}
     assert 400_000 < sum(on_disk.values()) < 1_010_000
     assert {capture.removeprefix("sha256:") for capture in kept} <= on_disk.keys()
     assert len(held(desk, venue="kalshi")) == 61

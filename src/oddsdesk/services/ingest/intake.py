@@ -94,7 +94,6 @@ def sweep(context: Context) -> None:
         with context.store.write() as db:
             db.staging.give_up_quiet(context.clock() - QUIET_FOR)
             unneeded = db.staging.sweep()
-            for sha256 in unneeded or ():
-                context.store.files.remove(sha256)
+            context.store.files.remove(*unneeded or ())
         if unneeded is None:
             return

@@ -213,7 +213,6 @@ class _Sync:
             with self._store.write() as db:
                 hashes = db.venues.pages_beyond(kept_bytes, _PRUNED_AT_ONCE)
                 db.captures.mark_pruned(hashes, self._context.clock())
-                for sha256 in hashes:
-                    self._store.files.remove(sha256)
+                self._store.files.remove(*hashes)
             if not hashes:
                 return

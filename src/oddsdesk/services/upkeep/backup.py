@@ -1,4 +1,4 @@
-"""`backup`: a copy that is itself a home folder, taken while the desk is in use."""
+"""`backup`: a copy that is itself a home folder of one machine, taken while the desk is in use."""
 
 import shutil
 import tempfile
@@ -42,22 +42,24 @@ def back_up(context: Context, folder: Path) -> BackedUp:
 
 
 def _copy(context: Context, home: Path) -> tuple[int, int]:
-    """The database goes first, and then names the files that belong with it."""
-    from oddsdesk.store.config_file import config_without_secrets
+    """The database goes first, so that every file that it names is there to be copied."""
+    from oddsdesk.store import transfer
+    from oddsdesk.store.capture_files import CaptureFiles
+    from oddsdesk.store.captures import Captures
+    from oddsdesk.store.config_file import config_of_a_copy
+    from oddsdesk.store.objects import OBJECTS_FOLDER, FolderObjects
+    from oddsdesk.store.sqlite import DATABASE_FILE, Sqlite
 
-    store = context.store
-    store.database.copy_to(home / store.database.path.name)
-    if config := config_without_secrets(context.home):
+    store, objects = context.store, FolderObjects(home / OBJECTS_FOLDER)
+    transfer.copy_to_file(store.database, home / DATABASE_FILE)
+    transfer.copy_objects(store.objects, objects)
+    if config := config_of_a_copy(context.home):
         write_atomically(home / CONFIG_FILE, config)
     if store.signing_key.path.exists():
         shutil.copy2(store.signing_key.path, home / SIGNING_KEY_FILE)
     for journal in context.home.glob("boosts*.jsonl"):
         shutil.copy2(journal, home / journal.name)
-    with closing(Context(home)) as copy:
-        for key in store.objects.list():
-            if (content := store.objects.get(key)) is not None:
-                copy.store.objects.put(key, content)
-        with copy.store.read() as db:
-            hashes = db.captures.on_disk()
-        copied = sum(copy.store.files.get(sha256) is not None for sha256 in hashes)
-    return copied, len(hashes) - copied
+    with closing(Sqlite(home / DATABASE_FILE)) as copy, copy.transaction(write=False) as connection:
+        hashes = Captures(connection).on_disk()
+    lost = len(CaptureFiles(objects).absent(hashes))
+    return len(hashes) - lost, lost

@@ -1,6 +1,7 @@
 """`doctor`: checks that each say what is wrong and what to do about it."""
 
 import os
+import secrets
 import shutil
 import sys
 from collections.abc import Callable
@@ -37,6 +38,13 @@ class Check(TypedDict):
 
 
 def diagnose(context: Context) -> list[Check]:
+    try:
+        context.store  # noqa: B018  # Opening it makes the home, and nearly every check needs it.
+    except Refusal as refusal:
+        return [
+            Check(check="version", status="ok", detail=_version(context)[1]),
+            Check(check="store", status="failed", detail=refusal.message),
+        ]
     checks = []
     for name, check in _CHECKS.items():
         try:
@@ -85,7 +93,7 @@ def _settings(context: Context) -> Finding:
 
 
 def _home(context: Context) -> Finding:
-    free = shutil.disk_usage(context.store.database.path.parent).free
+    free = shutil.disk_usage(context.home).free
     detail = f"{context.home}, with {free // 2**20:,} MiB free."
     return (
         ("ok", detail) if free > _LOW_DISK_BYTES else ("warning", f"{detail} Run `oddsdesk prune`.")
@@ -93,25 +101,43 @@ def _home(context: Context) -> Finding:
 
 
 def _database(context: Context) -> Finding:
-    if damage := context.store.database.damage():
-        return "failed", f"Damaged ({damage[0]}). Restore a backup."
+    database = context.store.database
+    state = f"{database.address}: {database.check().lower()}"
     with context.store.read() as db:
         events = sum(totals.events for totals in db.events.sport_totals(context.clock()))
         unfinished = db.staging.unfinished()
         markets = sum(db.contracts.counts().values())
     if unfinished:
         return "warning", (
-            f"Sound. {unfinished} import(s) are running or were killed; their rows are hidden, and "
-            "`oddsdesk prune` removes them after ten quiet minutes."
+            f"{state}. {unfinished} import(s) are running or were killed; their rows are hidden, "
+            "and `oddsdesk prune` removes them after ten quiet minutes."
         )
-    held = f"Sound, with {events:,} events and {markets:,} prediction markets."
-    return ("ok", held) if events or markets else ("warning", HOW_TO_FILL)
+    held = f"{state}, with {events:,} events and {markets:,} prediction markets."
+    if events or markets:
+        return "ok", held
+    from oddsdesk.store.sqlite import DATABASE_FILE
+
+    if context.settings.database_url and (context.home / DATABASE_FILE).exists():
+        return "warning", f"{state}, but empty. `oddsdesk migrate` copies this home into it."
+    return "warning", HOW_TO_FILL
+
+
+def _objects(context: Context) -> Finding:
+    objects, key = context.store.objects, f"doctor-{secrets.token_hex(8)}"
+    objects.put(key, key.encode())
+    content = objects.get(key)
+    objects.delete(key)
+    if content != key.encode():
+        return "failed", f"{objects.address()} did not give back what was written to it."
+    if context.settings.database_url and not context.settings.object_store_url:
+        return "warning", f"Other machines cannot see {objects.address()}. Set object_store_url."
+    return "ok", f"{objects.address()} can be written, read and pruned."
 
 
 def _captures(context: Context) -> Finding:
     with context.store.read() as db:
         hashes = db.captures.on_disk()
-    if broken := [sha256 for sha256 in hashes if context.store.files.get(sha256) is None]:
+    if broken := context.store.files.broken(hashes):
         return "failed", (
             f"{len(broken)} of {len(hashes)} are absent or do not match their hash, such as "
             f"{context.store.files.address(broken[0])}. Restore them from a backup, or delete them "
@@ -174,6 +200,7 @@ _CHECKS: dict[str, Callable[[Context], Finding]] = {
     "settings": _settings,
     "home": _home,
     "database": _database,
+    "objects": _objects,
     "captures": _captures,
     "gate": _gate,
     "payments": _payments,

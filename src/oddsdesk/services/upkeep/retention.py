@@ -37,6 +37,5 @@ def _prune_some(context: Context, stored_before: int) -> dict[str, int]:
     with context.store.write() as db:
         batch = db.captures.prunable(stored_before, _PRUNED_AT_ONCE)
         db.captures.mark_pruned(batch, context.clock())
-        for sha256 in batch:
-            context.store.files.remove(sha256)
+        context.store.files.remove(*batch)
     return batch

@@ -111,6 +111,26 @@ def upgrade() -> None:
     )
     op.create_index("ix_outbox_proposal", "outbox", ["proposal_id"])
     op.create_index("ix_outbox_waiting", "outbox", ["namespace", "delivered_at"])
+    if op.get_bind().dialect.name == "sqlite":
+        _append_only_in_sqlite()
+    else:
+        _append_only_in_postgresql()
+
+
+def _append_only_in_postgresql() -> None:
+    op.execute(
+        "CREATE FUNCTION audit_entries_refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN "
+        "RAISE integrity_constraint_violation USING MESSAGE = 'the audit log is append-only'; "
+        "END $$"
+    )
+    for change in ("UPDATE", "DELETE", "TRUNCATE"):
+        op.execute(
+            f"CREATE TRIGGER audit_entries_no_{change.lower()} BEFORE {change} ON audit_entries "
+            "FOR EACH STATEMENT EXECUTE FUNCTION audit_entries_refuse()"
+        )
+
+
+def _append_only_in_sqlite() -> None:
     for change in ("UPDATE", "DELETE"):
         op.execute(
             f"CREATE TRIGGER audit_entries_no_{change.lower()} BEFORE {change} ON audit_entries "

@@ -66,10 +66,14 @@ def upgrade() -> None:
     op.create_table(
         "search_words", sa.Column("word", sa.Text, primary_key=True), sqlite_with_rowid=False
     )
-    op.execute(
-        "CREATE VIRTUAL TABLE contract_search USING fts5"
-        "(title, around, facets, tokenize = 'porter ascii', columnsize = 0)"
-    )
+    if op.get_bind().dialect.name == "sqlite":
+        op.execute(
+            "CREATE VIRTUAL TABLE contract_search USING fts5"
+            "(title, around, facets, tokenize = 'porter ascii', columnsize = 0)"
+        )
+    else:
+        op.execute("CREATE TABLE contract_search (rowid bigint PRIMARY KEY, words tsvector)")
+        op.execute("CREATE INDEX contract_search_words ON contract_search USING gin (words)")
     op.create_table(
         "catalogue_queue",
         sa.Column("id", ROW_ID, primary_key=True),

@@ -1,0 +1,67 @@
+"""`migrate`: a home's own database and objects go to where the settings say. Both stay behind."""
+
+from contextlib import ExitStack, closing
+from typing import TYPE_CHECKING
+
+from typing_extensions import TypedDict
+
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.services.context import Context
+
+if TYPE_CHECKING:
+    from oddsdesk.store.objects import Objects
+
+
+class Migrated(TypedDict):
+    database: str | None
+    rows: dict[str, int]
+    object_store: str | None
+    objects: int
+    captures_lost: int
+
+
+def migrate(context: Context, *, objects_only: bool) -> Migrated:
+    """Objects go first and rows in one transaction, so a run that is cut short can be repeated."""
+    from oddsdesk.store import transfer
+    from oddsdesk.store.objects import OBJECTS_FOLDER, FolderObjects
+    from oddsdesk.store.sqlite import DATABASE_FILE, Sqlite
+
+    settings, path = context.settings, context.home / DATABASE_FILE
+    moves_rows = bool(settings.database_url) and not objects_only
+    if not (moves_rows or settings.object_store_url):
+        names = "object_store_url" if objects_only else "database_url, object_store_url or both"
+        raise Refusal("not_configured", f"There is nowhere to go. Set {names}.")
+    folder = FolderObjects(context.home / OBJECTS_FOLDER)
+    if not (path if moves_rows else folder.root).exists():
+        raise Refusal("not_found", f"{context.home} has nothing to move. Check ODDSDESK_HOME.")
+    store, rows, objects = context.store, {}, 0
+    with ExitStack() as stack:
+        if moves_rows:
+            source = stack.enter_context(stack.enter_context(closing(Sqlite(path))).only_user())
+            transfer.require_empty(store.database)
+        if settings.object_store_url:
+            if not objects_only:
+                _require_no_stranger(folder, store.objects)
+            objects = transfer.copy_objects(folder, store.objects)
+        if moves_rows:
+            rows = transfer.copy_rows(source, store.database)
+    with store.read() as db:
+        hashes = db.captures.on_disk()
+    return Migrated(
+        database=store.database.address if moves_rows else None,
+        rows=rows,
+        object_store=store.objects.address() if settings.object_store_url else None,
+        objects=objects,
+        captures_lost=len(store.files.absent(hashes)),
+    )
+
+
+def _require_no_stranger(source: "Objects", target: "Objects") -> None:
+    """Two desks under one prefix would prune each other's captures."""
+    ours = set(source.list())
+    if stranger := next((key for key in target.list() if key not in ours), None):
+        raise Refusal(
+            "invalid_argument",
+            f"{target.address()} is not empty: it holds {stranger}, which this home does not. "
+            "Name a new prefix, or pass --objects-only if it is this desk's.",
+        )

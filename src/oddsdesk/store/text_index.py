@@ -1,0 +1,130 @@
+"""The table `contract_search` in each database: FTS5 in SQLite, a `tsvector` in PostgreSQL."""
+
+import hashlib
+import sqlite3
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import closing
+from itertools import combinations
+from typing import NamedTuple, Protocol
+
+from sqlalchemy import Connection, text
+
+from oddsdesk.model.words import Wanted
+
+# A tsvector holds 16,383 positions and one megabyte.
+_WORDS_A_PART = 5000
+_LONGEST_LEXEME = 32
+
+
+class Entry(NamedTuple):
+    """Its texts are spelled words between spaces, with no punctuation."""
+
+    position: int
+    title: str
+    around: str
+    facets: str
+
+
+class Match(NamedTuple):
+    """A spelling of several words wants them in a row."""
+
+    wanted: Wanted
+    facets: Sequence[Sequence[str]]
+    """One from each group."""
+    title_only: bool = False
+
+
+class TextIndex(Protocol):
+    condition: str
+    """SQL that holds for the rows that match `:query`."""
+
+    def query(self, match: Match) -> str: ...
+
+    def insert(self, connection: Connection, entries: Sequence[Entry]) -> None: ...
+
+
+def index_of(connection: Connection) -> TextIndex:
+    return _Fts5() if connection.dialect.name == "sqlite" else _TsVectors()
+
+
+class _Fts5:
+    condition = "contract_search MATCH :query"
+
+    def query(self, match: Match) -> str:
+        """Everything is quoted, so that `AND` or `NEAR` is a word."""
+        columns = "title" if match.title_only else "{title around}"
+        words = _words(match.wanted, '"{}"'.format, " AND ", " OR ")
+        facets = (_any_of(group, '"{}"'.format, " OR ") for group in match.facets)
+        return " AND ".join([*([f"{columns}: ({words})"] if words else []), *facets])
+
+    def insert(self, connection: Connection, entries: Sequence[Entry]) -> None:
+        connection.exec_driver_sql(
+            "INSERT INTO contract_search (rowid, title, around, facets) VALUES (?, ?, ?, ?)",
+            [tuple(entry) for entry in entries],
+        )
+
+
+class _TsVectors:
+    """PostgreSQL is given finished lexemes. Its own parser and stemmer would find other markets."""
+
+    condition = "words @@ CAST(:query AS tsquery)"
+
+    def query(self, match: Match) -> str:
+        groups = (*match.wanted.spellings, *match.facets)
+        lexemes = _lexemes({word for group in groups for each in group for word in each.split()})
+        weights = "A" if match.title_only else "AB"
+
+        def phrase(spelling: str) -> str:
+            return f"({' <-> '.join(f'{lexemes[word]}:{weights}' for word in spelling.split())})"
+
+        words = _words(match.wanted, phrase, " & ", " | ")
+        facets = (_any_of(group, lexemes.__getitem__, " | ") for group in match.facets)
+        return " & ".join([*([f"({words})"] if words else []), *facets])
+
+    def insert(self, connection: Connection, entries: Sequence[Entry]) -> None:
+        weighted = [
+            [
+                (word, weight)
+                for part, weight in ((entry.title, "A"), (entry.around, "B"), (entry.facets, "C"))
+                for word in part.split()[:_WORDS_A_PART]
+            ]
+            for entry in entries
+        ]
+        lexemes = _lexemes({word for words in weighted for word, _ in words})
+        vectors = [
+            " ".join(f"{lexemes[word]}:{at}{weight}" for at, (word, weight) in enumerate(words, 1))
+            for words in weighted
+        ]
+        connection.execute(
+            text(
+                "INSERT INTO contract_search SELECT rowid, CAST(words AS tsvector) FROM "
+                "unnest(CAST(:ids AS bigint[]), CAST(:vectors AS text[])) AS new (rowid, words)"
+            ),
+            {"ids": [entry.position for entry in entries], "vectors": vectors},
+        )
+
+
+def _any_of(choices: Iterable[str], written: Callable[[str], str], either: str) -> str:
+    return f"({either.join(map(written, choices))})"
+
+
+def _words(wanted: Wanted, written: Callable[[str], str], both: str, either: str) -> str:
+    choices = [_any_of(each, written, either) for each in wanted.spellings]
+    subsets = combinations(choices, len(choices) - wanted.may_lack) if choices else ()
+    return either.join(f"({both.join(subset)})" for subset in subsets)
+
+
+def _lexemes(words: Collection[str]) -> dict[str, str]:
+    """Each word's stem by FTS5 itself, as a short run of ASCII letters and digits."""
+    listed = list(words)
+    with closing(sqlite3.connect(":memory:")) as scratch:
+        scratch.execute("CREATE VIRTUAL TABLE words USING fts5(word, tokenize = 'porter ascii')")
+        scratch.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(words, instance)")
+        scratch.executemany("INSERT INTO words (rowid, word) VALUES (?, ?)", enumerate(listed))
+        stems = scratch.execute("SELECT doc, CAST(term AS BLOB) FROM stems")
+        return {listed[number]: _plain(stem) for number, stem in stems}
+
+
+def _plain(stem: bytes) -> str:
+    is_plain = stem.isalnum() and len(stem) <= _LONGEST_LEXEME
+    return stem.decode() if is_plain else hashlib.sha256(stem).hexdigest()[:_LONGEST_LEXEME]

@@ -1,0 +1,113 @@
+"""Copying all of one store into another, of either kind, and proving that it arrived."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, Row, Table, exists, select
+
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.store.catalogue import Catalogue
+from oddsdesk.store.database import Database
+from oddsdesk.store.objects import AT_ONCE, Objects
+from oddsdesk.store.rows import in_chunks
+from oddsdesk.store.schema import metadata
+from oddsdesk.store.sqlite import Sqlite
+
+_ROWS_AT_ONCE = 1000
+
+Rows = Sequence[Row[*tuple[Any, ...]]]
+
+
+def require_empty(database: Database) -> None:
+    with database.transaction(write=False) as connection:
+        _require_empty(connection, database)
+
+
+def copy_rows(source: Connection, database: Database) -> dict[str, int]:
+    """Every declared table, in one transaction. Returns how many rows each had."""
+    with database.transaction(write=True) as target:
+        _require_empty(target, database)
+        counts = {t.name: _copy_table(t, source, target) for t in metadata.sorted_tables}
+        database.adopt_rows(target)
+        Catalogue(target).index_again()
+    return counts
+
+
+def copy_to_file(database: Database, path: Path) -> None:
+    """One consistent state as a SQLite file, taken while others read and write."""
+    if isinstance(database, Sqlite):
+        database.copy_to(path)
+        return
+    with closing(Sqlite(path)) as copy, database.transaction(write=False) as source:
+        copy_rows(source, copy)
+
+
+def copy_objects(source: Objects, target: Objects) -> int:
+    """Each is read back. What the target has already is compared, and never overwritten."""
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        copy = partial(_copy_object, source, target)
+        return sum(sum(pool.map(copy, keys)) for keys in in_chunks(source.list()))
+
+
+def _require_empty(connection: Connection, database: Database) -> None:
+    for table in metadata.sorted_tables:
+        if connection.scalar(select(exists().select_from(table))):
+            raise Refusal(
+                "invalid_argument",
+                f"{database.address} is not empty: {table.name} has rows. Name a new database, or "
+                "pass --objects-only if the rows have moved already.",
+            )
+
+
+def _copy_table(table: Table, source: Connection, target: Connection) -> int:
+    count = digest = 0
+    for rows in _read(table, source):
+        _refuse_nul(table, rows)
+        target.execute(table.insert(), [row._asdict() for row in rows])
+        count, digest = count + len(rows), digest + _digest(rows)
+    if sum(map(_digest, _read(table, target))) != digest:
+        raise Refusal("internal", f"The copy of {table.name} differs, so no row was kept.")
+    return count
+
+
+def _read(table: Table, connection: Connection) -> Iterator[Rows]:
+    """In the order of its key, in which alone the audit log takes entries."""
+    ordered = select(table).order_by(*table.primary_key)
+    with connection.execute(ordered.execution_options(yield_per=_ROWS_AT_ONCE)) as result:
+        yield from result.partitions()
+
+
+def _digest(rows: Rows) -> int:
+    """A sum, so that order does not matter. Adding 0.0 drops a zero's sign, as SQLite does."""
+    plain = ([value + 0.0 if isinstance(value, float) else value for value in row] for row in rows)
+    return sum(int.from_bytes(hashlib.sha256(msgspec.msgpack.encode(r)).digest()) for r in plain)
+
+
+def _refuse_nul(table: Table, rows: Rows) -> None:
+    for row in rows:
+        for name, value in zip(row._fields, row, strict=True):
+            if isinstance(value, str) and "\0" in value:
+                raise Refusal(
+                    "invalid_argument",
+                    f"{table.name}.{name} holds a NUL character, which PostgreSQL cannot store, "
+                    "so no row was copied. Take it out with `sqlite3`, and run this again.",
+                )
+
+
+def _copy_object(source: Objects, target: Objects, key: str) -> bool:
+    if (content := source.get(key)) is None:
+        return False  # It was pruned since it was listed.
+    if not target.has(key):
+        target.put(key, content)
+    if target.get(key) != content:
+        raise Refusal(
+            "invalid_argument",
+            f"{target.address(key)} differs from {source.address(key)}. Remove the wrong one.",
+        )
+    return True
