@@ -123,7 +123,6 @@ def seaweedfs(bucket):
                 httpx2.post(f"{filer}/buckets/{bucket}/").raise_for_status()
                 yield {
                     "AWS_ENDPOINT_URL": s3,
-                    "AWS_ALLOW_HTTP": "true",
                     "AWS_ACCESS_KEY_ID": "desk",
                     "AWS_SECRET_ACCESS_KEY": S3_SECRET,
                     "AWS_REGION": "us-east-1",

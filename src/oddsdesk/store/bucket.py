@@ -19,7 +19,12 @@ class BucketObjects:
             self._store = S3Store.from_url(
                 self._url,
                 # Some calls are made under the write lock, so they must give up soon.
-                client_options={"connect_timeout": "5s", "read_timeout": "15s", "timeout": "10m"},
+                client_options={
+                    "connect_timeout": "5s",
+                    "read_timeout": "15s",
+                    "timeout": "10m",
+                    "allow_http": True,  # Only where the operator's endpoint says http://.
+                },
                 retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)},
             )
 
@@ -72,6 +77,5 @@ def _refusing() -> Iterator[None]:
         cause = _code_of(error) or ("access denied" if is_denied else "no usable answer")
         raise Refusal(
             "upstream_unavailable",
-            f"The object store failed ({cause}). Check object_store_url and the AWS_* variables: "
-            "an http:// endpoint needs AWS_ALLOW_HTTP=true.",
+            f"The object store failed ({cause}). Check object_store_url and the AWS_* variables.",
         ) from None
