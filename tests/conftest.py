@@ -15,7 +15,7 @@ from tests.support.odds_api import KEY, OddsApi
 from tests.support.paths import PRIVATE_DATA
 from tests.support.stores import on_one_machine
 
-pytest_plugins = ["tests.support.many_machines", "tests.support.venues"]
+pytest_plugins = ["tests.support.many_machines", "tests.support.served", "tests.support.venues"]
 
 settings.register_profile(
     "seeded",
