@@ -9,6 +9,7 @@ import psycopg
 import pytest
 
 from oddsdesk.services.context import Context
+from oddsdesk.store.schema import metadata
 
 DATABASE_URL, OBJECT_STORE_URL = "ODDSDESK_DATABASE_URL", "ODDSDESK_OBJECT_STORE_URL"
 CONSTRAINT_ERRORS = (sqlite3.IntegrityError, psycopg.IntegrityError)
@@ -49,3 +50,11 @@ def raw_captures(home):
             key.split("/")[-1].removesuffix(".gz"): gzip.decompress(objects.get(key))
             for key in objects.list("captures")
         }
+
+
+def everything_stored(home):
+    """The bytes of every file in a home, and of every row and capture wherever they are."""
+    parts = [path.read_bytes() for path in home.rglob("*") if path.is_file()]
+    parts += raw_captures(home).values()
+    parts += [repr(run_sql(home, f"SELECT * FROM {name}")).encode() for name in metadata.tables]
+    return b"".join(parts)

@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Meta, Raw
 
 from oddsdesk.feeds.formats.documents import Document
+from oddsdesk.feeds.formats.limits import WITHOUT_NUL
 from oddsdesk.model.contracts import CataloguePass, Contract, Listed, Terms
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.readings import BadRow, Changed, Subject, Unreadable, VenueFacts
@@ -22,7 +23,8 @@ from oddsdesk.model.trading import Kind
 T = TypeVar("T")
 Fields = dict[str, Raw]
 
-Key = Annotated[str, Meta(min_length=1, max_length=300)]
+Key = Annotated[str, Meta(min_length=1, max_length=300, pattern=WITHOUT_NUL)]
+Slug = Annotated[str, Meta(max_length=300, pattern=WITHOUT_NUL)]
 Title = Annotated[str, Meta(max_length=4000)]
 Prose = Annotated[str, Meta(max_length=50_000)]
 

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import ColumnElement, delete, func, select, update
 
+from oddsdesk.model.names import tidy
 from oddsdesk.model.records import FeedCall, Follow
 from oddsdesk.model.time import Instant
 from oddsdesk.store.rows import Queries
@@ -27,7 +28,7 @@ class Calls(Queries):
                 credits=credits,
                 quota_remaining=remaining,
                 quota_used=used,
-                error=error,
+                error=error and tidy(error),
             )
         )
 

@@ -8,8 +8,8 @@ import pytest
 from tests.support.clock import at
 from tests.support.loopback import HANG_UP, Reply
 from tests.support.odds_api import KEY, error
-from tests.support.paths import everything_stored
 from tests.support.payloads import final_score, game, h2h, market, spread, total
+from tests.support.stores import everything_stored
 
 BOOKS = {"draftkings": h2h(1.5, 2.7), "fanduel": h2h(1.5, 2.75), "pinnacle": h2h(1.53, 2.7)}
 

@@ -10,8 +10,8 @@ from oddsdesk.model.time import MINUTE
 from oddsdesk.services.gate.approvers import Claim, add_approver, remove_approver, update_approver
 from oddsdesk.services.gate.decisions import decide_at_terminal
 from tests.support.gate import PASSPHRASE
-from tests.support.paths import everything_stored
 from tests.support.programs import COMMAND, run, run_json
+from tests.support.stores import everything_stored
 
 NEW = "another long passphrase"
 

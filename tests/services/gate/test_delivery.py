@@ -6,8 +6,8 @@ from oddsdesk.services.gate.worker import Worker
 from tests.support.clock import at
 from tests.support.gate import PASSPHRASE
 from tests.support.loopback import HANG_UP, Reply
-from tests.support.paths import everything_stored
 from tests.support.programs import run_json
+from tests.support.stores import everything_stored
 from tests.support.webhook import SECRET
 
 

@@ -11,9 +11,8 @@ from oddsdesk.services.upkeep.backup import back_up
 from oddsdesk.services.upkeep.retention import prune
 from tests.support.clock import at
 from tests.support.gate import approver
-from tests.support.paths import everything_stored
 from tests.support.payloads import h2h
-from tests.support.stores import drop_trigger, in_dialect, on_one_machine
+from tests.support.stores import drop_trigger, everything_stored, in_dialect, on_one_machine
 
 
 def assert_refused_and_logged(gate, arguments, code):

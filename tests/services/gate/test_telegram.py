@@ -6,8 +6,8 @@ import pytest
 from oddsdesk.model.time import MINUTE
 from oddsdesk.services.gate.worker import Worker
 from tests.support.gate import TELEGRAM_ID
-from tests.support.paths import everything_stored
 from tests.support.programs import ask, connect
+from tests.support.stores import everything_stored
 from tests.support.telegram import TOKEN, Telegram, failure
 
 

@@ -1,4 +1,3 @@
-import gzip
 import json
 from datetime import datetime
 
@@ -7,6 +6,7 @@ import pytest
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.clock import at
+from tests.support.stores import everything_stored
 from tests.support.venues import SLUG, TICKER, every_page, notes
 
 DAY = 1440
@@ -193,7 +193,6 @@ def test_no_personal_field_is_stored_from_a_call_or_a_file(desk, home, polymarke
         assert save(response)["ok"]
         assert save({"captured_at": at(-31), "response": response})["ok"]
 
-    for path in filter(lambda path: path.is_file(), home.rglob("*")):
-        content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-        assert b"private-" not in content
-        assert p.WALLET.encode() not in content
+    stored = everything_stored(home)
+    assert b"private-" not in stored
+    assert p.WALLET.encode() not in stored

@@ -8,6 +8,8 @@ MAX_SERIES_BYTES = 8192 * MIB
 MAX_SERIES_LINES = 1_000_000
 MAX_NESTING = 32
 MAX_NAME_LENGTH = 200
+WITHOUT_NUL = r"^[^\0]*$"
+"""For a text that gets a column of its own, where PostgreSQL could not store one."""
 
 TOO_LARGE = f"is over the limit of {MAX_CAPTURE_BYTES // MIB} MiB for one response or table"
 TOO_LONG = (

@@ -4,9 +4,10 @@ from typing import Annotated, Generic, TypeVar
 
 from msgspec import Meta, Raw, Struct
 
-from oddsdesk.feeds.formats.limits import MAX_NAME_LENGTH
+from oddsdesk.feeds.formats.limits import MAX_NAME_LENGTH, WITHOUT_NUL
 
 Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH)]
+Key = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH, pattern=WITHOUT_NUL)]
 Stamp = str | float
 """RFC 3339, or Unix time where the request said `dateFormat=unix`."""
 
@@ -20,13 +21,13 @@ class Outcome(Struct, frozen=True, gc=False):
 
 
 class Market(Struct, gc=False):
-    key: Name
+    key: Key
     outcomes: tuple[Outcome, ...]
     last_update: Stamp | None = None
 
 
 class Book(Struct, gc=False):
-    key: Name
+    key: Key
     markets: list[Market]
     last_update: Stamp | None = None
     """Deprecated, but the only stamp in responses from before 2022."""
@@ -43,8 +44,8 @@ B = TypeVar("B", Book, Raw)
 class Event(Struct, Generic[B]):
     """The shape of `/events`, with `bookmakers` in `/odds` and `completed` in `/scores`."""
 
-    id: Name
-    sport_key: Name
+    id: Key
+    sport_key: Key
     commence_time: Stamp
     home_team: Name | None
     away_team: Name | None
@@ -56,7 +57,7 @@ class Event(Struct, Generic[B]):
 
 
 class Sport(Struct):
-    key: Name
+    key: Key
     title: Name
     has_outrights: bool
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Raw, Struct
 
-from oddsdesk.feeds.venue import Key, Prose, Title
+from oddsdesk.feeds.venue import Key, Prose, Slug, Title
 
 Texts = str | list[str] | None
 """Gamma writes most lists as JSON inside a string."""
@@ -21,7 +21,7 @@ class Event(Struct, rename="camel", gc=False):
     title: Title
     category: Title | None = None
     tags: list[Tag] | None = None
-    series_slug: Title | None = None
+    series_slug: Slug | None = None
     start_time: str | None = None
     game_id: Title | int | None = None
     neg_risk: bool | None = None
@@ -40,7 +40,7 @@ class Market(Struct, rename="camel", gc=False):
     question: Title
     closed: bool
     outcomes: Texts = None
-    slug: Title | None = None
+    slug: Slug | None = None
     version: Title | None = None
     clob_token_ids: Texts = None
     position_ids: Texts = None
@@ -86,7 +86,7 @@ class ClobMarket(Struct, gc=False):
     question: Title
     closed: bool
     tokens: list[Token]
-    market_slug: Title | None = None
+    market_slug: Slug | None = None
     description: Prose | None = None
     active: bool | None = None
     accepting_orders: bool | None = None

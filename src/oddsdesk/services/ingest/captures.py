@@ -2,6 +2,7 @@
 
 import hashlib
 
+from oddsdesk.model.names import tidy
 from oddsdesk.model.readings import BadRow, Reading
 from oddsdesk.model.records import Capture, KeptOut, Tally
 from oddsdesk.model.time import Instant
@@ -11,7 +12,8 @@ MAX_BAD_ROWS_KEPT = 10_000
 
 
 def bad_rows_kept(rows: list[BadRow], at: Instant) -> list[KeptOut]:
-    return [KeptOut("bad_row", at, row.line, detail=row.why) for row in rows[:MAX_BAD_ROWS_KEPT]]
+    kept = rows[:MAX_BAD_ROWS_KEPT]
+    return [KeptOut("bad_row", at, row.line, detail=tidy(row.why)) for row in kept]
 
 
 def capture_of(reading: Reading, origin: str, read_as: str = "") -> Capture:
