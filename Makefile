@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test slow lint interop bench generated constraints
+.PHONY: install demo test slow many-machines lint interop bench generated constraints
 
 install: .venv/.installed
 
@@ -20,6 +20,11 @@ test: install
 slow: install
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[ci]'
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 -m slow
+
+# Needs PostgreSQL 15 or newer, and SeaweedFS's `weed` on PATH. The tests start and stop both.
+many-machines: install
+	$(BIN)/pytest --quiet --many-machines tests/store tests/surfaces/test_two_servers.py \
+		$(addprefix tests/services/,account gate ingest odds markets/test_search.py)
 
 lint: install
 	$(BIN)/ruff check .

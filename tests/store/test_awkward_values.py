@@ -78,10 +78,14 @@ def test_an_awkward_cell_of_a_table_is_refused_or_stored_as_both_can(desk, conte
     header = "sport,home,away,starts_at,source,market_type,outcome,line,odds,subject,observed_at"
     row = f"NBA,Gulls,Terns,{at(0)},a,player_points,Over,9.5,0.5,Ann,{at(-35)}".split(",")
     path = tmp_path / "table.csv"
-    path.write_text("\n".join([header, *map(",".join, [row, *variants(row)])]))
+    outcomes = set()
 
-    answer = desk.import_file(path)
+    for other in (row, *variants(row)):
+        path.write_text("\n".join([header, ",".join(row), ",".join(other)]))
+        answer = desk.import_file(path)
+        outcomes.add(answer["ok"] or answer["message"].startswith(str(path)))
 
-    assert answer["data"]["refused_rows"]
+    assert outcomes == {True}
+    assert desk.call("list_events")["data"]
     with context.store.database.transaction(write=False) as connection:
         assert sorted(set(unportable(connection))) == []

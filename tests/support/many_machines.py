@@ -1,6 +1,7 @@
 """`pytest --many-machines` gives every test its own PostgreSQL database and S3 prefix."""
 
 import secrets
+import signal
 
 import pytest
 
@@ -23,6 +24,7 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture(scope="session")
 def database_server(_sealed_environment):
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # The servers are then stopped too.
     with postgresql() as server:
         yield server
 
