@@ -76,7 +76,7 @@ def test_an_awkward_value_is_refused_or_stored_as_both_databases_can(save, conte
 
 def test_an_awkward_cell_of_a_table_is_refused_or_stored_as_both_can(desk, context, tmp_path):
     header = "sport,home,away,starts_at,source,market_type,outcome,line,odds,subject,observed_at"
-    row = f"NBA,Gulls,Terns,{at(0)},a,player_points,Over,9.5,0.5,Ann,{at(-35)}".split(",")
+    row = f"NBA,Gulls,Terns,{at(0)},a,player_points,Over,9.5,1.9,Ann,{at(-35)}".split(",")
     path = tmp_path / "table.csv"
     outcomes = set()
 

@@ -91,7 +91,8 @@ def test_both_recover_by_themselves_from_a_restart_and_a_crash(servers, approved
     finally:
         database_server.start()
 
-    assert (outcomes(refused), unready) == ({"upstream_unavailable": 20}, [503, 503])
+    assert (outcomes(refused), unready) == ({"internal": 20}, [503, 503])
+    assert all("not ready" in answer["message"] for answer in refused)
     assert str(database_server.port) not in str(refused)
     assert sorted(answer["meta"]["credits"]["left"] for answer in ask()) == list(range(40, 60))
     assert readiness() == [200, 200]
