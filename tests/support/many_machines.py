@@ -54,7 +54,7 @@ def new_store(request, monkeypatch):
     made = []
 
     def use_new():
-        made.append(server.create(f"TEMPLATE {template}"))
+        made.append(server.create(f"TEMPLATE {template} STRATEGY FILE_COPY"))
         monkeypatch.setenv(DATABASE_URL, server.url(made[-1]))
         monkeypatch.setenv(OBJECT_STORE_URL, f"s3://{BUCKET}/{secrets.token_hex(6)}")
 
