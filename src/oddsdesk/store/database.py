@@ -32,7 +32,7 @@ class Database(ABC):
         may_be_written = False
         try:
             with self._engine.connect() as connection:
-                connection.exec_driver_sql(self._begin(write=write, alone=alone))
+                self._begin(connection, write=write, alone=alone)
                 yield connection
                 may_be_written = write
                 connection.commit()
@@ -60,7 +60,7 @@ class Database(ABC):
         """Makes ready for use a database whose rows were copied in, ids and all."""
 
     @abstractmethod
-    def _begin(self, *, write: bool, alone: bool) -> str:
+    def _begin(self, connection: Connection, *, write: bool, alone: bool) -> None:
         """The drivers begin nothing by themselves."""
 
     @abstractmethod

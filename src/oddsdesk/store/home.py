@@ -125,7 +125,8 @@ class Store:
     def write(self, *, alone: bool = True) -> Iterator[Transaction]:
         """Other writers wait for this one, so nothing slow belongs inside it.
 
-        A write whose every statement is safe by itself need not be `alone`.
+        A write whose every statement is safe by itself need not be `alone`. SQLite does not flush
+        such a write to the disk, so it outlives a crash but perhaps not a power cut.
         """
         with self.database.transaction(write=True, alone=alone) as connection:
             yield Transaction(connection, self.namespace, self.sight)

@@ -83,8 +83,8 @@ class PostgreSql(Database):
                 connection.execute(select(func.setval(sequence, func.max(key))))
             connection.exec_driver_sql(f"ANALYZE {name}")
 
-    def _begin(self, *, write: bool, alone: bool) -> str:
-        return (_WRITE_ALONE if alone else _WRITE) if write else _READ
+    def _begin(self, connection: Connection, *, write: bool, alone: bool) -> None:
+        connection.exec_driver_sql((_WRITE_ALONE if alone else _WRITE) if write else _READ)
 
     def _refusal(self, error: exc.DatabaseError) -> Refusal | None:
         """The cause names hosts and users, so it goes to the log and not to the caller."""

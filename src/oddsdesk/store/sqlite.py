@@ -61,8 +61,11 @@ class Sqlite(Database):
     def adopt_rows(self, connection: Connection) -> None:
         """SQLite numbers a new row after the highest by itself."""
 
-    def _begin(self, *, write: bool, alone: bool) -> str:
-        return "BEGIN IMMEDIATE" if write else "BEGIN"
+    def _begin(self, connection: Connection, *, write: bool, alone: bool) -> None:
+        if write and connection.info.get("flushes") is not alone:
+            connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if alone else 'NORMAL'}")
+            connection.info["flushes"] = alone
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
 
     def _refusal(self, error: exc.DatabaseError) -> Refusal | None:
         if isinstance(error, exc.IntegrityError | exc.ProgrammingError):
