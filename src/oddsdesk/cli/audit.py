@@ -8,9 +8,11 @@ import typer
 
 from oddsdesk.cli.options import JsonFlag, Namespace
 from oddsdesk.cli.output import open_context, print_done, refusals_exit
+from oddsdesk.cli.render import render
 from oddsdesk.model.refusal import Refusal
 
 if TYPE_CHECKING:
+    from oddsdesk.services.evidence.files import VerifiedEvidence
     from oddsdesk.services.gate.verification import Verified
 
 app = typer.Typer(help="Check or export the gate's audit log.", no_args_is_help=True)
@@ -59,18 +61,38 @@ def export(
 
 
 def verify(
-    file: Annotated[Path, typer.Argument(help="An exported audit log, or a boost's receipt.")],
+    file: Annotated[Path, typer.Argument(help="A receipt, a pack or an exported audit log.")],
     public_key: Annotated[
         str | None, typer.Option(metavar="KEY", help="As `audit verify` prints it.")
     ] = None,
     expect_head: ExpectHead = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Check a receipt or an exported log offline."""
+    """Check a receipt, an evidence pack or an exported log offline."""
+    from oddsdesk.services.evidence.files import verify_evidence
     from oddsdesk.services.gate.verification import verify_file
 
     with refusals_exit(as_json):
-        _print_verified(verify_file(file, public_key, expect_head), as_json)
+        if evidence := verify_evidence(file, public_key, expect_head):
+            _print_evidence(evidence, as_json)
+        else:
+            _print_verified(verify_file(file, public_key, expect_head), as_json)
+
+
+def _print_evidence(found: "VerifiedEvidence", as_json: bool) -> None:
+    basis = {
+        "text": "It was recomputed from the text in it.",
+        "phrase_facts": "The text is closed, so that the words were said rests on the signature.",
+        "quotes": "It was recomputed from the quotes in it.",
+    }[found["recomputed_from"]]
+    heading = f"The {found['kind'].replace('_', ' ')} for {found['event_id']} holds. {basis}"
+    key = _key_lines(found["public_key"], found["public_key_checked"])
+    print_done(found, as_json, "\n".join([heading, *render(found["answer"]), *key]))
+
+
+def _key_lines(key: str, is_checked: bool) -> list[str]:
+    advice = "Anyone can sign with a key of their own: pass --public-key to check whose it is."
+    return [f"Public key: {key}", *([] if is_checked else [advice])]
 
 
 def _print_verified(found: "Verified", as_json: bool) -> None:
@@ -83,9 +105,5 @@ def _print_verified(found: "Verified", as_json: bool) -> None:
     if at := found["expected_head_at"]:
         lines.append(f"The expected head is entry {at}.")
     if key := found["public_key"]:
-        lines.append(f"Public key: {key}")
-        if not found["public_key_checked"]:
-            lines.append(
-                "Anyone can sign with a key of their own: pass --public-key to check whose it is."
-            )
+        lines += _key_lines(key, found["public_key_checked"])
     print_done(found, as_json, "\n".join(lines))

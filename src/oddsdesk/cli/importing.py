@@ -1,24 +1,31 @@
 """`oddsdesk import`."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from oddsdesk.cli import transcripts
 from oddsdesk.cli.options import JsonFlag, checked
 from oddsdesk.cli.output import REFUSED, open_context, print_json, progress_bar, say
 from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.refusal import Refusal
 
 if TYPE_CHECKING:
-    from oddsdesk.services.ingest.files import FileReport
+    from oddsdesk.services.context import Context
+    from oddsdesk.services.ingest.files import FileReport, ImportOptions
+    from oddsdesk.services.mentions.importing import TranscriptReport
 
 _ROWS_PRINTED = 20
 
 
 def import_files(
     files: Annotated[
-        list[Path], typer.Argument(help="Saved responses, series or CSV files, gzipped or not.")
+        list[Path],
+        typer.Argument(help="Saved responses, series, CSV or transcripts, gzipped or not."),
     ],
     captured_at: Annotated[
         str | None,
@@ -37,13 +44,20 @@ def import_files(
     market_id: Annotated[
         str | None, typer.Option(help="For a venue's book or history that names no market.")
     ] = None,
+    event_id: transcripts.EventId = None,
+    speaker: transcripts.Speaker = None,
+    speaker_label: transcripts.SpeakerLabels = None,
+    date: transcripts.Date = None,
+    series: transcripts.Series = None,
+    title: transcripts.Title = None,
+    rights: transcripts.Rights = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Read a file anew, in place of its earlier import.")
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Import odds files. Each is stored whole or not at all, and a second time changes nothing."""
-    from oddsdesk.services.ingest.files import ImportOptions, import_file
+    """Import odds or transcripts. Each is stored whole or not at all, and only once."""
+    from oddsdesk.services.ingest.files import ImportOptions
 
     given = {
         "captured_at": captured_at,
@@ -54,21 +68,17 @@ def import_files(
         "replace": replace,
     }
     options = checked(ImportOptions, given)
-    reports: list[FileReport] = []
-    refused: list[dict[str, str]] = []
+    names = {"speaker": speaker, "speaker_labels": speaker_label, "series": series, "title": title}
+    stated = {"event_id": event_id, "date": date, "rights": rights} | names
+    described = {name: value for name, value in stated.items() if value}
+    if event_id and (len(files) > 1 or not speaker):
+        raise typer.BadParameter("takes one file and --speaker", param_hint="--event-id")
     with open_context(as_json) as context:
+        run = _Run(context, as_json)
         for path in files:
-            try:
-                with progress_bar(path.name) as progress:
-                    reports.append(import_file(context, path, options, progress))
-                if not as_json:
-                    _print_report(reports[-1])
-            except Refusal as refusal:
-                refused.append(
-                    {"file": str(path), "error": refusal.code, "message": refusal.message}
-                )
-                if not as_json:
-                    say(f"Refused: {refusal.message}", stderr=True)
+            with run.noting_refusal(path):
+                run.take(path, options, described)
+    reports, refused = run.reports, run.refused
     if as_json:
         causes = (
             {"error": refused[0]["error"], "message": " ".join(r["message"] for r in refused)}
@@ -76,8 +86,14 @@ def import_files(
             else {}
         )
         print_json(
-            {"ok": not refused, **causes, "data": {"files": reports, "refused_files": refused}}
+            {
+                "ok": not refused,
+                **causes,
+                "data": {"files": [*reports, *run.transcripts], "refused_files": refused},
+            }
         )
+    elif len(run.transcripts) > 1 and not reports:
+        say(f"{len(run.transcripts)} transcripts taken. Refused: {len(refused)}.")
     elif len(files) > 1:
         prices, rows = (sum(r[name] for r in reports) for name in ("prices", "refused_row_count"))
         markets = sum(report["venue_rows"].get("markets", 0) for report in reports)
@@ -88,6 +104,41 @@ def import_files(
         )
     if refused:
         raise typer.Exit(REFUSED)
+
+
+@dataclass
+class _Run:
+    context: "Context"
+    as_json: bool
+    reports: "list[FileReport]" = field(default_factory=list)
+    transcripts: "list[TranscriptReport]" = field(default_factory=list)
+    refused: list[dict[str, str]] = field(default_factory=list)
+
+    def take(self, path: Path, options: "ImportOptions", described: Mapping[str, object]) -> None:
+        from oddsdesk.services.ingest.files import import_file
+
+        spoken = transcripts.transcript_imports(self.context, path, described, anew=options.replace)
+        if spoken is None:
+            with progress_bar(path.name) as progress:
+                self.reports.append(import_file(self.context, path, options, progress))
+            if not self.as_json:
+                _print_report(self.reports[-1])
+        for take_one in spoken or ():
+            with self.noting_refusal(path):
+                self.transcripts.append(take_one())
+                if not self.as_json:
+                    transcripts.print_transcript_report(self.transcripts[-1])
+
+    @contextmanager
+    def noting_refusal(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except Refusal as refusal:
+            self.refused.append(
+                {"file": str(path), "error": refusal.code, "message": refusal.message}
+            )
+            if not self.as_json:
+                say(f"Refused: {refusal.message}", stderr=True)
 
 
 def _print_report(report: "FileReport") -> None:

@@ -18,6 +18,7 @@ from oddsdesk.cli import (
     keys,
     markets,
     serve,
+    transcripts,
     upkeep,
 )
 from oddsdesk.cli.demo import command as demo
@@ -56,6 +57,7 @@ app.command()(call.call)
 app.command()(markets.search)
 app.command()(collect.sync)
 app.command()(collect.record)
+app.command()(transcripts.listen)
 app.command("approve", help="Show a proposed boost, and approve it with your passphrase.")(
     approvals.decision_command("approve")
 )

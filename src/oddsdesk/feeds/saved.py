@@ -98,5 +98,6 @@ def _from_table(raw: bytes, options: ReadOptions) -> Reading:
             return parse(table, options)
     columns = ", ".join(own_csv_wire.PriceRow._fields)
     raise Unreadable(
-        f"is not in a format that oddsdesk knows. A table of prices has the columns {columns}"
+        f"is not in a format that oddsdesk knows. A table of prices has the columns {columns}; "
+        "a transcript needs --event-id and --speaker"
     )

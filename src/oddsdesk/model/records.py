@@ -51,6 +51,17 @@ class KnownCapture(NamedTuple):
     pruned: bool
 
 
+class CaptureRecord(NamedTuple):
+    sha256: str
+    feed: str
+    origin: str
+    captured_at: Instant
+    time_is_guessed: bool
+    stored_at: Instant
+    size: int
+    pruned_at: Instant | None
+
+
 class FeedTotals(NamedTuple):
     feed: str
     captures: int

@@ -73,6 +73,11 @@ class Said(NamedTuple):
     id: str | None = None
     corrects: str | None = None
 
+    @property
+    def is_identifiable(self) -> bool:
+        """A resend can be told from the same words said again."""
+        return (self.id, self.corrects, self.said_at, self.offset_ms) != (None,) * 4
+
 
 class Segment(Struct, frozen=True, omit_defaults=True, gc=False):
     """`seq` is its place in the chain, and `slot` in the speech. A correction reuses a slot."""
@@ -91,6 +96,7 @@ class Segment(Struct, frozen=True, omit_defaults=True, gc=False):
     said_at: Instant | None = None
     offset_ms: int | None = None
     supersedes: int | None = None
+    """The `seq` that it corrects; 0 where a corrected transcript is longer than the first."""
 
 
 class Transcript(Struct, frozen=True):

@@ -11,18 +11,26 @@ from oddsdesk.operations.envelope import Envelope
 class Resource:
     name: str
     template: str
-    """With one `{argument}` of the tool."""
+    """With one `{argument}` of the tool, or none."""
     description: str
     tool: str
     fields: tuple[str, ...] = ()
     """The fields of `data` that are kept, if not all."""
+    given: tuple[tuple[str, str], ...] = ()
+    """Arguments that the address implies."""
+
+    @property
+    def is_fixed(self) -> bool:
+        return "{" not in self.template
 
     def arguments_in(self, uri: str) -> dict[str, str] | None:
+        if self.is_fixed:
+            return dict(self.given) if uri == self.template else None
         head, _, rest = self.template.partition("{")
         name, _, tail = rest.partition("}")
         if not (uri.startswith(head) and uri.endswith(tail)):
             return None
-        return {name: unquote(uri.removeprefix(head).removesuffix(tail))}
+        return dict(self.given) | {name: unquote(uri.removeprefix(head).removesuffix(tail))}
 
     def narrowed(self, envelope: Envelope) -> Envelope:
         if not self.fields:
@@ -46,6 +54,38 @@ RESOURCES = (
             *("market_id", "title", "label", "url", "status", "closes_at", "outcomes"),
             *("last_price", "volume", "volume_24h", "fee", "age_seconds", "stale"),
         ),
+    ),
+    Resource(
+        "live_events",
+        "oddsdesk://events/live",
+        "Events with markets on what is said that are under way.",
+        "get_calendar",
+        given=(("status", "live"),),
+    ),
+    Resource(
+        "calendar",
+        "oddsdesk://calendar",
+        "Live and coming events with markets on what is said.",
+        "get_calendar",
+    ),
+    Resource(
+        "latency",
+        "oddsdesk://latency",
+        "Measured delays of live mentions, from said to received to detected.",
+        "get_latency",
+    ),
+    Resource(
+        "transcript",
+        "oddsdesk://events/{event_id}/transcript",
+        "An event's transcript, or only its phrase facts where the text is closed.",
+        "get_transcript",
+    ),
+    Resource(
+        "mentions",
+        "oddsdesk://events/{event_id}/mentions",
+        "The count, price and base rate of each of an event's mention markets.",
+        "get_mentions",
+        given=(("limit", "100"),),
     ),
 )
 

@@ -12,6 +12,9 @@ from oddsdesk.services.answers import Answer
 from oddsdesk.services.collect.following import set_recording
 from oddsdesk.services.collect.refresh import refresh_odds
 from oddsdesk.services.context import Context
+from oddsdesk.services.evidence.packs import get_evidence_pack
+from oddsdesk.services.evidence.provenance import get_provenance
+from oddsdesk.services.evidence.receipts import verify_receipt
 from oddsdesk.services.gate.listing import get_audit_trail, list_proposals
 from oddsdesk.services.gate.propose import propose_boost
 from oddsdesk.services.gate.publish import approve_proposal, publish_boost
@@ -21,11 +24,15 @@ from oddsdesk.services.history.snapshot import get_snapshot
 from oddsdesk.services.history.ticks import get_ticks
 from oddsdesk.services.markets.books import get_order_book
 from oddsdesk.services.markets.history import get_market_history
-from oddsdesk.services.markets.market_context import get_market_context
 from oddsdesk.services.markets.search import search_markets
 from oddsdesk.services.markets.trades import get_trades
+from oddsdesk.services.mentions.base_rate import get_base_rate
+from oddsdesk.services.mentions.calendar import get_calendar
 from oddsdesk.services.mentions.latency import get_latency
 from oddsdesk.services.mentions.log import watch_event
+from oddsdesk.services.mentions.market_context import get_market_context
+from oddsdesk.services.mentions.mentions import get_mentions
+from oddsdesk.services.mentions.transcript import get_transcript
 from oddsdesk.services.odds.catalogue import list_events, list_markets, list_sources, list_sports
 from oddsdesk.services.odds.consensus import get_consensus
 from oddsdesk.services.odds.fair_price import get_fair_price
@@ -158,6 +165,29 @@ _OPERATIONS = (
         calls_out=True,
     ),
     Operation(
+        get_calendar,
+        "mentions",
+        "Use first for markets on what someone will say: live and coming events, with speakers.",
+        calls_out=True,
+    ),
+    Operation(
+        get_transcript,
+        "mentions",
+        "Use to read what was said at an event. Without rights to the text, only phrase facts.",
+    ),
+    Operation(
+        get_mentions,
+        "mentions",
+        "Use to count a market's or any phrase by the venue's rules, with receipts. event_id alone "
+        "lists its markets' prices, counts and base rates. null is unknown, not zero.",
+        calls_out=True,
+    ),
+    Operation(
+        get_base_rate,
+        "mentions",
+        "Use to see in how many past events a speaker said a phrase, with an interval.",
+    ),
+    Operation(
         watch_event,
         "mentions",
         "Use to follow a live event: waits for mentions after the cursor. Pass next_cursor back, "
@@ -168,6 +198,22 @@ _OPERATIONS = (
         get_latency,
         "mentions",
         "Use to see measured delays of live mentions: said to received to detected.",
+    ),
+    Operation(
+        get_evidence_pack,
+        "evidence",
+        "Use to let someone check a count or a fair price offline: signed extracts that give it.",
+        calls_out=True,
+    ),
+    Operation(
+        get_provenance,
+        "evidence",
+        "Use to see where a capture, an event or a market came from, its rights and its gaps.",
+    ),
+    Operation(
+        verify_receipt,
+        "evidence",
+        "Use to get a mention's signed receipt from its id, or to check one that you hold.",
     ),
     Operation(
         refresh_odds,

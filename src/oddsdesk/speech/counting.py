@@ -1,6 +1,7 @@
 """From a phrase's hits to a count, what nearly counted, and what the record can decide."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from oddsdesk.model.speech import Attribution, Coverage, Phrase, Scope, Who
@@ -19,6 +20,13 @@ class Tally(NamedTuple):
     by_others: list[Hit]
 
 
+class Count(NamedTuple):
+    counted: int
+    unattributed: int
+    heard: bool
+    met: bool | None
+
+
 def tally(hits: Sequence[Hit], who: Who) -> Tally:
     apart: dict[Attribution, list[Hit]] = {"speaker": [], "unknown": [], "other": []}
     for hit in hits:
@@ -26,9 +34,23 @@ def tally(hits: Sequence[Hit], who: Who) -> Tally:
     return Tally(*apart.values())
 
 
-def is_heard(speech: Speech, who: Who) -> bool:
-    speakers = {segment.speaker for segment in speech.segments}
-    return any(attribution_of(speaker, who) == "speaker" for speaker in speakers)
+def speakers_in(speech: Speech) -> set[str | None]:
+    return {segment.speaker for segment in speech.segments}
+
+
+def count_of(
+    uses: Iterable[str | None],
+    speakers: Iterable[str | None],
+    who: Who,
+    required: int,
+    coverage: Coverage,
+    scope: Scope,
+) -> Count:
+    """From the speaker of each use of the phrase, and everyone who spoke at all."""
+    by = Counter(attribution_of(speaker, who) for speaker in uses)
+    heard = any(attribution_of(speaker, who) == "speaker" for speaker in speakers)
+    met = decide(by["speaker"], by["unknown"], required, coverage, scope, heard)
+    return Count(by["speaker"], by["unknown"], heard, met)
 
 
 def decide(

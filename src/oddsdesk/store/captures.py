@@ -6,6 +6,7 @@ from sqlalchemy import bindparam, func, null, select, update
 
 from oddsdesk.model.quotes import Evidence, Reason
 from oddsdesk.model.records import FeedTotals, KeptOut, KnownCapture, SourceTotals
+from oddsdesk.model.speech import TRANSCRIPT
 from oddsdesk.model.time import Instant
 from oddsdesk.store.gate_schema import citations
 from oddsdesk.store.schema import captures, kept_out, sport_titles, tallies
@@ -25,11 +26,12 @@ class Captures(SeenQueries):
         return list(self.connection.scalars(held.distinct()))
 
     def prunable(self, stored_before: Instant, limit: int | None = None) -> dict[str, int]:
-        """Size by hash. Spares what a proposal cites, and bytes that were stored again since."""
+        """Size by hash. Spares transcripts, what a proposal cites, and bytes stored again since."""
         old = (
             select(captures.c.sha256, func.max(captures.c.size))
             .where(captures.c.pruned_at.is_(None))
             .where(captures.c.sha256.not_in(select(citations.c.sha256)))
+            .where(captures.c.feed != TRANSCRIPT)
             .group_by(captures.c.sha256)
             .having(func.max(captures.c.stored_at) <= stored_before)
             .having(func.count().filter(~captures.c.visible) == 0)

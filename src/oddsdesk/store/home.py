@@ -27,6 +27,7 @@ from oddsdesk.store.mention_markets import MentionMarkets
 from oddsdesk.store.objects import CAPTURES_FOLDER, CaptureFiles
 from oddsdesk.store.outbox import Cards, Outbox
 from oddsdesk.store.proposals import Approvers, Proposals
+from oddsdesk.store.provenance import Provenance
 from oddsdesk.store.sightings import Sightings
 from oddsdesk.store.signing_key import SigningKeyFile
 from oddsdesk.store.staging import Staging
@@ -44,6 +45,7 @@ class Transaction:
         self.cards = Cards(connection, namespace)
         self.detections = Detections(connection, sight)
         self.mention_markets = MentionMarkets(connection, sight)
+        self.provenance = Provenance(connection, sight)
         self.transcripts = Transcripts(connection)
         self.events = Events(connection, sight)
         self.follows = Follows(connection)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from sqlalchemy import ColumnElement, bindparam, delete, func, or_, select, update
 
 from oddsdesk.model.speech import PastEvent, Segment, Transcript
-from oddsdesk.model.time import Instant
+from oddsdesk.model.time import Instant, rfc3339
 from oddsdesk.store.rows import Queries, as_json, in_chunks
 from oddsdesk.store.speech_schema import segments, spoken_words, transcripts
 
@@ -92,12 +92,15 @@ class Transcripts(Queries):
 
     def complete(self, speakers: Collection[str]) -> list[PastEvent]:
         found = select(*(transcripts.c[name] for name in PastEvent._fields)).where(
-            transcripts.c.speaker.in_(speakers), transcripts.c.is_complete
+            transcripts.c.speaker.in_(speakers),
+            transcripts.c.is_complete,
+            or_(transcripts.c.index_version.is_(None), transcripts.c.words > 0),
         )
         return [PastEvent(*row) for row in self.connection.execute(found).all()]
 
-    def incomplete_count(self, speakers: Collection[str]) -> int:
-        theirs = (transcripts.c.speaker.in_(speakers), ~transcripts.c.is_complete)
+    def incomplete_count(self, speakers: Collection[str], until: Instant) -> int:
+        held = transcripts.c
+        theirs = (held.speaker.in_(speakers), ~held.is_complete, held.day <= rfc3339(until)[:10])
         return self.connection.execute(select(func.count()).where(*theirs)).scalar_one()
 
     def put_index(

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from oddsdesk.model.names import fold, tidy
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.speech import TextRights, Transcript
+from oddsdesk.model.speech import Said, TextRights, Transcript
 from oddsdesk.model.time import Instant, parse_instant, to_instant
 from oddsdesk.proof.signatures import SigningKey
 from oddsdesk.services.answers import Arguments, Text
@@ -79,6 +79,12 @@ class Description(Arguments):
     @property
     def starts_at(self) -> Instant | None:
         return parse_instant(self.date) if self.date and len(self.date) > _DAY_LENGTH else None
+
+    def timed(self, said: Said) -> Said:
+        """A start with a time of day turns a caption's offset into a moment."""
+        if said.said_at is not None or said.offset_ms is None or (start := self.starts_at) is None:
+            return said
+        return said._replace(said_at=start + said.offset_ms)
 
 
 def require_operator(context: Context) -> None:

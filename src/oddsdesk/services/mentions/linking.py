@@ -11,7 +11,7 @@ from oddsdesk.speech.speakers import same_person
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
-_SUGGESTED = 10
+_SUGGESTED, _LIKELY = 10, 3
 
 
 class Subject(NamedTuple):
@@ -62,6 +62,15 @@ def find_subject(db: "Transaction", event_id: str, now: int) -> Subject:
         theirs = [market for market in markets_of(db, transcript) if market.event_id == its_id]
         return Subject(its_id, transcript, theirs)
     return Subject(its_id, None, markets)
+
+
+def likely_transcripts(db: "Transaction", market: MentionMarket) -> list[Transcript]:
+    """The same speaker's, of the stated day or else the latest. Only a person can confirm one."""
+    held = db.transcripts.among([], [market.day]) if market.day else db.transcripts.newest(50)
+    targets = [market.market_id, market.event_id or ""]
+    judged = {link.event_id for link in db.mention_markets.links_to(targets)}
+    theirs = [each for each in held if names_speaker(market, each.speaker)]
+    return [each for each in theirs if each.event_id not in judged][:_LIKELY]
 
 
 def only_transcript(linked: Sequence[Transcript]) -> Transcript | None:

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 MAX_BATCH = 200
 _DETECTIONS_SHOWN = 100
 
+End = Literal["partial", "complete"]
 SenderId = Annotated[Text, BeforeValidator(lambda v: str(v) if type(v) is int else v)]
 
 
@@ -43,7 +44,7 @@ class LiveSegment(Arguments):
     def _can_be_told_from_a_resend(self) -> "LiveSegment":
         if not self.text and not self.corrects:
             raise ValueError("only a correction may have no text")
-        if (self.id, self.said_at, self.offset_seconds, self.corrects) == (None,) * 4:
+        if not self.said.is_identifiable:
             raise ValueError("it needs an id or said_at, or a resend would count twice")
         return self
 
@@ -78,11 +79,11 @@ def _numbered(given: object) -> list[LiveSegment]:
 class LiveBatch(Description):
     """With no segments it opens the transcript, or shows that its listener is still there."""
 
-    segments: Annotated[list[LiveSegment], BeforeValidator(_numbered)] = []
+    segments: Annotated[list[LiveSegment], BeforeValidator(_numbered)] = Field([])
     assume_speaker: bool = Field(
         False, description="Record segments that name nobody as `speaker`'s, as an assumption."
     )
-    end: Annotated[Literal["partial", "complete"], AnyCase] | None = Field(
+    end: Annotated[End, AnyCase] | None = Field(
         None, description="Ends the record. complete says that it holds the whole event."
     )
 
@@ -99,21 +100,33 @@ class Taken(TypedDict):
 
 
 def take_segments(context: Context, batch: LiveBatch) -> Answer[Taken]:
+    said = [each.said for each in batch.segments]
+    return record_said(context, batch, said, assume=batch.assume_speaker, end=batch.end)
+
+
+def record_said(
+    context: Context, given: Description, batch: Sequence[Said], *, assume: bool, end: End | None
+) -> Answer[Taken]:
     """The segments and their detections become visible together."""
     require_operator(context)
     now = context.clock()
-    said = [_identified(each.said) for each in batch.segments]
+    said = [given.timed(identified(each)) for each in batch]
     if any((each.said_at or 0) > now + CLOCK_SKEW for each in said):
         raise Refusal("invalid_argument", f"A said_at is in the future; it is now {rfc3339(now)}.")
     with context.store.write() as db:
-        before, key = open_transcript(context, db, batch)
-        if batch.assume_speaker and before.speaker is None:
+        before, key = open_transcript(context, db, given)
+        if assume and before.speaker is None:
             raise Refusal("invalid_argument", "assume_speaker needs a speaker.")
-        added = _new_segments(db, before, said, batch.assume_speaker, now)
-        transcript = _heard(extend(db, before, added), before, batch, now)
+        added = new_segments(db, before, said, assume, now)
+        if before.is_complete and any(segment.supersedes is None for _, segment in added):
+            raise Refusal(
+                "invalid_argument",
+                f"{before.event_id} is complete and takes only corrections. Use another event_id.",
+            )
+        transcript = _heard(extend(db, before, added), before, end, bool(batch), now)
         changed = min((segment.slot for _, segment in added), default=None)
         transcript, entries = detect(db, transcript, key, context.clock, changed, before.seq + 1)
-        if batch.end and (before.ended_at, before.coverage) != (
+        if end and (before.ended_at, before.coverage) != (
             transcript.ended_at,
             transcript.coverage,
         ):
@@ -135,7 +148,7 @@ def take_segments(context: Context, batch: LiveBatch) -> Answer[Taken]:
     return Answer(data, now, [Missing(what="the speaker", why=why)] if unknown else [])
 
 
-def segment_of(
+def _segment_of(
     said: Said, transcript: Transcript, seq: int, slot: int, now: Instant, *, assume: bool
 ) -> Segment:
     is_assumed = assume and said.label is None
@@ -152,7 +165,7 @@ def segment_of(
     )
 
 
-def corrected(segment: Segment, earlier: Segment) -> Segment:
+def _corrected(segment: Segment, earlier: Segment) -> Segment:
     """It takes the earlier one's place, and what it does not state stays as it was."""
     kept = {"slot": earlier.slot, "supersedes": earlier.seq} | {
         name: getattr(earlier, name)
@@ -164,39 +177,40 @@ def corrected(segment: Segment, earlier: Segment) -> Segment:
     return replace(segment, **kept)
 
 
-def _identified(said: Said) -> Said:
+def identified(said: Said) -> Said:
     """With no id of its own, the same words at the same moment are the same segment."""
     if said.id is not None and said.id != said.corrects:
         return said
     return said._replace(id="#" + hashlib.sha256(msgspec.json.encode(said)).hexdigest()[:32])
 
 
-def _new_segments(
-    db: "Transaction", transcript: Transcript, batch: Sequence[Said], assume: bool, now: Instant
+def new_segments(
+    db: "Transaction | None",
+    transcript: Transcript,
+    batch: Sequence[Said],
+    assume: bool,
+    now: Instant,
 ) -> list[tuple[str | None, Segment]]:
+    """Without `db`, as if nothing had been sent before."""
     named = {name for said in batch for name in (said.id, said.corrects) if name}
-    known, slots = db.transcripts.sent_as(transcript, named), transcript.slots
+    known, slots = db.transcripts.sent_as(transcript, named) if db else {}, transcript.slots
     added: list[tuple[str | None, Segment]] = []
     for said in batch:
         if earlier := known.get(said.id or ""):
             _check_resend(said, earlier)
             continue
         seq = transcript.seq + len(added) + 1
-        segment = segment_of(said, transcript, seq, slots + 1, now, assume=assume)
+        segment = _segment_of(said, transcript, seq, slots + 1, now, assume=assume)
         if said.corrects is None:
             slots += 1
         elif target := known.get(said.corrects):
-            versions = [*db.transcripts.segments(transcript, target.slot), *(s for _, s in added)]
-            segment = corrected(segment, [s for s in versions if s.slot == target.slot][-1])
+            stored = db.transcripts.segments(transcript, target.slot) if db else []
+            versions = [*stored, *(s for _, s in added)]
+            segment = _corrected(segment, [s for s in versions if s.slot == target.slot][-1])
         else:
             raise Refusal("not_found", f"No segment has the id {said.corrects}, to be corrected.")
-        known[said.id or ""] = segment
+        known |= {said.id: segment} if said.id else {}
         added.append((said.id, segment))
-    if transcript.is_complete and slots > transcript.slots:
-        raise Refusal(
-            "invalid_argument",
-            f"{transcript.event_id} is complete and takes only corrections. Use another event_id.",
-        )
     return added
 
 
@@ -211,23 +225,23 @@ def _check_resend(said: Said, earlier: Segment) -> None:
 
 
 def _heard(
-    transcript: Transcript, before: Transcript, batch: LiveBatch, now: Instant
+    transcript: Transcript, before: Transcript, end: End | None, has_sent: bool, now: Instant
 ) -> Transcript:
     """More speech reopens a record that had ended unfinished."""
     if before.is_complete:
         return transcript
     has_more = transcript.slots > before.slots
     ended_at: Instant | None
-    if batch.end:
+    if end:
         ended_at = now if has_more else before.ended_at or now
     else:
-        ended_at = None if has_more or not batch.segments else before.ended_at
+        ended_at = None if has_more or not has_sent else before.ended_at
     is_first = has_more and not before.slots
     return replace(
         transcript,
         heard_at=now,
         ended_at=ended_at,
-        is_complete=batch.end == "complete" and transcript.seq > 0,
+        is_complete=end == "complete" and transcript.seq > 0,
         starts_at=transcript.starts_at or (now if is_first and not transcript.day else None),
         day=transcript.day or (rfc3339(now)[:10] if is_first else None),
     )

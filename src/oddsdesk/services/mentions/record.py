@@ -81,13 +81,17 @@ def check_head(transcript: Transcript, key: SigningKey) -> None:
         chain.check_head(signed, transcript, public_key_of(key))
 
 
+def check_room(segments: int) -> None:
+    if segments > MAX_SEGMENTS:
+        message = f"A transcript holds at most {MAX_SEGMENTS:,} segments. Use another event_id."
+        raise Refusal("invalid_argument", message)
+
+
 def extend(
     db: "Transaction", transcript: Transcript, added: Sequence[tuple[str | None, Segment]]
 ) -> Transcript:
     """Salts, chains and stores segments that are numbered from the transcript's `seq` on."""
-    if transcript.seq + len(added) > MAX_SEGMENTS:
-        message = f"A transcript holds at most {MAX_SEGMENTS:,} segments. Use another event_id."
-        raise Refusal("invalid_argument", message)
+    check_room(transcript.seq + len(added))
     if not added:
         return transcript
     rows, previous = [], transcript.last_hash
@@ -96,7 +100,7 @@ def extend(
         rows.append((sender_id, chain.chained(transcript.event_id, salted, previous)))
         previous = rows[-1][1].hash
     db.transcripts.append(transcript, rows)
-    corrections = [segment.received_at for _, segment in rows if segment.supersedes]
+    corrections = [segment.received_at for _, segment in rows if segment.supersedes is not None]
     return replace(
         transcript,
         seq=transcript.seq + len(rows),
@@ -113,9 +117,11 @@ def seal(db: "Transaction", transcript: Transcript, key: SigningKey) -> Transcri
     return sealed
 
 
-def index(db: "Transaction", transcript: Transcript, segments: Sequence[Segment]) -> None:
+def index(db: "Transaction", transcript: Transcript, segments: Sequence[Segment]) -> int:
+    """Returns how many words the speaker said."""
     postings, words = postings_of(speech_of(standing(segments)), transcript.speaker)
     db.transcripts.put_index(transcript, postings, words, index_version())
+    return words
 
 
 def listening(transcript: Transcript, now: Instant) -> Listening:

@@ -45,6 +45,11 @@ class FairPrice(EventHeader):
 
 
 def get_fair_price(context: Context, query: FairPriceQuery) -> Answer[FairPrice]:
+    return fair_price_of(context, query)[0]
+
+
+def fair_price_of(context: Context, query: FairPriceQuery) -> tuple[Answer[FairPrice], Priced]:
+    """With the quotes that it rests on."""
     with context.store.read() as db:
         selection = select(db, query, context.clock(), query.reference)
     if len(selection.views) > 1:
@@ -82,7 +87,7 @@ def get_fair_price(context: Context, query: FairPriceQuery) -> Answer[FairPrice]
         reference=priced.reference,
         outcomes=fair_outcomes(priced, None if selection.outcome in SIDES else selection.outcome),
     )
-    return Answer(data, view.moment, missing, priced.evidence)
+    return Answer(data, view.moment, missing, priced.evidence), priced
 
 
 def fair_outcomes(priced: Priced, only: str | None = None) -> list[FairOutcome]:

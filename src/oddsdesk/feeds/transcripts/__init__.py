@@ -1,0 +1,1 @@
+"""Transcripts: labelled text, captions, JSON Lines, manifests of them, and audio."""

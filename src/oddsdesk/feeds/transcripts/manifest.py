@@ -1,0 +1,74 @@
+"""A manifest lists transcripts, one a row, as JSON Lines, a JSON array or CSV."""
+
+from collections.abc import Iterable
+from typing import Any, BinaryIO, NamedTuple
+
+import msgspec
+
+from oddsdesk.feeds.formats.tables import find_table
+from oddsdesk.feeds.transcripts.parse import read_bytes, text_of
+from oddsdesk.model.names import as_key
+from oddsdesk.model.readings import Unreadable
+
+_ALSO = {
+    "event": "event_id",
+    "transcript": "file",
+    "path": "file",
+    "speaker_label": "speaker_labels",
+}
+_HEAD_BYTES = 4096
+
+_Row = dict[str, Any]
+
+
+class Entry(NamedTuple):
+    line: int
+    fields: dict[str, Any]
+
+
+def read_manifest(file: BinaryIO) -> list[Entry] | None:
+    """None for any other kind of file."""
+    head = file.read(_HEAD_BYTES).replace(b"\0", b"").lower()
+    file.seek(0)
+    if b"event" not in head or not any(name in head for name in (b"file", b"transcript", b"path")):
+        return None
+    try:
+        text = text_of(raw := read_bytes(file))
+    except Unreadable:
+        return None
+    if text.startswith(("{", "[")):
+        return _from_json(text)
+    if (table := find_table(raw, text, _is_header)) is None:
+        return None
+    return [_entry(row.line, zip(table.header, row.cells, strict=False)) for row in table.rows]
+
+
+def _from_json(text: str) -> list[Entry] | None:
+    entries: list[Entry] = []
+    for number, line in enumerate([text] if text.startswith("[") else text.split("\n"), 1):
+        try:
+            rows = msgspec.json.decode(line.strip() or "[]", type=list[_Row] | _Row)
+        except (ValueError, RecursionError) as error:
+            if entries:
+                raise Unreadable(f"cannot be read at line {number}: {error}") from None
+            return None
+        for offset, row in enumerate(rows if isinstance(rows, list) else [rows]):
+            if not entries and not _is_header(row):
+                return None
+            entries.append(_entry(number + offset, row.items()))
+    return entries or None
+
+
+def _name(typed: str) -> str:
+    return _ALSO.get(as_key(typed), as_key(typed))
+
+
+def _is_header(names: Iterable[str]) -> bool:
+    return {"event_id", "file"} <= set(map(_name, names))
+
+
+def _entry(line: int, pairs: Iterable[tuple[str, Any]]) -> Entry:
+    fields = {_name(name): value for name, value in pairs if value not in (None, "")}
+    if isinstance(labels := fields.get("speaker_labels"), str):
+        fields["speaker_labels"] = list(filter(str.strip, labels.replace(";", "|").split("|")))
+    return Entry(line, fields)

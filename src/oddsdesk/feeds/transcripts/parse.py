@@ -1,0 +1,155 @@
+"""Recognises a transcript's format by its content, as a whole file or line by line."""
+
+import gzip
+import hashlib
+import re
+import textwrap
+import zlib
+from collections.abc import Collection, Iterable, Iterator
+from typing import BinaryIO
+
+import msgspec
+
+from oddsdesk.feeds.formats.limits import MIB
+from oddsdesk.feeds.formats.tables import decode
+from oddsdesk.feeds.transcripts import wire
+from oddsdesk.feeds.transcripts.captions import TIMING, VTT, Captions, cues_in, read_captions
+from oddsdesk.feeds.transcripts.turns import Turns, read_text
+from oddsdesk.model.readings import Unreadable
+from oddsdesk.model.speech import MAX_SEGMENT_CHARACTERS, Said
+
+MAX_TRANSCRIPT_BYTES = 8 * MIB
+
+_GZIP = b"\x1f\x8b"
+_NOT_TEXT = {
+    b"%PDF": "is a PDF. Save it as text",
+    b"PK\x03\x04": "is a document or a zip archive. Save it as text, or unpack it",
+    b"{\\rtf": "is rich text. Save it as plain text",
+    b"RIFF": "is audio, which `oddsdesk listen --audio` takes",
+    b"ID3": "is audio, which `oddsdesk listen --audio` takes",
+}
+_MARKUP = re.compile(r"<(!doctype|html|\?xml)", re.IGNORECASE)
+_JSON = re.compile(r'(\[\s*)?\{\s*"')
+_HEAD = 200
+
+
+def read_bytes(file: BinaryIO) -> bytes:
+    """Unpacked, if it was gzipped."""
+    is_packed = file.read(len(_GZIP)) == _GZIP
+    file.seek(0)
+    try:
+        raw = (gzip.GzipFile(fileobj=file) if is_packed else file).read(MAX_TRANSCRIPT_BYTES + 1)
+    except (EOFError, gzip.BadGzipFile, zlib.error):
+        raise Unreadable("is a damaged or cut-off gzip file") from None
+    if len(raw) > MAX_TRANSCRIPT_BYTES:
+        raise Unreadable(f"is over the limit of {MAX_TRANSCRIPT_BYTES // MIB} MiB for a transcript")
+    return raw
+
+
+def text_of(raw: bytes) -> str:
+    for mark, cause in _NOT_TEXT.items():
+        if raw.startswith(mark):
+            raise Unreadable(cause)
+    text = decode(raw).lstrip("\ufeff").strip()
+    if "\0" in text:
+        raise Unreadable("is not text: it has NUL characters")
+    if _MARKUP.match(text):
+        raise Unreadable("is a web page or XML. Save it as text")
+    return text
+
+
+def read_transcript(raw: bytes, known_labels: Collection[str]) -> list[Said]:
+    """Raises `Unreadable`. A transcript with a hole in it would give a wrong count."""
+    text = text_of(raw)
+    if text.startswith(VTT) or TIMING.search(text[:_HEAD]):
+        found: Iterable[Said] = read_captions(text, known_labels)
+    elif _JSON.match(text):
+        found = _from_json(text)
+    else:
+        found = read_text(text, known_labels)
+    segments = [piece for said in found for piece in _pieces(said)]
+    if not segments:
+        raise Unreadable("has no speech in it")
+    return segments
+
+
+class LiveLines:
+    """Segments from lines as they come.
+
+    One with neither an id nor a time gets the hash of all the lines up to it, so reading the same
+    input again repeats nothing, while the same sentence said twice counts twice.
+    """
+
+    def __init__(self, known_labels: Collection[str]) -> None:
+        self._turns, self._captions = Turns(known_labels), Captions(known_labels, rolling=True)
+        self._so_far = hashlib.sha256()
+        self._format: str | None = None
+        self._block: list[str] = []
+
+    def read(self, line: str) -> list[Said]:
+        """Raises ValueError for a bad line. An empty line ends a cue, so send one at the end."""
+        line = line.rstrip("\r\n")
+        self._so_far.update(line.strip().encode())
+        try:
+            pieces = [piece for said in self._said(line) for piece in _pieces(said)]
+        except Unreadable as error:
+            raise ValueError(f"it {error}") from None
+        made_up = f"#{self._so_far.hexdigest()[:32]}"
+        return [
+            said if said.id or said.said_at or said.corrects else said._replace(id=f"{made_up}.{n}")
+            for n, said in enumerate(pieces)
+        ]
+
+    def _said(self, line: str) -> Iterable[Said]:
+        if self._format is None:
+            # SRT begins with a bare number, which only the next line tells from speech.
+            if not self._block and (not line.strip() or line.strip().isdigit()):
+                self._block += line.split()
+                return []
+            self._format = (
+                "vtt" if line.startswith(VTT) else "srt" if TIMING.match(line) else "text"
+            )
+        if self._format != "text":
+            return self._cue(line)
+        held, self._block = [Said(number) for number in self._block], []
+        if line.lstrip().startswith("{"):
+            return [*held, wire.read_line(line)]
+        speech, _ = self._turns.read(line)
+        return [*held, Said(speech, self._turns.label)]
+
+    def _cue(self, line: str) -> list[Said]:
+        if line:
+            self._block.append(line)
+            return []
+        block, self._block = "\n".join(self._block), []
+        if "-->" not in block:
+            return []
+        cues = cues_in(f"{VTT}\n\n{block}" if self._format == "vtt" else block)
+        return [said for cue in cues for said in self._captions.read(cue)]
+
+
+def _from_json(text: str) -> Iterator[Said]:
+    try:
+        whole = msgspec.json.decode(text, type=list[wire.Line] | wire.Whole)
+        yield from map(wire.said_in, whole if isinstance(whole, list) else whole.segments)
+        return
+    except (ValueError, RecursionError) as error:
+        if text.startswith("[") or not text.partition("\n")[0].rstrip().endswith("}"):
+            raise Unreadable(f"is not a list of segments with text ({error})") from None
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            yield from [wire.read_line(line)] if line.strip() else []
+        except ValueError as error:
+            raise Unreadable(f"cannot be read at line {number}: {error}") from None
+
+
+def _pieces(said: Said) -> list[Said]:
+    """A phrase may span segments, so cutting a long one changes no count."""
+    if "\0" in said.text:
+        raise Unreadable("has a NUL character")
+    if len(said.text) <= MAX_SEGMENT_CHARACTERS:
+        return [said] if said.text or said.corrects else []
+    if said.id or said.corrects:
+        raise Unreadable(f"has a segment of over {MAX_SEGMENT_CHARACTERS:,} characters")
+    texts = textwrap.wrap(said.text, MAX_SEGMENT_CHARACTERS, break_on_hyphens=False)
+    return [said._replace(text=text) for text in texts]

@@ -1,0 +1,1 @@
+"""Showing what an answer rests on: receipts, signed packs and provenance."""

@@ -1,0 +1,114 @@
+"""`oddsdesk verify` for a mention's receipt or an evidence pack. It needs no home."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from typing_extensions import TypedDict
+
+from oddsdesk.feeds.formats.limits import MIB
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.proof.canonical import read_object
+from oddsdesk.services.evidence.statements import (
+    COUNT_PACK,
+    MENTION_RECEIPT,
+    PRICE_PACK,
+    Statement,
+    fault_in,
+)
+
+MAX_PACK_BYTES = 128 * MIB
+
+Kind = Literal["mention_receipt", "count_pack", "fair_price_pack"]
+_KINDS: dict[str, Kind] = {
+    MENTION_RECEIPT: "mention_receipt",
+    COUNT_PACK: "count_pack",
+    PRICE_PACK: "fair_price_pack",
+}
+_OPENING_BYTES = 65_536
+
+
+class VerifiedEvidence(TypedDict):
+    kind: Kind
+    event_id: str
+    answer: list[dict[str, Any]]
+    recomputed_from: Literal["text", "phrase_facts", "quotes"]
+    public_key: str
+    public_key_checked: bool
+
+
+def statement_in(outer: dict[str, Any]) -> dict[str, Any] | None:
+    """A signed statement by itself, or inside the answer that carried it."""
+    holders = [each for each in (outer, outer.get("data")) if isinstance(each, dict)]
+    found = [outer, *(holder.get(name) for holder in holders for name in ("receipt", "pack"))]
+    return next((each for each in found if isinstance(each, dict) and "signature" in each), None)
+
+
+def answer_of(statement: Statement) -> list[dict[str, Any]]:
+    """What a statement says, without what it rests on."""
+    if statement["kind"] == PRICE_PACK:
+        return [{n: each[n] for n in ("name", "probability")} for each in statement["outcomes"]]
+    if statement["kind"] == COUNT_PACK:
+        names = ("market_id", "phrase", "count", "unattributed_count", "met")
+        return [{name: each[name] for name in names} for each in statement["counts"]]
+    last, when = statement["segments"][-1], ("speaker", "speaker_assumed", "said_at", "received_at")
+    return [{"phrase": statement["phrase"], **{name: last[name] for name in when}}]
+
+
+def verify_evidence(
+    path: Path, public_key: str | None, expected_head: str | None
+) -> VerifiedEvidence | None:
+    """None for a file of another kind. One that fails is refused."""
+    if (outer := _read(path)) is None:
+        return None
+    statement, public_key = statement_in(outer), public_key and public_key.strip().lower()
+    if statement is None or str(statement.get("kind")) not in _KINDS:
+        return None
+    if fault := fault_in(statement, public_key) or _fault_around(outer, statement, expected_head):
+        noun = "receipt" if statement["kind"] == MENTION_RECEIPT else "pack"
+        raise Refusal("invalid_argument", f"The {noun} does not hold: {fault}.")
+    has_text = any("text" in entry for entry in statement.get("segments", ()))
+    is_price = statement["kind"] == PRICE_PACK
+    return VerifiedEvidence(
+        kind=_KINDS[statement["kind"]],
+        event_id=statement["event_id"],
+        answer=answer_of(statement),
+        recomputed_from="quotes" if is_price else "text" if has_text else "phrase_facts",
+        public_key=statement["public_key"],
+        public_key_checked=public_key is not None,
+    )
+
+
+def _read(path: Path) -> dict[str, Any] | None:
+    try:
+        with path.open("rb") as file:
+            # An audit log is far longer than its first line, and is not read whole for nothing.
+            opening = file.read(_OPENING_BYTES)
+            if b'"action":' in opening.partition(b"\n")[0][:12]:
+                return None
+            raw = opening + file.read(MAX_PACK_BYTES)
+        text = raw.decode(json.detect_encoding(raw), "replace")
+    except OSError as error:
+        raise Refusal("not_found", f"{path} cannot be read: {error.strerror}.") from None
+    try:
+        return read_object(text)
+    except ValueError:
+        if any(kind in text for kind in _KINDS):
+            raise Refusal("invalid_argument", f"{path} is cut off, or is not valid JSON.") from None
+        return None
+
+
+def _fault_around(outer: Statement, statement: Statement, expected_head: str | None) -> str | None:
+    """The unsigned summary beside a pack must not say something else."""
+    holder = outer["data"] if isinstance(outer.get("data"), dict) else outer
+    try:
+        answer, event_id = answer_of(statement), statement["event_id"]
+        hashes = {entry["hash"] for entry in statement.get("segments", ())}
+        hashes |= {statement["head"]["hash"]} if "head" in statement else set()
+    except (LookupError, TypeError):
+        return "it is not in the form of its kind"
+    if holder.get("answer", answer) != answer or holder.get("event_id", event_id) != event_id:
+        return "the answer around it is not the one that it signs"
+    if expected_head and expected_head.strip().lower().removeprefix("sha256:") not in hashes:
+        return "the expected head is not in it"
+    return None

@@ -1,0 +1,207 @@
+"""`get_evidence_pack`: signed extracts from which a count or a fair price can be recomputed."""
+
+import hashlib
+from typing import Any
+from urllib.parse import urlencode
+
+import msgspec
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from oddsdesk.disk import write_atomically
+from oddsdesk.model.methods import DEFAULT_METHOD
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import rfc3339
+from oddsdesk.proof.canonical import canonical, read_object
+from oddsdesk.proof.signatures import sign
+from oddsdesk.services.answers import Answer, Read, Text, Time
+from oddsdesk.services.context import Context
+from oddsdesk.services.evidence.files import answer_of
+from oddsdesk.services.evidence.statements import COUNT_PACK, PRICE_PACK, shown_entry, stated_count
+from oddsdesk.services.markets.finding import MarketId
+from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.mentions import counts
+from oddsdesk.services.mentions.counts import Counted
+from oddsdesk.services.mentions.detection import market_watch
+from oddsdesk.services.mentions.mentions import named_subject, own_watches
+from oddsdesk.services.mentions.record import Record, coverage_notes, public_key
+from oddsdesk.services.mentions.rights import RulesOf, text_notes
+from oddsdesk.services.odds import arguments
+from oddsdesk.services.odds.fair_price import FairPriceQuery, fair_price_of
+from oddsdesk.services.odds.wording import as_probability, outcome_name
+from oddsdesk.speech.counting import speakers_in
+
+PACK_ROUTE = "/v1/packs"
+"""Takes the tool's arguments, and answers with `whole_pack`."""
+
+_LARGEST_INLINE = 32 * 1024
+_PACKS_FOLDER = "packs"
+_ANSWERS_SHOWN = 100
+_OF_A_COUNT = {"market_id", "phrase", "venue", "speaker"}
+
+
+class PackQuery(Read):
+    market_id: MarketId | None = None
+    event_id: Text | None = Field(None, description="A game's, or one from get_calendar.")
+    phrase: Text | None = None
+    venue: RulesOf = None
+    speaker: Text | None = None
+    market_type: Text | None = Field(None, description="This and the rest: as in get_fair_price.")
+    subject: Text | None = None
+    outcome: Text | None = None
+    line: float | None = None
+    main_line: bool = False
+    reference: arguments.Reference = None
+    devig: arguments.Devig = DEFAULT_METHOD
+    as_of: Time | None = None
+
+
+class Pack(TypedDict):
+    event_id: str
+    answer: list[dict[str, Any]] | None
+    sha256: str
+    bytes: int
+    link: str | None
+    pack: dict[str, Any] | None
+
+
+def get_evidence_pack(context: Context, query: PackQuery) -> Answer[Pack]:
+    built = _built(context, query)
+    content = canonical(built.data)
+    pack, is_large = read_object(content), len(content) > _LARGEST_INLINE
+    answer = answer_of(pack)
+    data = Pack(
+        event_id=pack["event_id"],
+        answer=answer if len(answer) <= _ANSWERS_SHOWN else None,
+        sha256=hashlib.sha256(content).hexdigest(),
+        bytes=len(content),
+        link=_link(context, query, content) if is_large else None,
+        pack=None if is_large else pack,
+    )
+    meta = {"note": "`oddsdesk verify FILE` checks this answer, or the linked file, offline."}
+    return Answer(data, built.as_of, built.missing, built.evidence, meta)
+
+
+def whole_pack(context: Context, query: PackQuery) -> bytes:
+    """Of any size. It is made anew, so the caller's grants and the text's rights are today's."""
+    return canonical(_built(context, query).data)
+
+
+def _built(context: Context, query: PackQuery) -> Answer[dict[str, Any]]:
+    given = query.model_dump(exclude_defaults=True, exclude={"verbose", "event_id"})
+    with context.store.read() as db:
+        named = query.event_id or ""
+        is_spoken = db.transcripts.get(named) or db.mention_markets.of(
+            db.mention_markets.events_named(named)
+        )
+    is_count = bool(is_spoken or not query.event_id or _OF_A_COUNT & given.keys())
+    if is_count and (unused := sorted(given.keys() - _OF_A_COUNT)):
+        raise Refusal("invalid_argument", f"{unused[0]} is for a game's fair price, not a count.")
+    return _count_pack(context, query) if is_count else _price_pack(context, query)
+
+
+def _link(context: Context, query: PackQuery, content: bytes) -> str:
+    given = query.model_dump(exclude_defaults=True, exclude={"verbose"})
+    if query.as_of is not None:
+        given["as_of"] = rfc3339(query.as_of)
+    if context.key:
+        return f"{context.settings.public_url or ''}{PACK_ROUTE}?{urlencode(given, doseq=True)}"
+    # One file for each question, so that asking again through a live event does not fill the disk.
+    name = hashlib.sha256(msgspec.json.encode(given)).hexdigest()[:16]
+    write_atomically(path := context.home.absolute() / _PACKS_FOLDER / f"{name}.json", content)
+    return path.as_uri()
+
+
+def _count_pack(context: Context, query: PackQuery) -> Answer[dict[str, Any]]:
+    visit, now = Visit(context), context.clock()
+    counts.check_question(query.market_id, query.phrase, query.speaker)
+    subject = named_subject(visit, query.market_id, query.event_id)
+    with context.store.read() as db:
+        record = counts.record_of(context, db, subject.transcript)
+        if record is None or not record.segments:
+            missing = coverage_notes(None, now) + counts.link_notes(db, subject)
+            raise Refusal("not_found", "Nothing is recorded to make a pack of.", missing=missing)
+        transcript = record.transcript
+        subject = subject._replace(transcript=transcript)
+        if query.phrase:
+            asked = (query.phrase, query.venue, query.speaker)
+            watches = [counts.phrase_watch(context, db, subject, *asked)]
+        else:
+            markets = [each for each in subject.markets if query.venue in (None, each.venue)]
+            watches = [market_watch(market, transcript) for market in markets]
+            watches += [] if query.market_id else own_watches(context, subject)
+    if not watches:
+        raise Refusal("not_found", "No market is linked to this event. Pass a phrase.")
+    counted = counts.count_all(record, watches)
+    missing = [*visit.missing, *coverage_notes(transcript, now), *text_notes(transcript)]
+    missing += [note for each in counted for note in counts.count_notes(record, each)]
+    pack = sign(record.key, COUNT_PACK, _count_statement(record, counted))
+    return Answer(pack, now, missing, record.evidence)
+
+
+def _count_statement(record: Record, counted: list[Counted]) -> dict[str, Any]:
+    """Open text goes in whole, since only all of it shows that a phrase was not said again."""
+    transcript = record.transcript
+    cited = {segment.seq for each in counted for hit in each.hits for segment in hit.segments}
+    return {
+        "event_id": transcript.event_id,
+        "title": transcript.title,
+        "rights": transcript.rights,
+        "extract": "text" if transcript.is_open else "phrase_facts",
+        "head": read_object(transcript.signed_head),
+        "speakers": sorted(speakers_in(record.speech), key=lambda name: name or ""),
+        "segments": [
+            shown_entry(transcript.event_id, segment, with_text=transcript.is_open)
+            for segment in record.segments
+            if transcript.is_open or segment.seq in cited
+        ],
+        "counts": [
+            {
+                "market_id": watch.market.market_id if watch.market else None,
+                "phrase": watch.written,
+                "rule": msgspec.to_builtins(watch.phrase),
+                "who": msgspec.to_builtins(watch.who),
+                "scope": watch.scope,
+                "uses": [{"segments": [s.seq for s in h.segments], "form": h.form} for h in hits],
+                **stated_count(total),
+            }
+            for watch, hits, _, total in counted
+            if total
+        ],
+        "note": counts.EVIDENCE_ONLY,
+    }
+
+
+def _price_pack(context: Context, query: PackQuery) -> Answer[dict[str, Any]]:
+    """The quotes are those that voted, which the store has already limited to the caller's."""
+    asked = FairPriceQuery.model_construct(**query.model_dump(exclude=_OF_A_COUNT))
+    answer, priced = fair_price_of(context, asked)
+    event, price = priced.market.view.event, answer.data
+    statement = {
+        "event_id": price["event_id"],
+        "name": price["name"],
+        "market_type": price["market_type"],
+        "subject": price["subject"],
+        "line": price["line"],
+        "phase": price["phase"],
+        "devig": price["devig"],
+        "as_of": rfc3339(answer.as_of),
+        "quotes": [
+            {
+                "source": quote.source,
+                "outcomes": quote.outcomes,
+                "odds": quote.odds,
+                "seen_at": rfc3339(quote.seen_at),
+                "capture": f"sha256:{sighting.evidence.sha256}",
+                "feed": sighting.evidence.feed,
+            }
+            for quote, sighting, _ in priced.voters
+        ],
+        "outcomes": [
+            {"outcome": key, "name": outcome_name(event, key), "probability": as_probability(p)}
+            for key, p in priced.fair.items()
+        ],
+    }
+    public_key(context)
+    pack = sign(context.store.signing_key.load(), PRICE_PACK, statement)
+    return Answer(pack, answer.as_of, answer.missing, answer.evidence)

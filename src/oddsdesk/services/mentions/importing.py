@@ -1,0 +1,211 @@
+"""Importing a complete transcript, or a manifest of them. Each is stored whole or not at all."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, Literal, get_args
+
+from msgspec.structs import replace
+from typing_extensions import TypedDict
+
+from oddsdesk.feeds.transcripts.manifest import Entry, read_manifest
+from oddsdesk.feeds.transcripts.parse import read_bytes, read_transcript
+from oddsdesk.model.names import as_key
+from oddsdesk.model.readings import Reading, Unreadable
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.speech import TRANSCRIPT, Said, Segment, TextRights, Transcript
+from oddsdesk.model.time import CLOCK_SKEW, DAY, Instant, end_of_day, rfc3339
+from oddsdesk.services.context import Context
+from oddsdesk.services.ingest.captures import capture_of
+from oddsdesk.services.mentions.describing import Description, open_transcript, require_operator
+from oddsdesk.services.mentions.detection import detect, log_end
+from oddsdesk.services.mentions.linking import markets_of
+from oddsdesk.services.mentions.live import identified, new_segments
+from oddsdesk.services.mentions.record import check_room, extend, index, seal
+from oddsdesk.speech.matching import standing
+from oddsdesk.speech.speakers import is_only_a_title, speaker_of
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+_LABELS_SHOWN = 12
+
+
+class TranscriptReport(TypedDict):
+    file: str
+    status: Literal["imported", "replaced", "unchanged"]
+    feed: str
+    event_id: str
+    rights: TextRights
+    segments: int
+    words_by_speaker: dict[str, int]
+    linked_markets: int
+    notes: list[str]
+
+
+def import_transcript(
+    context: Context, path: Path, given: Description, *, anew: bool = False
+) -> TranscriptReport:
+    """`anew` appends the file as a correction of whatever the event's record holds."""
+    require_operator(context)
+    now, store = context.clock(), context.store
+    with _reading(path) as file:
+        raw = read_bytes(file)
+        said = read_transcript(raw, [*given.speaker_labels, given.speaker or ""])
+    check_room(len(said))
+    said, ended_at = [given.timed(each) for each in said], _ended_at(said, given, now)
+    capture = capture_of(Reading(raw, TRANSCRIPT, now), path.name)
+    with store.write() as db:
+        held, key = open_transcript(context, db, given, anew=anew)
+        is_held = held.capture == capture.sha256 and not anew
+        if held.seq and not (is_held or anew):
+            raise Refusal(
+                "invalid_argument",
+                f"{held.event_id} has a transcript already. --replace appends this one as its "
+                "correction; another --event-id keeps both.",
+            )
+        transcript, notes = _with_speaker(path, held, said)
+        added = [] if is_held else _changes(db, transcript, said, now)
+        transcript = replace(
+            extend(db, transcript, added),
+            is_complete=True,
+            ended_at=ended_at if given.date else held.ended_at or ended_at,
+            capture=capture.sha256,
+            day=transcript.day or (rfc3339(said[0].said_at)[:10] if said[0].said_at else None),
+        )
+        transcript, _ = detect(db, transcript, key, context.clock, 0 if added else None)
+        if held.seq and not held.is_complete:
+            log_end(db, transcript, context.clock)
+        segments = db.transcripts.segments(seal(db, transcript, key))
+        if added or transcript.speaker != held.speaker:
+            index(db, transcript, segments)
+        if not db.captures.known(capture.sha256):
+            db.staging.add_answer(capture, now, is_catalogue=False)
+        store.files.put(capture.sha256, raw)
+        linked = len(markets_of(db, transcript))
+    return TranscriptReport(
+        file=str(path),
+        status="unchanged" if not added else "replaced" if held.seq else "imported",
+        feed=TRANSCRIPT,
+        event_id=transcript.event_id,
+        rights=transcript.rights,
+        segments=transcript.slots,
+        words_by_speaker=_words_by((s.speaker or "unknown", s.text) for s in standing(segments)),
+        linked_markets=linked,
+        notes=notes + _gaps(transcript),
+    )
+
+
+def manifest_in(path: Path) -> list[Entry] | None:
+    if not path.is_file():
+        return None
+    with _reading(path) as file:
+        return read_manifest(file)
+
+
+def import_entry(
+    context: Context, manifest: Path, entry: Entry, defaults: Mapping[str, object], *, anew: bool
+) -> TranscriptReport:
+    """Its file is named from the manifest's folder. `defaults` fill what the row leaves out."""
+    fields = {**defaults, **entry.fields}
+    notes = []
+    if as_key(str(fields.get("rights") or "unknown")) not in get_args(TextRights):
+        fields["rights"] = "unknown"
+        notes.append(f"Its rights are not one of {', '.join(get_args(TextRights))}.")
+    try:
+        given = Description.of({n: v for n, v in fields.items() if n in Description.model_fields})
+        if not (given.speaker and isinstance(name := fields.get("file"), str)):
+            raise Refusal("invalid_argument", "It needs a file and a speaker.")
+        report = import_transcript(context, manifest.parent / name, given, anew=anew)
+    except Refusal as refusal:
+        raise Refusal(refusal.code, f"{manifest}, line {entry.line}: {refusal.message}") from None
+    return report | {"notes": notes + report["notes"]}
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[BinaryIO]:
+    if not path.is_file():
+        cause = "is not a regular file" if path.exists() else "does not exist"
+        raise Refusal("not_found", f"{path} {cause}.")
+    try:
+        with path.open("rb") as file:
+            yield file
+    except Unreadable as error:
+        raise Refusal("invalid_argument", f"{path} {error}. Nothing of it was stored.") from None
+    except OSError as error:
+        raise Refusal("not_found", f"{path} cannot be read: {error.strerror}.") from None
+
+
+def _ended_at(said: Sequence[Said], given: Description, now: Instant) -> Instant:
+    """The moment from which a base rate may use it. In doubt, a later one."""
+    last = max((given.timed(each).said_at or 0) for each in said)
+    ended_at = last or now
+    if given.date and not last:
+        zone = datetime.fromisoformat(given.date).tzinfo or UTC
+        ended_at = end_of_day(date.fromisoformat(given.date[:10]), zone)
+    if last > now + CLOCK_SKEW or ended_at > now + 2 * DAY:
+        raise Refusal("invalid_argument", "The transcript's date or times are in the future.")
+    return min(ended_at, now)
+
+
+def _with_speaker(
+    path: Path, transcript: Transcript, said: Sequence[Said]
+) -> tuple[Transcript, list[str]]:
+    """If no turn were the speaker's, every count would be a false zero."""
+    labels = _words_by((each.label, each.text) for each in said if each.label)
+    name = transcript.speaker
+    if not labels:
+        return transcript, [f"It names no speakers, so all of it is assumed to be {name}."]
+    if any(speaker_of(each.label, transcript) == name for each in said):
+        return transcript, []
+    if len(labels) == 1 and is_only_a_title(only := next(iter(labels))):
+        return replace(transcript, speaker_labels=(only,)), [f"{only} is taken to be {name}."]
+    raise Refusal(
+        "invalid_argument",
+        f"No turn in {path} is labelled as {name}. Pass --speaker-label with the label that means "
+        f"them. The labels are: {', '.join(labels)}.",
+        alternatives=[{"speaker_label": label, "words": n} for label, n in labels.items()],
+    )
+
+
+def _changes(
+    db: "Transaction", transcript: Transcript, said: Sequence[Said], now: Instant
+) -> list[tuple[str | None, Segment]]:
+    """Over an earlier record, each slot that differs is superseded, and any spare one emptied."""
+    named = [identified(each) if each.is_identifiable else each for each in said]
+    assume = not any(each.label for each in said)
+    fresh = new_segments(None, replace(transcript, seq=0, slots=0), named, assume, now)
+    if not transcript.seq:
+        return fresh
+    old = {segment.slot: segment for segment in standing(db.transcripts.segments(transcript))}
+    new = {slot: Segment(0, slot, "", now) for slot in old}
+    new |= {segment.slot: segment for segment in standing(segment for _, segment in fresh)}
+    differing = [
+        new[slot] for slot in new if slot not in old or _gist(old[slot]) != _gist(new[slot])
+    ]
+    return [
+        (None, replace(each, seq=seq, supersedes=old[each.slot].seq if each.slot in old else 0))
+        for seq, each in enumerate(differing, transcript.seq + 1)
+    ]
+
+
+def _gist(segment: Segment) -> Segment:
+    return replace(segment, seq=0, received_at=0, salt="", previous="", hash="", supersedes=None)
+
+
+def _words_by(texts: Iterator[tuple[str, str]]) -> dict[str, int]:
+    words: Counter[str] = Counter()
+    for name, text in texts:
+        words[name] += len(text.split())
+    return dict((+words).most_common(_LABELS_SHOWN))
+
+
+def _gaps(transcript: Transcript) -> list[str]:
+    notes = []
+    if transcript.day is None:
+        notes.append("With no --date, base rates take it to have happened when it was imported.")
+    if transcript.rights == "unknown":
+        notes.append("Its rights are unknown, so its text is never shown. See --rights.")
+    return notes

@@ -1,0 +1,39 @@
+"""Which captures stand behind something, among those in sight."""
+
+from sqlalchemy import ColumnElement, and_, or_, select
+
+from oddsdesk.model.contracts import VENUES
+from oddsdesk.model.records import CaptureRecord
+from oddsdesk.store.market_schema import contract_records
+from oddsdesk.store.schema import captures, listings, sightings
+from oddsdesk.store.sight import SeenQueries, seen_captures
+
+
+class Provenance(SeenQueries):
+    def of_hashes(self, hashes: list[str]) -> list[CaptureRecord]:
+        return self._where(captures.c.sha256.in_(hashes))
+
+    def of_event(self, event_id: str) -> list[CaptureRecord]:
+        theirs = (
+            captures.c.id.in_(select(table.c.capture_id).where(table.c.event_id == event_id))
+            for table in (listings, sightings)
+        )
+        return self._where(or_(*theirs))
+
+    def of_market(self, market_id: str, listed_in: str) -> list[CaptureRecord]:
+        records = select(contract_records.c.capture_id).filter_by(market_id=market_id)
+        return self._where(or_(captures.c.id.in_(records), captures.c.sha256 == listed_in))
+
+    def _where(self, condition: ColumnElement[bool]) -> list[CaptureRecord]:
+        """Newest first."""
+        feed = captures.c.feed
+        is_seen = or_(
+            feed.in_([venue for venue in VENUES if self.sight.has_venue(venue)]),
+            and_(feed.not_in(VENUES), *seen_captures(self.sight)),
+        )
+        found = (
+            select(*(captures.c[name] for name in CaptureRecord._fields))
+            .where(captures.c.visible, is_seen, condition)
+            .order_by(captures.c.captured_at.desc(), captures.c.sha256)
+        )
+        return [CaptureRecord(*row) for row in self.connection.execute(found)]
