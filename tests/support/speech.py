@@ -3,6 +3,11 @@
 import json
 
 from oddsdesk.model.access import Key
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.operations.envelope import answer_envelope, refusal_envelope
+from oddsdesk.operations.table import OPERATIONS
+from oddsdesk.services.mentions.describing import Description
+from oddsdesk.services.mentions.importing import import_transcript
 from oddsdesk.services.mentions.live import LiveBatch, take_segments
 from tests.support import kalshi, polymarket
 
@@ -53,3 +58,20 @@ def key_of(*sources, is_own=False):
 
 def text_of(*answers):
     return json.dumps(answers).lower()
+
+
+def import_text(context, folder, text, event_id=BRIEFING, *, anew=False, **described):
+    path = folder / "transcript.txt"
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    given = Description.of({"event_id": event_id, "speaker": CHAIR} | described)
+    return import_transcript(context, path, given, anew=anew)
+
+
+def call_as(context, key, tool, **arguments):
+    """As the holder of a key would get it."""
+    operation = OPERATIONS[tool]
+    try:
+        answer = operation.run(context.acting_for(key), operation.arguments.of(arguments))
+    except Refusal as refusal:
+        return refusal_envelope(refusal)
+    return answer_envelope(answer)

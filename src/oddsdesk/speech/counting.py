@@ -1,12 +1,13 @@
 """From a phrase's hits to a count, what nearly counted, and what the record can decide."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from oddsdesk.model.speech import Attribution, Coverage, Phrase, Scope, Who
 from oddsdesk.speech.english import SHORTEST_PART
 from oddsdesk.speech.matching import Hit, Speech
+from oddsdesk.speech.numbers import ordinal
 from oddsdesk.speech.speakers import attribution_of
 from oddsdesk.speech.words import PART, Word, phrase_words
 
@@ -71,12 +72,9 @@ def near_misses(
     """Spans of another form, of a longer word, or of the right words across a sentence's end."""
     taken = {at for hit in hits for at in range(hit.start, hit.end)}
     spoken = [at for at, word in enumerate(speech.words) if word.keys]
-    vocabulary = {word.keys: word for word in speech.words if word.keys}
+    vocabulary = {word.keys: word.written for word in speech.words if word.keys}
     for alternative in phrase.alternatives:
-        alike = [
-            {keys for keys, word in vocabulary.items() if _resembles(word, wanted)}
-            for wanted in phrase_words(alternative)
-        ]
+        alike = [_resembling(vocabulary, wanted) for wanted in phrase_words(alternative)]
         for index, start in enumerate(spoken[: max(len(spoken) - len(alike) + 1, 0)]):
             if speech.words[start].keys not in alike[0]:
                 continue
@@ -89,16 +87,16 @@ def near_misses(
                 yield start, span[-1] + 1
 
 
-def _resembles(word: Word, wanted: Word) -> bool:
-    said, term = word.written, wanted.written
-    if wanted.keys[0] in word.keys or PART + term in word.keys:
-        return True
-    if term.isdigit() or wanted.keys[0].isdigit():
-        return word.keys[0].rstrip("stndrh") == wanted.keys[0]
-    if len(term) < SHORTEST_PART:
-        return False
-    return (
-        said.startswith(term[: max(_SHORTEST_STEM, len(term) - _LONGEST_ENDING)])
-        or term in (f"{said}s", f"{said}es")
-        or (len(term) > SHORTEST_PART and said.removesuffix("s").endswith(term))
-    )
+def _resembling(vocabulary: Mapping[tuple[str, ...], str], wanted: Word) -> set[tuple[str, ...]]:
+    term, key = wanted.written, wanted.keys[0]
+    if key.isdigit():
+        return {keys for keys in vocabulary if keys[0] in (key, ordinal(key))}
+    same, is_short = {key, PART + term}, len(term) < SHORTEST_PART
+    stem = () if is_short else term[: max(_SHORTEST_STEM, len(term) - _LONGEST_ENDING)]
+    ends = (term, f"{term}s") if len(term) > SHORTEST_PART else ()
+    singulars = () if is_short else (term.removesuffix("s"), term.removesuffix("es"))
+    return {
+        keys
+        for keys, said in vocabulary.items()
+        if said.startswith(stem) or said.endswith(ends) or said in singulars or same & {*keys}
+    }

@@ -60,7 +60,10 @@ def find(phrases: Sequence[Phrase], speech: Speech) -> list[list[Hit]]:
     openings, words = _openings(tuple(phrases)), speech.words
     hits: list[list[Hit]] = [[] for _ in phrases]
     begun: Counter[tuple[int, int]] = Counter()
+    begins_none = openings.keys().isdisjoint
     for at, word in enumerate(words):
+        if begins_none(word.keys):
+            continue
         candidates = [each for key in word.keys if key in openings for each in openings[key]]
         for which, _, spelling in sorted(candidates, key=lambda each: each[:2]):
             if hits[which] and hits[which][-1].end > at:

@@ -18,6 +18,8 @@ _LABEL = re.compile(
 )
 # The Federal Reserve writes "CHAIR POWELL. Good afternoon", and the White House "Q    Why?".
 _OFFICIAL = re.compile(r"(?P<name>(?:M[RS]S?\.|[A-Z]{2,})(?: [A-Z][A-Z'-]+){1,3})\.\s+(?=.*[a-z])")
+# Meeting recorders put a name and a time on a line of their own, or a name and a span before text.
+_TIMED = re.compile(rf"(?P<name>{_NAME})\s+{_CLOCK}(?:\s*$|-{_CLOCK}(?: \(\d+ sec\))?:?\s*)")
 _QUESTION = re.compile(r"(?P<name>Q)(?:\.\s+|\s{2,}|\t)")
 _PARTICLES = frozenset(fold("al and bin da de del der di for la le of the van von").split())
 _MOST_WORDS, _MOST_IN_LOWER_CASE = 8, 3
@@ -44,7 +46,8 @@ class Turns:
         line, changes_voice = (
             (line[opening.end() :], bool(opening[1])) if opening else (line, False)
         )
-        match = _OFFICIAL.match(line) or _QUESTION.match(line) or _LABEL.match(line)
+        forms = (_OFFICIAL, _QUESTION, _TIMED, _LABEL)
+        match = next(filter(None, (form.match(line) for form in forms)), None)
         if match and fold(match["name"]) in listed("note_labels") - self._known:
             return "", True
         if match and self._is_label(match["name"]):

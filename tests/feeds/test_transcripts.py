@@ -1,0 +1,154 @@
+import gzip
+import io
+
+import pytest
+
+from oddsdesk.feeds.transcripts.parse import LiveLines, read_bytes, read_transcript
+from oddsdesk.model.readings import Unreadable
+from tests.support.paths import PRIVATE_DATA
+
+TURNS = [("Chair", "The ferry runs. Remember: it is late."), ("Reporter", "Why?")]
+ROLLING = """WEBVTT
+Kind: captions
+
+00:00:00.000 --> 00:00:02.000 align:start position:0%
+\x20
+the<00:00:00.500><c> ferry</c><00:00:01.000><c> is</c>
+
+00:00:02.000 --> 00:00:02.010
+the ferry is
+\x20
+
+00:00:02.010 --> 00:00:04.000
+the ferry is
+late late
+
+00:00:04.000 --> 00:00:04.010
+late late
+\x20
+
+00:00:04.010 --> 00:00:06.000
+late late
+late late
+
+00:00:06.000 --> 00:00:08.000
+late late
+again
+"""
+
+
+def srt(*texts):
+    cue = "{0}\n00:00:{0:02},000 --> 00:00:{0:02},900\n{1}\n"
+    return "\n".join(cue.format(n, text) for n, text in enumerate(texts, 1))
+
+
+def read(text, known=("Chair",)):
+    raw = text if isinstance(text, bytes) else text.encode()
+    return [(said.label, said.text) for said in read_transcript(raw, known)]
+
+
+def words(text):
+    return " ".join(speech for _, speech in read(text))
+
+
+def live(text):
+    reader = LiveLines(["Chair"])
+    return [said for line in (*text.split("\n"), "") for said in reader.read(line)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Chair: The ferry runs. Remember: it is late.\n\nReporter: Why?",
+        "Chair : The ferry runs.\r\nRemember: it is late.\r\nReporter:Why?\r\n",
+        "Title: Briefing\n\n**Chair:** The ferry runs. Remember: it is late.\n**Reporter**: Why?",
+        "[00:01] Chair: The ferry runs. Remember: it is late.\nNote: A gull.\n>> Reporter: Why?",
+        "Chair (00:01):\nThe ferry runs. Remember: it is late.\n\nReporter (00:09):\nWhy?",
+        "Chair  0:01\nThe ferry runs. Remember: it is late.\n\nReporter  0:09\nWhy?",
+        "Chair: The ferry runs. Remember: it is late.\nReporter: Why?".encode("utf-16"),
+        "\ufeff" + srt("Chair: The ferry runs.\n<i>Remember: it is late.</i>", "Reporter: Why?"),
+        "WEBVTT\n\nNOTE ferry\n\nfirst\n00:01.000 --> 00:02.000\n<v Chair>The ferry runs.\n"
+        "Remember: it is late.</v> <v.loud Reporter>Why?",
+        '{"speaker": "Chair", "text": "The ferry runs. Remember: it is late.", "words": []}\n\n'
+        '{"speaker": "Reporter", "text": "Why?"}',
+        '{\n"segments": [{"speaker": "Chair", "text": " The ferry runs. Remember: it is late."},\n'
+        '{"speaker": "Reporter", "text": "Why?"}]}',
+    ],
+)
+def test_every_format_gives_the_same_turns(text):
+    assert read(text) == TURNS
+
+
+def test_official_and_lower_case_labels_are_labels():
+    assert read("CHAIR GULL. Good day.\nQ    Why?") == [("CHAIR GULL", "Good day."), ("Q", "Why?")]
+    assert read("reporter: Why?\nchair: Fog.") == [("reporter", "Why?"), ("chair", "Fog.")]
+
+
+def test_an_unlabelled_paragraph_continues_the_turn_and_a_broken_word_is_joined():
+    assert read("Chair: One.\n\nThe time was 3:15. A fer-\nry left.") == [
+        ("Chair", "One."),
+        ("Chair", "The time was 3:15. A fer-ry left."),
+    ]
+
+
+def test_a_change_of_voice_without_a_name_is_not_the_last_speakers():
+    assert read(srt("Chair: Fog.", ">> What of the ferry?"))[1] == ("Unknown", "What of the ferry?")
+
+
+@pytest.mark.parametrize(
+    ("text", "spoken"),
+    [
+        (ROLLING, "the ferry is late late late late again"),
+        (srt("the", "the ferry", "the ferry is\nlate", "late\nagain"), "the ferry is late again"),
+        (srt("the ferry is", "ferry is late", "is late again"), "the ferry is late again"),
+    ],
+)
+def test_rolling_captions_give_each_word_once_from_a_file_or_live(text, spoken):
+    assert words(text) == " ".join(said.text for said in live(text)) == spoken
+
+
+def test_plain_captions_may_repeat_themselves():
+    assert words(srt("Fog.", "Fog.", "We have fog", "fog all week.")) == (
+        "Fog. Fog. We have fog fog all week."
+    )
+
+
+def test_live_lines_read_again_have_the_same_ids_and_a_repeated_line_another():
+    ids = [said.id for said in live("Fog.\nFog.")]
+
+    assert len(set(ids)) == 2
+    assert [said.id for said in live("Fog.\r\nFog.\r\nRain.")][:2] == ids
+
+
+@pytest.mark.parametrize(
+    ("raw", "cause"),
+    [
+        (b" \n", "no speech"),
+        (b"%PDF-1.7", "PDF"),
+        (b"<!DOCTYPE html><p>Chair: Fog.", "web page"),
+        (b'{"text": "Fog."}\n{"text": "Ra', "line 2"),
+        (b'{"text": "Fog.", "said_at": "noon"}\n{"text": "Rain."}', "line 1: said_at"),
+        (b'{"words": "Fog."}', "text"),
+        (srt("Fog.", "Rain.").replace("00:00:02,000", "two").encode(), "1 cue"),
+        (b"WEBVTT\n\n00:01.000 --> soon\nFog.", "1 cue"),
+        (gzip.compress(b"Chair: Fog.")[:-9], "gzip"),
+        (gzip.compress(b"a" * 9_000_000, 1), "8 MiB"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_that_cannot_be_read_whole_is_refused_with_its_cause(raw, cause):
+    with pytest.raises(Unreadable, match=cause):
+        read(read_bytes(io.BytesIO(raw)))
+
+
+@pytest.mark.private_data
+def test_real_captions_that_do_not_roll_keep_every_cue():
+    (path,) = (PRIVATE_DATA / "mentions" / "captions").iterdir()
+
+    found = read(path.read_bytes())
+
+    assert len(found) == 49
+    assert found[0] == (
+        "The President",
+        "This week, we learned that our economy added another 140,000",
+    )
