@@ -5,7 +5,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-NAMES = ("audit", "devig", "importing", "serving", "team", "push", "markets", "matching")
+NAMES = (
+    *("audit", "devig", "importing", "serving", "team", "markets", "matching"),
+    *("agreement", "base_rates", "push"),
+)
 
 
 def main() -> None:

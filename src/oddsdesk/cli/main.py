@@ -19,6 +19,7 @@ from oddsdesk.cli import (
     keys,
     markets,
     serve,
+    transcripts,
     upkeep,
 )
 from oddsdesk.cli.demo import command as demo
@@ -60,6 +61,7 @@ app.command()(board.link)
 app.command()(board.unlink)
 app.command()(collect.sync)
 app.command()(collect.record)
+app.command()(transcripts.listen)
 app.command("approve", help="Show a proposed boost, and approve it with your passphrase.")(
     approvals.decision_command("approve")
 )

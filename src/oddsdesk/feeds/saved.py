@@ -102,5 +102,6 @@ def _from_table(raw: bytes, options: ReadOptions) -> Reading:
         raise Unreadable("has other text, such as HTTP headers, before its JSON. Remove that")
     columns = ", ".join(own_csv_wire.PriceRow._fields)
     raise Unreadable(
-        f"is not in a format that oddsdesk knows. A table of prices has the columns {columns}"
+        f"is not in a format that oddsdesk knows. A table of prices has the columns {columns}; "
+        "a transcript needs --event-id and --speaker"
     )

@@ -31,8 +31,15 @@ class Resources:
     async def fixed(
         self, request: ServerRequestContext[Any], _: object
     ) -> types.ListResourcesResult:
-        self._offered(request)
-        return types.ListResourcesResult(resources=[])
+        return types.ListResourcesResult(
+            resources=[
+                types.Resource(
+                    name=each.name, uri=each.template, description=each.description, mime_type=_JSON
+                )
+                for each in self._offered(request)
+                if each.is_fixed
+            ]
+        )
 
     async def templates(
         self, request: ServerRequestContext[Any], _: object
@@ -46,6 +53,7 @@ class Resources:
                     mime_type=_JSON,
                 )
                 for each in self._offered(request)
+                if not each.is_fixed
             ]
         )
 
