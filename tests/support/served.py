@@ -103,7 +103,7 @@ def serving_process(context, *arguments):
             with desk.http:
                 yield desk
         finally:
-            process.kill()
+            process.terminate()  # So that a demo removes its home.
             desk.reader.join()
 
 

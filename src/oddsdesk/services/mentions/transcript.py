@@ -24,6 +24,7 @@ from oddsdesk.speech.speakers import attribution_of, who_is
 class TranscriptQuery(Paged):
     event_id: Text
     speaker: Text | None = None
+    newest_first: bool = False
 
 
 class SegmentRow(TypedDict):
@@ -79,12 +80,17 @@ def get_transcript(context: Context, query: TranscriptQuery) -> Answer[Transcrip
         status=listening(transcript, now),
         segment_count=len(spoken),
     )
+    if query.newest_first:  # What has come since the first page must not shift the later ones.
+        spoken = [segment for segment in spoken if (segment.received_at or 0) <= pager.now]
+    order = -1 if query.newest_first else 1
     if transcript.is_open:
-        segments = pager.answer((Item(_row(s)) for s in spoken if s.speaker in voices), now)
+        segments = pager.answer(
+            (Item(_row(s)) for s in spoken[::order] if s.speaker in voices), now
+        )
         data["segments"], page = segments.data, segments.page
     else:
         watches = [market_watch(market, transcript) for market in subject.markets]
-        found = phrase_facts(record, watches + own_watches(context, subject))
+        found = list(phrase_facts(record, watches + own_watches(context, subject)))[::order]
         facts = pager.answer((Item(fact) for fact in found if fact["speaker"] in voices), now)
         data["phrase_facts"], page = facts.data, facts.page
     return Answer(data, now, missing, record.evidence, page=page)

@@ -71,6 +71,10 @@ def _movement(visit: Visit, board: Mapping[str, Any]) -> dict[str, object]:
         elif points and tick["line"] in (None, points[-1][1]):
             points.append((at, None))
     is_cut = bool(ticks[-1].next_cursor) or not ticks[-1].ok
+    if not any(each["line"] is not None for each in board["outcomes"]):
+        current = {offer["source"] for each in board["outcomes"] for offer in each["offers"]}
+        for source in series.keys() - current:  # It fell silent, so its last price is not held.
+            series[source] += [(at, None) for at, _ in series[source][-1:]]
     chart = over_time({s: p for s, p in sorted(series.items()) if p}, None if is_cut else end)
     return {"ticks": ticks[0], "chart": chart, "outcome": outcome, "is_cut": is_cut}
 
@@ -137,8 +141,17 @@ def live(visit: Visit) -> Values:
         "transcript": visit.ask(
             "get_transcript", limit=50, newest_first=True, **event, **visit.asked_for("cursor")
         ),
-        "detections": visit.ask("watch_event", limit=100, wait_seconds=0, **event),
+        "detections": _latest_detections(visit, event),
     }
+
+
+def _latest_detections(visit: Visit, event: Mapping[str, str]) -> list[Asked]:
+    """The log reads only forwards, so this pages to its end, and keeps the last two pages."""
+    pages = [visit.ask("watch_event", limit=100, wait_seconds=0, **event)]
+    while (last := pages[-1]).ok and last.data["has_more"]:
+        further = {**last.arguments, "cursor": last.data["next_cursor"]}
+        pages = [last, visit.ask("watch_event", **further)]
+    return pages
 
 
 def live_version(visit: Visit) -> str:

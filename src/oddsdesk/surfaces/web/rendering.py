@@ -1,9 +1,11 @@
 """Templates, and how they write numbers and times."""
 
+import re
 from collections.abc import Mapping
 from datetime import datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 from starlette.responses import HTMLResponse, Response
 
 from oddsdesk.surfaces.web.visit import link
@@ -49,12 +51,15 @@ def _span(seconds: float | None) -> str:
     return f"{seconds:.0f}\N{NO-BREAK SPACE}s"
 
 
+def _prose(message: str) -> Markup:
+    """The desk's messages put commands between backticks."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(message))))
+
+
 _templates = Environment(
     loader=PackageLoader(__package__),
     autoescape=True,
     undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
     finalize=lambda value: _UNKNOWN if value is None else value,
 )
 _templates.globals["link"] = link
@@ -64,6 +69,7 @@ _templates.filters |= {
     "amount": _amount,
     "when": _when,
     "span": _span,
+    "prose": _prose,
     "words": lambda name: str(name).replace("_", " "),
 }
 

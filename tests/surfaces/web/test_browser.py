@@ -1,0 +1,151 @@
+"""The demo desk in Chromium. With SCREENSHOTS set to a folder, each page is saved there."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from oddsdesk.cli.demo.data import APPROVER, PASSPHRASE
+from tests.support.served import bearer, serving_process
+
+pytestmark = pytest.mark.slow
+
+HOSTILE = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
+SIZES = {"desktop": {"width": 1280, "height": 860}, "phone": {"width": 375, "height": 740}}
+QUIET = [
+    "--disable-background-networking",
+    "--host-resolver-rules=MAP * ^NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+
+@pytest.fixture(scope="module")
+def demo():
+    with serving_process(None, "--demo") as served:
+        served.secret = served.process.stdout.readline().split()[-1]
+        served.game = served.ask(served.secret, "list_events", feed="csv")["data"][0]["event_id"]
+        yield served
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium")
+    assert chromium, "these tests need chromium on PATH"
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chromium, args=QUIET) as launched,
+    ):
+        yield launched
+
+
+@pytest.fixture
+def open_desk(browser, demo):
+    """Logged in. The test fails on any error in a page, or a request to another site."""
+    faults, contexts = [], []
+
+    def opened(size="desktop", scheme="light"):
+        contexts.append(
+            browser.new_context(base_url=demo.url, viewport=SIZES[size], color_scheme=scheme)
+        )
+        page = contexts[-1].new_page()
+        page.on("console", lambda said: said.type == "error" and faults.append(said.text))
+        page.on("pageerror", faults.append)
+        page.on("request", lambda sent: sent.url.startswith(demo.url) or faults.append(sent.url))
+        page.goto("/")
+        keep(page, f"login-{size}-{scheme}")
+        page.get_by_label("Name", exact=True).fill(APPROVER)
+        page.get_by_label("Passphrase").fill(PASSPHRASE)
+        page.get_by_role("button", name="Log in").click()
+        page.get_by_role("heading", name="Games").wait_for()
+        return page
+
+    yield opened
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+def keep(page, name):
+    if folder := os.environ.get("SCREENSHOTS"):
+        page.screenshot(path=Path(folder) / f"{name}.png", full_page=True)
+
+
+def propose(demo, **more):
+    boost = {"market_type": "h2h", "outcome": "home", "boosted_odds": 1.7, "max_stake": 25}
+    return demo.ask(demo.secret, "propose_boost", event_id=demo.game, **boost | more)["data"]
+
+
+def say(demo, text):
+    batch = {"event_id": "talk", "speaker": "Chair", "rights": "public_domain", "watch": ["pier"]}
+    batch["segments"] = [{"id": text, "speaker": "Chair", "text": text}]
+    demo.http.post("/v1/take_segments", json=batch, headers=bearer(demo.secret)).raise_for_status()
+
+
+def test_a_person_approves_on_a_phone_and_the_agents_note_stays_text(demo, open_desk):
+    named = {"proposal_id": propose(demo, note=HOSTILE)["proposal_id"]}
+    page = open_desk("phone")
+
+    page.get_by_role("link", name="Approvals").click()
+    card = page.locator("form", has_text="onerror")
+    assert card.locator("blockquote").inner_text() == HOSTILE
+    assert "Fair odds now" in card.inner_text()
+    assert "x (1.7 - 1)" in card.inner_text()
+    assert demo.ask(demo.secret, "approve_proposal", **named)["error"] == "approval_pending"
+    card.get_by_role("button", name="Approve").click()
+
+    assert "is approved" in page.get_by_role("status").inner_text()
+    assert demo.ask(demo.secret, "approve_proposal", **named)["data"]["token"]
+
+
+def test_the_board_marks_what_the_tools_say_and_leads_to_its_evidence(demo, open_desk):
+    outcomes = demo.ask(demo.secret, "get_board", event_id=demo.game)["data"]["outcomes"]
+    outliers = demo.ask(demo.secret, "find_outliers", event_id=demo.game)["data"]
+    page = open_desk()
+
+    page.goto(f"/game?event_id={demo.game}")
+
+    best = [f"{max(offer['odds'] for offer in each['offers']):.3f}" for each in outcomes]
+    assert page.locator("tr.best .strong").all_inner_texts() == best
+    assert page.locator(".tag.outlier").count() == len(outliers) > 0
+    assert page.locator("path.series").count() >= 5
+    page.locator(".evidence summary").first.click()
+    page.get_by_role("link", name="sha256:").first.click()
+    assert "stored at" in page.locator("main").inner_text()
+
+
+def test_a_live_page_shows_what_is_said_without_a_reload(demo, open_desk):
+    say(demo, "Good morning.")
+    page = open_desk()
+    page.goto("/live?event_id=talk")
+    page.evaluate("window.stayed = true")
+
+    say(demo, f"The pier {HOSTILE}")
+
+    page.get_by_text(f"The pier {HOSTILE}", exact=True).wait_for()
+    assert page.locator("tr", has_text="pier").locator(".strong").inner_text() == "1"
+    assert page.evaluate("window.stayed")
+    page.get_by_role("link", name="Receipt").click()
+    assert page.locator("dt:text-is('holds') + dd").inner_text() == "true"
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.parametrize("size", SIZES)
+def test_every_page_is_reached_by_links_and_fits_its_screen(demo, open_desk, size, scheme):
+    propose(demo, note="For the weekend's newsletter.")
+    page = open_desk(size, scheme)
+    tabs = ["Games", "Markets", "Mentions", "Simulations", "Approvals", "Audit", "Feeds"]
+
+    def check(name):
+        page.wait_for_load_state()
+        keep(page, f"{name}-{size}-{scheme}")
+        assert page.evaluate("document.documentElement.scrollWidth") <= SIZES[size]["width"], name
+        assert page.locator(".notice:visible").count() == 0, name
+
+    for tab in tabs:
+        page.get_by_role("navigation", name="Sections").get_by_role("link", name=tab).click()
+        check(tab.lower())
+        if tab in tabs[:4]:
+            page.locator("tbody a").first.click()
+            check(f"{tab.lower()}-first")
