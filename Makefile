@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test slow lint interop bench generated constraints
+.PHONY: install demo test slow audio lint interop bench generated constraints
 
 install: .venv/.installed
 
@@ -20,6 +20,18 @@ test: install
 slow: install
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[ci]'
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 -m slow
+
+audio: install build/whisper-tiny/model.bin
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[audio]'
+	SPEECH_MODEL=$(CURDIR)/build/whisper-tiny $(BIN)/pytest --quiet -m audio
+
+# The smallest Whisper model, from Hugging Face. Converting it needs PyTorch, which nothing else does.
+build/whisper-tiny/model.bin:
+	$(PYTHON) -m venv build/converter
+	build/converter/bin/python -m pip install --quiet torch==2.13.0 transformers ctranslate2
+	build/converter/bin/ct2-transformers-converter --model openai/whisper-tiny --output_dir $(@D) \
+		--quantization int8 --copy_files tokenizer.json preprocessor_config.json --force
+	rm -rf build/converter
 
 lint: install
 	$(BIN)/ruff check .
@@ -42,5 +54,5 @@ generated: install
 
 constraints:
 	rm -rf build/pins && $(PYTHON) -m venv build/pins
-	build/pins/bin/python -m pip install --quiet --editable '.[dev,ci,bench]'
+	build/pins/bin/python -m pip install --quiet --editable '.[dev,ci,bench,audio]'
 	build/pins/bin/python -m pip freeze --exclude-editable > constraints.txt

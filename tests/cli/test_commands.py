@@ -116,7 +116,7 @@ def test_the_demo_is_labelled_shows_a_refusal_and_leaves_the_real_home_alone(hom
     assert (finished.returncode, finished.stderr) == (0, "")
     for expected in ("made up", "fair_odds", "edge_pct", "Refused (ambiguous_line)", "clv_pct"):
         assert expected in finished.stdout
-    for expected in ("Refused (not_approved)", "status: published", "The log holds"):
+    for expected in ("Refused (not_approved)", "status: published", "The log holds", "holds: yes"):
         assert expected in finished.stdout
     assert not home.exists()
 

@@ -47,4 +47,7 @@ def _print_step(step: "Step") -> None:
 def _only(names: list[str], data: Any) -> Any:
     if isinstance(data, list):
         return [_only(names, row) for row in data]
-    return {name: data[name] for name in names}
+    inner: dict[str, list[str]] = {}
+    for outer, _, rest in (name.partition(".") for name in names):
+        inner.setdefault(outer, []).extend(filter(None, [rest]))
+    return {name: _only(rest, data[name]) if rest else data[name] for name, rest in inner.items()}

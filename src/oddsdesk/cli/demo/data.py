@@ -10,6 +10,7 @@ from pathlib import Path
 from statistics import NormalDist
 from typing import NamedTuple
 
+from oddsdesk.cli.demo.briefing import add_briefing
 from oddsdesk.feeds.own_csv.wire import PriceRow
 from oddsdesk.model.settings import ENV_PREFIX
 from oddsdesk.model.time import HOUR, MINUTE, Instant, rfc3339
@@ -56,6 +57,7 @@ def demo_home() -> Iterator[Path]:
             with table.open("w", encoding="utf-8", newline="") as file:
                 csv.writer(file).writerows([PriceRow._fields, *_rows(context.clock())])
             import_file(context, table, ImportOptions())
+            add_briefing(context, home)
             add_approver(context, APPROVER, None, Claim(None, str), lambda: PASSPHRASE)
         yield home
 

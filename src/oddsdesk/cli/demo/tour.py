@@ -10,6 +10,7 @@ import anyio
 from mcp import Client, StdioServerParameters
 from typing_extensions import TypedDict
 
+from oddsdesk.cli.demo.briefing import EVENT, LIVE_LINE
 from oddsdesk.cli.demo.data import APPROVER, PASSPHRASE
 
 _ODDSDESK = ["-P", "-m", "oddsdesk"]
@@ -66,9 +67,12 @@ async def take_tour(home: Path) -> list[Step]:
     )
     async with Client(server) as client:
         tour = Tour(client, environment)
-        events = (await tour.ask("Which games are there?", "list_events"))["data"]
+        events = (await tour.ask("Which games are there?", "list_events", sport="Demo League"))[
+            "data"
+        ]
         await _prices(tour, events[0]["event_id"], events[-1]["event_id"])
         await _gate(tour, events[0]["event_id"])
+        await _mentions(tour)
     return tour.steps
 
 
@@ -123,3 +127,29 @@ async def _gate(tour: Tour, event_id: str) -> None:
     )
     await tour.ask("What is on record?", "get_audit_trail", "seq actor action outcome error")
     await tour.run("Has anyone altered that record?", "audit verify")
+
+
+async def _mentions(tour: Tour) -> None:
+    await tour.ask(
+        "A briefing is live, with a market on the word ferry. How often was it said before?",
+        "get_base_rate",
+        "speaker phrase events hits rate interval",
+        speaker="Chair",
+        phrase="Ferry",
+        limit=100,
+    )
+    await tour.run(
+        f'Another process hears "{LIVE_LINE}"', f"listen --event-id {EVENT}", f"{LIVE_LINE}\n"
+    )
+    watched = await tour.ask(
+        "What has been said that a market is on?",
+        "watch_event",
+        "detections.market_id detections.count detections.met detections.excerpt next_cursor",
+        event_id=EVENT,
+    )
+    await tour.ask(
+        "Show me the signed receipt for that.",
+        "verify_receipt",
+        "holds note receipt.phrase receipt.form receipt.public_key receipt.signature",
+        receipt=watched["data"]["detections"][0]["receipt_id"],
+    )

@@ -1,0 +1,165 @@
+import json
+import os
+import signal
+import threading
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from oddsdesk.cli.main import app
+from oddsdesk.services.mentions.describing import Description
+from oddsdesk.services.mentions.listening import Listener, heard_in_lines
+from tests.support.paths import PRIVATE_DATA
+from tests.support.programs import ask, connect, run_json, running
+from tests.support.speech import BRIEFING, kalshi_id, kalshi_mentions
+
+LISTEN = ("listen", "--event-id", BRIEFING, "--speaker", "Chair")
+
+
+def command(*arguments):
+    finished = CliRunner().invoke(app, [*map(str, arguments), "--json"])
+    answer = json.loads(finished.stdout)
+    assert finished.exit_code == (0 if answer["ok"] else 1)
+    return answer
+
+
+def ferries(desk, event_id=BRIEFING):
+    data = desk.call("get_mentions", event_id=event_id, phrase="Ferry")["data"]
+    return data["count"], data["coverage"]
+
+
+def listened(context, path):
+    given, refused = Description(event_id=BRIEFING, speaker="Chair"), []
+    listener = Listener(context, given, lambda _: None, refused.append)
+    with path.open("rb") as file:
+        listener.run(heard_in_lines(file, given, follow=False), threading.Event(), complete=True)
+    return refused
+
+
+def test_listening_to_the_same_lines_again_counts_them_once(desk, context, tmp_path):
+    path = tmp_path / "live.txt"
+    path.write_text("The ferry.\nThe ferry.\nReporter: A ferry?\nChair: That ferry", "utf-16")
+
+    assert [listened(context, path) for _ in range(2)] == [[], []]
+    assert ferries(desk) == (3, "complete")
+
+
+def test_a_bad_line_is_named_and_keeps_the_record_from_being_complete(desk, context, tmp_path):
+    path = tmp_path / "live.jsonl"
+    lines = [b'{"id": 1, "text": "Ferry"}', b'{"text": ', b"Caf\xe9", b'{"id": 1, "text": "Fog"}']
+    path.write_bytes(b"\n".join([*lines, b'{"id": 2, "text": "Ferry"}']))
+
+    refused = " ".join(listened(context, path))
+
+    assert all(cause in refused for cause in ("Line 2", "Line 3: it is not UTF-8", "The id 1"))
+    assert ferries(desk) == (2, "partial")
+
+
+@pytest.mark.anyio
+async def test_a_client_hears_of_a_line_added_to_a_file_and_checks_its_receipt(
+    desk, save, tmp_path
+):
+    save(kalshi_mentions("Ferry"))
+    (path := tmp_path / "growing.txt").write_text("Good morning.\nThe fer")
+
+    with running(*LISTEN, path, "--complete", "--json") as listener:
+        async with connect() as client:
+            with path.open("a") as file:
+                file.write("ries are late.\n")
+            watched = await ask(client, "watch_event", event_id=BRIEFING, wait_seconds=50)
+            (heard,) = watched["data"]["detections"]
+            checked = await ask(client, "verify_receipt", receipt=heard["receipt_id"])
+            addresses = ("events/live", "latency", f"events/{BRIEFING}/mentions", "calendar")
+            addresses += (f"events/{BRIEFING}/transcript",)
+            read = [await client.read_resource(f"oddsdesk://{each}") for each in addresses]
+            for tool in (
+                "get_mentions",
+                "get_evidence_pack",
+                "get_provenance",
+                "get_market_context",
+            ):
+                assert (await ask(client, tool, market_id=kalshi_id("Ferry")))["ok"]
+        listener.send_signal(signal.SIGINT)
+        summary = json.loads(listener.communicate()[0])["data"]
+
+    live, latency, counts, calendar, transcript = (
+        json.loads(r.contents[0].text)["data"] for r in read
+    )
+    assert (heard["speaker"], heard["speaker_assumed"], heard["excerpt"]) == ("Chair", True, None)
+    assert [row["event_id"] for row in live] == [row["event_id"] for row in calendar] == [BRIEFING]
+    assert (latency["received_to_detected"]["samples"], counts["markets"][0]["count"]) == (1, 1)
+    assert [fact["receipt_id"] for fact in transcript["phrase_facts"]] == [heard["receipt_id"]]
+    assert (summary["recorded"], summary["coverage"]) == (2, "partial")
+    (saved := tmp_path / "receipt.json").write_text(json.dumps(checked))
+    key = checked["data"]["public_key"]
+    assert command("verify", saved, "--public-key", key)["data"]["kind"] == "mention_receipt"
+    saved.write_text(saved.read_text().replace("Chair", "Choir"))
+    assert "does not hold" in command("verify", saved)["message"]
+
+
+@pytest.mark.parametrize(
+    ("name", "manifest"),
+    [
+        (
+            "list.csv",
+            "Event ID;File;Date;Speaker labels\none;a.txt;2025-01-05;Host|MC\n"
+            "two;absent.txt;;\nthree;a.txt;2025-02-05;MC\n",
+        ),
+        (
+            "list.jsonl",
+            '{"event_id": "one", "file": "a.txt", "speaker_labels": ["Host", "MC"]}\n\n'
+            '{"event_id": "two", "file": "absent.txt"}\n'
+            '{"event": "three", "transcript": "a.txt", "speaker_labels": ["MC"], "source": 1}\n',
+        ),
+    ],
+)
+def test_a_manifest_imports_what_it_can_and_names_the_rest(desk, tmp_path, name, manifest):
+    (tmp_path / "a.txt").write_text("Host: The ferry.\nMC: The ferry.\nGuest: The ferry.")
+    (tmp_path / name).write_text(manifest)
+
+    answer = command("import", tmp_path / name, "--speaker", "Chair", "--rights", "licensed")
+
+    assert [each["rights"] for each in answer["data"]["files"]] == ["licensed"] * 2
+    assert "line 3" in answer["message"]
+    assert [ferries(desk, each)[0] for each in ("one", "three")] == [2, 1]
+
+
+def test_a_transcript_without_its_event_says_what_it_needs(desk, tmp_path):
+    (path := tmp_path / "a.txt").write_text("Chair: The ferry.")
+
+    assert "--event-id" in command("import", path)["message"]
+    assert "--event-id" in command("import", path, "--speaker", "Chair")["message"]
+    assert command("import", path, "--speaker", "Chair", "--event-id", BRIEFING)["ok"]
+
+
+@pytest.mark.audio
+@pytest.mark.private_data
+@pytest.mark.parametrize("is_piped", [False, True], ids=["file", "pipe"])
+def test_recorded_speech_goes_through_speech_to_text_to_a_receipt(tmp_path, is_piped):
+    recording = PRIVATE_DATA / "mentions" / "audio" / "jfk.wav"
+    listen = ("listen", "--event-id", "inaugural", "--speaker", "John F. Kennedy", "--audio")
+    listen += (
+        "--model",
+        Path(os.environ["SPEECH_MODEL"]),
+        "--rights",
+        "public_domain",
+        "--complete",
+    )
+
+    if is_piped:
+        with running(*listen, "--watch", "country") as listener:
+            listener.stdin.buffer.write(recording.read_bytes())
+            assert listener.communicate()[0].count("Heard country") == 2
+    else:
+        assert [bool(run_json(*listen, recording)["data"]["recorded"]) for _ in "12"] == [
+            True,
+            False,
+        ]
+
+    found = run_json("call", "get_mentions", "event_id=inaugural", "phrase=country")["data"]
+    receipt = run_json("call", "verify_receipt", f"receipt={found['mentions'][0]['receipt_id']}")
+    (saved := tmp_path / "receipt.json").write_text(json.dumps(receipt["data"]["receipt"]))
+    assert (found["count"], found["met"]) == (2, True)
+    assert "your country" in found["mentions"][0]["excerpt"].lower()
+    assert run_json("verify", saved)["data"]["recomputed_from"] == "text"
