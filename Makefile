@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test slow audio lint interop bench generated constraints
+.PHONY: install demo test slow audio many-machines lint interop bench generated constraints
 
 install: .venv/.installed
 
@@ -32,6 +32,11 @@ build/whisper-tiny/model.bin:
 	build/converter/bin/ct2-transformers-converter --model openai/whisper-tiny --output_dir $(@D) \
 		--quantization int8 --copy_files tokenizer.json preprocessor_config.json --force
 	rm -rf build/converter
+
+# Needs PostgreSQL 15 or newer, and SeaweedFS's `weed` on PATH. The tests start and stop both.
+many-machines: install
+	$(BIN)/pytest --quiet --many-machines tests/store tests/surfaces/test_two_servers.py \
+		$(addprefix tests/services/,account gate ingest mentions odds markets/test_search.py)
 
 lint: install
 	$(BIN)/ruff check .

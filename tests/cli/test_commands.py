@@ -68,6 +68,7 @@ def test_config_keeps_comments_refuses_bad_values_and_removes_misspelt_names(hom
     assert (home / "config.toml").read_text() == '# Ours\nodds_api_regions = ["us", "eu"]\n'
 
 
+@pytest.mark.one_machine
 def test_a_backup_is_a_home_with_the_same_answers_and_no_feed_key(
     desk, clock, home, event_id, tmp_path
 ):
@@ -81,12 +82,13 @@ def test_a_backup_is_a_home_with_the_same_answers_and_no_feed_key(
         assert copy.call("get_odds", event_id=event_id) == desk.call("get_odds", event_id=event_id)
 
 
+@pytest.mark.one_machine
 def test_evidence_names_a_raw_capture_and_outlives_its_pruning(
     desk, clock, home, event_id, tmp_path
 ):
     clock.set(at(0))
     before = desk.call("get_fair_price", event_id=event_id)
-    (raw,) = home.glob("captures/*/*.gz")
+    (raw,) = home.glob("objects/captures/*/*.gz")
     assert (
         before["evidence"][0]["capture"]
         == f"sha256:{hashlib.sha256(gzip.decompress(raw.read_bytes())).hexdigest()}"
@@ -101,9 +103,10 @@ def test_evidence_names_a_raw_capture_and_outlives_its_pruning(
     assert raw.exists()
 
 
+@pytest.mark.one_machine
 def test_doctor_finds_a_capture_that_was_altered(home, event_id):
     assert run_json("doctor")["ok"]
-    next(home.glob("captures/*/*.gz")).write_bytes(gzip.compress(b"[]"))
+    next(home.glob("objects/captures/*/*.gz")).write_bytes(gzip.compress(b"[]"))
 
     assert [
         check["check"] for check in run_json("doctor")["data"] if check["status"] == "failed"
@@ -115,6 +118,8 @@ def test_the_demo_is_labelled_shows_a_refusal_and_leaves_the_real_home_alone(hom
 
     assert (finished.returncode, finished.stderr) == (0, "")
     for expected in ("made up", "fair_odds", "edge_pct", "Refused (ambiguous_line)", "clv_pct"):
+        assert expected in finished.stdout
+    for expected in ("total: 328.0556", "total: 320.8275"):
         assert expected in finished.stdout
     for expected in ("Refused (not_approved)", "status: published", "The log holds", "holds: yes"):
         assert expected in finished.stdout

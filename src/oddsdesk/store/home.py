@@ -13,23 +13,25 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import Settings
 from oddsdesk.store.accounts import Keys, Payments
 from oddsdesk.store.audit import Audit
+from oddsdesk.store.capture_files import CaptureFiles
 from oddsdesk.store.captures import Captures
 from oddsdesk.store.catalogue import Catalogue
 from oddsdesk.store.collection import Calls, Follows
 from oddsdesk.store.contract_records import ContractRecords
 from oddsdesk.store.contract_search import ContractSearch
 from oddsdesk.store.contracts import Contracts
-from oddsdesk.store.database import DATABASE_FILE, Database
+from oddsdesk.store.database import Database
 from oddsdesk.store.detections import Detections
 from oddsdesk.store.events import Events
 from oddsdesk.store.leases import Leases
 from oddsdesk.store.mention_markets import MentionMarkets
-from oddsdesk.store.objects import CAPTURES_FOLDER, CaptureFiles
+from oddsdesk.store.objects import OBJECTS_FOLDER, FolderObjects, Objects
 from oddsdesk.store.outbox import Cards, Outbox
 from oddsdesk.store.proposals import Approvers, Proposals
 from oddsdesk.store.provenance import Provenance
 from oddsdesk.store.sightings import Sightings
 from oddsdesk.store.signing_key import SigningKeyFile
+from oddsdesk.store.sqlite import DATABASE_FILE, Sqlite
 from oddsdesk.store.staging import Staging
 from oddsdesk.store.transcripts import Transcripts
 from oddsdesk.store.venue_states import VenueStates
@@ -67,10 +69,36 @@ class Transaction:
         return Transaction(self._connection, self._namespace, EVERYTHING)
 
 
+def _database(home: Path, settings: Settings) -> Database:
+    if settings.database_url is None:
+        return Sqlite(home / DATABASE_FILE)
+    with _extra("postgresql", "database_url"):
+        from oddsdesk.store.postgresql import PostgreSql
+    return PostgreSql(settings.database_url.get_secret_value())
+
+
+def _objects(home: Path, settings: Settings) -> Objects:
+    if settings.object_store_url is None:
+        return FolderObjects(home / OBJECTS_FOLDER)
+    with _extra("s3", "object_store_url"):
+        from oddsdesk.store.bucket import BucketObjects
+    return BucketObjects(settings.object_store_url)
+
+
+@contextmanager
+def _extra(name: str, setting: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError:
+        raise Refusal(
+            "not_configured", f"{setting} needs an extra: `pip install '.[{name}]'` in the clone."
+        ) from None
+
+
 @dataclass(frozen=True)
 class Store:
     database: Database
-    files: CaptureFiles
+    objects: Objects
     signing_key: SigningKeyFile
     namespace: str = LOCAL
     sight: Sight = EVERYTHING
@@ -84,13 +112,17 @@ class Store:
                 "not_configured",
                 f"The home folder {home} cannot be made: {error.strerror}. Set ODDSDESK_HOME.",
             ) from None
-        files = CaptureFiles(home / CAPTURES_FOLDER)
+        objects = _objects(home, settings)
         return cls(
-            Database(home / DATABASE_FILE), files, SigningKeyFile(settings.signing_key_path(home))
+            _database(home, settings), objects, SigningKeyFile(settings.signing_key_path(home))
         )
 
+    @property
+    def files(self) -> CaptureFiles:
+        return CaptureFiles(self.objects)
+
     def seen_by(self, namespace: str, sight: Sight) -> "Store":
-        return Store(self.database, self.files, self.signing_key, namespace, sight)
+        return Store(self.database, self.objects, self.signing_key, namespace, sight)
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
@@ -101,7 +133,8 @@ class Store:
     def write(self, *, alone: bool = True) -> Iterator[Transaction]:
         """Other writers wait for this one, so nothing slow belongs inside it.
 
-        A write whose every statement is safe by itself need not be `alone`.
+        A write whose every statement is safe by itself need not be `alone`. SQLite does not flush
+        such a write to the disk, so it outlives a crash but perhaps not a power cut.
         """
         with self.database.transaction(write=True, alone=alone) as connection:
             yield Transaction(connection, self.namespace, self.sight)

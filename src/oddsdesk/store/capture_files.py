@@ -1,0 +1,57 @@
+"""Raw captures, gzipped, each under the SHA-256 of its bytes."""
+
+import gzip
+import hashlib
+import zlib
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from oddsdesk.store.objects import AT_ONCE, Objects
+from oddsdesk.store.rows import in_chunks
+
+_FOLDER = "captures"
+_COMPRESSION = 3  # Higher levels take twice as long to save a tenth.
+
+
+def capture_key(sha256: str) -> str:
+    return f"{_FOLDER}/{sha256[:2]}/{sha256}.gz"
+
+
+@dataclass(frozen=True)
+class CaptureFiles:
+    objects: Objects
+
+    def address(self, sha256: str) -> str:
+        return self.objects.address(capture_key(sha256))
+
+    def put(self, sha256: str, raw: bytes) -> None:
+        if not self.objects.has(key := capture_key(sha256)):
+            self.objects.put(key, gzip.compress(raw, _COMPRESSION, mtime=0))
+
+    def get(self, sha256: str) -> bytes | None:
+        """None where the file is absent or no longer matches its name."""
+        if (packed := self.objects.get(capture_key(sha256))) is None:
+            return None
+        try:
+            raw = gzip.decompress(packed)
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            return None
+        return raw if hashlib.sha256(raw).hexdigest() == sha256 else None
+
+    def absent(self, hashes: Iterable[str]) -> list[str]:
+        held = set(self.objects.list(_FOLDER))
+        return [sha256 for sha256 in hashes if capture_key(sha256) not in held]
+
+    def broken(self, hashes: Iterable[str]) -> list[str]:
+        """Those that are absent or no longer match their names."""
+
+        def unless_sound(sha256: str) -> str | None:
+            return sha256 if self.get(sha256) is None else None
+
+        with ThreadPoolExecutor(AT_ONCE) as pool:
+            found = (each for some in in_chunks(hashes) for each in pool.map(unless_sound, some))
+            return list(filter(None, found))
+
+    def remove(self, *hashes: str) -> None:
+        self.objects.delete(*map(capture_key, hashes))
