@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 import msgspec
-from sqlalchemy import Select, delete, func, or_, select
+from sqlalchemy import ColumnElement, Select, delete, func, or_, select
 
 from oddsdesk.model.speech import OPEN_RIGHTS, Announced, Detection, DetectionType, Transcript
 from oddsdesk.store.rows import as_json, in_chunks
@@ -41,7 +41,7 @@ class Detections(SeenQueries):
         limit: int,
     ) -> list[tuple[Detection, bool]]:
         """Each with whether its transcript's text may be shown, by the rights that it has now."""
-        found = self._visible(event_ids, is_own).where(_log.position.between(after + 1, until))
+        found = self._visible(event_ids, is_own, _log.position.between(after + 1, until))
         if types is not None:
             found = found.where(_log.type.in_(types))
         rows = self.connection.execute(found.order_by(_log.position).limit(limit))
@@ -50,7 +50,7 @@ class Detections(SeenQueries):
     def last_live(
         self, event_ids: Collection[str] | None, is_own: bool, limit: int
     ) -> list[Detection]:
-        found = self._visible(event_ids, is_own).where(_log.is_live)
+        found = self._visible(event_ids, is_own, _log.is_live)
         rows = self.connection.execute(found.order_by(_log.position.desc()).limit(limit))
         return [_decode(body) for body, _ in rows]
 
@@ -75,13 +75,17 @@ class Detections(SeenQueries):
         own = {"transcript_id": transcript.id}
         self._upsert(announced, [own | each._asdict() for each in current])
 
-    def _visible(self, event_ids: Collection[str] | None, is_own: bool) -> Select[str, str]:
+    def _visible(
+        self, event_ids: Collection[str] | None, is_own: bool, within: ColumnElement[bool]
+    ) -> Select[str, str]:
         found = select(_log.body, transcripts.c.rights).join(
             transcripts, transcripts.c.event_id == _log.event_id
         )
         if event_ids is not None:
-            named = sorted(event_ids)
-            found = found.where(or_(_log.event_id.in_(named), _log.market_event_id.in_(named)))
+            # Inside each choice, so that both indexes are read from the cursor on.
+            columns = (_log.event_id, _log.market_event_id)
+            within = or_(*(column.in_(sorted(event_ids)) & within for column in columns))
+        found = found.where(within)
         if (venues := self.sight.venues) is not None:
             found = found.where(or_(_log.venue.is_(None), _log.venue.in_(sorted(venues))))
         if not is_own:

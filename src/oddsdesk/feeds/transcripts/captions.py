@@ -71,7 +71,8 @@ def cues_in(text: str) -> list[Cue]:
     import webvtt
     from webvtt.errors import MalformedCaptionError, MalformedFileError
 
-    lines = text.strip().splitlines()
+    # A line of spaces is part of a rolling cue, and must not become the empty one that ends it.
+    lines = [line.strip() or line for line in text.strip().split("\n")]
     try:
         parsed = webvtt.WebVTT.from_buffer(lines, "vtt" if lines[0].startswith(VTT) else "srt")
     except (MalformedCaptionError, MalformedFileError):

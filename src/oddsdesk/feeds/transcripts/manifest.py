@@ -36,16 +36,16 @@ def read_manifest(file: BinaryIO) -> list[Entry] | None:
         text = text_of(raw := read_bytes(file))
     except Unreadable:
         return None
-    if text.startswith(("{", "[")):
+    if text.lstrip().startswith(("{", "[")):
         return _from_json(text)
-    if (table := find_table(raw, text, _is_header)) is None:
+    if (table := find_table(raw, f"{text}\n", _is_header)) is None:
         return None
     return [_entry(row.line, zip(table.header, row.cells, strict=False)) for row in table.rows]
 
 
 def _from_json(text: str) -> list[Entry] | None:
     entries: list[Entry] = []
-    for number, line in enumerate([text] if text.startswith("[") else text.split("\n"), 1):
+    for number, line in enumerate([text] if text.lstrip().startswith("[") else text.split("\n"), 1):
         try:
             rows = msgspec.json.decode(line.strip() or "[]", type=list[_Row] | _Row)
         except (ValueError, RecursionError) as error:

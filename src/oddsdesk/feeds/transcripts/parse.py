@@ -29,8 +29,11 @@ _NOT_TEXT = {
     b"ID3": "is audio, which `oddsdesk listen --audio` takes",
 }
 _MARKUP = re.compile(r"<(!doctype|html|\?xml)", re.IGNORECASE)
-_JSON = re.compile(r'(\[\s*)?\{\s*"')
-_HEAD = 200
+_JSON = re.compile(r'^(\[\s*)?\{\s*"', re.MULTILINE)
+_TERMINAL_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+# A comment above the content, or the fence of a code block that it was copied from.
+_WRAPPING = re.compile(r"\A(?:(?:#|//|```).*\n+)+|\n```\Z")
+_HEAD, _FIRST_LINES = 2000, 100_000
 
 
 def read_bytes(file: BinaryIO) -> bytes:
@@ -50,7 +53,8 @@ def text_of(raw: bytes) -> str:
     for mark, cause in _NOT_TEXT.items():
         if raw.startswith(mark):
             raise Unreadable(cause)
-    text = decode(raw).lstrip("\ufeff").strip()
+    text = re.sub(r"\r\n?", "\n", _TERMINAL_CODE.sub("", decode(raw))).lstrip("\ufeff").strip()
+    text = _WRAPPING.sub(lambda found: "\n" * found[0].count("\n"), text).rstrip()
     if "\0" in text:
         raise Unreadable("is not text: it has NUL characters")
     if _MARKUP.match(text):
@@ -61,9 +65,9 @@ def text_of(raw: bytes) -> str:
 def read_transcript(raw: bytes, known_labels: Collection[str]) -> list[Said]:
     """Raises `Unreadable`. A transcript with a hole in it would give a wrong count."""
     text = text_of(raw)
-    if text.startswith(VTT) or TIMING.search(text[:_HEAD]):
+    if text.lstrip().startswith(VTT) or TIMING.search(text[:_HEAD]):
         found: Iterable[Said] = read_captions(text, known_labels)
-    elif _JSON.match(text):
+    elif _JSON.search(text[:_HEAD]):
         found = _from_json(text)
     else:
         found = read_text(text, known_labels)
@@ -88,7 +92,7 @@ class LiveLines:
 
     def read(self, line: str) -> list[Said]:
         """Raises ValueError for a bad line. An empty line ends a cue, so send one at the end."""
-        line = line.rstrip("\r\n")
+        line = _TERMINAL_CODE.sub("", line).rstrip("\r\n")
         self._so_far.update(line.strip().encode())
         try:
             pieces = [piece for said in self._said(line) for piece in _pieces(said)]
@@ -134,7 +138,7 @@ def _from_json(text: str) -> Iterator[Said]:
         yield from map(wire.said_in, whole if isinstance(whole, list) else whole.segments)
         return
     except (ValueError, RecursionError) as error:
-        if text.startswith("[") or not text.partition("\n")[0].rstrip().endswith("}"):
+        if not re.search(r"^\{.*\}\s*$", text[:_FIRST_LINES], re.MULTILINE):
             raise Unreadable(f"is not a list of segments with text ({error})") from None
     for number, line in enumerate(text.split("\n"), 1):
         try:

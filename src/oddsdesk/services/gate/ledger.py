@@ -115,7 +115,7 @@ def _plain_names(names: Iterable[str]) -> list[str]:
 def _append(context: Context, db: "Transaction", fields: Mapping[str, Any]) -> dict[str, Any]:
     """A head is checked before it is extended, or the next signature would hide a cut log."""
     stored, seq = db.audit.head(), db.audit.last_seq()
-    if stored is None and seq == 0 and not db.audit.namespaces():
+    if stored is None and seq == 0 and not db.audit.namespaces() and not db.transcripts.any():
         context.store.signing_key.create_if_absent()
     key, previous = context.store.signing_key.load(), chain.GENESIS
     if stored is not None or seq:

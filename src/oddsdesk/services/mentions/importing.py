@@ -83,8 +83,8 @@ def import_transcript(
             index(db, transcript, segments)
         if not db.captures.known(capture.sha256):
             db.staging.add_answer(capture, now, is_catalogue=False)
-        store.files.put(capture.sha256, raw)
         linked = len(markets_of(db, transcript))
+    store.files.put(capture.sha256, raw)
     return TranscriptReport(
         file=str(path),
         status="unchanged" if not added else "replaced" if held.seq else "imported",
@@ -158,8 +158,10 @@ def _with_speaker(
     name = transcript.speaker
     if not labels:
         return transcript, [f"It names no speakers, so all of it is assumed to be {name}."]
-    if any(speaker_of(each.label, transcript) == name for each in said):
-        return transcript, []
+    found = dict.fromkeys(each.label for each in said if each.label)
+    if theirs := [label for label in found if speaker_of(label, transcript) == name]:
+        note = f"Taken as {name}: {', '.join(theirs)}. --speaker-label says otherwise."
+        return transcript, [] if transcript.speaker_labels or theirs == [name] else [note]
     if len(labels) == 1 and is_only_a_title(only := next(iter(labels))):
         return replace(transcript, speaker_labels=(only,)), [f"{only} is taken to be {name}."]
     raise Refusal(
