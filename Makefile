@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test slow many-machines lint interop bench generated bundle constraints
+.PHONY: install demo test slow audio many-machines lint interop bench generated bundle constraints
 
 install: .venv/.installed
 
@@ -25,10 +25,22 @@ test: install
 slow: .venv/.ci-installed
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 -m slow
 
+audio: install build/whisper-tiny/model.bin
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[audio]'
+	SPEECH_MODEL=$(CURDIR)/build/whisper-tiny $(BIN)/pytest --quiet -m audio
+
+# The smallest Whisper model, from Hugging Face. Converting it needs PyTorch, which nothing else does.
+build/whisper-tiny/model.bin:
+	$(PYTHON) -m venv build/converter
+	build/converter/bin/python -m pip install --quiet torch==2.13.0 transformers ctranslate2
+	build/converter/bin/ct2-transformers-converter --model openai/whisper-tiny --output_dir $(@D) \
+		--quantization int8 --copy_files tokenizer.json preprocessor_config.json --force
+	rm -rf build/converter
+
 # Needs PostgreSQL 15 or newer, and SeaweedFS's `weed` on PATH. The tests start and stop both.
 many-machines: install
 	$(BIN)/pytest --quiet --many-machines tests/store tests/surfaces/test_two_servers.py \
-		$(addprefix tests/services/,account gate ingest odds markets/test_search.py)
+		$(addprefix tests/services/,account gate ingest mentions odds markets/test_search.py)
 
 lint: install
 	$(BIN)/ruff check .
@@ -54,5 +66,5 @@ bundle: install
 
 constraints:
 	rm -rf build/pins && $(PYTHON) -m venv build/pins
-	build/pins/bin/python -m pip install --quiet --editable '.[dev,ci,bench]'
+	build/pins/bin/python -m pip install --quiet --editable '.[dev,ci,bench,audio]'
 	build/pins/bin/python -m pip freeze --exclude-editable > constraints.txt
