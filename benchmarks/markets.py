@@ -1,4 +1,4 @@
-"""A first sync of 300,000 made-up markets from the stand-ins, and then searches over them."""
+"""A first sync of 300,000 made-up markets from the stand-ins, and then searches and comparisons."""
 
 import random
 import time
@@ -171,6 +171,10 @@ def run(scratch: Path) -> Iterator[Figure]:
             for _ in range(_ROUNDS):
                 empty += [bare.time_call("empty") for _ in QUERIES]
                 searches += [desk.time_call("search_markets", query=query) for query in QUERIES]
+            asked = [f"kalshi:{ticker}" for ticker in kalshi.markets]
+            asked += [f"polymarket:{slug}" for slug in polymarket.markets]
+            comparisons = _comparisons(scratch, bare, random.Random(5).sample(asked, 500))
+    yield comparisons
     detail = f"{MARKETS:,} markets in {took:.0f} s"
     yield Figure("Peak memory of a server through a first sync, MB", memory, detail, at_most=300)
     detail = f"{len(meanwhile)} searches, p50 {median(meanwhile) * 1000:.0f} ms"
@@ -184,6 +188,19 @@ def run(scratch: Path) -> Iterator[Figure]:
         yield Figure(
             f"search_markets {name}, times an empty tool", seconds / baseline, detail, target
         )
+
+
+def _comparisons(home: Path, bare: Session, market_ids: list[str]) -> Figure:
+    """Offline, so that no stand-in's time is counted."""
+    with Session(DESK_SERVER, home) as desk:
+        calls, empties = [], []
+        for at in range(0, len(market_ids), 100):
+            batch = market_ids[at : at + 100]
+            empties += [bare.time_call("empty") for _ in batch]
+            calls += [desk.time_call("compare_venues", market_id=each) for each in batch]
+    empty, compared = median(empties), median(calls)
+    detail = f"{compared * 1000:.2f} ms against {empty * 1000:.2f} ms"
+    return Figure("compare_venues p50, times an empty tool", compared / empty, detail, 50)
 
 
 def _search_until_synced(desk: Session) -> list[float]:

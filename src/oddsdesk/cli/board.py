@@ -75,10 +75,7 @@ def print_board(answer: Mapping[str, Any]) -> None:
         shown[f"{outcome['name']}{line}{fair}"] = [_row(offer) for offer in outcome["offers"]]
         for offer in outcome["offers"]:
             differences.setdefault(offer["source"], {}).update(dict.fromkeys(offer["differences"]))
-    shown |= {
-        f"at {source}": [{"difference": each} for each in its]
-        for source, its in differences.items()
-    }
+    shown |= {f"at {source}": list(its) for source, its in differences.items()}
     print_answer({**answer, "data": shown, "meta": {**answer["meta"], "event": data}})
 
 

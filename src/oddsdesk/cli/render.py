@@ -26,12 +26,21 @@ def render(value: object, indent: str = "") -> Iterator[str]:
             if item and _depth(item):
                 yield f"{indent}{name}:"
                 yield from render(item, indent + _INDENT)
+            elif _are_sentences(item):
+                yield f"{indent}{name}:"
+                yield from (f"{indent}{_INDENT}{_cell(sentence)}" for sentence in item)
             elif text := _cell(item):
                 yield f"{indent}{name}: {text}"
     elif isinstance(value, list) and _depth(value):
         yield from _rows(value, indent)
     else:
         yield indent + _cell(value)
+
+
+def _are_sentences(value: object) -> bool:
+    """Commas would run them together."""
+    items = value if isinstance(value, list) else []
+    return bool(items) and all(isinstance(s, str) and s.endswith((".", '"')) for s in items)
 
 
 def _depth(value: object) -> int:
@@ -78,7 +87,7 @@ def _fits_a_line(row: Mapping[str, Any]) -> bool:
     narrow = all(
         len(item) <= 4 and _depth(item) == 1 for item in inner if isinstance(item, Mapping)
     )
-    return narrow and not any(isinstance(value, Mapping) for value in row.values())
+    return narrow and not any(isinstance(v, Mapping) or _are_sentences(v) for v in row.values())
 
 
 def _table(rows: Rows) -> list[str]:

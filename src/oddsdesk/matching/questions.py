@@ -26,6 +26,8 @@ _TICKER_YEAR = re.compile(
     rf"(?:^|[A-Z])(?:20)?([2-9]\d)(?:(?:{'|'.join(MONTHS).upper()})\d*|(?!\d))"
 )
 _DIRECTION = re.compile(r"\b(from|against) (?:the )?(\w+)")
+_PARTICIPLE = re.compile(r"\b\w+ed\b")
+_LEFT_OUT = re.compile(r"^Will (?:be|become|win)\b|___|\b(?:this (?:set|list|group)|these)\b")
 _PARTIES = {"democrat", "republican"}
 _AT_ALL = Threshold(Decimal(1), None, False, "")
 
@@ -39,6 +41,7 @@ class Wording(NamedTuple):
     periods: list[Period]
     clocks: set[str]
     directions: dict[str, str]
+    participles: set[str]
 
 
 @dataclass(frozen=True)
@@ -83,8 +86,9 @@ class Question:
 
     @property
     def is_open_ended(self) -> bool:
-        """It asks who or what, and no label gives the answer on which it pays."""
-        return bool(_OPEN.match(self.text)) and not self.listed.contract.label
+        """It points to a list, has a blank, or asks who or what and gives no answer."""
+        is_answered = self.listed.contract.label or self.wording.thresholds
+        return bool(_LEFT_OUT.search(self.text) or (_OPEN.match(self.text) and not is_answered))
 
     @property
     def pick(self) -> set[str]:
@@ -138,6 +142,7 @@ def wording_of(text: str) -> Wording:
         periods=periods,
         clocks=clocks,
         directions=dict(_DIRECTION.findall(rest)),
+        participles={word for each in _PARTICIPLE.findall(rest) for word in words_of(each)},
     )
 
 

@@ -181,9 +181,9 @@ def _compare_sides(
     one: Question, ours: Wording, other: Question, theirs: Wording, found: Findings
 ) -> None:
     if _have_swapped_roles(one, ours, other, theirs):
-        found.object("unsure", "subject: they have the same names, in other roles.")
+        found.object("unsure", "subject: they have the same words, in what may be other roles.")
     if one.is_open_ended or other.is_open_ended:
-        found.object("unsure", "subject: a title asks who or what, and no label says which answer.")
+        found.object("unsure", "subject: a title leaves out who or what it is about.")
     outcomes = [[fold(name) for name in q.listed.contract.outcomes] for q in (one, other)]
     is_named = [q.listed.contract.outcomes != YES_NO for q in (one, other)]
     if all(is_named) and outcomes[0] == outcomes[1][::-1]:
@@ -202,7 +202,8 @@ def _compare_sides(
 
 def _have_swapped_roles(one: Question, ours: Wording, other: Question, theirs: Wording) -> bool:
     """Whether Russia strikes Ukraine is not whether Ukraine strikes Russia."""
-    if any(theirs.directions.get(word, to) != to for word, to in ours.directions.items()):
+    in_other_voice = (ours.participles ^ theirs.participles) & {*ours.words} & {*theirs.words}
+    if in_other_voice or ours.directions != theirs.directions:
         return True
     first, second = (
         [word for word in a.words if word in b.words] for a, b in ((ours, theirs), (theirs, ours))

@@ -196,7 +196,8 @@ def _plain(name: str) -> Words:
 def _words(league: League, name: str) -> Words:
     words = _plain(name)
     if league.sides == "schools":
-        words = next((words[:-n] for n in (2, 1) if words[1:][-n:] in league.nicknames), words)
+        cuts = (words[:-n] for n in (2, 1) if words[:-n] and words[-n:] in league.nicknames)
+        words = next(cuts, words)
         # A leading St. is a saint, and any other is a state.
         return words[:1] + tuple("state" if word == "st" else word for word in words[1:])
     if league.sides == "clubs" and league.has_draws:

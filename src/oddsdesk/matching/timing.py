@@ -116,8 +116,10 @@ def _compare_clocks(one: Question, other: Question, found: Findings) -> None:
     if not (one.wording.clocks or other.wording.clocks or is_a_reading):
         return
     ours, theirs = (q.wording.clocks or take_clocks(q.opening.lower())[0] for q in (one, other))
-    if ours and theirs and not ours & theirs:
-        found.object("different", f"period: at {min(ours)} against {min(theirs)}.")
+    are_both_titled = one.wording.clocks and other.wording.clocks
+    if ours and theirs and (ours != theirs if are_both_titled else not ours & theirs):
+        times = " against ".join(" to ".join(sorted(each)) for each in (ours, theirs))
+        found.object("different", f"period: at {times}.")
     elif bool(ours) != bool(theirs):
         why = f"period: only {(one if ours else other).venue} says at {min(ours or theirs)}."
         found.differences.append(why)

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from oddsdesk.cli.board import print_board
 from oddsdesk.cli.options import JsonFlag
 from oddsdesk.cli.output import print_answer, print_json, print_refusal, refusals_exit, say
 
@@ -38,6 +39,8 @@ def _print_step(step: "Step") -> None:
     answer = step["answer"]
     if not answer["ok"]:
         print_refusal(answer, stderr=False)
+    elif step["tool"] == "get_board":
+        print_board(answer)
     elif step["shown"]:
         print_answer(answer | {"data": _only(step["shown"], answer["data"])})
     else:

@@ -1,6 +1,7 @@
 """A made-up league, priced by made-up books around a chance that drifts."""
 
 import csv
+import json
 import os
 import random
 import tempfile
@@ -10,6 +11,7 @@ from pathlib import Path
 from statistics import NormalDist
 from typing import NamedTuple
 
+from oddsdesk.cli.demo.venues import TEAMS, listings
 from oddsdesk.feeds.own_csv.wire import PriceRow
 from oddsdesk.model.settings import ENV_PREFIX
 from oddsdesk.model.time import HOUR, MINUTE, Instant, rfc3339
@@ -17,7 +19,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.gate.approvers import Claim, add_approver
 from oddsdesk.services.ingest.files import ImportOptions, import_file
 
-LABEL = "Demo data: the league, teams, books and prices are made up."
+LABEL = "Demo data: the league, teams, books, contracts and prices are made up."
 APPROVER, PASSPHRASE = "demo", "demo-passphrase"
 
 
@@ -52,10 +54,15 @@ def demo_home() -> Iterator[Path]:
         settings = {"OFFLINE": "1", "HOME": folder, "GATE_REFERENCE_SECONDS": "86400"}
         os.environ.update({ENV_PREFIX + name: value for name, value in settings.items()})
         with closing(Context(home)) as context:
+            now = context.clock()
             table = home / "made-up-prices.csv"
             with table.open("w", encoding="utf-8", newline="") as file:
-                csv.writer(file).writerows([PriceRow._fields, *_rows(context.clock())])
+                csv.writer(file).writerows([PriceRow._fields, *_rows(now)])
             import_file(context, table, ImportOptions())
+            (home / "teams.toml").write_text(TEAMS, encoding="utf-8")
+            for name, response in listings(_start(GAMES[0], now)).items():
+                (home / name).write_text(json.dumps(response), encoding="utf-8")
+                import_file(context, home / name, ImportOptions.of({"captured_at": rfc3339(now)}))
             add_approver(context, APPROVER, None, Claim(None, str), lambda: PASSPHRASE)
         yield home
 
@@ -64,7 +71,7 @@ def _rows(now: Instant) -> Iterator[PriceRow]:
     noise = random.Random(7)
     this_minute = now - now % MINUTE
     for game in GAMES:
-        starts_at = now - now % HOUR + game.hours_to_start * HOUR
+        starts_at = _start(game, now)
         last_look = min(this_minute, starts_at - 2 * MINUTE)
         for look in range(_LOOKS + 1):
             expected = game.opening_margin + game.drift * look / _LOOKS
@@ -79,6 +86,10 @@ def _rows(now: Instant) -> Iterator[PriceRow]:
                     yield PriceRow(
                         *head, market_type, outcome, line, f"{1 / chance / (1 + cut):.2f}", seen, ""
                     )
+
+
+def _start(game: Game, now: Instant) -> Instant:
+    return now - now % HOUR + game.hours_to_start * HOUR
 
 
 def _chances(margin: float) -> Iterator[tuple[str, str, str, float]]:

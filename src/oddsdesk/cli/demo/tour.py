@@ -68,6 +68,7 @@ async def take_tour(home: Path) -> list[Step]:
         tour = Tour(client, environment)
         events = (await tour.ask("Which games are there?", "list_events"))["data"]
         await _prices(tour, events[0]["event_id"], events[-1]["event_id"])
+        await _board(tour, events[0]["event_id"])
         await _gate(tour, events[0]["event_id"])
     return tour.steps
 
@@ -88,6 +89,21 @@ async def _prices(tour: Tour, coming: str, played: str) -> None:
         "get_opening_closing",
         **one_price,
         odds=1.95,
+    )
+
+
+async def _board(tour: Tour, event_id: str) -> None:
+    board = await tour.ask(
+        "Where is $200 on the next game cheapest, with Kalshi and Polymarket and their fees?",
+        "get_board",
+        event_id=event_id,
+        stake=200,
+    )
+    await tour.ask(
+        "Is Polymarket's contract the same bet as this one at Kalshi?",
+        "compare_venues",
+        "title relation reasons differences",
+        market_id=board["data"]["contracts"][0]["market_id"],
     )
 
 

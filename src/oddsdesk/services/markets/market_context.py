@@ -1,5 +1,7 @@
 """`get_market_context`: everything about one market that a trade on it rests on."""
 
+from typing import TYPE_CHECKING
+
 from msgspec.structs import replace
 from typing_extensions import TypedDict
 
@@ -14,17 +16,23 @@ from oddsdesk.model.contracts import (
     Series,
     Terms,
 )
+from oddsdesk.model.quotes import AWAY, HOME, own_line
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import SECOND, rfc3339, seconds_since
 from oddsdesk.model.trading import Resolution
 from oddsdesk.pricing.books import is_crossed
 from oddsdesk.services.answers import Answer, Read
 from oddsdesk.services.context import Context
+from oddsdesk.services.games import Linker, linked_contracts
+from oddsdesk.services.lookup import EventHeader, header_of
 from oddsdesk.services.markets.books import LevelRow, SeenBook, level_row, read_book
 from oddsdesk.services.markets.fees import fee_of
 from oddsdesk.services.markets.finding import MarketId, find_market, reread
 from oddsdesk.services.markets.rows import MarketRow, market_row, optional_time
 from oddsdesk.services.markets.visit import Visit
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
 
 _CACHED_FOR = 10 * SECOND
 
@@ -67,6 +75,14 @@ class Recording(TypedDict):
     last_at: str
 
 
+class LinkPart(EventHeader):
+    """The game, and the outcome in it on which the first outcome (Yes) pays."""
+
+    market_type: str
+    outcome: str
+    line: float | None
+
+
 class MarketContext(MarketRow):
     rules: str | None
     terms_url: str | None
@@ -84,6 +100,7 @@ class MarketContext(MarketRow):
     fee: FeeRow | None
     top_of_book: TopOfBook | None
     event: EventPart | None
+    link: LinkPart | None
     recordings: list[Recording]
 
 
@@ -97,6 +114,7 @@ def get_market_context(context: Context, query: ContextQuery) -> Answer[MarketCo
     with context.store.read() as db:
         event = db.contracts.event(contract.event_id or "", now)
         held = event and contract.venue == KALSHI and db.contracts.series(event.event.series or "")
+        link = _link(db, listed, now)
         holdings = db.records.holdings(contract.market_id)
         result = db.records.latest(Resolution, contract.market_id, now)
     series = held[0] if held else Series("", "")
@@ -120,6 +138,7 @@ def get_market_context(context: Context, query: ContextQuery) -> Answer[MarketCo
         fee=_fee_row(fee.schedule) if fee.schedule else None,
         top_of_book=_top(listed, seen, now) if seen else None,
         event=_event_part(event, series, terms) if event else None,
+        link=link,
         recordings=[
             Recording(kind=kind, captures=count, first_at=rfc3339(first), last_at=rfc3339(last))
             for kind, count, first, last in holdings
@@ -127,6 +146,20 @@ def get_market_context(context: Context, query: ContextQuery) -> Answer[MarketCo
     )
     evidence = [each.evidence for each in (listed, event, seen, result) if each]
     return Answer(data, now, visit.missing, evidence + fee.evidence)
+
+
+def _link(db: "Transaction", listed: Listed, now: int) -> LinkPart | None:
+    game = Linker(db, now).find(listed.contract.event_id or "")
+    for each in linked_contracts(db, game) if game else ():
+        if game and each.listed.contract.market_id == listed.contract.market_id:
+            side = each.claim.pays_on[0]
+            return LinkPart(
+                **header_of(game),
+                market_type=each.claim.market_type,
+                outcome={HOME: game.home, AWAY: game.away}.get(side) or side.capitalize(),
+                line=own_line(side, each.claim.line),
+            )
+    return None
 
 
 def _with_result(visit: Visit, listed: Listed) -> Listed:

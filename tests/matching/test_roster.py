@@ -1,0 +1,68 @@
+import pytest
+
+from oddsdesk.matching.roster import Roster, is_turned, shipped_names, teams_named
+
+ROSTER = Roster(*shipped_names())
+
+
+def turned(sport, one, other):
+    return is_turned(ROSTER.league(sport), tuple(one.split("|")), tuple(other.split("|")))
+
+
+@pytest.mark.parametrize(
+    ("sport", "one", "other"),
+    [
+        ("americanfootball_nfl_preseason", "New York G|Los Angeles R", "Giants|Los Angeles Rams"),
+        ("baseball_mlb", "A's|Chicago WS", "Athletics|Chicago White Sox"),
+        ("icehockey_nhl", "Montreal|St Louis Blues", "Montréal Canadiens|Blues"),
+        ("basketball_wnba", "Golden State|Las Vegas", "Valkyries|Las Vegas Aces"),
+        (
+            "americanfootball_ncaaf",
+            "Michigan St.|Miami (FL)",
+            "Michigan State Spartans|Miami Hurricanes",
+        ),
+        ("basketball_ncaab", "St. John's|UConn", "Saint John's Red Storm|Connecticut Huskies"),
+        ("soccer_epl", "Nott'm Forest|Brighton", "Nottingham Forest FC|Brighton & Hove Albion FC"),
+        (
+            "soccer_germany_bundesliga",
+            "Mainz|M'gladbach",
+            "1. FSV Mainz 05|Borussia Monchengladbach",
+        ),
+        ("soccer_uefa_champs_league", "Inter|PSG", "FC Internazionale Milano|Paris Saint Germain"),
+        ("soccer_japan_j_league", "Urawa|FC Tokyo", "Urawa Red Diamonds|FC Tokyo"),
+        ("soccer_uefa_nations_league", "Turkey|Czech Republic", "Türkiye|Czechia"),
+        ("tennis_atp_us_open", "Fonseca|B. Shelton", "João Fonseca|Ben Shelton"),
+        ("mma_mixed_martial_arts", "Zhang Weili|Raul Rosas Jr.", "Weili Zhang|Raul Rosas"),
+    ],
+)
+def test_two_feeds_names_for_one_game_fit_either_way_round(sport, one, other):
+    assert turned(sport, one, other) is False
+    assert turned(sport, "|".join(one.split("|")[::-1]), other) is True
+
+
+@pytest.mark.parametrize(
+    ("sport", "one", "other"),
+    [
+        ("baseball_mlb", "New York|Boston", "New York Mets|Boston Red Sox"),
+        ("baseball_mlb", "Chicago C|Boston", "Chicago White Sox|Boston Red Sox"),
+        ("americanfootball_ncaaf", "Michigan|Ohio", "Michigan State Spartans|Ohio Bobcats"),
+        ("americanfootball_ncaaf", "Miami|Texas", "Miami (OH) RedHawks|Texas Longhorns"),
+        ("soccer_epl", "Manchester|Arsenal", "Manchester City|Arsenal"),
+        ("soccer_france_ligue_one", "Paris FC|Lyon", "Paris Saint-Germain|Lyon"),
+        ("soccer_spain_la_liga", "Real Sociedad B|Getafe", "Real Sociedad|Getafe"),
+        ("soccer_fifa_world_cup", "Guinea|Mali", "Equatorial Guinea|Mali"),
+        ("tennis_wta_wimbledon", "Venus Williams|Maria", "Serena Williams|Tatjana Maria"),
+        ("tennis_atp_wimbledon", "Sinner|Alcaraz", "Sinner/Sonego|Alcaraz/Nadal"),
+    ],
+)
+def test_a_name_that_may_be_another_sides_fits_nothing(sport, one, other):
+    assert turned(sport, one, other) is None
+
+
+def test_every_shipped_name_means_one_team_in_each_league_that_uses_it():
+    leagues, teams = shipped_names()
+    assert {table for entry in leagues.leagues.values() for table in entry.teams} == {*teams.teams}
+
+    for league in map(ROSTER.league, leagues.leagues):
+        for team, others in league.teams.items():
+            assert {teams_named(league, name) for name in (team, *others)} == {(team,)}, league.key
