@@ -11,7 +11,7 @@ from tests.support.games import GAME, at_books, at_kalshi
 @pytest.fixture(autouse=True)
 def _game(save):
     for response in (at_books(), at_kalshi()):
-        assert save(response, captured_at=at(-5))["ok"]
+        assert save(response, captured_at=at(-30))["ok"]
 
 
 def run(*arguments):

@@ -42,20 +42,27 @@ def relation(one, other):
 
 
 def table(text):
-    return [tuple(map(str.strip, line.split("~"))) for line in text.strip().splitlines()]
+    return [
+        tuple(map(str.strip, line.split("~")))
+        for line in text.replace("\n  ~", "~").strip().splitlines()
+    ]
 
 
 SAME = """
 Will Bitcoin be above $150,000 by Dec 31, 2026? ~ Will BTC be above $150k before 2027?
 How high will Ethereum get in 2026? | $5,000 or above ~ How high will ETH get in 2026: at least $5k
-Will the Federal Reserve cut rates by 25bps in June 2026? ~ Fed decreases interest rates by 25 bps in June 2026?
-Who will win Best Picture at the 2027 Oscars? | Night Ferry ~ Will Night Ferry win Best Picture at the 2027 Academy Awards?
+Will the Federal Reserve cut rates by 25bps in June 2026?
+  ~ Fed decreases interest rates by 25 bps in June 2026?
+Who will win Best Picture at the 2027 Oscars? | Night Ferry
+  ~ Will Night Ferry win Best Picture at the 2027 Academy Awards?
 Will Velmora IPO before Jul 1, 2026? ~ Will Velmora go public by June 30?
 When will Velmora IPO? | Before Jul 2026 ~ Velmora IPO by June 30, 2026?
 Will there be more than 3 hurricanes in 2026? ~ Will there be four or more hurricanes in 2026?
 Will unemployment be above 4.5% in April 2026? ~ Unemployment over 4.50% in April?
-Will Orla Venn win the Irish presidential election? ~ Will Orla Venn win the 2026 presidential election in Ireland?
-Will the Democratic party win the Senate race in Maine? | Orla Venn ~ Will the Democrats win the Maine Senate race in 2026?
+Will Orla Venn win the Irish presidential election?
+  ~ Will Orla Venn win the 2026 presidential election in Ireland?
+Will the Democratic party win the Senate race in Maine? | Orla Venn
+  ~ Will the Democrats win the Maine Senate race in 2026?
 Will GDP growth in Q2 be between 2% and 3%? ~ Q2 GDP growth 2-3%?
 """
 INVERSE = """
@@ -66,8 +73,10 @@ NO_MATCH = """
 Will OpenSea IPO in 2026? ~ Will OpenAI IPO in 2026?
 Will Eric Trump visit Greenland in 2026? ~ Will Trump visit Greenland in 2026?
 Will Donald Trump Jr. run in 2028? ~ Will Donald Trump run in 2028?
-Will Republicans win the Senate race in Virginia? ~ Will Republicans win the West Virginia Senate race in 2026?
-Will Republicans win the governor race in Mexico? ~ Will Republicans win the New Mexico governor race?
+Will Republicans win the Senate race in Virginia?
+  ~ Will Republicans win the West Virginia Senate race in 2026?
+Will Republicans win the governor race in Mexico?
+  ~ Will Republicans win the New Mexico governor race?
 Will Freedonia invade Sylvania in 2026? ~ Will Sylvania invade Freedonia in 2026?
 Will Freedonia attack Sylvania? ~ Will Freedonia be attacked by Sylvania?
 Will Orla Venn vote for the bill? ~ Will Orla Venn vote against the bill?
@@ -89,7 +98,8 @@ Will Velmora IPO before Jul 1, 2026? ~ Will Velmora IPO by July 31?
 Will Velmora IPO in 2027? ~ Will Velmora IPO before 2028?
 Will Velmora IPO? ~ Will Velmora IPO by April 30?
 Will Bitcoin be above $90,000 on March 9? ~ Will Bitcoin be above $90,000 by March 9?
-Will Bitcoin be above $90,000 on March 9 at 5pm EST? ~ Will Bitcoin be above $90,000 on March 9 at 12pm ET?
+Will Bitcoin be above $90,000 on March 9 at 5pm EST?
+  ~ Will Bitcoin be above $90,000 on March 9 at 12pm ET?
 Will Bitcoin be above $90,000 on March 9 at 5pm EST? ~ Will Bitcoin be above $90,000 on March 9?
 Will Bitcoin be above $90,000 by March 9? ~ Will Bitcoin be $90,000 or less by March 9?
 Will Bitcoin reach $90,000 in March? ~ Will Bitcoin dip to $90,000 in March?

@@ -112,9 +112,13 @@ def test_the_rained_off_game_and_its_two_false_starts_have_vanished(real_desk):
 def test_two_feeds_agree_on_a_start_in_summer_time(real_desk):
     day = {"starts_after": "2024-10-19", "starts_before": "2024-10-20"}
 
-    events = real_desk.call("list_events", query="Tottenham West Ham", **day)["data"]
+    ours, theirs = (
+        real_desk.call("list_events", query="Tottenham West Ham", feed=feed, **day)["data"][0]
+        for feed in ("the-odds-api", "football-data")
+    )
 
-    assert [event["starts_at"] for event in events] == ["2024-10-19T11:30:00Z"] * 2
+    assert ours["starts_at"] == theirs["starts_at"] == "2024-10-19T11:30:00Z"
+    assert ours["linked_ids"] == [theirs["event_id"]]
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ _TICKER_YEAR = re.compile(
     rf"(?:^|[A-Z])(?:20)?([2-9]\d)(?:(?:{'|'.join(MONTHS).upper()})\d*|(?!\d))"
 )
 _DIRECTION = re.compile(r"\b(from|against) (?:the )?(\w+)")
-_PARTICIPLE = re.compile(r"\b\w+ed\b")
+_PARTICIPLE = re.compile(r"\b\w{3,}ed\b")
 _LEFT_OUT = re.compile(r"^Will (?:be|become|win)\b|___|\b(?:this (?:set|list|group)|these)\b")
 _PARTIES = {"democrat", "republican"}
 _AT_ALL = Threshold(Decimal(1), None, False, "")
