@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 from oddsdesk.matching.questions import Question
 from oddsdesk.matching.relation import relate
-from oddsdesk.matching.roster import Roster, shipped_names
+from oddsdesk.matching.roster import shipped_roster
 from oddsdesk.model.contracts import YES_NO, Contract, Listed, Terms, VenueEvent
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.time import parse_instant
 
-ROSTER = Roster(*shipped_names())
+ROSTER = shipped_roster()
 SEEN = Evidence("", "", parse_instant("2026-03-05"))
 MATCHES = ("same", "inverse")
 

@@ -1,8 +1,8 @@
 import pytest
 
-from oddsdesk.matching.roster import Roster, is_turned, shipped_names, teams_named
+from oddsdesk.matching.roster import is_turned, shipped_names, shipped_roster, teams_named
 
-ROSTER = Roster(*shipped_names())
+ROSTER = shipped_roster()
 
 
 def turned(sport, one, other):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
+from oddsdesk.matching.roster import Roster
 from oddsdesk.model.contracts import KALSHI, POLYMARKET, Contract, Terms, VenueEvent
 from oddsdesk.model.games import Billing, Sides
 from oddsdesk.model.names import fold
@@ -34,6 +35,14 @@ def may_be_game(event: VenueEvent) -> bool:
     return bool(
         TICKER.fullmatch(event.key) if event.venue == KALSHI else _SLUG.fullmatch(event.slug)
     )
+
+
+def known_as(roster: Roster, event: VenueEvent) -> tuple[str | None, list[str]]:
+    """A game's league and its teams' whole names, by which people look for it."""
+    key = TICKER.fullmatch(event.key) if event.venue == KALSHI else _SLUG.fullmatch(event.slug)
+    if (league := key and roster.at_venue(event.venue, key["code"])) is None:
+        return None, []
+    return league.key, [league.title_of(side) for side in sides_in(event.title) or ()]
 
 
 def billing_of(event: VenueEvent, markets: Sequence[tuple[Contract, Terms]]) -> Billing | None:

@@ -119,6 +119,11 @@ def shipped_names() -> tuple[Names, ...]:
     return tuple(msgspec.convert(table, Names) for table in tables)
 
 
+@cache
+def shipped_roster() -> Roster:
+    return Roster(*shipped_names())
+
+
 @lru_cache(maxsize=16384)
 def teams_named(league: League, name: str) -> tuple[str, ...]:
     """Every listed team that the name may mean."""

@@ -62,6 +62,12 @@ class Event(NamedTuple):
         return [self.event_id, *(link.event_id for link in self.links)]
 
     @property
+    def begins_by(self) -> Instant:
+        """Where this feed has only the date, another may know that the game began before its end."""
+        others = [link.starts_at for link in self.links] if self.start_is_date_only else []
+        return min([self.starts_at, *others])
+
+    @property
     def book_links(self) -> tuple[Link, ...]:
         return tuple(link for link in self.links if link.feed not in VENUES)
 

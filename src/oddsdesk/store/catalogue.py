@@ -11,6 +11,8 @@ import msgspec
 from msgspec.structs import replace
 from sqlalchemy import Column, ColumnElement, Row, delete, exists, func, select, update
 
+from oddsdesk.matching.billing import known_as
+from oddsdesk.matching.roster import shipped_roster
 from oddsdesk.model.amounts import Micros
 from oddsdesk.model.contracts import KALSHI, Contract, Listings, Series, Terms, Venue, VenueEvent
 from oddsdesk.model.names import fold
@@ -223,7 +225,9 @@ def _columns(contract: Contract) -> dict[str, Any]:
 
 
 def _event_columns(event: VenueEvent) -> dict[str, Any]:
-    names = ("event_id", "venue", "slug", "series", "sport", "starts_at")
-    words = (event.title, event.subtitle, event.slug, event.category, event.sport, *event.tags)
+    names = ("event_id", "venue", "slug", "series", "starts_at")
+    league, teams = known_as(shipped_roster(), event)
+    sport = event.sport or league
+    words = (event.title, event.subtitle, event.slug, event.category, sport, *event.tags, *teams)
     described = {"search_text": fold(" ".join(filter(None, words))), "body": as_json(event)}
-    return {name: getattr(event, name) for name in names} | described
+    return {name: getattr(event, name) for name in names} | described | {"sport": sport}

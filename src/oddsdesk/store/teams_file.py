@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from oddsdesk.matching.roster import Names, Roster, shipped_names
+from oddsdesk.matching.roster import Names, Roster, shipped_names, shipped_roster
 from oddsdesk.model.refusal import Refusal
 
 TEAMS_FILE = "teams.toml"
@@ -20,14 +20,12 @@ def roster_in(path: Path) -> Roster:
     try:
         status = path.stat()
     except FileNotFoundError:
-        return _roster(None, None)
+        return shipped_roster()
     return _roster(path, (status.st_ino, status.st_mtime_ns, status.st_size))
 
 
 @lru_cache(maxsize=4)
-def _roster(path: Path | None, _version: object) -> Roster:
-    if path is None:
-        return Roster(*shipped_names())
+def _roster(path: Path, _version: object) -> Roster:
     try:
         with path.open("rb") as file:
             raw = file.read(_LARGEST + 1)

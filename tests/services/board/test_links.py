@@ -84,6 +84,26 @@ def test_the_order_of_imports_changes_nothing(desk, home, clock, tmp_path):
     assert answers == [answers[0]] * 6
 
 
+def test_a_game_that_only_kalshi_lists_is_found_by_its_league_and_its_teams_whole_names(desk, hold):
+    ticker = "KXWCGAME-25MAR09FRAMAR"
+    hold(at_kalshi(), at_kalshi(ticker, "France vs Morocco", kalshi_market(f"{ticker}-TIE", "Tie")))
+
+    assert games(desk, query="lakers") == [{KALSHI}]
+    assert games(desk, sport="World Cup") == [{event_id_of("kalshi", ticker)}]
+
+
+def test_prices_in_play_do_not_pass_for_pre_game_beside_a_table_with_only_a_date(
+    desk, hold, table, clock
+):
+    mine = table(starts="2025-03-09")
+    clock.set(at(60))
+    hold(at_polymarket())
+
+    assert len(games(desk)) == 1
+    assert offers(desk.call("get_board", event_id=mine)).keys() == {"east", "west"}
+    assert len(desk.call("get_odds", event_id=mine)["data"]) == 2
+
+
 def test_pages_of_events_neither_repeat_nor_skip_a_game(desk, hold):
     days = range(10, 17)
     hold([at_books(key=f"day-{day}", starts=f"2025-03-{day}T23:00:00Z") for day in days[:4]])

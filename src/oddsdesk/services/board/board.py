@@ -187,8 +187,8 @@ def _held(
 ) -> list[Held]:
     """The prices of the board's own moment, which for a close is the start."""
     view, event = market.view, market.view.event
-    by = view.moment if view.phase == "in_play" else min(view.moment, event.starts_at)
-    is_past = query.as_of is not None or by == event.starts_at
+    by = view.moment if view.phase == "in_play" else min(view.moment, event.begins_by)
+    is_past = query.as_of is not None or by == event.begins_by
     shown = [each for each in linked if is_shown(each.listed.contract.venue, query.sources)]
     with visit.context.store.read() as db:
         priced, league = with_tops(db, shown, by), db.roster.league(event.sport)

@@ -101,7 +101,7 @@ def compare_venues(context: Context, query: CompareQuery) -> Answer[list[Compari
         _item(visit, listed, ours if has_match else ([], []), *row, query.size) for row in page
     ]
     if not named and not any(found.relation in _MATCHES for _, _, found in compared):
-        why = f"None of the {len(compared)} likeliest at {venue} is surely the same question."
+        why = f"Nothing that was found at {venue.title()} is surely the same question."
         visit.note("a match", f"{why} One in quite other words may exist: try search_markets.")
     meta = {
         "market_id": listed.contract.market_id,

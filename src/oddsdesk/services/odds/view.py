@@ -81,7 +81,7 @@ def snapshot(db: "Transaction", event: Event, market_type: str, moment: Instant)
         return view
     # Once the books' quotes have stopped, later prices of contracts must not pass for a close.
     is_current = view.phase == "in_play" or not view.quotes
-    by = moment if is_current else min(moment, event.starts_at)
+    by = moment if is_current else min(moment, event.begins_by)
     return _with_contracts(view, list(contract_quotes(db, event, market_type, by)))
 
 
