@@ -180,4 +180,6 @@ def _abbreviates(league: League, code: str, name: str) -> bool:
     listed = [team for team, others in league.teams.items() if code in others]
     if listed:
         return list(teams_named(league, name)) == listed
-    return re.search(r"\b" + ".*?".join(map(re.escape, code.lower()[:12])), fold(name)) is not None
+    start = f" {fold(name)}".find(f" {code[0].lower()}")
+    letters = iter(fold(name)[start:])
+    return start >= 0 and all(letter in letters for letter in code.lower())

@@ -17,7 +17,7 @@ from oddsdesk.model.time import to_datetime
 
 _LONGEST_TITLE = 500
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
-_DISTRICT = re.compile(r"\b([A-Z]{2})-0?(\d\d?|AL)\b")
+DISTRICT = re.compile(r"\b([A-Z]{2})-0?(\d\d?|AL)\b")
 _NAME = re.compile(r"(?<!\S)\W?(?:\w*[A-Z]\S*)(?: [A-Z]\S*)*")
 _MERELY_NEW = re.compile(r"\bnew\b|^New(?= [a-z])")
 _SUBJECT = re.compile(r"Will (?:the )?(.+?) (?:win|make|be|reach|have|finish|qualify)\b")
@@ -148,4 +148,4 @@ def wording_of(text: str) -> Wording:
 
 def _with_districts(text: str) -> str:
     """CO-3 and CO-03 are one name, and no number."""
-    return _DISTRICT.sub(r"\1\2", text)
+    return DISTRICT.sub(r"\1\2", text)

@@ -65,6 +65,17 @@ def compare_games(roster: Roster, one: Question, other: Question, found: Finding
     return True
 
 
+def names_of_sides(roster: Roster, question: Question) -> list[list[str]]:
+    """For each side of its game, if it is on one, what the other venue may call it."""
+    billing = _billing(question, question)
+    league = (billing and roster.at_venue(billing.venue, billing.code)) or League("")
+    found = []
+    for side in billing.sides if billing else ():
+        first, *rest = (title := league.title_of(side)).split()
+        found.append([side, first, *rest[-1:], *league.teams.get(title, ())])
+    return found
+
+
 def _compare_results(
     league: League,
     one: tuple[Question, Billing],

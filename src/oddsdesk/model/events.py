@@ -63,7 +63,7 @@ class Event(NamedTuple):
 
     @property
     def begins_by(self) -> Instant:
-        """Where this feed has only the date, another may know that the game began before its end."""
+        """Where this feed has only the date, another may know the time of day."""
         others = [link.starts_at for link in self.links] if self.start_is_date_only else []
         return min([self.starts_at, *others])
 

@@ -9,6 +9,7 @@ from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.events import Event
 from oddsdesk.model.names import fold
 from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.sources import ODDS_API
 from oddsdesk.model.sports import sport_key, sport_names
 from oddsdesk.model.time import CLOCK_SKEW, Instant, rfc3339
 from oddsdesk.services.games import Linker
@@ -88,6 +89,12 @@ def own_event(db: "Transaction", event_id: str, now: Instant) -> Event:
     """One odds feed's event by itself. A venue's id stands for the first that is linked to it."""
     named = db.events.get(event_id, now)
     return named or at_the_books(find_event(db, event_id, now))._replace(links=())
+
+
+def live_event(db: "Transaction", game: Event, now: Instant) -> Event:
+    """The game as The Odds API lists it, where it does."""
+    ids = [link.event_id for link in game.links if link.feed == ODDS_API != game.feed]
+    return own_event(db, ids[0], now) if ids else game
 
 
 def at_the_books(event: Event) -> Event:

@@ -6,7 +6,8 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.services.board.overruling import overrule
 from tests.support import kalshi as k
 from tests.support import polymarket as p
-from tests.support.games import GAME, SLUG, at_kalshi, at_polymarket
+from tests.support.clock import at
+from tests.support.games import GAME, SLUG, at_kalshi, at_polymarket, polymarket_market
 from tests.support.venues import notes
 
 TICKER = "KXKEEPER-25-ADA"
@@ -72,6 +73,22 @@ def test_the_second_side_of_a_game_is_the_inverse_and_its_prices_are_turned(desk
         ("No", "Celtics", 0.41),
     ]
     assert row["differences"][0].startswith('postponement: Kalshi says "If the game is postponed')
+
+
+def test_a_match_is_found_where_the_venues_share_few_words(desk, hold):
+    seat = k.market("KXSEAT-26-D", None, title="Will Democrats win the House race for CO-3?")
+    rivals = [
+        p.market(
+            f"seat-{n}", f"Will the Democratic Party win the CO-{n:02} House seat?", volumeNum=n**5
+        )
+        for n in range(1, 40)
+    ]
+    hold({"markets": [seat]}, rivals, at_kalshi(), [polymarket_market(gameStartTime=at(0))])
+
+    for ticker, slug in (("KXSEAT-26-D", "seat-3"), (f"{GAME}-BOS", SLUG)):
+        first = compare(desk, ticker)["data"][0]
+        assert (first["market_id"], first["relation"]) == (p.market_id(slug), "same")
+        assert compare(desk, slug)["data"][0]["market_id"] == f"kalshi:{ticker}"
 
 
 def test_games_that_were_kept_apart_have_no_matching_contracts(desk, hold, context):

@@ -89,7 +89,6 @@ def test_julys_kalshi_contracts_are_linked_to_the_right_game_and_side(desk, cloc
             ]
 
     in_series = {ticker for ticker, market in markets.items() if true_games(market, games)}
-    print(f"{len(linked)} of {len(in_series)}; gaps {len(gaps)} {median(gaps)} {max(gaps)}")
     assert len(in_series) > 70
     assert len(linked) >= 0.95 * len(in_series)
     assert len(gaps) > 40

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from oddsdesk.matching.questions import Question
+from oddsdesk.matching.questions import DISTRICT, Question
+from oddsdesk.matching.same_game import names_of_sides
 from oddsdesk.matching.vocabulary import spellings_of, words_of
 from oddsdesk.model.contracts import ContractFilters, Listed, Venue
 from oddsdesk.model.words import FILLER, Wanted, spelled
@@ -21,8 +22,12 @@ def candidates(db: "Transaction", question: Question, venue: Venue) -> list[List
     """The index gives the busiest matches first, so the narrowest searches go first."""
     is_open = question.listed.contract.status == "open"
     filters = ContractFilters(venue, "open" if is_open else None)
+    sides = tuple(
+        tuple(filter(None, dict.fromkeys(map(spelled, names))))
+        for names in names_of_sides(db.roster, question)
+    )
     found: dict[int, None] = {}
-    for wanted in dict.fromkeys(_searches(question)):
+    for wanted in dict.fromkeys([Wanted(sides), *_searches(question)]):
         if len(found) < _MOST_CANDIDATES and len(wanted.spellings) > wanted.may_lack:
             found |= dict.fromkeys(db.search.find(wanted, filters, "relevance", _FROM_ONE_SEARCH))
     return list(db.contracts.by_ids(list(found)[:_MOST_CANDIDATES]))
@@ -41,8 +46,12 @@ def _searches(question: Question) -> Iterator[Wanted]:
         for limit in sorted(limits)[:2]
     ]
     days = [(str(period.day),) for period in wording.periods if period.kind == "in" and period.day]
-    telling = [spellings_of(word) for word in dict.fromkeys([*names, *words])][:_MOST_WORDS]
-    named = telling[: min(len(names), _MOST_NAMES) or 2]
+    districts = [
+        (f"{state} {seat}".lower(), f"{state} 0{seat}".lower())
+        for state, seat in DISTRICT.findall(question.text)
+    ]
+    telling = [*districts, *map(spellings_of, dict.fromkeys([*names, *words]))][:_MOST_WORDS]
+    named = telling[: min(len(districts) + len(names), _MOST_NAMES) or 2]
     yield Wanted((*telling, *figures, *days[:1]))
     yield Wanted((*named, *figures, *days[:1]))
     yield Wanted(tuple(telling))

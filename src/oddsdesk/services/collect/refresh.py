@@ -19,7 +19,7 @@ from oddsdesk.services.answers import Answer, Arguments, Names, Text
 from oddsdesk.services.collect.fetch import Fetched, check_affordable, fetch
 from oddsdesk.services.collect.status import Quota, live_status, usual_types
 from oddsdesk.services.context import Context
-from oddsdesk.services.lookup import at_the_books, find_event, find_sport, own_event
+from oddsdesk.services.lookup import at_the_books, find_event, find_sport, live_event
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -119,9 +119,7 @@ def find_target(
     """The sport, and for one event its id here and at the feed."""
     if target.event_id is None:
         return find_sport(db, target.sport or "", now), None, None
-    game = at_the_books(find_event(db, target.event_id, now))
-    live = (link.event_id for link in game.links if link.feed == ODDS_API)
-    event = own_event(db, next(live, game.event_id), now)
+    event = live_event(db, at_the_books(find_event(db, target.event_id, now)), now)
     if event.feed != ODDS_API:
         raise Refusal(
             "invalid_argument",

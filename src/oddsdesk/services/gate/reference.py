@@ -17,7 +17,7 @@ from oddsdesk.pricing.consensus import MIN_VOTES
 from oddsdesk.services.collect.fetch import fetch
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
-from oddsdesk.services.lookup import at_the_books, own_event
+from oddsdesk.services.lookup import at_the_books, live_event, own_event
 from oddsdesk.services.odds.choosing import find_type, narrow, only_market
 from oddsdesk.services.odds.lines import Line, lines_of, price_lines
 from oddsdesk.services.odds.view import Screened, View, is_named, screened, view_from
@@ -67,9 +67,7 @@ def refresh(context: Context, selection: Selection) -> None:
     """Where there is a live feed, its failure is a refusal: an older price may hide a move."""
     settings, now = context.settings, context.clock()
     with context.store.read() as db:
-        game = open_event(db, selection.event_id, now)
-        live = (link.event_id for link in game.links if link.feed == ODDS_API)
-        event = own_event(db, next(live, game.event_id), now)
+        event = live_event(db, open_event(db, selection.event_id, now), now)
     if not _is_live(settings) or event.feed != ODDS_API:
         return
     market_types = [market_key(selection.market_type)]
