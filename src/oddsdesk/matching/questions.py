@@ -79,6 +79,12 @@ class Question:
     def wording(self) -> Wording:
         return wording_of(self.text)
 
+    @cached_property
+    def written(self) -> dict[str, str]:
+        """Each single word of the text, by the form in which it is compared."""
+        words = reversed(re.findall(r"\w+", self.text))
+        return {forms[0]: word for word in words if len(forms := words_of(word)) == 1}
+
     @property
     def subject(self) -> str | None:
         found = _SUBJECT.match(self.text)

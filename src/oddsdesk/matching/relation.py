@@ -92,13 +92,14 @@ def _compare_words(
         for each in (ours, theirs)
     )
     names = [[w for w in its if w in each.names] for its, each in ((left, ours), (right, theirs))]
-    unmet = _unmet(left, other), _unmet(right, one)
     if not shared:
         found.object("different", "subject: the titles have no word in common.")
-    elif all(names) and (any(unmet) or shared[0] not in (ours.words[0], theirs.words[0])):
-        found.object(
-            "different", f"subject: {_said(one, names[0])} against {_said(other, names[1])}."
-        )
+        return
+    has_other_subject = all(names) and shared[0] not in (ours.words[0], theirs.words[0])
+    unmet = (left, right) if has_other_subject else (_unmet(left, other), _unmet(right, one))
+    if all(names) and any(unmet):
+        named = f"{_said(one, names[0])} against {_said(other, names[1])}"
+        found.object("different", f"subject: {named}.")
     elif all(unmet):
         found.object(
             "different", f"predicate: {_said(one, unmet[0])} against {_said(other, unmet[1])}."
@@ -135,11 +136,7 @@ def _unmet(words: Iterable[str], other: Question) -> list[str]:
 
 def _said(question: Question, stems: list[str]) -> str:
     """As the title writes them, where it has them as single words."""
-    written = {
-        forms[0]: word
-        for word in reversed(re.findall(r"\w+", question.text))
-        if len(forms := words_of(word)) == 1
-    }
+    written = question.written
     return f'"{" ".join(written.get(each, each.replace("_", " ")) for each in stems)}"'
 
 

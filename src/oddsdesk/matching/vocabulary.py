@@ -17,11 +17,12 @@ def listed(name: str) -> frozenset[str]:
     return frozenset(form for word in words for form in (word, stem(word)))
 
 
-def words_of(text: str) -> list[str]:
+@lru_cache(maxsize=8192)
+def words_of(text: str) -> tuple[str, ...]:
     # Twice, since one phrase may be part of another: "Pro Basketball Finals".
     words = _in_usual_words(_in_usual_words(spelled(_POSSESSIVE.sub("", text)).split()))
-    filler = shipped_table("oddsdesk.matching", "data/wording.toml")["filler"]
-    return [stem(word) for word in words if word not in filler]
+    filler = _filler()
+    return tuple(stem(word) for word in words if word not in filler)
 
 
 def spellings_of(word: str) -> tuple[str, ...]:
@@ -41,6 +42,16 @@ def stem(word: str) -> str:
 
 
 @cache
+def _filler() -> frozenset[str]:
+    return frozenset(shipped_table("oddsdesk.matching", "data/wording.toml")["filler"])
+
+
+@cache
+def _openers() -> frozenset[str]:
+    return frozenset(phrase[0] for phrase in _usual())
+
+
+@cache
 def _others() -> dict[tuple[str, ...], list[str]]:
     phrases = shipped_table("oddsdesk.matching", "data/wording.toml")["phrases"]
     return {tuple(usual.split()): others for usual, others in phrases.items()}
@@ -52,11 +63,15 @@ def _usual() -> dict[tuple[str, ...], tuple[str, ...]]:
 
 
 def _in_usual_words(words: list[str]) -> list[str]:
-    usual, at = _usual(), 0
+    usual, openers, at = _usual(), _openers(), 0
+    if openers.isdisjoint(words):
+        return words
     found: list[str] = []
     while at < len(words):
-        phrases = (tuple(words[at : at + n]) for n in range(_LONGEST_PHRASE, 1, -1))
-        phrase = next((each for each in phrases if each in usual), (words[at],))
+        phrase: tuple[str, ...] = (words[at],)
+        if words[at] in openers:
+            longer = (tuple(words[at : at + n]) for n in range(_LONGEST_PHRASE, 1, -1))
+            phrase = next((each for each in longer if each in usual), phrase)
         found += usual.get(phrase, phrase)
         at += len(phrase)
     return found

@@ -81,6 +81,11 @@ class Contracts(SeenQueries):
             return None
         return decode_series(row.body), Evidence(row.sha256, KALSHI, row.seen_at)
 
+    def series_of(self, keys: Collection[str]) -> dict[str, Series]:
+        found = select(venue_series.c.body).where(venue_series.c.key.in_(keys))
+        bodies = self.connection.scalars(found) if self.sight.has_venue(KALSHI) else ()
+        return {series.key: series for series in map(decode_series, bodies)}
+
     def event(self, event_id: str, now: Instant) -> ListedEvent | None:
         return next(iter(self._events(now, [venue_events.c.event_id == event_id], 1)), None)
 

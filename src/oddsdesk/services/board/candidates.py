@@ -1,6 +1,6 @@
 """Which of the other venue's contracts are worth comparing with one."""
 
-from collections.abc import Iterator
+from functools import cache
 from typing import TYPE_CHECKING
 
 from oddsdesk.matching.questions import DISTRICT, Question
@@ -12,28 +12,48 @@ from oddsdesk.model.words import FILLER, Wanted, spelled
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
+Terms = tuple[tuple[str, ...], ...]
+"""For each thing that a match must have, its spellings."""
+
 _MOST_WORDS = 8
 _MOST_NAMES = 3
 _FROM_ONE_SEARCH = 15
-_MOST_CANDIDATES = 40
+_MOST_CANDIDATES = 20
 
 
 def candidates(db: "Transaction", question: Question, venue: Venue) -> list[Listed]:
-    """The index gives the busiest matches first, so the narrowest searches go first."""
+    """The index gives only the busiest matches, so a search is narrowed until all of them fit."""
     is_open = question.listed.contract.status == "open"
     filters = ContractFilters(venue, "open" if is_open else None)
+
+    @cache
+    def find(terms: Terms, may_lack: int = 0) -> list[int]:
+        if len(terms) <= may_lack:
+            return []
+        return db.search.find(Wanted(terms, may_lack), filters, "relevance", _FROM_ONE_SEARCH)
+
     sides = tuple(
         tuple(filter(None, dict.fromkeys(map(spelled, names))))
         for names in names_of_sides(db.roster, question)
     )
-    found: dict[int, None] = {}
-    for wanted in dict.fromkeys([Wanted(sides), *_searches(question)]):
-        if len(found) < _MOST_CANDIDATES and len(wanted.spellings) > wanted.may_lack:
-            found |= dict.fromkeys(db.search.find(wanted, filters, "relevance", _FROM_ONE_SEARCH))
-    return list(db.contracts.by_ids(list(found)[:_MOST_CANDIDATES]))
+    names, words, figures = _terms(question)
+    found: list[int] = []
+    for terms in (names[:1], names, names + figures, names + words + figures):
+        found = find(terms) + found
+        if len(find(terms)) < _FROM_ONE_SEARCH:
+            break
+    # The other venue may do without the first name, or without any one word.
+    is_exhausted = len(find(names[:1])) < _FROM_ONE_SEARCH
+    if is_exhausted:
+        found += find(names[1:] + words + figures)[: _FROM_ONE_SEARCH // 2]
+    elif not find(terms):
+        found = find(terms, may_lack=1) + found
+    found = (find(sides) if all(sides) else []) + found
+    return list(db.contracts.by_ids(list(dict.fromkeys(found))[:_MOST_CANDIDATES]))
 
 
-def _searches(question: Question) -> Iterator[Wanted]:
+def _terms(question: Question) -> tuple[Terms, Terms, Terms]:
+    """Its first names, its other words, and its figures with its day."""
     wording = question.wording
     written = [w for w in dict.fromkeys(spelled(question.text).split()) if w not in FILLER]
     meant = {word: set(words_of(word)) for word in written}
@@ -51,12 +71,5 @@ def _searches(question: Question) -> Iterator[Wanted]:
         for state, seat in DISTRICT.findall(question.text)
     ]
     telling = [*districts, *map(spellings_of, dict.fromkeys([*names, *words]))][:_MOST_WORDS]
-    named = telling[: min(len(districts) + len(names), _MOST_NAMES) or 2]
-    yield Wanted((*telling, *figures, *days[:1]))
-    yield Wanted((*named, *figures, *days[:1]))
-    yield Wanted(tuple(telling))
-    if len(telling) > 2:
-        yield Wanted(tuple(telling), may_lack=1)
-    yield Wanted(tuple(named))
-    yield Wanted(tuple(named[:2]))
-    yield Wanted(tuple(named[:1]))
+    named = min(len(districts) + len(names), _MOST_NAMES) or 2
+    return tuple(telling[:named]), tuple(telling[named:]), (*figures, *days[:1])

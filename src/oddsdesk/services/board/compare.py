@@ -87,6 +87,7 @@ def compare_venues(context: Context, query: CompareQuery) -> Answer[list[Compari
         comparer = Comparer(db, listed, pager.now)
         others = [named] if named else _others(db, comparer, venue)
         terms = db.contracts.terms_of([each.contract.market_id for each in others])
+        comparer.read_series(others)
         compared = [
             (each, its, comparer.against(each, its))
             for each in others

@@ -1,5 +1,6 @@
 """The relation of two held contracts: by the operator's word, by their game, or by their texts."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from oddsdesk.matching.billing import may_be_game
@@ -24,7 +25,7 @@ class Comparer:
 
     def __init__(self, db: "Transaction", listed: Listed, now: Instant) -> None:
         self._db, self._linker = db, Linker(db, now)
-        self._series: dict[str, Series] = {}
+        self._series: dict[str, Series | None] = {}
         own_id = listed.contract.market_id
         self.question = self._question(listed, db.contracts.terms(own_id))
         self.game = (
@@ -37,6 +38,12 @@ class Comparer:
             for each in db.overrules.of_kind(CONTRACTS)
             if own_id in (each.one, each.other)
         }
+
+    def read_series(self, listed: Iterable[Listed]) -> None:
+        """In one query, ahead of comparing them."""
+        events = (each.event for each in listed if each.contract.venue == KALSHI)
+        if keys := {event.series for event in events if event and event.series} - {*self._series}:
+            self._series |= dict.fromkeys(keys) | self._db.contracts.series_of(keys)
 
     def against(self, listed: Listed, terms: Terms) -> Findings:
         found = self.unaided(listed, terms)
@@ -70,10 +77,8 @@ class Comparer:
         if event is None:
             return Question(listed, terms)
         key = event.series if event.venue == KALSHI else None
-        if key and key not in self._series:
-            held = self._db.contracts.series(key)
-            self._series[key] = held[0] if held else Series(key, "")
-        series = self._series[key] if key else Series("", "")
+        self.read_series([listed])
+        series = self._series.get(key or "") or Series("", "")
         billings = self._db.games.billed_with(event.event_id) if may_be_game(event) else []
         billing = next((each for each in billings if each.event_id == event.event_id), None)
         return Question(listed, terms, billing, series.title, series.settlement_sources)
