@@ -17,7 +17,7 @@ from oddsdesk.model.time import to_datetime
 
 _LONGEST_TITLE = 500
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
-_DISTRICT = re.compile(r"\b([A-Z]{2})-0?(\d\d?|AL)\b")
+DISTRICT = re.compile(r"\b([A-Z]{2})-0?(\d\d?|AL)\b")
 _NAME = re.compile(r"(?<!\S)\W?(?:\w*[A-Z]\S*)(?: [A-Z]\S*)*")
 _MERELY_NEW = re.compile(r"\bnew\b|^New(?= [a-z])")
 _SUBJECT = re.compile(r"Will (?:the )?(.+?) (?:win|make|be|reach|have|finish|qualify)\b")
@@ -26,6 +26,8 @@ _TICKER_YEAR = re.compile(
     rf"(?:^|[A-Z])(?:20)?([2-9]\d)(?:(?:{'|'.join(MONTHS).upper()})\d*|(?!\d))"
 )
 _DIRECTION = re.compile(r"\b(from|against) (?:the )?(\w+)")
+_PARTICIPLE = re.compile(r"\b\w{3,}ed\b")
+_LEFT_OUT = re.compile(r"^Will (?:be|become|win)\b|___|\b(?:this (?:set|list|group)|these)\b")
 _PARTIES = {"democrat", "republican"}
 _AT_ALL = Threshold(Decimal(1), None, False, "")
 
@@ -39,6 +41,7 @@ class Wording(NamedTuple):
     periods: list[Period]
     clocks: set[str]
     directions: dict[str, str]
+    participles: set[str]
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,12 @@ class Question:
     def wording(self) -> Wording:
         return wording_of(self.text)
 
+    @cached_property
+    def written(self) -> dict[str, str]:
+        """Each single word of the text, by the form in which it is compared."""
+        words = reversed(re.findall(r"\w+", self.text))
+        return {forms[0]: word for word in words if len(forms := words_of(word)) == 1}
+
     @property
     def subject(self) -> str | None:
         found = _SUBJECT.match(self.text)
@@ -83,8 +92,9 @@ class Question:
 
     @property
     def is_open_ended(self) -> bool:
-        """It asks who or what, and no label gives the answer on which it pays."""
-        return bool(_OPEN.match(self.text)) and not self.listed.contract.label
+        """It points to a list, has a blank, or asks who or what and gives no answer."""
+        is_answered = self.listed.contract.label or self.wording.thresholds
+        return bool(_LEFT_OUT.search(self.text) or (_OPEN.match(self.text) and not is_answered))
 
     @property
     def pick(self) -> set[str]:
@@ -138,9 +148,10 @@ def wording_of(text: str) -> Wording:
         periods=periods,
         clocks=clocks,
         directions=dict(_DIRECTION.findall(rest)),
+        participles={word for each in _PARTICIPLE.findall(rest) for word in words_of(each)},
     )
 
 
 def _with_districts(text: str) -> str:
     """CO-3 and CO-03 are one name, and no number."""
-    return _DISTRICT.sub(r"\1\2", text)
+    return DISTRICT.sub(r"\1\2", text)
