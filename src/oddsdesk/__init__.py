@@ -6,9 +6,10 @@ from oddsdesk.model.version import VERSION as __version__  # noqa: N811
 
 if TYPE_CHECKING:
     from oddsdesk.pricing.devig import devig
+    from oddsdesk.replay.strategy import Strategy
     from oddsdesk.surfaces.python import Desk
 
-__all__ = ["Desk", "__version__", "devig"]
+__all__ = ["Desk", "Strategy", "__version__", "devig"]
 
 
 def __getattr__(name: str) -> object:
@@ -17,6 +18,10 @@ def __getattr__(name: str) -> object:
         from oddsdesk.surfaces.python import Desk
 
         return Desk
+    if name == "Strategy":
+        from oddsdesk.replay.strategy import Strategy
+
+        return Strategy
     if name == "devig":
         from oddsdesk.pricing.devig import devig
 

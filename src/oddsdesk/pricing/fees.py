@@ -1,4 +1,4 @@
-"""What a venue charges a taker, to the last place that it charges."""
+"""What a venue charges, to the last place that it charges."""
 
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 
@@ -30,16 +30,26 @@ def kalshi_schedule(series: Series | None, event: VenueEvent | None) -> FeeSched
 
 def taker_fee(schedule: FeeSchedule, fill: Fill, *, whole_cents: bool = False) -> Decimal:
     """For buying, with each level as one fill. `whole_cents`: a Kalshi account through a broker."""
-    fees = [_unrounded(schedule, level) for level in fill.levels]
+    fees = sum((fill_fee(schedule, level) for level in fill.levels), Decimal(0))
+    return order_fee(schedule, fill.amount, fees, whole_cents=whole_cents)
+
+
+def fill_fee(schedule: FeeSchedule, level: Level, *, is_maker: bool = False) -> Decimal:
+    price = exact(level.price)
+    fee = exact(level.size) * schedule.rate * (price * (1 - price)) ** schedule.exponent
+    fee *= schedule.maker_share if is_maker else 1
+    if schedule.venue == KALSHI:
+        return fee.quantize(_KALSHI_FEE_STEP, ROUND_CEILING)
+    return fee.quantize(_POLYMARKET_FEE_STEP, ROUND_FLOOR)
+
+
+def order_fee(
+    schedule: FeeSchedule, paid: Decimal, fees: Decimal, *, whole_cents: bool = False
+) -> Decimal:
+    """From the sums over an order's fills. `paid` is negative for a sale."""
     if schedule.venue != KALSHI:
-        return sum((fee.quantize(_POLYMARKET_FEE_STEP, ROUND_FLOOR) for fee in fees), Decimal(0))
+        return fees
     # Each fill is rounded up to the balance's step, and whole steps of the excess are refunded
     # within the order. That comes to rounding the order once.
-    total = fill.amount + sum(fee.quantize(_KALSHI_FEE_STEP, ROUND_CEILING) for fee in fees)
     step = _CENT if whole_cents else _KALSHI_BALANCE_STEP
-    return total.quantize(step, ROUND_CEILING) - fill.amount
-
-
-def _unrounded(schedule: FeeSchedule, level: Level) -> Decimal:
-    price = exact(level.price)
-    return exact(level.size) * schedule.rate * (price * (1 - price)) ** schedule.exponent
+    return (paid + fees).quantize(step, ROUND_CEILING) - paid

@@ -1,0 +1,155 @@
+"""A tape: what was received about contracts, as rows in the order of receipt.
+
+A row is five integers: when, which market, its kind, a price and a size. Prices are those of the
+contract's first outcome.
+"""
+
+from decimal import Decimal
+from typing import Literal, NamedTuple, get_args
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from oddsdesk.model.amounts import ONE, Micros, exact, micros
+from oddsdesk.model.contracts import KALSHI, POLYMARKET, FeeSchedule, Venue
+from oddsdesk.model.time import Instant
+
+Row = tuple[Instant, int, int, Micros, Micros]
+
+KINDS = (
+    *("bid", "ask", "bid_part", "ask_part", "buy", "sell", "snapshot_bid", "snapshot_ask"),
+    *("snapshot", "checkpoint", "gap", "settled"),
+    *("tick", "min_size", "fee", "maker_fee", "closes"),
+)
+# The first eight are pairs: the lowest bit is the side, so flipping it gives the other outcome.
+BID, ASK = 0, 1
+"""A level's new total."""
+BID_PART, ASK_PART = 2, 3
+"""The same, with more of its frame to follow."""
+BUY, SELL = 4, 5
+"""A trade, by what its taker did."""
+SNAPSHOT_BID, SNAPSHOT_ASK = 6, 7
+SNAPSHOT, CHECKPOINT = 8, 9
+"""The levels just listed are the whole book. A checkpoint repeats one that was known already."""
+GAP = 10
+"""The price is the number of a reason, and the size the last instant at which the book held."""
+SETTLED = 11
+TICK, MIN_SIZE, FEE, MAKER_FEE, CLOSES = range(12, 17)
+
+Reason = Literal[
+    "stopped",
+    "interrupted",
+    "disconnected",
+    "missed_frames",
+    "frozen",
+    "unreadable_frame",
+    "paused",
+    "closed",
+    "silence",
+]
+REASONS: tuple[Reason, ...] = get_args(Reason)
+"""Tape files hold these by position, so a new one goes last."""
+
+
+class TradingTerms(Struct, frozen=True, omit_defaults=True):
+    """What an order must obey. Whatever is empty is unknown."""
+
+    ticks: tuple[tuple[Micros, Micros], ...] = ()
+    """Each step, after the price from which it applies."""
+    min_size: Micros | None = None
+    fee: FeeSchedule | None = None
+    closes_at: Instant | None = None
+
+    def rows(self, at: Instant, market: int) -> list[Row]:
+        stated = [(TICK, start, step) for start, step in self.ticks]
+        stated += [(MIN_SIZE, 0, self.min_size)] if self.min_size else []
+        stated += [(CLOSES, 0, self.closes_at)] if self.closes_at else []
+        if fee := self.fee:
+            stated.append((FEE, micros(fee.rate), micros(fee.exponent)))
+            stated.append((MAKER_FEE, micros(fee.maker_share), 0))
+        return [(at, market, *each) for each in stated]
+
+    def after(self, venue: Venue, kind: int, price: Micros, size: Micros) -> "TradingTerms":
+        if kind == TICK:
+            lower = (each for each in self.ticks if each[0] < price)
+            return replace(self, ticks=(*lower, (price, size)))
+        if kind == FEE:
+            return replace(self, fee=FeeSchedule(venue, exact(price), exact(size)))
+        if kind == MAKER_FEE:
+            return replace(self, fee=self.fee and replace(self.fee, maker_share=exact(price)))
+        return replace(self, min_size=size) if kind == MIN_SIZE else replace(self, closes_at=size)
+
+
+class Phrase(Struct, frozen=True, omit_defaults=True):
+    """A phrase was said. `at` is when its words were received, which is when one could act."""
+
+    at: Instant
+    phrase: str
+    count: int = 1
+    """How often so far, this time included."""
+    met: bool = True
+    """It has now been said as often as the phrase itself requires."""
+    market_id: str | None = None
+    """The mention market that is about it, if one is."""
+
+
+class Result(NamedTuple):
+    at: Instant
+    payout: Micros
+
+
+class TapeMarket(Struct, omit_defaults=True):
+    """What a recording knows of a market beside its rows, for a desk that lacks its listing."""
+
+    market_id: str
+    asset: str | None = None
+    """At Polymarket, the asset whose prices the rows have."""
+    is_sampled: bool = False
+    has_venue_times: bool = False
+    """Its times are the venue's stamps, because the times of receipt were not saved."""
+    event_id: str | None = None
+    outcomes: tuple[str, str] | None = None
+    terms: TradingTerms = TradingTerms()
+    phrases: tuple[Phrase, ...] = ()
+
+
+class Run(NamedTuple):
+    """A stretch in which one recording knew a market's book, both ends included."""
+
+    recording: str
+    market_id: str
+    start: Instant
+    end: Instant
+    ended_by: Reason | None
+    """None while it goes on."""
+
+
+class Part(NamedTuple):
+    """One market's rows in one tape file."""
+
+    recording: str
+    market_id: str
+    number: int
+    sha256: str
+    first_at: Instant
+    last_at: Instant
+    row_count: int
+    trade_count: int
+    whole_at: Instant | None
+    """When its first snapshot or checkpoint is."""
+    settled_at: Instant | None
+    payout: Micros | None
+
+
+def venue_of(market_id: str) -> Venue:
+    return KALSHI if market_id.startswith(f"{KALSHI}:") else POLYMARKET
+
+
+def dollars_in_micros(amount: float) -> Micros:
+    """A float's noise, as in 0.1 + 0.2, is rounded off."""
+    return micros(Decimal(str(amount)))
+
+
+def supplied_fee(market_id: str, rate: float) -> FeeSchedule:
+    """What a maker pays is unknown too, so it is taken to be no less."""
+    return FeeSchedule(venue_of(market_id), Decimal(str(rate)), maker_share=exact(ONE))

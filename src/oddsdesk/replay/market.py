@@ -1,0 +1,132 @@
+"""One market during a replay: its book, less what our own orders took, and its terms."""
+
+from typing import Self
+
+from oddsdesk.model.amounts import ONE, Micros
+from oddsdesk.model.contracts import YES_NO
+from oddsdesk.model.names import fold
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.tape import ASK, BID, Reason, TradingTerms, venue_of
+
+Levels = dict[Micros, Micros]
+
+NO_BID, NO_ASK = 0, ONE
+
+
+class Market:
+    __slots__ = (
+        *("asks", "best_ask", "best_bid", "bids", "book", "gap", "is_known", "is_plain"),
+        *("is_traded", "market_id", "outcomes", "payout", "sides", "staged", "taken", "terms"),
+        "venue",
+    )
+
+    def __init__(
+        self, market_id: str, outcomes: tuple[str, str] = YES_NO, terms: TradingTerms | None = None
+    ) -> None:
+        self.market_id, self.venue, self.outcomes = market_id, venue_of(market_id), outcomes
+        self.terms = terms or TradingTerms()
+        self.bids: Levels = {}
+        self.asks: Levels = {}
+        self.sides = self.bids, self.asks
+        self.taken: tuple[Levels, Levels] = {}, {}
+        self.staged: tuple[Levels, Levels] = {}, {}
+        """The levels of a snapshot that has not ended yet."""
+        self.best_bid, self.best_ask = NO_BID, NO_ASK
+        self.is_known = self.is_traded = False
+        self.is_plain = False
+        """Known, and untouched by any order, so that a change needs no more than storing."""
+        self.gap: Reason | None = None
+        self.payout: Micros | None = None
+        self.book = Book(self, 0)
+
+    def outcome_named(self, name: str | None) -> int:
+        names = [fold(each) for each in self.outcomes]
+        if name is None or fold(name) in names:
+            return 0 if name is None else names.index(fold(name))
+        raise Refusal(
+            "invalid_argument",
+            f"{self.market_id} has no such outcome. Name one of these.",
+            alternatives=[{"outcome": each} for each in self.outcomes],
+        )
+
+    def set_level(self, side: int, price: Micros, total: Micros) -> None:
+        """What we took stays taken, unless the level falls below it. Only a rise is new."""
+        if price in (taken := self.taken[side]):
+            taken[price] = min(taken[price], total)
+            total -= taken[price]
+        self._store(side, price, total)
+
+    def take(self, side: int, price: Micros, size: Micros) -> None:
+        self.taken[side][price] = self.taken[side].get(price, 0) + size
+        self._store(side, price, self.sides[side][price] - size)
+
+    def end_snapshot(self) -> None:
+        for side in (BID, ASK):
+            staged = self.staged[side]
+            for price in {*self.sides[side], *self.taken[side], *staged}:
+                self.set_level(side, price, staged.get(price, 0))
+            staged.clear()
+        self.is_known, self.is_plain, self.gap = True, not self.is_traded, None
+
+    def lose_book(self, reason: Reason) -> None:
+        self.is_known = self.is_plain = False
+        self.gap = reason
+
+    def best_first(self, side: int) -> list[tuple[Micros, Micros]]:
+        return sorted(self.sides[side].items(), reverse=side == BID)
+
+    def _store(self, side: int, price: Micros, size: Micros) -> None:
+        if size:
+            self.sides[side][price] = size
+            if side == BID and price > self.best_bid:
+                self.best_bid = price
+            elif side == ASK and price < self.best_ask:
+                self.best_ask = price
+        elif self.sides[side].pop(price, 0):
+            if side == BID and price == self.best_bid:
+                self.best_bid = max(self.bids, default=NO_BID)
+            elif side == ASK and price == self.best_ask:
+                self.best_ask = min(self.asks, default=NO_ASK)
+
+
+class Book:
+    """One outcome's book as a strategy sees it, in dollars and contracts. It changes in place."""
+
+    __slots__ = ("_is_second", "_market", "market_id")
+
+    def __init__(self, market: Market, outcome: int) -> None:
+        self._market, self._is_second, self.market_id = market, outcome, market.market_id
+
+    @property
+    def outcome(self) -> str:
+        return self._market.outcomes[self._is_second]
+
+    def of(self, outcome: str | None) -> Self:
+        """The same market's book for the named outcome."""
+        return type(self)(self._market, self._market.outcome_named(outcome))
+
+    @property
+    def bid(self) -> float | None:
+        """None where nobody bids, and inside a gap."""
+        market = self._market
+        price = ONE - market.best_ask if self._is_second else market.best_bid
+        return price / ONE if price and market.is_known else None
+
+    @property
+    def ask(self) -> float | None:
+        market = self._market
+        price = ONE - market.best_bid if self._is_second else market.best_ask
+        return price / ONE if price != NO_ASK and market.is_known else None
+
+    @property
+    def bids(self) -> list[tuple[float, float]]:
+        """Prices and sizes, best first."""
+        return self._levels(BID)
+
+    @property
+    def asks(self) -> list[tuple[float, float]]:
+        return self._levels(ASK)
+
+    def _levels(self, side: int) -> list[tuple[float, float]]:
+        levels = self._market.best_first(side ^ self._is_second) if self._market.is_known else []
+        return [((ONE - at if self._is_second else at) / ONE, size / ONE) for at, size in levels]

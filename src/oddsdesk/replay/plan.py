@@ -1,0 +1,72 @@
+"""Orders and rules, which are data, as a strategy."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from oddsdesk.model.tape import Phrase
+from oddsdesk.model.time import Instant
+from oddsdesk.replay.market import Book
+from oddsdesk.replay.orders import Side, TimeInForce
+from oddsdesk.replay.strategy import Strategy
+
+
+class Step(NamedTuple):
+    """An order with one trigger. It is sent once."""
+
+    market_id: str
+    outcome: str | None
+    side: Side
+    price: float
+    size: float
+    time_in_force: TimeInForce
+    at: Instant | None = None
+    phrase: str | None = None
+    price_below: float | None = None
+    price_above: float | None = None
+    """Both include the level, and look at what the order would meet: a buy at the ask."""
+
+
+class Plan(Strategy):
+    def __init__(self, steps: Sequence[Step]) -> None:
+        self.steps, self.unsent = steps, dict(enumerate(steps))
+        self.phrases = list(dict.fromkeys(step.phrase for step in steps if step.phrase))
+        self._watching: dict[str, dict[int, Book]] = {}
+
+    def on_start(self) -> None:
+        for number, step in enumerate(self.steps):
+            book = self.book(step.market_id).of(step.outcome)
+            if step.at is not None:
+                self.call_at(step.at, partial(self._send, number))
+            elif step.phrase is None:
+                self._watching.setdefault(book.market_id, {})[number] = book
+
+    def on_book(self, book: Book) -> None:
+        if not (watching := self._watching.get(book.market_id)):
+            return
+        for number in [n for n, its in watching.items() if _is_reached(self.steps[n], its)]:
+            del watching[number]
+            self._send(number)
+
+    def on_phrase(self, phrase: Phrase) -> None:
+        for number, step in list(self.unsent.items()):
+            if phrase.met and phrase.market_id is None and step.phrase == phrase.phrase:
+                self._send(number)
+
+    def _send(self, number: int) -> None:
+        step = self.unsent.pop(number)
+        (self.buy if step.side == "buy" else self.sell)(
+            step.market_id,
+            size=step.size,
+            price=step.price,
+            outcome=step.outcome,
+            time_in_force=step.time_in_force,
+        )
+
+
+def _is_reached(step: Step, book: Book) -> bool:
+    if (price := book.ask if step.side == "buy" else book.bid) is None:
+        return False
+    if step.price_below is not None:
+        return price <= step.price_below
+    return step.price_above is not None and price >= step.price_above

@@ -1,0 +1,151 @@
+"""What a strategy file subclasses. Prices are dollars, sizes contracts, times Unix milliseconds."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, get_args
+
+from oddsdesk.model.amounts import ONE
+from oddsdesk.model.references import references_in
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.tape import Phrase, dollars_in_micros
+from oddsdesk.model.time import Instant, parse_instant
+from oddsdesk.model.trading import Level
+from oddsdesk.replay.exchange import Exchange
+from oddsdesk.replay.market import Book, Market
+from oddsdesk.replay.orders import DOLLAR, Fill, Side, TimeInForce
+
+MAX_SIZE = 10**9
+
+
+class Trade(NamedTuple):
+    """In terms of the first outcome."""
+
+    at: Instant
+    market_id: str
+    price: float
+    size: float
+    taker_side: Side
+
+
+class Settlement(NamedTuple):
+    at: Instant
+    market_id: str
+    payout: float
+    """Of one contract of the first outcome."""
+    received: float
+
+
+class Strategy:
+    """Override the `on_` methods that you need. An `outcome` left out is the market's first."""
+
+    markets: Sequence[str] = ()
+    """The markets to run on, where the command names none."""
+    phrases: Sequence[str] = ()
+    """Phrases to hear of, beside those that the markets themselves are about."""
+
+    __exchange: Exchange
+    __markets: Mapping[str, Market]
+
+    def on_start(self) -> None:
+        """Before the first event."""
+
+    def on_book(self, book: Book) -> None:
+        """After each change of a book."""
+
+    def on_trade(self, trade: Trade) -> None:
+        """Other people traded."""
+
+    def on_phrase(self, phrase: Phrase) -> None:
+        """Each time that a phrase is said."""
+
+    def on_fill(self, fill: Fill) -> None:
+        """One of this strategy's orders traded."""
+
+    def on_settlement(self, settlement: Settlement) -> None:
+        """A market paid out."""
+
+    def buy(
+        self,
+        market_id: str,
+        *,
+        size: float,
+        price: float,
+        outcome: str | None = None,
+        time_in_force: TimeInForce = "ioc",
+    ) -> int:
+        """At `price` or better. Returns the order's id."""
+        return self.__send("buy", market_id, size, price, outcome, time_in_force)
+
+    def sell(
+        self,
+        market_id: str,
+        *,
+        size: float,
+        price: float,
+        outcome: str | None = None,
+        time_in_force: TimeInForce = "ioc",
+    ) -> int:
+        """Only what is held can be sold. To bet against an outcome, buy the other."""
+        return self.__send("sell", market_id, size, price, outcome, time_in_force)
+
+    def cancel(self, order_id: int) -> None:
+        """It takes as long as an order does, and the order can fill meanwhile."""
+        if order := self.__exchange.open_orders.get(order_id):
+            self.__exchange.cancel(order)
+
+    def call_at(self, time: Instant | str, action: Callable[[], object]) -> None:
+        at = parse_instant(time) if isinstance(time, str) else round(time)
+        self.__exchange.timeline.call_at(at, action)
+
+    @property
+    def now(self) -> Instant:
+        return self.__exchange.timeline.now
+
+    @property
+    def cash(self) -> float:
+        """Less what resting orders have set aside."""
+        return (self.__exchange.account.cash - self.__exchange.reserved) / DOLLAR
+
+    def book(self, market_id: str) -> Book:
+        return self.__market(market_id).book
+
+    def position(self, market_id: str, outcome: str | None = None) -> float:
+        market = self.__market(market_id)
+        return self.__exchange.account.held(market, market.outcome_named(outcome)) / ONE
+
+    def open_orders(self, market_id: str | None = None) -> list[int]:
+        """The ids of those that are resting or on their way."""
+        market = None if market_id is None else self.__market(market_id)
+        orders = self.__exchange.open_orders.values()
+        return [order.order_id for order in orders if market in (None, order.market)]
+
+    def _attach(self, exchange: Exchange, markets: Mapping[str, Market]) -> None:
+        self.__exchange, self.__markets = exchange, markets
+
+    def __market(self, market_id: str) -> Market:
+        if market := self.__markets.get(market_id):
+            return market
+        for named in references_in(market_id):
+            if market := self.__markets.get(named.market_id):
+                return market
+        raise Refusal(
+            "invalid_argument",
+            f"{market_id[:100]} is not among the markets of this run.",
+            alternatives=[{"market_id": each} for each in self.__markets],
+        )
+
+    def __send(
+        self,
+        side: Side,
+        market_id: str,
+        size: float,
+        price: float,
+        outcome: str | None,
+        time_in_force: TimeInForce,
+    ) -> int:
+        if not (0 < price < 1 and 0 < size <= MAX_SIZE):
+            raise ValueError("a price is in dollars between 0 and 1, and a size is above 0")
+        if time_in_force not in get_args(TimeInForce):
+            raise ValueError("time_in_force is 'ioc' or 'gtc'")
+        market, level = self.__market(market_id), Level(*map(dollars_in_micros, (price, size)))
+        index = market.outcome_named(outcome)
+        return self.__exchange.send(market, index, side, level, time_in_force).order_id

@@ -1,0 +1,136 @@
+"""From what a feed says to a tape's rows. It keeps each book, so that a repeat adds nothing."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from oddsdesk.model import tape
+from oddsdesk.model.amounts import Micros
+from oddsdesk.model.tape import Reason, Row, TapeMarket, TradingTerms
+from oddsdesk.model.time import Instant
+from oddsdesk.model.trading import Book
+from oddsdesk.replay.market import Levels
+
+Change = tuple[int, Micros, Micros]
+"""A side, a price and the new total there."""
+
+
+@dataclass(slots=True, eq=False)
+class Track:
+    """One market on a tape that is being made."""
+
+    index: int
+    about: TapeMarket
+    terms: TradingTerms = field(default_factory=TradingTerms)
+    sides: tuple[Levels, Levels] = field(default_factory=lambda: ({}, {}))
+    is_known: bool = False
+    gap: Reason | None = None
+    is_settled: bool = False
+    confirmed_at: Instant = 0
+    """When the feed last said or showed that the book is this one."""
+
+    def matches(self, book: Book) -> bool:
+        return self.sides == (dict(book.bids), dict(book.asks))
+
+
+class Taper:
+    def __init__(self) -> None:
+        self.rows: list[Row] = []
+        self.tracks: list[Track] = []
+        self.now: Instant = 0
+        self._by_id: dict[str, Track] = {}
+
+    def advance(self, at: Instant) -> Instant:
+        """A clock that steps back does not reorder the tape."""
+        if at > self.now:
+            self.now = at
+        return self.now
+
+    def track(self, about: TapeMarket) -> Track:
+        if about.market_id not in self._by_id:
+            self.tracks.append(Track(len(self.tracks), about))
+            self._by_id[about.market_id] = self.tracks[-1]
+        return self._by_id[about.market_id]
+
+    def take_rows(self) -> list[Row]:
+        rows, self.rows = self.rows, []
+        return rows
+
+    def snapshot(self, track: Track, book: Book) -> None:
+        """Where the book was known, only the differences are written."""
+        sides = dict(book.bids), dict(book.asks)
+        if track.is_known:
+            changes = [
+                (side, price, new.get(price, 0))
+                for side, new in enumerate(sides)
+                for price in sorted({*track.sides[side], *new})
+            ]
+            self.change(track, changes)
+        elif not track.is_settled:
+            track.sides, track.is_known, track.gap = sides, True, None
+            track.confirmed_at = self.now
+            self._whole(track, tape.SNAPSHOT)
+
+    def change(self, track: Track, changes: Sequence[Change]) -> None:
+        """All that one frame says, so that no reader sees half of it."""
+        if not track.is_known:
+            return
+        now, rows, last = self.now, self.rows, None
+        track.confirmed_at = now
+        for side, price, total in changes:
+            levels = track.sides[side]
+            if levels.get(price, 0) == total:
+                continue
+            if total:
+                levels[price] = total
+            else:
+                del levels[price]
+            if last:
+                rows.append((now, track.index, tape.BID_PART + last[0], last[1], last[2]))
+            last = side, price, total
+        if last:
+            rows.append((now, track.index, *last))
+
+    def trade(self, track: Track, taker_bought: bool, price: Micros, size: Micros) -> None:
+        if track.is_known:
+            kind = tape.BUY if taker_bought else tape.SELL
+            self.rows.append((self.now, track.index, kind, price, size))
+
+    def gap(self, tracks: Iterable[Track], reason: Reason, since: Instant | None = None) -> None:
+        """`since` is the last instant at which the books could be trusted, if that is past."""
+        since = self.now if since is None else min(since, self.now)
+        for track in tracks:
+            if track.is_known:
+                self.rows.append(
+                    (self.now, track.index, tape.GAP, tape.REASONS.index(reason), since)
+                )
+                track.is_known, track.gap, track.sides = False, reason, ({}, {})
+
+    def settle(self, track: Track, payout: Micros) -> None:
+        if not track.is_settled:
+            self.gap([track], "closed")
+            self.rows.append((self.now, track.index, tape.SETTLED, payout, 0))
+            track.is_settled = True
+
+    def set_terms(self, track: Track, terms: TradingTerms) -> None:
+        if terms != track.terms:
+            track.terms = terms
+            self.rows += terms.rows(self.now, track.index) if track.is_known else []
+
+    def checkpoint(self, track: Track) -> None:
+        if track.is_known:
+            self._whole(track, tape.CHECKPOINT)
+
+    def _whole(self, track: Track, kind: int) -> None:
+        self.rows += whole_book(self.now, track.index, track.terms, track.sides, kind)
+
+
+def whole_book(
+    at: Instant, index: int, terms: TradingTerms, sides: Sequence[Levels], kind: int
+) -> list[Row]:
+    """With the terms, so that a reader can begin here."""
+    levels = [
+        (at, index, tape.SNAPSHOT_BID + side, price, size)
+        for side, its in enumerate(sides)
+        for price, size in sorted(its.items())
+    ]
+    return [*terms.rows(at, index), *levels, (at, index, kind, 0, 0)]
