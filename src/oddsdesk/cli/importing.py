@@ -18,7 +18,7 @@ _ROWS_PRINTED = 20
 
 def import_files(
     files: Annotated[
-        list[Path], typer.Argument(help="Saved responses, series or CSV files, gzipped or not.")
+        list[Path], typer.Argument(help="Saved responses, streams, bundles or CSV, gzipped or not.")
     ],
     captured_at: Annotated[
         str | None,
@@ -40,6 +40,9 @@ def import_files(
     replace: Annotated[
         bool, typer.Option("--replace", help="Read a file anew, in place of its earlier import.")
     ] = False,
+    yes_prices: Annotated[
+        bool, typer.Option("--yes-prices", help="A Kalshi stream was recorded with use_yes_price.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Import odds files. Each is stored whole or not at all, and a second time changes nothing."""
@@ -52,6 +55,7 @@ def import_files(
         "date_order": date_order,
         "market_id": market_id,
         "replace": replace,
+        "yes_prices": yes_prices,
     }
     options = checked(ImportOptions, given)
     reports: list[FileReport] = []

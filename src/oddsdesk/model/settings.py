@@ -267,7 +267,8 @@ def faults_of(error: ValidationError) -> str:
     for fault in error.errors():
         is_unknown = fault["type"] == "extra_forbidden"
         cause = "unknown name" if is_unknown else fault["msg"].removeprefix("Value error, ")
-        faults.append(f"{fault['loc'][0]}: {cause}" if fault["loc"] else cause)
+        place = " ".join(str(at + 1 if isinstance(at, int) else at) for at in fault["loc"])
+        faults.append(f"{place}: {cause}" if place else cause)
     return "; ".join(faults)
 
 

@@ -49,6 +49,7 @@ Reason = Literal[
 ]
 REASONS: tuple[Reason, ...] = get_args(Reason)
 """Tape files hold these by position, so a new one goes last."""
+FAULTS = frozenset(REASONS) - {"stopped", "paused", "closed"}
 
 
 class TradingTerms(Struct, frozen=True, omit_defaults=True):
@@ -110,7 +111,6 @@ class TapeMarket(Struct, omit_defaults=True):
     event_id: str | None = None
     outcomes: tuple[str, str] | None = None
     terms: TradingTerms = TradingTerms()
-    phrases: tuple[Phrase, ...] = ()
 
 
 class Run(NamedTuple):
@@ -153,3 +153,37 @@ def dollars_in_micros(amount: float) -> Micros:
 def supplied_fee(market_id: str, rate: float) -> FeeSchedule:
     """What a maker pays is unknown too, so it is taken to be no less."""
     return FeeSchedule(venue_of(market_id), Decimal(str(rate)), maker_share=exact(ONE))
+
+
+class Recording(NamedTuple):
+    id: str
+    origin: str
+    file_count: int = 0
+    sealed_until: Instant = 0
+    heard_until: Instant = 0
+    alive_at: Instant | None = None
+    """By the machine's clock. None once it has ended, and for an import."""
+    seal_wanted: bool = False
+
+
+class Sealed(NamedTuple):
+    """What one tape file adds to the index."""
+
+    parts: list[Part]
+    runs: list[Run]
+
+
+class LiveBook(Struct):
+    at: Instant
+    """When it is known to have held."""
+    bids: dict[Micros, Micros]
+    asks: dict[Micros, Micros]
+    about: TapeMarket
+
+
+FollowKind = Literal["market", "event", "series", "search"]
+
+
+class TapeFollow(NamedTuple):
+    kind: FollowKind
+    value: str

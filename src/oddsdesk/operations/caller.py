@@ -1,6 +1,6 @@
 """Who is making a call, and what a surface needs of whatever answers it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import Any, NamedTuple, Protocol
 
@@ -16,6 +16,7 @@ class Caller(NamedTuple):
     payment: Any = None
     """An x402 payment, as it was sent."""
     base_url: str = ""
+    progress: Callable[[int, int], None] | None = None
 
 
 NOBODY = Caller()
@@ -30,6 +31,9 @@ class Runner(Protocol):
 
     def admit(self, caller: Caller) -> None:
         """Raises where a key is needed and this caller has none that works."""
+
+    def suggest(self, argument: str, typed: str, caller: Caller) -> list[str]:
+        """Values for an argument of a prompt or a resource. It costs nothing."""
 
     def call(self, name: str, arguments: Mapping[str, object], caller: Caller = NOBODY) -> Envelope:
         """Never raises: whatever happens comes back as an envelope."""

@@ -16,13 +16,15 @@ class Resource:
     tool: str
     fields: tuple[str, ...] = ()
     """The fields of `data` that are kept, if not all."""
+    fixed: tuple[tuple[str, str], ...] = ()
+    """Further arguments of the tool."""
 
     def arguments_in(self, uri: str) -> dict[str, str] | None:
         head, _, rest = self.template.partition("{")
         name, _, tail = rest.partition("}")
         if not (uri.startswith(head) and uri.endswith(tail)):
             return None
-        return {name: unquote(uri.removeprefix(head).removesuffix(tail))}
+        return {name: unquote(uri.removeprefix(head).removesuffix(tail)), **dict(self.fixed)}
 
     def narrowed(self, envelope: Envelope) -> Envelope:
         if not self.fields:
@@ -46,6 +48,13 @@ RESOURCES = (
             *("market_id", "title", "label", "url", "status", "closes_at", "outcomes"),
             *("last_price", "volume", "volume_24h", "fee", "age_seconds", "stale"),
         ),
+    ),
+    Resource(
+        "price",
+        "oddsdesk://markets/{market_id}/price",
+        "A prediction market's best bid and ask; the recorder's, while it follows the market.",
+        "get_order_book",
+        fixed=(("depth", "1"),),
     ),
 )
 

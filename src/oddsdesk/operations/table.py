@@ -24,12 +24,17 @@ from oddsdesk.services.markets.history import get_market_history
 from oddsdesk.services.markets.market_context import get_market_context
 from oddsdesk.services.markets.search import search_markets
 from oddsdesk.services.markets.trades import get_trades
+from oddsdesk.services.mentions.latency import get_latency
+from oddsdesk.services.mentions.log import watch_event
 from oddsdesk.services.odds.catalogue import list_events, list_markets, list_sources, list_sports
 from oddsdesk.services.odds.consensus import get_consensus
 from oddsdesk.services.odds.fair_price import get_fair_price
 from oddsdesk.services.odds.health import get_pipeline_health
 from oddsdesk.services.odds.outliers import find_outliers
 from oddsdesk.services.odds.prices import get_odds
+from oddsdesk.services.sim.bundles import get_replay_bundle
+from oddsdesk.services.sim.recordings import list_recordings
+from oddsdesk.services.sim.simulations import get_simulation, run_simulation
 
 ACCOUNT, COLLECT, GATE = "account", "collect", "gate"
 
@@ -156,6 +161,18 @@ _OPERATIONS = (
         calls_out=True,
     ),
     Operation(
+        watch_event,
+        "mentions",
+        "Use to follow a live event: waits for mentions after the cursor. Pass next_cursor back, "
+        "and none is lost or repeated.",
+        waits=True,
+    ),
+    Operation(
+        get_latency,
+        "mentions",
+        "Use to see measured delays of live mentions: said to received to detected.",
+    ),
+    Operation(
         refresh_odds,
         COLLECT,
         "Use when held prices are old or absent: fetches a sport or an event from The Odds API "
@@ -211,6 +228,30 @@ _OPERATIONS = (
         GATE,
         "Use to see every attempt at the gate and its outcome, refusals included.",
         credits=0,
+    ),
+    Operation(
+        list_recordings,
+        "sim",
+        "Use before simulating: which order books were recorded when, with gaps and results.",
+    ),
+    Operation(
+        run_simulation,
+        "sim",
+        "Use to see what orders or rules would have got on recorded books, with depth, fees and "
+        "latency. At most 1,000 orders, 100 rules, 200 markets and 10 million rows of tape.",
+        writes=True,
+        credits=5,
+    ),
+    Operation(
+        get_simulation,
+        "sim",
+        "Use for more of a simulation's fills, and its equity curve.",
+    ),
+    Operation(
+        get_replay_bundle,
+        "sim",
+        "Use to get a signed file of an event's or a market's tape, which another desk imports.",
+        credits=5,
     ),
     Operation(
         get_coverage,

@@ -21,14 +21,21 @@ from oddsdesk.store.contract_records import ContractRecords
 from oddsdesk.store.contract_search import ContractSearch
 from oddsdesk.store.contracts import Contracts
 from oddsdesk.store.database import DATABASE_FILE, Database
+from oddsdesk.store.detections import Detections
 from oddsdesk.store.events import Events
 from oddsdesk.store.leases import Leases
+from oddsdesk.store.mention_markets import MentionMarkets
 from oddsdesk.store.objects import OBJECTS_FOLDER, FolderObjects, Objects
 from oddsdesk.store.outbox import Cards, Outbox
 from oddsdesk.store.proposals import Approvers, Proposals
+from oddsdesk.store.recordings import Recordings, TapeFollows
 from oddsdesk.store.sightings import Sightings
 from oddsdesk.store.signing_key import SigningKeyFile
+from oddsdesk.store.simulations import Bundles, Simulations, StrategyFiles
 from oddsdesk.store.staging import Staging
+from oddsdesk.store.tape_files import TapeFiles
+from oddsdesk.store.tapes import Tapes
+from oddsdesk.store.transcripts import Transcripts
 from oddsdesk.store.venue_states import VenueStates
 
 
@@ -40,6 +47,9 @@ class Transaction:
         self.calls = Calls(connection)
         self.captures = Captures(connection, sight)
         self.cards = Cards(connection, namespace)
+        self.detections = Detections(connection, sight)
+        self.mention_markets = MentionMarkets(connection, sight)
+        self.transcripts = Transcripts(connection)
         self.events = Events(connection, sight)
         self.follows = Follows(connection)
         self.keys = Keys(connection)
@@ -48,6 +58,12 @@ class Transaction:
         self.payments = Payments(connection)
         self.proposals = Proposals(connection, namespace)
         self.sightings = Sightings(connection, sight)
+        self.bundles = Bundles(connection, namespace)
+        self.recordings = Recordings(connection)
+        self.simulations = Simulations(connection, namespace)
+        self.strategy_files = StrategyFiles(connection)
+        self.tape_follows = TapeFollows(connection)
+        self.tapes = Tapes(connection, sight)
         self.staging = Staging(connection)
         self.catalogue = Catalogue(connection)
         self.contracts = Contracts(connection, sight)
@@ -85,6 +101,10 @@ class Store:
     @property
     def files(self) -> CaptureFiles:
         return CaptureFiles(self.objects)
+
+    @property
+    def tape_files(self) -> TapeFiles:
+        return TapeFiles(self.objects)
 
     def seen_by(self, namespace: str, sight: Sight) -> "Store":
         return Store(self.database, self.objects, self.signing_key, namespace, sight)

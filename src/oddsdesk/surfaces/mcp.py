@@ -1,7 +1,7 @@
-"""The MCP server, for both protocol eras. Nothing else imports the SDK's server."""
+"""The MCP server, for both protocol eras."""
 
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import anyio
@@ -19,6 +19,7 @@ from oddsdesk.operations.operation import Operation
 from oddsdesk.operations.remote import MAX_ROWS, Remote
 from oddsdesk.operations.schemas import input_schema, output_schema
 from oddsdesk.surfaces.calls import Calls, caller_of
+from oddsdesk.surfaces.mcp_prompts import Prompts
 from oddsdesk.surfaces.mcp_resources import Resources
 
 INSTRUCTIONS = """\
@@ -49,7 +50,7 @@ def tool_of(
     operation: Operation, usd: Decimal | None = None, max_rows: int | None = None
 ) -> types.Tool:
     arguments = input_schema(operation)
-    if max_rows and "limit" in arguments["properties"]:
+    if max_rows and operation.lists_rows and "limit" in arguments["properties"]:
         arguments["properties"]["limit"]["maximum"] = max_rows
     return types.Tool(
         name=operation.name,
@@ -71,6 +72,12 @@ def tool_of(
     )
 
 
+def _report(context: ServerRequestContext[Any], done: int, total: int) -> None:
+    """From a call's thread, which this ends if the call has been cancelled."""
+    anyio.from_thread.check_cancelled()
+    anyio.from_thread.run(context.session.report_progress, done, total)
+
+
 def build_server(calls: Calls) -> Server[Any]:
     runner = calls.runner
 
@@ -89,7 +96,7 @@ def build_server(calls: Calls) -> Server[Any]:
         if params.name not in runner.listed():
             raise MCPError(types.INVALID_PARAMS, "Unknown tool. See tools/list.")
         caller = caller_of(context.request)._replace(
-            payment=(params.meta or {}).get("x402/payment")
+            payment=(params.meta or {}).get("x402/payment"), progress=partial(_report, context)
         )
         envelope = await calls.make(params.name, params.arguments or {}, caller)
         settlement = envelope.get("meta", {}).get("payment")
@@ -101,7 +108,7 @@ def build_server(calls: Calls) -> Server[Any]:
             _meta={"x402/payment-response": settlement} if settlement else None,
         )
 
-    resources = Resources(calls)
+    resources, prompts = Resources(calls), Prompts(runner)
     return Server(
         "oddsdesk",
         version=VERSION,
@@ -111,6 +118,9 @@ def build_server(calls: Calls) -> Server[Any]:
         on_list_resources=resources.fixed,
         on_list_resource_templates=resources.templates,
         on_read_resource=resources.read,
+        on_list_prompts=prompts.listing,
+        on_get_prompt=prompts.get,
+        on_completion=prompts.complete,
     )
 
 

@@ -45,6 +45,7 @@ class Desk:
         date_order: str | None = None,
         market_id: str | None = None,
         replace: bool = False,
+        yes_prices: bool = False,
     ) -> dict[str, Any]:
         """As `oddsdesk import`, for one file."""
         given = {
@@ -54,6 +55,7 @@ class Desk:
             "date_order": date_order,
             "market_id": market_id,
             "replace": replace,
+            "yes_prices": yes_prices,
         }
         try:
             report = import_file(self._context, Path(path), ImportOptions.of(given))

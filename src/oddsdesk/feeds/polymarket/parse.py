@@ -33,7 +33,17 @@ from oddsdesk.model.readings import Changed, Subject, VenueFacts
 from oddsdesk.model.references import is_condition, reference
 from oddsdesk.model.sports import known_sport
 from oddsdesk.model.time import MINUTE, SECOND, from_epoch
-from oddsdesk.model.trading import History, Kind, Level, Point, Resolution, Snapshot, Trade, Trades
+from oddsdesk.model.trading import (
+    Book,
+    History,
+    Kind,
+    Level,
+    Point,
+    Resolution,
+    Snapshot,
+    Trade,
+    Trades,
+)
 from oddsdesk.pricing.books import book_of
 
 _RESOLVED = ("resolved", "settled")
@@ -254,12 +264,16 @@ def _fee(market: wire.Market) -> FeeSchedule | None:
 
 
 def _snapshot(rows: Rows, book: wire.Book) -> None:
+    rows.facts.stamps += [from_epoch(int(book.timestamp))] if book.timestamp else []
+    rows.facts.records.append(Snapshot(_market_id(book.market), book_in(book), book.asset_id))
+
+
+def book_in(its: wire.Book) -> Book:
     bids, asks = (
         [Level(price_micros(level.price), micros(level.size)) for level in side or ()]
-        for side in (book.bids, book.asks)
+        for side in (its.bids, its.asks)
     )
-    rows.facts.stamps += [from_epoch(int(book.timestamp))] if book.timestamp else []
-    rows.facts.records.append(Snapshot(_market_id(book.market), book_of(bids, asks), book.asset_id))
+    return book_of(bids, asks)
 
 
 def _history(rows: Rows, body: bytes, subject: Subject) -> None:

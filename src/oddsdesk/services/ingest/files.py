@@ -12,6 +12,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from oddsdesk.feeds.saved import read_saved
+from oddsdesk.feeds.saved_streams import survey
 from oddsdesk.model.readings import (
     BadRow,
     Changed,
@@ -27,8 +28,10 @@ from oddsdesk.model.sources import OWN_CSV
 from oddsdesk.model.time import CLOCK_SKEW, Instant
 from oddsdesk.services.answers import AnyCase, Arguments, Progress, Time
 from oddsdesk.services.context import Context
+from oddsdesk.services.ingest.bundles import import_bundle, is_bundle
 from oddsdesk.services.ingest.captures import MAX_BAD_ROWS_KEPT, bad_rows_kept, capture_of
 from oddsdesk.services.ingest.intake import Intake, intake
+from oddsdesk.services.ingest.streams import Taped, import_stream
 from oddsdesk.services.ingest.venue_files import subject_named, venue_rows
 
 ROWS_REPORTED = 100
@@ -41,6 +44,7 @@ class ImportOptions(Arguments):
     date_order: Annotated[DateOrder, AnyCase] | None = None
     market_id: str | None = Field(None, max_length=1000)
     replace: bool = False
+    yes_prices: bool = False
 
 
 class RefusedRow(TypedDict):
@@ -107,6 +111,8 @@ def import_file(
         read_options = replace(read_options, subject=subject_named(context, options.market_id))
     totals = _Totals()
     try:
+        if taped := _import_tape(context, path, options, progress):
+            return _tape_report(path, taped)
         with _open(path) as file, intake(context, replace=options.replace) as taking:
             seen: set[str] = set()
             size = path.stat().st_size
@@ -131,6 +137,33 @@ def import_file(
         raise Refusal(code, f"{path} {error}. Nothing of it was stored.") from None
     except OSError as error:
         raise Refusal("internal", f"{path} was not imported: {error.strerror}.") from None
+    return _report(path, totals)
+
+
+def _import_tape(
+    context: Context, path: Path, options: ImportOptions, progress: Progress | None
+) -> Taped | None:
+    """None for a file that is neither a saved stream nor a replay bundle."""
+    with _open(path) as file:
+        if is_bundle(file):
+            return import_bundle(context, file, path.name, replace=options.replace)
+        if (found := survey(file)) is None:
+            return None
+        if options.yes_prices and found.yes_prices is False:
+            raise Unreadable("has crossed books if its NO side is read at YES prices")
+        found.yes_prices = options.yes_prices or found.yes_prices
+        return import_stream(
+            *(context, file, path.name, found),
+            captured_at=options.captured_at,
+            replace=options.replace,
+            progress=progress,
+        )
+
+
+def _tape_report(path: Path, taped: Taped) -> FileReport:
+    totals = _Totals(taped.feed, int(taped.is_new), int(not taped.is_new))
+    totals.venue_rows, totals.notes = taped.counts, dict.fromkeys(taped.notes)
+    totals.bad_rows, totals.bad_row_count = taped.bad_rows, taped.bad_row_count
     return _report(path, totals)
 
 

@@ -1,6 +1,8 @@
 """`get_order_book`: a book in one form for both venues, and what a size costs in it."""
 
+from collections.abc import Sequence
 from decimal import Decimal
+from itertools import starmap
 from typing import NamedTuple, NotRequired
 
 from pydantic import Field
@@ -11,16 +13,20 @@ from oddsdesk.model.amounts import ONE, Micros, exact, micros
 from oddsdesk.model.contracts import POLYMARKET, Contract, ContractStatus, FeeSchedule
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.tape import TapeMarket
 from oddsdesk.model.time import DAY, MINUTE, SECOND, Instant, rfc3339, seconds_since
-from oddsdesk.model.trading import Book, Level, Snapshot
-from oddsdesk.pricing.books import is_crossed, other_outcome, walk
+from oddsdesk.model.trading import Book, Cited, Level, Snapshot
+from oddsdesk.pricing.books import book_of, is_crossed, other_outcome, walk
 from oddsdesk.pricing.fees import taker_fee
+from oddsdesk.replay.market import Levels
 from oddsdesk.services.answers import Answer, Read, Time
 from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import check_as_of
 from oddsdesk.services.markets.fees import fee_of
 from oddsdesk.services.markets.finding import MarketId, Outcome, find_market, find_outcome
 from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.tape.current import live_book
+from oddsdesk.services.tape.past import Unknown, book_at
 
 _CACHED_FOR = 2 * SECOND
 _STALE_AFTER = MINUTE
@@ -34,7 +40,7 @@ class BookQuery(Read):
     outcome: Outcome = None
     depth: int = Field(10, ge=1, le=1000, description="Levels shown a side.")
     size: float | None = Field(None, ge=0.01, le=10**9, description="Contracts to cost a buy of.")
-    as_of: Time | None = Field(None, description="The last book stored by then.")
+    as_of: Time | None = Field(None, description="The book as recorded or stored by then.")
 
 
 class LevelRow(TypedDict):
@@ -69,6 +75,8 @@ class SeenBook(NamedTuple):
     """The first outcome's."""
     evidence: Evidence
     asset: str | None
+    cited: Sequence[Evidence] | None = None
+    """In place of `evidence`, where the book is a tape's or a running recorder's."""
 
 
 def get_order_book(context: Context, query: BookQuery) -> Answer[OrderBook]:
@@ -77,7 +85,8 @@ def get_order_book(context: Context, query: BookQuery) -> Answer[OrderBook]:
     listed = find_market(visit, query.market_id, _LISTING_AGE if query.as_of is None else _FOR_EVER)
     contract = listed.contract
     outcome = find_outcome(contract, query.outcome)
-    seen = read_book(visit, contract, query.as_of)
+    recorded = _from_recorder(visit, contract) if query.as_of is None else None
+    seen = recorded or read_book(visit, contract, query.as_of)
     name = contract.outcomes[outcome]
     if contract.venue == POLYMARKET and not contract.assets:
         if query.outcome:
@@ -98,7 +107,7 @@ def get_order_book(context: Context, query: BookQuery) -> Answer[OrderBook]:
         bids=[level_row(level) for level in book.bids[: query.depth]],
         asks=[level_row(level) for level in book.asks[: query.depth]],
     )
-    evidence = [seen.evidence]
+    evidence = [seen.evidence] if seen.cited is None else list(seen.cited)
     if is_status_known and contract.status not in ("open", "unknown"):
         visit.note("a tradable price", f"The market is {contract.status}.")
     if is_crossed(book):
@@ -115,7 +124,10 @@ def get_order_book(context: Context, query: BookQuery) -> Answer[OrderBook]:
             )
         if size < (terms.min_size or 0):
             visit.note("an order this small", f"The least is {exact(terms.min_size or 0)}.")
-    meta = {"bid_levels": len(book.bids), "ask_levels": len(book.asks)}
+    meta: dict[str, object] = {"bid_levels": len(book.bids), "ask_levels": len(book.asks)}
+    if recorded:
+        at = rfc3339(recorded.evidence.at)
+        meta["recorder"] = f"This is the running recorder's book. as_of={at} cites its tape file."
     return Answer(data, moment, visit.missing, evidence, meta)
 
 
@@ -136,6 +148,8 @@ def read_book(visit: Visit, contract: Contract, as_of: Instant | None = None) ->
             found = db.records.latest(
                 Snapshot, contract.market_id, context.clock() if as_of is None else as_of
             )
+    if as_of is not None and (taped := _from_tape(visit, contract, as_of, found)):
+        return taped
     if found is None:
         if as_of is not None:
             raise Refusal(
@@ -156,6 +170,47 @@ def read_book(visit: Visit, contract: Contract, as_of: Instant | None = None) ->
     return SeenBook(
         other_outcome(snapshot.book) if is_seconds else snapshot.book, evidence, snapshot.asset
     )
+
+
+def _from_tape(
+    visit: Visit, contract: Contract, as_of: Instant, stored: Cited[Snapshot] | None
+) -> SeenBook | None:
+    """None where there is no tape, or a book was stored after its last word. Refuses in a gap."""
+    past, stored_at = (
+        book_at(visit.context, contract.market_id, as_of),
+        stored and stored.evidence.at,
+    )
+    if past is None or (stored_at or 0) > past.at:
+        return None
+    if isinstance(past, Unknown):
+        raise past.refusal
+    if past.at < as_of:
+        visit.note("later changes", f"The tape ends at {rfc3339(past.at)}. This is its last book.")
+    return _recorded(visit, contract, past.state.sides, past.about, past.evidence[-1])._replace(
+        cited=past.evidence
+    )
+
+
+def _from_recorder(visit: Visit, contract: Contract) -> SeenBook | None:
+    if (live := live_book(visit.context, contract.market_id)) is None:
+        return None
+    seen = Evidence("", contract.venue, live.at)
+    return _recorded(visit, contract, (live.bids, live.asks), live.about, seen)._replace(cited=())
+
+
+def _recorded(
+    visit: Visit, contract: Contract, sides: Sequence[Levels], about: TapeMarket, seen: Evidence
+) -> SeenBook:
+    if about.is_sampled:
+        visit.note("changes between polls", "This book was polled, not streamed.")
+    if about.asset and len(contract.assets) == 2 and about.asset not in contract.assets:
+        raise Refusal("upstream_changed", "The tape is of an asset that the market does not list.")
+    bids, asks = (starmap(Level, side.items()) for side in sides)
+    book, is_seconds = (
+        book_of(bids, asks),
+        bool(contract.assets) and about.asset != contract.assets[0],
+    )
+    return SeenBook(other_outcome(book) if is_seconds else book, seen, about.asset)
 
 
 def cost_of(

@@ -12,8 +12,10 @@ from oddsdesk.operations import wire
 from oddsdesk.operations.operation import Operation
 from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.operations.table import OPERATIONS, get_pricing
+from oddsdesk.operations.visibility import find_operation
 from oddsdesk.services.account.payments import PRICING_ROUTE
 from oddsdesk.services.account.reports import NoArguments
+from oddsdesk.services.sim.bundles import BUNDLE_ROUTE, read_bundle
 from oddsdesk.surfaces.calls import Calls, caller_of
 from oddsdesk.surfaces.rest.openapi import document
 from oddsdesk.surfaces.rest.responses import envelope_response, json_response
@@ -35,8 +37,14 @@ def rest_routes(pipeline: Pipeline, calls: Calls) -> list[Route]:
     def pricing(_: Request) -> Response:
         return json_response(get_pricing(pipeline.context, NoArguments()).data)
 
+    def bundle(request: Request) -> Response:
+        operation = find_operation(pipeline.operations(), "get_replay_bundle")
+        context = pipeline.context_of(caller_of(request), operation.toolset)
+        content = read_bundle(context, request.path_params["sha256"])
+        return Response(content, media_type="application/zip")
+
     public = [Route("/openapi.json", openapi), Route(PRICING_ROUTE, pricing)]
-    return [*map(route_of, OPERATIONS.values()), *public]
+    return [*map(route_of, OPERATIONS.values()), Route(BUNDLE_ROUTE, bundle), *public]
 
 
 def _query(request: Request) -> dict[str, Any]:

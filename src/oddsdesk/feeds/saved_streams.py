@@ -1,0 +1,200 @@
+"""Saved WebSocket streams: a frame a line, bare or as `{received_ms, frame}`."""
+
+import hashlib
+import io
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import BinaryIO, NamedTuple, TextIO
+
+import msgspec
+
+from oddsdesk.feeds.formats import limits
+from oddsdesk.feeds.formats.documents import instant_of
+from oddsdesk.feeds.kalshi import stream as kalshi
+from oddsdesk.feeds.polymarket import stream as polymarket
+from oddsdesk.feeds.saved import unpacked
+from oddsdesk.feeds.streams import Adopt, OutOfStep, StreamReader
+from oddsdesk.feeds.venue import first_row
+from oddsdesk.model.contracts import KALSHI, POLYMARKET, Venue
+from oddsdesk.model.readings import BadRow, Unreadable
+from oddsdesk.model.time import CLOCK_SKEW, MINUTE, Instant
+from oddsdesk.replay.taping import Taper
+
+MAX_STREAM_BYTES = limits.MAX_SERIES_BYTES
+
+_LINES_SNIFFED = 20
+_FRAMES_AWAITING_A_TIME = 10_000
+_SILENCE = 5 * MINUTE
+_FAULTS = (msgspec.DecodeError, ValueError, ArithmeticError, RecursionError)
+
+
+class Frame(NamedTuple):
+    line: int
+    body: bytes
+    received_at: object = None
+
+
+class _Wrapper(msgspec.Struct, gc=False):
+    frame: msgspec.Raw = msgspec.Raw()
+    received_ms: object = None
+
+
+@dataclass
+class Survey:
+    """What one pass over the file shows, before anything is stored."""
+
+    venue: Venue
+    sha256: str = ""
+    has_receipt_times: bool = False
+    yes_prices: bool | None = None
+
+
+_wrapper = msgspec.json.Decoder(_Wrapper).decode
+
+
+def survey(file: BinaryIO) -> Survey | None:
+    """None for a file that is no stream. One frame alone is a response like any other."""
+    head = list(islice(frames_in(file), _LINES_SNIFFED))
+    venue = next(filter(None, (_venue_of(frame.body) for frame in head)), None)
+    if venue is None or (venue == POLYMARKET and len(head) == 1 and not head[0].received_at):
+        return None
+    found, digest = Survey(venue), hashlib.sha256()
+    for frame in frames_in(file):
+        digest.update(b"%a %b\n" % (frame.received_at, frame.body))
+        found.has_receipt_times |= frame.received_at is not None
+        if venue == KALSHI and found.yes_prices is None and b"orderbook_snapshot" in frame.body:
+            with suppress(*_FAULTS):
+                found.yes_prices = kalshi.shows_yes_prices(frame.body)
+    found.sha256 = digest.hexdigest()
+    return found
+
+
+def frames_in(file: BinaryIO) -> Iterator[Frame]:
+    with unpacked(file) as stream:
+        encoding = json.detect_encoding(stream.read(4))
+        stream.seek(0)
+        text = io.TextIOWrapper(stream, encoding, "replace")
+        try:
+            yield from _frames(text)
+        finally:
+            if not stream.closed:
+                text.detach()
+
+
+def _frames(text: TextIO) -> Iterator[Frame]:
+    size, most = 0, limits.MAX_CAPTURE_BYTES
+    first, second = text.readline(most), text.readline(most)
+    text.seek(0)
+    if first.strip() in ("[", "{") or not second:
+        yield from (_unwrapped(1, body) for body in _in_document(text.read(most).encode()))
+        return
+    for number, line in enumerate(iter(lambda: text.readline(most), ""), 1):
+        if (size := size + len(line)) > MAX_STREAM_BYTES:
+            raise Unreadable(f"is over the limit of {MAX_STREAM_BYTES // limits.MIB:,} MiB")
+        if body := line.strip().encode():
+            yield _unwrapped(number, body)
+
+
+def _in_document(document: bytes, depth: int = 2) -> Iterator[bytes]:
+    """One JSON value: a list of frames, or an object whose fields are frames or such lists."""
+    with suppress(*_FAULTS):
+        value = msgspec.json.decode(document, type=list[msgspec.Raw] | dict[str, msgspec.Raw])
+        if isinstance(value, dict) and value.keys() & {"frame", "type", "event_type", "asset_id"}:
+            yield msgspec.json.format(document, indent=-1)
+        elif depth and (isinstance(value, list) or "response" not in value):
+            for each in value.values() if isinstance(value, dict) else value:
+                yield from _in_document(bytes(each), depth - 1)
+
+
+def _unwrapped(line: int, body: bytes) -> Frame:
+    if b'"frame"' in body:
+        with suppress(*_FAULTS):
+            if inner := bytes((wrapper := _wrapper(body)).frame):
+                is_text = inner.startswith(b'"')
+                frame = msgspec.json.decode(inner, type=str).encode() if is_text else inner
+                return Frame(line, frame, wrapper.received_ms)
+    return Frame(line, body)
+
+
+def _venue_of(frame: bytes) -> Venue | None:
+    with suppress(*_FAULTS):
+        fields = first_row(frame)
+        if "msg" in fields and msgspec.json.decode(fields.get("type", b"0")) in kalshi.TYPES:
+            return KALSHI
+        if msgspec.json.decode(fields.get("event_type", b"0")) in polymarket.TYPES:
+            return POLYMARKET
+    return None
+
+
+@dataclass
+class Playback:
+    """Reads a saved stream onto a tape as if it were arriving."""
+
+    found: Survey
+    taper: Taper
+    adopt: Adopt
+    now: Instant
+    untimed_at: Instant | None
+    """For a file in which nothing has a time."""
+    frame_count: int = 0
+    reader: StreamReader = field(init=False)
+
+    def __post_init__(self) -> None:
+        if self.found.venue == KALSHI:
+            yes_prices = bool(self.found.yes_prices)
+            self.reader = kalshi.Reader(self.taper, self.adopt, yes_prices=yes_prices)
+        else:
+            self.reader = polymarket.Reader(self.taper, self.adopt)
+
+    def play(self, file: BinaryIO) -> Iterator[BadRow | None]:
+        """Yields after each frame. One with no time takes the next one's, by when it was known."""
+        waiting: list[Frame] = []
+        for frame in frames_in(file):
+            if frame.body.upper() in (b"PING", b"PONG"):
+                continue
+            waiting.append(frame)
+            at = self._time_of(frame)
+            if at is not None or len(waiting) > _FRAMES_AWAITING_A_TIME:
+                yield from self._read(waiting, at)
+                waiting = []
+        yield from self._read(waiting, None)
+
+    def _time_of(self, frame: Frame) -> Instant | None:
+        try:
+            if frame.received_at is not None:
+                at: Instant | None = instant_of(frame.received_at)
+            elif self.found.has_receipt_times:
+                return None
+            else:
+                at = (kalshi if self.found.venue == KALSHI else polymarket).stamp_of(frame.body)
+        except _FAULTS:
+            return None
+        if at is not None and at > self.now + CLOCK_SKEW:
+            raise Unreadable(f"has a frame from the future in line {frame.line}")
+        if at is not None and at < self.taper.now - _SILENCE and frame.received_at is not None:
+            raise Unreadable(f"goes back in time at line {frame.line}. Import its parts apart")
+        return at
+
+    def _read(self, frames: list[Frame], at: Instant | None) -> Iterator[BadRow | None]:
+        before = self.taper.now
+        if frames and not self.taper.advance(at or before or self.untimed_at or 0):
+            raise Unreadable("has no times in it. Pass --captured-at")
+        for frame in frames:
+            self.frame_count += 1
+            yield self._read_one(frame, before)
+
+    def _read_one(self, frame: Frame, before: Instant) -> BadRow | None:
+        if self.found.venue == POLYMARKET and self.taper.now - before > _SILENCE:
+            with suppress(*_FAULTS):  # No frame marks a reconnection, but new books follow one.
+                if polymarket.has_a_book(frame.body):
+                    self.taper.gap(self.reader.tracks.values(), "silence", before)
+        if frame.body[:1] not in b"[{":
+            return BadRow(frame.line, "it is not JSON")
+        try:
+            self.reader.read(frame.body)
+        except OutOfStep as fault:
+            return BadRow(frame.line, str(fault)) if fault.reason == "unreadable_frame" else None
+        return None

@@ -1,0 +1,143 @@
+"""A tape's rows in bulk: an array with a line a row."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddsdesk.model import tape
+from oddsdesk.model.amounts import ONE
+from oddsdesk.model.contracts import Venue
+from oddsdesk.model.tape import Part, Row, Run, Sealed, TradingTerms
+from oddsdesk.model.time import Instant
+from oddsdesk.replay.market import Levels
+
+Rows = NDArray[np.int64]
+AT, MARKET, KIND, PRICE, SIZE = range(5)
+
+_AT_ONCE = 4096
+"""Few enough that the Python integers made of them stay in the processor's cache."""
+
+
+class State(NamedTuple):
+    sides: tuple[Levels, Levels]
+    terms: TradingTerms
+    changed_at: Instant
+
+
+def as_array(rows: Sequence[Row]) -> Rows:
+    return np.array(rows, dtype=np.int64).reshape(-1, 5)
+
+
+def one_by_one(rows: Rows) -> Iterator[Iterable[Row]]:
+    for start in range(0, len(rows), _AT_ONCE):
+        at, market, kind, price, size = rows[start : start + _AT_ONCE].T.tolist()
+        yield zip(at, market, kind, price, size, strict=True)
+
+
+def mirror(rows: Rows, market: int) -> None:
+    """Turns one market's rows into those of its other outcome."""
+    its, kinds = rows[:, MARKET] == market, rows[:, KIND]
+    has_side = its & (kinds < tape.SNAPSHOT)
+    has_price = has_side | (its & (kinds == tape.SETTLED))
+    rows[has_price, PRICE] = ONE - rows[has_price, PRICE]
+    rows[has_side, KIND] ^= 1
+
+
+def state_after(rows: Rows, venue: Venue) -> State | None:
+    """From one market's rows. None where they do not end with a known book."""
+    kinds = rows[:, KIND]
+    wholes = np.flatnonzero((kinds == tape.SNAPSHOT) | (kinds == tape.CHECKPOINT))
+    if not len(wholes) or (kinds[wholes[-1] :] == tape.GAP).any():
+        return None
+    since = rows[wholes[-2] + 1 if len(wholes) > 1 else 0 :]
+    is_level = (since[:, KIND] == tape.SNAPSHOT_BID) | (since[:, KIND] == tape.SNAPSHOT_ASK)
+    later = rows[wholes[-1] :]
+    levels = np.concatenate([since[is_level], later[later[:, KIND] <= tape.ASK_PART]])
+    bids, asks = (_last_totals(levels[levels[:, KIND] & 1 == side]) for side in (0, 1))
+    terms = TradingTerms()
+    for kind, price, size in since[since[:, KIND] >= tape.TICK, KIND:].tolist():
+        terms = terms.after(venue, kind, price, size)
+    return State((bids, asks), terms, int(rows[-1, AT]))
+
+
+def _last_totals(levels: Rows) -> Levels:
+    totals = dict(zip(levels[:, PRICE].tolist(), levels[:, SIZE].tolist(), strict=True))
+    return {price: size for price, size in totals.items() if size}
+
+
+def fault_of(rows: Rows, after: Instant) -> str | None:
+    """For rows that another desk wrote."""
+    at, _, kind, price, size = rows.T
+    if (rows < 0).any() or (price[kind != tape.FEE] > ONE).any():
+        return "a value is out of range"
+    if (np.diff(at, prepend=after) < 0).any():
+        return "its rows are out of order"
+    is_bad_gap = (kind == tape.GAP) & (price >= len(tape.REASONS))
+    is_bad_fee = (kind == tape.FEE) & (np.maximum(price, size) > 100 * ONE)
+    is_bad = is_bad_gap | is_bad_fee | ((kind == tape.TICK) & (size == 0))
+    return "a row makes no sense" if is_bad.any() else None
+
+
+@dataclass
+class Indexer:
+    """Follows one recording from file to file, for the runs that are still open."""
+
+    recording: str
+    open_runs: dict[str, Run]
+
+    def index(self, rows: Rows, markets: Sequence[str], number: int, sha256: str) -> Sealed:
+        by_market = rows[np.argsort(rows[:, MARKET], kind="stable")]
+        groups = np.split(by_market, np.flatnonzero(np.diff(by_market[:, MARKET])) + 1)
+        parts = [self._part(its, markets[its[0, MARKET]], number, sha256) for its in groups]
+        marks = rows[(rows[:, KIND] >= tape.SNAPSHOT) & (rows[:, KIND] <= tape.GAP)]
+        return Sealed(parts, list(self._runs(marks.tolist(), markets)))
+
+    def _part(self, rows: Rows, market_id: str, number: int, sha256: str) -> Part:
+        def first(*kinds: int) -> Mapping[int, int]:
+            return dict(enumerate(rows[np.isin(rows[:, KIND], kinds)][:1].ravel().tolist()))
+
+        span, result = rows[[0, -1], AT].tolist(), first(tape.SETTLED)
+        trades = int(np.isin(rows[:, KIND], (tape.BUY, tape.SELL)).sum())
+        whole_at = first(tape.SNAPSHOT, tape.CHECKPOINT).get(AT)
+        place = self.recording, market_id, number, sha256
+        counts = len(rows), trades
+        return Part(*place, span[0], span[1], *counts, whole_at, result.get(AT), result.get(PRICE))
+
+    def _runs(self, marks: list[list[int]], markets: Sequence[str]) -> Iterator[Run]:
+        for at, index, kind, reason, since in marks:
+            market_id = markets[index]
+            if kind != tape.GAP and market_id not in self.open_runs:
+                self.open_runs[market_id] = Run(self.recording, market_id, at, at, None)
+                yield self.open_runs[market_id]
+            elif kind == tape.GAP and (run := self.open_runs.pop(market_id, None)):
+                yield run._replace(end=max(since, run.start), ended_by=tape.REASONS[reason])
+
+
+def merged(sources: Sequence[tuple[Instant, Iterator[Rows]]]) -> Iterator[Rows]:
+    """By time, and within a millisecond by source. Each source comes with its first instant, and
+    is not opened before that. One millisecond's rows always stay together."""
+    nothing = as_array([])
+    held = dict.fromkeys(range(len(sources)), nothing)
+    known_until = {number: first_at for number, (first_at, _) in enumerate(sources)}
+    while known_until:
+        number = min(known_until, key=known_until.__getitem__)
+        more = next(sources[number][1], None)
+        if more is None:
+            del known_until[number]
+        elif len(more):
+            held[number] = np.concatenate([held[number], more]) if len(held[number]) else more
+            known_until[number] = int(more[-1, AT])
+        horizon, ready = min(known_until.values(), default=2**62), []
+        for each, rows in held.items():
+            if len(rows) and rows[0, AT] < horizon:
+                cut = int(np.searchsorted(rows[:, AT], horizon))
+                ready.append(rows[:cut])
+                held[each] = rows[cut:].copy()
+        if len(ready) == 1:
+            yield ready[0]
+        elif ready:
+            together = np.concatenate(ready)
+            yield together[np.argsort(together[:, AT], kind="stable")]

@@ -1,0 +1,120 @@
+"""Importing a saved WebSocket stream as a recording."""
+
+import hashlib
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import BinaryIO
+
+from oddsdesk.feeds.saved_streams import Playback, Survey
+from oddsdesk.model import tape
+from oddsdesk.model.contracts import KALSHI
+from oddsdesk.model.readings import BadRow, Changed, Unreadable
+from oddsdesk.model.references import references_in
+from oddsdesk.model.tape import TapeMarket
+from oddsdesk.model.time import Instant
+from oddsdesk.replay.taping import Taper, Track
+from oddsdesk.services.answers import Progress
+from oddsdesk.services.context import Context
+
+_BAD_ROWS_KEPT = 100
+
+
+@dataclass
+class Taped:
+    """What a stream or a bundle came to."""
+
+    feed: str
+    is_new: bool = False
+    counts: Counter[str] = field(default_factory=Counter)
+    bad_rows: list[BadRow] = field(default_factory=list)
+    bad_row_count: int = 0
+    notes: list[str] = field(default_factory=list)
+
+
+def recording_id(sha256: str) -> str:
+    return f"rec_{hashlib.sha256(sha256.encode()).hexdigest()[:16]}"
+
+
+def import_stream(
+    context: Context,
+    file: BinaryIO,
+    name: str,
+    found: Survey,
+    *,
+    captured_at: Instant | None,
+    replace: bool,
+    progress: Progress | None,
+) -> Taped:
+    from oddsdesk.replay.rows import as_array
+    from oddsdesk.services.tape.sealing import ROWS_A_FILE, Checkpoints, importing
+
+    key, taped, size = recording_id(found.sha256), Taped(found.venue), file.seek(0, 2)
+    with context.store.read() as db:
+        if db.recordings.get(key) and not replace:
+            return taped
+    taper, checkpoints = Taper(), Checkpoints()
+
+    def adopt(market_id: str, asset: str | None) -> Track:
+        return taper.track(_described(context, market_id, asset, found))
+
+    playback = Playback(found, taper, adopt, context.clock(), captured_at)
+    with importing(context.store, key) as taking:
+
+        def seal() -> None:
+            rows = taper.take_rows()
+            taking.add(as_array(rows), [track.about for track in taper.tracks])
+            checkpoints.after_file(taper, Counter(row[1] for row in rows))
+            if progress:
+                progress(file.tell(), size)
+
+        for bad in playback.play(file):
+            if bad:
+                taped.bad_row_count += 1
+                taped.bad_rows += [bad][: _BAD_ROWS_KEPT - len(taped.bad_rows)]
+            if len(taper.rows) >= ROWS_A_FILE:
+                seal()
+        if not taper.tracks:
+            raise _no_book(taped.bad_rows)
+        last = taper.now
+        taper.advance(last + 1)
+        taper.gap(taper.tracks, "stopped", last)
+        seal()
+        taking.finish(name, [track.about for track in taper.tracks])
+    parts = [part for each in taking.sealed for part in each.parts]
+    ended_by = [run.ended_by for each in taking.sealed for run in each.runs]
+    taped.is_new, taped.notes = True, _notes(found)
+    taped.counts = +Counter(
+        frames=playback.frame_count,
+        books=len(taper.tracks),
+        trades=sum(part.trade_count for part in parts),
+        gaps=sum(reason in tape.FAULTS for reason in ended_by),
+    )
+    return taped
+
+
+def _described(context: Context, market_id: str, asset: str | None, found: Survey) -> TapeMarket:
+    with context.store.read() as db:
+        listed = next(filter(None, map(db.contracts.named, references_in(market_id))), None)
+    if listed and asset in listed.contract.assets:
+        asset = listed.contract.assets[0]
+    return TapeMarket(market_id, asset, has_venue_times=not found.has_receipt_times)
+
+
+def _no_book(bad_rows: list[BadRow]) -> Unreadable:
+    if bad_rows:
+        return Changed(
+            f"no book in the stream can be read. Line {bad_rows[0].line}: {bad_rows[0].why}"
+        )
+    return Unreadable("is a stream with no snapshot in it, so no book can be rebuilt")
+
+
+def _notes(found: Survey) -> list[str]:
+    notes = []
+    if not found.has_receipt_times:
+        notes.append("It has no times of receipt, so the venue's own stamps stand for them.")
+    if found.venue == KALSHI and found.yes_prices is None:
+        notes.append(
+            "It does not show how its NO side is quoted, and was read at NO prices, Kalshi's "
+            "default. If it was recorded with use_yes_price, import it with --yes-prices --replace."
+        )
+    return notes

@@ -1,0 +1,28 @@
+"""What a market's listing says that an order must obey."""
+
+from oddsdesk.model.contracts import KALSHI, Listed
+from oddsdesk.model.quotes import Evidence
+from oddsdesk.model.tape import Result, TradingTerms
+from oddsdesk.services.markets.fees import fee_of
+from oddsdesk.services.markets.visit import Visit
+
+
+def listed_terms(visit: Visit, listed: Listed) -> tuple[TradingTerms, list[Evidence]]:
+    """Polymarket's end date does not stop trading, so only Kalshi's close counts."""
+    contract = listed.contract
+    with visit.context.store.read() as db:
+        terms = db.contracts.terms(contract.market_id)
+    fee = fee_of(visit, listed, terms)
+    ticks = tuple(sorted((each.start, each.step) for each in terms.ticks if each.step))
+    closes_at = contract.closes_at if contract.venue == KALSHI else None
+    return TradingTerms(ticks, terms.min_size, fee.schedule, closes_at), fee.evidence
+
+
+def listed_result(visit: Visit, listed: Listed) -> Result | None:
+    """Where the listing has no time for it, the result counts from when it was read."""
+    contract = listed.contract
+    if contract.status != "settled" or contract.payout is None:
+        return None
+    with visit.context.store.read() as db:
+        terms = db.contracts.terms(contract.market_id)
+    return Result(terms.settled_at or listed.evidence.at, contract.payout)

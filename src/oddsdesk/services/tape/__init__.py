@@ -1,0 +1,1 @@
+"""Recorded order books: writing tape files, and reading them back."""

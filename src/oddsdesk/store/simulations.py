@@ -1,0 +1,78 @@
+"""Simulations and bundles, each of one namespace, and the operator's strategy files."""
+
+from typing import NamedTuple
+
+from sqlalchemy import delete, select, update
+
+from oddsdesk.model.time import Instant
+from oddsdesk.store.rows import OwnQueries, Queries
+from oddsdesk.store.tape_schema import bundles, simulations, strategy_files
+
+
+class Saved(NamedTuple):
+    saved_at: Instant
+    is_running: bool
+    stop_wanted: bool
+    body: str
+
+
+class StrategyFile(NamedTuple):
+    name: str
+    path: str
+    sha256: str
+
+
+class Simulations(OwnQueries):
+    def save(self, key: str, body: str, now: Instant, *, is_running: bool = False) -> None:
+        state = {"saved_at": now, "is_running": is_running, "body": body}
+        own = {"namespace": self.namespace, "id": key}
+        if not self.connection.execute(update(simulations).filter_by(**own).values(state)).rowcount:
+            self._insert_new(simulations, [own | state | {"stop_wanted": False}])
+
+    def get(self, key: str) -> Saved | None:
+        found = select(*(simulations.c[name] for name in Saved._fields))
+        row = self.connection.execute(found.filter_by(namespace=self.namespace, id=key)).first()
+        return Saved(*row) if row else None
+
+    def running(self, saved_since: Instant) -> list[str]:
+        held = simulations.c
+        its = held.namespace == self.namespace, held.is_running, held.saved_at >= saved_since
+        return sorted(self.connection.scalars(select(held.id).where(*its)))
+
+    def ask_to_stop(self, key: str) -> None:
+        its = update(simulations).filter_by(namespace=self.namespace, id=key)
+        self.connection.execute(its.values(stop_wanted=True))
+
+    def keep_newest(self, count: int) -> None:
+        held = simulations.c
+        own = held.namespace == self.namespace
+        newest = select(held.id).where(own).order_by(held.saved_at.desc()).limit(count)
+        self.connection.execute(delete(simulations).where(own, held.id.not_in(newest)))
+
+
+class Bundles(OwnQueries):
+    def add(self, sha256: str, venues: list[str], now: Instant) -> None:
+        row = {"namespace": self.namespace, "sha256": sha256, "saved_at": now}
+        self._upsert(bundles, [row | {"venues": ",".join(venues)}])
+
+    def venues(self, sha256: str, saved_since: Instant) -> list[str] | None:
+        found = select(bundles.c.venues).filter_by(namespace=self.namespace, sha256=sha256)
+        names = self._text(found.where(bundles.c.saved_at >= saved_since))
+        return names.split(",") if names else None
+
+    def expire(self, before: Instant) -> set[str]:
+        """Those of every namespace. Returns the hashes that none has any more."""
+        old = set(self.connection.scalars(select(bundles.c.sha256)))
+        self.connection.execute(delete(bundles).where(bundles.c.saved_at < before))
+        return old - set(self.connection.scalars(select(bundles.c.sha256)))
+
+
+class StrategyFiles(Queries):
+    def all(self) -> list[StrategyFile]:
+        return sorted(StrategyFile(*row) for row in self.connection.execute(select(strategy_files)))
+
+    def put(self, file: StrategyFile) -> None:
+        self._upsert(strategy_files, [file._asdict()])
+
+    def remove(self, name: str) -> bool:
+        return self.connection.execute(delete(strategy_files).filter_by(name=name)).rowcount > 0

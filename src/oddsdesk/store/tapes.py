@@ -1,0 +1,131 @@
+"""Reading the tape's index, as far as the caller's sight goes."""
+
+from collections.abc import Collection
+
+import msgspec
+from sqlalchemy import Select, exists, func, select
+
+from oddsdesk.model.bundles import Spoken
+from oddsdesk.model.tape import LiveBook, Part, Run, TapeMarket, venue_of
+from oddsdesk.model.time import Instant
+from oddsdesk.store.market_schema import contracts
+from oddsdesk.store.rows import in_chunks
+from oddsdesk.store.sight import SeenQueries, among
+from oddsdesk.store.tape_schema import (
+    live_books,
+    recordings,
+    tape_markets,
+    tape_parts,
+    tape_runs,
+    tape_speech,
+)
+
+_parts = tape_parts.c
+_PARTS = select(*(_parts[name] for name in Part._fields))
+
+RUNS = select(
+    tape_runs.c.recording,
+    tape_runs.c.market_id,
+    tape_runs.c.start_at,
+    func.coalesce(tape_runs.c.end_at, recordings.c.sealed_until),
+    tape_runs.c.ended_by,
+).join(recordings)
+
+
+class Tapes(SeenQueries):
+    def market_ids(self, event_id: str | None = None, recording: str | None = None) -> list[str]:
+        held = tape_markets.c
+        has_a_book = exists().where(tape_runs.c.market_id == held.market_id)
+        seen = among(held.venue, self.sight.venues)
+        found = select(held.market_id).where(has_a_book, *seen).distinct()
+        if event_id:
+            listed = select(contracts.c.market_id).where(contracts.c.event_id == event_id)
+            found = found.where((held.event_id == event_id) | held.market_id.in_(listed))
+        if recording:
+            found = found.where(held.recording == recording)
+        return sorted(self.connection.scalars(found))
+
+    def about(self, market_id: str) -> dict[str, TapeMarket]:
+        """By recording."""
+        held = tape_markets.c
+        found = select(held.recording, held.body).where(held.market_id == market_id)
+        rows = self.connection.execute(found) if self._sees(market_id) else ()
+        return {key: msgspec.json.decode(body, type=TapeMarket) for key, body in sorted(rows)}
+
+    def runs(self, market_id: str) -> list[Run]:
+        found = RUNS.where(tape_runs.c.market_id == market_id)
+        rows = self.connection.execute(found) if self._sees(market_id) else ()
+        return [Run(*row) for row in rows]
+
+    def parts(self, market_id: str, recording: str, start: Instant, end: Instant) -> list[Part]:
+        its = _PARTS.where(_parts.first_at <= end, _parts.last_at >= start)
+        return self._parts(its.order_by(_parts.first_at, _parts.number), market_id, recording)
+
+    def parts_since_whole(self, market_id: str, recording: str, at: Instant) -> list[Part]:
+        """Those from which the book at that moment can be rebuilt."""
+        by_then = _PARTS.where(_parts.first_at <= at)
+        latest = by_then.where(_parts.whole_at <= at).order_by(
+            _parts.first_at.desc(), _parts.number.desc()
+        )
+        if not (whole := self._parts(latest.limit(1), market_id, recording)):
+            return []
+        since = by_then.where(_parts.first_at >= whole[0].first_at, _parts.number > whole[0].number)
+        return whole + self._parts(since.order_by(_parts.number), market_id, recording)
+
+    def last_part(self, market_id: str) -> Part | None:
+        found = self._parts(_PARTS.order_by(_parts.first_at.desc()).limit(1), market_id)
+        return found[0] if found else None
+
+    def settling_part(self, market_id: str) -> Part | None:
+        found = _PARTS.where(_parts.payout.is_not(None)).order_by(_parts.settled_at).limit(1)
+        return next(iter(self._parts(found, market_id)), None)
+
+    def spoken(self, market_ids: Collection[str]) -> list[Spoken]:
+        held = tape_markets.c
+        theirs = select(held.recording).where(held.market_id.in_([*filter(self._sees, market_ids)]))
+        found = select(tape_speech.c.body).where(tape_speech.c.recording.in_(theirs))
+        bodies = self.connection.scalars(found.order_by(tape_speech.c.recording))
+        return [each for body in bodies for each in msgspec.json.decode(body, type=list[Spoken])]
+
+    def totals(self, market_id: str) -> tuple[int, int, int]:
+        """Files, rows and trades."""
+        if not self._sees(market_id):
+            return 0, 0, 0
+        sums = select(func.count(), func.sum(_parts.row_count), func.sum(_parts.trade_count))
+        files, rows, trades = self.connection.execute(
+            sums.where(_parts.market_id == market_id)
+        ).one()
+        return files, int(rows or 0), int(trades or 0)
+
+    def live_book(self, market_id: str, alive_since: Instant) -> LiveBook | None:
+        held = live_books.c
+        found = select(held.body, recordings.c.heard_until).join(recordings)
+        its = (held.market_id == market_id, held.body.is_not(None))
+        newest = found.where(*its, recordings.c.alive_at >= alive_since).order_by(
+            held.moved_at.desc()
+        )
+        row = self.connection.execute(newest).first() if self._sees(market_id) else None
+        if row is None:
+            return None
+        book = msgspec.json.decode(row[0], type=LiveBook)
+        book.at = max(book.at, row[1])  # A recorder writes every change, so silence is none.
+        return book
+
+    def moved_at(self, market_ids: Collection[str]) -> dict[str, Instant]:
+        held, moved = live_books.c, dict[str, Instant]()
+        for chunk in in_chunks(filter(self._sees, market_ids)):
+            found = select(held.market_id, func.max(held.moved_at)).where(held.market_id.in_(chunk))
+            moved.update(self.connection.execute(found.group_by(held.market_id)).all())
+        return moved
+
+    def _sees(self, market_id: str) -> bool:
+        return self.sight.has_venue(venue_of(market_id))
+
+    def _parts(
+        self, found: "Select[*tuple[object, ...]]", market_id: str, recording: str | None = None
+    ) -> list[Part]:
+        if not self._sees(market_id):
+            return []
+        found = found.where(_parts.market_id == market_id)
+        found = found.where(_parts.recording == recording) if recording else found
+        return [Part._make(row) for row in self.connection.execute(found)]
