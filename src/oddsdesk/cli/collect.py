@@ -1,6 +1,7 @@
 """`oddsdesk sync` and `record`."""
 
 import json
+import threading
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -87,41 +88,98 @@ def sync(
         raise typer.Exit(REFUSED)
 
 
-def record(sports: Sports = None, event_ids: Events = None, as_json: JsonFlag = False) -> None:
+def record(
+    sports: Sports = None,
+    event_ids: Events = None,
+    markets: Annotated[
+        list[str] | None,
+        typer.Option("--market-id", "--market", help="A prediction market's book. Repeatable."),
+    ] = None,
+    series: Annotated[
+        list[str] | None, typer.Option(help="The books of a venue's series. Repeatable.")
+    ] = None,
+    search: Annotated[
+        list[str] | None, typer.Option(help="The books that this search finds. Repeatable.")
+    ] = None,
+    name: Annotated[
+        str, typer.Option(help="Each name has its own selection of books, and its own lease.")
+    ] = "default",
+    only: Annotated[
+        bool, typer.Option("--only", help="Stop following the books that are not named now.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
     """Keep recording what is followed, until stopped. What is named is followed from now on."""
+    from oddsdesk.services.collect.recorder import Recorder
+    from oddsdesk.services.recording.recorder import record_books
+
+    stop, targets = stop_signal(), _targets(sports, event_ids)
+    for argument, values in (("market_id", markets), ("series", series), ("query", search)):
+        targets += [{argument: value} for value in values or ()]
+    with open_context(as_json) as context:
+        books = _follow(context, targets, name, only, as_json)
+        if not (books or _followed(context)):
+            raise Refusal(
+                "not_configured", "Nothing is followed. Pass --sport NFL, say, or --market-id."
+            )
+        if _followed(context) and (context.settings.odds_api_key or not books):
+            _announce_odds(context)
+        if books:
+            say(f"Recording order books: {', '.join(books)}.", stderr=True)
+        odds = Recorder(context, lambda task, outcome: _report(context, task, outcome, as_json))
+        thread = threading.Thread(target=odds.run, args=(stop,))
+        thread.start()
+        try:
+            record_books(context, name, stop, lambda text: say(text, stderr=True))
+        finally:
+            stop.set()
+            thread.join()
+
+
+def _follow(
+    context: "Context", targets: list[dict[str, Any]], name: str, only: bool, as_json: bool
+) -> list[str]:
+    """Returns what the named recorder of books now follows."""
     from oddsdesk.operations.pipeline import Pipeline
     from oddsdesk.services.collect.fetch import require_key
-    from oddsdesk.services.collect.recorder import Recorder
+    from oddsdesk.services.recording import following
+
+    follows, missing = [], []
+    for target in (each | {"enabled": True} for each in targets):
+        if books := following.book_follows(context, following.RecordingRequest.of(target)):
+            follows += books
+            continue
+        require_key(context.settings)
+        if not (answer := Pipeline(context).call("set_recording", target))["ok"]:
+            show(answer, as_json)
+        missing += answer["missing"]
+    for entry in (*missing, *following.follow_books(context, name, follows)):
+        say(f"Missing: {entry['what']}: {entry['why']}", stderr=True)
+    with context.store.write() as db:
+        for follow in set(db.tape_follows.of(name)) - set(follows) if only else ():
+            db.tape_follows.remove(name, follow)
+        return [follow.value for follow in db.tape_follows.of(name)]
+
+
+def _announce_odds(context: "Context") -> None:
+    from oddsdesk.services.collect.fetch import require_key
     from oddsdesk.services.collect.status import live_status
 
-    stop = stop_signal()
-    with open_context(as_json) as context:
-        require_key(context.settings)
-        for target in _targets(sports, event_ids):
-            answer = Pipeline(context).call("set_recording", target | {"enabled": True})
-            if not answer["ok"]:
-                show(answer, as_json)
-            for entry in answer["missing"]:
-                say(f"Missing: {entry['what']}: {entry['why']}", stderr=True)
-        if not (followed := _followed(context)):
-            raise Refusal(
-                "not_configured", "Nothing is followed. Pass --sport, such as --sport NFL."
-            )
-        with context.store.read() as db:
-            status = live_status(db, context.settings, context.clock())
-        quota = status["quota"]
-        say(
-            f"Recording {', '.join(followed)}. {quota['left']} credits are left, "
-            f"{quota['reserved_for_closes']} of them reserved for closes; "
-            f"{quota['forecast_spend']} are forecast for the month."
-            + (
-                " Another process is recording; this one takes over when it stops."
-                if status["recorder_running"]
-                else ""
-            ),
-            stderr=True,
-        )
-        Recorder(context, lambda task, outcome: _report(context, task, outcome, as_json)).run(stop)
+    require_key(context.settings)
+    with context.store.read() as db:
+        status = live_status(db, context.settings, context.clock())
+    quota = status["quota"]
+    say(
+        f"Recording {', '.join(_followed(context))}. {quota['left']} credits are left, "
+        f"{quota['reserved_for_closes']} of them reserved for closes; "
+        f"{quota['forecast_spend']} are forecast for the month."
+        + (
+            " Another process is recording; this one takes over when it stops."
+            if status["recorder_running"]
+            else ""
+        ),
+        stderr=True,
+    )
 
 
 def _targets(sports: list[str] | None, event_ids: list[str] | None) -> list[dict[str, Any]]:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -38,6 +39,7 @@ def serve(
     from oddsdesk.services.collect.recorder import Recorder
     from oddsdesk.services.context import Context
     from oddsdesk.services.gate.worker import Worker
+    from oddsdesk.services.recording.recorder import record_while_serving
     from oddsdesk.surfaces.mcp import serve_stdio
 
     names = toolset_names(toolsets)
@@ -54,6 +56,7 @@ def serve(
         pipeline = Pipeline(context, names, read_only, label)
         if "set_recording" in pipeline.listed():
             stack.enter_context(_in_background(Recorder(context).run))
+            stack.enter_context(_in_background(partial(record_while_serving, context)))
         if "publish_boost" in pipeline.listed():
             stack.enter_context(_in_background(Worker(context).run))
         if http:
@@ -83,7 +86,7 @@ def _in_background(run: Callable[[threading.Event], None]) -> Iterator[None]:
         if not stop.wait(_AFTER_START_SECONDS):  # The host is timing the start.
             run(stop)
 
-    thread = threading.Thread(target=work, name=run.__qualname__, daemon=True)
+    thread = threading.Thread(target=work, daemon=True)
     thread.start()
     try:
         yield

@@ -13,6 +13,10 @@ Adopt = Callable[[str, str | None], Track | None]
 """From a market's id and the asset of its first book to its track, if it is wanted."""
 
 
+def no_others(market_id: str, asset: str | None) -> None:
+    """For a reader whose tracks are set by its owner."""
+
+
 class OutOfStep(Exception):
     """Some books are no longer known, and only a new connection will bring them back."""
 
@@ -24,7 +28,7 @@ class OutOfStep(Exception):
 class StreamReader(ABC):
     """Reads the frames of one connection, or of one saved file, onto a tape."""
 
-    def __init__(self, taper: Taper, adopt: Adopt = lambda market_id, asset: None) -> None:
+    def __init__(self, taper: Taper, adopt: Adopt) -> None:
         self.taper, self.adopt = taper, adopt
         self.tracks: dict[str, Track] = {}
         """By the venue's key."""

@@ -34,6 +34,12 @@ def _base_address(url: str) -> str:
     return _whole_address(url).rstrip("/")
 
 
+def _socket_address(url: str) -> str:
+    if not url.startswith(("ws://", "wss://")) or any(mark in url for mark in "?@#"):
+        raise ValueError("must be a ws or wss address with no query and no credentials")
+    return url
+
+
 def is_loopback(url: str) -> bool:
     host = urlsplit(url).hostname or ""
     try:
@@ -88,6 +94,7 @@ VenueNames = Annotated[
     list[Literal["kalshi", "polymarket", "none"]], NoDecode, BeforeValidator(split_names)
 ]
 BaseAddress = Annotated[str, AfterValidator(_base_address)]
+SocketAddress = Annotated[str, AfterValidator(_socket_address)]
 PrivateAddress = Annotated[BaseAddress, AfterValidator(_private_address)]
 Money = Annotated[Decimal, Field(gt=0, le=10**12, decimal_places=2)]
 WebhookAddress = Annotated[str, AfterValidator(_whole_address), AfterValidator(_private_address)]

@@ -22,6 +22,7 @@ from oddsdesk.model.setting_types import (
     PostgresqlAddress,
     Prices,
     PrivateAddress,
+    SocketAddress,
     VenueNames,
     WebhookAddress,
     WebhookSecret,
@@ -96,6 +97,22 @@ class Settings(BaseSettings):
     )
     polymarket_requests_per_second: int = Field(
         18, ge=1, le=1000, description="For all processes on this home together."
+    )
+    kalshi_key_id: BearerKey | None = Field(
+        None, description="The id of your Kalshi key, for its stream and for live orders."
+    )
+    kalshi_key_file: Path | None = Field(None, description="That key's RSA or Ed25519 PEM file.")
+    kalshi_ws_url: SocketAddress = Field(
+        "wss://external-api-ws.kalshi.com/trade-api/ws/v2", description="Kalshi's stream."
+    )
+    polymarket_ws_url: SocketAddress = Field(
+        "wss://ws-subscriptions-clob.polymarket.com/ws/market", description="Polymarket's stream."
+    )
+    tape_poll_seconds: float = Field(
+        2, ge=0.05, le=3600, description="How often Kalshi's books are polled, without a key."
+    )
+    tape_check_seconds: float = Field(
+        30, ge=0.1, le=3600, description="A stream's book this quiet is compared with REST."
     )
     catalogue_closed_days: int = Field(
         3, ge=0, le=90, description="How many days of closed markets a sync reaches back for."

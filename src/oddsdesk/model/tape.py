@@ -163,7 +163,9 @@ class Recording(NamedTuple):
     heard_until: Instant = 0
     alive_at: Instant | None = None
     """By the machine's clock. None once it has ended, and for an import."""
-    seal_wanted: bool = False
+    seals_wanted: int = 0
+    seals_served: int = 0
+    """Readers count the first up to have what is in the journal, and wait for the second."""
 
 
 class Sealed(NamedTuple):

@@ -9,7 +9,6 @@ from oddsdesk.services.account.reports import (
     price_list,
 )
 from oddsdesk.services.answers import Answer
-from oddsdesk.services.collect.following import set_recording
 from oddsdesk.services.collect.refresh import refresh_odds
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.listing import get_audit_trail, list_proposals
@@ -32,6 +31,7 @@ from oddsdesk.services.odds.fair_price import get_fair_price
 from oddsdesk.services.odds.health import get_pipeline_health
 from oddsdesk.services.odds.outliers import find_outliers
 from oddsdesk.services.odds.prices import get_odds
+from oddsdesk.services.recording.following import set_recording
 from oddsdesk.services.sim.bundles import get_replay_bundle
 from oddsdesk.services.sim.recordings import list_recordings
 from oddsdesk.services.sim.simulations import get_simulation, run_simulation
@@ -184,8 +184,8 @@ _OPERATIONS = (
     Operation(
         set_recording,
         COLLECT,
-        "Use to start or stop following a sport or an event, so that its line history and closing "
-        "prices are recorded within the credit budget.",
+        "Use to start or stop recording a sport's or an event's odds, within the credit budget, or "
+        "the order books of a prediction market, event, series or search.",
         writes=True,
         calls_out=True,
         credits=0,

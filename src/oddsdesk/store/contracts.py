@@ -76,6 +76,12 @@ class Contracts(SeenQueries):
         is_named = [venue_events.c.slug == named.key, venue_events.c.venue == named.venue]
         return next(iter(self._events(now, is_named, 1)), None)
 
+    def open_events_of(self, series: Collection[str]) -> list[str]:
+        held = venue_events.c
+        its = held.series.in_(sorted(series)), held.open_count > 0
+        found = select(held.event_id).where(*its, *among(held.venue, self.sight.venues))
+        return sorted(self.connection.scalars(found))
+
     def events(
         self,
         now: Instant,

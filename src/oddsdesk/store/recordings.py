@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import delete, select, update
 
 from oddsdesk.model.bundles import Spoken
 from oddsdesk.model.tape import (
@@ -96,10 +96,6 @@ class Recordings(Queries):
             for market_id, (moved_at, book) in books.items()
         ]
         self._upsert(live_books, rows)
-
-    def live_count(self, key: str) -> int:
-        its = live_books.c.recording == key, live_books.c.body.is_not(None)
-        return self.connection.scalar(select(func.count()).where(*its)) or 0
 
 
 class TapeFollows(Queries):

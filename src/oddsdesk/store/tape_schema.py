@@ -21,7 +21,8 @@ recordings = Table(
     Column("sealed_until", BigInteger, nullable=False),
     Column("heard_until", BigInteger, nullable=False),
     Column("alive_at", BigInteger, index=True),
-    Column("seal_wanted", Boolean, nullable=False),
+    Column("seals_wanted", BigInteger, nullable=False),
+    Column("seals_served", BigInteger, nullable=False),
 )
 """One import, or one process's time of recording. `alive_at` is null once it has ended."""
 

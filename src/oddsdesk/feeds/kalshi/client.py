@@ -77,6 +77,16 @@ def book(contract: Contract) -> Request:
     return _get("book", "markets", contract.key, "orderbook", subject=Subject(contract.market_id))
 
 
+def books(contracts: Sequence[Contract]) -> Request:
+    """At most 100. An unknown ticker comes back as an empty book."""
+    tickers = [contract.key for contract in contracts]
+    return Request("book", "kalshi_url", "/markets/orderbooks", {"tickers": tickers})
+
+
+def open_events_of(series_key: str) -> Request:
+    return _listing("events", series_ticker=series_key, status="open", with_nested_markets="true")
+
+
 def history(
     ask: Ask, listed: Listed, terms: Terms, start: Instant, end: Instant, step: int
 ) -> list[Request]:

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from oddsdesk.feeds.streams import Adopt, OutOfStep, StreamReader
+from oddsdesk.feeds.streams import Adopt, OutOfStep, StreamReader, no_others
 from oddsdesk.feeds.venue import Key, decode, time_of
 from oddsdesk.model.amounts import ONE, Micros, micros, price_micros
 from oddsdesk.model.contracts import KALSHI
@@ -79,7 +79,7 @@ _frame, _delta = msgspec.json.Decoder(_Frame).decode, msgspec.json.Decoder(_Delt
 
 
 class Reader(StreamReader):
-    def __init__(self, taper: Taper, adopt: Adopt, *, yes_prices: bool = True) -> None:
+    def __init__(self, taper: Taper, adopt: Adopt = no_others, *, yes_prices: bool = True) -> None:
         """`yes_prices`: the NO side is quoted at YES prices, as `subscription` asks."""
         super().__init__(taper, adopt)
         self.yes_prices = yes_prices

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from oddsdesk.feeds.polymarket import wire
 from oddsdesk.feeds.polymarket.parse import book_in
-from oddsdesk.feeds.streams import Adopt, OutOfStep, StreamReader
+from oddsdesk.feeds.streams import Adopt, OutOfStep, StreamReader, no_others
 from oddsdesk.model.amounts import ONE, micros, price_micros
 from oddsdesk.model.contracts import POLYMARKET
 from oddsdesk.model.references import is_condition, reference
@@ -86,7 +86,9 @@ class Sequencing:
 
 
 class Reader(StreamReader):
-    def __init__(self, taper: Taper, adopt: Adopt, sequencing: Sequencing | None = None) -> None:
+    def __init__(
+        self, taper: Taper, adopt: Adopt = no_others, sequencing: Sequencing | None = None
+    ) -> None:
         super().__init__(taper, adopt)
         self._sequencing = sequencing or Sequencing()
         self._last: dict[str, tuple[str, int]] = {}

@@ -1,50 +1,19 @@
-"""`set_recording`: choosing what the recorder follows."""
+"""Choosing the sports and events whose odds are recorded."""
 
-from pydantic import Field
 
 from oddsdesk.feeds.odds_api import requests
 from oddsdesk.model.records import Follow
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import in_words
-from oddsdesk.services.answers import Answer, Text
 from oddsdesk.services.collect.fetch import fetch
 from oddsdesk.services.collect.refresh import Target, find_target, refresh_catalogue
-from oddsdesk.services.collect.status import LiveStatus, live_status
+from oddsdesk.services.collect.status import LiveStatus
 from oddsdesk.services.context import Context
 
-_CARRIES_ON = (
-    "A server records while it runs. `oddsdesk record` carries on when the client is closed."
-)
 _A_GOOD_CLOSE_SECONDS = 600
 
 
-class RecordingRequest(Target):
-    enabled: bool = Field(description="false with no sport or event stops everything.")
-    market_id: Text | None = Field(None, description="A prediction market.")
-
-
-class Recording(LiveStatus):
-    note: str
-
-
-def set_recording(context: Context, request: RecordingRequest) -> Answer[Recording]:
-    if request.market_id:
-        raise Refusal(
-            "not_configured", "This desk records sportsbook odds only. Name a sport or an event_id."
-        )
-    if request.enabled:
-        _follow(context, request)
-    else:
-        _unfollow(context, request)
-    now = context.clock()
-    with context.store.read() as db:
-        status = live_status(db, context.settings, now)
-    return Answer(Recording(**status, note=_CARRIES_ON), now, _shortfalls(status))
-
-
-def _follow(context: Context, target: Target) -> None:
-    if not (target.sport or target.event_id):
-        raise Refusal("invalid_argument", "Name the sport or the event_id to follow.")
+def follow(context: Context, target: Target) -> None:
     refresh_catalogue(context)
     with context.store.read() as db:
         sport, event_id, _ = find_target(db, target, context.clock())
@@ -53,7 +22,7 @@ def _follow(context: Context, target: Target) -> None:
         db.follows.add(Follow(sport, event_id))
 
 
-def _unfollow(context: Context, target: Target) -> None:
+def unfollow(context: Context, target: Target) -> None:
     with context.store.write() as db:
         stopped = db.follows.all()
         if target.sport or target.event_id:
@@ -69,7 +38,7 @@ def _unfollow(context: Context, target: Target) -> None:
             db.follows.remove(follow)
 
 
-def _shortfalls(status: LiveStatus) -> list[Missing]:
+def shortfalls(status: LiveStatus) -> list[Missing]:
     left, polls, window = (
         status["quota"]["left"],
         status["closing_polls_ahead"],

@@ -2,10 +2,16 @@
 
 import time
 from collections.abc import Collection
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from oddsdesk.model.tape import LiveBook
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.tape import LiveBook, Recording
 from oddsdesk.model.time import SECOND, Instant, system_clock
 from oddsdesk.services.context import Context
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
 
 JOURNALS_FOLDER = "journals"
 ALIVE_FOR = 5 * SECOND
@@ -19,19 +25,25 @@ def catch_up(context: Context, through: Instant | None = None) -> None:
     store = context.as_operator().store
     with store.read() as db:
         unended = db.recordings.unended()
-    if not (behind := [r.id for r in unended if through is None or r.sealed_until < through]):
+    if not (behind := {r.id for r in unended if through is None or r.sealed_until < through}):
         return
-    recover_journals(context)
-    with store.write() as db:
-        for key in behind:
-            db.recordings.change(key, seal_wanted=True)
-    deadline = time.monotonic() + _WAIT_SECONDS
-    while time.monotonic() < deadline:
-        with store.read() as db:
-            unended, since = db.recordings.unended(), system_clock() - ALIVE_FOR
-        if not any(each.seal_wanted and (each.alive_at or 0) >= since for each in unended):
-            return
-        time.sleep(_LOOK_SECONDS)
+    with suppress(Refusal):  # On a full disk, what is sealed can still be read.
+        recover_journals(context)
+        with store.write() as db:
+            asked = {r.id: r.seals_wanted + 1 for r in _running(db) if r.id in behind}
+            for key, count in asked.items():
+                db.recordings.change(key, seals_wanted=count)
+        deadline = time.monotonic() + _WAIT_SECONDS
+        while asked and time.monotonic() < deadline:
+            time.sleep(_LOOK_SECONDS)
+            with store.read() as db:
+                if all(each.seals_served >= asked.get(each.id, 0) for each in _running(db)):
+                    return
+
+
+def _running(db: "Transaction") -> list[Recording]:
+    since = system_clock() - ALIVE_FOR
+    return [each for each in db.recordings.unended() if (each.alive_at or 0) >= since]
 
 
 def recover_journals(context: Context) -> None:

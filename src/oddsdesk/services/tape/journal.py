@@ -7,8 +7,10 @@ recorder died. Whoever finds one seals it, and marks the rest as a gap.
 import os
 import shutil
 import struct
+import threading
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,9 +20,9 @@ from filelock import FileLock, Timeout
 
 from oddsdesk.model import tape
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.tape import Reason, TapeMarket
+from oddsdesk.model.tape import Reason, Recording, TapeMarket
 from oddsdesk.model.time import Instant
-from oddsdesk.replay.rows import Rows, as_array
+from oddsdesk.replay.rows import MARKET, Rows, as_array
 from oddsdesk.services.tape.sealing import Sealer, remove_unindexed
 
 if TYPE_CHECKING:
@@ -38,71 +40,95 @@ class _Block(msgspec.Struct):
 
 
 class Journal:
-    """One file for each tape file to come, so that sealing twice is seen and passed over."""
+    """One file for each tape file to come, so that a seal that was cut short can be done again."""
 
     def __init__(self, store: "Store", folder: Path) -> None:
         self.store, self.folder, self.recording = store, folder, folder.name
         self.lock = FileLock(folder.with_suffix(".lock"), thread_local=False)
+        self.number, self.has_failed = 0, False
         self._named = 0
-        self._number = 0
+        self._appending, self._sealing = threading.Lock(), threading.RLock()
 
-    def append(self, rows: Rows, markets: Sequence[TapeMarket], until: Instant) -> None:
-        block = _Block(until, rows.astype(_ROW).tobytes(), list(markets[self._named :]))
-        body = msgspec.msgpack.encode(block)
-        try:
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with (self.folder / f"{self._number}.journal").open("ab") as file:
-                file.write(_HEAD.pack(len(body), zlib.crc32(body)) + body)
-                file.flush()
-                os.fsync(file.fileno())
-        except OSError as error:
-            raise Refusal(
-                "internal",
-                f"Recording has stopped, because its journal cannot be written: {error.strerror}. "
-                "What was recorded is safe. Free some space and start it again.",
-            ) from None
-        self._named = len(markets)
+    def append(self, rows: Rows, markets: Sequence[TapeMarket], until: Instant, cut: bool) -> None:
+        """`cut` ends the file. Nothing follows a failed write, so no hole can pass for a lull."""
+        with self._appending:
+            block = _Block(until, rows.astype(_ROW).tobytes(), list(markets[self._named :]))
+            body = msgspec.msgpack.encode(block)
+            if self.has_failed:
+                raise Refusal("internal", "Recording has stopped, because its journal failed.")
+            try:
+                self.folder.mkdir(mode=0o700, exist_ok=True)
+                with self._path(self.number).open("ab") as file:
+                    file.write(_HEAD.pack(len(body), zlib.crc32(body)) + body)
+                    file.flush()
+                    os.fsync(file.fileno())
+            except OSError as error:
+                self.has_failed = True
+                raise unwritable(error) from None
+            self.number, self._named = self.number + cut, 0 if cut else len(markets)
 
-    def seal(self, ending: Reason | None = None) -> None:
+    def seal(self, served: int | None = None) -> None:
+        """Every file that is cut; or, with no count of requests that this serves, all of them."""
+        with self._sealing:
+            while held := self._unended():
+                is_cut = held.file_count < self.number
+                if not (is_cut or (served is None and self._path(held.file_count).exists())):
+                    break
+                blocks, is_whole = _blocks(self._path(held.file_count))
+                self._seal(held, blocks, None if is_whole else "interrupted")
+            if served is not None:
+                with self.store.write() as db:
+                    db.recordings.change(self.recording, seals_served=served)
+
+    def end(self, reason: Reason) -> None:
+        with self._sealing, self._appending:
+            self.seal()
+            if held := self._unended():
+                self._seal(held, [], reason)
+                with self.store.write() as db:
+                    db.recordings.end(self.recording)
+                    db.leases.release(held.origin, self.recording)
+            shutil.rmtree(self.folder, ignore_errors=True)
+            with suppress(OSError):
+                Path(self.lock.lock_file).unlink()
+
+    def _path(self, number: int) -> Path:
+        return self.folder / f"{number}.journal"
+
+    def _unended(self) -> Recording | None:
+        with self.store.read() as db:
+            held = db.recordings.get(self.recording)
+        return held if held and held.alive_at is not None else None
+
+    def _seal(self, held: Recording, blocks: list[_Block], ending: Reason | None) -> None:
         """From what is on disk, so that a recovery takes the same path as every other seal."""
         with self.store.read() as db:
-            held, open_runs = (
-                db.recordings.get(self.recording),
-                db.recordings.open_runs(self.recording),
-            )
-        if held is None or held.alive_at is None:
-            return
-        path = self.folder / f"{held.file_count}.journal"
-        blocks = list(_blocks(path))
+            open_runs = db.recordings.open_runs(self.recording)
         markets = [market for block in blocks for market in block.markets]
         until = max([held.sealed_until, *(block.until for block in blocks)])
         rows = np.frombuffer(b"".join(block.rows for block in blocks), _ROW).reshape(-1, 5)
-        sealer = Sealer(self.store, self.recording, held.file_count, open_runs)
-        sealed = [sealer.seal(rows, markets)]
+        described = [markets[index] for index in np.unique(rows[:, MARKET])]
         if ending:
-            ends = [TapeMarket(market_id) for market_id in sealer.indexer.open_runs]
+            named = {market.market_id for market in markets}
+            markets += [TapeMarket(r.market_id) for r in open_runs if r.market_id not in named]
             gap = tape.GAP, tape.REASONS.index(ending), until
-            sealed.append(
-                sealer.seal(as_array([(until + 1, n, *gap) for n in range(len(ends))]), ends)
-            )
+            known = {each.market_id for each in (*open_runs, *described)}
+            ends = [(until + 1, n, *gap) for n, m in enumerate(markets) if m.market_id in known]
+            rows = np.concatenate([rows, as_array(ends)])
+        sealed = Sealer(self.store, self.recording, held.file_count, open_runs).seal(rows, markets)
         with self.store.write() as db:
-            recorded = {part.market_id for part in sealed[0].parts}
-            db.recordings.describe(self.recording, [m for m in markets if m.market_id in recorded])
-            for each in sealed:
-                db.recordings.index(each)
-            db.recordings.change(
-                self.recording, file_count=sealer.file_count, sealed_until=until, seal_wanted=False
-            )
-            if ending:
-                db.recordings.end(self.recording)
-                db.leases.release(held.origin, self.recording)
-        path.unlink(missing_ok=True)
-        self._number, self._named = sealer.file_count, 0
+            db.recordings.describe(self.recording, described)
+            db.recordings.index(sealed)
+            db.recordings.change(self.recording, file_count=held.file_count + 1, sealed_until=until)
+        self._path(held.file_count).unlink(missing_ok=True)
 
-    def end(self, reason: Reason) -> None:
-        self.seal(reason)
-        shutil.rmtree(self.folder, ignore_errors=True)
-        Path(self.lock.lock_file).unlink(missing_ok=True)
+
+def unwritable(error: OSError) -> Refusal:
+    return Refusal(
+        "internal",
+        f"Recording has stopped, because its journal cannot be written: {error.strerror}. What "
+        "was recorded is safe. Free some space and start it again.",
+    )
 
 
 def recover(store: "Store", folder: Path) -> None:
@@ -115,12 +141,14 @@ def recover(store: "Store", folder: Path) -> None:
         return
 
 
-def _blocks(path: Path) -> Iterator[_Block]:
-    """Up to the first that is cut off or damaged."""
-    content, at = path.read_bytes() if path.exists() else b"", 0
+def _blocks(path: Path) -> tuple[list[_Block], bool]:
+    """Those before the first that is cut off or damaged, and whether they are all."""
+    content, at, blocks = path.read_bytes() if path.exists() else b"", 0, list[_Block]()
     while at + _HEAD.size < len(content):
         size, checksum = _HEAD.unpack_from(content, at)
-        body, at = content[at + _HEAD.size : at + _HEAD.size + size], at + _HEAD.size + size
+        body = content[at + _HEAD.size : at + _HEAD.size + size]
         if not body or zlib.crc32(body) != checksum:
-            return
-        yield msgspec.msgpack.decode(body, type=_Block)
+            break
+        blocks.append(msgspec.msgpack.decode(body, type=_Block))
+        at += _HEAD.size + size
+    return blocks, 0 < at == len(content)

@@ -25,7 +25,8 @@ def upgrade() -> None:
         sa.Column("sealed_until", sa.BigInteger(), nullable=False),
         sa.Column("heard_until", sa.BigInteger(), nullable=False),
         sa.Column("alive_at", sa.BigInteger(), index=True),
-        sa.Column("seal_wanted", sa.Boolean(), nullable=False),
+        sa.Column("seals_wanted", sa.BigInteger(), nullable=False),
+        sa.Column("seals_served", sa.BigInteger(), nullable=False),
     )
     op.create_table(
         "tape_markets",

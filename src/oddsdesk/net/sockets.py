@@ -1,0 +1,31 @@
+"""Outgoing WebSockets."""
+
+import logging
+from collections.abc import Mapping
+
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import InvalidStatus, WebSocketException
+
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.net.http import MAX_BODY_BYTES, USER_AGENT
+
+logging.getLogger("websockets").setLevel(logging.WARNING)  # It logs headers below this.
+
+
+async def open_socket(name: str, url: str, headers: Mapping[str, str]) -> ClientConnection:
+    """It sends no pings of its own: the caller needs to know when the last one was answered."""
+    try:
+        return await connect(
+            url,
+            additional_headers=headers,
+            user_agent_header=USER_AGENT,
+            max_size=MAX_BODY_BYTES,
+            ping_interval=None,
+            close_timeout=0.5,
+        )
+    except InvalidStatus as error:
+        status = error.response.status_code
+        advice = " Check its key and this machine's clock." if headers and status == 401 else ""
+        raise Refusal("upstream_unavailable", f"{name} answered {status}.{advice}") from None
+    except (OSError, WebSocketException):
+        raise Refusal("upstream_unavailable", f"{name} cannot be reached.") from None

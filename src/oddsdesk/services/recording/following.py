@@ -1,0 +1,118 @@
+"""`set_recording`: choosing what the recorders of odds and of order books follow."""
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from oddsdesk.model.contracts import KALSHI, VENUES
+from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.tape import TapeFollow
+from oddsdesk.model.time import system_clock
+from oddsdesk.services.answers import Answer, Text
+from oddsdesk.services.collect import following as odds
+from oddsdesk.services.collect.refresh import Target
+from oddsdesk.services.collect.status import LiveStatus, live_status
+from oddsdesk.services.context import Context
+from oddsdesk.services.markets.finding import MarketId, find_market
+from oddsdesk.services.markets.visit import Visit, why_not_called
+from oddsdesk.services.recording.recorder import DEFAULT_RECORDER, lease_of
+from oddsdesk.services.recording.selection import markets_of, require_recordable
+
+MAX_FOLLOWS = 500
+
+_ARGUMENTS = {"market": "market_id", "event": "event_id", "series": "series", "search": "query"}
+_CARRIES_ON = (
+    "A server records while it runs. `oddsdesk record` carries on when the client is closed."
+)
+
+
+class RecordingRequest(Target):
+    enabled: bool = Field(description="false with nothing named stops everything.")
+    market_id: MarketId | None = None
+    series: Text | None = Field(None, description="A venue's series, such as KXFEDMENTION.")
+    query: Text | None = Field(None, description="The first 100 markets of this search.")
+
+
+class BookFollow(TypedDict):
+    kind: str
+    value: str
+
+
+class Recording(LiveStatus):
+    order_books: list[BookFollow]
+    book_recorder_running: bool
+    note: str
+
+
+def set_recording(context: Context, request: RecordingRequest) -> Answer[Recording]:
+    follows = book_follows(context, request)
+    names_odds = request.sport or (request.event_id and "event" not in dict(follows))
+    if request.enabled and not (follows or names_odds):
+        raise Refusal("invalid_argument", "Name the sport, event_id or market_id to follow.")
+    if names_odds or not follows:
+        (odds.follow if request.enabled else odds.unfollow)(context, request)
+    missing = []
+    if request.enabled:
+        missing = follow_books(context, DEFAULT_RECORDER, follows)
+    elif follows or not names_odds:
+        unfollow_books(context, DEFAULT_RECORDER, follows)
+    now = context.clock()
+    with context.store.read() as db:
+        status, held = live_status(db, context.settings, now), db.tape_follows.of(DEFAULT_RECORDER)
+        is_running = db.leases.is_held(lease_of(DEFAULT_RECORDER), system_clock())
+    data = Recording(
+        **status,
+        order_books=[BookFollow(kind=kind, value=value) for kind, value in held],
+        book_recorder_running=is_running,
+        note=_CARRIES_ON,
+    )
+    return Answer(data, now, [*missing, *odds.shortfalls(status)])
+
+
+def book_follows(context: Context, request: RecordingRequest) -> list[TapeFollow]:
+    """An event counts here if it is a venue's, and not a sportsbook's."""
+    follows = [TapeFollow("series", request.series)] if request.series else []
+    follows += [TapeFollow("search", request.query)] if request.query else []
+    with context.store.read() as db:
+        if request.event_id and db.contracts.event(request.event_id, context.clock()):
+            follows.append(TapeFollow("event", request.event_id))
+    if request.market_id:
+        contract = find_market(Visit(context), request.market_id).contract
+        if request.enabled:
+            require_recordable(context, contract)
+        follows.append(TapeFollow("market", contract.market_id))
+    return follows
+
+
+def follow_books(context: Context, recorder: str, follows: list[TapeFollow]) -> list[Missing]:
+    from oddsdesk.net.kalshi_key import kalshi_key
+
+    if not follows:
+        return []
+    if all(whys := [why_not_called(context, venue) for venue in VENUES]):
+        raise Refusal("not_configured", f"No order book can be recorded. {whys[0]}")
+    key, found = kalshi_key(context.settings), {each: markets_of(context, each) for each in follows}
+    with context.store.write() as db:
+        if len({*db.tape_follows.of(recorder), *follows}) > MAX_FOLLOWS:
+            raise Refusal("invalid_argument", f"A recorder follows {MAX_FOLLOWS} things at most.")
+        for follow in follows:
+            db.tape_follows.add(recorder, follow)
+    why = "It has no open market now. Any that opens is recorded."
+    missing = [Missing(what=f"the {f.kind} {f.value}", why=why) for f in follows if not found[f]]
+    if key is None and any(each.startswith(KALSHI) for ids in found.values() for each in ids):
+        why = "Its stream needs a key (kalshi_key_id, kalshi_key_file), so its books are polled."
+        missing.append(Missing(what="Kalshi's trades, and changes between polls", why=why))
+    return missing
+
+
+def unfollow_books(context: Context, recorder: str, follows: list[TapeFollow]) -> None:
+    """With none named, all."""
+    with context.store.write() as db:
+        held = db.tape_follows.of(recorder)
+        if held and not set(follows) <= set(held):
+            raise Refusal(
+                "invalid_argument",
+                "That is not followed by itself. Stop one of these.",
+                alternatives=[{_ARGUMENTS[kind]: value} for kind, value in held],
+            )
+        for follow in follows or held:
+            db.tape_follows.remove(recorder, follow)

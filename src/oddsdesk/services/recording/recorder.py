@@ -1,0 +1,49 @@
+"""The book recorder: records its selection whenever that is not empty and no other process does."""
+
+import logging
+import threading
+from collections.abc import Callable
+
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import system_clock
+from oddsdesk.services.context import Context
+from oddsdesk.services.recording.selection import Selection
+from oddsdesk.services.tape.current import recover_journals
+
+DEFAULT_RECORDER = "default"
+
+_LOOK_SECONDS, _AFTER_FAILURE_SECONDS = 1.0, 60.0
+
+log = logging.getLogger(__name__)
+
+
+def lease_of(recorder: str) -> str:
+    return f"recorder {recorder}"
+
+
+def record_books(
+    context: Context, recorder: str, stop: threading.Event, tell: Callable[[str], None]
+) -> None:
+    """Until `stop` is set. Raises where recording cannot go on, as on a full disk."""
+    while not stop.is_set():
+        recover_journals(context)
+        selection, name = Selection(context, recorder), lease_of(recorder)
+        with context.store.read() as db:
+            is_free = db.tape_follows.of(recorder) and not db.leases.is_held(name, system_clock())
+        if is_free:
+            from oddsdesk.services.recording.session import Session
+
+            Session(context, name, selection, tell).run(stop)
+        stop.wait(_LOOK_SECONDS)
+
+
+def record_while_serving(context: Context, stop: threading.Event) -> None:
+    """A server outlives any failure of its recorder."""
+    while not stop.is_set():
+        try:
+            record_books(context, DEFAULT_RECORDER, stop, log.warning)
+        except Refusal as refusal:
+            log.error("Order books are not being recorded: %s", refusal.message)
+        except Exception:
+            log.exception("The book recorder failed and will try again")
+        stop.wait(_AFTER_FAILURE_SECONDS)

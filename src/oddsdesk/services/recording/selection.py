@@ -1,0 +1,133 @@
+"""From what is followed to the markets that are to be recorded now."""
+
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from oddsdesk.feeds.kalshi import client as kalshi
+from oddsdesk.feeds.venue import pages
+from oddsdesk.feeds.venues import FEEDS
+from oddsdesk.model.contracts import KALSHI, POLYMARKET, VENUES, Contract, ContractFilters, Listed
+from oddsdesk.model.references import Reference
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.tape import Result, TapeFollow, TradingTerms
+from oddsdesk.model.time import DAY, SECOND
+from oddsdesk.model.words import Wanted as Words
+from oddsdesk.services.answers import MAX_LIMIT
+from oddsdesk.services.context import Context
+from oddsdesk.services.markets.finding import find_market, reread
+from oddsdesk.services.markets.search import Filters, search_markets
+from oddsdesk.services.markets.terms import listed_result, listed_terms
+from oddsdesk.services.markets.visit import Visit, why_not_called
+
+MAX_MARKETS = 2000
+
+_FRESH_FOR = 2 * SECOND
+_REFRESHED_AT_ONCE = 50
+
+
+class Wanted(NamedTuple):
+    contract: Contract
+    terms: TradingTerms
+    result: Result | None
+
+
+def wanted_now(context: Context, market_ids: Iterable[str]) -> list[Wanted]:
+    """With their listings read again, as far as the venues answer."""
+    visit, now = Visit(context), context.clock()
+    held = [find_market(visit, market_id, 365 * DAY) for market_id in market_ids]
+    for venue in VENUES:
+        old = [
+            each.contract
+            for each in held
+            if each.contract.venue == venue
+            and each.contract.status != "settled"
+            and now - each.evidence.at > _FRESH_FOR
+        ]
+        with visit.or_from_store("the listings"):
+            for start in range(0, len(old), _REFRESHED_AT_ONCE):
+                FEEDS[venue].client.refresh(visit.asker(venue), old[start:][:_REFRESHED_AT_ONCE])
+    return [_wanted(visit, reread(context, listed)) for listed in held]
+
+
+def require_recordable(context: Context, contract: Contract) -> None:
+    if why := why_not_called(context, contract.venue):
+        raise Refusal("not_configured", f"{contract.market_id} cannot be recorded. {why}")
+    if contract.status in ("closed", "settled"):
+        raise Refusal("invalid_argument", f"{contract.market_id} is {contract.status}.")
+    if contract.venue == POLYMARKET and len(contract.assets) != 2:
+        raise Refusal("not_found", f"{contract.market_id} lists no assets, so it has no book.")
+
+
+def markets_of(context: Context, follow: TapeFollow) -> list[str]:
+    """An event, a series or a search gives its open markets."""
+    visit = Visit(context)
+    if follow.kind == "market":
+        return [follow.value]
+    if follow.kind == "search":
+        found = search_markets(context, Filters(query=follow.value, limit=MAX_LIMIT))
+        return [row["market_id"] for row in found.data]
+    if follow.kind == "event":
+        _read_event(visit, follow.value)
+        return _open_markets(context, [follow.value])
+    with visit.or_from_store("the series"):
+        for _ in pages(visit.asker(KALSHI), kalshi.open_events_of(follow.value.upper())):
+            pass
+    with context.store.read() as db:
+        event_ids = db.contracts.open_events_of({follow.value.upper(), follow.value.lower()})
+    return _open_markets(context, event_ids)
+
+
+class Selection:
+    """A market that a follow once gave stays until it settles, so that its result is recorded."""
+
+    def __init__(self, context: Context, recorder: str) -> None:
+        self.context, self.recorder = context, recorder
+        self._given: dict[TapeFollow, dict[str, None]] = {}
+
+    def follows(self) -> Sequence[TapeFollow]:
+        with self.context.store.read() as db:
+            return db.tape_follows.of(self.recorder)
+
+    def has_changed(self) -> bool:
+        return set(self.follows()) != self._given.keys()
+
+    def is_empty(self) -> bool:
+        return not self._given
+
+    def wanted(self) -> list[Wanted]:
+        self._given = {follow: self._given.get(follow, {}) for follow in self.follows()}
+        for follow, given in self._given.items():
+            with suppress(Refusal):  # What it gave before goes on being recorded.
+                given |= dict.fromkeys(markets_of(self.context, follow))
+        ids = dict.fromkeys(market_id for given in self._given.values() for market_id in given)
+        wanted = wanted_now(self.context, list(ids)[:MAX_MARKETS])
+        self._forget([each.contract.market_id for each in wanted if each.result])
+        return wanted
+
+    def _forget(self, settled: Collection[str]) -> None:
+        for market_id in settled:
+            for given in self._given.values():
+                given.pop(market_id, None)
+            with self.context.store.write() as db:
+                db.tape_follows.remove(self.recorder, TapeFollow("market", market_id))
+
+
+def _wanted(visit: Visit, listed: Listed) -> Wanted:
+    return Wanted(listed.contract, listed_terms(visit, listed)[0], listed_result(visit, listed))
+
+
+def _read_event(visit: Visit, event_id: str) -> None:
+    with visit.context.store.read() as db:
+        held = db.contracts.event(event_id, visit.context.clock())
+    if held:
+        venue = held.event.venue
+        with visit.or_from_store("the event"):
+            FEEDS[venue].client.look_up(visit.asker(venue), Reference(venue, held.event.slug, True))
+
+
+def _open_markets(context: Context, event_ids: Iterable[str]) -> list[str]:
+    with context.store.read() as db:
+        filters = (ContractFilters(status="open", event_id=each) for each in event_ids)
+        ids = [n for its in filters for n in db.search.find(Words(), its, "volume", MAX_MARKETS)]
+        return [listed.contract.market_id for listed in db.contracts.by_ids(ids)]

@@ -1,0 +1,243 @@
+"""One recording: links put rows on a tape, the journal keeps them, and files are sealed from it."""
+
+import asyncio
+import secrets
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from oddsdesk.model.contracts import KALSHI
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.tape import LiveBook, Recording, Row, TapeMarket
+from oddsdesk.model.time import MINUTE, SECOND, Instant, system_clock
+from oddsdesk.net.kalshi_key import kalshi_key
+from oddsdesk.replay.rows import as_array
+from oddsdesk.replay.taping import Taper, Track
+from oddsdesk.services.context import Context
+from oddsdesk.services.markets.visit import why_not_called
+from oddsdesk.services.recording.links import Deck, Link, Poller, Stream
+from oddsdesk.services.recording.selection import Wanted
+from oddsdesk.services.tape.current import JOURNALS_FOLDER
+from oddsdesk.services.tape.journal import Journal, unwritable
+from oddsdesk.services.tape.sealing import ROWS_A_FILE, Checkpoints
+
+LEASE = 20 * SECOND
+
+_FLUSH_SECONDS = 0.2
+_HEARTBEAT = SECOND
+_SEAL_EVERY = MINUTE
+_SELECT_SECONDS, _LIST_AGAIN_SECONDS, _LIST_AT_MOST_SECONDS = 0.5, 300.0, 3.0
+
+Tap = Callable[[Sequence[Row], Instant], None]
+"""Gets each row as it is taped, and the time before which no more will come."""
+_Live = dict[str, tuple[Instant, LiveBook | None]]
+
+
+class Chooser(Protocol):
+    def wanted(self) -> list[Wanted]: ...
+    def has_changed(self) -> bool: ...
+    def is_empty(self) -> bool:
+        """As of the last `wanted`. Unlike the other two, it does not block."""
+
+
+class Session:
+    def __init__(
+        self,
+        context: Context,
+        origin: str,
+        chooser: Chooser,
+        tell: Callable[[str], None],
+        tap: Tap | None = None,
+    ) -> None:
+        """With a tap, it records for one strategy. Without, it holds the lease named `origin`."""
+        self.context, self.origin, self.chooser, self.tap = context, origin, chooser, tap
+        self.id, self.taper = f"rec_{secrets.token_hex(8)}", Taper()
+        self.deck = Deck(context, self.taper, kalshi_key(context.settings), self._deliver, tell)
+        self.journal = Journal(context.store, context.home / JOURNALS_FOLDER / self.id)
+        self._links: dict[Link, asyncio.Task[None]] = {}
+        self._checkpoints, self._in_file = Checkpoints(), Counter[int]()
+        self._changed: set[int] = set()
+        self._tops: dict[int, tuple[object, Instant]] = {}
+        self._delivered = 0
+        self._cut_at = time.monotonic()
+        self._flushing = asyncio.Lock()
+        self._is_over = False
+
+    def run(self, stop: threading.Event) -> None:
+        """Until `stop` is set, or a leased recording has nothing to record or loses its lease."""
+        try:
+            self.journal.folder.parent.mkdir(mode=0o700, exist_ok=True)
+            self.journal.lock.acquire()
+        except OSError as error:
+            raise unwritable(error) from None
+        try:
+            with self.context.store.write() as db:
+                now = system_clock()
+                if not (self.tap or db.leases.take(self.origin, self.id, now, now + LEASE)):
+                    return
+                db.recordings.add(Recording(self.id, self.origin, alive_at=now))
+            asyncio.run(self._record(stop))
+        finally:
+            self.journal.lock.release()
+
+    async def _record(self, stop: threading.Event) -> None:
+        jobs = self._keep_journal(stop), self._keep_index(), self._keep_selection()
+        tasks = [asyncio.create_task(job) for job in jobs]
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            for task in done:
+                task.result()
+        except BaseException:
+            with suppress(Refusal):  # On a full disk, the next start seals the journal.
+                self.journal.end("interrupted")
+            raise
+        finally:
+            for task in (*tasks, *self._links.values()):
+                task.cancel()
+        await self._flush()
+        self.journal.end("stopped")
+
+    async def _keep_journal(self, stop: threading.Event) -> None:
+        """Nothing here waits for the database or the object store."""
+        while not (stop.is_set() or self._is_over):
+            await asyncio.sleep(_FLUSH_SECONDS)
+            await self._flush()
+            for link, task in list(self._links.items()):
+                if task.done():
+                    self._links.pop(link).result()
+
+    async def _flush(self, *, cut: bool = False) -> None:
+        async with self._flushing:
+            until = self.deck.now()
+            self._deliver()
+            rows, self._delivered = self.taper.take_rows(), 0
+            counts = Counter(row[1] for row in rows)
+            self._in_file += counts
+            self._changed.update(counts)
+            is_old = time.monotonic() - self._cut_at >= _SEAL_EVERY / SECOND
+            if cut := cut or is_old or self._in_file.total() >= ROWS_A_FILE:
+                self._checkpoints.after_file(self.taper, self._in_file)
+                self._in_file, self._cut_at = Counter(), time.monotonic()
+            markets = [track.about for track in self.taper.tracks]
+            await asyncio.to_thread(self.journal.append, as_array(rows), markets, until, cut)
+
+    def _deliver(self) -> None:
+        if self.tap:
+            self.tap(self.taper.rows[self._delivered :], self.taper.now)
+            self._delivered = len(self.taper.rows)
+
+    async def _keep_index(self) -> None:
+        """While the store fails, the journal holds everything, so recording goes on."""
+        reported_at, unsent = 0, _Live()
+        while True:
+            await asyncio.sleep(_FLUSH_SECONDS)
+            unsent |= self._live_books()
+            try:
+                if unsent or system_clock() - reported_at >= _HEARTBEAT:
+                    await asyncio.to_thread(self._report, unsent, self.deck.now())
+                    reported_at, unsent = system_clock(), {}
+                await self._seal()
+            except Refusal as refusal:
+                if self.journal.has_failed:
+                    raise
+                self.deck.tell(f"{refusal.message} The journal keeps what is received meanwhile.")
+                await asyncio.sleep(_LIST_AT_MOST_SECONDS)
+
+    async def _seal(self) -> None:
+        def asked() -> Recording | None:
+            with self.context.store.read() as db:
+                return db.recordings.get(self.id)
+
+        held = await asyncio.to_thread(asked)
+        if held and held.seals_wanted > held.seals_served:
+            await self._flush(cut=True)
+            await asyncio.to_thread(self.journal.seal, held.seals_wanted)
+        elif held and held.file_count < self.journal.number:
+            await asyncio.to_thread(self.journal.seal, held.seals_served)
+
+    def _live_books(self) -> _Live:
+        live, now = _Live(), self.deck.now()
+        changed, self._changed = self._changed | {row[1] for row in self.taper.rows}, set()
+        for track in (self.taper.tracks[index] for index in changed):
+            bids, asks = track.sides
+            top = track.is_known and (max(bids, default=0), min(asks, default=0))
+            last, moved_at = self._tops.get(track.index, (None, 0))
+            moved_at = moved_at if top == last else max(now, moved_at + 1)
+            self._tops[track.index] = top, moved_at
+            book = LiveBook(now, dict(bids), dict(asks), track.about) if track.is_known else None
+            live[track.about.market_id] = moved_at, book
+        return live
+
+    def _report(self, live: _Live, heard_until: Instant) -> None:
+        with self.context.store.write() as db:
+            now, held = system_clock(), db.recordings.get(self.id)
+            if held is None or held.alive_at is None:
+                return
+            if not (self.tap or db.leases.take(self.origin, self.id, now, now + LEASE)):
+                self._is_over = True
+            db.recordings.change(self.id, alive_at=now, heard_until=heard_until)
+            db.recordings.publish(self.id, live)
+
+    async def _keep_selection(self) -> None:
+        due_at = listed_at = 0.0
+        while True:
+            now = time.monotonic()
+            is_asked = self.deck.wants_listings and now - listed_at >= _LIST_AT_MOST_SECONDS
+            try:
+                if now >= due_at or is_asked or await asyncio.to_thread(self.chooser.has_changed):
+                    self.deck.wants_listings, listed_at = False, now
+                    due_at = now + _LIST_AGAIN_SECONDS
+                    self._follow(await asyncio.to_thread(self.chooser.wanted))
+                    self._is_over |= self.chooser.is_empty()
+            except Refusal as refusal:
+                self.deck.tell(f"What to record could not be read: {refusal.message}")
+                due_at = now + _LIST_AT_MOST_SECONDS
+            await asyncio.sleep(_SELECT_SECONDS)
+
+    def _follow(self, wanted: Sequence[Wanted]) -> None:
+        self.deck.now()
+        kept = {each.contract.market_id for each in wanted if self._apply(each)}
+        for link in self._links:
+            for key, track in list(link.tracks.items()):
+                if track.about.market_id not in kept:
+                    self.taper.gap([link.tracks.pop(key)], "stopped")
+        self._deliver()
+
+    def _apply(self, wanted: Wanted) -> bool:
+        """Whether the market's book is still wanted."""
+        contract, terms, result = wanted
+        is_sampled = contract.venue == KALSHI and self.deck.key is None
+        asset = next(iter(contract.assets), None)
+        track = self.taper.track(
+            TapeMarket(contract.market_id, asset, is_sampled, event_id=contract.event_id)
+        )
+        if asset and track.is_known and track.terms.ticks:  # Its listing lags its stream.
+            terms = replace(terms, ticks=track.terms.ticks)
+        self.taper.set_terms(track, terms)
+        if contract.status in ("closed", "settled"):
+            self.taper.gap([track], "closed", terms.closes_at)
+            if result:
+                self.taper.settle(track, result.payout)
+            return False
+        if contract.status == "paused" and is_sampled:
+            self.taper.gap([track], "paused")
+            return False
+        has_book = contract.venue == KALSHI or asset
+        if has_book and not why_not_called(self.context, contract.venue):
+            self._link(wanted, track)
+        return not track.is_settled
+
+    def _link(self, wanted: Wanted, track: Track) -> None:
+        contract = wanted.contract
+        if any(link.tracks.get(contract.key) is track for link in self._links):
+            return
+        link = next((each for each in self._links if each.takes(contract)), None)
+        if link is None:
+            link = (Poller if track.about.is_sampled else Stream)(self.deck, contract.venue)
+            self._links[link] = asyncio.create_task(link.run())
+        link.add(contract, track)
