@@ -14,7 +14,12 @@ from tests.support.clock import Clock
 from tests.support.odds_api import KEY, OddsApi
 from tests.support.paths import PRIVATE_DATA
 
-pytest_plugins = ["tests.support.served", "tests.support.venues", "tests.support.streams"]
+pytest_plugins = [
+    "tests.support.served",
+    "tests.support.venues",
+    "tests.support.streams",
+    "tests.support.sockets",
+]
 
 settings.register_profile(
     "seeded",

@@ -123,6 +123,7 @@ class Kalshi(VenueServer):
             ("/events/([^/]+)", "_one_event"),
             ("/historical/cutoff", "_cutoff"),
             ("/(markets|historical)/trades", "_trades"),
+            ("/markets/orderbooks", "_books"),
             ("(/historical|)/markets", "_markets"),
             ("(/historical|)/markets/([^/]+)", "_one_market"),
             ("/historical/markets/([^/]+)/candlesticks", "_old_candles"),
@@ -176,6 +177,8 @@ class Kalshi(VenueServer):
     def _events(self, query):
         def matches(ticker):
             status, since = query.get("status"), int(query.get("min_close_ts", 0))
+            if query.get("series_ticker") not in (None, ticker.partition("-")[0]):
+                return False
             return not ticker.startswith("KXMVE") and any(
                 status in (None, FILTER_WORDS.get(its["status"]))
                 and (not since or unix(its["close_time"]) >= since)
@@ -227,6 +230,11 @@ class Kalshi(VenueServer):
 
     def _book(self, _, ticker):
         return self.books.get(ticker, book())
+
+    def _books(self, query):
+        if len(tickers := query.every["tickers"]) > 100:
+            raise _error(400, "invalid_parameters")
+        return {"orderbooks": [{"ticker": each} | self._book(query, each) for each in tickers]}
 
     def _cutoff(self, _):
         return dict.fromkeys(

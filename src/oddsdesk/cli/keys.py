@@ -143,8 +143,7 @@ def _names(typed: list[str] | None) -> list[str]:
 
 def _toolsets(typed: list[str] | None) -> list[str]:
     from oddsdesk.model.access import ALL, METRICS
-    from oddsdesk.operations.table import TOOLSETS
-    from oddsdesk.operations.visibility import LOCAL_TOOLSETS
+    from oddsdesk.operations.table import LOCAL_TOOLSETS, TOOLSETS
 
     served = [name for name in TOOLSETS if name not in LOCAL_TOOLSETS]
     names = _names(typed)

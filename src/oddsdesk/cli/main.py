@@ -18,6 +18,7 @@ from oddsdesk.cli import (
     keys,
     markets,
     serve,
+    strategies,
     upkeep,
 )
 from oddsdesk.cli.demo import command as demo
@@ -56,6 +57,8 @@ app.command()(call.call)
 app.command()(markets.search)
 app.command()(collect.sync)
 app.command()(collect.record)
+app.command()(strategies.sim)
+app.command()(strategies.run)
 app.command("approve", help="Show a proposed boost, and approve it with your passphrase.")(
     approvals.decision_command("approve")
 )
@@ -75,6 +78,7 @@ app.add_typer(approvals.app, name="approver")
 app.add_typer(audit.app, name="audit")
 app.add_typer(keys.app, name="key")
 app.add_typer(keys.namespaces, name="namespace")
+app.add_typer(strategies.app, name="strategy")
 app.add_typer(config.app, name="config")
 
 

@@ -114,6 +114,15 @@ class Settings(BaseSettings):
     tape_check_seconds: float = Field(
         30, ge=0.1, le=3600, description="A stream's book this quiet is compared with REST."
     )
+    strategy_tools: bool = Field(False, description="Offer the `strategy` toolset, over stdio.")
+    i_understand_live: bool = Field(False, description="Let `oddsdesk run --mode live` start.")
+    kalshi_demo_url: BaseAddress = Field(
+        "https://external-api.demo.kalshi.co/trade-api/v2",
+        description="Where live mode trades without `--production`.",
+    )
+    kalshi_demo_ws_url: SocketAddress = Field(
+        "wss://external-api-ws.demo.kalshi.co/trade-api/ws/v2", description="Its stream."
+    )
     catalogue_closed_days: int = Field(
         3, ge=0, le=90, description="How many days of closed markets a sync reaches back for."
     )

@@ -81,7 +81,22 @@ class Http:
     ) -> Response:
         """One attempt. Whoever posts keeps a queue, and tries again from that."""
         all_headers = {"content-type": "application/json", **(headers or {})}
-        request = self._client.build_request("POST", url, content=body, headers=all_headers)
+        return self.send(name, "POST", url, None, body, all_headers, secrets)
+
+    def send(
+        self,
+        name: str,
+        method: str,
+        url: str,
+        query: Mapping[str, str] | None,
+        body: bytes,
+        headers: Mapping[str, str],
+        secrets: Sequence[str] = (),
+    ) -> Response:
+        """One attempt. Only after `outcome_uncertain` may the server have acted unheard."""
+        request = self._client.build_request(
+            method, url, params=query or None, content=body, headers=headers
+        )
         try:
             return self._once(name, request, secrets)
         except _TryAgain:

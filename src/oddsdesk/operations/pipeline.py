@@ -54,7 +54,8 @@ class Pipeline:
         """Raises a refusal while the settings are broken."""
         settings = self.context.settings
         toolsets = self.toolsets or settings.toolsets
-        return visible(self.place, toolsets, self.read_only or settings.read_only)
+        read_only = self.read_only or settings.read_only
+        return visible(self.place, toolsets, read_only, settings.strategy_tools)
 
     def listed(self) -> dict[str, Operation]:
         """With broken settings the tools are still listed, so that a call can say what is wrong."""

@@ -35,8 +35,11 @@ from oddsdesk.services.recording.following import set_recording
 from oddsdesk.services.sim.bundles import get_replay_bundle
 from oddsdesk.services.sim.recordings import list_recordings
 from oddsdesk.services.sim.simulations import get_simulation, run_simulation
+from oddsdesk.services.strategies.tools import backtest_strategy, draft_strategy, run_paper
 
 ACCOUNT, COLLECT, GATE = "account", "collect", "gate"
+STRATEGY = "strategy"
+LOCAL_TOOLSETS = {COLLECT, STRATEGY}
 
 _HISTORY_USD = "0.05"
 
@@ -44,7 +47,7 @@ _HISTORY_USD = "0.05"
 def get_pricing(context: Context, _: NoArguments) -> Answer[Pricing]:
     """Here and not among the services, because it reads this table."""
     settings = context.settings
-    tariffs = (each.tariff(settings) for each in _OPERATIONS if each.toolset != COLLECT)
+    tariffs = (each.tariff(settings) for each in _OPERATIONS if each.toolset not in LOCAL_TOOLSETS)
     return Answer(price_list(settings, tariffs), context.clock())
 
 
@@ -233,6 +236,7 @@ _OPERATIONS = (
         list_recordings,
         "sim",
         "Use before simulating: which order books were recorded when, with gaps and results.",
+        calls_out=True,
     ),
     Operation(
         run_simulation,
@@ -240,6 +244,7 @@ _OPERATIONS = (
         "Use to see what orders or rules would have got on recorded books, with depth, fees and "
         "latency. At most 1,000 orders, 100 rules, 200 markets and 10 million rows of tape.",
         writes=True,
+        calls_out=True,
         credits=5,
     ),
     Operation(
@@ -251,7 +256,33 @@ _OPERATIONS = (
         get_replay_bundle,
         "sim",
         "Use to get a signed file of an event's or a market's tape, which another desk imports.",
+        calls_out=True,
         credits=5,
+    ),
+    Operation(
+        draft_strategy,
+        STRATEGY,
+        "Use to turn rules into the text of a strategy file for the user to review. It saves and "
+        "runs nothing.",
+        calls_out=True,
+        credits=0,
+    ),
+    Operation(
+        backtest_strategy,
+        STRATEGY,
+        "Use to replay a strategy file that the user has registered, on recorded books.",
+        writes=True,
+        calls_out=True,
+        credits=0,
+    ),
+    Operation(
+        run_paper,
+        STRATEGY,
+        "Use to start, check or stop a registered strategy on the live feed, with simulated "
+        "orders only. It ends when this server does.",
+        writes=True,
+        calls_out=True,
+        credits=0,
     ),
     Operation(
         get_coverage,

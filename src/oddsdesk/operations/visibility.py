@@ -5,12 +5,19 @@ from typing import Literal
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.operations.operation import Operation
-from oddsdesk.operations.table import ACCOUNT, COLLECT, GATE, OPERATIONS, TOOLSETS
+from oddsdesk.operations.table import (
+    ACCOUNT,
+    COLLECT,
+    GATE,
+    LOCAL_TOOLSETS,
+    OPERATIONS,
+    STRATEGY,
+    TOOLSETS,
+)
 
 Place = Literal["local", "hosted", "remote"]
 
-LOCAL_TOOLSETS = {COLLECT}
-_WRITING_TOOLSETS = {GATE, COLLECT}
+_WRITING_TOOLSETS = {GATE, COLLECT, STRATEGY}
 
 
 def check_toolsets(names: Collection[str]) -> None:
@@ -21,13 +28,17 @@ def check_toolsets(names: Collection[str]) -> None:
         )
 
 
-def visible(place: Place, toolsets: Collection[str], read_only: bool) -> dict[str, Operation]:
+def visible(
+    place: Place, toolsets: Collection[str], read_only: bool, strategy_tools: bool = False
+) -> dict[str, Operation]:
     check_toolsets(toolsets)
 
     def is_offered(operation: Operation) -> bool:
         toolset = operation.toolset
         writes = operation.writes or toolset in _WRITING_TOOLSETS
         if (read_only and writes) or (place != "local" and toolset in LOCAL_TOOLSETS):
+            return False
+        if toolset == STRATEGY and not strategy_tools:
             return False
         if toolsets:
             return toolset in toolsets

@@ -32,7 +32,8 @@ UNFILLED = {
     "cancelled": "It was cancelled.",
     "still_resting": "Not enough traded through its place in the queue.",
     "over_cap": "It would have broken a cap on live trading.",
-    "rejected": "The venue rejected it.",
+    "stale": "The run had fallen too far behind the feed to send it.",
+    "rejected": "The venue rejected it, or could not be reached.",
 }
 
 

@@ -38,7 +38,7 @@ class Context:
         self.key: Key | None = None
         self.sight = EVERYTHING
         self.progress: Callable[[int, int], None] = lambda done, total: None
-        """A long call reports to it. It raises where the caller has cancelled."""
+        """For a long call. It raises once the call is cancelled; (0, 0) asks only that."""
         self._config_path = self.home / CONFIG_FILE
         self._shared = _Shared()
 

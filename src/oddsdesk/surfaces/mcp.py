@@ -75,7 +75,8 @@ def tool_of(
 def _report(context: ServerRequestContext[Any], done: int, total: int) -> None:
     """From a call's thread, which this ends if the call has been cancelled."""
     anyio.from_thread.check_cancelled()
-    anyio.from_thread.run(context.session.report_progress, done, total)
+    if total:
+        anyio.from_thread.run(context.session.report_progress, done, total)
 
 
 def build_server(calls: Calls) -> Server[Any]:

@@ -1,6 +1,5 @@
 """Choosing the sports and events whose odds are recorded."""
 
-
 from oddsdesk.feeds.odds_api import requests
 from oddsdesk.model.records import Follow
 from oddsdesk.model.refusal import Missing, Refusal

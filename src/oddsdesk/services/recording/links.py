@@ -164,8 +164,11 @@ class Stream(Link):
             for task in tasks:
                 task.cancel()
             deck.deliver()
-            await asyncio.gather(*tasks, return_exceptions=True)
-            await socket.close()
+            try:
+                await asyncio.gather(*tasks, return_exceptions=True)
+                await socket.close()
+            finally:
+                socket.transport.abort()
 
     async def _receive(self, socket: ClientConnection, reader: StreamReader) -> None:
         deck = self.deck

@@ -88,19 +88,21 @@ class Session:
     async def _record(self, stop: threading.Event) -> None:
         jobs = self._keep_journal(stop), self._keep_index(), self._keep_selection()
         tasks = [asyncio.create_task(job) for job in jobs]
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        async with self._flushing:  # Cancelling a flush would lose its rows.
+            for task in (tasks := [*tasks, *self._links.values()]):
+                task.cancel()
         try:
-            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             for task in done:
                 task.result()
-        except BaseException:
+            await self._flush()
+            self.journal.end("stopped")
+        except Exception:
             with suppress(Refusal):  # On a full disk, the next start seals the journal.
                 self.journal.end("interrupted")
             raise
         finally:
-            for task in (*tasks, *self._links.values()):
-                task.cancel()
-        await self._flush()
-        self.journal.end("stopped")
+            await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _keep_journal(self, stop: threading.Event) -> None:
         """Nothing here waits for the database or the object store."""

@@ -1,0 +1,177 @@
+"""`oddsdesk sim`, `run` and `strategy`."""
+
+import signal
+import sys
+import threading
+from contextlib import ExitStack, redirect_stdout
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from oddsdesk.cli.options import JsonFlag, checked
+from oddsdesk.cli.output import open_context, print_done, progress_bar, say, show, stop_signal
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import parse_instant, rfc3339
+
+if TYPE_CHECKING:
+    from oddsdesk.replay.orders import Fill
+    from oddsdesk.services.context import Context
+
+app = typer.Typer(
+    help="Choose the strategy files that the opt-in tools may run.", no_args_is_help=True
+)
+
+File = Annotated[Path, typer.Argument(help="A Python file with a subclass of oddsdesk.Strategy.")]
+Markets = Annotated[
+    list[str] | None,
+    typer.Option("--market-id", "--market", help="Repeatable. Default: the file's own markets."),
+]
+Event = Annotated[str | None, typer.Option(help="Its markets, or whose transcript is heard.")]
+Latency = Annotated[int | None, typer.Option(help="From a decision to the venue. Default: 100.")]
+Cash = Annotated[float | None, typer.Option(help="Default: 10,000.")]
+FeeRate = Annotated[float | None, typer.Option(help="For markets whose fee is unknown.")]
+Moment = Annotated[int | None, typer.Option(parser=parse_instant, metavar="TIME", help="RFC 3339.")]
+
+
+class Mode(StrEnum):
+    PAPER = "paper"
+    LIVE = "live"
+
+
+def sim(
+    file: File,
+    markets: Markets = None,
+    event_id: Event = None,
+    recording: Annotated[
+        str | None, typer.Option(help="Only this recording, such as a paper run's.")
+    ] = None,
+    start: Moment = None,
+    end: Moment = None,
+    latency_ms: Latency = None,
+    cash: Cash = None,
+    fee_rate: FeeRate = None,
+    once: Annotated[bool, typer.Option("--once", help="Do not try other latencies.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Replay a strategy file on recorded order books."""
+    from oddsdesk.services.sim.replaying import Conditions
+    from oddsdesk.services.sim.stage import Scope
+    from oddsdesk.services.strategies.backtest import backtest
+    from oddsdesk.services.strategies.files import read_source
+
+    conditions = checked(Conditions, {"latency_ms": latency_ms, "cash": cash, "fee_rate": fee_rate})
+    scope = Scope(markets or (), event_id, recording, start, end)
+    with open_context(as_json) as context:
+        with progress_bar(file.name) as progress, redirect_stdout(sys.stderr):
+            watched = context.reporting_to(progress)
+            key = backtest(watched, read_source(file), scope, conditions, varies_latency=not once)
+        _show(context, key, as_json)
+
+
+def run(
+    file: File,
+    mode: Annotated[Mode, typer.Option(help="live sends orders to Kalshi.")] = Mode.PAPER,
+    markets: Markets = None,
+    event_id: Event = None,
+    seconds: Annotated[float | None, typer.Option(min=0, help="Stop after this long.")] = None,
+    latency_ms: Latency = None,
+    cash: Cash = None,
+    fee_rate: FeeRate = None,
+    production: Annotated[
+        bool, typer.Option("--production", help="Live: real money, in place of Kalshi's demo.")
+    ] = False,
+    max_order_size: Annotated[float, typer.Option(help="Live: contracts in one order.")] = 10,
+    max_position: Annotated[float, typer.Option(help="Live: contracts in one market.")] = 50,
+    max_loss: Annotated[float, typer.Option(help="Live: dollars, if every position lost.")] = 25,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run a strategy file on the live feed, and record that feed, until stopped."""
+    from oddsdesk.services.sim.replaying import Conditions
+    from oddsdesk.services.sim.stage import Scope
+    from oddsdesk.services.strategies.files import read_source
+    from oddsdesk.services.strategies.forward import Forward
+    from oddsdesk.services.strategies.live import Live, environment
+    from oddsdesk.services.strategies.live_orders import Caps
+
+    if mode is Mode.PAPER and production:
+        raise typer.BadParameter("it goes with --mode live", param_hint="--production")
+    if mode is Mode.LIVE and (cash, latency_ms) != (None, None):
+        raise typer.BadParameter("--cash and --latency-ms are for paper. See --max-loss.")
+    conditions = checked(Conditions, {"latency_ms": latency_ms, "cash": cash, "fee_rate": fee_rate})
+    limits = {"max_order_size": max_order_size, "max_position": max_position, "max_loss": max_loss}
+    caps, scope, stop = checked(Caps, limits), Scope(markets or (), event_id), stop_signal()
+    if sys.platform != "win32":  # A closed terminal must not leave orders resting.
+        signal.signal(signal.SIGHUP, lambda *_: stop.set())
+    with open_context(as_json) as context:
+        with ExitStack() as stack, redirect_stdout(sys.stderr):
+            usual = context, read_source(file), scope, conditions, _tell
+            if mode is Mode.LIVE:
+                feed = stack.enter_context(environment(context, production=production))
+                forward: Forward = Live(*usual, feed, caps)
+                _tell(f"Orders go to {feed.settings.kalshi_url}, within {caps}.")
+            else:
+                forward = Forward(*usual)
+            _tell(f"Running {forward.id} ({mode}), recorded as {forward.session.id}.")
+            if seconds is not None:
+                timer = threading.Timer(seconds, stop.set)
+                stack.callback(timer.cancel)
+                timer.start()
+            forward.run(stop, _tell_fill)
+        _show(context, forward.id, as_json)
+
+
+@app.command()
+def register(
+    file: File,
+    name: Annotated[str | None, typer.Option(help="Default: the file's, without .py.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Let backtest_strategy and run_paper run this file, exactly as it is now."""
+    from oddsdesk.services.strategies import files
+
+    with open_context(as_json) as context:
+        pinned = files.register(context, file, name)
+        text = f"Registered {pinned.name} at sha256:{pinned.sha256}."
+        if not context.settings.strategy_tools:
+            text += " A server offers its tools only with ODDSDESK_STRATEGY_TOOLS=1."
+    print_done(pinned._asdict(), as_json, text)
+
+
+@app.command("list")
+def list_registered(as_json: JsonFlag = False) -> None:
+    """List the registered files."""
+    with open_context(as_json) as context, context.store.read() as db:
+        rows = [file._asdict() for file in db.strategy_files.all()]
+    print_done(rows, as_json, None if rows else "None is registered.")
+
+
+@app.command()
+def remove(name: str, as_json: JsonFlag = False) -> None:
+    """Take a file's registration away. The file itself stays."""
+    with open_context(as_json) as context, context.store.write() as db:
+        if not db.strategy_files.remove(name):
+            raise Refusal("not_found", "No strategy has this name. See `oddsdesk strategy list`.")
+    print_done({"name": name}, as_json, f"Removed {name}.")
+
+
+def _tell(text: str) -> None:
+    say(text, stderr=True)
+
+
+def _tell_fill(fill: "Fill") -> None:
+    _tell(
+        f"{rfc3339(fill.at)} {fill.side} {fill.size:g} {fill.outcome} of {fill.market_id} at "
+        f"{fill.price:g}, fee {fill.fee:g}"
+    )
+
+
+def _show(context: "Context", key: str, as_json: bool) -> None:
+    from oddsdesk.operations.envelope import answer_envelope
+    from oddsdesk.services.sim.simulations import first_page
+
+    envelope: dict[str, Any] = answer_envelope(first_page(context, key))
+    if not as_json and envelope.pop("page", None):
+        _tell(f"`oddsdesk call get_simulation simulation_id={key}` pages through all the fills.")
+    show(envelope, as_json)

@@ -1,0 +1,125 @@
+"""Sending, reading and cancelling orders at Kalshi. Prices are always those of YES."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import NamedTuple, TypeVar
+from urllib.parse import quote
+
+import msgspec
+from msgspec import Struct
+
+from oddsdesk.model.amounts import Micros, exact
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import Instant, seconds
+from oddsdesk.net.http import Http, Response
+from oddsdesk.net.kalshi_key import KalshiKey
+
+T = TypeVar("T")
+
+_ORDERS = "/portfolio/events/orders"
+_MOST_PAGES = 20
+
+
+class Ticket(NamedTuple):
+    client_id: str
+    ticker: str
+    is_bid: bool
+    price: Micros
+    size: Micros
+    rests_until: Instant | None
+    """None for an order that fills at once or not at all."""
+
+
+class Accepted(Struct):
+    order_id: str
+    fill_count: Decimal
+    remaining_count: Decimal
+    average_fill_price: Decimal | None = None
+    average_fee_paid: Decimal | None = None
+
+
+class Standing(Struct):
+    """An order as the venue lists it."""
+
+    order_id: str
+    status: str
+    fill_count_fp: Decimal
+    client_order_id: str | None = None
+
+
+class _Page(Struct):
+    orders: list[Standing]
+    cursor: str | None = None
+
+
+class _Error(Struct):
+    code: str = ""
+
+
+class _Failure(_Error):
+    error: _Error | str = ""
+
+
+@dataclass(frozen=True)
+class KalshiOrders:
+    http: Http
+    base_url: str
+    key: KalshiKey
+
+    def place(self, ticket: Ticket) -> Accepted:
+        """Once. `outcome_uncertain` means that the order may exist; any other refusal, not."""
+        body: dict[str, object] = {
+            "client_order_id": ticket.client_id,
+            "ticker": ticket.ticker,
+            "side": "bid" if ticket.is_bid else "ask",
+            "price": f"{exact(ticket.price):.4f}",
+            "count": f"{exact(ticket.size):.2f}",
+            "time_in_force": "good_till_canceled" if ticket.rests_until else "immediate_or_cancel",
+            "self_trade_prevention_type": "taker_at_cross",
+        }
+        if ticket.rests_until:
+            body |= {"expiration_time": seconds(ticket.rests_until), "cancel_order_on_pause": True}
+        reply = self._send("POST", _ORDERS, {}, msgspec.json.encode(body))
+        if 400 <= reply.status < 500 and reply.status != 408:
+            if (code := _code_of(reply)) != "order_already_exists":
+                raise Refusal("invalid_argument", f"Kalshi answered {reply.status} {code}".strip())
+        elif reply.status in (200, 201) and (accepted := _decoded(reply, Accepted)):
+            return accepted
+        raise Refusal("outcome_uncertain", f"Kalshi's answer ({reply.status}) does not tell.")
+
+    def cancel(self, ticker: str, order_id: str) -> None:
+        """Without the ticker it would go to the first shard. Only reading back shows the effect."""
+        self._send("DELETE", f"{_ORDERS}/{quote(order_id, safe='')}", {"market_ticker": ticker})
+
+    def orders(self, ticker: str, since: Instant) -> list[Standing]:
+        query = {"ticker": ticker, "min_ts": str(seconds(since)), "limit": "1000"}
+        found: list[Standing] = []
+        for _ in range(_MOST_PAGES):
+            reply = self._send("GET", "/portfolio/orders", query)
+            if reply.status != 200:
+                raise Refusal("upstream_unavailable", f"Kalshi answered {reply.status} for orders.")
+            if (page := _decoded(reply, _Page)) is None:
+                break
+            found += page.orders
+            if not page.cursor:
+                return found
+            query["cursor"] = page.cursor
+        raise Refusal("upstream_changed", "Kalshi's list of orders cannot be read.")
+
+    def _send(self, method: str, path: str, query: dict[str, str], body: bytes = b"") -> Response:
+        url = self.base_url + path
+        headers = {"content-type": "application/json", **self.key.headers(method, url)}
+        return self.http.send("Kalshi", method, url, query, body, headers)
+
+
+def _decoded(reply: Response, shape: type[T]) -> T | None:
+    try:
+        return msgspec.json.decode(reply.body, type=shape)
+    except msgspec.DecodeError:
+        return None
+
+
+def _code_of(reply: Response) -> str:
+    failure = _decoded(reply, _Failure) or _Failure()
+    code = failure.error.code if isinstance(failure.error, _Error) else failure.code
+    return code[:60] if code.isidentifier() else ""

@@ -1,0 +1,1 @@
+"""Strategy files: replaying them, running them forward, and the opt-in tools that do so."""

@@ -1,0 +1,28 @@
+"""Replaying a strategy file."""
+
+from oddsdesk.services.context import Context
+from oddsdesk.services.sim.replaying import Conditions, Replay
+from oddsdesk.services.sim.simulations import save
+from oddsdesk.services.sim.stage import Scope, set_stage
+from oddsdesk.services.strategies.files import Source
+
+
+def backtest(
+    context: Context,
+    source: Source,
+    scope: Scope,
+    conditions: Conditions,
+    *,
+    is_limited: bool = False,
+    varies_latency: bool = True,
+) -> str:
+    """Returns the simulation's id."""
+    strategy = source.load()
+    if not (scope.market_ids or scope.recording):
+        scope = scope._replace(market_ids=strategy.markets)
+    stage = set_stage(context, scope)
+    replay = Replay(
+        context, stage, conditions, is_limited=is_limited, varies_latency=varies_latency
+    )
+    with source.blamed():
+        return save(context, replay.run(strategy, scope.start))

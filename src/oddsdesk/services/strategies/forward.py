@@ -1,0 +1,228 @@
+"""Running a strategy on the live feed. It gets the very rows that are being recorded."""
+
+import secrets
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from oddsdesk.model.bundles import Spoken
+from oddsdesk.model.quotes import Evidence
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.tape import Phrase, Row, TapeFollow
+from oddsdesk.model.time import SECOND, Instant, system_clock
+from oddsdesk.replay.coverage import gaps_between, pieces_of
+from oddsdesk.replay.engine import Engine
+from oddsdesk.replay.exchange import Exchange, fee_schedule
+from oddsdesk.replay.market import Market
+from oddsdesk.replay.matching import Simulated
+from oddsdesk.replay.orders import Fill
+from oddsdesk.replay.strategy import Strategy
+from oddsdesk.replay.timeline import NEVER, Timeline
+from oddsdesk.services.context import Context
+from oddsdesk.services.markets.finding import find_market
+from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.recording.selection import Wanted, markets_of, require_recordable, wanted_now
+from oddsdesk.services.recording.session import Session
+from oddsdesk.services.sim.assumptions import Basis, assumptions
+from oddsdesk.services.sim.phrases import phrases_in, spoken_for, transcripts_for
+from oddsdesk.services.sim.replaying import Conditions
+from oddsdesk.services.sim.reports import Mode, Report, report_of
+from oddsdesk.services.sim.stage import MAX_MARKETS, Scope
+from oddsdesk.services.strategies.files import Source
+
+_TURN_SECONDS, _LISTEN_SECONDS, _SAVE_SECONDS = 0.005, 0.05, 1.0
+
+
+class _Fixed:
+    """The same markets in the same order, so that the tape numbers them as the engine does."""
+
+    def __init__(self, context: Context, market_ids: Sequence[str]) -> None:
+        self.context, self.market_ids = context, market_ids
+        self.last = self.wanted()
+
+    def wanted(self) -> list[Wanted]:
+        self.last = wanted_now(self.context, self.market_ids)
+        return self.last
+
+    def has_changed(self) -> bool:
+        return False
+
+    def is_empty(self) -> bool:
+        return all(each.result for each in self.last)
+
+
+class Forward:
+    """A paper run. Orders are simulated exactly as in a replay."""
+
+    mode: Mode = "paper"
+    lag = SECOND
+    """How far it stays behind, so that a phrase which another process heard takes its turn."""
+
+    def __init__(
+        self,
+        context: Context,
+        source: Source,
+        scope: Scope,
+        conditions: Conditions,
+        tell: Callable[[str], None],
+        feed: Context | None = None,
+    ) -> None:
+        """`feed` is where markets are listed and recorded, if that is another home."""
+        self.context, self.feed = context, feed or context
+        self.source, self.scope, self.conditions = source, scope, conditions
+        self.id, self.began_at = f"sim_{secrets.token_hex(8)}", context.clock()
+        with source.blamed():
+            self.strategy = source.load()()
+        self.chooser = _Fixed(self.feed, self._market_ids())
+        self.markets = [
+            Market(its.market_id, its.outcomes, conditions.terms_for(its.market_id, terms))
+            for its, terms, _ in self.chooser.last
+        ]
+        self._opening = [
+            (market.terms, its.terms)
+            for market, its in zip(self.markets, self.chooser.last, strict=True)
+        ]
+        for market in self.markets:
+            fee_schedule(market)
+        self._taped = deque[tuple[Sequence[Row], Instant]]()
+        origin = f"{self.mode} {Path(source.path).name}"
+        self.session = Session(self.feed, origin, self.chooser, tell, self._tap)
+        self.exchange = self._exchange(Timeline(self.began_at))
+        self.engine: Engine | None = None
+        self._until, self._listened_at = self.began_at, 0.0
+        self._heard, self._heads, self._spoken = Counter[Phrase](), list[str](), list[Spoken]()
+
+    def run(self, stop: threading.Event, show: Callable[[Fill], None] = lambda fill: None) -> None:
+        """Until it is stopped or its markets have settled. The report is saved either way."""
+        failure: str | None = "It ended with an error."
+        try:
+            with ThreadPoolExecutor(1) as pool, self.source.blamed():
+                recording = pool.submit(self.session.run, stop)
+                try:
+                    self._follow(lambda: stop.is_set() or recording.done(), show)
+                finally:
+                    stop.set()
+                    self._withdraw()
+                recording.result()
+                self._finish()
+            failure = None
+        except Refusal as refusal:
+            failure = refusal.message
+            raise
+        finally:
+            with suppress(Refusal):
+                self.save(is_running=False, failure=failure)
+
+    def save(self, *, is_running: bool = True, failure: str | None = None) -> bool:
+        """Returns whether someone has asked it to stop."""
+        report = self._report()
+        report.recording, report.failure = self.session.id, failure
+        body = msgspec.json.encode(report).decode()
+        with self.context.store.write() as db:
+            db.simulations.save(self.id, body, system_clock(), is_running=is_running)
+            saved = db.simulations.get(self.id)
+        return bool(saved and saved.stop_wanted)
+
+    def _exchange(self, timeline: Timeline) -> Exchange:
+        cash, whole_cents = self.conditions.opening_cash, self.context.settings.kalshi_whole_cents
+        return Simulated(timeline, cash, self.conditions.latency_ms, whole_cents=whole_cents)
+
+    def _withdraw(self) -> None:
+        """On paper there is nothing to take back."""
+
+    def _finish(self) -> None:
+        self._listened_at = 0.0
+        self._turn(NEVER)
+        if self.engine:
+            self.engine.finish(self._until)
+
+    def _market_ids(self) -> list[str]:
+        typed, event_id = self.scope.market_ids or self.strategy.markets, self.scope.event_id
+        if not typed and event_id:
+            typed = markets_of(self.feed, TapeFollow("event", event_id))
+        if not 0 < len(typed) <= MAX_MARKETS:
+            raise Refusal("invalid_argument", f"Name from 1 to {MAX_MARKETS} open markets.")
+        contracts = [find_market(Visit(self.feed), each).contract for each in typed]
+        for contract in contracts:
+            require_recordable(self.feed, contract)
+        return sorted({contract.market_id for contract in contracts})
+
+    def _tap(self, rows: Sequence[Row], until: Instant) -> None:
+        self._taped.append((rows, until))
+
+    def _follow(self, is_over: Callable[[], bool], show: Callable[[Fill], None]) -> None:
+        saved_at, shown = 0.0, 0
+        while not is_over():
+            self._turn(self.context.clock() - self.lag)
+            for fill in self.exchange.fills[shown:]:
+                show(fill)
+                shown += 1
+            if time.monotonic() - saved_at >= _SAVE_SECONDS:
+                if self.save():
+                    return
+                saved_at = time.monotonic()
+            time.sleep(_TURN_SECONDS)
+
+    def _turn(self, through: Instant) -> None:
+        if self.engine and time.monotonic() - self._listened_at >= _LISTEN_SECONDS:
+            self.engine.hear(self._new_phrases())
+        for _ in range(len(self._taped)):
+            if self._taped[0][1] > through:
+                return
+            rows, self._until = self._taped.popleft()
+            if rows and not self.engine:  # A replay begins at the first book too.
+                self.began_at = self.exchange.timeline.now = rows[0][0]
+                self.engine = Engine(
+                    self.markets, self.strategy, self.exchange, self._new_phrases()
+                )
+            if self.engine:
+                self.engine.play(rows)
+                self.engine.advance(self._until)
+
+    def _new_phrases(self) -> list[Phrase]:
+        self._listened_at = time.monotonic()
+        if type(self.strategy).on_phrase is Strategy.on_phrase:
+            return []
+        ids, event_id = self.chooser.market_ids, self.scope.event_id
+        with self.context.store.read() as db:
+            transcripts = transcripts_for(db, ids, event_id, self.context.clock())
+        if (heads := [each.last_hash for each in transcripts]) == self._heads:
+            return []
+        self._heads, self._spoken = heads, spoken_for(self.context, ids, event_id)
+        heard = Counter(phrases_in(self._spoken, self.strategy.phrases) if self._spoken else ())
+        new, self._heard = heard - self._heard, self._heard | heard
+        return list(new.elements())
+
+    def _report(self) -> Report:
+        key, gaps, evidence = self.session.id, [], []
+        with self.feed.store.read() as db:
+            for market in self.markets:
+                runs = [run for run in db.tapes.runs(market.market_id) if run.recording == key]
+                gaps += [(market.market_id, gap) for gap in gaps_between(pieces_of(runs))]
+                parts = db.tapes.parts(market.market_id, key, self._until - 60 * SECOND, NEVER)
+                evidence += [Evidence(part.sha256, market.venue, part.last_at) for part in parts]
+        latency = self.conditions.latency_ms if self.mode == "paper" else None
+        span = self.began_at, self._until
+        report = report_of(self.mode, self.exchange, span, latency, gaps, self._assumptions())
+        report.evidence = evidence
+        return report
+
+    def _assumptions(self) -> list[str]:
+        tapes = [track.about for track in self.session.taper.tracks]
+        bases = [
+            Basis(market, used, tapes[place : place + 1], used.fee is not listed.fee)
+            for place, (market, (used, listed)) in enumerate(
+                zip(self.markets, self._opening, strict=True)
+            )
+        ]
+        return assumptions(
+            *(self.exchange, bases, self._spoken),
+            has_trades=not all(tape.is_sampled for tape in tapes),
+            has_fee_rate=self.conditions.fee_rate is not None,
+        )

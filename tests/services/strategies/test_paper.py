@@ -1,0 +1,96 @@
+"""A paper run, and a replay of what was recorded meanwhile."""
+
+import random
+import time
+
+import pytest
+
+from oddsdesk.model.time import system_clock
+from oddsdesk.services.sim.replaying import Conditions
+from oddsdesk.services.sim.stage import Scope
+from oddsdesk.services.strategies.backtest import backtest
+from oddsdesk.services.strategies.files import read_source, register
+from oddsdesk.services.strategies.forward import Forward
+from tests.support import polymarket as p
+from tests.support.programs import ask, connect, run_json
+from tests.support.sockets import eventually, in_a_thread
+from tests.support.speech import BRIEFING, say
+from tests.support.streams import GULLS, trade
+from tests.support.venues import SLUG, TICKER, every_page
+
+BUSY = f"""
+markets = [{GULLS!r}, {SLUG!r}]
+phrases = ["ferry"]
+def on_start(self):
+    self.call_at(self.now + 500, lambda: self.buy({GULLS!r}, size=1, price=0.9, outcome="No"))
+def on_book(self, book):
+    if book.bid and len(self.open_orders(book.market_id)) < 2:
+        sent = self.buy(book.market_id, size=5, price=book.bid, time_in_force="gtc")
+        self.call_at(self.now + 150, lambda: self.cancel(sent))
+    if book.ask and book.asks[0][1] > 20:
+        self.buy(book.market_id, size=5, price=book.ask)
+def on_phrase(self, phrase):
+    self.buy({GULLS!r}, size=2.5, price=0.9)
+"""
+
+
+@pytest.fixture
+def clock():
+    return system_clock
+
+
+def fills_of(desk, key):
+    pages = every_page(desk, "get_simulation", simulation_id=key, limit=100)
+    return [fill for page in pages for fill in page["data"]["fills"]]
+
+
+def test_paper_and_a_replay_of_its_recording_give_the_same_fills(
+    kalshi_socket, polymarket_socket, desk, context, write
+):
+    source, conditions = read_source(write(BUSY)), Conditions(latency_ms=20)
+    paper = Forward(context, source, Scope(event_id=BRIEFING), conditions, print)
+    noise = random.Random(1)
+    with in_a_thread(paper.run):
+        kalshi_socket.wait_for(TICKER)
+        polymarket_socket.wait_for(p.condition(SLUG))
+        for step in range(120):
+            kalshi_socket.set_level("no", "0.55", str(noise.randint(0, 40)))
+            kalshi_socket.announce(trade("0.40", str(noise.randint(1, 15))))
+            polymarket_socket.set_level("SELL", "0.52", str(noise.randint(0, 40)))
+            if step % 40 == 20:
+                say(context, f"Ferry number {step}.")
+                desk.call("list_recordings")
+            time.sleep(0.01)
+
+    scope = Scope(event_id=BRIEFING, recording=paper.session.id, market_ids=[GULLS, SLUG])
+    fills = fills_of(desk, paper.id)
+
+    assert fills == fills_of(desk, backtest(context, source, scope, conditions))
+    assert {(f["market_id"][:4], f["liquidity"]) for f in fills} >= {
+        *(("kals", "maker"), ("kals", "taker"), ("poly", "taker"))
+    }
+    assert 2.5 in [fill["size"] for fill in fills]
+
+
+@pytest.mark.slow
+@pytest.mark.anyio
+async def test_run_paper_starts_reports_and_stops(kalshi_socket, desk, context, write, monkeypatch):
+    monkeypatch.setenv("ODDSDESK_STRATEGY_TOOLS", "1")
+    monkeypatch.setenv("ODDSDESK_I_UNDERSTAND_LIVE", "1")
+    path = write("def on_book(self, book):\n    self.buy(book.market_id, size=2, price=0.45)")
+    register(context, path, None)
+
+    async with connect() as client:
+        started = await ask(client, "run_paper", action="start", strategy="mine", market_id=TICKER)
+        key = started["data"]["simulation_id"]
+        eventually(lambda: fills_of(desk, key))
+        status = await ask(client, "run_paper", action="status")
+        stopped = await ask(client, "run_paper", action="stop")
+        second = await ask(client, "run_paper", action="start", strategy="mine", market_id=TICKER)
+
+    assert [a["data"]["status"] for a in (status, stopped)] == ["running", "finished"]
+    assert not kalshi_socket.rest.asked("portfolio")
+    replayed = run_json("sim", path, "--recording", stopped["data"]["recording_id"])
+    assert replayed["data"]["fills"] == stopped["data"]["fills"] != []
+    left = {"simulation_id": second["data"]["simulation_id"]}
+    eventually(lambda: desk.call("get_simulation", **left)["data"]["status"] == "finished")
