@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-NAMES = ("audit", "devig", "importing", "serving", "team", "markets")
+NAMES = ("audit", "devig", "importing", "serving", "team", "markets", "replay", "recording")
 
 
 def main() -> None:

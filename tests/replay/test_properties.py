@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import pytest
 
+from oddsdesk.replay.market import Market
 from oddsdesk.replay.orders import DOLLAR
 from oddsdesk.replay.scorecard import score
 from tests.replay.reference import Reference
@@ -86,6 +87,13 @@ def test_cash_is_conserved_and_never_overdrawn(runs):
         assert card["cash"] + tied_up == pytest.approx(card["opening_cash"] + card["profit"])
         assert card["fees"] == pytest.approx(sum(fill.fee for fill in run.fills))
         assert run.reserved == 0
+
+
+def test_the_drawdown_is_that_of_marking_at_every_change(runs, monkeypatch):
+    monkeypatch.setattr(Market, "end_frame", Market.quote)  # No row takes the short path.
+
+    for seed, run in runs:
+        assert score(replay(*case(seed))) == score(run)
 
 
 def test_another_future_changes_no_past_fill(runs):

@@ -8,7 +8,7 @@ from oddsdesk.model.amounts import ONE, Micros
 from oddsdesk.model.tape import Phrase, Row
 from oddsdesk.model.time import Instant
 from oddsdesk.replay.exchange import Exchange
-from oddsdesk.replay.market import NO_ASK, NO_BID, Market
+from oddsdesk.replay.market import EVERY_PRICE, NO_ASK, NO_BID, Market
 from oddsdesk.replay.orders import DOLLAR
 from oddsdesk.replay.strategy import Settlement, Strategy, Trade
 
@@ -42,22 +42,18 @@ class Engine:
                 timeline.run_before(at)
             timeline.now = at
             market = markets[index]
-            if kind > 1 or not market.is_plain:
+            if kind > 1 or price in market.needs_care:
                 self._take(market, kind, price, size)
                 continue
-            if kind:
-                if size:
-                    market.asks[price] = size
-                    if price < market.best_ask:
-                        market.best_ask = price
-                elif market.asks.pop(price, 0) and price == market.best_ask:
-                    market.best_ask = min(market.asks) if market.asks else NO_ASK
-            elif size:
-                market.bids[price] = size
-                if price > market.best_bid:
-                    market.best_bid = price
-            elif market.bids.pop(price, 0) and price == market.best_bid:
-                market.best_bid = max(market.bids) if market.bids else NO_BID
+            if size:
+                market.sides[kind][price] = size
+                if price < market.best_ask if kind else price > market.best_bid:
+                    self._new_best(market, kind, price)
+            elif market.sides[kind].pop(price, 0):
+                if kind and price == market.best_ask:
+                    self._new_best(market, kind, min(market.asks, default=NO_ASK))
+                elif not kind and price == market.best_bid:
+                    self._new_best(market, kind, max(market.bids, default=NO_BID))
             on_book(market.book)
 
     def advance(self, to: Instant) -> None:
@@ -76,11 +72,7 @@ class Engine:
         if market.payout is not None:
             return
         if kind <= tape.ASK_PART:
-            if market.is_known:
-                market.set_level(kind & 1, price, size)
-                if kind <= tape.ASK:
-                    self.exchange.changed(market)
-                    self.strategy.on_book(market.book)
+            self._level(market, kind, price, size)
         elif kind <= tape.SELL:
             self._trade(market, kind, price, size)
         elif kind <= tape.SNAPSHOT_ASK:
@@ -94,6 +86,26 @@ class Engine:
             self._settle(market, price)
         else:
             market.terms = market.terms.after(market.venue, kind, price, size)
+
+    def _level(self, market: Market, kind: int, price: Micros, size: Micros) -> None:
+        if not market.is_known:
+            return
+        market.set_level(kind & 1, price, size)
+        if kind > tape.ASK:
+            market.needs_care = EVERY_PRICE
+            return
+        market.end_frame()
+        self.exchange.changed(market)
+        self.strategy.on_book(market.book)
+
+    def _new_best(self, market: Market, side: int, price: Micros) -> None:
+        if side:
+            market.best_ask = price
+        else:
+            market.best_bid = price
+        market.quote()
+        if market.is_traded:
+            self.exchange.account.mark(market, self.timeline.now)
 
     def _snapshot(self, market: Market, *, is_news: bool) -> None:
         market.end_snapshot()

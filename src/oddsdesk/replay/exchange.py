@@ -61,7 +61,7 @@ class Exchange(ABC):
         number, now = len(self.orders) + 1, self.timeline.now
         order = Order(number, now, market, outcome, side, *level, time_in_force)
         order.touch = touch_of(order)
-        market.is_traded, market.is_plain = True, False
+        market.is_traded = True
         self.orders.append(order)
         self.open_orders[number] = order
         self.submit(order)
@@ -85,6 +85,7 @@ class Exchange(ABC):
 
     def rest(self, order: Order) -> None:
         self.resting[order.market].append(order)
+        order.market.touched.add(order.book_price)
         self._reserve(order)
 
     def close(self, order: Order, why: str) -> None:

@@ -1,6 +1,6 @@
 """One market during a replay: its book, less what our own orders took, and its terms."""
 
-from typing import Self
+from collections.abc import Container
 
 from oddsdesk.model.amounts import ONE, Micros
 from oddsdesk.model.contracts import YES_NO
@@ -11,13 +11,14 @@ from oddsdesk.model.tape import ASK, BID, Reason, TradingTerms, venue_of
 Levels = dict[Micros, Micros]
 
 NO_BID, NO_ASK = 0, ONE
+EVERY_PRICE = range(ONE + 1)
 
 
 class Market:
     __slots__ = (
-        *("asks", "best_ask", "best_bid", "bids", "book", "gap", "is_known", "is_plain"),
-        *("is_traded", "market_id", "outcomes", "payout", "sides", "staged", "taken", "terms"),
-        "venue",
+        *("asks", "best_ask", "best_bid", "bids", "book", "books", "gap", "is_known", "is_traded"),
+        *("market_id", "needs_care", "outcomes", "payout", "sides", "staged", "taken", "terms"),
+        *("touched", "venue"),
     )
 
     def __init__(
@@ -33,11 +34,15 @@ class Market:
         """The levels of a snapshot that has not ended yet."""
         self.best_bid, self.best_ask = NO_BID, NO_ASK
         self.is_known = self.is_traded = False
-        self.is_plain = False
-        """Known, and untouched by any order, so that a change needs no more than storing."""
+        self.touched: set[Micros] = set()
+        """Prices at which our orders have taken or may be resting."""
+        self.needs_care: Container[Micros] = EVERY_PRICE
+        """Where a change takes more than storing: what is touched, or all while the book is
+        unknown or in mid-frame."""
         self.gap: Reason | None = None
         self.payout: Micros | None = None
-        self.book = Book(self, 0)
+        self.books = Book(self, 0), Book(self, 1)
+        self.book = self.books[0]
 
     def outcome_named(self, name: str | None) -> int:
         names = [fold(each) for each in self.outcomes]
@@ -54,11 +59,15 @@ class Market:
         if price in (taken := self.taken[side]):
             taken[price] = min(taken[price], total)
             total -= taken[price]
+            if not taken[price]:
+                del taken[price]
         self._store(side, price, total)
 
     def take(self, side: int, price: Micros, size: Micros) -> None:
+        self.touched.add(price)
         self.taken[side][price] = self.taken[side].get(price, 0) + size
         self._store(side, price, self.sides[side][price] - size)
+        self.quote()
 
     def end_snapshot(self) -> None:
         for side in (BID, ASK):
@@ -66,11 +75,28 @@ class Market:
             for price in {*self.sides[side], *self.taken[side], *staged}:
                 self.set_level(side, price, staged.get(price, 0))
             staged.clear()
-        self.is_known, self.is_plain, self.gap = True, not self.is_traded, None
+        self.is_known, self.gap = True, None
+        self.end_frame()
+
+    def end_frame(self) -> None:
+        self.needs_care = self.touched
+        self.quote()
 
     def lose_book(self, reason: Reason) -> None:
-        self.is_known = self.is_plain = False
-        self.gap = reason
+        self.is_known, self.needs_care, self.gap = False, EVERY_PRICE, reason
+        self.quote()
+
+    def quote(self) -> None:
+        """Strategies read the best prices far more often than those change."""
+        first, second = self.books
+        if self.is_known and self.best_bid != NO_BID:
+            first.bid, second.ask = self.best_bid / ONE, (ONE - self.best_bid) / ONE
+        else:
+            first.bid = second.ask = None
+        if self.is_known and self.best_ask != NO_ASK:
+            first.ask, second.bid = self.best_ask / ONE, (ONE - self.best_ask) / ONE
+        else:
+            first.ask = second.bid = None
 
     def best_first(self, side: int) -> list[tuple[Micros, Micros]]:
         return sorted(self.sides[side].items(), reverse=side == BID)
@@ -92,31 +118,21 @@ class Market:
 class Book:
     """One outcome's book as a strategy sees it, in dollars and contracts. It changes in place."""
 
-    __slots__ = ("_is_second", "_market", "market_id")
+    __slots__ = ("_is_second", "_market", "ask", "bid", "market_id")
 
     def __init__(self, market: Market, outcome: int) -> None:
         self._market, self._is_second, self.market_id = market, outcome, market.market_id
+        self.bid: float | None = None
+        """None where nobody bids, and inside a gap."""
+        self.ask: float | None = None
 
     @property
     def outcome(self) -> str:
         return self._market.outcomes[self._is_second]
 
-    def of(self, outcome: str | None) -> Self:
+    def of(self, outcome: str | None) -> "Book":
         """The same market's book for the named outcome."""
-        return type(self)(self._market, self._market.outcome_named(outcome))
-
-    @property
-    def bid(self) -> float | None:
-        """None where nobody bids, and inside a gap."""
-        market = self._market
-        price = ONE - market.best_ask if self._is_second else market.best_bid
-        return price / ONE if price and market.is_known else None
-
-    @property
-    def ask(self) -> float | None:
-        market = self._market
-        price = ONE - market.best_bid if self._is_second else market.best_ask
-        return price / ONE if price != NO_ASK and market.is_known else None
+        return self._market.books[self._market.outcome_named(outcome)]
 
     @property
     def bids(self) -> list[tuple[float, float]]:

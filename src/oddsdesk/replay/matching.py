@@ -38,6 +38,8 @@ class Simulated(Exchange):
             size = market.sides[order.book_side].get(order.book_price, 0)
             if size < (order.lows[-1][1] if order.lows else order.ahead):
                 order.lows.append((now, size))
+        if not (self.resting[market] or any(market.taken)):
+            market.touched.clear()
         self.account.mark(market, now)
 
     def traded(self, market: Market, side: int, price: Micros, size: Micros) -> None:

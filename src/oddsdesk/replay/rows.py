@@ -17,9 +17,6 @@ from oddsdesk.replay.market import Levels
 Rows = NDArray[np.int64]
 AT, MARKET, KIND, PRICE, SIZE = range(5)
 
-_AT_ONCE = 4096
-"""Few enough that the Python integers made of them stay in the processor's cache."""
-
 
 class State(NamedTuple):
     sides: tuple[Levels, Levels]
@@ -31,10 +28,10 @@ def as_array(rows: Sequence[Row]) -> Rows:
     return np.array(rows, dtype=np.int64).reshape(-1, 5)
 
 
-def one_by_one(rows: Rows) -> Iterator[Iterable[Row]]:
-    for start in range(0, len(rows), _AT_ONCE):
-        at, market, kind, price, size = rows[start : start + _AT_ONCE].T.tolist()
-        yield zip(at, market, kind, price, size, strict=True)
+def one_by_one(rows: Rows) -> Iterable[Row]:
+    """Memory views make each Python integer only as it is needed."""
+    at, market, kind, price, size = (np.ascontiguousarray(column).data for column in rows.T)
+    return zip(at, market, kind, price, size, strict=True)
 
 
 def mirror(rows: Rows, market: int) -> None:

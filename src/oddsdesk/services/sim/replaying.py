@@ -112,8 +112,7 @@ class Replay:
         engine = Engine(markets, strategy, exchange, phrases)
         total = self.reel.row_count * (len(self._others) + 1)
         for rows in self.reel:
-            for some in one_by_one(rows):
-                engine.play(some)
+            engine.play(one_by_one(rows))
             if self._done < total:
                 self._done = min(self._done + len(rows), total)
                 self.context.progress(self._done, total)
