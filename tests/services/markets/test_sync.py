@@ -1,4 +1,3 @@
-import gzip
 import threading
 from contextlib import closing
 
@@ -10,6 +9,7 @@ from oddsdesk.services.markets.sync import sync_venue
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.clock import at
+from tests.support.stores import raw_captures
 from tests.support.venues import SLUG, TICKER, ids, notes
 
 DAY = 1440
@@ -217,10 +217,7 @@ def test_raw_pages_past_the_allowance_go_and_imports_and_books_stay(
 
     sync("kalshi")
 
-    on_disk = {
-        path.stem: len(gzip.decompress(path.read_bytes()))
-        for path in home.glob("objects/captures/*/*.gz")
-    }
+    on_disk = {sha256: len(raw) for sha256, raw in raw_captures(home).items()}
     assert 400_000 < sum(on_disk.values()) < 1_010_000
     assert {capture.removeprefix("sha256:") for capture in kept} <= on_disk.keys()
     assert len(held(desk, venue="kalshi")) == 61
@@ -232,3 +229,34 @@ def test_offline_no_venue_is_called(desk, kalshi, polymarket, monkeypatch):
     assert "offline" in notes(desk.call("search_markets", query="harbour"))
     assert "offline" in desk.call("get_order_book", market_id=TICKER)["message"]
     assert kalshi.requests + polymarket.requests == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        ("KXOLD-1-A", "kalshi:KXOLD-1-A"),
+        ("<https://kalshi.com/markets/kxold/race/kxold-1>", "kalshi:KXOLD-1-A"),
+        ("https://polymarket.com/event/long-over", p.market_id("old")),
+    ],
+)
+def test_a_search_for_a_name_that_no_sync_brings_asks_the_venue(
+    desk, sync, kalshi, polymarket, typed, expected
+):
+    sync("kalshi"), sync("polymarket")
+    kalshi.add(k.event("KXOLD-1"), k.market("KXOLD-1-A", **k.settled(-200 * DAY)))
+    polymarket.add(p.event("long-over", closed=True), p.market("old", closed=True))
+
+    answer = desk.call("search_markets", query=typed)
+
+    assert (ids(answer), answer["missing"]) == ([expected], [])
+
+
+def test_a_search_says_when_the_venues_own_answer_is_still_to_come(desk, sync, polymarket):
+    sync("polymarket")
+    go_on = threading.Event()
+    polymarket.override("public-search", lambda usual: go_on.wait(30) and usual())
+
+    answer = desk.call("search_markets", query="lighthouse", status="settled", venue="polymarket")
+    go_on.set()
+
+    assert (answer["data"], "It is not in yet" in notes(answer)) == ([], True)

@@ -14,7 +14,7 @@ from oddsdesk.model.contracts import POLYMARKET, Contract, ContractStatus, FeeSc
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import TapeMarket
-from oddsdesk.model.time import DAY, MINUTE, SECOND, Instant, rfc3339, seconds_since
+from oddsdesk.model.time import MINUTE, SECOND, Instant, rfc3339, seconds_since
 from oddsdesk.model.trading import Book, Cited, Level, Snapshot
 from oddsdesk.pricing.books import book_of, is_crossed, other_outcome, walk
 from oddsdesk.pricing.fees import taker_fee
@@ -31,7 +31,6 @@ from oddsdesk.services.tape.past import Unknown, book_at
 _CACHED_FOR = 2 * SECOND
 _STALE_AFTER = MINUTE
 _LISTING_AGE = 10 * MINUTE
-_FOR_EVER = 100_000 * DAY
 _AVERAGE_PLACES = 8
 
 
@@ -82,7 +81,7 @@ class SeenBook(NamedTuple):
 def get_order_book(context: Context, query: BookQuery) -> Answer[OrderBook]:
     check_as_of(query.as_of, context.clock())
     visit = Visit(context)
-    listed = find_market(visit, query.market_id, _LISTING_AGE if query.as_of is None else _FOR_EVER)
+    listed = find_market(visit, query.market_id, _LISTING_AGE if query.as_of is None else None)
     contract = listed.contract
     outcome = find_outcome(contract, query.outcome)
     recorded = _from_recorder(visit, contract) if query.as_of is None else None
