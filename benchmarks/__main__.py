@@ -5,7 +5,18 @@ import sys
 import tempfile
 from pathlib import Path
 
-NAMES = ("audit", "devig", "importing", "serving", "team", "markets", "replay", "recording")
+NAMES = (
+    "audit",
+    "devig",
+    "importing",
+    "serving",
+    "team",
+    "markets",
+    "agreement",
+    "base_rates",
+    "replay",
+    "recording",
+)
 
 
 def main() -> None:

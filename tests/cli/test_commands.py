@@ -121,7 +121,7 @@ def test_the_demo_is_labelled_shows_a_refusal_and_leaves_the_real_home_alone(hom
         assert expected in finished.stdout
     for expected in ("total: 328.0556", "total: 320.8275"):
         assert expected in finished.stdout
-    for expected in ("Refused (not_approved)", "status: published", "The log holds"):
+    for expected in ("Refused (not_approved)", "status: published", "The log holds", "holds: yes"):
         assert expected in finished.stdout
     assert not home.exists()
 

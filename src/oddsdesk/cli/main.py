@@ -19,6 +19,7 @@ from oddsdesk.cli import (
     markets,
     serve,
     strategies,
+    transcripts,
     upkeep,
 )
 from oddsdesk.cli.demo import command as demo
@@ -59,6 +60,7 @@ app.command()(collect.sync)
 app.command()(collect.record)
 app.command()(strategies.sim)
 app.command()(strategies.run)
+app.command()(transcripts.listen)
 app.command("approve", help="Show a proposed boost, and approve it with your passphrase.")(
     approvals.decision_command("approve")
 )

@@ -11,6 +11,7 @@ from pathlib import Path
 from statistics import NormalDist
 from typing import NamedTuple
 
+from oddsdesk.cli.demo.briefing import add_briefing
 from oddsdesk.cli.demo.contracts import venue_responses
 from oddsdesk.feeds.own_csv.wire import PriceRow
 from oddsdesk.model.settings import ENV_PREFIX
@@ -59,6 +60,7 @@ def demo_home() -> Iterator[Path]:
                 csv.writer(file).writerows([PriceRow._fields, *_rows(context.clock())])
             import_file(context, table, ImportOptions())
             import_file(context, _saved_responses(home, context.clock()), ImportOptions())
+            add_briefing(context, home)
             add_approver(context, APPROVER, None, Claim(None, str), lambda: PASSPHRASE)
         yield home
 

@@ -11,7 +11,7 @@ from oddsdesk.model.contracts import KALSHI, POLYMARKET, VENUES, Contract, Contr
 from oddsdesk.model.references import Reference
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import Result, TapeFollow, TradingTerms
-from oddsdesk.model.time import DAY, SECOND
+from oddsdesk.model.time import SECOND
 from oddsdesk.model.words import Wanted as Words
 from oddsdesk.services.answers import MAX_LIMIT
 from oddsdesk.services.context import Context
@@ -35,7 +35,7 @@ class Wanted(NamedTuple):
 def wanted_now(context: Context, market_ids: Iterable[str]) -> list[Wanted]:
     """With their listings read again, as far as the venues answer."""
     visit, now = Visit(context), context.clock()
-    held = [find_market(visit, market_id, 365 * DAY) for market_id in market_ids]
+    held = [find_market(visit, market_id, None) for market_id in market_ids]
     for venue in VENUES:
         old = [
             each.contract

@@ -15,7 +15,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import MarketId, find_market, held_market
 from oddsdesk.services.markets.visit import Visit
 from oddsdesk.services.sim.reports import GapRow, gap_row
-from oddsdesk.services.sim.stage import ANY_AGE, Scope, known_result, recorded_markets
+from oddsdesk.services.sim.stage import Scope, known_result, recorded_markets
 from oddsdesk.services.tape.current import catch_up, live_book
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ def list_recordings(context: Context, query: RecordingsQuery) -> Answer[list[Rec
     if query.event_id:
         ids = recorded_markets(context, Scope(event_id=query.event_id))
     if query.market_id:
-        named = find_market(visit, query.market_id, ANY_AGE).contract.market_id
+        named = find_market(visit, query.market_id, None).contract.market_id
         ids = [each for each in ids if each == named]
     shown = _SHOWN_FOR_ONE if query.market_id else _SHOWN
     items = (_item(visit, market_id, shown) for market_id in ids[pager.offset :])

@@ -13,7 +13,7 @@ from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.speech import TRANSCRIPT
 from oddsdesk.model.tape import Result, TapeMarket, TradingTerms
-from oddsdesk.model.time import DAY, Instant, rfc3339
+from oddsdesk.model.time import Instant, rfc3339
 from oddsdesk.replay.coverage import Piece, pieces_of
 from oddsdesk.replay.timeline import NEVER
 from oddsdesk.services.context import Context
@@ -28,8 +28,6 @@ if TYPE_CHECKING:
     from oddsdesk.services.tape.reel import Reel
 
 MAX_MARKETS = 200
-
-ANY_AGE = 100_000 * DAY
 
 
 class Scope(NamedTuple):
@@ -135,7 +133,7 @@ def not_recorded(context: Context, what: str) -> Refusal:
 
 
 def _staged(visit: Visit, typed: str, scope: Scope) -> Staged:
-    listed = find_market(visit, typed, ANY_AGE)
+    listed = find_market(visit, typed, None)
     contract, end = listed.contract, NEVER if scope.end is None else scope.end
     with visit.context.store.read() as db:
         runs, about = db.tapes.runs(contract.market_id), db.tapes.about(contract.market_id)

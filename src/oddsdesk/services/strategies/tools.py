@@ -16,7 +16,7 @@ from oddsdesk.services.markets.visit import Visit
 from oddsdesk.services.sim.arguments import Orders, Rules
 from oddsdesk.services.sim.replaying import Conditions
 from oddsdesk.services.sim.simulations import SILENT_AFTER, Simulation, first_page
-from oddsdesk.services.sim.stage import ANY_AGE, Scope
+from oddsdesk.services.sim.stage import Scope
 from oddsdesk.services.strategies.files import registered_source
 from oddsdesk.services.strategies.jobs import Job, run_job
 
@@ -63,7 +63,7 @@ class PaperRequest(_Where):
 def draft_strategy(context: Context, request: DraftRequest) -> Answer[Draft]:
     visit, steps = Visit(context), []
     for step in (each.step() for each in (*request.orders, *request.rules)):
-        contract = find_market(visit, step.market_id, ANY_AGE).contract
+        contract = find_market(visit, step.market_id, None).contract
         outcome = contract.outcomes[find_outcome(contract, step.outcome)]
         steps.append(step._replace(market_id=contract.market_id, outcome=outcome))
     if not steps:
