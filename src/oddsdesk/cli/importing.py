@@ -25,7 +25,9 @@ _ROWS_PRINTED = 20
 def import_files(
     files: Annotated[
         list[Path],
-        typer.Argument(help="Saved responses, series, CSV or transcripts, gzipped or not."),
+        typer.Argument(
+            help="Saved responses, streams, bundles, CSV or transcripts, gzipped or not."
+        ),
     ],
     captured_at: Annotated[
         str | None,
@@ -54,6 +56,9 @@ def import_files(
     replace: Annotated[
         bool, typer.Option("--replace", help="Read a file anew, in place of its earlier import.")
     ] = False,
+    yes_prices: Annotated[
+        bool, typer.Option("--yes-prices", help="A Kalshi stream was recorded with use_yes_price.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Import odds or transcripts. Each is stored whole or not at all, and only once."""
@@ -66,6 +71,7 @@ def import_files(
         "date_order": date_order,
         "market_id": market_id,
         "replace": replace,
+        "yes_prices": yes_prices,
     }
     options = checked(ImportOptions, given)
     names = {"speaker": speaker, "speaker_labels": speaker_label, "series": series, "title": title}

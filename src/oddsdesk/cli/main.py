@@ -19,6 +19,7 @@ from oddsdesk.cli import (
     keys,
     markets,
     serve,
+    strategies,
     transcripts,
     upkeep,
 )
@@ -61,6 +62,8 @@ app.command()(board.link)
 app.command()(board.unlink)
 app.command()(collect.sync)
 app.command()(collect.record)
+app.command()(strategies.sim)
+app.command()(strategies.run)
 app.command()(transcripts.listen)
 app.command("approve", help="Show a proposed boost, and approve it with your passphrase.")(
     approvals.decision_command("approve")
@@ -82,6 +85,7 @@ app.add_typer(approvals.app, name="approver")
 app.add_typer(audit.app, name="audit")
 app.add_typer(keys.app, name="key")
 app.add_typer(keys.namespaces, name="namespace")
+app.add_typer(strategies.app, name="strategy")
 app.add_typer(config.app, name="config")
 
 

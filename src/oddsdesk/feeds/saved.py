@@ -6,6 +6,7 @@ import json
 import re
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import BinaryIO, cast
 
 from oddsdesk.feeds import venues
@@ -36,11 +37,7 @@ _GZIP = b"\x1f\x8b"
 
 def read_saved(file: BinaryIO, options: ReadOptions) -> Iterator[Reading | BadRow]:
     """Raises `Unreadable`, possibly after some readings: the caller must then keep none."""
-    if file.seek(0, io.SEEK_END) > limits.MAX_SERIES_BYTES:
-        raise Unreadable(limits.TOO_LONG)
-    file.seek(0)
-    try:
-        stream = cast(BinaryIO, gzip.GzipFile(fileobj=file)) if _peek(file, 2) == _GZIP else file
+    with unpacked(file) as stream:
         head = _peek(stream, 4096)
         encoding = json.detect_encoding(head)
         opening = head.decode(encoding, "ignore").lstrip()
@@ -55,6 +52,16 @@ def read_saved(file: BinaryIO, options: ReadOptions) -> Iterator[Reading | BadRo
                 yield from _from_json(read_documents(text), options)
         else:
             yield _from_table(stream.read(limits.MAX_CAPTURE_BYTES + 1), options)
+
+
+@contextmanager
+def unpacked(file: BinaryIO) -> Iterator[BinaryIO]:
+    """From its start. A fault of the packing or the encoding inside becomes `Unreadable`."""
+    if file.seek(0, io.SEEK_END) > limits.MAX_SERIES_BYTES:
+        raise Unreadable(limits.TOO_LONG)
+    file.seek(0)
+    try:
+        yield cast(BinaryIO, gzip.GzipFile(fileobj=file)) if _peek(file, 2) == _GZIP else file
     except EOFError:
         raise Unreadable("is cut off: its gzip stream does not end") from None
     except (gzip.BadGzipFile, zlib.error):

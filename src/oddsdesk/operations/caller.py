@@ -1,6 +1,6 @@
 """Who is making a call, and what a surface needs of whatever answers it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import Any, NamedTuple, Protocol
 
@@ -16,6 +16,7 @@ class Caller(NamedTuple):
     payment: Any = None
     """An x402 payment, as it was sent."""
     base_url: str = ""
+    progress: Callable[[int, int], None] | None = None
 
 
 NOBODY = Caller()

@@ -57,7 +57,8 @@ class Pipeline:
         settings = self.context.settings
         toolsets = self.toolsets or settings.toolsets
         read_only = self.read_only or settings.read_only
-        return {**visible(self.place, toolsets, read_only), **({} if read_only else self.more)}
+        offered = visible(self.place, toolsets, read_only, settings.strategy_tools)
+        return {**offered, **({} if read_only else self.more)}
 
     def listed(self) -> dict[str, Operation]:
         """With broken settings the tools are still listed, so that a call can say what is wrong."""
@@ -129,6 +130,8 @@ class Pipeline:
             if (listed := self.listed().get(name)) and listed.toolset == GATE:
                 record_rejection(context, name, given, refusal)
             raise
+        if caller.progress:
+            context = context.reporting_to(caller.progress)
         run = partial(_run, operation, context, arguments)
         if context.key is None or not operation.credits:
             return run()

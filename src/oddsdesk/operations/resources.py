@@ -65,6 +65,13 @@ RESOURCES = (
         ),
     ),
     Resource(
+        "price",
+        "oddsdesk://markets/{market_id}/price",
+        "A prediction market's best bid and ask; the recorder's, while it follows the market.",
+        "get_order_book",
+        given=(("depth", "1"),),
+    ),
+    Resource(
         "live_events",
         "oddsdesk://events/live",
         "Events with markets on what is said that are under way.",

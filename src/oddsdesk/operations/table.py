@@ -12,7 +12,6 @@ from oddsdesk.services.account.reports import (
 from oddsdesk.services.answers import Answer
 from oddsdesk.services.board.board import get_board
 from oddsdesk.services.board.compare import compare_venues
-from oddsdesk.services.collect.following import set_recording
 from oddsdesk.services.collect.refresh import refresh_odds
 from oddsdesk.services.context import Context
 from oddsdesk.services.evidence.packs import get_evidence_pack
@@ -43,8 +42,15 @@ from oddsdesk.services.odds.fair_price import get_fair_price
 from oddsdesk.services.odds.health import get_pipeline_health
 from oddsdesk.services.odds.outliers import find_outliers
 from oddsdesk.services.odds.prices import get_odds
+from oddsdesk.services.recording.following import set_recording
+from oddsdesk.services.sim.bundles import get_replay_bundle
+from oddsdesk.services.sim.recordings import list_recordings
+from oddsdesk.services.sim.simulations import get_simulation, run_simulation
+from oddsdesk.services.strategies.tools import backtest_strategy, draft_strategy, run_paper
 
 ACCOUNT, COLLECT, GATE = "account", "collect", "gate"
+STRATEGY = "strategy"
+LOCAL_TOOLSETS = {COLLECT, STRATEGY}
 
 _HISTORY_USD = "0.05"
 
@@ -52,7 +58,7 @@ _HISTORY_USD = "0.05"
 def get_pricing(context: Context, _: NoArguments) -> Answer[Pricing]:
     """Here and not among the services, because it reads this table."""
     settings = context.settings
-    tariffs = (each.tariff(settings) for each in _OPERATIONS if each.toolset != COLLECT)
+    tariffs = (each.tariff(settings) for each in _OPERATIONS if each.toolset not in LOCAL_TOOLSETS)
     return Answer(price_list(settings, tariffs), context.clock())
 
 
@@ -248,8 +254,8 @@ _OPERATIONS = (
     Operation(
         set_recording,
         COLLECT,
-        "Use to start or stop following a sport or an event, so that its line history and closing "
-        "prices are recorded within the credit budget.",
+        "Use to start or stop recording a sport's or an event's odds, within the credit budget, or "
+        "the order books of a prediction market, event, series or search.",
         writes=True,
         calls_out=True,
         credits=0,
@@ -291,6 +297,58 @@ _OPERATIONS = (
         get_audit_trail,
         GATE,
         "Use to see every attempt at the gate and its outcome, refusals included.",
+        credits=0,
+    ),
+    Operation(
+        list_recordings,
+        "sim",
+        "Use before simulating: which order books were recorded when, with gaps and results.",
+        calls_out=True,
+    ),
+    Operation(
+        run_simulation,
+        "sim",
+        "Use to see what orders or rules would have got on recorded books, with depth, fees and "
+        "latency. At most 1,000 orders, 100 rules, 200 markets and 10 million rows of tape.",
+        writes=True,
+        calls_out=True,
+        credits=5,
+    ),
+    Operation(
+        get_simulation,
+        "sim",
+        "Use for more of a simulation's fills, and its equity curve.",
+    ),
+    Operation(
+        get_replay_bundle,
+        "sim",
+        "Use to get a signed file of an event's or a market's tape, which another desk imports.",
+        calls_out=True,
+        credits=5,
+    ),
+    Operation(
+        draft_strategy,
+        STRATEGY,
+        "Use to turn rules into the text of a strategy file for the user to review. It saves and "
+        "runs nothing.",
+        calls_out=True,
+        credits=0,
+    ),
+    Operation(
+        backtest_strategy,
+        STRATEGY,
+        "Use to replay a strategy file that the user has registered, on recorded books.",
+        writes=True,
+        calls_out=True,
+        credits=0,
+    ),
+    Operation(
+        run_paper,
+        STRATEGY,
+        "Use to start, check or stop a registered strategy on the live feed, with simulated "
+        "orders only. It ends when this server does.",
+        writes=True,
+        calls_out=True,
         credits=0,
     ),
     Operation(

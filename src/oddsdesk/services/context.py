@@ -1,6 +1,7 @@
 """What a service works with. Each part is opened at first use, so that a server starts quickly."""
 
 import threading
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -36,12 +37,19 @@ class Context:
         self.namespace = LOCAL
         self.key: Key | None = None
         self.sight = EVERYTHING
+        self.progress: Callable[[int, int], None] = lambda done, total: None
+        """For a long call. It raises once the call is cancelled; (0, 0) asks only that."""
         self._config_path = self.home / CONFIG_FILE
         self._shared = _Shared()
 
     def acting_for(self, key: Key) -> Self:
         context = self.as_operator(key.namespace)
         context.key, context.sight = key, key.sight
+        return context
+
+    def reporting_to(self, progress: Callable[[int, int], None]) -> Self:
+        context = copy(self)
+        context.progress = progress
         return context
 
     def as_operator(self, namespace: str = LOCAL) -> Self:

@@ -33,11 +33,15 @@ from oddsdesk.store.objects import OBJECTS_FOLDER, FolderObjects, Objects
 from oddsdesk.store.outbox import Cards, Outbox
 from oddsdesk.store.proposals import Approvers, Proposals
 from oddsdesk.store.provenance import Provenance
+from oddsdesk.store.recordings import Recordings, TapeFollows
 from oddsdesk.store.sightings import Sightings
 from oddsdesk.store.signing_key import SigningKeyFile
+from oddsdesk.store.simulations import Bundles, Simulations, StrategyFiles
 from oddsdesk.store.sqlite import DATABASE_FILE, Sqlite
 from oddsdesk.store.staging import Staging
 from oddsdesk.store.teams_file import TEAMS_FILE, roster_in
+from oddsdesk.store.tape_files import TapeFiles
+from oddsdesk.store.tapes import Tapes
 from oddsdesk.store.transcripts import Transcripts
 from oddsdesk.store.venue_states import VenueStates
 
@@ -63,6 +67,12 @@ class Transaction:
         self.payments = Payments(connection)
         self.proposals = Proposals(connection, namespace)
         self.sightings = Sightings(connection, sight)
+        self.bundles = Bundles(connection, namespace)
+        self.recordings = Recordings(connection)
+        self.simulations = Simulations(connection, namespace)
+        self.strategy_files = StrategyFiles(connection)
+        self.tape_follows = TapeFollows(connection)
+        self.tapes = Tapes(connection, sight)
         self.staging = Staging(connection)
         self.catalogue = Catalogue(connection)
         self.contracts = Contracts(connection, sight)
@@ -137,6 +147,10 @@ class Store:
     @property
     def files(self) -> CaptureFiles:
         return CaptureFiles(self.objects)
+
+    @property
+    def tape_files(self) -> TapeFiles:
+        return TapeFiles(self.objects)
 
     def seen_by(self, namespace: str, sight: Sight) -> "Store":
         return Store(self.database, self.objects, self.signing_key, self.teams, namespace, sight)

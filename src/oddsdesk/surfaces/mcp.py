@@ -75,6 +75,13 @@ def tool_of(
     )
 
 
+def _report(context: ServerRequestContext[Any], done: int, total: int) -> None:
+    """From a call's thread, which this ends if the call has been cancelled."""
+    anyio.from_thread.check_cancelled()
+    if total:
+        anyio.from_thread.run(context.session.report_progress, done, total)
+
+
 def build_server(calls: Calls, subscriptions: Subscriptions) -> Server[Any]:
     runner = calls.runner
 
@@ -93,7 +100,7 @@ def build_server(calls: Calls, subscriptions: Subscriptions) -> Server[Any]:
         if params.name not in runner.listed():
             raise MCPError(types.INVALID_PARAMS, "Unknown tool. See tools/list.")
         caller = caller_of(context.request)._replace(
-            payment=(params.meta or {}).get("x402/payment")
+            payment=(params.meta or {}).get("x402/payment"), progress=partial(_report, context)
         )
         envelope = await calls.make(params.name, params.arguments or {}, caller)
         settlement = envelope.get("meta", {}).get("payment")

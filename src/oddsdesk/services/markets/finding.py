@@ -10,6 +10,7 @@ from oddsdesk.feeds.venue import if_found
 from oddsdesk.feeds.venues import FEEDS
 from oddsdesk.model.contracts import KALSHI, YES_NO, Contract, ContractFilters, Listed, ListedEvent
 from oddsdesk.model.names import fold
+from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.references import Reference, references_in
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import HOUR
@@ -103,15 +104,21 @@ def _with_event(visit: Visit, listed: Listed) -> Listed:
 
 
 def _known_by_records(visit: Visit, references: list[Reference]) -> Listed | None:
-    """A book or a history can be imported without its market's listing."""
+    """A book, a tape or a history can be imported without its market's listing."""
     with visit.context.store.read() as db:
         for named in references:
-            if seen := db.records.last_evidence(named.market_id):
+            part = db.tapes.last_part(named.market_id)
+            taped = part and Evidence(part.sha256, named.venue, part.last_at)
+            if seen := db.records.last_evidence(named.market_id) or taped:
                 visit.note(
                     "the market's listing", "It is not held, so its status and fee are unknown."
                 )
                 outcomes = YES_NO if named.venue == KALSHI else _UNNAMED
                 contract = Contract(named.market_id, named.venue, "unknown", outcomes=outcomes)
+                for about in db.tapes.about(named.market_id).values():
+                    if about.outcomes:  # A bundle names them.
+                        contract.outcomes, contract.event_id = about.outcomes, about.event_id
+                        contract.assets = (about.asset,) if about.asset else ()
                 return Listed(contract, None, seen)
     return None
 

@@ -1,0 +1,228 @@
+"""Kalshi's WebSocket frames. A delta is a difference, and `seq` counts per subscription."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from itertools import count
+
+import msgspec
+from msgspec import Raw, Struct
+from msgspec.structs import replace
+
+from oddsdesk.feeds.streams import Adopt, OutOfStep, StreamReader, no_others
+from oddsdesk.feeds.venue import Key, decode, time_of
+from oddsdesk.model.amounts import ONE, Micros, micros, price_micros
+from oddsdesk.model.contracts import KALSHI
+from oddsdesk.model.references import reference
+from oddsdesk.model.tape import ASK, BID, Reason
+from oddsdesk.model.time import Instant, from_epoch
+from oddsdesk.model.trading import Level
+from oddsdesk.pricing.books import book_of, is_crossed, mirrored
+from oddsdesk.replay.taping import Taper, Track
+
+TYPES = ("subscribed", "ok", "orderbook_snapshot", "orderbook_delta", "trade", "ticker")
+
+_SIDES = ("yes_dollars_fp", "no_dollars_fp")
+_BOOK_TYPES = ("orderbook_snapshot", "orderbook_delta")
+_RESULTS = {"yes": ONE, "no": 0}
+_ALREADY_SUBSCRIBED = 6
+
+
+class _Frame(Struct, gc=False):
+    type: str = ""
+    sid: int | None = None
+    seq: int | None = None
+    msg: Raw = Raw(b"{}")
+    sending_ts_ms: int | None = None
+
+
+class _Delta(Struct, gc=False):
+    market_ticker: str
+    side: str
+    price_dollars: Decimal
+    delta_fp: Decimal
+
+
+class _Trade(Struct, gc=False):
+    market_ticker: str
+    yes_price_dollars: Decimal
+    count_fp: Decimal
+    taker_outcome_side: str | None = None
+    taker_side: str | None = None
+    is_block_trade: bool = False
+
+
+class _Range(Struct):
+    start: Decimal
+    step: Decimal
+
+
+class _Lifecycle(Struct):
+    market_ticker: str = ""
+    event_type: str = ""
+    result: str | None = None
+    settlement_value: Decimal | None = None
+    price_ranges: list[_Range] | None = None
+
+
+class _Notice(Struct):
+    channel: str | None = None
+    sid: int | None = None
+    code: int | None = None
+
+
+class _Stamps(Struct):
+    ts_ms: int | None = None
+    ts: int | str | None = None
+
+
+_frame, _delta = msgspec.json.Decoder(_Frame).decode, msgspec.json.Decoder(_Delta).decode
+
+
+class Reader(StreamReader):
+    def __init__(self, taper: Taper, adopt: Adopt = no_others, *, yes_prices: bool = True) -> None:
+        """`yes_prices`: the NO side is quoted at YES prices, as `subscription` asks."""
+        super().__init__(taper, adopt)
+        self.yes_prices = yes_prices
+        self._last: dict[int | None, int] = {}
+        self._book_sid: int | None = None
+        self._books_heard_at: Instant = 0
+        self._results: dict[str, Micros] = {}
+        self._ids = count(1)
+        self._previous = b""
+
+    def subscription(self, assets: Sequence[Sequence[str]], *, is_first: bool) -> list[object]:
+        tickers = [ticker for (ticker,) in assets]
+        books = {"market_tickers": tickers, "use_yes_price": True}
+        asked: list[dict[str, object]] = [{"channels": ["orderbook_delta", "trade"], **books}]
+        if is_first:
+            asked.append({"channels": ["market_lifecycle_v2"]})
+        return [{"id": next(self._ids), "cmd": "subscribe", "params": each} for each in asked]
+
+    def _read(self, frame: bytes) -> None:
+        its = _frame(frame)
+        missed = None
+        if its.type in _BOOK_TYPES:
+            self._book_sid = its.sid
+        if its.seq is not None and its.sid == self._book_sid:
+            last, self._last[its.sid] = self._last.get(its.sid, its.seq - 1), its.seq
+            if its.seq == last and frame == self._previous:
+                return
+            self._previous = frame
+            if its.seq != last + 1:
+                why = f"frames were missed: seq went from {last} to {its.seq}"
+                # A saved file may hold several connections, each counting from 1.
+                reason: Reason = "disconnected" if its.seq == 1 else "missed_frames"
+                missed = self.lose(reason, why, self._books_heard_at)
+            self._books_heard_at = self.heard_at = self.taper.now
+        if its.type == "orderbook_delta":
+            self._take_delta(_delta(its.msg))
+        elif its.type == "orderbook_snapshot":
+            self._take_snapshot(its.msg)
+        elif its.type == "trade":
+            self._take_trade(decode(its.msg, _Trade))
+        elif its.type.startswith("market_lifecycle"):
+            self._take_lifecycle(decode(its.msg, _Lifecycle))
+        elif its.type in ("subscribed", "error"):
+            self._take_notice(its.type, decode(its.msg, _Notice))
+        if missed:
+            raise missed
+
+    def _take_delta(self, delta: _Delta) -> None:
+        track = self.tracks.get(delta.market_ticker)
+        if track is None or not track.is_known:
+            return
+        if delta.side not in _RESULTS:
+            raise ValueError("a delta's side is neither yes nor no")
+        side, price = BID if delta.side == "yes" else ASK, price_micros(delta.price_dollars)
+        price = ONE - price if side and not self.yes_prices else price
+        change = micros(abs(delta.delta_fp))
+        total = track.sides[side].get(price, 0) + (change if delta.delta_fp > 0 else -change)
+        if total < 0:
+            self.taper.gap([track], "missed_frames")
+            raise OutOfStep("a delta takes more from a level than it has", "missed_frames")
+        self.taper.change(track, ((side, price, total),))
+
+    def _take_snapshot(self, message: Raw) -> None:
+        ticker, yes, no = _snapshot(message)
+        if track := self._track(KALSHI, ticker):
+            self.taper.snapshot(track, book_of(yes, no if self.yes_prices else mirrored(no)))
+
+    def _take_trade(self, trade: _Trade) -> None:
+        """A block trade is agreed off the book, so it fills no resting order."""
+        track, side = self.tracks.get(trade.market_ticker), trade.taker_outcome_side
+        if (side or trade.taker_side) not in _RESULTS:
+            raise ValueError("a trade has no taker's side")
+        if track and not trade.is_block_trade:
+            amounts = price_micros(trade.yes_price_dollars), micros(trade.count_fp)
+            self.taper.trade(track, (side or trade.taker_side) == "yes", *amounts)
+
+    def _take_lifecycle(self, news: _Lifecycle) -> None:
+        if (track := self.tracks.get(news.market_ticker)) is None:
+            return
+        self.wants_listing = True
+        if news.event_type in ("determined", "settled"):
+            self._take_result(track, news)
+        elif news.event_type == "deactivated":
+            self.taper.gap([track], "paused")
+        elif news.event_type == "activated" and track.gap == "paused":
+            track.gap = "disconnected"
+            raise OutOfStep("a paused market has reopened", "paused")
+        elif news.price_ranges:
+            ticks = sorted((price_micros(r.start), price_micros(r.step)) for r in news.price_ranges)
+            if all(step for _, step in ticks):
+                self.taper.set_terms(track, replace(track.terms, ticks=tuple(ticks)))
+
+    def _take_result(self, track: Track, news: _Lifecycle) -> None:
+        """A determined result can still be amended, so it counts only when it is settled."""
+        self.taper.gap([track], "closed")
+        if news.result in _RESULTS:
+            self._results[news.market_ticker] = _RESULTS[news.result]
+        elif news.settlement_value is not None:
+            self._results[news.market_ticker] = price_micros(news.settlement_value)
+        if news.event_type == "settled" and news.market_ticker in self._results:
+            self.taper.settle(track, self._results[news.market_ticker])
+
+    def _take_notice(self, kind: str, notice: _Notice) -> None:
+        if kind == "error" and notice.code != _ALREADY_SUBSCRIBED:
+            raise self.lose("disconnected", f"Kalshi sent error {notice.code}")
+        if notice.channel == "orderbook_delta":
+            self._book_sid = notice.sid
+
+
+def stamp_of(frame: bytes) -> Instant | None:
+    its = _frame(frame)
+    stamps = decode(its.msg, _Stamps)
+    stamp = its.sending_ts_ms or stamps.ts_ms or stamps.ts
+    return from_epoch(stamp) if isinstance(stamp, int) else time_of(stamp)
+
+
+def shows_yes_prices(frame: bytes) -> bool | None:
+    """Frames do not say how the NO side is quoted, but the wrong reading often crosses the book."""
+    its = _frame(frame)
+    if its.type != "orderbook_snapshot":
+        return None
+    _, yes, no = _snapshot(its.msg)
+    at_yes, at_no = is_crossed(book_of(yes, no)), is_crossed(book_of(yes, mirrored(no)))
+    return None if at_yes == at_no else at_no
+
+
+def _snapshot(message: Raw) -> tuple[str, list[Level], list[Level]]:
+    fields = decode(message, dict[str, Raw])
+    present = tuple(name[:2] for name in _SIDES if name in fields)
+    # An empty side's key is left out, so a list under any other name may be that side renamed.
+    if len(present) < 2 and any(
+        bytes(value)[:1] in b"[{" and not name.startswith(present) for name, value in fields.items()
+    ):
+        raise ValueError("a snapshot has no yes_dollars_fp and no_dollars_fp")
+    yes, no = (
+        [
+            Level(price_micros(price), micros(size))
+            for price, size in msgspec.json.decode(
+                fields.get(name, b"null"), type=list[tuple[Decimal, Decimal]] | None
+            )
+            or ()
+        ]
+        for name in _SIDES
+    )
+    ticker = msgspec.json.decode(fields.get("market_ticker", b"null"), type=Key)
+    return reference(KALSHI, ticker).key, yes, no

@@ -1,0 +1,219 @@
+"""Polymarket's WebSocket frames. A size is a new total, and each asset mirrors the other."""
+
+from collections import deque
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from oddsdesk.feeds.polymarket import wire
+from oddsdesk.feeds.polymarket.parse import book_in
+from oddsdesk.feeds.streams import Adopt, OutOfStep, StreamReader, no_others
+from oddsdesk.model.amounts import ONE, micros, price_micros
+from oddsdesk.model.contracts import POLYMARKET
+from oddsdesk.model.references import is_condition, reference
+from oddsdesk.model.tape import ASK, BID
+from oddsdesk.model.time import MINUTE, Instant, from_epoch
+from oddsdesk.pricing.books import other_outcome
+from oddsdesk.replay.taping import Taper, Track
+
+TYPES = ("book", "price_change", "last_trade_price", "tick_size_change", "best_bid_ask")
+PING, PONG = "PING", b"PONG"
+
+_JUMPS_THAT_DISPROVE = 3
+
+
+class _Kind(Struct, gc=False):
+    event_type: str | None = None
+    timestamp: int | str | None = None
+    asset_id: str | None = None
+
+
+class _Change(Struct, gc=False):
+    asset_id: str
+    price: Decimal
+    size: Decimal
+    side: Literal["BUY", "SELL"]
+    epoch: str | None = None
+    seq: int | str | None = None
+
+
+class _Changes(Struct, gc=False):
+    market: str
+    price_changes: list[_Change]
+
+
+class _Book(wire.Book):
+    tick_size: Decimal | None = None
+    epoch: str | None = None
+    seq: int | str | None = None
+
+
+class _Trade(_Change, kw_only=True):
+    market: str
+    transaction_hash: str | None = None
+
+
+class _Tick(Struct):
+    market: str
+    new_tick_size: Decimal
+
+
+class _Resolved(Struct):
+    market: str
+    assets_ids: list[str] = []
+    winning_asset_id: str | None = None
+
+
+_kind, _changes = msgspec.json.Decoder(_Kind).decode, msgspec.json.Decoder(_Changes).decode
+
+
+class Sequencing:
+    """The rule for `seq` is inferred. If jumps keep coming the inference is wrong, and is dropped,
+    so that it cannot cause one reconnection after another."""
+
+    def __init__(self) -> None:
+        self.is_trusted = True
+        self._jumps: deque[Instant] = deque(maxlen=_JUMPS_THAT_DISPROVE)
+
+    def note_jump(self, at: Instant) -> None:
+        self._jumps.append(at)
+        if len(self._jumps) == _JUMPS_THAT_DISPROVE and at - self._jumps[0] < MINUTE:
+            self.is_trusted = False
+
+
+class Reader(StreamReader):
+    def __init__(
+        self, taper: Taper, adopt: Adopt = no_others, sequencing: Sequencing | None = None
+    ) -> None:
+        super().__init__(taper, adopt)
+        self._sequencing = sequencing or Sequencing()
+        self._last: dict[str, tuple[str, int]] = {}
+        self._last_trade: dict[Track, tuple[object, str]] = {}
+
+    def subscription(self, assets: Sequence[Sequence[str]], *, is_first: bool) -> list[object]:
+        kind = {"type": "market"} if is_first else {"operation": "subscribe"}
+        ids = [asset for its in assets for asset in its]
+        return [{**kind, "assets_ids": ids, "custom_feature_enabled": True}]
+
+    def _read(self, frame: bytes) -> None:
+        if frame == PONG:
+            return
+        faults = []
+        for message in _messages(frame):
+            try:
+                self._take(message)
+            except OutOfStep as fault:
+                faults.append(fault)
+        self.heard_at = self.taper.now
+        if faults:
+            raise faults[0]
+
+    def _take(self, message: bytes | msgspec.Raw) -> None:
+        its = _kind(message)
+        if its.event_type == "price_change":
+            self._take_changes(_changes(message))
+        elif its.event_type == "book" or (its.event_type is None and its.asset_id):
+            self._take_book(msgspec.json.decode(message, type=_Book))
+        elif its.event_type == "last_trade_price":
+            self._take_trade(msgspec.json.decode(message, type=_Trade))
+        elif its.event_type == "tick_size_change":
+            tick = msgspec.json.decode(message, type=_Tick)
+            self._set_tick(self._known(tick.market), tick.new_tick_size)
+        elif its.event_type == "market_resolved":
+            self._take_result(msgspec.json.decode(message, type=_Resolved))
+
+    def _known(self, condition: str) -> Track | None:
+        return self.tracks.get(condition) or self.tracks.get(reference(POLYMARKET, condition).key)
+
+    def _take_book(self, its: _Book) -> None:
+        if not is_condition(its.market):
+            raise ValueError("a book's market is not a condition id")
+        track = self._track(POLYMARKET, reference(POLYMARKET, its.market).key, its.asset_id)
+        if track is None:
+            return
+        self._last.pop(its.asset_id, None)
+        if its.epoch and its.seq is not None:
+            self._last[its.asset_id] = its.epoch, int(its.seq)
+        self._set_tick(track, its.tick_size)
+        book = book_in(its)
+        self.taper.snapshot(
+            track, book if its.asset_id == track.about.asset else other_outcome(book)
+        )
+
+    def _take_changes(self, frame: _Changes) -> None:
+        track = self._known(frame.market)
+        if track is None or not track.is_known:
+            return
+        fresh = self._in_sequence(track, frame.price_changes)
+        own = [each for each in fresh if each.asset_id == track.about.asset]
+        changes = []
+        for each in own or fresh:
+            side, price = BID if each.side == "BUY" else ASK, price_micros(each.price)
+            size = micros(each.size)
+            changes.append((side, price, size) if own else (side ^ 1, ONE - price, size))
+        self.taper.change(track, changes)
+
+    def _in_sequence(self, track: Track, changes: list[_Change]) -> list[_Change]:
+        if not (self._last and self._sequencing.is_trusted):
+            return changes
+        fresh, before = [], {each.asset_id: self._last.get(each.asset_id) for each in changes}
+        for each in changes:
+            if each.epoch and each.seq is not None and (first := before[each.asset_id]):
+                (epoch, last), seq = self._last[each.asset_id], int(each.seq)
+                if each.epoch != epoch or seq > last + 1:
+                    self._sequencing.note_jump(self.taper.now)
+                    self.taper.gap([track], "missed_frames", track.confirmed_at)
+                    raise OutOfStep(f"seq went from {last} to {seq}", "missed_frames")
+                if seq <= first[1]:
+                    continue
+                self._last[each.asset_id] = epoch, max(seq, last)
+            fresh.append(each)
+        return fresh
+
+    def _take_trade(self, trade: _Trade) -> None:
+        if (track := self._known(trade.market)) is None:
+            return
+        is_own, price = trade.asset_id == track.about.asset, price_micros(trade.price)
+        facts = (
+            (trade.side == "BUY") == is_own,
+            price if is_own else ONE - price,
+            micros(trade.size),
+        )
+        # One match may be announced once for each asset.
+        mark, (last, asset) = (trade.transaction_hash, facts), self._last_trade.get(track, (0, ""))
+        if not (trade.transaction_hash and mark == last and trade.asset_id != asset):
+            self._last_trade[track] = mark, trade.asset_id
+            self.taper.trade(track, *facts)
+
+    def _set_tick(self, track: Track | None, tick: Decimal | None) -> None:
+        if track and tick:
+            self.taper.set_terms(track, replace(track.terms, ticks=((0, price_micros(tick) or 1),)))
+
+    def _take_result(self, news: _Resolved) -> None:
+        """With no winner named, as at 50-50, only the listing has the payout."""
+        if (track := self._known(news.market)) is None:
+            return
+        self.taper.gap([track], "closed")
+        if news.winning_asset_id == track.about.asset:
+            self.taper.settle(track, ONE)
+        elif news.winning_asset_id in news.assets_ids:
+            self.taper.settle(track, 0)
+        self.wants_listing = True
+
+
+def stamp_of(frame: bytes) -> Instant | None:
+    stamps = (_kind(message).timestamp for message in _messages(frame))
+    return max((from_epoch(int(stamp)) for stamp in stamps if stamp), default=None)
+
+
+def has_a_book(frame: bytes) -> bool:
+    return any(_kind(message).event_type == "book" for message in _messages(frame))
+
+
+def _messages(frame: bytes) -> Sequence[bytes | msgspec.Raw]:
+    is_list = frame.lstrip()[:1] == b"["
+    return msgspec.json.decode(frame, type=list[msgspec.Raw]) if is_list else (frame,)

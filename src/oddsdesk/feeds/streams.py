@@ -1,0 +1,60 @@
+"""What the readers of the venues' WebSocket streams share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+
+import msgspec
+
+from oddsdesk.model.tape import Reason
+from oddsdesk.model.time import Instant
+from oddsdesk.replay.taping import Taper, Track
+
+Adopt = Callable[[str, str | None], Track | None]
+"""From a market's id and the asset of its first book to its track, if it is wanted."""
+
+
+def no_others(market_id: str, asset: str | None) -> None:
+    """For a reader whose tracks are set by its owner."""
+
+
+class OutOfStep(Exception):
+    """Some books are no longer known, and only a new connection will bring them back."""
+
+    def __init__(self, message: str, reason: Reason) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+class StreamReader(ABC):
+    """Reads the frames of one connection, or of one saved file, onto a tape."""
+
+    def __init__(self, taper: Taper, adopt: Adopt) -> None:
+        self.taper, self.adopt = taper, adopt
+        self.tracks: dict[str, Track] = {}
+        """By the venue's key."""
+        self.heard_at: Instant = 0
+        """When the last frame of data came."""
+        self.wants_listing = False
+        """The stream told of a change whose details only the market's listing has."""
+
+    def read(self, frame: bytes) -> None:
+        try:
+            self._read(frame)
+        except (msgspec.DecodeError, ValueError, ArithmeticError, RecursionError) as error:
+            raise self.lose("unreadable_frame", f"a frame cannot be read: {error}") from None
+
+    def lose(self, reason: Reason, why: str, since: Instant | None = None) -> OutOfStep:
+        self.taper.gap(self.tracks.values(), reason, since)
+        return OutOfStep(why[:300], reason)
+
+    @abstractmethod
+    def subscription(self, assets: Sequence[Sequence[str]], *, is_first: bool) -> list[object]:
+        """The messages that ask for more markets, each given by its ticker or its assets."""
+
+    @abstractmethod
+    def _read(self, frame: bytes) -> None: ...
+
+    def _track(self, venue: str, key: str, asset: str | None = None) -> Track | None:
+        if key not in self.tracks and (track := self.adopt(f"{venue}:{key}", asset)):
+            self.tracks[key] = track
+        return self.tracks.get(key)

@@ -1,0 +1,161 @@
+"""`get_replay_bundle`: all that a replay of some markets needs, in one signed file."""
+
+import hashlib
+import io
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+from zipfile import ZipFile, ZipInfo
+
+import msgspec
+from msgspec.structs import replace
+from typing_extensions import TypedDict
+
+from oddsdesk.model.bundles import CONTENTS, KIND, MANIFEST, MAX_BUNDLE_BYTES, Contents, Spoken
+from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.tape import TapeMarket
+from oddsdesk.model.time import DAY, rfc3339
+from oddsdesk.proof.canonical import canonical
+from oddsdesk.proof.signatures import sign
+from oddsdesk.services.answers import Answer, Read, Text, Time
+from oddsdesk.services.context import Context
+from oddsdesk.services.markets.finding import MarketId
+from oddsdesk.services.mentions.record import public_key
+from oddsdesk.services.sim.phrases import markets_phrases
+from oddsdesk.services.sim.replaying import check_size
+from oddsdesk.services.sim.stage import Scope, Stage, Staged, set_stage
+
+if TYPE_CHECKING:
+    from oddsdesk.replay.rows import Rows
+    from oddsdesk.services.tape.reel import Reel
+
+BUNDLE_ROUTE = "/v1/bundles/{sha256}.zip"
+
+_KEPT_FOR = 7 * DAY
+
+
+class BundleQuery(Read):
+    event_id: Text | None = None
+    market_id: MarketId | None = None
+    start: Time | None = None
+    end: Time | None = None
+
+
+class Bundle(TypedDict):
+    link: str
+    sha256: str
+    bytes: int
+    expires_at: str
+    manifest: dict[str, Any]
+
+
+def get_replay_bundle(context: Context, query: BundleQuery) -> Answer[Bundle]:
+    if not (query.event_id or query.market_id):
+        raise Refusal("invalid_argument", "Name an event_id or a market_id.")
+    named = [query.market_id] if query.market_id else []
+    stage = set_stage(context, Scope(named, query.event_id, None, query.start, query.end))
+    stage.markets = [market for market in stage.markets if market.pieces]
+    reel = stage.reel(context, stage.end + 1)
+    check_size(reel)
+    manifest, content = _archive(context, stage, reel)
+    sha256, now, store = hashlib.sha256(content).hexdigest(), context.clock(), context.store
+    with store.write() as db:
+        db.bundles.add(sha256, sorted({market.contract.venue for market in stage.markets}), now)
+        expired = db.bundles.expire(now - _KEPT_FOR)
+    for each in expired:
+        store.objects.delete(_key(each))
+    store.objects.put(_key(sha256), content)
+    link = store.objects.address(_key(sha256))
+    if context.key:
+        link = (context.settings.public_url or "") + BUNDLE_ROUTE.format(sha256=sha256)
+    data = Bundle(
+        link=link,
+        sha256=sha256,
+        bytes=len(content),
+        expires_at=rfc3339(now + _KEPT_FOR),
+        manifest=manifest,
+    )
+    why = "Its rights do not let its text be passed on. When the markets' phrases were said is in."
+    missing = [
+        Missing(what=f"the transcript {each.transcript.event_id}", why=why)
+        for each in stage.spoken
+        if not each.transcript.is_open
+    ]
+    return Answer(data, stage.end, missing, [*reel.evidence.values(), *stage.evidence])
+
+
+def read_bundle(context: Context, sha256: str) -> bytes:
+    """Only one that was made for this namespace, from venues that the caller may still read."""
+    with context.store.read() as db:
+        venues = db.bundles.venues(sha256, context.clock() - _KEPT_FOR)
+    is_theirs = venues and all(map(context.sight.has_venue, venues))
+    if not (content := context.store.objects.get(_key(sha256)) if is_theirs else None):
+        raise Refusal("not_found", "There is no such bundle. get_replay_bundle makes one.")
+    return content
+
+
+def _key(sha256: str) -> str:
+    return f"bundles/{sha256}.zip"
+
+
+def _archive(context: Context, stage: Stage, reel: "Reel") -> tuple[dict[str, Any], bytes]:
+    from oddsdesk.store.tape_files import encode
+
+    ids = [market.contract.market_id for market in stage.markets]
+    contents = Contents([*map(_described, stage.markets)], [*map(_passed_on, stage.spoken)])
+    files = {CONTENTS: msgspec.json.encode(contents)}
+    for rows in _in_files(context, reel):
+        files[f"tape/{len(files):06}.parquet"] = encode(rows, ids)
+    if sum(map(len, files.values())) > MAX_BUNDLE_BYTES:
+        raise Refusal("output_too_large", "The bundle is too large. Narrow it with start and end.")
+    statement = {
+        "start": rfc3339(stage.start),
+        "end": rfc3339(stage.end),
+        "market_ids": ids,
+        "files": [{"name": n, "sha256": hashlib.sha256(c).hexdigest()} for n, c in files.items()],
+    }
+    public_key(context)  # The first use makes the key.
+    manifest = sign(context.store.signing_key.load(), KIND, statement)
+    packed = io.BytesIO()
+    with ZipFile(packed, "w") as archive:
+        for name, content in {MANIFEST: canonical(manifest), **files}.items():
+            archive.writestr(ZipInfo(name), content)
+    return manifest, packed.getvalue()
+
+
+def _in_files(context: Context, reel: "Reel") -> Iterator["Rows"]:
+    import numpy as np
+
+    from oddsdesk.services.tape.sealing import ROWS_A_FILE
+
+    held: list[Rows] = []
+    done = 0
+    for rows in reel:
+        held.append(rows)
+        done += len(rows)
+        if sum(map(len, held)) >= ROWS_A_FILE:
+            yield np.concatenate(held)
+            held = []
+            context.progress(done, max(done, reel.row_count))
+    if held:
+        yield np.concatenate(held)
+
+
+def _described(market: Staged) -> TapeMarket:
+    contract = market.contract
+    return TapeMarket(
+        contract.market_id,
+        market.asset,
+        any(each.is_sampled for each in market.used),
+        any(each.has_venue_times for each in market.used),
+        contract.event_id,
+        contract.outcomes,
+        market.terms,
+    )
+
+
+def _passed_on(spoken: Spoken) -> Spoken:
+    """The operator's own watched phrases are theirs alone."""
+    transcript = replace(spoken.transcript, watch=(), watched="")
+    if transcript.is_open:
+        return replace(spoken, transcript=transcript)
+    return Spoken(transcript, spoken.markets, None, markets_phrases(spoken))

@@ -1,0 +1,138 @@
+"""When phrases were heard, as far as a transcript could tell at the time."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from oddsdesk.model.bundles import Spoken
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.speech import MentionMarket, Segment, Transcript
+from oddsdesk.model.tape import Phrase
+from oddsdesk.model.time import Instant
+from oddsdesk.services.context import Context
+from oddsdesk.services.mentions.detection import Watch, market_watch
+from oddsdesk.services.mentions.linking import markets_of, transcripts_of
+from oddsdesk.speech.counting import tally
+from oddsdesk.speech.matching import Hit, find, speech_of, standing
+from oddsdesk.speech.phrases import read_phrase
+from oddsdesk.speech.speakers import who_is
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+
+def transcripts_for(
+    db: "Transaction", market_ids: Sequence[str], event_id: str | None, now: Instant
+) -> list[Transcript]:
+    if named := db.transcripts.get(event_id or ""):
+        return [named]
+    targets = [*market_ids, *filter(None, [event_id])]
+    markets = db.mention_markets.of(targets)
+    return transcripts_of(db, markets, now) if markets else []
+
+
+def spoken_for(context: Context, market_ids: Sequence[str], event_id: str | None) -> list[Spoken]:
+    """This desk's own transcripts, or else those that came in a bundle."""
+    with context.store.read() as db:
+        own = [
+            Spoken(
+                transcript,
+                [each for each in markets_of(db, transcript) if each.market_id in market_ids],
+                db.transcripts.segments(transcript),
+            )
+            for transcript in transcripts_for(db, market_ids, event_id, context.clock())
+        ]
+        bundled = [] if own else db.tapes.spoken(market_ids)
+    return own or [
+        replace(each, markets=[m for m in each.markets if m.market_id in market_ids])
+        for each in {each.transcript.event_id: each for each in bundled}.values()
+    ]
+
+
+def phrases_in(spoken: Sequence[Spoken], typed: Sequence[str]) -> list[Phrase]:
+    """The markets' own phrases, and the typed ones, which bear no market_id."""
+    heard = [phrase for each in spoken for phrase in markets_phrases(each)]
+    markets = [market for each in spoken for market in each.markets]
+    for written in typed:
+        if market := _market_about(markets, written):
+            its = [each for each in heard if each.market_id == market.market_id]
+            heard += [replace(each, phrase=written, market_id=None) for each in its]
+        else:
+            heard += _heard(_only(spoken), [_own_watch(written, _only(spoken).transcript)])
+    return sorted(heard, key=lambda phrase: phrase.at)
+
+
+def markets_phrases(spoken: Spoken) -> list[Phrase]:
+    if spoken.segments is None:
+        ids = {market.market_id for market in spoken.markets}
+        return [phrase for phrase in spoken.phrases if phrase.market_id in ids]
+    return list(_heard(spoken, [market_watch(each, spoken.transcript) for each in spoken.markets]))
+
+
+def heard_at(transcript: Transcript, segment: Segment) -> Instant | None:
+    """An imported transcript arrived after the event, so only its own times can place it."""
+    if transcript.capture is None or segment.supersedes:
+        return segment.received_at
+    if segment.said_at is None and transcript.starts_at and segment.offset_ms is not None:
+        return transcript.starts_at + segment.offset_ms
+    return segment.said_at
+
+
+def _market_about(markets: Sequence[MentionMarket], written: str) -> MentionMarket | None:
+    return next((m for m in markets if m.written.casefold() == written.casefold()), None)
+
+
+def _only(spoken: Sequence[Spoken]) -> Spoken:
+    if not spoken:
+        raise Refusal(
+            "not_found",
+            "No transcript is linked to these markets, so it is not known when a phrase was "
+            "said. Pass a transcript's event_id; get_calendar lists them.",
+        )
+    if len(spoken) > 1:
+        raise Refusal(
+            "invalid_argument",
+            "Several transcripts are linked to these markets. Name one as event_id.",
+            alternatives=[{"event_id": each.transcript.event_id} for each in spoken],
+        )
+    if spoken[0].segments is None:
+        raise Refusal(
+            "not_found",
+            "The bundle has no text of the transcript, so only its markets' phrases are known.",
+            alternatives=[{"phrase": market.written} for market in spoken[0].markets],
+        )
+    return spoken[0]
+
+
+def _own_watch(written: str, transcript: Transcript) -> Watch:
+    try:
+        return Watch(written, read_phrase(written), who_is(None, transcript))
+    except ValueError as error:
+        raise Refusal("invalid_argument", f"A phrase cannot be read: {error}.") from None
+
+
+def _heard(spoken: Spoken, watches: Sequence[Watch]) -> Iterator[Phrase]:
+    """The record is read as it stood before each correction: a mishearing was acted on too."""
+    chain = sorted(spoken.segments or (), key=lambda segment: segment.seq) if watches else []
+    corrections = [place for place, segment in enumerate(chain) if segment.supersedes]
+    announced: set[tuple[str, int, int]] = set()
+    for start, end in pairwise([0, *corrections, len(chain)]):
+        found = find([watch.phrase for watch in watches], speech_of(standing(chain[:end])))
+        for watch, hits in zip(watches, found, strict=True):
+            counted = sorted(tally(hits, watch.who).counted, key=lambda hit: _last(hit).seq)
+            for count, hit in enumerate(counted, 1):
+                identity = watch.key, hit.segments[0].slot, hit.nth
+                if identity in announced:
+                    continue
+                announced.add(identity)
+                cause = max(_last(hit), chain[start], key=lambda segment: segment.seq)
+                if (at := heard_at(spoken.transcript, cause)) is not None:
+                    is_met = count >= watch.phrase.required
+                    market_id = watch.market.market_id if watch.market else None
+                    yield Phrase(at, watch.written, count, is_met, market_id)
+
+
+def _last(hit: Hit) -> Segment:
+    return max(hit.segments, key=lambda segment: segment.seq)

@@ -1,0 +1,119 @@
+"""A run's report, as it is stored and as it is answered."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, NotRequired
+
+import msgspec
+from typing_extensions import TypedDict
+
+from oddsdesk.model.quotes import Evidence
+from oddsdesk.model.refusal import Missing
+from oddsdesk.model.time import Instant, rfc3339
+from oddsdesk.replay.coverage import Gap
+from oddsdesk.replay.exchange import Exchange
+from oddsdesk.replay.orders import Fill
+from oddsdesk.replay.scorecard import Score, dollars, score
+
+Mode = Literal["replay", "paper", "live"]
+
+GAPS_SHOWN = 10
+
+
+class FillRow(TypedDict):
+    at: str
+    order_id: int
+    market_id: str
+    outcome: str
+    side: str
+    price: float
+    size: float
+    fee: float
+    liquidity: str
+
+
+class GapRow(TypedDict):
+    market_id: NotRequired[str]
+    start: str
+    end: str | None
+    reason: str
+
+
+class LatencyRow(TypedDict):
+    latency_ms: int
+    profit: float
+    profit_with_unsettled: float
+    fill_rate: float | None
+    slippage: float
+
+
+class Scorecard(Score):
+    latency_ms: int | None
+    by_latency: list[LatencyRow]
+    gap_count: int
+    gaps: list[GapRow]
+    assumptions: list[str]
+
+
+class Report(msgspec.Struct):
+    mode: Mode
+    start: Instant
+    end: Instant
+    fills: list[Fill]
+    scorecard: Scorecard
+    curve: list[tuple[Instant, float]]
+    missing: list[Missing] = []
+    evidence: list[Evidence] = []
+    recording: str | None = None
+    """Of a paper or live run: what was recorded meanwhile."""
+    failure: str | None = None
+
+
+def report_of(
+    mode: Mode,
+    exchange: Exchange,
+    span: tuple[Instant, Instant],
+    latency: int | None,
+    gaps: Iterable[tuple[str, Gap]],
+    assumptions: Sequence[str],
+) -> Report:
+    longest = sorted(gaps, key=lambda each: each[1].start - each[1].end)
+    scorecard = Scorecard(
+        **score(exchange),
+        latency_ms=latency,
+        by_latency=[],
+        gap_count=len(longest),
+        gaps=[gap_row(gap) | {"market_id": market} for market, gap in longest[:GAPS_SHOWN]],
+        assumptions=list(assumptions),
+    )
+    account = exchange.account
+    curve = [(span[0], account.opening_cash), *account.curve]
+    points = [(at, dollars(equity)) for at, equity in curve]
+    return Report(mode, *span, list(exchange.fills), scorecard, points)
+
+
+def latency_row(latency: int, its: Score) -> LatencyRow:
+    return LatencyRow(
+        latency_ms=latency,
+        profit=its["profit"],
+        profit_with_unsettled=its["profit_with_unsettled"],
+        fill_rate=its["fill_rate"],
+        slippage=its["slippage"],
+    )
+
+
+def gap_row(gap: Gap) -> GapRow:
+    return GapRow(start=rfc3339(gap.start), end=rfc3339(gap.end), reason=gap.reason)
+
+
+def fill_row(fill: Fill) -> FillRow:
+    return FillRow(
+        at=rfc3339(fill.at),
+        order_id=fill.order_id,
+        market_id=fill.market_id,
+        outcome=fill.outcome,
+        side=fill.side,
+        price=fill.price,
+        size=fill.size,
+        fee=fill.fee,
+        liquidity=fill.liquidity,
+    )

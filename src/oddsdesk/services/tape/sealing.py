@@ -1,0 +1,97 @@
+"""Turning rows into tape files, for the recorder and for imports alike."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from oddsdesk.model.bundles import Spoken
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.tape import Recording, Run, Sealed, TapeMarket
+from oddsdesk.replay.rows import Indexer, Rows
+from oddsdesk.replay.taping import Taper
+from oddsdesk.store.tape_files import tape_key
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Store
+
+ROWS_A_FILE = 50_000
+"""Rebuilding a past book reads about one file."""
+
+_ROWS_BETWEEN_CHECKPOINTS = 2000
+_FILES_BETWEEN_CHECKPOINTS = 5
+
+
+class Sealer:
+    def __init__(
+        self, store: "Store", recording: str, file_count: int = 0, open_runs: Iterable[Run] = ()
+    ) -> None:
+        self.store, self.recording, self.file_count = store, recording, file_count
+        self.indexer = Indexer(recording, {run.market_id: run for run in open_runs})
+
+    def seal(self, rows: Rows, markets: Sequence[TapeMarket]) -> Sealed:
+        """The file counts only once what this returns is in the index."""
+        if not len(rows):
+            return Sealed([], [])
+        ids, number = [market.market_id for market in markets], self.file_count
+        sha256 = self.store.tape_files.put(self.recording, number, rows, ids)
+        self.file_count += 1
+        return self.indexer.index(rows, ids, number, sha256)
+
+
+class Checkpoints:
+    """Repeats a book now and then at the start of a file, so that no rebuild reads far back."""
+
+    def __init__(self) -> None:
+        self._rows, self._files = Counter[int](), Counter[int]()
+
+    def after_file(self, taper: Taper, rows_by_market: Counter[int]) -> None:
+        self._rows.update(rows_by_market)
+        self._files.update(rows_by_market.keys())
+        for index in rows_by_market:
+            has_many_rows = self._rows[index] >= _ROWS_BETWEEN_CHECKPOINTS
+            if has_many_rows or self._files[index] >= _FILES_BETWEEN_CHECKPOINTS:
+                taper.checkpoint(taper.tracks[index])
+                self._rows[index] = self._files[index] = 0
+
+
+class Import:
+    """Files are written as they fill, and one transaction at the end makes them all count."""
+
+    def __init__(self, store: "Store", recording: str) -> None:
+        self.sealer, self.sealed = Sealer(store, recording), list[Sealed]()
+
+    def add(self, rows: Rows, markets: Sequence[TapeMarket]) -> None:
+        self.sealed.append(self.sealer.seal(rows, markets))
+
+    def finish(
+        self, origin: str, markets: Sequence[TapeMarket], spoken: Sequence[Spoken] = ()
+    ) -> None:
+        """It takes the place of an earlier import of the same."""
+        key, sealer = self.sealer.recording, self.sealer
+        until = max((part.last_at for each in self.sealed for part in each.parts), default=0)
+        with sealer.store.write() as db:
+            db.recordings.remove(key)
+            db.recordings.add(Recording(key, origin, sealer.file_count, until))
+            db.recordings.describe(key, markets)
+            db.recordings.add_speech(key, spoken)
+            for each in self.sealed:
+                db.recordings.index(each)
+
+
+@contextmanager
+def importing(store: "Store", recording: str) -> Iterator[Import]:
+    try:
+        yield Import(store, recording)
+    finally:
+        with suppress(Refusal):
+            remove_unindexed(store, recording)
+
+
+def remove_unindexed(store: "Store", recording: str) -> None:
+    """What a refused import, a replaced one or a crash in mid-seal has left."""
+    with store.read() as db:
+        indexed = {tape_key(*file) for file in db.recordings.files(recording)}
+    folder = tape_key(recording, 0, "").rpartition("/")[0]
+    for key in set(store.objects.list(folder)) - indexed:
+        store.objects.delete(key)

@@ -1,0 +1,124 @@
+"""A bundle gives another desk the same result, and only what may be passed on."""
+
+import io
+import shutil
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+
+from oddsdesk import Desk
+from tests.support import kalshi as k
+from tests.support import polymarket as p
+from tests.support.served import bearer
+from tests.support.speech import BRIEFING, kalshi_id, kalshi_mentions, say
+from tests.support.streams import GULLS, LIGHTHOUSE, book, change, delta, snapshot, t, trade
+from tests.support.venues import notes
+
+LATER = (9000, delta("yes", "0.01", "1"))
+
+
+@pytest.fixture
+def other(tmp_path, clock, _migrated_home):
+    with Desk(shutil.copytree(_migrated_home, tmp_path / "other"), clock=clock) as desk:
+        yield desk
+
+
+def carry(desk, other, **named):
+    answer = desk.call("get_replay_bundle", **named)
+    assert other.import_file(answer["data"]["link"])["data"]["status"] == "imported"
+    return answer
+
+
+def result(desk, **request):
+    data = desk.call("run_simulation", **request)["data"]
+    assert data["fills"]
+    return data["fills"], data["scorecard"], data["start"], data["end"]
+
+
+def test_a_bundle_replays_to_the_same_result(desk, other, stream, listed):
+    listed(**k.settled(-40))
+    stream((0, snapshot()), (100, LATER[1]), (0, None), (500, snapshot()), (900, LATER[1]))
+    stream((700, snapshot()), (2000, trade("0.39", "4")), LATER)
+    order = {"market_id": GULLS, "size": 12}
+    orders = [order | {"at": t(ms), "price": 0.47} for ms in (200, 600)]
+    orders.append(order | {"at": t(600), "price": 0.41, "time_in_force": "gtc"})
+    event_id = desk.call("list_recordings")["data"][0]["event_id"]
+
+    link = carry(desk, other, event_id=event_id)["data"]["link"]
+
+    assert result(other, orders=orders) == result(desk, orders=orders)
+    assert result(other, orders=orders)[1]["unsettled"] == []
+    assert other.call("list_recordings", event_id=event_id)["data"][0]["result"]["payout"] == 1
+    assert other.import_file(link)["data"]["status"] == "unchanged"
+
+
+def test_a_bundle_names_polymarkets_outcomes(desk, other, stream, save):
+    stream((0, book(outcome=1)), (900, change(("BUY", "0.1", "1"))))
+    save(p.event() | {"markets": [p.market(outcomes=("Gulls", "Foxes"))]})
+    orders = [{"at": t(5), "market_id": LIGHTHOUSE, "outcome": "Foxes", "price": 0.6, "size": 5}]
+
+    carry(desk, other, market_id=LIGHTHOUSE)
+
+    assert result(other, orders=orders) == result(desk, orders=orders)
+
+
+@pytest.mark.parametrize("rights", ["public_domain", "restricted"])
+def test_phrases_travel_and_text_only_with_its_rights(
+    desk, other, context, stream, save, clock, rights
+):
+    save(kalshi_mentions("Ferry"))
+    ticker = kalshi_id("Ferry").partition(":")[2]
+    stream((0, snapshot(ticker=ticker)), (9000, delta("yes", "0.01", "1", ticker)))
+    clock.set(t(1000))
+    say(context, "The ferry met a cormorant.", rights=rights, watch=["quayside"])
+    clock.set(t(60_000))
+    rule = {"market_id": ticker, "price": 0.9, "size": 1}
+    request = {"rules": [rule | {"phrase": "Ferry"}], "fee_rate": 0}
+
+    answer = carry(desk, other, event_id=BRIEFING)
+
+    content, is_open = Path(answer["data"]["link"]).read_bytes(), rights == "public_domain"
+    assert result(other, **request) == result(desk, **request)
+    assert (b"cormorant" in content, "rights" in notes(answer)) == (is_open, not is_open)
+    assert b"quayside" not in content
+    request["rules"] = [rule | {"phrase": "cormorant"}]
+    assert other.call("run_simulation", **request)["ok"] == is_open
+
+
+def _with(content, name, changed):
+    packed = io.BytesIO()
+    with ZipFile(io.BytesIO(content)) as old, ZipFile(packed, "w") as new:
+        for each in old.namelist():
+            new.writestr(each, changed(old.read(each)) if name in each else old.read(each))
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("damage", "said"),
+    [
+        (lambda c: c[:-50], "cut off"),
+        (lambda c: _with(c, "tape/", lambda x: x + b"0"), "not the one"),
+        (lambda c: _with(c, "contents", lambda x: x + b" "), "not the one"),
+        (lambda c: _with(c, "manifest", lambda x: x.replace(b"2025", b"2024")), "signature"),
+    ],
+)
+def test_an_altered_bundle_is_refused_whole(desk, other, stream, tmp_path, damage, said):
+    stream((0, snapshot()), LATER)
+    content = Path(desk.call("get_replay_bundle", market_id=GULLS)["data"]["link"]).read_bytes()
+    (tmp_path / "bundle.zip").write_bytes(damage(content))
+
+    assert said in other.import_file(tmp_path / "bundle.zip")["message"]
+    assert other.call("list_recordings")["data"] == []
+
+
+def test_a_link_serves_only_its_own_namespace_and_grants(served, stream):
+    stream((0, snapshot()), LATER)
+    key = served.key("local")
+    data = served.ask(key, "get_replay_bundle", market_id=GULLS)["data"]
+    others = served.key("other"), served.key(sources=["polymarket"]), served.key(toolsets=["odds"])
+
+    replies = [served.http.get(data["link"], headers=bearer(each)) for each in (key, *others, None)]
+
+    assert [reply.status_code for reply in replies] == [200, 404, 404, 403, 401]
+    assert len(replies[0].content) == data["bytes"]

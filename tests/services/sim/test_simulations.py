@@ -1,0 +1,233 @@
+"""`run_simulation` and `get_simulation`, on made-up streams."""
+
+import anyio
+import pytest
+
+from oddsdesk.services.sim import replaying
+from oddsdesk.services.tape import sealing
+from tests.support import kalshi as k
+from tests.support import polymarket as p
+from tests.support.programs import ERAS, connect
+from tests.support.speech import kalshi_id, kalshi_mentions, say
+from tests.support.streams import (
+    GULLS,
+    LIGHTHOUSE,
+    book,
+    change,
+    delta,
+    news,
+    snapshot,
+    t,
+    trade,
+)
+from tests.support.venues import SLUG, every_page, notes
+
+LATER = (9000, delta("yes", "0.01", "1"))
+
+
+def order(ms, price=0.47, size=15, market_id=GULLS, **fields):
+    return {"at": t(ms), "market_id": market_id, "price": price, "size": size} | fields
+
+
+def simulate(desk, *orders, **arguments):
+    answer = desk.call("run_simulation", orders=list(orders), **{"latency_ms": 0} | arguments)
+    assert answer["ok"], answer
+    return answer["data"]
+
+
+def got(data):
+    return [(fill["at"], fill["price"], fill["size"]) for fill in data["fills"]]
+
+
+def test_a_run_uses_the_listings_fee_and_result_and_shows_the_effect_of_latency(
+    desk, stream, listed
+):
+    listed(**k.settled(-40))
+    stream((0, snapshot()), (1200, delta("no", "0.55", "-10")), LATER)
+
+    data = simulate(desk, order(1000, market_id="kxgulls-25-gul"), latency_ms=100, fee_rate=0)
+    card = data["scorecard"]
+
+    assert got(data) == [(t(1100), 0.45, 10), (t(1100), 0.47, 5)]
+    assert (card["fees"], card["slippage"], card["profit"]) == (0.2605, 0.1, 7.8895)
+    assert [(row["latency_ms"], row["slippage"]) for row in card["by_latency"]] == [
+        *((0, 0.1), (100, 0.1), (250, 0.3), (1000, 0.3))
+    ]
+    assert "fee_rate was not used" in " ".join(card["assumptions"])
+    assert "is the listing's" in " ".join(card["assumptions"])
+
+
+def test_an_unknown_fee_must_be_supplied(desk, stream):
+    stream((0, snapshot()), LATER)
+
+    assert "Pass fee_rate" in desk.call("run_simulation", orders=[order(5)])["message"]
+    assert simulate(desk, order(5, size=10), fee_rate=0.07)["fills"][0]["fee"] == 0.1733
+
+
+def test_orders_outside_the_tape_get_no_fill_and_the_gap_is_listed(desk, stream):
+    stream((0, snapshot()), (100, LATER[1]), (0, None), (500, LATER[1]), (800, snapshot()), LATER)
+
+    card = simulate(desk, *map(order, (-5, 300, 9001)), fee_rate=0)["scorecard"]
+
+    assert [(each["reason"], each["order_ids"]) for each in card["unfilled"]] == [
+        *(("before_first_snapshot", [1]), ("in_gap", [2, 3]))
+    ]
+    assert card["gaps"] == [
+        {"market_id": GULLS, "start": t(100), "end": t(800), "reason": "missed_frames"}
+    ]
+
+
+def test_a_resting_order_fills_on_a_trade_but_not_on_a_block_trade(desk, stream):
+    block = trade("0.40", "500", is_block_trade=True)
+    stream((0, snapshot()), (2000, block), (3000, trade("0.40", "26")), LATER)
+
+    data = simulate(desk, order(10, 0.40, time_in_force="gtc"), fee_rate=0)
+
+    assert got(data) == [(t(3000), 0.40, 6)]
+
+
+def test_overlapping_recordings_are_not_mixed_and_a_late_start_has_its_book(
+    desk, stream, monkeypatch
+):
+    monkeypatch.setattr(sealing, "ROWS_A_FILE", 3)
+    stream((0, snapshot()), (1000, delta("no", "0.56", "4")), (2000, LATER[1]))
+    stream((500, snapshot(no=[("0.50", "3")])), (1500, delta("no", "0.51", "2")), LATER)
+
+    both = simulate(desk, order(1900, 0.5, 4), order(2500, 0.5, 9), fee_rate=0)
+    late = simulate(desk, order(1100, size=1), start=t(1100), end=t(1200), fee_rate=0)
+
+    assert got(both) == [(t(1900), 0.44, 4), (t(2500), 0.49, 2), (t(2500), 0.5, 3)]
+    assert both["scorecard"]["gaps"] == []
+    assert got(late) == [(t(1100), 0.44, 1)]
+
+
+def test_two_venues_replay_together_and_polymarkets_tick_follows_its_stream(desk, stream, save):
+    stream((0, snapshot()), LATER)
+    finer = news("tick_size_change", new_tick_size="0.001")
+    stream((0, book(outcome=1, tick_size="0.01")), (200, finer), (900, change(("BUY", "0.1", "1"))))
+    save(p.event() | {"markets": [p.market(outcomes=("Gulls", "Foxes"))]})
+    foxes = {"market_id": SLUG, "outcome": "foxes", "price": 0.525, "size": 5}
+
+    data = simulate(desk, order(100, **foxes), order(200, size=1), order(300, **foxes), fee_rate=0)
+
+    assert [(f["market_id"], f["outcome"], f["price"], f["fee"]) for f in data["fills"]] == [
+        *((GULLS, "Yes", 0.45, 0), (LIGHTHOUSE, "Foxes", 0.52, 0.0624))
+    ]
+    assert data["scorecard"]["unfilled"][0]["reason"] == "off_tick"
+
+
+def test_phrase_rules_act_on_what_had_been_heard_by_then(desk, context, stream, save, clock):
+    save(kalshi_mentions("Ferry (2+ times)"))
+    market = kalshi_id("Ferry (2+ times)")
+    ticker = market.partition(":")[2]
+    stream((0, snapshot(ticker=ticker)), (9000, delta("yes", "0.01", "1", ticker)))
+    for ms, said in (
+        (1000, "A ferry and a gull."),
+        (2000, {"id": "other", "text": "The ferry?", "speaker": "Reporter Smith"}),
+        (3000, "Two ferries."),
+        (4000, {"id": "fix", "corrects": "A ferry and a gull.", "text": "A ferry and a hull."}),
+    ):
+        clock.set(t(ms))
+        say(context, said)
+    rule = {"market_id": market, "price": 0.9, "size": 1}
+    rules = [rule | {"phrase": each} for each in ("ferry (2+ times)", "gull", "hull", "heron")]
+
+    answer = desk.call("run_simulation", rules=rules, latency_ms=50, fee_rate=0)
+
+    assert [fill["at"] for fill in answer["data"]["fills"]] == [t(1050), t(3050), t(4050)]
+    assert "rule 4: Its trigger never came" in notes(answer)
+
+
+def test_fills_are_paged_and_the_same_run_has_the_same_id(desk, stream):
+    stream((0, snapshot()), LATER)
+    orders = [order(ms, size=1) for ms in range(25)]
+
+    first = desk.call("run_simulation", orders=orders, fee_rate=0.07)
+    key = first["data"]["simulation_id"]
+    rest = desk.call("get_simulation", simulation_id=key, cursor=first["page"]["next_cursor"])
+    pages = every_page(desk, "get_simulation", simulation_id=key)
+
+    fills = [fill for page in pages for fill in page["data"]["fills"]]
+    assert fills == first["data"]["fills"] + rest["data"]["fills"]
+    assert len(fills) == 25
+    assert pages[0]["data"]["equity_curve"][0] == {"at": t(0), "equity": 10_000}
+    assert desk.call("run_simulation", orders=orders, fee_rate=0.07) == first
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ({}, "Give orders or rules"),
+        ({"orders": [order(1, price=45)]}, "orders 1 price"),
+        ({"orders": [order(1)] * 1001}, "at most 1000"),
+        ({"orders": [7]}, "list of objects"),
+        ({"orders": "import os"}, "malformed"),
+        ({"orders": [order(1, outcome="maybe")]}, "no such outcome"),
+        ({"orders": [order(1)], "start": t(5)}, "outside start and end"),
+        ({"orders": [order(1, market_id="kalshi:KXOTHER-1")]}, "No market"),
+        ({"rules": [{"market_id": GULLS, "price": 0.5, "size": 1}]}, "exactly one"),
+        (
+            {"rules": [{"market_id": GULLS, "price": 0.5, "size": 1, "phrase": "x"}]},
+            "No transcript",
+        ),
+    ],
+)
+def test_bad_requests_are_refused_with_the_cause(desk, stream, arguments, said):
+    stream((0, snapshot()), LATER)
+
+    assert said in desk.call("run_simulation", **arguments)["message"]
+
+
+def test_too_much_tape_is_refused_before_it_is_read(desk, stream, home, monkeypatch):
+    stream((0, snapshot()), LATER)
+    monkeypatch.setattr(replaying, "MAX_ROWS_A_CALL", 3)
+    next(home.rglob("*.parquet")).unlink()
+
+    assert "Narrow it" in desk.call("run_simulation", orders=[order(1)])["message"]
+
+
+def test_simulations_are_private_and_tapes_follow_a_keys_sources(served, stream):
+    stream((0, snapshot()), LATER)
+    owner, stranger = served.key("local"), served.key("other")
+    blind = served.key("local", sources=["polymarket"])
+    request = {"orders": [order(1)], "fee_rate": 0}
+
+    key = served.ask(owner, "run_simulation", **request)["data"]["simulation_id"]
+
+    asked = [
+        served.ask(each, "get_simulation", simulation_id=key) for each in (owner, stranger, blind)
+    ]
+    assert [answer["ok"] for answer in asked] == [True, False, False]
+    assert served.ask(blind, "list_recordings")["data"] == []
+    assert served.ask(blind, "run_simulation", **request)["error"] == "not_found"
+    assert not served.ask(blind, "get_order_book", market_id=GULLS, as_of=t(5))["ok"]
+
+
+@pytest.mark.slow
+@pytest.mark.anyio
+@pytest.mark.parametrize("era", ERAS)
+async def test_a_run_reports_progress_and_a_cancelled_one_is_not_saved(
+    stream, context, monkeypatch, era
+):
+    monkeypatch.setattr(sealing, "ROWS_A_FILE", 1)
+    stream((0, snapshot()), *((ms, LATER[1]) for ms in range(1, 30)))
+    request, told = {"orders": [order(1)], "fee_rate": 0}, []
+
+    async def note(done, total, _):
+        told.append((done, total))
+
+    async def cancel(*_):
+        scope.cancel()
+
+    async with connect(era=era) as client:
+        with anyio.CancelScope() as scope:
+            await client.call_tool(
+                "run_simulation", request | {"cash": 5}, progress_callback=cancel
+            )
+        await client.call_tool("run_simulation", request, progress_callback=note)
+
+    assert scope.cancelled_caught
+    assert told == sorted(set(told))
+    assert len(told) > 50
+    with context.store.database.transaction(write=False) as connection:
+        assert connection.exec_driver_sql("SELECT count(*) FROM simulations").scalar() == 1
