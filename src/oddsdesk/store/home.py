@@ -39,9 +39,9 @@ from oddsdesk.store.signing_key import SigningKeyFile
 from oddsdesk.store.simulations import Bundles, Simulations, StrategyFiles
 from oddsdesk.store.sqlite import DATABASE_FILE, Sqlite
 from oddsdesk.store.staging import Staging
-from oddsdesk.store.teams_file import TEAMS_FILE, roster_in
 from oddsdesk.store.tape_files import TapeFiles
 from oddsdesk.store.tapes import Tapes
+from oddsdesk.store.teams_file import TEAMS_FILE, roster_in
 from oddsdesk.store.transcripts import Transcripts
 from oddsdesk.store.venue_states import VenueStates
 

@@ -167,12 +167,12 @@ def test_a_late_game_in_the_west_is_matched_by_instant_and_not_by_date(desk, hol
 
 
 @pytest.mark.parametrize(
-    ("home", "sport"),
+    ("team", "sport"),
     [("Clippers", "NBA"), ("Los Angeles", "NBA"), ("Los Angeles Lakers", "WNBA")],
 )
-def test_another_team_of_the_city_or_another_league_is_not_linked(desk, hold, table, home, sport):
+def test_another_team_of_the_city_or_another_league_is_not_linked(desk, hold, table, team, sport):
     hold(at_books())
-    table(home, AWAY, sport=sport)
+    table(team, AWAY, sport=sport)
 
     assert list(map(len, games(desk))) == [1, 1]
 

@@ -52,7 +52,11 @@ def rest_routes(pipeline: Pipeline) -> list[Route]:
         return json_response({"algorithm": "Ed25519", "public_key": public_key(pipeline.context)})
 
     public = [Route("/openapi.json", openapi), Route(PRICING_ROUTE, pricing), Route(KEY_ROUTE, key)]
-    return [*map(route_of, (OPERATIONS | dict(pipeline.more)).values()), Route(BUNDLE_ROUTE, bundle), *public]
+    return [
+        *map(route_of, (OPERATIONS | dict(pipeline.more)).values()),
+        Route(BUNDLE_ROUTE, bundle),
+        *public,
+    ]
 
 
 def query_of(request: HTTPConnection) -> dict[str, Any]:
