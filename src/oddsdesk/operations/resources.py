@@ -67,9 +67,10 @@ RESOURCES = (
     Resource(
         "price",
         "oddsdesk://markets/{market_id}/price",
-        "A prediction market's best bid and ask; the recorder's, while it follows the market.",
+        "A prediction market's best bid and ask. Subscribers are told only while it is recorded.",
         "get_order_book",
         given=(("depth", "1"),),
+        follows="price",
     ),
     Resource(
         "live_events",

@@ -34,6 +34,11 @@ class Simulations(OwnQueries):
         row = self.connection.execute(found.filter_by(namespace=self.namespace, id=key)).first()
         return Saved(*row) if row else None
 
+    def newest(self, count: int) -> list[str]:
+        found = select(simulations.c.id).filter_by(namespace=self.namespace)
+        newest = found.order_by(simulations.c.saved_at.desc()).limit(count)
+        return list(self.connection.scalars(newest))
+
     def running(self, saved_since: Instant) -> list[str]:
         held = simulations.c
         its = held.namespace == self.namespace, held.is_running, held.saved_at >= saved_since

@@ -21,7 +21,6 @@ from oddsdesk.operations.schemas import input_schema, output_schema
 from oddsdesk.surfaces.calls import Calls, caller_of
 from oddsdesk.surfaces.mcp_prompts import Prompts
 from oddsdesk.surfaces.mcp_resources import Resources
-from oddsdesk.surfaces.push.detections import Detections
 from oddsdesk.surfaces.push.following import Follower, LocalFollower
 from oddsdesk.surfaces.push.subscriptions import Subscriptions
 
@@ -135,7 +134,7 @@ def build_server(calls: Calls, subscriptions: Subscriptions) -> Server[Any]:
 
 def _follower_of(runner: Pipeline | Remote) -> Follower:
     if isinstance(runner, Pipeline):
-        return LocalFollower(runner, Detections(runner.context))
+        return LocalFollower(runner)
     from oddsdesk.surfaces.push.upstream import Upstream
 
     return Upstream(runner)

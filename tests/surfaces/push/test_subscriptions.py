@@ -17,9 +17,10 @@ from oddsdesk.model.access import METRICS
 from oddsdesk.services.account import keys
 from oddsdesk.surfaces.push import subscriptions
 from oddsdesk.surfaces.push.upstream import pauses
-from tests.support.programs import ERAS, connect
+from tests.support.programs import ERAS, connect, running
 from tests.support.served import bearer, serving, serving_process
 from tests.support.speech import BRIEFING, say
+from tests.support.venues import TICKER
 
 pytestmark = pytest.mark.anyio
 
@@ -196,3 +197,25 @@ def test_pauses_grow_from_one_second_to_thirty_with_jitter():
     assert 1 <= waits[0] <= 2 <= waits[1] <= 4
     assert all(15 <= wait <= 30 for wait in waits[4:])
     assert len(set(waits)) == 50
+
+
+@pytest.mark.parametrize("era", ERAS)
+async def test_a_client_is_told_when_a_recorded_price_moves(kalshi_socket, served, era):
+    price, key = f"oddsdesk://markets/{TICKER}/price", served.key()
+
+    async def best_bid():
+        read = json.loads((await agent.client.read_resource(price)).contents[0].text)
+        return "recorder" in read["meta"] and read["data"]["bids"][0]["price"]
+
+    async with Subscriber(era).through(
+        partial(served.mcp, served.key(sources=["polymarket"]))
+    ) as other:
+        assert await other.refusal(price) == "not_found"
+    async with Subscriber(era).through(partial(served.mcp, key)) as agent, agent.subscribed(price):
+        with running("record", "--market", TICKER):
+            assert await agent.update() == price
+            assert await best_bid() == 0.40
+            kalshi_socket.set_level("yes", "0.42", "5")
+
+            assert await agent.update() == price
+            assert await best_bid() == 0.42

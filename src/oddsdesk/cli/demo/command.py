@@ -1,5 +1,6 @@
 """`oddsdesk demo`."""
 
+import json
 from typing import TYPE_CHECKING, Any
 
 from oddsdesk.cli.board import print_board
@@ -34,7 +35,10 @@ def _print_step(step: "Step") -> None:
     if "command" in step:
         say(f"$ {step['command']}\n\n{step['output']}")
         return
-    arguments = " ".join(f"{name}={value}" for name, value in step["arguments"].items())
+    arguments = " ".join(
+        f"{name}={json.dumps(value) if isinstance(value, list) else value}"
+        for name, value in step["arguments"].items()
+    )
     say(f"> {step['tool']} {arguments}\n")
     answer = step["answer"]
     if not answer["ok"]:

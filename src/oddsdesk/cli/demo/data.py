@@ -11,9 +11,10 @@ from pathlib import Path
 from statistics import NormalDist
 from typing import NamedTuple
 
+from oddsdesk.cli.demo.bridge import venue_responses
 from oddsdesk.cli.demo.briefing import add_briefing
-from oddsdesk.cli.demo.contracts import venue_responses
-from oddsdesk.cli.demo.venues import TEAMS, listings
+from oddsdesk.cli.demo.game_contracts import TEAMS, listings
+from oddsdesk.cli.demo.tape import add_tape
 from oddsdesk.feeds.own_csv.wire import PriceRow
 from oddsdesk.model.settings import ENV_PREFIX
 from oddsdesk.model.time import HOUR, MINUTE, Instant, rfc3339
@@ -63,6 +64,7 @@ def demo_home() -> Iterator[Path]:
             import_file(context, table, ImportOptions())
             import_file(context, _saved_responses(home, context.clock()), ImportOptions())
             add_briefing(context, home)
+            add_tape(context, home)
             (home / "teams.toml").write_text(TEAMS, encoding="utf-8")
             for name, response in listings(_start(GAMES[0], now)).items():
                 (home / name).write_text(json.dumps(response), encoding="utf-8")

@@ -12,6 +12,7 @@ from typing_extensions import TypedDict
 
 from oddsdesk.cli.demo.briefing import EVENT, LIVE_LINE
 from oddsdesk.cli.demo.data import APPROVER, PASSPHRASE
+from oddsdesk.cli.demo.tape import RULE
 
 _ODDSDESK = ["-P", "-m", "oddsdesk"]
 
@@ -73,6 +74,12 @@ async def take_tour(home: Path) -> list[Step]:
         await _contracts(tour)
         await _gate(tour, events[0]["event_id"])
         await _mentions(tour)
+        await tour.ask(
+            "A market on fog was recorded yesterday. What if I had bought 200 on the dip?",
+            "run_simulation",
+            "fills scorecard.profit scorecard.fees scorecard.slippage scorecard.unfilled",
+            rules=[RULE],
+        )
     return tour.steps
 
 

@@ -1,6 +1,7 @@
 """`run_simulation` and `get_simulation`."""
 
 import hashlib
+from contextlib import suppress
 from typing import Literal, NotRequired
 
 import msgspec
@@ -106,6 +107,17 @@ def get_simulation(context: Context, query: SimulationQuery) -> Answer[Simulatio
     if query.cursor is None:
         data["equity_curve"] = [EquityPoint(at=rfc3339(at), equity=v) for at, v in report.curve]
     return Answer(data, report.end, missing, report.evidence, page=page.page)
+
+
+def recent_simulations(context: Context, count: int) -> list[Simulation]:
+    """Those among the namespace's newest that the caller may read."""
+    with context.store.read() as db:
+        keys = db.simulations.newest(count)
+    found = []
+    for key in keys:
+        with suppress(Refusal):
+            found.append(first_page(context, key).data)
+    return found
 
 
 def save(context: Context, report: Report) -> str:

@@ -24,7 +24,6 @@ from oddsdesk.surfaces.http.guard import HEALTH_ROUTE, Guard, not_ready
 from oddsdesk.surfaces.http.telemetry import Telemetry
 from oddsdesk.surfaces.mcp import http_sessions
 from oddsdesk.surfaces.open_requests import OpenRequests
-from oddsdesk.surfaces.push.detections import Detections
 from oddsdesk.surfaces.push.following import LocalFollower
 from oddsdesk.surfaces.push.stream import Stream
 from oddsdesk.surfaces.push.subscriptions import Subscriptions
@@ -52,8 +51,7 @@ def build_app(pipeline: Pipeline, bound_to: str) -> Guard:
     telemetry, open_requests = Telemetry(), OpenRequests()
     pipeline = replace(pipeline, place="hosted", observe=telemetry.note_call)
     calls = Calls(pipeline)
-    detections = Detections(pipeline.context)
-    follower = LocalFollower(pipeline, detections)
+    follower = LocalFollower(pipeline)
     sessions = http_sessions(calls, Subscriptions(pipeline, lambda: follower, open_requests))
 
     @asynccontextmanager
@@ -80,7 +78,7 @@ def build_app(pipeline: Pipeline, bound_to: str) -> Guard:
     routes = [
         Route("/mcp", _Mcp(sessions.handle_request, pipeline), methods=["GET", "POST", "DELETE"]),
         *rest_routes(replace(pipeline, more=REST_ONLY)),
-        WebSocketRoute(STREAM_ROUTE, Stream(pipeline, detections).serve),
+        WebSocketRoute(STREAM_ROUTE, Stream(pipeline, follower.detections).serve),
         *Site(pipeline).routes(),
         Route(HEALTH_ROUTE, health),
         Route("/readyz", readiness),

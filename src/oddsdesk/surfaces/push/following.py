@@ -1,16 +1,21 @@
 """Noticing that a resource has changed, on this desk."""
 
 from collections.abc import AsyncGenerator
-from dataclasses import dataclass
+from contextlib import aclosing
 from typing import Protocol
+
+import anyio
 
 from oddsdesk.operations.caller import Caller
 from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.operations.resources import Resource
 from oddsdesk.services.context import Context
+from oddsdesk.services.markets.finding import find_market
+from oddsdesk.services.markets.visit import Visit
 from oddsdesk.services.mentions import log
 from oddsdesk.surfaces.calls import from_the_store
 from oddsdesk.surfaces.push.detections import Detections, Interest
+from oddsdesk.surfaces.push.prices import Prices
 
 Changes = AsyncGenerator[None, None]
 """Yields once when it is following, or raises a refusal. Then it yields at each change."""
@@ -20,14 +25,21 @@ class Follower(Protocol):
     def changes(self, resource: Resource, subject: str, caller: Caller) -> Changes: ...
 
 
-@dataclass(frozen=True)
 class LocalFollower:
-    pipeline: Pipeline
-    detections: Detections
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
+        self.detections = Detections(pipeline.context)
+        self._prices = Prices(pipeline.context)
 
     def changes(self, resource: Resource, subject: str, caller: Caller) -> Changes:
-        context = self.pipeline.context_to_follow(caller, resource.tool)
-        return self._mentions(context, subject)
+        context = self._pipeline.context_to_follow(caller, resource.tool)
+        return (self._price if resource.follows == "price" else self._mentions)(context, subject)
+
+    async def _price(self, context: Context, named: str) -> Changes:
+        listed = await anyio.to_thread.run_sync(find_market, Visit(context), named, None)
+        async with aclosing(self._prices.moves(listed.contract.market_id)) as moves:
+            async for _ in moves:
+                yield
 
     async def _mentions(self, context: Context, event_id: str) -> Changes:
         interest = Interest([await from_the_store(log.watchable, context, event_id)])

@@ -11,6 +11,7 @@ from oddsdesk.operations.table import GATE
 from oddsdesk.operations.visibility import find_operation
 from oddsdesk.services.gate.queue import open_boosts
 from oddsdesk.services.mentions.log import watchable
+from oddsdesk.services.sim.simulations import recent_simulations
 from oddsdesk.surfaces.web.charts import Chart, Point, over_time, seconds_of, step_chart
 from oddsdesk.surfaces.web.visit import Asked, Visit
 
@@ -162,7 +163,9 @@ def live_version(visit: Visit) -> str:
 
 
 def simulations(visit: Visit) -> Values:
-    return {"recordings": visit.ask("list_recordings", limit=ROWS, **visit.asked_for("cursor"))}
+    recordings = visit.ask("list_recordings", limit=ROWS, **visit.asked_for("cursor"))
+    runs = recent_simulations(visit.context_for("sim"), ROWS) if recordings.ok else []
+    return {"recordings": recordings, "runs": runs}
 
 
 def simulation(visit: Visit) -> Values:

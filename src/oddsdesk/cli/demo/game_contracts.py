@@ -47,7 +47,7 @@ def listings(starts_at: Instant) -> dict[str, object]:
     }
     slug = f"demo-rid-har-{local:%Y-%m-%d}"
     moneyline = {
-        "conditionId": "0x" + "de" * 32,
+        "conditionId": "0x" + "fa" * 32,
         "slug": slug,
         "question": "Foxes vs. Gulls",
         "outcomes": ["Foxes", "Gulls"],

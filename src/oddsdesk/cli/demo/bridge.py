@@ -1,18 +1,22 @@
 """One made-up question at both venues, as their saved responses would have it."""
 
+import random
 from collections.abc import Iterator
+from itertools import accumulate
 
-from oddsdesk.model.time import DAY, Instant, rfc3339
+from oddsdesk.model.time import DAY, HOUR, SECOND, Instant, rfc3339
 
 _QUESTION = "Will the Harbour City bridge reopen within 30 days?"
 _RULES = "Made up. It resolves to Yes if the bridge is open to traffic by the close."
-_SERIES, _EVENT, _TICKER = "KXDEMOBRIDGE", "KXDEMOBRIDGE-30D", "KXDEMOBRIDGE-30D-OPEN"
+_SERIES, _EVENT, _TICKER = "KXDEMOBRIDGE", "KXDEMOBRIDGE-CITY", "KXDEMOBRIDGE-CITY-OPEN"
 _CONDITION, _ASSETS = "0x" + "de" * 32, ["1" * 77, "2" * 77]
+_HOURS_OF_HISTORY = 72
 
 
 def venue_responses(now: Instant) -> Iterator[object]:
     closes_at = rfc3339(now - now % DAY + 30 * DAY)
     yield from _kalshi(closes_at)
+    yield {"ticker": _TICKER, "candlesticks": list(_candles(now - now % HOUR))}
     yield from _polymarket(closes_at)
 
 
@@ -36,6 +40,19 @@ def _kalshi(closes_at: str) -> Iterator[object]:
         "no_dollars": [["0.3300", "2000.00"], ["0.3600", "300.00"], ["0.3800", "120.00"]],
     }
     yield {"orderbooks": [{"ticker": _TICKER, "orderbook_fp": bids}]}
+
+
+def _candles(last: Instant) -> Iterator[object]:
+    """Hourly, in a walk that is drawn backwards from today's bid."""
+    noise = random.Random(3)
+    steps = (noise.choice((-2, -1, -1, 0, 0, 0, 1, 1)) for _ in range(_HOURS_OF_HISTORY))
+    for hours_ago, bid in enumerate(accumulate(steps, initial=60)):
+        prices = {"yes_bid": bid, "price": bid + 1, "yes_ask": bid + 2}
+        yield {
+            "end_period_ts": (last - hours_ago * HOUR) // SECOND,
+            "volume_fp": noise.randrange(200, 1200),
+            **{name: {"close_dollars": f"{cents / 100:.4f}"} for name, cents in prices.items()},
+        }
 
 
 def _polymarket(closes_at: str) -> Iterator[object]:
