@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -9,6 +10,8 @@ from mcp.shared.exceptions import MCPError
 
 from oddsdesk.operations.schemas import input_schema, output_schema
 from oddsdesk.operations.table import OPERATIONS
+from oddsdesk.operations.visibility import visible
+from oddsdesk.surfaces.mcp import INSTRUCTIONS, tool_of
 from scripts.generate import SNAPSHOTS, generated_files
 from tests.support.clock import at
 from tests.support.payloads import game, h2h, load, spread
@@ -87,11 +90,8 @@ async def test_serve_demo_labels_its_answers_and_leaves_the_real_home_alone(home
     async with connect("--demo") as client:
         answer = await ask(client, "list_events")
 
-    assert [(event["feed"], event["status"]) for event in answer["data"]] == [
-        *[("csv", "upcoming")] * 2,
-        ("kalshi", "upcoming"),
-        ("csv", "finished"),
-    ]
+    games = [event["status"] for event in answer["data"] if event["sport"] == "demo_league"]
+    assert games == ["upcoming", "upcoming", "finished"]
     assert "made up" in answer["meta"]["demo"]
     assert not home.exists()
 
@@ -170,7 +170,26 @@ def test_schemas_are_flat_with_no_references_and_no_unions(operation):
         assert not [word for word in ("$ref", "$defs", "anyOf", "oneOf", "allOf") if word in text]
     assert "null" not in json.dumps(schema)
     for field in schema["properties"].values():
-        assert field.get("items", field)["type"] in ("string", "number", "integer", "boolean")
+        # Orders and rules are lists of objects, which are flat themselves.
+        item = field.get("items", {})
+        for each in item["properties"].values() if "properties" in item else [item or field]:
+            assert each["type"] in ("string", "number", "integer", "boolean")
+
+
+@pytest.mark.parametrize("place", ["local", "hosted"])
+def test_what_a_model_reads_of_the_default_tools_is_under_32_kb(place):
+    tools = map(tool_of, visible(place, (), read_only=False).values())
+
+    text = "".join(tool.name + tool.description + json.dumps(tool.input_schema) for tool in tools)
+
+    assert len(text.encode()) < 32_000
+
+
+def test_the_instructions_name_only_real_tools_and_fit_what_hosts_keep():
+    named = set(re.findall(r"\b(?:get|list|find|search|run|set|watch)_\w+", INSTRUCTIONS))
+
+    assert {OPERATIONS[name].toolset for name in named} >= {"odds", "markets", "mentions", "sim"}
+    assert len(INSTRUCTIONS) < 2048
 
 
 def test_the_snapshots_and_the_reference_are_current():

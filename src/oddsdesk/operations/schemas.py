@@ -47,7 +47,7 @@ def output_schema(operation: Operation) -> Schema:
 def _flat(schema: Schema, definitions: Schema, *, keep_null: bool) -> Schema:
     """An optional argument is one that `required` omits. In an answer, null is a second type."""
     rest = {key: value for key, value in schema.items() if key not in ("$defs", "title")}
-    if rest.get("default", ...) is None:
+    if rest.get("default", ...) is None or rest.get("default") is False:
         del rest["default"]
     if reference := rest.pop("$ref", None):
         return _flat(

@@ -87,12 +87,12 @@ class Arguments(BaseModel):
 
 
 class Read(Arguments):
-    verbose: bool = Field(False, description="List all of missing and evidence.")
+    verbose: bool = False
 
 
 class Paged(Read):
     limit: int = Field(DEFAULT_LIMIT, ge=1, le=MAX_LIMIT)
-    cursor: Text | None = Field(None, description="page.next_cursor of the last answer.")
+    cursor: Text | None = None
 
 
 @dataclass

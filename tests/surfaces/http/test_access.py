@@ -23,6 +23,8 @@ from tests.support.gate import Gate
 from tests.support.payloads import game, h2h, load, load_table
 from tests.support.programs import ERAS, ask
 from tests.support.served import serving
+from tests.support.speech import BRIEFING, CHAIR, kalshi_id, kalshi_mentions, say
+from tests.support.streams import GULLS, snapshot, t
 from tests.support.venues import TICKER
 
 HOSTED = visible("hosted", (), read_only=False)
@@ -35,6 +37,11 @@ USUAL = {
     "outcome": "home",
     "boosted_odds": 2.05,
     "max_stake": 10,
+    "speaker": CHAIR,
+    "phrase": "Ferry",
+    "receipt": "rcp_none",
+    "simulation_id": "sim_none",
+    "wait_seconds": 0,
 }
 
 
@@ -43,7 +50,9 @@ def arguments_for(operation, known):
     schema = input_schema(operation)
     required = schema.get("required", [])
     assert not set(required) - set(known), f"give {operation.name} a usual value of each argument"
-    least = {name: known[name] for name in required}
+    least = {
+        name: known[name] for name in (*required, *{"wait_seconds"} & schema["properties"].keys())
+    }
     ids = [name for name in schema["properties"] if name.endswith("_id") and name in known]
     return [least, *(least | {name: known[name]} for name in ids if name not in least)]
 
@@ -174,6 +183,28 @@ def test_a_key_with_no_source_is_answered_as_an_empty_desk_would(
 
     assert comparable(seen) == comparable(expected)
     assert served.ask(served.key("team"), "search_markets")["data"]
+
+
+def test_a_key_with_no_source_learns_nothing_of_mention_markets_tapes_or_runs(
+    served, desk, context, save, stream, known, another_desk
+):
+    assert save(kalshi_mentions("Ferry"))["ok"]
+    assert stream((0, snapshot()), (5000, snapshot()))["ok"]
+    order = {"at": t(1000), "market_id": GULLS, "price": 0.45, "size": 1}
+    run = served.ask(served.key("team"), "run_simulation", orders=[order], fee_rate=0)["data"]
+    say(context, "The ferry is late.", event_id="elsewhere")
+    taped = known | {"simulation_id": run["simulation_id"], "as_of": t(1000)}
+    asked = [taped, known | {"event_id": BRIEFING, "market_id": kalshi_id("Ferry")}]
+    with another_desk() as (_, empty):
+        say(empty.context, "The ferry is late.", event_id="elsewhere")
+        expected = [every_answer(empty, empty.key("team", sources=()), each) for each in asked]
+
+    seen = [every_answer(served, served.key("team", sources=()), each) for each in asked]
+
+    assert comparable(seen) == comparable(expected)
+    its_own = {"simulation_id": run["simulation_id"]}
+    assert served.ask(served.key("team"), "get_simulation", **its_own)["data"]["fills"]
+    assert served.ask(served.key("rival"), "get_simulation", **its_own)["error"] == "not_found"
 
 
 def test_a_source_that_a_key_lacks_changes_none_of_its_answers(

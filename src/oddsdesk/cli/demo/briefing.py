@@ -38,7 +38,8 @@ def add_briefing(context: Context, home: Path) -> None:
         given = Description.of({"event_id": f"harbour-{day}", "date": day} | described)
         import_transcript(context, path, given)
     opening = [{"id": "opening", "speaker": SPEAKER, "text": "Good morning, and welcome."}]
-    take_segments(context, LiveBatch.of({"event_id": EVENT, "segments": opening} | described))
+    live = {"event_id": EVENT, "title": event["title"], "segments": opening}
+    take_segments(context, LiveBatch.of(live | described))
 
 
 def _market(number: int, word: str, now: int) -> dict[str, object]:

@@ -23,7 +23,7 @@ def add_tape(context: Context, home: Path) -> None:
     start = context.clock() - DAY
     listing, stream = home / "made-up-fog-market.json", home / "made-up-stream.jsonl"
     listing.write_text(json.dumps(_listing(start)), encoding="utf-8")
-    import_file(context, listing, ImportOptions.of({"captured_at": rfc3339(start)}))
+    import_file(context, listing, ImportOptions())
     lines = ({"received_ms": start + ms, "frame": frame} for ms, frame in _frames())
     stream.write_text("\n".join(map(json.dumps, lines)), encoding="utf-8")
     import_file(context, stream, ImportOptions())
@@ -34,9 +34,10 @@ def _listing(start: Instant) -> object:
     market = {
         "ticker": _TICKER,
         "event_ticker": _EVENT,
-        "status": "active",
-        "yes_bid_dollars": "0.5200",
-        "yes_ask_dollars": "0.5400",
+        "status": "finalized",
+        "result": "yes",
+        "yes_bid_dollars": "0.0000",
+        "yes_ask_dollars": "1.0000",
         "rules_primary": "Made up. It resolves to Yes if the fog has lifted by the close.",
         "close_time": rfc3339(start + _MINUTES * MINUTE),
         "price_ranges": [{"start": "0.0000", "end": "1.0000", "step": "0.0100"}],

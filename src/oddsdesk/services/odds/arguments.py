@@ -24,17 +24,15 @@ Subject = Annotated[Text | None, Field(description="A prop's player.")]
 Outcome = Annotated[Text | None, Field(description="A name, or home, away, draw, over, under.")]
 Line = Annotated[
     float | None,
-    Field(description="The total, or the handicap of outcome (else of the home team)."),
+    Field(description="The total, or outcome's handicap (else home's)."),
 ]
-MainLine = Annotated[bool, Field(description="Take the most quoted line.")]
+MainLine = Annotated[bool, Field(description="Take the most quoted.")]
 Sources = Annotated[Names | None, Field(description="Whose prices to show.")]
 Reference = Annotated[
     Names | None, Field(description="Who votes: source names, books or contracts.")
 ]
 Devig = Annotated[Method, AnyCase]
-AsOf = Annotated[Time | None, Field(description="Use only what was known at this RFC 3339 time.")]
-Format = Annotated[
-    OddsFormat, AnyCase, Field(description="Adds this notation beside decimal odds.")
-]
+AsOf = Annotated[Time | None, Field(description="Use only what was known by then.")]
+Format = Annotated[OddsFormat, AnyCase]
 
 Phase = Literal["pre_game", "in_play", "closing"]
