@@ -7,7 +7,7 @@ from pathlib import Path
 
 NAMES = (
     *("audit", "devig", "importing", "serving", "team", "markets", "matching"),
-    *("agreement", "base_rates", "push", "replay", "recording"),
+    *("agreement", "base_rates", "push", "replay", "recording", "soak"),
 )
 
 

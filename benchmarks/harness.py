@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self
 
 import stamina
 
@@ -43,9 +43,13 @@ def seconds_of(work: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
-def peak_megabytes(process: int | str = "self") -> float:
+def resident_megabytes(process: int | str, field: str = "VmRSS") -> float:
     status = Path(f"/proc/{process}/status").read_text()
-    return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+    return int(status.split(f"{field}:")[1].split()[0]) * 1024 / 1e6
+
+
+def peak_megabytes(process: int | str = "self") -> float:
+    return resident_megabytes(process, "VmHWM")
 
 
 @contextmanager
@@ -79,13 +83,19 @@ class Session:
     """Raw JSON-RPC over stdio."""
 
     def __init__(
-        self, command: list[str], home: Path, settings: dict[str, str] | None = None
+        self,
+        command: list[str],
+        home: Path,
+        settings: dict[str, str] | None = None,
+        log: IO[str] | None = None,
     ) -> None:
         began = time.perf_counter()
         environment = os.environ | {"ODDSDESK_HOME": str(home), "ODDSDESK_OFFLINE": "1"}
         environment |= settings or {}
         pipe = subprocess.PIPE
-        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment)
+        self.process = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=log, env=environment
+        )
         client = {"name": "benchmark", "version": "0"}
         self.request("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo=client)
         self._send({"method": "notifications/initialized"})

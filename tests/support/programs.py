@@ -7,6 +7,9 @@ import sys
 from contextlib import asynccontextmanager, contextmanager
 
 from mcp import Client, StdioServerParameters
+from typer.testing import CliRunner
+
+from oddsdesk.cli.main import app
 
 COMMAND = [sys.executable, "-m", "oddsdesk"]
 ERAS = ["legacy", "auto"]
@@ -26,6 +29,18 @@ def run_json(*arguments, **options):
     finished = run(*arguments, "--json", **options)
     answer = json.loads(finished.stdout)
     assert finished.returncode == (0 if answer["ok"] else 1), finished.stderr
+    return answer
+
+
+def invoke(*arguments, stdin=None):
+    """In this process, which spares a second of starting up where no process is needed."""
+    return CliRunner().invoke(app, list(map(str, arguments)), input=stdin, catch_exceptions=False)
+
+
+def invoke_json(*arguments, **options):
+    finished = invoke(*arguments, "--json", **options)
+    answer = json.loads(finished.stdout)
+    assert finished.exit_code == (0 if answer["ok"] else 1), finished.stderr
     return answer
 
 

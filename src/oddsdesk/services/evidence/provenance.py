@@ -43,7 +43,7 @@ class CaptureRow(TypedDict):
     captured_at: str
     time_is_guessed: bool
     stored_at: str
-    bytes: int
+    bytes: int | None
     raw_is_kept: bool
 
 
@@ -165,7 +165,7 @@ def _may_know_file(context: Context, transcript: Transcript) -> bool:
 
 
 def _capture_row(context: Context, held: CaptureRecord) -> CaptureRow:
-    """A file's name may give away a source that is out of sight."""
+    """A file's name or size may give away a source that is out of sight."""
     return CaptureRow(
         capture=f"sha256:{held.sha256}",
         feed=held.feed,
@@ -173,7 +173,7 @@ def _capture_row(context: Context, held: CaptureRecord) -> CaptureRow:
         captured_at=rfc3339(held.captured_at),
         time_is_guessed=held.time_is_guessed or held.feed == TRANSCRIPT,
         stored_at=rfc3339(held.stored_at),
-        bytes=held.size,
+        bytes=held.size if context.sight.is_whole else None,
         raw_is_kept=held.pruned_at is None,
     )
 
