@@ -4,49 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oddsdesk.matching.questions import Question
 from oddsdesk.matching.relation import relate
-from oddsdesk.matching.roster import shipped_roster
-from oddsdesk.model.contracts import YES_NO, Contract, Listed, Terms, VenueEvent
-from oddsdesk.model.quotes import Evidence
-from oddsdesk.model.time import parse_instant
-
-ROSTER = shipped_roster()
-SEEN = Evidence("", "", parse_instant("2026-03-05"))
-MATCHES = ("same", "inverse")
-
-
-def kalshi(text, ticker="KXANY-26-A", rules="", **strike):
-    """`text` is a title, and after a bar its label."""
-    title, _, label = text.partition(" | ")
-    key = ticker.rpartition("-")[0]
-    contract = Contract(f"kalshi:{ticker}", "kalshi", "open", title=title, label=label or None)
-    event = VenueEvent("k", "kalshi", key, key, title)
-    return Question(Listed(contract, event, SEEN), Terms(rules, strike=strike))
-
-
-def polymarket(title, outcomes=YES_NO, rules="", slug="any", game=None, kind=None, **strike):
-    contract = Contract("polymarket:0x1", "polymarket", "open", None, slug, title, None, outcomes)
-    starts_at = parse_instant("2026-03-09T23:00") if game else None
-    event = VenueEvent("p", "polymarket", "1", slug, game, starts_at=starts_at) if game else None
-    terms = Terms(rules, starts_at=starts_at, strike=strike | ({"type": kind} if kind else {}))
-    return Question(Listed(contract, event, SEEN), terms)
-
-
-def relation(one, other):
-    """It may not depend on which is asked about."""
-    there, back = relate(ROSTER, one, other), relate(ROSTER, other, one)
-    assert there.relation == back.relation
-    assert there.reasons
-    return there.relation
-
-
-def table(text):
-    return [
-        tuple(map(str.strip, line.split("~")))
-        for line in text.replace("\n  ~", "~").strip().splitlines()
-    ]
-
+from tests.support.questions import MATCHES, ROSTER, kalshi, polymarket, relation, table
 
 SAME = """
 Will Bitcoin be above $150,000 by Dec 31, 2026? ~ Will BTC be above $150k before 2027?
@@ -64,10 +23,17 @@ Will Orla Venn win the Irish presidential election?
 Will the Democratic party win the Senate race in Maine? | Orla Venn
   ~ Will the Democrats win the Maine Senate race in 2026?
 Will GDP growth in Q2 be between 2% and 3%? ~ Q2 GDP growth 2-3%?
+Will Ada Quill be the No. 1 pick in the 2026 draft?
+  ~ Will Ada Quill be the #1 pick in the 2026 draft?
+What will Venn say in March? | Tariff ~ Will Venn say "Tariffs" in March?
+Will Ada meet with Bo in 2026? ~ Will Ada meet Bo in 2026?
+Will the Fed cut rates by 25 bps in June? ~ Will the Fed cut rates 25 bps in June?
 """
 INVERSE = """
 Will Velmora launch a phone in 2026? ~ Will Velmora not launch a phone in 2026?
 Will inflation be above 3% in May 2026? ~ Will inflation be 3% or less in May 2026?
+Will there be a shutdown in 2026? ~ Will there be no shutdown in 2026?
+Will there be more than 3 hurricanes in 2026? ~ Will there be 3 or fewer hurricanes in 2026?
 """
 NO_MATCH = """
 Will OpenSea IPO in 2026? ~ Will OpenAI IPO in 2026?

@@ -8,6 +8,9 @@ from typing import Literal, NamedTuple
 
 from oddsdesk.matching.billing import MONTHS
 
+CLOCK_MARK = "\x01"
+"""Stands in a text where a time of day was taken out."""
+
 _MONTH = (
     r"jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
@@ -75,7 +78,7 @@ def take_clocks(text: str) -> tuple[set[str], str]:
         hours = 12 if noon else int(hour) % 12 + 12 * (half == "p")
         place = "utc" if zone in ("utc", "gmt") else f"{zone[:1] or 'e'}t"
         found.add(f"{hours}:{minute or '00'} {place}")
-    return found, _CLOCK.sub(" ", text)
+    return found, _CLOCK.sub(f" {CLOCK_MARK} ", text)
 
 
 def _period(match: re.Match[str]) -> Period | None:

@@ -9,10 +9,12 @@ from typing import NamedTuple
 from oddsdesk.matching.billing import MONTHS, label_of
 from oddsdesk.matching.clauses import opening_of, sentences
 from oddsdesk.matching.periods import Period, take_clocks, take_periods
+from oddsdesk.matching.roles import Roles, roles_of
 from oddsdesk.matching.thresholds import Threshold, take_thresholds
-from oddsdesk.matching.vocabulary import listed, words_of
-from oddsdesk.model.contracts import KALSHI, Listed, Terms
+from oddsdesk.matching.vocabulary import is_filler, listed, words_of
+from oddsdesk.model.contracts import KALSHI, Contract, Listed, Terms
 from oddsdesk.model.games import Billing
+from oddsdesk.model.names import fold
 from oddsdesk.model.time import to_datetime
 
 _LONGEST_TITLE = 500
@@ -22,14 +24,26 @@ _NAME = re.compile(r"(?<!\S)\W?(?:\w*[A-Z]\S*)(?: [A-Z]\S*)*")
 _MERELY_NEW = re.compile(r"\bnew\b|^New(?= [a-z])")
 _SUBJECT = re.compile(r"Will (?:the )?(.+?) (?:win|make|be|reach|have|finish|qualify)\b")
 _OPEN = re.compile(r"(?:who|which|what|how|when|where)\b", re.IGNORECASE)
-_TICKER_YEAR = re.compile(
-    rf"(?:^|[A-Z])(?:20)?([2-9]\d)(?:(?:{'|'.join(MONTHS).upper()})\d*|(?!\d))"
+# 30D is thirty days, and 25K and 25BPS are strikes.
+_TICKER_YEAR = re.compile(r"(?:^|[A-Z])(?:20)?([2-9]\d)(?!\d|\.|(?:[A-Z]|BPS?|PCT)$)")
+_TICKER_DAY = re.compile(rf"[^-]+-(\d\d)({'|'.join(MONTHS).upper()})(\d\d)")
+_NEGATED = re.compile(
+    r"^(Will (?:the )?(?:(?:[A-Z0-9]\S* )+|[a-z]+ ))(?:not|NOT|never|fail to) "
+    r"|^(Will (?:there be )?)no "
 )
-_DIRECTION = re.compile(r"\b(from|against) (?:the )?(\w+)")
+_RANK = re.compile(r"\bNo\. ?(?=\d)")
+_IN_CAPITALS = re.compile(r"(?:(?<=\bthe )|(?<=\bin ))(?!FC)[A-Z]{2,3}\b|(?<=[a-z] )A\b(?![.'])")
+_QUOTED = re.compile('["\u201c]([^"\u201d]+)["\u201d]')
+_ASIDE = re.compile(
+    r"(?:\w+ (?=or ))?\b(?:n?or|not|without|unless|whether|even|except|excluding|regardless"
+    r"|(?:other|rather) than|instead of|such as)\b[^,.;:?)]*"
+)
+_DOWNWARD = re.compile(r"\b(?:lower|below|less)\b")
+_UPWARD = re.compile(r"\b(?:higher|above|greater|more)\b")
 _PARTICIPLE = re.compile(r"\b\w{3,}ed\b")
 _LEFT_OUT = re.compile(r"^Will (?:be|become|win)\b|___|\b(?:this (?:set|list|group)|these)\b")
 _PARTIES = {"democrat", "republican"}
-_AT_ALL = Threshold(Decimal(1), None, False, "")
+_AT_ALL = Threshold(Decimal(1), None, False, "", is_whole=True)
 
 
 class Wording(NamedTuple):
@@ -37,10 +51,13 @@ class Wording(NamedTuple):
     """In their order, without negations."""
     names: set[str]
     is_negated: bool
+    """As a whole: "Will it not rain", and not "Will she plead not guilty"."""
+    negations: list[str]
+    """Those of a part of it."""
     thresholds: list[Threshold]
     periods: list[Period]
     clocks: set[str]
-    directions: dict[str, str]
+    roles: Roles
     participles: set[str]
 
 
@@ -111,7 +128,42 @@ class Question:
         titles = [event.title, event.subtitle] if event and not event.is_implied else []
         texts = [*titles, self.series_title, contract.slug, contract.label, self.opening]
         texts += sentences(self.terms.rules)[:1]
-        return {word for text in set(texts) if text for word in words_of(_with_districts(text))}
+        # What a rule excludes, or names as one way among others, is not what it asks.
+        meant = (_ASIDE.sub(" ", _with_districts(text)) for text in set(texts) if text)
+        return {word for text in meant for word in words_of(text)}
+
+    @cached_property
+    def thresholds(self) -> list[Threshold]:
+        """To reach a level is to be at it or above, unless the rules speak only of a fall."""
+        found, rule = self.wording.thresholds, self.opening.lower()
+        if "reach" not in self.wording.words:
+            return found
+        is_a_fall = _DOWNWARD.search(rule) and not _UPWARD.search(rule)
+        return [
+            (each._replace(low=None) if is_a_fall else each._replace(high=None))
+            if each.low == each.high
+            else each
+            for each in found
+        ]
+
+    @cached_property
+    def quotation(self) -> set[str]:
+        """The words that someone must say. No synonym stands for them, though a plural does."""
+        if listed("speaking").isdisjoint(self.wording.words):
+            return set()
+        said = " ".join(_QUOTED.findall(self.text)) or label_of(self.listed.contract)
+        words = (word for word in fold(said).split() if word.isalpha())
+        return {word.removesuffix("s") for word in words if word not in ("or", "times")}
+
+    @property
+    def days(self) -> list[Period]:
+        """On which it happens, by its opening rule or else its ticker."""
+        found = [period for period in self.ruled_periods if period.kind == "in" and period.day]
+        contract = self.listed.contract
+        if found or not (coded := contract.venue == KALSHI and _TICKER_DAY.match(contract.key)):
+            return found
+        month = MONTHS.index(coded[2].lower()) + 1
+        return [Period("in", 2000 + int(coded[1]), month, int(coded[3]))]
 
     @cached_property
     def ruled_periods(self) -> list[Period]:
@@ -119,21 +171,21 @@ class Question:
 
     @cached_property
     def years(self) -> set[int]:
-        """Those that it may be about. Kalshi closes markets up to a year late, so not by that."""
+        """Those that it may be about."""
         contract = self.listed.contract
         found = {period.year for period in self.ruled_periods if period.year}
         if contract.venue == KALSHI:
-            parts = contract.key.split("-")[1:]
-            dated = parts[:1] + [part for part in parts[1:] if part[:1].isdigit() and len(part) < 8]
-            coded = (match[1] for part in dated if (match := _TICKER_YEAR.search(part)))
-            return found or {2000 + int(year) for year in coded}
+            return found or _years_in_ticker(contract)
         if not found and contract.closes_at:
             return {to_datetime(contract.closes_at).year}
         return found
 
 
 def wording_of(text: str) -> Wording:
-    text = _MERELY_NEW.sub("", _with_districts(text.translate(_DASHES)))
+    text = _MERELY_NEW.sub("", _RANK.sub("#", _with_districts(text.translate(_DASHES))))
+    # Group A and the WHO are names, though they are spelled as filler.
+    text = _IN_CAPITALS.sub(_as_a_name, text)
+    text, is_negated = _NEGATED.subn(r"\1\2", text)
     clocks, rest = take_clocks(text.lower())
     periods, rest = take_periods(rest)
     thresholds, rest = take_thresholds(rest)
@@ -142,14 +194,32 @@ def wording_of(text: str) -> Wording:
     return Wording(
         words=list(dict.fromkeys(word for word in words if word not in negations)),
         names={word for name in _NAME.findall(text) for word in words_of(name)},
-        is_negated=len(negations) % 2 == 1,
+        is_negated=bool(is_negated),
+        negations=negations,
         # To score a goal is to score one or more.
         thresholds=[] if [each.closed() for each in thresholds] == [_AT_ALL] else thresholds,
         periods=periods,
         clocks=clocks,
-        directions=dict(_DIRECTION.findall(rest)),
+        roles=roles_of(rest),
         participles={word for each in _PARTICIPLE.findall(rest) for word in words_of(each)},
     )
+
+
+def _as_a_name(word: re.Match[str]) -> str:
+    return f"{word[0]}0" if is_filler(word[0].lower()) else word[0]
+
+
+def _years_in_ticker(contract: Contract) -> set[int]:
+    """Two digits may be a strike, so they must fit the close, which may be two years late."""
+    parts = contract.key.split("-")[1:]
+    dated = parts[:1] + [part for part in parts[1:] if part[:1].isdigit() and len(part) < 8]
+    coded = {2000 + int(match[1]) for part in dated if (match := _TICKER_YEAR.search(part))}
+    if contract.closes_at is None:
+        return coded
+    closes = to_datetime(contract.closes_at).year
+    fitting = {year for year in coded if closes - 2 <= year <= closes + 1}
+    # A market that has ended may have closed early.
+    return fitting or (contract.status != "open" and coded) or {closes - 1, closes}
 
 
 def _with_districts(text: str) -> str:

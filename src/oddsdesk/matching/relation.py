@@ -10,18 +10,18 @@ from collections.abc import Iterable
 from oddsdesk.matching import thresholds
 from oddsdesk.matching.findings import Findings
 from oddsdesk.matching.questions import Question, Wording, wording_of
+from oddsdesk.matching.roles import CHOICES, roles_differ
 from oddsdesk.matching.roster import League, Roster, teams_named
-from oddsdesk.matching.rule_texts import compare_clauses, compare_sources
+from oddsdesk.matching.rule_texts import compare_clauses, compare_openings, compare_sources
 from oddsdesk.matching.same_game import compare_games
 from oddsdesk.matching.timing import compare_timing
-from oddsdesk.matching.vocabulary import listed, words_of
+from oddsdesk.matching.vocabulary import listed, stem, words_of
 from oddsdesk.model.contracts import KALSHI, YES_NO
 from oddsdesk.model.names import fold
 
 _SHORTEST_IN_A_TICKER = 3
 _LONGEST_CODE = 16
 _USUAL_PLACE = "in_us"
-_CHOICES = {"or", "vs"}
 _AFFIRMING = ("yes", "over")
 
 
@@ -34,9 +34,11 @@ def relate(roster: Roster, one: Question, other: Question) -> Findings:
         _compare_words(one, ours, other, theirs, found)
         _compare_numbers(one, other, found)
         if "different" not in found.objections:
+            _compare_spellings(one, other, found)
             _compare_sides(one, ours, other, theirs, found)
             compare_timing(one, other, found)
             compare_sources(one, other, found)
+            compare_openings(one, other, found)
     if "different" not in found.objections:
         compare_clauses(one, other, found)
     return found
@@ -84,9 +86,7 @@ def _compare_words(
     one: Question, ours: Wording, other: Question, theirs: Wording, found: Findings
 ) -> None:
     shared = [word for word in ours.words if word in theirs.words]
-    idle = set(listed("with_win") if "win" in shared else ())
-    if ours.thresholds and any(period.kind == "by" for period in ours.periods):
-        idle.add("reach")
+    idle = _idle(ours, theirs)
     left, right = (
         [word for word in each.words if word not in shared and word not in idle]
         for each in (ours, theirs)
@@ -120,6 +120,36 @@ def _compare_words(
         found.agreements.append(f"subject and predicate: both say {_said(one, shared)}.")
 
 
+def _idle(*both: Wording) -> set[str]:
+    """The words that add nothing to either of these two."""
+    found: set[str] = set()
+    if all("win" in each.words for each in both):
+        kinds = listed("contests"), listed("prizes")
+        own = [{*a.words} - {*b.words} for a, b in (both, both[::-1])]
+        if not any(a & kinds[0] and b & kinds[1] for a, b in (own, own[::-1])):
+            found |= kinds[0] | kinds[1]
+    if all(each.thresholds and ("reach" in each.words or _has_deadline(each)) for each in both):
+        found.add("reach")
+    return found
+
+
+def _has_deadline(wording: Wording) -> bool:
+    return any(period.kind == "by" for period in wording.periods)
+
+
+def _compare_spellings(one: Question, other: Question, found: Findings) -> None:
+    """Neither a synonym nor an ending is let pass in a word to be said, or in a family name."""
+    if one.quotation and other.quotation and one.quotation != other.quotation:
+        words = " against ".join(" ".join(sorted(q.quotation)) for q in (one, other))
+        found.object("different", f"subject: the words to be said are {words}.")
+    for at, pair in enumerate(zip(one.wording.words, other.wording.words, strict=False)):
+        ours, theirs = (q.written.get(word, "") for q, word in zip((one, other), pair, strict=True))
+        if not (ours[:1].isupper() and theirs[:1].isupper()):
+            break
+        if at and fold(ours) != fold(theirs) and stem(fold(ours)) == stem(fold(theirs)):
+            found.object("unsure", f'subject: "{ours}" against "{theirs}".')
+
+
 def _unmet(words: Iterable[str], other: Question) -> list[str]:
     """Those that not even the other's event, ticker or opening rule has."""
     contract = other.listed.contract
@@ -141,7 +171,7 @@ def _said(question: Question, stems: list[str]) -> str:
 
 
 def _compare_numbers(one: Question, other: Question, found: Findings) -> None:
-    ours, theirs = _thresholds(one), _thresholds(other)
+    ours, theirs = one.thresholds, other.thresholds
     said = [", ".join(map(str, each)) for each in (ours, theirs)]
     if bool(ours) != bool(theirs):
         found.object(
@@ -150,12 +180,10 @@ def _compare_numbers(one: Question, other: Question, found: Findings) -> None:
         return
     fits = [thresholds.compare(*pair) for pair in zip(ours, theirs, strict=False)]
     why = f"threshold: {said[0]} against {said[1]}."
-    # Both sides of a level can be touched before a deadline, so only one reading has an opposite.
-    is_touch = "reach" in one.wording.words or any(p.kind == "by" for p in one.wording.periods)
     if (
         len(ours) != len(theirs)
         or "other" in fits
-        or ("opposite" in fits and (is_touch or len(fits) > 1))
+        or ("opposite" in fits and not (_is_one_reading(one) and _is_one_reading(other)))
     ):
         found.object("related", why)
     elif "opposite" in fits:
@@ -166,12 +194,19 @@ def _compare_numbers(one: Question, other: Question, found: Findings) -> None:
         found.agreements.append(f"threshold: both say {said[0]}.")
 
 
-def _thresholds(question: Question) -> list[thresholds.Threshold]:
-    """To reach a level is to be at it or above."""
-    wording = question.wording
-    if "reach" not in wording.words:
-        return wording.thresholds
-    return [t._replace(high=None) if t.low == t.high else t for t in wording.thresholds]
+def _is_one_reading(question: Question) -> bool:
+    """Only that has an opposite.
+
+    Both sides of a level can be touched within a span, and whoever loses wins by no margin at all.
+    """
+    wording, (threshold, *others) = question.wording, question.thresholds
+    if others or "reach" in wording.words or _has_deadline(wording):
+        return False
+    if wording.roles.has_before_a_figure("by") or "win" in wording.words:
+        return False
+    is_a_count = threshold.is_whole and not threshold.unit
+    is_a_statistic = threshold.unit == "%" and not all(p.is_a_year for p in wording.periods)
+    return is_a_count or is_a_statistic or any(period.day for period in wording.periods)
 
 
 def _compare_sides(
@@ -187,10 +222,12 @@ def _compare_sides(
         found.turn("they list the same two outcomes in the other order.")
     elif outcomes[0] != outcomes[1] and not all(its[0] in _AFFIRMING for its in outcomes):
         found.object("unsure", "polarity: which outcome of one is which of the other is not clear.")
-    elif _CHOICES & {*ours.words} and one.pick != other.pick and not any(is_named):
+    elif CHOICES & {*ours.words} and one.pick != other.pick and not any(is_named):
         found.object("unsure", "polarity: the titles offer a choice, and the labels do not agree.")
+    if ours.negations != theirs.negations:
+        found.object("unsure", "polarity: a part of one is negated, which makes no opposite.")
     if ours.is_negated != theirs.is_negated:
-        is_plain = len(ours.thresholds) < 2 and not _CHOICES & {*ours.words}
+        is_plain = len(ours.thresholds) < 2 and not CHOICES & {*ours.words}
         if is_plain and not re.search(r"\b(?:and|both|all)\b", f"{one.text} {other.text}"):
             found.turn("one asks whether it will not happen.")
         else:
@@ -200,7 +237,7 @@ def _compare_sides(
 def _have_swapped_roles(one: Question, ours: Wording, other: Question, theirs: Wording) -> bool:
     """Whether Russia strikes Ukraine is not whether Ukraine strikes Russia."""
     in_other_voice = (ours.participles ^ theirs.participles) & {*ours.words} & {*theirs.words}
-    if in_other_voice or ours.directions != theirs.directions:
+    if in_other_voice or roles_differ(ours.roles, theirs.roles):
         return True
     first, second = (
         [word for word in a.words if word in b.words] for a, b in ((ours, theirs), (theirs, ours))
@@ -211,4 +248,4 @@ def _have_swapped_roles(one: Question, ours: Wording, other: Question, theirs: W
     if not (are_sentences or (first[0] in ours.names and second[0] in theirs.names)):
         return False
     between = {*first[1 : first.index(second[0])]} & {*second[1 : second.index(first[0])]}
-    return bool(between - _CHOICES)
+    return bool(between - CHOICES)

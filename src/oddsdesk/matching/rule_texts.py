@@ -2,10 +2,11 @@
 
 import re
 
+from oddsdesk.matching import thresholds
 from oddsdesk.matching.clauses import clauses, quoted
 from oddsdesk.matching.findings import Findings
-from oddsdesk.matching.questions import Question
-from oddsdesk.matching.vocabulary import listed
+from oddsdesk.matching.questions import Question, wording_of
+from oddsdesk.matching.vocabulary import listed, words_of
 from oddsdesk.model.names import fold
 
 _LONGEST_READ = 6000
@@ -13,6 +14,7 @@ _STATION = re.compile(
     r"((?:[A-Z][\w'\u2019.-]{0,30} ){1,5})(?:Airport|Station|Park|Field|Observatory)\b"
     r"|(?:recorded|measured|observed) (?:at|in) (?:the )?((?:[A-Z][\w'\u2019.-]{0,30} ?){1,5})"
 )
+_OF_ANY_RULE = {"yes", "et"}
 _OF_ANY_STATION = {"intl", "international", "airport", "station", "the", "regional", "city"}
 
 
@@ -39,6 +41,41 @@ def compare_sources(one: Question, other: Question, found: Findings) -> None:
     else:
         stations = " against ".join(" ".join(sorted(each)) for each in (here, there))
         found.object("different", f"source: the station is {stations}.")
+
+
+def compare_openings(one: Question, other: Question, found: Findings) -> None:
+    """A short title may leave its level, or what it is about, to the rule that restates it."""
+    if found.objections or not (one.opening and other.opening):
+        return
+    pair = one, other
+    ruled = [wording_of(each.opening) for each in pair]
+    ours, theirs = ([each for each in its.thresholds if each.limit is not None] for its in ruled)
+    if ours and theirs and all(thresholds.compare(a, b) == "other" for a in ours for b in theirs):
+        why = f"threshold: the rules say {ours[0]} against {theirs[0]}."
+        found.differences.append(why)
+        if not one.thresholds:
+            found.object("related", why)
+    own_names = []
+    for question, its, rival in zip(pair, ruled, pair[::-1], strict=True):
+        known = {*words_of(f"{rival.text} {rival.terms.rules[:_LONGEST_READ]}"), *rival.context}
+        own_names.append([w for w in its.words[1:] if w in its.names - known - _OF_ANY_RULE])
+        if listed("announcing") & {*its.words} and not listed("announcing") & known:
+            found.differences.append(
+                f"stage: only {question.venue}'s rules speak of announcing it."
+            )
+    if all(own_names):
+        named = " against ".join(f'"{" ".join(its)}"' for its in own_names)
+        why = f"subject: the rules name {named}."
+        if any(_is_vague(each) for each in pair):
+            found.object("unsure", why)
+        else:
+            found.differences.append(why)
+
+
+def _is_vague(question: Question) -> bool:
+    """Its title names nothing, or does not say what is to be won."""
+    words = question.wording.words
+    return question.wording.names.isdisjoint(words) or words[-1] == "win"
 
 
 def compare_clauses(one: Question, other: Question, found: Findings) -> None:

@@ -112,6 +112,10 @@ def _fixture(league: League, billing: Billing) -> Fixture:
 
 def _share_a_league(league: League, *pair: tuple[Question, Billing]) -> bool:
     """Two clubs or nations may meet in several sports, and in several video games in one day."""
+    # Kalshi gives a league's corners, halves and women's games each a series of their own.
+    codes = {code for venue, code in league.codes if venue == KALSHI}
+    if codes and any(each.venue == KALSHI and each.code not in codes for _, each in pair):
+        return False
     for (_, ours), (question, theirs) in (pair, pair[::-1]):
         said = fold(f"{theirs.code} {question.text} {question.terms.rules[:500]}").split()
         if ours.code and ours.code.lower() in said:

@@ -3,7 +3,13 @@
 import math
 import re
 from decimal import Decimal
+from itertools import takewhile
 from typing import Literal, NamedTuple
+
+from oddsdesk.matching.vocabulary import is_filler, listed
+
+NUMBER_MARK = "\x02"
+"""Stands in a text where a threshold was taken out."""
 
 _SCALES = {
     **dict.fromkeys(("k", "thousand"), 10**3),
@@ -12,7 +18,9 @@ _SCALES = {
     **dict.fromkeys(("t", "trillion"), 10**12),
 }
 _UNITS = {"percent": "%", "bp": "bps", "basis points": "bps", "degrees": "°", "°f": "°"}
-_COUNTED = ("", "°", "°c")
+_READ_WHOLE = ("°", "°c")
+_ASKS_A_COUNT = re.compile(r"\b(?:how many|number of|o/u)\b")
+_NEXT_WORDS = re.compile(r" ([a-z]+)(?: ([a-z]+))?(?: ([a-z]+))?")
 _SPELT = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _SPELT_NUMBER = re.compile(rf"(?<!no )(?<!formula )\b({'|'.join(_SPELT)})\b")
 _BEFORE = {
@@ -55,6 +63,8 @@ class Threshold(NamedTuple):
     high: Decimal | None
     is_strict: bool
     unit: str
+    is_whole: bool = False
+    """Of a count, or a temperature. An index or a magnitude has values between 7 and 8."""
 
     def __str__(self) -> str:
         if self.low is not None and self.high is not None:
@@ -73,29 +83,35 @@ class Threshold(NamedTuple):
     def closed(self) -> "Threshold":
         """Counts are whole, so more than 2.5, more than 2 and at least 3 are one threshold."""
         limit = self.limit
-        is_count = self.unit in _COUNTED and limit is not None and limit % 1 in (0, Decimal("0.5"))
+        is_count = self.is_whole and limit is not None and limit % 1 in (0, Decimal("0.5"))
         # A figure written as 58.0 is measured to a tenth.
         if limit is None or not is_count or (limit % 1 == 0 and "." in f"{limit:f}"):
             return self
         if self.high is None:
             least = math.floor(limit) + 1 if self.is_strict else math.ceil(limit)
-            return Threshold(Decimal(least), None, False, self.unit)
+            return self._replace(low=Decimal(least), is_strict=False)
         most = math.ceil(limit) - 1 if self.is_strict else math.floor(limit)
-        return Threshold(None, Decimal(most), False, self.unit)
+        return self._replace(high=Decimal(most), is_strict=False)
 
     def negated(self) -> "Threshold | None":
         return (
             None
             if self.limit is None
-            else Threshold(self.high, self.low, not self.is_strict, self.unit)
+            else self._replace(low=self.high, high=self.low, is_strict=not self.is_strict)
         )
 
 
 def take_thresholds(text: str) -> tuple[list[Threshold], str]:
     """Those in a lower-case text, each once, and the text without them."""
     text = _SPELT_NUMBER.sub(lambda match: str(_SPELT.index(match[1])), text)
-    found = {each.closed(): each for each in map(_threshold, _THRESHOLD.finditer(text))}
-    return list(found.values()), _THRESHOLD.sub(" ", text)
+    found: list[Threshold] = []
+    for match in _THRESHOLD.finditer(text):
+        read = _threshold(match)
+        is_whole = read.unit in _READ_WHOLE or (not read.unit and _is_a_count(match))
+        read = read._replace(is_whole=is_whole)
+        if not any(compare(read, each) == "same" for each in found):
+            found.append(read)
+    return found, _THRESHOLD.sub(f" {NUMBER_MARK} ", text)
 
 
 def compare(one: Threshold, other: Threshold) -> Fit:
@@ -105,6 +121,8 @@ def compare(one: Threshold, other: Threshold) -> Fit:
             return "other"
         unit = one.unit or other.unit
         one, other = one._replace(unit=unit), other._replace(unit=unit)
+    if one.is_whole != other.is_whole:
+        one, other = (each._replace(is_whole=each.unit != "$") for each in (one, other))
     if one.closed() == other.closed():
         return "same"
     if (negated := one.negated()) and negated.closed() == other.closed():
@@ -113,6 +131,20 @@ def compare(one: Threshold, other: Threshold) -> Fit:
     if ours is None or theirs is None or (one.low is None) != (other.low is None):
         return "other"
     return "boundary" if ours >= _ROUND and abs(ours - theirs) <= _CENT else "other"
+
+
+def _is_a_count(match: re.Match[str]) -> bool:
+    """It is followed by the things that it counts."""
+    following = _NEXT_WORDS.match(match.string, match.end())
+    words = (
+        list(takewhile(lambda word: word and not is_filler(word), following.groups()))
+        if following
+        else []
+    )
+    if words and words[0] in listed("measures"):
+        return False
+    is_named = any(word.endswith("s") or match["low"] == "1" for word in words)
+    return is_named or bool(_ASKS_A_COUNT.search(match.string))
 
 
 def _threshold(match: re.Match[str]) -> Threshold:

@@ -21,6 +21,13 @@ def compare_timing(one: Question, other: Question, found: Findings) -> None:
     else:
         _neither_states(one, other, is_once, found)
     _compare_clocks(one, other, found)
+    starts = [[p for p in q.ruled_periods if p.kind == "after"] for q in (one, other)]
+    if starts[0] != starts[1]:
+        found.differences += [
+            f"period: {question.venue}'s rules count only what happens {_said(its)}."
+            for question, its in zip((one, other), starts, strict=True)
+            if its
+        ]
 
 
 def _said(periods: Iterable[Period]) -> str:
@@ -104,6 +111,12 @@ def _neither_states(one: Question, other: Question, is_once: bool, found: Findin
     elif bool(ours) != bool(theirs):
         who = one if ours else other
         found.differences.append(f"period: only {who.venue}'s rules say {_said(ours or theirs)}.")
+    days = one.days, other.days
+    if not is_next and not any(_agree(one, a, other, b) for a in days[0] for b in days[1]):
+        if all(days):
+            found.object("unsure", f"period: {_said(days[0])} against {_said(days[1])}.")
+        elif one.quotation or other.quotation:
+            found.object("unsure", "period: nothing shows that both are about one occasion.")
     if one.years and other.years and not (one.years & other.years or is_next):
         years = f"{min(one.years)} and {min(other.years)}"
         found.object("unsure", f"period: neither title has one, and they seem to be of {years}.")
@@ -111,7 +124,8 @@ def _neither_states(one: Question, other: Question, is_once: bool, found: Findin
 
 def _compare_clocks(one: Question, other: Question, found: Findings) -> None:
     """A price at noon is not the price at five, and one venue may say which only in its rules."""
-    is_on_a_day = any(p.kind == "in" and p.day for p in one.wording.periods)
+    periods = one.wording.periods + other.wording.periods
+    is_on_a_day = any(period.kind == "in" and period.day for period in periods)
     is_a_reading = is_on_a_day and bool(one.wording.thresholds)
     if not (one.wording.clocks or other.wording.clocks or is_a_reading):
         return
@@ -123,5 +137,5 @@ def _compare_clocks(one: Question, other: Question, found: Findings) -> None:
     elif bool(ours) != bool(theirs):
         why = f"period: only {(one if ours else other).venue} says at {min(ours or theirs)}."
         found.differences.append(why)
-        if not any(period.kind == "by" for period in one.wording.periods):
+        if not any(period.kind == "by" for period in periods):
             found.object("unsure", why)

@@ -19,10 +19,21 @@ def listed(name: str) -> frozenset[str]:
 
 @lru_cache(maxsize=8192)
 def words_of(text: str) -> tuple[str, ...]:
+    filler = _filler()
+    return tuple(word for word in tokens_of(text) if word not in filler)
+
+
+def tokens_of(text: str) -> list[str]:
+    """Its words, with the filler between them."""
     # Twice, since one phrase may be part of another: "Pro Basketball Finals".
     words = _in_usual_words(_in_usual_words(spelled(_POSSESSIVE.sub("", text)).split()))
     filler = _filler()
-    return tuple(stem(word) for word in words if word not in filler)
+    # A stem that is spelled as filler is still a word: "teams".
+    return [word if word in filler or (its := stem(word)) in filler else its for word in words]
+
+
+def is_filler(word: str) -> bool:
+    return word in _filler()
 
 
 def spellings_of(word: str) -> tuple[str, ...]:

@@ -76,7 +76,7 @@ def test_the_second_side_of_a_game_is_the_inverse_and_its_prices_are_turned(desk
 
 
 def test_a_match_is_found_where_the_venues_share_few_words(desk, hold):
-    seat = k.market("KXSEAT-26-D", None, title="Will Democrats win the House race for CO-3?")
+    seat = k.market("KXSEAT-25-D", None, title="Will Democrats win the House race for CO-3?")
     rivals = [
         p.market(
             f"seat-{n}", f"Will the Democratic Party win the CO-{n:02} House seat?", volumeNum=n**5
@@ -85,7 +85,7 @@ def test_a_match_is_found_where_the_venues_share_few_words(desk, hold):
     ]
     hold({"markets": [seat]}, rivals, at_kalshi(), [polymarket_market(gameStartTime=at(0))])
 
-    for ticker, slug in (("KXSEAT-26-D", "seat-3"), (f"{GAME}-BOS", SLUG)):
+    for ticker, slug in (("KXSEAT-25-D", "seat-3"), (f"{GAME}-BOS", SLUG)):
         first = compare(desk, ticker)["data"][0]
         assert (first["market_id"], first["relation"]) == (p.market_id(slug), "same")
         assert compare(desk, slug)["data"][0]["market_id"] == f"kalshi:{ticker}"

@@ -1,0 +1,90 @@
+"""Whether two titles put the words that they share to the same use."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from oddsdesk.matching.periods import CLOCK_MARK
+from oddsdesk.matching.thresholds import NUMBER_MARK
+from oddsdesk.matching.vocabulary import is_filler, listed, tokens_of
+
+CHOICES = frozenset({"or", "vs"})
+
+_PREPOSITIONS = {
+    **dict.fromkeys(("in", "at", "during"), "in"),
+    **{word: word for word in ("against", "by", "for", "from", "on", "per", "to", "with")},
+}
+_ALWAYS_TELLING = ("against", "from", "by")
+_OF_AN_OBJECT = ("on", "to")
+
+
+class Roles(NamedTuple):
+    order: list[str]
+    """The words, figures and prepositions that occur once."""
+    joins: dict[str, tuple[str, str]]
+    """For each word that follows a preposition: that, and the word before it."""
+
+    def has_before_a_figure(self, preposition: str) -> bool:
+        return any(word[0] == "#" and its[0] == preposition for word, its in self.joins.items())
+
+
+def roles_of(text: str) -> Roles:
+    """Of a text in which marks stand for its figures and times of day."""
+    tokens: list[str] = []
+    marked = text.replace(CLOCK_MARK, " oclock ").replace("/", " per ")
+    for number, part in enumerate(parts := marked.split(NUMBER_MARK)):
+        tokens += [*tokens_of(part), f"#{number}"] if number + 1 < len(parts) else tokens_of(part)
+    joins, before, preposition = {}, "", None
+    for token in tokens:
+        if token in _PREPOSITIONS:
+            preposition = _PREPOSITIONS[token]
+        elif not is_filler(token):
+            if preposition:
+                joins[token] = preposition, before
+            before, preposition = token, None
+    order = [
+        token
+        for token, count in Counter(tokens).items()
+        if count == 1 and token not in CHOICES
+        if _PREPOSITIONS.get(token, "in") != "in" or not is_filler(token)
+        # A lone figure belongs to the same word wherever it stands.
+        if token[0] != "#" or len(parts) > 2
+    ]
+    return Roles(order, joins)
+
+
+def roles_differ(ours: Roles, theirs: Roles) -> bool:
+    return (
+        _are_exchanged(ours.order, theirs.order)
+        or _is_joined_otherwise(ours, theirs)
+        or _is_joined_otherwise(theirs, ours)
+    )
+
+
+def _are_exchanged(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+    """Two words change places around a third. To move one phrase never does that."""
+    place = {word: at for at, word in enumerate(theirs)}
+    places = [place[word] for word in ours if word in place]
+    return any(
+        max(places[:at]) > places[at] > min(places[at + 1 :]) for at in range(1, len(places) - 1)
+    )
+
+
+def _is_joined_otherwise(ours: Roles, theirs: Roles) -> bool:
+    """A trade to Boston is no trade by Boston, and a cut to 3% no cut by 3%."""
+    for word, (preposition, before) in ours.joins.items():
+        other, its_before = theirs.joins.get(word, (None, None))
+        if other == preposition:
+            continue
+        if word[0] == "#":
+            is_telling = preposition in ("to", "from")
+        elif other and before == its_before and before not in listed("contests"):
+            is_telling = True
+        else:
+            is_their_subject = theirs.order[:1] == [word] and preposition in _OF_AN_OBJECT
+            is_telling = is_their_subject or (
+                preposition in _ALWAYS_TELLING and word in theirs.order
+            )
+        if is_telling:
+            return True
+    return False
