@@ -143,3 +143,21 @@ def test_a_series_of_its_own_is_not_the_leagues_game():
     ]
 
     assert found == ["same", "unsure"]
+
+
+@pytest.mark.parametrize(("side", "expected"), [("Gulls", "same"), ("Foxes", "related")])
+def test_a_yes_or_no_winner_in_an_unknown_league_may_end_in_a_draw(side, expected):
+    one = kalshi("Gulls vs Foxes | Gulls", "KXHSLGAME-26MAR091900GULFOX-GUL")
+    game = {"slug": "hsl-gul-fox-2026-03-09", "game": "Gulls vs. Foxes", "kind": "moneyline"}
+
+    assert relation(one, polymarket(f"Will {side} win on 2026-03-09?", **game)) == expected
+
+
+def test_a_period_that_only_the_event_names_is_not_the_whole_game():
+    one = kalshi("Boston at Los Angeles L | Boston", "KXNBAGAME-26MAR09BOSLAL-BOS")
+    found = [
+        relation(one, polymarket("Will Celtics win?", slug="nba-bos-lal-2026-03-09", game=game))
+        for game in ("Celtics vs. Lakers", "Celtics vs. Lakers - First Half")
+    ]
+
+    assert found == ["same", "different"]

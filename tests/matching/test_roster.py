@@ -1,5 +1,6 @@
 import pytest
 
+from oddsdesk.matching.billing import sides_in
 from oddsdesk.matching.roster import is_turned, shipped_names, shipped_roster, teams_named
 
 ROSTER = shipped_roster()
@@ -47,6 +48,8 @@ def test_two_feeds_names_for_one_game_fit_either_way_round(sport, one, other):
         ("baseball_mlb", "Chicago C|Boston", "Chicago White Sox|Boston Red Sox"),
         ("americanfootball_ncaaf", "Michigan|Ohio", "Michigan State Spartans|Ohio Bobcats"),
         ("americanfootball_ncaaf", "Miami|Texas", "Miami (OH) RedHawks|Texas Longhorns"),
+        ("basketball_ncaab", "Loyola Ramblers|Navy", "Loyola Greyhounds|Navy"),
+        ("soccer_germany_bundesliga", "1860 Munich|Harbour", "Bayern Munich|Harbour Town"),
         ("soccer_epl", "Manchester|Arsenal", "Manchester City|Arsenal"),
         ("soccer_france_ligue_one", "Paris FC|Lyon", "Paris Saint-Germain|Lyon"),
         ("soccer_spain_la_liga", "Real Sociedad B|Getafe", "Real Sociedad|Getafe"),
@@ -57,6 +60,12 @@ def test_two_feeds_names_for_one_game_fit_either_way_round(sport, one, other):
 )
 def test_a_name_that_may_be_another_sides_fits_nothing(sport, one, other):
     assert turned(sport, one, other) is None
+
+
+def test_a_competitions_name_is_no_part_of_a_sides():
+    title = "Will Brooklyn win the Brooklyn vs New York Summer League game?"
+
+    assert sides_in(title) == ("Brooklyn", "New York")
 
 
 def test_every_shipped_name_means_one_team_in_each_league_that_uses_it():

@@ -82,7 +82,8 @@ def print_board(answer: Mapping[str, Any]) -> None:
 def _row(offer: Mapping[str, Any]) -> dict[str, Any]:
     notations = {name: value for name, value in offer.items() if name.startswith("odds_")}
     buy = f"{offer['buy']} on {offer['market_id']}" if offer["market_id"] else None
-    return {name: offer[name] for name in _COLUMNS} | notations | {"buy": buy}
+    at_venue = {"filled_stake": offer.get("filled_stake"), "buy": buy}
+    return {name: offer[name] for name in _COLUMNS} | notations | at_venue
 
 
 def link(

@@ -21,11 +21,12 @@ TICKER = re.compile(
 )
 _KINDS = ("", "GAME", "MATCH", "FIGHT", "SPREAD", "TOTAL")
 _SLUG = re.compile(r"(?P<game>(?P<code>[a-z0-9]+)-.+-\d{4}-\d\d-\d\d.*?)(?:-more-markets)?")
+_SIDE_BET = re.compile(r"-\d{4}-\d\d-\d\d(?:-[a-z]+)+$")
 _VERSUS = re.compile(r" (?:vs?\.?|at|@) ")
 _BEFORE = re.compile(r"^(?:Will|If) .*\b(?:wins?|in) the |^Will |^.*: ")
 _AFTER = re.compile(
     r"(?::|\?| - | \((?![A-Z]{2}\))| (?:[Ww]inner|Total|professional|(?:wo)?men's|college|Pro"
-    r"|football|game|match|fight|end in)\b).*"
+    r"|Summer League|football|game|match|fight|end in)\b).*"
 )
 _REGULATION = re.compile(r"^Reg(?:ular|ulation)?\.? Time: ", re.IGNORECASE)
 _LONGEST_TITLE = 400
@@ -120,6 +121,11 @@ def _at_polymarket(event: VenueEvent, markets: Sequence[tuple[Contract, Terms]])
     starts = sorted(terms.starts_at for _, terms in markets if terms.starts_at)
     starts_at = event.starts_at or (starts[len(starts) // 2] if starts else None)
     if slug is None or sides is None or starts_at is None:
+        return None
+    # An event of a game's props is no second game, so it must not make the first one doubtful.
+    if _SIDE_BET.search(slug["game"]) and all(
+        terms.strike.get("type") != "moneyline" for _, terms in markets
+    ):
         return None
     return Billing(
         event.event_id,

@@ -55,7 +55,9 @@ def claim_of(
     league: League, billing: Billing, event: VenueEvent, contract: Contract, terms: Terms
 ) -> Claim | None:
     """None for a period or a prop. Sides are those of `home_and_away`."""
-    if contract.is_combo or _PART_OF_A_GAME.search(f"{contract.title} {contract.label}"):
+    if contract.is_combo or _PART_OF_A_GAME.search(
+        f"{contract.title} {contract.label} {event.title}"
+    ):
         return None
     reader = _Reader(league, billing, contract, terms)
     claim = reader.at_kalshi(event) if contract.venue == KALSHI else reader.at_polymarket(event)

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from oddsdesk.matching.billing import MONTHS, label_of
 from oddsdesk.matching.clauses import opening_of, sentences
 from oddsdesk.matching.periods import Period, take_clocks, take_periods
-from oddsdesk.matching.roles import Roles, roles_of
 from oddsdesk.matching.thresholds import Threshold, take_thresholds
 from oddsdesk.matching.vocabulary import is_filler, listed, words_of
 from oddsdesk.model.contracts import KALSHI, Contract, Listed, Terms
@@ -57,7 +56,8 @@ class Wording(NamedTuple):
     thresholds: list[Threshold]
     periods: list[Period]
     clocks: set[str]
-    roles: Roles
+    rest: str
+    """Its text without periods, and with marks for its figures and times of day."""
     participles: set[str]
 
 
@@ -200,7 +200,7 @@ def wording_of(text: str) -> Wording:
         thresholds=[] if [each.closed() for each in thresholds] == [_AT_ALL] else thresholds,
         periods=periods,
         clocks=clocks,
-        roles=roles_of(rest),
+        rest=rest,
         participles={word for each in _PARTICIPLE.findall(rest) for word in words_of(each)},
     )
 

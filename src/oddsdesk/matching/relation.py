@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from oddsdesk.matching import thresholds
 from oddsdesk.matching.findings import Findings
 from oddsdesk.matching.questions import Question, Wording, wording_of
-from oddsdesk.matching.roles import CHOICES, roles_differ
+from oddsdesk.matching.roles import CHOICES, roles_differ, roles_of
 from oddsdesk.matching.roster import League, Roster, teams_named
 from oddsdesk.matching.rule_texts import compare_clauses, compare_openings, compare_sources
 from oddsdesk.matching.same_game import compare_games
@@ -202,7 +202,7 @@ def _is_one_reading(question: Question) -> bool:
     wording, (threshold, *others) = question.wording, question.thresholds
     if others or "reach" in wording.words or _has_deadline(wording):
         return False
-    if wording.roles.has_before_a_figure("by") or "win" in wording.words:
+    if roles_of(wording.rest).has_before_a_figure("by") or "win" in wording.words:
         return False
     is_a_count = threshold.is_whole and not threshold.unit
     is_a_statistic = threshold.unit == "%" and not all(p.is_a_year for p in wording.periods)
@@ -237,7 +237,7 @@ def _compare_sides(
 def _have_swapped_roles(one: Question, ours: Wording, other: Question, theirs: Wording) -> bool:
     """Whether Russia strikes Ukraine is not whether Ukraine strikes Russia."""
     in_other_voice = (ours.participles ^ theirs.participles) & {*ours.words} & {*theirs.words}
-    if in_other_voice or roles_differ(ours.roles, theirs.roles):
+    if in_other_voice or roles_differ(roles_of(ours.rest), roles_of(theirs.rest)):
         return True
     first, second = (
         [word for word in a.words if word in b.words] for a, b in ((ours, theirs), (theirs, ours))

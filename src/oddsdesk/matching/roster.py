@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from typing import Literal
 
@@ -98,19 +98,21 @@ class Roster:
     def _build(self, key: str) -> League:
         entries = [file.leagues[key] for file in self._files if key in file.leagues]
         tables = [key, *(table for entry in entries for table in entry.teams)]
-        teams: dict[str, list[str]] = {}
-        for file in self._files:
-            for name, others in (team for t in tables for team in file.teams.get(t, {}).items()):
-                teams.setdefault(name, []).extend(others)
-        return League(
+        league = League(
             key=key,
             sports=(key, *(sport for entry in entries for sport in entry.also)),
             codes=tuple(_codes(entries)),
             sides=next((entry.sides for entry in reversed(entries) if entry.sides), "clubs"),
             ties=any(entry.ties for entry in entries),
-            teams=teams,
             nicknames=frozenset(_plain(name) for file in self._files for name in file.nicknames),
         )
+        for file in self._files:
+            teams = {name: [*others] for name, others in league.teams.items()}
+            for name, others in (team for t in tables for team in file.teams.get(t, {}).items()):
+                known = _listed_as(league, [name, *others])
+                teams.setdefault(known or name, []).extend([name, *others] if known else others)
+            league = replace(league, teams=teams)
+        return league
 
 
 @cache
@@ -130,7 +132,8 @@ def teams_named(league: League, name: str) -> tuple[str, ...]:
     words = _words(league, name)
     spellings = _spellings(league)
     found = [team for team, known in spellings.items() if words in known]
-    if not found and words and league.sides == "clubs":
+    # Without its number, 1860 Munich would be a part of Bayern Munich.
+    if not found and words and league.sides == "clubs" and not re.search(r"\d\d", name):
         found = [
             team for team, known in spellings.items() if any({*words} < {*each} for each in known)
         ]
@@ -151,7 +154,8 @@ def fit(league: League, one: str, other: str) -> int:
     if not short or ("/" in one) != ("/" in other):
         return NO_FIT
     if short == long:
-        return WHOLLY
+        nicknames = {_nickname(league, name)[-1:] for name in (one, other)} - {()}
+        return WHOLLY if len(nicknames) < 2 else NO_FIT
     if league.sides == "people":
         return _as_people(short, long)
     is_other_squad = any(_OTHER_SQUAD.fullmatch(word) for word in {*long} - {*short})
@@ -179,6 +183,14 @@ def is_turned(league: League, ours: Sides, theirs: Sides) -> bool | None:
     return None if scores[0] == scores[1] else scores[1] > scores[0]
 
 
+def _listed_as(league: League, names: Sequence[str]) -> str | None:
+    """The team to which an entry adds. In soccer a part of a name may be another club: Dundee."""
+    spelt = {_words(league, name) for name in names}
+    found = [team for team, known in _spellings(league).items() if spelt & known]
+    found = found or ([] if league.has_draws else list(teams_named(league, names[0])))
+    return found[0] if len(found) == 1 else None
+
+
 def _codes(entries: Iterable[LeagueEntry]) -> Iterable[tuple[Venue, str]]:
     for entry in entries:
         yield from ((KALSHI, code.upper()) for code in entry.kalshi)
@@ -198,11 +210,16 @@ def _plain(name: str) -> Words:
     return tuple(filter(None, (_SPELLINGS.get(word, word) for word in spelled(name).split())))
 
 
+def _nickname(league: League, name: str) -> Words:
+    """A school's, which may be all that tells the Loyola in Chicago from the one in Maryland."""
+    words = _plain(name) if league.sides == "schools" else ()
+    return next((words[-n:] for n in (2, 1) if words[:-n] and words[-n:] in league.nicknames), ())
+
+
 def _words(league: League, name: str) -> Words:
     words = _plain(name)
     if league.sides == "schools":
-        cuts = (words[:-n] for n in (2, 1) if words[:-n] and words[-n:] in league.nicknames)
-        words = next(cuts, words)
+        words = words[: len(words) - len(_nickname(league, name))]
         # A leading St. is a saint, and any other is a state.
         return words[:1] + tuple("state" if word == "st" else word for word in words[1:])
     if league.sides == "clubs" and league.has_draws:

@@ -84,8 +84,13 @@ def _compare_results(
     found: Findings,
 ) -> bool:
     claims = []
-    for question, billing in (one, other):
-        listed = question.listed
+    # Polymarket asks yes or no of each side where a draw can happen, and else names both sides.
+    may_draw = not league.key and any(
+        billing.has_draw or (billing.venue != KALSHI and q.listed.contract.outcomes == YES_NO)
+        for q, billing in (one, other)
+    )
+    for question, stated in (one, other):
+        listed, billing = question.listed, stated._replace(has_draw=stated.has_draw or may_draw)
         event = listed.event or VenueEvent("", billing.venue, "", "", listed.title)
         try:
             claims.append(claim_of(league, billing, event, listed.contract, question.terms))

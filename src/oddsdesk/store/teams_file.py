@@ -12,7 +12,6 @@ from oddsdesk.model.refusal import Refusal
 TEAMS_FILE = "teams.toml"
 
 _LARGEST = 1_000_000
-_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 def roster_in(path: Path) -> Roster:
@@ -31,8 +30,7 @@ def _roster(path: Path, _version: object) -> Roster:
             raw = file.read(_LARGEST + 1)
         if len(raw) > _LARGEST:
             raise ValueError(f"it is over {_LARGEST:,} bytes")
-        text = raw.decode("utf-16" if raw.startswith(_UTF16_MARKS) else "utf-8-sig")
-        files = *shipped_names(), msgspec.convert(tomllib.loads(text), Names)
+        files = *shipped_names(), msgspec.convert(tomllib.loads(raw.decode("utf-8-sig")), Names)
         _check_tables(files)
     except UnicodeDecodeError:
         cause = "it is not saved as UTF-8"

@@ -254,3 +254,13 @@ def test_a_user_with_no_key_gets_current_prices_from_the_venues(desk, clock, kal
     assert fair["oldest_age_seconds"] == 0
     assert fair["outcomes"][0]["probability"] == pytest.approx(0.65, abs=0.005)
     assert (offer["depth"], offer["quoted_odds"]) == ("book", pytest.approx(1 / 0.62))
+
+
+def test_a_closed_contract_neither_votes_nor_is_offered_but_keeps_its_past(desk, hold):
+    hold(at_books(), at_polymarket(), seen=at(-35))
+    hold(at_polymarket(SLUG, "Celtics vs. Lakers", polymarket_market(closed=True)))
+    everyone = {"reference": "books,contracts"}
+
+    assert voters(desk, **everyone) == ["north", "south"]
+    assert "polymarket" not in offers(board(desk))
+    assert "polymarket" in voters(desk, as_of=at(-33), **everyone)

@@ -10,6 +10,7 @@ from oddsdesk import Desk
 from oddsdesk.model.names import event_id_of
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.services.board.overruling import overrule
+from oddsdesk.services.upkeep.backup import back_up
 from tests.support.clock import at
 from tests.support.games import (
     AWAY,
@@ -21,6 +22,7 @@ from tests.support.games import (
     at_polymarket,
     kalshi_market,
     offers,
+    polymarket_market,
 )
 from tests.support.gate import Gate
 from tests.support.payloads import load, market
@@ -211,7 +213,7 @@ def test_a_date_only_result_and_close_join_the_timed_event(desk, hold, clock, tm
     assert before["reference"] == ["north", "south"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_users_own_names_and_leagues_take_effect_at_once(desk, hold, table, home, encoding):
     ticker = "KXHARBOURGAME-25MAR09RIDHAR"
     table("Möwen", "Füchse", sport="Harbour League")
@@ -236,6 +238,7 @@ def test_a_users_own_names_and_leagues_take_effect_at_once(desk, hold, table, ho
         (b"[teams.nab]\nLakers = []", "no league uses [teams.nab]"),
         (b"[team.nba]", "unknown field `team`"),
         ('[teams.nba]\n"Möwen" = []'.encode("cp1252"), "not saved as UTF-8"),
+        ("[teams.nba]".encode("utf-16"), "not saved as UTF-8"),
     ],
 )
 def test_a_broken_teams_file_is_named_with_its_fault(desk, home, saved, cause):
@@ -352,3 +355,42 @@ def test_a_key_gets_the_answers_of_a_desk_that_holds_only_what_it_may_see(
     assert [served.ask(key, tool, **arguments) for tool, arguments in asked] == before
     assert offers(before[4]).keys() == {"polymarket", "east", "west"}
     assert "kalshi" not in notes(before[4])
+
+
+def test_an_event_of_props_does_not_make_its_game_doubtful(desk, hold):
+    slug, title = f"{SLUG}-player-props", "Celtics vs. Lakers - Player Props"
+    prop = polymarket_market(slug, "Ada Quill: Points O/U 24.5", sportsMarketType="points")
+    hold(at_books(), at_polymarket(), at_polymarket(slug, title, prop))
+
+    assert "polymarket" in offers(desk.call("get_board", event_id=BOOKS))
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        '"Los Angeles Lakers" = ["Golds"]',
+        '"los angeles lakers" = ["Golds"]',
+        'Lakers = ["Golds"]',
+        'Golds = ["Los Angeles Lakers"]',
+    ],
+)
+def test_a_users_name_joins_the_shipped_team_however_that_is_written(
+    desk, hold, table, home, entry
+):
+    table("Golds", AWAY)
+    hold(at_books(), at_polymarket())
+
+    (home / "teams.toml").write_text(f"[teams.basketball_nba]\n{entry}\n")
+
+    assert list(map(len, games(desk))) == [3]
+
+
+def test_a_backup_links_by_the_users_names(hold, table, home, context, clock, tmp_path):
+    table("Golds", AWAY)
+    hold(at_books())
+    (home / "teams.toml").write_text('[teams.basketball_nba]\nLakers = ["Golds"]\n')
+
+    back_up(context, tmp_path / "copy")
+
+    with Desk(tmp_path / "copy", clock=clock) as copy:
+        assert list(map(len, games(copy))) == [2]
