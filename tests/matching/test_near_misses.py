@@ -30,7 +30,7 @@ Will any senator not attend the gala? ~ Will any senator attend the gala?
 """
 NOT_OPPOSITE = """
 Will Ada win the election by more than 5%? ~ Will Ada win the election by 5% or less?
-Will the Fed cut rates by more than 25bps in June? ~ Will the Fed cut rates by 25bps or less in June?
+Will rates fall by more than 25bps in June? ~ Will rates fall by 25bps or less in June?
 Will gold be above $3,000 in March? ~ Will gold be $3,000 or less in March?
 Will approval be above 50% in 2026? ~ Will approval be 50% or less in 2026?
 """

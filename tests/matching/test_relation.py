@@ -26,6 +26,11 @@ Will GDP growth in Q2 be between 2% and 3%? ~ Q2 GDP growth 2-3%?
 Will Ada Quill be the No. 1 pick in the 2026 draft?
   ~ Will Ada Quill be the #1 pick in the 2026 draft?
 What will Venn say in March? | Tariff ~ Will Venn say "Tariffs" in March?
+Will Ada win the Harbour mayoral election? ~ Will Ada win the election for mayor of Harbour?
+Will Peru qualify for the quarterfinals? ~ Will Peru reach the quarter-finals?
+Will Ada finish 2nd in the election? ~ Will Ada finish in second place in the election?
+Will Ada leave office before 2027? ~ Ada out of office by December 31, 2026?
+Will the Fed hike rates at the June meeting? ~ Will the Fed increase rates after the June meeting?
 Will Ada meet with Bo in 2026? ~ Will Ada meet Bo in 2026?
 Will the Fed cut rates by 25 bps in June? ~ Will the Fed cut rates 25 bps in June?
 """
@@ -123,6 +128,17 @@ def test_a_year_that_is_only_in_the_ticker_or_the_rules_can_conflict(ticker, rul
     one = kalshi("Will Orla Venn win the mayoral race?", ticker, rules)
 
     assert relation(one, polymarket("Will Orla Venn win the 2026 mayoral race?")) == "different"
+
+
+def test_the_year_in_which_a_term_begins_is_not_its_elections():
+    rules = "If a Democrat is sworn in for the term beginning in 2027, it resolves to Yes."
+    one = kalshi("Will Democrats win the Ohio Senate race?", "SENATEOH-26-D", rules, "2027-11-03")
+    found = [
+        relation(one, polymarket(f"Will Democrats win the Ohio Senate race in {year}?"))
+        for year in (2026, 2028)
+    ]
+
+    assert found == ["same", "different"]
 
 
 def test_deadlines_that_are_only_in_the_rules_can_conflict():

@@ -85,7 +85,8 @@ def _period(match: re.Match[str]) -> Period | None:
     if (stated := _stated(match)) is None:
         return None
     word = match["word"]
-    if word in ("after", "since"):
+    # What a body does at a meeting is as often asked of the state "after" it.
+    if word in ("after", "since") and not match.string.startswith(" meeting", match.end()):
         return stated._replace(kind="after")
     # "By 2027" is said of its first day, and "by March" of its last.
     is_before = word in ("before", "prior to") or (word == "by" and stated.is_a_year)

@@ -10,7 +10,7 @@ from oddsdesk.matching.billing import MONTHS, label_of
 from oddsdesk.matching.clauses import opening_of, sentences
 from oddsdesk.matching.periods import Period, take_clocks, take_periods
 from oddsdesk.matching.thresholds import Threshold, take_thresholds
-from oddsdesk.matching.vocabulary import is_filler, listed, words_of
+from oddsdesk.matching.vocabulary import is_filler, listed, words_of, written_in
 from oddsdesk.model.contracts import KALSHI, Contract, Listed, Terms
 from oddsdesk.model.games import Billing
 from oddsdesk.model.names import fold
@@ -30,6 +30,8 @@ _NEGATED = re.compile(
     r"^(Will (?:the )?(?:(?:[A-Z0-9]\S* )+|[a-z]+ ))(?:not|NOT|never|fail to) "
     r"|^(Will (?:there be )?)no "
 )
+# A term of office begins in the year after its election.
+_TERM = re.compile(r"\bterm (?:that )?(?:begin|start)\w* [^.]{0,24}?20\d\d")
 _RANK = re.compile(r"\bNo\. ?(?=\d)")
 _IN_CAPITALS = re.compile(r"(?:(?<=\bthe )|(?<=\bin ))(?!FC)[A-Z]{2,3}\b|(?<=[a-z] )A\b(?![.'])")
 _QUOTED = re.compile('["\u201c]([^"\u201d]+)["\u201d]')
@@ -98,9 +100,7 @@ class Question:
 
     @cached_property
     def written(self) -> dict[str, str]:
-        """Each single word of the text, by the form in which it is compared."""
-        words = reversed(re.findall(r"\w+", self.text))
-        return {forms[0]: word for word in words if len(forms := words_of(word)) == 1}
+        return written_in(self.text)
 
     @property
     def subject(self) -> str | None:
@@ -167,7 +167,7 @@ class Question:
 
     @cached_property
     def ruled_periods(self) -> list[Period]:
-        return take_periods(self.opening.lower().translate(_DASHES))[0]
+        return take_periods(_TERM.sub("", self.opening.lower().translate(_DASHES)))[0]
 
     @cached_property
     def years(self) -> set[int]:

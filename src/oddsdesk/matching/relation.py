@@ -15,7 +15,7 @@ from oddsdesk.matching.roster import League, Roster, teams_named
 from oddsdesk.matching.rule_texts import compare_clauses, compare_openings, compare_sources
 from oddsdesk.matching.same_game import compare_games
 from oddsdesk.matching.timing import compare_timing
-from oddsdesk.matching.vocabulary import listed, stem, words_of
+from oddsdesk.matching.vocabulary import as_written, listed, stem, words_of
 from oddsdesk.model.contracts import KALSHI, YES_NO
 from oddsdesk.model.names import fold
 
@@ -165,9 +165,7 @@ def _unmet(words: Iterable[str], other: Question) -> list[str]:
 
 
 def _said(question: Question, stems: list[str]) -> str:
-    """As the title writes them, where it has them as single words."""
-    written = question.written
-    return f'"{" ".join(written.get(each, each.replace("_", " ")) for each in stems)}"'
+    return as_written(question.written, stems)
 
 
 def _compare_numbers(one: Question, other: Question, found: Findings) -> None:

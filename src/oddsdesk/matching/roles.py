@@ -1,7 +1,7 @@
 """Whether two titles put the words that they share to the same use."""
 
 from collections import Counter
-from collections.abc import Sequence
+from itertools import accumulate, combinations
 from typing import NamedTuple
 
 from oddsdesk.matching.periods import CLOCK_MARK
@@ -14,13 +14,18 @@ _PREPOSITIONS = {
     **dict.fromkeys(("in", "at", "during"), "in"),
     **{word: word for word in ("against", "by", "for", "from", "on", "per", "to", "with")},
 }
+_BETWEEN_PHRASES = ("at", "for", "in", "of")
 _ALWAYS_TELLING = ("against", "from", "by")
+_IN_ANY_PLACE = {*CHOICES, "win"}
+"""To win the cup is to be the cup winner."""
 _OF_AN_OBJECT = ("on", "to")
 
 
 class Roles(NamedTuple):
     order: list[str]
     """The words, figures and prepositions that occur once."""
+    phrases: dict[str, int]
+    """The number of each word's phrase."""
     joins: dict[str, tuple[str, str]]
     """For each word that follows a preposition: that, and the word before it."""
 
@@ -45,28 +50,33 @@ def roles_of(text: str) -> Roles:
     order = [
         token
         for token, count in Counter(tokens).items()
-        if count == 1 and token not in CHOICES
+        if count == 1 and token not in _IN_ANY_PLACE
         if _PREPOSITIONS.get(token, "in") != "in" or not is_filler(token)
         # A lone figure belongs to the same word wherever it stands.
         if token[0] != "#" or len(parts) > 2
     ]
-    return Roles(order, joins)
+    phrases = accumulate(int(token in _BETWEEN_PHRASES) for token in tokens)
+    return Roles(order, dict(zip(tokens, phrases, strict=True)), joins)
 
 
 def roles_differ(ours: Roles, theirs: Roles) -> bool:
     return (
-        _are_exchanged(ours.order, theirs.order)
+        _are_exchanged(ours, theirs)
         or _is_joined_otherwise(ours, theirs)
         or _is_joined_otherwise(theirs, ours)
     )
 
 
-def _are_exchanged(ours: Sequence[str], theirs: Sequence[str]) -> bool:
-    """Two words change places around a third. To move one phrase never does that."""
-    place = {word: at for at, word in enumerate(theirs)}
-    places = [place[word] for word in ours if word in place]
+def _are_exchanged(ours: Roles, theirs: Roles) -> bool:
+    """Two words change places around a third. To move one phrase never does that.
+
+    To unfold one does: the Ohio mayoral election is the election for mayor of Ohio.
+    """
+    place = {word: at for at, word in enumerate(theirs.order)}
     return any(
-        max(places[:at]) > places[at] > min(places[at + 1 :]) for at in range(1, len(places) - 1)
+        place[a] > place[pivot] > place[b]
+        and (ours.phrases[a] == ours.phrases[b]) == (theirs.phrases[a] == theirs.phrases[b])
+        for a, pivot, b in combinations([word for word in ours.order if word in place], 3)
     )
 
 

@@ -6,7 +6,7 @@ from oddsdesk.matching import thresholds
 from oddsdesk.matching.clauses import clauses, quoted
 from oddsdesk.matching.findings import Findings
 from oddsdesk.matching.questions import Question, wording_of
-from oddsdesk.matching.vocabulary import listed, words_of
+from oddsdesk.matching.vocabulary import as_written, listed, words_of, written_in
 from oddsdesk.model.names import fold
 
 _LONGEST_READ = 6000
@@ -14,6 +14,7 @@ _STATION = re.compile(
     r"((?:[A-Z][\w'\u2019.-]{0,30} ){1,5})(?:Airport|Station|Park|Field|Observatory)\b"
     r"|(?:recorded|measured|observed) (?:at|in) (?:the )?((?:[A-Z][\w'\u2019.-]{0,30} ?){1,5})"
 )
+_ANNOUNCING = re.compile(r"\b(?:announc|confirms)")
 _OF_ANY_RULE = {"yes", "et"}
 _OF_ANY_STATION = {"intl", "international", "airport", "station", "the", "regional", "city"}
 
@@ -59,12 +60,14 @@ def compare_openings(one: Question, other: Question, found: Findings) -> None:
     for question, its, rival in zip(pair, ruled, pair[::-1], strict=True):
         known = {*words_of(f"{rival.text} {rival.terms.rules[:_LONGEST_READ]}"), *rival.context}
         own_names.append([w for w in its.words[1:] if w in its.names - known - _OF_ANY_RULE])
-        if listed("announcing") & {*its.words} and not listed("announcing") & known:
-            found.differences.append(
-                f"stage: only {question.venue}'s rules speak of announcing it."
-            )
+        if _ANNOUNCING.search(question.opening) and not _ANNOUNCING.search(rival.terms.rules):
+            why = f"stage: only {question.venue}'s rules speak of announcing it."
+            found.differences.append(why)
     if all(own_names):
-        named = " against ".join(f'"{" ".join(its)}"' for its in own_names)
+        named = " against ".join(
+            as_written(written_in(each.opening), its)
+            for each, its in zip(pair, own_names, strict=True)
+        )
         why = f"subject: the rules name {named}."
         if any(_is_vague(each) for each in pair):
             found.object("unsure", why)

@@ -18,6 +18,7 @@ _SCALES = {
     **dict.fromkeys(("t", "trillion"), 10**12),
 }
 _UNITS = {"percent": "%", "bp": "bps", "basis points": "bps", "degrees": "°", "°f": "°"}
+_MONEY = ("$", "€", "£")
 _READ_WHOLE = ("°", "°c")
 _ASKS_A_COUNT = re.compile(r"\b(?:how many|number of|o/u)\b")
 _NEXT_WORDS = re.compile(r" ([a-z]+)(?: ([a-z]+))?(?: ([a-z]+))?")
@@ -73,6 +74,8 @@ class Threshold(NamedTuple):
             span = f"{'more than' if self.is_strict else 'at least'} {self.low:f}"
         else:
             span = f"{'less than' if self.is_strict else 'at most'} {self.high:f}"
+        if self.unit in _MONEY:
+            return re.sub(r"(?<![\d.])(?=\d)", self.unit, span)
         return f"{span} {self.unit}".strip()
 
     @property

@@ -1,6 +1,7 @@
 """The words of a question, each in the one form in which it is compared."""
 
 import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
 
 from oddsdesk.model.tables import shipped_table
@@ -34,6 +35,16 @@ def tokens_of(text: str) -> list[str]:
 
 def is_filler(word: str) -> bool:
     return word in _filler()
+
+
+def written_in(text: str) -> dict[str, str]:
+    """Each single word of the text, by the form in which it is compared."""
+    words = reversed(re.findall(r"\w+", text))
+    return {forms[0]: word for word in words if len(forms := words_of(word)) == 1}
+
+
+def as_written(written: dict[str, str], stems: Iterable[str]) -> str:
+    return f'"{" ".join(written.get(each, each.replace("_", " ")) for each in stems)}"'
 
 
 def spellings_of(word: str) -> tuple[str, ...]:
