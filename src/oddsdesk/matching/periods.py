@@ -8,6 +8,9 @@ from typing import Literal, NamedTuple
 
 from oddsdesk.matching.billing import MONTHS
 
+CLOCK_MARK = "\x01"
+"""Stands in a text where a time of day was taken out."""
+
 _MONTH = (
     r"jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
@@ -75,14 +78,15 @@ def take_clocks(text: str) -> tuple[set[str], str]:
         hours = 12 if noon else int(hour) % 12 + 12 * (half == "p")
         place = "utc" if zone in ("utc", "gmt") else f"{zone[:1] or 'e'}t"
         found.add(f"{hours}:{minute or '00'} {place}")
-    return found, _CLOCK.sub(" ", text)
+    return found, _CLOCK.sub(f" {CLOCK_MARK} ", text)
 
 
 def _period(match: re.Match[str]) -> Period | None:
     if (stated := _stated(match)) is None:
         return None
     word = match["word"]
-    if word in ("after", "since"):
+    # What a body does at a meeting is as often asked of the state "after" it.
+    if word in ("after", "since") and not match.string.startswith(" meeting", match.end()):
         return stated._replace(kind="after")
     # "By 2027" is said of its first day, and "by March" of its last.
     is_before = word in ("before", "prior to") or (word == "by" and stated.is_a_year)

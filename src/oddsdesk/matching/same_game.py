@@ -84,8 +84,13 @@ def _compare_results(
     found: Findings,
 ) -> bool:
     claims = []
-    for question, billing in (one, other):
-        listed = question.listed
+    # Polymarket asks yes or no of each side where a draw can happen, and else names both sides.
+    may_draw = not league.key and any(
+        billing.has_draw or (billing.venue != KALSHI and q.listed.contract.outcomes == YES_NO)
+        for q, billing in (one, other)
+    )
+    for question, stated in (one, other):
+        listed, billing = question.listed, stated._replace(has_draw=stated.has_draw or may_draw)
         event = listed.event or VenueEvent("", billing.venue, "", "", listed.title)
         try:
             claims.append(claim_of(league, billing, event, listed.contract, question.terms))
@@ -112,6 +117,10 @@ def _fixture(league: League, billing: Billing) -> Fixture:
 
 def _share_a_league(league: League, *pair: tuple[Question, Billing]) -> bool:
     """Two clubs or nations may meet in several sports, and in several video games in one day."""
+    # Kalshi gives a league's corners, halves and women's games each a series of their own.
+    codes = {code for venue, code in league.codes if venue == KALSHI}
+    if codes and any(each.venue == KALSHI and each.code not in codes for _, each in pair):
+        return False
     for (_, ours), (question, theirs) in (pair, pair[::-1]):
         said = fold(f"{theirs.code} {question.text} {question.terms.rules[:500]}").split()
         if ours.code and ours.code.lower() in said:
