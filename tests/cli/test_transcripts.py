@@ -14,7 +14,7 @@ from oddsdesk.services.mentions.describing import Description
 from oddsdesk.services.mentions.listening import Listener, heard_in_lines
 from tests.support.paths import PRIVATE_DATA, ROOT
 from tests.support.programs import ask, connect, run_json, running
-from tests.support.speech import BRIEFING, kalshi_id, kalshi_mentions
+from tests.support.speech import BRIEFING, import_text, kalshi_id, kalshi_mentions
 
 LISTEN = ("listen", "--event-id", BRIEFING, "--speaker", "Chair")
 
@@ -133,6 +133,24 @@ def test_a_transcript_without_its_event_says_what_it_needs(desk, tmp_path):
     assert "--event-id" in command("import", path)["message"]
     assert "--event-id" in command("import", path, "--speaker", "Chair")["message"]
     assert command("import", path, "--speaker", "Chair", "--event-id", BRIEFING)["ok"]
+
+
+def test_link_and_unlink_join_a_transcript_to_a_venues_event(desk, context, save, tmp_path):
+    save(kalshi_mentions("Ferry", speaker="Pilot"))
+    import_text(context, tmp_path, "Chair: Fog.\nPilot: The ferry.", "ours")
+
+    def after(*arguments):
+        assert command(*arguments)["ok"]
+        count = desk.call("get_mentions", market_id=kalshi_id("Ferry"))["data"]["count"]
+        return count, [(row["one"], row["verdict"]) for row in command("link")["data"]]
+
+    assert "The market counts Pilot" in CliRunner().invoke(app, ["link", "ours", BRIEFING]).stdout
+    assert after("unlink", "ours", BRIEFING) == (None, [("ours", "different")])
+    assert after("link", BRIEFING, "ours") == (1, [("ours", "same")])
+    assert after("unlink", "ours", BRIEFING, "--forget") == (None, [])
+    assert after("link", "ours", kalshi_id("Ferry")) == (1, [("ours", "same")])
+    for wrong in (["nothing"], [BRIEFING, "--inverse"]):
+        assert "ours is a transcript" in command("link", "ours", *wrong)["message"]
 
 
 @pytest.mark.audio

@@ -94,7 +94,7 @@ def link(
     inverse: Annotated[bool, typer.Option("--inverse", help="They are opposite.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Confirm that two events are one game, or that two contracts ask one question."""
+    """Confirm a match: of two events, of two contracts, or of a transcript and its markets."""
     from oddsdesk.services.board.overruling import overrules
 
     if same and inverse:
@@ -117,7 +117,7 @@ def unlink(
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Reject a match of two events or two contracts."""
+    """Reject a match: of two events, of two contracts, or of a transcript and its markets."""
     _overrule(one, other, "forget" if forget else "different", as_json)
 
 
@@ -128,4 +128,5 @@ def _overrule(one: str, other: str, wish: "Wish", as_json: bool) -> None:
         ruled = overrule(context, one, other, wish)
     named = zip((ruled["one"], ruled["other"]), ruled["titles"], strict=True)
     lines = "".join(f"\n  {key}  {title}" for key, title in named)
+    lines += "".join(f"\n{note}" for note in ruled["notes"])
     print_done(ruled, as_json, f"{_OUTCOMES[ruled['verdict']]}:{lines}")

@@ -142,6 +142,7 @@ class Link(NamedTuple):
     event_id: str
     target: str
     linked: bool
+    at: Instant
 
 
 class Announced(NamedTuple):

@@ -78,18 +78,22 @@ class MentionMarkets(SeenQueries):
         found = select(held.event_id).where(is_named, *among(held.venue, self.sight.venues))
         return list(self.connection.scalars(found))
 
-    def links_of(self, event_id: str) -> list[Link]:
-        found = select(transcript_links).where(transcript_links.c.event_id == event_id)
+    def links(self, *conditions: ColumnElement[bool]) -> list[Link]:
+        found = select(transcript_links).where(*conditions)
         return [Link(*row) for row in self.connection.execute(found)]
+
+    def links_of(self, event_id: str) -> list[Link]:
+        return self.links(transcript_links.c.event_id == event_id)
 
     def links_to(self, targets: Collection[str]) -> list[Link]:
-        found = select(transcript_links).where(transcript_links.c.target.in_(targets))
-        return [Link(*row) for row in self.connection.execute(found)]
+        return self.links(transcript_links.c.target.in_(targets))
 
-    def put_link(self, link: Link, replacing: Collection[str] = ()) -> None:
-        replaced = delete(transcript_links).where(transcript_links.c.target.in_(replacing))
-        self.connection.execute(replaced.filter_by(event_id=link.event_id))
+    def put_link(self, link: Link) -> None:
         self._upsert(transcript_links, [link._asdict()])
+
+    def remove_links(self, event_id: str, targets: Collection[str]) -> None:
+        theirs = delete(transcript_links).where(transcript_links.c.target.in_(targets))
+        self.connection.execute(theirs.filter_by(event_id=event_id))
 
     @property
     def _seen(self) -> Conditions:

@@ -69,6 +69,7 @@ transcript_links = Table(
     Column("event_id", Text, primary_key=True),
     Column("target", Text, primary_key=True, index=True),
     Column("linked", Boolean, nullable=False),
+    Column("at", BigInteger, nullable=False),
 )
 
 detections = Table(

@@ -123,10 +123,10 @@ def test_a_speaker_and_a_day_only_suggest_a_link_and_the_occasion_makes_it(desk,
 def test_a_link_counts_and_announces_and_an_unlink_retracts(desk, context, listed, imported):
     imported(TEXT, "ours")
 
-    assert link_transcript(context, BRIEFING.lower(), "ours", linked=True)["linked_markets"] == 3
+    link_transcript(context, BRIEFING.lower(), "ours", linked=True)
     assert mentions(desk, "count", market_id=FERRY) == (1,)
-    assert link_transcript(context, "ours", FERRY, linked=False)["linked_markets"] == 2
-    assert mentions(desk, "count", market_id=FERRY) == (None,)
+    link_transcript(context, "ours", FERRY, linked=False)
+    assert [mentions(desk, "count", market_id=each) for each in (FERRY, GULL)] == [(None,), (0,)]
     assert [r["type"] for r in detections_after(context, 0).rows if r["market_id"] == FERRY] == [
         "phrase_detected",
         "phrase_retracted",

@@ -2,6 +2,7 @@
 
 To take a new kind of id, add its finder to `FINDERS`, and to `RULINGS` what is recorded for each
 pair of kinds that it can be part of. Whoever reads that kind asks `db.overrules.of_kind`.
+A transcript's links also change the log of mentions, so the mentions service keeps them.
 """
 
 from collections.abc import Callable
@@ -14,10 +15,12 @@ from oddsdesk.model.contracts import YES_NO, Listed
 from oddsdesk.model.games import Overrule, Verdict
 from oddsdesk.model.references import references_in
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.speech import TRANSCRIPT
 from oddsdesk.model.time import Instant, rfc3339
 from oddsdesk.services.board.pairs import CONTRACTS, Comparer
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import EVENTS, Linker
+from oddsdesk.services.mentions.links import link_transcript
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -48,10 +51,13 @@ class Ruled(TypedDict):
     verdict: Verdict | None
     at: str
     titles: list[str]
+    notes: list[str]
 
 
 def overrule(context: Context, one: str, other: str, wish: Wish) -> Ruled:
     now = context.clock()
+    if wish != "inverse" and (ruled := _on_transcript(context, one, other, wish)):
+        return ruled
     with context.store.write() as db:
         first, second = sorted(_find(db, typed.strip(), now) for typed in (one, other))
         if (rule := RULINGS.get((first.kind, second.kind))) is None:
@@ -76,24 +82,58 @@ def overrule(context: Context, one: str, other: str, wish: Wish) -> Ruled:
                 "first outcomes are one, or --inverse if they are opposite.",
                 alternatives=[each._asdict() for each in (ruling.one, ruling.other)],
             )
-    titles = [ruling.one.title, ruling.other.title]
-    return Ruled(
-        kind=ruling.kind, one=ids[0], other=ids[1], verdict=verdict, at=rfc3339(now), titles=titles
-    )
+    return _ruled(ruling.kind, ruling.one, ruling.other, verdict, now, [])
 
 
 def overrules(context: Context) -> list[Overrule]:
     with context.store.read() as db:
-        return db.overrules.all()
+        spoken = (
+            Overrule(TRANSCRIPT, event_id, target, "same" if linked else "different", at)
+            for event_id, target, linked, at in db.mention_markets.links()
+        )
+        return sorted([*db.overrules.all(), *spoken], key=lambda each: each.at)
+
+
+def _ruled(
+    kind: str, one: Named, other: Named, verdict: Verdict | None, at: Instant, notes: list[str]
+) -> Ruled:
+    return Ruled(
+        kind=kind,
+        one=one.id,
+        other=other.id,
+        verdict=verdict,
+        at=rfc3339(at),
+        titles=[one.title, other.title],
+        notes=notes,
+    )
+
+
+def _on_transcript(context: Context, one: str, other: str, wish: Wish) -> Ruled | None:
+    verdict = None if wish == "forget" else "same" if wish == "link" else wish
+    linked = None if verdict is None else verdict == "same"
+    if (link := link_transcript(context, one, other, linked=linked)) is None:
+        return None
+    held, now = link.transcript, context.clock()
+    with context.store.read() as db:
+        target = _find(db, link.target, now)
+    title = ", ".join(filter(None, (held.title, held.speaker, held.day)))
+    named = Named(TRANSCRIPT, held.event_id, title)
+    return _ruled(TRANSCRIPT, named, target, verdict, now, link.notes)
 
 
 def _find(db: "Transaction", typed: str, now: Instant) -> Named:
     if found := next(filter(None, (find(db, typed, now) for find in FINDERS)), None):
         return found
+    if db.transcripts.get(typed):
+        raise Refusal(
+            "invalid_argument",
+            f"{typed} is a transcript. It is linked, without --inverse, to a mention market or to "
+            "an event of them. `oddsdesk call get_calendar` lists those that are held.",
+        )
     raise Refusal(
         "not_found",
-        f"Nothing held has the id {typed[:100]}. `oddsdesk call list_events` and `oddsdesk search` "
-        "find ids.",
+        f"Nothing held has the id {typed[:100]}. `oddsdesk search`, and `oddsdesk call` with "
+        "list_events or get_calendar, find ids.",
     )
 
 

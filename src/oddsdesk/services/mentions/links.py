@@ -1,11 +1,8 @@
 """A person's word that a venue's event, or one of its markets, is or is not about a transcript."""
 
-from typing import TYPE_CHECKING
-
-from typing_extensions import TypedDict
+from typing import TYPE_CHECKING, NamedTuple
 
 from oddsdesk.model.references import references_in
-from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.speech import Link, MentionMarket, Transcript
 from oddsdesk.services.context import Context
 from oddsdesk.services.mentions.describing import require_operator
@@ -16,45 +13,36 @@ if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
 
-class TranscriptLink(TypedDict):
-    event_id: str
+class TranscriptLink(NamedTuple):
+    transcript: Transcript
     target: str
-    linked: bool
-    markets: int
-    linked_markets: int
     notes: list[str]
 
 
 def link_transcript(
-    context: Context, one: str, other: str, *, linked: bool
+    context: Context, one: str, other: str, *, linked: bool | None
 ) -> TranscriptLink | None:
-    """The two may come in either order. None where neither is a transcript's id."""
+    """None unless the two are a transcript and mention markets, in either order.
+
+    With `linked=None` the desk judges again. A word on an event replaces those on its markets.
+    """
     require_operator(context)
     with context.store.write() as db:
-        pairs = [
-            (db.transcripts.get(a.strip()), b.strip()) for a, b in ((one, other), (other, one))
-        ]
-        held = [(transcript, typed) for transcript, typed in pairs if transcript]
-        for transcript, typed in held:
-            target, markets = _target(db, typed)
-            if markets:
-                theirs = [market.market_id for market in markets]
-                db.mention_markets.put_link(Link(transcript.event_id, target, linked), theirs)
-                redetect(context, db, transcript)
-                return TranscriptLink(
-                    event_id=transcript.event_id,
-                    target=target,
-                    linked=linked,
-                    markets=len(markets),
-                    linked_markets=len(markets_of(db, transcript)),
-                    notes=_doubts(transcript, markets[0]) if linked else [],
-                )
-    if held:
-        raise Refusal(
-            "not_found",
-            "A transcript is linked to a mention market or to an event of them, and none that is "
-            "held has this name. `oddsdesk call get_calendar` lists them.",
-        )
+        for event_id, typed in ((one, other), (other, one)):
+            if (transcript := db.transcripts.get(event_id.strip())) is None:
+                continue
+            target, markets = _target(db, typed.strip())
+            if not markets:
+                continue
+            replaced = [target, *(market.market_id for market in markets)]
+            db.mention_markets.remove_links(transcript.event_id, replaced)
+            if linked is not None:
+                link = Link(transcript.event_id, target, linked, context.clock())
+                db.mention_markets.put_link(link)
+            redetect(context, db, transcript)
+            notes = [f"The transcript has {len(markets_of(db, transcript))} linked market(s)."]
+            notes += _doubts(transcript, markets[0]) if linked else []
+            return TranscriptLink(transcript, target, notes)
     return None
 
 

@@ -40,6 +40,7 @@ def upgrade() -> None:
         sa.Column("event_id", sa.Text(), nullable=False),
         sa.Column("target", sa.Text(), nullable=False),
         sa.Column("linked", sa.Boolean(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("event_id", "target"),
     )
     op.create_index("ix_transcript_links_target", "transcript_links", ["target"])
