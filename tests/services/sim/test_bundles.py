@@ -1,5 +1,6 @@
 """A bundle gives another desk the same result, and only what may be passed on."""
 
+import hashlib
 import io
 import shutil
 from pathlib import Path
@@ -8,10 +9,20 @@ from zipfile import ZipFile
 import pytest
 
 from oddsdesk import Desk
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.services.sim.bundles import read_bundle
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.served import bearer
-from tests.support.speech import BRIEFING, kalshi_id, kalshi_mentions, say
+from tests.support.speech import (
+    BRIEFING,
+    call_as,
+    import_text,
+    kalshi_id,
+    kalshi_mentions,
+    key_of,
+    say,
+)
 from tests.support.streams import GULLS, LIGHTHOUSE, book, change, delta, snapshot, t, trade
 from tests.support.venues import notes
 
@@ -84,6 +95,50 @@ def test_phrases_travel_and_text_only_with_its_rights(
     assert b"quayside" not in content
     request["rules"] = [rule | {"phrase": "cormorant"}]
     assert other.call("run_simulation", **request)["ok"] == is_open
+
+
+@pytest.fixture
+def spoken(context, stream, save, clock):
+    """The ticker of a recorded market whose phrase has been said."""
+    save(kalshi_mentions("Ferry"))
+    ticker = kalshi_id("Ferry").partition(":")[2]
+    stream((0, snapshot(ticker=ticker)), (9000, delta("yes", "0.01", "1", ticker)))
+    clock.set(t(1000))
+    say(context, "The ferry met a cormorant.", rights="licensed")
+    clock.set(t(60_000))
+    return ticker
+
+
+def test_a_simulation_is_no_way_to_ask_closed_text_about_any_words(context, spoken):
+    def error(phrase, key):
+        rule = {"market_id": spoken, "price": 0.9, "size": 1, "phrase": phrase}
+        return call_as(context, key, "run_simulation", rules=[rule], fee_rate=0).get("error")
+
+    assert error("cormorant", key_of()) is None
+    say(context, rights="restricted")
+    assert error("cormorant", key_of()) == "forbidden"
+    assert error("Ferry", key_of()) is error("cormorant", key_of(is_own=True)) is None
+
+
+def test_a_bundle_with_text_is_not_served_once_the_text_is_closed(desk, context, spoken):
+    def bundled():
+        return desk.call("get_replay_bundle", event_id=BRIEFING)["data"]["sha256"]
+
+    earlier = bundled()
+    assert b"cormorant" in read_bundle(context, earlier)
+    say(context, rights="restricted")
+
+    assert b"cormorant" not in read_bundle(context, bundled())
+    with pytest.raises(Refusal, match="no such bundle"):
+        read_bundle(context, earlier)
+
+
+def test_a_bundle_does_not_give_the_hash_of_a_closed_file(desk, context, spoken, tmp_path):
+    import_text(context, tmp_path, "Chair: The ferry.", anew=True, rights="restricted")
+
+    link = desk.call("get_replay_bundle", event_id=BRIEFING)["data"]["link"]
+
+    assert hashlib.sha256(b"Chair: The ferry.").hexdigest().encode() not in Path(link).read_bytes()
 
 
 def _with(content, name, changed):

@@ -88,9 +88,18 @@ def read_bundle(context: Context, sha256: str) -> bytes:
     with context.store.read() as db:
         venues = db.bundles.venues(sha256, context.clock() - _KEPT_FOR)
     is_theirs = venues and all(map(context.sight.has_venue, venues))
-    if not (content := context.store.objects.get(_key(sha256)) if is_theirs else None):
+    content = context.store.objects.get(_key(sha256)) if is_theirs else None
+    if not content or _has_closed_text(context, content):
         raise Refusal("not_found", "There is no such bundle. get_replay_bundle makes one.")
     return content
+
+
+def _has_closed_text(context: Context, content: bytes) -> bool:
+    """A transcript's rights may have changed since the bundle was made."""
+    with ZipFile(io.BytesIO(content)) as archive, context.store.read() as db:
+        spoken = msgspec.json.decode(archive.read(CONTENTS), type=Contents).spoken
+        held = [db.transcripts.get(each.transcript.event_id) for each in spoken if each.segments]
+    return any(each and not each.is_open for each in held)
 
 
 def _key(sha256: str) -> str:
@@ -158,4 +167,6 @@ def _passed_on(spoken: Spoken) -> Spoken:
     transcript = replace(spoken.transcript, watch=(), watched="")
     if transcript.is_open:
         return replace(spoken, transcript=transcript)
+    # A file's hash is not salted, so it would confirm a guess at the text.
+    transcript = replace(transcript, capture=transcript.capture and "withheld")
     return Spoken(transcript, spoken.markets, None, markets_phrases(spoken))

@@ -14,9 +14,9 @@ from oddsdesk.model.time import Instant
 from oddsdesk.services.context import Context
 from oddsdesk.services.mentions.detection import Watch, market_watch
 from oddsdesk.services.mentions.linking import markets_of, transcripts_of
+from oddsdesk.services.mentions.rights import require_listed, typed_phrase
 from oddsdesk.speech.counting import tally
 from oddsdesk.speech.matching import Hit, find, speech_of, standing
-from oddsdesk.speech.phrases import read_phrase
 from oddsdesk.speech.speakers import who_is
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def spoken_for(context: Context, market_ids: Sequence[str], event_id: str | None
     ]
 
 
-def phrases_in(spoken: Sequence[Spoken], typed: Sequence[str]) -> list[Phrase]:
+def phrases_in(context: Context, spoken: Sequence[Spoken], typed: Sequence[str]) -> list[Phrase]:
     """The markets' own phrases, and the typed ones, which bear no market_id."""
     heard = [phrase for each in spoken for phrase in markets_phrases(each)]
     markets = [market for each in spoken for market in each.markets]
@@ -60,7 +60,7 @@ def phrases_in(spoken: Sequence[Spoken], typed: Sequence[str]) -> list[Phrase]:
             its = [each for each in heard if each.market_id == market.market_id]
             heard += [replace(each, phrase=written, market_id=None) for each in its]
         else:
-            heard += _heard(_only(spoken), [_own_watch(written, _only(spoken).transcript)])
+            heard += _heard(_only(spoken), [_own_watch(context, written, _only(spoken).transcript)])
     return sorted(heard, key=lambda phrase: phrase.at)
 
 
@@ -106,11 +106,12 @@ def _only(spoken: Sequence[Spoken]) -> Spoken:
     return spoken[0]
 
 
-def _own_watch(written: str, transcript: Transcript) -> Watch:
-    try:
-        return Watch(written, read_phrase(written), who_is(None, transcript))
-    except ValueError as error:
-        raise Refusal("invalid_argument", f"A phrase cannot be read: {error}.") from None
+def _own_watch(context: Context, written: str, transcript: Transcript) -> Watch:
+    phrase = typed_phrase(written, None)
+    if not transcript.is_open:
+        with context.store.read() as db:
+            require_listed(context, db, phrase)
+    return Watch(written, phrase, who_is(None, transcript))
 
 
 def _heard(spoken: Spoken, watches: Sequence[Watch]) -> Iterator[Phrase]:

@@ -73,7 +73,8 @@ class Replay:
     def run(self, make: Callable[[], Strategy], since: Instant | None = None) -> Report:
         """Each pass gets a new strategy. Phrases said before `since` are not heard."""
         strategy, latency, stage = make(), self.conditions.latency_ms, self.stage
-        phrases = [p for p in phrases_in(stage.spoken, strategy.phrases) if p.at >= (since or 0)]
+        heard = phrases_in(self.context, stage.spoken, strategy.phrases)
+        phrases = [p for p in heard if p.at >= (since or 0)]
         exchange, markets = self._pass(strategy, latency, phrases)
         bases = [
             Basis(market, terms, its.used, market.terms.fee is terms.fee is not its.terms.fee)

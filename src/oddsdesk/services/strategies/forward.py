@@ -195,7 +195,8 @@ class Forward:
         if (heads := [each.last_hash for each in transcripts]) == self._heads:
             return []
         self._heads, self._spoken = heads, spoken_for(self.context, ids, event_id)
-        heard = Counter(phrases_in(self._spoken, self.strategy.phrases) if self._spoken else ())
+        typed = self.strategy.phrases
+        heard = Counter(phrases_in(self.context, self._spoken, typed) if self._spoken else ())
         new, self._heard = heard - self._heard, self._heard | heard
         return list(new.elements())
 
