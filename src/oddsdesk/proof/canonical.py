@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any
 
 import rfc8785
@@ -19,13 +20,20 @@ def digest(value: Mapping[str, Any]) -> str:
 def read_object(text: str | bytes) -> dict[str, Any]:
     """Raises ValueError for anything but one JSON object that has a canonical form."""
     try:
-        value = json.loads(text, object_pairs_hook=_without_repeats)
+        value = json.loads(text, object_pairs_hook=_without_repeats, parse_float=_shortest)
         if isinstance(value, dict):
             canonical(value)
             return value
-    except RecursionError:
+    except (ArithmeticError, RecursionError):
         pass
     raise ValueError("not a JSON object")
+
+
+def _shortest(text: str) -> float:
+    """Neighbouring decimals can read as one double, and a changed last digit would go unseen."""
+    if Decimal(text) != Decimal(repr(value := float(text))):
+        raise ValueError("a number has digits that no signature covers")
+    return value
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

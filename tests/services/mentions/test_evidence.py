@@ -1,4 +1,6 @@
+import hashlib
 import json
+import re
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 from urllib.request import url2pathname
@@ -15,6 +17,7 @@ from oddsdesk.services.evidence.statements import fault_in
 from oddsdesk.services.mentions.record import public_key
 from oddsdesk.store.speech_schema import segments, transcripts
 from tests.support.clock import at
+from tests.support.games import at_books, at_kalshi, at_polymarket
 from tests.support.speech import BRIEFING, call_as, kalshi_id, kalshi_mentions, key_of, say
 
 WALL = kalshi_id("Sea Wall")
@@ -191,11 +194,86 @@ def test_a_fair_price_is_recomputed_from_the_quotes_that_the_caller_may_read(
         verify(resigned(context.store.signing_key.load(), true, devig="multiplicative"))
 
 
-def test_a_large_pack_is_a_link(desk, context, imported):
+@pytest.mark.parametrize(
+    ("asked", "voters"),
+    [
+        ({}, "east north south"),
+        ({"reference": "contracts"}, "kalshi polymarket"),
+        ({"reference": "east,kalshi", "devig": "shin", "outcome": "Celtics"}, "east kalshi"),
+    ],
+)
+def test_a_linked_games_price_is_recomputed_whoever_votes(
+    desk, save, tmp_path, verify, asked, voters
+):
+    turned = f"NBA,Celtics,Lakers,{at()},east,h2h"
+    (tmp_path / "mine.csv").write_text(
+        "sport,home,away,starts_at,source,market_type,outcome,odds,seen_at\n"
+        f"{turned},home,2.5,{at(-31)}\n{turned},away,1.55,{at(-31)}"
+    )
+    assert desk.import_file(tmp_path / "mine.csv")["ok"]
+    for response in (at_books(), at_kalshi(), at_polymarket()):
+        save(response, captured_at=at(-30))
+    (row,) = desk.call("list_events")["data"]
+    fair = desk.call("get_fair_price", event_id=row["event_id"], **asked)
+
+    first, *others = (
+        pack(desk, event_id=n, **asked) for n in (row["event_id"], *row["linked_ids"])
+    )
+
+    assert others == [first] * 3
+    assert sorted(quote["source"] for quote in first["quotes"]) == voters.split()
+    assert {each: None for quote in first["quotes"] for each in quote["captures"]}.keys() == {
+        each["capture"] for each in fair["evidence"]
+    }
+    assert [each["probability"] for each in verify(first)["answer"]] == [
+        each["probability"] for each in fair["data"]["outcomes"]
+    ]
+
+
+def test_a_changed_digit_fails_although_it_reads_as_the_same_double(desk, save, tmp_path):
+    for response in (at_kalshi(), at_polymarket()):
+        save(response, captured_at=at(-30))
+    text = json.dumps(pack(desk, event_id=desk.call("list_events")["data"][0]["event_id"]))
+    assert "1.6666666666666667" in text
+
+    (path := tmp_path / "pack.json").write_text(text.replace("66666667", "66666668"))
+
+    with pytest.raises(Refusal, match="changed"):
+        verify_evidence(path, None, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("sha256", "0" * 64), ("bytes", 1), ("public_key", "0" * 64)]
+)
+def test_what_is_said_around_a_pack_must_be_true_of_it(desk, heard, verify, name, value):
+    answer = desk.call("get_evidence_pack", market_id=WALL)
+    answer["data"][name] = value
+
+    with pytest.raises(Refusal, match="around it"):
+        verify(answer)
+
+
+def test_the_hash_of_a_closed_file_is_the_operators_alone(desk, context, imported):
+    """It is not salted, so it would confirm a guess at the text."""
+    imported("Chair: The ferry.")
+    sha256 = hashlib.sha256(b"Chair: The ferry.").hexdigest()
+
+    def shown(key):
+        by_hash = call_as(context, key, "get_provenance", capture=sha256)
+        by_event = call_as(context, key, "get_provenance", event_id=BRIEFING)
+        return by_hash["ok"], sha256 in json.dumps(by_event)
+
+    assert shown(key_of(is_own=True)) == (True, True)
+    assert shown(key_of()) == (False, False)
+
+
+def test_a_large_pack_is_a_link(desk, context, imported, verify):
     imported("\n\n".join(f"Chair: Ferry number {n}." for n in range(99)), rights="licensed")
     asked = {"event_id": BRIEFING, "phrase": "Ferry / Boat"}
 
     local = desk.call("get_evidence_pack", **asked)["data"]
+    with pytest.raises(Refusal, match=re.escape(local["link"])):
+        verify({"ok": True, "data": local})
     link = call_as(context, key_of(), "get_evidence_pack", **asked)["data"]["link"]
 
     path = Path(url2pathname(urlsplit(local["link"]).path))

@@ -1,6 +1,5 @@
 """`oddsdesk verify` for a mention's receipt or an evidence pack. It needs no home."""
 
-import json
 from pathlib import Path
 from typing import Any, Literal
 
@@ -8,7 +7,7 @@ from typing_extensions import TypedDict
 
 from oddsdesk.feeds.formats.limits import MIB
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.proof.canonical import read_object
+from oddsdesk.proof.canonical import canonical, digest, read_object
 from oddsdesk.services.evidence.statements import (
     COUNT_PACK,
     MENTION_RECEIPT,
@@ -62,6 +61,9 @@ def verify_evidence(
     if (outer := _read(path)) is None:
         return None
     statement, public_key = statement_in(outer), public_key and public_key.strip().lower()
+    if statement is None and (link := _holder(outer).get("link")):
+        message = f"This answer has only a link. Verify the file that it names: {link}"
+        raise Refusal("invalid_argument", message)
     if statement is None or str(statement.get("kind")) not in _KINDS:
         return None
     if fault := fault_in(statement, public_key) or _fault_around(outer, statement, expected_head):
@@ -87,27 +89,32 @@ def _read(path: Path) -> dict[str, Any] | None:
             if b'"action":' in opening.partition(b"\n")[0][:12]:
                 return None
             raw = opening + file.read(MAX_PACK_BYTES)
-        text = raw.decode(json.detect_encoding(raw), "replace")
     except OSError as error:
         raise Refusal("not_found", f"{path} cannot be read: {error.strerror}.") from None
     try:
-        return read_object(text)
+        return read_object(raw)
     except ValueError:
-        if any(kind in text for kind in _KINDS):
-            raise Refusal("invalid_argument", f"{path} is cut off, or is not valid JSON.") from None
+        if any(kind.encode() in raw.replace(b"\0", b"") for kind in _KINDS):
+            message = f"{path} is cut off or was changed: it is not JSON as the desk writes it."
+            raise Refusal("invalid_argument", message) from None
         return None
+
+
+def _holder(outer: Statement) -> Statement:
+    return outer["data"] if isinstance(outer.get("data"), dict) else outer
 
 
 def _fault_around(outer: Statement, statement: Statement, expected_head: str | None) -> str | None:
     """The unsigned summary beside a pack must not say something else."""
-    holder = outer["data"] if isinstance(outer.get("data"), dict) else outer
+    holder, content = _holder(outer), canonical(statement)
     try:
-        answer, event_id = answer_of(statement), statement["event_id"]
+        true = {name: statement[name] for name in ("event_id", "public_key")}
+        true |= {"answer": answer_of(statement), "bytes": len(content), "sha256": digest(statement)}
         hashes = {entry["hash"] for entry in statement.get("segments", ())}
         hashes |= {statement["head"]["hash"]} if "head" in statement else set()
     except (LookupError, TypeError):
         return "it is not in the form of its kind"
-    if holder.get("answer", answer) != answer or holder.get("event_id", event_id) != event_id:
+    if any(holder.get(name) not in (None, value) for name, value in true.items()):
         return "the answer around it is not the one that it signs"
     if expected_head and expected_head.strip().lower().removeprefix("sha256:") not in hashes:
         return "the expected head is not in it"

@@ -192,7 +192,7 @@ def _price_pack(context: Context, query: PackQuery) -> Answer[dict[str, Any]]:
                 "outcomes": quote.outcomes,
                 "odds": quote.odds,
                 "seen_at": rfc3339(quote.seen_at),
-                "capture": f"sha256:{sighting.evidence.sha256}",
+                "captures": [f"sha256:{each.sha256}" for each in sighting.captures],
                 "feed": sighting.evidence.feed,
             }
             for quote, sighting, _ in priced.voters
