@@ -47,6 +47,13 @@ def test_listening_to_the_same_lines_again_counts_them_once(desk, context, tmp_p
     assert ferries(desk) == (3, "complete")
 
 
+def test_a_line_resent_with_the_same_offset_counts_once(desk, context, tmp_path):
+    path = tmp_path / "live.jsonl"
+    path.write_text("\n".join(json.dumps({"text": "Ferry.", "start": n}) for n in (0, 4, 0, 4, 8)))
+
+    assert (listened(context, path), ferries(desk)) == ([], (3, "complete"))
+
+
 def test_a_bad_line_is_named_and_keeps_the_record_from_being_complete(desk, context, tmp_path):
     path = tmp_path / "live.jsonl"
     lines = [b'{"id": 1, "text": "Ferry"}', b'{"text": ', b"Caf\xe9", b'{"id": 1, "text": "Fog"}']
@@ -125,6 +132,30 @@ def test_a_manifest_imports_what_it_can_and_names_the_rest(desk, tmp_path, name,
     assert [each["rights"] for each in answer["data"]["files"]] == ["licensed"] * 2
     assert "line 3" in answer["message"]
     assert [ferries(desk, each)[0] for each in ("one", "three")] == [2, 1]
+
+
+@pytest.mark.parametrize(
+    ("dates", "options", "read"),
+    [
+        (("2/1/2025", "2/25/2025"), (), "2025-02-01"),
+        (("1 Feb 2025", "45713"), (), "2025-02-01"),
+        (("2/1/2025", "2/3/2025"), ("--date-order", "dmy"), "2025-01-02"),
+        (("2/1/2025", "2/3/2025"), (), "--date-order"),
+        (("soon", "2/25/2025"), (), "line 2"),
+        ((), (), "no rows"),
+    ],
+)
+def test_a_manifests_dates_are_read_as_a_spreadsheet_wrote_them_or_refused(
+    desk, tmp_path, dates, options, read
+):
+    (tmp_path / "a.txt").write_text("Chair: The ferry.")
+    rows = (f"event-{n},a.txt,{date}\n" for n, date in enumerate(dates))
+    (tmp_path / "list.csv").write_text("event_id,file,date\n" + "".join(rows))
+
+    answer = command("import", tmp_path / "list.csv", "--speaker", "Chair", *options)
+
+    held = desk.call("get_transcript", event_id="event-0")
+    assert read in (held["data"]["date"] if held["ok"] else answer["message"])
 
 
 def test_a_transcript_without_its_event_says_what_it_needs(desk, tmp_path):

@@ -68,9 +68,6 @@ def live(text):
         "Chair: The ferry runs. Remember: it is late.\nReporter: Why?".encode("utf-16"),
         "\ufeff" + srt("Chair: The ferry runs.\n<i>Remember: it is late.</i>", "Reporter: Why?"),
         srt("Chair: The ferry runs.\nRemember: it is late.", "Reporter: Why?").replace("\n", " \r"),
-        "\x1b[32mChair:\x1b[0m The ferry runs. Remember: it is late.\nReporter: Why?",
-        '```json\n{"speaker": "Chair", "text": "The ferry runs. Remember: it is late."}\n'
-        '{"speaker": "Reporter", "text": "Why?"}\n```\n',
         "WEBVTT\n\nNOTE ferry\n\nfirst\n00:01.000 --> 00:02.000\n<v Chair>The ferry runs.\n"
         "Remember: it is late.</v> <v.loud Reporter>Why?",
         '{"speaker": "Chair", "text": "The ferry runs. Remember: it is late.", "words": []}\n\n'
@@ -129,6 +126,7 @@ def test_live_lines_read_again_have_the_same_ids_and_a_repeated_line_another():
     [
         (b" \n", "no speech"),
         (b"%PDF-1.7", "PDF"),
+        (b"\x1b[32mChair:\x1b[0m Fog.", "escape codes"),
         (b"<!DOCTYPE html><p>Chair: Fog.", "web page"),
         (b'{"text": "Fog."}\n{"text": "Ra', "line 2"),
         (b'{"text": "Fog.", "said_at": "noon"}\n{"text": "Rain."}', "line 1: said_at"),

@@ -123,7 +123,7 @@ class _Run:
     def take(self, path: Path, options: "ImportOptions", described: Mapping[str, object]) -> None:
         from oddsdesk.services.ingest.files import import_file
 
-        spoken = transcripts.transcript_imports(self.context, path, described, anew=options.replace)
+        spoken = transcripts.transcript_imports(self.context, path, described, options)
         if spoken is None:
             with progress_bar(path.name) as progress:
                 self.reports.append(import_file(self.context, path, options, progress))

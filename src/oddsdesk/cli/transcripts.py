@@ -15,6 +15,7 @@ from oddsdesk.model.refusal import Refusal
 
 if TYPE_CHECKING:
     from oddsdesk.services.context import Context
+    from oddsdesk.services.ingest.files import ImportOptions
     from oddsdesk.services.mentions.importing import TranscriptReport
     from oddsdesk.services.mentions.live import Taken
 
@@ -102,16 +103,17 @@ def listen(
 
 
 def transcript_imports(
-    context: "Context", path: Path, described: Mapping[str, object], *, anew: bool
+    context: "Context", path: Path, described: Mapping[str, object], options: "ImportOptions"
 ) -> "list[Callable[[], TranscriptReport]] | None":
     """One import for a transcript, one a row for a manifest, and None for any other file."""
     from oddsdesk.services.mentions import importing
     from oddsdesk.services.mentions.describing import Description
 
+    anew = options.replace
     if "event_id" in described:
         given = checked(Description, described)
         return [partial(importing.import_transcript, context, path, given, anew=anew)]
-    if (entries := importing.manifest_in(path)) is not None:
+    if (entries := importing.manifest_in(path, options.date_order)) is not None:
         one = partial(importing.import_entry, context, path, defaults=described, anew=anew)
         return [partial(one, entry) for entry in entries]
     if described:

@@ -5,12 +5,15 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from oddsdesk.model.contracts import Venue
-from oddsdesk.model.time import Instant
+from oddsdesk.model.time import HOUR, Instant
 
 TRANSCRIPT = "transcript"
 """The feed of every segment."""
 
 MAX_SEGMENT_CHARACTERS = 20_000
+LONGEST_EVENT = 6 * HOUR
+LAST_TIME_ZONE = 12 * HOUR
+"""How long after it has ended in UTC a date may still last."""
 
 TextRights = Literal["public_domain", "licensed", "restricted", "unknown"]
 OPEN_RIGHTS: tuple[TextRights, ...] = ("public_domain", "licensed")
@@ -121,6 +124,8 @@ class Transcript(Struct, frozen=True):
     corrected_at: Instant | None = None
     ended_at: Instant | None = None
     is_complete: bool = False
+    completed_at: Instant | None = None
+    """When this desk first held the whole of it."""
     capture: str | None = None
     """The hash of the file that it was imported from."""
     watched: str = ""
@@ -190,6 +195,7 @@ class PastEvent(NamedTuple):
     event_id: str
     day: str | None
     ended_at: Instant
+    completed_at: Instant
     corrected_at: Instant | None
     rights: TextRights
     series: str | None

@@ -20,6 +20,7 @@ transcripts = Table(
     Column("rights", Text, nullable=False),
     Column("is_complete", Boolean, nullable=False),
     Column("ended_at", BigInteger),
+    Column("completed_at", BigInteger),
     Column("corrected_at", BigInteger),
     Column("last_hash", Text, nullable=False),
     Column("capture", Text),

@@ -15,7 +15,7 @@ _decode = msgspec.json.Decoder(Transcript).decode
 _decode_segment = msgspec.json.Decoder(Segment).decode
 _COLUMNS = (
     *("event_id", "speaker", "series", "day", "rights", "is_complete", "ended_at"),
-    *("corrected_at", "last_hash", "capture"),
+    *("completed_at", "corrected_at", "last_hash", "capture"),
 )
 _ONE = select(transcripts.c.body).where(transcripts.c.event_id == bindparam("event_id"))
 _FROM_SLOT = select(segments.c.body).where(
@@ -92,9 +92,7 @@ class Transcripts(Queries):
 
     def complete(self, speakers: Collection[str]) -> list[PastEvent]:
         found = select(*(transcripts.c[name] for name in PastEvent._fields)).where(
-            transcripts.c.speaker.in_(speakers),
-            transcripts.c.is_complete,
-            or_(transcripts.c.index_version.is_(None), transcripts.c.words > 0),
+            transcripts.c.speaker.in_(speakers), transcripts.c.is_complete
         )
         return [PastEvent(*row) for row in self.connection.execute(found).all()]
 

@@ -81,6 +81,45 @@ def test_a_live_event_joins_once_complete_and_a_later_correction_is_no_look_ahea
     assert rate(desk, as_of=at(-25))["data"]["hits"] == 1
 
 
+def test_an_evening_in_the_west_is_not_past_when_its_date_ends_in_utc(desk, imported):
+    imported("Chair: The ferry.", "evening", date="2025-03-04")
+    imported("Chair: Fog.", "noon", date="2025-03-04T12:00-05:00")
+    imported("Chair: Fog.", "late", date="2025-03-04T23:30Z")
+
+    moments = ("2025-03-04", "2025-03-05", "2025-03-05T01:30:00Z", "2025-03-05T12:00:00Z")
+
+    assert [rate(desk, as_of=each)["data"]["events"] for each in moments] == [0, 2, 1, 3]
+
+
+def test_an_event_ends_with_its_day_if_its_last_words_have_no_time(desk, imported):
+    lines = '{"text": "Fog.", "said_at": "2025-03-04T10:00:00Z"}\n{"text": "The ferry."}'
+    imported(lines, date="2025-03-04")
+
+    assert rate(desk, as_of="2025-03-04T10:05:00Z")["data"]["events"] == 0
+
+
+@pytest.mark.parametrize("was_live", [False, True])
+def test_a_text_that_was_not_whole_at_as_of_is_not_counted_in_place_of_the_final_one(
+    desk, context, clock, imported, was_live
+):
+    if was_live:
+        say(context, "Good morning.", end="partial")
+    else:
+        clock.now += 10 * MINUTE
+        imported("Chair: The wrong file.", date="2025-03-01")
+    clock.now += 10 * MINUTE
+
+    imported("Chair: Good morning.\nChair: The ferry.", anew=True)
+
+    assert rate(desk, as_of=at(-25))["data"]["hits"] == 1
+
+
+def test_an_event_at_which_the_speaker_was_never_heard_is_no_miss(desk, context):
+    say(context, "The ferry.", by=None, end="complete")
+
+    assert [rate(desk)["data"]["events"] for _ in range(2)] == [0, 0]
+
+
 @pytest.mark.private_data
 def test_real_press_conferences_are_counted_as_a_plain_search_of_the_chairs_turns(desk, imported):
     expected = {}

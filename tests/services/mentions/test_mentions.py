@@ -229,6 +229,26 @@ def test_text_leaves_by_no_tool_unless_its_rights_are_open(desk, listed, importe
     assert ('"salt"' in text_of(showing)) is (rights == "licensed")
 
 
+@pytest.mark.parametrize(("rights", "rows"), [("licensed", "segments"), (None, "phrase_facts")])
+def test_newest_first_pages_are_not_shifted_by_new_speech(
+    desk, context, clock, listed, rights, rows
+):
+    say(context, *(f"Ferry {n}." for n in range(4)), rights=rights)
+    asked = {"event_id": BRIEFING, "newest_first": True, "limit": 2}
+
+    first = desk.call("get_transcript", **asked)
+    clock.now += MINUTE
+    say(context, "Ferry 4.", {"corrects": "Ferry 2.", "text": "Ferry two."})
+    second = desk.call("get_transcript", **asked, cursor=first["page"]["next_cursor"])
+
+    pages = (first, second, desk.call("get_transcript", **asked))
+    assert [[row["segment"] for row in page["data"][rows]] for page in pages] == [
+        [4, 3],
+        [2, 1],
+        [5, 4],
+    ]
+
+
 def test_a_closed_transcript_gives_its_phrase_facts(desk, listed, imported):
     imported(TEXT)
 

@@ -1,14 +1,16 @@
 """A manifest lists transcripts, one a row, as JSON Lines, a JSON array or CSV."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
 
+from oddsdesk.feeds.formats.cells import date_order_of, read_moment
 from oddsdesk.feeds.formats.tables import find_table
 from oddsdesk.feeds.transcripts.parse import read_bytes, text_of
 from oddsdesk.model.names import as_key
-from oddsdesk.model.readings import Unreadable
+from oddsdesk.model.readings import DateOrder, Unreadable
 
 _ALSO = {
     "event": "event_id",
@@ -26,8 +28,22 @@ class Entry(NamedTuple):
     fields: dict[str, Any]
 
 
-def read_manifest(file: BinaryIO) -> list[Entry] | None:
+def read_manifest(file: BinaryIO, date_order: DateOrder | None = None) -> list[Entry] | None:
     """None for any other kind of file."""
+    if (entries := _entries(file)) is None:
+        return None
+    if not entries:
+        raise Unreadable("is a manifest with no rows")
+    dated = [entry for entry in entries if "date" in entry.fields]
+    order = date_order_of(((line, str(fields["date"])) for line, fields in dated), date_order)
+    for _, fields in dated:
+        with suppress(ValueError):  # What is no date stays as typed, and its row is refused.
+            moment, has_clock = read_moment(str(fields["date"]), order)
+            fields["date"] = moment if has_clock else moment.date()
+    return entries
+
+
+def _entries(file: BinaryIO) -> list[Entry] | None:
     head = file.read(_HEAD_BYTES).replace(b"\0", b"").lower()
     file.seek(0)
     if b"event" not in head or not any(name in head for name in (b"file", b"transcript", b"path")):

@@ -30,9 +30,6 @@ _NOT_TEXT = {
 }
 _MARKUP = re.compile(r"<(!doctype|html|\?xml)", re.IGNORECASE)
 _JSON = re.compile(r'^(\[\s*)?\{\s*"', re.MULTILINE)
-_TERMINAL_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
-# A comment above the content, or the fence of a code block that it was copied from.
-_WRAPPING = re.compile(r"\A(?:(?:#|//|```).*\n+)+|\n```\Z")
 _HEAD, _FIRST_LINES = 2000, 100_000
 
 
@@ -53,8 +50,7 @@ def text_of(raw: bytes) -> str:
     for mark, cause in _NOT_TEXT.items():
         if raw.startswith(mark):
             raise Unreadable(cause)
-    text = re.sub(r"\r\n?", "\n", _TERMINAL_CODE.sub("", decode(raw))).lstrip("\ufeff").strip()
-    text = _WRAPPING.sub(lambda found: "\n" * found[0].count("\n"), text).rstrip()
+    text = re.sub(r"\r\n?", "\n", decode(raw)).lstrip("\ufeff").strip()
     if "\0" in text:
         raise Unreadable("is not text: it has NUL characters")
     if _MARKUP.match(text):
@@ -65,7 +61,7 @@ def text_of(raw: bytes) -> str:
 def read_transcript(raw: bytes, known_labels: Collection[str]) -> list[Said]:
     """Raises `Unreadable`. A transcript with a hole in it would give a wrong count."""
     text = text_of(raw)
-    if text.lstrip().startswith(VTT) or TIMING.search(text[:_HEAD]):
+    if text.startswith(VTT) or TIMING.search(text[:_HEAD]):
         found: Iterable[Said] = read_captions(text, known_labels)
     elif _JSON.search(text[:_HEAD]):
         found = _from_json(text)
@@ -92,7 +88,7 @@ class LiveLines:
 
     def read(self, line: str) -> list[Said]:
         """Raises ValueError for a bad line. An empty line ends a cue, so send one at the end."""
-        line = _TERMINAL_CODE.sub("", line).rstrip("\r\n")
+        line = line.rstrip("\r\n")
         self._so_far.update(line.strip().encode())
         try:
             pieces = [piece for said in self._said(line) for piece in _pieces(said)]
@@ -100,7 +96,7 @@ class LiveLines:
             raise ValueError(f"it {error}") from None
         made_up = f"#{self._so_far.hexdigest()[:32]}"
         return [
-            said if said.id or said.said_at or said.corrects else said._replace(id=f"{made_up}.{n}")
+            said if said.is_identifiable else said._replace(id=f"{made_up}.{n}")
             for n, said in enumerate(pieces)
         ]
 
@@ -149,8 +145,8 @@ def _from_json(text: str) -> Iterator[Said]:
 
 def _pieces(said: Said) -> list[Said]:
     """A phrase may span segments, so cutting a long one changes no count."""
-    if "\0" in said.text:
-        raise Unreadable("has a NUL character")
+    if "\0" in said.text or "\x1b" in said.text:
+        raise Unreadable("has NUL characters or a terminal's escape codes")
     if len(said.text) <= MAX_SEGMENT_CHARACTERS:
         return [said] if said.text or said.corrects else []
     if said.id or said.corrects:

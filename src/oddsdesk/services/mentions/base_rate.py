@@ -1,6 +1,7 @@
 """`get_base_rate`: in how many of a speaker's past events a phrase was said."""
 
 from collections.abc import Sequence
+from datetime import UTC, date
 from itertools import combinations
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,8 +11,8 @@ from typing_extensions import TypedDict
 from oddsdesk.model.names import fold
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Missing, Refusal
-from oddsdesk.model.speech import OPEN_RIGHTS, TRANSCRIPT, PastEvent, Phrase
-from oddsdesk.model.time import DAY, Instant
+from oddsdesk.model.speech import LAST_TIME_ZONE, OPEN_RIGHTS, TRANSCRIPT, PastEvent, Phrase
+from oddsdesk.model.time import DAY, Instant, end_of_day
 from oddsdesk.services.answers import Answer, Item, Paged, Pager, Text, Time
 from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import check_as_of
@@ -86,7 +87,8 @@ def get_base_rate(context: Context, query: BaseRateQuery) -> Answer[BaseRate]:
     until = pager.now if query.as_of is None else query.as_of
     with context.store.read() as db:
         names = _one_person(query.speaker, db.transcripts.speakers())
-        sample = sample_of(db, names, query.series, until, query.window_days)
+    sample = sample_of(context, names, query.series, until, query.window_days)
+    with context.store.read() as db:
         if any(each.rights not in OPEN_RIGHTS for each in sample.events):
             require_listed(context, db, phrase)
         missing = _sample_notes(db, sample, query.series)
@@ -125,20 +127,25 @@ def names_of(speaker: str, held: Sequence[str]) -> list[str] | None:
 
 
 def sample_of(
-    db: "Transaction",
+    context: Context,
     names: list[str],
     series: str | None,
     until: Instant,
     window_days: int | None = None,
 ) -> Sample:
     since = None if window_days is None else until - window_days * DAY
-    events = [
-        each
-        for each in db.transcripts.complete(names)
-        if each.ended_at <= until
+    with context.store.read() as db:
+        held = db.transcripts.complete(names)
+    version = index_version()
+    fitting = (
+        each if each.index_version == version else _indexed(context, each)
+        for each in held
+        if _had_ended(each, until)
         and (since is None or (each.day is not None and each.ended_at > since))
         and (series is None or fold(series) == fold(each.series or ""))
-    ]
+    )
+    # Where no word is the speaker's, that they did not say the phrase shows nothing.
+    events = [each for each in fitting if each.words]
     return Sample(names, sorted(events, key=lambda e: (-e.ended_at, e.event_id)), until)
 
 
@@ -146,12 +153,11 @@ def counts_in(context: Context, sample: Sample, phrase: Phrase) -> list[tuple[in
     """For each event, the speaker's count and number of words."""
     if not sample.events:
         return []
-    version = index_version()
-    words = {e.id: _reindex(context, e) for e in sample.events if e.index_version != version}
+    words: dict[int, int] = {}
     with context.store.read() as db:
         counts = count_postings(phrase, db.transcripts.postings(keys_of(phrase), sample.names))
         for each in sample.events:
-            if (each.corrected_at or 0) > sample.until and each.corrected_at:
+            if each.completed_at <= sample.until < (each.corrected_at or 0):
                 counts[each.id], words[each.id] = _as_it_was(context, db, each, phrase, sample)
     return [(counts.get(e.id, 0), words.get(e.id, e.words or 0)) for e in sample.events]
 
@@ -198,12 +204,21 @@ def _sample_notes(db: "Transaction", sample: Sample, series: str | None) -> list
     return notes
 
 
-def _reindex(context: Context, event: PastEvent) -> int:
+def _had_ended(event: PastEvent, until: Instant) -> bool:
+    """An evening in America is the next day in UTC. A midnight stands for "before this date"."""
+    if until >= event.ended_at + LAST_TIME_ZONE or until < event.ended_at:
+        return until >= event.ended_at
+    day_ends = event.day and end_of_day(date.fromisoformat(event.day), UTC)
+    return event.ended_at != day_ends or until % DAY == 0 or event.completed_at <= until
+
+
+def _indexed(context: Context, event: PastEvent) -> PastEvent:
     """A live transcript is indexed when a rate first needs it, and again after a correction."""
     with context.store.write() as db:
         transcript = db.transcripts.by_id(event.id)
         assert transcript is not None  # Transcripts are never removed.
-        return index(db, transcript, read_record(context, db, transcript).segments)
+        words = index(db, transcript, read_record(context, db, transcript).segments)
+    return event._replace(words=words)
 
 
 def _as_it_was(

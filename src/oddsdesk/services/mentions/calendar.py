@@ -9,8 +9,15 @@ from typing_extensions import TypedDict
 from oddsdesk.model.amounts import number
 from oddsdesk.model.contracts import ListedEvent
 from oddsdesk.model.refusal import Missing
-from oddsdesk.model.speech import Coverage, MentionMarket, TextRights, Transcript
-from oddsdesk.model.time import DAY, HOUR, Instant, parse_instant
+from oddsdesk.model.speech import (
+    LAST_TIME_ZONE,
+    LONGEST_EVENT,
+    Coverage,
+    MentionMarket,
+    TextRights,
+    Transcript,
+)
+from oddsdesk.model.time import DAY, Instant, parse_instant
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.events import begin_reading
@@ -25,9 +32,6 @@ if TYPE_CHECKING:
 Status = Literal["live", "upcoming", "finished"]
 
 _MARKETS_SHOWN = 3
-_LONGEST_EVENT = 6 * HOUR
-_DAY_EVERYWHERE = DAY + 12 * HOUR
-"""From a date's midnight in UTC until it has ended in every time zone."""
 
 
 class CalendarQuery(Paged):
@@ -106,7 +110,7 @@ def _entries(db: "Transaction", now: Instant, ended_since: Instant) -> Iterator[
             events.setdefault(market.event_id or market.market_id, []).append(market)
     for event_id, markets in events.items():
         listed, day = db.contracts.event(event_id, now), markets[0].day
-        is_past = day is not None and parse_instant(day) + _DAY_EVERYWHERE < now
+        is_past = day is not None and parse_instant(day) + DAY + LAST_TIME_ZONE < now
         theirs = listed.status if listed else "upcoming"
         status = "finished" if is_past or theirs not in ("live", "upcoming") else theirs
         yield _Entry(status, listed.event.starts_at if listed else None, day, markets, None, listed)
@@ -116,7 +120,7 @@ def _recording_status(transcript: Transcript, now: Instant) -> Status:
     start = transcript.starts_at or (parse_instant(transcript.day) if transcript.day else 0)
     if not transcript.seq and start > now:
         return "upcoming"
-    is_over = transcript.ended_at is not None or now - (transcript.heard_at or 0) > _LONGEST_EVENT
+    is_over = transcript.ended_at is not None or now - (transcript.heard_at or 0) > LONGEST_EVENT
     return "finished" if is_over else "live"
 
 

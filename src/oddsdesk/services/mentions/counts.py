@@ -184,8 +184,8 @@ def rate_before(context: Context, watch: Watch, transcript: Transcript | None) -
     with context.store.read() as db:
         if not (names := names_of(watch.who.names[0], db.transcripts.speakers())):
             return None
-        until = _start_of(transcript, watch.market, context.clock())
-        sample = sample_of(db, names, transcript.series if transcript else None, until)
+    until = _start_of(transcript, watch.market, context.clock())
+    sample = sample_of(context, names, transcript.series if transcript else None, until)
     others = [each for each in sample.events if not transcript or each.id != transcript.id]
     return rate_of(counts_in(context, sample._replace(events=others), watch.phrase), watch.phrase)
 

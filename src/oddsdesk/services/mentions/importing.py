@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import UTC, date, datetime
+from datetime import UTC, date
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Literal, get_args
 
@@ -13,9 +13,9 @@ from typing_extensions import TypedDict
 from oddsdesk.feeds.transcripts.manifest import Entry, read_manifest
 from oddsdesk.feeds.transcripts.parse import read_bytes, read_transcript
 from oddsdesk.model.names import as_key
-from oddsdesk.model.readings import Reading, Unreadable
+from oddsdesk.model.readings import DateOrder, Reading, Unreadable
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.speech import TRANSCRIPT, Said, Segment, TextRights, Transcript
+from oddsdesk.model.speech import LONGEST_EVENT, TRANSCRIPT, Said, Segment, TextRights, Transcript
 from oddsdesk.model.time import CLOCK_SKEW, DAY, Instant, end_of_day, rfc3339
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.captures import capture_of
@@ -71,6 +71,7 @@ def import_transcript(
         transcript = replace(
             extend(db, transcript, added),
             is_complete=True,
+            completed_at=held.completed_at or now,
             ended_at=ended_at if given.date else held.ended_at or ended_at,
             capture=capture.sha256,
             day=transcript.day or (rfc3339(said[0].said_at)[:10] if said[0].said_at else None),
@@ -98,11 +99,11 @@ def import_transcript(
     )
 
 
-def manifest_in(path: Path) -> list[Entry] | None:
+def manifest_in(path: Path, date_order: DateOrder | None = None) -> list[Entry] | None:
     if not path.is_file():
         return None
     with _reading(path) as file:
-        return read_manifest(file)
+        return read_manifest(file, date_order)
 
 
 def import_entry(
@@ -140,11 +141,14 @@ def _reading(path: Path) -> Iterator[BinaryIO]:
 
 def _ended_at(said: Sequence[Said], given: Description, now: Instant) -> Instant:
     """The moment from which a base rate may use it. In doubt, a later one."""
-    last = max((given.timed(each).said_at or 0) for each in said)
-    ended_at = last or now
-    if given.date and not last:
-        zone = datetime.fromisoformat(given.date).tzinfo or UTC
-        ended_at = end_of_day(date.fromisoformat(given.date[:10]), zone)
+    times = [given.timed(each).said_at or 0 for each in said]
+    ended_at, last = now, max(times)
+    if times[-1]:
+        ended_at = last
+    elif given.starts_at:
+        ended_at = max(last, given.starts_at + LONGEST_EVENT)
+    elif given.date:
+        ended_at = max(last, end_of_day(date.fromisoformat(given.date), UTC))
     if last > now + CLOCK_SKEW or ended_at > now + 2 * DAY:
         raise Refusal("invalid_argument", "The transcript's date or times are in the future.")
     return min(ended_at, now)

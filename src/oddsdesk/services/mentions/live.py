@@ -237,11 +237,13 @@ def _heard(
     else:
         ended_at = None if has_more or not has_sent else before.ended_at
     is_first = has_more and not before.slots
+    is_complete = end == "complete" and transcript.seq > 0
     return replace(
         transcript,
         heard_at=now,
         ended_at=ended_at,
-        is_complete=end == "complete" and transcript.seq > 0,
+        is_complete=is_complete,
+        completed_at=now if is_complete else None,
         starts_at=transcript.starts_at or (now if is_first and not transcript.day else None),
         day=transcript.day or (rfc3339(now)[:10] if is_first else None),
     )

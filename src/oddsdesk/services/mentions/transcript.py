@@ -1,6 +1,7 @@
 """`get_transcript`, and a transcript's mentions for a replay. Text is given only by its rights."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NotRequired
 
 from typing_extensions import TypedDict
@@ -64,6 +65,10 @@ def get_transcript(context: Context, query: TranscriptQuery) -> Answer[Transcrip
             missing = coverage_notes(None, now) + counts.link_notes(db, subject)
             raise Refusal("not_found", "This event has no transcript.", missing=missing)
     pager, transcript = Pager(query, now), record.transcript
+    if query.cursor or query.newest_first:  # What came since the first page shifts no later one.
+        record = replace(
+            record, segments=[s for s in record.segments if s.received_at <= pager.now]
+        )
     spoken = [segment for segment in standing(record.segments) if segment.text]
     missing = coverage_notes(transcript, now) + text_notes(transcript)
     who = who_is(query.speaker, transcript) if query.speaker else None
@@ -80,8 +85,6 @@ def get_transcript(context: Context, query: TranscriptQuery) -> Answer[Transcrip
         status=listening(transcript, now),
         segment_count=len(spoken),
     )
-    if query.newest_first:  # What has come since the first page must not shift the later ones.
-        spoken = [segment for segment in spoken if (segment.received_at or 0) <= pager.now]
     order = -1 if query.newest_first else 1
     if transcript.is_open:
         segments = pager.answer(
@@ -93,7 +96,7 @@ def get_transcript(context: Context, query: TranscriptQuery) -> Answer[Transcrip
         found = list(phrase_facts(record, watches + own_watches(context, subject)))[::order]
         facts = pager.answer((Item(fact) for fact in found if fact["speaker"] in voices), now)
         data["phrase_facts"], page = facts.data, facts.page
-    return Answer(data, now, missing, record.evidence, page=page)
+    return Answer(data, pager.now, missing, record.evidence, page=page)
 
 
 def phrase_facts(record: Record, watches: list[Watch]) -> Iterator[PhraseFact]:

@@ -54,6 +54,7 @@ def upgrade() -> None:
         sa.Column("rights", sa.Text(), nullable=False),
         sa.Column("is_complete", sa.Boolean(), nullable=False),
         sa.Column("ended_at", sa.BigInteger(), nullable=True),
+        sa.Column("completed_at", sa.BigInteger(), nullable=True),
         sa.Column("corrected_at", sa.BigInteger(), nullable=True),
         sa.Column("last_hash", sa.Text(), nullable=False),
         sa.Column("capture", sa.Text(), nullable=True),
