@@ -85,6 +85,20 @@ def test_official_and_lower_case_labels_are_labels():
     assert read("reporter: Why?\nchair: Fog.") == [("reporter", "Why?"), ("chair", "Fog.")]
 
 
+@pytest.mark.parametrize(
+    "layout", ["{}\n{}", "{} -- Harbour Office\n\n{}\n", "[{}] {}", "{} - {}", "{} \u2014 {}"]
+)
+def test_a_label_without_a_colon_is_one_where_the_speaker_has_it_twice(layout):
+    turns = [("Ann Gull", "Fog."), ("Reporter", "The ferry?"), ("Ann Gull", "No.")]
+
+    assert read("\n".join(layout.format(*turn) for turn in turns), ["Gull"]) == turns
+
+
+def test_a_heading_or_a_note_is_not_taken_for_a_label():
+    assert {label for label, _ in read("Chair\nOpening Remarks\nFog.")} == {None}
+    assert {label for label, _ in read("[Chair] Fog.\n[Applause] Rain.\n[Chair] No.")} == {"Chair"}
+
+
 def test_an_unlabelled_paragraph_continues_the_turn_and_a_broken_word_is_joined():
     assert read("Chair: One.\n\nThe time was 3:15. A fer-\nry left.") == [
         ("Chair", "One."),

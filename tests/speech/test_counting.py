@@ -59,7 +59,7 @@ def count(phrase, *texts, venue="kalshi"):
         ("6 Billion", "$6 billion, six billion, 1.6 billion, 600 billion.", 2),
         ("401k / 401(k)", "Your 401(k)s and 401k.", 2),
         ("9/11", "After 9/11, 9 people.", 1),
-        ("5 percent", "5% or five percent.", 2),
+        ("5 percent", "5%, five percent or 5 per cent.", 3),
         ("Alexa+", "Alexa Plus, not Alexa.", 1),
         ("Wind / Windmill", "Wind, windmills and a wind mill.", 3),
         ("Oil / Oil Price", "Oil prices.", 1),
@@ -99,6 +99,7 @@ def test_the_venues_differ(phrase, text, polymarket, kalshi):
         ("Big / Biggest 10+ times", ("Big", "Biggest"), 10),
         ('"Million", "Billion", or "Trillion" 7+ times', ("Million", "Billion", "Trillion"), 7),
         ("\u201cCut\u201d 7 or more times", ("Cut",), 7),
+        ("65+", ("65+",), 1),
         ("Now or Never", ("Now or Never",), 1),
         ("Warp\u202fSpeed", ("Warp Speed",), 1),
     ],
@@ -108,6 +109,15 @@ def test_a_phrase_is_read_as_the_venue_writes_it(written, alternatives, required
         alternatives,
         required,
     )
+
+
+@pytest.mark.parametrize(
+    "written",
+    ["Oil (3+)", "Oil 3+", "Oil (3 times)", "Oil x3", "Oil 3+ mentions", "Oil ten+ times"],
+)
+def test_a_threshold_in_another_form_is_not_counted_as_words(written):
+    with pytest.raises(ValueError, match="threshold"):
+        read_phrase(written)
 
 
 @pytest.mark.parametrize("written", ["?!", "Oil (0+ times)", "a " * 13, "/".join("abcdefghijklm")])

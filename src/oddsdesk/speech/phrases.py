@@ -21,6 +21,9 @@ Spelling = tuple[Place, ...]
 _TIMES = re.compile(
     r"\(?\s*\b(?:at least (\d{1,4})|(\d{1,4}) ?(?:\+|or more)) ?times?\s*\)?\s*$", re.IGNORECASE
 )
+_OTHER_THRESHOLD = re.compile(
+    r"\([^()]*\d[^()]*\)$|\s(\d+ ?\+|x\d+)( \w+)?$|\+ ?times$", re.IGNORECASE
+)
 _QUOTED = re.compile(r'["\u201c]([^"\u201c\u201d]+)["\u201d]')
 # Between digits a slash is part of the term, as in 9/11.
 _SLASH = re.compile(r"(?<!\d)/|/(?!\d)")
@@ -31,6 +34,8 @@ def read_phrase(written: str, venue: Venue | None = None) -> Phrase:
     text, required = " ".join(plain(written).split()), 1
     if times := _TIMES.search(text):
         text, required = text[: times.start()], int(times[1] or times[2])
+    if _OTHER_THRESHOLD.search(text):  # Counted as words, it would never be said.
+        raise ValueError("it seems to end in a threshold, which is written (3+ times)")
     terms = [term for each in _QUOTED.findall(text) or [text] for term in _SLASH.split(each)]
     alternatives = tuple(dict.fromkeys(t.strip(" ,") for t in terms if phrase_words(t)))
     if not alternatives:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from oddsdesk.model.names import fold, tidy
 from oddsdesk.model.speech import Said
 from oddsdesk.speech.english import listed
+from oddsdesk.speech.speakers import same_person
 
 UNKNOWN = "Unknown"
 
@@ -21,6 +22,12 @@ _OFFICIAL = re.compile(r"(?P<name>(?:M[RS]S?\.|[A-Z]{2,})(?: [A-Z][A-Z'-]+){1,3}
 # Meeting recorders put a name and a time on a line of their own, or a name and a span before text.
 _TIMED = re.compile(rf"(?P<name>{_NAME})\s+{_CLOCK}(?:\s*$|-{_CLOCK}(?: \(\d+ sec\))?:?\s*)")
 _QUESTION = re.compile(r"(?P<name>Q)(?:\.\s+|\s{2,}|\t)")
+# These may be no labels: `Name -- Title`, `[Name] Words`, `Name - Words`.
+_DOUBTFUL = [
+    re.compile(rf"(?P<name>{_NAME})(?<![.,])(?: (?:--?|[\u2013\u2014]) [^.?!]{{1,100}})?$"),
+    re.compile(rf"\[(?P<name>{_NAME})\]\s*"),
+    re.compile(rf"(?P<name>{_NAME}) (?:--?|[\u2013\u2014]) "),
+]
 _PARTICLES = frozenset(fold("al and bin da de del der di for la le of the van von").split())
 _MOST_WORDS, _MOST_IN_LOWER_CASE = 8, 3
 
@@ -28,7 +35,8 @@ _MOST_WORDS, _MOST_IN_LOWER_CASE = 8, 3
 class Turns:
     """Reads lines in order. One without a label continues the turn."""
 
-    def __init__(self, known_labels: Collection[str] = ()) -> None:
+    def __init__(self, known_labels: Collection[str], also: re.Pattern[str] | None = None) -> None:
+        self._forms = [_OFFICIAL, _QUESTION, _TIMED, _LABEL, *filter(None, [also])]
         self.label: str | None = None
         self._known = {fold(label) for label in known_labels}
         self._takes_lower_case = False
@@ -46,8 +54,7 @@ class Turns:
         line, changes_voice = (
             (line[opening.end() :], bool(opening[1])) if opening else (line, False)
         )
-        forms = (_OFFICIAL, _QUESTION, _TIMED, _LABEL)
-        match = next(filter(None, (form.match(line) for form in forms)), None)
+        match = next(filter(None, (form.match(line) for form in self._forms)), None)
         if match and fold(match["name"]) in listed("note_labels") - self._known:
             return "", True
         if match and self._is_label(match["name"]):
@@ -64,6 +71,8 @@ class Turns:
             return True
         if folded == "" or not listed("not_labels").isdisjoint(folded.split()[-1:]):
             return False
+        if listed("note_words").issuperset(folded.split()):
+            return False
         if self._takes_lower_case and name.islower():
             return len(words) <= _MOST_IN_LOWER_CASE
         in_lower_case = [word for word in words if word[0].islower()]
@@ -71,9 +80,19 @@ class Turns:
         return is_name and len(words) <= _MOST_WORDS and not words[-1].islower()
 
 
-def read_text(text: str, known_labels: Collection[str]) -> Iterator[Said]:
+def read_text(text: str, known_labels: Collection[str]) -> list[Said]:
+    """A doubtful form is a label where no other is used, and the speaker has two turns in it."""
+    lines = text.splitlines()
+    found = list(_paragraphs(lines, Turns(known_labels)))
+    for form in () if any(said.label for said in found) else _DOUBTFUL:
+        names = (match["name"] for line in lines if (match := form.match(line.strip())))
+        if sum(any(same_person(name, known) for known in known_labels) for name in names) > 1:
+            return list(_paragraphs(lines, Turns(known_labels, form)))
+    return found
+
+
+def _paragraphs(lines: list[str], turns: Turns) -> Iterator[Said]:
     """A segment for each paragraph of each turn."""
-    turns, lines = Turns(known_labels), text.splitlines()
     for line in lines:
         turns.notice(line)
     paragraph: list[str] = []
