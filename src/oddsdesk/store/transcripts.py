@@ -112,6 +112,14 @@ class Transcripts(Queries):
         indexed = update(transcripts).where(its_row).values(index_version=version, words=words)
         self.connection.execute(indexed)
 
+    def drop_stale_indexes(self, version: str) -> None:
+        """In one reading of the index, where `put_index` would take one for each transcript."""
+        held = transcripts.c
+        is_stale = held.words.is_not(None), held.index_version.is_distinct_from(version)
+        theirs = spoken_words.c.transcript_id.in_(select(held.id).where(*is_stale))
+        self.connection.execute(delete(spoken_words).where(theirs))
+        self.connection.execute(update(transcripts).where(*is_stale).values(words=None))
+
     def postings(
         self, keys: Collection[str], speakers: Collection[str]
     ) -> Iterator[tuple[str, int, bytes]]:

@@ -81,6 +81,16 @@ def test_a_live_event_joins_once_complete_and_a_later_correction_is_no_look_ahea
     assert rate(desk, as_of=at(-25))["data"]["hits"] == 1
 
 
+def test_an_index_made_by_older_rules_is_made_anew(desk, context, past):
+    with context.store.write() as db:
+        for name in ("jan", "feb"):
+            db.transcripts.put_index(db.transcripts.get(name), {"ferry": bytes(4)}, 9, "older")
+
+    found = rate(desk)["data"]["per_event"]
+
+    assert [(each["count"], each["words"]) for each in found] == [(1, 3), (0, 1), (3, 3)]
+
+
 def test_an_evening_in_the_west_is_not_past_when_its_date_ends_in_utc(desk, imported):
     imported("Chair: The ferry.", "evening", date="2025-03-04")
     imported("Chair: Fog.", "noon", date="2025-03-04T12:00-05:00")

@@ -1,6 +1,6 @@
 """`get_base_rate`: in how many of a speaker's past events a phrase was said."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, date
 from itertools import combinations
 from typing import TYPE_CHECKING, NamedTuple
@@ -136,16 +136,15 @@ def sample_of(
     since = None if window_days is None else until - window_days * DAY
     with context.store.read() as db:
         held = db.transcripts.complete(names)
-    version = index_version()
-    fitting = (
-        each if each.index_version == version else _indexed(context, each)
+    fitting = [
+        each
         for each in held
         if _had_ended(each, until)
         and (since is None or (each.day is not None and each.ended_at > since))
         and (series is None or fold(series) == fold(each.series or ""))
-    )
+    ]
     # Where no word is the speaker's, that they did not say the phrase shows nothing.
-    events = [each for each in fitting if each.words]
+    events = [each for each in _indexed(context, fitting) if each.words]
     return Sample(names, sorted(events, key=lambda e: (-e.ended_at, e.event_id)), until)
 
 
@@ -212,13 +211,21 @@ def _had_ended(event: PastEvent, until: Instant) -> bool:
     return event.ended_at != day_ends or until % DAY == 0 or event.completed_at <= until
 
 
-def _indexed(context: Context, event: PastEvent) -> PastEvent:
-    """A live transcript is indexed when a rate first needs it, and again after a correction."""
-    with context.store.write() as db:
-        transcript = db.transcripts.by_id(event.id)
-        assert transcript is not None  # Transcripts are never removed.
-        words = index(db, transcript, read_record(context, db, transcript).segments)
-    return event._replace(words=words)
+def _indexed(context: Context, events: Sequence[PastEvent]) -> Iterator[PastEvent]:
+    """A record that was heard live, corrected or indexed by older rules is indexed on demand."""
+    version = index_version()
+    if sum(e.index_version != version and e.words is not None for e in events) > 1:
+        with context.store.write() as db:
+            db.transcripts.drop_stale_indexes(version)
+    for event in events:
+        if event.index_version == version:
+            yield event
+            continue
+        with context.store.write() as db:
+            transcript = db.transcripts.by_id(event.id)
+            assert transcript is not None  # Transcripts are never removed.
+            words = index(db, transcript, read_record(context, db, transcript).segments)
+        yield event._replace(words=words)
 
 
 def _as_it_was(
