@@ -14,7 +14,7 @@ from oddsdesk.services.mentions.describing import Description
 from oddsdesk.services.mentions.listening import Listener, heard_in_lines
 from tests.support.paths import PRIVATE_DATA, ROOT
 from tests.support.programs import ask, connect, run_json, running
-from tests.support.speech import BRIEFING, kalshi_id, kalshi_mentions
+from tests.support.speech import BRIEFING, import_text, kalshi_id, kalshi_mentions
 
 LISTEN = ("listen", "--event-id", BRIEFING, "--speaker", "Chair")
 
@@ -45,6 +45,13 @@ def test_listening_to_the_same_lines_again_counts_them_once(desk, context, tmp_p
 
     assert [listened(context, path) for _ in range(2)] == [[], []]
     assert ferries(desk) == (3, "complete")
+
+
+def test_a_line_resent_with_the_same_offset_counts_once(desk, context, tmp_path):
+    path = tmp_path / "live.jsonl"
+    path.write_text("\n".join(json.dumps({"text": "Ferry.", "start": n}) for n in (0, 4, 0, 4, 8)))
+
+    assert (listened(context, path), ferries(desk)) == ([], (3, "complete"))
 
 
 def test_a_bad_line_is_named_and_keeps_the_record_from_being_complete(desk, context, tmp_path):
@@ -127,12 +134,54 @@ def test_a_manifest_imports_what_it_can_and_names_the_rest(desk, tmp_path, name,
     assert [ferries(desk, each)[0] for each in ("one", "three")] == [2, 1]
 
 
+@pytest.mark.parametrize(
+    ("dates", "options", "read"),
+    [
+        (("2/1/2025", "2/25/2025"), (), "2025-02-01"),
+        (("1 Feb 2025", "45713"), (), "2025-02-01"),
+        (("2/1/2025", "2/3/2025"), ("--date-order", "dmy"), "2025-01-02"),
+        (("2/1/2025", "2/3/2025"), (), "--date-order"),
+        (("soon", "2/25/2025"), (), "line 2"),
+        ((), (), "no rows"),
+    ],
+)
+def test_a_manifests_dates_are_read_as_a_spreadsheet_wrote_them_or_refused(
+    desk, tmp_path, dates, options, read
+):
+    (tmp_path / "a.txt").write_text("Chair: The ferry.")
+    rows = (f"event-{n},a.txt,{date}\n" for n, date in enumerate(dates))
+    (tmp_path / "list.csv").write_text("event_id,file,date\n" + "".join(rows))
+
+    answer = command("import", tmp_path / "list.csv", "--speaker", "Chair", *options)
+
+    held = desk.call("get_transcript", event_id="event-0")
+    assert read in (held["data"]["date"] if held["ok"] else answer["message"])
+
+
 def test_a_transcript_without_its_event_says_what_it_needs(desk, tmp_path):
     (path := tmp_path / "a.txt").write_text("Chair: The ferry.")
 
     assert "--event-id" in command("import", path)["message"]
     assert "--event-id" in command("import", path, "--speaker", "Chair")["message"]
     assert command("import", path, "--speaker", "Chair", "--event-id", BRIEFING)["ok"]
+
+
+def test_link_and_unlink_join_a_transcript_to_a_venues_event(desk, context, save, tmp_path):
+    save(kalshi_mentions("Ferry", speaker="Pilot"))
+    import_text(context, tmp_path, "Chair: Fog.\nPilot: The ferry.", "ours")
+
+    def after(*arguments):
+        assert command(*arguments)["ok"]
+        count = desk.call("get_mentions", market_id=kalshi_id("Ferry"))["data"]["count"]
+        return count, [(row["one"], row["verdict"]) for row in command("link")["data"]]
+
+    assert "The market counts Pilot" in CliRunner().invoke(app, ["link", "ours", BRIEFING]).stdout
+    assert after("unlink", "ours", BRIEFING) == (None, [("ours", "different")])
+    assert after("link", BRIEFING, "ours") == (1, [("ours", "same")])
+    assert after("unlink", "ours", BRIEFING, "--forget") == (None, [])
+    assert after("link", "ours", kalshi_id("Ferry")) == (1, [("ours", "same")])
+    for wrong in (["nothing"], [BRIEFING, "--inverse"]):
+        assert "ours is a transcript" in command("link", "ours", *wrong)["message"]
 
 
 @pytest.mark.audio

@@ -68,9 +68,6 @@ def live(text):
         "Chair: The ferry runs. Remember: it is late.\nReporter: Why?".encode("utf-16"),
         "\ufeff" + srt("Chair: The ferry runs.\n<i>Remember: it is late.</i>", "Reporter: Why?"),
         srt("Chair: The ferry runs.\nRemember: it is late.", "Reporter: Why?").replace("\n", " \r"),
-        "\x1b[32mChair:\x1b[0m The ferry runs. Remember: it is late.\nReporter: Why?",
-        '```json\n{"speaker": "Chair", "text": "The ferry runs. Remember: it is late."}\n'
-        '{"speaker": "Reporter", "text": "Why?"}\n```\n',
         "WEBVTT\n\nNOTE ferry\n\nfirst\n00:01.000 --> 00:02.000\n<v Chair>The ferry runs.\n"
         "Remember: it is late.</v> <v.loud Reporter>Why?",
         '{"speaker": "Chair", "text": "The ferry runs. Remember: it is late.", "words": []}\n\n'
@@ -86,6 +83,20 @@ def test_every_format_gives_the_same_turns(text):
 def test_official_and_lower_case_labels_are_labels():
     assert read("CHAIR GULL. Good day.\nQ    Why?") == [("CHAIR GULL", "Good day."), ("Q", "Why?")]
     assert read("reporter: Why?\nchair: Fog.") == [("reporter", "Why?"), ("chair", "Fog.")]
+
+
+@pytest.mark.parametrize(
+    "layout", ["{}\n{}", "{} -- Harbour Office\n\n{}\n", "[{}] {}", "{} - {}", "{} \u2014 {}"]
+)
+def test_a_label_without_a_colon_is_one_where_the_speaker_has_it_twice(layout):
+    turns = [("Ann Gull", "Fog."), ("Reporter", "The ferry?"), ("Ann Gull", "No.")]
+
+    assert read("\n".join(layout.format(*turn) for turn in turns), ["Gull"]) == turns
+
+
+def test_a_heading_or_a_note_is_not_taken_for_a_label():
+    assert {label for label, _ in read("Chair\nOpening Remarks\nFog.")} == {None}
+    assert {label for label, _ in read("[Chair] Fog.\n[Applause] Rain.\n[Chair] No.")} == {"Chair"}
 
 
 def test_an_unlabelled_paragraph_continues_the_turn_and_a_broken_word_is_joined():
@@ -129,6 +140,7 @@ def test_live_lines_read_again_have_the_same_ids_and_a_repeated_line_another():
     [
         (b" \n", "no speech"),
         (b"%PDF-1.7", "PDF"),
+        (b"\x1b[32mChair:\x1b[0m Fog.", "escape codes"),
         (b"<!DOCTYPE html><p>Chair: Fog.", "web page"),
         (b'{"text": "Fog."}\n{"text": "Ra', "line 2"),
         (b'{"text": "Fog.", "said_at": "noon"}\n{"text": "Rain."}', "line 1: said_at"),

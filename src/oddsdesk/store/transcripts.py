@@ -15,7 +15,7 @@ _decode = msgspec.json.Decoder(Transcript).decode
 _decode_segment = msgspec.json.Decoder(Segment).decode
 _COLUMNS = (
     *("event_id", "speaker", "series", "day", "rights", "is_complete", "ended_at"),
-    *("corrected_at", "last_hash", "capture"),
+    *("completed_at", "corrected_at", "last_hash", "capture"),
 )
 _ONE = select(transcripts.c.body).where(transcripts.c.event_id == bindparam("event_id"))
 _FROM_SLOT = select(segments.c.body).where(
@@ -92,9 +92,7 @@ class Transcripts(Queries):
 
     def complete(self, speakers: Collection[str]) -> list[PastEvent]:
         found = select(*(transcripts.c[name] for name in PastEvent._fields)).where(
-            transcripts.c.speaker.in_(speakers),
-            transcripts.c.is_complete,
-            or_(transcripts.c.index_version.is_(None), transcripts.c.words > 0),
+            transcripts.c.speaker.in_(speakers), transcripts.c.is_complete
         )
         return [PastEvent(*row) for row in self.connection.execute(found).all()]
 
@@ -113,6 +111,14 @@ class Transcripts(Queries):
         self._insert(spoken_words, [own | {"word": w, "places": postings[w]} for w in postings])
         indexed = update(transcripts).where(its_row).values(index_version=version, words=words)
         self.connection.execute(indexed)
+
+    def drop_stale_indexes(self, version: str) -> None:
+        """In one reading of the index, where `put_index` would take one for each transcript."""
+        held = transcripts.c
+        is_stale = held.words.is_not(None), held.index_version.is_distinct_from(version)
+        theirs = spoken_words.c.transcript_id.in_(select(held.id).where(*is_stale))
+        self.connection.execute(delete(spoken_words).where(theirs))
+        self.connection.execute(update(transcripts).where(*is_stale).values(words=None))
 
     def postings(
         self, keys: Collection[str], speakers: Collection[str]

@@ -123,10 +123,10 @@ def test_a_speaker_and_a_day_only_suggest_a_link_and_the_occasion_makes_it(desk,
 def test_a_link_counts_and_announces_and_an_unlink_retracts(desk, context, listed, imported):
     imported(TEXT, "ours")
 
-    assert link_transcript(context, BRIEFING.lower(), "ours", linked=True)["linked_markets"] == 3
+    link_transcript(context, BRIEFING.lower(), "ours", linked=True)
     assert mentions(desk, "count", market_id=FERRY) == (1,)
-    assert link_transcript(context, "ours", FERRY, linked=False)["linked_markets"] == 2
-    assert mentions(desk, "count", market_id=FERRY) == (None,)
+    link_transcript(context, "ours", FERRY, linked=False)
+    assert [mentions(desk, "count", market_id=each) for each in (FERRY, GULL)] == [(None,), (0,)]
     assert [r["type"] for r in detections_after(context, 0).rows if r["market_id"] == FERRY] == [
         "phrase_detected",
         "phrase_retracted",
@@ -227,6 +227,26 @@ def test_text_leaves_by_no_tool_unless_its_rights_are_open(desk, listed, importe
         assert [secret in text_of(each) for each in showing] == [rights == "licensed"] * 5
         assert secret not in text_of(others)
     assert ('"salt"' in text_of(showing)) is (rights == "licensed")
+
+
+@pytest.mark.parametrize(("rights", "rows"), [("licensed", "segments"), (None, "phrase_facts")])
+def test_newest_first_pages_are_not_shifted_by_new_speech(
+    desk, context, clock, listed, rights, rows
+):
+    say(context, *(f"Ferry {n}." for n in range(4)), rights=rights)
+    asked = {"event_id": BRIEFING, "newest_first": True, "limit": 2}
+
+    first = desk.call("get_transcript", **asked)
+    clock.now += MINUTE
+    say(context, "Ferry 4.", {"corrects": "Ferry 2.", "text": "Ferry two."})
+    second = desk.call("get_transcript", **asked, cursor=first["page"]["next_cursor"])
+
+    pages = (first, second, desk.call("get_transcript", **asked))
+    assert [[row["segment"] for row in page["data"][rows]] for page in pages] == [
+        [4, 3],
+        [2, 1],
+        [5, 4],
+    ]
 
 
 def test_a_closed_transcript_gives_its_phrase_facts(desk, listed, imported):

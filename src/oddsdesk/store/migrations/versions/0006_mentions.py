@@ -40,6 +40,7 @@ def upgrade() -> None:
         sa.Column("event_id", sa.Text(), nullable=False),
         sa.Column("target", sa.Text(), nullable=False),
         sa.Column("linked", sa.Boolean(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("event_id", "target"),
     )
     op.create_index("ix_transcript_links_target", "transcript_links", ["target"])
@@ -53,6 +54,7 @@ def upgrade() -> None:
         sa.Column("rights", sa.Text(), nullable=False),
         sa.Column("is_complete", sa.Boolean(), nullable=False),
         sa.Column("ended_at", sa.BigInteger(), nullable=True),
+        sa.Column("completed_at", sa.BigInteger(), nullable=True),
         sa.Column("corrected_at", sa.BigInteger(), nullable=True),
         sa.Column("last_hash", sa.Text(), nullable=False),
         sa.Column("capture", sa.Text(), nullable=True),
