@@ -36,7 +36,7 @@ class KalshiTrading(StandIn):
     def reply(self, request):
         path = request.path.removeprefix(BASE)
         if not path.startswith("/portfolio"):
-            public = httpx2.get(self.stream.rest.address + request.path, params=dict(request.query))
+            public = httpx2.get(self.stream.rest.url + request.path, params=dict(request.query))
             return Reply(public.content, public.status_code)
         if not is_signed(request.headers, request.method, request.path, self.stream.public_key):
             return error(401, "authentication_error")

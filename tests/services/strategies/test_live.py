@@ -151,7 +151,7 @@ def test_the_command_needs_both_opt_ins_and_trades_at_the_demo(
 ):
     monkeypatch.setenv("ODDSDESK_KALSHI_DEMO_URL", venue.url + BASE)
     monkeypatch.setenv("ODDSDESK_KALSHI_DEMO_WS_URL", kalshi_socket.url)
-    monkeypatch.setenv("ODDSDESK_KALSHI_URL", kalshi_socket.rest.address + BASE)
+    monkeypatch.setenv("ODDSDESK_KALSHI_URL", kalshi_socket.rest.url + BASE)
     command = "run", write(once(RESTING)), "--market-id", GULLS
 
     assert run_json(*command, "--seconds", 0)["data"]["mode"] == "paper"
