@@ -105,6 +105,7 @@ class Reference:
 
     def _trade(self, at, side, price, size):
         reached = [o for o in self.resting if o["on"] == side and _reaches(o, price)]
+        reached = [order for order in reached if at - order["at"] >= 100]
         for order in sorted(reached, key=lambda o: o["limit"] * (-1 if side == "bid" else 1)):
             for number in range(order["joined"], len(self.history)):
                 then, kind, *_ = self.history[number]

@@ -89,6 +89,23 @@ def test_a_fall_and_its_own_trade_move_the_queue_once(traded_at, expected):
     assert got(replay(events, [order(200, 40, 10, time_in_force="gtc")])) == expected
 
 
+def test_an_order_that_answers_a_sweep_is_not_filled_by_that_sweeps_trades():
+    class Joiner(Strategy):
+        def on_book(self, book):
+            if book.bid == 0.39:
+                self.buy(book.market_id, size=5, price=0.40, time_in_force="gtc")
+
+    sweep = [(300, "level", "bid", 40, 0), (305, "trade", "bid", 40, 20)]
+
+    assert reasons(replay([BOOK, *sweep], Joiner())) == ["still_resting"]
+
+
+def test_a_price_that_rounds_to_nothing_or_a_dollar_is_off_the_grid():
+    orders = [order(200, price, 1, time_in_force="gtc") for price in (1e-7, 100 - 1e-7)]
+
+    assert reasons(replay([BOOK], orders)) == ["off_tick", "off_tick"]
+
+
 def test_a_quote_that_crosses_a_resting_order_is_no_trade():
     run = replay([BOOK, (300, "level", "ask", 41, 99)], [order(200, 42, 5, time_in_force="gtc")])
 

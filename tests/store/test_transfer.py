@@ -27,6 +27,7 @@ from tests.support.stores import (
     raw_captures,
     run_sql,
 )
+from tests.support.streams import lines, past, snapshot
 
 pytestmark = pytest.mark.many_machines
 
@@ -124,6 +125,18 @@ def test_a_backup_is_a_home_of_its_own_that_can_move_back(old, new, clock, tmp_p
     with closing(Context(copy, clock)) as restored:
         assert migrate(restored, objects_only=False)["objects"] == 3
     assert (answers(copy, clock), raw_captures(copy)) == old.held
+
+
+def test_a_moved_desk_keeps_its_tapes(home, clock, tmp_path):
+    (tmp_path / "stream.jsonl").write_text("\n".join(lines([(0, snapshot()), (9, snapshot())])))
+    with on_one_machine(), Desk(home, clock=clock) as desk:
+        desk.import_file(tmp_path / "stream.jsonl")
+        expected = past(desk, 5)
+
+    assert run_json("migrate")["data"]["tape_files_lost"] == 0
+
+    with Desk(home, clock=clock) as desk:
+        assert (expected["ok"], past(desk, 5)) == (True, expected)
 
 
 def test_a_database_with_rows_is_refused(old, new):

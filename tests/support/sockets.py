@@ -194,6 +194,10 @@ class PolymarketSocket(SocketServer):
         ]
         peer.wants |= {book["market"] for book in books}
         peer.send(books)
+        self.on_subscribing()
+
+    def on_subscribing(self):
+        """Runs before any other frame can follow the books."""
 
     def set_level(self, side, price, total, slug=SLUG):
         with self.lock:

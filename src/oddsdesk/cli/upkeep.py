@@ -10,7 +10,7 @@ from oddsdesk.cli.output import REFUSED, open_context, print_done, print_json, p
 
 
 def doctor(as_json: JsonFlag = False) -> None:
-    """Check the settings, the database, every capture and the live feed. It spends no credit."""
+    """Check the settings, the database, stored files and the live feed. It spends no credit."""
     from oddsdesk.services.upkeep.doctor import diagnose
 
     with open_context(as_json) as context:
@@ -31,10 +31,11 @@ def backup(
     with open_context(as_json) as context:
         report = back_up(context, folder)
     text = (
-        f"Copied the database and {report['captures']:,} captures to {folder}, without feed keys."
+        f"Copied the database, {report['captures']:,} captures and {report['tape_files']:,} tape "
+        f"files to {folder}, without feed keys."
     )
-    if lost := report["captures_lost"]:
-        text += f" {lost:,} capture files were absent; run `oddsdesk doctor`."
+    if lost := report["captures_lost"] + report["tape_files_lost"]:
+        text += f" {lost:,} files were absent; run `oddsdesk doctor`."
     print_done(report, as_json, text)
 
 
@@ -58,8 +59,8 @@ def migrate(
         lines.append(
             f"Copied and verified {report['objects']:,} objects in {report['object_store']}."
         )
-    if lost := report["captures_lost"]:
-        lines.append(f"{lost:,} capture files were absent; run `oddsdesk doctor`.")
+    if lost := report["captures_lost"] + report["tape_files_lost"]:
+        lines.append(f"{lost:,} files were absent; run `oddsdesk doctor`.")
     lines.append("Give every server these settings and the same signing key, and start it again.")
     print_done(report, as_json, "\n".join(lines))
 
@@ -71,6 +72,12 @@ def prune(
             min=0, max=100_000, metavar="DAYS", help="Default: the setting capture_retention_days."
         ),
     ] = None,
+    tapes_older_than: Annotated[
+        int | None,
+        typer.Option(
+            min=0, max=100_000, metavar="DAYS", help="Also remove order book recordings this old."
+        ),
+    ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -78,10 +85,12 @@ def prune(
     from oddsdesk.services.upkeep.retention import prune as apply_retention
 
     with open_context(as_json) as context:
-        report = apply_retention(context, older_than, dry_run=dry_run)
+        report = apply_retention(context, older_than, dry_run=dry_run, tape_days=tapes_older_than)
     verb, size = "Would remove" if dry_run else "Removed", report["raw_bytes"] / 2**20
     text = (
         f"{verb} {report['captures']:,} raw captures stored over {report['older_than_days']} "
         f"days ago ({size:,.1f} MiB uncompressed)."
     )
+    if tapes_older_than is not None:
+        text += f" {verb} {report['recordings']:,} recordings of order books."
     print_done(report, as_json, text)

@@ -111,7 +111,7 @@ class Settings(BaseSettings):
         "wss://ws-subscriptions-clob.polymarket.com/ws/market", description="Polymarket's stream."
     )
     tape_poll_seconds: float = Field(
-        2, ge=0.05, le=3600, description="How often Kalshi's books are polled, without a key."
+        2, ge=0.05, le=60, description="How often Kalshi's books are polled, without a key."
     )
     tape_check_seconds: float = Field(
         30, ge=0.1, le=3600, description="A stream's book this quiet is compared with REST."

@@ -5,7 +5,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from oddsdesk.model.tape import Reason, Run
-from oddsdesk.model.time import Instant
+from oddsdesk.model.time import SECOND, Instant
+
+_OPENING = SECOND
+"""Books that are subscribed to together come a moment apart."""
 
 
 class Piece(NamedTuple):
@@ -44,3 +47,16 @@ def gaps_between(pieces: Sequence[Piece]) -> list[Gap]:
         for before, after in pairwise(pieces)
         if after.start > before.end + 1 or after.run.recording == before.run.recording
     ]
+
+
+def gaps_within(runs: Sequence[Run], start: Instant, end: Instant) -> list[Gap]:
+    """Every stretch without a book, the two edges included. After the close none is missed."""
+    pieces = pieces_of(runs, start, end)
+    gaps, earlier = gaps_between(pieces), pieces_of(runs, 0, start - 1)
+    reason = (earlier[-1].run.ended_by or "interrupted") if earlier else "stopped"
+    first = pieces[0].start if pieces else end
+    if first > start + (0 if earlier else _OPENING) and (pieces or reason != "closed"):
+        gaps.insert(0, Gap(start, first, reason))
+    if pieces and pieces[-1].end < end and pieces[-1].run.ended_by != "closed":
+        gaps.append(Gap(pieces[-1].end, end, pieces[-1].run.ended_by or "stopped"))
+    return gaps

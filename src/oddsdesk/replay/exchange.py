@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Literal
 
 from oddsdesk.model.amounts import ONE, Micros, exact
 from oddsdesk.model.contracts import FeeSchedule
@@ -13,7 +12,7 @@ from oddsdesk.model.trading import Level
 from oddsdesk.pricing.fees import fill_fee, order_fee
 from oddsdesk.replay.account import Account
 from oddsdesk.replay.market import NO_ASK, NO_BID, Market
-from oddsdesk.replay.orders import DOLLAR, Fill, Money, Order, Side, TimeInForce, money
+from oddsdesk.replay.orders import DOLLAR, Fill, Liquidity, Money, Order, Side, TimeInForce, money
 from oddsdesk.replay.timeline import Timeline
 
 MAX_ORDERS = 200_000
@@ -97,13 +96,7 @@ class Exchange(ABC):
             self.resting[order.market].remove(order)
         self._reserve(order)
 
-    def book_fill(
-        self,
-        order: Order,
-        level: Level,
-        fee: Money,
-        liquidity: Literal["taker", "maker"],
-    ) -> Fill:
+    def book_fill(self, order: Order, level: Level, fee: Money, liquidity: Liquidity) -> Fill:
         """`level` has the price of the order's own outcome."""
         market, (price, size) = order.market, level
         order.filled += size
@@ -119,6 +112,14 @@ class Exchange(ABC):
         fill = Fill(self.timeline.now, *names, price / ONE, size / ONE, fee / DOLLAR, liquidity)
         self.fills.append(fill)
         return fill
+
+    def scheduled_fee(self, order: Order, level: Level, liquidity: Liquidity) -> Money:
+        """Adds a fill to its order's sums, and returns what that adds to the order's fee."""
+        schedule, amount = fee_schedule(order.market), exact(level.price) * exact(level.size)
+        order.paid += amount if order.side == "buy" else -amount
+        order.fill_fees += fill_fee(schedule, level, is_maker=liquidity == "maker")
+        so_far = order_fee(schedule, order.paid, order.fill_fees, whole_cents=self.whole_cents)
+        return money(so_far) - order.charged
 
     def most_cost(self, order: Order) -> Money:
         """Of buying what is left of it. A fee is highest at even odds."""
@@ -161,6 +162,8 @@ def touch_of(order: Order) -> Micros | None:
 
 def _is_on_grid(market: Market, price: Micros) -> bool:
     """With no grid known, whole cents pass, and so does a price that others are quoting."""
+    if not 0 < price < ONE:
+        return False
     ranges = [(start, step) for start, step in market.terms.ticks if start <= price]
     if not ranges:
         return price % _CENT == 0 or price in market.bids or price in market.asks

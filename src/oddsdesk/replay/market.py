@@ -18,14 +18,18 @@ class Market:
     __slots__ = (
         *("asks", "best_ask", "best_bid", "bids", "book", "books", "gap", "is_known", "is_traded"),
         *("market_id", "needs_care", "outcomes", "payout", "sides", "staged", "taken", "terms"),
-        *("touched", "venue"),
+        *("slug", "touched", "venue"),
     )
 
     def __init__(
-        self, market_id: str, outcomes: tuple[str, str] = YES_NO, terms: TradingTerms | None = None
+        self,
+        market_id: str,
+        outcomes: tuple[str, str] = YES_NO,
+        terms: TradingTerms | None = None,
+        slug: str | None = None,
     ) -> None:
         self.market_id, self.venue, self.outcomes = market_id, venue_of(market_id), outcomes
-        self.terms = terms or TradingTerms()
+        self.terms, self.slug = terms or TradingTerms(), slug
         self.bids: Levels = {}
         self.asks: Levels = {}
         self.sides = self.bids, self.asks

@@ -1,21 +1,21 @@
 """The simulated exchange: what an order would have got, as far as the tape shows."""
 
 from functools import partial
-from typing import Literal
 
-from oddsdesk.model.amounts import Micros, exact
+from oddsdesk.model.amounts import Micros
 from oddsdesk.model.tape import BID
 from oddsdesk.model.time import SECOND
 from oddsdesk.model.trading import Level
-from oddsdesk.pricing.fees import fill_fee, order_fee
-from oddsdesk.replay.exchange import Exchange, fee_schedule, touch_of
+from oddsdesk.replay.exchange import Exchange, touch_of
 from oddsdesk.replay.market import Market
-from oddsdesk.replay.orders import Fill, Money, Order, money
+from oddsdesk.replay.orders import Fill, Liquidity, Money, Order
 from oddsdesk.replay.timeline import Timeline
 
 TRADE_LAG = SECOND
 """A level's fall can arrive before the trade that caused it. Counting both would move an order up
 its queue twice, so a fall counts only once it is this old."""
+OWN_CAUSE_LAG = 100
+"""An order may be an answer to that very fall, so it gets no trade this soon after it was sent."""
 
 
 class Simulated(Exchange):
@@ -47,7 +47,9 @@ class Simulated(Exchange):
             return
         if market.terms.closes_at is not None and self.timeline.now >= market.terms.closes_at:
             self._close_all(market)
-        reached = [o for o in self.resting[market] if o.book_side == side and o.reaches(price)]
+        sent_by = self.timeline.now - OWN_CAUSE_LAG
+        ours = (o for o in self.resting[market] if o.book_side == side and o.sent_at <= sent_by)
+        reached = [order for order in ours if order.reaches(price)]
         fills = []
         for order in sorted(reached, key=lambda o: -o.book_price if side == BID else o.book_price):
             while order.lows and order.lows[0][0] <= self.timeline.now - TRADE_LAG:
@@ -82,12 +84,8 @@ class Simulated(Exchange):
             self.close(order, "no_liquidity")
         self._report(market, fills)
 
-    def _fill(self, order: Order, level: Level, liquidity: Literal["taker", "maker"]) -> Fill:
-        schedule, amount = fee_schedule(order.market), exact(level.price) * exact(level.size)
-        order.paid += amount if order.side == "buy" else -amount
-        order.fill_fees += fill_fee(schedule, level, is_maker=liquidity == "maker")
-        so_far = order_fee(schedule, order.paid, order.fill_fees, whole_cents=self.whole_cents)
-        return self.book_fill(order, level, money(so_far) - order.charged, liquidity)
+    def _fill(self, order: Order, level: Level, liquidity: Liquidity) -> Fill:
+        return self.book_fill(order, level, self.scheduled_fee(order, level, liquidity), liquidity)
 
     def _report(self, market: Market, fills: list[Fill]) -> None:
         """Only when the matching is done, since the strategy may answer with orders."""

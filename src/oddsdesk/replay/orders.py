@@ -12,6 +12,7 @@ from oddsdesk.replay.market import Market
 
 Side = Literal["buy", "sell"]
 TimeInForce = Literal["ioc", "gtc"]
+Liquidity = Literal["taker", "maker"]
 
 Money = int
 """A price times a size, so a millionth of a millionth of a dollar."""
@@ -95,7 +96,7 @@ class Fill(NamedTuple):
     price: float
     size: float
     fee: float
-    liquidity: Literal["taker", "maker"]
+    liquidity: Liquidity
 
 
 def money(dollars: Decimal) -> Money:

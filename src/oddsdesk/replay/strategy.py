@@ -124,8 +124,9 @@ class Strategy:
     def __market(self, market_id: str) -> Market:
         if market := self.__markets.get(market_id):
             return market
-        for named in references_in(market_id):
-            if market := self.__markets.get(named.market_id):
+        keys = {named.key for named in references_in(market_id)}
+        for market in self.__markets.values():
+            if market.slug in keys or market.market_id.partition(":")[2] in keys:
                 return market
         raise Refusal(
             "invalid_argument",

@@ -100,10 +100,15 @@ class Taper:
         since = self.now if since is None else min(since, self.now)
         for track in tracks:
             if track.is_known:
-                self.rows.append(
-                    (self.now, track.index, tape.GAP, tape.REASONS.index(reason), since)
-                )
+                self.rows.append(self._gap_row(track, reason, since))
                 track.is_known, track.gap, track.sides = False, reason, ({}, {})
+
+    def hiccup(self, tracks: Iterable[Track], reason: Reason) -> None:
+        """A gap of no length: trades were lost, and the books are still right."""
+        for track in tracks:
+            if track.is_known:
+                self.rows.append(self._gap_row(track, reason, self.now))
+                self._whole(track, tape.SNAPSHOT)
 
     def settle(self, track: Track, payout: Micros) -> None:
         if not track.is_settled:
@@ -119,6 +124,9 @@ class Taper:
     def checkpoint(self, track: Track) -> None:
         if track.is_known:
             self._whole(track, tape.CHECKPOINT)
+
+    def _gap_row(self, track: Track, reason: Reason, since: Instant) -> Row:
+        return self.now, track.index, tape.GAP, tape.REASONS.index(reason), since
 
     def _whole(self, track: Track, kind: int) -> None:
         self.rows += whole_book(self.now, track.index, track.terms, track.sides, kind)

@@ -34,6 +34,7 @@ from oddsdesk.store.market_schema import (
 from oddsdesk.store.mention_markets import MentionMarkets, is_on_record
 from oddsdesk.store.rows import Queries, as_json, in_chunks
 from oddsdesk.store.schema import captures
+from oddsdesk.store.tape_schema import tape_markets
 
 _AT_ONCE = 500
 # Not every route states these, so their absence says nothing.
@@ -90,6 +91,7 @@ class Catalogue(Queries):
             held.seen_at < seen_before,
             ~held.is_imported,
             ~exists().where(contract_records.c.market_id == held.market_id),
+            ~exists().where(tape_markets.c.market_id == held.market_id),
             ~is_on_record(),
         )
         events: dict[int, str | None] = dict(self.connection.execute(old.limit(_AT_ONCE)).all())

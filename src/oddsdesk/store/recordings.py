@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, func, select, update
 
 from oddsdesk.model.bundles import Spoken
 from oddsdesk.model.tape import (
@@ -16,6 +16,7 @@ from oddsdesk.model.tape import (
 )
 from oddsdesk.model.time import Instant
 from oddsdesk.store.rows import Queries, as_json
+from oddsdesk.store.tape_files import File
 from oddsdesk.store.tape_schema import (
     live_books,
     recordings,
@@ -52,16 +53,17 @@ class Recordings(Queries):
             self.connection.execute(delete(table).where(table.c.recording == key))
         self.connection.execute(delete(recordings).where(recordings.c.id == key))
 
-    def files(self, key: str | None = None) -> list[tuple[str, int, str]]:
-        """Each one's recording, number and hash."""
+    def files(self, key: str | None = None) -> list[File]:
         held = tape_parts.c
         found = select(held.recording, held.number, held.sha256).distinct()
         found = found.where(held.recording == key) if key else found
         return [(row[0], row[1], row[2]) for row in self.connection.execute(found)]
 
-    def ended_before(self, moment: Instant) -> list[str]:
-        old = recordings.c.alive_at.is_(None), recordings.c.sealed_until < moment
-        return list(self.connection.scalars(select(recordings.c.id).where(*old)))
+    def ended_before(self, moment: Instant, alive_since: Instant) -> list[str]:
+        """With those whose recorder has not been heard of since."""
+        held = recordings.c
+        old = func.coalesce(held.alive_at, 0) < min(moment, alive_since), held.sealed_until < moment
+        return list(self.connection.scalars(select(held.id).where(*old)))
 
     def open_runs(self, key: str) -> list[Run]:
         found = RUNS.where(tape_runs.c.recording == key, tape_runs.c.end_at.is_(None))
@@ -99,6 +101,9 @@ class Recordings(Queries):
 
 
 class TapeFollows(Queries):
+    def recorders(self) -> list[str]:
+        return sorted(self.connection.scalars(select(tape_follows.c.recorder).distinct()))
+
     def of(self, recorder: str) -> list[TapeFollow]:
         held = tape_follows.c
         found = select(held.kind, held.value).where(held.recorder == recorder)

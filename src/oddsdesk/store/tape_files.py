@@ -3,6 +3,7 @@
 import hashlib
 import tempfile
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -11,7 +12,8 @@ from typing import TYPE_CHECKING
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import KINDS
-from oddsdesk.store.objects import Objects
+from oddsdesk.store.objects import AT_ONCE, Objects
+from oddsdesk.store.rows import in_chunks
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -20,6 +22,10 @@ if TYPE_CHECKING:
 
 TAPE_FOLDER = "tape"
 
+File = tuple[str, int, str]
+"""Its recording, number and hash."""
+
+_FOLDER = f"{TAPE_FOLDER}/recording="
 _WRITE = """
 COPY (
     SELECT c0 AS received_ms, $markets[c1 + 1] AS market_id, $kinds[c2 + 1] AS kind,
@@ -38,7 +44,7 @@ MOST_ROWS = 5_000_000
 
 
 def tape_key(recording: str, number: int, sha256: str) -> str:
-    return f"{TAPE_FOLDER}/recording={recording}/{number:08}-{sha256}.parquet"
+    return f"{_FOLDER}{recording}/{number:08}-{sha256}.parquet"
 
 
 @dataclass(frozen=True)
@@ -52,15 +58,38 @@ class TapeFiles:
         return sha256
 
     def get(self, recording: str, number: int, sha256: str, markets: Sequence[str]) -> "Rows":
-        content = self.objects.get(tape_key(recording, number, sha256))
-        if content is None or hashlib.sha256(content).hexdigest() != sha256:
-            fault = "is missing" if content is None else "no longer matches its hash"
+        if (content := self.read(recording, number, sha256)) is None:
             raise Refusal(
                 "internal",
-                f"The tape file {tape_key(recording, number, sha256)} {fault}. Restore it from "
-                "a backup.",
+                f"The tape file {tape_key(recording, number, sha256)} is missing or no longer "
+                "matches its hash. Restore it from a backup.",
             )
         return decode(content, markets)
+
+    def read(self, recording: str, number: int, sha256: str) -> bytes | None:
+        """None for one that is absent or altered."""
+        content = self.objects.get(tape_key(recording, number, sha256))
+        return content if content and hashlib.sha256(content).hexdigest() == sha256 else None
+
+    def broken(self, files: Sequence[File]) -> list[str]:
+        def unless_sound(file: File) -> str | None:
+            return None if self.read(*file) else tape_key(*file)
+
+        with ThreadPoolExecutor(AT_ONCE) as pool:
+            found = (key for some in in_chunks(files) for key in pool.map(unless_sound, some))
+            return list(filter(None, found))
+
+    def absent(self, files: Sequence[File]) -> set[str]:
+        return {tape_key(*file) for file in files} - set(self.objects.list(TAPE_FOLDER))
+
+    def recordings(self) -> set[str]:
+        """Every one that has a folder, whether the index knows it or not."""
+        folders = (key.rpartition("/")[0] for key in self.objects.list(TAPE_FOLDER))
+        return {each.removeprefix(_FOLDER) for each in folders if each.startswith(_FOLDER)}
+
+    def remove_others(self, recording: str, kept: Sequence[File]) -> None:
+        held = set(self.objects.list(_FOLDER + recording))
+        self.objects.delete(*held - {tape_key(*file) for file in kept})
 
 
 def encode(rows: "Rows", markets: Sequence[str]) -> bytes:

@@ -80,6 +80,10 @@ class Tapes(SeenQueries):
         found = _PARTS.where(_parts.payout.is_not(None)).order_by(_parts.settled_at).limit(1)
         return next(iter(self._parts(found, market_id)), None)
 
+    def citing(self, sha256: str) -> Part | None:
+        found = self.connection.execute(_PARTS.where(_parts.sha256 == sha256))
+        return next((part for part in map(Part._make, found) if self._sees(part.market_id)), None)
+
     def spoken(self, market_ids: Collection[str]) -> list[Spoken]:
         held = tape_markets.c
         theirs = select(held.recording).where(held.market_id.in_([*filter(self._sees, market_ids)]))

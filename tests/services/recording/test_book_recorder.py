@@ -15,7 +15,7 @@ from oddsdesk.services.tape.current import price_stamps
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.clock import from_now
-from tests.support.programs import ask, connect, run, running
+from tests.support.programs import ask, connect, run_json, running
 from tests.support.sockets import KEY_ID, eventually, in_a_thread, write_key
 from tests.support.streams import GULLS, LIGHTHOUSE, levels, lifecycle, news, trade
 from tests.support.venues import SLUG, TICKER, notes
@@ -195,6 +195,17 @@ def test_an_rsa_key_signs_too_and_a_wrong_key_is_named_as_the_cause(
     assert KEY_ID not in told[0]
 
 
+def test_an_event_is_followed_and_listed_by_its_ticker_before_any_sync(
+    kalshi_socket, desk, recording
+):
+    ticker = TICKER.rpartition("-")[0]
+
+    with recording(event_id=ticker.lower()):
+        shows(desk, GULLS, 0, (0.40, 20))
+
+    assert desk.call("list_recordings", event_id=ticker)["data"] == [row(desk)]
+
+
 def test_what_cannot_be_recorded_is_refused_at_once(kalshi_socket, open_kalshi, desk, tmp_path):
     open_kalshi.add(k.event(), k.market("KXGULLS-25-OLD", **k.settled(-5)))
     follow = {"enabled": True, "market_id": TICKER}
@@ -249,7 +260,8 @@ def test_on_a_full_disk_it_stops_with_the_cause_and_damages_nothing(kalshi_socke
 
     assert levels(book_at(desk, at)) == OPENING
     assert row(desk)["gaps"][-1]["reason"] == "interrupted"
-    assert run("doctor").stdout.count("damage") == 0
+    checks = {check["check"]: check["detail"] for check in run_json("doctor")["data"]}
+    assert "files match their hashes. Nothing is recording" in checks["tapes"]
 
 
 @pytest.mark.slow

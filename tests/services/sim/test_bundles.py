@@ -10,6 +10,7 @@ import pytest
 from oddsdesk import Desk
 from tests.support import kalshi as k
 from tests.support import polymarket as p
+from tests.support.programs import run
 from tests.support.served import bearer
 from tests.support.speech import BRIEFING, kalshi_id, kalshi_mentions, say
 from tests.support.streams import GULLS, LIGHTHOUSE, book, change, delta, snapshot, t, trade
@@ -84,6 +85,22 @@ def test_phrases_travel_and_text_only_with_its_rights(
     assert b"quayside" not in content
     request["rules"] = [rule | {"phrase": "cormorant"}]
     assert other.call("run_simulation", **request)["ok"] == is_open
+
+
+def test_a_bundle_leaves_out_the_hash_of_a_closed_transcripts_file(
+    desk, context, stream, save, tmp_path
+):
+    save(kalshi_mentions("Ferry"))
+    ticker = kalshi_id("Ferry").partition(":")[2]
+    stream((0, snapshot(ticker=ticker)), (9000, delta("yes", "0.01", "1", ticker)))
+    (tmp_path / "said.txt").write_text("CHAIR: The ferry met a cormorant.\n")
+    run("import", tmp_path / "said.txt", "--event-id", BRIEFING, "--speaker", "Chair")
+    with context.store.read() as db:
+        sha256 = db.transcripts.get(BRIEFING).capture
+
+    content = Path(desk.call("get_replay_bundle", event_id=BRIEFING)["data"]["link"]).read_bytes()
+
+    assert (b'"rights"' in content, sha256.encode() in content) == (True, False)
 
 
 def _with(content, name, changed):

@@ -73,7 +73,35 @@ def test_orders_outside_the_tape_get_no_fill_and_the_gap_is_listed(desk, stream)
         *(("before_first_snapshot", [1]), ("in_gap", [2, 3]))
     ]
     assert card["gaps"] == [
-        {"market_id": GULLS, "start": t(100), "end": t(800), "reason": "missed_frames"}
+        {"market_id": GULLS, "start": t(100), "end": t(800), "reason": "missed_frames"},
+        {"market_id": GULLS, "start": t(9000), "end": t(9001), "reason": "stopped"},
+    ]
+
+
+def test_a_gap_at_either_edge_of_a_run_is_listed(desk, stream):
+    other = "KXGULLS-25-FOX"
+    stream((0, snapshot()), (100, LATER[1]), (0, None), (500, LATER[1]), (800, snapshot()), LATER)
+    stream((4000, snapshot(ticker=other)), (5000, delta("yes", "0.01", "1", other)))
+    orders = order(900), order(4500, market_id=other)
+
+    card = simulate(desk, *orders, start=t(300), fee_rate=0)["scorecard"]
+
+    assert [(g["market_id"][-3:], g["start"], g["end"], g["reason"]) for g in card["gaps"]] == [
+        ("FOX", t(5000), t(9000), "stopped"),
+        ("FOX", t(300), t(4000), "stopped"),
+        ("GUL", t(300), t(800), "missed_frames"),
+    ]
+
+
+def test_a_lost_trade_is_a_gap_of_no_length_and_a_repeated_one_fills_once(desk, stream):
+    first, later = (trade("0.39", "2") | {"seq": seq} for seq in (1, 3))
+    stream((0, snapshot()), (2000, first), (2001, first), (3000, later), LATER)
+
+    data = simulate(desk, order(10, 0.40, time_in_force="gtc"), order(4000, size=1), fee_rate=0)
+
+    assert got(data) == [(t(2000), 0.40, 2), (t(3000), 0.40, 2), (t(4000), 0.45, 1)]
+    assert data["scorecard"]["gaps"] == [
+        {"market_id": GULLS, "start": t(3000), "end": t(3000), "reason": "missed_frames"}
     ]
 
 
@@ -136,6 +164,25 @@ def test_phrase_rules_act_on_what_had_been_heard_by_then(desk, context, stream, 
 
     assert [fill["at"] for fill in answer["data"]["fills"]] == [t(1050), t(3050), t(4050)]
     assert "rule 4: Its trigger never came" in notes(answer)
+
+
+@pytest.mark.parametrize("rights", ["restricted", "public_domain"])
+def test_another_namespace_cannot_read_a_closed_text_through_rules(
+    served, context, stream, save, clock, rights
+):
+    save(kalshi_mentions("Ferry"))
+    ticker = kalshi_id("Ferry").partition(":")[2]
+    stream((0, snapshot(ticker=ticker)), (9000, delta("yes", "0.01", "1", ticker)))
+    clock.set(t(1000))
+    say(context, "The ferry met a cormorant.", rights=rights)
+
+    def error(namespace, phrase):
+        rule = {"market_id": ticker, "price": 0.9, "size": 1, "phrase": phrase}
+        key = served.key(namespace)
+        return served.ask(key, "run_simulation", rules=[rule], fee_rate=0).get("error")
+
+    assert (error("other", "ferry"), error("local", "cormorant")) == (None, None)
+    assert error("other", "cormorant") == ("forbidden" if rights == "restricted" else None)
 
 
 def test_fills_are_paged_and_the_same_run_has_the_same_id(desk, stream):

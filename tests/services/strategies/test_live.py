@@ -102,6 +102,13 @@ def test_no_order_past_a_cap_is_sent(live, venue, desk):
     assert ("live_order", "refused") in trail(desk)
 
 
+def test_the_loss_cap_reckons_with_each_order_being_rounded_up_to_a_cent(live, venue):
+    with live(once(*["size=0.01, price=0.1, time_in_force='gtc'"] * 5), max_loss=0.03) as run:
+        eventually(lambda: len(run.exchange.orders) == 5 and len(run.exchange.open_orders) == 3)
+
+    assert len(venue.placed) == 3
+
+
 @pytest.mark.parametrize("reply", [HANG_UP, error(504, "timeout")])
 def test_after_an_uncertain_reply_the_order_is_read_back_and_not_sent_again(live, venue, reply):
     venue.after_placing, venue.reads_behind = [reply], 2

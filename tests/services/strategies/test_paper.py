@@ -16,7 +16,7 @@ from tests.support.programs import ask, connect, run_json
 from tests.support.sockets import eventually, in_a_thread
 from tests.support.speech import BRIEFING, say
 from tests.support.streams import GULLS, trade
-from tests.support.venues import SLUG, TICKER, every_page
+from tests.support.venues import SLUG, TICKER, every_page, notes
 
 BUSY = f"""
 markets = [{GULLS!r}, {SLUG!r}]
@@ -70,6 +70,26 @@ def test_paper_and_a_replay_of_its_recording_give_the_same_fills(
         *(("kals", "maker"), ("kals", "taker"), ("poly", "taker"))
     }
     assert 2.5 in [fill["size"] for fill in fills]
+
+
+def test_a_fill_on_a_book_that_proves_to_have_frozen_is_pointed_out(
+    polymarket_socket, desk, context, write, monkeypatch
+):
+    monkeypatch.setenv("ODDSDESK_TAPE_CHECK_SECONDS", "0.6")
+    later = f"lambda: self.buy({SLUG!r}, size=5, price=0.52)"
+    source = read_source(write(f"def on_start(self):\n    self.call_at(self.now + 50, {later})"))
+    paper = Forward(context, source, Scope([SLUG]), Conditions(latency_ms=0), print)
+    polymarket_socket.on_subscribing = lambda: (
+        polymarket_socket.freeze(),
+        polymarket_socket.set_level("SELL", "0.52", "1"),
+    )
+
+    with in_a_thread(paper.run) as stop:
+        eventually(lambda: polymarket_socket.connections > 1 or stop.is_set())
+
+    answer = desk.call("get_simulation", simulation_id=paper.id)
+    assert "a known book for 1 fill" in notes(answer)
+    assert answer["data"]["scorecard"]["gaps"][0]["reason"] == "frozen"
 
 
 @pytest.mark.slow

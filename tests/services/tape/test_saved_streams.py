@@ -67,6 +67,15 @@ def test_a_missed_frame_is_a_gap_from_the_last_good_one_to_the_next_snapshot(des
     assert levels(past(desk, 9000)) == OPENING
 
 
+def test_a_second_connection_with_another_sid_is_a_gap(desk, stream):
+    again = (snapshot() | {"sid": 2, "seq": 1}, delta("yes", "0.40", "1") | {"sid": 2, "seq": 2})
+
+    stream((0, snapshot()), (100, delta("yes", "0.40", "5")), (5000, again[0]), (6000, again[1]))
+
+    assert past(desk, 3000)["meta"]["gap_reason"] == "disconnected"
+    assert levels(past(desk, 6000))[0] == [(0.40, 21)]
+
+
 def test_an_ok_reply_uses_up_a_number(desk, stream):
     stream(PLAIN[0], (5, {"type": "ok", "sid": 1, "msg": {}}), PLAIN[1])
 

@@ -13,7 +13,7 @@ from oddsdesk.feeds.venue import Key, decode, time_of
 from oddsdesk.model.amounts import ONE, Micros, micros, price_micros
 from oddsdesk.model.contracts import KALSHI
 from oddsdesk.model.references import reference
-from oddsdesk.model.tape import ASK, BID, Reason
+from oddsdesk.model.tape import ASK, BID
 from oddsdesk.model.time import Instant, from_epoch
 from oddsdesk.model.trading import Level
 from oddsdesk.pricing.books import book_of, is_crossed, mirrored
@@ -25,6 +25,9 @@ _SIDES = ("yes_dollars_fp", "no_dollars_fp")
 _BOOK_TYPES = ("orderbook_snapshot", "orderbook_delta")
 _RESULTS = {"yes": ONE, "no": 0}
 _ALREADY_SUBSCRIBED = 6
+
+_Last = dict[int | None, tuple[int, bytes]]
+"""Each subscription's last number and frame."""
 
 
 class _Frame(Struct, gc=False):
@@ -83,12 +86,12 @@ class Reader(StreamReader):
         """`yes_prices`: the NO side is quoted at YES prices, as `subscription` asks."""
         super().__init__(taper, adopt)
         self.yes_prices = yes_prices
-        self._last: dict[int | None, int] = {}
+        self._last: _Last = {}
         self._book_sid: int | None = None
+        self._trade_sid: int | None = None
         self._books_heard_at: Instant = 0
         self._results: dict[str, Micros] = {}
         self._ids = count(1)
-        self._previous = b""
 
     def subscription(self, assets: Sequence[Sequence[str]], *, is_first: bool) -> list[object]:
         tickers = [ticker for (ticker,) in assets]
@@ -101,19 +104,25 @@ class Reader(StreamReader):
     def _read(self, frame: bytes) -> None:
         its = _frame(frame)
         missed = None
-        if its.type in _BOOK_TYPES:
+        if its.sid != self._book_sid and its.type in _BOOK_TYPES:
+            missed = None if self._book_sid is None else self._resubscribed({})
             self._book_sid = its.sid
-        if its.seq is not None and its.sid == self._book_sid:
-            last, self._last[its.sid] = self._last.get(its.sid, its.seq - 1), its.seq
-            if its.seq == last and frame == self._previous:
-                return
-            self._previous = frame
+        elif its.type == "trade":
+            self._trade_sid = its.sid
+        if its.seq is not None and its.sid in (self._book_sid, self._trade_sid):
+            last, previous = self._last.get(its.sid) or (its.seq - 1, b"")
+            self._last[its.sid] = its.seq, frame
             if its.seq != last + 1:
-                why = f"frames were missed: seq went from {last} to {its.seq}"
-                # A saved file may hold several connections, each counting from 1.
-                reason: Reason = "disconnected" if its.seq == 1 else "missed_frames"
-                missed = self.lose(reason, why, self._books_heard_at)
-            self._books_heard_at = self.heard_at = self.taper.now
+                if frame == previous:
+                    return
+                missed = self._jumped(its.sid, last, its.seq)
+            if its.sid == self._book_sid:
+                self._books_heard_at = self.heard_at = self.taper.now
+        self._take(its)
+        if missed:
+            raise missed
+
+    def _take(self, its: _Frame) -> None:
         if its.type == "orderbook_delta":
             self._take_delta(_delta(its.msg))
         elif its.type == "orderbook_snapshot":
@@ -124,8 +133,20 @@ class Reader(StreamReader):
             self._take_lifecycle(decode(its.msg, _Lifecycle))
         elif its.type in ("subscribed", "error"):
             self._take_notice(its.type, decode(its.msg, _Notice))
-        if missed:
-            raise missed
+
+    def _jumped(self, sid: int | None, last: int, seq: int) -> OutOfStep | None:
+        if sid != self._book_sid:
+            self.taper.hiccup(self.tracks.values(), "missed_frames")
+            return None
+        if seq == 1:
+            return self._resubscribed({sid: self._last[sid]})
+        why = f"frames were missed: seq went from {last} to {seq}"
+        return self.lose("missed_frames", why, self._books_heard_at)
+
+    def _resubscribed(self, last: _Last) -> OutOfStep:
+        """A saved file may hold several connections, and each has one subscription to books."""
+        self._last, self._trade_sid = last, None
+        return self.lose("disconnected", "the subscription began again", self._books_heard_at)
 
     def _take_delta(self, delta: _Delta) -> None:
         track = self.tracks.get(delta.market_ticker)
@@ -185,7 +206,7 @@ class Reader(StreamReader):
     def _take_notice(self, kind: str, notice: _Notice) -> None:
         if kind == "error" and notice.code != _ALREADY_SUBSCRIBED:
             raise self.lose("disconnected", f"Kalshi sent error {notice.code}")
-        if notice.channel == "orderbook_delta":
+        if notice.channel == "orderbook_delta" and self._book_sid is None:
             self._book_sid = notice.sid
 
 

@@ -21,6 +21,7 @@ from oddsdesk.services.markets.rows import optional_time
 from oddsdesk.services.markets.visit import Visit
 from oddsdesk.services.mentions.linking import transcripts_of
 from oddsdesk.services.mentions.record import SILENT_AFTER, Record, coverage_notes, read_record
+from oddsdesk.services.tape.past import tape_file
 from oddsdesk.speech.matching import standing
 
 if TYPE_CHECKING:
@@ -120,7 +121,7 @@ def _of_capture(context: Context, typed: str) -> _Found:
     # A file's hash is not salted, so it would confirm a guess at a closed text.
     if transcript and transcript.capture == sha256 and not _may_know_file(context, transcript):
         transcript = None
-    if not captures and not transcript:
+    if not (captures or transcript or (captures := tape_file(context, sha256))):
         raise Refusal("not_found", "No capture with this hash is held.")
     return _Found(captures, [transcript] if transcript else [])
 

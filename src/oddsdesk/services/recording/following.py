@@ -15,7 +15,13 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import MarketId, find_market
 from oddsdesk.services.markets.visit import Visit, why_not_called
 from oddsdesk.services.recording.recorder import DEFAULT_RECORDER, lease_of
-from oddsdesk.services.recording.selection import markets_of, require_recordable
+from oddsdesk.services.recording.selection import (
+    MAX_MARKETS,
+    TOO_MANY,
+    markets_of,
+    require_recordable,
+    venue_event,
+)
 
 MAX_FOLLOWS = 500
 
@@ -72,9 +78,8 @@ def book_follows(context: Context, request: RecordingRequest) -> list[TapeFollow
     """An event counts here if it is a venue's, and not a sportsbook's."""
     follows = [TapeFollow("series", request.series)] if request.series else []
     follows += [TapeFollow("search", request.query)] if request.query else []
-    with context.store.read() as db:
-        if request.event_id and db.contracts.event(request.event_id, context.clock()):
-            follows.append(TapeFollow("event", request.event_id))
+    if event_id := request.event_id and venue_event(context, request.event_id):
+        follows.append(TapeFollow("event", event_id))
     if request.market_id:
         contract = find_market(Visit(context), request.market_id).contract
         if request.enabled:
@@ -91,6 +96,8 @@ def follow_books(context: Context, recorder: str, follows: list[TapeFollow]) -> 
     if all(whys := [why_not_called(context, venue) for venue in VENUES]):
         raise Refusal("not_configured", f"No order book can be recorded. {whys[0]}")
     key, found = kalshi_key(context.settings), {each: markets_of(context, each) for each in follows}
+    if len({each for ids in found.values() for each in ids}) > MAX_MARKETS:
+        raise Refusal("invalid_argument", f"{TOO_MANY}. Follow less.")
     with context.store.write() as db:
         if len({*db.tape_follows.of(recorder), *follows}) > MAX_FOLLOWS:
             raise Refusal("invalid_argument", f"A recorder follows {MAX_FOLLOWS} things at most.")

@@ -27,7 +27,7 @@ def record_books(
     """Until `stop` is set. Raises where recording cannot go on, as on a full disk."""
     while not stop.is_set():
         recover_journals(context)
-        selection, name = Selection(context, recorder), lease_of(recorder)
+        selection, name = Selection(context, recorder, tell), lease_of(recorder)
         with context.store.read() as db:
             is_free = db.tape_follows.of(recorder) and not db.leases.is_held(name, system_clock())
         if is_free:

@@ -1,6 +1,6 @@
 """From what is followed to the markets that are to be recorded now."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -8,19 +8,20 @@ from oddsdesk.feeds.kalshi import client as kalshi
 from oddsdesk.feeds.venue import pages
 from oddsdesk.feeds.venues import FEEDS
 from oddsdesk.model.contracts import KALSHI, POLYMARKET, VENUES, Contract, ContractFilters, Listed
-from oddsdesk.model.references import Reference
+from oddsdesk.model.references import Reference, is_exact, references_in
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import Result, TapeFollow, TradingTerms
 from oddsdesk.model.time import SECOND
 from oddsdesk.model.words import Wanted as Words
 from oddsdesk.services.answers import MAX_LIMIT
 from oddsdesk.services.context import Context
-from oddsdesk.services.markets.finding import find_market, reread
+from oddsdesk.services.markets.finding import find_market, look_up, reread
 from oddsdesk.services.markets.search import Filters, search_markets
 from oddsdesk.services.markets.terms import listed_result, listed_terms
 from oddsdesk.services.markets.visit import Visit, why_not_called
 
 MAX_MARKETS = 2000
+TOO_MANY = f"A recorder takes {MAX_MARKETS:,} markets at most"
 
 _FRESH_FOR = 2 * SECOND
 _REFRESHED_AT_ONCE = 50
@@ -59,6 +60,21 @@ def require_recordable(context: Context, contract: Contract) -> None:
         raise Refusal("not_found", f"{contract.market_id} lists no assets, so it has no book.")
 
 
+def venue_event(context: Context, typed: str) -> str | None:
+    """Its id, from that or from its ticker, slug or address. None for a sportsbook's event."""
+
+    def held() -> str | None:
+        with context.store.read() as db:
+            named = (db.contracts.event_named(each, context.clock()) for each in references)
+            found = db.contracts.event(typed, context.clock()) or next(filter(None, named), None)
+        return found.event.event_id if found else None
+
+    references = [] if typed.startswith("evt_") else references_in(typed)
+    if is_exact(typed) and not held():
+        look_up(Visit(context), [each._replace(is_event=True) for each in references])
+    return held()
+
+
 def markets_of(context: Context, follow: TapeFollow) -> list[str]:
     """An event, a series or a search gives its open markets."""
     visit = Visit(context)
@@ -81,8 +97,8 @@ def markets_of(context: Context, follow: TapeFollow) -> list[str]:
 class Selection:
     """A market that a follow once gave stays until it settles, so that its result is recorded."""
 
-    def __init__(self, context: Context, recorder: str) -> None:
-        self.context, self.recorder = context, recorder
+    def __init__(self, context: Context, recorder: str, tell: Callable[[str], None]) -> None:
+        self.context, self.recorder, self.tell = context, recorder, tell
         self._given: dict[TapeFollow, dict[str, None]] = {}
 
     def follows(self) -> Sequence[TapeFollow]:
@@ -101,6 +117,8 @@ class Selection:
             with suppress(Refusal):  # What it gave before goes on being recorded.
                 given |= dict.fromkeys(markets_of(self.context, follow))
         ids = dict.fromkeys(market_id for given in self._given.values() for market_id in given)
+        if len(ids) > MAX_MARKETS:
+            self.tell(f"{TOO_MANY}, so {len(ids) - MAX_MARKETS:,} are not being recorded.")
         wanted = wanted_now(self.context, list(ids)[:MAX_MARKETS])
         self._forget([each.contract.market_id for each in wanted if each.result])
         return wanted

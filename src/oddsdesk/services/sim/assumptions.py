@@ -42,7 +42,7 @@ def assumptions(
     if has_fee_rate and not any(each.is_fee_supplied for each in bases):
         said.append("fee_rate was not used, because each market's own fee is known.")
     if any(each.transcript.capture for each in spoken):
-        said.append("The transcript was imported, so words count from when they were said.")
+        said.append("An imported transcript counts from when it was said, with no delay to hear.")
     return [*said, *_by_market(traded)]
 
 
@@ -70,6 +70,6 @@ def _notes(basis: Basis) -> Iterator[str]:
     if not terms.min_size and market.venue != KALSHI:
         yield "the minimum size is unknown, so any size from 0.01 is taken."
     if any(tape.is_sampled for tape in basis.tapes):
-        yield "the book was polled, so changes between polls and all trades are unseen."
+        yield "the book was polled, so trades are unseen and a quote that it took may have gone."
     if any(tape.has_venue_times for tape in basis.tapes):
         yield "times are the venue's, so the latency must also cover the feed's own delay."

@@ -60,9 +60,7 @@ def get_replay_bundle(context: Context, query: BundleQuery) -> Answer[Bundle]:
     sha256, now, store = hashlib.sha256(content).hexdigest(), context.clock(), context.store
     with store.write() as db:
         db.bundles.add(sha256, sorted({market.contract.venue for market in stage.markets}), now)
-        expired = db.bundles.expire(now - _KEPT_FOR)
-    for each in expired:
-        store.objects.delete(_key(each))
+    expire_bundles(context)
     store.objects.put(_key(sha256), content)
     link = store.objects.address(_key(sha256))
     if context.key:
@@ -91,6 +89,12 @@ def read_bundle(context: Context, sha256: str) -> bytes:
     if not (content := context.store.objects.get(_key(sha256)) if is_theirs else None):
         raise Refusal("not_found", "There is no such bundle. get_replay_bundle makes one.")
     return content
+
+
+def expire_bundles(context: Context) -> None:
+    with context.store.write() as db:
+        expired = db.bundles.expire(context.clock() - _KEPT_FOR)
+    context.store.objects.delete(*map(_key, expired))
 
 
 def _key(sha256: str) -> str:
@@ -158,4 +162,6 @@ def _passed_on(spoken: Spoken) -> Spoken:
     transcript = replace(spoken.transcript, watch=(), watched="")
     if transcript.is_open:
         return replace(spoken, transcript=transcript)
+    # A file's hash is not salted, so it would confirm a guess at the text.
+    transcript = replace(transcript, capture=transcript.capture and "withheld")
     return Spoken(transcript, spoken.markets, None, markets_phrases(spoken))

@@ -51,7 +51,7 @@ def spoken_for(context: Context, market_ids: Sequence[str], event_id: str | None
     ]
 
 
-def phrases_in(spoken: Sequence[Spoken], typed: Sequence[str]) -> list[Phrase]:
+def phrases_in(spoken: Sequence[Spoken], typed: Sequence[str], *, is_own: bool) -> list[Phrase]:
     """The markets' own phrases, and the typed ones, which bear no market_id."""
     heard = [phrase for each in spoken for phrase in markets_phrases(each)]
     markets = [market for each in spoken for market in each.markets]
@@ -59,6 +59,13 @@ def phrases_in(spoken: Sequence[Spoken], typed: Sequence[str]) -> list[Phrase]:
         if market := _market_about(markets, written):
             its = [each for each in heard if each.market_id == market.market_id]
             heard += [replace(each, phrase=written, market_id=None) for each in its]
+        elif not (is_own or _only(spoken).transcript.is_open):
+            raise Refusal(
+                "forbidden",
+                "This transcript's text may not be passed on, and any phrase of one's choosing "
+                "would give it away. Use the phrase of one of the run's markets.",
+                alternatives=[{"phrase": market.written} for market in markets],
+            )
         else:
             heard += _heard(_only(spoken), [_own_watch(written, _only(spoken).transcript)])
     return sorted(heard, key=lambda phrase: phrase.at)

@@ -84,6 +84,9 @@ def _item(visit: Visit, market_id: str, shown: int) -> Item[RecordingRow]:
         (_, rows, trades), last = db.tapes.totals(market_id), db.tapes.last_part(market_id)
     spans = [_span_row(piece, about[piece.run.recording].is_sampled) for piece in pieces]
     gaps, ending = [gap_row(gap) for gap in gaps_between(pieces)], pieces[-1].run.ended_by
+    is_recording = live_book(context, market_id) is not None
+    if ending is None and not is_recording:  # Its journal is on a machine that has gone quiet.
+        ending = "interrupted"
     if ending in FAULTS:
         gaps.append(GapRow(start=spans[-1]["end"], end=None, reason=ending or ""))
     result = listed and known_result(visit, listed, about)
@@ -93,7 +96,7 @@ def _item(visit: Visit, market_id: str, shown: int) -> Item[RecordingRow]:
         title=listed.title if listed and (listed.event or listed.contract.title) else None,
         start=spans[0]["start"],
         end=spans[-1]["end"],
-        recording_now=live_book(context, market_id) is not None,
+        recording_now=is_recording,
         sampled=any(span["sampled"] for span in spans),
         rows=rows,
         trades=trades,

@@ -10,7 +10,7 @@ from pydantic import Field
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.tape import Phrase, TradingTerms, supplied_fee
 from oddsdesk.model.time import MINUTE, Instant
-from oddsdesk.replay.coverage import gaps_between
+from oddsdesk.replay.coverage import gaps_within
 from oddsdesk.replay.engine import Engine
 from oddsdesk.replay.market import Market
 from oddsdesk.replay.matching import Simulated
@@ -73,7 +73,8 @@ class Replay:
     def run(self, make: Callable[[], Strategy], since: Instant | None = None) -> Report:
         """Each pass gets a new strategy. Phrases said before `since` are not heard."""
         strategy, latency, stage = make(), self.conditions.latency_ms, self.stage
-        phrases = [p for p in phrases_in(stage.spoken, strategy.phrases) if p.at >= (since or 0)]
+        heard = phrases_in(stage.spoken, strategy.phrases, is_own=self.context.is_own)
+        phrases = [phrase for phrase in heard if phrase.at >= (since or 0)]
         exchange, markets = self._pass(strategy, latency, phrases)
         bases = [
             Basis(market, terms, its.used, market.terms.fee is terms.fee is not its.terms.fee)
@@ -85,7 +86,9 @@ class Replay:
             has_fee_rate=self.conditions.fee_rate is not None,
         )
         gaps = [
-            (m.contract.market_id, gap) for m in stage.markets for gap in gaps_between(m.pieces)
+            (its.contract.market_id, gap)
+            for its in stage.markets
+            for gap in gaps_within(its.runs, stage.start, self.end)
         ]
         report = report_of("replay", exchange, (stage.start, self.end), latency, gaps, said)
         if exchange.orders:
@@ -102,7 +105,7 @@ class Replay:
         from oddsdesk.replay.rows import one_by_one
 
         markets = [
-            Market(its.contract.market_id, its.contract.outcomes, terms)
+            Market(its.contract.market_id, its.contract.outcomes, terms, its.contract.slug)
             for its, terms in zip(self.stage.markets, self._terms, strict=True)
         ]
         exchange = Simulated(

@@ -10,9 +10,10 @@ from oddsdesk.model.amounts import ONE
 from oddsdesk.model.bundles import Spoken
 from oddsdesk.model.contracts import Contract, Listed
 from oddsdesk.model.quotes import Evidence
+from oddsdesk.model.references import references_in
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.speech import TRANSCRIPT
-from oddsdesk.model.tape import Result, TapeMarket, TradingTerms
+from oddsdesk.model.tape import Result, Run, TapeMarket, TradingTerms
 from oddsdesk.model.time import Instant, rfc3339
 from oddsdesk.replay.coverage import Piece, pieces_of
 from oddsdesk.replay.timeline import NEVER
@@ -42,7 +43,9 @@ class Scope(NamedTuple):
 @dataclass
 class Staged:
     contract: Contract
+    runs: list[Run]
     pieces: list[Piece]
+    """Between the scope's start and end."""
     about: dict[str, TapeMarket]
     asset: str | None
     terms: TradingTerms
@@ -112,7 +115,9 @@ def recorded_markets(context: Context, scope: Scope) -> list[str]:
     if not (scope.event_id or scope.recording):
         raise Refusal("invalid_argument", "Name a market, an event or a recording.")
     with context.store.read() as db:
-        ids = db.tapes.market_ids(scope.event_id, scope.recording)
+        named = (db.contracts.event_named(each, 0) for each in references_in(scope.event_id or ""))
+        event_id = next((each.event.event_id for each in named if each), scope.event_id)
+        ids = db.tapes.market_ids(event_id, scope.recording)
         if not ids and (transcript := db.transcripts.get(scope.event_id or "")):
             linked = {market.market_id for market in markets_of(db, transcript)}
             ids = [each for each in db.tapes.market_ids(None, scope.recording) if each in linked]
@@ -148,7 +153,8 @@ def _staged(visit: Visit, typed: str, scope: Scope) -> Staged:
     # A bundle's terms come first, so that it gives here what it gave where it was made.
     stated = {name: value for name, value in asdict(first.terms).items() if value}
     return Staged(
-        *(contract, pieces_of(runs, scope.start or 0, end), about, first_asset(contract, about)),
+        *(contract, runs, pieces_of(runs, scope.start or 0, end)),
+        *(about, first_asset(contract, about)),
         TradingTerms(**asdict(terms) | stated),
         result if result and result.at <= end else None,
         evidence,

@@ -13,10 +13,10 @@ import msgspec
 
 from oddsdesk.model.bundles import Spoken
 from oddsdesk.model.quotes import Evidence
-from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.tape import Phrase, Row, TapeFollow
 from oddsdesk.model.time import SECOND, Instant, system_clock
-from oddsdesk.replay.coverage import gaps_between, pieces_of
+from oddsdesk.replay.coverage import Gap, gaps_within
 from oddsdesk.replay.engine import Engine
 from oddsdesk.replay.exchange import Exchange, fee_schedule
 from oddsdesk.replay.market import Market
@@ -27,7 +27,13 @@ from oddsdesk.replay.timeline import NEVER, Timeline
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_market
 from oddsdesk.services.markets.visit import Visit
-from oddsdesk.services.recording.selection import Wanted, markets_of, require_recordable, wanted_now
+from oddsdesk.services.recording.selection import (
+    Wanted,
+    markets_of,
+    require_recordable,
+    venue_event,
+    wanted_now,
+)
 from oddsdesk.services.recording.session import Session
 from oddsdesk.services.sim.assumptions import Basis, assumptions
 from oddsdesk.services.sim.phrases import phrases_in, spoken_for, transcripts_for
@@ -81,7 +87,9 @@ class Forward:
             self.strategy = source.load()()
         self.chooser = _Fixed(self.feed, self._market_ids())
         self.markets = [
-            Market(its.market_id, its.outcomes, conditions.terms_for(its.market_id, terms))
+            Market(
+                its.market_id, its.outcomes, conditions.terms_for(its.market_id, terms), its.slug
+            )
             for its, terms, _ in self.chooser.last
         ]
         self._opening = [
@@ -144,8 +152,8 @@ class Forward:
 
     def _market_ids(self) -> list[str]:
         typed, event_id = self.scope.market_ids or self.strategy.markets, self.scope.event_id
-        if not typed and event_id:
-            typed = markets_of(self.feed, TapeFollow("event", event_id))
+        if not typed and (named := event_id and venue_event(self.feed, event_id)):
+            typed = markets_of(self.feed, TapeFollow("event", named))
         if not 0 < len(typed) <= MAX_MARKETS:
             raise Refusal("invalid_argument", f"Name from 1 to {MAX_MARKETS} open markets.")
         contracts = [find_market(Visit(self.feed), each).contract for each in typed]
@@ -195,22 +203,27 @@ class Forward:
         if (heads := [each.last_hash for each in transcripts]) == self._heads:
             return []
         self._heads, self._spoken = heads, spoken_for(self.context, ids, event_id)
-        heard = Counter(phrases_in(self._spoken, self.strategy.phrases) if self._spoken else ())
+        typed = self.strategy.phrases if self._spoken else ()
+        heard = Counter(phrases_in(self._spoken, typed, is_own=True))
         new, self._heard = heard - self._heard, self._heard | heard
         return list(new.elements())
 
     def _report(self) -> Report:
         key, gaps, evidence = self.session.id, [], []
         with self.feed.store.read() as db:
+            held = db.recordings.get(key)
+            end = min(self._until, held.sealed_until if held else 0)
             for market in self.markets:
                 runs = [run for run in db.tapes.runs(market.market_id) if run.recording == key]
-                gaps += [(market.market_id, gap) for gap in gaps_between(pieces_of(runs))]
+                gaps += [(market.market_id, gap) for gap in gaps_within(runs, self.began_at, end)]
                 parts = db.tapes.parts(market.market_id, key, self._until - 60 * SECOND, NEVER)
                 evidence += [Evidence(part.sha256, market.venue, part.last_at) for part in parts]
         latency = self.conditions.latency_ms if self.mode == "paper" else None
         span = self.began_at, self._until
         report = report_of(self.mode, self.exchange, span, latency, gaps, self._assumptions())
         report.evidence = evidence
+        if self.mode == "paper":
+            report.missing = _doubts(report.fills, gaps)
         return report
 
     def _assumptions(self) -> list[str]:
@@ -226,3 +239,15 @@ class Forward:
             has_trades=not all(tape.is_sampled for tape in tapes),
             has_fee_rate=self.conditions.fee_rate is not None,
         )
+
+
+def _doubts(fills: Sequence[Fill], gaps: Sequence[tuple[str, Gap]]) -> list[Missing]:
+    """A feed that has frozen or died is found out only later, and the run has gone on meanwhile."""
+    count = sum(
+        any(
+            market_id == fill.market_id and gap.start < fill.at < gap.end for market_id, gap in gaps
+        )
+        for fill in fills
+    )
+    why = "They are in a gap that was found afterwards. A replay of the recording leaves them out."
+    return [Missing(what=f"a known book for {count} fill(s)", why=why)] if count else []

@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from decimal import Decimal
 from functools import partial
-from typing import Literal
 
 from pydantic import Field
 
@@ -16,10 +15,9 @@ from oddsdesk.model.tape import BID, dollars_in_micros
 from oddsdesk.model.time import CLOCK_SKEW, MINUTE, SECOND, Clock
 from oddsdesk.model.trading import Level
 from oddsdesk.outlets.kalshi_orders import Accepted, KalshiOrders, Standing, Ticket
-from oddsdesk.pricing.fees import fill_fee
-from oddsdesk.replay.exchange import Exchange, fee_schedule
+from oddsdesk.replay.exchange import Exchange
 from oddsdesk.replay.market import Market
-from oddsdesk.replay.orders import DOLLAR, Order, money
+from oddsdesk.replay.orders import DOLLAR, Liquidity, Order, money
 from oddsdesk.replay.timeline import Timeline
 from oddsdesk.services.answers import Arguments
 
@@ -47,7 +45,8 @@ class LiveOrders(Exchange):
     def __init__(
         self, timeline: Timeline, venue: KalshiOrders, caps: Caps, audit: Audit, clock: Clock
     ) -> None:
-        super().__init__(timeline, dollars_in_micros(caps.max_loss) * ONE)
+        """An account's rounding is not known, so the cap reckons with the dearer one."""
+        super().__init__(timeline, dollars_in_micros(caps.max_loss) * ONE, whole_cents=True)
         self.venue, self.caps, self.audit, self.clock = venue, caps, audit, clock
         self._run = secrets.token_hex(8)
         self._at_venue: dict[Order, str | None] = {}
@@ -191,14 +190,15 @@ class LiveOrders(Exchange):
         order: Order,
         level: Level,
         fee: Decimal | None,
-        liquidity: Literal["taker", "maker"],
+        liquidity: Liquidity,
         is_over: bool,
     ) -> None:
         """Where the venue gave no price or fee, they are the limit and the schedule's."""
         fill = None
         if (level := level._replace(size=min(level.size, order.left))).size > 0:
-            usual = fill_fee(fee_schedule(order.market), level, is_maker=liquidity == "maker")
-            fill = self.book_fill(order, level, money(usual if fee is None else fee), liquidity)
+            owed = self.scheduled_fee(order, level, liquidity)
+            owed = max(owed, 0) if fee is None else money(fee)
+            fill = self.book_fill(order, level, owed, liquidity)
             self.account.mark(order.market, self.timeline.now)
         if is_over or not order.left:
             del self._at_venue[order]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from oddsdesk.model.quotes import Evidence
+from oddsdesk.model.records import CaptureRecord
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import Part, Run, TapeMarket, venue_of
 from oddsdesk.model.time import MINUTE, Instant, rfc3339
@@ -74,3 +75,15 @@ def _in_a_gap(last: Piece, later: Sequence[Piece]) -> Refusal:
         alternatives=[{"as_of": rfc3339(at)} for at in ends],
         meta={"gap_reason": reason},
     )
+
+
+def tape_file(context: Context, sha256: str) -> list[CaptureRecord]:
+    """What evidence cites, as `get_provenance` lists it. No time of sealing is kept."""
+    with context.store.read() as db:
+        part = db.tapes.citing(sha256)
+        held = part and db.recordings.get(part.recording)
+    if not (part and held):
+        return []
+    content, at = context.store.tape_files.read(held.id, part.number, sha256), part.last_at
+    names = sha256, venue_of(part.market_id), f"{held.origin} ({held.id})"
+    return [CaptureRecord(*names, at, False, at, len(content or b""), None if content else at)]

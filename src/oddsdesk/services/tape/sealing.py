@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from oddsdesk.model.bundles import Spoken
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import Recording, Run, Sealed, TapeMarket
+from oddsdesk.model.time import MINUTE, system_clock
 from oddsdesk.replay.rows import Indexer, Rows
 from oddsdesk.replay.taping import Taper
-from oddsdesk.store.tape_files import tape_key
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Store
@@ -20,6 +20,7 @@ ROWS_A_FILE = 50_000
 
 _ROWS_BETWEEN_CHECKPOINTS = 2000
 _FILES_BETWEEN_CHECKPOINTS = 5
+_IMPORT_QUIET_FOR = 10 * MINUTE
 
 
 class Sealer:
@@ -62,6 +63,9 @@ class Import:
         self.sealer, self.sealed = Sealer(store, recording), list[Sealed]()
 
     def add(self, rows: Rows, markets: Sequence[TapeMarket]) -> None:
+        key, now = self.sealer.recording, system_clock()
+        with self.sealer.store.write() as db:  # The lease tells `prune` that the files are wanted.
+            db.leases.take(key, key, now, now + _IMPORT_QUIET_FOR)
         self.sealed.append(self.sealer.seal(rows, markets))
 
     def finish(
@@ -86,12 +90,21 @@ def importing(store: "Store", recording: str) -> Iterator[Import]:
     finally:
         with suppress(Refusal):
             remove_unindexed(store, recording)
+            with store.write() as db:
+                db.leases.release(recording, recording)
 
 
 def remove_unindexed(store: "Store", recording: str) -> None:
     """What a refused import, a replaced one or a crash in mid-seal has left."""
     with store.read() as db:
-        indexed = {tape_key(*file) for file in db.recordings.files(recording)}
-    folder = tape_key(recording, 0, "").rpartition("/")[0]
-    for key in set(store.objects.list(folder)) - indexed:
-        store.objects.delete(key)
+        indexed = db.recordings.files(recording)
+    store.tape_files.remove_others(recording, indexed)
+
+
+def remove_unknown(store: "Store") -> None:
+    """The files of recordings that were pruned, or whose import was killed."""
+    for recording in store.tape_files.recordings():
+        with store.read() as db:
+            is_wanted = db.recordings.get(recording) or db.leases.is_held(recording, system_clock())
+        if not is_wanted:
+            store.tape_files.remove_others(recording, ())

@@ -11,12 +11,15 @@ from oddsdesk.disk import write_atomically
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import CONFIG_FILE, SIGNING_KEY_FILE
 from oddsdesk.services.context import Context
+from oddsdesk.services.tape.current import catch_up
 
 
 class BackedUp(TypedDict):
     folder: str
     captures: int
     captures_lost: int
+    tape_files: int
+    tape_files_lost: int
 
 
 def back_up(context: Context, folder: Path) -> BackedUp:
@@ -30,7 +33,7 @@ def back_up(context: Context, folder: Path) -> BackedUp:
         ) as scratch:
             copy = Path(scratch) / "home"
             copy.mkdir(mode=0o700)
-            copied, lost = _copy(context, copy)
+            report = _copy(context, copy, folder)
             if folder.exists():
                 folder.rmdir()
             copy.rename(folder)
@@ -38,18 +41,21 @@ def back_up(context: Context, folder: Path) -> BackedUp:
         raise Refusal(
             "invalid_argument", f"{folder} cannot be written: {error.strerror}."
         ) from None
-    return BackedUp(folder=str(folder), captures=copied, captures_lost=lost)
+    return report
 
 
-def _copy(context: Context, home: Path) -> tuple[int, int]:
+def _copy(context: Context, home: Path, folder: Path) -> BackedUp:
     """The database goes first, so that every file that it names is there to be copied."""
     from oddsdesk.store import transfer
     from oddsdesk.store.capture_files import CaptureFiles
     from oddsdesk.store.captures import Captures
     from oddsdesk.store.config_file import config_of_a_copy
     from oddsdesk.store.objects import OBJECTS_FOLDER, FolderObjects
+    from oddsdesk.store.recordings import Recordings
     from oddsdesk.store.sqlite import DATABASE_FILE, Sqlite
+    from oddsdesk.store.tape_files import TapeFiles
 
+    catch_up(context)
     store, objects = context.store, FolderObjects(home / OBJECTS_FOLDER)
     transfer.copy_to_file(store.database, home / DATABASE_FILE)
     transfer.copy_objects(store.objects, objects)
@@ -62,6 +68,12 @@ def _copy(context: Context, home: Path) -> tuple[int, int]:
     for journal in context.home.glob("boosts*.jsonl"):
         shutil.copy2(journal, home / journal.name)
     with closing(Sqlite(home / DATABASE_FILE)) as copy, copy.transaction(write=False) as connection:
-        hashes = Captures(connection).on_disk()
-    lost = len(CaptureFiles(objects).absent(hashes))
-    return len(hashes) - lost, lost
+        hashes, tapes = Captures(connection).on_disk(), Recordings(connection).files()
+    lost, lost_tapes = CaptureFiles(objects).absent(hashes), TapeFiles(objects).absent(tapes)
+    return BackedUp(
+        folder=str(folder),
+        captures=len(hashes) - len(lost),
+        captures_lost=len(lost),
+        tape_files=len(tapes) - len(lost_tapes),
+        tape_files_lost=len(lost_tapes),
+    )

@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 from oddsdesk.model.contracts import VENUES, Venue
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import CONFIG_FILE, is_secret, read_config
-from oddsdesk.model.time import HOUR
+from oddsdesk.model.time import HOUR, system_clock
 from oddsdesk.model.version import VERSION
 from oddsdesk.services.collect.refresh import refresh_catalogue
 from oddsdesk.services.collect.status import live_status
@@ -24,6 +24,8 @@ from oddsdesk.services.gate.verification import verify_log
 from oddsdesk.services.lookup import HOW_TO_FILL
 from oddsdesk.services.markets.probes import probe
 from oddsdesk.services.markets.visit import why_not_called
+from oddsdesk.services.recording.recorder import lease_of
+from oddsdesk.services.tape.current import recover_journals
 
 Verdict = Literal["ok", "warning", "failed", "skipped"]
 Finding = tuple[Verdict, str]
@@ -146,6 +148,27 @@ def _captures(context: Context) -> Finding:
     return "ok", f"All {len(hashes):,} match their hashes."
 
 
+def _tapes(context: Context) -> Finding:
+    from oddsdesk.net.kalshi_key import kalshi_key
+
+    kalshi_key(context.settings)
+    recover_journals(context)
+    with context.store.read() as db:
+        files, named = db.recordings.files(), db.tape_follows.recorders()
+        idle = [each for each in named if not db.leases.is_held(lease_of(each), system_clock())]
+    if broken := context.store.tape_files.broken(files):
+        return "failed", (
+            f"{len(broken)} of {len(files)} files are absent or do not match their hash, such as "
+            f"{context.store.objects.address(broken[0])}. Restore them from a backup, or import "
+            "their stream again with --replace."
+        )
+    detail = f"All {len(files):,} files match their hashes."
+    if idle:
+        advice = f"run `oddsdesk record --name {idle[0]}`"
+        return "warning", f"{detail} Nothing is recording books that you follow: {advice}."
+    return "ok", detail
+
+
 def _odds_api(context: Context) -> Finding:
     settings = context.settings
     if settings.offline or settings.odds_api_key is None:
@@ -202,6 +225,7 @@ _CHECKS: dict[str, Callable[[Context], Finding]] = {
     "database": _database,
     "objects": _objects,
     "captures": _captures,
+    "tapes": _tapes,
     "gate": _gate,
     "payments": _payments,
     "the-odds-api": _odds_api,

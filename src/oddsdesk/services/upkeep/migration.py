@@ -18,6 +18,7 @@ class Migrated(TypedDict):
     object_store: str | None
     objects: int
     captures_lost: int
+    tape_files_lost: int
 
 
 def migrate(context: Context, *, objects_only: bool) -> Migrated:
@@ -46,13 +47,14 @@ def migrate(context: Context, *, objects_only: bool) -> Migrated:
         if moves_rows:
             rows = transfer.copy_rows(source, store.database)
     with store.read() as db:
-        hashes = db.captures.on_disk()
+        hashes, tapes = db.captures.on_disk(), db.recordings.files()
     return Migrated(
         database=store.database.address if moves_rows else None,
         rows=rows,
         object_store=store.objects.address() if settings.object_store_url else None,
         objects=objects,
         captures_lost=len(store.files.absent(hashes)),
+        tape_files_lost=len(store.tape_files.absent(tapes)),
     )
 
 

@@ -2,9 +2,11 @@
 
 from typing_extensions import TypedDict
 
-from oddsdesk.model.time import DAY
+from oddsdesk.model.time import DAY, system_clock
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.intake import sweep
+from oddsdesk.services.sim.bundles import expire_bundles
+from oddsdesk.services.tape.current import recover_journals
 
 _PRUNED_AT_ONCE = 500
 
@@ -14,9 +16,12 @@ class Pruned(TypedDict):
     dry_run: bool
     captures: int
     raw_bytes: int
+    recordings: int
 
 
-def prune(context: Context, older_than_days: int | None, *, dry_run: bool) -> Pruned:
+def prune(
+    context: Context, older_than_days: int | None, *, dry_run: bool, tape_days: int | None = None
+) -> Pruned:
     days = context.settings.capture_retention_days if older_than_days is None else older_than_days
     now, store = context.clock(), context.store
     pruned: dict[str, int] = {}
@@ -28,8 +33,29 @@ def prune(context: Context, older_than_days: int | None, *, dry_run: bool) -> Pr
         while batch := _prune_some(context, now - days * DAY):
             pruned |= batch
     return Pruned(
-        older_than_days=days, dry_run=dry_run, captures=len(pruned), raw_bytes=sum(pruned.values())
+        older_than_days=days,
+        dry_run=dry_run,
+        captures=len(pruned),
+        raw_bytes=sum(pruned.values()),
+        recordings=_prune_tapes(context, tape_days, dry_run),
     )
+
+
+def _prune_tapes(context: Context, days: int | None, dry_run: bool) -> int:
+    """No venue can give a past book again, so a recording goes only when that is asked for."""
+    from oddsdesk.services.tape.sealing import remove_unknown
+
+    old = []
+    recover_journals(context)
+    with context.store.write() as db:
+        if days is not None:
+            old = db.recordings.ended_before(context.clock() - days * DAY, system_clock() - DAY)
+        for key in () if dry_run else old:
+            db.recordings.remove(key)
+    if not dry_run:
+        remove_unknown(context.store)
+        expire_bundles(context)
+    return len(old)
 
 
 def _prune_some(context: Context, stored_before: int) -> dict[str, int]:
