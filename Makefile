@@ -1,7 +1,8 @@
 PYTHON ?= python3
+PYTHON312 ?= python3.12
 BIN := .venv/bin
 
-.PHONY: install demo test slow audio many-machines lint interop bench generated bundle constraints
+.PHONY: install demo test slow audio many-machines lint interop bench nautilus generated bundle constraints
 
 install: .venv/.installed
 
@@ -56,6 +57,11 @@ interop: .venv/.ci-installed
 bench: install
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	ODDSDESK_OFFLINE=1 $(BIN)/python -m benchmarks
+
+# The replay benchmark's baseline. It needs Python 3.12: make nautilus PYTHON312=path/to/python
+nautilus:
+	$(PYTHON312) -m venv build/nautilus
+	build/nautilus/bin/python -m pip install --quiet nautilus_trader==1.231.0
 
 # The tools' schema snapshots and the reference page.
 generated: install

@@ -89,7 +89,14 @@ def replay(home: str, name: str) -> dict[str, float]:
 def _round(home: Path) -> list[dict[str, float]]:
     runs = [in_fresh_process(__name__, "replay", home, name) for name in ("Watcher", "Holder")]
     if NAUTILUS_PYTHON.exists():
-        command = [NAUTILUS_PYTHON, "-m", "benchmarks.nautilus_baseline", str(SHORT)]
+        command = [
+            NAUTILUS_PYTHON,
+            "-W",
+            "ignore",
+            "-m",
+            "benchmarks.nautilus_baseline",
+            str(SHORT),
+        ]
         runs.append(json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout))
     if any(each["calls"] < SHORT or each["last"] != runs[0]["last"] for each in runs):
         raise RuntimeError(f"the engines did not see the same tape: {runs}")

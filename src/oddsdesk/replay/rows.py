@@ -1,5 +1,6 @@
 """A tape's rows in bulk: an array with a line a row."""
 
+from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -29,8 +30,8 @@ def as_array(rows: Sequence[Row]) -> Rows:
 
 
 def one_by_one(rows: Rows) -> Iterable[Row]:
-    """Memory views make each Python integer only as it is needed."""
-    at, market, kind, price, size = (np.ascontiguousarray(column).data for column in rows.T)
+    """An `array` makes each Python integer only as it is needed, and faster than a view does."""
+    at, market, kind, price, size = (array("q", column.tobytes()) for column in rows.T)
     return zip(at, market, kind, price, size, strict=True)
 
 
