@@ -49,7 +49,7 @@ def run(scratch: Path) -> Iterator[Figure]:
 
 def flood() -> None:
     """Sends frames that were encoded beforehand, so that the receiver sets the pace."""
-    texts = *tapes.snapshots(yes_prices=True), *tapes.deltas(FRAMES, yes_prices=True)
+    texts = *tapes.snapshots(), *tapes.deltas(FRAMES)
     payload = b"".join(Frame(Opcode.TEXT, text.encode()).serialize(mask=False) for text in texts)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         print(f"ws://127.0.0.1:{listener.getsockname()[1]}", flush=True)

@@ -6,6 +6,7 @@ import random
 import subprocess
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -20,11 +21,16 @@ from benchmarks.harness import (
     in_fresh_process,
     peak_megabytes,
 )
-from oddsdesk import Desk, Strategy
-from oddsdesk.model.time import parse_instant, rfc3339
+from oddsdesk import Strategy
+from oddsdesk.feeds.kalshi.stream import Reader
+from oddsdesk.model.tape import ASK, BID, TapeMarket
+from oddsdesk.model.time import rfc3339, system_clock
+from oddsdesk.replay.rows import as_array
+from oddsdesk.replay.taping import Taper
 from oddsdesk.services.context import Context
 from oddsdesk.services.sim.replaying import Conditions, Replay
 from oddsdesk.services.sim.stage import Scope, set_stage
+from oddsdesk.services.tape.sealing import ROWS_A_FILE, Checkpoints, importing
 
 SHORT, LONG = 1_000_000, 10_000_000
 NAUTILUS_PYTHON = Path(os.environ.get("NAUTILUS_PYTHON", "build/nautilus/bin/python"))
@@ -72,7 +78,6 @@ def run(scratch: Path) -> Iterator[Figure]:
 def replay(home: str, name: str) -> dict[str, float]:
     """Finding, reading, hashing and decoding the tape files are all in the time."""
     import duckdb  # noqa: F401
-    import numpy  # noqa: F401
 
     with closing(Context(Path(home))) as context:
         strategy, conditions = globals()[name](), Conditions(fee_rate=0.07)
@@ -104,16 +109,25 @@ def _round(home: Path) -> list[dict[str, float]]:
 
 
 def _fill(home: Path, count: int) -> int:
-    """Returns the tape's end."""
-    path = home.with_suffix(".jsonl")
-    with path.open("w") as file:
-        for frames in (tapes.snapshots(yes_prices=False), tapes.deltas(count, yes_prices=False)):
-            file.writelines(f"{frame}\n" for frame in frames)
-    with Desk(home) as desk:
-        if "gaps" in desk.import_file(path)["data"]["venue_rows"]:
-            raise RuntimeError("the generated stream has a gap")
-        path.unlink()
-        return parse_instant(desk.call("list_recordings")["data"][0]["end"])
+    """As an import does, but without writing and parsing the frames. Returns the tape's end."""
+    taper, checkpoints = Taper(), Checkpoints()
+    about = [TapeMarket(f"kalshi:{ticker}") for ticker in tapes.TICKERS]
+    tracks, reader = [*map(taper.track, about)], Reader(taper)
+    reader.tracks = dict(zip(tapes.TICKERS, tracks, strict=True))
+    taper.advance(tapes.FIRST_MS)
+    for frame in tapes.snapshots():
+        reader.read(frame.encode())
+    with closing(Context(home)) as context, importing(context.store, "rec_bench") as taking:
+        for at, market, is_bid, cents, size in tapes.changes(count):
+            taper.advance(at)
+            taper.change(tracks[market], [(BID if is_bid else ASK, cents * 10**4, size * 10**4)])
+            if len(taper.rows) >= ROWS_A_FILE:
+                taking.add(as_array(rows := taper.take_rows()), about)
+                checkpoints.after_file(taper, Counter(row[1] for row in rows))
+        taper.gap(tracks, "stopped")
+        taking.add(as_array(taper.take_rows()), about)
+        taking.finish("generated", about, system_clock())
+    return taper.now
 
 
 def _past_book(scratch: Path, end: int) -> Figure:

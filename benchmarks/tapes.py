@@ -34,26 +34,25 @@ def changes(count: int) -> Iterator[Change]:
         yield at, *level, sizes[level]
 
 
-def snapshots(*, yes_prices: bool) -> Iterator[str]:
+def snapshots() -> Iterator[str]:
     for market, ticker in enumerate(TICKERS):
         sides: dict[str, list[list[str]]] = {"yes_dollars_fp": [], "no_dollars_fp": []}
         for (its, is_bid, cents), size in opening().items():
             if its == market:
-                price = cents if is_bid or yes_prices else 100 - cents
                 sides[f"{'yes' if is_bid else 'no'}_dollars_fp"].append(
-                    [f"0.{price:02}", f"{size / 100}"]
+                    [f"0.{cents:02}", f"{size / 100}"]
                 )
         head = {"type": "orderbook_snapshot", "sid": 1, "seq": market + 1}
         yield json.dumps(head | {"msg": {"market_ticker": ticker, **sides}})
 
 
-def deltas(count: int, *, yes_prices: bool) -> Iterator[str]:
+def deltas(count: int) -> Iterator[str]:
     sizes = opening()
     for seq, (at, market, is_bid, cents, size) in enumerate(changes(count), len(TICKERS) + 1):
         change, sizes[market, is_bid, cents] = size - sizes[market, is_bid, cents], size
         yield (
             f'{{"type":"orderbook_delta","sid":1,"seq":{seq},"msg":{{'
             f'"market_ticker":"{TICKERS[market]}","side":"{"yes" if is_bid else "no"}",'
-            f'"price_dollars":"0.{cents if is_bid or yes_prices else 100 - cents:02}00",'
+            f'"price_dollars":"0.{cents:02}00",'
             f'"delta_fp":"{change / 100:.2f}","ts_ms":{at}}}}}'
         )

@@ -29,7 +29,9 @@ Markets = Annotated[
     typer.Option("--market-id", "--market", help="Repeatable. Default: the file's own markets."),
 ]
 Event = Annotated[str | None, typer.Option(help="Its markets, or whose transcript is heard.")]
-Latency = Annotated[int | None, typer.Option(help="From a decision to the venue. Default: 100.")]
+Latency = Annotated[
+    int | None, typer.Option(help="The feed's delay plus the order's. Default: 100.")
+]
 Cash = Annotated[float | None, typer.Option(help="Default: 10,000.")]
 FeeRate = Annotated[float | None, typer.Option(help="For markets whose fee is unknown.")]
 Moment = Annotated[int | None, typer.Option(parser=parse_instant, metavar="TIME", help="RFC 3339.")]

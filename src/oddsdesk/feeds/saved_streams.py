@@ -164,8 +164,9 @@ class Playback:
 
     def _time_of(self, frame: Frame) -> Instant | None:
         try:
-            if frame.received_at is not None:
-                at: Instant | None = instant_of(frame.received_at)
+            if (stamp := frame.received_at) is not None:
+                is_digits = isinstance(stamp, str) and stamp.isdigit()
+                at: Instant | None = instant_of(int(str(stamp)) if is_digits else stamp)
             elif self.found.has_receipt_times:
                 return None
             else:
@@ -191,7 +192,7 @@ class Playback:
             with suppress(*_FAULTS):  # No frame marks a reconnection, but new books follow one.
                 if polymarket.has_a_book(frame.body):
                     self.taper.gap(self.reader.tracks.values(), "silence", before)
-        if frame.body[:1] not in b"[{":
+        if frame.body[:1] not in b"[{" and b"}" not in frame.body:  # Not even a frame's remains.
             return BadRow(frame.line, "it is not JSON")
         try:
             self.reader.read(frame.body)

@@ -166,6 +166,7 @@ class Recording(NamedTuple):
     seals_wanted: int = 0
     seals_served: int = 0
     """Readers count the first up to have what is in the journal, and wait for the second."""
+    imported_at: Instant | None = None
 
 
 class Sealed(NamedTuple):

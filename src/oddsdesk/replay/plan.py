@@ -53,6 +53,9 @@ class Plan(Strategy):
             if phrase.met and phrase.market_id is None and step.phrase == phrase.phrase:
                 self._send(number)
 
+    def _listens(self) -> bool:
+        return bool(self.phrases)
+
     def _send(self, number: int) -> None:
         step = self.unsent.pop(number)
         (self.buy if step.side == "buy" else self.sell)(

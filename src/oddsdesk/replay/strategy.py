@@ -118,6 +118,9 @@ class Strategy:
         orders = self.__exchange.open_orders.values()
         return [order.order_id for order in orders if market in (None, order.market)]
 
+    def _listens(self) -> bool:
+        return type(self).on_phrase is not Strategy.on_phrase
+
     def _attach(self, exchange: Exchange, markets: Mapping[str, Market]) -> None:
         self.__exchange, self.__markets = exchange, markets
 

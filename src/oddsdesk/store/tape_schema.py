@@ -23,6 +23,7 @@ recordings = Table(
     Column("alive_at", BigInteger, index=True),
     Column("seals_wanted", BigInteger, nullable=False),
     Column("seals_served", BigInteger, nullable=False),
+    Column("imported_at", BigInteger),
 )
 """One import, or one process's time of recording. `alive_at` is null once it has ended."""
 

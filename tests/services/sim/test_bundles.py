@@ -2,7 +2,6 @@
 
 import io
 import shutil
-from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
@@ -13,6 +12,7 @@ from tests.support import polymarket as p
 from tests.support.programs import run
 from tests.support.served import bearer
 from tests.support.speech import BRIEFING, kalshi_id, kalshi_mentions, say
+from tests.support.stores import on_one_machine
 from tests.support.streams import GULLS, LIGHTHOUSE, book, change, delta, snapshot, t, trade
 from tests.support.venues import notes
 
@@ -22,13 +22,33 @@ LATER = (9000, delta("yes", "0.01", "1"))
 @pytest.fixture
 def other(tmp_path, clock, _migrated_home):
     with Desk(shutil.copytree(_migrated_home, tmp_path / "other"), clock=clock) as desk:
+        with on_one_machine():
+            desk.call("list_recordings")
         yield desk
 
 
-def carry(desk, other, **named):
-    answer = desk.call("get_replay_bundle", **named)
-    assert other.import_file(answer["data"]["link"])["data"]["status"] == "imported"
-    return answer
+@pytest.fixture
+def bundle(desk, context, tmp_path):
+    """Saves one as a file. Returns the answer and the file."""
+
+    def bundle(**named):
+        answer, path = desk.call("get_replay_bundle", **named), tmp_path / "bundle.zip"
+        (key,) = context.store.objects.list("bundles")
+        assert context.store.objects.address(key) == answer["data"]["link"]
+        path.write_bytes(context.store.objects.get(key))
+        return answer, path
+
+    return bundle
+
+
+@pytest.fixture
+def carry(bundle, other):
+    def carry(**named):
+        answer, path = bundle(**named)
+        assert other.import_file(path)["data"]["status"] == "imported"
+        return answer, path
+
+    return carry
 
 
 def result(desk, **request):
@@ -37,7 +57,7 @@ def result(desk, **request):
     return data["fills"], data["scorecard"], data["start"], data["end"]
 
 
-def test_a_bundle_replays_to_the_same_result(desk, other, stream, listed):
+def test_a_bundle_replays_to_the_same_result(desk, other, carry, stream, listed):
     listed(**k.settled(-40))
     stream((0, snapshot()), (100, LATER[1]), (0, None), (500, snapshot()), (900, LATER[1]))
     stream((700, snapshot()), (2000, trade("0.39", "4")), LATER)
@@ -46,27 +66,27 @@ def test_a_bundle_replays_to_the_same_result(desk, other, stream, listed):
     orders.append(order | {"at": t(600), "price": 0.41, "time_in_force": "gtc"})
     event_id = desk.call("list_recordings")["data"][0]["event_id"]
 
-    link = carry(desk, other, event_id=event_id)["data"]["link"]
+    _, path = carry(event_id=event_id)
 
     assert result(other, orders=orders) == result(desk, orders=orders)
     assert result(other, orders=orders)[1]["unsettled"] == []
     assert other.call("list_recordings", event_id=event_id)["data"][0]["result"]["payout"] == 1
-    assert other.import_file(link)["data"]["status"] == "unchanged"
+    assert other.import_file(path)["data"]["status"] == "unchanged"
 
 
-def test_a_bundle_names_polymarkets_outcomes(desk, other, stream, save):
+def test_a_bundle_names_polymarkets_outcomes(desk, other, carry, stream, save):
     stream((0, book(outcome=1)), (900, change(("BUY", "0.1", "1"))))
     save(p.event() | {"markets": [p.market(outcomes=("Gulls", "Foxes"))]})
     orders = [{"at": t(5), "market_id": LIGHTHOUSE, "outcome": "Foxes", "price": 0.6, "size": 5}]
 
-    carry(desk, other, market_id=LIGHTHOUSE)
+    carry(market_id=LIGHTHOUSE)
 
     assert result(other, orders=orders) == result(desk, orders=orders)
 
 
 @pytest.mark.parametrize("rights", ["public_domain", "restricted"])
 def test_phrases_travel_and_text_only_with_its_rights(
-    desk, other, context, stream, save, clock, rights
+    desk, other, carry, context, stream, save, clock, rights
 ):
     save(kalshi_mentions("Ferry"))
     ticker = kalshi_id("Ferry").partition(":")[2]
@@ -77,9 +97,9 @@ def test_phrases_travel_and_text_only_with_its_rights(
     rule = {"market_id": ticker, "price": 0.9, "size": 1}
     request = {"rules": [rule | {"phrase": "Ferry"}], "fee_rate": 0}
 
-    answer = carry(desk, other, event_id=BRIEFING)
+    answer, path = carry(event_id=BRIEFING)
 
-    content, is_open = Path(answer["data"]["link"]).read_bytes(), rights == "public_domain"
+    content, is_open = path.read_bytes(), rights == "public_domain"
     assert result(other, **request) == result(desk, **request)
     assert (b"cormorant" in content, "rights" in notes(answer)) == (is_open, not is_open)
     assert b"quayside" not in content
@@ -88,7 +108,7 @@ def test_phrases_travel_and_text_only_with_its_rights(
 
 
 def test_a_bundle_leaves_out_the_hash_of_a_closed_transcripts_file(
-    desk, context, stream, save, tmp_path
+    bundle, context, stream, save, tmp_path
 ):
     save(kalshi_mentions("Ferry"))
     ticker = kalshi_id("Ferry").partition(":")[2]
@@ -98,7 +118,7 @@ def test_a_bundle_leaves_out_the_hash_of_a_closed_transcripts_file(
     with context.store.read() as db:
         sha256 = db.transcripts.get(BRIEFING).capture
 
-    content = Path(desk.call("get_replay_bundle", event_id=BRIEFING)["data"]["link"]).read_bytes()
+    content = bundle(event_id=BRIEFING)[1].read_bytes()
 
     assert (b'"rights"' in content, sha256.encode() in content) == (True, False)
 
@@ -120,12 +140,12 @@ def _with(content, name, changed):
         (lambda c: _with(c, "manifest", lambda x: x.replace(b"2025", b"2024")), "signature"),
     ],
 )
-def test_an_altered_bundle_is_refused_whole(desk, other, stream, tmp_path, damage, said):
+def test_an_altered_bundle_is_refused_whole(bundle, other, stream, damage, said):
     stream((0, snapshot()), LATER)
-    content = Path(desk.call("get_replay_bundle", market_id=GULLS)["data"]["link"]).read_bytes()
-    (tmp_path / "bundle.zip").write_bytes(damage(content))
+    _, path = bundle(market_id=GULLS)
+    path.write_bytes(damage(path.read_bytes()))
 
-    assert said in other.import_file(tmp_path / "bundle.zip")["message"]
+    assert said in other.import_file(path)["message"]
     assert other.call("list_recordings")["data"] == []
 
 

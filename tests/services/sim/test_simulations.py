@@ -225,10 +225,10 @@ def test_bad_requests_are_refused_with_the_cause(desk, stream, arguments, said):
     assert said in desk.call("run_simulation", **arguments)["message"]
 
 
-def test_too_much_tape_is_refused_before_it_is_read(desk, stream, home, monkeypatch):
+def test_too_much_tape_is_refused_before_it_is_read(desk, stream, context, monkeypatch):
     stream((0, snapshot()), LATER)
     monkeypatch.setattr(replaying, "MAX_ROWS_A_CALL", 3)
-    next(home.rglob("*.parquet")).unlink()
+    context.store.objects.delete(*context.store.objects.list("tape"))
 
     assert "Narrow it" in desk.call("run_simulation", orders=[order(1)])["message"]
 

@@ -15,6 +15,7 @@ from oddsdesk.services.strategies.files import read_source, register
 from tests.support.programs import ask, connect, run, run_json
 from tests.support.speech import kalshi_id, kalshi_mentions, say
 from tests.support.streams import GULLS, delta, snapshot, t, trade
+from tests.support.venues import notes
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 TOOLS = {"draft_strategy", "backtest_strategy", "run_paper"}
@@ -63,6 +64,14 @@ def test_the_examples_run(desk, context, tape, briefing):
         *(("buy", 0.40, 10), ("sell", 0.42, 4))
     ]
     assert [(f["at"], f["price"]) for f in hearing["fills"]] == [(t(1100), 0.45)]
+
+
+def test_a_strategy_with_no_transcript_to_hear_is_told_so(desk, context, tape):
+    source = read_source(EXAMPLES / "buy_on_mention.py")
+
+    key = backtest(context, source, Scope([GULLS]), Conditions())
+
+    assert "No transcript" in notes(desk.call("get_simulation", simulation_id=key))
 
 
 @pytest.mark.parametrize(

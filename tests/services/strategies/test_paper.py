@@ -92,6 +92,22 @@ def test_a_fill_on_a_book_that_proves_to_have_frozen_is_pointed_out(
     assert answer["data"]["scorecard"]["gaps"][0]["reason"] == "frozen"
 
 
+def test_a_running_paper_runs_fills_are_hidden_from_a_key_without_their_venue(
+    kalshi_socket, served, desk, context, write
+):
+    source = read_source(write(f"def on_start(self):\n    self.buy({GULLS!r}, size=1, price=0.5)"))
+    paper = Forward(context, source, Scope([GULLS]), Conditions(latency_ms=0), print)
+    paper.lag = 0
+    paper.save()
+    keys = served.key(), served.key(sources=["polymarket"])
+
+    with in_a_thread(paper.run):
+        eventually(lambda: fills_of(desk, paper.id))
+        asked = [served.ask(key, "get_simulation", simulation_id=paper.id) for key in keys]
+
+    assert [answer["ok"] for answer in asked] == [True, False]
+
+
 @pytest.mark.slow
 @pytest.mark.anyio
 async def test_run_paper_starts_reports_and_stops(kalshi_socket, desk, context, write, monkeypatch):

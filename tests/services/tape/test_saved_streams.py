@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import json
 import random
+import re
 
 import duckdb
 import pytest
@@ -139,6 +140,7 @@ def _as_text_frames(text):
         lambda text: f"# a note\n{text}\nPONG\n".encode(),
         lambda text: (text + '\n{"received_ms": 17').encode(),
         lambda text: json.dumps([*map(json.loads, text.splitlines())], indent=2).encode(),
+        lambda text: re.sub(r'(?<="received_ms": )\d+', r'"\g<0>"', text).encode(),
         _as_text_frames,
     ],
 )
@@ -178,16 +180,18 @@ def test_a_book_is_rebuilt_across_files_from_checkpoints(desk, stream, monkeypat
         assert len(answer["evidence"]) <= 5
 
 
-def test_duckdb_reads_the_files_and_a_changed_one_is_refused(desk, stream, home):
+def test_duckdb_reads_the_files_and_a_changed_one_is_refused(desk, stream, context, tmp_path):
     stream(*PLAIN, (6000, trade("0.41", "1.50")))
-    (path,) = home.rglob("*.parquet")
+    objects, path = context.store.objects, tmp_path / "tape.parquet"
+    (key,) = objects.list("tape")
+    path.write_bytes(objects.get(key))
 
     rows = duckdb.execute("FROM read_parquet(?) WHERE kind = 'sell'", [str(path)]).fetchall()
 
     assert [row[:5] for row in rows] == [(T0 + 6000, GULLS, "sell", 410_000, 1_500_000)]
     cited = past(desk, 0)["evidence"][0]["capture"]
     assert cited == f"sha256:{hashlib.sha256(path.read_bytes()).hexdigest()}"
-    path.write_bytes(path.read_bytes() + b"\0")
+    objects.put(key, path.read_bytes() + b"\0")
     assert "no longer matches its hash" in past(desk, 0)["message"]
 
 
@@ -227,6 +231,15 @@ def test_a_jump_in_polymarkets_seq_is_a_gap_and_a_repeat_is_skipped(desk, stream
 
     assert levels(past(desk, 20, LIGHTHOUSE))[0] == [(0.48, 6)]
     assert past(desk, 21, LIGHTHOUSE)["meta"]["gap_reason"] == "missed_frames"
+
+
+def test_a_line_that_lost_its_beginning_is_a_gap(desk, tmp_path):
+    first, cut, last = lines([(0, book()), (100, change(("BUY", "0.49", "1"))), (900, book())])
+    (tmp_path / "saved").write_text("\n".join([first, cut[20:], last]))
+
+    desk.import_file(tmp_path / "saved")
+
+    assert past(desk, 500, LIGHTHOUSE)["meta"]["gap_reason"] == "unreadable_frame"
 
 
 def test_two_sittings_in_one_polymarket_file_have_a_gap_between_them(desk, stream):

@@ -4,7 +4,7 @@ import pytest
 
 from oddsdesk import Desk
 from oddsdesk.model.tape import BID, TapeMarket
-from oddsdesk.model.time import DAY
+from oddsdesk.model.time import DAY, rfc3339
 from oddsdesk.replay.rows import as_array
 from oddsdesk.services.tape import sealing
 from oddsdesk.services.upkeep.backup import back_up
@@ -12,7 +12,7 @@ from oddsdesk.services.upkeep.doctor import diagnose
 from oddsdesk.services.upkeep.retention import prune
 from tests.support import kalshi as k
 from tests.support.stores import on_one_machine
-from tests.support.streams import GULLS, delta, past, snapshot
+from tests.support.streams import GULLS, delta, past, snapshot, t
 
 
 @pytest.fixture
@@ -89,6 +89,7 @@ def test_a_past_books_evidence_leads_to_its_file(key, desk, context, served):
     (row,) = desk.call("get_provenance", capture=cited)["data"]["captures"]
 
     assert (row["feed"], row["bytes"]) == ("kalshi", len(context.store.objects.get(key)))
+    assert (row["captured_at"], row["stored_at"]) == (t(901), rfc3339(context.clock()))
     blind = served.key(sources=["polymarket"])
     assert served.ask(blind, "get_provenance", capture=cited)["error"] == "not_found"
 

@@ -66,7 +66,7 @@ def _import(context: Context, archive: ZipFile, name: str, replace: bool) -> Tap
                 raise Unreadable(f"has a tape file that cannot be used: {fault}")
             last = int(rows[-1, bulk.AT])
             taking.add(rows, contents.markets)
-        taking.finish(name, contents.markets, contents.spoken)
+        taking.finish(name, contents.markets, context.clock(), contents.spoken)
     taped.is_new, taped.counts = True, +Counter(books=len(ids), transcripts=len(contents.spoken))
     taped.notes = [f"It is signed with the key {manifest.public_key}. Check that with its sender."]
     return taped

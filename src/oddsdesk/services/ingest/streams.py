@@ -79,7 +79,7 @@ def import_stream(
         taper.advance(last + 1)
         taper.gap(taper.tracks, "stopped", last)
         seal()
-        taking.finish(name, [track.about for track in taper.tracks])
+        taking.finish(name, [track.about for track in taper.tracks], context.clock())
     parts = [part for each in taking.sealed for part in each.parts]
     ended_by = [run.ended_by for each in taking.sealed for run in each.runs]
     taped.is_new, taped.notes = True, _notes(found)

@@ -72,4 +72,4 @@ def _notes(basis: Basis) -> Iterator[str]:
     if any(tape.is_sampled for tape in basis.tapes):
         yield "the book was polled, so trades are unseen and a quote that it took may have gone."
     if any(tape.has_venue_times for tape in basis.tapes):
-        yield "times are the venue's, so the latency must also cover the feed's own delay."
+        yield "times are the venue's, not of receipt, so it leads phrases and other tapes."

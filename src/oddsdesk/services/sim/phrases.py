@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from oddsdesk.model.bundles import Spoken
-from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.speech import MentionMarket, Segment, Transcript
 from oddsdesk.model.tape import Phrase
 from oddsdesk.model.time import Instant
@@ -21,6 +21,11 @@ from oddsdesk.speech.speakers import who_is
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
+
+
+NO_TRANSCRIPT = Missing(
+    what="phrases", why="No transcript is linked to these markets, so none can be heard."
+)
 
 
 def transcripts_for(

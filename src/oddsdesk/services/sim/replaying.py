@@ -21,7 +21,7 @@ from oddsdesk.replay.timeline import Timeline
 from oddsdesk.services.answers import Arguments
 from oddsdesk.services.context import Context
 from oddsdesk.services.sim.assumptions import Basis, assumptions
-from oddsdesk.services.sim.phrases import heard_at, phrases_in
+from oddsdesk.services.sim.phrases import NO_TRANSCRIPT, heard_at, phrases_in
 from oddsdesk.services.sim.reports import Report, latency_row, report_of
 from oddsdesk.services.sim.stage import Stage
 
@@ -97,6 +97,7 @@ class Replay:
             report.scorecard["by_latency"] = [latency_row(n, scores[n]) for n in sorted(scores)]
         report.evidence = [*self.reel.evidence.values(), *stage.evidence]
         report.missing = self._missing()
+        report.missing += [NO_TRANSCRIPT] if strategy._listens() and not stage.spoken else []
         return report
 
     def _pass(

@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.speech import TRANSCRIPT
+from oddsdesk.model.tape import venue_of
 from oddsdesk.model.time import SECOND, rfc3339, system_clock
 from oddsdesk.replay.plan import Plan, Step
 from oddsdesk.services.answers import Answer, Item, Paged, Pager, Text, Time
@@ -135,5 +136,6 @@ def _resolved(stage: Stage, step: Step) -> Step:
 def _is_in_sight(context: Context, report: Report) -> bool:
     """Keys of one namespace can have different grants."""
     feeds = {seen.feed for seen in report.evidence} - {TRANSCRIPT}
+    feeds |= {venue_of(fill.market_id) for fill in report.fills}  # It may cite no file yet.
     is_own_run = report.mode == "replay" or context.is_own
     return is_own_run and all(context.sight.has_venue(feed) for feed in feeds)

@@ -15,14 +15,13 @@ from oddsdesk.model.bundles import Spoken
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.tape import Phrase, Row, TapeFollow
-from oddsdesk.model.time import SECOND, Instant, system_clock
+from oddsdesk.model.time import MINUTE, SECOND, Instant, system_clock
 from oddsdesk.replay.coverage import Gap, gaps_within
 from oddsdesk.replay.engine import Engine
 from oddsdesk.replay.exchange import Exchange, fee_schedule
 from oddsdesk.replay.market import Market
 from oddsdesk.replay.matching import Simulated
 from oddsdesk.replay.orders import Fill
-from oddsdesk.replay.strategy import Strategy
 from oddsdesk.replay.timeline import NEVER, Timeline
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_market
@@ -36,7 +35,7 @@ from oddsdesk.services.recording.selection import (
 )
 from oddsdesk.services.recording.session import Session
 from oddsdesk.services.sim.assumptions import Basis, assumptions
-from oddsdesk.services.sim.phrases import phrases_in, spoken_for, transcripts_for
+from oddsdesk.services.sim.phrases import NO_TRANSCRIPT, phrases_in, spoken_for, transcripts_for
 from oddsdesk.services.sim.replaying import Conditions
 from oddsdesk.services.sim.reports import Mode, Report, report_of
 from oddsdesk.services.sim.stage import MAX_MARKETS, Scope
@@ -129,7 +128,7 @@ class Forward:
 
     def save(self, *, is_running: bool = True, failure: str | None = None) -> bool:
         """Returns whether someone has asked it to stop."""
-        report = self._report()
+        report = self._report(self._until - MINUTE if is_running else 0)
         report.recording, report.failure = self.session.id, failure
         body = msgspec.json.encode(report).decode()
         with self.context.store.write() as db:
@@ -195,7 +194,7 @@ class Forward:
 
     def _new_phrases(self) -> list[Phrase]:
         self._listened_at = time.monotonic()
-        if type(self.strategy).on_phrase is Strategy.on_phrase:
+        if not self.strategy._listens():
             return []
         ids, event_id = self.chooser.market_ids, self.scope.event_id
         with self.context.store.read() as db:
@@ -208,7 +207,7 @@ class Forward:
         new, self._heard = heard - self._heard, self._heard | heard
         return list(new.elements())
 
-    def _report(self) -> Report:
+    def _report(self, cited_since: Instant) -> Report:
         key, gaps, evidence = self.session.id, [], []
         with self.feed.store.read() as db:
             held = db.recordings.get(key)
@@ -216,7 +215,7 @@ class Forward:
             for market in self.markets:
                 runs = [run for run in db.tapes.runs(market.market_id) if run.recording == key]
                 gaps += [(market.market_id, gap) for gap in gaps_within(runs, self.began_at, end)]
-                parts = db.tapes.parts(market.market_id, key, self._until - 60 * SECOND, NEVER)
+                parts = db.tapes.parts(market.market_id, key, cited_since, NEVER)
                 evidence += [Evidence(part.sha256, market.venue, part.last_at) for part in parts]
         latency = self.conditions.latency_ms if self.mode == "paper" else None
         span = self.began_at, self._until
@@ -224,6 +223,7 @@ class Forward:
         report.evidence = evidence
         if self.mode == "paper":
             report.missing = _doubts(report.fills, gaps)
+        report.missing += [NO_TRANSCRIPT] if self.strategy._listens() and not self._spoken else []
         return report
 
     def _assumptions(self) -> list[str]:

@@ -78,7 +78,7 @@ def _in_a_gap(last: Piece, later: Sequence[Piece]) -> Refusal:
 
 
 def tape_file(context: Context, sha256: str) -> list[CaptureRecord]:
-    """What evidence cites, as `get_provenance` lists it. No time of sealing is kept."""
+    """What evidence cites, as `get_provenance` lists it. A recorder stores what it receives."""
     with context.store.read() as db:
         part = db.tapes.citing(sha256)
         held = part and db.recordings.get(part.recording)
@@ -86,4 +86,5 @@ def tape_file(context: Context, sha256: str) -> list[CaptureRecord]:
         return []
     content, at = context.store.tape_files.read(held.id, part.number, sha256), part.last_at
     names = sha256, venue_of(part.market_id), f"{held.origin} ({held.id})"
-    return [CaptureRecord(*names, at, False, at, len(content or b""), None if content else at)]
+    times = at, False, held.imported_at or at
+    return [CaptureRecord(*names, *times, len(content or b""), None if content else at)]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from oddsdesk.model.bundles import Spoken
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import Recording, Run, Sealed, TapeMarket
-from oddsdesk.model.time import MINUTE, system_clock
+from oddsdesk.model.time import MINUTE, Instant, system_clock
 from oddsdesk.replay.rows import Indexer, Rows
 from oddsdesk.replay.taping import Taper
 
@@ -69,14 +69,18 @@ class Import:
         self.sealed.append(self.sealer.seal(rows, markets))
 
     def finish(
-        self, origin: str, markets: Sequence[TapeMarket], spoken: Sequence[Spoken] = ()
+        self,
+        origin: str,
+        markets: Sequence[TapeMarket],
+        now: Instant,
+        spoken: Sequence[Spoken] = (),
     ) -> None:
         """It takes the place of an earlier import of the same."""
         key, sealer = self.sealer.recording, self.sealer
         until = max((part.last_at for each in self.sealed for part in each.parts), default=0)
         with sealer.store.write() as db:
             db.recordings.remove(key)
-            db.recordings.add(Recording(key, origin, sealer.file_count, until))
+            db.recordings.add(Recording(key, origin, sealer.file_count, until, imported_at=now))
             db.recordings.describe(key, markets)
             db.recordings.add_speech(key, spoken)
             for each in self.sealed:

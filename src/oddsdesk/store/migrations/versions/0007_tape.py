@@ -27,6 +27,7 @@ def upgrade() -> None:
         sa.Column("alive_at", sa.BigInteger(), index=True),
         sa.Column("seals_wanted", sa.BigInteger(), nullable=False),
         sa.Column("seals_served", sa.BigInteger(), nullable=False),
+        sa.Column("imported_at", sa.BigInteger()),
     )
     op.create_table(
         "tape_markets",
