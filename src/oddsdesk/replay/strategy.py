@@ -118,14 +118,18 @@ class Strategy:
         orders = self.__exchange.open_orders.values()
         return [order.order_id for order in orders if market in (None, order.market)]
 
+    def _listens(self) -> bool:
+        return type(self).on_phrase is not Strategy.on_phrase
+
     def _attach(self, exchange: Exchange, markets: Mapping[str, Market]) -> None:
         self.__exchange, self.__markets = exchange, markets
 
     def __market(self, market_id: str) -> Market:
         if market := self.__markets.get(market_id):
             return market
-        for named in references_in(market_id):
-            if market := self.__markets.get(named.market_id):
+        keys = {named.key for named in references_in(market_id)}
+        for market in self.__markets.values():
+            if market.slug in keys or market.market_id.partition(":")[2] in keys:
                 return market
         raise Refusal(
             "invalid_argument",

@@ -60,9 +60,7 @@ def get_replay_bundle(context: Context, query: BundleQuery) -> Answer[Bundle]:
     sha256, now, store = hashlib.sha256(content).hexdigest(), context.clock(), context.store
     with store.write() as db:
         db.bundles.add(sha256, sorted({market.contract.venue for market in stage.markets}), now)
-        expired = db.bundles.expire(now - _KEPT_FOR)
-    for each in expired:
-        store.objects.delete(_key(each))
+    expire_bundles(context)
     store.objects.put(_key(sha256), content)
     link = store.objects.address(_key(sha256))
     if context.key:
@@ -100,6 +98,12 @@ def _has_closed_text(context: Context, content: bytes) -> bool:
         spoken = msgspec.json.decode(archive.read(CONTENTS), type=Contents).spoken
         held = [db.transcripts.get(each.transcript.event_id) for each in spoken if each.segments]
     return any(each and not each.is_open for each in held)
+
+
+def expire_bundles(context: Context) -> None:
+    with context.store.write() as db:
+        expired = db.bundles.expire(context.clock() - _KEPT_FOR)
+    context.store.objects.delete(*map(_key, expired))
 
 
 def _key(sha256: str) -> str:

@@ -10,7 +10,7 @@ from pydantic import Field
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.tape import Phrase, TradingTerms, supplied_fee
 from oddsdesk.model.time import MINUTE, Instant
-from oddsdesk.replay.coverage import gaps_between
+from oddsdesk.replay.coverage import gaps_within
 from oddsdesk.replay.engine import Engine
 from oddsdesk.replay.market import Market
 from oddsdesk.replay.matching import Simulated
@@ -21,7 +21,7 @@ from oddsdesk.replay.timeline import Timeline
 from oddsdesk.services.answers import Arguments
 from oddsdesk.services.context import Context
 from oddsdesk.services.sim.assumptions import Basis, assumptions
-from oddsdesk.services.sim.phrases import heard_at, phrases_in
+from oddsdesk.services.sim.phrases import NO_TRANSCRIPT, heard_at, phrases_in
 from oddsdesk.services.sim.reports import Report, latency_row, report_of
 from oddsdesk.services.sim.stage import Stage
 
@@ -86,7 +86,9 @@ class Replay:
             has_fee_rate=self.conditions.fee_rate is not None,
         )
         gaps = [
-            (m.contract.market_id, gap) for m in stage.markets for gap in gaps_between(m.pieces)
+            (its.contract.market_id, gap)
+            for its in stage.markets
+            for gap in gaps_within(its.runs, stage.start, self.end)
         ]
         report = report_of("replay", exchange, (stage.start, self.end), latency, gaps, said)
         if exchange.orders:
@@ -95,6 +97,7 @@ class Replay:
             report.scorecard["by_latency"] = [latency_row(n, scores[n]) for n in sorted(scores)]
         report.evidence = [*self.reel.evidence.values(), *stage.evidence]
         report.missing = self._missing()
+        report.missing += [NO_TRANSCRIPT] if strategy._listens() and not stage.spoken else []
         return report
 
     def _pass(
@@ -103,7 +106,7 @@ class Replay:
         from oddsdesk.replay.rows import one_by_one
 
         markets = [
-            Market(its.contract.market_id, its.contract.outcomes, terms)
+            Market(its.contract.market_id, its.contract.outcomes, terms, its.contract.slug)
             for its, terms in zip(self.stage.markets, self._terms, strict=True)
         ]
         exchange = Simulated(
