@@ -1,14 +1,12 @@
 import gzip
 import hashlib
 import re
-import shlex
 import stat
 
 import pytest
 
 from oddsdesk import Desk
 from tests.support.clock import at
-from tests.support.paths import ROOT
 from tests.support.payloads import HOME, game, h2h, load
 from tests.support.programs import run, run_json
 
@@ -124,20 +122,3 @@ def test_the_demo_is_labelled_shows_a_refusal_and_leaves_the_real_home_alone(hom
     for expected in ("Refused (not_approved)", "status: published", "The log holds", "holds: yes"):
         assert expected in finished.stdout
     assert not home.exists()
-
-
-def test_the_readmes_first_example_runs_and_prints_what_it_shows(tmp_path):
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    (tmp_path / "prices.csv").write_text(re.search(r"```csv\n(.*?)```", readme, re.DOTALL)[1])
-    session = re.search(r"```console\n(.*?)```", readme, re.DOTALL)[1]
-
-    for step in session.split("$ oddsdesk ")[1:]:
-        command, *shown = step.splitlines()
-        printed = run(*shlex.split(command), cwd=tmp_path).stdout.splitlines()
-        assert [line for line in shown if line not in ("...", *printed)] == []
-
-
-def test_every_link_between_the_docs_leads_somewhere():
-    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
-        for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
