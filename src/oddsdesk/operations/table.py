@@ -52,7 +52,7 @@ ACCOUNT, COLLECT, GATE = "account", "collect", "gate"
 STRATEGY = "strategy"
 LOCAL_TOOLSETS = {COLLECT, STRATEGY}
 
-_HISTORY_USD = "0.05"
+_HISTORY_USD, _MENTION_FACTS_USD = "0.05", "0.02"
 
 
 def get_pricing(context: Context, _: NoArguments) -> Answer[Pricing]:
@@ -161,7 +161,7 @@ _OPERATIONS = (
         get_market_history,
         "markets",
         "Use to see how a prediction market's price moved: one series with a summary.",
-        per_call_usd="0.05",
+        per_call_usd=_HISTORY_USD,
         calls_out=True,
     ),
     Operation(
@@ -201,18 +201,21 @@ _OPERATIONS = (
         get_transcript,
         "mentions",
         "Use to read what was said at an event. Without rights to the text, only phrase facts.",
+        per_call_usd=_MENTION_FACTS_USD,
     ),
     Operation(
         get_mentions,
         "mentions",
         "Use to count a market's or any phrase by the venue's rules, with receipts. event_id alone "
         "lists its markets' prices, counts and base rates. null is unknown, not zero.",
+        per_call_usd=_MENTION_FACTS_USD,
         calls_out=True,
     ),
     Operation(
         get_base_rate,
         "mentions",
         "Use to see in how many past events a speaker said a phrase, with an interval.",
+        per_call_usd=_MENTION_FACTS_USD,
     ),
     Operation(
         watch_event,
@@ -230,12 +233,14 @@ _OPERATIONS = (
         get_evidence_pack,
         "evidence",
         "Use to let someone check a count or a fair price offline: signed extracts that give it.",
+        per_call_usd="0.25",
         calls_out=True,
     ),
     Operation(
         get_provenance,
         "evidence",
         "Use to see where a capture, an event or a market came from, its rights and its gaps.",
+        per_call_usd="0.10",
     ),
     Operation(
         verify_receipt,
@@ -312,7 +317,6 @@ _OPERATIONS = (
         "latency. At most 1,000 orders, 100 rules, 200 markets and 10 million rows of tape.",
         writes=True,
         calls_out=True,
-        credits=5,
     ),
     Operation(
         get_simulation,
@@ -323,8 +327,8 @@ _OPERATIONS = (
         get_replay_bundle,
         "sim",
         "Use to get a signed file of an event's or a market's tape, which another desk imports.",
+        per_call_usd="0.50",
         calls_out=True,
-        credits=5,
     ),
     Operation(
         draft_strategy,

@@ -56,7 +56,9 @@ def test_only_a_priced_call_with_a_grant_and_no_credits_is_asked_to_pay(served, 
         0.05,
     )
     assert (offer["x402Version"], offer["accepts"][0]["amount"]) == (2, "50000")
-    assert served.http.get(body["pricing_url"]).json()["per_call"]["get_ticks"] == 0.05
+    listed = served.http.get(body["pricing_url"]).json()["per_call"]
+    sold = ("get_replay_bundle", "get_evidence_pack", "get_provenance", "get_ticks", "get_mentions")
+    assert [listed[tool] for tool in sold] == [0.50, 0.25, 0.10, 0.05, 0.02]
     assert served.ask(key, "get_odds", **GAME)["error"] == "credits_exhausted"
     assert served.ask(served.key(credits=1), "get_ticks", **GAME)["ok"]
     assert facilitator.requests == []
