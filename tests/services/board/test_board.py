@@ -264,3 +264,18 @@ def test_a_closed_contract_neither_votes_nor_is_offered_but_keeps_its_past(desk,
     assert voters(desk, **everyone) == ["north", "south"]
     assert "polymarket" not in offers(board(desk))
     assert "polymarket" in voters(desk, as_of=at(-33), **everyone)
+
+
+def test_every_answer_with_a_contracts_own_odds_says_that_they_are_before_fees(desk, hold):
+    hold(at_books(), at_kalshi())
+
+    def says_so(tool, **arguments):
+        return "before_fees" in [
+            each.get("reason") for each in desk.call(tool, **arguments)["missing"]
+        ]
+
+    assert says_so("find_outliers", min_edge_pct=-100)
+    for tool in ("find_outliers", "get_odds", "get_consensus"):
+        assert says_so(tool, event_id="game-1")
+    for tool in ("get_fair_price", "get_board"):
+        assert not says_so(tool, event_id="game-1")

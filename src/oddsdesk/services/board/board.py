@@ -123,7 +123,7 @@ def get_board(context: Context, query: BoardQuery) -> Answer[Board]:
         visit.note("the fair price", why)
     present = selection.sources | {each.listed.contract.venue for each in linked}
     missing = [
-        *(note for note in view.notes if note.get("reason") != "before_fees"),
+        *view.notes,
         *absent_sources([*(query.sources or ()), *(query.reference or ())], present),
         *priced.missing,
         *notes_of(visit),

@@ -23,6 +23,7 @@ from oddsdesk.services.odds.selection import (
     EventMarkets,
     MarketFilters,
     Selection,
+    fee_notes,
     select,
     select_from,
 )
@@ -178,4 +179,4 @@ def _upcoming(
     if events and not selections:
         why = "no upcoming event has it; see list_markets"
         missing.append(Missing(what="the market asked for", why=why))
-    return selections, missing
+    return selections, missing + fee_notes(selections)

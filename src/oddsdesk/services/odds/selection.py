@@ -50,11 +50,20 @@ class Selection:
     def notes(self) -> list[Missing]:
         why = "every price has been withdrawn; get_ticks shows when"
         gone = [Missing(what=view.market_type, why=why) for view in self.views if not view.quotes]
-        return gone + [note for view in self.views for note in view.notes]
+        return gone + [note for view in self.views for note in view.notes] + fee_notes([self])
 
     @property
     def meta(self) -> dict[str, object]:
         return {"event": header_of(self.event)}
+
+
+def fee_notes(selections: list[Selection]) -> list[Missing]:
+    """For an answer that shows sources' own odds, since a contract's edge may go in its fee."""
+    quotes = (item for each in selections for market in each.lines for item in market.usable)
+    if not any(item.is_contract for item in quotes):
+        return []
+    why = "their odds here are the best asks; get_board has the cost at a stake, after fees"
+    return [Missing(what="the prediction venues' fees", why=why, reason="before_fees")]
 
 
 def select(

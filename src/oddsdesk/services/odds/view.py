@@ -179,9 +179,6 @@ def with_caveats(view: View) -> View:
     if event.start_is_date_only:
         why = "only the date is known, and the end of that day stands for the start"
         notes.append(Missing(what="start time", why=why))
-    if any(item.is_contract for item in view.usable):
-        why = "their odds here are the best asks; get_board has the cost at a stake, after fees"
-        notes.append(Missing(what="the prediction venues' fees", why=why, reason="before_fees"))
     if any(item.sighting.timing != "timed" for item in view.quotes):
         why = "the feed gives none; each counts from the latest time it could have been collected"
         notes.append(Missing(what="price times", why=why))
