@@ -185,9 +185,9 @@ class Playback:
             raise Unreadable("has no times in it. Pass --captured-at")
         for frame in frames:
             self.frame_count += 1
-            yield self._read_one(frame, before)
+            yield self._read_one(frame, before, is_timed=frame is frames[-1])
 
-    def _read_one(self, frame: Frame, before: Instant) -> BadRow | None:
+    def _read_one(self, frame: Frame, before: Instant, *, is_timed: bool) -> BadRow | None:
         if self.found.venue == POLYMARKET and self.taper.now - before > _SILENCE:
             with suppress(*_FAULTS):  # No frame marks a reconnection, but new books follow one.
                 if polymarket.has_a_book(frame.body):
@@ -195,7 +195,7 @@ class Playback:
         if frame.body[:1] not in b"[{" and b"}" not in frame.body:  # Not even a frame's remains.
             return BadRow(frame.line, "it is not JSON")
         try:
-            self.reader.read(frame.body)
+            self.reader.read(frame.body, None if is_timed else before)
         except OutOfStep as fault:
             return BadRow(frame.line, str(fault)) if fault.reason == "unreadable_frame" else None
         return None

@@ -37,11 +37,13 @@ class StreamReader(ABC):
         self.wants_listing = False
         """The stream told of a change whose details only the market's listing has."""
 
-    def read(self, frame: bytes) -> None:
+    def read(self, frame: bytes, earliest: Instant | None = None) -> None:
+        """`earliest`: for a frame whose own time is not known, when it may have come."""
         try:
             self._read(frame)
         except (msgspec.DecodeError, ValueError, ArithmeticError, RecursionError) as error:
-            raise self.lose("unreadable_frame", f"a frame cannot be read: {error}") from None
+            why = f"a frame cannot be read: {error}"
+            raise self.lose("unreadable_frame", why, earliest) from None
 
     def lose(self, reason: Reason, why: str, since: Instant | None = None) -> OutOfStep:
         self.taper.gap(self.tracks.values(), reason, since)
