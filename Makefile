@@ -52,7 +52,7 @@ lint: install
 # Needs Node 22 on PATH.
 interop: .venv/.ci-installed
 	npm install --prefix tests/interop --ignore-scripts --no-package-lock --no-audit --no-fund
-	$(BIN)/pytest --quiet -m interop
+	$(BIN)/pytest --quiet --numprocesses 2 -m interop
 
 bench: install
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'

@@ -53,3 +53,14 @@ logins = Table(
     Column("proof", Text, nullable=False),
     Column("expires_at", BigInteger, nullable=False),
 )
+
+downloads = Table(
+    "downloads",
+    metadata,
+    Column("namespace", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("sight", Text, primary_key=True),
+    Column("open_texts", Text, nullable=False),
+    Column("expires_at", BigInteger, nullable=False),
+)
+"""`sight` is a hash of what its maker could read."""

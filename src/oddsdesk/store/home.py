@@ -24,6 +24,7 @@ from oddsdesk.store.contract_search import ContractSearch
 from oddsdesk.store.contracts import Contracts
 from oddsdesk.store.database import Database
 from oddsdesk.store.detections import Detections
+from oddsdesk.store.downloads import Downloads
 from oddsdesk.store.events import Events
 from oddsdesk.store.games import Games, Overrules
 from oddsdesk.store.leases import Leases
@@ -36,7 +37,7 @@ from oddsdesk.store.provenance import Provenance
 from oddsdesk.store.recordings import Recordings, TapeFollows
 from oddsdesk.store.sightings import Sightings
 from oddsdesk.store.signing_key import SigningKeyFile
-from oddsdesk.store.simulations import Bundles, Simulations, StrategyFiles
+from oddsdesk.store.simulations import Simulations, StrategyFiles
 from oddsdesk.store.sqlite import DATABASE_FILE, Sqlite
 from oddsdesk.store.staging import Staging
 from oddsdesk.store.tape_files import TapeFiles
@@ -67,7 +68,7 @@ class Transaction:
         self.payments = Payments(connection)
         self.proposals = Proposals(connection, namespace)
         self.sightings = Sightings(connection, sight)
-        self.bundles = Bundles(connection, namespace)
+        self.downloads = Downloads(connection, namespace)
         self.recordings = Recordings(connection)
         self.simulations = Simulations(connection, namespace)
         self.strategy_files = StrategyFiles(connection)

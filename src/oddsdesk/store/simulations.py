@@ -1,4 +1,4 @@
-"""Simulations and bundles, each of one namespace, and the operator's strategy files."""
+"""Simulations, each of one namespace, and the operator's strategy files."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from sqlalchemy import delete, select, update
 
 from oddsdesk.model.time import Instant
 from oddsdesk.store.rows import OwnQueries, Queries
-from oddsdesk.store.tape_schema import bundles, simulations, strategy_files
+from oddsdesk.store.tape_schema import simulations, strategy_files
 
 
 class Saved(NamedTuple):
@@ -53,23 +53,6 @@ class Simulations(OwnQueries):
         own = held.namespace == self.namespace
         newest = select(held.id).where(own).order_by(held.saved_at.desc()).limit(count)
         self.connection.execute(delete(simulations).where(own, held.id.not_in(newest)))
-
-
-class Bundles(OwnQueries):
-    def add(self, sha256: str, venues: list[str], now: Instant) -> None:
-        row = {"namespace": self.namespace, "sha256": sha256, "saved_at": now}
-        self._upsert(bundles, [row | {"venues": ",".join(venues)}])
-
-    def venues(self, sha256: str, saved_since: Instant) -> list[str] | None:
-        found = select(bundles.c.venues).filter_by(namespace=self.namespace, sha256=sha256)
-        names = self._text(found.where(bundles.c.saved_at >= saved_since))
-        return names.split(",") if names else None
-
-    def expire(self, before: Instant) -> set[str]:
-        """Those of every namespace. Returns the hashes that none has any more."""
-        old = set(self.connection.scalars(select(bundles.c.sha256)))
-        self.connection.execute(delete(bundles).where(bundles.c.saved_at < before))
-        return old - set(self.connection.scalars(select(bundles.c.sha256)))
 
 
 class StrategyFiles(Queries):

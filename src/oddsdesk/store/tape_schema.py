@@ -97,15 +97,6 @@ simulations = Table(
     Column("body", Text, nullable=False),
 )
 
-bundles = Table(
-    "bundles",
-    metadata,
-    Column("namespace", Text, primary_key=True),
-    Column("sha256", Text, primary_key=True),
-    Column("saved_at", BigInteger, nullable=False),
-    Column("venues", Text, nullable=False),
-)
-
 strategy_files = Table(
     "strategy_files",
     metadata,

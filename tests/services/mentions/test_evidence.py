@@ -2,22 +2,21 @@ import hashlib
 import json
 import re
 from pathlib import Path
-from urllib.parse import parse_qsl, urlsplit
-from urllib.request import url2pathname
 
 import pytest
 from sqlalchemy import func, update
 
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import DAY
 from oddsdesk.proof.canonical import canonical, read_object
 from oddsdesk.proof.signatures import SigningKey, fault_of, sign
 from oddsdesk.services.evidence.files import verify_evidence
-from oddsdesk.services.evidence.packs import PackQuery, whole_pack
 from oddsdesk.services.evidence.statements import fault_in
 from oddsdesk.services.mentions.record import public_key
 from oddsdesk.store.speech_schema import segments, transcripts
 from tests.support.clock import at
 from tests.support.games import at_books, at_kalshi, at_polymarket
+from tests.support.served import bearer
 from tests.support.speech import BRIEFING, call_as, kalshi_id, kalshi_mentions, key_of, say
 
 WALL = kalshi_id("Sea Wall")
@@ -267,19 +266,24 @@ def test_the_hash_of_a_closed_file_is_the_operators_alone(desk, context, importe
     assert shown(key_of()) == (False, False)
 
 
-def test_a_large_pack_is_a_link(desk, context, imported, verify):
+def test_a_large_pack_is_a_link_that_costs_no_second_credit(desk, served, clock, imported, verify):
     imported("\n\n".join(f"Chair: Ferry number {n}." for n in range(99)), rights="licensed")
     asked = {"event_id": BRIEFING, "phrase": "Ferry / Boat"}
 
     local = desk.call("get_evidence_pack", **asked)["data"]
     with pytest.raises(Refusal, match=re.escape(local["link"])):
         verify({"ok": True, "data": local})
-    link = call_as(context, key_of(), "get_evidence_pack", **asked)["data"]["link"]
+    key, path = served.key(credits=1), Path(local["link"])
+    link = served.ask(key, "get_evidence_pack", **asked)["data"]["link"]
+    others = served.key("other"), served.key(sources=["kalshi"]), served.key(toolsets=["sim"]), None
 
-    path = Path(url2pathname(urlsplit(local["link"]).path))
+    replies = [served.http.get(link, headers=bearer(each)) for each in (key, *others)]
+
     assert (local["pack"], verify_evidence(path, None, None)["answer"][0]["count"]) == (None, 99)
-    query = PackQuery.of(dict(parse_qsl(urlsplit(link).query)))
-    assert whole_pack(context.acting_for(key_of()), query) == path.read_bytes()
+    assert [reply.status_code for reply in replies] == [200, 404, 404, 403, 401]
+    assert replies[0].content == path.read_bytes()
+    clock.now += DAY
+    assert served.http.get(link, headers=bearer(key)).status_code == 404
 
 
 def test_provenance_follows_an_answers_evidence_within_the_callers_sight(

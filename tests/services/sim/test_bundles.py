@@ -8,7 +8,7 @@ import pytest
 
 from oddsdesk import Desk
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.services.sim.bundles import read_bundle
+from oddsdesk.services.downloads import download
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.programs import run
@@ -42,7 +42,7 @@ def bundle(desk, context, tmp_path):
 
     def bundle(**named):
         answer, path = desk.call("get_replay_bundle", **named), tmp_path / "bundle.zip"
-        (key,) = context.store.objects.list("bundles")
+        (key,) = context.store.objects.list("downloads")
         assert context.store.objects.address(key) == answer["data"]["link"]
         path.write_bytes(context.store.objects.get(key))
         return answer, path
@@ -141,15 +141,15 @@ def test_a_simulation_is_no_way_to_ask_closed_text_about_any_words(context, spok
 
 def test_a_bundle_with_text_is_not_served_once_the_text_is_closed(desk, context, spoken):
     def bundled():
-        return desk.call("get_replay_bundle", event_id=BRIEFING)["data"]["sha256"]
+        return desk.call("get_replay_bundle", event_id=BRIEFING)["data"]["sha256"] + ".zip"
 
     earlier = bundled()
-    assert b"cormorant" in read_bundle(context, earlier)
+    assert b"cormorant" in download(context, earlier)
     say(context, rights="restricted")
 
-    assert b"cormorant" not in read_bundle(context, bundled())
-    with pytest.raises(Refusal, match="no such bundle"):
-        read_bundle(context, earlier)
+    assert b"cormorant" not in download(context, bundled())
+    with pytest.raises(Refusal, match="no such file"):
+        download(context, earlier)
 
 
 def test_a_bundle_leaves_out_the_hash_of_a_closed_transcripts_file(

@@ -48,14 +48,14 @@ def test_prune_removes_a_recording_only_when_asked(key, desk, context, clock):
     objects = context.store.objects
     desk.call("get_replay_bundle", market_id=GULLS)
     clock.now += 8 * DAY
-    assert list(objects.list("bundles"))
+    assert list(objects.list("downloads"))
 
     kept = [
         prune(context, 0, dry_run=is_dry, tape_days=days)["recordings"]
         for is_dry, days in ((False, None), (False, 9), (True, 7))
     ]
 
-    assert (kept, past(desk, 900)["ok"], list(objects.list("bundles"))) == ([0, 0, 1], True, [])
+    assert (kept, past(desk, 900)["ok"], list(objects.list("downloads"))) == ([0, 0, 1], True, [])
     assert prune(context, 0, dry_run=False, tape_days=7)["recordings"] == 1
     assert (desk.call("list_recordings")["data"], objects.has(key)) == ([], False)
 

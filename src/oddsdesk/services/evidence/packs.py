@@ -2,13 +2,11 @@
 
 import hashlib
 from typing import Any
-from urllib.parse import urlencode
 
 import msgspec
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from oddsdesk.disk import write_atomically
 from oddsdesk.model.methods import DEFAULT_METHOD
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import rfc3339
@@ -16,6 +14,7 @@ from oddsdesk.proof.canonical import canonical, read_object
 from oddsdesk.proof.signatures import sign
 from oddsdesk.services.answers import Answer, Read, Text, Time
 from oddsdesk.services.context import Context
+from oddsdesk.services.downloads import PACK, offer
 from oddsdesk.services.evidence.files import answer_of
 from oddsdesk.services.evidence.statements import COUNT_PACK, PRICE_PACK, shown_entry, stated_count
 from oddsdesk.services.markets.finding import MarketId
@@ -31,11 +30,7 @@ from oddsdesk.services.odds.fair_price import FairPriceQuery, fair_price_of
 from oddsdesk.services.odds.wording import as_probability, outcome_name
 from oddsdesk.speech.counting import speakers_in
 
-PACK_ROUTE = "/v1/packs"
-"""Takes the tool's arguments, and answers with `whole_pack`."""
-
 _LARGEST_INLINE = 32 * 1024
-_PACKS_FOLDER = "packs"
 _ANSWERS_SHOWN = 100
 _OF_A_COUNT = {"market_id", "phrase", "venue", "speaker"}
 
@@ -62,6 +57,7 @@ class Pack(TypedDict):
     sha256: str
     bytes: int
     link: str | None
+    expires_at: str | None
     pack: dict[str, Any] | None
 
 
@@ -70,21 +66,19 @@ def get_evidence_pack(context: Context, query: PackQuery) -> Answer[Pack]:
     content = canonical(built.data)
     pack, is_large = read_object(content), len(content) > _LARGEST_INLINE
     answer = answer_of(pack)
+    open_texts = [pack["event_id"]] if pack.get("extract") == "text" else []
+    offered = offer(context, PACK, content, open_texts) if is_large else None
     data = Pack(
         event_id=pack["event_id"],
         answer=answer if len(answer) <= _ANSWERS_SHOWN else None,
         sha256=hashlib.sha256(content).hexdigest(),
         bytes=len(content),
-        link=_link(context, query, content) if is_large else None,
+        link=offered["link"] if offered else None,
+        expires_at=offered["expires_at"] if offered else None,
         pack=None if is_large else pack,
     )
     meta = {"note": "`oddsdesk verify FILE` checks this answer, or the linked file, offline."}
     return Answer(data, built.as_of, built.missing, built.evidence, meta)
-
-
-def whole_pack(context: Context, query: PackQuery) -> bytes:
-    """Of any size. It is made anew, so the caller's grants and the text's rights are today's."""
-    return canonical(_built(context, query).data)
 
 
 def _built(context: Context, query: PackQuery) -> Answer[dict[str, Any]]:
@@ -98,18 +92,6 @@ def _built(context: Context, query: PackQuery) -> Answer[dict[str, Any]]:
     if is_count and (unused := sorted(given.keys() - _OF_A_COUNT)):
         raise Refusal("invalid_argument", f"{unused[0]} is for a game's fair price, not a count.")
     return _count_pack(context, query) if is_count else _price_pack(context, query)
-
-
-def _link(context: Context, query: PackQuery, content: bytes) -> str:
-    given = query.model_dump(exclude_defaults=True, exclude={"verbose"})
-    if query.as_of is not None:
-        given["as_of"] = rfc3339(query.as_of)
-    if context.key:
-        return f"{context.settings.public_url or ''}{PACK_ROUTE}?{urlencode(given, doseq=True)}"
-    # One file for each question, so that asking again through a live event does not fill the disk.
-    name = hashlib.sha256(msgspec.json.encode(given)).hexdigest()[:16]
-    write_atomically(path := context.home.absolute() / _PACKS_FOLDER / f"{name}.json", content)
-    return path.as_uri()
 
 
 def _count_pack(context: Context, query: PackQuery) -> Answer[dict[str, Any]]:

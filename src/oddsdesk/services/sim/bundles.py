@@ -8,16 +8,16 @@ from zipfile import ZipFile, ZipInfo
 
 import msgspec
 from msgspec.structs import replace
-from typing_extensions import TypedDict
 
 from oddsdesk.model.bundles import CONTENTS, KIND, MANIFEST, MAX_BUNDLE_BYTES, Contents, Spoken
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.tape import TapeMarket
-from oddsdesk.model.time import DAY, rfc3339
+from oddsdesk.model.time import rfc3339
 from oddsdesk.proof.canonical import canonical
 from oddsdesk.proof.signatures import sign
 from oddsdesk.services.answers import Answer, Read, Text, Time
 from oddsdesk.services.context import Context
+from oddsdesk.services.downloads import BUNDLE, Link, offer
 from oddsdesk.services.markets.finding import MarketId
 from oddsdesk.services.mentions.record import public_key
 from oddsdesk.services.sim.phrases import markets_phrases
@@ -28,10 +28,6 @@ if TYPE_CHECKING:
     from oddsdesk.replay.rows import Rows
     from oddsdesk.services.tape.reel import Reel
 
-BUNDLE_ROUTE = "/v1/bundles/{sha256}.zip"
-
-_KEPT_FOR = 7 * DAY
-
 
 class BundleQuery(Read):
     event_id: Text | None = None
@@ -40,11 +36,9 @@ class BundleQuery(Read):
     end: Time | None = None
 
 
-class Bundle(TypedDict):
-    link: str
+class Bundle(Link):
     sha256: str
     bytes: int
-    expires_at: str
     manifest: dict[str, Any]
 
 
@@ -57,19 +51,11 @@ def get_replay_bundle(context: Context, query: BundleQuery) -> Answer[Bundle]:
     reel = stage.reel(context, stage.end + 1)
     check_size(reel)
     manifest, content = _archive(context, stage, reel)
-    sha256, now, store = hashlib.sha256(content).hexdigest(), context.clock(), context.store
-    with store.write() as db:
-        db.bundles.add(sha256, sorted({market.contract.venue for market in stage.markets}), now)
-    expire_bundles(context)
-    store.objects.put(_key(sha256), content)
-    link = store.objects.address(_key(sha256))
-    if context.key:
-        link = (context.settings.public_url or "") + BUNDLE_ROUTE.format(sha256=sha256)
+    open_texts = [each.transcript.event_id for each in stage.spoken if each.transcript.is_open]
     data = Bundle(
-        link=link,
-        sha256=sha256,
+        **offer(context, BUNDLE, content, open_texts),
+        sha256=hashlib.sha256(content).hexdigest(),
         bytes=len(content),
-        expires_at=rfc3339(now + _KEPT_FOR),
         manifest=manifest,
     )
     why = "Its rights do not let its text be passed on. When the markets' phrases were said is in."
@@ -79,35 +65,6 @@ def get_replay_bundle(context: Context, query: BundleQuery) -> Answer[Bundle]:
         if not each.transcript.is_open
     ]
     return Answer(data, stage.end, missing, [*reel.evidence.values(), *stage.evidence])
-
-
-def read_bundle(context: Context, sha256: str) -> bytes:
-    """Only one that was made for this namespace, from venues that the caller may still read."""
-    with context.store.read() as db:
-        venues = db.bundles.venues(sha256, context.clock() - _KEPT_FOR)
-    is_theirs = venues and all(map(context.sight.has_venue, venues))
-    content = context.store.objects.get(_key(sha256)) if is_theirs else None
-    if not content or _has_closed_text(context, content):
-        raise Refusal("not_found", "There is no such bundle. get_replay_bundle makes one.")
-    return content
-
-
-def _has_closed_text(context: Context, content: bytes) -> bool:
-    """A transcript's rights may have changed since the bundle was made."""
-    with ZipFile(io.BytesIO(content)) as archive, context.store.read() as db:
-        spoken = msgspec.json.decode(archive.read(CONTENTS), type=Contents).spoken
-        held = [db.transcripts.get(each.transcript.event_id) for each in spoken if each.segments]
-    return any(each and not each.is_open for each in held)
-
-
-def expire_bundles(context: Context) -> None:
-    with context.store.write() as db:
-        expired = db.bundles.expire(context.clock() - _KEPT_FOR)
-    context.store.objects.delete(*map(_key, expired))
-
-
-def _key(sha256: str) -> str:
-    return f"bundles/{sha256}.zip"
 
 
 def _archive(context: Context, stage: Stage, reel: "Reel") -> tuple[dict[str, Any], bytes]:

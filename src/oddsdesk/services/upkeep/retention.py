@@ -4,8 +4,8 @@ from typing_extensions import TypedDict
 
 from oddsdesk.model.time import DAY, system_clock
 from oddsdesk.services.context import Context
+from oddsdesk.services.downloads import expire_downloads
 from oddsdesk.services.ingest.intake import sweep
-from oddsdesk.services.sim.bundles import expire_bundles
 from oddsdesk.services.tape.current import recover_journals
 
 _PRUNED_AT_ONCE = 500
@@ -54,7 +54,7 @@ def _prune_tapes(context: Context, days: int | None, dry_run: bool) -> int:
             db.recordings.remove(key)
     if not dry_run:
         remove_unknown(context.store)
-        expire_bundles(context)
+        expire_downloads(context)
     return len(old)
 
 

@@ -12,11 +12,10 @@ from oddsdesk.operations import wire
 from oddsdesk.operations.operation import Operation
 from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.operations.table import OPERATIONS, get_pricing
-from oddsdesk.operations.visibility import find_operation
 from oddsdesk.services.account.payments import PRICING_ROUTE
 from oddsdesk.services.account.reports import NoArguments
+from oddsdesk.services.downloads import DOWNLOAD_ROUTE, download, kind_of
 from oddsdesk.services.mentions.record import public_key
-from oddsdesk.services.sim.bundles import BUNDLE_ROUTE, read_bundle
 from oddsdesk.surfaces.calls import Calls, caller_of
 from oddsdesk.surfaces.rest.openapi import document
 from oddsdesk.surfaces.rest.responses import envelope_response, json_response
@@ -42,11 +41,12 @@ def rest_routes(pipeline: Pipeline) -> list[Route]:
     def pricing(_: Request) -> Response:
         return json_response(get_pricing(pipeline.context, NoArguments()).data)
 
-    def bundle(request: Request) -> Response:
-        operation = find_operation(pipeline.operations(), "get_replay_bundle")
-        context = pipeline.context_of(caller_of(request), operation.toolset)
-        content = read_bundle(context, request.path_params["sha256"])
-        return Response(content, media_type="application/zip")
+    def file(request: Request) -> Response:
+        caller, name = caller_of(request), request.path_params["name"]
+        pipeline.admit(caller)
+        kind = kind_of(name)
+        content = download(pipeline.context_of(caller, kind.toolset), name)
+        return Response(content, media_type=kind.media_type)
 
     def key(_: Request) -> Response:
         return json_response({"algorithm": "Ed25519", "public_key": public_key(pipeline.context)})
@@ -54,7 +54,7 @@ def rest_routes(pipeline: Pipeline) -> list[Route]:
     public = [Route("/openapi.json", openapi), Route(PRICING_ROUTE, pricing), Route(KEY_ROUTE, key)]
     return [
         *map(route_of, (OPERATIONS | dict(pipeline.more)).values()),
-        Route(BUNDLE_ROUTE, bundle),
+        Route(DOWNLOAD_ROUTE, file),
         *public,
     ]
 

@@ -1,4 +1,4 @@
-"""The tape's index, simulations, bundles and registered strategy files."""
+"""The tape's index, simulations and registered strategy files."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -81,13 +81,6 @@ def upgrade() -> None:
         sa.Column("is_running", sa.Boolean(), nullable=False),
         sa.Column("stop_wanted", sa.Boolean(), nullable=False),
         sa.Column("body", sa.Text(), nullable=False),
-    )
-    op.create_table(
-        "bundles",
-        sa.Column("namespace", sa.Text(), primary_key=True),
-        sa.Column("sha256", sa.Text(), primary_key=True),
-        sa.Column("saved_at", sa.BigInteger(), nullable=False),
-        sa.Column("venues", sa.Text(), nullable=False),
     )
     op.create_table(
         "strategy_files",

@@ -1,0 +1,81 @@
+"""Files too large for an answer. The call that made one paid for it, so its link is free."""
+
+import hashlib
+from typing import NamedTuple
+
+import msgspec
+from typing_extensions import TypedDict
+
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import DAY, rfc3339
+from oddsdesk.services.context import Context
+
+DOWNLOAD_ROUTE = "/v1/downloads/{name}"
+
+
+class Kind(NamedTuple):
+    suffix: str
+    media_type: str
+    toolset: str
+    kept_for: int
+
+
+BUNDLE = Kind("zip", "application/zip", "sim", 7 * DAY)
+PACK = Kind("json", "application/json", "evidence", DAY)
+
+_NO_SUCH_FILE = (
+    "There is no such file for this key, or it has expired. Ask the tool for a new link."
+)
+
+
+class Link(TypedDict):
+    link: str
+    expires_at: str
+
+
+def offer(context: Context, kind: Kind, content: bytes, open_texts: list[str]) -> Link:
+    """`open_texts` are the events whose transcripts are in it, word for word."""
+    name = f"{hashlib.sha256(content).hexdigest()}.{kind.suffix}"
+    expires_at, objects = context.clock() + kind.kept_for, context.store.objects
+    with context.store.write() as db:
+        texts = msgspec.json.encode(open_texts).decode()
+        db.downloads.add(name, _sight_of(context), texts, expires_at)
+    expire_downloads(context)
+    objects.put(_key(name), content)
+    link = objects.address(_key(name))
+    if context.key:
+        link = (context.settings.public_url or "") + DOWNLOAD_ROUTE.format(name=name)
+    return Link(link=link, expires_at=rfc3339(expires_at))
+
+
+def kind_of(name: str) -> Kind:
+    for kind in (BUNDLE, PACK):
+        if name.endswith(f".{kind.suffix}") and name.replace(".", "").isalnum():
+            return kind
+    raise Refusal("not_found", _NO_SUCH_FILE)
+
+
+def download(context: Context, name: str) -> bytes:
+    """For the namespace and the sources that it was made for, while its texts' rights hold."""
+    with context.store.read() as db:
+        texts = db.downloads.open_texts(name, _sight_of(context), context.clock())
+        held = map(db.transcripts.get, msgspec.json.decode(texts or "[]", type=list[str]))
+        is_allowed = texts is not None and all(each.is_open for each in held if each)
+    if not (content := context.store.objects.get(_key(name)) if is_allowed else None):
+        raise Refusal("not_found", _NO_SUCH_FILE)
+    return content
+
+
+def expire_downloads(context: Context) -> None:
+    with context.store.write() as db:
+        expired = db.downloads.expire(context.clock())
+    context.store.objects.delete(*map(_key, expired))
+
+
+def _sight_of(context: Context) -> str:
+    seen = msgspec.json.encode([context.sight, context.is_own], order="sorted")
+    return hashlib.sha256(seen).hexdigest()
+
+
+def _key(name: str) -> str:
+    return f"downloads/{name}"

@@ -1,0 +1,25 @@
+"""The files that answers link to: whose each is, and until when."""
+
+from sqlalchemy import delete, select
+
+from oddsdesk.model.time import Instant
+from oddsdesk.store.account_schema import downloads
+from oddsdesk.store.rows import OwnQueries
+
+
+class Downloads(OwnQueries):
+    def add(self, name: str, sight: str, open_texts: str, expires_at: Instant) -> None:
+        row = {"namespace": self.namespace, "name": name, "sight": sight}
+        self._upsert(downloads, [row | {"open_texts": open_texts, "expires_at": expires_at}])
+
+    def open_texts(self, name: str, sight: str, now: Instant) -> str | None:
+        its = select(downloads.c.open_texts).filter_by(
+            namespace=self.namespace, name=name, sight=sight
+        )
+        return self._text(its.where(downloads.c.expires_at > now))
+
+    def expire(self, now: Instant) -> set[str]:
+        """Those of every namespace. Returns the names that none has any more."""
+        held = set(self.connection.scalars(select(downloads.c.name)))
+        self.connection.execute(delete(downloads).where(downloads.c.expires_at <= now))
+        return held - set(self.connection.scalars(select(downloads.c.name)))
