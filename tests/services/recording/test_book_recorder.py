@@ -252,6 +252,7 @@ def test_after_kill_9_at_most_the_last_second_is_lost_and_shows_as_a_gap(kalshi_
 def test_on_a_full_disk_it_stops_with_the_cause_and_damages_nothing(kalshi_socket, desk):
     with running("record", "--market-id", TICKER) as process:
         at = shows(desk, GULLS, 0, (0.40, 20))
+        assert book_at(desk, at)["ok"]  # The recorder's own book runs ahead of its disk.
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (4096, 4096))
         for size in range(1, 200):
             kalshi_socket.set_level("yes", "0.41", str(size))
