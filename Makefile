@@ -40,8 +40,8 @@ build/whisper-tiny/model.bin:
 
 # Needs PostgreSQL 15 or newer, and SeaweedFS's `weed` on PATH. The tests start and stop both.
 many-machines: install
-	$(BIN)/pytest --quiet --many-machines tests/store tests/surfaces/test_two_servers.py \
-		$(addprefix tests/services/,account gate ingest mentions odds markets/test_search.py)
+	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile --many-machines tests/store tests/surfaces/test_two_servers.py \
+		$(addprefix tests/services/,account gate ingest mentions odds markets/test_search.py sim tape/test_upkeep.py)
 
 lint: install
 	$(BIN)/ruff check .
