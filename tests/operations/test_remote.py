@@ -2,6 +2,7 @@ import json
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from typing import get_origin
 
 import anyio
 import pytest
@@ -9,13 +10,14 @@ import pytest
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import settings_from
 from oddsdesk.operations.remote import Remote
-from oddsdesk.operations.table import OPERATIONS
+from oddsdesk.operations.table import OPERATIONS, TOOLSETS
 from oddsdesk.operations.wire import to_header
 from tests.support.clock import at
 from tests.support.gate import Gate
 from tests.support.loopback import HANG_UP, Reply, StandIn
 from tests.support.payloads import game, h2h, load
 from tests.support.programs import ask, connect, run_json
+from tests.support.speech import BRIEFING, kalshi_mentions
 
 KEY = "a-secret-key"
 EMPTY = {"ok": True, "as_of": at(0), "data": []}
@@ -184,10 +186,71 @@ def test_a_series_is_one_row_and_a_cursor_is_not_followed(other):
     assert len(other.requests) == 1
 
 
-def test_no_tools_default_page_is_over_the_bound():
-    for operation in OPERATIONS.values():
-        if operation.lists_rows:
-            assert operation.arguments.model_fields["limit"].default <= 10, operation.name
+def row_counts():
+    """Every argument that counts rows, with others that make a valid call."""
+    for name, operation in OPERATIONS.items():
+        fields = operation.arguments.model_fields
+        least = {n: at(0) for n, field in fields.items() if field.is_required()}
+        for counter in fields.keys() & {"limit", "depth"} if name != "get_market_history" else ():
+            yield name, counter, least
+
+
+def test_no_tool_is_asked_for_more_than_ten_rows_or_may_give_more(other):
+    desk = remote(other.url, remote_max_calls=100, toolsets=",".join(TOOLSETS))
+    for name, counter, least in row_counts():
+        is_list = get_origin(OPERATIONS[name].data_type) is list
+        other.scripted = [Reply(EMPTY | {"data": [{}] * 11 if is_list else {"rows": [{}] * 11}})]
+        sent = len(other.requests)
+
+        refused, dropped = desk.call(name, least | {counter: 11}), desk.call(name, least)
+
+        assert f"{counter} is at most 10" in refused["message"], name
+        assert (dropped["error"], len(other.requests)) == ("output_too_large", sent + 1), name
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "part"),
+    [
+        ("get_fair_price", {"event_id": "golf"}, "outcomes"),
+        ("get_simulation", {"simulation_id": "sim_1"}, "equity_curve"),
+    ],
+)
+def test_one_markets_outcomes_and_an_equity_curve_are_not_rows(other, tool, arguments, part):
+    other.scripted = [Reply(EMPTY | {"data": {part: [{}] * 60}})]
+
+    assert len(remote(other.url).call(tool, arguments)["data"][part]) == 60
+
+
+@pytest.mark.anyio
+async def test_a_resource_has_ten_rows_and_a_cursor(served, save, point_at):
+    assert save(kalshi_mentions(*(f"Ferry{letter}" for letter in "abcdefghijkl")))["ok"]
+    point_at(served.url, key := served.key())
+
+    async with connect() as client:
+        (read,) = (await client.read_resource(f"oddsdesk://events/{BRIEFING}/mentions")).contents
+    page = json.loads(read.text)
+    rest = served.ask(key, "get_mentions", event_id=BRIEFING, cursor=page["page"]["next_cursor"])
+
+    assert (len(page["data"]["markets"]), len(rest["data"]["markets"])) == (10, 2)
+
+
+@pytest.mark.parametrize(
+    ("given", "sent"), [({}, 8), ({"wait_seconds": "55"}, 8), ({"wait_seconds": 0}, 0)]
+)
+def test_a_wait_ends_before_the_timeout(other, given, sent):
+    remote(other.url, toolsets="mentions").call("watch_event", {"event_id": "e"} | given)
+
+    assert float(other.requests[0].query["wait_seconds"]) == sent
+
+
+def test_a_receipt_given_as_an_object_is_sent_as_json_unless_no_address_could_hold_it(other):
+    desk, receipt = remote(other.url), {"kind": "receipt", "met": True}
+
+    desk.call("verify_receipt", {"receipt": receipt})
+    too_long = desk.call("verify_receipt", {"receipt": {"text": "a" * 70_000}})
+
+    assert [json.loads(each.query["receipt"]) for each in other.requests] == [receipt]
+    assert (too_long["error"], too_long["meta"]["remote_calls_left"]) == ("invalid_argument", 19)
 
 
 def test_an_offer_from_a_gateway_in_front_of_the_desk_is_passed_through(other):

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 from oddsdesk.model.settings import Settings
 from oddsdesk.services.account.metering import Tariff
-from oddsdesk.services.answers import Answer, Arguments
+from oddsdesk.services.answers import DEFAULT_LIMIT, Answer, Arguments
 from oddsdesk.services.context import Context
 
 
@@ -54,8 +54,9 @@ class Operation:
 
     @property
     def lists_rows(self) -> bool:
-        """Its `limit` counts rows, where that of a price series counts points."""
-        return get_origin(self.data_type) is list
+        """It is paged by rows. A price series, whose `limit` counts points, has longer pages."""
+        limit = self.arguments.model_fields.get("limit")
+        return limit is not None and limit.default == DEFAULT_LIMIT
 
     @cached_property
     def data_type(self) -> Any:

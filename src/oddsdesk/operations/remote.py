@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode
 
 import msgspec
 
@@ -15,6 +16,7 @@ from oddsdesk.operations import wire
 from oddsdesk.operations.caller import NOBODY, Caller
 from oddsdesk.operations.envelope import MAX_ANSWER_BYTES, Envelope, refusal_envelope
 from oddsdesk.operations.operation import Operation
+from oddsdesk.operations.resources import RESOURCES, Resource
 from oddsdesk.operations.visibility import check_toolsets, find_operation, visible
 from oddsdesk.services.answers import Arguments
 from oddsdesk.services.context import Context
@@ -24,6 +26,12 @@ if TYPE_CHECKING:
 
 MAX_ROWS = 10
 TIMEOUT_SECONDS = 10.0
+
+_WAITING_SHARE = 0.8
+"""Of the timeout. The rest is for the request and its answer to travel."""
+_MAX_QUERY_BYTES = 60_000
+_UNPAGED = ("equity_curve", "gaps")
+"""Lists beside a page's rows that are one series, or are of the whole answer."""
 
 _NAME = "The remote desk"
 _MAY_BE_SPENT = "A credit may have been spent; get_usage shows it. The call was not repeated."
@@ -58,7 +66,8 @@ class Remote:
         with self._in_flight:
             try:
                 operation = find_operation(self.listed(), name)
-                envelope = self._forward(operation, _checked(operation, arguments), caller)
+                given = _checked(operation, arguments, self.timeout_seconds * _WAITING_SHARE)
+                envelope = self._forward(operation, given, caller)
             except Refusal as refusal:
                 envelope = refusal_envelope(refusal)
             left = self.settings.remote_max_calls - self._calls
@@ -102,7 +111,10 @@ class Remote:
             ) from None
         except bounded.TooLarge:
             raise _oversized(f"over {MAX_ANSWER_BYTES // 1024} KiB") from None
-        return _envelope_of(response, headers["authorization"].removeprefix("Bearer "))
+        envelope = _envelope_of(response, headers["authorization"].removeprefix("Bearer "))
+        if any(len(rows) > MAX_ROWS for rows in _lists_of_rows(operation, envelope.get("data"))):
+            raise _oversized(f"an unpaged list of over {MAX_ROWS} rows")
+        return envelope
 
     def headers(self, caller: Caller = NOBODY) -> dict[str, str]:
         settings = self.settings
@@ -132,14 +144,50 @@ def remote_of(
     return Remote(settings, toolsets, read_only) if settings.remote_url else None
 
 
-def _checked(operation: Operation, given: Mapping[str, object]) -> dict[str, Any]:
+def _checked(
+    operation: Operation, given: Mapping[str, object], longest_wait: float
+) -> dict[str, Any]:
+    """What is sent. A wait is shortened and not refused, since its cursor loses nothing."""
+    if any(_implies_limit(each, operation, given) for each in RESOURCES):
+        given = {**given, "limit": MAX_ROWS}
     arguments: Arguments = operation.arguments.of(given)
-    if operation.lists_rows and getattr(arguments, "limit", 0) > MAX_ROWS:
+    if (counter := _row_counter(operation)) and getattr(arguments, counter) > MAX_ROWS:
+        more = "Use the cursor for more." if counter == "limit" else "A cost uses the whole book."
+        raise Refusal("invalid_argument", f"In remote mode {counter} is at most {MAX_ROWS}. {more}")
+    sent = {name: value for name, value in given.items() if name in arguments.model_fields_set}
+    if operation.waits:
+        sent["wait_seconds"] = min(arguments.model_dump()["wait_seconds"], longest_wait)
+    if operation.writes:
+        return sent
+    # A query has no objects, so one goes as the text that it was read into.
+    sent |= {name: getattr(arguments, name) for name in sent if isinstance(sent[name], dict)}
+    if len(urlencode(sent, doseq=True)) > _MAX_QUERY_BYTES:
         raise Refusal(
             "invalid_argument",
-            f"In remote mode limit is at most {MAX_ROWS}. Use the cursor for more.",
+            "These arguments are too long for an address. Name a receipt by its id, or check its "
+            "file with `oddsdesk verify`.",
         )
-    return {name: value for name, value in given.items() if name in arguments.model_fields_set}
+    return sent
+
+
+def _implies_limit(resource: Resource, operation: Operation, given: Mapping[str, object]) -> bool:
+    """Whoever reads a resource cannot ask for fewer rows than its address implies."""
+    limit = dict(resource.given).get("limit")
+    return resource.tool == operation.name and limit is not None and limit == given.get("limit")
+
+
+def _row_counter(operation: Operation) -> str | None:
+    if operation.lists_rows:
+        return "limit"
+    return "depth" if "depth" in operation.arguments.model_fields else None
+
+
+def _lists_of_rows(operation: Operation, data: object) -> list[list[Any]]:
+    """An object with no pages, such as one market's outcomes, is itself one row."""
+    if isinstance(data, dict) and _row_counter(operation):
+        parts = [part for name, part in data.items() if name not in _UNPAGED]
+        return [part for part in parts if isinstance(part, list)]
+    return [data] if isinstance(data, list) else []
 
 
 def _oversized(how: str) -> Refusal:
@@ -155,8 +203,6 @@ def _envelope_of(response: "Response", key: str) -> Envelope:
     with suppress(msgspec.DecodeError, RecursionError):
         body = msgspec.json.decode(text, type=dict[str, Any])
     if wire.is_envelope(body) and body["ok"] is (response.status == 200):
-        if isinstance(body.get("data"), list) and len(body["data"]) > MAX_ROWS:
-            raise _oversized(f"an unpaged list of over {MAX_ROWS} rows")
         return body
     said = next((body[name] for name in ("message", "detail", "error") if body.get(name)), None)
     reason = str(said or text.decode(errors="replace") or "it gave no reason")[:300]
