@@ -34,6 +34,7 @@ from oddsdesk.services.gate.ledger import record_rejection
 
 _ROOM_FOR_META = 512
 """Kept free under the size bound for the charge and the label, which are added afterwards."""
+_KEY_HOLDS_SECONDS = 0.25
 
 log = logging.getLogger(__name__)
 
@@ -132,9 +133,9 @@ class Pipeline:
             raise
         if caller.progress:
             context = context.reporting_to(caller.progress)
-        run = partial(_run, operation, context, arguments)
         if context.key is None or not operation.credits:
-            return run()
+            return _run(operation, context, arguments)
+        run = partial(_run_for, context.key, operation, context, arguments)
         tariff = operation.tariff(context.settings)
         if metering.can_pay(context.key, tariff):
             try:
@@ -156,6 +157,17 @@ def _run(operation: Operation, context: Context, arguments: Arguments) -> Envelo
     envelope = answer_envelope(answer, verbose=getattr(arguments, "verbose", False))
     if _is_too_large(envelope):
         raise too_large()
+    return envelope
+
+
+def _run_for(key: Key, operation: Operation, context: Context, arguments: Arguments) -> Envelope:
+    """A page that took a while is neither given nor charged if its caller or key has gone."""
+    began = time.monotonic()
+    envelope = _run(operation, context, arguments)
+    if operation.waits or time.monotonic() - began > _KEY_HOLDS_SECONDS:
+        keys.require_unchanged(context, key)
+    if operation.waits or operation.calls_out:  # No other call can be cancelled.
+        context.progress(0, 0)
     return envelope
 
 

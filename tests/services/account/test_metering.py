@@ -1,11 +1,15 @@
+from asyncio import CancelledError
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from oddsdesk.operations.caller import Caller
+from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.services.account import keys
 from tests.support.clock import at
 from tests.support.payloads import game, h2h, load, spread
+from tests.support.speech import BRIEFING, kalshi_mentions, say
 
 
 @pytest.fixture(autouse=True)
@@ -91,3 +95,41 @@ def test_coverage_says_what_a_key_may_read_and_what_it_lacks(served):
     assert [entry["what"] for entry in new["missing"]] == ["toolsets", "sources"]
     served_feeds = {row["feed"]: row["served"] for row in new["data"]["feeds"]}
     assert (served_feeds["the-odds-api"], served_feeds["csv"]) == (False, True)
+
+
+@pytest.fixture
+def watching(context, save):
+    """A hosted pipeline, and a key as it was when its request came in."""
+    assert save(kalshi_mentions("Ferry"))["ok"]
+    say(context, "The ferry is late.")
+    _, key = keys.create_key(context, "local", ["mentions"], ["all"], credits=5)
+    return Pipeline(context, place="hosted"), key
+
+
+@pytest.mark.parametrize(
+    "end",
+    [keys.revoke_key, lambda *named: keys.change_grants(*named, [], ["all"], remove=True)],
+    ids=["revoked", "narrowed"],
+)
+def test_a_key_that_ends_during_a_wait_gets_nothing_and_pays_nothing(context, watching, end):
+    pipeline, key = watching
+    assert pipeline.call("watch_event", {"event_id": BRIEFING}, Caller(key))["data"]["detections"]
+    end(context, key.id)
+
+    answer = pipeline.call("watch_event", {"event_id": BRIEFING}, Caller(key))
+
+    assert (answer["error"], set(answer)) == ("unauthenticated", {"ok", "error", "message"})
+    assert keys.current_keys(context, [key.id])[0].credits == 4
+
+
+@pytest.mark.parametrize("tool", ["watch_event", "get_mentions"])
+def test_a_cancelled_call_is_not_charged(context, watching, tool):
+    def cancelled(done, total):
+        raise CancelledError
+
+    pipeline, key = watching
+
+    with pytest.raises(CancelledError):
+        pipeline.call(tool, {"event_id": BRIEFING}, Caller(key, progress=cancelled))
+
+    assert keys.current_keys(context, [key.id])[0].credits == 5

@@ -17,6 +17,8 @@ from oddsdesk.services.context import Context
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
+ENDED = "This key was revoked, has expired or has lost a grant."
+
 _NAMESPACE = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 
 
@@ -74,6 +76,11 @@ def require_grant(key: Key, toolset: str) -> None:
             f"This key is not granted {toolset}. get_coverage shows what it has, and the operator "
             f"adds to that with `oddsdesk key grant {key.id} --grant {toolset}`.",
         )
+
+
+def require_unchanged(context: Context, key: Key) -> None:
+    if not any(each.still_covers(key, context.clock()) for each in current_keys(context, [key.id])):
+        raise Refusal("unauthenticated", ENDED)
 
 
 def current_keys(context: Context, ids: Collection[str] | None = None) -> list[Key]:

@@ -18,7 +18,7 @@ from oddsdesk.model.settings import Settings
 from oddsdesk.operations.caller import Caller
 from oddsdesk.operations.wire import NAMESPACE_HEADER
 from oddsdesk.proof.credentials import KEY_PREFIX
-from oddsdesk.services.account.keys import authenticate, unauthenticated
+from oddsdesk.services.account.keys import ENDED, authenticate, unauthenticated
 from oddsdesk.services.context import Context
 from oddsdesk.surfaces.calls import CALLER, from_the_store
 from oddsdesk.surfaces.http.rates import Allowances
@@ -34,7 +34,6 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _KEY_IN_ADDRESS = re.compile(
     rf"{KEY_PREFIX}[0-9a-f]{{8}}|[?&](api[_-]?key|key|access_token|authorization)=", re.IGNORECASE
 )
-_REVOKED = "This key was revoked, has expired or has lost a grant."
 
 
 class Stopped(Refusal):
@@ -106,7 +105,7 @@ class Guard:
                 with self.open_requests.of(key) as running:
                     await self.app(scope, receive, exchange.send)
                 if running.cancelled_caught:
-                    raise Refusal("unauthenticated", _REVOKED)
+                    raise Refusal("unauthenticated", ENDED)
         except Refusal as refusal:
             with suppress(OSError):
                 await exchange.end(scope, receive, refusal)
