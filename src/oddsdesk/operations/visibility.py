@@ -28,6 +28,17 @@ def check_toolsets(names: Collection[str]) -> None:
         )
 
 
+def check_prices(names: Collection[str]) -> None:
+    """A misspelt name would leave its tool at the default price, with no sign of it."""
+    for name in names:
+        if name not in OPERATIONS or not OPERATIONS[name].credits:
+            raise Refusal(
+                "not_configured",
+                f"x402_prices names {name}, and no tool of that name costs a credit. "
+                "`oddsdesk call` lists the tools.",
+            )
+
+
 def visible(
     place: Place, toolsets: Collection[str], read_only: bool, strategy_tools: bool = False
 ) -> dict[str, Operation]:

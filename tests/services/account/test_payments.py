@@ -1,11 +1,15 @@
+import socket
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.operations.wire import from_header, to_header
 from oddsdesk.services.account.payments import PRICING_ROUTE
 from oddsdesk.store.config_file import store_setting
+from oddsdesk.surfaces.http.server import serve_http
 from tests.support.clock import at
 from tests.support.facilitator import PAYEE, Facilitator, pay
 from tests.support.loopback import HANG_UP, Reply
@@ -62,6 +66,17 @@ def test_only_a_priced_call_with_a_grant_and_no_credits_is_asked_to_pay(served, 
     assert served.ask(key, "get_odds", **GAME)["error"] == "credits_exhausted"
     assert served.ask(served.key(credits=1), "get_ticks", **GAME)["ok"]
     assert facilitator.requests == []
+
+
+@pytest.mark.parametrize("name", ["get_tick", "list_proposals"])
+def test_a_price_for_no_tool_that_can_be_sold_stops_the_start(context, home, name):
+    store_setting(home, "x402_prices", f"get_odds=0.01,{name}=0.3")
+
+    with (
+        socket.create_server(("127.0.0.1", 0)) as taken,  # So that it could not go on to serve.
+        pytest.raises(Refusal, match=f"x402_prices names {name},"),
+    ):
+        serve_http(Pipeline(context), *taken.getsockname())
 
 
 def test_the_operator_sets_prices(served, key, home):

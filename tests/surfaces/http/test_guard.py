@@ -115,12 +115,14 @@ def test_metrics_need_their_own_grant_and_count_calls(served):
     key, watcher = served.key(), served.key(toolsets=[METRICS])
     served.rest(key, "list_events")
     served.rest(key, "get_odds", event_id="absent")
+    served.http.post("/v1/take_segments", headers=bearer(key))
 
     refused = [served.http.get("/metrics", headers=bearer(each)) for each in (None, key)]
     text = served.http.get("/metrics", headers=bearer(watcher)).text
 
     assert [each.status_code for each in refused] == [401, 403]
     assert 'oddsdesk_calls_total{outcome="ok",tool="list_events"} 1.0' in text
+    assert 'oddsdesk_calls_total{outcome="forbidden",tool="take_segments"} 1.0' in text
     assert 'oddsdesk_requests_total{route="/v1/get_odds",status="404"} 1.0' in text
 
 

@@ -8,6 +8,7 @@ import uvicorn
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.operations.pipeline import Pipeline
+from oddsdesk.operations.visibility import check_prices
 from oddsdesk.services.upkeep.doctor import check_ready
 from oddsdesk.surfaces.http.app import build_app
 from oddsdesk.surfaces.http.guard import Guard
@@ -43,6 +44,7 @@ class Server(uvicorn.Server):
 def serve_http(pipeline: Pipeline, host: str, port: int) -> None:
     """Until SIGINT or SIGTERM. Calls under way are then finished, and streams are closed."""
     check_ready(pipeline.context)
+    check_prices(pipeline.context.settings.x402_prices)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=2048)

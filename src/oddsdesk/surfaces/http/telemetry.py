@@ -6,7 +6,7 @@ import logging
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 from oddsdesk.model.time import rfc3339
-from oddsdesk.operations.table import OPERATIONS
+from oddsdesk.operations.table import OPERATIONS, REST_ONLY
 from oddsdesk.proof.credentials import without_tokens
 
 log = logging.getLogger("oddsdesk.http")
@@ -28,7 +28,7 @@ class Telemetry:
         )
 
     def note_call(self, tool: str, outcome: str, seconds: float) -> None:
-        tool = tool if tool in OPERATIONS else "unknown"
+        tool = tool if tool in OPERATIONS or tool in REST_ONLY else "unknown"
         self._calls.labels(tool, outcome).inc()
         self._seconds.labels(tool).observe(seconds)
 
