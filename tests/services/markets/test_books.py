@@ -6,6 +6,8 @@ from oddsdesk import Desk
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.clock import at
+from tests.support.speech import call_as, key_of
+from tests.support.streams import GULLS, delta, snapshot, t
 from tests.support.venues import SLUG, TICKER, notes
 
 
@@ -264,3 +266,44 @@ def test_a_market_is_not_called_open_once_its_close_has_passed(desk, clock, kals
     answer = desk.call("get_order_book", market_id=TICKER)
 
     assert (answer["data"]["status"], "The market is closed" in notes(answer)) == ("closed", True)
+
+
+@pytest.mark.parametrize(
+    ("stored_ms", "ending", "ask"),
+    [
+        (None, [], (0.45, 15)),
+        (-5000, [], (0.45, 15)),
+        (-5000, [(3000, None), (3000, delta("no", "0.55", "1"))], (0.45, 15)),
+        (5000, [], (0.3, 1)),
+    ],
+    ids=["only a tape", "an older book", "a tape that ends in a gap", "a later book"],
+)
+def test_without_the_venue_the_last_book_held_may_be_a_tapes(
+    desk, save, stream, stored_ms, ending, ask
+):
+    assert stream(
+        (0, snapshot()),
+        (1000, delta("no", "0.55", "5")),
+        (2000, delta("yes", "0.40", "1")),
+        *ending,
+    )["ok"]
+    if stored_ms:
+        stored = {"orderbook_fp": {"yes_dollars": [], "no_dollars": [["0.7000", "1.00"]]}}
+        assert save(stored, market_id=GULLS, captured_at=t(stored_ms))["ok"]
+
+    answer = desk.call("get_order_book", market_id=GULLS, depth=1)
+
+    assert (levels(answer["data"]["asks"]), answer["data"]["stale"]) == ([ask], True)
+    assert "rests on what was stored before" in notes(answer)
+    assert desk.call("get_provenance", capture=answer["evidence"][0]["capture"])["ok"]
+
+
+def test_a_key_is_told_which_venue_it_lacks_and_that_venue_is_not_called(context, kalshi):
+    key = key_of("polymarket")
+
+    book = call_as(context, key, "get_order_book", market_id=TICKER)
+    found = call_as(context, key, "search_markets", venue="kalshi")
+
+    assert book["message"].endswith("not granted that venue. See get_coverage.")
+    assert notes(found).startswith("Kalshi markets: This key is granted no such source.")
+    assert kalshi.requests == []

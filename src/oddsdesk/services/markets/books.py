@@ -26,7 +26,7 @@ from oddsdesk.services.markets.fees import fee_of
 from oddsdesk.services.markets.finding import MarketId, Outcome, find_market, find_outcome
 from oddsdesk.services.markets.visit import Visit
 from oddsdesk.services.tape.current import live_book
-from oddsdesk.services.tape.past import Unknown, book_at
+from oddsdesk.services.tape.past import PastBook, Unknown, book_at
 
 _CACHED_FOR = 2 * SECOND
 _STALE_AFTER = MINUTE
@@ -147,6 +147,8 @@ def read_book(visit: Visit, contract: Contract, as_of: Instant | None = None) ->
             found = db.records.latest(
                 Snapshot, contract.market_id, context.clock() if as_of is None else as_of
             )
+        if as_of is None and not has_ended and (taped := _last_taped(visit, contract, found)):
+            return taped
     if as_of is not None and (taped := _from_tape(visit, contract, as_of, found)):
         return taped
     if found is None:
@@ -189,9 +191,29 @@ def _from_tape(
         raise past.refusal
     if past.at < as_of:
         visit.note("later changes", f"The tape ends at {rfc3339(past.at)}. This is its last book.")
-    return _recorded(visit, contract, past.state.sides, past.about, past.evidence[-1])._replace(
-        cited=past.evidence
-    )
+    return _taped(visit, contract, past)
+
+
+def _last_taped(
+    visit: Visit, contract: Contract, stored: Cited[Snapshot] | None
+) -> SeenBook | None:
+    """None where there is no tape, or a book was stored after its last one."""
+    context, stored_at = visit.context, stored.evidence.at if stored else 0
+    with context.store.read() as db:
+        part = db.tapes.last_part(contract.market_id)
+    if part is None or part.last_at <= stored_at:
+        return None
+    past = book_at(context, contract.market_id, min(part.last_at, context.clock()))
+    if isinstance(past, Unknown):  # It ends in a gap, so its last book is from just before.
+        past = book_at(context, contract.market_id, past.at - 1)
+    if isinstance(past, PastBook) and past.at > stored_at:
+        return _taped(visit, contract, past)
+    return None
+
+
+def _taped(visit: Visit, contract: Contract, past: PastBook) -> SeenBook:
+    seen = _recorded(visit, contract, past.state.sides, past.about, past.evidence[-1])
+    return seen._replace(cited=past.evidence)
 
 
 def _from_recorder(visit: Visit, contract: Contract) -> SeenBook | None:

@@ -76,7 +76,8 @@ def unsearched(
     now, missing = context.clock(), []
     if not any(map(context.sight.has_venue, venues)):
         why = "This key is granted no such source. See get_coverage."
-        return [Missing(what="prediction markets", why=why)]
+        names = " and ".join(FEEDS[venue].client.NAME for venue in venues)
+        return [Missing(what=f"{names} markets", why=why)]
     for venue in filter(context.sight.has_venue, venues):
         state, name = states[venue], FEEDS[venue].client.NAME
         not_called = why_not_called(context, venue)

@@ -118,7 +118,8 @@ class Visit:
         if self.failure is None:
             return Refusal("not_found", f"No {what} is held.", missing=self.missing)
         if self.failure.code == "not_configured":
-            advice = "`oddsdesk import` takes saved responses."
+            local = self.context.key is None
+            advice = "`oddsdesk import` takes saved responses." if local else "See get_coverage."
             return Refusal("not_found", f"No {what} is held. {self.failure.message} {advice}")
         return Refusal(self.failure.code, f"{self.failure.message} No {what} is held.")
 
