@@ -50,10 +50,8 @@ def create(
     print_done({"key": secret, **row_of(key, now)}, as_json)
     say("The key is shown this once.", stderr=True)
     if not (key.toolsets and key.sources):
-        say(
-            f"It reads no data until it has a toolset and a source: `oddsdesk key grant {key.id}`.",
-            stderr=True,
-        )
+        lack = "prices until it has a source" if key.toolsets else "data until it has a toolset"
+        say(f"It reads no {lack}: `oddsdesk key grant {key.id}`.", stderr=True)
     elif not key.is_own:
         say(
             "Feeds that forbid redistribution are not served to this namespace. If it is your own, "
