@@ -43,7 +43,7 @@ class Actors(ExitStack):
 
     def __enter__(self) -> Self:
         self._import_once(0)
-        run_json("sync")
+        run_json("sync", apart=True)
         run_json("approver", "add", "lead", "--passphrase-stdin", stdin="soak-passphrase")
         self.attempts += 1
         self._games = [
@@ -131,7 +131,7 @@ class Actors(ExitStack):
             for side in ("home", "away")
         ]
         (path := self._scratch / "prices.csv").write_text("\n".join([_HEADER, *rows]))
-        self._note("import", run_json("import", path))
+        self._note("import", run_json("import", path, apart=True))
         self.prices += len(rows)
 
     def _browse(self, ask: Ask, stop: Stop) -> None:

@@ -49,6 +49,7 @@ def _sealed_environment():
                 "_PROXY"
             ):
                 patch.delenv(name)
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Hundreds of processes start.
         patch.setenv("ODDSDESK_OFFLINE", "1")
         patch.setenv("ODDSDESK_VENUES", "none")  # Until a test has their stand-ins running.
         patch.setenv("PYTHONPATH", str(Path(sitecustomize.__file__).parent))

@@ -1,11 +1,10 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
 
-from oddsdesk.cli.main import app
 from tests.support.clock import at
 from tests.support.games import GAME, at_books, at_kalshi
+from tests.support.programs import run
 
 
 @pytest.fixture(autouse=True)
@@ -14,12 +13,8 @@ def _game(save):
         assert save(response, captured_at=at(-30))["ok"]
 
 
-def run(*arguments):
-    return CliRunner().invoke(app, list(arguments))
-
-
 def test_board_prints_a_table_an_outcome_and_each_difference_once():
-    printed = run("board", "game-1", "--stake", "50", "--odds-format", "american").output
+    printed = run("board", "game-1", "--stake", "50", "--odds-format", "american").stdout
 
     assert "Los Angeles Lakers, fair 1.6" in printed
     assert f"No on kalshi:{GAME}-LAL" in printed
@@ -31,20 +26,20 @@ def test_board_prints_a_table_an_outcome_and_each_difference_once():
 def test_a_stake_that_is_no_amount_is_refused(stake):
     result = run("board", "game-1", "--stake", stake, "--json")
 
-    assert (result.exit_code, json.loads(result.output)["error"]) == (1, "invalid_argument")
+    assert (result.returncode, json.loads(result.stdout)["error"]) == (1, "invalid_argument")
 
 
 def test_link_and_unlink_say_what_they_did_and_can_be_listed_and_undone():
     def contracts():
-        return len(json.loads(run("board", "game-1", "--json").output)["data"]["contracts"])
+        return len(json.loads(run("board", "game-1", "--json").stdout)["data"]["contracts"])
 
     def rulings():
-        return [row["verdict"] for row in json.loads(run("link", "--json").output)["data"]]
+        return [row["verdict"] for row in json.loads(run("link", "--json").stdout)["data"]]
 
-    assert run("unlink", "game-1", GAME).output.startswith("Kept apart")
+    assert run("unlink", "game-1", GAME).stdout.startswith("Kept apart")
     assert (contracts(), rulings()) == (0, ["different"])
-    assert "Los Angeles L (home) vs Boston" in run("link", GAME, "game-1").output
+    assert "Los Angeles L (home) vs Boston" in run("link", GAME, "game-1").stdout
     assert (contracts(), rulings()) == (2, ["same"])
-    assert run("unlink", "game-1", GAME, "--forget").exit_code == 0
+    assert run("unlink", "game-1", GAME, "--forget").returncode == 0
     assert (contracts(), rulings()) == (2, [])
-    assert (run("link", "game-1").exit_code, run("link", "game-1", "nothing").exit_code) == (2, 1)
+    assert (run("link", "game-1").returncode, run("link", "game-1", "nothing").returncode) == (2, 1)

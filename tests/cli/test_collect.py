@@ -29,7 +29,7 @@ def test_sync_fetches_once_and_doctor_reports_the_quota_for_free(odds_api):
 def test_sync_with_a_wrong_key_exits_with_1_and_does_not_print_it(monkeypatch):
     monkeypatch.setenv("ODDSDESK_ODDS_API_KEY", KEY + "x")
 
-    finished = run("sync", "--sport", "nba")
+    finished = run("sync", "--sport", "nba", apart=True)
 
     assert finished.returncode == 1
     assert "not_configured" in finished.stderr

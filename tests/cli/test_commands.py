@@ -45,7 +45,7 @@ def test_the_exit_status_tells_done_from_refused_from_wrong_usage(arguments, sta
 
 
 def test_a_secret_is_piped_in_kept_private_and_never_shown(home):
-    as_argument = run("config", "set", "odds_api_key", "very-secret")
+    as_argument = run("config", "set", "odds_api_key", "very-secret", apart=True)
     stored = run("config", "set", "ODDSDESK_ODDS_API_KEY", stdin="very-secret\n")
     shown = run("config", "show", "--json")
 
@@ -112,7 +112,7 @@ def test_doctor_finds_a_capture_that_was_altered(home, event_id):
 
 
 def test_the_demo_is_labelled_shows_a_refusal_and_leaves_the_real_home_alone(home):
-    finished = run("demo")
+    finished = run("demo", apart=True)
 
     assert (finished.returncode, finished.stderr) == (0, "")
     for expected in ("made up", "fair_odds", "edge_pct", "Refused (ambiguous_line)", "clv_pct"):

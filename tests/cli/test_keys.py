@@ -1,18 +1,17 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
 
-from oddsdesk.cli.main import app
+from tests.support.programs import run
 
 
 def command(*arguments):
-    return CliRunner().invoke(app, [*arguments, "--json"])
+    return run(*arguments, "--json")
 
 
 def done(*arguments):
     result = command(*arguments)
-    assert result.exit_code == 0, result.output
+    assert result.returncode == 0, result.stdout
     return json.loads(result.stdout)["data"]
 
 
@@ -52,11 +51,11 @@ def test_grants_credits_and_revocation_hold_from_the_next_request(served):
     ],
 )
 def test_a_faulty_command_makes_no_key(desk, arguments, status):
-    assert command("key", *arguments).exit_code == status
+    assert command("key", *arguments).returncode == status
     assert done("key", "list") == []
 
 
 def test_only_the_operators_own_namespace_cannot_be_disowned(desk):
     assert done("namespace", "own", "team") == {"own_namespaces": ["local", "team"]}
     assert done("namespace", "disown", "team") == {"own_namespaces": ["local"]}
-    assert command("namespace", "disown", "local").exit_code == 1
+    assert command("namespace", "disown", "local").returncode == 1

@@ -13,7 +13,7 @@ from tests.support.clock import from_now
 from tests.support.odds_api import KEY
 from tests.support.paths import ROOT
 from tests.support.payloads import game, h2h
-from tests.support.programs import invoke, invoke_json, running
+from tests.support.programs import run, run_json, running
 from tests.support.served import serving_process
 from tests.support.sockets import eventually
 from tests.support.streams import LIGHTHOUSE
@@ -37,7 +37,7 @@ def test_the_readmes_first_example_runs_and_prints_what_it_shows(tmp_path, monke
 
     for step in session.split("$ oddsdesk ")[1:]:
         command, *shown = step.splitlines()
-        printed = invoke(*shlex.split(command)).stdout.splitlines()
+        printed = run(*shlex.split(command)).stdout.splitlines()
         assert [line for line in shown if line not in ("...", *printed)] == []
 
 
@@ -53,9 +53,9 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_command_flag_and_argument_that_is_named_exists(page):
-    text = text_of(page)
+    text, root = text_of(page), typer.main.get_command(app)
     for typed in commands_in(text) + re.findall(r"`oddsdesk ([a-z][^`]*)`", text):
-        command, words = typer.main.get_command(app), shlex.split(typed, comments=True)
+        command, words = root, shlex.split(typed, comments=True)
         while words and hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
         flags = {"--", "--help", *(flag for each in command.params for flag in each.opts)}
@@ -84,10 +84,10 @@ def test_the_tutorial_works_from_top_to_bottom(
         words = shlex.split(re.sub("|".join(known), lambda found: known[found[0]], line))
         if words[0] == "record":
             with running(*words) as recorder:
-                eventually(lambda: invoke_json("call", "list_recordings")["data"])
+                eventually(lambda: run_json("call", "list_recordings")["data"])
                 for size in range(1, 10):
                     polymarket_socket.set_level("BUY", "0.40", str(size))
-                    invoke_json("call", "list_recordings")
+                    run_json("call", "list_recordings")
                 recorder.terminate()
                 assert recorder.wait() == 0
         elif words[0] == "serve":
@@ -95,8 +95,8 @@ def test_the_tutorial_works_from_top_to_bottom(
                 printed += served.http.get("/", follow_redirects=True).text
         else:
             no_terminal = ["--passphrase-stdin"] if words[0] == "approver" else []
-            finished = invoke(*words, *no_terminal, stdin=typed_in.get(words[0]))
-            assert finished.exit_code == 0, (line, finished.output)
+            finished = run(*words, *no_terminal, stdin=typed_in.get(words[0], ""))
+            assert finished.returncode == 0, (line, finished)
             printed += finished.stdout
 
     for expected in ("average_price: 0.52", "fill_rate: 1", "reference: betmgm, fanduel"):

@@ -2,9 +2,7 @@ import csv
 import json
 
 import duckdb
-from typer.testing import CliRunner
 
-from oddsdesk.cli.main import app
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.clock import at
@@ -12,16 +10,12 @@ from tests.support.programs import run, run_json
 from tests.support.venues import SLUG, TICKER, ids
 
 
-def command(*arguments):
-    return json.loads(CliRunner().invoke(app, [*map(str, arguments), "--json"]).stdout)
-
-
 def rows_of(path):
     return list(csv.DictReader(path.read_text(encoding="utf-8").splitlines()))
 
 
 def test_sync_needs_no_key_and_search_prints_what_it_found(desk, kalshi, polymarket):
-    synced = run("sync")
+    synced = run("sync", apart=True)
 
     assert (synced.returncode, synced.stderr) == (0, "")
     assert "kalshi: 1 markets" in synced.stdout
@@ -31,19 +25,19 @@ def test_sync_needs_no_key_and_search_prints_what_it_found(desk, kalshi, polymar
 def test_one_venues_failure_does_not_stop_the_others_sync(desk, kalshi, polymarket):
     polymarket.fail(status=451)
 
-    answer = command("sync")
+    answer = run_json("sync")
 
     assert answer["error"] == "upstream_unavailable"
     assert [report["ok"] for report in answer["data"]["venues"]] == [True, False]
-    assert command("sync", "--venue", "Kalshi")["ok"]
+    assert run_json("sync", "--venue", "Kalshi")["ok"]
 
 
 def test_markets_are_exported_with_their_text_made_safe(save, tmp_path):
-    assert "oddsdesk sync" in command("export", "markets", "--out", tmp_path / "m.csv")["message"]
+    assert "oddsdesk sync" in run_json("export", "markets", "--out", tmp_path / "m.csv")["message"]
     save([p.market(question="=HYPERLINK(1)"), p.market("ended", closed=True)])
 
-    command("export", "markets", "--out", tmp_path / "m.csv")
-    command("export", "markets", "--out", tmp_path / "m.parquet", "--status", "all")
+    run_json("export", "markets", "--out", tmp_path / "m.csv")
+    run_json("export", "markets", "--out", tmp_path / "m.parquet", "--status", "all")
 
     (row,) = rows_of(tmp_path / "m.csv")
     assert (row["title"], row["bid"], row["payout"]) == ("'=HYPERLINK(1)", "0.48", "")
@@ -59,8 +53,8 @@ def test_history_and_trades_are_exported_whole_from_the_venue_and_then_from_the_
 
     for kind, options, count in (("history", ("--interval", "1m"), 2400), ("trades", (), 1200)):
         live, held = tmp_path / f"{kind}.csv", tmp_path / "held.csv"
-        report = command("export", kind, "--market-id", TICKER, "--out", live, *span, *options)
-        command("export", kind, "--out", held)
+        report = run_json("export", kind, "--market-id", TICKER, "--out", live, *span, *options)
+        run_json("export", kind, "--out", held)
 
         assert (report["data"]["rows"], rows_of(held)) == (count, rows_of(live))
     assert (rows_of(live)[0]["at"], rows_of(live)[0]["taker_side"]) == (at(-1199), "sell")
@@ -69,12 +63,10 @@ def test_history_and_trades_are_exported_whole_from_the_venue_and_then_from_the_
 def test_import_takes_a_market_id(desk, tmp_path):
     (tmp_path / "book.json").write_text(json.dumps(k.book()))
 
-    printed = CliRunner().invoke(
-        app, ["import", str(tmp_path / "book.json"), "--market-id", TICKER]
-    )
+    printed = run("import", str(tmp_path / "book.json"), "--market-id", TICKER)
 
     assert "kalshi, 1 books" in printed.stdout
-    assert command("call", "get_order_book", f"market_id={TICKER}")["ok"]
+    assert run_json("call", "get_order_book", f"market_id={TICKER}")["ok"]
 
 
 def test_doctor_asks_each_endpoint_once_and_tells_blocked_from_changed(desk, kalshi, polymarket):
@@ -82,7 +74,7 @@ def test_doctor_asks_each_endpoint_once_and_tells_blocked_from_changed(desk, kal
     kalshi.fail("cutoff")
     polymarket.fail("/clob", 403, "<html>Not in your country</html>")
 
-    answer = command("doctor")
+    answer = run_json("doctor")
 
     probes = {
         c["check"]: c["detail"].partition(".")[0] for c in answer["data"] if " " in c["check"]
@@ -102,15 +94,15 @@ def test_doctor_asks_each_endpoint_once_and_tells_blocked_from_changed(desk, kal
 def test_a_cost_is_printed_to_its_last_place(desk, polymarket):
     polymarket.books[SLUG] = [], [("0.13", "25")]
 
-    printed = CliRunner().invoke(app, ["call", "get_order_book", f"market_id={SLUG}", "size=25"])
+    printed = run("call", "get_order_book", f"market_id={SLUG}", "size=25")
 
     assert {"  size: 25", "  fee: 0.14137", "  total: 3.39137"} <= set(printed.stdout.splitlines())
 
 
 def test_the_next_page_of_a_search_is_reached_as_it_says(save):
     save([p.market("busy", "Busy?", volumeNum=900), p.market("quiet", "Quiet?")])
-    first = CliRunner().invoke(app, ["search", "--limit", "1"]).stdout
+    first = run("search", "--limit", "1").stdout
 
     more = first.partition("More: add ")[2].split()
 
-    assert ids(command("search", "--limit", 1, *more)) == [p.market_id("quiet")]
+    assert ids(run_json("search", "--limit", 1, *more)) == [p.market_id("quiet")]

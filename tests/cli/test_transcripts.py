@@ -7,23 +7,14 @@ import threading
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
-from oddsdesk.cli.main import app
 from oddsdesk.services.mentions.describing import Description
 from oddsdesk.services.mentions.listening import Listener, heard_in_lines
 from tests.support.paths import PRIVATE_DATA, ROOT
-from tests.support.programs import ask, connect, run_json, running
+from tests.support.programs import ask, connect, run, run_json, running
 from tests.support.speech import BRIEFING, import_text, kalshi_id, kalshi_mentions
 
 LISTEN = ("listen", "--event-id", BRIEFING, "--speaker", "Chair")
-
-
-def command(*arguments):
-    finished = CliRunner().invoke(app, [*map(str, arguments), "--json"])
-    answer = json.loads(finished.stdout)
-    assert finished.exit_code == (0 if answer["ok"] else 1)
-    return answer
 
 
 def ferries(desk, event_id=BRIEFING):
@@ -102,9 +93,9 @@ async def test_a_client_hears_of_a_line_added_to_a_file_and_checks_its_receipt(
     assert (summary["recorded"], summary["coverage"]) == (2, "partial")
     (saved := tmp_path / "receipt.json").write_text(json.dumps(checked))
     key = checked["data"]["public_key"]
-    assert command("verify", saved, "--public-key", key)["data"]["kind"] == "mention_receipt"
+    assert run_json("verify", saved, "--public-key", key)["data"]["kind"] == "mention_receipt"
     saved.write_text(saved.read_text().replace("Chair", "Choir"))
-    assert "does not hold" in command("verify", saved)["message"]
+    assert "does not hold" in run_json("verify", saved)["message"]
 
 
 @pytest.mark.parametrize(
@@ -127,7 +118,7 @@ def test_a_manifest_imports_what_it_can_and_names_the_rest(desk, tmp_path, name,
     (tmp_path / "a.txt").write_text("Host: The ferry.\nMC: The ferry.\nGuest: The ferry.")
     (tmp_path / name).write_text(manifest)
 
-    answer = command("import", tmp_path / name, "--speaker", "Chair", "--rights", "licensed")
+    answer = run_json("import", tmp_path / name, "--speaker", "Chair", "--rights", "licensed")
 
     assert [each["rights"] for each in answer["data"]["files"]] == ["licensed"] * 2
     assert "line 3" in answer["message"]
@@ -152,7 +143,7 @@ def test_a_manifests_dates_are_read_as_a_spreadsheet_wrote_them_or_refused(
     rows = (f"event-{n},a.txt,{date}\n" for n, date in enumerate(dates))
     (tmp_path / "list.csv").write_text("event_id,file,date\n" + "".join(rows))
 
-    answer = command("import", tmp_path / "list.csv", "--speaker", "Chair", *options)
+    answer = run_json("import", tmp_path / "list.csv", "--speaker", "Chair", *options)
 
     held = desk.call("get_transcript", event_id="event-0")
     assert read in (held["data"]["date"] if held["ok"] else answer["message"])
@@ -161,9 +152,9 @@ def test_a_manifests_dates_are_read_as_a_spreadsheet_wrote_them_or_refused(
 def test_a_transcript_without_its_event_says_what_it_needs(desk, tmp_path):
     (path := tmp_path / "a.txt").write_text("Chair: The ferry.")
 
-    assert "--event-id" in command("import", path)["message"]
-    assert "--event-id" in command("import", path, "--speaker", "Chair")["message"]
-    assert command("import", path, "--speaker", "Chair", "--event-id", BRIEFING)["ok"]
+    assert "--event-id" in run_json("import", path)["message"]
+    assert "--event-id" in run_json("import", path, "--speaker", "Chair")["message"]
+    assert run_json("import", path, "--speaker", "Chair", "--event-id", BRIEFING)["ok"]
 
 
 def test_link_and_unlink_join_a_transcript_to_a_venues_event(desk, context, save, tmp_path):
@@ -171,17 +162,17 @@ def test_link_and_unlink_join_a_transcript_to_a_venues_event(desk, context, save
     import_text(context, tmp_path, "Chair: Fog.\nPilot: The ferry.", "ours")
 
     def after(*arguments):
-        assert command(*arguments)["ok"]
+        assert run_json(*arguments)["ok"]
         count = desk.call("get_mentions", market_id=kalshi_id("Ferry"))["data"]["count"]
-        return count, [(row["one"], row["verdict"]) for row in command("link")["data"]]
+        return count, [(row["one"], row["verdict"]) for row in run_json("link")["data"]]
 
-    assert "The market counts Pilot" in CliRunner().invoke(app, ["link", "ours", BRIEFING]).stdout
+    assert "The market counts Pilot" in run("link", "ours", BRIEFING).stdout
     assert after("unlink", "ours", BRIEFING) == (None, [("ours", "different")])
     assert after("link", BRIEFING, "ours") == (1, [("ours", "same")])
     assert after("unlink", "ours", BRIEFING, "--forget") == (None, [])
     assert after("link", "ours", kalshi_id("Ferry")) == (1, [("ours", "same")])
     for wrong in (["nothing"], [BRIEFING, "--inverse"]):
-        assert "ours is a transcript" in command("link", "ours", *wrong)["message"]
+        assert "ours is a transcript" in run_json("link", "ours", *wrong)["message"]
 
 
 @pytest.mark.audio
@@ -224,5 +215,5 @@ def test_the_manuals_example_prints_what_it_shows(desk, tmp_path, monkeypatch):
 
     for step in session.split("$ oddsdesk ")[1:]:
         typed, _, shown = step.partition("\n")
-        printed = CliRunner().invoke(app, shlex.split(typed)).stdout
+        printed = run(*shlex.split(typed)).stdout
         assert all(part in printed for part in shown.split("...\n"))

@@ -16,7 +16,7 @@ from oddsdesk.operations.table import OPERATIONS
 from oddsdesk.services.account.keys import authenticate
 from oddsdesk.services.context import Context
 from oddsdesk.services.logins import log_in_as_approver
-from tests.support.programs import invoke_json
+from tests.support.programs import run_json
 
 RELEASES = {path.parent.name: path.parent for path in Path(__file__).parent.glob("*/kept.json")}
 
@@ -56,11 +56,11 @@ def test_its_home_gives_the_same_answers(kept, home, clock):
 
 
 def test_its_log_captures_and_tape_are_whole(release):
-    checks = {check["check"]: check["status"] for check in invoke_json("doctor")["data"]}
+    checks = {check["check"]: check["status"] for check in run_json("doctor")["data"]}
 
     assert "failed" not in checks.values()
     assert checks["captures"] == "ok"
-    assert invoke_json("audit", "verify")["data"]["entries"] >= 5
+    assert run_json("audit", "verify")["data"]["entries"] >= 5
 
 
 def test_its_key_and_its_approver_still_get_in(kept, home, clock):
@@ -70,7 +70,7 @@ def test_its_key_and_its_approver_still_get_in(kept, home, clock):
 
 
 def test_its_receipts_packs_and_exported_log_verify(release):
-    verified = [invoke_json("verify", path)["ok"] for path in (release / "files").iterdir()]
+    verified = [run_json("verify", path)["ok"] for path in (release / "files").iterdir()]
 
     assert verified == [True] * 4
 

@@ -31,10 +31,7 @@ def test_a_bad_argument_is_refused_by_name(desk, arguments, cause):
 
 
 @pytest.mark.parametrize("tool", OPERATIONS)
-@pytest.mark.parametrize(
-    "value", ["\ud800", "\x00", "'; DROP TABLE events; --", "%", 1e308, -1, [[]], {"a": 1}]
-)
-def test_no_odd_value_in_any_argument_causes_an_internal_error(desk, tmp_path, tool, value):
+def test_no_odd_value_in_any_argument_causes_an_internal_error(desk, tmp_path, tool):
     event_id = load(desk, tmp_path, {at(-40): game(dict.fromkeys("ab", h2h(1.9, 1.9)))})
     fields = OPERATIONS[tool].arguments.model_fields
     usual = {
@@ -43,8 +40,12 @@ def test_no_odd_value_in_any_argument_causes_an_internal_error(desk, tmp_path, t
         if name in fields
     }
 
-    for name in fields:
-        assert desk.call(tool, **usual | {name: value}).get("error") != "internal", name
+    for value in ("\ud800", "\x00", "'; DROP TABLE events; --", "%", 1e308, -1, [[]], {"a": 1}):
+        for name in fields:
+            assert desk.call(tool, **usual | {name: value}).get("error") != "internal", (
+                name,
+                value,
+            )
 
 
 def test_null_and_empty_arguments_count_as_absent(desk):

@@ -24,7 +24,7 @@ def test_servers_that_start_together_build_the_schema_once(database_server, monk
     monkeypatch.setenv(DATABASE_URL, database_server.url(database_server.create()))
 
     with ThreadPoolExecutor(3) as pool:
-        finished = list(pool.map(lambda _: run("call", "list_events"), range(3)))
+        finished = list(pool.map(lambda _: run("call", "list_events", apart=True), range(3)))
 
     assert [(each.returncode, each.stderr) for each in finished] == [(0, "")] * 3
 
@@ -101,7 +101,7 @@ def test_a_wrong_or_badly_written_password_is_never_shown(monkeypatch, password,
     place = os.environ[DATABASE_URL].partition("@")[2]
     monkeypatch.setenv(DATABASE_URL, f"postgresql://desk:{password}@{place}")
 
-    finished = run("doctor")
+    finished = run("doctor", apart=True)
 
     assert finished.returncode == 1
     assert said in " ".join((finished.stdout + finished.stderr).split())

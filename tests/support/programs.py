@@ -1,4 +1,4 @@
-"""The real command and the real server, each in a process of its own."""
+"""The real command and the real server."""
 
 import json
 import os
@@ -21,26 +21,19 @@ def finish(*command, **options):
     )
 
 
-def run(*arguments, stdin="", **options):
-    return finish(*COMMAND, *map(str, arguments), input=stdin, **options)
+def run(*arguments, stdin="", apart=False):
+    """In this process, which spares a second of starting, unless `apart`. Only that has a log."""
+    words = list(map(str, arguments))
+    if apart:
+        return finish(*COMMAND, *words, input=stdin)
+    result = CliRunner().invoke(app, words, stdin, catch_exceptions=False, prog_name="oddsdesk")
+    return subprocess.CompletedProcess(words, result.exit_code, result.stdout, result.stderr)
 
 
 def run_json(*arguments, **options):
     finished = run(*arguments, "--json", **options)
     answer = json.loads(finished.stdout)
     assert finished.returncode == (0 if answer["ok"] else 1), finished.stderr
-    return answer
-
-
-def invoke(*arguments, stdin=None):
-    """In this process, which spares a second of starting up where no process is needed."""
-    return CliRunner().invoke(app, list(map(str, arguments)), input=stdin, catch_exceptions=False)
-
-
-def invoke_json(*arguments, **options):
-    finished = invoke(*arguments, "--json", **options)
-    answer = json.loads(finished.stdout)
-    assert finished.exit_code == (0 if answer["ok"] else 1), finished.stderr
     return answer
 
 

@@ -30,7 +30,7 @@ async def test_a_new_user_goes_from_a_search_to_a_cost_and_the_resources(kalshi,
         for tool in ("get_market_context", "get_market_history", "get_trades"):
             answers[tool] = await ask(client, tool, market_id=market_id)
         templates = (await client.list_resource_templates()).resource_templates
-        uris = [each.uri_template.format(market_id=quote(market_id)) for each in templates]
+        uris = [each.uri_template.format(market_id=quote(market_id)) for each in templates[:2]]
         context, brief = [
             json.loads((await client.read_resource(u)).contents[0].text) for u in uris
         ]

@@ -105,6 +105,6 @@ def test_both_recover_by_themselves_from_a_restart_and_a_crash(servers, approved
 def test_a_server_without_the_signing_key_does_not_start(approved, tmp_path, monkeypatch):
     monkeypatch.setenv("ODDSDESK_HOME", str(tmp_path / "keyless"))
 
-    finished = run("serve", "--http", "--port", 0)
+    finished = run("serve", "--http", "--port", 0, apart=True)
 
     assert (finished.returncode, "signing key" in finished.stderr) == (1, True)

@@ -25,7 +25,7 @@ from oddsdesk.replay.taping import Taper
 
 MAX_STREAM_BYTES = limits.MAX_SERIES_BYTES
 
-_LINES_SNIFFED = 20
+_LINES_SNIFFED, _FRAMES_SNIFFED = 1000, 20
 _FRAMES_AWAITING_A_TIME = 10_000
 _SILENCE = 5 * MINUTE
 _FAULTS = (msgspec.DecodeError, ValueError, ArithmeticError, RecursionError)
@@ -57,7 +57,7 @@ _wrapper = msgspec.json.Decoder(_Wrapper).decode
 
 def survey(file: BinaryIO) -> Survey | None:
     """None for a file that is no stream. One frame alone is a response like any other."""
-    head = list(islice(frames_in(file), _LINES_SNIFFED))
+    head = list(islice(frames_in(file, _LINES_SNIFFED), _FRAMES_SNIFFED))
     venue = next(filter(None, (_venue_of(frame.body) for frame in head)), None)
     if venue is None or (venue == POLYMARKET and len(head) == 1 and not head[0].received_at):
         return None
@@ -72,30 +72,32 @@ def survey(file: BinaryIO) -> Survey | None:
     return found
 
 
-def frames_in(file: BinaryIO) -> Iterator[Frame]:
+def frames_in(file: BinaryIO, most_lines: int | None = None) -> Iterator[Frame]:
     with unpacked(file) as stream:
         encoding = json.detect_encoding(stream.read(4))
         stream.seek(0)
         text = io.TextIOWrapper(stream, encoding, "replace")
         try:
-            yield from _frames(text)
+            yield from _frames(text, most_lines)
         finally:
             if not stream.closed:
                 text.detach()
 
 
-def _frames(text: TextIO) -> Iterator[Frame]:
-    size, most = 0, limits.MAX_CAPTURE_BYTES
+def _frames(text: TextIO, most_lines: int | None) -> Iterator[Frame]:
+    size, empty, most = 0, 0, limits.MAX_CAPTURE_BYTES
     first, second = text.readline(most), text.readline(most)
     text.seek(0)
     if first.strip() in ("[", "{") or not second:
         yield from (_unwrapped(1, body) for body in _in_document(text.read(most).encode()))
         return
-    for number, line in enumerate(iter(lambda: text.readline(most), ""), 1):
+    for number, line in enumerate(islice(iter(lambda: text.readline(most), ""), most_lines), 1):
         if (size := size + len(line)) > MAX_STREAM_BYTES:
             raise Unreadable(f"is over the limit of {MAX_STREAM_BYTES // limits.MIB:,} MiB")
         if body := line.strip().encode():
             yield _unwrapped(number, body)
+        elif (empty := empty + 1) > limits.MAX_SERIES_LINES:
+            raise Unreadable(f"is over the limit of {limits.MAX_SERIES_LINES:,} empty lines")
 
 
 def _in_document(document: bytes, depth: int = 2) -> Iterator[bytes]:

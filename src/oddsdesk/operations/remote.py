@@ -151,7 +151,7 @@ def _checked(
     if any(_implies_limit(each, operation, given) for each in RESOURCES):
         given = {**given, "limit": MAX_ROWS}
     arguments: Arguments = operation.arguments.of(given)
-    if (counter := _row_counter(operation)) and getattr(arguments, counter) > MAX_ROWS:
+    if (counter := row_counter(operation)) and getattr(arguments, counter) > MAX_ROWS:
         more = "Use the cursor for more." if counter == "limit" else "A cost uses the whole book."
         raise Refusal("invalid_argument", f"In remote mode {counter} is at most {MAX_ROWS}. {more}")
     sent = {name: value for name, value in given.items() if name in arguments.model_fields_set}
@@ -176,7 +176,7 @@ def _implies_limit(resource: Resource, operation: Operation, given: Mapping[str,
     return resource.tool == operation.name and limit is not None and limit == given.get("limit")
 
 
-def _row_counter(operation: Operation) -> str | None:
+def row_counter(operation: Operation) -> str | None:
     if operation.lists_rows:
         return "limit"
     return "depth" if "depth" in operation.arguments.model_fields else None
@@ -184,7 +184,7 @@ def _row_counter(operation: Operation) -> str | None:
 
 def _lists_of_rows(operation: Operation, data: object) -> list[list[Any]]:
     """An object with no pages, such as one market's outcomes, is itself one row."""
-    if isinstance(data, dict) and _row_counter(operation):
+    if isinstance(data, dict) and row_counter(operation):
         parts = [part for name, part in data.items() if name not in _UNPAGED]
         return [part for part in parts if isinstance(part, list)]
     return [data] if isinstance(data, list) else []

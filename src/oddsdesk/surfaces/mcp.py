@@ -16,7 +16,7 @@ from mcp.shared.exceptions import MCPError
 from oddsdesk.model.version import VERSION
 from oddsdesk.operations.operation import Operation
 from oddsdesk.operations.pipeline import Pipeline
-from oddsdesk.operations.remote import MAX_ROWS, Remote
+from oddsdesk.operations.remote import MAX_ROWS, Remote, row_counter
 from oddsdesk.operations.schemas import input_schema, output_schema
 from oddsdesk.surfaces.calls import Calls, caller_of
 from oddsdesk.surfaces.mcp_prompts import Prompts
@@ -57,8 +57,8 @@ def tool_of(
     operation: Operation, usd: Decimal | None = None, max_rows: int | None = None
 ) -> types.Tool:
     arguments = input_schema(operation)
-    if max_rows and operation.lists_rows and "limit" in arguments["properties"]:
-        arguments["properties"]["limit"]["maximum"] = max_rows
+    if max_rows and (counter := row_counter(operation)):
+        arguments["properties"][counter]["maximum"] = max_rows
     return types.Tool(
         name=operation.name,
         description=operation.description,

@@ -246,3 +246,11 @@ def test_two_sittings_in_one_polymarket_file_have_a_gap_between_them(desk, strea
     stream((0, book()), (10, change(("BUY", "0.4", "1"))), (900_000, book()))
 
     assert past(desk, 500_000, LIGHTHOUSE)["meta"]["gap_reason"] == "silence"
+
+
+def test_a_stream_that_is_mostly_empty_lines_is_refused(desk, tmp_path):
+    (path := tmp_path / "stream.jsonl").write_text(
+        next(lines([(0, snapshot())])) + "\n" * 1_000_002
+    )
+
+    assert "1,000,000 empty lines" in desk.import_file(path)["message"]

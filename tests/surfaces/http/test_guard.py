@@ -141,7 +141,7 @@ def test_the_command_binds_loopback_logs_json_with_no_secret_and_ends_cleanly(co
         key = served.key()
         served.rest(key, "list_events", query="a private query")
         served.http.get(f"/v1/list_events?key={key}")
-        taken = run("serve", "--http", "--port", served.port)
+        taken = run("serve", "--http", "--port", served.port, apart=True)
         served.process.send_signal(signal.SIGTERM)
 
         assert served.process.wait(30) == 0

@@ -180,6 +180,7 @@ def _wait_past(context: Context, position: int, deadline: float) -> bool:
     while (left := deadline - time.monotonic()) > 0:
         if stopping.wait(min(left, _POLL_SECONDS)):
             break
+        context.progress(0, 0)  # It raises once the call is cancelled.
         if latest_position(context) > position:
             return True
     return False

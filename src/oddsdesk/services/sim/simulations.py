@@ -25,7 +25,6 @@ SILENT_AFTER = 30 * SECOND
 """A paper or live run that has not saved for this long has died."""
 
 _KEPT = 1000
-_FIRST_FILLS = 20
 
 
 class SimulationRequest(Conditions):
@@ -133,7 +132,7 @@ def save(context: Context, report: Report) -> str:
 
 def first_page(context: Context, key: str) -> Answer[Simulation]:
     """Its cursor is one of `get_simulation`."""
-    answer = get_simulation(context, SimulationQuery(simulation_id=key, limit=_FIRST_FILLS))
+    answer = get_simulation(context, SimulationQuery(simulation_id=key))
     del answer.data["equity_curve"]
     return answer
 
