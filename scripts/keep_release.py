@@ -54,7 +54,9 @@ def _use(home: Path) -> None:
         run_json("approve", named, "--as", APPROVER, "--passphrase-stdin", stdin=PASSPHRASE)
         token = desk.call("approve_proposal", proposal_id=named)["data"]["token"]
         desk.call("publish_boost", proposal_id=named, token=token)["data"]
-    run("listen", "--event-id", EVENT, stdin="Chair: The ferries are back.\n").check_returncode()
+    run(
+        "listen", "--event-id", EVENT, stdin="Chair: The ferries are back.\n", apart=True
+    ).check_returncode()
 
 
 def _save_files(home: Path) -> None:
@@ -71,7 +73,7 @@ def _save_files(home: Path) -> None:
         desk.call("get_replay_bundle", market_id=RULE["market_id"])
     for name, statement in signed.items():
         (files / f"{name}.json").write_text(json.dumps(statement) + "\n")
-    (files / "audit.jsonl").write_text(run("audit", "export").stdout)
+    (files / "audit.jsonl").write_text(run("audit", "export", apart=True).stdout)
     shutil.copy(next(home.rglob("*.zip")), RELEASE / "bundle.zip")
 
 

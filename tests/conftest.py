@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from contextlib import closing
@@ -22,6 +23,8 @@ pytest_plugins = [
     "tests.support.streams",
     "tests.support.sockets",
 ]
+
+gc.set_threshold(50_000)  # As the command does.
 
 settings.register_profile(
     "seeded",
@@ -57,7 +60,7 @@ def _sealed_environment():
 
 
 @pytest.fixture(scope="session")
-def _migrated_home(tmp_path_factory):
+def migrated_home(tmp_path_factory):
     folder = tmp_path_factory.mktemp("migrated")
     with on_one_machine(), Desk(folder) as desk:
         desk.call("list_events")
@@ -77,8 +80,8 @@ def clock():
 
 
 @pytest.fixture
-def desk(home, clock, _migrated_home):
-    shutil.copytree(_migrated_home, home, dirs_exist_ok=True)
+def desk(home, clock, migrated_home):
+    shutil.copytree(migrated_home, home, dirs_exist_ok=True)
     with Desk(home, clock=clock) as opened:
         yield opened
 

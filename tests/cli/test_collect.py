@@ -36,6 +36,7 @@ def test_sync_with_a_wrong_key_exits_with_1_and_does_not_print_it(monkeypatch):
     assert KEY not in finished.stdout + finished.stderr
 
 
+@pytest.mark.slow
 def test_record_makes_the_closing_poll_and_ends_cleanly():
     with running("record", "--sport", "NBA", "--json") as recorder:
         first = json.loads(recorder.stdout.readline())
@@ -53,6 +54,7 @@ def test_record_with_nothing_to_follow_says_what_to_pass():
 
 
 @pytest.mark.anyio
+@pytest.mark.slow
 async def test_a_server_records_what_a_chat_client_asks_it_to_follow():
     async with connect() as client:
         await ask(client, "set_recording", sport="NBA", enabled=True)

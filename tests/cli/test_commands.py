@@ -111,6 +111,7 @@ def test_doctor_finds_a_capture_that_was_altered(home, event_id):
     ] == ["captures"]
 
 
+@pytest.mark.slow
 def test_the_demo_is_labelled_shows_a_refusal_and_leaves_the_real_home_alone(home):
     finished = run("demo", apart=True)
 

@@ -46,12 +46,13 @@ def wait_until_part_is_written(desk, process):
         assert process.poll() is None
 
 
-def test_the_summary_says_what_was_taken_and_refused(desk, tmp_path):
+def test_the_summary_says_what_was_taken_and_refused(desk, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     rows = [*pair(1.8, 2.05), row("home", "soon"), row("home", 1.9, source="FanDuel")]
     save(tmp_path, sheet(*rows), "mine.csv")
     save(tmp_path, "<html>", "E0.csv")
 
-    finished = run("import", "E0.csv", "mine.csv", "mine.csv", "absent.json", cwd=tmp_path)
+    finished = run("import", "E0.csv", "mine.csv", "mine.csv", "absent.json")
 
     assert finished.returncode == 1
     assert finished.stdout.splitlines() == [
@@ -115,6 +116,7 @@ def test_a_terminal_is_shown_a_progress_bar_that_reaches_the_end(desk, tmp_path)
     assert b"100%" in shown
 
 
+@pytest.mark.slow
 def test_a_killed_import_leaves_the_store_whole_and_a_rerun_completes(
     desk, clock, tmp_path, long_series
 ):
@@ -145,6 +147,7 @@ def import_with_a_pause(home, path, meanwhile):
     return results[0]
 
 
+@pytest.mark.slow
 def test_other_processes_read_and_write_while_a_long_import_is_hidden(
     desk, home, tmp_path, long_series
 ):
@@ -158,6 +161,7 @@ def test_other_processes_read_and_write_while_a_long_import_is_hidden(
     assert counts(desk)["prices"] == PRICES + 2
 
 
+@pytest.mark.slow
 def test_an_import_that_another_process_overtakes_adds_no_second_copy(desk, home, long_series):
     overtaking = import_with_a_pause(home, long_series, lambda: run_json("import", long_series))
 
@@ -165,6 +169,7 @@ def test_an_import_that_another_process_overtakes_adds_no_second_copy(desk, home
     assert len(list(home.glob("objects/captures/*/*.gz"))) == LINES
 
 
+@pytest.mark.slow
 def test_the_same_file_imported_by_two_processes_at_once_is_held_once(desk, home, long_series):
     with importing(long_series) as one, importing(long_series) as other:
         assert (one.wait(), other.wait()) == (0, 0)

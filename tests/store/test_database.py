@@ -33,6 +33,7 @@ def test_readers_of_a_sqlite_file_do_not_wait_for_its_writer(tmp_path):
         assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
 
 
+@pytest.mark.slow
 def test_several_processes_can_open_a_new_home_at_once():
     started = [
         subprocess.Popen([*COMMAND, "call", "list_events"], stdout=subprocess.DEVNULL)

@@ -54,7 +54,7 @@ async def test_every_answer_and_refusal_fits_its_tools_schema_in_both_eras(
             assert answer["ok"] or OPERATIONS[tool.name].toolset not in ("odds", "history")
             assert refusal["error"] == "invalid_argument"
             for envelope in (answer, refusal):
-                jsonschema.validate(envelope, tool.output_schema)
+                jsonschema.Draft202012Validator(tool.output_schema).validate(envelope)
 
 
 async def test_a_tool_that_is_not_listed_cannot_be_called(monkeypatch):

@@ -14,6 +14,7 @@ pytestmark = pytest.mark.anyio
 
 
 @pytest.mark.parametrize("era", ERAS)
+@pytest.mark.slow
 async def test_a_new_user_goes_from_a_search_to_a_cost_and_the_resources(kalshi, polymarket, era):
     polymarket.books[SLUG] = [("0.48", "9")], [("0.52", "200")]
     polymarket.prices[SLUG, 86400] = [(at(-1080), 0.5)]

@@ -4,7 +4,6 @@ import csv
 import gzip
 import json
 import math
-import os
 from pathlib import Path
 from statistics import median
 
@@ -14,18 +13,16 @@ from oddsdesk import Desk
 from tests.support.paths import SPORTSBOOKS
 from tests.support.programs import ask, connect, run_json
 
-pytestmark = [pytest.mark.private_data, pytest.mark.anyio]
+pytestmark = [pytest.mark.private_data, pytest.mark.slow, pytest.mark.anyio]
 
 
 @pytest.fixture(scope="module")
 def imported(tmp_path_factory):
     folder = tmp_path_factory.mktemp("real")
     files = [*SPORTSBOOKS.glob("the_odds_api/*"), *SPORTSBOOKS.glob("football_data/*")]
-    return (
-        folder,
-        files,
-        run_json("import", *files, env=os.environ | {"ODDSDESK_HOME": str(folder)})["data"],
-    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ODDSDESK_HOME", str(folder))
+        return folder, files, run_json("import", *files)["data"]
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from tests.support import polymarket as p
 from tests.support.paths import PRIVATE_DATA
 from tests.support.programs import ask, connect
 
-pytestmark = [pytest.mark.private_data, pytest.mark.anyio]
+pytestmark = [pytest.mark.private_data, pytest.mark.slow, pytest.mark.anyio]
 
 FOLDERS = ("kalshi/current", "polymarket/gamma", "polymarket/clob")
 UNWRAPPED = {

@@ -173,6 +173,7 @@ def test_octobers_premier_league_odds_land_on_the_seasons_events(desk, clock, st
         assert abs(early["outcomes"][0]["probability"] - close["outcomes"][0]["probability"]) < 0.15
 
 
+@pytest.mark.slow
 def test_the_model_labelled_pairs_that_are_not_held_out_meet_the_targets(desk, clock, tmp_path):
     clock.set(pairs.SEEN_AT)
     rows = pairs.pairs(held_out=False)

@@ -136,7 +136,7 @@ def test_the_gate_will_not_sign_over_a_log_that_was_cut(gate, exported, also):
 def test_an_export_and_a_receipt_verify_with_no_home(gate, tmp_path, monkeypatch):
     answer = gate.publish(gate.approved())
     held = run_json("audit", "verify")["data"]
-    (tmp_path / "log.jsonl").write_text(run("audit", "export").stdout)
+    (tmp_path / "log.jsonl").write_text(run("audit", "export", apart=True).stdout)
     (tmp_path / "answer.json").write_text(json.dumps(answer, indent=2))
     monkeypatch.setenv("ODDSDESK_HOME", str(tmp_path / "absent"))
     key = ("--public-key", held["public_key"])

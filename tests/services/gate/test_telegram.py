@@ -126,6 +126,7 @@ def test_only_one_worker_polls(gate, telegram):
 
 
 @pytest.mark.anyio
+@pytest.mark.slow
 async def test_a_running_server_takes_the_press_and_its_client_publishes(live_gate, telegram):
     bet = {"market_type": "moneyline", "outcome": "Gulls", "boosted_odds": 2.05, "max_stake": 20}
     async with connect() as client:

@@ -1,6 +1,7 @@
 """Importing again, in another order, or after the file has changed. All prices are made up."""
 
 import gzip
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -160,14 +161,16 @@ def every_answer(desk):
 
 @settings(max_examples=15, suppress_health_check=list(HealthCheck))
 @given(contents=files, data=st.data())
-def test_the_order_of_imports_changes_no_answer(tmp_path_factory, new_store, contents, data):
+def test_the_order_of_imports_changes_no_answer(
+    tmp_path_factory, migrated_home, new_store, contents, data
+):
     folder = tmp_path_factory.mktemp("orders")
     paths = [save(folder, content, f"file-{n}") for n, content in enumerate(contents)]
     shuffled = data.draw(st.permutations(paths).filter(lambda order: order != paths))
     answers = []
     for name, order in (("one", paths), ("other", shuffled)):
         new_store()
-        with Desk(folder / name, clock=Clock(at(600))) as desk:
+        with Desk(shutil.copytree(migrated_home, folder / name), clock=Clock(at(600))) as desk:
             assert all(desk.import_file(path)["ok"] for path in order)
             answers.append(every_answer(desk))
 

@@ -29,8 +29,8 @@ LATER = (9000, delta("yes", "0.01", "1"))
 
 
 @pytest.fixture
-def other(tmp_path, clock, _migrated_home):
-    with Desk(shutil.copytree(_migrated_home, tmp_path / "other"), clock=clock) as desk:
+def other(tmp_path, clock, migrated_home):
+    with Desk(shutil.copytree(migrated_home, tmp_path / "other"), clock=clock) as desk:
         with on_one_machine():
             desk.call("list_recordings")
         yield desk

@@ -191,7 +191,9 @@ def test_fills_are_paged_and_the_same_run_has_the_same_id(desk, stream):
 
     first = desk.call("run_simulation", orders=orders, fee_rate=0.07)
     key = first["data"]["simulation_id"]
-    rest = desk.call("get_simulation", simulation_id=key, cursor=first["page"]["next_cursor"])
+    rest = desk.call(
+        "get_simulation", simulation_id=key, cursor=first["page"]["next_cursor"], limit=100
+    )
     pages = every_page(desk, "get_simulation", simulation_id=key)
 
     fills = [fill for page in pages for fill in page["data"]["fills"]]

@@ -79,10 +79,10 @@ def known(desk, context, tmp_path):
 
 
 @pytest.fixture
-def another_desk(tmp_path, clock, _migrated_home):
+def another_desk(tmp_path, clock, migrated_home):
     @contextmanager
     def opened():
-        home = shutil.copytree(_migrated_home, tmp_path / "another")
+        home = shutil.copytree(migrated_home, tmp_path / "another")
         with (
             Desk(home, clock=clock) as desk,
             closing(Context(home, clock)) as context,

@@ -136,6 +136,7 @@ def test_with_broken_settings_the_server_is_alive_but_not_ready_and_shows_no_pat
     assert not any(str(home) in each.text for each in answers)
 
 
+@pytest.mark.slow
 def test_the_command_binds_loopback_logs_json_with_no_secret_and_ends_cleanly(context):
     with serving_process(context) as served:
         key = served.key()

@@ -165,6 +165,7 @@ async def test_remote_mode_pushes_only_when_asked_to(served, remotely):
 
 
 @pytest.mark.parametrize("era", ERAS)
+@pytest.mark.slow
 async def test_remote_mode_holds_one_socket_from_the_first_subscription_to_the_last(
     served, context, remotely, era
 ):
@@ -181,6 +182,7 @@ async def test_remote_mode_holds_one_socket_from_the_first_subscription_to_the_l
         await until(lambda: open_requests(served) == 0)
 
 
+@pytest.mark.slow
 async def test_remote_mode_connects_again_and_is_told_what_it_missed(context, remotely):
     with serving(context) as served:
         remotely(served)
@@ -200,6 +202,7 @@ def test_pauses_grow_from_one_second_to_thirty_with_jitter():
 
 
 @pytest.mark.parametrize("era", ERAS)
+@pytest.mark.slow
 async def test_a_client_is_told_when_a_recorded_price_moves(kalshi_socket, served, era):
     price, key = f"oddsdesk://markets/{TICKER}/price", served.key()
 
