@@ -12,7 +12,7 @@ from oddsdesk.proof.canonical import canonical, read_object
 from oddsdesk.proof.signatures import SigningKey, fault_of, sign
 from oddsdesk.services.evidence.files import verify_evidence
 from oddsdesk.services.evidence.statements import fault_in
-from oddsdesk.services.mentions.record import public_key
+from oddsdesk.services.signing import public_key
 from oddsdesk.store.speech_schema import segments, transcripts
 from tests.support.clock import at
 from tests.support.games import at_books, at_kalshi, at_polymarket

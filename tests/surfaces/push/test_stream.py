@@ -6,7 +6,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from oddsdesk.model.access import LISTEN
 from oddsdesk.services.account import keys
-from oddsdesk.services.mentions.record import public_key
+from oddsdesk.services.signing import public_key
 from oddsdesk.surfaces.push import stream
 from tests.support.served import bearer
 from tests.support.speech import BRIEFING, CHAIR, say

@@ -1,7 +1,6 @@
 """The recorder: polls what is followed, when the plan says."""
 
 import logging
-import secrets
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -18,6 +17,7 @@ from oddsdesk.services.collect.fetch import Fetched, Purpose, fetch, require_key
 from oddsdesk.services.collect.plan import Demand, Plan, next_closing_poll
 from oddsdesk.services.collect.status import RECORDER_LEASE, demands_of, plan_of, usual_types
 from oddsdesk.services.context import Context
+from oddsdesk.services.leases import Lease
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -48,8 +48,7 @@ Report = Callable[[Task, Fetched | Refusal], None]
 class Recorder:
     context: Context
     report: Report = lambda task, outcome: None
-    holder: str = field(default_factory=lambda: secrets.token_hex(8))
-    _has_lease: bool = False
+    _lease: Lease = field(default_factory=lambda: Lease(RECORDER_LEASE, LEASE))
     _not_before: dict[tuple[Purpose, str | None], Instant] = field(default_factory=dict)
 
     def run(self, stop: threading.Event) -> None:
@@ -64,9 +63,7 @@ class Recorder:
             except Exception:
                 log.exception("The recorder failed and will try again")
             stop.wait(wait)
-        if self._has_lease:  # Let another process take over at once.
-            with self.context.store.write() as db:
-                db.leases.release(RECORDER_LEASE, self.holder)
+        self._lease.release(self.context)
 
     def step(self) -> Instant | None:
         """Does the most urgent task if it is due. Returns when to step again, or None if idle."""
@@ -76,8 +73,7 @@ class Recorder:
             if not db.follows.all():
                 return None
         with self.context.store.write() as db:
-            self._has_lease = db.leases.take(RECORDER_LEASE, self.holder, now, now + LEASE)
-            if not self._has_lease:
+            if not self._lease.take(db, now):
                 return None
             _forget_past_events(db, now)
         with self.context.store.read() as db:

@@ -23,11 +23,12 @@ from oddsdesk.services.mentions import counts
 from oddsdesk.services.mentions.counts import Counted
 from oddsdesk.services.mentions.detection import market_watch
 from oddsdesk.services.mentions.mentions import named_subject, own_watches
-from oddsdesk.services.mentions.record import Record, coverage_notes, public_key
+from oddsdesk.services.mentions.record import Record, coverage_notes
 from oddsdesk.services.mentions.rights import RulesOf, text_notes
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.fair_price import FairPriceQuery, fair_price_of
 from oddsdesk.services.odds.wording import as_probability, outcome_name
+from oddsdesk.services.signing import signing_key
 from oddsdesk.speech.counting import speakers_in
 
 _LARGEST_INLINE = 32 * 1024
@@ -184,6 +185,5 @@ def _price_pack(context: Context, query: PackQuery) -> Answer[dict[str, Any]]:
             for key, p in priced.fair.items()
         ],
     }
-    public_key(context)
-    pack = sign(context.store.signing_key.load(), PRICE_PACK, statement)
+    pack = sign(signing_key(context), PRICE_PACK, statement)
     return Answer(pack, answer.as_of, answer.missing, answer.evidence)

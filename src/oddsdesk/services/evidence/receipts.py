@@ -17,8 +17,9 @@ from oddsdesk.services.evidence.files import statement_in
 from oddsdesk.services.evidence.statements import MENTION_RECEIPT, fault_in, shown_entry
 from oddsdesk.services.gate.publish import RECEIPT as BOOST_RECEIPT
 from oddsdesk.services.mentions.receipt_ids import PREFIX, Claim, claim_in, sealed_id
-from oddsdesk.services.mentions.record import Record, public_key, read_record
+from oddsdesk.services.mentions.record import Record, read_record
 from oddsdesk.services.mentions.rights import text_notes
+from oddsdesk.services.signing import public_key
 from oddsdesk.speech.matching import find
 
 PROVES = (

@@ -13,6 +13,7 @@ from oddsdesk.proof.canonical import canonical, read_object
 from oddsdesk.proof.credentials import without_tokens
 from oddsdesk.proof.signatures import fault_of, public_key_of
 from oddsdesk.services.context import Context
+from oddsdesk.services.signing import key_in_write
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -115,10 +116,10 @@ def _plain_names(names: Iterable[str]) -> list[str]:
 def _append(context: Context, db: "Transaction", fields: Mapping[str, Any]) -> dict[str, Any]:
     """A head is checked before it is extended, or the next signature would hide a cut log."""
     stored, seq = db.audit.head(), db.audit.last_seq()
-    if stored is None and seq == 0 and not db.audit.namespaces() and not db.transcripts.any():
-        context.store.signing_key.create_if_absent()
-    key, previous = context.store.signing_key.load(), chain.GENESIS
-    if stored is not None or seq:
+    is_first = stored is None and seq == 0
+    key = key_in_write(context, db) if is_first else context.store.signing_key.load()
+    previous = chain.GENESIS
+    if not is_first:
         head = read_head(stored)
         is_ours = head.get("kind") == chain.HEAD and head.get("namespace") == context.namespace
         if not is_ours or head.get("seq") != seq or fault_of(head, public_key_of(key)):

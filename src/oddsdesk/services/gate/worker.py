@@ -1,7 +1,6 @@
 """The gate's background work: expiry, the outbox and Telegram."""
 
 import logging
-import secrets
 import threading
 from dataclasses import dataclass, field
 
@@ -13,6 +12,7 @@ from oddsdesk.services.gate.delivery import deliver_due
 from oddsdesk.services.gate.ledger import gate_contexts
 from oddsdesk.services.gate.lifecycle import apply_lapses
 from oddsdesk.services.gate.presses import take_presses
+from oddsdesk.services.leases import Lease
 
 LEASE = 30 * SECOND
 
@@ -27,8 +27,7 @@ log = logging.getLogger(__name__)
 @dataclass
 class Worker:
     context: Context
-    holder: str = field(default_factory=lambda: secrets.token_hex(8))
-    _has_lease: bool = False
+    _lease: Lease = field(default_factory=lambda: Lease(_POLLER, LEASE))
 
     def run(self, stop: threading.Event) -> None:
         """Until `stop` is set. A failure that lasts is logged once."""
@@ -45,7 +44,7 @@ class Worker:
                 log.warning("The gate's worker: %s", " ".join(failures))
             reported = failures
             stop.wait(_REST_AFTER_FAILURE_SECONDS if failures else _REST_SECONDS)
-        self.release()
+        self._lease.release(self.context)
 
     def step(self, wait_seconds: int = 0) -> list[str]:
         """Returns what went wrong."""
@@ -67,13 +66,6 @@ class Worker:
             failures += [failure for own in namespaces for failure in show_cards(own)]
         return failures
 
-    def release(self) -> None:
-        if self._has_lease:
-            with self.context.store.write() as db:
-                db.leases.release(_POLLER, self.holder)
-
     def _take_lease(self) -> bool:
-        now = self.context.clock()
         with self.context.store.write() as db:
-            self._has_lease = db.leases.take(_POLLER, self.holder, now, now + LEASE)
-        return self._has_lease
+            return self._lease.take(db, self.context.clock())

@@ -1,6 +1,5 @@
 """Keeping the catalogue in step with the venues. A pass saves its place after every page."""
 
-import secrets
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -14,6 +13,7 @@ from oddsdesk.model.contracts import CataloguePass, SyncState, Venue
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant, in_words, rfc3339
 from oddsdesk.services.context import Context
+from oddsdesk.services.leases import Lease
 from oddsdesk.services.markets.visit import fetch_and_keep, why_not_called
 
 FIRST_WAIT_SECONDS = 3.0
@@ -130,14 +130,14 @@ class _Sync:
     def __init__(self, context: Context, venue: Venue, progress: Callable[[int], None]) -> None:
         self._context, self._venue, self._progress = context, venue, progress
         self._store, self._stopping = context.store, context.jobs.stopping
-        self._lease = f"sync of {venue}", secrets.token_hex(8)
+        self._lease = Lease(f"sync of {venue}", _LEASE)
         self._state = SyncState()
         self._pass = CataloguePass(0, 0, is_full=True)
 
     def begin(self, full: bool) -> bool:
         now = self._context.clock()
         with self._store.write() as db:
-            if not db.leases.take(*self._lease, now, now + _LEASE):
+            if not self._lease.take(db, now):
                 return False
             self._state = state = db.venues.syncs()[self._venue]
         begun = state.current
@@ -186,14 +186,13 @@ class _Sync:
         self._save(current=self._pass, error=failure, failed_at=self._context.clock())
 
     def release(self) -> None:
-        with self._store.write() as db:
-            db.leases.release(*self._lease)
+        self._lease.release(self._context)
 
     def _save(self, **changes: object) -> bool:
         """False where another process has taken over."""
         self._state, now = replace(self._state, **changes), self._context.clock()
         with self._store.write() as db:
-            if is_ours := db.leases.take(*self._lease, now, now + _LEASE):
+            if is_ours := self._lease.take(db, now):
                 db.venues.save_sync(self._venue, self._state)
         return is_ours
 

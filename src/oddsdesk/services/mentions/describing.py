@@ -14,7 +14,8 @@ from oddsdesk.model.time import Instant, parse_instant, to_instant
 from oddsdesk.proof.signatures import SigningKey
 from oddsdesk.services.answers import Arguments, Text
 from oddsdesk.services.context import Context
-from oddsdesk.services.mentions.record import check_head, signing_key
+from oddsdesk.services.mentions.record import check_head
+from oddsdesk.services.signing import key_in_write
 from oddsdesk.speech.phrases import read_phrase
 
 if TYPE_CHECKING:
@@ -99,7 +100,7 @@ def open_transcript(
     context: Context, db: "Transaction", given: Description, *, anew: bool = False
 ) -> tuple[Transcript, SigningKey]:
     """Makes it if need be. `anew`: every segment is about to be attributed again."""
-    key = signing_key(context, db)
+    key = key_in_write(context, db)
     if held := db.transcripts.get(given.event_id):
         check_head(held, key)
         if held.seq and not anew:

@@ -47,21 +47,6 @@ class Record:
         return [Evidence(last.hash, TRANSCRIPT, last.received_at) for last in self.segments[-1:]]
 
 
-def signing_key(context: Context, db: "Transaction") -> SigningKey:
-    """For a write. A key is made only where nothing has been signed yet."""
-    if not db.transcripts.any() and not db.audit.namespaces():
-        context.store.signing_key.create_if_absent()
-    return context.store.signing_key.load()
-
-
-def public_key(context: Context) -> str:
-    """The desk's Ed25519 key in hex, which is made if nothing has needed it yet."""
-    if context.store.signing_key.path.exists():
-        return public_key_of(context.store.signing_key.load())
-    with context.store.write() as db:
-        return public_key_of(signing_key(context, db))
-
-
 def read_record(context: Context, db: "Transaction", transcript: Transcript) -> Record:
     key, segments = context.store.signing_key.load(), db.transcripts.segments(transcript)
     check_head(transcript, key)

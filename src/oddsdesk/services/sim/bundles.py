@@ -19,7 +19,7 @@ from oddsdesk.services.answers import Answer, Read, Text, Time
 from oddsdesk.services.context import Context
 from oddsdesk.services.downloads import BUNDLE, Link, offer
 from oddsdesk.services.markets.finding import MarketId
-from oddsdesk.services.mentions.record import public_key
+from oddsdesk.services.signing import signing_key
 from oddsdesk.services.sim.phrases import markets_phrases
 from oddsdesk.services.sim.replaying import check_size
 from oddsdesk.services.sim.stage import Scope, Stage, Staged, set_stage
@@ -83,8 +83,7 @@ def _archive(context: Context, stage: Stage, reel: "Reel") -> tuple[dict[str, An
         "market_ids": ids,
         "files": [{"name": n, "sha256": hashlib.sha256(c).hexdigest()} for n, c in files.items()],
     }
-    public_key(context)  # The first use makes the key.
-    manifest = sign(context.store.signing_key.load(), KIND, statement)
+    manifest = sign(signing_key(context), KIND, statement)
     packed = io.BytesIO()
     with ZipFile(packed, "w") as archive:
         for name, content in {MANIFEST: canonical(manifest), **files}.items():

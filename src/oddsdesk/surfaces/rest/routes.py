@@ -15,7 +15,7 @@ from oddsdesk.operations.table import OPERATIONS, get_pricing
 from oddsdesk.services.account.payments import PRICING_ROUTE
 from oddsdesk.services.account.reports import NoArguments
 from oddsdesk.services.downloads import DOWNLOAD_ROUTE, download, kind_of
-from oddsdesk.services.mentions.record import public_key
+from oddsdesk.services.signing import public_key
 from oddsdesk.surfaces.calls import Calls, caller_of
 from oddsdesk.surfaces.rest.openapi import document
 from oddsdesk.surfaces.rest.responses import envelope_response, json_response
