@@ -48,3 +48,8 @@ def exact(amount: Micros) -> Decimal:
 def number(amount: Micros | None) -> float | None:
     """For an answer: the float whose shortest spelling is the exact amount."""
     return None if amount is None else amount / ONE
+
+
+def float_micros(amount: float) -> Micros:
+    """A float's noise, as in 0.1 + 0.2, is rounded off."""
+    return micros(Decimal(str(amount)))

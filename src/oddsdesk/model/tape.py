@@ -145,11 +145,6 @@ def venue_of(market_id: str) -> Venue:
     return KALSHI if market_id.startswith(f"{KALSHI}:") else POLYMARKET
 
 
-def dollars_in_micros(amount: float) -> Micros:
-    """A float's noise, as in 0.1 + 0.2, is rounded off."""
-    return micros(Decimal(str(amount)))
-
-
 def supplied_fee(market_id: str, rate: float) -> FeeSchedule:
     """What a maker pays is unknown too, so it is taken to be no less."""
     return FeeSchedule(venue_of(market_id), Decimal(str(rate)), maker_share=exact(ONE))

@@ -72,3 +72,11 @@ def in_words(span: int) -> str:
         if span >= 2 * unit:
             return f"{span // unit} {name}"
     return f"{seconds(span)} seconds"
+
+
+def optional_time(at: Instant | None) -> str | None:
+    return None if at is None else rfc3339(at)
+
+
+def utc_day(instant: Instant) -> str:
+    return to_datetime(instant).date().isoformat()

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from oddsdesk.model.speech import Segment, Transcript
-from oddsdesk.model.time import Instant, rfc3339
+from oddsdesk.model.time import optional_time
 from oddsdesk.proof.canonical import digest
 from oddsdesk.proof.chain import GENESIS, Broken, Walk
 from oddsdesk.proof.signatures import SigningKey, fault_of, sign
@@ -66,13 +66,9 @@ def _unhashed(event_id: str, segment: Segment) -> dict[str, Any]:
         "label": segment.label,
         "speaker": segment.speaker,
         "speaker_assumed": segment.assumed,
-        "said_at": _time(segment.said_at),
+        "said_at": optional_time(segment.said_at),
         "offset_ms": segment.offset_ms,
-        "received_at": _time(segment.received_at),
+        "received_at": optional_time(segment.received_at),
         "text_hash": text_hash(segment.salt, segment.text),
         "previous": segment.previous,
     }
-
-
-def _time(at: Instant | None) -> str | None:
-    return None if at is None else rfc3339(at)

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, get_args
 
-from oddsdesk.model.amounts import ONE
+from oddsdesk.model.amounts import ONE, float_micros
 from oddsdesk.model.references import references_in
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.tape import Phrase, dollars_in_micros
+from oddsdesk.model.tape import Phrase
 from oddsdesk.model.time import Instant, parse_instant
 from oddsdesk.model.trading import Level
 from oddsdesk.replay.exchange import Exchange
@@ -150,6 +150,6 @@ class Strategy:
             raise ValueError("a price is in dollars between 0 and 1, and a size is above 0")
         if time_in_force not in get_args(TimeInForce):
             raise ValueError("time_in_force is 'ioc' or 'gtc'")
-        market, level = self.__market(market_id), Level(*map(dollars_in_micros, (price, size)))
+        market, level = self.__market(market_id), Level(*map(float_micros, (price, size)))
         index = market.outcome_named(outcome)
         return self.__exchange.send(market, index, side, level, time_in_force).order_id

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from sqlalchemy import ColumnElement, bindparam, delete, func, or_, select, update
 
 from oddsdesk.model.speech import PastEvent, Segment, Transcript
-from oddsdesk.model.time import Instant, rfc3339
+from oddsdesk.model.time import Instant, utc_day
 from oddsdesk.store.rows import Queries, as_json, in_chunks
 from oddsdesk.store.speech_schema import segments, spoken_words, transcripts
 
@@ -98,7 +98,7 @@ class Transcripts(Queries):
 
     def incomplete_count(self, speakers: Collection[str], until: Instant) -> int:
         held = transcripts.c
-        theirs = (held.speaker.in_(speakers), ~held.is_complete, held.day <= rfc3339(until)[:10])
+        theirs = (held.speaker.in_(speakers), ~held.is_complete, held.day <= utc_day(until))
         return self.connection.execute(select(func.count()).where(*theirs)).scalar_one()
 
     def put_index(

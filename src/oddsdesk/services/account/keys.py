@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from oddsdesk.model.access import ALL, LOCAL, Key
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.sources import source_key
-from oddsdesk.model.time import Instant, rfc3339
+from oddsdesk.model.time import Instant, optional_time, rfc3339
 from oddsdesk.proof.credentials import hash_key, new_key
 from oddsdesk.services.context import Context
 
@@ -44,7 +44,7 @@ def row_of(key: Key, now: Instant) -> KeyRow:
         sources=sorted(key.sources),
         credits_left=key.credits,
         created_at=rfc3339(key.created_at),
-        expires_at=None if key.expires_at is None else rfc3339(key.expires_at),
+        expires_at=optional_time(key.expires_at),
     )
 
 

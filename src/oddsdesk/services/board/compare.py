@@ -1,6 +1,5 @@
 """`compare_venues`: the same question on the other venue, and what each side costs on both."""
 
-from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from pydantic import Field
@@ -8,7 +7,7 @@ from typing_extensions import TypedDict
 
 from oddsdesk.matching.clauses import opening_of, quoted
 from oddsdesk.matching.findings import Findings, Relation
-from oddsdesk.model.amounts import ONE, micros
+from oddsdesk.model.amounts import ONE, float_micros
 from oddsdesk.model.contracts import VENUES, ContractStatus, Listed, Terms, Venue
 from oddsdesk.model.games import top_of
 from oddsdesk.model.quotes import Evidence
@@ -181,7 +180,7 @@ def _prices(visit: Visit, listed: Listed, terms: Terms, size: float) -> Prices:
     prices: list[Price | None] = []
     for index, name in enumerate(contract.outcomes):
         asks, whole_cents = depth.asks(index), context.settings.kalshi_whole_cents
-        cost = cost_of(Book((), asks), micros(Decimal(str(size))), depth.fee, whole_cents)
+        cost = cost_of(Book((), asks), float_micros(size), depth.fee, whole_cents)
         prices.append(
             Price(
                 outcome=name,

@@ -11,13 +11,12 @@ from oddsdesk.model.records import CaptureRecord
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.sources import RIGHTS
 from oddsdesk.model.speech import TRANSCRIPT, Coverage, TextRights, Transcript
-from oddsdesk.model.time import Instant, rfc3339, seconds
+from oddsdesk.model.time import Instant, optional_time, rfc3339, seconds
 from oddsdesk.services.answers import MAX_LIMIT, Answer, Item, Paged, Pager, Text
 from oddsdesk.services.context import Context
 from oddsdesk.services.history.coverage import CoverageQuery, Gap, get_history_coverage
 from oddsdesk.services.lookup import find_event
 from oddsdesk.services.markets.finding import MarketId, held_market
-from oddsdesk.services.markets.rows import optional_time
 from oddsdesk.services.markets.visit import Visit
 from oddsdesk.services.mentions.linking import transcripts_of
 from oddsdesk.services.mentions.record import SILENT_AFTER, Record, coverage_notes, read_record

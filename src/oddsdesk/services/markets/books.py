@@ -9,7 +9,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from oddsdesk.feeds.venues import FEEDS
-from oddsdesk.model.amounts import ONE, Micros, exact, micros
+from oddsdesk.model.amounts import ONE, Micros, exact, float_micros
 from oddsdesk.model.contracts import POLYMARKET, Contract, ContractStatus, FeeSchedule
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Refusal
@@ -114,7 +114,7 @@ def get_order_book(context: Context, query: BookQuery) -> Answer[OrderBook]:
     elif query.size is not None:
         with context.store.read() as db:
             terms = db.contracts.terms(contract.market_id)
-        fee, size = fee_of(visit, listed, terms, query.as_of), micros(Decimal(str(query.size)))
+        fee, size = fee_of(visit, listed, terms, query.as_of), float_micros(query.size)
         data["cost"] = cost_of(book, size, fee.schedule, context.settings.kalshi_whole_cents)
         evidence += fee.evidence
         if (filled := data["cost"]["filled"]) < size / ONE:

@@ -10,14 +10,13 @@ from oddsdesk.model.amounts import number
 from oddsdesk.model.contracts import Listed
 from oddsdesk.model.references import url_of
 from oddsdesk.model.refusal import Missing, Refusal
-from oddsdesk.model.time import Instant, rfc3339, seconds
+from oddsdesk.model.time import Instant, optional_time, rfc3339, seconds
 from oddsdesk.model.trading import History, Record, Trades
 from oddsdesk.outlets.tables import Column, write_table
 from oddsdesk.services.answers import Arguments, Time
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import MarketId, find_market, held_market
 from oddsdesk.services.markets.history import Interval, step_of
-from oddsdesk.services.markets.rows import optional_time
 from oddsdesk.services.markets.search import Filters, find_ids
 from oddsdesk.services.markets.series import PriceSeries, SeriesReader
 from oddsdesk.services.markets.sync import unsearched

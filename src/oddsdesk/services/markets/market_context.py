@@ -18,7 +18,7 @@ from oddsdesk.model.contracts import (
 )
 from oddsdesk.model.quotes import AWAY, HOME, own_line
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.time import SECOND, rfc3339, seconds_since
+from oddsdesk.model.time import SECOND, optional_time, rfc3339, seconds_since
 from oddsdesk.model.trading import Resolution
 from oddsdesk.pricing.books import is_crossed
 from oddsdesk.services.answers import Answer, Read
@@ -28,7 +28,7 @@ from oddsdesk.services.lookup import EventHeader, header_of
 from oddsdesk.services.markets.books import LevelRow, SeenBook, level_row, read_book
 from oddsdesk.services.markets.fees import fee_of
 from oddsdesk.services.markets.finding import MarketId, find_market, reread
-from oddsdesk.services.markets.rows import MarketRow, market_row, optional_time
+from oddsdesk.services.markets.rows import MarketRow, market_row
 from oddsdesk.services.markets.visit import Visit
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing_extensions import TypedDict
 from oddsdesk.model.amounts import complement, number
 from oddsdesk.model.contracts import ContractStatus, Listed, Venue
 from oddsdesk.model.references import url_of
-from oddsdesk.model.time import MINUTE, Instant, rfc3339, seconds_since
+from oddsdesk.model.time import MINUTE, Instant, optional_time, seconds_since
 
 STALE_AFTER = 15 * MINUTE
 
@@ -60,7 +60,3 @@ def market_row(listed: Listed, now: Instant) -> MarketRow:
         age_seconds=seconds_since(listed.evidence.at, now),
         stale=is_stale(listed, now),
     )
-
-
-def optional_time(at: Instant | None) -> str | None:
-    return None if at is None else rfc3339(at)

@@ -17,11 +17,11 @@ from oddsdesk.model.speech import (
     TextRights,
     Transcript,
 )
-from oddsdesk.model.time import DAY, Instant, parse_instant
+from oddsdesk.model.time import DAY, Instant, optional_time, parse_instant
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.events import begin_reading
-from oddsdesk.services.markets.rows import is_stale, optional_time
+from oddsdesk.services.markets.rows import is_stale
 from oddsdesk.services.mentions.linking import markets_of
 from oddsdesk.services.mentions.record import Listening, listening
 from oddsdesk.speech.speakers import same_person

@@ -15,10 +15,9 @@ from oddsdesk.model.speech import (
     Transcript,
     Who,
 )
-from oddsdesk.model.time import Instant, parse_instant
+from oddsdesk.model.time import Instant, optional_time, parse_instant
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_market
-from oddsdesk.services.markets.rows import optional_time
 from oddsdesk.services.markets.visit import Visit
 from oddsdesk.services.mentions.base_rate import Rate, counts_in, names_of, rate_of, sample_of
 from oddsdesk.services.mentions.detection import Watch, market_watch

@@ -16,7 +16,7 @@ from oddsdesk.model.names import as_key
 from oddsdesk.model.readings import DateOrder, Reading, Unreadable
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.speech import LONGEST_EVENT, TRANSCRIPT, Said, Segment, TextRights, Transcript
-from oddsdesk.model.time import CLOCK_SKEW, DAY, Instant, end_of_day, rfc3339
+from oddsdesk.model.time import CLOCK_SKEW, DAY, Instant, end_of_day, utc_day
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.captures import capture_of
 from oddsdesk.services.mentions.describing import Description, open_transcript, require_operator
@@ -74,7 +74,7 @@ def import_transcript(
             completed_at=held.completed_at or now,
             ended_at=ended_at if given.date else held.ended_at or ended_at,
             capture=capture.sha256,
-            day=transcript.day or (rfc3339(said[0].said_at)[:10] if said[0].said_at else None),
+            day=transcript.day or (utc_day(said[0].said_at) if said[0].said_at else None),
         )
         transcript, _ = detect(db, transcript, key, context.clock, 0 if added else None)
         if held.seq and not held.is_complete:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing_extensions import TypedDict
 
 from oddsdesk.model.refusal import Missing
+from oddsdesk.model.time import optional_time
 from oddsdesk.services.answers import Answer, Arguments, Text
 from oddsdesk.services.context import Context
-from oddsdesk.services.markets.rows import optional_time
 from oddsdesk.services.mentions.linking import find_subject
 
 _SAMPLE = 1000

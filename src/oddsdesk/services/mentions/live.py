@@ -13,7 +13,7 @@ from oddsdesk.model.names import tidy
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.settings import faults_of
 from oddsdesk.model.speech import MAX_SEGMENT_CHARACTERS, Coverage, Said, Segment, Transcript
-from oddsdesk.model.time import CLOCK_SKEW, Instant, rfc3339
+from oddsdesk.model.time import CLOCK_SKEW, Instant, rfc3339, utc_day
 from oddsdesk.services.answers import Answer, AnyCase, Arguments, Text, Time
 from oddsdesk.services.context import Context
 from oddsdesk.services.mentions.describing import Description, open_transcript, require_operator
@@ -245,5 +245,5 @@ def _heard(
         is_complete=is_complete,
         completed_at=now if is_complete else None,
         starts_at=transcript.starts_at or (now if is_first and not transcript.day else None),
-        day=transcript.day or (rfc3339(now)[:10] if is_first else None),
+        day=transcript.day or (utc_day(now) if is_first else None),
     )

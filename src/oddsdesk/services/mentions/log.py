@@ -10,9 +10,9 @@ from typing_extensions import TypedDict
 
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.speech import Attribution, Coverage, Detection, DetectionType, Form
+from oddsdesk.model.time import optional_time
 from oddsdesk.services.answers import MAX_LIMIT, Answer, Arguments, Text
 from oddsdesk.services.context import Context
-from oddsdesk.services.markets.rows import optional_time
 from oddsdesk.services.mentions.detection import catch_up
 from oddsdesk.services.mentions.linking import Subject, find_subject
 from oddsdesk.services.mentions.record import Listening, coverage_notes, listening

@@ -8,9 +8,9 @@ from typing_extensions import TypedDict
 
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.speech import Coverage, Segment, TextRights
+from oddsdesk.model.time import optional_time
 from oddsdesk.services.answers import Answer, Item, Paged, Pager, Text
 from oddsdesk.services.context import Context
-from oddsdesk.services.markets.rows import optional_time
 from oddsdesk.services.mentions import counts
 from oddsdesk.services.mentions.counts import MentionRow
 from oddsdesk.services.mentions.detection import Watch, market_watch

@@ -10,7 +10,7 @@ from oddsdesk.model.contracts import VENUES, ListedEvent
 from oddsdesk.model.events import Event, Status
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.sources import RIGHTS, Kind, source_of
-from oddsdesk.model.time import Instant, rfc3339, seconds_since
+from oddsdesk.model.time import Instant, optional_time, rfc3339, seconds_since
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text, Time
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
@@ -23,7 +23,6 @@ from oddsdesk.services.lookup import (
     sport_titles,
 )
 from oddsdesk.services.markets.events import begin_reading
-from oddsdesk.services.markets.rows import optional_time
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import find_types
 from oddsdesk.services.odds.lines import Line

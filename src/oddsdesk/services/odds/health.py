@@ -10,7 +10,7 @@ from oddsdesk.model.events import Event
 from oddsdesk.model.quotes import WHY, Evidence, Reason
 from oddsdesk.model.records import FeedTotals, KeptOut, SourceTotals
 from oddsdesk.model.refusal import Missing
-from oddsdesk.model.time import Instant, rfc3339, seconds_since
+from oddsdesk.model.time import Instant, optional_time, rfc3339, seconds_since
 from oddsdesk.pricing.screening import screen
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager
 from oddsdesk.services.collect.status import LiveStatus, live_status
@@ -108,7 +108,7 @@ def _freshness(feed: FeedTotals, sources: list[SourceTotals], now: Instant) -> F
         feed=feed.feed,
         captures=feed.captures,
         last_captured_at=rfc3339(feed.last_captured_at),
-        last_price_at=None if seen_at is None else rfc3339(seen_at),
+        last_price_at=optional_time(seen_at),
         age_seconds=None if seen_at is None else seconds_since(seen_at, now),
     )
 

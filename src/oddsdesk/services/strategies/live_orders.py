@@ -9,9 +9,9 @@ from functools import partial
 
 from pydantic import Field
 
-from oddsdesk.model.amounts import ONE, Micros, exact, micros, price_micros
+from oddsdesk.model.amounts import ONE, Micros, exact, float_micros, micros, price_micros
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.tape import BID, dollars_in_micros
+from oddsdesk.model.tape import BID
 from oddsdesk.model.time import CLOCK_SKEW, MINUTE, SECOND, Clock
 from oddsdesk.model.trading import Level
 from oddsdesk.outlets.kalshi_orders import Accepted, KalshiOrders, Standing, Ticket
@@ -46,7 +46,7 @@ class LiveOrders(Exchange):
         self, timeline: Timeline, venue: KalshiOrders, caps: Caps, audit: Audit, clock: Clock
     ) -> None:
         """An account's rounding is not known, so the cap reckons with the dearer one."""
-        super().__init__(timeline, dollars_in_micros(caps.max_loss) * ONE, whole_cents=True)
+        super().__init__(timeline, float_micros(caps.max_loss) * ONE, whole_cents=True)
         self.venue, self.caps, self.audit, self.clock = venue, caps, audit, clock
         self._run = secrets.token_hex(8)
         self._at_venue: dict[Order, str | None] = {}
@@ -102,10 +102,8 @@ class LiveOrders(Exchange):
         market, caps = order.market, self.caps
         held = sum(self.account.held(market, outcome) for outcome in (0, 1))
         coming = sum(each.left for each in (order, *self.resting[market]) if each.side == "buy")
-        is_over = order.side == "buy" and held + coming > dollars_in_micros(caps.max_position)
-        return (
-            "over_cap" if is_over or order.size > dollars_in_micros(caps.max_order_size) else None
-        )
+        is_over = order.side == "buy" and held + coming > float_micros(caps.max_position)
+        return "over_cap" if is_over or order.size > float_micros(caps.max_order_size) else None
 
     def _ticket(self, order: Order) -> Ticket:
         rests_until = self.clock() + RESTS_FOR if order.time_in_force == "gtc" else None
