@@ -9,7 +9,6 @@ import typer
 from oddsdesk.cli.options import JsonFlag, Namespace
 from oddsdesk.cli.output import open_context, print_done, refusals_exit
 from oddsdesk.cli.render import render
-from oddsdesk.model.refusal import Refusal
 
 if TYPE_CHECKING:
     from oddsdesk.services.evidence.files import VerifiedEvidence
@@ -41,7 +40,7 @@ def export(
     as_json: JsonFlag = False,
 ) -> None:
     """Write the log as JSON Lines, ending in its signed head."""
-    from oddsdesk.disk import replacing
+    from oddsdesk.disk import refusing_unwritable, replacing
     from oddsdesk.services.gate.verification import export_log
 
     with open_context(as_json, namespace) as context:
@@ -49,13 +48,12 @@ def export(
             with open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as stream:
                 export_log(context, stream)
             return
-        try:
-            with replacing(out) as partial, partial.open("w", encoding="utf-8") as file:
-                count, head = export_log(context, file)
-        except OSError as error:
-            raise Refusal(
-                "invalid_argument", f"{out} cannot be written: {error.strerror}."
-            ) from None
+        with (
+            refusing_unwritable(out),
+            replacing(out) as partial,
+            partial.open("w", encoding="utf-8") as file,
+        ):
+            count, head = export_log(context, file)
     data = {"file": str(out), "entries": count, "head": head}
     print_done(data, as_json, f"Wrote {count:,} entries to {out}.\nHead: {head}")
 

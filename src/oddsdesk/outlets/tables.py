@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from oddsdesk.disk import replacing
+from oddsdesk.disk import refusing_unwritable, replacing
 from oddsdesk.model.refusal import Refusal
 
 _SQL_TYPES = {"text": "VARCHAR", "time": "TIMESTAMPTZ", "number": "DOUBLE", "count": "BIGINT"}
@@ -25,13 +25,10 @@ def write_table(path: Path, columns: Sequence[Column], rows: Rows) -> int:
     suffix = path.suffix.lower()
     if suffix not in (".csv", ".parquet"):
         raise Refusal("invalid_argument", "The file's name must end in .csv or .parquet.")
-    try:
-        with replacing(path) as partial:
-            if suffix == ".parquet":
-                return _write_parquet(partial, columns, rows)
-            return _write_csv(partial, columns, ([_as_text(cell) for cell in row] for row in rows))
-    except OSError as error:
-        raise Refusal("invalid_argument", f"{path} cannot be written: {error.strerror}.") from None
+    with refusing_unwritable(path), replacing(path) as partial:
+        if suffix == ".parquet":
+            return _write_parquet(partial, columns, rows)
+        return _write_csv(partial, columns, ([_as_text(cell) for cell in row] for row in rows))
 
 
 def _as_text(cell: object) -> object:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from typing_extensions import TypedDict
 
+from oddsdesk.disk import refusing_unreadable
 from oddsdesk.feeds.formats.limits import MIB
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.proof.canonical import canonical, digest, read_object
@@ -82,15 +83,12 @@ def verify_evidence(
 
 
 def _read(path: Path) -> dict[str, Any] | None:
-    try:
-        with path.open("rb") as file:
-            # An audit log is far longer than its first line, and is not read whole for nothing.
-            opening = file.read(_OPENING_BYTES)
-            if b'"action":' in opening.partition(b"\n")[0][:12]:
-                return None
-            raw = opening + file.read(MAX_PACK_BYTES)
-    except OSError as error:
-        raise Refusal("not_found", f"{path} cannot be read: {error.strerror}.") from None
+    with refusing_unreadable(path), path.open("rb") as file:
+        # An audit log is far longer than its first line, and is not read whole for nothing.
+        opening = file.read(_OPENING_BYTES)
+        if b'"action":' in opening.partition(b"\n")[0][:12]:
+            return None
+        raw = opening + file.read(MAX_PACK_BYTES)
     try:
         return read_object(raw)
     except ValueError:

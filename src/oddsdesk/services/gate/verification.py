@@ -9,6 +9,7 @@ from typing import Any, Literal, TextIO
 
 from typing_extensions import TypedDict
 
+from oddsdesk.disk import refusing_unreadable
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.proof.canonical import read_object
 from oddsdesk.proof.chain import GENESIS, HEAD, Broken, Walk
@@ -66,18 +67,15 @@ def export_log(context: Context, out: TextIO) -> tuple[int, str]:
 def verify_file(path: Path, public_key: str | None, expected_head: str | None) -> Verified:
     """Needs no home. A file that fails is refused, with the first bad entry."""
     public_key = public_key and public_key.strip().lower()
-    try:
-        with path.open("rb") as raw:
-            encoding = json.detect_encoding(raw.peek(4)[:4])
-            with io.TextIOWrapper(raw, encoding, errors="replace") as file:
-                opening = file.read(MAX_LINE_CHARACTERS)
-                if receipt := _receipt_in(opening):
-                    return _verify_receipt(receipt, public_key, _hash(expected_head))
-                file.seek(0)
-                lines = iter(lambda: file.readline(MAX_LINE_CHARACTERS), "")
-                return _verify_export(lines, public_key, _hash(expected_head))
-    except OSError as error:
-        raise Refusal("not_found", f"{path} cannot be read: {error.strerror}.") from None
+    with refusing_unreadable(path), path.open("rb") as raw:
+        encoding = json.detect_encoding(raw.peek(4)[:4])
+        with io.TextIOWrapper(raw, encoding, errors="replace") as file:
+            opening = file.read(MAX_LINE_CHARACTERS)
+            if receipt := _receipt_in(opening):
+                return _verify_receipt(receipt, public_key, _hash(expected_head))
+            file.seek(0)
+            lines = iter(lambda: file.readline(MAX_LINE_CHARACTERS), "")
+            return _verify_export(lines, public_key, _hash(expected_head))
 
 
 def _verify_export(lines: Iterable[str], public_key: str | None, expected: str | None) -> Verified:

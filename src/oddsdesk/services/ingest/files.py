@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from oddsdesk.disk import require_regular_file
 from oddsdesk.feeds.saved import read_saved
 from oddsdesk.feeds.saved_streams import survey
 from oddsdesk.model.readings import (
@@ -168,9 +169,7 @@ def _tape_report(path: Path, taped: Taped) -> FileReport:
 
 
 def _open(path: Path) -> BinaryIO:
-    if not path.is_file():
-        cause = "is not a regular file" if path.exists() else "does not exist"
-        raise Refusal("not_found", f"{path} {cause}.")
+    require_regular_file(path)
     return path.open("rb")
 
 

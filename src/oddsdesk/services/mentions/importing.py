@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, BinaryIO, Literal, get_args
 from msgspec.structs import replace
 from typing_extensions import TypedDict
 
+from oddsdesk.disk import refusing_unreadable, require_regular_file
 from oddsdesk.feeds.transcripts.manifest import Entry, read_manifest
 from oddsdesk.feeds.transcripts.parse import read_bytes, read_transcript
 from oddsdesk.model.names import as_key
@@ -127,16 +128,12 @@ def import_entry(
 
 @contextmanager
 def _reading(path: Path) -> Iterator[BinaryIO]:
-    if not path.is_file():
-        cause = "is not a regular file" if path.exists() else "does not exist"
-        raise Refusal("not_found", f"{path} {cause}.")
+    require_regular_file(path)
     try:
-        with path.open("rb") as file:
+        with refusing_unreadable(path), path.open("rb") as file:
             yield file
     except Unreadable as error:
         raise Refusal("invalid_argument", f"{path} {error}. Nothing of it was stored.") from None
-    except OSError as error:
-        raise Refusal("not_found", f"{path} cannot be read: {error.strerror}.") from None
 
 
 def _ended_at(said: Sequence[Said], given: Description, now: Instant) -> Instant:

@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from oddsdesk.disk import refusing_unreadable
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.replay.strategy import Strategy
 from oddsdesk.services.context import Context
@@ -70,11 +71,8 @@ class Source:
 
 
 def read_source(path: Path) -> Source:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise Refusal("not_found", f"{path} cannot be read: {error.strerror}.") from None
+    with refusing_unreadable(path), path.open("rb") as file:
+        content = file.read(MAX_FILE_BYTES + 1)
     if len(content) > MAX_FILE_BYTES:
         raise Refusal("invalid_argument", f"{path} is over the limit of 1 MiB.")
     return Source(str(path), content)

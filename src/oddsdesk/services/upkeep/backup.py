@@ -7,7 +7,7 @@ from pathlib import Path
 
 from typing_extensions import TypedDict
 
-from oddsdesk.disk import write_atomically
+from oddsdesk.disk import refusing_unwritable, write_atomically
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import CONFIG_FILE, SIGNING_KEY_FILE
 from oddsdesk.services.context import Context
@@ -26,7 +26,7 @@ def back_up(context: Context, folder: Path) -> BackedUp:
     """The folder appears only when it is whole. Secrets in `config.toml` are left out."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise Refusal("invalid_argument", f"{folder} exists already. Name a new or empty folder.")
-    try:
+    with refusing_unwritable(folder):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(
             dir=folder.parent, prefix=".", suffix=".partial"
@@ -37,10 +37,6 @@ def back_up(context: Context, folder: Path) -> BackedUp:
             if folder.exists():
                 folder.rmdir()
             copy.rename(folder)
-    except OSError as error:
-        raise Refusal(
-            "invalid_argument", f"{folder} cannot be written: {error.strerror}."
-        ) from None
     return report
 
 
