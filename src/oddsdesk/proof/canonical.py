@@ -29,6 +29,19 @@ def read_object(text: str | bytes) -> dict[str, Any]:
     raise ValueError("not a JSON object")
 
 
+def bare_hash(typed: str) -> str:
+    """From a hash as an answer shows it or a person pastes it."""
+    return typed.strip().lower().removeprefix("sha256:")
+
+
+def read_head(stored: str | None) -> dict[str, Any]:
+    """A signed head that is absent or damaged is empty, and so fails every check."""
+    try:
+        return read_object(stored or "")
+    except ValueError:
+        return {}
+
+
 def _shortest(text: str) -> float:
     """Neighbouring decimals can read as one double, and a changed last digit would go unseen."""
     if Decimal(text) != Decimal(repr(value := float(text))):

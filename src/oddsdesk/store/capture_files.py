@@ -4,11 +4,9 @@ import gzip
 import hashlib
 import zlib
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from oddsdesk.store.objects import AT_ONCE, Objects
-from oddsdesk.store.rows import in_chunks
+from oddsdesk.store.objects import Objects, side_by_side
 
 _FOLDER = "captures"
 _COMPRESSION = 3  # Higher levels take twice as long to save a tenth.
@@ -49,9 +47,7 @@ class CaptureFiles:
         def unless_sound(sha256: str) -> str | None:
             return sha256 if self.get(sha256) is None else None
 
-        with ThreadPoolExecutor(AT_ONCE) as pool:
-            found = (each for some in in_chunks(hashes) for each in pool.map(unless_sound, some))
-            return list(filter(None, found))
+        return list(filter(None, side_by_side(unless_sound, hashes)))
 
     def remove(self, *hashes: str) -> None:
         self.objects.delete(*map(capture_key, hashes))

@@ -1,18 +1,22 @@
 """Whole files under keys such as `captures/ab/abcd.gz`, and the folder that holds them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from oddsdesk.disk import write_atomically
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.store.rows import in_chunks
 
 OBJECTS_FOLDER = "objects"
-AT_ONCE = 8
-"""Threads for a job on many objects, since a bucket takes a round trip for each."""
+T = TypeVar("T")
+R = TypeVar("R")
+
+_AT_ONCE = 8
 
 _KEY = re.compile(r"\w[\w.=-]*(/\w[\w.=-]*)*", re.ASCII)
 
@@ -41,6 +45,13 @@ def checked(key: str) -> str:
     if not _KEY.fullmatch(key):
         raise ValueError(f"{key!r} is not an object's key")
     return key
+
+
+def side_by_side(job: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """In their order. It uses threads, since a bucket takes a round trip for each object."""
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        for some in in_chunks(items):
+            yield from pool.map(job, some)
 
 
 @dataclass(frozen=True)

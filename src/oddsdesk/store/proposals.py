@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Row, delete, select, update
 
 from oddsdesk.model.proposals import Approver, Proposal, ProposalStatus, Terms
 from oddsdesk.store.gate_schema import approvers, boosts, citations, proposals
-from oddsdesk.store.rows import OwnQueries
+from oddsdesk.store.rows import OwnQueries, as_json
 
 _STATE = ("status", "holds_liability", *Proposal._fields[4:])
 
@@ -20,7 +20,7 @@ class Proposals(OwnQueries):
             "id": proposal.id,
             "namespace": self.namespace,
             "event_id": proposal.terms.event_id,
-            "terms": msgspec.json.encode(proposal.terms).decode(),
+            "terms": as_json(proposal.terms),
             "liability": int(proposal.liability * 100),
         }
         self._insert(proposals, [fixed | _state(proposal)])

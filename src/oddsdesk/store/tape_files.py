@@ -3,7 +3,6 @@
 import hashlib
 import tempfile
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -12,8 +11,7 @@ from typing import TYPE_CHECKING
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import KINDS
-from oddsdesk.store.objects import AT_ONCE, Objects
-from oddsdesk.store.rows import in_chunks
+from oddsdesk.store.objects import Objects, side_by_side
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -75,9 +73,7 @@ class TapeFiles:
         def unless_sound(file: File) -> str | None:
             return None if self.read(*file) else tape_key(*file)
 
-        with ThreadPoolExecutor(AT_ONCE) as pool:
-            found = (key for some in in_chunks(files) for key in pool.map(unless_sound, some))
-            return list(filter(None, found))
+        return list(filter(None, side_by_side(unless_sound, files)))
 
     def absent(self, files: Sequence[File]) -> set[str]:
         return {tape_key(*file) for file in files} - set(self.objects.list(TAPE_FOLDER))

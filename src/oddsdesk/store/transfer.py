@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -14,8 +13,7 @@ from sqlalchemy import Connection, Row, Table, exists, select
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.store.catalogue import Catalogue
 from oddsdesk.store.database import Database
-from oddsdesk.store.objects import AT_ONCE, Objects
-from oddsdesk.store.rows import in_chunks
+from oddsdesk.store.objects import Objects, side_by_side
 from oddsdesk.store.schema import metadata
 from oddsdesk.store.sqlite import Sqlite
 
@@ -50,9 +48,7 @@ def copy_to_file(database: Database, path: Path) -> None:
 
 def copy_objects(source: Objects, target: Objects) -> int:
     """Each is read back. What the target has already is compared, and never overwritten."""
-    with ThreadPoolExecutor(AT_ONCE) as pool:
-        copy = partial(_copy_object, source, target)
-        return sum(sum(pool.map(copy, keys)) for keys in in_chunks(source.list()))
+    return sum(side_by_side(partial(_copy_object, source, target), source.list()))
 
 
 def _require_empty(connection: Connection, database: Database) -> None:

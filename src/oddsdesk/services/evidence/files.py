@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from oddsdesk.disk import refusing_unreadable
 from oddsdesk.feeds.formats.limits import MIB
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.proof.canonical import canonical, digest, read_object
+from oddsdesk.proof.canonical import bare_hash, canonical, digest, read_object
 from oddsdesk.services.evidence.statements import (
     COUNT_PACK,
     MENTION_RECEIPT,
@@ -114,6 +114,6 @@ def _fault_around(outer: Statement, statement: Statement, expected_head: str | N
         return "it is not in the form of its kind"
     if any(holder.get(name) not in (None, value) for name, value in true.items()):
         return "the answer around it is not the one that it signs"
-    if expected_head and expected_head.strip().lower().removeprefix("sha256:") not in hashes:
+    if expected_head and bare_hash(expected_head) not in hashes:
         return "the expected head is not in it"
     return None

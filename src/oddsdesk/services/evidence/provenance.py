@@ -12,6 +12,7 @@ from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.sources import RIGHTS
 from oddsdesk.model.speech import TRANSCRIPT, Coverage, TextRights, Transcript
 from oddsdesk.model.time import Instant, optional_time, rfc3339, seconds
+from oddsdesk.proof.canonical import bare_hash
 from oddsdesk.services.answers import MAX_LIMIT, Answer, Item, Paged, Pager, Text
 from oddsdesk.services.context import Context
 from oddsdesk.services.history.coverage import CoverageQuery, Gap, get_history_coverage
@@ -113,7 +114,7 @@ def get_provenance(context: Context, query: ProvenanceQuery) -> Answer[Provenanc
 
 
 def _of_capture(context: Context, typed: str) -> _Found:
-    if not _HASH.fullmatch(sha256 := typed.lower().removeprefix("sha256:")):
+    if not _HASH.fullmatch(sha256 := bare_hash(typed)):
         raise Refusal("invalid_argument", "A capture is sha256: and 64 hex digits.")
     with context.store.read() as db:
         captures, transcript = db.provenance.of_hashes([sha256]), db.transcripts.citing(sha256)

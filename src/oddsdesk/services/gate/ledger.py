@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import rfc3339
 from oddsdesk.proof import chain
-from oddsdesk.proof.canonical import canonical, read_object
+from oddsdesk.proof.canonical import canonical, read_head
 from oddsdesk.proof.credentials import without_tokens
 from oddsdesk.proof.signatures import fault_of, public_key_of
 from oddsdesk.services.context import Context
@@ -135,10 +135,3 @@ def _append(context: Context, db: "Transaction", fields: Mapping[str, Any]) -> d
         seq + 1, entry["proposal_id"], canonical(entry).decode(), canonical(head).decode()
     )
     return entry
-
-
-def read_head(stored: str | None) -> dict[str, Any]:
-    try:
-        return read_object(stored or "")
-    except ValueError:
-        return {}

@@ -8,11 +8,10 @@ from typing_extensions import TypedDict
 
 from oddsdesk.model.proposals import ProposalStatus
 from oddsdesk.model.refusal import Missing, Refusal
-from oddsdesk.proof.canonical import read_object
+from oddsdesk.proof.canonical import read_head, read_object
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.delivery import Delivery, delivery_of
-from oddsdesk.services.gate.ledger import read_head
 from oddsdesk.services.gate.lifecycle import apply_lapses, find_proposal
 from oddsdesk.services.gate.wording import ProposalRow, row_of
 

@@ -11,11 +11,10 @@ from typing_extensions import TypedDict
 
 from oddsdesk.disk import refusing_unreadable
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.proof.canonical import read_object
+from oddsdesk.proof.canonical import bare_hash, read_head, read_object
 from oddsdesk.proof.chain import GENESIS, HEAD, Broken, Walk
 from oddsdesk.proof.signatures import fault_of, public_key_of
 from oddsdesk.services.context import Context
-from oddsdesk.services.gate.ledger import read_head
 from oddsdesk.services.gate.publish import RECEIPT
 
 MAX_LINE_CHARACTERS = 1_000_000
@@ -143,7 +142,7 @@ def _entry(text: str, walk: Walk) -> dict[str, Any]:
 
 
 def _hash(typed: str | None) -> str | None:
-    return None if typed is None else typed.strip().lower().removeprefix("sha256:")
+    return None if typed is None else bare_hash(typed)
 
 
 def _verified(walk: Walk, public_key: str | None, *, checked: bool) -> Verified:

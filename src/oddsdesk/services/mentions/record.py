@@ -14,7 +14,7 @@ from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.speech import TRANSCRIPT, Segment, Transcript
 from oddsdesk.model.time import MINUTE, Instant, in_words
 from oddsdesk.proof import segments as chain
-from oddsdesk.proof.canonical import canonical, read_object
+from oddsdesk.proof.canonical import canonical, read_head
 from oddsdesk.proof.chain import Broken
 from oddsdesk.proof.signatures import SigningKey, public_key_of
 from oddsdesk.services.context import Context
@@ -58,12 +58,8 @@ def read_record(context: Context, db: "Transaction", transcript: Transcript) -> 
 
 def check_head(transcript: Transcript, key: SigningKey) -> None:
     """Before a chain is extended too, or the next signature would vouch for an altered one."""
-    try:
-        signed = read_object(transcript.signed_head)
-    except ValueError:
-        signed = {}
     with _refusing(transcript):
-        chain.check_head(signed, transcript, public_key_of(key))
+        chain.check_head(read_head(transcript.signed_head), transcript, public_key_of(key))
 
 
 def check_room(segments: int) -> None:
