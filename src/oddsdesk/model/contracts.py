@@ -117,6 +117,10 @@ class Contract(Struct, omit_defaults=True, gc=False):
     def key(self) -> str:
         return self.market_id.partition(":")[2]
 
+    @property
+    def has_ended(self) -> bool:
+        return self.status in ("closed", "settled")
+
 
 class Listed(NamedTuple):
     """A contract as it was last seen."""

@@ -1,6 +1,6 @@
 """The one way in which the desk says no."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
@@ -42,6 +42,10 @@ class Missing(TypedDict):
     market_type: NotRequired[str]
     subject: NotRequired[str]
     line: NotRequired[float]
+
+
+def each_once(missing: Iterable[Missing]) -> list[Missing]:
+    return list({frozenset(entry.items()): entry for entry in missing}.values())
 
 
 class Refusal(Exception):

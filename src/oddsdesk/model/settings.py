@@ -32,6 +32,7 @@ from oddsdesk.model.setting_types import (
 CONFIG_FILE = "config.toml"
 SIGNING_KEY_FILE = "signing-key.pem"
 ENV_PREFIX = "ODDSDESK_"
+HOME_VARIABLE = f"{ENV_PREFIX}HOME"
 
 
 class Settings(BaseSettings):
@@ -269,7 +270,7 @@ def is_secret(name: str) -> bool:
 
 
 def default_home() -> Path:
-    if named := os.environ.get(f"{ENV_PREFIX}HOME"):
+    if named := os.environ.get(HOME_VARIABLE):
         return Path(named).expanduser().absolute()
     from platformdirs import user_data_path
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.refusal import Missing, Refusal, each_once
 from oddsdesk.model.time import rfc3339
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ def _one_entry_a_capture(answer: "Answer[Any]") -> list[dict[str, str]]:
 
 
 def _summarised(missing: Sequence[Missing], verbose: bool) -> list[Missing]:
-    distinct = list({tuple(entry.items()): entry for entry in missing}.values())
+    distinct = each_once(missing)
     if verbose or len(distinct) <= MISSING_SHOWN:
         return distinct
     # Notes on the answer as a whole have no reason code, and must outlast those on one quote.

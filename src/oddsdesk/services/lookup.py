@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.events import Event
 from oddsdesk.model.names import fold
+from oddsdesk.model.quotes import AWAY, HOME, SIDES
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.sources import ODDS_API
 from oddsdesk.model.sports import sport_key, sport_names
@@ -159,3 +160,8 @@ def find_sport(db: "Transaction", typed: str, now: Instant) -> str:
         "No one sport has this name. Use one of these, or see list_sports.",
         alternatives=[{"sport": known, "title": titles[known]} for known in close or titles],
     )
+
+
+def outcome_name(event: Event, outcome: str) -> str:
+    team = {HOME: event.home, AWAY: event.away}.get(outcome)
+    return team or (outcome.capitalize() if outcome in SIDES else outcome)

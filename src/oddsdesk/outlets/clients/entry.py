@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from oddsdesk.model.settings import ENV_PREFIX, default_home
+from oddsdesk.model.settings import HOME_VARIABLE, default_home
 
-HOME_VARIABLE = f"{ENV_PREFIX}HOME"
 LIMITING_OPTIONS = ("--read-only", "--toolsets")
 
 

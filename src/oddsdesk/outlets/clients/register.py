@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.settings import HOME_VARIABLE
 from oddsdesk.outlets.clients import jsonc_text, toml_text
-from oddsdesk.outlets.clients.entry import HOME_VARIABLE, LIMITING_OPTIONS, Entry
+from oddsdesk.outlets.clients.entry import LIMITING_OPTIONS, Entry
 from oddsdesk.outlets.clients.files import back_up, replace_content
 from oddsdesk.outlets.clients.locations import Client
 

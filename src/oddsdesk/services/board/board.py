@@ -22,7 +22,7 @@ from oddsdesk.services.board.depth import depth_of, notes_of
 from oddsdesk.services.board.offers import Held, Offer, Setting, book_offer, venue_offer
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import LinkedContract, linked_contracts
-from oddsdesk.services.lookup import EventHeader, header_of
+from oddsdesk.services.lookup import EventHeader, header_of, outcome_name
 from oddsdesk.services.markets.visit import Visit
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import absent_sources, is_shown, only_market
@@ -31,7 +31,7 @@ from oddsdesk.services.odds.fair_price import FairPriceQuery
 from oddsdesk.services.odds.lines import Line, Priced, price_lines
 from oddsdesk.services.odds.renewal import renew_contracts
 from oddsdesk.services.odds.selection import Selection, select
-from oddsdesk.services.odds.wording import FIELD_SHOWN, as_odds, as_probability, outcome_name
+from oddsdesk.services.odds.wording import FIELD_SHOWN, as_odds, as_probability
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction

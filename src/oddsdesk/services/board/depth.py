@@ -6,7 +6,7 @@ from oddsdesk.model.amounts import ONE, Micros
 from oddsdesk.model.contracts import FeeSchedule, Listed, Terms
 from oddsdesk.model.games import Top
 from oddsdesk.model.quotes import Evidence
-from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.refusal import Missing, Refusal, each_once
 from oddsdesk.model.time import MINUTE, Instant
 from oddsdesk.model.trading import Book, Level
 from oddsdesk.pricing.books import is_crossed, other_outcome
@@ -59,8 +59,7 @@ def depth_of(
 
 def notes_of(visit: Visit) -> list[Missing]:
     """Each once. That a desk calls no venue is not worth saying for each contract."""
-    notes = [note for note in visit.missing if note.get("reason") != "not_configured"]
-    return [note for at, note in enumerate(notes) if note not in notes[:at]]
+    return each_once(note for note in visit.missing if note.get("reason") != "not_configured")
 
 
 def _whole_book(visit: Visit, listed: Listed, as_of: Instant | None) -> SeenBook | None:

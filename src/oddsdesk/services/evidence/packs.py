@@ -17,6 +17,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.downloads import PACK, offer
 from oddsdesk.services.evidence.files import answer_of
 from oddsdesk.services.evidence.statements import COUNT_PACK, PRICE_PACK, shown_entry, stated_count
+from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.markets.finding import MarketId
 from oddsdesk.services.markets.visit import Visit
 from oddsdesk.services.mentions import counts
@@ -27,7 +28,7 @@ from oddsdesk.services.mentions.record import Record, coverage_notes
 from oddsdesk.services.mentions.rights import RulesOf, text_notes
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.fair_price import FairPriceQuery, fair_price_of
-from oddsdesk.services.odds.wording import as_probability, outcome_name
+from oddsdesk.services.odds.wording import as_probability
 from oddsdesk.services.signing import signing_key
 from oddsdesk.speech.counting import speakers_in
 

@@ -21,6 +21,7 @@ from oddsdesk.services.markets.finding import MarketId, held_market
 from oddsdesk.services.markets.visit import Visit
 from oddsdesk.services.mentions.linking import transcripts_of
 from oddsdesk.services.mentions.record import SILENT_AFTER, Record, coverage_notes, read_record
+from oddsdesk.services.odds.catalogue import FeedRights, rights_of
 from oddsdesk.services.tape.past import tape_file
 from oddsdesk.speech.matching import standing
 
@@ -46,12 +47,6 @@ class CaptureRow(TypedDict):
     stored_at: str
     bytes: int | None
     raw_is_kept: bool
-
-
-class FeedRights(TypedDict):
-    feed: str
-    redistributable: bool
-    terms: str
 
 
 class TranscriptOrigin(TypedDict):
@@ -103,9 +98,7 @@ def get_provenance(context: Context, query: ProvenanceQuery) -> Answer[Provenanc
     data = Provenance(
         capture_count=len(captures),
         captures=page.data,
-        rights=[
-            FeedRights(feed=f, redistributable=RIGHTS[f][0], terms=RIGHTS[f][1]) for f in feeds
-        ],
+        rights=[rights_of(feed) for feed in feeds],
         transcripts=[_origin(context, record) for record in records],
         gaps=[*found.gaps, *(gap for record in records for gap in _silences(record))][:MAX_LIMIT],
     )

@@ -17,11 +17,11 @@ from oddsdesk.pricing.consensus import MIN_VOTES
 from oddsdesk.services.collect.fetch import fetch
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
-from oddsdesk.services.lookup import at_the_books, live_event, own_event
+from oddsdesk.services.lookup import at_the_books, live_event, outcome_name, own_event
 from oddsdesk.services.odds.choosing import find_type, narrow, only_market
 from oddsdesk.services.odds.lines import Line, lines_of, price_lines
 from oddsdesk.services.odds.view import Screened, View, is_named, screened, view_from
-from oddsdesk.services.odds.wording import as_odds, outcome_name
+from oddsdesk.services.odds.wording import as_odds
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction

@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 from oddsdesk.model.access import LOCAL
 from oddsdesk.model.proposals import Proposal, ProposalStatus, Terms
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.settings import ENV_PREFIX
+from oddsdesk.model.settings import HOME_VARIABLE
 from oddsdesk.model.time import rfc3339
 from oddsdesk.pricing.limits import plain
 from oddsdesk.services.context import Context
@@ -90,9 +90,8 @@ def row_of(context: Context, proposal: Proposal) -> ProposalRow:
 
 def _command(context: Context, arguments: str) -> str:
     """As a person would type it. Their terminal lacks the server's environment."""
-    variable = f"{ENV_PREFIX}HOME"
-    is_named = os.environ.get(variable) and context.key is None  # Others get no path of ours.
-    home = f"{variable}={shlex.quote(str(context.home))} " if is_named else ""
+    is_named = os.environ.get(HOME_VARIABLE) and context.key is None  # Others get no path of ours.
+    home = f"{HOME_VARIABLE}={shlex.quote(str(context.home))} " if is_named else ""
     return f"`{home}oddsdesk {arguments}`"
 
 

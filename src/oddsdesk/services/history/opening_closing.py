@@ -17,7 +17,7 @@ from oddsdesk.pricing.formats import MAX_ODDS
 from oddsdesk.pricing.standing import replay
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.context import Context
-from oddsdesk.services.lookup import EventHeader, at_the_books, find_event, header_of
+from oddsdesk.services.lookup import EventHeader, at_the_books, find_event, header_of, outcome_name
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import (
     absent_sources,
@@ -34,7 +34,7 @@ from oddsdesk.services.odds.lines import Priced, kept_out_notes, lines_of, price
 from oddsdesk.services.odds.prices import OfferedOutcome, offered_outcomes
 from oddsdesk.services.odds.selection import EventMarkets
 from oddsdesk.services.odds.view import Screened, View, close_of, screened, snapshot, with_caveats
-from oddsdesk.services.odds.wording import FIELD_SHOWN, as_odds, as_percent, outcome_name
+from oddsdesk.services.odds.wording import FIELD_SHOWN, as_odds, as_percent
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction

@@ -16,7 +16,7 @@ from oddsdesk.pricing.moves import Change, PriceKey, changes_between, prices_of
 from oddsdesk.pricing.standing import replay, standing_quotes
 from oddsdesk.services.answers import Answer, Item, Paged, Pager, Time
 from oddsdesk.services.context import Context
-from oddsdesk.services.lookup import at_the_books, find_event, header_of
+from oddsdesk.services.lookup import at_the_books, find_event, header_of, outcome_name
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import (
     absent_sources,
@@ -27,7 +27,7 @@ from oddsdesk.services.odds.choosing import (
 )
 from oddsdesk.services.odds.selection import EventMarkets, select_from
 from oddsdesk.services.odds.view import View, view_of, with_caveats
-from oddsdesk.services.odds.wording import as_odds, outcome_name
+from oddsdesk.services.odds.wording import as_odds
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction

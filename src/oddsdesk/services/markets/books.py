@@ -133,8 +133,7 @@ def get_order_book(context: Context, query: BookQuery) -> Answer[OrderBook]:
 def read_book(visit: Visit, contract: Contract, as_of: Instant | None = None) -> SeenBook:
     """The venue's book now; where that cannot be had, or with `as_of`, the last one stored."""
     context, found = visit.context, None
-    has_ended = contract.status in ("closed", "settled")
-    if as_of is None and not has_ended:
+    if as_of is None and not contract.has_ended:
         with visit.or_from_store("the current book", unless_changed=True):
             request = FEEDS[contract.venue].client.book(contract)
             since = context.clock() - _CACHED_FOR
@@ -147,7 +146,11 @@ def read_book(visit: Visit, contract: Contract, as_of: Instant | None = None) ->
             found = db.records.latest(
                 Snapshot, contract.market_id, context.clock() if as_of is None else as_of
             )
-        if as_of is None and not has_ended and (taped := _last_taped(visit, contract, found)):
+        if (
+            as_of is None
+            and not contract.has_ended
+            and (taped := _last_taped(visit, contract, found))
+        ):
             return taped
     if as_of is not None and (taped := _from_tape(visit, contract, as_of, found)):
         return taped
@@ -158,7 +161,7 @@ def read_book(visit: Visit, contract: Contract, as_of: Instant | None = None) ->
                 f"No book of this market was stored by {rfc3339(as_of)}, and venues keep none. "
                 "get_market_history has past prices.",
             )
-        if has_ended:
+        if contract.has_ended:
             raise Refusal(
                 "not_found",
                 f"The market is {contract.status}, so it has no book. See get_market_history.",

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from oddsdesk.model.amounts import number
 from oddsdesk.model.contracts import Listed
 from oddsdesk.model.references import url_of
-from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.refusal import Missing, Refusal, each_once
 from oddsdesk.model.time import Instant, optional_time, rfc3339, seconds
 from oddsdesk.model.trading import History, Record, Trades
 from oddsdesk.outlets.tables import Column, write_table
@@ -139,8 +139,7 @@ def _export(
         raise Refusal("not_found", "None is held yet. Pass --market-id to fetch a market's.")
     distinct = {listed.contract.market_id: listed for listed in markets}.values()
     count = write_table(out, columns, (row for each in distinct for row in rows(visit, each, end)))
-    missing = list({(entry["what"], entry["why"]): entry for entry in visit.missing}.values())
-    return Exported(file=str(out), rows=count, missing=missing)
+    return Exported(file=str(out), rows=count, missing=each_once(visit.missing))
 
 
 def _all_series(

@@ -16,7 +16,7 @@ from oddsdesk.model.contracts import (
     Series,
     Terms,
 )
-from oddsdesk.model.quotes import AWAY, HOME, own_line
+from oddsdesk.model.quotes import own_line
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import SECOND, optional_time, rfc3339, seconds_since
 from oddsdesk.model.trading import Resolution
@@ -24,7 +24,7 @@ from oddsdesk.pricing.books import is_crossed
 from oddsdesk.services.answers import Answer, Read
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker, linked_contracts
-from oddsdesk.services.lookup import EventHeader, header_of
+from oddsdesk.services.lookup import EventHeader, header_of, outcome_name
 from oddsdesk.services.markets.books import LevelRow, SeenBook, level_row, read_book
 from oddsdesk.services.markets.fees import fee_of
 from oddsdesk.services.markets.finding import MarketId, find_market, reread
@@ -156,7 +156,7 @@ def _link(db: "Transaction", listed: Listed, now: int) -> LinkPart | None:
             return LinkPart(
                 **header_of(game),
                 market_type=each.claim.market_type,
-                outcome={HOME: game.home, AWAY: game.away}.get(side) or side.capitalize(),
+                outcome=outcome_name(game, side),
                 line=own_line(side, each.claim.line),
             )
     return None
@@ -173,9 +173,7 @@ def _with_result(visit: Visit, listed: Listed) -> Listed:
 
 def _book(visit: Visit, listed: Listed) -> SeenBook | None:
     contract = listed.contract
-    if contract.status in ("closed", "settled") or (
-        contract.venue == POLYMARKET and not contract.assets
-    ):
+    if contract.has_ended or (contract.venue == POLYMARKET and not contract.assets):
         return None
     try:
         return read_book(visit, contract)

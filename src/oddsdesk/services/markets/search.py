@@ -20,7 +20,7 @@ from oddsdesk.model.contracts import (
     Venue,
 )
 from oddsdesk.model.references import Reference, is_exact, references_in
-from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.refusal import Missing, Refusal, each_once
 from oddsdesk.model.time import Instant
 from oddsdesk.model.words import Wanted, is_correctable, one_slip_from, query_words
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text, Time
@@ -152,9 +152,8 @@ def _of_a_game(db: "Transaction", query: Filters, count: int, now: Instant) -> F
         find_ids(db, query.model_copy(update={"event_id": event_id}), count, now)
         for event_id in game.venue_events
     ]
-    notes = [note for part in parts for note in part.missing]
-    once = [note for at, note in enumerate(notes) if note not in notes[:at]]
-    return Found(list(dict.fromkeys(key for part in parts for key in part.ids))[:count], once)
+    notes = each_once(note for part in parts for note in part.missing)
+    return Found(list(dict.fromkeys(key for part in parts for key in part.ids))[:count], notes)
 
 
 def _more_loosely(

@@ -112,7 +112,7 @@ class SeriesReader:
         if self.visit.context.clock() - last < MINUTE:
             last -= last % MINUTE  # So that calls within a minute make the same request.
         ended_at = contract.closes_at if contract.venue == KALSHI else self.terms.settled_at
-        if ended_at and contract.status in ("closed", "settled"):
+        if ended_at and contract.has_ended:
             last = min(last, ended_at + step)
         opened_at = self.terms.opens_at or last - _WITH_NO_OPENING
         return max(opened_at if self.start is None else self.start, _BEFORE_EITHER_VENUE), last

@@ -114,7 +114,7 @@ def list_sources(context: Context, query: SourcesQuery) -> Answer[list[SourceRow
                 first_seen_at=rfc3339(min(feed.first_seen_at for feed in feeds)),
                 last_seen_at=rfc3339(last_seen_at),
                 age_seconds=seconds_since(last_seen_at, pager.now),
-                rights=[_rights(feed.feed) for feed in feeds],
+                rights=[rights_of(feed.feed) for feed in feeds],
             )
         )
     rows.sort(key=lambda row: -row["quote_count"] - (row["market_count"] or 0))
@@ -235,7 +235,7 @@ def list_markets(context: Context, query: MarketsQuery) -> Answer[list[MarketRow
     return pager.answer(map(_market_item, selection.lines), selection.as_of, selection.notes, meta)
 
 
-def _rights(feed: str) -> FeedRights:
+def rights_of(feed: str) -> FeedRights:
     return FeedRights(
         feed=feed, redistributable=RIGHTS[feed].redistributable, terms=RIGHTS[feed].terms
     )

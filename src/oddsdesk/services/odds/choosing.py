@@ -11,11 +11,11 @@ from oddsdesk.model.quotes import AWAY, DRAW, HOME, OVER, SIDES, own_line
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import Instant, rfc3339
 from oddsdesk.pricing.assembly import outcome_order
+from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.odds.arguments import ALL_TYPES
 from oddsdesk.services.odds.contract_quotes import contract_types
 from oddsdesk.services.odds.lines import Line, kept_out_notes
 from oddsdesk.services.odds.view import is_named
-from oddsdesk.services.odds.wording import outcome_name
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction

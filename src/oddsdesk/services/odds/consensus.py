@@ -8,6 +8,7 @@ from oddsdesk.model.refusal import Missing
 from oddsdesk.pricing.consensus import percent_over
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.context import Context
+from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import absent_sources, is_shown
 from oddsdesk.services.odds.lines import Priced, price_lines
@@ -20,7 +21,6 @@ from oddsdesk.services.odds.wording import (
     as_odds,
     as_percent,
     as_probability,
-    outcome_name,
 )
 
 _OUTLIERS_SHOWN = 5

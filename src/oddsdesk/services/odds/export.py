@@ -17,13 +17,12 @@ from oddsdesk.pricing.settlement import Result, settle
 from oddsdesk.services.answers import Arguments, Progress
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
-from oddsdesk.services.lookup import HOW_TO_FILL, find_sport
+from oddsdesk.services.lookup import HOW_TO_FILL, find_sport, outcome_name
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import held_types, wanted_types
 from oddsdesk.services.odds.lines import Priced, price_lines
 from oddsdesk.services.odds.selection import MarketFilters, select_from
 from oddsdesk.services.odds.view import view_of
-from oddsdesk.services.odds.wording import outcome_name
 
 COLUMNS = (
     Column("event_id", "text"),

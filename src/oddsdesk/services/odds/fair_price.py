@@ -9,13 +9,13 @@ from oddsdesk.pricing.consensus import MIN_VOTES
 from oddsdesk.pricing.screening import stale_after
 from oddsdesk.services.answers import Answer
 from oddsdesk.services.context import Context
-from oddsdesk.services.lookup import EventHeader, header_of
+from oddsdesk.services.lookup import EventHeader, header_of, outcome_name
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import absent_sources, as_choice, by_line, only_market
 from oddsdesk.services.odds.lines import Priced, kept_out_notes, lines_of, price_lines
 from oddsdesk.services.odds.renewal import renew_contracts
 from oddsdesk.services.odds.selection import EventMarkets, select
-from oddsdesk.services.odds.wording import age_seconds, as_odds, as_probability, outcome_name
+from oddsdesk.services.odds.wording import age_seconds, as_odds, as_probability
 
 
 class FairPriceQuery(EventMarkets):

@@ -15,7 +15,7 @@ from oddsdesk.pricing.consensus import percent_over
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
-from oddsdesk.services.lookup import check_as_of, emptiness, find_sport
+from oddsdesk.services.lookup import check_as_of, emptiness, find_sport, outcome_name
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import absent_sources, held_types, is_shown, wanted_types
 from oddsdesk.services.odds.lines import Priced, price_lines
@@ -28,7 +28,7 @@ from oddsdesk.services.odds.selection import (
     select_from,
 )
 from oddsdesk.services.odds.view import view_of
-from oddsdesk.services.odds.wording import age_seconds, as_odds, as_percent, outcome_name
+from oddsdesk.services.odds.wording import age_seconds, as_odds, as_percent
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction

@@ -10,13 +10,14 @@ from oddsdesk.model.time import rfc3339
 from oddsdesk.pricing.assembly import booksum
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.context import Context
+from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import absent_sources, is_shown
 from oddsdesk.services.odds.lines import kept_out_notes
 from oddsdesk.services.odds.renewal import renew_contracts
 from oddsdesk.services.odds.selection import EventMarkets, Selection, select
 from oddsdesk.services.odds.view import Screened, View
-from oddsdesk.services.odds.wording import age_seconds, as_odds, as_percent, outcome_name
+from oddsdesk.services.odds.wording import age_seconds, as_odds, as_percent
 
 _WHOLE_MARKETS: tuple[Reason | None, ...] = (
     None,

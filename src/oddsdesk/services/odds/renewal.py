@@ -32,7 +32,7 @@ def renew_contracts(context: Context, query: EventMarkets) -> list[Missing]:
         each.listed.contract
         for each in linked
         if wanted in (each.claim.market_type, ALL_TYPES)
-        and each.listed.contract.status not in ("closed", "settled")
+        and not each.listed.contract.has_ended
         and now - each.listed.evidence.at > _RENEWED_AFTER
     ]
     visit = Visit(context)

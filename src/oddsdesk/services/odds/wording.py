@@ -1,17 +1,10 @@
 """How names, numbers and ages are put in answers."""
 
-from oddsdesk.model.events import Event
-from oddsdesk.model.quotes import AWAY, HOME, SIDES
 from oddsdesk.model.time import Instant, seconds_since
 from oddsdesk.services.odds.view import Screened
 
 FIELD_SHOWN = 10
 """Where a row would repeat a whole field of runners, it lists this many favourites."""
-
-
-def outcome_name(event: Event, outcome: str) -> str:
-    team = {HOME: event.home, AWAY: event.away}.get(outcome)
-    return team or (outcome.capitalize() if outcome in SIDES else outcome)
 
 
 def as_probability(value: float) -> float:

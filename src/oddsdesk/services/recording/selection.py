@@ -54,7 +54,7 @@ def wanted_now(context: Context, market_ids: Iterable[str]) -> list[Wanted]:
 def require_recordable(context: Context, contract: Contract) -> None:
     if why := why_not_called(context, contract.venue):
         raise Refusal("not_configured", f"{contract.market_id} cannot be recorded. {why}")
-    if contract.status in ("closed", "settled"):
+    if contract.has_ended:
         raise Refusal("invalid_argument", f"{contract.market_id} is {contract.status}.")
     if contract.venue == POLYMARKET and len(contract.assets) != 2:
         raise Refusal("not_found", f"{contract.market_id} lists no assets, so it has no book.")

@@ -221,7 +221,7 @@ class Session:
         if asset and track.is_known and track.terms.ticks:  # Its listing lags its stream.
             terms = replace(terms, ticks=track.terms.ticks)
         self.taper.set_terms(track, terms)
-        if contract.status in ("closed", "settled"):
+        if contract.has_ended:
             self.taper.gap([track], "closed", terms.closes_at)
             if result:
                 self.taper.settle(track, result.payout)

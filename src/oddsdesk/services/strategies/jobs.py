@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from oddsdesk.model.refusal import Code, Refusal
-from oddsdesk.model.settings import ENV_PREFIX
+from oddsdesk.model.settings import HOME_VARIABLE
 from oddsdesk.services.context import Context
 from oddsdesk.services.sim.stage import Scope
 from oddsdesk.services.strategies.files import Source
@@ -43,7 +43,7 @@ def run_job(context: Context, job: Job) -> str:
         [sys.executable, "-P", "-m", f"{__package__}.child"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | {f"{ENV_PREFIX}HOME": str(context.home)},
+        env=os.environ | {HOME_VARIABLE: str(context.home)},
     )
     inbox = SimpleQueue[News]()
     threading.Thread(target=_attend, args=(process, job, inbox), daemon=True).start()
