@@ -1,7 +1,8 @@
 """Outgoing WebSockets."""
 
 import logging
-from collections.abc import Mapping
+import random
+from collections.abc import Iterator, Mapping
 
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import InvalidStatus, WebSocketException
@@ -9,13 +10,22 @@ from websockets.exceptions import InvalidStatus, WebSocketException
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.net.http import MAX_BODY_BYTES, USER_AGENT
 
+_LONGEST_PAUSE_SECONDS = 30.0
+
 logging.getLogger("websockets").setLevel(logging.WARNING)  # It logs headers below this.
+
+
+class Connect(connect):
+    """Follows no redirect, which would take a signed header to an address that nobody chose."""
+
+    def process_redirect(self, exc: Exception) -> Exception:
+        return exc
 
 
 async def open_socket(name: str, url: str, headers: Mapping[str, str]) -> ClientConnection:
     """It sends no pings of its own: the caller needs to know when the last one was answered."""
     try:
-        return await connect(
+        return await Connect(
             url,
             additional_headers=headers,
             user_agent_header=USER_AGENT,
@@ -29,3 +39,11 @@ async def open_socket(name: str, url: str, headers: Mapping[str, str]) -> Client
         raise Refusal("upstream_unavailable", f"{name} answered {status}.{advice}") from None
     except (OSError, WebSocketException):
         raise Refusal("upstream_unavailable", f"{name} cannot be reached.") from None
+
+
+def pauses(shortest: float) -> Iterator[float]:
+    """The seconds to wait before each new connection: doubling, with jitter."""
+    ceiling = shortest
+    while True:
+        ceiling = min(2 * ceiling, _LONGEST_PAUSE_SECONDS)
+        yield random.uniform(ceiling / 2, ceiling)

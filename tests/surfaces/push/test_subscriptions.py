@@ -14,9 +14,10 @@ import pytest
 from mcp.shared.exceptions import MCPError
 
 from oddsdesk.model.access import METRICS
+from oddsdesk.net.sockets import pauses
 from oddsdesk.services.account import keys
 from oddsdesk.surfaces.push import subscriptions
-from oddsdesk.surfaces.push.upstream import pauses
+from oddsdesk.surfaces.push.upstream import FIRST_PAUSE_SECONDS
 from tests.support.programs import ERAS, connect, running
 from tests.support.served import bearer, serving, serving_process
 from tests.support.speech import BRIEFING, say
@@ -194,7 +195,7 @@ async def test_remote_mode_connects_again_and_is_told_what_it_missed(context, re
 
 
 def test_pauses_grow_from_one_second_to_thirty_with_jitter():
-    waits = list(islice(pauses(), 50))
+    waits = list(islice(pauses(FIRST_PAUSE_SECONDS), 50))
 
     assert 1 <= waits[0] <= 2 <= waits[1] <= 4
     assert all(15 <= wait <= 30 for wait in waits[4:])

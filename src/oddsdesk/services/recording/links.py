@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import random
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -22,7 +21,7 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import SECOND, Instant
 from oddsdesk.model.trading import Book, Snapshot
 from oddsdesk.net.kalshi_key import KalshiKey
-from oddsdesk.net.sockets import open_socket
+from oddsdesk.net.sockets import open_socket, pauses
 from oddsdesk.replay.taping import Taper, Track
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.visit import fetch
@@ -30,7 +29,7 @@ from oddsdesk.services.markets.visit import fetch
 _PING_EVERY = 5 * SECOND
 _DEAD_AFTER = 20 * SECOND
 _STEADY_AFTER = 30 * SECOND
-_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.2, 30.0
+_FIRST_PAUSE_SECONDS, _PAUSE_AFTER_STEADY_SECONDS = 0.2, 0.1
 _TEND_SECONDS = 0.1
 _IN_FLIGHT_SECONDS = 1.0
 _BOOKS_A_REQUEST = 100
@@ -124,18 +123,16 @@ class Stream(Link):
         self._tries = Counter[str]()
 
     async def run(self) -> None:
-        pause = _FIRST_PAUSE_SECONDS
+        waits = pauses(_FIRST_PAUSE_SECONDS)
         while self.tracks:
             began = self.deck.now()
             try:
                 await self._connect()
             except (Refusal, OutOfStep) as fault:
                 self.deck.tell(f"{self.name}: {str(fault).rstrip('.')}. Connecting again.")
-                was_steady = self.deck.now() - began > _STEADY_AFTER
-                pause = (
-                    _FIRST_PAUSE_SECONDS if was_steady else min(2 * pause, _LONGEST_PAUSE_SECONDS)
-                )
-                await asyncio.sleep(pause * random.uniform(0.5, 1))
+                if self.deck.now() - began > _STEADY_AFTER:
+                    waits = pauses(_PAUSE_AFTER_STEADY_SECONDS)
+                await asyncio.sleep(next(waits))
 
     async def _connect(self) -> None:
         deck = self.deck

@@ -2,18 +2,17 @@
 
 import asyncio
 import logging
-import random
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
 
 import msgspec
-from websockets.asyncio.client import ClientConnection, connect
+from websockets.asyncio.client import ClientConnection
 from websockets.exceptions import InvalidStatus, WebSocketException
 
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.net.sockets import Connect, pauses
 from oddsdesk.operations import wire
 from oddsdesk.operations.caller import Caller
 from oddsdesk.operations.envelope import MAX_ANSWER_BYTES
@@ -21,21 +20,9 @@ from oddsdesk.operations.remote import Remote
 from oddsdesk.operations.resources import Resource
 from oddsdesk.surfaces.push.following import Changes
 
-_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1.0, 30.0
+FIRST_PAUSE_SECONDS = 1.0
 
 log = logging.getLogger(__name__)
-
-
-def pauses() -> Iterator[float]:
-    ceiling = _FIRST_PAUSE_SECONDS
-    while True:
-        ceiling = min(2 * ceiling, _LONGEST_PAUSE_SECONDS)
-        yield random.uniform(ceiling / 2, ceiling)
-
-
-class _Connect(connect):
-    def process_redirect(self, exc: Exception) -> Exception:
-        return exc
 
 
 @dataclass(eq=False)
@@ -96,17 +83,17 @@ class Upstream:
 
     async def _run(self, headers: dict[str, str]) -> None:
         """Each connection goes on from the last one's cursor, so what was missed comes first."""
-        waits = pauses()
+        waits = pauses(FIRST_PAUSE_SECONDS)
         while True:
             try:
-                async with _Connect(
+                async with Connect(
                     self._address(), additional_headers=headers, max_size=MAX_ANSWER_BYTES
                 ) as socket:
                     self._socket = socket
                     await self._order()
                     async for text in socket:
                         self._take(msgspec.json.decode(text, type=dict[str, Any]))
-                        waits = pauses()
+                        waits = pauses(FIRST_PAUSE_SECONDS)
             except InvalidStatus as refused:
                 if not self._may_try_again(refused.response.status_code):
                     return
