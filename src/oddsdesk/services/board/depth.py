@@ -10,8 +10,8 @@ from oddsdesk.model.refusal import Missing, Refusal, each_once
 from oddsdesk.model.time import MINUTE, Instant
 from oddsdesk.model.trading import Book, Level
 from oddsdesk.pricing.books import is_crossed, other_outcome
-from oddsdesk.services.markets.books import SeenBook, read_book
 from oddsdesk.services.markets.fees import fee_of
+from oddsdesk.services.markets.seen_books import SeenBook, read_book
 from oddsdesk.services.markets.visit import Visit
 
 Extent = Literal["book", "top"]

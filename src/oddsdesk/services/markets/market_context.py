@@ -25,10 +25,11 @@ from oddsdesk.services.answers import Answer, Read
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker, linked_contracts
 from oddsdesk.services.lookup import EventHeader, header_of, outcome_name
-from oddsdesk.services.markets.books import LevelRow, SeenBook, level_row, read_book
+from oddsdesk.services.markets.books import LevelRow, level_row
 from oddsdesk.services.markets.fees import fee_of
 from oddsdesk.services.markets.finding import MarketId, find_market, reread
 from oddsdesk.services.markets.rows import MarketRow, market_row
+from oddsdesk.services.markets.seen_books import SeenBook, read_book
 from oddsdesk.services.markets.visit import Visit
 
 if TYPE_CHECKING:

@@ -23,7 +23,7 @@ from oddsdesk.services.ingest.captures import capture_of
 from oddsdesk.services.mentions.describing import Description, open_transcript, require_operator
 from oddsdesk.services.mentions.detection import detect, log_end
 from oddsdesk.services.mentions.linking import markets_of
-from oddsdesk.services.mentions.live import identified, new_segments
+from oddsdesk.services.mentions.numbering import identified, new_segments
 from oddsdesk.services.mentions.record import check_room, extend, index, seal
 from oddsdesk.speech.matching import standing
 from oddsdesk.speech.speakers import is_only_a_title, speaker_of

@@ -1,10 +1,8 @@
 """Taking live segments. A batch is recorded whole or not at all, and a resent segment once."""
 
-import hashlib
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
-import msgspec
 from msgspec.structs import replace
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 from typing_extensions import TypedDict
@@ -12,18 +10,15 @@ from typing_extensions import TypedDict
 from oddsdesk.model.names import tidy
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.settings import faults_of
-from oddsdesk.model.speech import MAX_SEGMENT_CHARACTERS, Coverage, Said, Segment, Transcript
+from oddsdesk.model.speech import MAX_SEGMENT_CHARACTERS, Coverage, Said, Transcript
 from oddsdesk.model.time import CLOCK_SKEW, Instant, rfc3339, utc_day
 from oddsdesk.services.answers import Answer, AnyCase, Arguments, Text, Time
 from oddsdesk.services.context import Context
 from oddsdesk.services.mentions.describing import Description, open_transcript, require_operator
 from oddsdesk.services.mentions.detection import detect, log_end
 from oddsdesk.services.mentions.log import DetectionRow, detection_row
+from oddsdesk.services.mentions.numbering import identified, new_segments
 from oddsdesk.services.mentions.record import extend, seal
-from oddsdesk.speech.speakers import speaker_of
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 MAX_BATCH = 200
 _DETECTIONS_SHOWN = 100
@@ -146,82 +141,6 @@ def record_said(
     unknown = sum(segment.speaker is None for _, segment in added)
     why = f"{unknown} segment(s) name nobody, so their mentions are reported apart."
     return Answer(data, now, [Missing(what="the speaker", why=why)] if unknown else [])
-
-
-def _segment_of(
-    said: Said, transcript: Transcript, seq: int, slot: int, now: Instant, *, assume: bool
-) -> Segment:
-    is_assumed = assume and said.label is None
-    return Segment(
-        seq=seq,
-        slot=slot,
-        text=said.text,
-        received_at=now,
-        label=said.label,
-        speaker=transcript.speaker if is_assumed else speaker_of(said.label, transcript),
-        assumed=is_assumed,
-        said_at=said.said_at,
-        offset_ms=said.offset_ms,
-    )
-
-
-def _corrected(segment: Segment, earlier: Segment) -> Segment:
-    """It takes the earlier one's place, and what it does not state stays as it was."""
-    kept = {"slot": earlier.slot, "supersedes": earlier.seq} | {
-        name: getattr(earlier, name)
-        for name in ("said_at", "offset_ms")
-        if getattr(segment, name) is None
-    }
-    if segment.label is None:
-        kept |= {name: getattr(earlier, name) for name in ("label", "speaker", "assumed")}
-    return replace(segment, **kept)
-
-
-def identified(said: Said) -> Said:
-    """With no id of its own, the same words at the same moment are the same segment."""
-    if said.id is not None and said.id != said.corrects:
-        return said
-    return said._replace(id="#" + hashlib.sha256(msgspec.json.encode(said)).hexdigest()[:32])
-
-
-def new_segments(
-    db: "Transaction | None",
-    transcript: Transcript,
-    batch: Sequence[Said],
-    assume: bool,
-    now: Instant,
-) -> list[tuple[str | None, Segment]]:
-    """Without `db`, as if nothing had been sent before."""
-    named = {name for said in batch for name in (said.id, said.corrects) if name}
-    known, slots = db.transcripts.sent_as(transcript, named) if db else {}, transcript.slots
-    added: list[tuple[str | None, Segment]] = []
-    for said in batch:
-        if earlier := known.get(said.id or ""):
-            _check_resend(said, earlier)
-            continue
-        seq = transcript.seq + len(added) + 1
-        segment = _segment_of(said, transcript, seq, slots + 1, now, assume=assume)
-        if said.corrects is None:
-            slots += 1
-        elif target := known.get(said.corrects):
-            stored = db.transcripts.segments(transcript, target.slot) if db else []
-            versions = [*stored, *(s for _, s in added)]
-            segment = _corrected(segment, [s for s in versions if s.slot == target.slot][-1])
-        else:
-            raise Refusal("not_found", f"No segment has the id {said.corrects}, to be corrected.")
-        known |= {said.id: segment} if said.id else {}
-        added.append((said.id, segment))
-    return added
-
-
-def _check_resend(said: Said, earlier: Segment) -> None:
-    """A sender that restarts its numbering must not silently lose or replace what was said."""
-    if said.text != earlier.text or said.label not in (None, earlier.label):
-        raise Refusal(
-            "invalid_argument",
-            f"The id {said.id} was sent before with other words or another speaker. Use a new id, "
-            "or set `corrects` to this one to replace it.",
-        )
 
 
 def _heard(

@@ -24,7 +24,7 @@ from oddsdesk.model.trading import Snapshot
 from oddsdesk.pricing.assembly import MAX_EXCHANGE_BOOKSUM, booksum
 from oddsdesk.pricing.screening import stale_after
 from oddsdesk.services.games import LinkedContract, linked_contracts
-from oddsdesk.services.markets.books import first_outcomes
+from oddsdesk.services.markets.seen_books import first_outcomes
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
