@@ -1,6 +1,8 @@
 """From what a caller typed to a market and one of its outcomes, or else to the alternatives."""
 
 from collections.abc import Sequence
+from functools import partial
+from threading import Thread
 from typing import Annotated
 
 from pydantic import Field
@@ -13,17 +15,19 @@ from oddsdesk.model.names import fold
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.references import Reference, references_in
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.sources import VENUES, Venue
 from oddsdesk.model.time import HOUR
 from oddsdesk.model.words import Wanted
 from oddsdesk.services.answers import Text
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.rows import is_stale
-from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.markets.visit import Visit, why_not_called
 
 MarketId = Annotated[str, Field(max_length=1000, description="An id, ticker, slug or URL.")]
 Outcome = Annotated[Text | None, Field(description="Its name. Default: the first (Yes).")]
 
 _ALTERNATIVES = 100
+_IN_ONE_REQUEST = 100
 _UNNAMED = ("first outcome", "second outcome")
 
 
@@ -75,6 +79,23 @@ def find_outcome(contract: Contract, typed: str | None) -> int:
 
 def reread(context: Context, listed: Listed) -> Listed:
     return _held(context, [Reference(listed.contract.venue, listed.contract.key)]) or listed
+
+
+def start_renewals(visit: Visit, contracts: Sequence[Contract]) -> list[Thread]:
+    """Reads their listings again: one request a venue, side by side."""
+
+    def renew(venue: Venue, its: list[Contract]) -> None:
+        client = FEEDS[venue].client
+        with visit.or_from_store(f"current prices at {client.NAME}"):
+            client.refresh(visit.asker(venue), its[:_IN_ONE_REQUEST])
+
+    jobs = [
+        visit.context.jobs.start(f"{venue} {id(visit)}", partial(renew, venue, its))
+        for venue in VENUES
+        if (its := [contract for contract in contracts if contract.venue == venue])
+        and not why_not_called(visit.context, venue)
+    ]
+    return list(filter(None, jobs))
 
 
 def _held(context: Context, references: list[Reference]) -> Listed | None:

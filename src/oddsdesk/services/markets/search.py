@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from oddsdesk.feeds.polymarket import client as polymarket
-from oddsdesk.feeds.venues import FEEDS
 from oddsdesk.model.contracts import (
     POLYMARKET,
     VENUES,
@@ -27,7 +26,7 @@ from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text,
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
 from oddsdesk.services.jobs import wait_for
-from oddsdesk.services.markets.finding import look_up
+from oddsdesk.services.markets.finding import look_up, start_renewals
 from oddsdesk.services.markets.rows import MarketRow, is_stale, market_row
 from oddsdesk.services.markets.sync import FIRST_WAIT_SECONDS, start_due_syncs, unsearched
 from oddsdesk.services.markets.visit import Visit, why_not_called
@@ -82,8 +81,9 @@ def search_markets(context: Context, query: Filters) -> Answer[list[MarketRow]]:
         if any(job.is_alive() for job in asked):
             visit.note("the venue's own answer to this query", "It is not in yet. Ask again.")
         states, found, page = _read(context, query, pager)
-    if refreshes := _refresh(visit, page):
-        wait_for(refreshes, FIRST_WAIT_SECONDS)
+    stale = [each.contract for each in page if is_stale(each, context.clock())]
+    if renewals := start_renewals(visit, stale):
+        wait_for(renewals, FIRST_WAIT_SECONDS)
         page = _current(context, query, pager, found)
     now, gaps = context.clock(), unsearched(context, states, query.venues)
     missing = [*gaps, *visit.missing, *found.missing]
@@ -243,20 +243,4 @@ def _ask_venues(visit: Visit, query: Filters, found: Found, state: SyncState) ->
     if is_wanted and not why_not_called(context, POLYMARKET):
         work["search"] = search
     jobs = (context.jobs.start(f"{name} {id(visit)}", job) for name, job in work.items())
-    return list(filter(None, jobs))
-
-
-def _refresh(visit: Visit, page: Sequence[Listed]) -> list[Thread]:
-    """One request a venue brings the stale rows of a page up to date."""
-    context, now = visit.context, visit.context.clock()
-
-    def refresh(venue: Venue, stale: list[Listed]) -> None:
-        with visit.or_from_store(f"current prices at {FEEDS[venue].client.NAME}"):
-            FEEDS[venue].client.refresh(visit.asker(venue), [each.contract for each in stale[:100]])
-
-    jobs = []
-    for venue in VENUES:
-        stale = [each for each in page if each.contract.venue == venue and is_stale(each, now)]
-        if stale and not why_not_called(context, venue):
-            jobs.append(context.jobs.start(f"{venue} {id(visit)}", partial(refresh, venue, stale)))
     return list(filter(None, jobs))

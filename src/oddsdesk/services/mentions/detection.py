@@ -61,9 +61,13 @@ def market_watch(market: MentionMarket, transcript: Transcript | None) -> Watch:
     return Watch(market.written, market.phrase, who, market)
 
 
+def operators_watches(transcript: Transcript) -> list[Watch]:
+    return [Watch(each, read_phrase(each), who_is(None, transcript)) for each in transcript.watch]
+
+
 def watches_of(db: "Transaction", transcript: Transcript) -> list[Watch]:
-    own = (Watch(each, read_phrase(each), who_is(None, transcript)) for each in transcript.watch)
-    return [*(market_watch(market, transcript) for market in markets_of(db, transcript)), *own]
+    listed = [market_watch(market, transcript) for market in markets_of(db, transcript)]
+    return listed + operators_watches(transcript)
 
 
 def detect(

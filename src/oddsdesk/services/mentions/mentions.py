@@ -19,13 +19,12 @@ from oddsdesk.services.markets.visit import Visit
 from oddsdesk.services.mentions import counts
 from oddsdesk.services.mentions.base_rate import Rate
 from oddsdesk.services.mentions.counts import Counted, CountPart, MentionRow
-from oddsdesk.services.mentions.detection import Watch, market_watch
+from oddsdesk.services.mentions.detection import Watch, market_watch, operators_watches
 from oddsdesk.services.mentions.linking import Subject, find_subject
 from oddsdesk.services.mentions.record import Record, coverage_notes
 from oddsdesk.services.mentions.rights import PhraseText, RulesOf, text_notes
 from oddsdesk.speech.counting import near_misses
-from oddsdesk.speech.phrases import in_words, read_phrase
-from oddsdesk.speech.speakers import who_is
+from oddsdesk.speech.phrases import in_words
 
 _SHOWN_APART = 10
 
@@ -127,7 +126,7 @@ def named_subject(visit: Visit, market_id: str | None, event_id: str | None) -> 
 def own_watches(context: Context, subject: Subject) -> list[Watch]:
     if (transcript := subject.transcript) is None or not context.is_own:
         return []
-    return [Watch(each, read_phrase(each), who_is(None, transcript)) for each in transcript.watch]
+    return operators_watches(transcript)
 
 
 def _heading(subject: Subject) -> Mentions:

@@ -1,28 +1,25 @@
 """Bringing a game's contracts up to date before they are priced. The venues charge nothing."""
 
-from functools import partial
-
-from oddsdesk.feeds.venues import FEEDS
-from oddsdesk.model.contracts import VENUES, Contract, Venue
+from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.markets import H2H, market_key
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.time import MINUTE
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker, linked_contracts
 from oddsdesk.services.jobs import wait_for
+from oddsdesk.services.markets.finding import start_renewals
 from oddsdesk.services.markets.sync import FIRST_WAIT_SECONDS
 from oddsdesk.services.markets.visit import Visit, why_not_called
 from oddsdesk.services.odds.arguments import ALL_TYPES
 from oddsdesk.services.odds.selection import EventMarkets
 
 _RENEWED_AFTER = MINUTE
-_IN_ONE_REQUEST = 100
 
 
 def renew_contracts(context: Context, query: EventMarkets) -> list[Missing]:
-    """One request a venue, side by side. Returns what could not be had."""
-    venues = [venue for venue in VENUES if not why_not_called(context, venue)]
-    if not venues or query.as_of is not None or getattr(query, "cursor", None):
+    """Returns what could not be had."""
+    calls_none = all(why_not_called(context, venue) for venue in VENUES)
+    if calls_none or query.as_of is not None or getattr(query, "cursor", None):
         return []
     now, wanted = context.clock(), market_key(query.market_type or H2H)
     with context.store.read() as db:
@@ -36,15 +33,5 @@ def renew_contracts(context: Context, query: EventMarkets) -> list[Missing]:
         and now - each.listed.evidence.at > _RENEWED_AFTER
     ]
     visit = Visit(context)
-
-    def renew(venue: Venue, contracts: list[Contract]) -> None:
-        with visit.or_from_store(f"current prices at {FEEDS[venue].client.NAME}"):
-            FEEDS[venue].client.refresh(visit.asker(venue), contracts[:_IN_ONE_REQUEST])
-
-    jobs = [
-        context.jobs.start(f"{venue} {id(visit)}", partial(renew, venue, its))
-        for venue in venues
-        if (its := [contract for contract in old if contract.venue == venue])
-    ]
-    wait_for(list(filter(None, jobs)), FIRST_WAIT_SECONDS)
+    wait_for(start_renewals(visit, old), FIRST_WAIT_SECONDS)
     return list(visit.missing)
