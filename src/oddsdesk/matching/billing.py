@@ -12,11 +12,14 @@ from oddsdesk.model.names import fold
 from oddsdesk.model.time import Instant, end_of_day, to_instant
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+TICKER_DAY = rf"(?P<year>\d\d)(?P<month>{'|'.join(MONTHS).upper()})(?P<day>\d\d)"
+"""A date in one of Kalshi's tickers, such as 26JUL10."""
+NEW_YORK = ZoneInfo("America/New_York")
 DRAW_LABELS = ("tie", "draw")
 
 TICKER = re.compile(
     r"KX(?P<code>BOXING|[A-Z0-9]+?(?=GAME-|MATCH-|FIGHT-|SPREAD-|TOTAL-))(?P<kind>[A-Z]{0,6})-"
-    rf"(?P<game>(?P<year>\d\d)(?P<month>{'|'.join(MONTHS).upper()})(?P<day>\d\d)"
+    rf"(?P<game>{TICKER_DAY}"
     r"(?P<clock>\d{4})?(?P<teams>[A-Z0-9]+))"
 )
 _KINDS = ("", "GAME", "MATCH", "FIGHT", "SPREAD", "TOTAL")
@@ -49,6 +52,11 @@ def known_as(roster: Roster, event: VenueEvent) -> tuple[str | None, list[str]]:
 def billing_of(event: VenueEvent, markets: Sequence[tuple[Contract, Terms]]) -> Billing | None:
     ordered = sorted(markets, key=lambda market: market[0].market_id)
     return (_at_kalshi if event.venue == KALSHI else _at_polymarket)(event, ordered)
+
+
+def ticker_day(found: re.Match[str]) -> tuple[int, int, int]:
+    """The year, month and day where `TICKER_DAY` matched. The month may lack such a day."""
+    return 2000 + int(found["year"]), MONTHS.index(found["month"].lower()) + 1, int(found["day"])
 
 
 def sides_in(text: str) -> Sides | None:
@@ -97,12 +105,10 @@ def _at_kalshi(event: VenueEvent, markets: Sequence[tuple[Contract, Terms]]) -> 
 
 def _scheduled(ticker: re.Match[str]) -> Instant:
     """The ticker is in New York's time. No field of a market is the start."""
-    zone, clock = ZoneInfo("America/New_York"), ticker["clock"]
-    year, month = 2000 + int(ticker["year"]), MONTHS.index(ticker["month"].lower()) + 1
-    day = int(ticker["day"])
+    (year, month, day), clock = ticker_day(ticker), ticker["clock"]
     if clock is None:
-        return end_of_day(date(year, month, day), zone)
-    return to_instant(datetime(year, month, day, int(clock[:2]), int(clock[2:]), tzinfo=zone))
+        return end_of_day(date(year, month, day), NEW_YORK)
+    return to_instant(datetime(year, month, day, int(clock[:2]), int(clock[2:]), tzinfo=NEW_YORK))
 
 
 def _in_full(sides: Sides, labels: Sequence[str]) -> Sides:

@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
-from oddsdesk.matching.billing import MONTHS, label_of
+from oddsdesk.matching.billing import TICKER_DAY, label_of, ticker_day
 from oddsdesk.matching.clauses import opening_of, sentences
 from oddsdesk.matching.periods import Period, take_clocks, take_periods
 from oddsdesk.matching.thresholds import Threshold, take_thresholds
@@ -25,7 +25,7 @@ _SUBJECT = re.compile(r"Will (?:the )?(.+?) (?:win|make|be|reach|have|finish|qua
 _OPEN = re.compile(r"(?:who|which|what|how|when|where)\b", re.IGNORECASE)
 # 30D is thirty days, and 25K and 25BPS are strikes.
 _TICKER_YEAR = re.compile(r"(?:^|[A-Z])(?:20)?([2-9]\d)(?!\d|\.|(?:[A-Z]|BPS?|PCT)$)")
-_TICKER_DAY = re.compile(rf"[^-]+-(\d\d)({'|'.join(MONTHS).upper()})(\d\d)")
+_TICKER_DAY = re.compile(rf"[^-]+-{TICKER_DAY}")
 _NEGATED = re.compile(
     r"^(Will (?:the )?(?:(?:[A-Z0-9]\S* )+|[a-z]+ ))(?:not|NOT|never|fail to) "
     r"|^(Will (?:there be )?)no "
@@ -162,8 +162,7 @@ class Question:
         contract = self.listed.contract
         if found or not (coded := contract.venue == KALSHI and _TICKER_DAY.match(contract.key)):
             return found
-        month = MONTHS.index(coded[2].lower()) + 1
-        return [Period("in", 2000 + int(coded[1]), month, int(coded[3]))]
+        return [Period("in", *ticker_day(coded))]
 
     @cached_property
     def ruled_periods(self) -> list[Period]:

@@ -3,9 +3,8 @@
 import re
 from contextlib import suppress
 from datetime import date
-from zoneinfo import ZoneInfo
 
-from oddsdesk.matching.billing import MONTHS, billing_of, sides_in
+from oddsdesk.matching.billing import NEW_YORK, TICKER_DAY, billing_of, sides_in, ticker_day
 from oddsdesk.matching.claims import Claim, Unclear, claim_of, home_and_away
 from oddsdesk.matching.findings import Findings
 from oddsdesk.matching.fixtures import Fixture, start_together
@@ -18,7 +17,7 @@ from oddsdesk.model.markets import H2H
 from oddsdesk.model.names import fold
 from oddsdesk.model.time import end_of_day, to_datetime
 
-_ON_A_DAY = re.compile(rf"[^-]+-(\d\d)({'|'.join(MONTHS).upper()})(\d\d)\d*[A-Z]{{4,}}\d?-.+")
+_ON_A_DAY = re.compile(rf"[^-]+-{TICKER_DAY}\d*[A-Z]{{4,}}\d?-.+")
 _SCHEDULED = re.compile(r"scheduled (?:for|on|to \w+ \w+ on) ([^:\n]{3,30})")
 _SLUG_DAY = re.compile(r"-(20\d\d-\d\d-\d\d)")
 
@@ -149,7 +148,7 @@ def _billing(question: Question, other: Question) -> Billing | None:
         return None
     slug = contract.slug or ""
     code = slug.partition("-")[0] if _SLUG_DAY.search(slug) else ""
-    starts_at = terms.starts_at or end_of_day(day, ZoneInfo("America/New_York"))
+    starts_at = terms.starts_at or end_of_day(day, NEW_YORK)
     return Billing(
         "", contract.venue, code, "", *sides, starts_at, not terms.starts_at, None, True, False
     )
@@ -174,9 +173,9 @@ def _day(question: Question, other: Question) -> date | None:
     contract, terms = question.listed.contract, question.terms
     with suppress(ValueError):
         if coded := contract.venue == KALSHI and _ON_A_DAY.fullmatch(contract.key):
-            return date(2000 + int(coded[1]), MONTHS.index(coded[2].lower()) + 1, int(coded[3]))
+            return date(*ticker_day(coded))
         if terms.starts_at:
-            return to_datetime(terms.starts_at).astimezone(ZoneInfo("America/New_York")).date()
+            return to_datetime(terms.starts_at).astimezone(NEW_YORK).date()
         scheduled = _SCHEDULED.search(terms.rules[:600].lower())
         for period in take_periods(scheduled[1])[0] if scheduled else ():
             year = period.year or min(question.years or other.years, default=None)
