@@ -8,7 +8,6 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from oddsdesk import Desk
-from oddsdesk.store.market_schema import SEARCH_TABLE
 from oddsdesk.store.schema import REVISION, metadata
 from oddsdesk.store.sqlite import Sqlite
 from tests.support.programs import COMMAND
@@ -21,7 +20,7 @@ def test_the_migrations_build_exactly_the_declared_schema(context):
 
     with context.store.database.transaction(write=False) as connection:
         # A virtual table, and those that FTS5 keeps for it, cannot be declared.
-        options = {"include_name": lambda name, *_: not (name or "").startswith(SEARCH_TABLE)}
+        options = {"include_name": lambda name, *_: not (name or "").startswith("contract_search")}
         assert (
             compare_metadata(MigrationContext.configure(connection, opts=options), metadata) == []
         )

@@ -54,6 +54,7 @@ def sync(
 ) -> None:
     """Fetch once what is named; else both venues' markets and the sports that are followed."""
     from oddsdesk.operations.pipeline import Pipeline
+    from oddsdesk.services.collect.following import followed_sports
     from oddsdesk.services.collect.refresh import refresh_catalogue
 
     shared = {
@@ -65,7 +66,7 @@ def sync(
     with open_context(as_json) as context:
         targets, venues = _targets(sports, event_ids), venues_named(venue_names or ())
         if not targets and not venues:
-            targets = _targets(_followed(context), None)
+            targets = _targets(followed_sports(context), None)
             venues = (
                 []
                 if context.settings.offline
@@ -110,6 +111,7 @@ def record(
     as_json: JsonFlag = False,
 ) -> None:
     """Keep recording what is followed, until stopped. What is named is followed from now on."""
+    from oddsdesk.services.collect.following import followed_sports
     from oddsdesk.services.collect.recorder import Recorder
     from oddsdesk.services.recording.recorder import record_books
 
@@ -118,11 +120,11 @@ def record(
         targets += [{argument: value} for value in values or ()]
     with open_context(as_json) as context:
         books = _follow(context, targets, name, only, as_json)
-        if not (books or _followed(context)):
+        if not (books or followed_sports(context)):
             raise Refusal(
                 "not_configured", "Nothing is followed. Pass --sport NFL, say, or --market-id."
             )
-        if _followed(context) and (context.settings.odds_api_key or not books):
+        if followed_sports(context) and (context.settings.odds_api_key or not books):
             _announce_odds(context)
         if books:
             say(f"Recording order books: {', '.join(books)}.", stderr=True)
@@ -155,22 +157,20 @@ def _follow(
         missing += answer["missing"]
     for entry in (*missing, *following.follow_books(context, name, follows)):
         say(f"Missing: {entry['what']}: {entry['why']}", stderr=True)
-    with context.store.write() as db:
-        for follow in set(db.tape_follows.of(name)) - set(follows) if only else ():
-            db.tape_follows.remove(name, follow)
-        return [follow.value for follow in db.tape_follows.of(name)]
+    if only:
+        following.unfollow_other_books(context, name, follows)
+    return [follow.value for follow in following.followed_books(context, name)]
 
 
 def _announce_odds(context: "Context") -> None:
     from oddsdesk.services.collect.fetch import require_key
-    from oddsdesk.services.collect.status import live_status
+    from oddsdesk.services.collect.following import current_status, followed_sports
 
     require_key(context.settings)
-    with context.store.read() as db:
-        status = live_status(db, context.settings, context.clock())
+    status = current_status(context)
     quota = status["quota"]
     say(
-        f"Recording {', '.join(_followed(context))}. {quota['left']} credits are left, "
+        f"Recording {', '.join(followed_sports(context))}. {quota['left']} credits are left, "
         f"{quota['reserved_for_closes']} of them reserved for closes; "
         f"{quota['forecast_spend']} are forecast for the month."
         + (
@@ -186,11 +186,6 @@ def _targets(sports: list[str] | None, event_ids: list[str] | None) -> list[dict
     return [{"sport": sport} for sport in sports or ()] + [
         {"event_id": each} for each in event_ids or ()
     ]
-
-
-def _followed(context: "Context") -> list[str]:
-    with context.store.read() as db:
-        return list(dict.fromkeys(follow.sport for follow in db.follows.all()))
 
 
 def _report(context: "Context", task: "Task", outcome: "Fetched | Refusal", as_json: bool) -> None:

@@ -12,7 +12,6 @@ import typer
 
 from oddsdesk.cli.options import JsonFlag, checked
 from oddsdesk.cli.output import open_context, print_done, progress_bar, say, show, stop_signal
-from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import parse_instant, rfc3339
 
 if TYPE_CHECKING:
@@ -144,17 +143,20 @@ def register(
 @app.command("list")
 def list_registered(as_json: JsonFlag = False) -> None:
     """List the registered files."""
-    with open_context(as_json) as context, context.store.read() as db:
-        rows = [file._asdict() for file in db.strategy_files.all()]
+    from oddsdesk.services.strategies import files
+
+    with open_context(as_json) as context:
+        rows = [file._asdict() for file in files.registered(context)]
     print_done(rows, as_json, None if rows else "None is registered.")
 
 
 @app.command()
 def remove(name: str, as_json: JsonFlag = False) -> None:
     """Take a file's registration away. The file itself stays."""
-    with open_context(as_json) as context, context.store.write() as db:
-        if not db.strategy_files.remove(name):
-            raise Refusal("not_found", "No strategy has this name. See `oddsdesk strategy list`.")
+    from oddsdesk.services.strategies import files
+
+    with open_context(as_json) as context:
+        files.unregister(context, name)
     print_done({"name": name}, as_json, f"Removed {name}.")
 
 

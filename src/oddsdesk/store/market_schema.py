@@ -8,9 +8,6 @@ from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Table, Te
 
 from oddsdesk.store.schema import RowId, metadata
 
-SEARCH_TABLE = "contract_search"
-"""The full-text index, which has another shape in each database: see `text_index.py`."""
-
 
 def _as_last_seen() -> tuple[Column[int], Column[str], Column[str]]:
     return (

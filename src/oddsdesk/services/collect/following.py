@@ -6,7 +6,7 @@ from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import in_words
 from oddsdesk.services.collect.fetch import fetch
 from oddsdesk.services.collect.refresh import Target, find_target, refresh_catalogue
-from oddsdesk.services.collect.status import LiveStatus
+from oddsdesk.services.collect.status import LiveStatus, live_status
 from oddsdesk.services.context import Context
 
 _A_GOOD_CLOSE_SECONDS = 600
@@ -35,6 +35,16 @@ def unfollow(context: Context, target: Target) -> None:
             stopped = [f for f in stopped if f.sport == sport and event_id in (None, f.event_id)]
         for follow in stopped:
             db.follows.remove(follow)
+
+
+def followed_sports(context: Context) -> list[str]:
+    with context.store.read() as db:
+        return list(dict.fromkeys(follow.sport for follow in db.follows.all()))
+
+
+def current_status(context: Context) -> LiveStatus:
+    with context.store.read() as db:
+        return live_status(db, context.settings, context.clock())
 
 
 def shortfalls(status: LiveStatus) -> list[Missing]:

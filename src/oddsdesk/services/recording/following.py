@@ -123,3 +123,14 @@ def unfollow_books(context: Context, recorder: str, follows: list[TapeFollow]) -
             )
         for follow in follows or held:
             db.tape_follows.remove(recorder, follow)
+
+
+def followed_books(context: Context, recorder: str) -> list[TapeFollow]:
+    with context.store.read() as db:
+        return db.tape_follows.of(recorder)
+
+
+def unfollow_other_books(context: Context, recorder: str, kept: list[TapeFollow]) -> None:
+    with context.store.write() as db:
+        for follow in set(db.tape_follows.of(recorder)) - set(kept):
+            db.tape_follows.remove(recorder, follow)

@@ -93,9 +93,19 @@ def register(context: Context, path: Path, name: str | None) -> "StrategyFile":
     return file
 
 
-def registered_source(context: Context, name: str) -> Source:
+def registered(context: Context) -> list["StrategyFile"]:
     with context.store.read() as db:
-        files = {file.name: file for file in db.strategy_files.all()}
+        return db.strategy_files.all()
+
+
+def unregister(context: Context, name: str) -> None:
+    with context.store.write() as db:
+        if not db.strategy_files.remove(name):
+            raise Refusal("not_found", "No strategy has this name. See `oddsdesk strategy list`.")
+
+
+def registered_source(context: Context, name: str) -> Source:
+    files = {file.name: file for file in registered(context)}
     if name not in files:
         raise Refusal(
             "not_found",

@@ -14,8 +14,8 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import CONFIG_FILE, is_secret, read_config
 from oddsdesk.model.time import HOUR, system_clock
 from oddsdesk.model.version import VERSION
+from oddsdesk.services.collect.following import current_status
 from oddsdesk.services.collect.refresh import refresh_catalogue
-from oddsdesk.services.collect.status import live_status
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.delivery import check_receiver
 from oddsdesk.services.gate.ledger import check_signing_key, gate_contexts
@@ -175,8 +175,7 @@ def _odds_api(context: Context) -> Finding:
         cause = "Offline." if settings.offline else "No key: `oddsdesk config set odds_api_key`."
         return "skipped", cause
     sports = refresh_catalogue(context)
-    with context.store.read() as db:
-        status = live_status(db, settings, context.clock())
+    status = current_status(context)
     quota = status["quota"]
     detail = (
         f"Reachable, with {sports} sports. {quota['left']} credits left; {quota['spent']} spent "
