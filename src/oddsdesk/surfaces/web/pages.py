@@ -1,26 +1,35 @@
 """What each page asks of the operations."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from itertools import accumulate
-from typing import Any
 
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.time import rfc3339
 from oddsdesk.operations.table import GATE
 from oddsdesk.operations.visibility import find_operation
 from oddsdesk.services.gate.queue import open_boosts
 from oddsdesk.services.mentions.log import watchable
 from oddsdesk.services.sim.simulations import recent_simulations
 from oddsdesk.surfaces.web.charts import Chart, Point, over_time, seconds_of, step_chart
+from oddsdesk.surfaces.web.game import game
 from oddsdesk.surfaces.web.visit import Asked, Visit
 
 Values = Mapping[str, object]
 Gather = Callable[[Visit], Values]
 
 ROWS = 25
-_PAGES_OF_TICKS = 10
-_HOURS = {"6h": 6, "24h": 24, "7d": 168}
+SECTIONS = (
+    ("Games", ("/", "/game"), "list_events"),
+    ("Markets", ("/markets", "/market"), "search_markets"),
+    ("Mentions", ("/calendar", "/live"), "get_calendar"),
+    ("Simulations", ("/simulations", "/simulation"), "list_recordings"),
+    ("Approvals", ("/approvals",), "list_proposals"),
+    ("Audit", ("/audit",), "get_audit_trail"),
+    ("Feeds", ("/health",), "get_pipeline_health"),
+)
+
+
+def sections_of(visit: Visit | None) -> list[tuple[str, tuple[str, ...]]]:
+    return [(name, paths) for name, paths, tool in SECTIONS if visit and visit.may_use(tool)]
 
 
 def games(visit: Visit) -> Values:
@@ -29,59 +38,6 @@ def games(visit: Visit) -> Values:
         "events": visit.ask("list_events", limit=ROWS, **asked),
         "sports": visit.ask("list_sports", limit=100),
     }
-
-
-def game(visit: Visit) -> Values:
-    event = visit.asked_for("event_id")
-    market: dict[str, Any] = {**event, **visit.asked_for("market_type", "subject", "line")}
-    one_line = market | {"main_line": "line" not in market}
-    board = visit.ask("get_board", **one_line, **visit.asked_for("stake"))
-    outliers = visit.ask("find_outliers", limit=100, **one_line)
-    values: dict[str, object] = {
-        "board": board,
-        "markets": visit.ask("list_markets", limit=100, **event, market_type="all"),
-        "outliers": outliers,
-        "flagged": {(row["source"], row["outcome"]): row for row in outliers.data or ()},
-    }
-    return values | (_movement(visit, board.data) if board.ok and board.data["outcomes"] else {})
-
-
-def _movement(visit: Visit, board: Mapping[str, Any]) -> dict[str, object]:
-    """Of one outcome: each source's odds or, where there are lines, the last that it offered."""
-    outcome = visit.query.get("outcome") or board["outcomes"][0]["name"]
-    market = {name: board[name] for name in ("event_id", "market_type", "subject")}
-    now = visit.visitor.context.clock() / 1000
-    end = now if board["phase"] == "in_play" else min(now, seconds_of(board["starts_at"]))
-    series, span = defaultdict[str, list[Point]](list), {"end": rfc3339(int(end * 1000))}
-    if hours := _HOURS.get(visit.query.get("span", "")):
-        span["start"] = rfc3339(int((start := end - hours * 3600) * 1000))
-        then = visit.ask("get_odds", **market, as_of=span["start"], limit=100)
-        for row in then.data or ():
-            for each in row["outcomes"]:
-                if each["name"] == outcome and not row["kept_out"]:
-                    series[row["source"]] = [(start, _plotted(each))]
-    ticks = [visit.ask("get_ticks", **market, **span, outcome=outcome, limit=100)]
-    while (cursor := ticks[-1].next_cursor) and len(ticks) < _PAGES_OF_TICKS:
-        ticks.append(visit.ask("get_ticks", **ticks[0].arguments, cursor=cursor))
-    for tick in (tick for page in ticks for tick in page.data or ()):
-        points, at = series[tick["source"]], seconds_of(tick["at"])
-        if tick["odds"] is not None and not tick["kept_out"]:
-            if points[-1:] == [(at, None)]:  # A line that moved: one withdrawn, another offered.
-                points.pop()
-            points.append((at, _plotted(tick)))
-        elif points and tick["line"] in (None, points[-1][1]):
-            points.append((at, None))
-    is_cut = bool(ticks[-1].next_cursor) or not ticks[-1].ok
-    if not any(each["line"] is not None for each in board["outcomes"]):
-        current = {offer["source"] for each in board["outcomes"] for offer in each["offers"]}
-        for source in series.keys() - current:  # It fell silent, so its last price is not held.
-            series[source] += [(at, None) for at, _ in series[source][-1:]]
-    chart = over_time({s: p for s, p in sorted(series.items()) if p}, None if is_cut else end)
-    return {"ticks": ticks[0], "chart": chart, "outcome": outcome, "is_cut": is_cut}
-
-
-def _plotted(price: Mapping[str, Any]) -> float:
-    return float(price["odds"] if price["line"] is None else price["line"])
 
 
 def markets(visit: Visit) -> Values:
@@ -136,14 +92,24 @@ def calendar(visit: Visit) -> Values:
 
 def live(visit: Visit) -> Values:
     event = visit.asked_for("event_id")
+    version = live_version(visit)  # First, so that what arrives meanwhile is not missed.
+    counts = visit.ask("get_mentions", limit=100, **event)
+    transcript = visit.ask(
+        "get_transcript", limit=50, newest_first=True, **event, **visit.asked_for("cursor")
+    )
     return {
-        "version": live_version(visit),  # First, so that what arrives meanwhile is not missed.
-        "counts": visit.ask("get_mentions", limit=100, **event),
-        "transcript": visit.ask(
-            "get_transcript", limit=50, newest_first=True, **event, **visit.asked_for("cursor")
-        ),
+        "version": version,
+        "name": (transcript.data or {}).get("title") or _venues_title(visit, counts),
+        "counts": counts,
+        "transcript": transcript,
         "detections": _latest_detections(visit, event),
     }
+
+
+def _venues_title(visit: Visit, counts: Asked) -> str | None:
+    ids = [row["market_id"] for row in (counts.data or {}).get("markets", ()) if row["market_id"]]
+    market = visit.ask("get_market_context", market_id=ids[0]).data if ids else None
+    return market["event"]["title"] if market and market["event"] else None
 
 
 def _latest_detections(visit: Visit, event: Mapping[str, str]) -> list[Asked]:
@@ -172,7 +138,8 @@ def simulation(visit: Visit) -> Values:
     run = visit.ask("get_simulation", limit=100, **visit.asked_for("simulation_id", "cursor"))
     curve = run.data["equity_curve"] if run.ok else []
     equity = [(seconds_of(point["at"]), point["equity"]) for point in curve]
-    return {"run": run, "chart": over_time({"equity": equity})}
+    end = seconds_of(run.data["end"]) if curve and run.data["end"] else None
+    return {"run": run, "chart": over_time({"equity": equity}, end)}
 
 
 def approvals(visit: Visit) -> Values:

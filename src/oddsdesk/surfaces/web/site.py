@@ -93,8 +93,10 @@ class Site:
                 token = logins.log_in_as_approver(context, *claim)
         except Refusal as refusal:
             return self._login_page(request, form, refusal.message)
-        wanted = form.get("next", "")
-        target = wanted if wanted.partition("?")[0] in pages.PAGES else "/"
+        target = form.get("next", "")
+        if target == "/" or target.partition("?")[0] not in pages.PAGES:
+            visitor = logins.visitor_of(context, token)
+            target = _start_of(visitor and Visit(self.pipeline, visitor, {}))
         return _with_cookie(request, RedirectResponse(target, 303), token)
 
     def _log_out(self, request: Request, _: Form) -> Response:
@@ -126,6 +128,8 @@ class Site:
     def _frame(self, request: Request, visit: Visit | None) -> dict[str, object]:
         return {
             "visit": visit,
+            "sections": pages.sections_of(visit),
+            "start": _start_of(visit),
             "path": request.url.path,
             "csrf": _csrf(request.cookies.get(COOKIE, "")),
             "demo": self.pipeline.label.get("demo"),
@@ -139,6 +143,11 @@ class Site:
     def _refused(self, request: Request, visit: Visit | None, refusal: Refusal) -> Response:
         values = self._frame(request, visit) | {"refused": refusal_envelope(refusal)}
         return page_response("refused", values, STATUSES[refusal.code])
+
+
+def _start_of(visit: Visit | None) -> str:
+    """The first section that is open to them."""
+    return next((paths[0] for _, paths in pages.sections_of(visit)), "/")
 
 
 def _csrf(token: str) -> str:

@@ -1,0 +1,114 @@
+"""A game's page: its markets, the board of one of them, and how that moved."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from oddsdesk.model.markets import market_key
+from oddsdesk.model.time import rfc3339
+from oddsdesk.surfaces.web.charts import Point, over_time, seconds_of
+from oddsdesk.surfaces.web.visit import Asked, Visit
+
+_MOST_PAGES = 10
+_HOURS = {"6h": 6, "24h": 24, "7d": 168}
+_NOT_TO_BE_HAD = ("age:", "stake:")
+_LIMITS = (*_NOT_TO_BE_HAD, "fee:", "depth:")
+"""How an offer's `differences` begin where they are about its price, and not its settlement."""
+
+
+def game(visit: Visit) -> Mapping[str, object]:
+    event = visit.asked_for("event_id")
+    markets = visit.ask("list_markets", limit=100, **event, market_type="all")
+    types = markets.envelope["meta"]["market_types"] if markets.ok else []
+    chosen = market_key(visit.query.get("market_type") or next(iter(types), ""))
+    lines = [row for row in markets.data or () if row["market_type"] == chosen]
+    if markets.next_cursor:
+        lines = _rows(_pages(visit, "list_markets", **event, market_type=chosen))
+    market: dict[str, Any] = {
+        **event,
+        **visit.asked_for("line"),
+        "main_line": not visit.query.get("line"),
+        "market_type": chosen,
+        "subject": visit.query.get("subject") or next((row["subject"] for row in lines), None),
+        "outcome": visit.query.get("runner"),
+    }
+    board = visit.ask("get_board", **market, **visit.asked_for("stake"))
+    values = {"board": board, "markets": markets, "types": types, "chosen": chosen, "lines": lines}
+    if not board.ok:
+        return values
+    outliers = _pages(visit, "find_outliers", **market)
+    flagged = {(row["source"], row["outcome"]): row for row in _rows(outliers)}
+    values |= {
+        "outliers": outliers[0],
+        "offers": {each["name"]: _marked(each, flagged) for each in board.data["outcomes"]},
+    }
+    return values | (_movement(visit, board.data) if board.data["outcomes"] else {})
+
+
+def _pages(visit: Visit, tool: str, **arguments: object) -> list[Asked]:
+    pages = [visit.ask(tool, limit=100, **arguments)]
+    while (cursor := pages[-1].next_cursor) and len(pages) < _MOST_PAGES:
+        pages.append(visit.ask(tool, **pages[0].arguments, cursor=cursor))
+    return pages
+
+
+def _rows(pages: Sequence[Asked]) -> list[Any]:
+    return [row for page in pages for row in page.data or ()]
+
+
+def _marked(
+    outcome: Mapping[str, Any], flagged: Mapping[tuple[str, str], object]
+) -> list[dict[str, object]]:
+    """A price that is stale, or is not there for the whole stake, is never the best."""
+    firm = [
+        offer
+        for offer in outcome["offers"]
+        if offer["odds"] and not any(d.startswith(_NOT_TO_BE_HAD) for d in offer["differences"])
+    ]
+    best = max((offer["odds"] for offer in firm), default=None)
+    return [
+        {
+            **offer,
+            "is_best": offer in firm and offer["odds"] == best,
+            "outlier": flagged.get((offer["source"], outcome["name"])),
+            "limits": [d for d in offer["differences"] if d.startswith(_LIMITS)],
+            "rules": [d for d in offer["differences"] if not d.startswith(_LIMITS)],
+        }
+        for offer in outcome["offers"]
+    ]
+
+
+def _movement(visit: Visit, board: Mapping[str, Any]) -> dict[str, object]:
+    """Of one outcome: each source's odds or, where there are lines, the last that it offered."""
+    outcome = visit.query.get("outcome") or board["outcomes"][0]["name"]
+    market = {name: board[name] for name in ("event_id", "market_type", "subject")}
+    now = visit.visitor.context.clock() / 1000
+    end = now if board["phase"] == "in_play" else min(now, seconds_of(board["starts_at"]))
+    series, span = defaultdict[str, list[Point]](list), {"end": rfc3339(int(end * 1000))}
+    if hours := _HOURS.get(visit.query.get("span", "")):
+        span["start"] = rfc3339(int((start := end - hours * 3600) * 1000))
+        then = visit.ask("get_odds", **market, as_of=span["start"], limit=100)
+        for row in then.data or ():
+            for each in row["outcomes"]:
+                if each["name"] == outcome and not row["kept_out"]:
+                    series[row["source"]] = [(start, _plotted(each))]
+    ticks = _pages(visit, "get_ticks", **market, **span, outcome=outcome)
+    for tick in _rows(ticks):
+        points, at = series[tick["source"]], seconds_of(tick["at"])
+        if tick["odds"] is not None and not tick["kept_out"]:
+            if points[-1:] == [(at, None)]:  # A line that moved: one withdrawn, another offered.
+                points.pop()
+            points.append((at, _plotted(tick)))
+        elif points and tick["line"] in (None, points[-1][1]):
+            points.append((at, None))
+    is_cut = bool(ticks[-1].next_cursor) or not ticks[-1].ok
+    if not any(each["line"] is not None for each in board["outcomes"]):
+        current = {offer["source"] for each in board["outcomes"] for offer in each["offers"]}
+        for source in series.keys() - current:  # It fell silent, so its last price is not held.
+            series[source] += [(at, None) for at, _ in series[source][-1:]]
+    chart = over_time({s: p for s, p in sorted(series.items()) if p}, None if is_cut else end)
+    return {"ticks": ticks[0], "chart": chart, "outcome": outcome, "is_cut": is_cut}
+
+
+def _plotted(price: Mapping[str, Any]) -> float:
+    return float(price["odds"] if price["line"] is None else price["line"])

@@ -1,0 +1,164 @@
+"""What the pages say of data that the demo lacks."""
+
+import html
+import re
+from pathlib import Path
+
+import pytest
+import typer
+
+from oddsdesk.cli.main import app
+from oddsdesk.surfaces import web
+from tests.support import games
+from tests.support import kalshi as k
+from tests.support.clock import at
+from tests.support.gate import Gate
+from tests.support.payloads import HOME, game, h2h, load, market, spread
+from tests.support.speech import BRIEFING, kalshi_mentions
+
+GAME = "/game?event_id=game-1"
+
+
+def log_in(served, **grants):
+    csrf = re.search(r'name="csrf" value="(\w+)"', served.http.get("/login").text)[1]
+    form = {"csrf": csrf, "key": served.key(**grants), "next": "/"}
+    return served.http.post("/login", data=form)
+
+
+@pytest.fixture
+def page(served):
+    log_in(served)
+    return lambda path: served.http.get(path).raise_for_status().text
+
+
+def words(markup):
+    return " ".join(html.unescape(re.sub("<[^>]+>", " ", markup)).split())
+
+
+def rows(markup, source):
+    return [row for row in map(words, re.findall("(?s)<tr.*?</tr>", markup)) if source in row]
+
+
+def address(markup, label):
+    links = re.findall('(?s)<a href="([^"]*)"[^>]*>(.*?)</a>', markup)
+    return next(html.unescape(target) for target, text in links if words(text) == label)
+
+
+def test_a_login_begins_at_a_section_that_the_key_may_see(served):
+    assert log_in(served, toolsets=["markets"]).headers["location"] == "/markets"
+    assert log_in(served).headers["location"] == "/"
+
+
+def test_an_exchange_shows_its_price_and_is_not_said_to_settle_differently(page, desk, tmp_path):
+    load(desk, tmp_path, {at(-35): game({"a": h2h(1.8, 2.0), "matchbook": h2h(1.93, 2.04)})})
+
+    shown = page(GAME)
+
+    assert "1.930 before fees. Fee:" in rows(shown, "matchbook")[0]
+    assert "Settles differently" not in shown
+
+
+@pytest.mark.parametrize(
+    ("size", "seen", "warning"),
+    [(1000, -31, None), (3, -31, "Stake: only $1.55"), (1000, -300, "Age: it was seen")],
+)
+def test_a_contract_is_best_only_if_it_is_fresh_and_fills_the_stake(
+    page, save, size, seen, warning
+):
+    cheap = games.kalshi_market(f"{games.GAME}-LAL", "Los Angeles L", "0.4900", "0.5000", size)
+    save(games.at_books(), captured_at=at(-31))
+    save(games.at_kalshi(games.GAME, "Boston at Los Angeles L", cheap), captured_at=at(seen))
+
+    shown = page(GAME)
+    contract, book = rows(shown, "kalshi")[0], rows(shown, "north")[0]
+
+    assert ("kalshi best" in contract, "north best" in book) == (not warning, bool(warning))
+    assert (warning or "Buy Yes: 2.000") in contract.partition("Settles differently")[0]
+
+
+def test_any_runner_of_a_field_can_be_priced(page, desk, tmp_path):
+    field = market("outrights", *((f"Boat {n}", 9 + n / 2) for n in range(12)))
+    load(desk, tmp_path, {at(-35): game({"a": field, "b": field}, home=None, away=None)})
+
+    assert 'name="runner"' in page(GAME)
+    assert "Boat 11" not in page(GAME)
+    assert "Boat 11 Fair probability" in words(page(f"{GAME}&runner=boat+11"))
+
+
+def test_a_game_of_props_opens_on_one_and_every_other_is_reached_by_links(page, desk, tmp_path):
+    def props(key):
+        sides = ("Over", "Under")
+        return market(key, *((s, 1.9, 2.5, f"Player {n:03}") for n in range(105) for s in sides))
+
+    load(desk, tmp_path, {at(-35): game({"a": [props("player_assists"), props("player_shots")]})})
+
+    first = page(GAME)
+    last = page(address(page(address(first, "player shots")), "Player 104 2.5"))
+
+    assert "Player 000 Over 2.5 Fair probability" in words(first)
+    assert "Player 104 Over 2.5 Fair probability" in words(last)
+
+
+def test_the_end_of_a_day_is_not_shown_as_a_start_time(page, desk, tmp_path):
+    table = tmp_path / "dated.csv"
+    table.write_text(
+        "sport,home,away,starts_at,source,market_type,outcome,odds\n"
+        "NBA,Gulls,Foxes,2025-03-10,a,h2h,Gulls,1.9\nNBA,Gulls,Foxes,2025-03-10,a,h2h,Foxes,1.9\n"
+    )
+    desk.import_file(table)
+
+    for shown in (page("/"), page(address(page("/"), "Gulls vs Foxes"))):
+        assert "by 10 Mar 2025, 23:59" in words(shown)
+
+
+def test_a_boost_is_named_with_its_line_and_leads_to_that_lines_board(
+    page, desk, context, tmp_path
+):
+    gate = Gate(desk, context, tmp_path)
+    gate.price(dict.fromkeys("abc", spread(-3)) | dict.fromkeys("de", spread(-4.5)))
+    gate.pending(market_type="spreads", outcome="away", line=4.5, boosted_odds=2.05)
+
+    shown = page("/approvals")
+
+    assert rows(shown, "Ridgeway Foxes +4.5")
+    board = page(address(shown, "The board"))
+    assert "Foxes +4.5 Fair probability" in words(board)
+    assert 'name="runner" value="Ridgeway Foxes"' in board  # Else another stake flips the line.
+    assert f"{HOME} -4.5" in words(page(f"{GAME}&market_type=spreads"))
+
+
+def test_an_event_with_no_transcript_has_its_title_and_old_prices_say_so(page, save):
+    listing = kalshi_mentions("Ferry")
+    save(listing, captured_at=at(-600))
+
+    shown = page(f"/live?event_id={BRIEFING}")
+
+    assert f"<h1>{listing['event']['title']}</h1>" in shown
+    assert "price 9 h old" in rows(shown, "Ferry")[0]
+
+
+def test_a_stored_book_and_the_other_venues_price_show_their_age(page, save):
+    save(games.at_kalshi(), captured_at=at(-600))
+    save(games.at_polymarket(), captured_at=at(-300))
+    ticker = f"{games.GAME}-LAL"
+    save(
+        k.book([("0.5900", "10.00")], [("0.4000", "7.00")]), market_id=ticker, captured_at=at(-600)
+    )
+
+    shown = page(f"/market?market_id={ticker}")
+
+    assert "The book of Yes, 9 h old stale" in words(shown)
+    assert re.search("fills 7 9 h old .* 4 h old", rows(shown, "Yes")[0])
+
+
+def test_every_command_that_a_page_advises_exists():
+    templates = "".join(path.read_text() for path in Path(web.__file__).parent.rglob("*.html"))
+    advised = re.findall("(?:`|<code>)oddsdesk ([^`<]+)", templates)
+
+    assert advised
+    for line in advised:
+        command, typed = typer.main.get_command(app), line.split()
+        while hasattr(command, "commands"):
+            command = command.commands[typed.pop(0)]
+        flags = {flag for each in command.params for flag in each.opts}
+        assert {word for word in typed if word.startswith("--")} <= flags, line
