@@ -4,7 +4,7 @@ import pytest
 from mcp.shared.exceptions import MCPError
 from mcp_types import PromptReference, ResourceTemplateReference
 
-from oddsdesk.operations.prompts import offered_prompts
+from oddsdesk.operations.prompts import LOOKUPS, offered_prompts
 from oddsdesk.operations.table import OPERATIONS
 from tests.support import kalshi as k
 from tests.support.clock import at
@@ -18,6 +18,9 @@ pytestmark = pytest.mark.anyio
 def test_a_prompt_names_exactly_the_tools_that_it_needs():
     for prompt in offered_prompts(OPERATIONS).values():
         assert set(re.findall(r"\w+", prompt.template)) & set(OPERATIONS) == set(prompt.tools)
+        typed = dict.fromkeys(prompt.arguments, "typed")
+        assert prompt.text(typed).count('"typed"') == len(typed) > 0
+        assert set(typed) & set(LOOKUPS), "nothing in it can be completed"
     assert list(offered_prompts({"list_events", "get_consensus"})) == ["price_a_game"]
 
 

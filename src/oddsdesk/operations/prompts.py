@@ -26,6 +26,9 @@ _ARGUMENTS = {
     "bet": "The outcome, with its line if it has one.",
     "odds": "Decimal, American or fractional.",
     "question": "What the market is about.",
+    "market_id": "A market whose order book was recorded.",
+    "idea": "When to buy or sell, how many, and at what price.",
+    "stake": "Dollars, fees included.",
     "size": "How many contracts.",
     "max_stake": "The most that one customer may stake.",
 }
@@ -60,6 +63,14 @@ _PROMPTS = (
         "and what the answer leaves out.",
     ),
     Prompt(
+        "cheapest_way",
+        "Where a bet pays most, across books, Kalshi and Polymarket, after fees.",
+        ("list_events", "get_board"),
+        "Find the game {game} with list_events, and ask me if several fit. Call get_board for "
+        "{bet} with a stake of {stake}. Give the fair odds and the best offers after fees, with "
+        "each one's age, how much of the stake it fills, and its differences.",
+    ),
+    Prompt(
         "closing_line_value",
         "How a bet's odds compare with the fair closing price.",
         ("list_events", "get_opening_closing"),
@@ -74,6 +85,23 @@ _PROMPTS = (
         "Find the market on {question} with search_markets, and ask me if several fit. From "
         "get_market_context, say how it settles. From get_order_book with a size of {size}, give "
         "how much would fill, the average price, the fee and the total.",
+    ),
+    Prompt(
+        "will_it_be_said",
+        "A mention market's price beside its count so far and its base rate.",
+        ("search_markets", "get_market_context"),
+        "Find the mention market on {question} with search_markets, and ask me if several fit. "
+        "From get_market_context, give its bid and ask, what counts, the count so far with its "
+        "coverage, and the base rate with its interval and number of events. A null count is "
+        "unknown, not zero.",
+    ),
+    Prompt(
+        "replay_an_idea",
+        "What a trading idea would have got on a recorded order book.",
+        ("list_recordings", "run_simulation"),
+        "See with list_recordings when {market_id} was recorded. Write {idea} as orders or rules, "
+        "and call run_simulation. If the fee is unknown, ask me for its rate. Give the profit "
+        "after fees, what did not fill, the effect of latency, the gaps and the assumptions.",
     ),
     Prompt(
         "draft_a_boost",
