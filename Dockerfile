@@ -9,6 +9,7 @@ COPY --from=build /opt/oddsdesk /opt/oddsdesk
 RUN useradd --uid 10001 --no-create-home oddsdesk && install --directory --owner oddsdesk --mode 700 /data
 USER 10001
 ENV PATH=/opt/oddsdesk/bin:$PATH ODDSDESK_HOME=/data
+WORKDIR /data
 VOLUME /data
 EXPOSE 8001
 HEALTHCHECK --start-period=30s --timeout=10s \

@@ -63,7 +63,7 @@ def export(
 def verify(
     file: Annotated[Path, typer.Argument(help="A receipt, a pack or an exported audit log.")],
     public_key: Annotated[
-        str | None, typer.Option(metavar="KEY", help="As `audit verify` prints it.")
+        str | None, typer.Option(metavar="KEY", help="The desk's, as `audit verify` prints it.")
     ] = None,
     expect_head: ExpectHead = None,
     as_json: JsonFlag = False,

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from oddsdesk.services.board.overruling import Wish
 
 Maybe = str | None
-Id = Annotated[str, typer.Argument(help="An event id, or a market's id, ticker or URL.")]
+Id = Annotated[
+    str, typer.Argument(help="An event, a transcript or a market: its id, ticker or URL.")
+]
 
 _OUTCOMES = {
     "same": "Linked",
@@ -27,7 +29,9 @@ _COLUMNS = ("source", "quoted_odds", "odds", "edge_pct", "age_seconds")
 def board(
     event_id: Annotated[str, typer.Argument(help="From: call list_events")],
     stake: Annotated[Maybe, typer.Option(help="Dollars, fees included. Default: 100.")] = None,
-    market_type: Annotated[Maybe, typer.Option(help="h2h (default), spreads or totals.")] = None,
+    market_type: Annotated[
+        Maybe, typer.Option(help="h2h (default), spreads, totals or outrights.")
+    ] = None,
     outcome: Annotated[Maybe, typer.Option(help="A name, or home, away, draw, over...")] = None,
     line: Annotated[Maybe, typer.Option(help="The total, or the outcome's handicap.")] = None,
     main_line: Annotated[bool, typer.Option("--main-line", help="The most quoted line.")] = False,
@@ -87,8 +91,15 @@ def _row(offer: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def link(
-    one: Annotated[Maybe, typer.Argument(help="Leave both out to list your rulings.")] = None,
-    other: Annotated[Maybe, typer.Argument(help="An event id, or a market's id or URL.")] = None,
+    one: Annotated[
+        Maybe,
+        typer.Argument(
+            help="An event, a transcript or a market. Leave both out to list your rulings."
+        ),
+    ] = None,
+    other: Annotated[
+        Maybe, typer.Argument(help="An event or a market: its id, ticker or URL.")
+    ] = None,
     same: Annotated[
         bool, typer.Option("--same", help="The home sides, or the first outcomes, are one.")
     ] = False,

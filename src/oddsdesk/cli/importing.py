@@ -61,7 +61,7 @@ def import_files(
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Import odds or transcripts. Each is stored whole or not at all, and only once."""
+    """Import odds, markets, order books or transcripts. Each file is stored whole, and once."""
     from oddsdesk.services.ingest.files import ImportOptions
 
     given = {

@@ -16,7 +16,9 @@ namespaces = typer.Typer(help="Which namespaces are the operator's own.", no_arg
 KeyId = Annotated[str, typer.Argument(metavar="KEY_ID", help="As `key list` shows it.")]
 Grants = Annotated[
     list[str] | None,
-    typer.Option("--grant", metavar="TOOLSET", help="A toolset, metrics or listen. Repeatable."),
+    typer.Option(
+        "--grant", metavar="TOOLSET", help="A toolset, all of those, metrics or listen. Repeatable."
+    ),
 ]
 Sources = Annotated[
     list[str] | None,
@@ -105,7 +107,10 @@ def grant(
 
 
 @app.command()
-def revoke(key_id: KeyId, as_json: JsonFlag = False) -> None:
+def revoke(
+    key_id: Annotated[str, typer.Argument(help="As `key list` shows it, or the key itself.")],
+    as_json: JsonFlag = False,
+) -> None:
     """End a key for good, on every server. Its open streams are closed."""
     from oddsdesk.services.account.keys import revoke_key, row_of
 

@@ -10,7 +10,7 @@ from oddsdesk.cli.output import REFUSED, open_context, print_done, print_json, p
 
 
 def doctor(as_json: JsonFlag = False) -> None:
-    """Check the settings, the database, stored files and the live feed. It spends no credit."""
+    """Check the settings, the store, the audit log, payments and feeds. It spends no credit."""
     from oddsdesk.services.upkeep.doctor import diagnose
 
     with open_context(as_json) as context:
@@ -81,7 +81,7 @@ def prune(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Remove old raw captures and what killed imports left. Prices and hashes stay."""
+    """Remove old raw captures, expired downloads and what killed imports left. Prices stay."""
     from oddsdesk.services.upkeep.retention import prune as apply_retention
 
     with open_context(as_json) as context:
