@@ -128,6 +128,20 @@ def test_a_live_page_shows_what_is_said_without_a_reload(demo, open_desk):
     assert page.evaluate("window.stayed")
     page.get_by_role("link", name="Receipt").click()
     assert page.locator("dt:text-is('holds') + dd").inner_text() == "true"
+    page.go_back()
+    page.get_by_label("Phrase").fill("morning")
+    page.get_by_role("button", name="Count").click()
+    assert page.locator("dt:text-is('count') + dd").inner_text() == "1"
+
+
+def test_on_a_phone_a_fill_leads_to_its_book_and_equity_runs_to_the_end(open_desk):
+    page = open_desk("phone")
+    page.goto("/simulations")
+    page.locator("tbody a").first.click()
+
+    assert page.locator("path.series").get_attribute("d").endswith("H100.0")
+    page.locator("tbody a:visible").first.click()
+    page.get_by_role("heading", name="get_order_book").wait_for()
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])

@@ -36,7 +36,8 @@ def words(markup):
 
 
 def rows(markup, source):
-    return [row for row in map(words, re.findall("(?s)<tr.*?</tr>", markup)) if source in row]
+    with_notes = re.findall(r'(?s)<tr.*?</tr>(?!\s*<tr class="notes)', markup)
+    return [row for row in map(words, with_notes) if source in row]
 
 
 def address(markup, label):
@@ -47,6 +48,13 @@ def address(markup, label):
 def test_a_login_begins_at_a_section_that_the_key_may_see(served):
     assert log_in(served, toolsets=["markets"]).headers["location"] == "/markets"
     assert log_in(served).headers["location"] == "/"
+
+
+def test_a_mistyped_address_gets_a_page_in_a_browser_and_json_elsewhere(served):
+    response = served.http.get("/games", headers={"accept": "text/html,*/*;q=0.8"})
+
+    assert (response.status_code, address(response.text, "Back to the desk")) == (404, "/")
+    assert served.http.get("/games").json()["error"] == "not_found"
 
 
 def test_an_exchange_shows_its_price_and_is_not_said_to_settle_differently(page, desk, tmp_path):

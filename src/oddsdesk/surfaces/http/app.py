@@ -75,6 +75,12 @@ def build_app(pipeline: Pipeline, bound_to: str) -> Guard:
         pipeline.context_of(caller_of(request), METRICS)
         return Response(generate_latest(telemetry.registry), media_type=CONTENT_TYPE_LATEST)
 
+    async def refuse(request: Request, error: Exception) -> Response:
+        is_unknown = isinstance(error, HTTPException) and error.status_code == 404
+        if is_unknown and "text/html" in request.headers.get("accept", ""):
+            return Site(pipeline).not_found(request)
+        return await _refuse(request, error)
+
     routes = [
         Route("/mcp", _Mcp(sessions.handle_request, pipeline), methods=["GET", "POST", "DELETE"]),
         *rest_routes(replace(pipeline, more=REST_ONLY)),
@@ -84,7 +90,7 @@ def build_app(pipeline: Pipeline, bound_to: str) -> Guard:
         Route("/readyz", readiness),
         Route("/metrics", metrics),
     ]
-    handlers = dict.fromkeys((Refusal, HTTPException), _refuse)
+    handlers = dict.fromkeys((Refusal, HTTPException), refuse)
     app = Starlette(routes=routes, lifespan=lifespan, exception_handlers=handlers)
     app.router.redirect_slashes = False
     return Guard(app, pipeline.context, bound_to, telemetry, open_requests)

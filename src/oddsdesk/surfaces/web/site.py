@@ -46,6 +46,10 @@ class Site:
             Mount("/static", StaticFiles(packages=[(__package__, "static")])),
         ]
 
+    def not_found(self, request: Request) -> Response:
+        refusal = Refusal("not_found", "No page has this address.")
+        return self._refused(request, None, refusal)
+
     def _page(self, path: str, template: str, gather: pages.Gather) -> Route:
         def endpoint(request: Request) -> Response:
             visit = None
