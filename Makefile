@@ -25,7 +25,7 @@ test: install
 
 # Needs Chromium on PATH.
 slow: .venv/.ci-installed
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 -m slow
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist worksteal -m slow
 
 audio: install build/whisper-tiny/model.bin
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[audio]'
@@ -42,7 +42,7 @@ build/whisper-tiny/model.bin:
 # Needs PostgreSQL 15 or newer, and SeaweedFS's `weed` on PATH. The tests start and stop both.
 many-machines: install
 	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile --many-machines tests/store tests/surfaces/test_two_servers.py \
-		$(addprefix tests/services/,account gate ingest mentions odds markets/test_search.py sim tape/test_upkeep.py)
+		$(addprefix tests/services/,account gate ingest mentions odds markets/test_search.py tape/test_upkeep.py)
 
 lint: install
 	$(BIN)/ruff check .

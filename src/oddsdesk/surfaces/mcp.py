@@ -86,6 +86,16 @@ def _report(context: ServerRequestContext[Any], done: int, total: int) -> None:
         anyio.from_thread.run(context.session.report_progress, done, total)
 
 
+class _Server(Server[Any]):
+    def get_capabilities(self, *arguments: Any, **options: Any) -> types.ServerCapabilities:
+        """The SDK promises news of changed lists wherever it can listen. None is ever sent."""
+        capabilities = super().get_capabilities(*arguments, **options)
+        for each in (capabilities.tools, capabilities.prompts, capabilities.resources):
+            if each:
+                each.list_changed = False
+        return capabilities
+
+
 def build_server(calls: Calls, subscriptions: Subscriptions) -> Server[Any]:
     runner = calls.runner
 
@@ -117,7 +127,7 @@ def build_server(calls: Calls, subscriptions: Subscriptions) -> Server[Any]:
         )
 
     resources, prompts = Resources(calls), Prompts(runner)
-    return Server(
+    return _Server(
         "oddsdesk",
         version=VERSION,
         instructions=INSTRUCTIONS,

@@ -30,7 +30,6 @@ def race(tool, arguments):
         return Counter(word for process in processes for word in process.stdout.read().split())
 
 
-@pytest.mark.slow
 def test_32_racing_publishes_of_one_token_give_one_boost(live_gate):
     outcomes = race("publish_boost", live_gate.approved())
 
@@ -39,7 +38,6 @@ def test_32_racing_publishes_of_one_token_give_one_boost(live_gate):
     assert verify_log(live_gate.context)["entries"] == 3 + 32 + 1
 
 
-@pytest.mark.slow
 def test_racing_proposals_cannot_exceed_a_cap_together(live_gate):
     bet = {"event_id": "game-1", "market_type": "h2h", "outcome": "home"}
 
