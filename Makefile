@@ -42,7 +42,7 @@ build/whisper-tiny/model.bin:
 # Needs PostgreSQL 15 or newer, and SeaweedFS's `weed` on PATH. The tests start and stop both.
 many-machines: install
 	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile --many-machines tests/store tests/surfaces/test_two_servers.py \
-		$(addprefix tests/services/,account gate ingest mentions odds markets/test_search.py tape/test_upkeep.py)
+		$(addprefix tests/services/,account gate markets/test_search.py mentions/test_live.py odds/test_view.py tape/test_upkeep.py)
 
 lint: install
 	$(BIN)/ruff check .

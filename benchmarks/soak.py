@@ -69,15 +69,18 @@ def _losses(desk: Desk, actors: Actors) -> Iterator[Figure]:
 
 def _tapes(desk: Desk, venues: FlakyVenues) -> Iterator[Figure]:
     """At each moment that the venues noted, the tape has their book or owns up to a gap."""
-    outcomes = Counter[str]()
+    outcomes, wrong = Counter[str](), []
     for at, books in venues.truths:
         for market_id, bids in zip(MARKETS, books, strict=True):
             answer = desk.call("get_order_book", market_id=market_id, as_of=at, depth=100)
             if answer["ok"]:
                 taped = {level["price"]: level["size"] for level in answer["data"]["bids"]}
-                outcomes["right" if taped == bids else "wrong"] += 1
+                outcome = "right" if taped == bids else "wrong"
             else:
-                outcomes["in a gap" if "gap_reason" in answer.get("meta", {}) else "wrong"] += 1
-    yield Figure("Past books that are wrong", outcomes["wrong"], str(dict(outcomes)), at_most=0)
+                outcome = "in a gap" if "gap_reason" in answer.get("meta", {}) else "wrong"
+            outcomes[outcome] += 1
+            wrong += [f"{market_id.partition(':')[0]} at {at}"] if outcome == "wrong" else []
+    detail = f"{dict(outcomes)}; {wrong}; the last was asked at {venues.truths[-1][0]}"
+    yield Figure("Past books that are wrong", len(wrong), detail, at_most=0)
     share = outcomes["right"] / outcomes.total()
     yield Figure("Share of past books outside gaps", share, "faults included", at_least=0.5)

@@ -94,6 +94,7 @@ def test_the_options_reach_the_parser(desk, tmp_path):
     assert [outcome["odds"] for outcome in quote["outcomes"]] == [2, 2]
 
 
+@pytest.mark.slow
 def test_a_terminal_is_shown_a_progress_bar_that_reaches_the_end(desk, tmp_path):
     pty = pytest.importorskip("pty")
     path = save(tmp_path, series_line(at(-60), game({})) * 2, "week[1].jsonl")

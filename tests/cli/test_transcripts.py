@@ -57,6 +57,7 @@ def test_a_bad_line_is_named_and_keeps_the_record_from_being_complete(desk, cont
 
 
 @pytest.mark.anyio
+@pytest.mark.slow
 async def test_a_client_hears_of_a_line_added_to_a_file_and_checks_its_receipt(
     desk, save, tmp_path
 ):

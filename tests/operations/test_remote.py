@@ -86,6 +86,7 @@ async def test_a_client_reads_another_desk_and_opens_no_store(served, desk, tmp_
 
 
 @pytest.mark.anyio
+@pytest.mark.slow
 async def test_naming_the_gate_lets_a_client_use_one_on_another_machine(
     served, desk, context, tmp_path, point_at
 ):
@@ -138,6 +139,7 @@ def test_settings_outside_the_bounds_are_refused(settings):
 
 
 @pytest.mark.anyio
+@pytest.mark.slow
 async def test_a_faulty_remote_setting_never_falls_back_to_local_data(point_at, tmp_path):
     point_at("http://desk.example", KEY)
 
@@ -222,6 +224,7 @@ def test_one_markets_outcomes_and_an_equity_curve_are_not_rows(other, tool, argu
 
 
 @pytest.mark.anyio
+@pytest.mark.slow
 async def test_a_resource_has_ten_rows_and_a_cursor(served, save, point_at):
     assert save(kalshi_mentions(*(f"Ferry{letter}" for letter in "abcdefghijkl")))["ok"]
     point_at(served.url, key := served.key())
@@ -285,6 +288,7 @@ def test_calls_made_together_go_one_at_a_time_and_stop_at_twenty(other):
 
 
 @pytest.mark.anyio
+@pytest.mark.slow
 async def test_a_call_cancelled_after_sending_is_reported_in_the_next_answer(other, point_at):
     point_at(other.url, KEY)
     other.may_answer.clear()

@@ -72,6 +72,7 @@ async def test_a_tool_that_is_not_listed_cannot_be_called(monkeypatch):
                 await client.call_tool(hidden, {})
 
 
+@pytest.mark.slow
 async def test_the_toolsets_flag_takes_the_place_of_the_setting(monkeypatch):
     monkeypatch.setenv("ODDSDESK_TOOLSETS", "history")
 
@@ -86,6 +87,7 @@ def test_an_unknown_toolset_is_wrong_usage():
     assert "histroy" in finished.stderr
 
 
+@pytest.mark.slow
 async def test_serve_demo_labels_its_answers_and_leaves_the_real_home_alone(home):
     async with connect("--demo") as client:
         answer = await ask(client, "list_events")
@@ -132,6 +134,7 @@ def converse(*requests, command=("-m", "oddsdesk", "serve")):
         ('toolsets = ["oods"]', "no toolset oods"),
     ],
 )
+@pytest.mark.slow
 def test_only_json_rpc_reaches_standard_output_with_keys_or_a_broken_config(
     home, monkeypatch, config, cause
 ):

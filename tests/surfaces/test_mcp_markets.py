@@ -48,6 +48,7 @@ async def test_a_new_user_goes_from_a_search_to_a_cost_and_the_resources(kalshi,
     assert context["data"]["asset_ids"] == p.assets(SLUG)
 
 
+@pytest.mark.slow
 async def test_a_resource_is_hidden_with_its_toolset():
     async with connect("--toolsets", "odds") as client:
         assert (await client.list_resource_templates()).resource_templates == []

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -12,6 +13,9 @@ from oddsdesk.store.gate_schema import approvers, boosts, citations, proposals
 from oddsdesk.store.rows import OwnQueries, as_json
 
 _STATE = ("status", "holds_liability", *Proposal._fields[4:])
+
+# Every step of the gate reads all open proposals, and their terms never change.
+_terms = lru_cache(maxsize=4096)(msgspec.json.Decoder(Terms).decode)
 
 
 class Proposals(OwnQueries):
@@ -104,8 +108,9 @@ def _state(proposal: Proposal) -> dict[str, Any]:
 
 
 def _proposal(row: Row[*tuple[Any, ...]]) -> Proposal:
+    held = row._asdict()
     return Proposal(
-        terms=msgspec.json.decode(row.terms, type=Terms),
-        liability=Decimal(row.liability) / 100,
-        **{name: getattr(row, name) for name in _STATE},
+        terms=_terms(held["terms"]),
+        liability=Decimal(held["liability"]) / 100,
+        **{name: held[name] for name in _STATE},
     )

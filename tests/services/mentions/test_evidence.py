@@ -266,6 +266,7 @@ def test_the_hash_of_a_closed_file_is_the_operators_alone(desk, context, importe
     assert shown(key_of()) == (False, False)
 
 
+@pytest.mark.one_machine
 def test_a_large_pack_is_a_link_that_costs_no_second_credit(desk, served, clock, imported, verify):
     imported("\n\n".join(f"Chair: Ferry number {n}." for n in range(99)), rights="licensed")
     asked = {"event_id": BRIEFING, "phrase": "Ferry / Boat"}

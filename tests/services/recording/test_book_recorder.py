@@ -94,6 +94,10 @@ def test_a_kalshi_stream_is_recorded_with_its_terms_trades_and_result(
     [
         (lambda s: s.set_level("yes", "0.41", "5", is_lost=True), "missed_frames"),
         (lambda s: (s.drop(), s.set_level("yes", "0.41", "5")), "disconnected"),
+        (
+            lambda s: (s.freeze(), s.set_level("yes", "0.41", "5"), s.drop(cleanly=True)),
+            "disconnected",
+        ),
     ],
 )
 def test_a_lost_frame_or_connection_is_a_gap_and_then_heals(

@@ -111,6 +111,7 @@ def test_frames_of_markets_with_no_snapshot_make_no_book(desk):
 
 
 @pytest.mark.anyio
+@pytest.mark.slow
 async def test_a_simulation_on_the_real_stream_runs_through_an_mcp_client(desk):
     desk.import_file(PROD)
     market = "kalshi:KXMLBGAME-26AUG072140LADAZ-LAD"

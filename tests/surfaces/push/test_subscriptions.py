@@ -130,6 +130,7 @@ async def test_revoking_a_key_closes_its_mcp_stream(served, context, era):
             await held.__aexit__(None, None, None)
 
 
+@pytest.mark.slow
 async def test_stopping_the_server_ends_streams_and_long_polls_in_good_order(context):
     with serving_process(context) as served:
         key = served.key()
@@ -158,6 +159,7 @@ def remotely(monkeypatch, tmp_path):
     return point
 
 
+@pytest.mark.slow
 async def test_remote_mode_pushes_only_when_asked_to(served, remotely):
     remotely(served, push="0")
 

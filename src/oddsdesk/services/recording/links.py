@@ -150,10 +150,8 @@ class Stream(Link):
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             min(done, key=tasks.index).result()
-        except ConnectionClosed as closed:
-            # Only a closing handshake shows that nothing was lost before it.
-            since = deck.now() if closed.rcvd else self._alive_at
-            raise reader.lose("disconnected", "the connection closed", since) from None
+        except ConnectionClosed:
+            raise self._lose(reader, "the connection closed") from None
         except OutOfStep as fault:
             deck.taper.gap(self.tracks.values(), "disconnected")
             raise fault from None
@@ -166,6 +164,13 @@ class Stream(Link):
                 await socket.close()
             finally:
                 socket.transport.abort()
+
+    def _lose(self, reader: StreamReader, why: str) -> OutOfStep:
+        """A frozen socket answers pings too, so a book is trusted only as far as data showed it."""
+        self.deck.now()
+        for track in self.tracks.values():
+            self.deck.taper.gap([track], "disconnected", max(track.confirmed_at, reader.heard_at))
+        return OutOfStep(why, "disconnected")
 
     async def _receive(self, socket: ClientConnection, reader: StreamReader) -> None:
         deck = self.deck
@@ -188,7 +193,7 @@ class Stream(Link):
                 for message in reader.subscription(assets, is_first=is_first):
                     await socket.send(json.dumps(message))
             if now - self._alive_at > _DEAD_AFTER:
-                raise reader.lose("disconnected", "the connection is silent", self._alive_at)
+                raise self._lose(reader, "the connection is silent")
             if now - pinged_at >= _PING_EVERY:
                 pinged_at = now
                 await self._ping(socket)
