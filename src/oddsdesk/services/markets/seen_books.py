@@ -88,6 +88,8 @@ def _from_tape(
         stored and stored.evidence.at,
     )
     if past is None or (stored_at or 0) > past.at:
+        if isinstance(past, Unknown):
+            visit.note("the recorded book", "The tape has a gap then. This book was fetched in it.")
         return None
     if isinstance(past, Unknown):
         raise past.refusal
