@@ -6,10 +6,14 @@ from alembic.autogenerate import compare_metadata
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
+from sqlalchemy import event
 
 from oddsdesk import Desk
+from oddsdesk.services.odds.fair_price import FairPriceQuery, get_fair_price
 from oddsdesk.store.schema import REVISION, metadata
 from oddsdesk.store.sqlite import Sqlite
+from tests.support.clock import at
+from tests.support.payloads import game, h2h, load
 from tests.support.programs import COMMAND
 from tests.support.stores import run_sql
 
@@ -56,3 +60,23 @@ def test_a_damaged_database_is_named_and_left_as_it_is(home):
     with Desk() as desk:
         assert "oddsdesk doctor" in desk.call("list_events")["message"]
     assert (home / "oddsdesk.db").read_bytes() == b"not a database" * 100
+
+
+@pytest.mark.one_machine
+def test_a_fair_price_reads_no_more_of_a_long_history_than_of_a_short_one(desk, context, tmp_path):
+    def steps_of_sqlite(polls):
+        listed = game({"alpha": h2h(1.9, 1.9), "bravo": h2h(2.0, 1.8)}, key=f"polled-{polls}")
+        event_id = load(desk, tmp_path, {at(-61 - n): listed for n in range(polls)})
+        steps.clear()
+        get_fair_price(context, FairPriceQuery(event_id=event_id))
+        return len(steps)
+
+    steps = []
+
+    @event.listens_for(context.store.database._engine, "checkout")
+    def count_steps(connection, *_):
+        connection.set_progress_handler(lambda: steps.append(None), 1)
+
+    short = steps_of_sqlite(5)
+
+    assert 0 < steps_of_sqlite(100) < 1.5 * short

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 import msgspec
-from sqlalchemy import Row, Select, and_, bindparam, exists, false, func, or_, select
+from sqlalchemy import FromClause, Row, Select, and_, bindparam, exists, false, func, or_, select
 
 from oddsdesk.model.access import Sight
 from oddsdesk.model.markets import market_order
@@ -26,26 +26,38 @@ _known_by_then = (
     .where(_earlier.c.known_at <= bindparam("until"), _its_capture.c.visible)
     .correlate(scopes)
 )
-_SIGHTINGS = (
-    select(
-        sightings.c.scope,
-        sightings.c.timing,
-        sightings.c.home,
-        sightings.c.quotes,
-        captures.c.sha256,
-        captures.c.feed,
-        sightings.c.known_at,
+_ITS_SCOPES = scopes.c.event_id == bindparam("event_id"), scopes.c.market_type == bindparam("type")
+_last_known = _known_by_then.order_by(_earlier.c.known_at.desc()).limit(1).scalar_subquery()
+
+
+def _sightings_in(wanted: FromClause) -> Select[*tuple[Any, ...]]:
+    return (
+        select(
+            sightings.c.scope,
+            sightings.c.timing,
+            sightings.c.home,
+            sightings.c.quotes,
+            captures.c.sha256,
+            captures.c.feed,
+            sightings.c.known_at,
+        )
+        .select_from(wanted)
+        .join(sightings, and_(*(sightings.c[key.name] == key for key in wanted.c)))
+        .join(captures, captures.c.id == sightings.c.capture_id)
+        .where(captures.c.visible)
+        .order_by(
+            sightings.c.known_at, captures.c.captured_at, captures.c.sha256, sightings.c.scope
+        )
     )
-    .select_from(scopes)
-    .join(sightings, and_(*(sightings.c[key.name] == key for key in scopes.c)))
-    .join(captures, captures.c.id == sightings.c.capture_id)
-    .where(scopes.c.event_id == bindparam("event_id"), scopes.c.market_type == bindparam("type"))
-    .where(captures.c.visible)
-    .order_by(sightings.c.known_at, captures.c.captured_at, captures.c.sha256, sightings.c.scope)
-)
-_LATEST = _SIGHTINGS.where(
-    sightings.c.known_at
-    == _known_by_then.order_by(_earlier.c.known_at.desc()).limit(1).scalar_subquery()
+
+
+_SIGHTINGS = _sightings_in(scopes).where(*_ITS_SCOPES)
+# Left to itself, SQLite begins from the sightings, and so reads the market's whole history.
+_LATEST = _sightings_in(
+    select(scopes, _last_known.label("known_at"))
+    .where(*_ITS_SCOPES)
+    .cte("latest")
+    .prefix_with("MATERIALIZED")
 )
 _BETWEEN = _SIGHTINGS.where(sightings.c.known_at.between(bindparam("since"), bindparam("until")))
 _TIMES = (
