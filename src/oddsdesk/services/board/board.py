@@ -29,8 +29,8 @@ from oddsdesk.services.odds.choosing import absent_sources, is_shown, only_marke
 from oddsdesk.services.odds.contract_quotes import outcomes_of, with_tops
 from oddsdesk.services.odds.fair_price import FairPriceQuery
 from oddsdesk.services.odds.lines import Line, Priced, price_lines
-from oddsdesk.services.odds.renewal import renew_contracts
-from oddsdesk.services.odds.selection import Selection, select
+from oddsdesk.services.odds.renewal import read_renewed
+from oddsdesk.services.odds.selection import Selection
 from oddsdesk.services.odds.wording import FIELD_SHOWN, as_odds, as_probability
 
 if TYPE_CHECKING:
@@ -78,9 +78,8 @@ class Board(EventHeader):
 
 def get_board(context: Context, query: BoardQuery) -> Answer[Board]:
     visit = Visit(context)
-    visit.missing += renew_contracts(context, query)
-    with context.store.read() as db:
-        selection = select(db, query, context.clock(), query.reference)
+    with read_renewed(context, query, query.reference) as (db, _, selection, unrenewed):
+        visit.missing += unrenewed
         market = _one_market(selection)
         linked = _contracts_on(db, visit, market, query.as_of)
     view, event = market.view, selection.event

@@ -13,8 +13,8 @@ from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import absent_sources, is_shown
 from oddsdesk.services.odds.lines import Priced, price_lines
 from oddsdesk.services.odds.outliers import USUAL_DEVIATION_PCT, comparisons
-from oddsdesk.services.odds.renewal import renew_contracts
-from oddsdesk.services.odds.selection import EventMarkets, select
+from oddsdesk.services.odds.renewal import read_renewed
+from oddsdesk.services.odds.selection import EventMarkets
 from oddsdesk.services.odds.wording import (
     FIELD_SHOWN,
     age_seconds,
@@ -66,12 +66,10 @@ class Consensus(TypedDict):
 
 
 def get_consensus(context: Context, query: ConsensusQuery) -> Answer[list[Consensus]]:
-    unrenewed = renew_contracts(context, query)
-    pager = Pager(query, context.clock())
-    with context.store.read() as db:
-        selection = select(db, query, pager.now, query.reference)
+    with read_renewed(context, query, query.reference) as read:
+        selection, pager = read.selection, Pager(query, read.now)
     priced = price_lines(selection.lines, query.devig, query.reference)
-    missing = selection.notes + unrenewed
+    missing = selection.notes + read.missing
     missing += absent_sources([*(query.sources or ()), *(query.reference or ())], selection.sources)
     items = []
     for market in priced:

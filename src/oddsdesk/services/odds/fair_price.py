@@ -13,8 +13,8 @@ from oddsdesk.services.lookup import EventHeader, header_of, outcome_name
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import absent_sources, as_choice, by_line, only_market
 from oddsdesk.services.odds.lines import Priced, kept_out_notes, lines_of, price_lines
-from oddsdesk.services.odds.renewal import renew_contracts
-from oddsdesk.services.odds.selection import EventMarkets, select
+from oddsdesk.services.odds.renewal import read_renewed
+from oddsdesk.services.odds.selection import EventMarkets
 from oddsdesk.services.odds.wording import age_seconds, as_odds, as_probability
 
 
@@ -51,9 +51,8 @@ def get_fair_price(context: Context, query: FairPriceQuery) -> Answer[FairPrice]
 
 def fair_price_of(context: Context, query: FairPriceQuery) -> tuple[Answer[FairPrice], Priced]:
     """With the quotes that it rests on."""
-    unrenewed = renew_contracts(context, query)
-    with context.store.read() as db:
-        selection = select(db, query, context.clock(), query.reference)
+    with read_renewed(context, query, query.reference) as read:
+        selection = read.selection
     if len(selection.views) > 1:
         raise Refusal(
             "invalid_argument",
@@ -66,7 +65,7 @@ def fair_price_of(context: Context, query: FairPriceQuery) -> tuple[Answer[FairP
     elsewhere = (item for other in selection.lines if other is not market for item in other.quotes)
     missing = [
         *view.notes,
-        *unrenewed,
+        *read.missing,
         *absent_sources(query.reference, selection.sources),
         *priced.missing,
         *kept_out_notes(view.market_type, (item for item in elsewhere if not item.is_contract)),

@@ -15,12 +15,11 @@ from oddsdesk.pricing.consensus import percent_over
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
-from oddsdesk.services.lookup import check_as_of, emptiness, find_sport, outcome_name
+from oddsdesk.services.lookup import check_as_of, emptiness, find_event, find_sport, outcome_name
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import absent_sources, held_types, is_shown, wanted_types
 from oddsdesk.services.odds.lines import Priced, price_lines
 from oddsdesk.services.odds.selection import (
-    EventMarkets,
     MarketFilters,
     Selection,
     fee_notes,
@@ -72,10 +71,8 @@ def find_outliers(context: Context, query: OutliersQuery) -> Answer[list[Outlier
     pager = Pager(query, context.clock())
     with context.store.read() as db:
         if query.event_id:
-            shared = {name: getattr(query, name) for name in EventMarkets.model_fields}
-            selections = [
-                select(db, EventMarkets.model_construct(**shared), pager.now, query.reference)
-            ]
+            event = find_event(db, query.event_id, pager.now, query.as_of)
+            selections = [select(db, event, query, pager.now, query.reference)]
             as_of, missing = selections[0].as_of, selections[0].notes
         else:
             as_of = pager.now if query.as_of is None else query.as_of

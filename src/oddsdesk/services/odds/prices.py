@@ -14,8 +14,8 @@ from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import absent_sources, is_shown
 from oddsdesk.services.odds.lines import kept_out_notes
-from oddsdesk.services.odds.renewal import renew_contracts
-from oddsdesk.services.odds.selection import EventMarkets, Selection, select
+from oddsdesk.services.odds.renewal import read_renewed
+from oddsdesk.services.odds.selection import EventMarkets, Selection
 from oddsdesk.services.odds.view import Screened, View
 from oddsdesk.services.odds.wording import age_seconds, as_odds, as_percent
 
@@ -53,11 +53,8 @@ class SourceOdds(TypedDict):
 
 
 def get_odds(context: Context, query: OddsQuery) -> Answer[list[SourceOdds]]:
-    unrenewed = renew_contracts(context, query)
-    pager = Pager(query, context.clock())
-    with context.store.read() as db:
-        selection = select(db, query, pager.now)
-    return page_of_prices(pager, selection, query.sources, unrenewed)
+    with read_renewed(context, query) as (_, now, selection, unrenewed):
+        return page_of_prices(Pager(query, now), selection, query.sources, unrenewed)
 
 
 def page_of_prices(

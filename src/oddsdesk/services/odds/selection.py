@@ -7,7 +7,7 @@ from oddsdesk.model.events import Event
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.time import Instant
 from oddsdesk.services.answers import Read
-from oddsdesk.services.lookup import find_event, header_of
+from oddsdesk.services.lookup import header_of
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import find_types, narrow
 from oddsdesk.services.odds.lines import Line, lines_of
@@ -67,9 +67,8 @@ def fee_notes(selections: list[Selection]) -> list[Missing]:
 
 
 def select(
-    db: "Transaction", query: EventMarkets, now: Instant, reference: list[str] | None = None
+    db: "Transaction", event: Event, query: MarketFilters, now: Instant, reference: list[str] | None
 ) -> Selection:
-    event = find_event(db, query.event_id, now, query.as_of)
     types = find_types(db, event, query.market_type, now if query.as_of is None else query.as_of)
     views = [view_of(db, event, key, now, query.as_of, reference) for key in types]
     return select_from(event, views, query)
