@@ -6,15 +6,15 @@ and nothing is queued. Readers who are level share one read of the store.
 
 import asyncio
 from collections.abc import AsyncIterator, Collection
-from contextlib import suppress
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.services.context import Context
 from oddsdesk.services.mentions.linking import Subject
 from oddsdesk.services.mentions.log import Detected, DetectionRow, detections_after, latest_position
 from oddsdesk.surfaces.calls import from_the_store
+from oddsdesk.surfaces.push.polling import Polling
 
-_POLL_SECONDS = 0.015
+_POLL_SECONDS = 0.01
 _RETRY_SECONDS = 1.0
 
 
@@ -38,7 +38,7 @@ class Detections:
         self._context = context
         self._latest = 0
         self._waiting: set[asyncio.Future[None]] = set()
-        self._polling: asyncio.Task[None] | None = None
+        self._polling = Polling(self._look, _POLL_SECONDS)
         self._reads: dict[object, asyncio.Future[Detected]] = {}
 
     async def after(self, context: Context, position: int) -> AsyncIterator[Detected]:
@@ -58,23 +58,18 @@ class Detections:
 
     async def _next_entry(self) -> None:
         self._waiting.add(waiter := asyncio.get_running_loop().create_future())
-        if self._polling is None or self._polling.done():
-            self._polling = asyncio.create_task(self._poll())
         try:
-            await waiter
+            with self._polling.needed():
+                await waiter
         finally:
             self._waiting.discard(waiter)
 
-    async def _poll(self) -> None:
-        """The writer may be another process or machine."""
-        while self._waiting:
-            with suppress(Refusal):
-                if (latest := await from_the_store(latest_position, self._context)) > self._latest:
-                    self._latest = latest
-                    for waiter in self._waiting:
-                        if not waiter.done():
-                            waiter.set_result(None)
-            await asyncio.sleep(_POLL_SECONDS)
+    async def _look(self) -> None:
+        if (latest := await from_the_store(latest_position, self._context)) > self._latest:
+            self._latest = latest
+            for waiter in self._waiting:
+                if not waiter.done():
+                    waiter.set_result(None)
 
     async def _read(self, context: Context, position: int) -> Detected:
         same = position, context.sight.venues, context.is_own
