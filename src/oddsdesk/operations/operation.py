@@ -22,6 +22,8 @@ class Operation:
     writes: bool = False
     calls_out: bool = False
     """It may contact a feed or another outside service."""
+    only_renews: bool = False
+    """It calls out only now and then, to renew what is held. Most calls just read the store."""
     credits: int = 1
     needs_token: bool = False
     """It acts only with the token of a person's approval."""

@@ -166,8 +166,7 @@ def _run_for(key: Key, operation: Operation, context: Context, arguments: Argume
     envelope = _run(operation, context, arguments)
     if operation.waits or time.monotonic() - began > _KEY_HOLDS_SECONDS:
         keys.require_unchanged(context, key)
-    if operation.waits or operation.calls_out:  # No other call can be cancelled.
-        context.progress(0, 0)
+    context.progress(0, 0)
     return envelope
 
 

@@ -79,6 +79,7 @@ _OPERATIONS = (
         "Use first, to find an event_id by team, sport, status or start time. Live and upcoming "
         "events come first, then the latest past ones.",
         calls_out=True,
+        only_renews=True,
     ),
     Operation(
         list_markets,
@@ -91,6 +92,7 @@ _OPERATIONS = (
         "odds",
         "Use to see each book's own prices for an event, with its margin and age.",
         calls_out=True,
+        only_renews=True,
     ),
     Operation(
         get_consensus,
@@ -98,6 +100,7 @@ _OPERATIONS = (
         "Use to compare books or find the best price: for each line, the range of prices, who "
         "has the best, the fair odds and who disagrees.",
         calls_out=True,
+        only_renews=True,
     ),
     Operation(
         get_fair_price,
@@ -105,6 +108,7 @@ _OPERATIONS = (
         "Use for a market's probabilities with the margin removed: the median over two or more "
         "books. After the start it gives the close. Check phase and stale before relying on it.",
         calls_out=True,
+        only_renews=True,
     ),
     Operation(
         find_outliers,
@@ -150,6 +154,7 @@ _OPERATIONS = (
         "Use first for Kalshi and Polymarket: finds markets and their market_id, with last-seen "
         "bids and asks. `missing` says what is not yet searched.",
         calls_out=True,
+        only_renews=True,
     ),
     Operation(
         get_market_context,
@@ -196,6 +201,7 @@ _OPERATIONS = (
         "mentions",
         "Use first for markets on what someone will say: live and coming events, with speakers.",
         calls_out=True,
+        only_renews=True,
     ),
     Operation(
         get_transcript,
@@ -210,6 +216,7 @@ _OPERATIONS = (
         "lists its markets' prices, counts and base rates. null is unknown, not zero.",
         per_call_usd=_MENTION_FACTS_USD,
         calls_out=True,
+        only_renews=True,
     ),
     Operation(
         get_base_rate,

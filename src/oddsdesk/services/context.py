@@ -90,6 +90,11 @@ class Context:
             return self._shared.store.seen_by(self.namespace, self.sight)
 
     @property
+    def has_store_on_disk(self) -> bool:
+        """It is open already, and reading its database takes no network."""
+        return self._shared.store is not None and self._shared.store.database.is_on_disk
+
+    @property
     def http(self) -> "Http":
         with self._shared.lock:
             if self._shared.http is None:

@@ -13,6 +13,8 @@ LOCK_WAIT_SECONDS = 30
 
 
 class Database(ABC):
+    is_on_disk = False
+
     def __init__(self, engine: Engine, address: str) -> None:
         self.address = address
         """For the operator. It holds no password."""

@@ -15,12 +15,16 @@ DATABASE_FILE = "oddsdesk.db"
 
 
 class Sqlite(Database):
+    is_on_disk = True
+
     def __init__(self, path: Path) -> None:
         self.path = path
         engine = create_engine(
             URL.create("sqlite", database=str(path)),
             connect_args={"timeout": LOCK_WAIT_SECONDS, "isolation_level": None},
             max_overflow=-1,
+            # A write empties the page cache of every connection but its own.
+            pool_use_lifo=True,
             hide_parameters=True,
         )
         event.listen(engine, "connect", _configure)
@@ -65,7 +69,10 @@ class Sqlite(Database):
         if write and connection.info.get("flushes") is not alone:
             connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if alone else 'NORMAL'}")
             connection.info["flushes"] = alone
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+        if write:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        else:  # It takes no lock and cannot fail, so the driver is told directly, which is quicker.
+            connection.connection.execute("BEGIN")
 
     def _refusal(self, error: exc.DatabaseError) -> Refusal | None:
         if isinstance(error, exc.IntegrityError | exc.ProgrammingError):

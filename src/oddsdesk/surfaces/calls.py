@@ -1,26 +1,30 @@
 """Running calls, which block, from a server's event loop."""
 
 import asyncio
-from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
+import threading
+from collections.abc import Callable, Coroutine, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 import anyio
 
 from oddsdesk.operations.caller import NOBODY, Caller, Runner
 from oddsdesk.operations.envelope import Envelope
+from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.operations.remote import Remote
 from oddsdesk.operations.table import OPERATIONS, REST_ONLY
+from oddsdesk.services.context import Context
 
 CALLER = "oddsdesk.caller"
 """Where in an HTTP request's scope the guard leaves its caller."""
 
-_HEAD_START_SECONDS = 0.01
-_WAITING_AT_ONCE = 256
+_HEAD_START_SECONDS = 0.025
 
-_threads = ThreadPoolExecutor(32, "call")
+_brief_work = ThreadPoolExecutor(32, "call")
+_waiting_work = ThreadPoolExecutor(256, "wait")
 
 T = TypeVar("T")
+Report = Callable[[int, int], Coroutine[Any, Any, None]]
 
 
 def caller_of(request: Any) -> Caller:
@@ -28,37 +32,74 @@ def caller_of(request: Any) -> Caller:
     return NOBODY if request is None else request.scope.get(CALLER, NOBODY)
 
 
-async def from_the_store(work: Callable[..., T], *arguments: object) -> T:
-    """For work that is usually over in a moment. It is finished even if the caller is cancelled.
-
-    The loop stands still for that moment. Were it to run on, it and the thread would trade the
-    interpreter's lock at every row that is read, which doubles the cost of a call.
-    """
-    future = _threads.submit(work, *arguments)
-    if not wait([future], _HEAD_START_SECONDS).done:
-        with anyio.CancelScope(shield=True):
-            await asyncio.wrap_future(future)
-    return future.result()
+async def from_the_store(work: Callable[..., T], context: Context, *arguments: object) -> T:
+    """For work that is usually over in a moment."""
+    future = _brief_work.submit(work, context, *arguments)
+    _give_head_start(future, context)
+    return await _result_of(future)
 
 
 class Calls:
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
         # A remote call waits its turn here, where it can still be cancelled before it is sent.
-        self._limiter = anyio.CapacityLimiter(1 if isinstance(runner, Remote) else _WAITING_AT_ONCE)
+        self._one_at_a_time = ThreadPoolExecutor(1, "remote")
 
-    async def make(self, name: str, arguments: Mapping[str, object], caller: Caller) -> Envelope:
-        """A thread cannot be cancelled, so a write that has begun is finished."""
+    async def make(
+        self,
+        name: str,
+        arguments: Mapping[str, object],
+        caller: Caller,
+        report: Report | None = None,
+    ) -> Envelope:
+        """A cancelled call ends at its next report of progress, so a write is never cut short."""
         operation, runner = (OPERATIONS | REST_ONLY)[name], self.runner
-        if not (operation.calls_out or operation.waits or isinstance(runner, Remote)):
-            return await from_the_store(runner.call, name, arguments, caller)
-        envelope = await anyio.to_thread.run_sync(
-            runner.call, name, arguments, caller, limiter=self._limiter
-        )
+        loop, cancelled = asyncio.get_running_loop(), threading.Event()
+
+        def progress(done: int, total: int) -> None:
+            if cancelled.is_set():
+                raise asyncio.CancelledError
+            if total and report:
+                asyncio.run_coroutine_threadsafe(report(done, total), loop).result()
+
+        may_wait = operation.calls_out or operation.waits
+        threads = _waiting_work if may_wait else _brief_work
         if isinstance(runner, Remote):
-            try:
-                await anyio.lowlevel.checkpoint()
-            except anyio.get_cancelled_exc_class():
-                runner.note_cancelled(name, envelope)
-                raise
+            threads = self._one_at_a_time
+        future = threads.submit(runner.call, name, arguments, caller._replace(progress=progress))
+        if isinstance(runner, Pipeline) and (operation.only_renews or not may_wait):
+            _give_head_start(future, runner.context)
+        try:
+            envelope = await _result_of(future, cancelled.set)
+            await anyio.lowlevel.checkpoint_if_cancelled()
+        except asyncio.CancelledError:
+            if isinstance(runner, Remote) and future.done() and not future.cancelled():
+                runner.note_cancelled(name, future.result())
+            raise
         return envelope
+
+
+def _give_head_start(future: Future[Any], context: Context) -> None:
+    """The loop stands still for a moment while the work reads SQLite.
+
+    Were it to run on, it and the threads would trade the interpreter's lock at every row, which
+    doubles the cost of a call. With PostgreSQL, it would stand still for the network.
+    """
+    if context.has_store_on_disk:
+        wait([future], _HEAD_START_SECONDS)
+
+
+async def _result_of(future: Future[T], on_cancel: Callable[[], None] = lambda: None) -> T:
+    """A thread cannot be cancelled, so work that has begun is waited for even then."""
+    if not future.done():
+        ended = asyncio.wrap_future(future)
+        ended.add_done_callback(lambda _: ended.cancelled() or ended.exception())
+        try:
+            await asyncio.wait([ended])
+        except asyncio.CancelledError:
+            on_cancel()
+            if not future.cancel():
+                with anyio.CancelScope(shield=True):
+                    await asyncio.wait([ended])
+            raise
+    return future.result()

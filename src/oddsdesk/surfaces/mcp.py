@@ -79,13 +79,6 @@ def tool_of(
     )
 
 
-def _report(context: ServerRequestContext[Any], done: int, total: int) -> None:
-    """From a call's thread, which this ends if the call has been cancelled."""
-    anyio.from_thread.check_cancelled()
-    if total:
-        anyio.from_thread.run(context.session.report_progress, done, total)
-
-
 class _Server(Server[Any]):
     def get_capabilities(self, *arguments: Any, **options: Any) -> types.ServerCapabilities:
         """The SDK promises news of changed lists wherever it can listen. None is ever sent."""
@@ -113,10 +106,10 @@ def build_server(calls: Calls, subscriptions: Subscriptions) -> Server[Any]:
     ) -> types.CallToolResult:
         if params.name not in runner.listed():
             raise MCPError(types.INVALID_PARAMS, "Unknown tool. See tools/list.")
-        caller = caller_of(context.request)._replace(
-            payment=(params.meta or {}).get("x402/payment"), progress=partial(_report, context)
-        )
-        envelope = await calls.make(params.name, params.arguments or {}, caller)
+        payment = (params.meta or {}).get("x402/payment")
+        caller = caller_of(context.request)._replace(payment=payment)
+        report = context.session.report_progress
+        envelope = await calls.make(params.name, params.arguments or {}, caller, report)
         settlement = envelope.get("meta", {}).get("payment")
         # Hosts differ in which of the two they show the model.
         return types.CallToolResult(

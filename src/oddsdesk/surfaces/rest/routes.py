@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import anyio
 import msgspec
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import Response
@@ -22,6 +23,8 @@ from oddsdesk.surfaces.rest.responses import envelope_response, json_response
 
 KEY_ROUTE = "/.well-known/oddsdesk-key.json"
 
+_CLIENT_LEFT = 499
+
 
 def rest_routes(pipeline: Pipeline) -> list[Route]:
     calls = Calls(pipeline)
@@ -31,7 +34,12 @@ def rest_routes(pipeline: Pipeline) -> list[Route]:
             arguments = await _body(request) if operation.writes else query_of(request)
             payment = wire.from_header(request.headers.get(wire.PAYMENT_HEADER))
             caller = caller_of(request)._replace(payment=payment)
-            return envelope_response(await calls.make(operation.name, arguments, caller))
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(_cancel_on_hang_up, request, tasks.cancel_scope)
+                envelope = await calls.make(operation.name, arguments, caller)
+                tasks.cancel_scope.cancel()
+                return envelope_response(envelope)
+            return Response(status_code=_CLIENT_LEFT)
 
         return Route(operation.route, endpoint, methods=[operation.method])
 
@@ -63,6 +71,13 @@ def query_of(request: HTTPConnection) -> dict[str, Any]:
     """A repeated name is a list, which an argument that takes one value then refuses."""
     given = {name: request.query_params.getlist(name) for name in request.query_params}
     return {name: values if len(values) > 1 else values[0] for name, values in given.items()}
+
+
+async def _cancel_on_hang_up(request: Request, call: anyio.CancelScope) -> None:
+    """Or a long poll would keep its thread, and be charged for a page that nobody gets."""
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+    call.cancel()
 
 
 async def _body(request: Request) -> dict[str, Any]:
