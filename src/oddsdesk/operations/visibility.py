@@ -1,6 +1,7 @@
 """Which operations are offered. One rule serves listing and calling."""
 
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Literal
 
 from oddsdesk.model.refusal import Refusal
@@ -41,6 +42,13 @@ def check_prices(names: Collection[str]) -> None:
 
 def visible(
     place: Place, toolsets: Collection[str], read_only: bool, strategy_tools: bool = False
+) -> dict[str, Operation]:
+    return _visible(place, tuple(toolsets), read_only, strategy_tools).copy()
+
+
+@lru_cache(maxsize=16)
+def _visible(
+    place: Place, toolsets: tuple[str, ...], read_only: bool, strategy_tools: bool
 ) -> dict[str, Operation]:
     check_toolsets(toolsets)
 

@@ -1,6 +1,7 @@
 """The fair price of one market, from the quotes that may vote."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from statistics import median
 
 from oddsdesk.model.methods import Method
@@ -10,18 +11,30 @@ from oddsdesk.pricing.assembly import outcome_order
 
 MIN_VOTES = 2
 
+_MOST_PRICES_REMEMBERED = 200
+
 Chances = dict[str, float]
 """Probability by outcome."""
 
 
 def demargin(quotes: Sequence[Quote], method: Method) -> list[Chances | None]:
-    from oddsdesk.pricing.devig import devig_each  # Loads numpy.
-
-    solved = devig_each([quote.odds for quote in quotes], method)
+    odds = tuple(quote.odds for quote in quotes)
+    solve = _solved_before if sum(map(len, odds)) <= _MOST_PRICES_REMEMBERED else _solve
+    solved = solve(odds, method)
     return [
         None if probabilities is None else dict(zip(quote.outcomes, probabilities, strict=True))
         for quote, probabilities in zip(quotes, solved, strict=True)
     ]
+
+
+def _solve(odds: tuple[tuple[float, ...], ...], method: Method) -> list[list[float] | None]:
+    from oddsdesk.pricing.devig import devig_each  # Loads numpy.
+
+    return devig_each(odds, method)
+
+
+# A team asks about the same games, and their prices change far less often than that.
+_solved_before = lru_cache(maxsize=256)(_solve)
 
 
 def one_an_operator(quotes: Iterable[Quote]) -> dict[str, Quote]:

@@ -29,6 +29,7 @@ _QUOTED = re.compile(r'["\u201c]([^"\u201c\u201d]+)["\u201d]')
 _SLASH = re.compile(r"(?<!\d)/|/(?!\d)")
 
 
+@lru_cache(maxsize=4096)  # A live transcript reads its watched phrases at every segment.
 def read_phrase(written: str, venue: Venue | None = None) -> Phrase:
     """With the venue's usual rules; with none, Kalshi's. Raises ValueError with the cause."""
     text, required = " ".join(plain(written).split()), 1

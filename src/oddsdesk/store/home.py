@@ -1,11 +1,11 @@
 """One home folder's store. Any number of processes may have it open."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from sqlalchemy import Connection
 
@@ -46,43 +46,64 @@ from oddsdesk.store.teams_file import TEAMS_FILE, roster_in
 from oddsdesk.store.transcripts import Transcripts
 from oddsdesk.store.venue_states import VenueStates
 
+Q = TypeVar("Q")
+
+
+def _shared(queries: Callable[[Connection], Q]) -> cached_property[Q]:
+    return cached_property(lambda db: queries(db._connection))
+
+
+def _own(queries: Callable[[Connection, str], Q]) -> cached_property[Q]:
+    return cached_property(lambda db: queries(db._connection, db._namespace))
+
+
+def _seen(queries: Callable[[Connection, Sight], Q]) -> cached_property[Q]:
+    return cached_property(lambda db: queries(db._connection, db._sight))
+
 
 class Transaction:
+    """A group of queries is shared, is one namespace's own, or hides what is not in sight."""
+
+    approvers = _own(Approvers)
+    audit = _own(Audit)
+    calls = _shared(Calls)
+    captures = _seen(Captures)
+    cards = _own(Cards)
+    catalogue = _shared(Catalogue)
+    contracts = _seen(Contracts)
+    detections = _seen(Detections)
+    downloads = _own(Downloads)
+    events = _seen(Events)
+    follows = _shared(Follows)
+    games = _seen(Games)
+    keys = _shared(Keys)
+    leases = _shared(Leases)
+    logins = _shared(Logins)
+    mention_markets = _seen(MentionMarkets)
+    outbox = _own(Outbox)
+    overrules = _shared(Overrules)
+    payments = _shared(Payments)
+    proposals = _own(Proposals)
+    provenance = _seen(Provenance)
+    recordings = _shared(Recordings)
+    records = _seen(ContractRecords)
+    search = _seen(ContractSearch)
+    sightings = _seen(Sightings)
+    simulations = _own(Simulations)
+    staging = _shared(Staging)
+    strategy_files = _shared(StrategyFiles)
+    tape_follows = _shared(TapeFollows)
+    tapes = _seen(Tapes)
+    transcripts = _shared(Transcripts)
+    venues = _shared(VenueStates)
+
     def __init__(self, connection: Connection, namespace: str, sight: Sight, teams: Path) -> None:
-        self._connection, self._namespace, self._teams = connection, namespace, teams
-        self.approvers = Approvers(connection, namespace)
-        self.audit = Audit(connection, namespace)
-        self.calls = Calls(connection)
-        self.captures = Captures(connection, sight)
-        self.cards = Cards(connection, namespace)
-        self.detections = Detections(connection, sight)
-        self.mention_markets = MentionMarkets(connection, sight)
-        self.provenance = Provenance(connection, sight)
-        self.transcripts = Transcripts(connection)
-        self.events = Events(connection, sight)
-        self.follows = Follows(connection)
-        self.keys = Keys(connection)
-        self.leases = Leases(connection)
-        self.logins = Logins(connection)
-        self.outbox = Outbox(connection, namespace)
-        self.payments = Payments(connection)
-        self.proposals = Proposals(connection, namespace)
-        self.sightings = Sightings(connection, sight)
-        self.downloads = Downloads(connection, namespace)
-        self.recordings = Recordings(connection)
-        self.simulations = Simulations(connection, namespace)
-        self.strategy_files = StrategyFiles(connection)
-        self.tape_follows = TapeFollows(connection)
-        self.tapes = Tapes(connection, sight)
-        self.staging = Staging(connection)
-        self.catalogue = Catalogue(connection)
-        self.contracts = Contracts(connection, sight)
-        self.records = ContractRecords(connection, sight)
-        self.search = ContractSearch(connection, sight)
-        self.venues = VenueStates(connection)
-        self.games = Games(connection, sight)
-        self.linked = LinkedSightings(self.sightings)
-        self.overrules = Overrules(connection)
+        self._connection, self._namespace, self._sight = connection, namespace, sight
+        self._teams = teams
+
+    @cached_property
+    def linked(self) -> LinkedSightings:
+        return LinkedSightings(self.sightings)
 
     @cached_property
     def roster(self) -> Roster:

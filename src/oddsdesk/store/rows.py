@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -40,12 +41,7 @@ class Queries:
     def _upsert(self, table: Table, rows: Sequence[dict[str, Any]]) -> None:
         """A row whose key is there already replaces the columns that it names."""
         if rows:
-            insert = insert_for(self.connection, table)
-            named = {n: insert.excluded[n] for n in rows[0] if not table.c[n].primary_key}
-            key = table.primary_key.columns
-            self.connection.execute(
-                insert.on_conflict_do_update(index_elements=key, set_=named), rows
-            )
+            self.connection.execute(_upsert(self.connection.dialect.name, table, *rows[0]), rows)
 
 
 @dataclass(slots=True)
@@ -56,12 +52,23 @@ class OwnQueries(Queries):
 
 
 def insert_for(connection: Connection, table: Table) -> "sqlite.Insert | postgresql.Insert":
+    return _insert(connection.dialect.name, table)
+
+
+def _insert(dialect: str, table: Table) -> "sqlite.Insert | postgresql.Insert":
     """Both databases have ON CONFLICT, but SQLAlchemy offers it by dialect."""
-    if connection.dialect.name == "sqlite":
+    if dialect == "sqlite":
         return sqlite.insert(table)
     from sqlalchemy.dialects import postgresql
 
     return postgresql.insert(table)
+
+
+@cache  # Building it takes longer than running it.
+def _upsert(dialect: str, table: Table, *columns: str) -> Executable:
+    insert = _insert(dialect, table)
+    named = {name: insert.excluded[name] for name in columns if not table.c[name].primary_key}
+    return insert.on_conflict_do_update(index_elements=table.primary_key.columns, set_=named)
 
 
 def as_json(value: object) -> str:
