@@ -36,8 +36,8 @@ class Database(ABC):
             with self._engine.connect() as connection:
                 self._begin(connection, write=write, alone=alone)
                 yield connection
-                may_be_written = write
-                connection.commit()
+                if may_be_written := write:
+                    connection.commit()
         except exc.TimeoutError as error:
             raise Refusal("upstream_unavailable", "The database is busy. Try again.") from error
         except exc.DatabaseError as error:

@@ -3,7 +3,8 @@
 import asyncio
 import threading
 from collections.abc import Callable, Coroutine, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import anyio
@@ -86,7 +87,8 @@ def _give_head_start(future: Future[Any], context: Context) -> None:
     doubles the cost of a call. With PostgreSQL, it would stand still for the network.
     """
     if context.has_store_on_disk:
-        wait([future], _HEAD_START_SECONDS)
+        with suppress(TimeoutError):
+            future.exception(_HEAD_START_SECONDS)
 
 
 async def _result_of(future: Future[T], on_cancel: Callable[[], None] = lambda: None) -> T:

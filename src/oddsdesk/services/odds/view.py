@@ -65,8 +65,10 @@ def is_named(source: str, names: Iterable[str]) -> bool:
 
 def electorate(usable: Sequence[Screened], reference: Sequence[str] | None) -> list[Screened]:
     """By default the books vote, and prediction venues join them only to make up two."""
-    named = [item for item in usable if is_named(item.quote.source, reference or ["books"])]
-    return named if reference or _operators(named) >= MIN_VOTES else list(usable)
+    if reference:
+        return [item for item in usable if is_named(item.quote.source, reference)]
+    books = [item for item in usable if source_of(item.quote.source).kind in _KINDS["books"]]
+    return books if _operators(books) >= MIN_VOTES else list(usable)
 
 
 def screened(standing: Sequence[Standing], starts_at: Instant) -> list[Screened]:
