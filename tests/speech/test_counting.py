@@ -56,6 +56,25 @@ def count(phrase, *texts, venue="kalshi"):
         ("250", "Two hundred and fifty, 250th, 1,250, 2.50, 250,000.", 2),
         ("25", "Twenty, five.", 0),
         ("Hundred", "Two hundred, hundreds, 100.", 3),
+        ("Project 2025", "Project twenty twenty-five, project two thousand and twenty-five.", 2),
+        ("Twenty Twenty-Six", "In 2026, and twenty, twenty-six people.", 1),
+        ("1905 / 1776", "Nineteen oh five, nineteen hundred five, seventeen seventy-six.", 3),
+        ("20", "Twenty twenty-six, twenty thirty thousand, twenty.", 2),
+        ("2,000", "Two thousand, two thousand five hundred, twenty-two thousand, $2000.", 2),
+        ("2,549", "Two thousand five hundred and forty-nine.", 1),
+        ("200", "Between one hundred and two hundred.", 1),
+        ("Thousand", "Two thousand, a hundred thousand, thousands.", 3),
+        ("2 percent", "4\u00bd percent, 4-1/2 percent, four point two percent, 2 percent.", 1),
+        ("2.5 Trillion", "Two point five trillion.", 1),
+        ("Two People", "At one point two people left.", 1),
+        ("World War 3", "World War III, World War Three, World War II.", 2),
+        ("World War II", "World War Two, World War 2.", 2),
+        ("Mr. President", "Mister President.", 1),
+        ("Zelensky", "Zelenskyy, Zelenskiy's, Zelenski, Zelenska.", 3),
+        ("Sky", "A ski.", 0),
+        ("Break", "(COMMERCIAL BREAK) A break.", 1),
+        ("Bill", "(The bill is signed.)", 0),
+        ("GDP", "Output (GDP) rose.", 1),
         ("6 Billion", "$6 billion, six billion, 1.6 billion, 600 billion.", 2),
         ("401k / 401(k)", "Your 401(k)s and 401k.", 2),
         ("9/11", "After 9/11, 9 people.", 1),
@@ -139,6 +158,12 @@ def test_a_phrase_runs_on_only_in_one_voice_without_a_long_pause():
     assert hits(speaker="Chair", said_at=300_000) == []
 
 
+def test_an_excerpt_keeps_a_fraction_apart_from_its_whole_number():
+    speech = spoken("Fares rose 4\u00bd percent.")
+
+    assert excerpt(speech, 0, 1) == "Fares rose 4 1\u20442 percent."
+
+
 def test_a_note_that_captions_cut_in_two_is_not_speech():
     assert count("Crowd / Cheering", "Thank you [crowd", "cheering] very much.") == 0
 
@@ -182,6 +207,13 @@ def test_two_uses_are_met_only_when_the_record_can_tell(
         ("CHAIR POWELL", "Jerome Powell", True),
         ("J. Powell", "Jerome H. Powell", True),
         ("President Donald Trump", "Trump", True),
+        ("JEROME POWELL, FEDERAL RESERVE CHAIR", "Jerome Powell", True),
+        ("Federal Reserve Chair Jerome Powell", "Jerome Powell", True),
+        ("Powell, Jerome", "Jerome Powell", True),
+        ("Former President Trump", "Donald Trump", True),
+        ("Trump, Melania", "Donald Trump", False),
+        ("Donald Trump, Jr.", "Donald Trump", False),
+        ("Aide to President Donald Trump", "Donald Trump", False),
         ("Melania Trump", "Donald Trump", False),
         ("Mrs. Trump", "Donald Trump", False),
         ("Donald Trump Jr.", "Donald Trump", False),

@@ -2,12 +2,15 @@
 
 import hashlib
 import json
+import re
 from functools import cache
 from typing import Any
 
 from oddsdesk.model.tables import shipped_table
 
 SHORTEST_PART = 3
+
+_SKY = re.compile(r"(.{4,}sk)(?:y|i|yy|iy|ii|yi)")
 
 
 def _table() -> dict[str, Any]:
@@ -22,6 +25,13 @@ def listed(name: str) -> frozenset[str]:
 @cache
 def edition() -> str:
     return hashlib.sha256(json.dumps(_table()).encode()).hexdigest()[:8]
+
+
+def other_spellings(word: str) -> list[str]:
+    """What a transcriber may write for the same sound: "Mister", "Zelenskyy"."""
+    if name := _SKY.fullmatch(word):
+        return [name[1] + ending for ending in ("y", "i", "yy", "iy", "ii", "yi")]
+    return next((each.split() for each in _table()["same_words"] if word in each.split()), [])
 
 
 def plurals_of(word: str) -> set[str]:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     Places = NDArray[np.int64]
 
-_FORMAT = 1
+_FORMAT = 2
 """Raise it with any change to how text becomes words."""
 _PLACE_BITS = 32
 _Z = 1.959963984540054

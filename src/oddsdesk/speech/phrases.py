@@ -7,7 +7,7 @@ from itertools import combinations
 
 from oddsdesk.model.contracts import POLYMARKET, Venue
 from oddsdesk.model.speech import Form, Phrase
-from oddsdesk.speech.english import SHORTEST_PART, listed, plurals_of
+from oddsdesk.speech.english import SHORTEST_PART, listed, other_spellings, plurals_of
 from oddsdesk.speech.numbers import ordinal
 from oddsdesk.speech.words import HYPHENATED, PART, Word, phrase_words, plain
 
@@ -101,6 +101,8 @@ def _as_written(words: Sequence[Word], phrase: Phrase) -> Spelling:
             place = _forms(digits, phrase) | place
             if phrase.ordinals or (at and words[at - 1].written in listed("months")):
                 place[ordinal(digits)] = "ordinal"
+        for spelling in other_spellings(word.keys[0]):
+            place = _forms(spelling, phrase) | place | {spelling: "exact"}
         place[word.keys[0]] = "exact"
         places.append(place)
     if phrase.closed_compounds and len(places) == 1:

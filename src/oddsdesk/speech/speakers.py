@@ -73,7 +73,15 @@ def attribution_of(speaker: str | None, who: Who) -> Attribution:
 
 
 def _name(label: str) -> list[str]:
-    words = fold(label).split()
+    """From `Gull, Ann`, `Ann Gull, Harbour Master` or `Harbour Board Chair Ann Gull` too."""
+    words, after = (fold(part).split() for part in label.partition(",")[::2])
+    if after[:1] in (["jr"], ["sr"], ["ii"], ["iii"]):
+        words.append(after[0])
+    elif len(words) == 1:
+        words = after + words
+    titled = [at for at, word in enumerate(words[:-2]) if word in listed("titles")]
+    if titled and {"to", "for"}.isdisjoint(words[: titled[-1]]):  # Not their aide or interpreter.
+        del words[: titled[-1]]
     while len(words) > 1 and words[0] in listed("titles"):
         del words[0]
     return words

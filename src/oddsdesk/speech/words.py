@@ -17,6 +17,8 @@ _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("\u2018\u2019\u02bc\u00b4`", "'")
     | dict.fromkeys("\u2010\u2011", "-")
     | dict.fromkeys("\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff", "")
+    # Or four and a half would be normalised to 41/2.
+    | {chr(code): f" {chr(code)}" for code in (*range(0xBC, 0xBF), *range(0x2150, 0x215F))}
 )
 # Captions can cut a note in two, so half of one counts at either end of a segment.
 _NOTE = re.compile(
@@ -26,6 +28,7 @@ _MAYBE_NOTE = re.compile(r"\([^()]{1,80}\)|\*[^*]{1,80}\*")
 _TOKEN = re.compile(
     r"""
     (?P<initials>\b[A-Za-z](?:\.[A-Za-z]\b)+\.?(?:'s\b)?)
+    | (?P<fraction>\d+\u2044\d+|(?<![\d/])[1357]/[2348](?![\d/]))
     | (?P<number>\d+(?:,\d{3}(?!\d))*(?:\.\d+)?(?:(?i:st|nd|rd|th|'?s)\b)?)
     | (?P<word>[^\W\d_]+(?:'[^\W\d_]+)*)
     | (?P<sign>[%&]|(?<=\w)\+)
@@ -65,7 +68,11 @@ def _blank(match: re.Match[str]) -> str:
 
 
 def _blank_if_note(match: re.Match[str]) -> str:
-    return match[0] if listed("note_words").isdisjoint(fold(match[0]).split()) else _blank(match)
+    """One that stands alone is a note, and so is one such as `(COMMERCIAL BREAK)`."""
+    text, words = match[0], fold(match[0]).split()
+    is_heading = text.isupper() and sum(word.isalpha() and len(word) > 2 for word in words) > 1
+    is_direction = text[0] == "(" and (is_heading or text == match.string.strip())
+    return _blank(match) if is_direction or not listed("note_words").isdisjoint(words) else text
 
 
 def _words(text: str, *, is_shouted: bool) -> tuple[Word, ...]:
@@ -92,7 +99,7 @@ def _keys(raw: str, is_shouted: bool) -> tuple[str, ...]:
     if raw in _SIGNS:
         return (_SIGNS[raw],)
     if raw[0].isdigit():
-        return (raw.lower().replace(",", ""),)
+        return (raw.lower().replace(",", "").replace("\u2044", "/"),)
     letters = raw.replace(".", "")
     key = "'".join(map(fold, letters.split("'")))
     stem = key.removesuffix("'s")
@@ -112,7 +119,7 @@ def _with_numbers(words: list[Word], text: str) -> tuple[Word, ...]:
             if taken == 1:
                 word = word._replace(keys=(digits, *word.keys))
             else:
-                keys = (digits, "hundred") if "hundred" in run[:taken] else (digits,)
+                keys = (digits, *(scale for scale in numbers.SCALES if scale in run[:taken]))
                 word = Word(keys, digits, word.start, words[at + taken - 1].end)
         found.append(word)
         at += taken
