@@ -65,6 +65,16 @@ def live(text):
         "[00:01] Chair: The ferry runs. Remember: it is late.\nNote: A gull.\n>> Reporter: Why?",
         "Chair (00:01):\nThe ferry runs. Remember: it is late.\n\nReporter (00:09):\nWhy?",
         "Chair  0:01\nThe ferry runs. Remember: it is late.\n\nReporter  0:09\nWhy?",
+        "0:01 Chair: The ferry runs.\n0:04 Remember: it is late.\n1:00:09 Reporter: Why?",
+        "[00:01.000 --> 00:04.000] Chair: The ferry runs.\n[4.00s -> 9.00s] Remember: it is late.\n"
+        "0:00:09.000,0:00:10.000\nReporter: Why?",
+        "[Chair] 14:00:01\nThe ferry runs. Remember: it is late.\n\n[Reporter] 14:00:09\nWhy?",
+        "* Chair: The ferry runs. Remember: it is late.\n* Reporter (Post) [by phone]: Why?",
+        "Start;Speaker;Text\n1;Chair;The ferry runs. Remember: it is late.\n;;\n9;Reporter;Why?",
+        srt(">> Chair: The ferry runs. Remember: it is late. >> Reporter: Why?"),
+        '{"speaker": "Chair", "text": "The ferry", "is_final": false}\n'
+        '{"speaker": "Chair", "text": "The ferry runs. Remember: it is late.", "is_final": true}\n'
+        '{"speaker": "Reporter", "text": "Why?"}',
         "Chair: The ferry runs. Remember: it is late.\nReporter: Why?".encode("utf-16"),
         "\ufeff" + srt("Chair: The ferry runs.\n<i>Remember: it is late.</i>", "Reporter: Why?"),
         srt("Chair: The ferry runs.\nRemember: it is late.", "Reporter: Why?").replace("\n", " \r"),
@@ -86,7 +96,79 @@ def test_official_and_lower_case_labels_are_labels():
 
 
 @pytest.mark.parametrize(
-    "layout", ["{}\n{}", "{} -- Harbour Office\n\n{}\n", "[{}] {}", "{} - {}", "{} \u2014 {}"]
+    "opening",
+    [
+        "ANN McGULL. ",
+        "MAR\u00cdA A. GULL. ",
+        "Mr. GULL. ",
+        "Senator GULL. ",
+        "The CHAIRMAN. ",
+        "Q ",
+        "Audience member: ",
+        "Unidentified speaker: ",
+        "Ann Gull, reporter: ",
+        'Ann "AG" Gull: ',
+    ],
+)
+def test_anothers_turn_is_not_left_with_the_speaker(opening):
+    assert read(f"CHAIR TERN. Fog.\n{opening}The ferry?\nCHAIR TERN. OK.") == [
+        ("CHAIR TERN", "Fog."),
+        (opening.rstrip(".: "), "The ferry?"),
+        ("CHAIR TERN", "OK."),
+    ]
+
+
+def test_a_sentence_in_capitals_is_no_label():
+    assert read(srt("THANK YOU. GOOD NIGHT.")) == [(None, "THANK YOU. GOOD NIGHT.")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Chair: Fog.\n\nNOTE: The Chair spoke at 2 p.m.\nA ferry was late.\n\nRain.",
+        "Chair: Fog.\nNOTE: The Chair spoke in the\nFerry Room, about the night\nferry.\nRain.",
+        "Chair: Fog.\n\nNote: [A ferry leaves]\nRain.",
+        "Chair: Fog.\n\nNote: A ferry leaves, and\nChair: Rain.",
+        "Note: Made by machine\nFog.\nRain.",
+    ],
+)
+def test_a_note_is_no_speech_to_its_end_and_no_further(text):
+    assert words(text) == " ".join(said.text for said in live(text)) == "Fog. Rain."
+
+
+def test_times_on_their_own_lines_are_no_speech_and_a_spoken_one_is():
+    text = "0:00\nthe night\n0:03\nferry leaves at\n9:30 p.m."
+
+    assert words(text) == "the night ferry leaves at 9:30 p.m."
+    assert [said.text for said in live(text)] == ["the night", "ferry leaves at", "9:30 p.m."]
+
+
+def test_a_pages_number_and_heading_are_no_speech():
+    pages = ("CHAIR GULL. The night", "ferry is", "late.")
+    text = "".join(f"Ferry Briefing\nPage {n} of 3\n{it}\n\f" for n, it in enumerate(pages, 1))
+
+    assert words(text) == "The night ferry is late."
+
+
+def test_captions_may_name_speakers_in_brackets():
+    found = read(srt("- [Chair] Fog.", "- [Reporter] The ferry?", "- [Chair] No."))
+
+    assert found == [("Chair", "Fog."), ("Reporter", "The ferry?"), ("Chair", "No.")]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "{}\n{}",
+        "## {}\n{}",
+        "**{}**\n{}",
+        "00:00:01 {}\n{}",
+        "{} -- Harbour Office\n\n{}\n",
+        "[{}] {}",
+        "{} - {}",
+        "{} \u2014 {}",
+        "{}\t{}",
+    ],
 )
 def test_a_label_without_a_colon_is_one_where_the_speaker_has_it_twice(layout):
     turns = [("Ann Gull", "Fog."), ("Reporter", "The ferry?"), ("Ann Gull", "No.")]
@@ -146,6 +228,7 @@ def test_live_lines_read_again_have_the_same_ids_and_a_repeated_line_another():
         (b'{"text": "Fog.", "said_at": "noon"}\n{"text": "Rain."}', "line 1: said_at"),
         (b'Exported today\n{"text": "Fog."}', "line 1"),
         (b'{"words": "Fog."}', "text"),
+        (b"speaker,text\nChair,Fog, then the ferry.", "line 2"),
         (srt("Fog.", "Rain.").replace("00:00:02,000", "two").encode(), "1 cue"),
         (b"WEBVTT\n\n00:01.000 --> soon\nFog.", "1 cue"),
         (gzip.compress(b"Chair: Fog.")[:-9], "gzip"),

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from oddsdesk.feeds.transcripts.turns import Turns
+from oddsdesk.feeds.transcripts.turns import BRACKETED, Turns, speaks_twice
 from oddsdesk.model.names import tidy
 from oddsdesk.model.readings import Unreadable
 from oddsdesk.model.speech import Said
@@ -39,32 +39,40 @@ class Cue(NamedTuple):
 class Captions:
     """Reads cues in order."""
 
-    def __init__(self, known_labels: Collection[str], *, rolling: bool) -> None:
-        self._turns, self._rolling = Turns(known_labels), rolling
+    def __init__(self, turns: Turns, *, rolling: bool) -> None:
+        self._turns, self._rolling = turns, rolling
         self._last = Cue(0, 0, [])
 
     def read(self, cue: Cue) -> Iterator[Said]:
         repeated = _overlap(self._last, cue) if self._rolling else 0
         new = [] if cue == self._last else cue.words[repeated:]
         self._last = cue
-        lines = []
+        lines: list[tuple[str | None, str]] = []
         for (_, voice), words in groupby(new, key=lambda word: word[1:]):
             speech = " ".join(word.text for word in words)
             if voice:
                 self._turns.label = voice
+                lines.append((voice, speech))
             else:
-                speech, _ = self._turns.read(speech)
-            lines += [(self._turns.label, speech)] if speech else []
+                lines += [(it.label, it.speech) for it in self._turns.read(speech) if it.speech]
         for label, its_lines in groupby(lines, key=lambda line: line[0]):
             yield Said(" ".join(text for _, text in its_lines), label, offset_ms=cue.start_ms)
 
 
-def read_captions(text: str, known_labels: Collection[str]) -> Iterator[Said]:
+def read_captions(text: str, known_labels: Collection[str]) -> list[Said]:
     """Whether captions roll is decided for the file, so that a plain one may repeat itself."""
     cues = cues_in(text)
     rolls = sum(0 < _overlap(one, other) < len(other.words) for one, other in pairwise(cues))
-    captions = Captions(known_labels, rolling=rolls >= max(_ROLLING_SHARE * (len(cues) - 1), 1))
-    return (said for cue in cues for said in captions.read(cue))
+    rolling = rolls >= max(_ROLLING_SHARE * (len(cues) - 1), 1)
+
+    def read(also: re.Pattern[str] | None) -> list[Said]:
+        captions = Captions(Turns(known_labels, also), rolling=rolling)
+        return [said for cue in cues for said in captions.read(cue)]
+
+    found = read(None)
+    has_labels = any(said.label for said in found)
+    is_named = not has_labels and speaks_twice(BRACKETED, (s.text for s in found), known_labels)
+    return read(BRACKETED) if is_named else found
 
 
 def cues_in(text: str) -> list[Cue]:

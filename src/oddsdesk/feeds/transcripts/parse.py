@@ -11,10 +11,11 @@ from typing import BinaryIO
 import msgspec
 
 from oddsdesk.feeds.formats.limits import MIB
-from oddsdesk.feeds.formats.tables import decode
+from oddsdesk.feeds.formats.tables import Table, decode, find_table
 from oddsdesk.feeds.transcripts import wire
 from oddsdesk.feeds.transcripts.captions import TIMING, VTT, Captions, cues_in, read_captions
 from oddsdesk.feeds.transcripts.turns import Turns, read_text
+from oddsdesk.model.names import as_key, tidy
 from oddsdesk.model.readings import Unreadable
 from oddsdesk.model.speech import MAX_SEGMENT_CHARACTERS, Said
 
@@ -30,6 +31,8 @@ _NOT_TEXT = {
 }
 _MARKUP = re.compile(r"<(!doctype|html|\?xml)", re.IGNORECASE)
 _JSON = re.compile(r'^(\[\s*)?\{\s*"', re.MULTILINE)
+_TEXT_COLUMN = re.compile(r'(^|[,;\t|])[ "]*text[ "]*($|[,;\t|])', re.IGNORECASE | re.MULTILINE)
+_SPEAKER_COLUMNS = ("speaker", "speaker_name", "name")
 _HEAD, _FIRST_LINES = 2000, 100_000
 
 
@@ -65,6 +68,8 @@ def read_transcript(raw: bytes, known_labels: Collection[str]) -> list[Said]:
         found: Iterable[Said] = read_captions(text, known_labels)
     elif _JSON.search(text[:_HEAD]):
         found = _from_json(text)
+    elif _TEXT_COLUMN.search(text[:_HEAD]) and (table := find_table(raw, f"{text}\n", _is_header)):
+        found = _from_table(table)
     else:
         found = read_text(text, known_labels)
     segments = [piece for said in found for piece in _pieces(said)]
@@ -81,7 +86,8 @@ class LiveLines:
     """
 
     def __init__(self, known_labels: Collection[str]) -> None:
-        self._turns, self._captions = Turns(known_labels), Captions(known_labels, rolling=True)
+        self._turns = Turns(known_labels)
+        self._captions = Captions(self._turns, rolling=True)
         self._so_far = hashlib.sha256()
         self._format: str | None = None
         self._block: list[str] = []
@@ -114,8 +120,7 @@ class LiveLines:
         held, self._block = [Said(number) for number in self._block], []
         if line.lstrip().startswith("{"):
             return [*held, wire.read_line(line)]
-        speech, _ = self._turns.read(line)
-        return [*held, Said(speech, self._turns.label)]
+        return [*held, *(Said(piece.speech, piece.label) for piece in self._turns.read(line))]
 
     def _cue(self, line: str) -> list[Said]:
         if line:
@@ -141,6 +146,21 @@ def _from_json(text: str) -> Iterator[Said]:
             yield from [wire.read_line(line)] if line.strip() else []
         except ValueError as error:
             raise Unreadable(f"cannot be read at line {number}: {error}") from None
+
+
+def _is_header(cells: list[str]) -> bool:
+    names = set(map(as_key, cells))
+    return "text" in names and not names.isdisjoint((*_SPEAKER_COLUMNS, "start", "start_time"))
+
+
+def _from_table(table: Table) -> Iterator[Said]:
+    """Its times are passed over, since tools write seconds and milliseconds under one name."""
+    for row in table.rows:
+        if len(row.cells) > len(table.header):
+            raise Unreadable(f"has more cells in line {row.line} than in its header")
+        cells = dict(zip(map(as_key, table.header), row.cells, strict=True))
+        label = next((cells[name] for name in _SPEAKER_COLUMNS if name in cells), "")
+        yield Said(" ".join(cells["text"].split()), tidy(label) or None)
 
 
 def _pieces(said: Said) -> list[Said]:

@@ -20,6 +20,8 @@ class Line(msgspec.Struct):
     said_at: str | float | None = None
     offset_seconds: _Seconds | None = None
     start: _Seconds | None = None
+    is_final: bool = True
+    """A recogniser's guess is sent again, with more words, until it is final."""
 
 
 class Whole(msgspec.Struct):
@@ -30,6 +32,8 @@ class Whole(msgspec.Struct):
 
 def said_in(line: Line) -> Said:
     """Raises ValueError for a time that is none."""
+    if not line.is_final:
+        return Said("")
     offset = line.start if line.offset_seconds is None else line.offset_seconds
     label = f"Speaker {line.speaker}" if isinstance(line.speaker, int) else line.speaker
     try:
