@@ -6,11 +6,16 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
+import msgspec
 import rfc8785
+
+_EXACT_INTEGERS = range(1 - 2**53, 2**53)
+_sorted_json = msgspec.json.Encoder(order="sorted").encode
 
 
 def canonical(value: Mapping[str, Any]) -> bytes:
-    return rfc8785.dumps(dict(value))
+    """Every count hashes a whole chain, whose entries a far quicker encoder spells the same."""
+    return (_sorted_json if _is_plain(value) else rfc8785.dumps)(dict(value))
 
 
 def digest(value: Mapping[str, Any]) -> str:
@@ -40,6 +45,14 @@ def read_head(stored: str | None) -> dict[str, Any]:
         return read_object(stored or "")
     except ValueError:
         return {}
+
+
+def _is_plain(value: Mapping[str, Any]) -> bool:
+    """Encoders differ in fractions, in long integers and in the order of names beyond ASCII."""
+    return all(type(name) is str and name.isascii() for name in value) and all(
+        each is None or type(each) in (str, bool) or (type(each) is int and each in _EXACT_INTEGERS)
+        for each in value.values()
+    )
 
 
 def _shortest(text: str) -> float:

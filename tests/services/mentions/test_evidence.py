@@ -4,6 +4,9 @@ import re
 from pathlib import Path
 
 import pytest
+import rfc8785
+from hypothesis import example, given
+from hypothesis import strategies as st
 from sqlalchemy import func, update
 
 from oddsdesk.model.refusal import Refusal
@@ -99,6 +102,16 @@ def test_no_changed_receipt_id_gives_a_receipt(desk, heard):
     for place, character in enumerate(heard):
         changed = heard[:place] + "AB"[character == "A"] + heard[place + 1 :]
         assert desk.call("verify_receipt", receipt=changed)["error"] == "not_found"
+
+
+@given(
+    st.dictionaries(st.text(max_size=3), st.none() | st.booleans() | st.text() | st.integers(-9, 9))
+)
+@example({"a": "".join(map(chr, range(256))) + "\u2028\U0001f6a2", "B": 2**53 - 1})
+@example({"\U0001f6a2": 1, "\uff21": 2})
+@example({"a": 1.0, "b": 1e21})
+def test_the_canonical_form_is_the_standards(value):
+    assert canonical(value) == rfc8785.dumps(value)
 
 
 def test_a_changed_byte_anywhere_fails(desk, context, heard, game):
