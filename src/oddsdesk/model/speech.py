@@ -186,6 +186,8 @@ class Detection(Struct, frozen=True, omit_defaults=True, gc=False):
     excerpt: str | None = None
     is_live: bool = False
     """Found as its segment arrived, not in an import or after a later link."""
+    coverage: Coverage | None = None
+    """At an ending."""
 
 
 class PastEvent(NamedTuple):

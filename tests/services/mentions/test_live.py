@@ -1,3 +1,4 @@
+import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +10,12 @@ from hypothesis import strategies as st
 
 from oddsdesk import Desk
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.services.mentions.log import detections_after, latest_position
+from oddsdesk.services.mentions.log import (
+    WatchQuery,
+    detections_after,
+    latest_position,
+    watch_event,
+)
 from tests.support.clock import at
 from tests.support.speech import (
     BRIEFING,
@@ -177,6 +183,43 @@ def test_the_end_wakes_a_watcher_and_closes_the_record(desk, context, listed):
     assert logged(context, "type") == [("event_ended",)]
     with pytest.raises(Refusal, match="only corrections"):
         say(context, "One more thing.")
+
+
+def test_an_ending_comes_again_only_with_more_speech_or_coverage(context):
+    say(context, "Good morning.", end="partial")
+    for end in ("partial", "partial", "complete", "complete"):
+        say(context)  # As a listener begins.
+        say(context, "Good morning.", "Good night.")
+        say(context, end=end)
+
+    assert logged(context, "type", "segment", "coverage") == [
+        ("event_ended", 1, "partial"),
+        ("event_ended", 2, "partial"),
+        ("event_ended", 2, "complete"),
+    ]
+
+
+def test_an_import_with_no_mention_in_it_is_logged_once(context, listed, imported):
+    for _ in range(2):
+        imported("Chair: Good night.")
+
+    assert logged(context, "type", "coverage") == [("event_ended", "complete")]
+
+
+def test_a_watcher_of_the_venues_event_is_woken_by_the_first_words_and_by_the_end(context, listed):
+    def woken_by(*texts, **options):
+        is_waiting = threading.Event()
+        watcher = context.reporting_to(lambda *_: is_waiting.set())
+        with ThreadPoolExecutor() as pool:
+            query = WatchQuery(event_id=BRIEFING.lower(), wait_seconds=55)
+            waiting = pool.submit(watch_event, watcher, query)
+            assert is_waiting.wait(45)
+            say(context, *texts, **options)
+            data = waiting.result(timeout=45).data
+        return data["status"], data["coverage"], data["detections"]
+
+    assert woken_by("Good morning.") == ("live", "partial", [])
+    assert woken_by(end="partial") == ("ended", "partial", [])
 
 
 def test_a_market_listed_late_gets_the_mentions_before_it(desk, context, save):

@@ -111,11 +111,6 @@ def detect(
     return transcript, writer.entries
 
 
-def log_end(db: "Transaction", transcript: Transcript, clock: Clock) -> None:
-    position = db.detections.latest() + 1
-    db.detections.append([Detection(position, "event_ended", transcript.event_id, clock())])
-
-
 def catch_up(context: Context, event_id: str) -> None:
     """Logs the mentions of markets that were listed since the transcript was last written."""
     store = context.as_operator().store

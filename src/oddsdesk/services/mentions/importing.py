@@ -21,7 +21,8 @@ from oddsdesk.model.time import CLOCK_SKEW, DAY, Instant, end_of_day, utc_day
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.captures import capture_of
 from oddsdesk.services.mentions.describing import Description, open_transcript, require_operator
-from oddsdesk.services.mentions.detection import detect, log_end
+from oddsdesk.services.mentions.detection import detect
+from oddsdesk.services.mentions.endings import log_end
 from oddsdesk.services.mentions.linking import markets_of
 from oddsdesk.services.mentions.numbering import identified, new_segments
 from oddsdesk.services.mentions.record import check_room, extend, index, seal
@@ -78,8 +79,8 @@ def import_transcript(
             day=transcript.day or (utc_day(said[0].said_at) if said[0].said_at else None),
         )
         transcript, _ = detect(db, transcript, key, context.clock, 0 if added else None)
-        if held.seq and not held.is_complete:
-            log_end(db, transcript, context.clock)
+        if not held.is_complete:
+            log_end(db, transcript, context.clock())
         segments = db.transcripts.segments(seal(db, transcript, key))
         if added or transcript.speaker != held.speaker:
             index(db, transcript, segments)

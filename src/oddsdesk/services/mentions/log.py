@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Collection
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -19,6 +19,7 @@ from oddsdesk.services.mentions.record import Listening, coverage_notes, listeni
 
 _CURSOR = re.compile(r"d(\d{1,18})", re.ASCII)
 _POLL_SECONDS = 0.02
+_RECORD_POLL_SECONDS = 0.5
 
 
 class DetectionRow(TypedDict):
@@ -43,6 +44,7 @@ class DetectionRow(TypedDict):
     received_at: str | None
     detected_at: str | None
     excerpt: str | None
+    coverage: NotRequired[Coverage]
 
 
 class Detected(NamedTuple):
@@ -112,7 +114,7 @@ def detections_after(
 
 
 def detection_row(entry: Detection, is_open: bool) -> DetectionRow:
-    return DetectionRow(
+    row = DetectionRow(
         type=entry.type,
         cursor=cursor_of(entry.position),
         event_id=entry.event_id,
@@ -133,6 +135,9 @@ def detection_row(entry: Detection, is_open: bool) -> DetectionRow:
         detected_at=optional_time(entry.detected_at),
         excerpt=entry.excerpt if is_open else None,
     )
+    if entry.coverage:
+        row["coverage"] = entry.coverage
+    return row
 
 
 def watchable(context: Context, event_id: str) -> Subject:
@@ -151,11 +156,17 @@ def watch_event(context: Context, query: WatchQuery) -> Answer[Watched]:
     deadline = time.monotonic() + query.wait_seconds
     subject = watchable(context, query.event_id)
     position = position_of(query.cursor) if query.cursor else 0
+    began_as, look_again = _state_of(subject), time.monotonic() + _RECORD_POLL_SECONDS
     while True:
         found = detections_after(context, position, [subject.event_id], limit=query.limit)
         position = found.position
-        if found.rows or not _wait_past(context, position, deadline):
+        if found.rows or time.monotonic() >= deadline or context.jobs.stopping.is_set():
             break
+        # The first words leave no entry, and an ending names no venue's event.
+        if not _wait_past(context, position, min(look_again, deadline)):
+            if _state_of(watchable(context, query.event_id)) != began_as:
+                deadline = 0
+            look_again = time.monotonic() + _RECORD_POLL_SECONDS
     now = context.clock()
     with context.store.read() as db:
         _, transcript, markets = find_subject(db, query.event_id, now)
@@ -172,6 +183,11 @@ def watch_event(context: Context, query: WatchQuery) -> Answer[Watched]:
         has_more=found.has_more,
     )
     return Answer(data, now, missing)
+
+
+def _state_of(subject: Subject) -> tuple[Coverage, bool]:
+    held = subject.transcript
+    return (held.coverage, held.ended_at is not None) if held else ("none", False)
 
 
 def _wait_past(context: Context, position: int, deadline: float) -> bool:
