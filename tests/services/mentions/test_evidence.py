@@ -5,8 +5,6 @@ from pathlib import Path
 
 import pytest
 import rfc8785
-from hypothesis import example, given
-from hypothesis import strategies as st
 from sqlalchemy import func, update
 
 from oddsdesk.model.refusal import Refusal
@@ -104,14 +102,24 @@ def test_no_changed_receipt_id_gives_a_receipt(desk, heard):
         assert desk.call("verify_receipt", receipt=changed)["error"] == "not_found"
 
 
-@given(
-    st.dictionaries(st.text(max_size=3), st.none() | st.booleans() | st.text() | st.integers(-9, 9))
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"text": "".join(map(chr, range(256))) + "\u2028\U0001f6a2"},
+        {"b": None, "B": True, "a_b": 2**53 - 1, "ab": -1, "a": False, "\n": "", "": 0},
+        {"\U0001f6a2": 1, "\uff21": 2},
+        {"a": 1.0, "b": 1e21},
+        {"a": {"\U0001f6a2": 1.0, "\uff21": 2}},
+    ],
 )
-@example({"a": "".join(map(chr, range(256))) + "\u2028\U0001f6a2", "B": 2**53 - 1})
-@example({"\U0001f6a2": 1, "\uff21": 2})
-@example({"a": 1.0, "b": 1e21})
 def test_the_canonical_form_is_the_standards(value):
     assert canonical(value) == rfc8785.dumps(value)
+
+
+@pytest.mark.parametrize("text", ['{"a": 9007199254740992}', '{"a": "\\ud800"}'])
+def test_what_has_no_canonical_form_is_not_read(text):
+    with pytest.raises(ValueError, match=r"integer|UTF-8|surrogate"):
+        read_object(text)
 
 
 def test_a_changed_byte_anywhere_fails(desk, context, heard, game):
