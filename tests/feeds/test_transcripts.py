@@ -118,6 +118,10 @@ def test_anothers_turn_is_not_left_with_the_speaker(opening):
     ]
 
 
+def test_a_web_pages_fixed_spaces_hide_no_label():
+    assert read("Chair: Fog.\nAnn\xa0Gull:\xa0The\xa0ferry?")[1] == ("Ann Gull", "The ferry?")
+
+
 def test_a_sentence_in_capitals_is_no_label():
     assert read(srt("THANK YOU. GOOD NIGHT.")) == [(None, "THANK YOU. GOOD NIGHT.")]
 

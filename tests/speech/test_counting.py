@@ -180,7 +180,7 @@ def test_near_misses_are_other_forms_longer_words_and_broken_phrases():
     assert near("Fire") == ["firetruck"]
     assert near("World War") == ["world war"]
     assert near("Tariffs") == ["tariff"]
-    assert near("ICE") == []
+    assert near("ICE") == near("Price Cut") == []
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress, islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from oddsdesk.model.speech import Attribution, Coverage, Phrase, Scope, Who
@@ -71,16 +73,17 @@ def near_misses(
 ) -> Iterator[tuple[int, int]]:
     """Spans of another form, of a longer word, or of the right words across a sentence's end."""
     taken = {at for hit in hits for at in range(hit.start, hit.end)}
-    spoken = [at for at, word in enumerate(speech.words) if word.keys]
-    vocabulary = {word.keys: word.written for word in speech.words if word.keys}
+    said = list(map(attrgetter("keys"), speech.words))
+    distinct = dict(zip(said, speech.words, strict=True))
+    vocabulary = {keys: word.written for keys, word in distinct.items() if keys}
     for alternative in phrase.alternatives:
         alike = [_resembling(vocabulary, wanted) for wanted in phrase_words(alternative)]
-        for index, start in enumerate(spoken[: max(len(spoken) - len(alike) + 1, 0)]):
-            if speech.words[start].keys not in alike[0]:
-                continue
-            span = spoken[index : index + len(alike)]
+        for start in compress(range(len(said)), map(alike[0].__contains__, said)):
+            span = list(islice((at for at in range(start, len(said)) if said[at]), len(alike)))
+            if len(span) < len(alike):
+                break
             speakers = {speech.segments[at].speaker for at in span}
-            fits = all(speech.words[at].keys in keys for at, keys in zip(span, alike, strict=True))
+            fits = all(said[at] in keys for at, keys in zip(span, alike, strict=True))
             is_theirs = len(speakers) == 1 and attribution_of(speakers.pop(), who) != "other"
             if fits and is_theirs and taken.isdisjoint(span):
                 taken.update(span)

@@ -19,6 +19,7 @@ _SPAN = rf"{_MOMENT}(?:(?:,| ?(?:-|\u2013|--?>) ?){_MOMENT})?"
 # A wrapped line can begin with a time that was spoken: "2:30 p.m.".
 _STAMP = rf"[\[(]{_SPAN}[\])]:?\s*|{_SPAN}(?:\s+|$)(?!\s|(?i:[ap]\.?m\b|o.clock))"
 _OPENING = re.compile(rf"(?:{_STAMP})?(>>+\s*)?")
+_FIXED_SPACE = re.compile("[\u00a0\u202f]")
 _CHANGE_OF_VOICE = re.compile(r"\s(?=>>)")
 _NAME = r"[^\W\d_][\w .,'\"\u2019\u201c\u201d&/#-]{0,59}?"
 _BULLET = r"(?:[-*>\u2022\u2013\u2014] |#{1,6} )?"
@@ -154,7 +155,7 @@ def speaks_twice(form: re.Pattern[str], lines: Iterable[str], labels: Collection
 
 def _opened(line: str) -> tuple[str, bool]:
     """Without its time, and whether `>>` marks another voice."""
-    opening = _OPENING.match(line)
+    opening = _OPENING.match(line := _FIXED_SPACE.sub(" ", line))
     return (line[opening.end() :], bool(opening[1])) if opening else (line, False)
 
 
