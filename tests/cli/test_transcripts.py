@@ -68,7 +68,8 @@ async def test_a_client_hears_of_a_line_added_to_a_file_and_checks_its_receipt(
         async with connect() as client:
             with path.open("a") as file:
                 file.write("ries are late.\n")
-            watched = await ask(client, "watch_event", event_id=BRIEFING, wait_seconds=50)
+            for _ in range(2):  # The first words can end a wait before the mention does.
+                watched = await ask(client, "watch_event", event_id=BRIEFING, wait_seconds=50)
             (heard,) = watched["data"]["detections"]
             checked = await ask(client, "verify_receipt", receipt=heard["receipt_id"])
             addresses = ("events/live", "latency", f"events/{BRIEFING}/mentions", "calendar")

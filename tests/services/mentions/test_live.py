@@ -1,9 +1,11 @@
+import json
 import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
+import anyio
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -75,7 +77,7 @@ def test_an_id_with_other_words_is_refused_and_its_batch_with_it(context, listed
     with pytest.raises(Refusal, match="corrects"):
         say(context, {"id": 2, "text": "The ferry."}, {"id": 1, "text": "The tide."})
 
-    assert (say(context)["segments"], latest_position(context)) == (1, 0)
+    assert (say(context)["segments"], logged(context, "type")) == (1, [("record_began",)])
 
 
 @pytest.mark.parametrize(
@@ -180,7 +182,7 @@ def test_the_end_wakes_a_watcher_and_closes_the_record(desk, context, listed):
     data = watch(desk, wait_seconds=50)["data"]
 
     assert (data["status"], data["coverage"], data["detections"]) == ("ended", "complete", [])
-    assert logged(context, "type") == [("event_ended",)]
+    assert logged(context, "type") == [("record_began",), ("event_ended",)]
     with pytest.raises(Refusal, match="only corrections"):
         say(context, "One more thing.")
 
@@ -192,7 +194,7 @@ def test_an_ending_comes_again_only_with_more_speech_or_coverage(context):
         say(context, "Good morning.", "Good night.")
         say(context, end=end)
 
-    assert logged(context, "type", "segment", "coverage") == [
+    assert logged(context, "type", "segment", "coverage", position=1) == [
         ("event_ended", 1, "partial"),
         ("event_ended", 2, "partial"),
         ("event_ended", 2, "complete"),
@@ -203,7 +205,36 @@ def test_an_import_with_no_mention_in_it_is_logged_once(context, listed, importe
     for _ in range(2):
         imported("Chair: Good night.")
 
-    assert logged(context, "type", "coverage") == [("event_ended", "complete")]
+    assert logged(context, "type") == [("record_began",), ("event_ended",)]
+
+
+def test_each_venues_event_is_told_of_the_first_words_once(context, save, listed):
+    save(polymarket_mentions('"Fog"', when="during the Harbour Briefing on March 9"))
+    say(context, title="Harbour Briefing")
+    say(context, "Fog.")
+    say(context, "Rain.")
+
+    assert logged(context, "type") == [("phrase_detected",), ("record_began",)]
+    assert logged(context.acting_for(key_of("kalshi")), "type") == [("record_began",)]
+    assert logged(context.acting_for(key_of("polymarket")), "type") == [("phrase_detected",)]
+
+
+@pytest.mark.anyio
+async def test_a_subscriber_of_the_venues_event_is_told_of_a_record_with_no_mention(
+    served, context, listed
+):
+    address = f"oddsdesk://events/{BRIEFING.lower()}/mentions"
+
+    async with (
+        served.mcp(served.key("rival")) as client,
+        client.listen(resource_subscriptions=[address]) as updates,
+    ):
+        for end, coverage in ((None, "partial"), ("complete", "complete")):
+            say(context, "Good morning.", end=end)
+            with anyio.fail_after(30):
+                await anext(updates)
+            read = await client.read_resource(address)
+            assert json.loads(read.contents[0].text)["data"]["coverage"] == coverage
 
 
 def test_a_watcher_of_the_venues_event_is_woken_by_the_first_words_and_by_the_end(context, listed):

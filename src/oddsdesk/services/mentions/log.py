@@ -20,6 +20,7 @@ from oddsdesk.services.mentions.record import Listening, coverage_notes, listeni
 _CURSOR = re.compile(r"d(\d{1,18})", re.ASCII)
 _POLL_SECONDS = 0.02
 _RECORD_POLL_SECONDS = 0.5
+_WAKING: tuple[DetectionType, ...] = ("phrase_detected", "phrase_retracted", "event_ended")
 
 
 class DetectionRow(TypedDict):
@@ -158,11 +159,11 @@ def watch_event(context: Context, query: WatchQuery) -> Answer[Watched]:
     position = position_of(query.cursor) if query.cursor else 0
     began_as, look_again = _state_of(subject), time.monotonic() + _RECORD_POLL_SECONDS
     while True:
-        found = detections_after(context, position, [subject.event_id], limit=query.limit)
+        found = detections_after(context, position, [subject.event_id], _WAKING, query.limit)
         position = found.position
         if found.rows or time.monotonic() >= deadline or context.jobs.stopping.is_set():
             break
-        # The first words leave no entry, and an ending names no venue's event.
+        # First words are news only if they come now, and an ending names no venue's event.
         if not _wait_past(context, position, min(look_again, deadline)):
             if _state_of(watchable(context, query.event_id)) != began_as:
                 deadline = 0
