@@ -122,6 +122,11 @@ def test_what_has_no_canonical_form_is_not_read(text):
         read_object(text)
 
 
+def test_an_answer_with_nothing_signed_is_not_taken_for_a_broken_log(desk, heard, verify):
+    with pytest.raises(Refusal, match="nothing signed"):
+        verify(desk.call("get_mentions", market_id=WALL))
+
+
 def test_a_changed_byte_anywhere_fails(desk, context, heard, game):
     statements = [desk.call("verify_receipt", receipt=heard)["data"]["receipt"]]
     say(context, rights="restricted")

@@ -65,6 +65,9 @@ def verify_evidence(
     if statement is None and (link := _holder(outer).get("link")):
         message = f"This answer has only a link. Verify the file that it names: {link}"
         raise Refusal("invalid_argument", message)
+    if "ok" in outer and b'"signature"' not in canonical(outer):
+        message = "This answer holds nothing signed. See verify_receipt and get_evidence_pack."
+        raise Refusal("invalid_argument", message)
     if statement is None or str(statement.get("kind")) not in _KINDS:
         return None
     if fault := fault_in(statement, public_key) or _fault_around(outer, statement, expected_head):
