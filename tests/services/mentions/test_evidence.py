@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+import rfc8785
 from sqlalchemy import func, update
 
 from oddsdesk.model.refusal import Refusal
@@ -99,6 +100,31 @@ def test_no_changed_receipt_id_gives_a_receipt(desk, heard):
     for place, character in enumerate(heard):
         changed = heard[:place] + "AB"[character == "A"] + heard[place + 1 :]
         assert desk.call("verify_receipt", receipt=changed)["error"] == "not_found"
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"text": "".join(map(chr, range(256))) + "\u2028\U0001f6a2"},
+        {"b": None, "B": True, "a_b": 2**53 - 1, "ab": -1, "a": False, "\n": "", "": 0},
+        {"\U0001f6a2": 1, "\uff21": 2},
+        {"a": 1.0, "b": 1e21},
+        {"a": {"\U0001f6a2": 1.0, "\uff21": 2}},
+    ],
+)
+def test_the_canonical_form_is_the_standards(value):
+    assert canonical(value) == rfc8785.dumps(value)
+
+
+@pytest.mark.parametrize("text", ['{"a": 9007199254740992}', '{"a": "\\ud800"}'])
+def test_what_has_no_canonical_form_is_not_read(text):
+    with pytest.raises(ValueError, match=r"integer|UTF-8|surrogate"):
+        read_object(text)
+
+
+def test_an_answer_with_nothing_signed_is_not_taken_for_a_broken_log(desk, heard, verify):
+    with pytest.raises(Refusal, match="nothing signed"):
+        verify(desk.call("get_mentions", market_id=WALL))
 
 
 def test_a_changed_byte_anywhere_fails(desk, context, heard, game):
