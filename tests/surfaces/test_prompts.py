@@ -10,6 +10,7 @@ from tests.support import kalshi as k
 from tests.support.clock import at
 from tests.support.payloads import AWAY, HOME, game, h2h, load
 from tests.support.programs import ERAS
+from tests.support.speech import say
 from tests.support.venues import TICKER
 
 pytestmark = pytest.mark.anyio
@@ -56,3 +57,18 @@ async def test_completions_are_free_and_within_the_keys_grants(served, desk, tmp
     async with served.mcp(None) as client:
         with pytest.raises(MCPError, match="Authorization: Bearer"):
             await client.complete(prompt, {"name": "game", "value": ""})
+
+
+async def test_an_event_id_is_completed_from_transcripts_too(served, context):
+    say(context, "Fog.", event_id="harbour-0309", title="Ferry Briefing", end="complete")
+    say(context, "Fog.", event_id="rally")
+    template = ResourceTemplateReference(uri="oddsdesk://events/{event_id}/transcript")
+
+    async def suggested(key, typed):
+        async with served.mcp(key) as client:
+            found = await client.complete(template, {"name": "event_id", "value": typed})
+        return found.completion.values
+
+    assert await suggested(served.key(), "") == ["rally", "harbour-0309"]
+    assert await suggested(served.key(), "ferry") == ["harbour-0309"]
+    assert await suggested(served.key(toolsets=["odds"]), "harbour") == []

@@ -23,7 +23,7 @@ from oddsdesk.operations.envelope import (
 )
 from oddsdesk.operations.notation import add_notation
 from oddsdesk.operations.operation import Operation
-from oddsdesk.operations.prompts import LOOKUPS
+from oddsdesk.operations.prompts import LOOKUPS, MAX_SUGGESTED
 from oddsdesk.operations.table import ACCOUNT, GATE
 from oddsdesk.operations.visibility import Place, find_operation, visible
 from oddsdesk.services.account import keys, metering
@@ -96,15 +96,16 @@ class Pipeline:
 
     def suggest(self, argument: str, typed: str, caller: Caller) -> list[str]:
         self.admit(caller)
-        if (lookup := LOOKUPS.get(argument)) is None:
-            return []
-        try:
-            operation = find_operation(self.operations(), lookup.tool)
-            context = self.context_of(caller, operation.toolset)
-            rows = operation.run(context, operation.arguments.of({"query": typed})).data
-        except Refusal:
-            return []
-        return list(dict.fromkeys(row[lookup.field] for row in rows))
+        found: list[str] = []
+        for lookup in LOOKUPS.get(argument, ()):
+            try:
+                operation = find_operation(self.operations(), lookup.tool)
+                context = self.context_of(caller, operation.toolset)
+                rows = operation.run(context, operation.arguments.of(lookup.asking(typed))).data
+            except Refusal:
+                continue
+            found += lookup.values(rows, typed)
+        return list(dict.fromkeys(found))[:MAX_SUGGESTED]
 
     def call(self, name: str, arguments: Mapping[str, object], caller: Caller = NOBODY) -> Envelope:
         """Never raises: whatever happens comes back as an envelope."""

@@ -1,24 +1,44 @@
 """Prompts for common jobs, and what may be suggested while their arguments are typed."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from oddsdesk.model.names import fold
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.services.answers import MAX_LIMIT
+
+MAX_SUGGESTED = 100
+"""MCP's limit."""
 
 
 class Lookup(NamedTuple):
     tool: str
-    """It takes a `query`."""
     field: str
+    listing: Mapping[str, object] | None = None
+    """The arguments of a tool that takes no `query`, whose rows are searched here."""
+
+    def asking(self, typed: str) -> Mapping[str, object]:
+        return self.listing or {"query": typed}
+
+    def values(self, rows: Iterable[Mapping[str, str]], typed: str) -> list[str]:
+        return [
+            row[self.field]
+            for row in rows
+            if row[self.field]
+            and (not self.listing or fold(typed) in fold(f"{row[self.field]} {row['title'] or ''}"))
+        ]
 
 
 LOOKUPS = {
-    "game": Lookup("list_events", "name"),
-    "event_id": Lookup("list_events", "event_id"),
-    "question": Lookup("search_markets", "title"),
-    "market_id": Lookup("search_markets", "market_id"),
+    "game": [Lookup("list_events", "name")],
+    "event_id": [
+        Lookup("get_calendar", "event_id", {"status": "all", "limit": MAX_LIMIT}),
+        Lookup("list_events", "event_id"),
+    ],
+    "question": [Lookup("search_markets", "title")],
+    "market_id": [Lookup("search_markets", "market_id")],
 }
 
 _ARGUMENTS = {
