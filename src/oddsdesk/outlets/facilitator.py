@@ -1,6 +1,7 @@
 """An x402 v2 facilitator, which checks payments and puts them on their chain."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
 
 NAME = "The payment facilitator"
 X402_VERSION = 2
+
+_PENDING = "settlement_pending"
+"""Reported as a failure, though the transfer was broadcast. Asking again broadcasts no other."""
 
 T = TypeVar("T")
 
@@ -47,7 +51,12 @@ class Facilitator:
 
     def settle(self) -> Settlement:
         """Refuses with `outcome_uncertain` wherever the money may have moved."""
-        return self._post("settle", Settlement)
+        if (first := self._post("settle", Settlement)).error_reason != _PENDING:
+            return first
+        with suppress(Refusal):
+            if (second := self._post("settle", Settlement)).success:
+                return second
+        raise Refusal("outcome_uncertain", f"{NAME} has not seen the transfer confirmed.")
 
     def _post(self, action: str, reply: type[T]) -> T:
         body = {

@@ -15,9 +15,11 @@ from tests.support.facilitator import PAYEE, Facilitator, pay
 from tests.support.loopback import HANG_UP, Reply
 from tests.support.payloads import game, h2h, load
 from tests.support.programs import ERAS, connect
+from tests.support.stores import run_sql
 
 needs_payer = pytest.mark.slow
 GAME = {"event_id": "game-1"}
+PENDING = Reply({"success": False, "errorReason": "settlement_pending", "transaction": "0x1"})
 
 
 @pytest.fixture
@@ -182,6 +184,7 @@ def test_a_forged_or_smaller_payment_buys_nothing_and_spoils_no_real_one(
     [
         (Reply({"success": False, "errorReason": "insufficient_funds"}), "payment_required", 200),
         (HANG_UP, "outcome_uncertain", 402),
+        (PENDING, "outcome_uncertain", 402),
         (Reply(b"<html>", 502), "outcome_uncertain", 402),
     ],
 )
@@ -194,3 +197,33 @@ def test_an_answer_that_was_not_paid_for_is_withheld(
 
     assert (answer["error"], "data" in answer) == (error, False)
     assert buy(served, key, payment).status_code == status_of_retry
+
+
+@needs_payer
+@pytest.mark.parametrize(
+    ("then", "error"),
+    [
+        (Reply({"success": True, "transaction": "0x1"}), None),
+        (Reply({"success": False, "errorReason": "nonce_already_used"}), "outcome_uncertain"),
+    ],
+)
+def test_a_transfer_that_was_broadcast_is_asked_after_once_and_never_called_unpaid(
+    served, key, facilitator, payment, then, error
+):
+    facilitator.scripted = [None, PENDING, then]
+
+    answer = buy(served, key, payment).json()
+
+    assert (answer.get("error"), "data" in answer) == (error, error is None)
+    assert [request.path for request in facilitator.requests] == ["/verify", "/settle", "/settle"]
+
+
+@needs_payer
+def test_a_settled_payment_gets_its_answer_though_the_database_then_fails(
+    served, key, facilitator, payment, home
+):
+    run_sql(home, "ALTER TABLE key_usage RENAME TO out_of_reach")
+
+    first, again = buy(served, key, payment), buy(served, key, payment)
+
+    assert (first.status_code, again.status_code, facilitator.settled) == (200, 402, [50_000])

@@ -1,6 +1,7 @@
 """Pay-per-call over x402 v2: verify, run, then settle. The desk holds no wallet."""
 
 import hashlib
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ PRICING_ROUTE = "/.well-known/oddsdesk-pricing.json"
 
 _MICRO = 10**6  # The asset is a dollar token with six decimals, as USDC is.
 _TIME_TO_PAY_SECONDS = 120
+
+log = logging.getLogger(__name__)
 
 
 class _Authorization(msgspec.Struct):
@@ -118,11 +121,13 @@ class Sale:
                 f"The payment was not settled ({_reason(settlement.error_reason)})."
             )
         self.settlement = msgspec.to_builtins(settlement)
-        with self.context.store.write(alone=False) as db:
-            db.payments.settle(payment_id, msgspec.json.encode(settlement).decode())
-            db.keys.count(
-                self.key.id, self.context.clock(), Usage(self.tool, 1, 0, self._micro_usd)
-            )
+        usage = Usage(self.tool, 1, 0, self._micro_usd)
+        try:
+            with self.context.store.write(alone=False) as db:
+                db.payments.settle(payment_id, msgspec.json.encode(settlement).decode())
+                db.keys.count(self.key.id, self.context.clock(), usage)
+        except Exception:  # The money has moved, so the answer is owed.
+            log.exception("Payment %s was settled, but that could not be saved", payment_id)
 
     def _release(self, payment_id: str) -> None:
         with self.context.store.write(alone=False) as db:
