@@ -25,6 +25,8 @@ _ATTEMPTS = 3
 _LONGEST_PAUSE_SECONDS = 5
 _BUSY = (429, 502, 503)
 NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
+_NEVER_PROXIED = dict.fromkeys(f"all://{host}" for host in ("localhost", "127.0.0.1", "[::1]"))
+"""Plain HTTP may carry a secret only because it stays on this machine."""
 _SHORTEST_SECRET = 8  # Blanking a shorter text everywhere would damage the data around it.
 
 for _library in ("httpx2", "httpcore2"):
@@ -46,7 +48,9 @@ class _TryAgain(Exception):
 
 class Http:
     def __init__(self) -> None:
-        self._client = httpx2.Client(timeout=TIMEOUT_SECONDS, headers={"user-agent": USER_AGENT})
+        self._client = httpx2.Client(
+            timeout=TIMEOUT_SECONDS, headers={"user-agent": USER_AGENT}, mounts=_NEVER_PROXIED
+        )
 
     def get(
         self, name: str, url: str, query: Mapping[str, str], secrets: Sequence[str] = ()

@@ -3,11 +3,13 @@
 import logging
 import random
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import InvalidStatus, WebSocketException
 
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.setting_types import is_loopback
 from oddsdesk.net.http import MAX_BODY_BYTES, USER_AGENT
 
 _LONGEST_PAUSE_SECONDS = 30.0
@@ -17,6 +19,9 @@ logging.getLogger("websockets").setLevel(logging.WARNING)  # It logs headers bel
 
 class Connect(connect):
     """Follows no redirect, which would take a signed header to an address that nobody chose."""
+
+    def __init__(self, url: str, **options: Any) -> None:
+        super().__init__(url, proxy=None if is_loopback(url) else True, **options)
 
     def process_redirect(self, exc: Exception) -> Exception:
         return exc

@@ -1,0 +1,89 @@
+"""What lies between the desk and a server: proxies and certificates."""
+
+import ssl
+from contextlib import closing
+from datetime import UTC, datetime
+from ipaddress import ip_address
+
+import httpx2
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding
+from websockets.asyncio.server import serve
+
+from oddsdesk.net.bounded import NotSent, request_once
+from oddsdesk.net.http import Http
+from oddsdesk.net.sockets import open_socket
+from tests.support.loopback import Reply, StandIn
+from tests.support.sockets import write_key
+
+
+class Answering(StandIn):
+    def reply(self, request):
+        return Reply()
+
+    def speak(self, tls):
+        self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+
+
+@pytest.fixture
+def server():
+    with Answering() as started:
+        yield started
+
+
+@pytest.fixture
+def proxy(monkeypatch):
+    with Answering() as started:
+        for name in ("http_proxy", "https_proxy", "all_proxy"):
+            monkeypatch.setenv(name, started.url)
+        yield started
+
+
+def fetch(url):
+    return request_once("GET", url, {"authorization": "Bearer secret"}, 60, 100)
+
+
+def test_plain_http_to_this_machine_is_not_shown_to_a_proxy(server, proxy):
+    with closing(Http()) as http:
+        fetch(server.url)
+        http.post_json("A facilitator", server.url, b"{}")
+    httpx2.get(f"{server.url}/as-other-programs-do")
+
+    assert len(server.requests) == 2
+    assert [each.path for each in proxy.requests] == ["/as-other-programs-do"]
+
+
+@pytest.mark.anyio
+async def test_nor_is_a_socket_to_this_machine(proxy):
+    async with serve(lambda peer: peer.send("direct"), "127.0.0.1", 0) as listening:
+        _, port = listening.sockets[0].getsockname()
+        async with await open_socket("A desk", f"ws://127.0.0.1:{port}", {}) as socket:
+            assert await socket.recv() == "direct"
+
+
+def self_signed(folder):
+    key, name = Ed25519PrivateKey.generate(), x509.Name.from_rfc4514_string("CN=desk")
+    valid = datetime(2000, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC)
+    unsigned = x509.CertificateBuilder(name, name, key.public_key(), 1, *valid).add_extension(
+        x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), critical=False
+    )
+    (folder / "certificate.pem").write_bytes(unsigned.sign(key, None).public_bytes(Encoding.PEM))
+    write_key(folder / "key.pem", key)
+    return folder / "key.pem", folder / "certificate.pem"
+
+
+def test_a_certificate_that_does_not_verify_is_named_and_can_be_trusted(
+    server, tmp_path, monkeypatch
+):
+    key, certificate = self_signed(tmp_path)
+    tls, url = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), server.url.replace("http", "https")
+    tls.load_cert_chain(certificate, key)
+    server.speak(tls)
+
+    with pytest.raises(NotSent, match="SSL_CERT_FILE"):
+        fetch(url)
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+
+    assert (fetch(url).status, len(server.requests)) == (200, 1)
