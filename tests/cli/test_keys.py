@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.support.payloads import load_table
 from tests.support.programs import run
 
 
@@ -38,6 +39,32 @@ def test_grants_credits_and_revocation_hold_from_the_next_request(served):
     assert after("grant", "--unlimited") is None
     assert after("grant", "--remove", "--grant", "odds") == "forbidden"
     assert after("revoke") == "unauthenticated"
+
+
+def test_a_source_that_is_misspelt_or_is_a_feed_is_pointed_out(desk, tmp_path):
+    load_table(desk, tmp_path, ["north,h2h,home,,1.9", "north,h2h,away,,1.9"])
+    sources = "North,nrth,the-odds-api,pinnacle,kalshi,all"
+
+    made = command("key", "create", "--namespace", "team", "--source", sources)
+    more = command("key", "grant", json.loads(made.stdout)["data"]["key_id"], "--source", "suoth")
+
+    assert "known as nrth, the_odds_api, so" in " ".join(made.stderr.split())
+    assert "known as suoth, so" in more.stderr
+
+
+def test_a_change_that_would_not_do_what_was_meant_says_so(desk):
+    key_id = done("key", "create", "--namespace", "team", "--source", "north,south")["key_id"]
+
+    misspelt = command("key", "grant", key_id, "--remove", "--source", "south,nrth")
+    limited = command("key", "grant", key_id, "--credits", "5")
+    done("key", "revoke", key_id)
+    too_late = command("key", "grant", key_id, "--credits", "5")
+
+    assert (misspelt.returncode, "no source nrth" in misspelt.stdout) == (1, True)
+    assert (limited.returncode, "had no limit" in limited.stderr) == (0, True)
+    assert (too_late.returncode, "revoked" in too_late.stdout) == (1, True)
+    (row,) = done("key", "list")
+    assert (row["sources"], row["credits_left"]) == (["north", "south"], 5)
 
 
 @pytest.mark.parametrize(

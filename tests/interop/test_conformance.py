@@ -37,7 +37,8 @@ NEED_FIXTURE_TOOLS = (
 def url(context):
     """The suite cannot send a header, so a layer in front of the whole desk adds the key."""
     app = build_app(Pipeline(context), "127.0.0.1")
-    header = b"authorization", f"Bearer {create_key(context, 'local', TOOLSETS)[0]}".encode()
+    key, _ = create_key(context, "local", TOOLSETS, ["all"])
+    header = b"authorization", f"Bearer {key}".encode()
 
     async def with_key(scope, receive, send):
         await app(scope | {"headers": [*scope.get("headers", ()), header]}, receive, send)

@@ -9,6 +9,7 @@ from oddsdesk.cli.output import open_context, print_done, say
 
 if TYPE_CHECKING:
     from oddsdesk.model.time import Instant
+    from oddsdesk.services.context import Context
 
 app = typer.Typer(help="API keys for `serve --http`.", no_args_is_help=True)
 namespaces = typer.Typer(help="Which namespaces are the operator's own.", no_args_is_help=True)
@@ -49,11 +50,15 @@ def create(
         secret, key = create_key(
             context, namespace, _toolsets(grants), _names(sources), credits, expires_at
         )
+        _warn_of_unknown(context, sources)
     print_done({"key": secret, **row_of(key, now)}, as_json)
     say("The key is shown this once.", stderr=True)
     if not (key.toolsets and key.sources):
-        lack = "prices until it has a source" if key.toolsets else "data until it has a toolset"
-        say(f"It reads no {lack}: `oddsdesk key grant {key.id}`.", stderr=True)
+        say(
+            "It reads no data until it has a toolset and a source, as from "
+            f"`oddsdesk key grant {key.id} --grant odds --source all`.",
+            stderr=True,
+        )
     elif not key.is_own:
         say(
             "Feeds that forbid redistribution are not served to this namespace. If it is your own, "
@@ -99,6 +104,10 @@ def grant(
     with open_context(as_json) as context:
         expires_at = _expiry(expires, context.clock()) if expires else None
         key = keys.change_grants(context, key_id, _toolsets(grants), _names(sources), remove=remove)
+        if not remove:
+            _warn_of_unknown(context, sources)
+        if credits is not None and key.credits is None:
+            say(f"This key had no limit. It now has {credits} credits.", stderr=True)
         if unlimited or credits is not None:
             key = keys.add_credits(context, key.id, credits)
         if expires_at:
@@ -136,6 +145,17 @@ def _mark(name: str, as_json: bool, *, is_own: bool) -> None:
 
     with open_context(as_json) as context:
         print_done({"own_namespaces": mark_namespace(context, name, is_own=is_own)}, as_json)
+
+
+def _warn_of_unknown(context: "Context", sources: list[str] | None) -> None:
+    from oddsdesk.services.account.keys import unknown_sources
+
+    if unknown := unknown_sources(context, _names(sources)):
+        say(
+            f"No book or venue is known as {', '.join(unknown)}, so that shows nothing yet. "
+            "A feed is not a source: `oddsdesk call list_sources` has the names.",
+            stderr=True,
+        )
 
 
 def _names(typed: list[str] | None) -> list[str]:

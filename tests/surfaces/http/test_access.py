@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 from contextlib import closing, contextmanager
-from functools import partial
+from functools import cache, partial
 
 import mcp_types as types
 import pytest
@@ -45,9 +45,12 @@ USUAL = {
 }
 
 
+schema_of = cache(input_schema)
+
+
 def arguments_for(operation, known):
     """Once with only what is required, and once more with each id that it also takes."""
-    schema = input_schema(operation)
+    schema = schema_of(operation)
     required = schema.get("required", [])
     assert not set(required) - set(known), f"give {operation.name} a usual value of each argument"
     least = {
@@ -185,7 +188,7 @@ def test_a_key_with_no_source_is_answered_as_an_empty_desk_would(
     assert served.ask(served.key("team"), "search_markets")["data"]
 
 
-def test_a_key_with_no_source_learns_nothing_of_mention_markets_tapes_or_runs(
+def test_a_key_without_the_venues_learns_nothing_of_mention_markets_tapes_or_runs(
     served, desk, context, save, stream, known, another_desk
 ):
     assert save(kalshi_mentions("Ferry"))["ok"]
@@ -197,14 +200,28 @@ def test_a_key_with_no_source_learns_nothing_of_mention_markets_tapes_or_runs(
     asked = [taped, known | {"event_id": BRIEFING, "market_id": kalshi_id("Ferry")}]
     with another_desk() as (_, empty):
         say(empty.context, "The ferry is late.", event_id="elsewhere")
-        expected = [every_answer(empty, empty.key("team", sources=()), each) for each in asked]
+        expected = [every_answer(empty, empty.key("team", sources=["a"]), each) for each in asked]
 
-    seen = [every_answer(served, served.key("team", sources=()), each) for each in asked]
+    seen = [every_answer(served, served.key("team", sources=["a"]), each) for each in asked]
 
     assert comparable(seen) == comparable(expected)
     its_own = {"simulation_id": run["simulation_id"]}
     assert served.ask(served.key("team"), "get_simulation", **its_own)["data"]["fills"]
     assert served.ask(served.key("rival"), "get_simulation", **its_own)["error"] == "not_found"
+
+
+def test_a_key_with_no_source_reads_no_transcript(served, context):
+    say(context, "The ferry is late.", rights="licensed")
+    asked = USUAL | {"event_id": BRIEFING, "proposal_id": "none", "token": "none"}
+
+    blind = every_answer(served, served.key("team", sources=()), asked)
+    granted = served.rest(
+        served.key("team", sources=["kalshi"]), "get_transcript", event_id=BRIEFING
+    )
+
+    assert not re.search(f"ferry|{CHAIR}", json.dumps(blind), re.IGNORECASE)
+    assert "--source" in blind["get_transcript ['event_id']"]["message"]
+    assert "The ferry is late." in granted.text
 
 
 def test_a_source_that_a_key_lacks_changes_none_of_its_answers(
@@ -272,9 +289,9 @@ def test_an_own_namespace_still_cannot_use_or_see_another_ones_boost(served, kno
 @pytest.mark.anyio
 async def test_tools_for_the_operator_alone_are_not_served(served):
     key = served.key()
-    for name in set(OPERATIONS) - set(HOSTED):
-        assert served.rest(key, name).status_code == 404
-        async with served.mcp(key) as client:
+    async with served.mcp(key) as client:
+        for name in set(OPERATIONS) - set(HOSTED):
+            assert served.rest(key, name).status_code == 404
             with pytest.raises(MCPError, match="Unknown tool"):
                 await client.call_tool(name, {})
 

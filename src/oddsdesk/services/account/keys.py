@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from oddsdesk.model.access import ALL, LOCAL, Key
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.sources import source_key
+from oddsdesk.model.sources import VENUES, is_listed, source_key
 from oddsdesk.model.time import Instant, optional_time, rfc3339
 from oddsdesk.proof.credentials import hash_key, new_key
 from oddsdesk.services.context import Context
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 ENDED = "This key was revoked, has expired or has lost a grant."
 
+_WITH_TRANSCRIPTS = ("mentions", "evidence", "sim")
+"""A transcript has no source of its own, so the store cannot hide it from a key with none."""
 _NAMESPACE = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 
 
@@ -76,6 +78,12 @@ def require_grant(key: Key, toolset: str) -> None:
             f"This key is not granted {toolset}. get_coverage shows what it has, and the operator "
             f"adds to that with `oddsdesk key grant {key.id} --grant {toolset}`.",
         )
+    if toolset in _WITH_TRANSCRIPTS and not key.sources:
+        raise Refusal(
+            "forbidden",
+            "This key has no source, so it reads no data. The operator adds one with "
+            f"`oddsdesk key grant {key.id} --source NAME`.",
+        )
 
 
 def require_unchanged(context: Context, key: Key) -> None:
@@ -122,10 +130,18 @@ def change_grants(
 ) -> Key:
     with context.store.write() as db:
         key, asked = _find(db, named), _sources(sources)
+        if key.revoked_at is not None and not remove:
+            raise Refusal("invalid_argument", "This key is revoked for good. Create another.")
         if remove and ALL in key.sources and asked and ALL not in asked:
             raise Refusal(
                 "invalid_argument",
                 "This key has all sources. Remove `all`, then grant those that it keeps.",
+            )
+        if remove and (lacked := sorted(asked - key.sources - {ALL})):
+            raise Refusal(
+                "invalid_argument",
+                f"This key has no source {lacked[0]}, so nothing was removed. It has: "
+                f"{', '.join(sorted(key.sources)) or 'none'}.",
             )
         change = frozenset.difference if remove else frozenset.union
         key = key._replace(
@@ -162,6 +178,15 @@ def mark_namespace(context: Context, namespace: str, *, is_own: bool) -> list[st
     with context.store.write() as db:
         db.keys.mark_own(name, is_own)
         return db.keys.own_namespaces()
+
+
+def unknown_sources(context: Context, typed: Iterable[str]) -> list[str]:
+    """They may be granted, since a book's prices can come later, but most are slips."""
+    names = {name for name in _sources(typed) - {ALL, *VENUES} if not is_listed(name)}
+    if not names:
+        return []
+    with context.store.read() as db:
+        return sorted(names - {totals.source for totals in db.captures.source_totals()})
 
 
 def _sources(typed: Iterable[str]) -> frozenset[str]:
