@@ -6,12 +6,17 @@ from typing import get_origin
 
 import anyio
 import pytest
+from mcp import Client
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import settings_from
 from oddsdesk.operations.remote import Remote
 from oddsdesk.operations.table import OPERATIONS, TOOLSETS
 from oddsdesk.operations.wire import to_header
+from oddsdesk.surfaces.calls import Calls
+from oddsdesk.surfaces.mcp import build_server
+from oddsdesk.surfaces.push.subscriptions import Subscriptions
+from oddsdesk.surfaces.push.upstream import Upstream
 from tests.support.clock import at
 from tests.support.gate import Gate
 from tests.support.loopback import HANG_UP, Reply, StandIn
@@ -115,6 +120,15 @@ def test_a_key_of_another_namespace_than_the_one_named_is_refused(served):
     assert answer["error"] == "forbidden"
 
 
+def test_an_address_with_a_route_in_it_is_not_taken_for_absent_data(served):
+    desks = [remote(served.url + route, served.key()) for route in ("/mcp", "/v1", "/")]
+
+    answers = [desk.call("get_odds", {"event_id": "absent"}) for desk in desks]
+
+    assert [each["error"] for each in answers] == ["not_configured", "not_configured", "not_found"]
+    assert "without /mcp or /v1" in answers[0]["message"]
+
+
 def test_listing_bad_arguments_and_a_spent_budget_make_no_request(other):
     desk = remote(other.url, remote_max_calls=2)
     desk.listed()
@@ -210,6 +224,15 @@ def test_no_tool_is_asked_for_more_than_ten_rows_or_may_give_more(other):
         assert (dropped["error"], len(other.requests)) == ("output_too_large", sent + 1), name
 
 
+def test_a_simulations_first_page_is_held_to_ten_rows_too(other):
+    other.scripted = [Reply(EMPTY | {"data": {"fills": [{}] * count}}) for count in (10, 11)]
+    desk = remote(other.url, toolsets="sim")
+
+    errors = [desk.call("run_simulation", {}).get("error") for _ in range(2)]
+
+    assert errors == [None, "output_too_large"]
+
+
 @pytest.mark.parametrize(
     ("tool", "arguments", "part"),
     [
@@ -224,12 +247,12 @@ def test_one_markets_outcomes_and_an_equity_curve_are_not_rows(other, tool, argu
 
 
 @pytest.mark.anyio
-@pytest.mark.slow
-async def test_a_resource_has_ten_rows_and_a_cursor(served, save, point_at):
+async def test_a_resource_has_ten_rows_and_a_cursor(served, save):
     assert save(kalshi_mentions(*(f"Ferry{letter}" for letter in "abcdefghijkl")))["ok"]
-    point_at(served.url, key := served.key())
+    desk = remote(served.url, key := served.key())
+    server = build_server(Calls(desk), Subscriptions(desk, lambda: Upstream(desk)))
 
-    async with connect() as client:
+    async with Client(server) as client:
         (read,) = (await client.read_resource(f"oddsdesk://events/{BRIEFING}/mentions")).contents
     page = json.loads(read.text)
     rest = served.ask(key, "get_mentions", event_id=BRIEFING, cursor=page["page"]["next_cursor"])
@@ -241,8 +264,11 @@ async def test_a_resource_has_ten_rows_and_a_cursor(served, save, point_at):
     ("given", "sent"), [({}, 8), ({"wait_seconds": "55"}, 8), ({"wait_seconds": 0}, 0)]
 )
 def test_a_wait_ends_before_the_timeout(other, given, sent):
-    remote(other.url, toolsets="mentions").call("watch_event", {"event_id": "e"} | given)
+    desk = remote(other.url, toolsets="mentions")
 
+    desk.call("watch_event", {"event_id": "e"} | given)
+
+    assert "ends after 8 seconds" in desk.listed()["watch_event"].description
     assert float(other.requests[0].query["wait_seconds"]) == sent
 
 

@@ -50,11 +50,11 @@ class Served:
         return websockets.sync.client.connect(address, additional_headers=bearer(key), **options)
 
     @asynccontextmanager
-    async def mcp(self, key, era="auto", **options):
+    async def mcp(self, key, era="auto", route="/mcp", **options):
         async with (
             httpx2.AsyncClient(headers=bearer(key), timeout=60) as http,
             Client(
-                streamable_http_client(f"{self.url}/mcp", http_client=http), mode=era, **options
+                streamable_http_client(self.url + route, http_client=http), mode=era, **options
             ) as client,
         ):
             yield client

@@ -3,8 +3,9 @@
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from functools import cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
@@ -32,6 +33,8 @@ _WAITING_SHARE = 0.8
 _MAX_QUERY_BYTES = 60_000
 _UNPAGED = ("equity_curve", "gaps")
 """Lists beside a page's rows that are one series, or are of the whole answer."""
+_FIRST_PAGES = {"fills"}
+"""Rows from a tool that takes no limit, because another gives the later pages."""
 
 _NAME = "The remote desk"
 _MAY_BE_SPENT = "A credit may have been spent; get_usage shows it. The call was not repeated."
@@ -49,7 +52,12 @@ class Remote:
 
     def listed(self) -> dict[str, Operation]:
         toolsets = self.toolsets or self.settings.toolsets
-        return visible("remote", toolsets, self.read_only or self.settings.read_only)
+        offered = visible("remote", toolsets, self.read_only or self.settings.read_only)
+        return {name: _as_offered(each, self._longest_wait) for name, each in offered.items()}
+
+    @property
+    def _longest_wait(self) -> float:
+        return self.timeout_seconds * _WAITING_SHARE
 
     def per_call_usd(self, operation: Operation) -> Decimal | None:
         """Only the other desk knows, and listing makes no request. get_pricing asks it."""
@@ -66,7 +74,7 @@ class Remote:
         with self._in_flight:
             try:
                 operation = find_operation(self.listed(), name)
-                given = _checked(operation, arguments, self.timeout_seconds * _WAITING_SHARE)
+                given = _checked(operation, arguments, self._longest_wait)
                 envelope = self._forward(operation, given, caller)
             except Refusal as refusal:
                 envelope = refusal_envelope(refusal)
@@ -100,9 +108,9 @@ class Remote:
             response = bounded.request_once(
                 operation.method, url, headers, self.timeout_seconds, MAX_ANSWER_BYTES, **content
             )
-        except bounded.NotSent:
+        except bounded.NotSent as cause:
             raise Refusal(
-                "upstream_unavailable", f"{_NAME} cannot be reached. Nothing was sent."
+                "upstream_unavailable", f"{_NAME} cannot be reached ({cause}). Nothing was sent."
             ) from None
         except bounded.Unanswered as cause:
             raise Refusal(
@@ -142,6 +150,15 @@ def remote_of(
     except Refusal:
         return None
     return Remote(settings, toolsets, read_only) if settings.remote_url else None
+
+
+@cache
+def _as_offered(operation: Operation, longest_wait: float) -> Operation:
+    """In words, because a maximum in the schema would have hosts refuse a longer wait."""
+    if not operation.waits:
+        return operation
+    note = f" Here a wait ends after {longest_wait:g} seconds, however long is asked."
+    return replace(operation, description=operation.description + note)
 
 
 def _checked(
@@ -184,10 +201,11 @@ def row_counter(operation: Operation) -> str | None:
 
 def _lists_of_rows(operation: Operation, data: object) -> list[list[Any]]:
     """An object with no pages, such as one market's outcomes, is itself one row."""
-    if isinstance(data, dict) and row_counter(operation):
-        parts = [part for name, part in data.items() if name not in _UNPAGED]
-        return [part for part in parts if isinstance(part, list)]
-    return [data] if isinstance(data, list) else []
+    parts = [data]
+    if isinstance(data, dict):
+        names = data.keys() - _UNPAGED if row_counter(operation) else _FIRST_PAGES
+        parts = [data.get(name) for name in names]
+    return [part for part in parts if isinstance(part, list)]
 
 
 def _oversized(how: str) -> Refusal:
@@ -202,6 +220,12 @@ def _envelope_of(response: "Response", key: str) -> Envelope:
     body: dict[str, Any] = {}
     with suppress(msgspec.DecodeError, RecursionError):
         body = msgspec.json.decode(text, type=dict[str, Any])
+    if str(body.get("message")).endswith(wire.SEE_THE_ROUTES):
+        raise Refusal(
+            "not_configured",
+            f"{_NAME} has no such route. ODDSDESK_REMOTE_URL is its address without /mcp or /v1. "
+            "If that is right, the desk is older than this client.",
+        )
     if wire.is_envelope(body) and body["ok"] is (response.status == 200):
         return body
     said = next((body[name] for name in ("message", "detail", "error") if body.get(name)), None)

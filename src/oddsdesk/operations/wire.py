@@ -10,6 +10,9 @@ from oddsdesk.model.refusal import Code
 
 STREAM_ROUTE = "/v1/stream"
 
+SEE_THE_ROUTES = "/openapi.json lists the routes and their methods."
+"""Ends the refusal of an address, which a client can thus tell from that of an id."""
+
 NAMESPACE_HEADER = "oddsdesk-namespace"
 """The namespace that a client expects its key to have, as a guard against a mixed-up key."""
 

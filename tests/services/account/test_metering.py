@@ -9,7 +9,10 @@ from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.services.account import keys
 from tests.support.clock import at
 from tests.support.payloads import game, h2h, load, spread
+from tests.support.served import bearer
 from tests.support.speech import BRIEFING, kalshi_mentions, say
+from tests.support.stores import run_sql
+from tests.support.streams import GULLS, snapshot, t
 
 
 @pytest.fixture(autouse=True)
@@ -47,6 +50,14 @@ def test_a_completed_page_costs_a_credit_and_nothing_else_does(
     assert left(served, key) == 5 - cost
 
 
+def test_a_head_request_gets_no_page_and_so_costs_nothing(served):
+    key = served.key(credits=5)
+
+    response = served.http.head("/v1/list_events", headers=bearer(key))
+
+    assert (response.status_code, response.headers["allow"], left(served, key)) == (405, "GET", 5)
+
+
 def test_a_spent_key_can_still_read_its_account_and_works_again_when_topped_up(served):
     key = served.key(credits=1)
     served.ask(key, "list_events")
@@ -58,6 +69,20 @@ def test_a_spent_key_can_still_read_its_account_and_works_again_when_topped_up(s
     assert (refused.status_code, refused.json()["error"]) == (402, "credits_exhausted")
     assert usage["tools"] == [{"tool": "list_events", "calls": 1, "credits": 1, "paid_usd": 0}]
     assert served.ask(key, "list_events")["meta"]["credits"]["left"] == 1
+
+
+def test_a_spent_key_starts_nothing_that_writes(served, stream, home):
+    assert stream((0, snapshot()), (5000, snapshot()))["ok"]
+    order = {"at": t(1000), "market_id": GULLS, "price": 0.45, "size": 1}
+
+    def after_use(key):
+        served.ask(key, "run_simulation", orders=[order], fee_rate=0)
+        served.ask(key, "get_replay_bundle", market_id=GULLS)
+        return [len(run_sql(home, f"SELECT * FROM {n}")) for n in ("simulations", "downloads")]
+
+    assert [after_use(served.key(credits=credits)) for credits in (0, 1, 2)] == [
+        *([0, 0], [1, 0], [1, 1])
+    ]
 
 
 def test_usage_is_the_keys_own_and_covers_the_days_asked(served, clock):

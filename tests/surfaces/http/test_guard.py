@@ -8,7 +8,7 @@ from oddsdesk.model.access import METRICS
 from oddsdesk.store.config_file import store_setting
 from oddsdesk.surfaces.http.guard import MAX_BODY_BYTES
 from oddsdesk.surfaces.http.rates import Allowances
-from tests.support.programs import run
+from tests.support.programs import ask, run
 from tests.support.served import bearer, serving_process
 
 ROUTES = [
@@ -109,6 +109,12 @@ def test_reads_are_get_and_writes_are_post_as_openapi_says(served):
     assert paths["/v1/publish_boost"]["post"]["operationId"] == "publish_boost"
     assert served.http.get("/v1/publish_boost", headers=key).status_code == 405
     assert served.http.post("/v1/get_odds", headers=key).headers["allow"].count("GET") == 1
+
+
+@pytest.mark.anyio
+async def test_mcp_answers_with_a_slash_at_the_end_of_its_address(served):
+    async with served.mcp(served.key(), route="/mcp/") as client:
+        assert (await ask(client, "list_events"))["ok"]
 
 
 def test_metrics_need_their_own_grant_and_count_calls(served):

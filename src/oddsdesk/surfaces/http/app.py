@@ -16,8 +16,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from oddsdesk.model.access import METRICS
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.operations.pipeline import Pipeline
-from oddsdesk.operations.table import REST_ONLY
-from oddsdesk.operations.wire import STREAM_ROUTE
+from oddsdesk.operations.table import OPERATIONS, REST_ONLY
+from oddsdesk.operations.wire import SEE_THE_ROUTES, STREAM_ROUTE
 from oddsdesk.services.upkeep.doctor import check_ready
 from oddsdesk.surfaces.calls import Calls, caller_of
 from oddsdesk.surfaces.http.guard import HEALTH_ROUTE, Guard, not_ready
@@ -81,9 +81,10 @@ def build_app(pipeline: Pipeline, bound_to: str) -> Guard:
             return Site(pipeline).not_found(request)
         return await _refuse(request, error)
 
+    mcp = _Mcp(sessions.handle_request, pipeline)
     routes = [
-        Route("/mcp", _Mcp(sessions.handle_request, pipeline), methods=["GET", "POST", "DELETE"]),
-        *rest_routes(replace(pipeline, more=REST_ONLY)),
+        *(Route(path, mcp, methods=["GET", "POST", "DELETE"]) for path in ("/mcp", "/mcp/")),
+        *map(_without_head, rest_routes(replace(pipeline, more=REST_ONLY))),
         WebSocketRoute(STREAM_ROUTE, Stream(pipeline, follower.detections).serve),
         *Site(pipeline).routes(),
         Route(HEALTH_ROUTE, health),
@@ -96,9 +97,16 @@ def build_app(pipeline: Pipeline, bound_to: str) -> Guard:
     return Guard(app, pipeline.context, bound_to, telemetry, open_requests)
 
 
+def _without_head(route: Route) -> Route:
+    """Starlette adds it to every GET. A tool would run and be paid for, and its answer dropped."""
+    if route.methods and any(route.path == each.route for each in OPERATIONS.values()):
+        route.methods.discard("HEAD")
+    return route
+
+
 async def _refuse(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        message = f"{error.detail}. /openapi.json lists the routes and their methods."
+        message = f"{error.detail}. {SEE_THE_ROUTES}"
         refusal = Refusal("not_found" if error.status_code == 404 else "invalid_argument", message)
         return refusal_response(refusal, error.status_code, error.headers)
     return refusal_response(
