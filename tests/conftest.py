@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, settings
 from oddsdesk import Desk
 from oddsdesk.services.context import Context
 from tests.no_network import sitecustomize
+from tests.support.certificates import self_signed
 from tests.support.clock import Clock
 from tests.support.odds_api import KEY, OddsApi
 from tests.support.paths import PRIVATE_DATA
@@ -45,7 +46,7 @@ def pytest_runtest_setup(item):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _sealed_environment():
+def _sealed_environment(request, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if name.upper().startswith(("ODDSDESK_", "AWS_", "PG")) or name.upper().endswith(
@@ -55,6 +56,12 @@ def _sealed_environment():
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Hundreds of processes start.
         patch.setenv("ODDSDESK_OFFLINE", "1")
         patch.setenv("ODDSDESK_VENUES", "none")  # Until a test has their stand-ins running.
+        if not any(item.get_closest_marker("interop") for item in request.session.items):
+            # Only installing needs the public authorities, which every HTTP client would load.
+            # The S3 client refuses to start with none at all.
+            _, authority = self_signed(tmp_path_factory.mktemp("authority"))
+            patch.setenv("SSL_CERT_FILE", str(authority))
+            patch.delenv("SSL_CERT_DIR", raising=False)
         patch.setenv("PYTHONPATH", str(Path(sitecustomize.__file__).parent))
         yield
 

@@ -2,21 +2,16 @@
 
 import ssl
 from contextlib import closing
-from datetime import UTC, datetime
-from ipaddress import ip_address
 
 import httpx2
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from cryptography.hazmat.primitives.serialization import Encoding
 from websockets.asyncio.server import serve
 
 from oddsdesk.net.bounded import NotSent, request_once
 from oddsdesk.net.http import Http
 from oddsdesk.net.sockets import open_socket
+from tests.support.certificates import self_signed
 from tests.support.loopback import Reply, StandIn
-from tests.support.sockets import write_key
 
 
 class Answering(StandIn):
@@ -61,17 +56,6 @@ async def test_nor_is_a_socket_to_this_machine(proxy):
         _, port = listening.sockets[0].getsockname()
         async with await open_socket("A desk", f"ws://127.0.0.1:{port}", {}) as socket:
             assert await socket.recv() == "direct"
-
-
-def self_signed(folder):
-    key, name = Ed25519PrivateKey.generate(), x509.Name.from_rfc4514_string("CN=desk")
-    valid = datetime(2000, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC)
-    unsigned = x509.CertificateBuilder(name, name, key.public_key(), 1, *valid).add_extension(
-        x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), critical=False
-    )
-    (folder / "certificate.pem").write_bytes(unsigned.sign(key, None).public_bytes(Encoding.PEM))
-    write_key(folder / "key.pem", key)
-    return folder / "key.pem", folder / "certificate.pem"
 
 
 def test_a_certificate_that_does_not_verify_is_named_and_can_be_trusted(

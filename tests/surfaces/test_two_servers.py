@@ -52,7 +52,9 @@ def outcomes(answers):
     return Counter(answer.get("error", "ok") for answer in answers)
 
 
-def test_100_credits_and_500_racing_calls_give_exactly_100_answers(servers):
+def test_500_racing_calls_get_100_answers_for_100_credits_and_a_token_publishes_once(
+    servers, gate, approved, tmp_path
+):
     key = servers[0].key(credits=100)
 
     answers = race(servers, 500, key, "get_fair_price", event_id="game-1")
@@ -61,8 +63,6 @@ def test_100_credits_and_500_racing_calls_give_exactly_100_answers(servers):
     assert sorted(a["meta"]["credits"]["left"] for a in answers if a["ok"]) == list(range(100))
     assert {n % 2 for n, answer in enumerate(answers) if answer["ok"]} == {0, 1}
 
-
-def test_a_token_publishes_once(servers, gate, approved, tmp_path):
     answers = race(servers, 32, servers[0].key(), "publish_boost", **approved)
 
     assert outcomes(answers) == {"ok": 1, "token_used": 31}
