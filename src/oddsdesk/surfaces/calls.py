@@ -63,12 +63,14 @@ class Calls:
             if total and report:
                 asyncio.run_coroutine_threadsafe(report(done, total), loop).result()
 
-        may_wait = operation.calls_out or operation.waits
+        is_paid_for = caller.payment is not None  # It waits for the facilitator.
+        may_wait = operation.calls_out or operation.waits or is_paid_for
+        is_brief = not may_wait or (operation.only_renews and not is_paid_for)
         threads = _waiting_work if may_wait else _brief_work
         if isinstance(runner, Remote):
             threads = self._one_at_a_time
         future = threads.submit(runner.call, name, arguments, caller._replace(progress=progress))
-        if isinstance(runner, Pipeline) and (operation.only_renews or not may_wait):
+        if isinstance(runner, Pipeline) and is_brief:
             _give_head_start(future, runner.context)
         try:
             envelope = await _result_of(future, cancelled.set)

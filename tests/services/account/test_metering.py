@@ -58,6 +58,16 @@ def test_a_head_request_gets_no_page_and_so_costs_nothing(served):
     assert (response.status_code, response.headers["allow"], left(served, key)) == (405, "GET", 5)
 
 
+def test_a_read_with_arguments_in_a_body_is_refused_and_not_answered_without_them(served):
+    key = served.key(credits=5)
+
+    response = served.http.request(
+        "GET", "/v1/list_events", headers=bearer(key), json={"sport": "nfl"}
+    )
+
+    assert (response.json()["error"], left(served, key)) == ("invalid_argument", 5)
+
+
 def test_a_spent_key_can_still_read_its_account_and_works_again_when_topped_up(served):
     key = served.key(credits=1)
     served.ask(key, "list_events")

@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from oddsdesk.model.access import METRICS
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.operations.pipeline import Pipeline
-from oddsdesk.operations.table import OPERATIONS, REST_ONLY
+from oddsdesk.operations.table import REST_ONLY
 from oddsdesk.operations.wire import SEE_THE_ROUTES, STREAM_ROUTE
 from oddsdesk.services.upkeep.doctor import check_ready
 from oddsdesk.surfaces.calls import Calls, caller_of
@@ -84,7 +84,7 @@ def build_app(pipeline: Pipeline, bound_to: str) -> Guard:
     mcp = _Mcp(sessions.handle_request, pipeline)
     routes = [
         *(Route(path, mcp, methods=["GET", "POST", "DELETE"]) for path in ("/mcp", "/mcp/")),
-        *map(_without_head, rest_routes(replace(pipeline, more=REST_ONLY))),
+        *rest_routes(replace(pipeline, more=REST_ONLY)),
         WebSocketRoute(STREAM_ROUTE, Stream(pipeline, follower.detections).serve),
         *Site(pipeline).routes(),
         Route(HEALTH_ROUTE, health),
@@ -95,13 +95,6 @@ def build_app(pipeline: Pipeline, bound_to: str) -> Guard:
     app = Starlette(routes=routes, lifespan=lifespan, exception_handlers=handlers)
     app.router.redirect_slashes = False
     return Guard(app, pipeline.context, bound_to, telemetry, open_requests)
-
-
-def _without_head(route: Route) -> Route:
-    """Starlette adds it to every GET. A tool would run and be paid for, and its answer dropped."""
-    if route.methods and any(route.path == each.route for each in OPERATIONS.values()):
-        route.methods.discard("HEAD")
-    return route
 
 
 async def _refuse(_: Request, error: Exception) -> Response:

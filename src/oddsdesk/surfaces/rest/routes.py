@@ -31,7 +31,7 @@ def rest_routes(pipeline: Pipeline) -> list[Route]:
 
     def route_of(operation: Operation) -> Route:
         async def endpoint(request: Request) -> Response:
-            arguments = await _body(request) if operation.writes else query_of(request)
+            arguments = await (_body if operation.writes else _query)(request)
             payment = wire.from_header(request.headers.get(wire.PAYMENT_HEADER))
             caller = caller_of(request)._replace(payment=payment)
             async with anyio.create_task_group() as tasks:
@@ -41,7 +41,10 @@ def rest_routes(pipeline: Pipeline) -> list[Route]:
                 return envelope_response(envelope)
             return Response(status_code=_CLIENT_LEFT)
 
-        return Route(operation.route, endpoint, methods=[operation.method])
+        route = Route(operation.route, endpoint)
+        # Starlette would add HEAD to GET. A tool would run and be paid for, and its answer dropped.
+        route.methods = {operation.method}
+        return route
 
     def openapi(_: Request) -> Response:
         return json_response(document(pipeline.listed().values(), pipeline.context.settings))
@@ -78,6 +81,12 @@ async def _cancel_on_hang_up(request: Request, call: anyio.CancelScope) -> None:
     while (await request.receive())["type"] != "http.disconnect":
         pass
     call.cancel()
+
+
+async def _query(request: Request) -> dict[str, Any]:
+    if (await request.body()).strip():
+        raise Refusal("invalid_argument", "A read takes its arguments in the address, and no body.")
+    return query_of(request)
 
 
 async def _body(request: Request) -> dict[str, Any]:
