@@ -73,9 +73,7 @@ def _tapes(desk: Desk, venues: FlakyVenues) -> Iterator[Figure]:
     for at, books in venues.truths:
         for market_id, bids in zip(MARKETS, books, strict=True):
             answer = desk.call("get_order_book", market_id=market_id, as_of=at, depth=100)
-            if "the recorded book" in [each["what"] for each in answer.get("missing", ())]:
-                outcome = "in a gap, with an older book"
-            elif answer["ok"]:
+            if answer["ok"]:
                 taped = {level["price"]: level["size"] for level in answer["data"]["bids"]}
                 outcome = "right" if taped == bids else "wrong"
             else:

@@ -62,7 +62,8 @@ class FlakyVenues(ExitStack):
         while not stop.is_set():
             for move in range(_MOVES_A_BURST):
                 price, size = f"0.{noise.randrange(20, 50)}", str(noise.randrange(5) * 10)
-                is_lost = move < _MOVES_A_BURST - 1 and noise.random() < 0.0005
+                # No frame soon follows a burst's last, so its loss is the hardest to notice.
+                is_lost = noise.random() < (0.1 if move == _MOVES_A_BURST - 1 else 0.0005)
                 self._kalshi.set_level("yes", price, size, is_lost=is_lost)
                 self._polymarket.set_level("BUY", price, size)
                 self.faults += is_lost
@@ -70,7 +71,8 @@ class FlakyVenues(ExitStack):
                 stop.wait(0.005)
             if not stop.wait(_SECONDS_TO_SETTLE):
                 standing = {price: size for price, size in bids.items() if size}
-                self.truths.append((rfc3339(system_clock()), [standing, standing]))
+                # The next burst can reach the recorder within the millisecond that is running.
+                self.truths.append((rfc3339(system_clock() - 1), [standing, standing]))
 
     def fail_at_random(self, stop: threading.Event) -> None:
         noise = random.Random(2)
