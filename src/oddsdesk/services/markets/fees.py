@@ -10,6 +10,7 @@ from oddsdesk.model.contracts import KALSHI, FeeSchedule, Listed, Terms
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.time import HOUR, Instant, rfc3339
 from oddsdesk.pricing.fees import kalshi_schedule
+from oddsdesk.services.markets.finding import NO_LISTING, has_listing
 from oddsdesk.services.markets.visit import Visit
 
 _READ_AGAIN_AFTER = HOUR
@@ -26,6 +27,8 @@ def fee_of(visit: Visit, listed: Listed, terms: Terms, as_of: Instant | None = N
         fee, why = _at_kalshi(visit, listed, is_current=as_of is None)
     else:
         fee, why = Fee(terms.fee, [listed.evidence]), "The listing held states no fee schedule."
+        if terms.fee is None and not has_listing(visit.context, listed.contract):
+            why = NO_LISTING
     moment = visit.context.clock() if as_of is None else as_of
     if fee.schedule and as_of is not None and any(seen.at > as_of for seen in fee.evidence):
         fee, why = Fee(None, []), "The schedule held was read after as_of, and schedules change."

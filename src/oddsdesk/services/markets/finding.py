@@ -14,7 +14,7 @@ from oddsdesk.model.contracts import KALSHI, YES_NO, Contract, ContractFilters, 
 from oddsdesk.model.names import fold
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.references import Reference, references_in
-from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.sources import VENUES, Venue
 from oddsdesk.model.time import HOUR
 from oddsdesk.model.words import Wanted
@@ -26,8 +26,11 @@ from oddsdesk.services.markets.visit import Visit, why_not_called
 MarketId = Annotated[str, Field(max_length=1000, description="An id, ticker, slug or URL.")]
 Outcome = Annotated[Text | None, Field(description="Its name. Default: the first (Yes).")]
 
+NO_LISTING = "No listing of this market is held."
+
 _ALTERNATIVES = 100
 _IN_ONE_REQUEST = 100
+_LISTING = "the market's listing"
 _UNNAMED = ("first outcome", "second outcome")
 
 
@@ -48,7 +51,7 @@ def find_market(visit: Visit, typed: str, max_age: int | None = HOUR) -> Listed:
 def look_up(visit: Visit, references: Sequence[Reference]) -> None:
     """Stores the first of them that a venue knows."""
     for named in references:
-        with visit.or_from_store("the market's listing"):
+        with visit.or_from_store(_LISTING):
             if FEEDS[named.venue].client.look_up(visit.asker(named.venue), named):
                 return
         if visit.failure and visit.failure.code != "not_configured":
@@ -59,6 +62,11 @@ def held_market(visit: Visit, market_id: str) -> Listed | None:
     """Calls no venue."""
     references = references_in(market_id)
     return _held(visit.context, references) or _known_by_records(visit, references)
+
+
+def has_listing(context: Context, contract: Contract) -> bool:
+    """A market can also be known by nothing but its tape, book or history."""
+    return _held(context, [Reference(contract.venue, contract.key)]) is not None
 
 
 def find_outcome(contract: Contract, typed: str | None) -> int:
@@ -131,9 +139,7 @@ def _known_by_records(visit: Visit, references: list[Reference]) -> Listed | Non
             part = db.tapes.last_part(named.market_id)
             taped = part and Evidence(part.sha256, named.venue, part.last_at)
             if seen := db.records.last_evidence(named.market_id) or taped:
-                visit.note(
-                    "the market's listing", "It is not held, so its status and fee are unknown."
-                )
+                _note_no_listing(visit)
                 outcomes = YES_NO if named.venue == KALSHI else _UNNAMED
                 contract = Contract(named.market_id, named.venue, "unknown", outcomes=outcomes)
                 for about in db.tapes.about(named.market_id).values():
@@ -142,6 +148,17 @@ def _known_by_records(visit: Visit, references: list[Reference]) -> Listed | Non
                         contract.assets = (about.asset,) if about.asset else ()
                 return Listed(contract, None, seen)
     return None
+
+
+def _note_no_listing(visit: Visit) -> None:
+    """In place of a failed look-up's note, which would speak of a stored one."""
+    visit.missing[:] = [each for each in visit.missing if each["what"] != _LISTING]
+    note = Missing(what=_LISTING, why="It is not held, so its status and fee are unknown.")
+    if visit.failure:
+        note["why"] += f" {visit.failure.message}"
+        if visit.failure.code != "not_configured":
+            note["reason"] = visit.failure.code
+    visit.missing.append(note)
 
 
 def _no_market(visit: Visit, typed: str, references: list[Reference]) -> Refusal:

@@ -27,7 +27,7 @@ from oddsdesk.services.games import Linker, linked_contracts
 from oddsdesk.services.lookup import EventHeader, header_of, outcome_name
 from oddsdesk.services.markets.books import LevelRow, level_row
 from oddsdesk.services.markets.fees import fee_of
-from oddsdesk.services.markets.finding import MarketId, find_market, reread
+from oddsdesk.services.markets.finding import NO_LISTING, MarketId, find_market, has_listing, reread
 from oddsdesk.services.markets.rows import MarketRow, market_row
 from oddsdesk.services.markets.seen_books import SeenBook, read_book
 from oddsdesk.services.markets.visit import Visit
@@ -120,7 +120,8 @@ def get_market_context(context: Context, query: ContextQuery) -> Answer[MarketCo
         result = db.records.latest(Resolution, contract.market_id, now)
     series = held[0] if held else Series("", "")
     if not terms.rules:
-        visit.note("the rules", "The listing held has none.")
+        is_listed = has_listing(context, contract)
+        visit.note("the rules", "The listing held has none." if is_listed else NO_LISTING)
     data = MarketContext(
         **market_row(_quoted_from(listed, seen), now),
         rules=terms.rules or None,
