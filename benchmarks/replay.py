@@ -124,7 +124,7 @@ def _fill(home: Path, count: int) -> int:
             if len(taper.rows) >= ROWS_A_FILE:
                 taking.add(as_array(rows := taper.take_rows()), about)
                 checkpoints.after_file(taper, Counter(row[1] for row in rows))
-        taper.gap(tracks, "stopped")
+        taper.gap(tracks, "stopped", taper.now)
         taking.add(as_array(taper.take_rows()), about)
         taking.finish("generated", about, system_clock())
     return taper.now

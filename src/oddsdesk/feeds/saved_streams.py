@@ -197,7 +197,7 @@ class Playback:
         if frame.body[:1] not in b"[{" and b"}" not in frame.body:  # Not even a frame's remains.
             return BadRow(frame.line, "it is not JSON")
         try:
-            self.reader.read(frame.body, None if is_timed else before)
+            self.reader.read(frame.body, self.taper.now if is_timed else before)
         except OutOfStep as fault:
             return BadRow(frame.line, str(fault)) if fault.reason == "unreadable_frame" else None
         return None

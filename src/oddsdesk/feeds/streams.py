@@ -32,13 +32,11 @@ class StreamReader(ABC):
         self.taper, self.adopt = taper, adopt
         self.tracks: dict[str, Track] = {}
         """By the venue's key."""
-        self.heard_at: Instant = 0
-        """When the last frame of data came."""
         self.wants_listing = False
         """The stream told of a change whose details only the market's listing has."""
 
     def read(self, frame: bytes, earliest: Instant | None = None) -> None:
-        """`earliest`: for a frame whose own time is not known, when it may have come."""
+        """`earliest`: for a saved frame, when it may have come. Its file vouches until then."""
         try:
             self._read(frame)
         except (msgspec.DecodeError, ValueError, ArithmeticError, RecursionError) as error:

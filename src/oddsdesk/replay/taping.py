@@ -14,6 +14,13 @@ Change = tuple[int, Micros, Micros]
 """A side, a price and the new total there."""
 
 
+@dataclass(slots=True)
+class Pulse:
+    """Shared by books whose frames are numbered together: one in sequence vouches for them all."""
+
+    at: Instant = 0
+
+
 @dataclass(slots=True, eq=False)
 class Track:
     """One market on a tape that is being made."""
@@ -27,6 +34,12 @@ class Track:
     is_settled: bool = False
     confirmed_at: Instant = 0
     """When the feed last said or showed that the book is this one."""
+    pulse: Pulse = field(default_factory=Pulse)
+
+    @property
+    def known_until(self) -> Instant:
+        """Silence shows nothing: a socket may be frozen, or its latest frame lost."""
+        return max(self.confirmed_at, self.pulse.at)
 
     def matches(self, book: Book) -> bool:
         return self.sides == (dict(book.bids), dict(book.asks))
@@ -96,23 +109,18 @@ class Taper:
             self.rows.append((self.now, track.index, kind, price, size))
 
     def gap(self, tracks: Iterable[Track], reason: Reason, since: Instant | None = None) -> None:
-        """`since` is the last instant at which the books could be trusted, if that is past."""
-        since = self.now if since is None else min(since, self.now)
+        """It begins where each book was last known to be right, unless `since` says when."""
         for track in tracks:
             if track.is_known:
-                self.rows.append(self._gap_row(track, reason, since))
+                last = min(track.known_until if since is None else since, self.now)
+                self.rows.append(
+                    (self.now, track.index, tape.GAP, tape.REASONS.index(reason), last)
+                )
                 track.is_known, track.gap, track.sides = False, reason, ({}, {})
-
-    def hiccup(self, tracks: Iterable[Track], reason: Reason) -> None:
-        """A gap of no length: trades were lost, and the books are still right."""
-        for track in tracks:
-            if track.is_known:
-                self.rows.append(self._gap_row(track, reason, self.now))
-                self._whole(track, tape.SNAPSHOT)
 
     def settle(self, track: Track, payout: Micros) -> None:
         if not track.is_settled:
-            self.gap([track], "closed")
+            self.gap([track], "closed", self.now)
             self.rows.append((self.now, track.index, tape.SETTLED, payout, 0))
             track.is_settled = True
 
@@ -124,9 +132,6 @@ class Taper:
     def checkpoint(self, track: Track) -> None:
         if track.is_known:
             self._whole(track, tape.CHECKPOINT)
-
-    def _gap_row(self, track: Track, reason: Reason, since: Instant) -> Row:
-        return self.now, track.index, tape.GAP, tape.REASONS.index(reason), since
 
     def _whole(self, track: Track, kind: int) -> None:
         self.rows += whole_book(self.now, track.index, track.terms, track.sides, kind)

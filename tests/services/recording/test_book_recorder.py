@@ -3,62 +3,23 @@
 import resource
 import signal
 import time
-from contextlib import contextmanager
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ed25519, rsa
 
 from oddsdesk.model.time import parse_instant, rfc3339, system_clock
-from oddsdesk.services.recording import links
-from oddsdesk.services.recording.recorder import record_books
+from oddsdesk.services.recording import following, links, selection
 from oddsdesk.services.tape.current import price_stamps
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.clock import from_now
 from tests.support.programs import ask, connect, run_json, running
-from tests.support.sockets import KEY_ID, eventually, in_a_thread, write_key
+from tests.support.recording import book_at, row, shows
+from tests.support.sockets import KEY_ID, eventually, write_key
 from tests.support.streams import GULLS, LIGHTHOUSE, levels, lifecycle, news, trade
 from tests.support.venues import SLUG, TICKER, notes
 
 OPENING = [[(0.40, 20)], [(0.45, 10), (0.47, 30)]]
-
-
-@pytest.fixture
-def clock():
-    return system_clock
-
-
-@pytest.fixture
-def recording(desk, context):
-    @contextmanager
-    def recording(**followed):
-        answer, told = desk.call("set_recording", enabled=True, **followed), []
-        assert answer["ok"], answer
-        with in_a_thread(lambda stop: record_books(context, "default", stop, told.append)):
-            yield told
-
-    return recording
-
-
-def shows(desk, market_id, side, level):
-    """Waits until the recorder's own book has the level, and returns when that was."""
-
-    def seen():
-        with desk._context.store.read() as db:
-            if not db.tapes.live_book(market_id, 0):
-                return None
-        answer = desk.call("get_order_book", market_id=market_id)
-        return "recorder" in answer["meta"] and level in levels(answer)[side] and answer["as_of"]
-
-    return eventually(seen)
-
-
-def row(desk, market_id=GULLS):
-    return next(iter(desk.call("list_recordings", market_id=market_id)["data"]), None)
-
-
-def book_at(desk, as_of, market_id=GULLS):
-    return desk.call("get_order_book", market_id=market_id, as_of=as_of)
 
 
 def test_a_kalshi_stream_is_recorded_with_its_terms_trades_and_result(
@@ -226,6 +187,23 @@ def test_what_cannot_be_recorded_is_refused_at_once(kalshi_socket, open_kalshi, 
     assert desk.call("set_recording", enabled=False)["data"]["order_books"] == []
     (tmp_path / "key.pem").write_text("not a key")
     assert "RSA or Ed25519" in desk.call("set_recording", **follow)["message"]
+
+
+def test_more_markets_than_a_recorder_takes_are_refused_or_named_as_left_out(
+    open_kalshi, desk, context, monkeypatch
+):
+    open_kalshi.add(k.event("KXGULLS-26"), k.market("KXGULLS-26-FOX", close_time=from_now(60)))
+    follow, told = {"enabled": True, "series": "KXGULLS"}, []
+    with monkeypatch.context() as patch:
+        patch.setattr(following, "MAX_MARKETS", 1)
+        refusal = desk.call("set_recording", **follow)
+    assert refusal["message"] == "A recorder takes 2,000 markets at most. Follow less."
+    assert following.followed_books(context, "default") == []
+    assert desk.call("set_recording", **follow)["ok"]
+    monkeypatch.setattr(selection, "MAX_MARKETS", 1)
+
+    assert len(selection.Selection(context, "default", told.append).wanted()) == 1
+    assert told == ["A recorder takes 2,000 markets at most, so 1 are not being recorded."]
 
 
 @pytest.mark.slow

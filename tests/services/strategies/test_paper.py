@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from oddsdesk.model.time import system_clock
+from oddsdesk.model.time import HOUR, system_clock
 from oddsdesk.services.sim.replaying import Conditions
 from oddsdesk.services.sim.stage import Scope
 from oddsdesk.services.strategies.backtest import backtest
@@ -13,6 +13,7 @@ from oddsdesk.services.strategies.files import read_source, register
 from oddsdesk.services.strategies.forward import Forward
 from tests.support import polymarket as p
 from tests.support.programs import ask, connect, run_json
+from tests.support.recording import shows
 from tests.support.sockets import eventually, in_a_thread
 from tests.support.speech import BRIEFING, say
 from tests.support.streams import GULLS, trade
@@ -90,6 +91,27 @@ def test_a_fill_on_a_book_that_proves_to_have_frozen_is_pointed_out(
     answer = desk.call("get_simulation", simulation_id=paper.id)
     assert "a known book for 1 fill" in notes(answer)
     assert answer["data"]["scorecard"]["gaps"][0]["reason"] == "frozen"
+
+
+def test_paper_does_not_fill_between_a_lost_frame_and_the_frame_that_shows_the_loss(
+    kalshi_socket, desk, context, write
+):
+    body = "def on_book(self, book):\n    self.buy(book.market_id, size=1, price=0.45)"
+    source, conditions = read_source(write(body)), Conditions(latency_ms=1)
+    paper = Forward(context, source, Scope([GULLS]), conditions, print)
+    paper.lag = HOUR  # However slow the machine, the loss is noticed before it is played.
+    with in_a_thread(paper.run):
+        shows(desk, GULLS, 0, (0.40, 20))
+        kalshi_socket.set_level("no", "0.55", "0", is_lost=True)
+        kalshi_socket.set_level("no", "0.55", "9")
+        shows(desk, GULLS, 1, (0.45, 9))
+
+    replayed = backtest(context, source, Scope(recording=paper.session.id), conditions)
+
+    assert [order.unfilled for order in paper.exchange.orders] == ["in_gap", None]
+    assert fills_of(desk, paper.id) == fills_of(desk, replayed)
+    cards = (desk.call("get_simulation", simulation_id=key) for key in (paper.id, replayed))
+    assert [card["data"]["scorecard"]["gap_count"] for card in cards] == [1, 1]
 
 
 def test_a_running_paper_runs_fills_are_hidden_from_a_key_without_their_venue(

@@ -48,8 +48,8 @@ def test_a_past_book_has_every_change_up_to_its_moment_and_no_later_one(desk, st
     assert levels(past(desk, 1000)) == [[(0.40, 20)], [(0.47, 30)]]
     assert levels(past(desk, 5000, outcome="no")) == [[(0.53, 30)], [(0.59, 2.5), (0.60, 20)]]
     assert past(desk, -1)["error"] == "not_found"
-    assert "The tape ends" in notes(past(desk, 6000))
-    assert past(desk, 70_000)["meta"]["gap_reason"] == "stopped"
+    assert past(desk, 5001)["meta"]["gap_reason"] == "stopped"
+    assert past(desk, 5001)["alternatives"] == [{"as_of": t(5000)}]
 
 
 def test_a_missed_frame_is_a_gap_from_the_last_good_one_to_the_next_snapshot(desk, stream):
@@ -87,7 +87,7 @@ def test_a_level_below_zero_ends_the_book(desk, stream):
     stream(PLAIN[0], (10, delta("yes", "0.40", "-21")), PLAIN[2])
 
     assert not past(desk, 5000)["ok"]
-    assert recording(desk)["gaps"] == [{"start": t(10), "end": None, "reason": "missed_frames"}]
+    assert recording(desk)["gaps"] == [{"start": t(0), "end": None, "reason": "missed_frames"}]
 
 
 def test_a_snapshot_with_only_unknown_keys_is_never_an_empty_book(desk, stream, home):
@@ -246,6 +246,19 @@ def test_two_sittings_in_one_polymarket_file_have_a_gap_between_them(desk, strea
     stream((0, book()), (10, change(("BUY", "0.4", "1"))), (900_000, book()))
 
     assert past(desk, 500_000, LIGHTHOUSE)["meta"]["gap_reason"] == "silence"
+
+
+@pytest.mark.parametrize(("market_id", "frame"), [(GULLS, snapshot()), (LIGHTHOUSE, book())])
+def test_a_market_known_only_from_a_tape_says_once_that_it_has_no_listing(
+    desk, stream, market_id, frame
+):
+    stream((0, frame), (1, frame))
+
+    answer = desk.call("get_market_context", market_id=market_id)
+
+    (note,) = (each for each in answer["missing"] if each["what"] == "the market's listing")
+    assert note["why"].startswith("It is not held")
+    assert "The listing held" not in notes(answer)
 
 
 def test_a_stream_that_is_mostly_empty_lines_is_refused(desk, tmp_path):

@@ -108,7 +108,6 @@ class Reader(StreamReader):
                 self._take(message)
             except OutOfStep as fault:
                 faults.append(fault)
-        self.heard_at = self.taper.now
         if faults:
             raise faults[0]
 
@@ -135,14 +134,19 @@ class Reader(StreamReader):
         track = self._track(POLYMARKET, reference(POLYMARKET, its.market).key, its.asset_id)
         if track is None:
             return
-        self._last.pop(its.asset_id, None)
+        book = book_in(its) if its.asset_id == track.about.asset else other_outcome(book_in(its))
+        before = self._last.pop(its.asset_id, None)
         if its.epoch and its.seq is not None:
-            self._last[its.asset_id] = its.epoch, int(its.seq)
+            now = self._last[its.asset_id] = its.epoch, int(its.seq)
+            if (
+                before
+                and self._sequencing.is_trusted
+                and _skips(before, now)
+                and not track.matches(book)
+            ):
+                self.taper.gap([track], "missed_frames")
         self._set_tick(track, its.tick_size)
-        book = book_in(its)
-        self.taper.snapshot(
-            track, book if its.asset_id == track.about.asset else other_outcome(book)
-        )
+        self.taper.snapshot(track, book)
 
     def _take_changes(self, frame: _Changes) -> None:
         track = self._known(frame.market)
@@ -164,9 +168,9 @@ class Reader(StreamReader):
         for each in changes:
             if each.epoch and each.seq is not None and (first := before[each.asset_id]):
                 (epoch, last), seq = self._last[each.asset_id], int(each.seq)
-                if each.epoch != epoch or seq > last + 1:
+                if _skips((epoch, last), (each.epoch, seq)):
                     self._sequencing.note_jump(self.taper.now)
-                    self.taper.gap([track], "missed_frames", track.confirmed_at)
+                    self.taper.gap([track], "missed_frames")
                     raise OutOfStep(f"seq went from {last} to {seq}", "missed_frames")
                 if seq <= first[1]:
                     continue
@@ -197,12 +201,17 @@ class Reader(StreamReader):
         """With no winner named, as at 50-50, only the listing has the payout."""
         if (track := self._known(news.market)) is None:
             return
-        self.taper.gap([track], "closed")
+        self.taper.gap([track], "closed", self.taper.now)
         if news.winning_asset_id == track.about.asset:
             self.taper.settle(track, ONE)
         elif news.winning_asset_id in news.assets_ids:
             self.taper.settle(track, 0)
         self.wants_listing = True
+
+
+def _skips(last: tuple[str, int], new: tuple[str, int]) -> bool:
+    """Each is an epoch and a number in it."""
+    return new[0] != last[0] or new[1] > last[1] + 1
 
 
 def stamp_of(frame: bytes) -> Instant | None:

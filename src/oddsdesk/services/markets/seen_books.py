@@ -82,17 +82,18 @@ def first_outcomes(contract: Contract, snapshot: Snapshot) -> Book | None:
 def _from_tape(
     visit: Visit, contract: Contract, as_of: Instant, stored: Cited[Snapshot] | None
 ) -> SeenBook | None:
-    """None where there is no tape, or a book was stored after its last word. Refuses in a gap."""
-    past, stored_at = (
-        book_at(visit.context, contract.market_id, as_of),
-        stored and stored.evidence.at,
-    )
-    if past is None or (stored_at or 0) > past.at:
-        if isinstance(past, Unknown):
-            visit.note("the recorded book", "The tape has a gap then. This book was fetched in it.")
+    """Refuses in a gap. None where there is no tape, or a stored book is the one to serve."""
+    past = book_at(visit.context, contract.market_id, as_of)
+    if past is None:
         return None
+    stored_at = stored.evidence.at if stored else 0
     if isinstance(past, Unknown):
-        raise past.refusal
+        is_later = stored_at > past.last.end
+        if stored_at == as_of or (is_later and not past.is_gap):
+            return None
+        raise past.refusal(stored_at if is_later else None)
+    if stored_at > past.at:
+        return None
     if past.at < as_of:
         visit.note("later changes", f"The tape ends at {rfc3339(past.at)}. This is its last book.")
     return _taped(visit, contract, past)
@@ -108,8 +109,8 @@ def _last_taped(
     if part is None or part.last_at <= stored_at:
         return None
     past = book_at(context, contract.market_id, min(part.last_at, context.clock()))
-    if isinstance(past, Unknown):  # It ends in a gap, so its last book is from just before.
-        past = book_at(context, contract.market_id, past.at - 1)
+    if isinstance(past, Unknown) and past.before:
+        past = book_at(context, contract.market_id, past.before)
     if isinstance(past, PastBook) and past.at > stored_at:
         return _taped(visit, contract, past)
     return None

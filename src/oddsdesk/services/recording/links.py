@@ -5,6 +5,7 @@ import json
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from websockets.asyncio.client import ClientConnection
@@ -28,10 +29,12 @@ from oddsdesk.services.markets.visit import fetch
 
 _PING_EVERY = 5 * SECOND
 _DEAD_AFTER = 20 * SECOND
+_STALLED_AFTER = 5 * SECOND
 _STEADY_AFTER = 30 * SECOND
 _FIRST_PAUSE_SECONDS, _PAUSE_AFTER_STEADY_SECONDS = 0.2, 0.1
 _TEND_SECONDS = 0.1
 _IN_FLIGHT_SECONDS = 1.0
+_LAST_CHECK_SECONDS, _LOOK_SECONDS = 3.0, 0.02
 _BOOKS_A_REQUEST = 100
 _TRIES_FOR_A_SNAPSHOT = 3
 _LATEST_POLL = 10 * SECOND
@@ -74,6 +77,41 @@ class Link(ABC):
     async def run(self) -> None:
         """Until it has no markets."""
 
+    async def release(self, keys: Sequence[str], at: Instant) -> None:
+        """Ends their tapes at that moment, or as near to it as their books can be vouched for."""
+        tracks, stale = {key: self.tracks[key] for key in keys}, set[Track]()
+        try:
+            with suppress(TimeoutError, Refusal):
+                async with asyncio.timeout(_LAST_CHECK_SECONDS):
+                    await self._last_check(tracks, at, stale)
+        finally:
+            self.deck.now()
+            for key, track in tracks.items():
+                if track in stale and track.known_until < at:
+                    self.deck.taper.gap([track], "frozen", track.confirmed_at)
+                self.deck.taper.gap([track], "stopped", min(track.known_until, at))
+                self.tracks.pop(key, None)
+
+    async def _last_check(self, tracks: dict[str, Track], at: Instant, stale: set[Track]) -> None:
+        """The stream is still read meanwhile, so a busy book is vouched for by its next frame."""
+        keys, size = list(tracks), _BOOKS_A_REQUEST if self.venue == KALSHI else 1
+        while keys := [
+            key for key in keys if tracks[key].is_known and tracks[key].known_until < at
+        ]:
+            books, keys = await asyncio.to_thread(self._rest_books, keys[:size]), keys[size:]
+            for key, track in tracks.items():
+                if key not in books:
+                    continue
+                if track.about.is_sampled or track.matches(books[key]):
+                    track.confirmed_at = max(track.confirmed_at, at)
+                else:
+                    stale.add(track)
+        deadline = asyncio.get_running_loop().time() + _IN_FLIGHT_SECONDS
+        while asyncio.get_running_loop().time() < deadline:
+            if not any(track.is_known and track.known_until < at for track in stale):
+                return
+            await asyncio.sleep(_LOOK_SECONDS)
+
     def _rest_books(self, keys: Sequence[str]) -> dict[str, Book]:
         """Blocks. A market that the venue does not know is left out."""
         contracts, books = [self.contracts[key] for key in keys], {}
@@ -107,7 +145,7 @@ class Poller(Link):
             late = deck.now() - _LATEST_POLL - period * SECOND
             for key, track in self.tracks.items():
                 if key not in books or track.confirmed_at < late:
-                    deck.taper.gap([track], "disconnected", track.confirmed_at)
+                    deck.taper.gap([track], "disconnected")
                 if key in books:
                     deck.taper.snapshot(track, books[key])
             deck.deliver()
@@ -119,6 +157,7 @@ class Stream(Link):
         super().__init__(deck, venue)
         self._sequencing = polymarket.Sequencing()
         self._alive_at: Instant = 0
+        self._awake_at: Instant = 0
         self._subscribed_at: dict[str, Instant] = {}
         self._tries = Counter[str]()
 
@@ -144,14 +183,16 @@ class Stream(Link):
             if self.venue == KALSHI
             else polymarket.Reader(deck.taper, sequencing=self._sequencing)
         )
-        reader.tracks, self._subscribed_at, self._alive_at = self.tracks, {}, deck.now()
-        jobs = self._receive(socket, reader), self._tend(socket, reader), self._check(reader)
+        reader.tracks, self._subscribed_at = self.tracks, {}
+        self._alive_at = self._awake_at = deck.now()
+        jobs = self._receive(socket, reader), self._tend(socket, reader), self._check()
         tasks = [asyncio.create_task(job) for job in jobs]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             min(done, key=tasks.index).result()
         except ConnectionClosed:
-            raise self._lose(reader, "the connection closed") from None
+            deck.now()
+            raise reader.lose("disconnected", "the connection closed") from None
         except OutOfStep as fault:
             deck.taper.gap(self.tracks.values(), "disconnected")
             raise fault from None
@@ -165,18 +206,18 @@ class Stream(Link):
             finally:
                 socket.transport.abort()
 
-    def _lose(self, reader: StreamReader, why: str) -> OutOfStep:
-        """A frozen socket answers pings too, so a book is trusted only as far as data showed it."""
-        self.deck.now()
-        for track in self.tracks.values():
-            self.deck.taper.gap([track], "disconnected", max(track.confirmed_at, reader.heard_at))
-        return OutOfStep(why, "disconnected")
+    def _wake(self, reader: StreamReader) -> Instant:
+        """Frames that waited while this process stood still would be taped at the wrong time."""
+        before, self._awake_at = self._awake_at, self.deck.now()
+        if self._awake_at - before > _STALLED_AFTER:
+            raise reader.lose("interrupted", "the recorder was held up, as by sleep or overload")
+        return self._awake_at
 
     async def _receive(self, socket: ClientConnection, reader: StreamReader) -> None:
         deck = self.deck
         while True:
             frame = await socket.recv(decode=False)
-            self._alive_at = deck.now()
+            self._alive_at = self._wake(reader)
             reader.read(frame)
             deck.deliver()
 
@@ -184,7 +225,7 @@ class Stream(Link):
         """Subscribes to what is added, and pings."""
         pinged_at = self.deck.now()
         while self.tracks:
-            now, is_first = self.deck.now(), not self._subscribed_at
+            now, is_first = self._wake(reader), not self._subscribed_at
             if new := [
                 self.contracts[key] for key in self.tracks if key not in self._subscribed_at
             ]:
@@ -193,7 +234,7 @@ class Stream(Link):
                 for message in reader.subscription(assets, is_first=is_first):
                     await socket.send(json.dumps(message))
             if now - self._alive_at > _DEAD_AFTER:
-                raise self._lose(reader, "the connection is silent")
+                raise reader.lose("disconnected", "the connection is silent")
             if now - pinged_at >= _PING_EVERY:
                 pinged_at = now
                 await self._ping(socket)
@@ -211,7 +252,7 @@ class Stream(Link):
         else:
             await socket.send(polymarket.PING)
 
-    async def _check(self, reader: StreamReader) -> None:
+    async def _check(self) -> None:
         """A socket can answer pings and send no data, so a quiet book is compared with REST."""
         while True:
             period = self.deck.context.settings.tape_check_seconds
@@ -229,9 +270,9 @@ class Stream(Link):
                 self.deck.tell(f"Quiet books were not checked: {refusal.message}")
                 continue
             await asyncio.sleep(min(_IN_FLIGHT_SECONDS, period))
-            self._compare(reader, books, asked_at)
+            self._compare(books, asked_at)
 
-    def _compare(self, reader: StreamReader, books: dict[str, Book], asked_at: Instant) -> None:
+    def _compare(self, books: dict[str, Book], asked_at: Instant) -> None:
         stale = []
         for key, book in books.items():
             track = self.tracks.get(key)
@@ -244,11 +285,7 @@ class Stream(Link):
                 stale.append(track)
         if stale:
             self.deck.now()
-            for track in self.tracks.values():
-                since = (
-                    track.confirmed_at
-                    if track in stale
-                    else max(track.confirmed_at, reader.heard_at)
-                )
-                self.deck.taper.gap([track], "frozen", since)
+            for track in stale:
+                self.deck.taper.gap([track], "frozen", track.confirmed_at)
+            self.deck.taper.gap(self.tracks.values(), "frozen")
             raise OutOfStep("the stream does not have the book that REST has", "frozen")

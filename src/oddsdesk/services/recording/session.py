@@ -5,7 +5,7 @@ import secrets
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from typing import Protocol
 
@@ -18,17 +18,18 @@ from oddsdesk.model.time import MINUTE, SECOND, Instant, system_clock
 from oddsdesk.net.kalshi_key import kalshi_key
 from oddsdesk.replay.rows import as_array
 from oddsdesk.replay.taping import Taper, Track
+from oddsdesk.replay.timeline import NEVER
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.visit import why_not_called
 from oddsdesk.services.recording.links import Deck, Link, Poller, Stream
 from oddsdesk.services.recording.selection import Wanted
 from oddsdesk.services.tape.current import JOURNALS_FOLDER
-from oddsdesk.services.tape.journal import Journal, unwritable
+from oddsdesk.services.tape.journal import Entry, Journal, unwritable
 from oddsdesk.services.tape.sealing import ROWS_A_FILE, Checkpoints
 
 LEASE = 20 * SECOND
 
-_FLUSH_SECONDS = 0.2
+_FLUSH_SECONDS, _STOP_SECONDS = 0.2, 0.05
 _HEARTBEAT = SECOND
 _SEAL_EVERY = MINUTE
 _SELECT_SECONDS, _LIST_AGAIN_SECONDS, _LIST_AT_MOST_SECONDS = 0.5, 300.0, 3.0
@@ -86,7 +87,7 @@ class Session:
             self.journal.lock.release()
 
     async def _record(self, stop: threading.Event) -> None:
-        jobs = self._keep_journal(stop), self._keep_index(), self._keep_selection()
+        jobs = self._keep_journal(), self._keep_index(), self._keep_selection(), self._end(stop)
         tasks = [asyncio.create_task(job) for job in jobs]
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         async with self._flushing:  # Cancelling a flush would lose its rows.
@@ -104,9 +105,25 @@ class Session:
         finally:
             await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def _keep_journal(self, stop: threading.Event) -> None:
+    async def _end(self, stop: threading.Event) -> None:
+        while not self._is_over:
+            await asyncio.sleep(_STOP_SECONDS)
+            self._is_over |= stop.is_set()
+        await self._release_all_but(())
+
+    async def _release_all_but(self, kept: Container[str]) -> None:
+        at = self.deck.now()
+
+        async def release(link: Link) -> None:
+            tracks = link.tracks.items()
+            await link.release([key for key, its in tracks if its.about.market_id not in kept], at)
+
+        await asyncio.gather(*map(release, self._links))
+        self._deliver()
+
+    async def _keep_journal(self) -> None:
         """Nothing here waits for the database or the object store."""
-        while not (stop.is_set() or self._is_over):
+        while True:
             await asyncio.sleep(_FLUSH_SECONDS)
             await self._flush()
             for link, task in list(self._links.items()):
@@ -126,7 +143,9 @@ class Session:
                 self._checkpoints.after_file(self.taper, self._in_file)
                 self._in_file, self._cut_at = Counter(), time.monotonic()
             markets = [track.about for track in self.taper.tracks]
-            await asyncio.to_thread(self.journal.append, as_array(rows), markets, until, cut)
+            known = {its.index: its.known_until for its in self.taper.tracks if its.is_known}
+            entry = Entry(as_array(rows), markets, until, known)
+            await asyncio.to_thread(self.journal.append, entry, cut)
 
     def _deliver(self) -> None:
         if self.tap:
@@ -194,21 +213,17 @@ class Session:
                 if now >= due_at or is_asked or await asyncio.to_thread(self.chooser.has_changed):
                     self.deck.wants_listings, listed_at = False, now
                     due_at = now + _LIST_AGAIN_SECONDS
-                    self._follow(await asyncio.to_thread(self.chooser.wanted))
+                    await self._follow(await asyncio.to_thread(self.chooser.wanted))
                     self._is_over |= self.chooser.is_empty()
             except Refusal as refusal:
                 self.deck.tell(f"What to record could not be read: {refusal.message}")
                 due_at = now + _LIST_AT_MOST_SECONDS
             await asyncio.sleep(_SELECT_SECONDS)
 
-    def _follow(self, wanted: Sequence[Wanted]) -> None:
-        self.deck.now()
-        kept = {each.contract.market_id for each in wanted if self._apply(each)}
-        for link in self._links:
-            for key, track in list(link.tracks.items()):
-                if track.about.market_id not in kept:
-                    self.taper.gap([link.tracks.pop(key)], "stopped")
-        self._deliver()
+    async def _follow(self, wanted: Sequence[Wanted]) -> None:
+        if not self._is_over:
+            self.deck.now()
+            await self._release_all_but({e.contract.market_id for e in wanted if self._apply(e)})
 
     def _apply(self, wanted: Wanted) -> bool:
         """Whether the market's book is still wanted."""
@@ -222,7 +237,7 @@ class Session:
             terms = replace(terms, ticks=track.terms.ticks)
         self.taper.set_terms(track, terms)
         if contract.has_ended:
-            self.taper.gap([track], "closed", terms.closes_at)
+            self.taper.gap([track], "closed", min(track.known_until, terms.closes_at or NEVER))
             if result:
                 self.taper.settle(track, result.payout)
             return False

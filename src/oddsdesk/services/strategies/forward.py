@@ -3,10 +3,12 @@
 import secrets
 import threading
 import time
+from bisect import bisect_right, insort
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from operator import itemgetter
 from pathlib import Path
 
 import msgspec
@@ -14,7 +16,7 @@ import msgspec
 from oddsdesk.model.bundles import Spoken
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Missing, Refusal
-from oddsdesk.model.tape import Phrase, Row, TapeFollow
+from oddsdesk.model.tape import GAP, Phrase, Row, TapeFollow
 from oddsdesk.model.time import MINUTE, SECOND, Instant, system_clock
 from oddsdesk.replay.coverage import Gap, gaps_within
 from oddsdesk.replay.engine import Engine
@@ -42,6 +44,7 @@ from oddsdesk.services.sim.stage import MAX_MARKETS, Scope
 from oddsdesk.services.strategies.files import Source
 
 _TURN_SECONDS, _LISTEN_SECONDS, _SAVE_SECONDS = 0.005, 0.05, 1.0
+_time = itemgetter(0)
 
 
 class _Fixed:
@@ -67,7 +70,8 @@ class Forward:
 
     mode: Mode = "paper"
     lag = SECOND
-    """How far it stays behind, so that a phrase which another process heard takes its turn."""
+    """How far it stays behind, so that a phrase which another process heard takes its turn, and
+    so does a gap that is noticed late."""
 
     def __init__(
         self,
@@ -98,6 +102,7 @@ class Forward:
         for market in self.markets:
             fee_schedule(market)
         self._taped = deque[tuple[Sequence[Row], Instant]]()
+        self._waiting, self._taped_until = list[Row](), self.began_at
         origin = f"{self.mode} {Path(source.path).name}"
         self.session = Session(self.feed, origin, self.chooser, tell, self._tap)
         self.exchange = self._exchange(Timeline(self.began_at))
@@ -145,7 +150,9 @@ class Forward:
 
     def _finish(self) -> None:
         self._listened_at = 0.0
-        self._turn(NEVER)
+        self._collect()
+        ends = (at - (kind == GAP) for at, _, kind, _, _ in self._waiting)
+        self._turn(max(ends, default=self._until))  # Where its tape ends, and so a replay.
         if self.engine:
             self.engine.finish(self._until)
 
@@ -179,18 +186,32 @@ class Forward:
     def _turn(self, through: Instant) -> None:
         if self.engine and time.monotonic() - self._listened_at >= _LISTEN_SECONDS:
             self.engine.hear(self._new_phrases())
+        self._collect()
+        self._until = max(self._until, min(through, self._taped_until))
+        count = bisect_right(self._waiting, self._until, key=_time)
+        rows, self._waiting = self._waiting[:count], self._waiting[count:]
+        if rows and not self.engine:  # A replay begins at the first book too.
+            self.began_at = self.exchange.timeline.now = rows[0][0]
+            self.engine = Engine(self.markets, self.strategy, self.exchange, self._new_phrases())
+        if self.engine:
+            self.engine.play(rows)
+            self.engine.advance(self._until)
+
+    def _collect(self) -> None:
         for _ in range(len(self._taped)):
-            if self._taped[0][1] > through:
-                return
-            rows, self._until = self._taped.popleft()
-            if rows and not self.engine:  # A replay begins at the first book too.
-                self.began_at = self.exchange.timeline.now = rows[0][0]
-                self.engine = Engine(
-                    self.markets, self.strategy, self.exchange, self._new_phrases()
-                )
-            if self.engine:
-                self.engine.play(rows)
-                self.engine.advance(self._until)
+            rows, self._taped_until = self._taped.popleft()
+            for row in rows:
+                if row[2] == GAP and row[4] < row[0]:
+                    self._backdate(row)
+                else:
+                    self._waiting.append(row)
+
+    def _backdate(self, gap: Row) -> None:
+        """To where a replay has it, as far as that has not been played yet."""
+        _, market, _, reason, since = gap
+        start = bisect_right(self._waiting, since, key=_time)
+        self._waiting[start:] = [row for row in self._waiting[start:] if row[1] != market]
+        insort(self._waiting, (max(since + 1, self._until), market, GAP, reason, since), key=_time)
 
     def _new_phrases(self) -> list[Phrase]:
         self._listened_at = time.monotonic()

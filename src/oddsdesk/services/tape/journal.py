@@ -9,10 +9,10 @@ import shutil
 import struct
 import threading
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 import numpy as np
@@ -37,6 +37,16 @@ class _Block(msgspec.Struct):
     rows: bytes
     markets: list[TapeMarket]
     """Those that the file has not named yet."""
+    known_until: dict[int, Instant] = {}
+    """By market, where the file does not say the same already."""
+
+
+class Entry(NamedTuple):
+    rows: Rows
+    markets: Sequence[TapeMarket]
+    until: Instant
+    known_until: Mapping[int, Instant]
+    """How far each book is vouched for, which is where its tape ends if the recorder dies."""
 
 
 class Journal:
@@ -46,26 +56,37 @@ class Journal:
         self.store, self.folder, self.recording = store, folder, folder.name
         self.lock = FileLock(folder.with_suffix(".lock"), thread_local=False)
         self.number, self.has_failed = 0, False
-        self._named = 0
+        self._named, self._stated = 0, dict[int, Instant]()
+        self._known_until: dict[str, Instant] = {}
         self._appending, self._sealing = threading.Lock(), threading.RLock()
 
-    def append(self, rows: Rows, markets: Sequence[TapeMarket], until: Instant, cut: bool) -> None:
-        """`cut` ends the file. Nothing follows a failed write, so no hole can pass for a lull."""
+    def append(self, entry: Entry, cut: bool) -> None:
+        """`cut` ends the file. The next is begun at once, since a sealed one is deleted."""
         with self._appending:
-            block = _Block(until, rows.astype(_ROW).tobytes(), list(markets[self._named :]))
-            body = msgspec.msgpack.encode(block)
-            if self.has_failed:
-                raise Refusal("internal", "Recording has stopped, because its journal failed.")
-            try:
-                self.folder.mkdir(mode=0o700, exist_ok=True)
-                with self._path(self.number).open("ab") as file:
-                    file.write(_HEAD.pack(len(body), zlib.crc32(body)) + body)
-                    file.flush()
-                    os.fsync(file.fileno())
-            except OSError as error:
-                self.has_failed = True
-                raise unwritable(error) from None
-            self.number, self._named = self.number + cut, 0 if cut else len(markets)
+            self._write(entry, self.number)
+            if cut:
+                self._named, self._stated = 0, {}
+                self._write(entry._replace(rows=as_array([])), self.number + 1)
+                self.number += 1
+
+    def _write(self, entry: Entry, number: int) -> None:
+        """Nothing follows a failed write, so no hole can pass for a lull."""
+        rows, markets, until, known_until = entry
+        news = dict(known_until.items() - self._stated.items())
+        block = _Block(until, rows.astype(_ROW).tobytes(), list(markets[self._named :]), news)
+        body = msgspec.msgpack.encode(block)
+        if self.has_failed:
+            raise Refusal("internal", "Recording has stopped, because its journal failed.")
+        try:
+            self.folder.mkdir(mode=0o700, exist_ok=True)
+            with self._path(number).open("ab") as file:
+                file.write(_HEAD.pack(len(body), zlib.crc32(body)) + body)
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            self.has_failed = True
+            raise unwritable(error) from None
+        self._named, self._stated = len(markets), dict(known_until)
 
     def seal(self, served: int | None = None) -> None:
         """Every file that is cut; or, with no count of requests that this serves, all of them."""
@@ -108,12 +129,18 @@ class Journal:
         until = max([held.sealed_until, *(block.until for block in blocks)])
         rows = np.frombuffer(b"".join(block.rows for block in blocks), _ROW).reshape(-1, 5)
         described = [markets[index] for index in np.unique(rows[:, MARKET])]
+        for block in blocks:
+            self._known_until |= {markets[n].market_id: at for n, at in block.known_until.items()}
         if ending:
             named = {market.market_id for market in markets}
             markets += [TapeMarket(r.market_id) for r in open_runs if r.market_id not in named]
-            gap = tape.GAP, tape.REASONS.index(ending), until
             known = {each.market_id for each in (*open_runs, *described)}
-            ends = [(until + 1, n, *gap) for n, m in enumerate(markets) if m.market_id in known]
+            gap = tape.GAP, tape.REASONS.index(ending)
+            ends = [
+                (until + 1, index, *gap, self._known_until.get(market.market_id, until))
+                for index, market in enumerate(markets)
+                if market.market_id in known
+            ]
             rows = np.concatenate([rows, as_array(ends)])
         sealed = Sealer(self.store, self.recording, held.file_count, open_runs).seal(rows, markets)
         with self.store.write() as db:

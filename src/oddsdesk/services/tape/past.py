@@ -1,22 +1,19 @@
 """A market's book at a past moment, rebuilt from the nearest snapshot before it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.records import CaptureRecord
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.tape import Part, Run, TapeMarket, venue_of
-from oddsdesk.model.time import MINUTE, Instant, rfc3339
+from oddsdesk.model.tape import FAULTS, Part, Reason, Run, TapeMarket, venue_of
+from oddsdesk.model.time import Instant, rfc3339
 from oddsdesk.replay.coverage import Piece, pieces_of
 from oddsdesk.services.context import Context
-from oddsdesk.services.tape.current import catch_up
+from oddsdesk.services.tape.current import catch_up, live_book
 
 if TYPE_CHECKING:
     from oddsdesk.replay.rows import State
-
-_LAST_BOOK_SERVES = MINUTE
-"""Just after a tape's end, its last book is served with its age, like any stored one."""
 
 
 class PastBook(NamedTuple):
@@ -29,9 +26,32 @@ class PastBook(NamedTuple):
 class Unknown(NamedTuple):
     """The market had been recorded before that moment, but was not then."""
 
-    at: Instant
-    """When its book was last known."""
-    refusal: Refusal
+    last: Piece
+    before: Instant | None
+    after: Instant | None
+    """The nearest moments at which the tape has the book."""
+    following: Piece | None
+
+    @property
+    def is_gap(self) -> bool:
+        """As `list_recordings` has it. Otherwise the tape has merely ended."""
+        return self.following is not None or self.reason in FAULTS
+
+    @property
+    def reason(self) -> Reason:
+        return self.last.run.ended_by or "interrupted"
+
+    def refusal(self, fetched_at: Instant | None = None) -> Refusal:
+        """`fetched_at`: a moment in the gap of which a fetched book is held."""
+        until = f"to {rfc3339(self.following.start)}" if self.following else "on"
+        moments = filter(None, (self.before, fetched_at, self.after))
+        return Refusal(
+            "not_found",
+            f"The tape has a gap from {rfc3339(self.last.end)} {until} ({self.reason}), so the "
+            "book then is unknown. Ask for a moment outside it; list_recordings shows the spans.",
+            alternatives=[{"as_of": rfc3339(at)} for at in moments],
+            meta={"gap_reason": self.reason},
+        )
 
 
 def book_at(context: Context, market_id: str, at: Instant) -> PastBook | Unknown | None:
@@ -41,14 +61,23 @@ def book_at(context: Context, market_id: str, at: Instant) -> PastBook | Unknown
     if not (before := [piece for piece in pieces if piece.start <= at]):
         return None
     last, later = before[-1], pieces[len(before) :]
-    has_just_ended = last.run.ended_by in ("stopped", None) and at - last.end <= _LAST_BOOK_SERVES
-    if at <= last.end or (has_just_ended and not later):
+    # A caller's clock may run ahead of a recorder that has the book now.
+    if at <= last.end or (not (last.run.ended_by or later) and live_book(context, market_id)):
         known_at = min(at, last.end)
         state, parts = state_at(context, last.run, known_at)
         if state:
             cited = [Evidence(part.sha256, venue_of(market_id), known_at) for part in parts]
             return PastBook(state, about[last.run.recording], cited, known_at)
-    return Unknown(last.end, _in_a_gap(last, later))
+    # The row that ends a run may be in the run's last millisecond.
+    ends = ((its, end) for its in reversed(before) for end in (its.end, its.end - 1))
+    starts = ((its, its.start) for its in later)
+    nearest = _first_known(context, ends), _first_known(context, starts)
+    return Unknown(last, *nearest, next(iter(later), None))
+
+
+def _first_known(context: Context, moments: Iterable[tuple[Piece, Instant]]) -> Instant | None:
+    known = (at for its, at in moments if at >= its.start and state_at(context, its.run, at)[0])
+    return next(known, None)
 
 
 def state_at(context: Context, run: Run, at: Instant) -> tuple["State | None", list[Part]]:
@@ -62,19 +91,6 @@ def state_at(context: Context, run: Run, at: Instant) -> tuple["State | None", l
     read = [files.get(p.recording, p.number, p.sha256, [p.market_id]) for p in parts]
     rows = np.concatenate([as_array([]), *read])
     return state_after(rows[rows[:, AT] <= at], venue_of(run.market_id)), parts
-
-
-def _in_a_gap(last: Piece, later: Sequence[Piece]) -> Refusal:
-    reason = last.run.ended_by or "interrupted"
-    until = f"to {rfc3339(later[0].start)}" if later else "on"
-    ends = [max(last.end - 1, last.start), *(piece.start for piece in later[:1])]
-    return Refusal(
-        "not_found",
-        f"The tape has a gap from {rfc3339(last.end)} {until} ({reason}), so the book then is "
-        "unknown. Ask for a moment outside it; list_recordings shows the spans.",
-        alternatives=[{"as_of": rfc3339(at)} for at in ends],
-        meta={"gap_reason": reason},
-    )
 
 
 def tape_file(context: Context, sha256: str) -> list[CaptureRecord]:
