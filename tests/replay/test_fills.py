@@ -121,6 +121,10 @@ def test_ticks_follow_the_tape_and_sizes_have_a_minimum():
     ]
 
 
+def test_a_size_that_rounds_to_nothing_is_explained():
+    assert reasons(replay([BOOK], [order(200, 47, 1e-7)])) == ["bad_size"]
+
+
 @pytest.mark.parametrize(("cash", "reason"), [(51.75, None), (51.7499, "insufficient_cash")])
 def test_cash_must_cover_the_fee(cash, reason):
     run = replay([(100, "book", {}, {50: 100})], [order(200, 50, 100)], cash=cash)

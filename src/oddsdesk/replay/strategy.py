@@ -150,6 +150,10 @@ class Strategy:
             raise ValueError("a price is in dollars between 0 and 1, and a size is above 0")
         if time_in_force not in get_args(TimeInForce):
             raise ValueError("time_in_force is 'ioc' or 'gtc'")
-        market, level = self.__market(market_id), Level(*map(float_micros, (price, size)))
+        # A size that rounded to nothing would count as filled, and so go unexplained.
+        market, level = (
+            self.__market(market_id),
+            Level(float_micros(price), float_micros(size) or 1),
+        )
         index = market.outcome_named(outcome)
         return self.__exchange.send(market, index, side, level, time_in_force).order_id
