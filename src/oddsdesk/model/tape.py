@@ -169,6 +169,7 @@ class Sealed(NamedTuple):
 
     parts: list[Part]
     runs: list[Run]
+    """One that ends before it starts was ended by a gap that reaches into earlier runs."""
 
 
 class LiveBook(Struct):

@@ -111,7 +111,7 @@ class Indexer:
                 self.open_runs[market_id] = Run(self.recording, market_id, at, at, None)
                 yield self.open_runs[market_id]
             elif kind == tape.GAP and (run := self.open_runs.pop(market_id, None)):
-                yield run._replace(end=max(since, run.start), ended_by=tape.REASONS[reason])
+                yield run._replace(end=since, ended_by=tape.REASONS[reason])
 
 
 def merged(sources: Sequence[tuple[Instant, Iterator[Rows]]]) -> Iterator[Rows]:

@@ -112,11 +112,17 @@ class Taper:
         """It begins where each book was last known to be right, unless `since` says when."""
         for track in tracks:
             if track.is_known:
-                last = min(track.known_until if since is None else since, self.now)
-                self.rows.append(
-                    (self.now, track.index, tape.GAP, tape.REASONS.index(reason), last)
-                )
+                last = track.known_until if since is None else since
+                self.rows.append(self._gap_row(track, reason, min(last, self.now)))
                 track.is_known, track.gap, track.sides = False, reason, ({}, {})
+
+    def hiccup(self, tracks: Iterable[Track], reason: Reason) -> None:
+        """A gap of no length: trades were lost. It vouches for no book, so a later gap may begin
+        before it."""
+        for track in tracks:
+            if track.is_known:
+                self.rows.append(self._gap_row(track, reason, self.now))
+                self._whole(track, tape.SNAPSHOT)
 
     def settle(self, track: Track, payout: Micros) -> None:
         if not track.is_settled:
@@ -132,6 +138,9 @@ class Taper:
     def checkpoint(self, track: Track) -> None:
         if track.is_known:
             self._whole(track, tape.CHECKPOINT)
+
+    def _gap_row(self, track: Track, reason: Reason, since: Instant) -> Row:
+        return self.now, track.index, tape.GAP, tape.REASONS.index(reason), since
 
     def _whole(self, track: Track, kind: int) -> None:
         self.rows += whole_book(self.now, track.index, track.terms, track.sides, kind)

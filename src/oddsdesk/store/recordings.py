@@ -86,10 +86,25 @@ class Recordings(Queries):
         latest = {(run.market_id, run.start): run for run in sealed.runs}
         rows = [
             {"market_id": run.market_id, "recording": run.recording, "start_at": run.start}
-            | {"end_at": run.end if run.ended_by else None, "ended_by": run.ended_by}
+            | {
+                "end_at": max(run.end, run.start) if run.ended_by else None,
+                "ended_by": run.ended_by,
+            }
             for run in latest.values()
         ]
         self._upsert(tape_runs, rows)
+        for run in sealed.runs:
+            if run.end < run.start:
+                self._take_back(run)
+
+    def _take_back(self, run: Run) -> None:
+        """The run that holds at its end ends there, and those from there up to it go."""
+        held = tape_runs.c
+        its = held.recording == run.recording, held.market_id == run.market_id
+        holding = update(tape_runs).where(*its, held.start_at <= run.end, held.end_at >= run.end)
+        if self.connection.execute(holding.values(end_at=run.end, ended_by=run.ended_by)).rowcount:
+            later = held.start_at > run.end, held.end_at <= run.start
+            self.connection.execute(delete(tape_runs).where(*its, *later))
 
     def publish(self, key: str, books: Mapping[str, tuple[Instant, LiveBook | None]]) -> None:
         rows = [

@@ -7,6 +7,7 @@ from oddsdesk.model.time import parse_instant
 from oddsdesk.model.trading import Book
 from oddsdesk.replay.rows import as_array
 from oddsdesk.replay.taping import Taper
+from oddsdesk.services.tape import sealing
 from oddsdesk.services.tape.current import JOURNALS_FOLDER
 from oddsdesk.services.tape.journal import Entry, Journal
 from tests.support import kalshi as k
@@ -18,7 +19,6 @@ from tests.support.streams import (
     change,
     delta,
     levels,
-    lifecycle,
     past,
     snapshot,
     t,
@@ -28,7 +28,6 @@ from tests.support.venues import TICKER
 
 OPENING = (0, snapshot()), (1000, delta("yes", "0.41", "1"))
 LOST, NEXT = (0, None), (5000, delta("yes", "0.42", "1"))
-TRADES_LOST = (500, trade("0.40", "1") | {"seq": 1}), (3000, trade("0.40", "1") | {"seq": 3})
 
 
 def gaps(desk, market_id=GULLS):
@@ -90,18 +89,15 @@ def test_an_error_from_kalshi_may_follow_a_lost_frame(desk, stream):
     assert gaps(desk) == [(t(1000), None, "disconnected")]
 
 
-def test_after_lost_trades_the_next_frame_in_sequence_brings_the_book_back(desk, stream):
-    stream(OPENING[0], TRADES_LOST[0], OPENING[1], TRADES_LOST[1], NEXT)
+@pytest.mark.parametrize("rows_a_file", [1, 1000])
+def test_lost_trades_do_not_vouch_for_a_book(desk, stream, monkeypatch, rows_a_file):
+    monkeypatch.setattr(sealing, "ROWS_A_FILE", rows_a_file)
+    trades = [(1000 * seq, trade("0.40", "1") | {"seq": 2 * seq}) for seq in (2, 3, 4)]
+
+    stream(*OPENING, LOST, *trades, NEXT, (5000, snapshot()), (6000, NEXT[1]))
 
     assert gaps(desk) == [(t(1000), t(5000), "missed_frames")]
-    assert levels(past(desk, 5000))[0] == [(0.42, 1), (0.41, 1), (0.40, 20)]
-
-
-@pytest.mark.parametrize("between", [LOST, (4000, lifecycle("deactivated"))])
-def test_lost_trades_never_vouch_for_a_book(desk, stream, between):
-    stream(OPENING[0], TRADES_LOST[0], OPENING[1], TRADES_LOST[1], between, NEXT)
-
-    assert [past(desk, ms)["ok"] for ms in (1000, 2000, 3000, 5000)] == [True, False, False, False]
+    assert [past(desk, ms)["ok"] for ms in (1000, 2500, 3000, 4000, 6000)] == [1, 0, 0, 0, 1]
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
-from itertools import count, starmap
+from itertools import count
 
 import msgspec
 from msgspec import Raw, Struct
@@ -13,9 +13,9 @@ from oddsdesk.feeds.venue import Key, decode, time_of
 from oddsdesk.model.amounts import ONE, Micros, micros, price_micros
 from oddsdesk.model.contracts import KALSHI
 from oddsdesk.model.references import reference
-from oddsdesk.model.tape import ASK, BID, Reason
+from oddsdesk.model.tape import ASK, BID
 from oddsdesk.model.time import Instant, from_epoch
-from oddsdesk.model.trading import Book, Level
+from oddsdesk.model.trading import Level
 from oddsdesk.pricing.books import book_of, is_crossed, mirrored
 from oddsdesk.replay.taping import Pulse, Taper, Track
 
@@ -90,7 +90,6 @@ class Reader(StreamReader):
         self._book_sid: int | None = None
         self._trade_sid: int | None = None
         self._pulse = Pulse()
-        self._set_aside: dict[str, Book] = {}
         self._results: dict[str, Micros] = {}
         self._ids = count(1)
 
@@ -118,17 +117,11 @@ class Reader(StreamReader):
                 if frame == previous:
                     return
                 missed = self._jumped(its.sid, last, its.seq)
-        if is_book_count and self._set_aside:
-            self._restore()
         self._take(its)
         if is_book_count:
             self._pulse.at = self.taper.now
         if missed:
             raise missed
-
-    def lose(self, reason: Reason, why: str, since: Instant | None = None) -> OutOfStep:
-        self._set_aside = {}
-        return super().lose(reason, why, since)
 
     def _take(self, its: _Frame) -> None:
         if its.type == "orderbook_delta":
@@ -144,25 +137,12 @@ class Reader(StreamReader):
 
     def _jumped(self, sid: int | None, last: int, seq: int) -> OutOfStep | None:
         if sid != self._book_sid:
-            self._doubt()
+            self.taper.hiccup(self.tracks.values(), "missed_frames")
             return None
         if seq == 1:
             return self._resubscribed({sid: self._last[sid]})
         why = f"frames were missed: seq went from {last} to {seq}"
         return self.lose("missed_frames", why, self._pulse.at)
-
-    def _doubt(self) -> None:
-        """Trades were lost. Only the books' next number shows whether changes went with them."""
-        for ticker, track in self.tracks.items():
-            if track.is_known:
-                self._set_aside[ticker] = book_of(*(starmap(Level, s.items()) for s in track.sides))
-        self.taper.gap(self.tracks.values(), "missed_frames", self._pulse.at)
-
-    def _restore(self) -> None:
-        books, self._set_aside = self._set_aside, {}
-        for ticker, book in books.items():
-            if track := self.tracks.get(ticker):
-                self.taper.snapshot(track, book)
 
     def _resubscribed(self, last: _Last) -> OutOfStep:
         """A saved file may hold several connections, and each has one subscription to books."""
@@ -206,7 +186,7 @@ class Reader(StreamReader):
         if news.event_type in ("determined", "settled"):
             self._take_result(track, news)
         elif news.event_type == "deactivated":
-            self._halt(news.market_ticker, "paused")
+            self.taper.gap([track], "paused", self.taper.now)
         elif news.event_type == "activated" and track.gap == "paused":
             track.gap = "disconnected"
             raise OutOfStep("a paused market has reopened", "paused")
@@ -217,19 +197,13 @@ class Reader(StreamReader):
 
     def _take_result(self, track: Track, news: _Lifecycle) -> None:
         """A determined result can still be amended, so it counts only when it is settled."""
-        self._halt(news.market_ticker, "closed")
+        self.taper.gap([track], "closed", self.taper.now)
         if news.result in _RESULTS:
             self._results[news.market_ticker] = _RESULTS[news.result]
         elif news.settlement_value is not None:
             self._results[news.market_ticker] = price_micros(news.settlement_value)
         if news.event_type == "settled" and news.market_ticker in self._results:
             self.taper.settle(track, self._results[news.market_ticker])
-
-    def _halt(self, ticker: str, reason: Reason) -> None:
-        track = self.tracks[ticker]
-        self.taper.gap([track], reason, self.taper.now)
-        if self._set_aside.pop(ticker, None) is not None:
-            track.gap = reason
 
     def _take_notice(self, kind: str, notice: _Notice) -> None:
         if kind == "error" and notice.code != _ALREADY_SUBSCRIBED:
