@@ -4,6 +4,7 @@ import pytest
 
 from oddsdesk.model.time import system_clock
 from oddsdesk.services.recording.recorder import record_books
+from tests.support.recording import hurry
 from tests.support.sockets import in_a_thread
 
 
@@ -13,7 +14,9 @@ def clock():
 
 
 @pytest.fixture
-def recording(desk, context):
+def recording(desk, context, monkeypatch):
+    hurry(monkeypatch)
+
     @contextmanager
     def recording(**followed):
         answer, told = desk.call("set_recording", enabled=True, **followed), []

@@ -9,13 +9,14 @@ from cryptography.hazmat.primitives.asymmetric import ed25519, rsa
 
 from oddsdesk.model.time import parse_instant, rfc3339, system_clock
 from oddsdesk.services.recording import following, links, selection
+from oddsdesk.services.recording.recorder import record_books
 from oddsdesk.services.tape.current import price_stamps
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.clock import from_now
 from tests.support.programs import ask, connect, run_json, running
 from tests.support.recording import book_at, row, shows
-from tests.support.sockets import KEY_ID, eventually, write_key
+from tests.support.sockets import KEY_ID, eventually, in_a_thread, write_key
 from tests.support.streams import GULLS, LIGHTHOUSE, levels, lifecycle, news, trade
 from tests.support.venues import SLUG, TICKER, notes
 
@@ -207,7 +208,9 @@ def test_more_markets_than_a_recorder_takes_are_refused_or_named_as_left_out(
 
 
 @pytest.mark.slow
-def test_after_kill_9_at_most_the_last_second_is_lost_and_shows_as_a_gap(kalshi_socket, desk):
+def test_after_kill_9_at_most_the_last_second_is_lost_and_shows_as_a_gap(
+    kalshi_socket, desk, recording
+):
     sent = {}
     with running("record", "--market-id", TICKER) as process:
         kalshi_socket.wait_for(TICKER)
@@ -217,11 +220,9 @@ def test_after_kill_9_at_most_the_last_second_is_lost_and_shows_as_a_gap(kalshi_
             time.sleep(0.04)
         process.send_signal(signal.SIGKILL)
         process.wait()
-    with running("record") as process:
+    with recording(market_id=TICKER):
         kalshi_socket.set_level("yes", "0.42", "1")
         shows(desk, GULLS, 0, (0.42, 1))
-        process.terminate()
-        assert process.wait() == 0
 
     (gap,) = row(desk)["gaps"]
     kept = levels(book_at(desk, gap["start"]))[0][0][1]
@@ -250,19 +251,19 @@ def test_on_a_full_disk_it_stops_with_the_cause_and_damages_nothing(kalshi_socke
 @pytest.mark.slow
 @pytest.mark.anyio
 async def test_a_server_and_a_named_recorder_each_take_their_own_selection(
-    kalshi_socket, polymarket_socket, desk
+    kalshi_socket, polymarket_socket, desk, context
 ):
-    with (
-        running("record", "--name", "far", "--market-id", SLUG),
-        running("record", "--name", "far", "--market-id", SLUG),
-    ):
+    with running("record", "--name", "far", "--market-id", SLUG) as far:
         async with connect() as client:
             await ask(client, "set_recording", enabled=True, market_id=TICKER)
-            kalshi_socket.wait_for(TICKER)
-            kalshi_socket.set_level("yes", "0.41", "2")
-            shows(desk, GULLS, 0, (0.41, 2))
             shows(desk, LIGHTHOUSE, 0, (0.48, 10))
-            price = await client.read_resource(f"oddsdesk://markets/{GULLS}/price")
+            with in_a_thread(lambda stop: record_books(context, "far", stop, print)):
+                kalshi_socket.wait_for(TICKER)
+                kalshi_socket.set_level("yes", "0.41", "2")
+                shows(desk, GULLS, 0, (0.41, 2))
+                price = await client.read_resource(f"oddsdesk://markets/{GULLS}/price")
+            far.terminate()
+        assert far.wait(30) == 0
 
     assert '"bids":[{"price":0.41,"size":2.0}]' in price.contents[0].text
     assert (kalshi_socket.connections, polymarket_socket.connections) == (1, 1)

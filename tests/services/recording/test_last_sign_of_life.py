@@ -3,7 +3,7 @@
 import pytest
 
 from oddsdesk.model.time import SECOND, rfc3339, system_clock
-from oddsdesk.services.recording import selection, session
+from oddsdesk.services.recording import links, selection, session
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.clock import from_now
@@ -43,7 +43,8 @@ def test_a_quiet_book_that_rest_confirms_is_covered_up_to_the_stop(kalshi_socket
 def test_a_freeze_just_before_the_end_is_not_covered(
     kalshi_socket, polymarket_socket, desk, recording, ending, reason
 ):
-    desk.call("set_recording", enabled=True, market_id=SLUG)
+    if ending == "unfollow":  # The recorder goes on with this one.
+        desk.call("set_recording", enabled=True, market_id=SLUG)
     with recording(market_id=TICKER):
         shows(desk, GULLS, 0, (0.40, 20))
         kalshi_socket.freeze()
@@ -96,6 +97,21 @@ def test_another_markets_frames_do_not_vouch_for_a_polymarket_book(
 
     reason = {"drop": "disconnected", "garbage": "unreadable_frame"}[fault]
     assert book_at(desk, lost_at, SLUG)["meta"]["gap_reason"] == reason
+
+
+def test_pauses_do_not_grow_between_connections_that_worked(
+    polymarket_socket, desk, recording, clock, monkeypatch
+):
+    monkeypatch.setattr(links, "_STALLED_AFTER", 60 * SECOND)
+    with recording(market_id=SLUG) as told:
+        for size in range(1, 4):
+            polymarket_socket.set_level("BUY", "0.49", str(size))
+            shows(desk, LIGHTHOUSE, 0, (0.49, size))
+            clock.skipped += 6 * SECOND
+            polymarket_socket.drop()
+            eventually(lambda size=size: len(told) == size)
+
+    assert {each.rpartition(" in ")[2] for each in told} <= {"0.1 s.", "0.2 s."}
 
 
 def test_the_time_that_a_recorder_stood_still_is_a_gap(polymarket_socket, desk, recording, clock):

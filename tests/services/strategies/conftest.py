@@ -2,6 +2,13 @@ import textwrap
 
 import pytest
 
+from tests.support.recording import hurry
+
+
+@pytest.fixture(autouse=True)
+def _hurried(monkeypatch):
+    hurry(monkeypatch)
+
 
 @pytest.fixture
 def write(tmp_path):

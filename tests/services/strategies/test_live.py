@@ -162,6 +162,7 @@ def test_the_command_needs_both_opt_ins_and_trades_at_the_demo(
     command = "run", write(once(RESTING)), "--market-id", GULLS
 
     assert run_json(*command, "--seconds", 0)["data"]["mode"] == "paper"
+    papers_tape = desk.call("list_recordings")["data"]
     with running(*command, "--mode", "live") as process:
         eventually(lambda: venue.orders)
         process.terminate()
@@ -171,5 +172,5 @@ def test_the_command_needs_both_opt_ins_and_trades_at_the_demo(
     assert "I_UNDERSTAND_LIVE" in run_json(*command, "--mode", "live")["message"]
     assert venue.statuses() == ["canceled"]
     assert not kalshi_socket.rest.asked("portfolio")
-    assert desk.call("list_recordings")["data"] == []
+    assert desk.call("list_recordings")["data"] == papers_tape
     assert run("audit", "verify").returncode == 0

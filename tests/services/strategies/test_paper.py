@@ -80,6 +80,7 @@ def test_a_fill_on_a_book_that_proves_to_have_frozen_is_pointed_out(
     later = f"lambda: self.buy({SLUG!r}, size=5, price=0.52)"
     source = read_source(write(f"def on_start(self):\n    self.call_at(self.now + 50, {later})"))
     paper = Forward(context, source, Scope([SLUG]), Conditions(latency_ms=0), print)
+    paper.lag = 0  # The freeze is to be found after the fill has been played.
     polymarket_socket.on_subscribing = lambda: (
         polymarket_socket.freeze(),
         polymarket_socket.set_level("SELL", "0.52", "1"),

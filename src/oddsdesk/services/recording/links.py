@@ -30,7 +30,8 @@ from oddsdesk.services.markets.visit import fetch
 _PING_EVERY = 5 * SECOND
 _DEAD_AFTER = 20 * SECOND
 _STALLED_AFTER = 5 * SECOND
-_STEADY_AFTER = 30 * SECOND
+_STEADY_AFTER = 5 * SECOND
+"""Every pause is a gap, so pauses grow only while connections fail at once."""
 _FIRST_PAUSE_SECONDS, _PAUSE_AFTER_STEADY_SECONDS = 0.2, 0.1
 _TEND_SECONDS = 0.1
 _IN_FLIGHT_SECONDS = 1.0
@@ -168,10 +169,11 @@ class Stream(Link):
             try:
                 await self._connect()
             except (Refusal, OutOfStep) as fault:
-                self.deck.tell(f"{self.name}: {str(fault).rstrip('.')}. Connecting again.")
                 if self.deck.now() - began > _STEADY_AFTER:
                     waits = pauses(_PAUSE_AFTER_STEADY_SECONDS)
-                await asyncio.sleep(next(waits))
+                why, pause = str(fault).rstrip("."), next(waits)
+                self.deck.tell(f"{self.name}: {why}. Connecting again in {pause:.1f} s.")
+                await asyncio.sleep(pause)
 
     async def _connect(self) -> None:
         deck = self.deck

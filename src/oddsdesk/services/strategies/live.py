@@ -97,7 +97,7 @@ class Live(Forward):
 
     def _turn(self, through: Instant) -> None:
         super()._turn(through)
-        if self.engine and not self._taped:
+        if self.engine and not (self._taped or self._waiting):
             self.engine.advance(self.context.clock() + 1)
         if (now := time.monotonic()) - self._polled_at >= _POLL_SECONDS:
             self._polled_at = now
