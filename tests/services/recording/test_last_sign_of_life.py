@@ -62,6 +62,20 @@ def test_a_freeze_just_before_the_end_is_not_covered(
     assert levels(book_at(desk, **refusal["alternatives"][0]))[0] == [(0.40, 20)]
 
 
+def test_a_stop_does_not_wait_for_a_check_that_hangs(kalshi_socket, desk, recording, monkeypatch):
+    def once_it_has_stopped(usual):
+        eventually(lambda: row(desk)["spans"][-1]["ended_by"])
+        return usual()
+
+    monkeypatch.setattr(links, "_LAST_CHECK_SECONDS", 0.1)
+    with recording(market_id=TICKER):
+        shows(desk, GULLS, 0, (0.40, 20))
+        unchecked_at = rfc3339(system_clock())
+        kalshi_socket.rest.override("orderbooks", once_it_has_stopped)
+
+    assert book_at(desk, unchecked_at)["meta"]["gap_reason"] == "stopped"
+
+
 def test_a_freeze_just_before_the_market_closes_is_not_covered(
     kalshi_socket, desk, recording, monkeypatch
 ):
