@@ -17,7 +17,7 @@ from oddsdesk.model.tape import ASK, BID
 from oddsdesk.model.time import Instant, from_epoch
 from oddsdesk.model.trading import Level
 from oddsdesk.pricing.books import book_of, is_crossed, mirrored
-from oddsdesk.replay.taping import Taper, Track
+from oddsdesk.replay.taping import Pulse, Taper, Track
 
 TYPES = ("subscribed", "ok", "orderbook_snapshot", "orderbook_delta", "trade", "ticker")
 
@@ -89,7 +89,7 @@ class Reader(StreamReader):
         self._last: _Last = {}
         self._book_sid: int | None = None
         self._trade_sid: int | None = None
-        self._books_heard_at: Instant = 0
+        self._pulse = Pulse()
         self._results: dict[str, Micros] = {}
         self._ids = count(1)
 
@@ -109,6 +109,7 @@ class Reader(StreamReader):
             self._book_sid = its.sid
         elif its.type == "trade":
             self._trade_sid = its.sid
+        is_book_count = its.seq is not None and its.sid == self._book_sid
         if its.seq is not None and its.sid in (self._book_sid, self._trade_sid):
             last, previous = self._last.get(its.sid) or (its.seq - 1, b"")
             self._last[its.sid] = its.seq, frame
@@ -116,9 +117,9 @@ class Reader(StreamReader):
                 if frame == previous:
                     return
                 missed = self._jumped(its.sid, last, its.seq)
-            if its.sid == self._book_sid:
-                self._books_heard_at = self.heard_at = self.taper.now
         self._take(its)
+        if is_book_count:
+            self._pulse.at = self.taper.now
         if missed:
             raise missed
 
@@ -141,12 +142,12 @@ class Reader(StreamReader):
         if seq == 1:
             return self._resubscribed({sid: self._last[sid]})
         why = f"frames were missed: seq went from {last} to {seq}"
-        return self.lose("missed_frames", why, self._books_heard_at)
+        return self.lose("missed_frames", why, self._pulse.at)
 
     def _resubscribed(self, last: _Last) -> OutOfStep:
         """A saved file may hold several connections, and each has one subscription to books."""
         self._last, self._trade_sid = last, None
-        return self.lose("disconnected", "the subscription began again", self._books_heard_at)
+        return self.lose("disconnected", "the subscription began again", self._pulse.at)
 
     def _take_delta(self, delta: _Delta) -> None:
         track = self.tracks.get(delta.market_ticker)
@@ -166,6 +167,7 @@ class Reader(StreamReader):
     def _take_snapshot(self, message: Raw) -> None:
         ticker, yes, no = _snapshot(message)
         if track := self._track(KALSHI, ticker):
+            track.pulse = self._pulse
             self.taper.snapshot(track, book_of(yes, no if self.yes_prices else mirrored(no)))
 
     def _take_trade(self, trade: _Trade) -> None:
@@ -184,7 +186,7 @@ class Reader(StreamReader):
         if news.event_type in ("determined", "settled"):
             self._take_result(track, news)
         elif news.event_type == "deactivated":
-            self.taper.gap([track], "paused")
+            self.taper.gap([track], "paused", self.taper.now)
         elif news.event_type == "activated" and track.gap == "paused":
             track.gap = "disconnected"
             raise OutOfStep("a paused market has reopened", "paused")
@@ -195,7 +197,7 @@ class Reader(StreamReader):
 
     def _take_result(self, track: Track, news: _Lifecycle) -> None:
         """A determined result can still be amended, so it counts only when it is settled."""
-        self.taper.gap([track], "closed")
+        self.taper.gap([track], "closed", self.taper.now)
         if news.result in _RESULTS:
             self._results[news.market_ticker] = _RESULTS[news.result]
         elif news.settlement_value is not None:
