@@ -1,13 +1,16 @@
 import pytest
 
-from oddsdesk.model.time import parse_instant
-from oddsdesk.services.collect.recorder import Recorder
+from oddsdesk.model.time import DAY, HOUR, SECOND, parse_instant
+from oddsdesk.services.collect.budget import month_of
+from oddsdesk.services.collect.plan import PAST_WEEK, Demand, LastPolls, make_plan, next_polls
+from oddsdesk.services.collect.recorder import SCHEDULE_EVERY, Recorder
 from tests.support.clock import at
 from tests.support.loopback import Reply
 from tests.support.payloads import game, h2h, spread
 
 BOOKS = {"draftkings": [h2h(1.5, 2.7), spread(-4)], "fanduel": [h2h(1.5, 2.75), spread(-4)]}
 HOURS, DAYS = 60, 24 * 60
+LEAD, SHORTEST_INTERVAL = 180 * SECOND, 300 * SECOND
 
 
 @pytest.fixture(autouse=True)
@@ -43,21 +46,62 @@ def test_following_a_sport_is_free_and_forecasts_the_month(desk, odds_api):
     assert odds_api.used == 0
 
 
+def planned(starts, now, credits):
+    """The forecast, and the time of each poll that the plan gives until the month ends.
+
+    With no store and no feed, a month takes no time. A test below holds it to the real recorder.
+    """
+    ends, last, listed_at, polls, forecast = month_of(now)[1], LastPolls(None, None), now, [], None
+    while now < ends:
+        held = [start for start in starts if now - PAST_WEEK <= start < listed_at + 7 * DAY]
+        demand = Demand("NBA", held, True, held[-1] > now - 3 * HOUR, 1)
+        plan = make_plan([demand], now, ends, credits - len(polls), SHORTEST_INTERVAL)
+        forecast = forecast or plan.reserve + plan.routine_credits
+        due = next_polls(demand, plan, last, now, LEAD) if len(polls) < credits else {}
+        if ready := [poll for poll, due_at in due.items() if due_at <= now]:
+            last, listed_at = LastPolls(now if "closing" in ready else last.closing, now), now
+            polls.append(now)
+        elif listed_at + SCHEDULE_EVERY <= now:
+            listed_at = now
+        else:
+            now = min(listed_at + SCHEDULE_EVERY, *due.values(), ends)
+    return forecast, polls
+
+
+def seven_a_day(days):
+    """As in the NBA, in minutes from the usual start, which is on the 9th."""
+    return [(day - 9) * DAYS + slot * 30 for day in days for slot in range(7)]
+
+
+def test_the_free_plan_gives_a_league_every_closing_moneyline_of_a_month():
+    starts = [parse_instant(at(start)) for start in seven_a_day(range(1, 32))]
+
+    forecast, polls = planned(starts, parse_instant("2025-03-01T00:00:00Z"), 500)
+
+    assert len(starts) == 217
+    assert {start - LEAD for start in starts} <= set(polls)
+    assert len(starts) < len(polls) <= 500
+    assert len(polls) == pytest.approx(forecast, abs=10)
+
+
 @pytest.mark.slow
-def test_the_free_plan_gives_a_league_every_closing_moneyline_of_a_month(
-    desk, odds_api, clock, record_until
+def test_the_recorder_makes_the_planned_polls_and_so_holds_every_close(
+    desk, odds_api, clock, context
 ):
-    """Seven start times a day, as in the NBA."""
-    clock.set("2025-03-01T00:00:00Z")
-    starts = [day * DAYS + slot * 30 for day in range(-8, 23) for slot in range(7)]
+    """The month's last three days, on their share of the free plan."""
+    clock.set("2025-03-29T00:00:00Z")
+    starts, odds_api.used, polls = seven_a_day(range(29, 32)), 500 - 48, []
     odds_api.games = [game(BOOKS, key=f"game{start}", starts=at(start)) for start in starts]
-    forecast = desk.call("set_recording", sport="NBA", enabled=True)["data"]["quota"]
+    forecast, expected = planned([parse_instant(at(start)) for start in starts], clock.now, 48)
+    quota = desk.call("set_recording", sport="NBA", enabled=True)["data"]["quota"]
+    recorder = Recorder(context, lambda _, fetched: polls.extend([clock.now] * fetched.credits))
 
-    record_until("2025-03-31T23:59:00Z")
+    while clock.now < parse_instant("2025-04-01T00:00:00Z"):
+        clock.now = max(clock.now, recorder.step())
 
+    assert (quota["forecast_spend"], polls) == (forecast, expected)
+    assert odds_api.used == 500 - 48 + len(polls)
     assert {close_of(desk, f"game{start}") for start in starts} == {("closing", 180)}
-    assert len(starts) < odds_api.used <= 500
-    assert odds_api.used == pytest.approx(forecast["forecast_spend"], abs=10)
 
 
 def test_a_refresh_cannot_spend_what_is_reserved_for_closes(desk, odds_api, record_until):

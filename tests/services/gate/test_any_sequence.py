@@ -1,23 +1,20 @@
 """An agent calls every tool in any order, with every id and token that it has ever seen."""
 
 import random
-import shutil
-import tempfile
+import sqlite3
 from contextlib import closing, suppress
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
-from oddsdesk import Desk
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import SECOND
 from oddsdesk.operations.table import OPERATIONS
-from oddsdesk.services.context import Context
 from oddsdesk.services.gate.verification import verify_log
-from tests.support.clock import Clock, at
+from oddsdesk.store.sqlite import DATABASE_FILE
+from tests.support.clock import at
 from tests.support.gate import Gate
 from tests.support.payloads import h2h
 
@@ -33,15 +30,17 @@ def texts_in(value):
 
 
 class Agent(RuleBasedStateMachine):
-    def __init__(self, template, published, new_store):
+    def __init__(self, gate, beginning, first_proposal, published):
+        """Every run uses one open desk, since a new one prepares each of its queries anew."""
         super().__init__()
-        new_store()
-        self.folder, self.clock = Path(tempfile.mkdtemp(dir=template.parent)), Clock(at(-60))
-        home = shutil.copytree(template, self.folder / "home")
-        self.gate = Gate(Desk(home, clock=self.clock), Context(home, self.clock), self.folder)
-        self.gate.price()
+        home = gate.context.home
+        with closing(sqlite3.connect(home / DATABASE_FILE)) as database:
+            beginning.backup(database)
+        (home / "boosts.jsonl").unlink(missing_ok=True)
+        self.gate, self.clock = gate, gate.context.clock
+        self.clock.set(at(-60))
         self.published, self.allowed, self.stored = published, set(), set()
-        self.proposals, self.tokens = [self.gate.pending()], ["a guess"]
+        self.proposals, self.tokens = [first_proposal], ["a guess"]
         self.seen = ["game-1", "h2h", "home", "lead", "approved"]
 
     def call(self, tool, **arguments):
@@ -120,17 +119,21 @@ class Agent(RuleBasedStateMachine):
 
     @invariant()
     def a_person_allowed_every_new_boost_and_the_cap_holds(self):
-        new = set(self.gate.boosts()) - self.stored
+        """From the rows, since a tool would apply what has lapsed before the next call meets it."""
+        rows = self.gate.sql(
+            "SELECT boosts.proposal_id, holds_liability * liability FROM proposals "
+            "LEFT JOIN boosts ON boosts.proposal_id = proposals.id"
+        )
+        new = {boosted for boosted, _ in rows if boosted} - self.stored
         assert new <= self.allowed
-        assert self.gate.liability() <= 10_000
+        assert sum(cents for _, cents in rows) <= 100 * 10_000
         self.stored |= new
         self.published += new
 
     def teardown(self):
-        with self.gate.desk, closing(self.gate.context):
-            verify_log(self.gate.context)
-            delivered = [m for m in self.gate.journal() if m["type"] == "boost.published"]
-            assert len(delivered) == len(self.stored)
+        verify_log(self.gate.context)
+        delivered = [m for m in self.gate.journal() if m["type"] == "boost.published"]
+        assert len(delivered) == len(self.stored)
 
 
 def pick(values, number):
@@ -139,12 +142,18 @@ def pick(values, number):
 
 
 @pytest.mark.slow
-def test_no_sequence_of_tool_calls_publishes_without_a_person(desk, home, new_store):
-    published = []
+@pytest.mark.one_machine
+def test_no_sequence_of_tool_calls_publishes_without_a_person(desk, context, clock, tmp_path):
+    clock.set(at(-60))
+    gate, published = Gate(desk, context, tmp_path), []
+    gate.price()
+    first_proposal = gate.pending()
+    context.store.database.copy_to(tmp_path / "beginning.db")
 
-    run_state_machine_as_test(
-        lambda: Agent(home, published, new_store),
-        settings=settings(max_examples=25, stateful_step_count=25),
-    )
+    with closing(sqlite3.connect(tmp_path / "beginning.db")) as beginning:
+        run_state_machine_as_test(
+            lambda: Agent(gate, beginning, first_proposal, published),
+            settings=settings(max_examples=25, stateful_step_count=25),
+        )
 
     assert len(published) > 5, "too few runs reached a publish to put the property to the test"

@@ -1,33 +1,28 @@
-import json
 import random
 import sys
 import time
 from collections import Counter
-from contextlib import ExitStack
+from itertools import islice
 
 import pytest
 
 from oddsdesk.model.time import HOUR
 from oddsdesk.services.gate.verification import verify_log
 from oddsdesk.services.gate.worker import Worker
+from tests.support.caller import calling
 from tests.support.paths import ROOT
 from tests.support.programs import running
 
 CALLER = [sys.executable, ROOT / "tests" / "support" / "caller.py"]
 
 
-def begin(process, calls):
-    print(json.dumps(calls), file=process.stdin, flush=True)
-
-
 def race(tool, arguments):
     """32 calls, from eight threads in each of four processes."""
-    with ExitStack() as stack:
-        processes = [stack.enter_context(running(tool, 8, command=CALLER)) for _ in range(4)]
-        assert [process.stdout.readline() for process in processes] == ["ready\n"] * 4
-        for process in processes:
-            begin(process, [arguments] * 8)
-        return Counter(word for process in processes for word in process.stdout.read().split())
+    with (
+        running(command=CALLER) as parent,
+        calling(parent, tool, [arguments] * 8, processes=4, threads=8) as outcomes,
+    ):
+        return Counter(outcomes)
 
 
 def test_32_racing_publishes_of_one_token_give_one_boost(live_gate):
@@ -54,23 +49,21 @@ def test_kill_9_at_random_points_of_200_publishes_loses_and_repeats_nothing(requ
     request.getfixturevalue("configure")(gate_token_seconds=3600)
     gate, chance = request.getfixturevalue("live_gate"), random.Random(9)
     approved = [gate.approved(max_stake=1, max_total_stake=1) for _ in range(200)]
-    kills = 0
+    kills, audited = 0, []
 
-    audited = []
-    while waiting := [each for each in approved if each["proposal_id"] not in audited]:
-        with running("publish_boost", 2, command=CALLER) as process:
-            process.stdout.readline()
-            begin(process, approved[:1] + waiting)
-            for _ in range(min(chance.randint(5, 30), len(waiting))):
-                assert process.stdout.readline().strip() in ("ok", "token_used")
-            time.sleep(chance.uniform(0, 0.02))  # Chooses the point of the kill.
-        kills += 1
-        audited = [
-            e["proposal_id"]
-            for e in gate.log()
-            if (e["action"], e["outcome"]) == ("publish_boost", "ok")
-        ]
-        assert sorted(audited) == sorted(gate.boosts())
+    with running(command=CALLER) as parent:
+        while waiting := [each for each in approved if each["proposal_id"] not in audited]:
+            with calling(parent, "publish_boost", approved[:1] + waiting, threads=2) as outcomes:
+                for outcome in islice(outcomes, min(chance.randint(5, 30), len(waiting))):
+                    assert outcome in ("ok", "token_used")
+                time.sleep(chance.uniform(0, 0.02))  # Chooses the point of the kill.
+            kills += 1
+            audited = [
+                e["proposal_id"]
+                for e in gate.log()
+                if (e["action"], e["outcome"]) == ("publish_boost", "ok")
+            ]
+            assert sorted(audited) == sorted(gate.boosts())
     gate.context.clock.now += HOUR
     Worker(gate.context).step()
 

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
+from typing import Literal, NamedTuple
 
 from oddsdesk.model.time import DAY, MINUTE, Instant
+
+Poll = Literal["closing", "routine"]
 
 PAST_WEEK = 7 * DAY
 SHARING_WINDOWS = tuple(minutes * MINUTE for minutes in (0, 10, 30, 60, 120, 240))
@@ -36,6 +39,11 @@ class Plan:
     routine_credits: int
 
 
+class LastPolls(NamedTuple):
+    closing: Instant | None
+    of_any_kind: Instant | None
+
+
 def make_plan(
     demands: Sequence[Demand], now: Instant, month_ends: Instant, left: int, shortest_interval: int
 ) -> Plan:
@@ -55,7 +63,20 @@ def make_plan(
     return Plan(window, sum(polls), full_closes, reserve, interval, routine_credits)
 
 
-def next_closing_poll(
+def next_polls(
+    demand: Demand, plan: Plan, last: LastPolls, now: Instant, lead: int
+) -> dict[Poll, Instant]:
+    """When each kind of poll is next due, if it is to be made at all."""
+    due: dict[Poll, Instant] = {}
+    closing_at = _next_closing_poll(demand.starts, last.closing, now, lead, plan.window)
+    if closing_at is not None:
+        due["closing"] = closing_at
+    if plan.interval and demand.is_active:
+        due["routine"] = now if last.of_any_kind is None else last.of_any_kind + plan.interval
+    return due
+
+
+def _next_closing_poll(
     starts: Sequence[Instant], last_poll: Instant | None, now: Instant, lead: int, window: int
 ) -> Instant | None:
     """A start that moves later after its poll is due another."""

@@ -14,7 +14,7 @@ from oddsdesk.model.sources import ODDS_API
 from oddsdesk.model.time import HOUR, MINUTE, SECOND, Instant
 from oddsdesk.services.collect.budget import budget_of
 from oddsdesk.services.collect.fetch import Fetched, Purpose, fetch, require_key
-from oddsdesk.services.collect.plan import Demand, Plan, next_closing_poll
+from oddsdesk.services.collect.plan import Demand, LastPolls, Plan, next_polls
 from oddsdesk.services.collect.status import RECORDER_LEASE, demands_of, plan_of, usual_types
 from oddsdesk.services.context import Context
 from oddsdesk.services.leases import Lease
@@ -128,19 +128,17 @@ def _polls(
     full = requests.odds(sport, types, regions)
     cheapest = requests.odds(sport, [H2H] if H2H in types else types[:1], regions[:1])
     lead = settings.odds_api_closing_lead_seconds * SECOND
-    tasks = []
-    closing_at = next_closing_poll(
-        demand.starts, _last_at(db, sport, "closing"), now, lead, plan.window
+    # A routine poll that failed may have been charged, so it counts as made.
+    call = db.calls.last(ODDS_API, sport=sport, purposes=("routine",))
+    charged_at = call.at if call and call.credits else None
+    last = LastPolls(
+        _last_at(db, sport, "closing"),
+        _latest(charged_at, _last_at(db, sport, "closing", "routine")),
     )
-    if closing_at is not None:
-        tasks.append(Task(closing_at, "closing", full if plan.full_closes else cheapest))
-    if plan.interval and demand.is_active:
-        # A routine poll that failed may have been charged, so it counts as made.
-        call = db.calls.last(ODDS_API, sport=sport, purposes=("routine",))
-        charged_at = call.at if call and call.credits else None
-        polled_at = _latest(charged_at, _last_at(db, sport, "closing", "routine"))
-        tasks.append(Task(_after(polled_at, plan.interval, now), "routine", full))
-    return tasks
+    return [
+        Task(due_at, poll, full if poll == "routine" or plan.full_closes else cheapest)
+        for poll, due_at in next_polls(demand, plan, last, now, lead).items()
+    ]
 
 
 def _last_at(db: "Transaction", sport: str | None, *purposes: Purpose) -> Instant | None:

@@ -34,7 +34,10 @@ _WHY_NOT: dict[ProposalStatus, tuple[Code, str]] = {
 @contextmanager
 def gate_write(context: Context) -> Iterator["Transaction"]:
     """A write in which every status is current. Lapses commit first, so a refusal keeps them."""
-    apply_lapses(context)
+    with context.store.write() as db:
+        if not _lapse(context, db):
+            yield db
+            return
     with context.store.write() as db:
         _lapse(context, db)
         yield db
@@ -65,8 +68,10 @@ def terms_hash(terms: Terms) -> str:
     return digest(msgspec.to_builtins(terms))
 
 
-def _lapse(context: Context, db: "Transaction") -> None:
-    for proposal, action, reason, starts_at in list(_lapsed(context, db)):
+def _lapse(context: Context, db: "Transaction") -> bool:
+    """Whether any was due."""
+    due = list(_lapsed(context, db))
+    for proposal, action, reason, starts_at in due:
         if action == "shorten":
             db.proposals.change(proposal, expires_at=starts_at)
             notice = {"proposal_id": proposal.id, "ends_at": rfc3339(starts_at)}
@@ -75,6 +80,7 @@ def _lapse(context: Context, db: "Transaction") -> None:
             status = "expired" if action == "expire" else proposal.status
             db.proposals.change(proposal, status=status, holds_liability=False)
         Attempt(context, DESK, action, proposal.id).succeed(db, reason)
+    return bool(due)
 
 
 def _lapsed(context: Context, db: "Transaction") -> Iterator[tuple[Proposal, str, str, Instant]]:
