@@ -1,23 +1,28 @@
 """Logging in to the desk in a browser: as an approver, or with a key to see what it sees."""
 
-from typing import NamedTuple
+import hmac
+from typing import TYPE_CHECKING, NamedTuple
 
 from oddsdesk.model.access import ALL, LOCAL, Key, Login
 from oddsdesk.model.proposals import Approver
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.time import HOUR
-from oddsdesk.proof.credentials import hash_key, new_token
+from oddsdesk.model.time import DAY, HOUR, Instant
+from oddsdesk.proof.credentials import hash_key, new_token, passphrase_matches
 from oddsdesk.services.account import keys
 from oddsdesk.services.context import Context
-from oddsdesk.services.gate import approvers
-from oddsdesk.services.gate.ledger import attempt
+from oddsdesk.services.gate.approvers import LOCKED_FOR, MAX_FAILURES, actor_of
+from oddsdesk.services.gate.ledger import Attempt
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
 
 LASTS = 12 * HOUR
+KNOWN_FOR = 365 * DAY
 BROWSER = "browser"
 
 _REFUSED = (
-    "That name and passphrase were not accepted. After five wrong passphrases, an approver is "
-    "locked out for 15 minutes."
+    "That name and passphrase were not accepted. After five wrong passphrases, a name is paused "
+    "for 15 minutes, except at a terminal and in browsers where it has logged in before."
 )
 
 
@@ -28,23 +33,41 @@ class Visitor(NamedTuple):
     approver: Approver | None
 
 
-def log_in_as_approver(context: Context, namespace: str, name: str, passphrase: str) -> str:
-    """Returns the browser's token. A stranger learns no name, and cannot fill the audit log."""
+class Admission(NamedTuple):
+    token: str
+    mark: str
+    """Shows at a later login that this browser has had the right passphrase. It opens nothing."""
+
+
+def log_in_as_approver(
+    context: Context, namespace: str, name: str, passphrase: str, mark: str = ""
+) -> Admission:
+    """A stranger learns no name, cannot fill the audit log, and uses up only strangers' tries."""
     context = context.as_operator(keys.namespace_name(namespace or LOCAL))
     with context.store.read() as db:
-        named = next((a for a in db.approvers.all() if a.name == name.strip().casefold()), None)
-    if named is None or context.clock() < named.locked_until:
+        approver = next((a for a in db.approvers.all() if a.name == name.strip().casefold()), None)
+    if approver is None:
         raise Refusal("unauthenticated", _REFUSED)
-    try:
-        with attempt(context, BROWSER, "log_in") as trying:
-            approver = approvers.authenticate(trying, approvers.Claim(name, lambda _: passphrase))
-            with context.store.write() as db:
-                trying.succeed(db, "An approver logged in.")
-    except Refusal as refusal:
-        raise (
-            refusal if refusal.code == "internal" else Refusal("unauthenticated", _REFUSED)
-        ) from None
-    return _begin(context, context.namespace, approver.name, hash_key(approver.passphrase_hash))
+    browser = mark.partition(".")[0]
+    is_known = hmac.compare_digest(hash_key(mark), hash_key(_mark(context, approver, browser)))
+    own, shared = _tries(context, approver, browser), _tries(context, approver, None)
+    with context.store.write() as db:
+        if is_known and _take_one(db, own, context.clock(), KNOWN_FOR):
+            to_renew = own
+        elif _take_one(db, shared, context.clock(), LOCKED_FOR):
+            to_renew = own + shared if is_known else shared
+        else:
+            raise Refusal("unauthenticated", _REFUSED)
+    if not passphrase_matches(passphrase, approver.passphrase_hash):
+        guess = Attempt(context, BROWSER, "log_in", details={"claimed": approver.name})
+        guess.refuse(Refusal("unauthenticated", "Wrong passphrase."))
+        raise Refusal("unauthenticated", _REFUSED)
+    with context.store.write() as db:
+        for each in to_renew:
+            db.leases.release(each, BROWSER)
+        Attempt(context, actor_of(approver), "log_in").succeed(db, "An approver logged in.")
+    token = _begin(context, context.namespace, approver.name, hash_key(approver.passphrase_hash))
+    return Admission(token, mark if is_known else _mark(context, approver, new_token()))
 
 
 def log_in_with_key(context: Context, secret: str) -> str:
@@ -90,3 +113,25 @@ def _begin(context: Context, namespace: str, approver: str | None, proof: str) -
     with context.store.write() as db:
         db.logins.add(hash_key(token), Login(namespace, approver, proof, now + LASTS), now)
     return token
+
+
+def _seal(context: Context, approver: Approver, text: str) -> str:
+    """Keyed by the stored passphrase, whose salt no browser sees. A new one voids every seal."""
+    message = f"{context.namespace}\n{approver.name}\n{text}".encode(errors="surrogatepass")
+    return hmac.new(approver.passphrase_hash.encode(), message, "sha256").hexdigest()
+
+
+def _mark(context: Context, approver: Approver, browser: str) -> str:
+    return f"{browser}.{_seal(context, approver, f'mark {browser}')}"
+
+
+def _tries(context: Context, approver: Approver, browser: str | None) -> list[str]:
+    """The leases that stand for one known browser's tries, or for those that all others share."""
+    whose = _seal(context, approver, "strangers" if browser is None else f"tries {browser}")
+    return [f"login-{whose}-{number}" for number in range(MAX_FAILURES)]
+
+
+def _take_one(db: "Transaction", tries: list[str], now: Instant, lasts: int) -> bool:
+    """Under the write lock and before the check, so that guesses in parallel get no extra tries."""
+    free = next((each for each in tries if not db.leases.is_held(each, now)), None)
+    return free is not None and db.leases.take(free, BROWSER, now, now + lasts)

@@ -1,13 +1,22 @@
 """The desk's guards, through a plain HTTP client. `test_browser.py` has what needs a browser."""
 
+import hashlib
 import re
+import secrets
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from oddsdesk.model.proposals import Approver
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import DAY, MINUTE
 from oddsdesk.services.account import keys
+from oddsdesk.services.gate.approvers import Claim, authenticate
+from oddsdesk.services.gate.ledger import Attempt
+from oddsdesk.services.logins import log_in_as_approver
 from oddsdesk.store.config_file import store_setting
 from oddsdesk.surfaces.web.pages import PAGES
+from oddsdesk.surfaces.web.site import COOKIE, MARK_COOKIE
 from tests.support.clock import at
 from tests.support.gate import PASSPHRASE, Gate, approver
 from tests.support.payloads import game, h2h, load, spread
@@ -93,6 +102,77 @@ def test_a_wrong_login_gives_no_name_away_and_cannot_fill_the_audit_log(served, 
     assert len({re.search('role="alert">(.*)<', each.text)[1] for each in refusals}) == 1
     assert log_in(served).status_code == 401
     assert [entry["outcome"] for entry in gate.log()] == ["refused"] * 5
+
+
+def statuses(served, mark, *passphrases):
+    """Of logins from a browser that has only this mark."""
+    found = []
+    for passphrase in passphrases:
+        served.http.cookies = {MARK_COOKIE: mark}
+        found.append(log_in(served, name="lead", passphrase=passphrase).status_code)
+    return found
+
+
+@pytest.fixture
+def quick_gate(gate, context):
+    """Its approver's passphrase is hashed at the least cost, since these tests guess many times."""
+    salt = secrets.token_bytes(16)
+    hashed = hashlib.scrypt(PASSPHRASE.encode(), salt=salt, n=2, r=1, p=1)
+    with context.store.write() as db:
+        db.approvers.put(Approver("lead", f"scrypt:2:1:1:{salt.hex()}:{hashed.hex()}"))
+    return gate
+
+
+def test_a_strangers_guesses_pause_neither_a_known_browser_nor_the_terminal(
+    served, quick_gate, context, clock
+):
+    mark = log_in(served).cookies[MARK_COOKIE]
+
+    assert statuses(served, "", *["guess"] * 5, PASSPHRASE) == [401] * 6
+
+    assert statuses(served, mark, "a slip", PASSPHRASE) == [401, 303]
+    assert authenticate(
+        Attempt(context, "terminal", "approve"), Claim("lead", lambda _: PASSPHRASE)
+    )
+    clock.now += 15 * MINUTE - 1
+    assert statuses(served, "", PASSPHRASE) == [401]
+    clock.now += 1
+    assert statuses(served, "", PASSPHRASE) == [303]
+
+
+def test_a_copied_mark_opens_nothing_and_gives_five_guesses_that_time_does_not_renew(
+    served, quick_gate, clock
+):
+    mark = log_in(served).cookies[MARK_COOKIE]
+
+    statuses(served, mark, *["guess"] * 12)
+    clock.now += DAY
+    statuses(served, mark, *["guess"] * 12)
+
+    assert [entry["outcome"] for entry in quick_gate.log()].count("refused") == 5 + 5 + 5
+    assert statuses(served, mark, PASSPHRASE) == [401]
+    assert served.http.get("/audit", headers={"cookie": f"{COOKIE}={mark}"}).status_code == 303
+
+
+def test_a_made_up_mark_or_one_of_an_earlier_passphrase_gives_no_tries(served, gate, request):
+    earlier = log_in(served).cookies[MARK_COOKIE]
+    request.getfixturevalue("quick_gate")
+    seal = log_in(served).cookies[MARK_COOKIE].partition(".")[2]
+    statuses(served, "", *["guess"] * 5)
+
+    for mark in (earlier, f"another.{seal}", ".", seal):
+        assert statuses(served, mark, PASSPHRASE) == [401]
+
+
+def test_guesses_in_parallel_get_no_extra_tries(quick_gate, context):
+    def guess(_):
+        with pytest.raises(Refusal, match="not accepted"):
+            log_in_as_approver(context, "", "lead", "guess")
+
+    with ThreadPoolExecutor(12) as pool:
+        list(pool.map(guess, range(12)))
+
+    assert len(quick_gate.log()) == 5
 
 
 @pytest.mark.parametrize("ending", ["logout", "time", "passphrase", "removal"])

@@ -28,6 +28,7 @@ from oddsdesk.surfaces.web.rendering import page_response
 from oddsdesk.surfaces.web.visit import Visit, link
 
 COOKIE = "oddsdesk_login"
+MARK_COOKIE = "oddsdesk_known"
 
 Form = Mapping[str, str]
 
@@ -88,20 +89,25 @@ class Site:
         return _with_cookie(request, response, token)
 
     def _log_in(self, request: Request, form: Form) -> Response:
-        context = self.pipeline.context
+        context, mark = self.pipeline.context, request.cookies.get(MARK_COOKIE, "")
         try:
             if "key" in form:
                 token = logins.log_in_with_key(context, form["key"])
             else:
-                claim = (form.get(name, "") for name in ("namespace", "name", "passphrase"))
-                token = logins.log_in_as_approver(context, *claim)
+                namespace, name = form.get("namespace", ""), form.get("name", "")
+                token, mark = logins.log_in_as_approver(
+                    context, namespace, name, form.get("passphrase", ""), mark
+                )
         except Refusal as refusal:
             return self._login_page(request, form, refusal.message)
         target = form.get("next", "")
         if target == "/" or target.partition("?")[0] not in pages.PAGES:
             visitor = logins.visitor_of(context, token)
             target = _start_of(visitor and Visit(self.pipeline, visitor, {}))
-        return _with_cookie(request, RedirectResponse(target, 303), token)
+        response = _with_cookie(request, RedirectResponse(target, 303), token)
+        if "key" in form:
+            return response
+        return _with_cookie(request, response, mark, MARK_COOKIE, logins.KNOWN_FOR)
 
     def _log_out(self, request: Request, _: Form) -> Response:
         logins.log_out(self.pipeline.context, request.cookies[COOKIE])
@@ -158,7 +164,9 @@ def _csrf(token: str) -> str:
     return hash_token(token, "csrf")
 
 
-def _with_cookie(request: Request, response: Response, token: str) -> Response:
+def _with_cookie(
+    request: Request, response: Response, value: str, name: str = COOKIE, lasts: int = logins.LASTS
+) -> Response:
     is_secure = caller_of(request).base_url.startswith("https:")
-    response.set_cookie(COOKIE, token, logins.LASTS // 1000, httponly=True, secure=is_secure)
+    response.set_cookie(name, value, lasts // 1000, httponly=True, secure=is_secure)
     return response
