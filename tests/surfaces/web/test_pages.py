@@ -84,6 +84,28 @@ def test_a_contract_is_best_only_if_it_is_fresh_and_fills_the_stake(
     assert (warning or "Buy Yes: 2.000") in contract.partition("Settles differently")[0]
 
 
+def test_a_game_that_no_book_lists_charts_each_venues_contract_on_the_chosen_side(
+    kalshi, page, save
+):
+    listing = games.at_kalshi()
+    save(listing, captured_at=at(-31))
+    event = listing["events"][0]
+    kalshi.add(k.event(games.GAME, event["title"]), *event["markets"])
+    quiet = {"bid": "0.0000", "ask": "1.0000"}
+    kalshi.candles[f"{games.GAME}-LAL", 60] = [
+        k.candle(at(-180), "0.2000", **quiet),
+        k.candle(at(-60), "0.2400", **quiet),
+    ]
+    kalshi.books[f"{games.GAME}-LAL"] = k.book([("0.5900", "900.00")], [("0.4000", "900.00")])
+
+    home = page(address(page("/"), "Los Angeles Lakers vs Boston Celtics"))
+    away = page(address(home, games.AWAY))
+
+    assert re.search("movement at kalshi 0.2 .* 0.24 .* on Los Angeles Lakers", words(home))
+    assert re.search("movement at kalshi 0.76 .* 0.8 .* on Boston Celtics", words(away))
+    assert "Not found" not in home
+
+
 def test_any_runner_of_a_field_can_be_priced(page, desk, tmp_path):
     field = market("outrights", *((f"Boat {n}", 9 + n / 2) for n in range(12)))
     load(desk, tmp_path, {at(-35): game({"a": field, "b": field}, home=None, away=None)})

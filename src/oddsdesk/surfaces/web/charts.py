@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 Point = tuple[float, float | None]
 """A value holds until the next point. None is a gap."""
@@ -31,6 +31,18 @@ def over_time(series: Mapping[str, Sequence[Point]], until: float | None = None)
     length = max([*times, until or 0]) - min(times, default=0)
     form = "%H:%M:%S" if length < 900 else "%d %b %H:%M" if length < 30 * 86400 else "%d %b %Y"
     return step_chart(series, lambda x: format(datetime.fromtimestamp(x, UTC), form), until)
+
+
+def of_contract(history: Mapping[str, Any] | None) -> Chart | None:
+    """From the data of `get_market_history`."""
+    points = history["points"] if history else []
+    return over_time(
+        {
+            name: [(seconds_of(point["at"]), point.get(name)) for point in points]
+            for name in ("price", "bid", "ask")
+            if any(point.get(name) is not None for point in points)
+        }
+    )
 
 
 def step_chart(

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 from oddsdesk.model.markets import market_key
-from oddsdesk.model.time import rfc3339
-from oddsdesk.surfaces.web.charts import Point, over_time, seconds_of
+from oddsdesk.model.time import HOUR, parse_instant, rfc3339
+from oddsdesk.surfaces.web.charts import Point, of_contract, over_time, seconds_of
 from oddsdesk.surfaces.web.visit import Asked, Visit
 
 _MOST_PAGES = 10
@@ -42,7 +43,12 @@ def game(visit: Visit) -> Mapping[str, object]:
         "outliers": outliers[0],
         "offers": {each["name"]: _marked(each, flagged) for each in board.data["outcomes"]},
     }
-    return values | (_movement(visit, board.data) if board.data["outcomes"] else {})
+    if not (outcomes := board.data["outcomes"]):
+        return values
+    named = (each for each in outcomes if each["name"] == visit.query.get("outcome"))
+    outcome = next(named, outcomes[0])
+    values |= {"outcome": outcome["name"], **_at_the_books(visit, board.data, outcome)}
+    return values if values["chart"] else values | _at_the_venues(visit, board.data, outcome)
 
 
 def _pages(visit: Visit, tool: str, **arguments: object) -> list[Asked]:
@@ -78,20 +84,42 @@ def _marked(
     ]
 
 
-def _movement(visit: Visit, board: Mapping[str, Any]) -> dict[str, object]:
+def _span(visit: Visit, board: Mapping[str, Any]) -> dict[str, str]:
+    now = visit.visitor.context.clock()
+    end = now if board["phase"] == "in_play" else min(now, parse_instant(board["starts_at"]))
+    hours = _HOURS.get(visit.query.get("span", ""))
+    return {"end": rfc3339(end)} | ({"start": rfc3339(end - hours * HOUR)} if hours else {})
+
+
+def _at_the_venues(
+    visit: Visit, board: Mapping[str, Any], row: Mapping[str, Any]
+) -> dict[str, object]:
+    """Where no book has a history: the past of the contract that each venue's offer buys."""
+    histories = {
+        offer["source"]: visit.ask(
+            "get_market_history",
+            market_id=offer["market_id"],
+            outcome=offer["buy"],
+            **_span(visit, board),
+        )
+        for offer in sorted(row["offers"], key=itemgetter("source"))
+        if offer["market_id"]
+    }
+    return {"histories": [(v, each, of_contract(each.data)) for v, each in histories.items()]}
+
+
+def _at_the_books(
+    visit: Visit, board: Mapping[str, Any], row: Mapping[str, Any]
+) -> dict[str, object]:
     """Of one outcome: each source's odds or, where there are lines, the last that it offered."""
-    outcome = visit.query.get("outcome") or board["outcomes"][0]["name"]
     market = {name: board[name] for name in ("event_id", "market_type", "subject")}
-    now = visit.visitor.context.clock() / 1000
-    end = now if board["phase"] == "in_play" else min(now, seconds_of(board["starts_at"]))
-    series, span = defaultdict[str, list[Point]](list), {"end": rfc3339(int(end * 1000))}
-    if hours := _HOURS.get(visit.query.get("span", "")):
-        span["start"] = rfc3339(int((start := end - hours * 3600) * 1000))
+    outcome, span, series = row["name"], _span(visit, board), defaultdict[str, list[Point]](list)
+    if "start" in span:
         then = visit.ask("get_odds", **market, as_of=span["start"], limit=100)
-        for row in then.data or ():
-            for each in row["outcomes"]:
-                if each["name"] == outcome and not row["kept_out"]:
-                    series[row["source"]] = [(start, _plotted(each))]
+        for quote in then.data or ():
+            for each in quote["outcomes"]:
+                if each["name"] == outcome and not quote["kept_out"]:
+                    series[quote["source"]] = [(seconds_of(span["start"]), _plotted(each))]
     ticks = _pages(visit, "get_ticks", **market, **span, outcome=outcome)
     for tick in _rows(ticks):
         points, at = series[tick["source"]], seconds_of(tick["at"])
@@ -106,8 +134,9 @@ def _movement(visit: Visit, board: Mapping[str, Any]) -> dict[str, object]:
         current = {offer["source"] for each in board["outcomes"] for offer in each["offers"]}
         for source in series.keys() - current:  # It fell silent, so its last price is not held.
             series[source] += [(at, None) for at, _ in series[source][-1:]]
-    chart = over_time({s: p for s, p in sorted(series.items()) if p}, None if is_cut else end)
-    return {"ticks": ticks[0], "chart": chart, "outcome": outcome, "is_cut": is_cut}
+    until = None if is_cut else seconds_of(span["end"])
+    chart = over_time({s: p for s, p in sorted(series.items()) if p}, until)
+    return {"ticks": ticks[0], "chart": chart, "is_cut": is_cut}
 
 
 def _plotted(price: Mapping[str, Any]) -> float:

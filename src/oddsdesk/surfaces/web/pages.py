@@ -9,7 +9,14 @@ from oddsdesk.operations.visibility import find_operation
 from oddsdesk.services.gate.queue import open_boosts
 from oddsdesk.services.mentions.log import watchable
 from oddsdesk.services.sim.simulations import recent_simulations
-from oddsdesk.surfaces.web.charts import Chart, Point, over_time, seconds_of, step_chart
+from oddsdesk.surfaces.web.charts import (
+    Chart,
+    Point,
+    of_contract,
+    over_time,
+    seconds_of,
+    step_chart,
+)
 from oddsdesk.surfaces.web.game import game
 from oddsdesk.surfaces.web.visit import Asked, Visit
 
@@ -53,16 +60,10 @@ def market(visit: Visit) -> Values:
     side = named | visit.asked_for("outcome")
     history = visit.ask("get_market_history", **side)
     book = visit.ask("get_order_book", **side, depth=25, size=size)
-    points = history.data["points"] if history.ok else []
-    lines = {
-        name: [(seconds_of(point["at"]), point[name]) for point in points]
-        for name in ("price", "bid", "ask")
-        if any(point.get(name) is not None for point in points)
-    }
     return {
         "context": context,
         "history": history,
-        "chart": over_time(lines),
+        "chart": of_contract(history.data),
         "book": book,
         "depth": _depth(book),
         "size": size,
