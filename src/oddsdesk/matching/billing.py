@@ -1,7 +1,7 @@
 """Which game a venue's event is about, read from its ticker or slug and its titles."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
@@ -36,14 +36,12 @@ _LONGEST_TITLE = 400
 
 
 def may_be_game(event: VenueEvent) -> bool:
-    return bool(
-        TICKER.fullmatch(event.key) if event.venue == KALSHI else _SLUG.fullmatch(event.slug)
-    )
+    return bool(_game_key(event))
 
 
 def known_as(roster: Roster, event: VenueEvent) -> tuple[str | None, list[str]]:
     """A game's league and its teams' whole names, by which people look for it."""
-    key = TICKER.fullmatch(event.key) if event.venue == KALSHI else _SLUG.fullmatch(event.slug)
+    key = _game_key(event)
     if (league := key and roster.at_venue(event.venue, key["code"])) is None:
         return None, []
     return league.key, [league.title_of(side) for side in sides_in(event.title) or ()]
@@ -72,13 +70,17 @@ def label_of(contract: Contract) -> str:
     return _REGULATION.sub("", contract.label or "")
 
 
+def _game_key(event: VenueEvent) -> re.Match[str] | None:
+    return TICKER.fullmatch(event.key) if event.venue == KALSHI else _SLUG.fullmatch(event.slug)
+
+
 def _at_kalshi(event: VenueEvent, markets: Sequence[tuple[Contract, Terms]]) -> Billing | None:
     ticker = TICKER.fullmatch(event.key)
     if ticker is None or ticker["kind"] not in _KINDS:
         return None
     texts = [] if event.is_implied else [event.title]
     texts += [text for contract, terms in markets for text in (contract.title, terms.rules) if text]
-    sides = _first_sides(texts)
+    sides = next(filter(None, map(sides_in, texts)), None)
     try:
         scheduled_at = _scheduled(ticker)
     except ValueError:
@@ -145,7 +147,3 @@ def _at_polymarket(event: VenueEvent, markets: Sequence[tuple[Contract, Terms]])
         has_winner=slug["game"] == event.slug,
         has_draw=any(contract.slug == f"{event.slug}-draw" for contract, _ in markets),
     )
-
-
-def _first_sides(texts: Iterable[str]) -> Sides | None:
-    return next(filter(None, map(sides_in, texts)), None)

@@ -12,7 +12,7 @@ TOPICS = {
     "postponement": r"postpone|delayed|reschedul",
     "cancellation": r"cancel|not started|walkover|no contest",
 }
-_LONGEST_READ = 6000
+LONGEST_READ = 6000
 _LONGEST_QUOTE = 220
 _SENTENCE_END = re.compile(
     r"(?<!\bvs\.)(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<=[.!?])\s+(?=[A-Z])|\n+"
@@ -34,7 +34,7 @@ _USUALLY = {
 
 @lru_cache(maxsize=512)
 def sentences(rules: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, _SENTENCE_END.split(rules[:_LONGEST_READ]))))
+    return tuple(filter(None, map(str.strip, _SENTENCE_END.split(rules[:LONGEST_READ]))))
 
 
 @lru_cache(maxsize=512)
@@ -55,7 +55,7 @@ def opening_of(rules: str) -> str:
 
 
 def counts_overtime(rules: str) -> bool | None:
-    text = rules[:_LONGEST_READ].lower()
+    text = rules[:LONGEST_READ].lower()
     if _WITHOUT_OVERTIME.search(text):
         return False
     return True if _WITH_OVERTIME.search(text) else None

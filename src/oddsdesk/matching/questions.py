@@ -76,6 +76,12 @@ class Question:
     def venue(self) -> str:
         return self.listed.contract.venue.title()
 
+    @property
+    def series_code(self) -> str:
+        """Kalshi's series, without the KX that most begin with. Empty at the other venue."""
+        contract = self.listed.contract
+        return contract.key.partition("-")[0].removeprefix("KX") if contract.venue == KALSHI else ""
+
     @cached_property
     def text(self) -> str:
         """Many of Kalshi's titles are a whole event's, and the side or strike is in the label."""

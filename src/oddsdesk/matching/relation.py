@@ -46,8 +46,7 @@ def relate(roster: Roster, one: Question, other: Question) -> Findings:
 
 def _league_of(roster: Roster, question: Question) -> tuple[League, str] | None:
     """By the start of a Kalshi series, or else by a word of the title."""
-    contract = question.listed.contract
-    series = contract.key.partition("-")[0].removeprefix("KX") if contract.venue == KALSHI else ""
+    series = question.series_code
     starts = (series[:n] for n in range(_LONGEST_CODE, _SHORTEST_IN_A_TICKER - 1, -1))
     for code in (*starts, *(word.upper() for word in question.wording.words)):
         if (league := roster.at_venue(KALSHI, code)) and league.teams:
@@ -152,13 +151,12 @@ def _compare_spellings(one: Question, other: Question, found: Findings) -> None:
 
 def _unmet(words: Iterable[str], other: Question) -> list[str]:
     """Those that not even the other's event, ticker or opening rule has."""
-    contract = other.listed.contract
-    series = contract.key.partition("-")[0].lower() if contract.venue == KALSHI else ""
+    series = other.series_code.lower()
 
     def is_met(word: str) -> bool:
         if word in listed("qualifiers") or word[0].isdigit():
             return False
-        is_coded = len(word) >= _SHORTEST_IN_A_TICKER and series.removeprefix("kx").startswith(word)
+        is_coded = len(word) >= _SHORTEST_IN_A_TICKER and series.startswith(word)
         return word == _USUAL_PLACE or is_coded or word in other.context
 
     return [word for word in words if not is_met(word)]

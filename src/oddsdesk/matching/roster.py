@@ -8,7 +8,7 @@ from typing import Literal
 
 import msgspec
 
-from oddsdesk.model.contracts import KALSHI, Venue
+from oddsdesk.model.contracts import KALSHI, POLYMARKET, Venue
 from oddsdesk.model.games import Sides
 from oddsdesk.model.sports import always_three_way
 from oddsdesk.model.tables import shipped_table
@@ -194,7 +194,7 @@ def _listed_as(league: League, names: Sequence[str]) -> str | None:
 def _codes(entries: Iterable[LeagueEntry]) -> Iterable[tuple[Venue, str]]:
     for entry in entries:
         yield from ((KALSHI, code.upper()) for code in entry.kalshi)
-        yield from (("polymarket", code.lower()) for code in entry.polymarket)
+        yield from ((POLYMARKET, code.lower()) for code in entry.polymarket)
 
 
 @lru_cache(maxsize=256)

@@ -3,13 +3,12 @@
 import re
 
 from oddsdesk.matching import thresholds
-from oddsdesk.matching.clauses import clauses, quoted
+from oddsdesk.matching.clauses import LONGEST_READ, clauses, quoted
 from oddsdesk.matching.findings import Findings
 from oddsdesk.matching.questions import Question, wording_of
 from oddsdesk.matching.vocabulary import as_written, listed, words_of, written_in
 from oddsdesk.model.names import fold
 
-_LONGEST_READ = 6000
 _STATION = re.compile(
     r"((?:[A-Z][\w'\u2019.-]{0,30} ){1,5})(?:Airport|Station|Park|Field|Observatory)\b"
     r"|(?:recorded|measured|observed) (?:at|in) (?:the )?((?:[A-Z][\w'\u2019.-]{0,30} ?){1,5})"
@@ -58,7 +57,7 @@ def compare_openings(one: Question, other: Question, found: Findings) -> None:
             found.object("related", why)
     own_names = []
     for question, its, rival in zip(pair, ruled, pair[::-1], strict=True):
-        known = {*words_of(f"{rival.text} {rival.terms.rules[:_LONGEST_READ]}"), *rival.context}
+        known = {*words_of(f"{rival.text} {rival.terms.rules[:LONGEST_READ]}"), *rival.context}
         own_names.append([w for w in its.words[1:] if w in its.names - known - _OF_ANY_RULE])
         if _ANNOUNCING.search(question.opening) and not _ANNOUNCING.search(rival.terms.rules):
             why = f"stage: only {question.venue}'s rules speak of announcing it."
@@ -101,13 +100,13 @@ def compare_clauses(one: Question, other: Question, found: Findings) -> None:
 
 def _publishers(question: Question) -> set[str]:
     terms = question.terms
-    texts = question.text, terms.rules[:_LONGEST_READ], terms.settlement_source, *question.sources
+    texts = question.text, terms.rules[:LONGEST_READ], terms.settlement_source, *question.sources
     text = f" {fold(' '.join(filter(None, texts)))} "
     return {name for name in listed("publishers") if f" {name} " in text}
 
 
 def _station(question: Question) -> set[str]:
     """The words of its name, less those of the town, which two stations may share."""
-    match = _STATION.search(question.terms.rules[:_LONGEST_READ])
+    match = _STATION.search(question.terms.rules[:LONGEST_READ])
     words = set(fold(match[1] or match[2]).split()) - _OF_ANY_STATION if match else set()
     return words - set(fold(question.text).split()) or words

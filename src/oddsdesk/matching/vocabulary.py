@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
+from typing import Any
 
 from oddsdesk.model.tables import shipped_table
 from oddsdesk.model.words import spelled
@@ -14,7 +15,7 @@ _POSSESSIVE = re.compile("(?<!men)['\u2019]s\\b")
 @cache
 def listed(name: str) -> frozenset[str]:
     """A list of `wording.toml`, as it is written and as it is compared."""
-    words = shipped_table("oddsdesk.matching", "data/wording.toml")[name]
+    words = _table()[name]
     return frozenset(form for word in words for form in (word, stem(word)))
 
 
@@ -63,9 +64,13 @@ def stem(word: str) -> str:
     return word
 
 
+def _table() -> dict[str, Any]:
+    return shipped_table("oddsdesk.matching", "data/wording.toml")
+
+
 @cache
 def _filler() -> frozenset[str]:
-    return frozenset(shipped_table("oddsdesk.matching", "data/wording.toml")["filler"])
+    return frozenset(_table()["filler"])
 
 
 @cache
@@ -75,7 +80,7 @@ def _openers() -> frozenset[str]:
 
 @cache
 def _others() -> dict[tuple[str, ...], list[str]]:
-    phrases = shipped_table("oddsdesk.matching", "data/wording.toml")["phrases"]
+    phrases = _table()["phrases"]
     return {tuple(usual.split()): others for usual, others in phrases.items()}
 
 

@@ -6,6 +6,7 @@ from oddsdesk.model.amounts import exact
 from oddsdesk.model.contracts import KALSHI, FeeSchedule, Series, VenueEvent
 from oddsdesk.model.trading import Level
 from oddsdesk.pricing.books import Fill
+from oddsdesk.pricing.limits import CENT
 
 _KALSHI_RATE = Decimal("0.07")
 _KALSHI_MAKER_SHARES = {
@@ -14,7 +15,7 @@ _KALSHI_MAKER_SHARES = {
     "quadratic_with_combo_maker_fees": Decimal("0.5"),
 }
 _KALSHI_FEE_STEP = Decimal("0.000001")
-_KALSHI_BALANCE_STEP, _CENT = Decimal("0.0001"), Decimal("0.01")
+_KALSHI_BALANCE_STEP = Decimal("0.0001")
 _POLYMARKET_FEE_STEP = Decimal("0.00001")
 
 
@@ -51,5 +52,5 @@ def order_fee(
         return fees
     # Each fill is rounded up to the balance's step, and whole steps of the excess are refunded
     # within the order. That comes to rounding the order once.
-    step = _CENT if whole_cents else _KALSHI_BALANCE_STEP
+    step = CENT if whole_cents else _KALSHI_BALANCE_STEP
     return (paid + fees).quantize(step, ROUND_CEILING) - paid

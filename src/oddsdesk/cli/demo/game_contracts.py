@@ -1,8 +1,6 @@
 """Made-up contracts on the demo's next game, in the shapes of the venues' responses."""
 
-from zoneinfo import ZoneInfo
-
-from oddsdesk.matching.billing import MONTHS
+from oddsdesk.matching.billing import MONTHS, NEW_YORK
 from oddsdesk.model.time import Instant, rfc3339, to_datetime
 
 TEAMS = """\
@@ -19,7 +17,7 @@ _OVERTIME = "Made up. The final score counts, including overtime."
 
 def listings(starts_at: Instant) -> dict[str, object]:
     """By file name. Kalshi names the towns, and Polymarket the nicknames."""
-    local = to_datetime(starts_at).astimezone(ZoneInfo("America/New_York"))
+    local = to_datetime(starts_at).astimezone(NEW_YORK)
     game = f"KXDEMOGAME-{local:%y}{MONTHS[local.month - 1].upper()}{local:%d%H%M}RIDHAR"
     markets = [
         {
