@@ -157,6 +157,21 @@ def test_a_boost_is_named_with_its_line_and_leads_to_that_lines_board(
     assert f"{HOME} -4.5" in words(page(f"{GAME}&market_type=spreads"))
 
 
+def test_an_approved_boost_that_can_still_be_denied_shows_the_price_now(
+    page, desk, context, clock, tmp_path
+):
+    gate = Gate(desk, context, tmp_path)
+    gate.price()
+    gate.approved()
+    clock.set(at(-29))
+    gate.price(dict.fromkeys("ab", h2h(1.8, 2.0)))
+
+    shown = words(page("/approvals"))
+
+    assert re.search(r"when proposed 2\.0000 .* Fair odds now 1\.89", shown)
+    assert "starting 9 Mar 2025, 18:00 UTC" in shown
+
+
 def test_an_event_with_no_transcript_has_its_title_and_old_prices_say_so(page, save):
     listing = kalshi_mentions("Ferry")
     save(listing, captured_at=at(-600))

@@ -27,7 +27,7 @@ def open_boosts(context: Context) -> list[Shown]:
         return [
             Shown(
                 row_of(context, proposal),
-                figures_of(context, db, proposal),
+                figures_of(context, db, proposal, is_renewed=True),
                 terms_hash(proposal.terms),
                 decisions_open(proposal),
             )

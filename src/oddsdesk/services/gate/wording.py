@@ -12,7 +12,7 @@ from oddsdesk.model.access import LOCAL
 from oddsdesk.model.proposals import Proposal, ProposalStatus, Terms
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import HOME_VARIABLE
-from oddsdesk.model.time import rfc3339
+from oddsdesk.model.time import Instant, rfc3339, to_datetime
 from oddsdesk.pricing.limits import plain
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.reference import Selection, reference_of
@@ -108,24 +108,26 @@ def how_to_approve(context: Context, proposal_id: str) -> str:
     )
 
 
-def figures_of(context: Context, db: "Transaction", proposal: Proposal) -> list[tuple[str, str]]:
-    """What every channel shows a person, as labels and values."""
+def figures_of(
+    context: Context, db: "Transaction", proposal: Proposal, *, is_renewed: bool = False
+) -> list[tuple[str, str]]:
+    """What every channel shows a person. A page `is_renewed` at each look, and a message is not."""
     terms, money = proposal.terms, proposal.terms.currency
     sign = "" if terms.outcome in ("Over", "Under") else "+"
     line = None if terms.line is None else f"{terms.line:{sign}g}"
     bet = " ".join(filter(None, (terms.subject, terms.outcome, line)))
     total, odds = plain(terms.max_total_stake), plain(terms.boosted_odds)
     figures = [
-        ("Event", f"{terms.event}, starting {rfc3339(terms.starts_at)}"),
+        ("Event", f"{terms.event}, starting {_time(terms.starts_at)}"),
         ("Bet", f"{bet} ({terms.market_type})"),
         ("Boosted odds", odds),
         ("Fair odds when proposed", _fair_then(context, terms)),
         ("Stakes", f"{plain(terms.max_stake)} a bet, {total} {money} in all"),
         ("Liability", f"{proposal.liability:,.2f} {money}, which is {total} x ({odds} - 1)"),
     ]
-    if proposal.status == "pending":
+    if proposal.status == "pending" or (is_renewed and proposal.status == "approved"):
         figures.insert(4, ("Fair odds now", _fair_now(context, db, terms)))
-        figures += [("Expires", rfc3339(proposal.expires_at)), *_repeats(db, terms)]
+        figures += [("Expires", _time(proposal.expires_at)), *_repeats(db, terms)]
     return figures
 
 
@@ -139,6 +141,10 @@ def for_a_person(context: Context, db: "Transaction", proposal: Proposal) -> tup
     return "\n".join(lines), textwrap.fill(
         note, _NOTE_WIDTH, initial_indent="> ", subsequent_indent="> "
     )
+
+
+def _time(at: Instant) -> str:
+    return f"{to_datetime(at):%d %b %Y, %H:%M} UTC".removeprefix("0")
 
 
 def _repeats(db: "Transaction", terms: Terms) -> list[tuple[str, str]]:
