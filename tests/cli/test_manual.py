@@ -66,6 +66,12 @@ def test_every_command_flag_and_argument_that_is_named_exists(page):
             assert named <= set(OPERATIONS[words[0]].arguments.model_fields), typed
 
 
+def test_the_list_of_commands_cuts_no_description_short():
+    listed = run("--help").stdout.split("Commands:")[1]
+
+    assert [line for line in listed.splitlines() if line.endswith("...")] == []
+
+
 @pytest.mark.slow
 def test_the_tutorial_works_from_top_to_bottom(
     odds_api, open_kalshi, polymarket_socket, tmp_path, monkeypatch

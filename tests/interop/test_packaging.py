@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import sys
-from importlib.metadata import distributions
+from importlib.metadata import Distribution
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -48,9 +48,7 @@ def uv(venv, *arguments, **options):
 def install(venv, source):
     """Returns what it put there, but for the notes of where it came from."""
     uv(venv, "pip", "install", "--exact", "--reinstall-package", "oddsdesk", source)
-    (installed,) = distributions(
-        name="oddsdesk", path=[*map(str, venv.glob("lib/*/site-packages"))]
-    )
+    installed = Distribution.at(next(venv.glob("lib/*/site-packages/oddsdesk-*.dist-info")))
     assert ("vcs_info" in installed.read_text("direct_url.json")) == str(source).startswith("git+")
     return {
         str(file): file.read_binary()

@@ -15,7 +15,7 @@ app.command("history")(markets.export_history)
 app.command("trades")(markets.export_trades)
 
 
-@app.command("fair-prices")
+@app.command("fair-prices", short_help="A row an outcome, with its fair probability and result.")
 def fair_prices(
     out: Annotated[Path, typer.Option(help="A name that ends in .csv or .parquet.")],
     market_type: Annotated[

@@ -75,7 +75,9 @@ def _serve_http(pipeline: "Pipeline", host: str, port: int, *, demo: bool) -> No
     with refusals_exit(as_json=False):
         if demo:
             from oddsdesk.cli.demo.data import APPROVER, PASSPHRASE
+            from oddsdesk.cli.demo.visitors import prepare_for_visitors
 
+            prepare_for_visitors(pipeline.context)
             key, _ = create_key(pipeline.context, LOCAL, [*TOOLSETS, LISTEN], [ALL])
             say(f"A key for this demo: {key}")
             say(f"In a browser, log in as {APPROVER} with the passphrase {PASSPHRASE}")

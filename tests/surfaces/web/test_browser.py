@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from oddsdesk.cli.demo.briefing import EVENT
 from oddsdesk.cli.demo.data import APPROVER, PASSPHRASE
 from tests.support.served import bearer, serving_process
 
@@ -97,6 +98,15 @@ def test_a_person_approves_on_a_phone_and_the_agents_note_stays_text(demo, open_
 
     assert "is approved" in page.get_by_role("status").inner_text()
     assert demo.ask(demo.secret, "approve_proposal", **named)["data"]["token"]
+
+
+def test_the_demo_begins_with_a_boost_to_decide_and_a_receipt_to_check(open_desk):
+    page = open_desk()
+
+    page.goto("/approvals")
+    assert page.locator("form", has_text="Herons").get_by_role("button", name="Approve").count()
+    page.goto(f"/live?event_id={EVENT}")
+    assert page.get_by_role("link", name="Receipt").count() == 1
 
 
 def test_the_board_marks_what_the_tools_say_and_leads_to_its_evidence(demo, open_desk):
