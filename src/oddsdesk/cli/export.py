@@ -12,7 +12,7 @@ from oddsdesk.cli.output import open_context, print_done, progress_bar
 app = typer.Typer(help="Write stored data as CSV or Parquet.", no_args_is_help=True)
 app.command("markets")(markets.export_markets)
 app.command("history")(markets.export_history)
-app.command("trades")(markets.export_trades)
+app.command("trades", short_help="A row a trade in a prediction market.")(markets.export_trades)
 
 
 @app.command("fair-prices", short_help="A row an outcome, with its fair probability and result.")
