@@ -54,9 +54,12 @@ def test_kill_9_at_random_points_of_200_publishes_loses_and_repeats_nothing(requ
     with running(command=CALLER) as parent:
         while waiting := [each for each in approved if each["proposal_id"] not in audited]:
             with calling(parent, "publish_boost", approved[:1] + waiting, threads=2) as outcomes:
+                ended = []
                 for outcome in islice(outcomes, min(chance.randint(5, 30), len(waiting))):
                     assert outcome in ("ok", "token_used")
-                time.sleep(chance.uniform(0, 0.02))  # Chooses the point of the kill.
+                    ended.append(time.monotonic())
+                # The kill falls anywhere in a thread's publish, however long those take here.
+                time.sleep(chance.uniform(0, 2 * (ended[-1] - ended[0]) / len(ended)))
             kills += 1
             audited = [
                 e["proposal_id"]
