@@ -7,7 +7,7 @@ import json
 import multiprocessing
 import os
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 
 from oddsdesk import Desk
@@ -32,8 +32,8 @@ def _call(tool, calls, threads, together):
         with Desk() as desk, ThreadPoolExecutor(threads) as pool:
             desk.call("get_fair_price", event_id="game-1")
             together.wait(timeout=120)
-            for answer in pool.map(lambda arguments: desk.call(tool, **arguments), calls):
-                _say(answer.get("error", "ok"))
+            for call in as_completed([pool.submit(desk.call, tool, **each) for each in calls]):
+                _say(call.result().get("error", "ok"))
     except Exception as error:
         for _ in calls:  # Else the test would wait for them for ever.
             _say(repr(error))

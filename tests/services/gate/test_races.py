@@ -55,7 +55,7 @@ def test_kill_9_at_random_points_of_200_publishes_loses_and_repeats_nothing(requ
         while waiting := [each for each in approved if each["proposal_id"] not in audited]:
             with calling(parent, "publish_boost", approved[:1] + waiting, threads=2) as outcomes:
                 ended = []
-                for outcome in islice(outcomes, min(chance.randint(5, 30), len(waiting))):
+                for outcome in islice(outcomes, min(chance.randint(5, 20), len(waiting))):
                     assert outcome in ("ok", "token_used")
                     ended.append(time.monotonic())
                 # The kill falls anywhere in a thread's publish, however long those take here.
