@@ -3,8 +3,8 @@
 import asyncio
 import threading
 from collections.abc import Callable, Coroutine, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any, TypeVar
 
 import anyio
@@ -15,11 +15,10 @@ from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.operations.remote import Remote
 from oddsdesk.operations.table import OPERATIONS, REST_ONLY
 from oddsdesk.services.context import Context
+from oddsdesk.surfaces.turns import in_turn
 
 CALLER = "oddsdesk.caller"
 """Where in an HTTP request's scope the guard leaves its caller."""
-
-_HEAD_START_SECONDS = 0.025
 
 _brief_work = ThreadPoolExecutor(32, "call")
 _waiting_work = ThreadPoolExecutor(256, "wait")
@@ -35,9 +34,8 @@ def caller_of(request: Any) -> Caller:
 
 async def from_the_store(work: Callable[..., T], context: Context, *arguments: object) -> T:
     """For work that is usually over in a moment."""
-    future = _brief_work.submit(work, context, *arguments)
-    _give_head_start(future, context)
-    return await _result_of(future)
+    bound = partial(work, context, *arguments)
+    return await _result_of(await _begin_briefly(bound, context, _brief_work))
 
 
 class Calls:
@@ -69,9 +67,11 @@ class Calls:
         threads = _waiting_work if may_wait else _brief_work
         if isinstance(runner, Remote):
             threads = self._one_at_a_time
-        future = threads.submit(runner.call, name, arguments, caller._replace(progress=progress))
+        call = partial(runner.call, name, arguments, caller._replace(progress=progress))
         if isinstance(runner, Pipeline) and is_brief:
-            _give_head_start(future, runner.context)
+            future = await _begin_briefly(call, runner.context, threads)
+        else:
+            future = threads.submit(call)
         try:
             envelope = await _result_of(future, cancelled.set)
             await anyio.lowlevel.checkpoint_if_cancelled()
@@ -82,15 +82,9 @@ class Calls:
         return envelope
 
 
-def _give_head_start(future: Future[Any], context: Context) -> None:
-    """The loop stands still for a moment while the work reads SQLite.
-
-    Were it to run on, it and the threads would trade the interpreter's lock at every row, which
-    doubles the cost of a call. With PostgreSQL, it would stand still for the network.
-    """
-    if context.has_store_on_disk:
-        with suppress(TimeoutError):
-            future.exception(_HEAD_START_SECONDS)
+async def _begin_briefly(work: Callable[[], T], context: Context, threads: Executor) -> Future[T]:
+    """With PostgreSQL, taking turns would hold the loop still for the network."""
+    return await in_turn(work, threads) if context.has_store_on_disk else threads.submit(work)
 
 
 async def _result_of(future: Future[T], on_cancel: Callable[[], None] = lambda: None) -> T:
