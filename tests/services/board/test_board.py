@@ -90,6 +90,17 @@ def test_a_larger_stake_walks_the_book_and_may_change_the_cheapest_way(desk, hol
     assert "only $250.66 of it is known to fill" in huge["differences"][0]
 
 
+def test_a_contract_whose_book_has_emptied_says_why_it_has_no_offer(desk, hold, save):
+    hold(at_books(), at_kalshi(), seen=at(-32))
+    for market_id, seen in {LAKERS: at(-31), CELTICS: at(-30)}.items():
+        assert save(k.book(), market_id=market_id, captured_at=seen)["ok"]
+
+    answer = board(desk)
+
+    assert list(offers(answer)) == ["north", "south"]
+    assert f"{LAKERS}: Its book is empty." in notes(answer)
+
+
 def test_an_unknown_fee_gives_no_odds_and_no_edge(desk, hold):
     hold(at_books(books=["north", "south", "matchbook"]), {"events": at_kalshi()["events"]})
 

@@ -53,6 +53,10 @@ def depth_of(
     if is_crossed(depth.book):
         visit.note(contract.market_id, "Its book is crossed, so its prices cannot all be real.")
         return None
+    if not any(depth.book):
+        why = "Its book is empty. If its venue is in `reference`, it voted by its listing's prices."
+        visit.note(contract.market_id, why)
+        return None
     fee = fee_of(visit, listed, terms, as_of)
     return depth._replace(fee=fee.schedule, evidence=[depth.seen, *fee.evidence])
 
