@@ -240,3 +240,10 @@ def test_the_venues_are_listed_as_sources_with_their_markets_and_rights(desk, sa
     assert (row["first_seen_at"], row["age_seconds"]) == (at(-50), 600)
     assert [rights["feed"] for rights in row["rights"]] == ["kalshi"]
     assert notes(every).startswith("sportsbook odds: No odds have been imported")
+
+
+def test_an_empty_catalogue_is_not_blamed_on_the_words(desk):
+    answer = desk.call("search_markets", query="coalition")
+
+    assert "the word coalition" not in notes(answer)
+    assert answer["meta"]["complete"] is False

@@ -160,6 +160,8 @@ def _more_loosely(
     db: "Transaction", words: list[str], filters: ContractFilters, sort: Sort, count: int
 ) -> Found:
     """Corrects the words that no market has; failing that, does without one word."""
+    if not db.search.find(Wanted(), ContractFilters(combos=True), sort, 1):
+        return Found([])  # Nothing is held, so the words are not at fault.
     unknown = [word for word in words if not db.search.knows(word)]
     guesses = {
         word: db.search.spelled_so(one_slip_from(word)) or db.search.beginning_with(word)
