@@ -130,7 +130,10 @@ def revoke(
 
 @namespaces.command()
 def own(name: str, as_json: JsonFlag = False) -> None:
-    """Mark a namespace as yours: it gets data that may not be passed on, and your webhook."""
+    """Mark a namespace as yours.
+
+    It then gets data that may not be passed on, and your webhook.
+    """
     _mark(name, as_json, is_own=True)
 
 

@@ -129,7 +129,7 @@ def register(
     name: Annotated[str | None, typer.Option(help="Default: the file's, without .py.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Let backtest_strategy and run_paper run this file, exactly as it is now."""
+    """Let the opt-in tools run this file, exactly as it is now."""
     from oddsdesk.services.strategies import files
 
     with open_context(as_json) as context:
