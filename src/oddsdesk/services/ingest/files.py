@@ -243,10 +243,13 @@ def _is_held(context: Context, capture: Capture, totals: _Totals) -> bool:
         with context.store.write() as db:
             db.captures.mark_restored(capture.sha256, context.clock())
     context.store.files.put(capture.sha256, reading.raw)
+    is_repeat = reading.time_is_guessed or any(e.captured_at == reading.captured_at for e in known)
+    if reading.venue and not is_repeat:  # Every market's empty book has the same bytes.
+        return False
     if all(earlier.read_as != capture.read_as for earlier in known):
         totals.notes["It was imported before with other options. --replace reads it anew."] = None
         return True
-    return reading.time_is_guessed or any(e.captured_at == reading.captured_at for e in known)
+    return is_repeat
 
 
 def _report(path: Path, totals: _Totals) -> FileReport:
