@@ -20,12 +20,13 @@ install: .venv/.installed
 demo: install
 	$(BIN)/oddsdesk demo
 
+# Three workers even on two cores, since tests wait for their servers.
 test: install
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest --quiet --numprocesses 3 --dist loadfile
 
 # Needs Chromium on PATH.
 slow: .venv/.ci-installed
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist worksteal -m slow
+	$(BIN)/pytest --quiet --numprocesses 3 --dist worksteal -m slow
 
 audio: install build/whisper-tiny/model.bin
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[audio]'
