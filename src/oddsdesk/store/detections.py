@@ -47,6 +47,11 @@ class Detections(SeenQueries):
         rows = self.connection.execute(found.order_by(_log.position).limit(limit))
         return [(_decode(body), rights in OPEN_RIGHTS) for body, rights in rows]
 
+    def market_events(self, transcript: Transcript) -> set[str | None]:
+        """The venues' events that its entries name."""
+        named = select(_log.market_event_id).where(_log.event_id == transcript.event_id)
+        return set(self.connection.scalars(named.distinct()))
+
     def last_live(
         self, event_ids: Collection[str] | None, is_own: bool, limit: int
     ) -> list[Detection]:

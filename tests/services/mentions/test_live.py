@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from oddsdesk import Desk
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.services.mentions.links import link_transcript
 from oddsdesk.services.mentions.log import (
     WatchQuery,
     detections_after,
@@ -217,6 +218,16 @@ def test_each_venues_event_is_told_of_the_first_words_once(context, save, listed
     assert logged(context, "type") == [("phrase_detected",), ("record_began",)]
     assert logged(context.acting_for(key_of("kalshi")), "type") == [("record_began",)]
     assert logged(context.acting_for(key_of("polymarket")), "type") == [("phrase_detected",)]
+
+
+def test_a_venues_event_that_is_linked_to_a_running_record_is_told_once(context, listed):
+    say(context, "Good morning.", event_id="ours")
+
+    for linked in (True, False, True):
+        link_transcript(context, "ours", BRIEFING, linked=linked)
+
+    tenant = context.acting_for(key_of("kalshi"))
+    assert logged(tenant, "type", "event_id") == [("record_began", "ours")]
 
 
 @pytest.mark.anyio

@@ -22,6 +22,7 @@ from oddsdesk.model.time import Clock
 from oddsdesk.proof.signatures import SigningKey
 from oddsdesk.services.context import Context
 from oddsdesk.services.mentions.linking import markets_of
+from oddsdesk.services.mentions.milestones import log_beginning
 from oddsdesk.services.mentions.receipt_ids import receipt_id
 from oddsdesk.services.mentions.record import check_head
 from oddsdesk.speech.counting import decide
@@ -108,6 +109,8 @@ def detect(
     }
     db.detections.announce(transcript, gone, sorted(current.difference(announced)))
     db.detections.append(writer.entries)
+    if changed_slot == 0 and transcript.seq:  # The first words, or markets that were linked later.
+        log_beginning(db, transcript, [each.market for each in watches if each.market], clock())
     return transcript, writer.entries
 
 

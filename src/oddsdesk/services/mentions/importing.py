@@ -23,7 +23,7 @@ from oddsdesk.services.ingest.captures import capture_of
 from oddsdesk.services.mentions.describing import Description, open_transcript, require_operator
 from oddsdesk.services.mentions.detection import detect
 from oddsdesk.services.mentions.linking import markets_of
-from oddsdesk.services.mentions.milestones import log_beginning, log_end
+from oddsdesk.services.mentions.milestones import log_end
 from oddsdesk.services.mentions.numbering import identified, new_segments
 from oddsdesk.services.mentions.record import check_room, extend, index, seal
 from oddsdesk.speech.matching import standing
@@ -78,9 +78,7 @@ def import_transcript(
             capture=capture.sha256,
             day=transcript.day or (utc_day(said[0].said_at) if said[0].said_at else None),
         )
-        transcript, mentions = detect(db, transcript, key, context.clock, 0 if added else None)
-        if not held.seq:
-            log_beginning(db, transcript, mentions, now)
+        transcript, _ = detect(db, transcript, key, context.clock, 0 if added else None)
         if not held.is_complete:
             log_end(db, transcript, context.clock())
         segments = db.transcripts.segments(seal(db, transcript, key))

@@ -17,7 +17,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.mentions.describing import Description, open_transcript, require_operator
 from oddsdesk.services.mentions.detection import detect
 from oddsdesk.services.mentions.log import DetectionRow, detection_row
-from oddsdesk.services.mentions.milestones import log_beginning, log_end
+from oddsdesk.services.mentions.milestones import log_end
 from oddsdesk.services.mentions.numbering import identified, new_segments
 from oddsdesk.services.mentions.record import extend, seal
 
@@ -122,8 +122,6 @@ def record_said(
         transcript = _heard(extend(db, before, added), before, end, bool(batch), now)
         changed = min((segment.slot for _, segment in added), default=None)
         transcript, entries = detect(db, transcript, key, context.clock, changed, before.seq + 1)
-        if added and not before.seq:
-            log_beginning(db, transcript, entries, now)
         if end and not before.is_complete:
             log_end(db, transcript, context.clock())
         seal(db, transcript, key)

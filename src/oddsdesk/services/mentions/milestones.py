@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from oddsdesk.model.speech import Detection, Transcript
+from oddsdesk.model.speech import Detection, MentionMarket, Transcript
 from oddsdesk.model.time import Instant
-from oddsdesk.services.mentions.linking import markets_of
 from oddsdesk.services.mentions.record import MAX_SEGMENTS
 
 if TYPE_CHECKING:
@@ -15,12 +14,11 @@ if TYPE_CHECKING:
 
 
 def log_beginning(
-    db: "Transaction", transcript: Transcript, mentions: Sequence[Detection], now: Instant
+    db: "Transaction", transcript: Transcript, markets: Sequence[MentionMarket], now: Instant
 ) -> None:
-    """The counts stop being null. A venue's event that the first words mention has been told."""
-    markets = markets_of(db.seen_by_operator(), transcript)
+    """The counts stop being null. A venue's event that has any entry, a mention too, knows that."""
     venues = {market.event_id: market.venue for market in markets}
-    told = {each.market_event_id for each in mentions}
+    told = db.detections.market_events(transcript)
     untold = [event_id for event_id in venues or [None] if event_id not in told]
     began = Detection(0, "record_began", transcript.event_id, now)
     db.detections.append(
