@@ -88,6 +88,18 @@ def test_half_a_line_left_by_a_crash_is_replaced_by_the_whole_one(gate, home):
     assert (home / "boosts.jsonl").read_bytes() == whole
 
 
+def test_a_line_written_just_before_a_crash_is_not_repeated_however_much_followed(gate, home):
+    gate.publish(gate.approved())
+    later = b'{"type": "boost.published", "data": "%b"}\n' % (b"x" * 2000) * 1000
+    whole = (home / "boosts.jsonl").read_bytes() + later
+    (home / "boosts.jsonl").write_bytes(whole)
+    gate.sql("UPDATE outbox SET delivered_at = NULL")
+
+    Worker(gate.context).step()
+
+    assert (home / "boosts.jsonl").stat().st_size == len(whole)
+
+
 def test_a_withdrawal_made_where_the_webhook_is_not_set_still_goes_to_it(
     receiver, live_gate, monkeypatch
 ):
