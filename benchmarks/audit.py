@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
+from statistics import mean
 
 from benchmarks.harness import Figure, in_fresh_process, peak_megabytes, seconds_of
 from oddsdesk.services.context import Context
@@ -13,12 +14,15 @@ SIZES = (10_000, 100_000)
 
 
 def run(scratch: Path) -> Iterator[Figure]:
-    homes = [_logged(scratch / str(size), size) for size in SIZES]
+    small, large = (_logged(scratch / str(size), size) for size in SIZES)
     for where in ("database", "export"):
-        rounds = [
-            [in_fresh_process(__name__, "measure", home, where) for home in homes] for _ in range(3)
-        ]
-        (short, less), (long, more) = (min(results) for results in zip(*rounds, strict=True))
+        # Each size is timed for as long as the other, so that both meet the machine's slow spells.
+        results: dict[Path, list[list[float]]] = {small: [], large: []}
+        for home in ([small] * 5 + [large] + [small] * 5) * 3:
+            results[home].append(in_fresh_process(__name__, "measure", home, where))
+        (short, less), (long, more) = (
+            map(mean, zip(*each, strict=True)) for each in results.values()
+        )
         name = f"Verifying ten times the {where}'s entries"
         yield Figure(
             f"{name}, time", long / short, f"{long:.2f} s against {short:.2f} s", at_most=11
