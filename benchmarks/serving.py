@@ -18,14 +18,15 @@ _FIRST = datetime(2024, 1, 1, tzinfo=UTC)
 
 def run(scratch: Path) -> Iterator[Figure]:
     starts = []
-    for _ in range(15):
+    for _ in range(45):
         with Session(BARE_SERVER, scratch) as bare:
             pass
         with Session(DESK_SERVER, scratch / "empty") as desk:
             starts.append((bare.seconds_to_tool_list, desk.seconds_to_tool_list))
     baseline, ours = map(median, zip(*starts, strict=True))
     detail = f"{ours * 1000:.0f} ms against {baseline * 1000:.0f} ms"
-    yield Figure("Start to tool list, times the bare SDK", ours / baseline, detail, at_most=1.5)
+    ratio = median(desk / bare for bare, desk in starts)  # Neighbours in time share the load.
+    yield Figure("Start to tool list, times the bare SDK", ratio, detail, at_most=1.5)
 
     all_ids, tenth_ids = fill(scratch / "all", PRICES), fill(scratch / "tenth", PRICES // 10)
     choose = random.Random(1).choice

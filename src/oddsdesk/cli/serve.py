@@ -1,5 +1,6 @@
 """`oddsdesk serve`."""
 
+import gc
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -34,6 +35,7 @@ def serve(
     ] = 8001,
 ) -> None:
     """Serve MCP on standard input and output, or MCP and REST over HTTP."""
+    gc.disable()  # What loads here lives as long as the server, so collecting it only delays.
     from oddsdesk.operations.pipeline import Pipeline
     from oddsdesk.operations.remote import remote_of
     from oddsdesk.services.collect.recorder import Recorder
@@ -42,6 +44,8 @@ def serve(
     from oddsdesk.services.recording.recorder import record_while_serving
     from oddsdesk.surfaces.mcp import serve_stdio
 
+    gc.freeze()
+    gc.enable()
     names = toolset_names(toolsets)
     with ExitStack() as stack:
         home, label = None, {}
