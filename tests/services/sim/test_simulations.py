@@ -1,5 +1,7 @@
 """`run_simulation` and `get_simulation`, on made-up streams."""
 
+import json
+
 import anyio
 import pytest
 
@@ -8,7 +10,7 @@ from oddsdesk.services.tape import sealing
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.programs import ERAS, connect
-from tests.support.speech import kalshi_id, kalshi_mentions, say
+from tests.support.speech import CHAIR, import_text, kalshi_id, kalshi_mentions, say, text_of
 from tests.support.streams import (
     GULLS,
     LIGHTHOUSE,
@@ -164,6 +166,68 @@ def test_phrase_rules_act_on_what_had_been_heard_by_then(desk, context, stream, 
 
     assert [fill["at"] for fill in answer["data"]["fills"]] == [t(1050), t(3050), t(4050)]
     assert "rule 4: Its trigger never came" in notes(answer)
+
+
+def timed(*texts):
+    """A transcript with a segment each second."""
+    lines = ({"speaker": CHAIR, "said_at": t(1000 * n), "text": s} for n, s in enumerate(texts, 1))
+    return "\n".join(map(json.dumps, lines))
+
+
+@pytest.fixture
+def bought_on(desk, stream, save):
+    """When a rule on each phrase bought."""
+    save(kalshi_mentions("Ferry"))
+    ticker = kalshi_id("Ferry").partition(":")[2]
+    stream((0, snapshot(ticker=ticker)), (9000, delta("yes", "0.01", "1", ticker)))
+
+    def bought_on(*phrases):
+        rule = {"market_id": kalshi_id("Ferry"), "price": 0.9, "size": 1}
+        rules = [rule | {"phrase": each} for each in phrases]
+        answer = desk.call("run_simulation", rules=rules, latency_ms=0, fee_rate=0)
+        return [fill["at"] for fill in answer["data"]["fills"]], text_of(answer)
+
+    return bought_on
+
+
+@pytest.mark.parametrize("said_at", [{}, {"said_at": t(1000)}])
+def test_an_official_text_over_a_live_one_moves_no_fill(
+    context, bought_on, clock, tmp_path, said_at
+):
+    clock.set(t(3000))
+    say(context, {"id": 1, "speaker": CHAIR, "text": "A ferry."} | said_at)
+    clock.set(t(60_000))
+    import_text(context, tmp_path, timed("A gull.", "A ferry.", "A heron."), anew=True)
+
+    times, answer = bought_on("Ferry", "gull", "heron")
+
+    assert times == [t(3000)]
+    assert "counts from its import" in answer
+    assert "with no delay to hear" not in answer
+
+
+def test_a_half_replaced_text_is_never_heard(context, bought_on, clock, tmp_path):
+    clock.set(t(3000))
+    say(context, "Good morning.", "A gull.")
+    clock.set(t(5000))
+    import_text(context, tmp_path, timed("A gull.", "Good night."), anew=True)
+
+    assert bought_on("gull (2+ times)", "night")[0] == [t(5000)]
+
+
+@pytest.mark.parametrize("first", [timed("A gull.", "Oh.", "Oh.", "Oh."), "Chair: A gull."])
+def test_an_import_that_was_replaced_is_heard_as_it_stands(
+    context, bought_on, clock, tmp_path, first
+):
+    say(context)  # A listener that heard nothing.
+    clock.set(t(10**8))
+    import_text(context, tmp_path, first)
+    import_text(context, tmp_path, timed("Good morning.", "A ferry.", "A heron."), anew=True)
+
+    times, answer = bought_on("Ferry", "gull", "heron")
+
+    assert times == [t(2000), t(3000)]
+    assert "has no time" not in answer
 
 
 @pytest.mark.parametrize("rights", ["restricted", "public_domain"])

@@ -8,6 +8,7 @@ from oddsdesk.model.contracts import KALSHI
 from oddsdesk.model.tape import TapeMarket, TradingTerms
 from oddsdesk.replay.exchange import Exchange
 from oddsdesk.replay.market import Market
+from oddsdesk.services.sim.phrases import is_hindsight
 
 _NAMED = 3
 
@@ -41,8 +42,10 @@ def assumptions(
         )
     if has_fee_rate and not any(each.is_fee_supplied for each in bases):
         said.append("fee_rate was not used, because each market's own fee is known.")
-    if any(each.transcript.capture for each in spoken):
+    if any(map(is_hindsight, spoken)):
         said.append("An imported transcript counts from when it was said, with no delay to hear.")
+    if any(each.transcript.capture and not is_hindsight(each) for each in spoken):
+        said.append("A text that was imported over a live one counts from its import.")
     return [*said, *_by_market(traded)]
 
 

@@ -20,7 +20,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.downloads import BUNDLE, Link, offer
 from oddsdesk.services.markets.finding import MarketId
 from oddsdesk.services.signing import signing_key
-from oddsdesk.services.sim.phrases import markets_phrases
+from oddsdesk.services.sim.phrases import is_hindsight, markets_phrases
 from oddsdesk.services.sim.replaying import check_size
 from oddsdesk.services.sim.stage import Scope, Stage, Staged, set_stage
 
@@ -129,4 +129,6 @@ def _passed_on(spoken: Spoken) -> Spoken:
         return replace(spoken, transcript=transcript)
     # A file's hash is not salted, so it would confirm a guess at the text.
     transcript = replace(transcript, capture=transcript.capture and "withheld")
+    if is_hindsight(spoken):  # Without segments, nothing else shows that a listener heard none.
+        transcript = replace(transcript, heard_at=None)
     return Spoken(transcript, spoken.markets, None, markets_phrases(spoken))

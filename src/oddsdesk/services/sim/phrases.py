@@ -76,10 +76,21 @@ def markets_phrases(spoken: Spoken) -> list[Phrase]:
     return list(_heard(spoken, [market_watch(each, spoken.transcript) for each in spoken.markets]))
 
 
-def heard_at(transcript: Transcript, segment: Segment) -> Instant | None:
-    """An imported transcript arrived after the event, so only its own times can place it."""
-    if transcript.capture is None or segment.supersedes:
-        return segment.received_at
+def is_hindsight(spoken: Spoken) -> bool:
+    """It came in a file, and no word of it was heard live."""
+    transcript = spoken.transcript
+    if transcript.capture is None or transcript.heard_at is None:
+        return transcript.capture is not None
+    first = min((each.received_at for each in spoken.segments or ()), default=0)
+    return first > transcript.heard_at
+
+
+def has_untimed_words(spoken: Spoken) -> bool:
+    said = standing(spoken.segments or ()) if is_hindsight(spoken) else []
+    return any(each.text and _said_at(spoken.transcript, each) is None for each in said)
+
+
+def _said_at(transcript: Transcript, segment: Segment) -> Instant | None:
     if segment.said_at is None and transcript.starts_at and segment.offset_ms is not None:
         return transcript.starts_at + segment.offset_ms
     return segment.said_at
@@ -120,11 +131,15 @@ def _own_watch(context: Context, written: str, transcript: Transcript) -> Watch:
 
 
 def _heard(spoken: Spoken, watches: Sequence[Watch]) -> Iterator[Phrase]:
-    """The record is read as it stood before each correction: a mishearing was acted on too."""
+    """A live record is read as it stood before each correction: a mishearing was acted on too.
+
+    An imported one arrived after the event, so only its latest text and its own times count.
+    """
     chain = sorted(spoken.segments or (), key=lambda segment: segment.seq) if watches else []
-    corrections = [place for place, segment in enumerate(chain) if segment.supersedes]
+    if is_imported := is_hindsight(spoken):
+        chain = [replace(each, seq=each.slot, supersedes=None) for each in standing(chain)]
     announced: set[tuple[str, int, int]] = set()
-    for start, end in pairwise([0, *corrections, len(chain)]):
+    for start, end in pairwise([0, *_corrections(chain), len(chain)]):
         found = find([watch.phrase for watch in watches], speech_of(standing(chain[:end])))
         for watch, hits in zip(watches, found, strict=True):
             counted = sorted(tally(hits, watch.who).counted, key=lambda hit: _last(hit).seq)
@@ -134,10 +149,19 @@ def _heard(spoken: Spoken, watches: Sequence[Watch]) -> Iterator[Phrase]:
                     continue
                 announced.add(identity)
                 cause = max(_last(hit), chain[start], key=lambda segment: segment.seq)
-                if (at := heard_at(spoken.transcript, cause)) is not None:
+                at = _said_at(spoken.transcript, cause) if is_imported else cause.received_at
+                if at is not None:
                     is_met = count >= watch.phrase.required
                     market_id = watch.market.market_id if watch.market else None
                     yield Phrase(at, watch.written, count, is_met, market_id)
+
+
+def _corrections(chain: Sequence[Segment]) -> Iterator[int]:
+    """Their places. Those that came together are one, since nobody saw the text between them."""
+    for place, (before, segment) in enumerate(pairwise(chain), 1):
+        is_one = before.supersedes is not None and before.received_at == segment.received_at
+        if segment.supersedes is not None and not is_one:
+            yield place
 
 
 def _last(hit: Hit) -> Segment:

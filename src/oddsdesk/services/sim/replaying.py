@@ -21,7 +21,7 @@ from oddsdesk.replay.timeline import Timeline
 from oddsdesk.services.answers import Arguments
 from oddsdesk.services.context import Context
 from oddsdesk.services.sim.assumptions import Basis, assumptions
-from oddsdesk.services.sim.phrases import NO_TRANSCRIPT, heard_at, phrases_in
+from oddsdesk.services.sim.phrases import NO_TRANSCRIPT, has_untimed_words, phrases_in
 from oddsdesk.services.sim.reports import Report, latency_row, report_of
 from oddsdesk.services.sim.stage import Stage
 
@@ -131,7 +131,7 @@ class Replay:
         ]
         for each in self.stage.spoken:
             transcript, name = each.transcript, f"the transcript {each.transcript.event_id}"
-            if any(heard_at(transcript, segment) is None for segment in each.segments or ()):
+            if has_untimed_words(each):
                 missing.append(Missing(what=name, why="Some of it has no time, and was not heard."))
             if transcript.coverage != "complete":
                 why = "It is not complete, so a phrase may have been said and not heard."
