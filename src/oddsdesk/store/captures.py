@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import bindparam, func, null, select, update
+from sqlalchemy import bindparam, exists, func, null, select, update
 
 from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.quotes import Evidence, Reason
@@ -10,6 +10,7 @@ from oddsdesk.model.records import FeedTotals, KeptOut, KnownCapture, SourceTota
 from oddsdesk.model.speech import TRANSCRIPT
 from oddsdesk.model.time import Instant
 from oddsdesk.store.gate_schema import citations
+from oddsdesk.store.market_schema import contract_records
 from oddsdesk.store.schema import captures, kept_out, sport_titles, tallies
 from oddsdesk.store.sight import Conditions, SeenQueries, among, seen_captures, seen_tallies
 
@@ -21,6 +22,13 @@ _KNOWN = select(
 class Captures(SeenQueries):
     def known(self, sha256: str) -> list[KnownCapture]:
         return [KnownCapture(*row) for row in self.connection.execute(_KNOWN, {"sha256": sha256})]
+
+    def known_of(self, sha256: str, market_id: str) -> list[KnownCapture]:
+        """Those that were read as this market's."""
+        held = contract_records.c
+        its = exists().where(held.capture_id == captures.c.id, held.market_id == market_id)
+        rows = self.connection.execute(_KNOWN.where(its), {"sha256": sha256})
+        return [KnownCapture(*row) for row in rows]
 
     def on_disk(self) -> list[str]:
         held = select(captures.c.sha256).where(captures.c.visible, captures.c.pruned_at.is_(None))

@@ -7,6 +7,7 @@ import msgspec
 from msgspec.structs import asdict
 from sqlalchemy import ColumnElement, Table, and_, delete, exists, func, or_, select, update
 
+from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.names import fold
 from oddsdesk.model.records import Capture, KeptOut
 from oddsdesk.model.time import Instant
@@ -79,6 +80,7 @@ class Staging(Queries):
             other.c.visible,
             other.c.import_id != import_id,
             or_(other.c.captured_at == captures.c.captured_at, captures.c.time_is_guessed),
+            or_(other.c.read_as == captures.c.read_as, captures.c.feed.not_in(VENUES)),
         )
         self.connection.execute(update(captures).where(mine, ~twin).values(visible=True))
         self.give_up(import_id)

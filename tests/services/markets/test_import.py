@@ -25,6 +25,17 @@ def test_the_order_of_imports_changes_nothing(desk, save, order):
     assert desk.call("get_order_book", market_id=TICKER, size=100)["data"]["cost"]["fee"] == 0.875
 
 
+@pytest.mark.parametrize("times", [(at(-31), at(-31)), (at(-32), at(-31)), (None, None)])
+def test_two_markets_may_have_the_same_bytes(desk, save, times):
+    def statuses():
+        given = zip(("KXONE-1", "KXTWO-1"), times, strict=True)
+        saved = (save(k.book(), market_id=ticker, captured_at=time) for ticker, time in given)
+        return [each["data"]["status"] for each in saved]
+
+    assert (statuses(), statuses()) == (["imported"] * 2, ["unchanged"] * 2)
+    assert all(desk.call("get_order_book", market_id=t)["ok"] for t in ("KXONE-1", "KXTWO-1"))
+
+
 def test_a_second_import_changes_nothing_and_replace_corrects_the_first(desk, save):
     save(k.market(), captured_at=at(-31))
     assert save(k.market(), captured_at=at(-31))["data"]["status"] == "unchanged"

@@ -243,8 +243,15 @@ def _is_held(context: Context, capture: Capture, totals: _Totals) -> bool:
         with context.store.write() as db:
             db.captures.mark_restored(capture.sha256, context.clock())
     context.store.files.put(capture.sha256, reading.raw)
+    if reading.venue and reading.venue.records:  # Every market's empty book has the same bytes.
+        with context.store.read() as db:
+            known = db.captures.known_of(capture.sha256, reading.venue.records[0].market_id)
+        if not known:
+            note = "Another market has the same response. --replace would remove that one's."
+            totals.notes[note] = None
+            return False
     is_repeat = reading.time_is_guessed or any(e.captured_at == reading.captured_at for e in known)
-    if reading.venue and not is_repeat:  # Every market's empty book has the same bytes.
+    if reading.venue and not is_repeat:
         return False
     if all(earlier.read_as != capture.read_as for earlier in known):
         totals.notes["It was imported before with other options. --replace reads it anew."] = None
