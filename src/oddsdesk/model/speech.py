@@ -21,7 +21,9 @@ OPEN_RIGHTS: tuple[TextRights, ...] = ("public_domain", "licensed")
 Coverage = Literal["none", "partial", "complete"]
 Attribution = Literal["speaker", "unknown", "other"]
 Form = Literal["exact", "plural", "possessive", "ordinal", "respaced", "compound", "full_name"]
-DetectionType = Literal["phrase_detected", "phrase_retracted", "event_ended", "record_began"]
+DetectionType = Literal[
+    "phrase_detected", "phrase_retracted", "event_ended", "record_began", "links_changed"
+]
 
 Voice = Literal["named", "role", "group", "anyone"]
 """Who must speak: people by name, the holder of one office, any of a group, or anyone."""

@@ -47,9 +47,10 @@ class Detections(SeenQueries):
         rows = self.connection.execute(found.order_by(_log.position).limit(limit))
         return [(_decode(body), rights in OPEN_RIGHTS) for body, rights in rows]
 
-    def market_events(self, transcript: Transcript) -> set[str | None]:
+    def market_events(self, transcript: Transcript, after: int = 0) -> set[str | None]:
         """The venues' events that its entries name."""
-        named = select(_log.market_event_id).where(_log.event_id == transcript.event_id)
+        its = _log.event_id == transcript.event_id, _log.position > after
+        named = select(_log.market_event_id).where(*its)
         return set(self.connection.scalars(named.distinct()))
 
     def last_live(

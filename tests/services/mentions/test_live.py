@@ -220,14 +220,36 @@ def test_each_venues_event_is_told_of_the_first_words_once(context, save, listed
     assert logged(context.acting_for(key_of("polymarket")), "type") == [("phrase_detected",)]
 
 
-def test_a_venues_event_that_is_linked_to_a_running_record_is_told_once(context, listed):
+def test_a_venues_event_that_is_linked_to_a_running_record_is_told_of_each_change(context, listed):
     say(context, "Good morning.", event_id="ours")
 
-    for linked in (True, False, True):
+    for linked in (True, True, False, False, True):
         link_transcript(context, "ours", BRIEFING, linked=linked)
 
     tenant = context.acting_for(key_of("kalshi"))
-    assert logged(tenant, "type", "event_id") == [("record_began", "ours")]
+    assert logged(tenant, "type", "event_id") == [
+        (kind, "ours") for kind in ("record_began", "links_changed", "links_changed")
+    ]
+
+
+@pytest.mark.anyio
+async def test_a_subscriber_is_told_when_an_unlink_takes_a_count_of_zero_away(
+    served, context, listed
+):
+    address = f"oddsdesk://events/{BRIEFING.lower()}/mentions"
+    say(context, "Good morning.", event_id="ours", end="complete")
+    link_transcript(context, "ours", BRIEFING, linked=True)
+
+    async with (
+        served.mcp(served.key("rival")) as client,
+        client.listen(resource_subscriptions=[address]) as updates,
+    ):
+        link_transcript(context, "ours", BRIEFING, linked=False)
+        with anyio.fail_after(30):
+            await anext(updates)
+        read = await client.read_resource(address)
+
+    assert json.loads(read.contents[0].text)["data"]["coverage"] == "none"
 
 
 @pytest.mark.anyio

@@ -8,6 +8,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.mentions.describing import require_operator
 from oddsdesk.services.mentions.detection import redetect
 from oddsdesk.services.mentions.linking import markets_of, names_speaker
+from oddsdesk.services.mentions.milestones import log_links
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -34,13 +35,17 @@ def link_transcript(
             target, markets = _target(db, typed.strip())
             if not markets:
                 continue
+            before, position = set(markets_of(db, transcript)), db.detections.latest()
             replaced = [target, *(market.market_id for market in markets)]
             db.mention_markets.remove_links(transcript.event_id, replaced)
             if linked is not None:
                 link = Link(transcript.event_id, target, linked, context.clock())
                 db.mention_markets.put_link(link)
             redetect(context, db, transcript)
-            notes = [f"The transcript has {len(markets_of(db, transcript))} linked market(s)."]
+            after = set(markets_of(db, transcript))
+            if transcript.seq:
+                log_links(db, transcript, before ^ after, position, context.clock())
+            notes = [f"The transcript has {len(after)} linked market(s)."]
             notes += _doubts(transcript, markets[0]) if linked else []
             return TranscriptLink(transcript, target, notes)
     return None

@@ -1,11 +1,12 @@
-"""Entries of the log that are no mentions: that a record has begun, and that it has ended."""
+"""Entries of the log that are no mentions: that a record has begun, has other markets, or ended."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from oddsdesk.model.speech import Detection, MentionMarket, Transcript
+from oddsdesk.model.contracts import Venue
+from oddsdesk.model.speech import Detection, DetectionType, MentionMarket, Transcript
 from oddsdesk.model.time import Instant
 from oddsdesk.services.mentions.record import MAX_SEGMENTS
 
@@ -20,13 +21,20 @@ def log_beginning(
     venues = {market.event_id: market.venue for market in markets}
     told = db.detections.market_events(transcript)
     untold = [event_id for event_id in venues or [None] if event_id not in told]
-    began = Detection(0, "record_began", transcript.event_id, now)
-    db.detections.append(
-        [
-            replace(began, position=at, market_event_id=event_id, venue=venues.get(event_id))
-            for at, event_id in enumerate(untold, db.detections.latest() + 1)
-        ]
-    )
+    _tell(db, "record_began", transcript, {each: venues.get(each) for each in untold}, now)
+
+
+def log_links(
+    db: "Transaction",
+    transcript: Transcript,
+    changed: Collection[MentionMarket],
+    position: int,
+    now: Instant,
+) -> None:
+    """These markets' counts became or stopped being null. An entry after `position` says so too."""
+    told = db.detections.market_events(transcript, position)
+    untold = {market.event_id: market.venue for market in changed if market.event_id not in told}
+    _tell(db, "links_changed", transcript, untold, now)
 
 
 def log_end(db: "Transaction", transcript: Transcript, now: Instant) -> None:
@@ -39,3 +47,20 @@ def log_end(db: "Transaction", transcript: Transcript, now: Instant) -> None:
     if not any((each.segment, each.coverage) == (seq, coverage) for each, _ in endings):
         ending = Detection(latest + 1, "event_ended", event_id, now, segment=seq, coverage=coverage)
         db.detections.append([ending])
+
+
+def _tell(
+    db: "Transaction",
+    kind: DetectionType,
+    transcript: Transcript,
+    venues: Mapping[str | None, Venue | None],
+    now: Instant,
+) -> None:
+    """One entry for each venue's event."""
+    entry = Detection(0, kind, transcript.event_id, now)
+    db.detections.append(
+        [
+            replace(entry, position=at, market_event_id=event_id, venue=venues[event_id])
+            for at, event_id in enumerate(venues, db.detections.latest() + 1)
+        ]
+    )
