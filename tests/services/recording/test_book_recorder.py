@@ -93,6 +93,24 @@ def test_a_socket_that_answers_pings_and_sends_no_data_is_checked_against_rest(
     assert book_at(desk, unseen_at, SLUG)["meta"]["gap_reason"] == "frozen"
 
 
+def test_books_that_never_come_do_not_keep_the_others_from_being_checked(
+    polymarket_socket, polymarket, desk, recording, monkeypatch
+):
+    monkeypatch.setenv("ODDSDESK_TAPE_CHECK_SECONDS", "0.1")
+    monkeypatch.setattr(links, "_BOOKS_A_REQUEST", 1)
+    polymarket.add(p.event(), p.market("bookless", "Bookless?"))
+    assert desk.call("set_recording", enabled=True, market_id="bookless")["ok"]
+    del polymarket.markets["bookless"]
+    with recording(market_id=SLUG):
+        shows(desk, LIGHTHOUSE, 0, (0.48, 10))
+        eventually(lambda: len(polymarket.asked("/clob/book")) >= 3)
+        polymarket_socket.freeze()
+        polymarket_socket.set_level("BUY", "0.49", "3")
+        shows(desk, LIGHTHOUSE, 0, (0.49, 3))
+
+    assert [gap["reason"] for gap in row(desk, LIGHTHOUSE)["gaps"]] == ["frozen"]
+
+
 def test_a_connection_that_answers_nothing_is_given_up(
     polymarket_socket, desk, recording, monkeypatch
 ):

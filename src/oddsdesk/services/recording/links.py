@@ -257,7 +257,11 @@ class Stream(Link):
             await socket.send(polymarket.PING)
 
     async def _check(self) -> None:
-        """A socket can answer pings and send no data, so a quiet book is compared with REST."""
+        """A socket can answer pings and send no data, so a quiet book is compared with REST.
+
+        They take turns, or those that REST never confirms would fill every batch.
+        """
+        last_asked: dict[str, Instant] = {}
         while True:
             period = self.deck.context.settings.tape_check_seconds
             await asyncio.sleep(period / 2)
@@ -267,7 +271,9 @@ class Stream(Link):
                 for key, track in self.tracks.items()
                 if track.gap not in ("paused", "closed")
             )
-            keys = [key for at, key in quiet if asked_at - at >= period * SECOND][:_BOOKS_A_REQUEST]
+            due = [key for at, key in quiet if asked_at - at >= period * SECOND]
+            keys = sorted(due, key=lambda key: last_asked.get(key, 0))[:_BOOKS_A_REQUEST]
+            last_asked |= dict.fromkeys(keys, asked_at)
             try:
                 books = await asyncio.to_thread(self._rest_books, keys) if keys else {}
             except Refusal as refusal:
