@@ -89,7 +89,7 @@ class Phrase(Struct, frozen=True, omit_defaults=True):
     count: int = 1
     """How often so far, this time included."""
     met: bool = True
-    """It has now been said as often as the phrase itself requires."""
+    """It has now been said as often as it requires. Never for a market on which comes first."""
     market_id: str | None = None
     """The mention market that is about it, if one is."""
 

@@ -15,7 +15,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.mentions.detection import Watch, market_watch
 from oddsdesk.services.mentions.linking import markets_of, transcripts_of
 from oddsdesk.services.mentions.rights import require_listed, typed_phrase
-from oddsdesk.speech.counting import tally
+from oddsdesk.speech.counting import decide, tally
 from oddsdesk.speech.matching import Hit, find, speech_of, standing
 from oddsdesk.speech.speakers import who_is
 
@@ -63,7 +63,8 @@ def phrases_in(context: Context, spoken: Sequence[Spoken], typed: Sequence[str])
     for written in typed:
         if market := _market_about(markets, written):
             its = [each for each in heard if each.market_id == market.market_id]
-            heard += [replace(each, phrase=written, market_id=None) for each in its]
+            required = market.phrase.required
+            heard += [Phrase(each.at, written, each.count, each.count >= required) for each in its]
         else:
             heard += _heard(_only(spoken), [_own_watch(context, written, _only(spoken).transcript)])
     return sorted(heard, key=lambda phrase: phrase.at)
@@ -151,9 +152,9 @@ def _heard(spoken: Spoken, watches: Sequence[Watch]) -> Iterator[Phrase]:
                 cause = max(_last(hit), chain[start], key=lambda segment: segment.seq)
                 at = _said_at(spoken.transcript, cause) if is_imported else cause.received_at
                 if at is not None:
-                    is_met = count >= watch.phrase.required
+                    met = decide(count, 0, watch.phrase.required, "partial", watch.scope, True)
                     market_id = watch.market.market_id if watch.market else None
-                    yield Phrase(at, watch.written, count, is_met, market_id)
+                    yield Phrase(at, watch.written, count, bool(met), market_id)
 
 
 def _corrections(chain: Sequence[Segment]) -> Iterator[int]:
