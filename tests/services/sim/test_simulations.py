@@ -6,11 +6,20 @@ import anyio
 import pytest
 
 from oddsdesk.services.sim import replaying
+from oddsdesk.services.sim.phrases import phrases_in, spoken_for
 from oddsdesk.services.tape import sealing
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.programs import ERAS, connect
-from tests.support.speech import CHAIR, import_text, kalshi_id, kalshi_mentions, say, text_of
+from tests.support.speech import (
+    CHAIR,
+    import_text,
+    kalshi_id,
+    kalshi_mentions,
+    polymarket_mentions,
+    say,
+    text_of,
+)
 from tests.support.streams import (
     GULLS,
     LIGHTHOUSE,
@@ -228,6 +237,28 @@ def test_an_import_that_was_replaced_is_heard_as_it_stands(
 
     assert times == [t(2000), t(3000)]
     assert "has no time" not in answer
+
+
+def test_captions_move_with_a_start_that_is_corrected(context, bought_on, tmp_path):
+    captions = "WEBVTT\n\n00:00:02.000 --> 00:00:03.000\n<v Chair>A ferry.\n"
+
+    reports = [import_text(context, tmp_path, captions, date=t(ms)) for ms in (0, 4000, 4000)]
+
+    assert [each["status"] for each in reports] == ["imported", "replaced", "unchanged"]
+    assert bought_on("Ferry")[0] == [t(6000)]
+
+
+def test_a_strategy_is_not_told_that_a_market_on_the_first_phrase_is_met(context, save):
+    save(polymarket_mentions('"Fog"', '"Rain"', when="first during the Harbour Briefing"))
+    say(context, "Rain, then fog.", event_id="harbour-briefing")
+    spoken = spoken_for(context, [p.market_id("say-0")], None)
+
+    heard = phrases_in(context, spoken, [spoken[0].markets[0].written])
+
+    assert [(each.market_id, each.count, each.met) for each in heard] == [
+        (p.market_id("say-0"), 1, False),
+        (None, 1, True),
+    ]
 
 
 @pytest.mark.parametrize("rights", ["restricted", "public_domain"])

@@ -1,7 +1,7 @@
 """Importing a complete transcript, or a manifest of them. Each is stored whole or not at all."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, date
 from pathlib import Path
@@ -57,6 +57,7 @@ def import_transcript(
         raw = read_bytes(file)
         said = read_transcript(raw, [*given.speaker_labels, given.speaker or ""])
     check_room(len(said))
+    untimed = {each.offset_ms for each in said if each.said_at is None}
     said, ended_at = [given.timed(each) for each in said], _ended_at(said, given, now)
     capture = capture_of(Reading(raw, TRANSCRIPT, now), path.name)
     with store.write() as db:
@@ -69,7 +70,10 @@ def import_transcript(
                 "correction; another --event-id keeps both.",
             )
         transcript, notes = _with_speaker(path, held, said)
-        added = [] if is_held else _changes(db, transcript, said, now)
+        if is_held:
+            added = _retimed(db, transcript, untimed, given.starts_at, now)
+        else:
+            added = _changes(db, transcript, said, now)
         transcript = replace(
             extend(db, transcript, added),
             is_complete=True,
@@ -193,6 +197,26 @@ def _changes(
         (None, replace(each, seq=seq, supersedes=old[each.slot].seq if each.slot in old else 0))
         for seq, each in enumerate(differing, transcript.seq + 1)
     ]
+
+
+def _retimed(
+    db: "Transaction",
+    transcript: Transcript,
+    offsets: Collection[int | None],
+    start: Instant | None,
+    now: Instant,
+) -> list[tuple[str | None, Segment]]:
+    """A time that came from the start and one of these offsets moves with the start."""
+    if start is None:
+        return []
+    moved = [
+        replace(each, said_at=start + each.offset_ms, received_at=now, supersedes=each.seq)
+        for each in standing(db.transcripts.segments(transcript))
+        if each.offset_ms is not None
+        and each.offset_ms in offsets
+        and each.said_at not in (None, start + each.offset_ms)
+    ]
+    return [(None, replace(each, seq=seq)) for seq, each in enumerate(moved, transcript.seq + 1)]
 
 
 def _gist(segment: Segment) -> Segment:
