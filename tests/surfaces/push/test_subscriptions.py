@@ -4,7 +4,7 @@ import asyncio
 import json
 import signal
 import warnings
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from functools import partial
 from itertools import islice
 
@@ -14,9 +14,13 @@ import pytest
 from mcp.shared.exceptions import MCPError
 
 from oddsdesk.model.access import METRICS
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.settings import settings_from
 from oddsdesk.net.sockets import pauses
+from oddsdesk.operations.remote import Remote
+from oddsdesk.operations.resources import RESOURCES
 from oddsdesk.services.account import keys
-from oddsdesk.surfaces.push import subscriptions
+from oddsdesk.surfaces.push import subscriptions, upstream
 from oddsdesk.surfaces.push.upstream import FIRST_PAUSE_SECONDS
 from tests.support.programs import ERAS, connect, running
 from tests.support.served import bearer, serving, serving_process
@@ -194,6 +198,21 @@ async def test_remote_mode_connects_again_and_is_told_what_it_missed(context, re
             say(context, "A ferry, said while the desk was down.")
             with serving(context, port=served.port):
                 assert await agent.update() == MENTIONS
+
+
+async def test_remote_mode_says_when_it_follows_too_many_events(served, context, monkeypatch):
+    monkeypatch.setattr(upstream, "MAX_EVENTS", 1)
+    say(context, "hello", event_id="elsewhere")
+    given = {"remote_url": served.url, "remote_key": served.key(), "remote_push": "1"}
+    resource = next(each for each in RESOURCES if each.follows == "mentions")
+    follow = partial(upstream.Upstream(Remote(settings_from(given))).changes, resource, caller=None)
+
+    async with aclosing(follow(BRIEFING)) as first, aclosing(follow(BRIEFING)) as again:
+        await anext(first)
+        await anext(again)
+        with pytest.raises(Refusal, match="follows 1 events"):
+            await anext(follow("elsewhere"))
+    await until(lambda: open_requests(served) == 0)
 
 
 def test_pauses_grow_from_one_second_to_thirty_with_jitter():

@@ -23,6 +23,7 @@ from oddsdesk.surfaces.push.detections import Detections, Interest
 from oddsdesk.surfaces.rest.routes import query_of
 
 SEND_SECONDS = 10.0
+MAX_EVENTS = 100
 
 _FAREWELL_SECONDS = 60
 _TRY_AGAIN_LATER = 1013
@@ -35,7 +36,9 @@ def _split_ids(given: Any) -> Any:
 class Filter(Arguments):
     """What is left out matches everything."""
 
-    events: Annotated[list[Text], BeforeValidator(_split_ids), Field(max_length=100)] | None = None
+    events: (
+        Annotated[list[Text], BeforeValidator(_split_ids), Field(max_length=MAX_EVENTS)] | None
+    ) = None
     types: Annotated[list[DetectionType], BeforeValidator(split_names)] | None = None
 
 

@@ -19,6 +19,7 @@ from oddsdesk.operations.envelope import MAX_ANSWER_BYTES
 from oddsdesk.operations.remote import Remote
 from oddsdesk.operations.resources import Resource
 from oddsdesk.surfaces.push.following import Changes
+from oddsdesk.surfaces.push.stream import MAX_EVENTS
 
 FIRST_PAUSE_SECONDS = 1.0
 
@@ -58,6 +59,9 @@ class Upstream:
                 "In remote mode only mentions are pushed, and only with ODDSDESK_REMOTE_PUSH=1.",
             )
         settings.require_reachable("The remote desk", settings.remote_url or "")
+        if len({subject, *self._named()}) > MAX_EVENTS:
+            message = f"Remote mode follows {MAX_EVENTS} events at once. Unsubscribe from one."
+            raise Refusal("rate_limited", message)
         headers = self._remote.headers()
         self._subscribers.add(subscriber := _Subscriber(subject))
         try:
