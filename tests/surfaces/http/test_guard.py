@@ -142,6 +142,23 @@ def test_with_broken_settings_the_server_is_alive_but_not_ready_and_shows_no_pat
     assert not any(str(home) in each.text for each in answers)
 
 
+@pytest.mark.anyio
+@pytest.mark.one_machine
+async def test_without_its_database_rest_answers_503_and_an_mcp_session_goes_on(served, home):
+    key = served.key()
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        store_setting(home, "database_url", f"postgresql://127.0.0.1:{deaf.getsockname()[1]}/desk")
+
+        routes = ("/healthz", "/readyz", "/v1/list_events", "/metrics")
+        answers = [served.http.get(route, headers=bearer(key)) for route in routes]
+        async with served.mcp(key) as client:
+            refused = await client.call_tool("list_events", {})
+
+    assert [each.status_code for each in answers] == [200, 503, 503, 503]
+    assert "not ready" in refused.content[0].text
+
+
 @pytest.mark.slow
 def test_the_command_binds_loopback_logs_json_with_no_secret_and_ends_cleanly(context):
     with serving_process(context) as served:

@@ -20,7 +20,7 @@ from oddsdesk.operations.table import REST_ONLY
 from oddsdesk.operations.wire import SEE_THE_ROUTES, STREAM_ROUTE
 from oddsdesk.services.upkeep.doctor import check_ready
 from oddsdesk.surfaces.calls import Calls, caller_of
-from oddsdesk.surfaces.http.guard import HEALTH_ROUTE, Guard, not_ready
+from oddsdesk.surfaces.http.guard import HEALTH_ROUTE, MCP_ROUTES, Guard, not_ready
 from oddsdesk.surfaces.http.telemetry import Telemetry
 from oddsdesk.surfaces.mcp import http_sessions
 from oddsdesk.surfaces.open_requests import OpenRequests
@@ -83,7 +83,7 @@ def build_app(pipeline: Pipeline, bound_to: str) -> Guard:
 
     mcp = _Mcp(sessions.handle_request, pipeline)
     routes = [
-        *(Route(path, mcp, methods=["GET", "POST", "DELETE"]) for path in ("/mcp", "/mcp/")),
+        *(Route(path, mcp, methods=["GET", "POST", "DELETE"]) for path in MCP_ROUTES),
         *rest_routes(replace(pipeline, more=REST_ONLY)),
         WebSocketRoute(STREAM_ROUTE, Stream(pipeline, follower.detections).serve),
         *Site(pipeline).routes(),

@@ -27,6 +27,7 @@ from oddsdesk.surfaces.open_requests import OpenRequests
 from oddsdesk.surfaces.rest.responses import refusal_response
 
 HEALTH_ROUTE = "/healthz"
+MCP_ROUTES = ("/mcp", "/mcp/")
 MAX_BODY_BYTES = 1024 * 1024
 
 _BODY_SECONDS = 15
@@ -143,6 +144,8 @@ class Guard:
                 f"The limit is {settings.http_requests_per_minute} requests a minute. Slow down."
             )
             raise Stopped(429, "rate_limited", message, wait)
+        if isinstance(key, Stopped) and request.scope["path"] not in (HEALTH_ROUTE, *MCP_ROUTES):
+            raise key  # MCP says it in a tool's result, which the agent reads.
         scheme = "https" if request.scope["scheme"] in ("https", "wss") else "http"
         return Caller(key, None, settings.public_url or f"{scheme}://{host}")
 
