@@ -4,13 +4,15 @@ import pytest
 from mcp.shared.exceptions import MCPError
 from mcp_types import PromptReference, ResourceTemplateReference
 
+from oddsdesk.model.names import event_id_of
 from oddsdesk.operations.prompts import LOOKUPS, offered_prompts
 from oddsdesk.operations.table import OPERATIONS
+from oddsdesk.services.answers import MAX_LIMIT
 from tests.support import kalshi as k
 from tests.support.clock import at
 from tests.support.payloads import AWAY, HOME, game, h2h, load
 from tests.support.programs import ERAS
-from tests.support.speech import say
+from tests.support.speech import kalshi_mentions, say
 from tests.support.venues import TICKER
 
 pytestmark = pytest.mark.anyio
@@ -72,3 +74,15 @@ async def test_an_event_id_is_completed_from_transcripts_too(served, context):
     assert await suggested(served.key(), "") == ["rally", "harbour-0309"]
     assert await suggested(served.key(), "ferry") == ["harbour-0309"]
     assert await suggested(served.key(toolsets=["odds"]), "harbour") == []
+
+
+async def test_an_event_id_is_completed_from_past_the_calendars_largest_page(served, save):
+    listings = [kalshi_mentions("Ferry", event=f"KXTALK-{n:03}") for n in range(MAX_LIMIT)]
+    listings.append(kalshi_mentions("Ferry", event="KXTALK-LAST", speaker="Pilot"))
+    save({"events": [each["event"] | {"markets": each["markets"]} for each in listings]})
+    template = ResourceTemplateReference(uri="oddsdesk://events/{event_id}/mentions")
+
+    async with served.mcp(served.key(toolsets=["mentions"])) as client:
+        found = await client.complete(template, {"name": "event_id", "value": "pilot"})
+
+    assert found.completion.values == [event_id_of("kalshi", "KXTALK-LAST")]

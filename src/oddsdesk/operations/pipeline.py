@@ -101,7 +101,7 @@ class Pipeline:
             try:
                 operation = find_operation(self.operations(), lookup.tool)
                 context = self.context_of(caller, operation.toolset)
-                rows = operation.run(context, operation.arguments.of(lookup.asking(typed))).data
+                rows = operation.run(context, lookup.asking(operation.arguments, typed)).data
             except Refusal:
                 continue
             found += lookup.values(rows, typed)

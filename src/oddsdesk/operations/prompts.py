@@ -1,13 +1,14 @@
 """Prompts for common jobs, and what may be suggested while their arguments are typed."""
 
 import json
+import sys
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from oddsdesk.model.names import fold
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.services.answers import MAX_LIMIT
+from oddsdesk.services.answers import Arguments
 
 MAX_SUGGESTED = 100
 """MCP's limit."""
@@ -19,8 +20,11 @@ class Lookup(NamedTuple):
     listing: Mapping[str, object] | None = None
     """The arguments of a tool that takes no `query`, whose rows are searched here."""
 
-    def asking(self, typed: str) -> Mapping[str, object]:
-        return self.listing or {"query": typed}
+    def asking(self, arguments: type[Arguments], typed: str) -> Arguments:
+        """A listing is taken whole, in one pass: what was typed may be on any of its pages."""
+        if self.listing:
+            return arguments.of(self.listing).model_copy(update={"limit": sys.maxsize})
+        return arguments.of({"query": typed})
 
     def values(self, rows: Iterable[Mapping[str, str]], typed: str) -> list[str]:
         return [
@@ -34,7 +38,7 @@ class Lookup(NamedTuple):
 LOOKUPS = {
     "game": [Lookup("list_events", "name")],
     "event_id": [
-        Lookup("get_calendar", "event_id", {"status": "all", "limit": MAX_LIMIT}),
+        Lookup("get_calendar", "event_id", {"status": "all"}),
         Lookup("list_events", "event_id"),
     ],
     "question": [Lookup("search_markets", "title")],
