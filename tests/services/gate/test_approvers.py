@@ -137,3 +137,13 @@ def test_a_person_is_shown_that_the_same_bet_is_boosted_already(gate):
     decide_at_terminal(gate.context, "deny", gate.pending(), typing(PASSPHRASE), screen.append)
 
     assert f"ALSO OPEN on this bet: {first['proposal_id']} at 2.1, published" in screen[0]
+
+
+def test_open_boosts_on_the_same_bet_that_are_not_named_are_counted(gate):
+    *others, last = (gate.pending(max_total_stake=100) for _ in range(8))
+    screen = []
+
+    decide_at_terminal(gate.context, "deny", last, typing(PASSPHRASE), screen.append)
+
+    assert [each in screen[0] for each in others] == [False] * 2 + [True] * 5
+    assert "ALSO OPEN on this bet: 2 more" in screen[0]

@@ -149,14 +149,14 @@ def _time(at: Instant) -> str:
 
 def _repeats(db: "Transaction", terms: Terms) -> list[tuple[str, str]]:
     """An agent that lost a reply may propose the same boost again."""
-    return [
-        (
-            "ALSO OPEN on this bet",
-            f"{other.id} at {plain(other.terms.boosted_odds)}, {other.status}",
-        )
+    others = [
+        f"{other.id} at {plain(other.terms.boosted_odds)}, {other.status}"
         for other in db.proposals.holding_liability()
         if other.id != terms.proposal_id and selection_of(other.terms) == selection_of(terms)
-    ][-_REPEATS_SHOWN:]
+    ]
+    if earlier := others[:-_REPEATS_SHOWN]:
+        others = [*others[-_REPEATS_SHOWN:], f"{len(earlier)} more, proposed before those"]
+    return [("ALSO OPEN on this bet", each) for each in others]
 
 
 def _fair_then(context: Context, terms: Terms) -> str:
