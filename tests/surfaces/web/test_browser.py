@@ -1,6 +1,7 @@
 """The demo desk in Chromium. With SCREENSHOTS set to a folder, each page is saved there."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -152,6 +153,22 @@ def test_on_a_phone_a_fill_leads_to_its_book_and_equity_runs_to_the_end(open_des
     assert page.locator("path.series").get_attribute("d").endswith("H100.0")
     page.locator("tbody a:visible").first.click()
     page.get_by_role("heading", name="get_order_book").wait_for()
+
+
+def test_on_a_phone_no_number_of_a_whole_answer_is_broken_across_lines(demo, open_desk):
+    page = open_desk("phone")
+
+    page.goto(f"/answer?tool=get_board&event_id={demo.game}")
+
+    numbers = page.locator("dd", has_text=re.compile(r"^\s*-?[\d.]+\s*$"))
+    lines = numbers.evaluate_all(
+        """cells => cells.map(cell => {
+            const text = document.createRange();
+            text.selectNodeContents(cell);
+            return new Set([...text.getClientRects()].map(box => box.top)).size;
+        })"""
+    )
+    assert set(lines) == {1}
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
