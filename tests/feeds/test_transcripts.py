@@ -232,6 +232,8 @@ def test_live_lines_read_again_have_the_same_ids_and_a_repeated_line_another():
         (b'{"text": "Fog.", "said_at": "noon"}\n{"text": "Rain."}', "line 1: said_at"),
         (b'Exported today\n{"text": "Fog."}', "line 1"),
         (b'{"words": "Fog."}', "text"),
+        (b'"Speaker","Utterance"\nChair,Fog.\nReporter,Rain?', "column named text"),
+        (b"start;speaker name;transcript\n1;Chair;Fog.", "column named text"),
         (b"speaker,text\nChair,Fog, then the ferry.", "line 2"),
         (srt("Fog.", "Rain.").replace("00:00:02,000", "two").encode(), "1 cue"),
         (b"WEBVTT\n\n00:01.000 --> soon\nFog.", "1 cue"),

@@ -33,6 +33,7 @@ _MARKUP = re.compile(r"<(!doctype|html|\?xml)", re.IGNORECASE)
 _JSON = re.compile(r'^(\[\s*)?\{\s*"', re.MULTILINE)
 _TEXT_COLUMN = re.compile(r'(^|[,;\t|])[ "]*text[ "]*($|[,;\t|])', re.IGNORECASE | re.MULTILINE)
 _SPEAKER_COLUMNS = ("speaker", "speaker_name", "name")
+_HEADER = re.compile(r'[\w "]+(?:(?:[,;](?! )|\t)[\w "]+)+')
 _HEAD, _FIRST_LINES = 2000, 100_000
 
 
@@ -70,6 +71,8 @@ def read_transcript(raw: bytes, known_labels: Collection[str]) -> list[Said]:
         found = _from_json(text)
     elif _TEXT_COLUMN.search(text[:_HEAD]) and (table := find_table(raw, f"{text}\n", _is_header)):
         found = _from_table(table)
+    elif _lacks_text_column(text[:_HEAD].partition("\n")[0]):
+        raise Unreadable("is a table with no column named text. Give the words' column that name")
     else:
         found = read_text(text, known_labels)
     segments = [piece for said in found for piece in _pieces(said)]
@@ -151,6 +154,12 @@ def _from_json(text: str) -> Iterator[Said]:
 def _is_header(cells: list[str]) -> bool:
     names = set(map(as_key, cells))
     return "text" in names and not names.isdisjoint((*_SPEAKER_COLUMNS, "start", "start_time"))
+
+
+def _lacks_text_column(first_line: str) -> bool:
+    """Read as prose, everyone's words in such a table would pass for the speaker's."""
+    names = map(as_key, re.split(r"[,;\t]", first_line)) if _HEADER.fullmatch(first_line) else ()
+    return any(name in _SPEAKER_COLUMNS for name in names)
 
 
 def _from_table(table: Table) -> Iterator[Said]:
