@@ -9,6 +9,7 @@ import typer
 
 from oddsdesk.cli.main import app
 from oddsdesk.surfaces import web
+from oddsdesk.surfaces.web import pages
 from tests.support import games
 from tests.support import kalshi as k
 from tests.support.clock import at
@@ -170,6 +171,47 @@ def test_an_approved_boost_that_can_still_be_denied_shows_the_price_now(
 
     assert re.search(r"when proposed 2\.0000 .* Fair odds now 1\.89", shown)
     assert "starting 9 Mar 2025, 18:00 UTC" in shown
+
+
+def test_a_withdrawal_is_confirmed_however_many_proposals_came_after(
+    page, desk, context, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(pages, "ROWS", 1)
+    gate = Gate(desk, context, tmp_path)
+    gate.price()
+    early = gate.approved()
+    gate.publish(early)
+    gate.pending()
+    gate.decide("withdraw", early["proposal_id"])
+
+    assert f"on {HOME} is withdrawn." in words(page(f"/approvals?decided={early['proposal_id']}"))
+    assert 'role="status"' not in page("/approvals?decided=unknown%00")
+
+
+def test_every_sport_and_source_is_shown_when_they_fill_more_than_a_page(
+    page, served, desk, tmp_path
+):
+    table = tmp_path / "wide.csv"
+    table.write_text(
+        "sport,home,away,starts_at,source,market_type,outcome,odds\n"
+        + "".join(
+            f"league{n:03},Gulls,Foxes,2025-03-10,book{n:03},h2h,{side},1.9\n"
+            for n in range(101)
+            for side in ("Gulls", "Foxes")
+        )
+    )
+    desk.import_file(table)
+
+    assert page("/").count('<option value="league') == 101
+    assert page("/health").count("<td>book") == 101
+    log_in(served, credits=2)  # The second page of sources would be the third.
+    assert "Credits exhausted" in page("/health")
+
+
+def test_every_market_of_an_event_is_counted_when_they_fill_more_than_a_page(page, save):
+    save(kalshi_mentions(*(f"Pier{n:03}" for n in range(101))), captured_at=at(-31))
+
+    assert len(rows(page(f"/live?event_id={BRIEFING}"), "Pier")) == 101
 
 
 def test_an_event_with_no_transcript_has_its_title_and_old_prices_say_so(page, save):

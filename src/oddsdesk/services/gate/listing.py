@@ -1,12 +1,12 @@
 """`list_proposals` and `get_audit_trail`."""
 
 from decimal import Decimal
-from typing import Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from oddsdesk.model.proposals import ProposalStatus
+from oddsdesk.model.proposals import Proposal, ProposalStatus
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.proof.canonical import read_head, read_object
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text
@@ -14,6 +14,9 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.gate.delivery import Delivery, delivery_of
 from oddsdesk.services.gate.lifecycle import apply_lapses, find_proposal
 from oddsdesk.services.gate.wording import ProposalRow, row_of
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
 
 
 class ProposalsQuery(Paged):
@@ -29,10 +32,7 @@ def list_proposals(context: Context, query: ProposalsQuery) -> Answer[list[Liste
     apply_lapses(context)
     with context.store.read() as db:
         items = [
-            Item(
-                ListedProposal(**row_of(context, proposal), delivery=delivery_of(db, proposal.id)),
-                mark=position,
-            )
+            Item(_listed(context, db, proposal), mark=position)
             for position, proposal in db.proposals.newest(query.status, pager.mark, pager.limit + 1)
         ]
         holding = db.proposals.holding_liability()
@@ -48,6 +48,16 @@ def list_proposals(context: Context, query: ProposalsQuery) -> Answer[list[Liste
         "pending": sum(proposal.status == "pending" for proposal in holding),
     }
     return pager.answer(items, context.clock(), no_approver, meta)
+
+
+def one_proposal(context: Context, proposal_id: str) -> ListedProposal | None:
+    with context.store.read() as db:
+        proposal = db.proposals.get(proposal_id)
+        return _listed(context, db, proposal) if proposal else None
+
+
+def _listed(context: Context, db: "Transaction", proposal: Proposal) -> ListedProposal:
+    return ListedProposal(**row_of(context, proposal), delivery=delivery_of(db, proposal.id))
 
 
 class TrailQuery(Paged):

@@ -1,7 +1,7 @@
 """A game's page: its markets, the board of one of them, and how that moved."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from operator import itemgetter
 from typing import Any
 
@@ -24,7 +24,7 @@ def game(visit: Visit) -> Mapping[str, object]:
     chosen = market_key(visit.query.get("market_type") or next(iter(types), ""))
     lines = [row for row in markets.data or () if row["market_type"] == chosen]
     if markets.next_cursor:
-        lines = _rows(_pages(visit, "list_markets", **event, market_type=chosen))
+        lines = visit.ask_all("list_markets", **event, market_type=chosen).data or []
     market: dict[str, Any] = {
         **event,
         **visit.asked_for("line"),
@@ -37,10 +37,10 @@ def game(visit: Visit) -> Mapping[str, object]:
     values = {"board": board, "markets": markets, "types": types, "chosen": chosen, "lines": lines}
     if not board.ok:
         return values
-    outliers = _pages(visit, "find_outliers", **market)
-    flagged = {(row["source"], row["outcome"]): row for row in _rows(outliers)}
+    outliers = visit.ask_all("find_outliers", **market)
+    flagged = {(row["source"], row["outcome"]): row for row in outliers.data or ()}
     values |= {
-        "outliers": outliers[0],
+        "outliers": outliers,
         "offers": {each["name"]: _marked(each, flagged) for each in board.data["outcomes"]},
     }
     if not (outcomes := board.data["outcomes"]):
@@ -51,15 +51,11 @@ def game(visit: Visit) -> Mapping[str, object]:
     return values if values["chart"] else values | _at_the_venues(visit, board.data, outcome)
 
 
-def _pages(visit: Visit, tool: str, **arguments: object) -> list[Asked]:
+def _first_pages(visit: Visit, tool: str, **arguments: object) -> list[Asked]:
     pages = [visit.ask(tool, limit=100, **arguments)]
     while (cursor := pages[-1].next_cursor) and len(pages) < _MOST_PAGES:
         pages.append(visit.ask(tool, **pages[0].arguments, cursor=cursor))
     return pages
-
-
-def _rows(pages: Sequence[Asked]) -> list[Any]:
-    return [row for page in pages for row in page.data or ()]
 
 
 def _marked(
@@ -115,13 +111,13 @@ def _at_the_books(
     market = {name: board[name] for name in ("event_id", "market_type", "subject")}
     outcome, span, series = row["name"], _span(visit, board), defaultdict[str, list[Point]](list)
     if "start" in span:
-        then = visit.ask("get_odds", **market, as_of=span["start"], limit=100)
+        then = visit.ask_all("get_odds", **market, as_of=span["start"])
         for quote in then.data or ():
             for each in quote["outcomes"]:
                 if each["name"] == outcome and not quote["kept_out"]:
                     series[quote["source"]] = [(seconds_of(span["start"]), _plotted(each))]
-    ticks = _pages(visit, "get_ticks", **market, **span, outcome=outcome)
-    for tick in _rows(ticks):
+    ticks = _first_pages(visit, "get_ticks", **market, **span, outcome=outcome)
+    for tick in (row for page in ticks for row in page.data or ()):
         points, at = series[tick["source"]], seconds_of(tick["at"])
         if tick["odds"] is not None and not tick["kept_out"]:
             if points[-1:] == [(at, None)]:  # A line that moved: one withdrawn, another offered.

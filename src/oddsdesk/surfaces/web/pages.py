@@ -6,6 +6,7 @@ from itertools import accumulate
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.operations.table import GATE
 from oddsdesk.operations.visibility import find_operation
+from oddsdesk.services.gate.listing import one_proposal
 from oddsdesk.services.gate.queue import open_boosts
 from oddsdesk.services.mentions.log import watchable
 from oddsdesk.services.sim.simulations import recent_simulations
@@ -43,7 +44,7 @@ def games(visit: Visit) -> Values:
     asked = visit.asked_for("query", "sport", "status", "cursor")
     return {
         "events": visit.ask("list_events", limit=ROWS, **asked),
-        "sports": visit.ask("list_sports", limit=100),
+        "sports": visit.ask_all("list_sports"),
     }
 
 
@@ -94,7 +95,7 @@ def calendar(visit: Visit) -> Values:
 def live(visit: Visit) -> Values:
     event = visit.asked_for("event_id")
     version = live_version(visit)  # First, so that what arrives meanwhile is not missed.
-    counts = visit.ask("get_mentions", limit=100, **event)
+    counts = visit.ask_all("get_mentions", "markets", **event)
     transcript = visit.ask(
         "get_transcript", limit=50, newest_first=True, **event, **visit.asked_for("cursor")
     )
@@ -145,7 +146,14 @@ def simulation(visit: Visit) -> Values:
 
 def approvals(visit: Visit) -> Values:
     recent = visit.ask("list_proposals", limit=ROWS, **visit.asked_for("cursor"))
-    return {"recent": recent, "boosts": open_boosts(visit.context_for(GATE)) if recent.ok else []}
+    if not recent.ok:
+        return {"recent": recent, "boosts": []}
+    context, decided = visit.context_for(GATE), visit.query.get("decided", "").replace("\0", "")
+    return {
+        "recent": recent,
+        "boosts": open_boosts(context),
+        "decided": one_proposal(context, decided),
+    }
 
 
 def audit(visit: Visit) -> Values:
@@ -156,7 +164,7 @@ def audit(visit: Visit) -> Values:
 def health(visit: Visit) -> Values:
     return {
         "health": visit.ask("get_pipeline_health", limit=ROWS, **visit.asked_for("cursor")),
-        "sources": visit.ask("list_sources", limit=100),
+        "sources": visit.ask_all("list_sources"),
     }
 
 

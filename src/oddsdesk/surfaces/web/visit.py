@@ -6,9 +6,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
+from oddsdesk.model.refusal import each_once
 from oddsdesk.operations.caller import Caller
 from oddsdesk.operations.envelope import Envelope
 from oddsdesk.operations.pipeline import Pipeline
+from oddsdesk.services.answers import MAX_LIMIT
 from oddsdesk.services.context import Context
 from oddsdesk.services.logins import Visitor
 
@@ -49,6 +51,18 @@ class Visit:
         """As the visitor's key would, credits and all. An approver's own desk is not metered."""
         given = {name: value for name, value in arguments.items() if value not in (None, "")}
         return Asked(tool, given, self._pipeline.call(tool, given, self._caller))
+
+    def ask_all(self, tool: str, /, rows_in: str | None = None, **arguments: object) -> Asked:
+        """Every page as one answer, or the first refusal. `rows_in` is the field that is paged."""
+        whole = last = self.ask(tool, limit=MAX_LIMIT, **arguments)
+        while cursor := last.next_cursor:
+            if not (last := self.ask(tool, **whole.arguments, cursor=cursor)).ok:
+                return last
+            rows, more = (each.data[rows_in] if rows_in else each.data for each in (whole, last))
+            rows += more
+            missing = each_once([*whole.envelope["missing"], *last.envelope["missing"]])
+            whole.envelope.update(missing=missing, page=last.envelope.get("page", {}))
+        return whole
 
     def asked_for(self, *names: str) -> dict[str, str]:
         return {name: self.query[name] for name in names if self.query.get(name)}
