@@ -67,7 +67,7 @@ def decide(
         )
         if proposal.status == "published":
             notice = {"withdrawn_at": rfc3339(now), "withdrawn_by": approver.name}
-            enqueue(context, db, "boost.withdrawn", {**offer_of(decided), **notice})
+            enqueue(context, db, decided.terms, "boost.withdrawn", {**offer_of(decided), **notice})
         trying.details |= {"channel": channel, "terms_hash": terms_hash(shown.terms)}
         trying.succeed(db, f"It was {proposal.status}, and is now {decided.status}.")
     return decided

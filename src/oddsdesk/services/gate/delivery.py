@@ -1,19 +1,18 @@
 """The outbox: each boost and withdrawal reaches the receiver at least once, and in order."""
 
 import logging
-import secrets
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from typing_extensions import TypedDict
 
 from oddsdesk.model.access import LOCAL
-from oddsdesk.model.proposals import Message
+from oddsdesk.model.proposals import Message, Terms
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import Settings
-from oddsdesk.model.time import HOUR, MINUTE, SECOND, rfc3339
+from oddsdesk.model.time import HOUR, MINUTE, SECOND, Instant, rfc3339
 from oddsdesk.outlets import journal, webhook
-from oddsdesk.proof.canonical import canonical
+from oddsdesk.proof.canonical import canonical, digest
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.ledger import DESK, Attempt
 
@@ -25,6 +24,8 @@ RETRY_AFTER = (2 * SECOND, 10 * SECOND, 30 * SECOND, 2 * MINUTE, 10 * MINUTE, HO
 
 _SENDING = 30 * SECOND
 """A message is left to the process that is sending it for this long, in case that one is killed."""
+
+MessageType = Literal["boost.published", "boost.shortened", "boost.withdrawn"]
 
 log = logging.getLogger(__name__)
 
@@ -44,16 +45,38 @@ def check_receiver(settings: Settings) -> None:
         )
 
 
-def enqueue(context: Context, db: "Transaction", kind: str, data: Mapping[str, Any]) -> None:
-    now, message_id = context.clock(), f"msg_{secrets.token_hex(12)}"
+def enqueue(
+    context: Context, db: "Transaction", terms: Terms, kind: MessageType, data: Mapping[str, Any]
+) -> None:
+    now, message_id = context.clock(), _message_id(terms, kind, data)
     body = {"id": message_id, "type": kind, "timestamp": rfc3339(now), "data": data}
-    if earlier := db.outbox.of_proposal(data["proposal_id"]):
+    if earlier := db.outbox.of_proposal(terms.proposal_id):
         to_webhook = earlier[0].to_webhook
     else:
         to_webhook = context.settings.webhook_url is not None and context.is_own
-    db.outbox.add(
-        Message(message_id, data["proposal_id"], canonical(body).decode(), to_webhook), now
-    )
+    db.outbox.add(Message(message_id, terms.proposal_id, canonical(body).decode(), to_webhook), now)
+
+
+def _message_id(terms: Terms, kind: MessageType, data: Mapping[str, Any]) -> str:
+    """Derive the id from what happened to which boost, so that a restored desk repeats it.
+
+    A proposal's id is random, not a row number. A boost is published once and withdrawn once, but
+    it can be shortened again to an earlier end.
+    """
+    new_end = data["ends_at"] if kind == "boost.shortened" else None
+    identity = {
+        "namespace": terms.namespace,
+        "proposal_id": terms.proposal_id,
+        "proposed_at": terms.proposed_at,
+        "type": kind,
+        "ends_at": new_end,
+    }
+    return f"msg_{digest(identity)[:24]}"
+
+
+def enqueue_earlier_end(context: Context, db: "Transaction", terms: Terms, end: Instant) -> None:
+    notice = {"proposal_id": terms.proposal_id, "ends_at": rfc3339(end)}
+    enqueue(context, db, terms, "boost.shortened", notice)
 
 
 def journal_name(namespace: str) -> str:

@@ -9,10 +9,10 @@ import msgspec
 from oddsdesk.model.events import Event
 from oddsdesk.model.proposals import Proposal, ProposalStatus, Terms
 from oddsdesk.model.refusal import Code, Refusal
-from oddsdesk.model.time import DAY, Instant, rfc3339
+from oddsdesk.model.time import DAY, Instant
 from oddsdesk.proof.canonical import digest
 from oddsdesk.services.context import Context
-from oddsdesk.services.gate.delivery import enqueue
+from oddsdesk.services.gate.delivery import enqueue_earlier_end
 from oddsdesk.services.gate.ledger import DESK, Attempt
 
 if TYPE_CHECKING:
@@ -74,8 +74,7 @@ def _lapse(context: Context, db: "Transaction") -> bool:
     for proposal, action, reason, starts_at in due:
         if action == "shorten":
             db.proposals.change(proposal, expires_at=starts_at)
-            notice = {"proposal_id": proposal.id, "ends_at": rfc3339(starts_at)}
-            enqueue(context, db, "boost.shortened", notice)
+            enqueue_earlier_end(context, db, proposal.terms, starts_at)
         else:
             status = "expired" if action == "expire" else proposal.status
             db.proposals.change(proposal, status=status, holds_liability=False)

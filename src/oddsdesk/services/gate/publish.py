@@ -19,6 +19,7 @@ from oddsdesk.services.gate.delivery import (
     deliver_due,
     delivery_of,
     enqueue,
+    enqueue_earlier_end,
 )
 from oddsdesk.services.gate.envelope import Arithmetic, check_envelope
 from oddsdesk.services.gate.ledger import Attempt, agent_of, attempt
@@ -122,6 +123,10 @@ def publish_boost(context: Context, request: PublishRequest) -> Answer[Published
             )
             db.proposals.cite(proposal.id, (evidence.sha256 for evidence in reference.evidence))
             receipt = _store_boost(db, boost, arithmetic, trying)
+            enqueue(context, db, proposal.terms, "boost.published", {**boost, "receipt": receipt})
+            if ends_at < proposal.terms.starts_at:
+                # After a restore the receiver drops the publication, and would miss its new end.
+                enqueue_earlier_end(context, db, proposal.terms, ends_at)
     deliver_due(context, proposal.id)
     with context.store.read() as db:
         delivery = delivery_of(db, proposal.id)
@@ -192,5 +197,4 @@ def _store_boost(
     }
     receipt = sign(context.store.signing_key.load(), RECEIPT, statement)
     db.proposals.add_boost(boost["proposal_id"], canonical(receipt).decode())
-    enqueue(context, db, "boost.published", {**boost, "receipt": receipt})
     return receipt
