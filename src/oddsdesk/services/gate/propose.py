@@ -10,7 +10,6 @@ from oddsdesk.model.names import tidy
 from oddsdesk.model.proposals import Proposal, Terms
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import SECOND, Instant
-from oddsdesk.pricing.formats import MAX_ODDS
 from oddsdesk.pricing.limits import CENT, liability_of
 from oddsdesk.proof.credentials import without_tokens
 from oddsdesk.services.answers import Answer, Arguments, Text
@@ -29,6 +28,7 @@ from oddsdesk.services.gate.reference import (
 )
 from oddsdesk.services.gate.wording import ProposalRow, add_approver_command, how_to_approve, row_of
 from oddsdesk.services.odds import arguments
+from oddsdesk.services.odds.given_odds import OddsReading, format_caveats, reading_of
 
 _ANY_STAKE = 1e9
 
@@ -39,7 +39,7 @@ class BoostRequest(Arguments):
         Text, Field(description="h2h, spreads, totals, or a key from list_markets.")
     ]
     outcome: Annotated[Text, Field(description="A name, or home, away, draw, over, under.")]
-    boosted_odds: float = Field(gt=1, le=MAX_ODDS, description="Decimal odds.")
+    boosted_odds: arguments.Odds = Field(description=arguments.ODDS_HELP)
     max_stake: float = Field(gt=0, le=_ANY_STAKE, description="For one bet.")
     max_total_stake: float | None = Field(
         None, gt=0, le=_ANY_STAKE, description="For the whole boost. The operator sets the default."
@@ -49,9 +49,11 @@ class BoostRequest(Arguments):
     note: str | None = Field(
         None, max_length=500, description="For the approver; 500 characters at most."
     )
+    odds_format: arguments.Format = "decimal"
 
 
 class Proposed(ProposalRow):
+    odds_reading: OddsReading
     arithmetic: Arithmetic
     how_to_approve: str
 
@@ -69,7 +71,10 @@ def propose_boost(context: Context, request: BoostRequest) -> Answer[Proposed]:
             now = context.clock()
             reference = reference_of(db, settings, selection, now)
             terms = _terms(context, request, stakes, reference, now)
-            arithmetic = check_envelope(db, settings, terms, reference, trying)
+            try:
+                arithmetic = check_envelope(db, settings, terms, reference, trying)
+            except Refusal as refusal:
+                raise _with_reading(refusal, request, reference) from None
             proposal = Proposal(
                 terms=terms,
                 status="pending",
@@ -89,10 +94,25 @@ def propose_boost(context: Context, request: BoostRequest) -> Answer[Proposed]:
     ]
     data = Proposed(
         **row_of(context, proposal),
+        odds_reading=reading_of(request.boosted_odds, request.odds_format),
         arithmetic=arithmetic,
         how_to_approve=how_to_approve(context, proposal.id),
     )
     return Answer(data, now, missing, reference.evidence)
+
+
+def _with_reading(refusal: Refusal, request: BoostRequest, reference: Reference) -> Refusal:
+    """Add how the odds were read to a refusal, and keep its alternatives from being misread."""
+    odds, odds_format = request.boosted_odds, request.odds_format
+    caveats = format_caveats(odds, odds_format, float(reference.fair_odds))
+    in_decimal = {"odds_format": "decimal"} if odds_format == "american" else {}
+    return Refusal(
+        refusal.code,
+        " ".join([refusal.message, *(caveat["text"] for caveat in caveats)]),
+        alternatives=[{**each, **in_decimal} for each in refusal.alternatives],
+        missing=refusal.missing,
+        meta={**refusal.meta, "odds_reading": reading_of(odds, odds_format), "caveats": caveats},
+    )
 
 
 def _stakes(request: BoostRequest, default_total: Decimal) -> tuple[Decimal, Decimal]:
@@ -134,7 +154,7 @@ def _terms(
         event=reference.event.name,
         starts_at=reference.event.starts_at,
         **reference.selection._asdict(),
-        boosted_odds=Decimal(str(request.boosted_odds)),
+        boosted_odds=Decimal(str(request.boosted_odds.as_decimal(request.odds_format))),
         max_stake=stakes[0],
         max_total_stake=stakes[1],
         currency=context.settings.currency,

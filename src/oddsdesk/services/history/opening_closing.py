@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import median
 from typing import TYPE_CHECKING, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from oddsdesk.model.caveats import Caveat
 from oddsdesk.model.events import Event
 from oddsdesk.model.methods import DEFAULT_METHOD, Method
 from oddsdesk.model.quotes import HOME, SIDES, Evidence, own_line
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import Instant, rfc3339, seconds
 from oddsdesk.pricing.consensus import MIN_VOTES, imbalance, percent_over
-from oddsdesk.pricing.formats import MAX_ODDS
 from oddsdesk.pricing.standing import replay
+from oddsdesk.pricing.written_odds import WrittenOdds
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import EventHeader, at_the_books, find_event, header_of, outcome_name
@@ -30,6 +32,7 @@ from oddsdesk.services.odds.choosing import (
     only_subject,
 )
 from oddsdesk.services.odds.fair_price import FairOutcome, fair_outcomes
+from oddsdesk.services.odds.given_odds import OddsReading, format_caveats, reading_of
 from oddsdesk.services.odds.lines import Priced, kept_out_notes, lines_of, price_lines
 from oddsdesk.services.odds.prices import OfferedOutcome, offered_outcomes
 from oddsdesk.services.odds.selection import EventMarkets
@@ -42,8 +45,8 @@ if TYPE_CHECKING:
 
 class OpeningClosingQuery(EventMarkets, Paged):
     market_type: arguments.MarketType = None
-    odds: float | None = Field(
-        None, gt=1, le=MAX_ODDS, description="Decimal odds taken on outcome at line, for clv_pct."
+    odds: arguments.Odds | None = Field(
+        None, description=f"Taken on outcome at line, for clv_pct. {arguments.ODDS_HELP}"
     )
     sources: arguments.Sources = None
     reference: arguments.Reference = None
@@ -86,7 +89,9 @@ class Bet(TypedDict):
     outcome: str
     line: float | None
     odds: float
+    odds_reading: OddsReading
     closing_fair_odds: float | None
+    caveats: list[Caveat]
 
 
 class OpeningClosing(EventHeader):
@@ -283,8 +288,14 @@ def _notes(story: _Story, fair: FairMove, moment: Instant) -> list[Missing]:
     return notes + kept_out_notes(close.market_type, close.quotes)
 
 
+def _usual_odds(story: _Story, outcome: str) -> float | None:
+    """Return the median of the outcome's latest prices, at any line."""
+    quotes = [item.quote for item in story.last.usable if outcome in item.quote.outcomes]
+    return median(q.odds[q.outcomes.index(outcome)] for q in quotes) if quotes else None
+
+
 def _add_closing_line_value(
-    data: OpeningClosing, story: _Story, outcome: str, odds: float, missing: list[Missing]
+    data: OpeningClosing, story: _Story, outcome: str, given: WrittenOdds, missing: list[Missing]
 ) -> list[Evidence]:
     """A bet is compared only with the close at its own line."""
     query, line = story.query, story.query.line
@@ -296,9 +307,15 @@ def _add_closing_line_value(
         line = story.line(at_line[0].line) if at_line else None
     priced = [p for p in price_lines(at_line, query.devig, query.reference) if outcome in p.fair]
     fair_odds = 1 / priced[0].fair[outcome] if priced else None
-    name = outcome_name(story.close.event, outcome)
+    odds = given.as_decimal(query.odds_format)
+    market_odds = fair_odds or _usual_odds(story, outcome)
     data["bet"] = Bet(
-        outcome=name, line=line, odds=odds, closing_fair_odds=fair_odds and as_odds(fair_odds)
+        outcome=outcome_name(story.close.event, outcome),
+        line=line,
+        odds=odds,
+        odds_reading=reading_of(given, query.odds_format),
+        closing_fair_odds=fair_odds and as_odds(fair_odds),
+        caveats=format_caveats(given, query.odds_format, market_odds) if market_odds else [],
     )
     data["clv_pct"] = fair_odds and as_percent(percent_over(odds, fair_odds))
     if fair_odds is None:

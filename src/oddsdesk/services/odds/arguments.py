@@ -2,10 +2,12 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, PlainSerializer, PlainValidator, WithJsonSchema
 
 from oddsdesk.model.methods import Method
 from oddsdesk.model.readings import OddsFormat
+from oddsdesk.pricing.formats import MAX_ODDS
+from oddsdesk.pricing.written_odds import WrittenOdds, parse_odds
 from oddsdesk.services.answers import AnyCase, Names, Text, Time
 
 ALL_TYPES = "all"
@@ -34,5 +36,12 @@ Reference = Annotated[
 Devig = Annotated[Method, AnyCase]
 AsOf = Annotated[Time | None, Field(description="Use only what was known by then.")]
 Format = Annotated[OddsFormat, AnyCase]
+Odds = Annotated[
+    WrittenOdds,
+    PlainValidator(parse_odds),
+    PlainSerializer(repr),
+    WithJsonSchema({"type": "number", "maximum": MAX_ODDS}),
+]
+ODDS_HELP = "Decimal or American; from 100 up, as odds_format says."
 
 Phase = Literal["pre_game", "in_play", "closing"]
