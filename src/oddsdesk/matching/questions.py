@@ -34,6 +34,7 @@ _NEGATED = re.compile(
 _TERM = re.compile(r"\bterm (?:that )?(?:begin|start)\w* [^.]{0,24}?20\d\d")
 _RANK = re.compile(r"\bNo\. ?(?=\d)")
 _IN_CAPITALS = re.compile(r"(?:(?<=\bthe )|(?<=\bin ))(?!FC)[A-Z]{2,3}\b|(?<=[a-z] )A\b(?![.'])")
+_CLUB_ENDING = re.compile(r"\b(?!Will |The )([A-Z]\S*) (?:[Ee][Ss]ports|SC)\b(?! [A-Z])")
 _QUOTED = re.compile('["\u201c]([^"\u201d]+)["\u201d]')
 _ASIDE = re.compile(
     r"(?:\w+ (?=or ))?\b(?:n?or|not|without|unless|whether|even|except|excluding|regardless"
@@ -190,6 +191,8 @@ def wording_of(text: str) -> Wording:
     text = _MERELY_NEW.sub("", _RANK.sub("#", _with_districts(text.translate(_DASHES))))
     # Group A and the WHO are names, though they are spelled as filler.
     text = _IN_CAPITALS.sub(_as_a_name, text)
+    # These may be left off the end of a club's name, but not off the Esports World Cup.
+    text = _CLUB_ENDING.sub(r"\1", text)
     text, is_negated = _NEGATED.subn(r"\1\2", text)
     clocks, rest = take_clocks(text.lower())
     periods, rest = take_periods(rest)

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from oddsdesk.matching import thresholds
 from oddsdesk.matching.findings import Findings
 from oddsdesk.matching.questions import Question, Wording, wording_of
+from oddsdesk.matching.referents import referents_differ
 from oddsdesk.matching.roles import CHOICES, roles_differ, roles_of
 from oddsdesk.matching.roster import League, Roster, teams_named
 from oddsdesk.matching.rule_texts import compare_clauses, compare_openings, compare_sources
@@ -210,6 +211,9 @@ def _compare_sides(
 ) -> None:
     if _have_swapped_roles(one, ours, other, theirs):
         found.object("unsure", "subject: they have the same words, in what may be other roles.")
+    if word := referents_differ(ours, theirs):
+        said = as_written(other.written | one.written, [word])
+        found.object("unsure", f"subject: {said} may make them about different people or things.")
     if one.is_open_ended or other.is_open_ended:
         found.object("unsure", "subject: a title leaves out who or what it is about.")
     outcomes = [[fold(name) for name in q.listed.contract.outcomes] for q in (one, other)]

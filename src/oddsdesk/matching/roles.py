@@ -1,7 +1,7 @@
 """Whether two titles put the words that they share to the same use."""
 
 from collections import Counter
-from itertools import accumulate, combinations
+from itertools import accumulate, combinations, pairwise
 from typing import NamedTuple
 
 from oddsdesk.matching.periods import CLOCK_MARK
@@ -19,6 +19,8 @@ _ALWAYS_TELLING = ("against", "from", "by")
 _IN_ANY_PLACE = {*CHOICES, "win"}
 """To win the cup is to be the cup winner."""
 _OF_AN_OBJECT = ("on", "to")
+_CHANGING_A_VERB = ("for", "with")
+"""To play for Boston is not to play Boston."""
 
 
 class Roles(NamedTuple):
@@ -90,6 +92,8 @@ def _is_joined_otherwise(ours: Roles, theirs: Roles) -> bool:
             is_telling = preposition in ("to", "from")
         elif other and before == its_before and before not in listed("contests"):
             is_telling = True
+        elif preposition in _CHANGING_A_VERB and (before, word) in pairwise(theirs.order):
+            is_telling = other is None and before not in listed("contests")
         else:
             is_their_subject = theirs.order[:1] == [word] and preposition in _OF_AN_OBJECT
             is_telling = is_their_subject or (

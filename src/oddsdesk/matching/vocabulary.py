@@ -30,7 +30,7 @@ def tokens_of(text: str) -> list[str]:
     # Twice, since one phrase may be part of another: "Pro Basketball Finals".
     words = _in_usual_words(_in_usual_words(spelled(_POSSESSIVE.sub("", text)).split()))
     filler = _filler()
-    # A stem that is spelled as filler is still a word: "teams".
+    # A stem that is spelled as filler is still a word: "wills".
     return [word if word in filler or (its := stem(word)) in filler else its for word in words]
 
 
