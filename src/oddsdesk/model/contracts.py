@@ -161,6 +161,8 @@ class ContractFilters(NamedTuple):
     closes_before: Instant | None = None
     combos: bool = False
     market_id: str | None = None
+    within_events: tuple[str, ...] = ()
+    """Where any are given, a market must belong to one of them."""
 
 
 Sort = Literal["relevance", "volume", "closes_at"]

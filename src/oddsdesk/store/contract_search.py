@@ -113,10 +113,7 @@ class ContractSearch(SeenQueries):
         if (narrowed := self._in_sight(filters)) is None:
             return []
         filters = narrowed
-        if filters.market_id:
-            named = select(contracts.c.id).where(contracts.c.market_id == filters.market_id)
-            return list(self.connection.scalars(named))
-        if sort != "relevance":
+        if sort != "relevance" or filters.market_id:
             return self._sorted(wanted, filters, sort, count)
         facets = _facets(filters)
         found = self._matches(_anywhere(wanted, filters), filters, END_OF_TIME, count)
@@ -169,7 +166,7 @@ class ContractSearch(SeenQueries):
     ) -> list[int]:
         held = contracts.c
         conditions: list[ColumnElement[bool]]
-        if wanted.spellings or filters.category or filters.event_id:
+        if wanted.spellings or filters.category or filters.event_id or filters.within_events:
             index = index_of(self.connection)
             matches = text(
                 f"SELECT rowid & {_ID_MASK} AS id FROM contract_search WHERE {index.condition}"
@@ -179,6 +176,8 @@ class ContractSearch(SeenQueries):
             equal = {"venue": filters.venue, "status": filters.status}
             conditions = [held[name] == value for name, value in equal.items() if value]
             conditions += [] if filters.combos else [~held.is_combo]
+        if filters.market_id:
+            conditions.append(held.market_id == filters.market_id)
         if filters.closes_after is not None:
             conditions.append(held.closes_at >= filters.closes_after)
         if filters.closes_before is not None:
@@ -217,7 +216,9 @@ def _facets(filters: ContractFilters) -> list[list[str]]:
         "status": filters.status,
         "kind": None if filters.combos else "single",
     }
-    return [[_facet(name, value)] for name, value in stated.items() if value]
+    groups = [[_facet(name, value)] for name, value in stated.items() if value]
+    events = [_facet("event", event_id) for event_id in filters.within_events]
+    return [events, *groups] if events else groups
 
 
 def _anywhere(wanted: Wanted, filters: ContractFilters) -> Match:

@@ -4,6 +4,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from oddsdesk.model.names import event_id_of
+from tests.support import games
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.clock import at
@@ -247,3 +249,75 @@ def test_an_empty_catalogue_is_not_blamed_on_the_words(desk):
 
     assert "the word coalition" not in notes(answer)
     assert answer["meta"]["complete"] is False
+
+
+@pytest.fixture
+def game_id(save):
+    """A game whose markets alternate between the venues by volume, and by closing time."""
+    at_kalshi = [
+        games.kalshi_market(f"{games.GAME}-{code}", label, volume_fp=volume, close_time=at(closes))
+        for code, label, volume, closes in (
+            ("LAL", "Los Angeles L", "10.00", 400),
+            ("BOS", "Boston", "3000.00", 200),
+        )
+    ]
+    at_polymarket = [
+        games.polymarket_market(slug, volumeNum=volume, endDate=at(closes))
+        for slug, volume, closes in ((games.SLUG, 90000, 100), (f"{games.SLUG}-again", 200, 300))
+    ]
+    save(games.at_kalshi(games.GAME, "Boston at Los Angeles L", *at_kalshi))
+    save(games.at_polymarket(games.SLUG, "Celtics vs. Lakers", *at_polymarket))
+    save(games.at_books(), captured_at=at(-31))
+    return event_id_of("the-odds-api", "game-1")
+
+
+@pytest.mark.parametrize("sort", ["relevance", "volume", "closes_at"])
+@pytest.mark.parametrize("limit", [1, 3, 10])
+def test_a_games_markets_are_in_one_order_across_venues_and_pages(desk, game_id, sort, limit):
+    pages = every_page(desk, "search_markets", event_id=game_id, sort=sort, limit=limit)
+
+    assert [row["volume"] for page in pages for row in page["data"]] == [90000, 3000, 200, 10]
+
+
+def test_a_word_that_one_venue_has_is_not_loosened_for_the_other(desk, game_id):
+    found = desk.call("search_markets", event_id=game_id, query="celtics lakers again")
+
+    assert slugs(found) == [f"{games.SLUG}-again"]
+
+
+@pytest.mark.parametrize("name", [f"kalshi:{games.GAME}-BOS", games.GAME])
+@pytest.mark.parametrize(
+    ("fitting", "other"),
+    [
+        ({"venue": "kalshi"}, {"venue": "polymarket"}),
+        ({"status": "open"}, {"status": "settled"}),
+        ({"category": "Sports"}, {"category": "Politics"}),
+        ({"closes_after": at(150)}, {"closes_after": at(500)}),
+        ({"closes_before": at(250)}, {"closes_before": at(150)}),
+        (
+            {"event_id": event_id_of("the-odds-api", "game-1")},
+            {"event_id": event_id_of("kalshi", "KXGULLS-25")},
+        ),
+    ],
+)
+def test_every_filter_holds_in_a_search_by_id(desk, save, game_id, name, fitting, other):
+    save([k.market()])
+
+    found, left_out = (desk.call("search_markets", query=name, **its) for its in (fitting, other))
+
+    assert f"kalshi:{games.GAME}-BOS" in ids(found)
+    assert left_out["data"] == []
+    assert "does not fit the other arguments" in notes(left_out)
+
+
+def test_a_page_is_sorted_by_the_volumes_that_were_just_read_again(desk, save, kalshi):
+    def market(code, volume):
+        return k.market(f"KXGULLS-25-{code}", volume_fp=f"{volume}.00")
+
+    save([market("A", 30), market("B", 20), market("C", 10)], captured_at=at(-600))
+    kalshi.add(k.event(), market("A", 31), market("B", 50), market("C", 40))
+    kalshi.fail("events")
+
+    pages = every_page(desk, "search_markets", venue="kalshi", sort="volume", limit=2)
+
+    assert [row["volume"] for page in pages for row in page["data"]] == [50, 40, 31]

@@ -19,7 +19,7 @@ from oddsdesk.model.contracts import (
     Venue,
 )
 from oddsdesk.model.references import Reference, is_exact, references_in
-from oddsdesk.model.refusal import Missing, Refusal, each_once
+from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import Instant
 from oddsdesk.model.words import Wanted, is_correctable, one_slip_from, query_words
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text, Time
@@ -101,23 +101,21 @@ def search_markets(context: Context, query: Filters) -> Answer[list[MarketRow]]:
 
 def find_ids(db: "Transaction", query: Filters, count: int, now: Instant) -> Found:
     """The first `count` matches that are held, with what was done to the query to find them."""
-    if query.event_id and not db.contracts.event(query.event_id, now):
-        return _of_a_game(db, query, count, now)
     filters = ContractFilters(
-        query.venue,
-        None if query.status == "all" else query.status,
-        query.category,
-        query.event_id,
-        query.closes_after,
-        query.closes_before,
-        query.combos,
+        venue=query.venue,
+        status=None if query.status == "all" else query.status,
+        category=query.category,
+        closes_after=query.closes_after,
+        closes_before=query.closes_before,
+        combos=query.combos,
+        within_events=_venue_events(db, query.event_id, now) if query.event_id else (),
     )
     typed = query.query or ""
     references = references_in(typed) if is_exact(typed) else []
     if not references:
         return _by_words(db, typed, filters, query.sort, count)
     if named := _named(db, references, filters, now):
-        return Found(db.search.find(Wanted(), named, query.sort, count))
+        return _by_name(db, named, query, count)
     found = _by_words(db, references[0].key, filters, query.sort, count)
     why = "None is held, so the name was searched for as words."
     found.missing.insert(0, Missing(what="a market or an event of this name", why=why))
@@ -140,20 +138,28 @@ def _by_words(
     return found if found.ids else _more_loosely(db, words, filters, sort, count)
 
 
-def _of_a_game(db: "Transaction", query: Filters, count: int, now: Instant) -> Found:
-    """By an odds feed's id: the markets of each venue's event that is linked to it, in turn."""
-    game = Linker(db, now).find(query.event_id or "")
+def _by_name(db: "Transaction", named: ContractFilters, query: Filters, count: int) -> Found:
+    """Find what an id names. Its status matters only where the caller states one."""
+    status = named.status if "status" in query.model_fields_set else None
+    found = Found(db.search.find(Wanted(), named._replace(status=status), query.sort, count))
+    unfiltered = ContractFilters(market_id=named.market_id, event_id=named.event_id, combos=True)
+    if not found.ids and db.search.find(Wanted(), unfiltered, query.sort, 1):
+        why = "It is held, but does not fit the other arguments. Search for it without them."
+        found.missing.append(Missing(what="the market or event of this name", why=why))
+    return found
+
+
+def _venue_events(db: "Transaction", event_id: str, now: Instant) -> tuple[str, ...]:
+    """Return a venue's event by itself, or all the venues' events on an odds feed's game."""
+    if db.contracts.event(event_id, now):
+        return (event_id,)
+    game = Linker(db, now).find(event_id)
     if game is None or not game.venue_events:
         raise Refusal(
             "not_found",
             "No Kalshi or Polymarket event has this id or is linked to it. See list_events.",
         )
-    parts = [
-        find_ids(db, query.model_copy(update={"event_id": event_id}), count, now)
-        for event_id in game.venue_events
-    ]
-    notes = each_once(note for part in parts for note in part.missing)
-    return Found(list(dict.fromkeys(key for part in parts for key in part.ids))[:count], notes)
+    return tuple(game.venue_events)
 
 
 def _more_loosely(
@@ -196,9 +202,9 @@ def _more_loosely(
 def _named(
     db: "Transaction", references: Sequence[Reference], filters: ContractFilters, now: Instant
 ) -> ContractFilters | None:
-    """An id or an address finds its market or its event's markets, whatever their status."""
+    """Narrow the filters to the market or the event that an id or an address names."""
+    anything = filters._replace(combos=True)
     for named in references:
-        anything = filters._replace(status=None, combos=True)
         if not named.is_event and (listed := db.contracts.named(named)):
             return anything._replace(market_id=listed.contract.market_id)
         if held := db.contracts.event_named(named, now):
@@ -215,12 +221,14 @@ def _read(
 
 
 def _current(context: Context, query: Filters, pager: Pager, found: Found) -> list[Listed]:
-    """The same rows in the same order, unless one has left the status that was asked for."""
+    """Search again, since a renewed listing may have changed its place or left the filters.
+
+    A row that has risen above this page stays on it, because no earlier page showed it.
+    """
+    shown = set(found.ids[: pager.offset])
     with context.store.read() as db:
-        page = list(db.contracts.by_ids(found.ids[pager.offset :]))
-    if query.status == "all" or all(each.contract.status == query.status for each in page):
-        return page
-    return _read(context, query, pager)[2]
+        ids = find_ids(db, query, pager.offset + pager.limit + 1, pager.now).ids
+        return list(db.contracts.by_ids([key for key in ids if key not in shown]))
 
 
 def _ask_venues(visit: Visit, query: Filters, found: Found, state: SyncState) -> list[Thread]:
