@@ -48,10 +48,9 @@ def decision_command(decision: "Decision") -> Callable[..., None]:
             row = decide_at_terminal(
                 context, decision, proposal_id, claim, lambda text: say(f"{text}\n", stderr=as_json)
             )
-        text = f"{row['proposal_id']} is {row['status']}."
-        if (delivery := row["delivery"]) and not delivery["delivered"]:
-            text += " The receiver has NOT been told yet; `oddsdesk gate` keeps trying."
-        print_done(row, as_json, text)
+        lines = [f"{row['proposal_id']} is {row['status']}."]
+        lines += (f"WARNING: {caveat['text']}" for caveat in row["caveats"])
+        print_done(row, as_json, "\n".join(lines))
 
     return command
 

@@ -10,8 +10,27 @@ from oddsdesk.model.time import Instant
 ProposalStatus = Literal["pending", "approved", "published", "denied", "expired", "withdrawn"]
 
 
-class Terms(Struct, frozen=True):
-    """What a person approves. It never changes, and approvals and tokens are bound to its hash."""
+class PriceBefore(Struct, frozen=True):
+    """The price that a boost improves on: the operator's own, or else the median of the books."""
+
+    odds: Decimal
+    basis: Literal["house", "books"]
+    sources: tuple[str, ...]
+
+    @property
+    def origin(self) -> str:
+        if self.basis == "house":
+            return f"the house's own price at {self.sources[0]}"
+        if len(self.sources) == 1:
+            return f"the price at {self.sources[0]}"
+        return f"the median of {len(self.sources)} books"
+
+
+class Terms(Struct, frozen=True, omit_defaults=True):
+    """What a person approves. It never changes, and approvals and tokens are bound to its hash.
+
+    A field at its default is left out of the hash, so older proposals keep theirs.
+    """
 
     proposal_id: str
     namespace: str
@@ -31,6 +50,7 @@ class Terms(Struct, frozen=True):
     fair_odds: Decimal
     reference: tuple[str, ...]
     proposed_at: Instant
+    price_before: PriceBefore | None = None
 
 
 class Proposal(NamedTuple):
@@ -48,6 +68,10 @@ class Proposal(NamedTuple):
     @property
     def id(self) -> str:
         return self.terms.proposal_id
+
+    @property
+    def awaits_publication(self) -> bool:
+        return self.status in ("pending", "approved")
 
 
 class Approver(NamedTuple):
@@ -78,4 +102,5 @@ class Card(NamedTuple):
     proposal_id: str
     chat_id: int
     message_id: int | None = None
-    shown_status: ProposalStatus | None = None
+    shown_status: str | None = None
+    """The proposal's status, followed by a colon and the code of each caveat on the card."""

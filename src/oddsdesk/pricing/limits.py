@@ -14,6 +14,8 @@ class Limits:
     event_liability: Decimal
     total_liability: Decimal
     pending: int
+    odds_before: Decimal = Decimal(1)
+    """The price already offered, which a boost must beat."""
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,31 @@ class Assessment:
     breaches: list[str]
     highest_odds: Decimal | None
     """The most that would pass with these stakes. None where no price would."""
+    liability_left: Decimal
+    """What the tighter of the two caps leaves for this boost."""
 
 
 def liability_of(odds: Decimal, total_stake: Decimal) -> Decimal:
     return (total_stake * (odds - 1)).quantize(CENT, ROUND_CEILING)
+
+
+def expected_cost_of(odds: Decimal, total_stake: Decimal, fair_odds: Decimal) -> Decimal:
+    """Return what the house expects to lose on the whole stake. A profit is negative."""
+    return (total_stake * (odds / fair_odds - 1)).quantize(CENT) + 0  # Adding 0 turns -0 into 0.
+
+
+def price_limit(fair_odds: Decimal, boost_pct: Decimal) -> Decimal:
+    """Return the highest odds that are at most `boost_pct` over fair, to four places."""
+    return (fair_odds * (1 + boost_pct / 100)).quantize(_ODDS_STEP, ROUND_FLOOR)
+
+
+def smallest_boost(odds_before: Decimal) -> Decimal:
+    """Return the lowest odds of two places that beat `odds_before`."""
+    return odds_before.quantize(CENT, ROUND_FLOOR) + CENT
+
+
+def largest_total_stake(odds: Decimal, liability: Decimal) -> Decimal:
+    return (liability.quantize(CENT, ROUND_FLOOR) / (odds - 1)).quantize(CENT, ROUND_FLOOR)
 
 
 def assess(
@@ -47,20 +70,21 @@ def assess(
     held: Exposure,
 ) -> Assessment:
     liability, over_fair = liability_of(odds, total_stake), 100 * (odds / fair_odds - 1)
-    ceilings = [fair_odds * (1 + limits.boost_pct / 100)]
     breaches = []
-    if odds > ceilings[0]:
+    if odds > fair_odds * (1 + limits.boost_pct / 100):
         breaches.append(
             f"odds of {plain(odds)} are {over_fair:.2f}% over the fair {plain(fair_odds)}, "
             f"and the limit is {plain(limits.boost_pct)}%"
         )
+    if odds <= limits.odds_before:
+        before = plain(limits.odds_before)
+        breaches.append(f"odds of {plain(odds)} are no better than the {before} already offered")
     if stake > limits.stake:
         breaches.append(f"max_stake is {plain(stake)}, and the cap is {plain(limits.stake)}")
     for where, used, cap in (
         ("on this event", held.event, limits.event_liability),
         ("in all", held.total, limits.total_liability),
     ):
-        ceilings.append(1 + (cap - used).quantize(CENT, ROUND_FLOOR) / total_stake)
         if used + liability > cap:
             breaches.append(
                 f"liability of {plain(total_stake)} x ({plain(odds)} - 1) = {plain(liability)}, "
@@ -68,8 +92,17 @@ def assess(
             )
     if held.pending >= limits.pending:
         breaches.append(f"{held.pending} proposals are pending, and the cap is {limits.pending}")
-    highest = min(ceilings).quantize(_ODDS_STEP, ROUND_FLOOR)
-    return Assessment(liability, over_fair, breaches, highest if highest > 1 else None)
+    left = min(limits.event_liability - held.event, limits.total_liability - held.total)
+    affordable = 1 + left.quantize(CENT, ROUND_FLOOR) / total_stake
+    highest = min(price_limit(fair_odds, limits.boost_pct), affordable)
+    highest = highest.quantize(_ODDS_STEP, ROUND_FLOOR)
+    return Assessment(
+        liability=liability,
+        over_fair_pct=over_fair,
+        breaches=breaches,
+        highest_odds=highest if highest > limits.odds_before else None,
+        liability_left=left,
+    )
 
 
 def plain(number: Decimal) -> str:

@@ -63,11 +63,20 @@ class Cards(OwnQueries):
     def next_outdated(self, now: Instant) -> Card | None:
         """One that is unsent while its proposal is pending, or that shows an earlier status."""
         unsent = cards.c.message_id.is_(None) & (proposals.c.status == "pending")
-        outdated = cards.c.shown_status != proposals.c.status
+        outdated = ~cards.c.shown_status.startswith(proposals.c.status)
         return self._first((cards.c.due_at <= now) & (unsent | outdated))
 
     def any_with_buttons(self) -> bool:
-        return self._first(cards.c.shown_status == "pending") is not None
+        return self._first(cards.c.shown_status.startswith("pending")) is not None
+
+    def subject_to_caveats(self) -> list[Card]:
+        """Return the sent cards that may gain or lose a caveat while their status stays."""
+        found = _CARDS.where(
+            cards.c.namespace == self.namespace,
+            cards.c.message_id.is_not(None),
+            proposals.c.holds_liability | cards.c.shown_status.contains(":"),
+        )
+        return [Card._make(row) for row in self.connection.execute(found)]
 
     def change(self, card_id: str, **values: Any) -> None:
         self.connection.execute(update(cards).where(cards.c.id == card_id).values(values))

@@ -9,7 +9,7 @@ import msgspec
 from sqlalchemy import ColumnElement, Row, delete, select, update
 
 from oddsdesk.model.proposals import Approver, Proposal, ProposalStatus, Terms
-from oddsdesk.store.gate_schema import approvers, boosts, citations, proposals
+from oddsdesk.store.gate_schema import approvers, boosts, citations, outbox, proposals
 from oddsdesk.store.rows import OwnQueries, as_json
 
 _STATE = ("status", "holds_liability", *Proposal._fields[4:])
@@ -46,6 +46,13 @@ class Proposals(OwnQueries):
 
     def holding_liability(self) -> list[Proposal]:
         return self._find(proposals.c.holds_liability)
+
+    def undelivered(self) -> list[Proposal]:
+        """Return those with a message that has not reached the receiver."""
+        waiting = select(outbox.c.proposal_id).where(
+            outbox.c.namespace == self.namespace, outbox.c.delivered_at.is_(None)
+        )
+        return self._find(proposals.c.id.in_(waiting))
 
     def published_on(self, event_ids: Collection[str]) -> list[Proposal]:
         return self._find(proposals.c.event_id.in_(event_ids) & (proposals.c.status == "published"))

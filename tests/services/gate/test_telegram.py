@@ -6,6 +6,8 @@ import pytest
 from oddsdesk.model.time import MINUTE
 from oddsdesk.services.gate.worker import Worker
 from tests.support.gate import TELEGRAM_ID
+from tests.support.loopback import Reply
+from tests.support.payloads import h2h
 from tests.support.programs import ask, connect
 from tests.support.stores import everything_stored
 from tests.support.telegram import TOKEN, Telegram, failure
@@ -69,6 +71,61 @@ def test_approve_cannot_undo_deny(gate, telegram):
 
     assert gate.row(proposal_id)["status"] == "denied"
     assert telegram.answers == ["Denied.", "This proposal is denied already."]
+
+
+def test_a_second_tap_gets_the_same_answer_and_a_stray_deny_does_not_undo_approve(gate, telegram):
+    proposal_id = gate.pending()
+
+    for button in ("Approve", "Approve", "Deny"):
+        telegram.press(button, TELEGRAM_ID)
+    Worker(gate.context).step()
+
+    assert gate.row(proposal_id)["status"] == "approved"
+    assert telegram.answers[:2] == ["Approved.", "Approved."]
+    assert "approved already" in telegram.answers[2]
+
+
+def test_a_card_gains_a_warning_when_the_price_moves_and_loses_it_when_it_returns(
+    gate, telegram, clock
+):
+    gate.pending()
+    worker, texts = Worker(gate.context), []
+
+    for odds in ((1.6, 2.3), (1.6, 2.3), (1.9, 1.9)):
+        clock.now += MINUTE
+        gate.price(dict.fromkeys("ab", h2h(*odds)))
+        worker.step()
+        texts.append(telegram.messages[0]["text"])
+
+    assert ["WARNING: This boost cannot be published" in t for t in texts] == [True, True, False]
+    assert sum(request.path.endswith("editMessageText") for request in telegram.requests) == 2
+    assert "Price before the boost: 1.9 now" in texts[-1]
+
+
+def test_approving_a_boost_that_cannot_be_published_is_answered_with_that(gate, telegram, clock):
+    gate.pending()
+    clock.now += MINUTE
+    gate.price(dict.fromkeys("ab", h2h(1.6, 2.3)))
+
+    telegram.press("Approve", TELEGRAM_ID)
+    Worker(gate.context).step()
+
+    assert telegram.answers[0].startswith("Approved. This boost cannot be published now.")
+    assert "cannot be published" in telegram.messages[0]["text"]
+
+
+def test_a_card_warns_until_its_boost_is_delivered(receiver, gate, telegram, clock):
+    receiver.scripted = [Reply(status=500)]
+    gate.publish(gate.approved())
+    worker = Worker(gate.context)
+
+    worker.step()
+    failing = telegram.messages[0]["text"]
+    clock.now += MINUTE
+    worker.step()
+
+    assert "WARNING: The receiver has not got this boost." in failing
+    assert "WARNING" not in telegram.messages[0]["text"]
 
 
 def test_the_note_is_quoted_plain_text_below_the_figures(gate, telegram):

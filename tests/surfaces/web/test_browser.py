@@ -1,24 +1,17 @@
 """The demo desk in Chromium. With SCREENSHOTS set to a folder, each page is saved there."""
 
-import os
 import re
-import shutil
-from pathlib import Path
 
 import pytest
 
 from oddsdesk.cli.demo.briefing import EVENT
 from oddsdesk.cli.demo.data import APPROVER, PASSPHRASE
+from tests.support.browser import SIZES, keep, launched
 from tests.support.served import bearer, serving_process
 
 pytestmark = pytest.mark.slow
 
 HOSTILE = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
-SIZES = {"desktop": {"width": 1280, "height": 860}, "phone": {"width": 375, "height": 740}}
-QUIET = [
-    "--disable-background-networking",
-    "--host-resolver-rules=MAP * ^NOTFOUND, EXCLUDE 127.0.0.1",
-]
 
 
 @pytest.fixture(scope="module")
@@ -31,15 +24,8 @@ def demo():
 
 @pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import sync_playwright
-
-    chromium = shutil.which("chromium")
-    assert chromium, "these tests need chromium on PATH"
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=chromium, args=QUIET) as launched,
-    ):
-        yield launched
+    with launched() as chromium:
+        yield chromium
 
 
 @pytest.fixture
@@ -67,11 +53,6 @@ def open_desk(browser, demo):
     for context in contexts:
         context.close()
     assert faults == []
-
-
-def keep(page, name):
-    if folder := os.environ.get("SCREENSHOTS"):
-        page.screenshot(path=Path(folder) / f"{name}.png", full_page=True)
 
 
 def propose(demo, **more):

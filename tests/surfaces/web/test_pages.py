@@ -173,6 +173,43 @@ def test_an_approved_boost_that_can_still_be_denied_shows_the_price_now(
     assert "starting 9 Mar 2025, 18:00 UTC" in shown
 
 
+def test_a_boost_that_cannot_be_published_is_marked_before_and_after_approval(
+    page, desk, context, clock, tmp_path
+):
+    gate = Gate(desk, context, tmp_path)
+    gate.price()
+    proposal_id = gate.pending()
+    clock.set(at(-29))
+    gate.price(dict.fromkeys("ab", h2h(1.6, 2.3)))
+
+    before = words(page("/approvals"))
+    gate.decide("approve", proposal_id)
+    after = words(page(f"/approvals?decided={proposal_id}"))
+
+    assert "pending cannot publish This boost cannot be published now." in before
+    assert "approved cannot publish This boost cannot be published now." in after
+    assert "can now publish" not in after
+
+
+def test_a_withdrawal_that_has_not_arrived_stays_on_the_page_with_a_warning(
+    page, desk, context, tmp_path, home
+):
+    gate = Gate(desk, context, tmp_path)
+    gate.price()
+    approved = gate.approved()
+    (home / "boosts.jsonl").mkdir()  # So that the journal cannot be written.
+
+    gate.publish(approved)
+    published = words(page("/approvals"))
+    gate.decide("withdraw", approved["proposal_id"])
+    withdrawn = words(page("/approvals"))
+
+    assert published.count("published not delivered") == 2  # Its card, and its row in the table.
+    assert "Attempt 1 failed: boosts.jsonl cannot be written" in published
+    assert withdrawn.count("withdrawn withdrawal not delivered") == 2
+    assert "may still be offering this boost" in withdrawn
+
+
 def test_a_withdrawal_is_confirmed_however_many_proposals_came_after(
     page, desk, context, tmp_path, monkeypatch
 ):

@@ -209,6 +209,26 @@ def test_an_approver_approves_and_later_withdraws(served, gate):
     ]
 
 
+def test_a_form_sent_again_shows_the_same_result_and_changes_nothing(served, gate, clock):
+    proposal_id = gate.pending()
+    log_in(served)
+    form = hidden_fields(served, "/approvals") | {"decision": "approve"}
+    first = served.http.post("/decide", data=form)
+    token, approved = gate.token(proposal_id), gate.row(proposal_id)
+    clock.now += MINUTE
+
+    second = served.http.post("/decide", data=form)
+    assert gate.row(proposal_id) == approved
+    assert gate.publish({"proposal_id": proposal_id, "token": token})["ok"]
+    third = served.http.post("/decide", data=form)
+
+    assert [each.headers.get("location") for each in (first, second, third)] == [
+        f"/approvals?decided={proposal_id}"
+    ] * 3
+    outcomes = [entry["outcome"] for entry in gate.log() if entry["action"] == "approve"]
+    assert outcomes == ["ok", "unchanged", "unchanged"]
+
+
 @pytest.mark.parametrize(
     ("changes", "status"),
     [({"csrf": ""}, 403), ({"csrf": "é" * 64}, 403), ({"terms": "other"}, 400)],

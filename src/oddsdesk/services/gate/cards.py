@@ -9,7 +9,8 @@ from oddsdesk.model.time import SECOND
 from oddsdesk.outlets import telegram
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.lifecycle import find_proposal
-from oddsdesk.services.gate.wording import for_a_person
+from oddsdesk.services.gate.outlook import Outlook, outlook_of
+from oddsdesk.services.gate.summary import for_a_person
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -42,12 +43,18 @@ def add_cards(context: Context, db: "Transaction", proposal: Proposal) -> list[M
     return []
 
 
-def show_cards(context: Context) -> list[str]:
-    """Sends and edits what is due, and returns what went wrong. It stops at the first failure."""
+def show_cards(context: Context, *, review: bool = False) -> list[str]:
+    """Send and edit what is due, and return what went wrong. It stops at the first failure.
+
+    A `review` also edits the cards whose caveats have changed with a price or a delivery.
+    """
     try:
         bot = bot_of(context)
         while bot and _show_next(context, bot):
             pass
+        if bot and review:
+            for card in _with_other_caveats(context):
+                _show(context, bot, card)
     except Refusal as failure:
         return [failure.message]
     return []
@@ -63,11 +70,31 @@ def _show_next(context: Context, bot: telegram.Bot) -> bool:
         if card is None:
             return False
         db.cards.change(card.id, due_at=now + _RETRY_AFTER)  # Keeps other processes off it.
+    _show(context, bot, card)
+    return True
+
+
+def _with_other_caveats(context: Context) -> list[Card]:
+    with context.store.read() as db:
+        cards = db.cards.subject_to_caveats()
+        proposals = (find_proposal(db, each) for each in {card.proposal_id for card in cards})
+        states = {each.id: _state(each, outlook_of(context, db, each)) for each in proposals}
+    return [card for card in cards if card.shown_status != states[card.proposal_id]]
+
+
+def _state(proposal: Proposal, outlook: Outlook) -> str:
+    return ":".join([proposal.status, *(caveat["code"] for caveat in outlook.caveats)])
+
+
+def _show(context: Context, bot: telegram.Bot, card: Card) -> None:
+    now = context.clock()
     with context.store.read() as db:
         proposal = find_proposal(db, card.proposal_id)
+        outlook = outlook_of(context, db, proposal)
         buttons = {"Approve": f"approve:{card.id}", "Deny": f"deny:{card.id}"}
         text = telegram.CardText(
-            *for_a_person(context, db, proposal), buttons if proposal.status == "pending" else {}
+            *for_a_person(context, db, proposal, outlook),
+            buttons if proposal.status == "pending" else {},
         )
     message_id = card.message_id
     if message_id is None:
@@ -81,5 +108,6 @@ def _show_next(context: Context, bot: telegram.Bot) -> bool:
             ):  # That means it was deleted, or says this already.
                 raise
     with context.store.write() as db:
-        db.cards.change(card.id, message_id=message_id, shown_status=proposal.status, due_at=now)
-    return True
+        db.cards.change(
+            card.id, message_id=message_id, shown_status=_state(proposal, outlook), due_at=now
+        )

@@ -10,11 +10,13 @@ from oddsdesk.model.time import SECOND, rfc3339
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.approvers import TERMINAL, Claim, authenticate
 from oddsdesk.services.gate.cards import show_cards
-from oddsdesk.services.gate.delivery import deliver_due, delivery_of, enqueue
+from oddsdesk.services.gate.delivery import deliver_due, enqueue
 from oddsdesk.services.gate.ledger import Attempt, attempt
 from oddsdesk.services.gate.lifecycle import apply_lapses, find_proposal, gate_write, terms_hash
-from oddsdesk.services.gate.listing import ListedProposal
-from oddsdesk.services.gate.wording import for_a_person, offer_of, row_of
+from oddsdesk.services.gate.listing import ListedProposal, listed
+from oddsdesk.services.gate.outlook import outlook_of
+from oddsdesk.services.gate.summary import for_a_person
+from oddsdesk.services.gate.wording import offer_of
 
 Decision = Literal["approve", "deny", "withdraw"]
 
@@ -39,21 +41,40 @@ def decide_at_terminal(
         with context.store.read() as db:
             shown = find_proposal(db, proposal_id.strip(), trying)
             _check_move(shown, decision)
-            show("\n".join(for_a_person(context, db, shown)).rstrip())
+            summary = for_a_person(context, db, shown, outlook_of(context, db, shown))
+        show("\n".join(summary).rstrip() + "\n\n" + _consequence(shown, decision))
         decided = decide(trying, decision, shown, authenticate(trying, claim), "terminal")
     pass_on(context, decided)
     with context.store.read() as db:
-        return ListedProposal(**row_of(context, decided), delivery=delivery_of(db, decided.id))
+        return listed(context, db, decided)
 
 
 def decide(
-    trying: Attempt, decision: Decision, shown: Proposal, approver: Approver, channel: str
+    trying: Attempt,
+    decision: Decision,
+    shown: Proposal,
+    approver: Approver,
+    channel: str,
+    *,
+    only_if_pending: bool = False,
 ) -> Proposal:
-    """The caller has established that `approver` is the one deciding, and has seen `shown`."""
+    """Record a decision. Repeating one changes nothing and returns the proposal as it stands.
+
+    The caller has established that `approver` is the one deciding, and has seen `shown`.
+    """
     context = trying.context
     with gate_write(context) as db:
         proposal, now = find_proposal(db, shown.id, trying), context.clock()
         _check_move(proposal, decision)
+        if _is_repeat(proposal, decision):
+            trying.record(db, "unchanged", f"It is {proposal.status} already.")
+            return proposal
+        if only_if_pending and proposal.status != "pending":
+            raise Refusal(
+                "invalid_argument",
+                f"This proposal is {proposal.status} already. To {decision} it all the same, use "
+                "the browser or the terminal.",
+            )
         decided = db.proposals.change(
             proposal,
             status=_MOVES[decision][1],
@@ -82,8 +103,22 @@ def decisions_open(proposal: Proposal) -> list[Decision]:
     return [decision for decision, (before, _) in _MOVES.items() if proposal.status in before]
 
 
+def _is_repeat(proposal: Proposal, decision: Decision) -> bool:
+    """Whether the decision has been made. An agent may publish between two clicks on Approve."""
+    return proposal.status == _MOVES[decision][1] or (
+        decision == "approve" and proposal.status == "published"
+    )
+
+
+def _consequence(proposal: Proposal, decision: Decision) -> str:
+    if _is_repeat(proposal, decision):
+        return f"It is {proposal.status} already, so nothing will change."
+    for_good = "" if decision == "approve" else " That cannot be undone."
+    return f"Your passphrase will {decision.upper()} this boost.{for_good}"
+
+
 def _check_move(proposal: Proposal, decision: Decision) -> None:
-    if decision not in decisions_open(proposal):
+    if decision not in decisions_open(proposal) and not _is_repeat(proposal, decision):
         hint = " `oddsdesk withdraw` takes it back." if proposal.status == "published" else ""
         raise Refusal(
             "expired" if proposal.status == "expired" else "invalid_argument",

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any, Literal
 from typing_extensions import TypedDict
 
 from oddsdesk.model.access import LOCAL
+from oddsdesk.model.caveats import Caveat
 from oddsdesk.model.proposals import Message, Terms
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import Settings
 from oddsdesk.model.time import HOUR, MINUTE, SECOND, Instant, rfc3339
 from oddsdesk.outlets import journal, webhook
-from oddsdesk.proof.canonical import canonical, digest
+from oddsdesk.proof.canonical import canonical, digest, read_object
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.ledger import DESK, Attempt
 
@@ -27,6 +28,18 @@ _SENDING = 30 * SECOND
 
 MessageType = Literal["boost.published", "boost.shortened", "boost.withdrawn"]
 
+_UNDELIVERED = {
+    "boost.published": ("not_delivered", "The receiver has not got this boost."),
+    "boost.shortened": (
+        "new_end_not_delivered",
+        "The receiver has not been told that this boost ends earlier.",
+    ),
+    "boost.withdrawn": (
+        "withdrawal_not_delivered",
+        "The receiver has not been told of the withdrawal, and may still be offering this boost.",
+    ),
+}
+
 log = logging.getLogger(__name__)
 
 
@@ -35,6 +48,8 @@ class Delivery(TypedDict):
     delivered: bool
     attempts: int
     last_error: str | None
+    status: Literal["delivered", "waiting", "retrying"]
+    undelivered: list[str]
 
 
 def check_receiver(settings: Settings) -> None:
@@ -84,17 +99,31 @@ def journal_name(namespace: str) -> str:
 
 
 def delivery_of(db: "Transaction", proposal_id: str) -> Delivery | None:
-    """Of its first message that still waits, or else of its last."""
+    """Describe the proposal's first message that still waits, or else its last."""
     messages = db.outbox.of_proposal(proposal_id)
     if not messages:
         return None
-    message = next((each for each in messages if each.delivered_at is None), messages[-1])
+    waiting = [each for each in messages if each.delivered_at is None]
+    message = waiting[0] if waiting else messages[-1]
     return Delivery(
         message_id=message.id,
         delivered=message.delivered_at is not None,
         attempts=message.attempts,
         last_error=message.last_error,
+        status="delivered" if not waiting else "retrying" if message.attempts else "waiting",
+        undelivered=[read_object(each.body)["type"] for each in waiting],
     )
+
+
+def delivery_caveats(delivery: Delivery | None) -> list[Caveat]:
+    """Return a caveat for the newest message that has not arrived. It supersedes the others."""
+    if delivery is None or delivery["delivered"]:
+        return []
+    code, text = _UNDELIVERED[delivery["undelivered"][-1]]
+    if delivery["last_error"]:
+        text += f" Attempt {delivery['attempts']} failed: {delivery['last_error']}"
+    text += " The desk keeps trying while a server or `oddsdesk gate` runs."
+    return [Caveat(code=code, text=text)]
 
 
 def deliver_due(context: Context, proposal_id: str | None = None) -> None:

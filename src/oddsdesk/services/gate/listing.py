@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from oddsdesk.model.caveats import Caveat
 from oddsdesk.model.proposals import Proposal, ProposalStatus
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.proof.canonical import read_head, read_object
@@ -13,6 +14,7 @@ from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.delivery import Delivery, delivery_of
 from oddsdesk.services.gate.lifecycle import apply_lapses, find_proposal
+from oddsdesk.services.gate.outlook import Outlook, outlook_of
 from oddsdesk.services.gate.wording import ProposalRow, row_of
 
 if TYPE_CHECKING:
@@ -25,6 +27,8 @@ class ProposalsQuery(Paged):
 
 class ListedProposal(ProposalRow):
     delivery: Delivery | None
+    publishable: bool | None
+    caveats: list[Caveat]
 
 
 def list_proposals(context: Context, query: ProposalsQuery) -> Answer[list[ListedProposal]]:
@@ -32,10 +36,10 @@ def list_proposals(context: Context, query: ProposalsQuery) -> Answer[list[Liste
     apply_lapses(context)
     with context.store.read() as db:
         items = [
-            Item(_listed(context, db, proposal), mark=position)
+            Item(listed(context, db, proposal), mark=position)
             for position, proposal in db.proposals.newest(query.status, pager.mark, pager.limit + 1)
         ]
-        holding = db.proposals.holding_liability()
+        holding, undelivered = db.proposals.holding_liability(), db.proposals.undelivered()
         no_approver = (
             []
             if db.approvers.all()
@@ -46,18 +50,21 @@ def list_proposals(context: Context, query: ProposalsQuery) -> Answer[list[Liste
         "total_liability": float(sum((proposal.liability for proposal in holding), Decimal(0))),
         "total_liability_cap": float(settings.gate_max_total_liability),
         "pending": sum(proposal.status == "pending" for proposal in holding),
+        "undelivered": len(undelivered),
     }
     return pager.answer(items, context.clock(), no_approver, meta)
 
 
-def one_proposal(context: Context, proposal_id: str) -> ListedProposal | None:
-    with context.store.read() as db:
-        proposal = db.proposals.get(proposal_id)
-        return _listed(context, db, proposal) if proposal else None
-
-
-def _listed(context: Context, db: "Transaction", proposal: Proposal) -> ListedProposal:
-    return ListedProposal(**row_of(context, proposal), delivery=delivery_of(db, proposal.id))
+def listed(
+    context: Context, db: "Transaction", proposal: Proposal, outlook: Outlook | None = None
+) -> ListedProposal:
+    outlook = outlook or outlook_of(context, db, proposal)
+    return ListedProposal(
+        **row_of(context, proposal),
+        delivery=delivery_of(db, proposal.id),
+        publishable=outlook.publishable,
+        caveats=outlook.caveats,
+    )
 
 
 class TrailQuery(Paged):
@@ -95,7 +102,9 @@ def get_audit_trail(context: Context, query: TrailQuery) -> Answer[list[AuditEnt
 
 def _in_sight(context: Context, entry: AuditEntry) -> AuditEntry:
     """Another key of the namespace may have made it, with sources that this one lacks."""
-    if all(map(context.sight.has_source, entry["details"].get("reference", ()))):
+    details = entry["details"]
+    sources = [*details.get("reference", ()), *details.get("odds_before_sources", ())]
+    if all(map(context.sight.has_source, sources)):
         return entry
     return entry | {"details": {}, "reason": "Withheld: it rests on a source that this key lacks."}
 

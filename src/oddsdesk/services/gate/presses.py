@@ -11,6 +11,7 @@ from oddsdesk.services.gate.approvers import actor_of
 from oddsdesk.services.gate.decisions import Decision, decide
 from oddsdesk.services.gate.ledger import attempt
 from oddsdesk.services.gate.lifecycle import find_proposal
+from oddsdesk.services.gate.outlook import outlook_of
 
 _BUTTONS: dict[str, Decision] = {"approve": "approve", "deny": "deny"}
 
@@ -47,6 +48,10 @@ def _take(context: Context, press: Press) -> str:
             pressed_on = press.message and (press.message.chat.id, press.message.message_id)
             if not (decision and card and shown) or pressed_on != (card.chat_id, card.message_id):
                 raise Refusal("forbidden", "This button is not on one of the desk's cards.")
-            return f"{decide(trying, decision, shown, approver, 'telegram').status.capitalize()}."
+            # The buttons outlast a decision by a moment, and a stray press must not undo it.
+            decided = decide(trying, decision, shown, approver, "telegram", only_if_pending=True)
     except Refusal as refusal:
         return refusal.message
+    with context.store.read() as db:
+        caveats = outlook_of(context, db, decided).caveats
+    return " ".join([f"{decided.status.capitalize()}.", *(caveat["text"] for caveat in caveats)])

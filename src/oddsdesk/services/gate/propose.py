@@ -162,4 +162,5 @@ def _terms(
         fair_odds=reference.fair_odds,
         reference=tuple(reference.books),
         proposed_at=now,
+        price_before=reference.price_before,
     )

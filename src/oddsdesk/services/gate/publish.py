@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from oddsdesk.model.caveats import Caveat
 from oddsdesk.model.proposals import Proposal
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import SECOND, Instant, rfc3339
@@ -17,11 +18,12 @@ from oddsdesk.services.gate.delivery import (
     Delivery,
     check_receiver,
     deliver_due,
+    delivery_caveats,
     delivery_of,
     enqueue,
     enqueue_earlier_end,
 )
-from oddsdesk.services.gate.envelope import Arithmetic, check_envelope
+from oddsdesk.services.gate.envelope import Arithmetic, check_before_publishing
 from oddsdesk.services.gate.ledger import Attempt, agent_of, attempt
 from oddsdesk.services.gate.lifecycle import (
     find_proposal,
@@ -29,8 +31,9 @@ from oddsdesk.services.gate.lifecycle import (
     refuse_for_status,
     terms_hash,
 )
-from oddsdesk.services.gate.reference import Reference, reference_of, refresh
-from oddsdesk.services.gate.wording import Offer, how_to_approve, offer_of, selection_of
+from oddsdesk.services.gate.outlook import outlook_of
+from oddsdesk.services.gate.reference import reference_of, refresh, selection_of
+from oddsdesk.services.gate.wording import Offer, how_to_approve, offer_of
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -47,6 +50,8 @@ class Token(TypedDict):
     token: str
     expires_at: str
     approved_by: str | None
+    publishable: bool | None
+    caveats: list[Caveat]
 
 
 class PublishRequest(TokenRequest):
@@ -64,6 +69,7 @@ class Published(Boost):
     arithmetic: Arithmetic
     receipt: dict[str, Any]
     delivery: Delivery | None
+    caveats: list[Caveat]
 
 
 def approve_proposal(context: Context, request: TokenRequest) -> Answer[Token]:
@@ -86,11 +92,15 @@ def approve_proposal(context: Context, request: TokenRequest) -> Answer[Token]:
         trying.succeed(
             db, "The earlier token was replaced." if proposal.token_hash else "A token was issued."
         )
+    with context.store.read() as db:
+        outlook = outlook_of(context, db, proposal)
     data = Token(
         proposal_id=proposal.id,
         token=token,
         expires_at=rfc3339(expires_at),
         approved_by=proposal.decided_by,
+        publishable=outlook.publishable,
+        caveats=outlook.caveats,
     )
     return Answer(data, now)
 
@@ -107,13 +117,7 @@ def publish_boost(context: Context, request: PublishRequest) -> Answer[Published
             now = context.clock()
             proposal = _authorised(db, request, now, trying)
             reference = reference_of(db, settings, selection_of(proposal.terms), now)
-            if reference.selection != selection_of(proposal.terms):
-                raise Refusal(
-                    "outside_envelope",
-                    "The market is not the approved one any more. Propose again.",
-                )
-            _check_line_holds(proposal, reference)
-            arithmetic = check_envelope(db, settings, proposal.terms, reference, trying)
+            arithmetic = check_before_publishing(db, settings, proposal.terms, reference, trying)
             ends_at = min(reference.event.starts_at, proposal.terms.starts_at)
             boost = Boost(
                 **offer_of(db.proposals.change(proposal, status="published", expires_at=ends_at)),
@@ -136,21 +140,14 @@ def publish_boost(context: Context, request: PublishRequest) -> Answer[Published
         why = f"{cause} The boost is published, and the desk keeps trying."
         missing.append(Missing(what="delivery", why=why))
     data = Published(
-        **boost, status="published", arithmetic=arithmetic, receipt=receipt, delivery=delivery
+        **boost,
+        status="published",
+        arithmetic=arithmetic,
+        receipt=receipt,
+        delivery=delivery,
+        caveats=delivery_caveats(delivery),
     )
     return Answer(data, now, missing, reference.evidence)
-
-
-def _check_line_holds(proposal: Proposal, reference: Reference) -> None:
-    """The last books on a line that the rest have left are slow, and their price is not fair."""
-    approved = proposal.terms.reference
-    left = sum(book in reference.elsewhere for book in approved)
-    if 2 * left > len(approved):
-        raise Refusal(
-            "outside_envelope",
-            f"{left} of the {len(approved)} books behind the approved price have moved to another "
-            "line. Propose again.",
-        )
 
 
 def _approved_terms(proposal: Proposal) -> str:

@@ -1,38 +1,55 @@
 """The approval queue in a browser: what a person is shown, and their decision on it."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from oddsdesk.model.proposals import Approver
+from oddsdesk.model.proposals import Approver, Proposal
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.approvers import actor_of
 from oddsdesk.services.gate.decisions import Decision, decide, decisions_open, pass_on
 from oddsdesk.services.gate.ledger import agent_of, attempt
 from oddsdesk.services.gate.lifecycle import apply_lapses, find_proposal, terms_hash
-from oddsdesk.services.gate.wording import ProposalRow, figures_of, row_of
+from oddsdesk.services.gate.listing import ListedProposal, listed
+from oddsdesk.services.gate.outlook import outlook_of
+from oddsdesk.services.gate.summary import Figure, figures_of
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
 
 
 class Shown(NamedTuple):
-    row: ProposalRow
-    figures: list[tuple[str, str]]
+    row: ListedProposal
+    figures: list[Figure]
     terms_hash: str
     decisions: list[Decision]
 
 
 def open_boosts(context: Context) -> list[Shown]:
-    """Those that wait for a person come first, and the most urgent of them on top."""
+    """Return the open and the undelivered boosts: first the pending, by how soon they expire."""
     apply_lapses(context)
     with context.store.read() as db:
-        held = db.proposals.holding_liability()
-        return [
-            Shown(
-                row_of(context, proposal),
-                figures_of(context, db, proposal, is_renewed=True),
-                terms_hash(proposal.terms),
-                decisions_open(proposal),
-            )
-            for proposal in sorted(held, key=lambda p: (p.status != "pending", p.expires_at))
-        ]
+        undelivered = db.proposals.undelivered()
+        held = {each.id: each for each in [*db.proposals.holding_liability(), *undelivered]}
+        ranked = sorted(
+            held.values(), key=lambda p: (p.status != "pending", p not in undelivered, p.expires_at)
+        )
+        return [_shown(context, db, proposal) for proposal in ranked]
+
+
+def one_boost(context: Context, proposal_id: str) -> Shown | None:
+    with context.store.read() as db:
+        proposal = db.proposals.get(proposal_id)
+        return _shown(context, db, proposal) if proposal else None
+
+
+def _shown(context: Context, db: "Transaction", proposal: Proposal) -> Shown:
+    outlook = outlook_of(context, db, proposal)
+    return Shown(
+        row=listed(context, db, proposal, outlook),
+        figures=figures_of(context, db, proposal, outlook),
+        terms_hash=terms_hash(proposal.terms),
+        decisions=decisions_open(proposal),
+    )
 
 
 def decide_in_browser(

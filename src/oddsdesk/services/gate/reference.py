@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from statistics import median
 from typing import TYPE_CHECKING, NamedTuple
 
 from oddsdesk.feeds.odds_api import requests
 from oddsdesk.model.events import Event
 from oddsdesk.model.markets import market_key
+from oddsdesk.model.proposals import PriceBefore, Terms
 from oddsdesk.model.quotes import Evidence, Standing, own_line
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.scopes import regions_scope
@@ -26,6 +28,9 @@ from oddsdesk.services.odds.wording import as_odds
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
+_STILL_OFFERED = (None, "incomplete", "one_sided")
+"""A quote with one of these faults gives no fair price, but its odds can be bet."""
+
 
 class Selection(NamedTuple):
     event_id: str
@@ -41,11 +46,16 @@ class Reference:
     selection: Selection
     """With every name as the store has it."""
     fair_odds: Decimal
+    price_before: PriceBefore
     books: list[str]
     evidence: list[Evidence]
     missing: list[Missing]
     elsewhere: set[str]
     """The books that count and now quote other lines, but not this one."""
+
+
+def selection_of(terms: Terms) -> Selection:
+    return Selection(terms.event_id, terms.market_type, terms.subject, terms.outcome, terms.line)
 
 
 def open_event(db: "Transaction", event_id: str, now: Instant) -> Event:
@@ -63,11 +73,20 @@ def open_event(db: "Transaction", event_id: str, now: Instant) -> Event:
     raise Refusal("outside_envelope", f"{cause}. Only an event that has not begun can be boosted.")
 
 
+def can_refresh(db: "Transaction", settings: Settings, event_id: str, now: Instant) -> bool:
+    """Whether the gate fetches this event's prices itself, before it proposes or publishes."""
+    return _is_live(settings) and _listing(db, event_id, now).feed == ODDS_API
+
+
+def _listing(db: "Transaction", event_id: str, now: Instant) -> Event:
+    return live_event(db, open_event(db, event_id, now), now)
+
+
 def refresh(context: Context, selection: Selection) -> None:
     """Where there is a live feed, its failure is a refusal: an older price may hide a move."""
     settings, now = context.settings, context.clock()
     with context.store.read() as db:
-        event = live_event(db, open_event(db, selection.event_id, now), now)
+        event = _listing(db, selection.event_id, now)
     if not _is_live(settings) or event.feed != ODDS_API:
         return
     market_types = [market_key(selection.market_type)]
@@ -124,6 +143,7 @@ def reference_of(
             f"{len(priced.voters)}. Import or fetch newer odds.",
             missing=missing,
         )
+    house = [i for i in market.quotes if _is_house(i, settings) and _is_fresh(i, settings, now)]
     return Reference(
         event=event,
         selection=Selection(
@@ -134,12 +154,36 @@ def reference_of(
             own_line(outcome, market.line),
         ),
         fair_odds=Decimal(str(as_odds(1 / priced.fair[outcome]))),
+        price_before=_price_before(house, priced.voters, outcome),
         books=priced.reference,
         evidence=priced.evidence,
         missing=missing,
         elsewhere={item.quote.source for item in fresh if item.quote.subject == market.subject}
         - here,
     )
+
+
+def _price_before(house: list[Screened], voters: list[Screened], outcome: str) -> PriceBefore:
+    """Return the house's best price for the outcome, or else the median of the reference books'.
+
+    The best of the books would let one slow book forbid every boost. An exchange's price is before
+    commission, so it counts only where no bookmaker has one.
+    """
+    if own := _odds_by_source([i for i in house if i.quote.fault in _STILL_OFFERED], outcome):
+        best = max(own, key=own.__getitem__)
+        return PriceBefore(odds=own[best], basis="house", sources=(best,))
+    offered = _odds_by_source(voters, outcome)
+    books = {key: odds for key, odds in offered.items() if source_of(key).kind == "book"} or offered
+    return PriceBefore(odds=median(books.values()), basis="books", sources=tuple(sorted(books)))
+
+
+def _odds_by_source(items: list[Screened], outcome: str) -> dict[str, Decimal]:
+    return {
+        item.quote.source: Decimal(str(as_odds(odds)))
+        for item in items
+        for name, odds in zip(item.quote.outcomes, item.quote.odds, strict=True)
+        if name == outcome
+    }
 
 
 def check_house_sources(context: Context) -> None:
@@ -178,10 +222,14 @@ def _own_view(
     return view_from(sightings, event, market_type, now)
 
 
+def _is_house(item: Screened, settings: Settings) -> bool:
+    house = {source_of(source_key(name)).operator for name in settings.gate_house_sources}
+    return source_of(item.quote.source).operator in house
+
+
 def _why_barred(item: Screened, settings: Settings) -> str | None:
     source = item.quote.source
-    house = {source_of(source_key(name)).operator for name in settings.gate_house_sources}
-    if source_of(source).operator in house:
+    if _is_house(item, settings):
         return "the house's own prices never count"
     if not is_named(source, ["books"]) or not is_named(
         source, settings.gate_reference_books or ["books"]

@@ -5,7 +5,7 @@ import threading
 from dataclasses import dataclass, field
 
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.time import SECOND
+from oddsdesk.model.time import SECOND, Instant
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.cards import bot_of, show_cards
 from oddsdesk.services.gate.delivery import deliver_due
@@ -17,6 +17,7 @@ from oddsdesk.services.leases import Lease
 LEASE = 30 * SECOND
 
 _POLLER = "telegram"
+_REVIEW_EVERY = 15 * SECOND
 _POLL_SECONDS = 2
 _REST_SECONDS = 1.0
 _REST_AFTER_FAILURE_SECONDS = 5.0
@@ -28,6 +29,7 @@ log = logging.getLogger(__name__)
 class Worker:
     context: Context
     _lease: Lease = field(default_factory=lambda: Lease(_POLLER, LEASE))
+    _next_review: Instant = 0
 
     def run(self, stop: threading.Event) -> None:
         """Until `stop` is set. A failure that lasts is logged once."""
@@ -52,13 +54,15 @@ class Worker:
         if not context.settings.signing_key_path(context.home).exists():
             return []  # The gate was never used, so nothing need be opened.
         namespaces, failures, has_buttons = gate_contexts(context), [], False
+        if review := context.clock() >= self._next_review:
+            self._next_review = context.clock() + _REVIEW_EVERY
         for own in namespaces:
             try:
                 apply_lapses(own)
             except Refusal as refusal:  # One namespace's broken log must not stop the others.
                 failures.append(refusal.message)
             deliver_due(own)
-            failures += show_cards(own)
+            failures += show_cards(own, review=review)
             with own.store.read() as db:
                 has_buttons |= db.cards.any_with_buttons()
         if has_buttons and (bot := bot_of(context)) and self._take_lease():

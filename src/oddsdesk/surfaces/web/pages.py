@@ -6,8 +6,7 @@ from itertools import accumulate
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.operations.table import GATE
 from oddsdesk.operations.visibility import find_operation
-from oddsdesk.services.gate.listing import one_proposal
-from oddsdesk.services.gate.queue import open_boosts
+from oddsdesk.services.gate.queue import one_boost, open_boosts
 from oddsdesk.services.mentions.log import watchable
 from oddsdesk.services.sim.simulations import recent_simulations
 from oddsdesk.surfaces.web.charts import (
@@ -145,15 +144,15 @@ def simulation(visit: Visit) -> Values:
 
 
 def approvals(visit: Visit) -> Values:
+    """Gather the list, or one boost alone: as it was `decided`, or to `confirm` a decision."""
     recent = visit.ask("list_proposals", limit=ROWS, **visit.asked_for("cursor"))
     if not recent.ok:
-        return {"recent": recent, "boosts": []}
-    context, decided = visit.context_for(GATE), visit.query.get("decided", "").replace("\0", "")
-    return {
-        "recent": recent,
-        "boosts": open_boosts(context),
-        "decided": one_proposal(context, decided),
-    }
+        return {"recent": recent, "boosts": [], "single": None}
+    context, confirm = visit.context_for(GATE), visit.query.get("confirm")
+    named = visit.query.get("proposal_id" if confirm else "decided", "").replace("\0", "")
+    if single := one_boost(context, named):
+        return {"single": single, "confirm": confirm if confirm in ("deny", "withdraw") else None}
+    return {"recent": recent, "boosts": open_boosts(context), "single": None}
 
 
 def audit(visit: Visit) -> Values:

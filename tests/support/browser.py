@@ -1,0 +1,30 @@
+"""Chromium, kept on loopback. With SCREENSHOTS set to a folder, `keep` saves pages there."""
+
+import os
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+
+SIZES = {"desktop": {"width": 1280, "height": 860}, "phone": {"width": 375, "height": 740}}
+QUIET = [
+    "--disable-background-networking",
+    "--host-resolver-rules=MAP * ^NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+
+@contextmanager
+def launched():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium")
+    assert chromium, "these tests need chromium on PATH"
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chromium, args=QUIET) as browser,
+    ):
+        yield browser
+
+
+def keep(page, name):
+    if folder := os.environ.get("SCREENSHOTS"):
+        page.screenshot(path=Path(folder) / f"{name}.png", full_page=True)
