@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, cast
 
+import msgspec
+
 from oddsdesk.feeds import venues
 from oddsdesk.feeds.football_data import parse as football_data
 from oddsdesk.feeds.football_data import wire as football_data_wire
@@ -85,15 +87,24 @@ def _from_json(
             yield document
             continue
         try:
-            reading = next(filter(None, (parse(document) for parse in parsers)), None)
-            if reading is None:
-                raise Unreadable("is JSON, but not a response of a feed that oddsdesk knows")
+            reading = _parsed(document, parsers)
         except Unreadable as error:
             if not document.in_series:
                 raise
             yield BadRow(document.line, f"it {error}")
         else:
             yield reading
+
+
+def _parsed(document: Document, parsers: list[DocumentParser]) -> Reading:
+    """Return the first reading that a feed makes of it. Valid JSON may hold a number too large."""
+    try:
+        reading = next(filter(None, (parse(document) for parse in parsers)), None)
+    except msgspec.DecodeError as error:
+        raise Unreadable(f"cannot be read: {error}") from None
+    if reading is None:
+        raise Unreadable("is JSON, but not a response of a feed that oddsdesk knows")
+    return reading
 
 
 def _from_table(raw: bytes, options: ReadOptions) -> Reading:

@@ -19,12 +19,14 @@ from pydantic import (
     model_validator,
 )
 
+from oddsdesk.feeds.formats.limits import MAX_NESTING
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.setting_types import split_names
 from oddsdesk.model.settings import faults_of
 from oddsdesk.model.time import Instant, parse_instant, to_instant
 
+TOO_DEEP = f"is nested deeper than the limit of {MAX_NESTING} levels"
 DEFAULT_LIMIT = 10
 MAX_LIMIT = 100
 DEFAULT_PAGE_BYTES = 5500
@@ -59,6 +61,14 @@ def _texts_in(value: object) -> list[str]:
     ]
 
 
+def is_too_deep(value: object, levels: int = MAX_NESTING) -> bool:
+    """Whether lists and objects are nested so deep that even printing the value may fail."""
+    if not isinstance(value, list | tuple | dict):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(is_too_deep(item, levels - 1) for item in items)
+
+
 class Arguments(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, str_strip_whitespace=True
@@ -72,6 +82,8 @@ class Arguments(BaseModel):
             known = cls.model_fields.get(name)
             if known and isinstance(value, bool) and known.annotation is not bool:
                 raise ValueError(f"{name} cannot be true or false")
+            if known and is_too_deep(value):
+                raise ValueError(f"{name} {TOO_DEEP}")
             if known and any("\0" in text for text in _texts_in(value)):
                 raise ValueError(f"{name} cannot hold a NUL character")
         return {name: value for name, value in given.items() if value not in (None, "")}

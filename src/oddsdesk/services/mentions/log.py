@@ -93,6 +93,8 @@ def detections_after(
     event_ids: Collection[str] | None = None,
     types: Collection[DetectionType] | None = None,
     limit: int = MAX_LIMIT,
+    *,
+    until: int | None = None,
 ) -> Detected:
     """What this context may see, oldest first. An id is a transcript's or a venue's event's."""
     with context.store.read() as db:
@@ -102,6 +104,7 @@ def detections_after(
                 "This cursor is ahead of the log: it is another desk's, or this one was restored "
                 "from a backup. Leave it out to begin again.",
             )
+        latest = latest if until is None else min(latest, until)
         found = db.detections.between(
             position,
             latest,

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from oddsdesk.replay.orders import Side, TimeInForce
 from oddsdesk.replay.plan import Step
 from oddsdesk.replay.strategy import MAX_SIZE
-from oddsdesk.services.answers import AnyCase, Arguments, Text, Time
+from oddsdesk.services.answers import TOO_DEEP, AnyCase, Arguments, Text, Time, is_too_deep
 
 MAX_ORDERS, MAX_RULES = 1000, 100
 
@@ -45,7 +45,12 @@ class RuleSpec(_Spec):
 
 def _objects(value: Any) -> Any:
     """A command line, and some hosts, send a list as its JSON text."""
-    items = msgspec.json.decode(value) if isinstance(value, str) else value
+    try:
+        items = msgspec.json.decode(value) if isinstance(value, str) else value
+    except RecursionError:
+        raise ValueError(TOO_DEEP) from None
+    if is_too_deep(items):
+        raise ValueError(TOO_DEEP)
     items = [items] if isinstance(items, dict) else items
     if isinstance(items, list) and not all(isinstance(item, dict) for item in items):
         raise ValueError("must be a list of objects")

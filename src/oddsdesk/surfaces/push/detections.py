@@ -5,7 +5,11 @@ and nothing is queued. Readers who are level share one read of the store.
 """
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Collection
+from contextlib import suppress
+
+import msgspec
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.services.context import Context
@@ -16,6 +20,9 @@ from oddsdesk.surfaces.push.polling import Polling
 
 _POLL_SECONDS = 0.01
 _RETRY_SECONDS = 1.0
+_DAMAGE = (msgspec.DecodeError, ValueError, ArithmeticError, RecursionError)
+
+log = logging.getLogger(__name__)
 
 
 class Interest:
@@ -42,7 +49,8 @@ class Detections:
         self._reads: dict[object, asyncio.Future[Detected]] = {}
 
     async def after(self, context: Context, position: int) -> AsyncIterator[Detected]:
-        """For ever. A database that is away for a while only delays it."""
+        """Yield the log's entries for ever. A read that fails only delays them."""
+        is_failing = False
         while True:
             while self._latest <= position:
                 await self._next_entry()
@@ -52,8 +60,13 @@ class Detections:
                 if refusal.code == "invalid_argument":
                     raise
                 await asyncio.sleep(_RETRY_SECONDS)
+            except Exception:
+                if not is_failing:
+                    log.exception("Reading the mentions failed, and will be tried again")
+                is_failing = True
+                await asyncio.sleep(_RETRY_SECONDS)
             else:
-                position = found.position
+                position, is_failing = found.position, False
                 yield found
 
     async def _next_entry(self) -> None:
@@ -74,7 +87,21 @@ class Detections:
     async def _read(self, context: Context, position: int) -> Detected:
         same = position, context.sight.venues, context.is_own
         if same not in self._reads:
-            read = asyncio.ensure_future(from_the_store(detections_after, context, position))
+            read = asyncio.ensure_future(from_the_store(_readable_after, context, position))
             read.add_done_callback(lambda _: self._reads.pop(same))
             self._reads[same] = read
         return await asyncio.shield(self._reads[same])
+
+
+def _readable_after(context: Context, position: int) -> Detected:
+    """Read on from a position. Near a damaged entry, go one by one and pass over that alone."""
+    with suppress(*_DAMAGE):
+        return detections_after(context, position)
+    try:
+        return detections_after(context, position, until=position + 1)
+    except _DAMAGE as error:
+        cause = type(error).__name__
+        log.error(
+            "Entry %d of the mentions cannot be read (%s), and is left out.", position + 1, cause
+        )
+        return Detected(rows=[], position=position + 1, has_more=True)

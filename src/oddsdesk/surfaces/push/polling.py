@@ -1,11 +1,14 @@
 """Looking at the store again and again, since a writer may be another process or machine."""
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from oddsdesk.model.refusal import Refusal
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -28,7 +31,16 @@ class Polling:
             self._needs -= 1
 
     async def _run(self) -> None:
+        """Look until nobody needs it. A failure only delays the news, and a run is logged once."""
+        is_failing = False
         while self._needs:
-            with suppress(Refusal):  # A database that is away only delays the news.
+            try:
                 await self.look()
+                is_failing = False
+            except Refusal as refusal:
+                log.debug("Subscribers' news is delayed: %s", refusal.message)
+            except Exception:
+                if not is_failing:
+                    log.exception("Looking for subscribers' news failed, and will be tried again")
+                is_failing = True
             await asyncio.sleep(self.every_seconds)

@@ -2,8 +2,10 @@
 
 import asyncio
 from collections.abc import AsyncGenerator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import Instant
 from oddsdesk.services.context import Context
 from oddsdesk.services.tape.current import price_stamps
@@ -41,6 +43,18 @@ class Prices:
 
     async def _look(self) -> None:
         asking = list(self._subscribers)
+        try:
+            await self._tell(asking)
+        except Exception as error:
+            if isinstance(error, Refusal) and error.code == "upstream_unavailable":
+                raise
+            # One market may have spoilt the read for all, so each is read by itself.
+            for market_id in {each.market_id for each in asking}:
+                with suppress(Exception):
+                    await self._tell([each for each in asking if each.market_id == market_id])
+            raise
+
+    async def _tell(self, asking: list[_Subscriber]) -> None:
         wanted = {each.market_id for each in asking}
         stamps = await from_the_store(price_stamps, self._context, wanted)
         for each in asking:

@@ -128,7 +128,8 @@ class _Reader:
 def _start_of(context: Context, cursor: str | None) -> int:
     if cursor is None:
         return log.latest_position(context)
-    log.detections_after(context, position := log.position_of(cursor), limit=1)  # Or it refuses.
+    position = log.position_of(cursor)
+    log.detections_after(context, position, until=position)  # It refuses one ahead of the log.
     return position
 
 

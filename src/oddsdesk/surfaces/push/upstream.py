@@ -96,12 +96,12 @@ class Upstream:
                     self._socket = socket
                     await self._order()
                     async for text in socket:
-                        self._take(msgspec.json.decode(text, type=dict[str, Any]))
+                        self._read(text)
                         waits = pauses(FIRST_PAUSE_SECONDS)
             except InvalidStatus as refused:
                 if not self._may_try_again(refused.response.status_code):
                     return
-            except (OSError, WebSocketException, ValueError, KeyError) as error:
+            except Exception as error:
                 log.warning("The remote desk's stream broke (%s).", type(error).__name__)
             self._socket = None
             await asyncio.sleep(next(waits))
@@ -119,6 +119,15 @@ class Upstream:
             with suppress(WebSocketException):  # The next connection orders again.
                 order = {"op": "subscribe", "events": self._named()}
                 await self._socket.send(msgspec.json.encode(order), text=True)
+
+    def _read(self, text: str | bytes) -> None:
+        """Take one message. One that makes no sense may have been news, so everybody is told."""
+        try:
+            self._take(msgspec.json.decode(text, type=dict[str, Any]))
+        except Exception as error:
+            log.warning("The remote desk sent an unreadable message (%s).", type(error).__name__)
+            for each in self._subscribers:
+                each.changed.set()
 
     def _take(self, message: dict[str, Any]) -> None:
         if message["type"] == "error":
