@@ -48,6 +48,7 @@ def export(
             with open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as stream:
                 export_log(context, stream)
             return
+        context.require_output_path(out)
         with (
             refusing_unwritable(out),
             replacing(out) as partial,

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from oddsdesk.cli.render import inert, render
+from oddsdesk.disk import refusing_full_disk
 from oddsdesk.model.refusal import Refusal
 
 if TYPE_CHECKING:
@@ -73,7 +74,8 @@ def show(envelope: Mapping[str, Any], as_json: bool, cursor_option: str = "curso
 def refusals_exit(as_json: bool) -> Iterator[None]:
     """Prints a refusal raised inside, and ends the command with status 1."""
     try:
-        yield
+        with refusing_full_disk("this command's files"):
+            yield
     except Refusal as refusal:
         from oddsdesk.operations.envelope import refusal_envelope
 

@@ -16,6 +16,10 @@ from oddsdesk.model.time import Instant
 
 Row = tuple[Instant, int, int, Micros, Micros]
 
+JOURNALS_FOLDER = "journals"
+RECOVERED = "recovered"
+"""The origin of what was taken back in after the database had lost it."""
+
 KINDS = (
     *("bid", "ask", "bid_part", "ask_part", "buy", "sell", "snapshot_bid", "snapshot_ask"),
     *("snapshot", "checkpoint", "gap", "settled"),
@@ -111,6 +115,15 @@ class TapeMarket(Struct, omit_defaults=True):
     event_id: str | None = None
     outcomes: tuple[str, str] | None = None
     terms: TradingTerms = TradingTerms()
+
+
+class TapeHeader(Struct):
+    """What a tape file says of itself, so that its recording can be rebuilt with no database."""
+
+    follows: str | None
+    """The hash of the recording's previous file. None for the first."""
+    markets: list[TapeMarket]
+    """Those that have rows in the file."""
 
 
 class Run(NamedTuple):

@@ -1,12 +1,11 @@
 """Writing rows as CSV or Parquet."""
 
 import csv
-import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from oddsdesk.disk import refusing_unwritable, replacing
+from oddsdesk.disk import library_failure, refusing_unwritable, replacing, scratch_folder
 from oddsdesk.model.refusal import Refusal
 
 _SQL_TYPES = {"text": "VARCHAR", "time": "TIMESTAMPTZ", "number": "DOUBLE", "count": "BIGINT"}
@@ -52,11 +51,15 @@ def _write_parquet(path: Path, columns: Sequence[Column], rows: Rows) -> int:
     import duckdb
 
     types = {column.name: _SQL_TYPES[column.kind] for column in columns}
-    with tempfile.TemporaryDirectory() as folder, duckdb.connect() as database:
-        spool = Path(folder) / "rows.csv"
-        count = _write_csv(spool, columns, rows)
+    with scratch_folder() as folder, duckdb.connect() as database:
+        spool = folder / "rows.csv"
+        with refusing_unwritable(folder.parent):
+            count = _write_csv(spool, columns, rows)
         table = database.read_csv(
             str(spool), header=True, columns=types, auto_detect=False, quotechar='"', escapechar='"'
         )
-        table.write_parquet(str(path), compression="zstd")
+        try:
+            table.write_parquet(str(path), compression="zstd", use_tmp_file=False)
+        except duckdb.IOException as error:
+            raise library_failure(error) from None
     return count

@@ -103,6 +103,12 @@ class Context:
                 self._shared.http = Http()
             return self._shared.http
 
+    def require_output_path(self, path: Path) -> None:
+        """Refuse a path at which a command's output would replace one of the desk's own files."""
+        from oddsdesk.store.layout import require_output_path
+
+        require_output_path(path, self.home, self.settings)
+
     def close(self) -> None:
         shared = self._shared
         shared.jobs.stop()

@@ -10,6 +10,7 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import DAY, rfc3339
 from oddsdesk.services.context import Context
 
+DOWNLOADS_FOLDER = "downloads"
 DOWNLOAD_ROUTE = "/v1/downloads/{name}"
 
 
@@ -40,9 +41,9 @@ def offer(context: Context, kind: Kind, content: bytes, open_texts: list[str]) -
     with context.store.write() as db:
         texts = msgspec.json.encode(open_texts).decode()
         db.downloads.add(name, _sight_of(context), texts, expires_at)
-    expire_downloads(context)
-    objects.put(_key(name), content)
-    link = objects.address(_key(name))
+    _expire_downloads(context)
+    objects.put(download_key(name), content)
+    link = objects.address(download_key(name))
     if context.key:
         link = (context.settings.public_url or "") + DOWNLOAD_ROUTE.format(name=name)
     return Link(link=link, expires_at=rfc3339(expires_at))
@@ -61,15 +62,16 @@ def download(context: Context, name: str) -> bytes:
         texts = db.downloads.open_texts(name, _sight_of(context), context.clock())
         held = map(db.transcripts.get, msgspec.json.decode(texts or "[]", type=list[str]))
         is_allowed = texts is not None and all(each.is_open for each in held if each)
-    if not (content := context.store.objects.get(_key(name)) if is_allowed else None):
+    if not (content := context.store.objects.get(download_key(name)) if is_allowed else None):
         raise Refusal("not_found", _NO_SUCH_FILE)
     return content
 
 
-def expire_downloads(context: Context) -> None:
+def _expire_downloads(context: Context) -> None:
+    """Remove the files whose links have all expired."""
     with context.store.write() as db:
         expired = db.downloads.expire(context.clock())
-    context.store.objects.delete(*map(_key, expired))
+        context.store.objects.delete(*map(download_key, expired))
 
 
 def _sight_of(context: Context) -> str:
@@ -77,5 +79,5 @@ def _sight_of(context: Context) -> str:
     return hashlib.sha256(seen).hexdigest()
 
 
-def _key(name: str) -> str:
-    return f"downloads/{name}"
+def download_key(name: str) -> str:
+    return f"{DOWNLOADS_FOLDER}/{name}"

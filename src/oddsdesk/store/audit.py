@@ -9,9 +9,11 @@ from oddsdesk.store.rows import OwnQueries
 
 
 class Audit(OwnQueries):
-    def namespaces(self) -> list[str]:
-        """All that have used the gate, not only this one."""
-        return sorted(self.connection.scalars(select(audit_heads.c.namespace)))
+    def namespaces(self, *, with_unsigned: bool = False) -> list[str]:
+        """All that have used the gate. `with_unsigned` adds any whose log has lost its head."""
+        tables = (audit_heads, audit_entries) if with_unsigned else (audit_heads,)
+        found = (self.connection.scalars(select(t.c.namespace).distinct()) for t in tables)
+        return sorted(set[str]().union(*found))
 
     def head(self) -> str | None:
         own = audit_heads.c.namespace == self.namespace

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import re
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from oddsdesk.store.objects import Objects, side_by_side
 
 _FOLDER = "captures"
+_KEY = re.compile(rf"{_FOLDER}/([0-9a-f]{{2}})/(?P<sha256>\1[0-9a-f]{{62}})\.gz")
 _COMPRESSION = 3  # Higher levels take twice as long to save a tenth.
 
 
@@ -37,9 +39,14 @@ class CaptureFiles:
             return None
         return raw if hashlib.sha256(raw).hexdigest() == sha256 else None
 
+    def stored(self) -> set[str]:
+        """Return the hash of every capture file, whether the database knows it or not."""
+        named = map(_KEY.fullmatch, self.objects.list(_FOLDER))
+        return {match["sha256"] for match in named if match}
+
     def absent(self, hashes: Iterable[str]) -> list[str]:
-        held = set(self.objects.list(_FOLDER))
-        return [sha256 for sha256 in hashes if capture_key(sha256) not in held]
+        stored = self.stored()
+        return [sha256 for sha256 in hashes if sha256 not in stored]
 
     def broken(self, hashes: Iterable[str]) -> list[str]:
         """Those that are absent or no longer match their names."""

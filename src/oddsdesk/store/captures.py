@@ -34,7 +34,9 @@ class Captures(SeenQueries):
         held = select(captures.c.sha256).where(captures.c.visible, captures.c.pruned_at.is_(None))
         return list(self.connection.scalars(held.distinct()))
 
-    def prunable(self, stored_before: Instant, limit: int | None = None) -> dict[str, int]:
+    def prunable(
+        self, stored_before: Instant, among_hashes: Collection[str] | None = None
+    ) -> dict[str, int]:
         """Size by hash. Spares transcripts, what a proposal cites, and bytes stored again since."""
         old = (
             select(captures.c.sha256, func.max(captures.c.size))
@@ -44,8 +46,9 @@ class Captures(SeenQueries):
             .group_by(captures.c.sha256)
             .having(func.max(captures.c.stored_at) <= stored_before)
             .having(func.count().filter(~captures.c.visible) == 0)
-            .limit(limit)
         )
+        if among_hashes is not None:
+            old = old.where(captures.c.sha256.in_(among_hashes))
         return dict(self.connection.execute(old).all())
 
     def mark_pruned(self, hashes: Collection[str], at: Instant) -> None:

@@ -1,7 +1,7 @@
 """What both databases do: two kinds of transaction, and bringing the schema up to date."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from sqlalchemy import Connection, Engine, exc, inspect, text
@@ -12,17 +12,31 @@ from oddsdesk.store.schema import REVISION
 LOCK_WAIT_SECONDS = 30
 
 
+class Damaged(Refusal):
+    """The database is corrupt, or is missing or empty beside the files that it listed."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("internal", message)
+
+
+LossCheck = Callable[[], Damaged | None]
+"""Says why an absent schema means a lost database rather than a new desk, if it does."""
+
+
 class Database(ABC):
     is_on_disk = False
 
-    def __init__(self, engine: Engine, address: str) -> None:
+    def __init__(self, engine: Engine, address: str, find_loss: LossCheck | None) -> None:
         self.address = address
         """For the operator. It holds no password."""
         self._engine = engine
         try:
-            with self.transaction(write=False) as connection:
-                is_current = _revision_of(connection) == REVISION
-            if not is_current:
+            revision = self._revision()
+            loss = find_loss() if revision is None and find_loss else None
+            # Another process may have made the database, and stored files, since the first look.
+            if loss and self._revision() is None:
+                raise loss
+            if revision != REVISION:
                 self._upgrade()
         except BaseException:
             self.close()
@@ -33,7 +47,7 @@ class Database(ABC):
         """A read sees one state throughout. A write that is `alone` holds the one write lock."""
         may_be_written = False
         try:
-            with self._engine.connect() as connection:
+            with self._connect(write=write) as connection:
                 self._begin(connection, write=write, alone=alone)
                 yield connection
                 if may_be_written := write:
@@ -68,6 +82,13 @@ class Database(ABC):
     @abstractmethod
     def _refusal(self, error: exc.DatabaseError) -> Refusal | None:
         """None for a fault of the program."""
+
+    def _connect(self, *, write: bool) -> Connection:
+        return self._engine.connect()
+
+    def _revision(self) -> str | None:
+        with self.transaction(write=False) as connection:
+            return _revision_of(connection)
 
     def _upgrade(self) -> None:
         with self.transaction(write=True) as connection:

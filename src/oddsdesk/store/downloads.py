@@ -1,6 +1,6 @@
 """The files that answers link to: whose each is, and until when."""
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, func, select
 
 from oddsdesk.model.time import Instant
 from oddsdesk.store.account_schema import downloads
@@ -18,8 +18,17 @@ class Downloads(OwnQueries):
         )
         return self._text(its.where(downloads.c.expires_at > now))
 
+    def names(self) -> set[str]:
+        """Return those of every namespace."""
+        return set(self.connection.scalars(select(downloads.c.name)))
+
+    def expired(self, now: Instant) -> set[str]:
+        """Return the names that have expired in every namespace."""
+        names = select(downloads.c.name).group_by(downloads.c.name)
+        return set(self.connection.scalars(names.having(func.max(downloads.c.expires_at) <= now)))
+
     def expire(self, now: Instant) -> set[str]:
         """Those of every namespace. Returns the names that none has any more."""
-        held = set(self.connection.scalars(select(downloads.c.name)))
+        expired = self.expired(now)
         self.connection.execute(delete(downloads).where(downloads.c.expires_at <= now))
-        return held - set(self.connection.scalars(select(downloads.c.name)))
+        return expired

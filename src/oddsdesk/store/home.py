@@ -3,16 +3,18 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Self, TypeVar
 
 from sqlalchemy import Connection
 
+from oddsdesk.disk import refusing_full_disk
 from oddsdesk.matching.roster import Roster
 from oddsdesk.model.access import EVERYTHING, LOCAL, Sight
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import Settings
+from oddsdesk.model.tape import JOURNALS_FOLDER
 from oddsdesk.store.accounts import Keys, Logins, Payments
 from oddsdesk.store.audit import Audit
 from oddsdesk.store.capture_files import CaptureFiles
@@ -22,12 +24,13 @@ from oddsdesk.store.collection import Calls, Follows
 from oddsdesk.store.contract_records import ContractRecords
 from oddsdesk.store.contract_search import ContractSearch
 from oddsdesk.store.contracts import Contracts
-from oddsdesk.store.database import Database
+from oddsdesk.store.database import Damaged, Database, LossCheck
 from oddsdesk.store.detections import Detections
 from oddsdesk.store.downloads import Downloads
 from oddsdesk.store.events import Events
 from oddsdesk.store.games import Games, Overrules
 from oddsdesk.store.leases import Leases
+from oddsdesk.store.leftovers import Leftovers
 from oddsdesk.store.linked_sightings import LinkedSightings
 from oddsdesk.store.mention_markets import MentionMarkets
 from oddsdesk.store.objects import OBJECTS_FOLDER, FolderObjects, Objects
@@ -78,6 +81,7 @@ class Transaction:
     games = _seen(Games)
     keys = _shared(Keys)
     leases = _shared(Leases)
+    leftovers = _shared(Leftovers)
     logins = _shared(Logins)
     mention_markets = _seen(MentionMarkets)
     outbox = _own(Outbox)
@@ -114,20 +118,37 @@ class Transaction:
         return Transaction(self._connection, self._namespace, EVERYTHING, self._teams)
 
 
-def _database(home: Path, settings: Settings) -> Database:
+def _database(home: Path, settings: Settings, find_loss: LossCheck | None) -> Database:
     if settings.database_url is None:
-        return Sqlite(home / DATABASE_FILE)
+        return Sqlite(home / DATABASE_FILE, find_loss)
     with _extra("postgresql", "database_url"):
         from oddsdesk.store.postgresql import PostgreSql
-    return PostgreSql(settings.database_url.get_secret_value())
+    awaits_migration = (home / DATABASE_FILE).exists()
+    return PostgreSql(
+        settings.database_url.get_secret_value(), None if awaits_migration else find_loss
+    )
 
 
-def _objects(home: Path, settings: Settings) -> Objects:
+def open_objects(home: Path, settings: Settings) -> Objects:
     if settings.object_store_url is None:
         return FolderObjects(home / OBJECTS_FOLDER)
     with _extra("s3", "object_store_url"):
         from oddsdesk.store.bucket import BucketObjects
     return BucketObjects(settings.object_store_url)
+
+
+def _find_loss(home: Path, objects: Objects) -> Damaged | None:
+    """Stored files prove that this desk had a database."""
+    captures, tapes = len(CaptureFiles(objects).stored()), len(TapeFiles(objects).stored())
+    journals = len(list(home.glob(f"{JOURNALS_FOLDER}/*/*.journal")))
+    if not (captures or tapes or journals):
+        return None
+    return Damaged(
+        f"The database is missing or empty, but the desk holds {captures:,} capture(s), "
+        f"{tapes:,} tape file(s) and {journals:,} journal file(s), so no new one was made. Put "
+        f"{DATABASE_FILE} back from a backup, or check database_url. Then, or if there is no "
+        "backup, run `oddsdesk recover` to take the files back in."
+    )
 
 
 @contextmanager
@@ -150,17 +171,20 @@ class Store:
     sight: Sight = EVERYTHING
 
     @classmethod
-    def open(cls, home: Path, settings: Settings) -> Self:
+    def open(cls, home: Path, settings: Settings, *, start_anew: bool = False) -> Self:
+        """Beside stored files, a missing or empty database is made only with `start_anew`."""
         try:
-            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with refusing_full_disk(home):
+                home.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise Refusal(
                 "not_configured",
                 f"The home folder {home} cannot be made: {error.strerror}. Set ODDSDESK_HOME.",
             ) from None
-        objects = _objects(home, settings)
+        objects = open_objects(home, settings)
+        find_loss = None if start_anew else partial(_find_loss, home, objects)
         return cls(
-            _database(home, settings),
+            _database(home, settings, find_loss),
             objects,
             SigningKeyFile(settings.signing_key_path(home)),
             home / TEAMS_FILE,

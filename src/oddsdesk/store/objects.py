@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from oddsdesk.disk import write_atomically
+from oddsdesk.disk import refusing_full_disk, write_atomically
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.store.rows import in_chunks
 
@@ -91,7 +91,8 @@ class FolderObjects:
     @contextmanager
     def _refusing(self) -> Iterator[None]:
         try:
-            yield
+            with refusing_full_disk("the desk's files"):
+                yield
         except OSError as error:
             raise Refusal(
                 "internal", f"The object folder failed: {error.strerror}. Run `oddsdesk doctor`."

@@ -10,8 +10,9 @@ from psycopg.adapt import Loader
 from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import Connection, create_engine, event, exc, func, select, text
 
+from oddsdesk.disk import DiskFull
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.store.database import LOCK_WAIT_SECONDS, Database
+from oddsdesk.store.database import LOCK_WAIT_SECONDS, Database, LossCheck
 from oddsdesk.store.schema import metadata
 
 WRITE_LOCK = int.from_bytes(b"oddsdesk")
@@ -46,7 +47,7 @@ log = logging.getLogger(__name__)
 
 
 class PostgreSql(Database):
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, find_loss: LossCheck | None = None) -> None:
         try:
             stated = conninfo_to_dict(url.replace("+psycopg://", "://", 1))
         except (psycopg.Error, ValueError):  # Its message would quote the password.
@@ -67,7 +68,7 @@ class PostgreSql(Database):
         )
         event.listen(engine, "connect", _configure)
         place = ":".join(str(stated[part]) for part in ("host", "port") if part in stated)
-        super().__init__(engine, f"postgresql://{place}/{stated.get('dbname', '')}")
+        super().__init__(engine, f"postgresql://{place}/{stated.get('dbname', '')}", find_loss)
 
     def check(self) -> str:
         with self.transaction(write=True, alone=False) as connection:
@@ -98,6 +99,8 @@ class PostgreSql(Database):
         if isinstance(error, exc.IntegrityError | exc.ProgrammingError) and not is_refused:
             return None
         log.warning("PostgreSQL: %s", str(cause).partition("\n")[0])  # Later lines quote rows.
+        if isinstance(cause, errors.DiskFull):
+            return DiskFull("the PostgreSQL database")
         if isinstance(error, exc.OperationalError) or error.connection_invalidated:
             return Refusal(
                 "upstream_unavailable", "The database is not available; the log says why."

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+import msgspec
 from sqlalchemy import delete, func, select, update
 
 from oddsdesk.model.bundles import Spoken
@@ -49,15 +50,31 @@ class Recordings(Queries):
         self.connection.execute(delete(live_books).where(live_books.c.recording == key))
 
     def remove(self, key: str) -> None:
-        for table in (live_books, tape_parts, tape_runs, tape_markets, tape_speech):
+        self.clear_index(key)
+        for table in (tape_markets, tape_speech):
             self.connection.execute(delete(table).where(table.c.recording == key))
         self.connection.execute(delete(recordings).where(recordings.c.id == key))
+
+    def clear_index(self, key: str) -> None:
+        """Forget a recording's files and runs, and keep what describes it."""
+        for table in (live_books, tape_parts, tape_runs):
+            self.connection.execute(delete(table).where(table.c.recording == key))
 
     def files(self, key: str | None = None) -> list[File]:
         held = tape_parts.c
         found = select(held.recording, held.number, held.sha256).distinct()
         found = found.where(held.recording == key) if key else found
-        return [(row[0], row[1], row[2]) for row in self.connection.execute(found)]
+        return [File(*row) for row in self.connection.execute(found)]
+
+    def last_hash(self, key: str) -> str | None:
+        """Return the hash of the recording's latest file."""
+        its = select(tape_parts.c.sha256).where(tape_parts.c.recording == key)
+        return self._text(its.order_by(tape_parts.c.number.desc()).limit(1))
+
+    def described(self, key: str) -> dict[str, TapeMarket]:
+        bodies = self.connection.scalars(select(tape_markets.c.body).filter_by(recording=key))
+        markets = (msgspec.json.decode(body, type=TapeMarket) for body in bodies)
+        return {market.market_id: market for market in markets}
 
     def ended_before(self, moment: Instant, alive_since: Instant) -> list[str]:
         """With those whose recorder has not been heard of since."""

@@ -1,16 +1,20 @@
 """Tape files: Parquet with plain columns, never changed, each with its SHA-256 in its name."""
 
 import hashlib
-import tempfile
-from collections.abc import Iterator, Sequence
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+import msgspec
+
+from oddsdesk.disk import library_failure, refusing_full_disk, scratch_folder
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.tape import KINDS
+from oddsdesk.model.tape import KINDS, TapeHeader
 from oddsdesk.store.objects import Objects, side_by_side
 
 if TYPE_CHECKING:
@@ -20,17 +24,19 @@ if TYPE_CHECKING:
 
 TAPE_FOLDER = "tape"
 
-File = tuple[str, int, str]
-"""Its recording, number and hash."""
-
 _FOLDER = f"{TAPE_FOLDER}/recording="
+_KEY = re.compile(rf"{_FOLDER}(\w+)/(\d{{8}})-([0-9a-f]{{64}})\.parquet")
+_OPEN_FILES = Path("/proc/self/fd")
 _WRITE = """
 COPY (
     SELECT c0 AS received_ms, $markets[c1 + 1] AS market_id, $kinds[c2 + 1] AS kind,
         c3 AS price_micros, c4 AS size_micros
     FROM taped
-) TO $path (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v2)
+) TO $path (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v2, USE_TMP_FILE false%s)
 """
+_WITH_HEADER = ", KV_METADATA {oddsdesk: $header}"
+_HEADER = "SELECT value FROM parquet_kv_metadata($path) WHERE key = 'oddsdesk'"
+_MARKETS = "SELECT DISTINCT market_id FROM read_parquet($path, hive_partitioning = false)"
 _READ = """
 SELECT received_ms::BIGINT AS c0, list_position($markets, market_id) - 1 AS c1,
     coalesce(list_position($kinds, kind), 0) - 1 AS c2, price_micros::BIGINT AS c3,
@@ -41,6 +47,12 @@ WHERE list_contains($markets, market_id) LIMIT $most
 MOST_ROWS = 5_000_000
 
 
+class File(NamedTuple):
+    recording: str
+    number: int
+    sha256: str
+
+
 def tape_key(recording: str, number: int, sha256: str) -> str:
     return f"{_FOLDER}{recording}/{number:08}-{sha256}.parquet"
 
@@ -49,11 +61,10 @@ def tape_key(recording: str, number: int, sha256: str) -> str:
 class TapeFiles:
     objects: Objects
 
-    def put(self, recording: str, number: int, rows: "Rows", markets: Sequence[str]) -> str:
-        content = encode(rows, markets)
-        sha256 = hashlib.sha256(content).hexdigest()
-        self.objects.put(tape_key(recording, number, sha256), content)
-        return sha256
+    def put(self, recording: str, number: int, content: bytes) -> File:
+        file = File(recording, number, hashlib.sha256(content).hexdigest())
+        self.objects.put(tape_key(*file), content)
+        return file
 
     def get(self, recording: str, number: int, sha256: str, markets: Sequence[str]) -> "Rows":
         if (content := self.read(recording, number, sha256)) is None:
@@ -69,29 +80,37 @@ class TapeFiles:
         content = self.objects.get(tape_key(recording, number, sha256))
         return content if content and hashlib.sha256(content).hexdigest() == sha256 else None
 
-    def broken(self, files: Sequence[File]) -> list[str]:
-        def unless_sound(file: File) -> str | None:
-            return None if self.read(*file) else tape_key(*file)
+    def address(self, file: File) -> str:
+        return self.objects.address(tape_key(*file))
+
+    def broken(self, files: Iterable[File]) -> list[File]:
+        """Return those that are absent or no longer match their hashes."""
+
+        def unless_sound(file: File) -> File | None:
+            return None if self.read(*file) else file
 
         return list(filter(None, side_by_side(unless_sound, files)))
 
-    def absent(self, files: Sequence[File]) -> set[str]:
-        return {tape_key(*file) for file in files} - set(self.objects.list(TAPE_FOLDER))
+    def absent(self, files: Sequence[File]) -> set[File]:
+        return set(files) - self.stored()
 
-    def recordings(self) -> set[str]:
-        """Every one that has a folder, whether the index knows it or not."""
-        folders = (key.rpartition("/")[0] for key in self.objects.list(TAPE_FOLDER))
-        return {each.removeprefix(_FOLDER) for each in folders if each.startswith(_FOLDER)}
+    def stored(self, recording: str | None = None) -> set[File]:
+        """Return every tape file, or one recording's, whether the index knows it or not."""
+        keys = self.objects.list(_FOLDER + recording if recording else TAPE_FOLDER)
+        named = filter(None, map(_KEY.fullmatch, keys))
+        return {File(match[1], int(match[2]), match[3]) for match in named}
 
-    def remove_others(self, recording: str, kept: Sequence[File]) -> None:
-        held = set(self.objects.list(_FOLDER + recording))
-        self.objects.delete(*held - {tape_key(*file) for file in kept})
+    def remove(self, files: Iterable[File]) -> None:
+        self.objects.delete(*(tape_key(*file) for file in files))
 
 
-def encode(rows: "Rows", markets: Sequence[str]) -> bytes:
+def encode(rows: "Rows", markets: Sequence[str], header: TapeHeader | None = None) -> bytes:
     with _workspace() as (database, path):
         database.register("taped", {f"c{n}": column.copy() for n, column in enumerate(rows.T)})
-        database.execute(_WRITE, {"markets": list(markets), "kinds": KINDS, "path": str(path)})
+        given: dict[str, object] = {"markets": list(markets), "kinds": KINDS, "path": str(path)}
+        if header:
+            given["header"] = msgspec.json.encode(header)
+        database.execute(_WRITE % (_WITH_HEADER if header else ""), given)
         return path.read_bytes()
 
 
@@ -106,17 +125,45 @@ def decode(content: bytes, markets: Sequence[str]) -> "Rows":
         return np.array([np.ma.filled(column, -1) for column in columns], dtype=np.int64).T
 
 
+def describe(content: bytes) -> tuple[list[str], TapeHeader | None]:
+    """Return the ids of a file's markets, and its header. Version 0.1.0 wrote no header."""
+    with _workspace() as (database, path):
+        path.write_bytes(content)
+        markets = database.execute(_MARKETS, {"path": str(path)}).fetchall()
+        stated = database.execute(_HEADER, {"path": str(path)}).fetchone()
+    header = msgspec.json.decode(stated[0], type=TapeHeader) if stated else None
+    return sorted(market_id for (market_id,) in markets), header
+
+
 @contextmanager
 def _workspace() -> Iterator[tuple["DuckDBPyConnection", Path]]:
     import duckdb
 
     try:
-        with tempfile.TemporaryDirectory() as folder, _database().cursor() as database:
-            yield database, Path(folder) / "tape.parquet"
-    except (OSError, duckdb.IOException) as error:
+        with (
+            refusing_full_disk("temporary files"),
+            _scratch_file() as path,
+            _database().cursor() as database,
+        ):
+            try:
+                yield database, path
+            except duckdb.IOException as error:
+                raise library_failure(error) from None
+    except OSError as error:
         raise Refusal("internal", f"The folder for temporary files failed: {error}") from None
     except duckdb.Error:
         raise Refusal("invalid_argument", "A tape file is not Parquet with its columns.") from None
+
+
+@contextmanager
+def _scratch_file() -> Iterator[Path]:
+    """On Linux it is in memory, so that a past book can be read while the disk is full."""
+    if hasattr(os, "memfd_create") and _OPEN_FILES.is_dir():
+        with os.fdopen(os.memfd_create("tape"), "rb") as file:
+            yield _OPEN_FILES / str(file.fileno())
+    else:
+        with scratch_folder() as folder:
+            yield folder / "tape.parquet"
 
 
 @cache

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Row, Table, exists, select
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.store.catalogue import Catalogue
 from oddsdesk.store.database import Database
-from oddsdesk.store.objects import Objects, side_by_side
+from oddsdesk.store.objects import FolderObjects, Objects, side_by_side
 from oddsdesk.store.schema import metadata
 from oddsdesk.store.sqlite import Sqlite
 
@@ -46,9 +46,13 @@ def copy_to_file(database: Database, path: Path) -> None:
         copy_rows(source, copy)
 
 
-def copy_objects(source: Objects, target: Objects) -> int:
-    """Each is read back. What the target has already is compared, and never overwritten."""
-    return sum(side_by_side(partial(_copy_object, source, target), source.list()))
+def copy_objects(source: Objects, target: Objects, *, skip_unreadable: bool = False) -> int:
+    """Each is read back. What the target has already is compared, and never overwritten.
+
+    `skip_unreadable` passes over a file that the disk cannot read, so that the rest is saved.
+    """
+    copy = partial(_copy_object, source, target, skip_unreadable=skip_unreadable)
+    return sum(side_by_side(copy, source.list()))
 
 
 def _require_empty(connection: Connection, database: Database) -> None:
@@ -96,8 +100,14 @@ def _refuse_nul(table: Table, rows: Rows) -> None:
                 )
 
 
-def _copy_object(source: Objects, target: Objects, key: str) -> bool:
-    if (content := source.get(key)) is None:
+def _copy_object(source: Objects, target: Objects, key: str, *, skip_unreadable: bool) -> bool:
+    try:
+        content = source.get(key)
+    except Refusal:
+        if skip_unreadable and isinstance(source, FolderObjects):
+            return False
+        raise
+    if content is None:
         return False  # It was pruned since it was listed.
     if not target.has(key):
         target.put(key, content)

@@ -2,13 +2,12 @@
 
 import pytest
 
-from oddsdesk.model.tape import Recording, TapeMarket
+from oddsdesk.model.tape import JOURNALS_FOLDER, Recording, TapeMarket
 from oddsdesk.model.time import parse_instant
 from oddsdesk.model.trading import Book
 from oddsdesk.replay.rows import as_array
 from oddsdesk.replay.taping import Taper
 from oddsdesk.services.tape import sealing
-from oddsdesk.services.tape.current import JOURNALS_FOLDER
 from oddsdesk.services.tape.journal import Entry, Journal
 from tests.support import kalshi as k
 from tests.support.streams import (

@@ -27,12 +27,10 @@ def verdict(context):
     return next(check["status"] for check in diagnose(context) if check["check"] == "tapes")
 
 
-def test_doctor_finds_an_altered_file_and_backup_a_missing_one(key, context, tmp_path):
+def test_doctor_finds_an_altered_file(key, context):
     assert verdict(context) == "ok"
     context.store.objects.put(key, context.store.objects.get(key) + b"0")
     assert verdict(context) == "failed"
-    context.store.objects.delete(key)
-    assert back_up(context, tmp_path / "copy")["tape_files_lost"] == 1
 
 
 def test_a_backup_gives_the_same_past_book(key, desk, context, clock, tmp_path):
@@ -67,7 +65,8 @@ def test_prune_removes_a_killed_imports_files_and_not_a_running_ones(
     monkeypatch.setattr(sealing, "_IMPORT_QUIET_FOR", quiet_for)
     sealing.Import(context.store, "rec_1").add(as_array([(1, 0, BID, 1, 1)]), [TapeMarket(GULLS)])
 
-    prune(context, None, dry_run=False)
+    assert prune(context, None, dry_run=True)["leftover_files"] == 1 - left
+    assert prune(context, None, dry_run=False)["leftover_files"] == 1 - left
 
     assert len(list(context.store.objects.list("tape"))) == left
 

@@ -78,6 +78,7 @@ class Exported(TypedDict):
 
 def export_markets(context: Context, out: Path, query: Filters) -> Exported:
     """What a search would find in the catalogue as it is held. Prices are the first outcome's."""
+    context.require_output_path(out)
     with context.store.read() as db:
         if not db.contracts.any():
             raise Refusal("not_found", "No market is held yet. Run `oddsdesk sync`.")
@@ -125,6 +126,7 @@ def _export(
     columns: Sequence[Column],
     rows: Callable[[Visit, Listed, Instant], Rows],
 ) -> Exported:
+    context.require_output_path(out)
     visit, now = Visit(context), context.clock()
     end = now if options.end is None else min(options.end, now)
     if (options.start or 0) > end:

@@ -60,6 +60,7 @@ class ExportReport(TypedDict):
 def export_fair_prices(
     context: Context, out: Path, options: ExportOptions, progress: Progress | None = None
 ) -> ExportReport:
+    context.require_output_path(out)
     now = context.clock()
     with context.store.read() as db:
         if not db.events.any():

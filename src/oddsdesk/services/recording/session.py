@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from oddsdesk.model.contracts import KALSHI
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.tape import LiveBook, Recording, Row, TapeMarket
+from oddsdesk.model.tape import JOURNALS_FOLDER, LiveBook, Recording, Row, TapeMarket
 from oddsdesk.model.time import MINUTE, SECOND, Instant, system_clock
 from oddsdesk.net.kalshi_key import kalshi_key
 from oddsdesk.replay.rows import as_array
@@ -23,7 +23,6 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.markets.visit import why_not_called
 from oddsdesk.services.recording.links import Deck, Link, Poller, Stream
 from oddsdesk.services.recording.selection import Wanted
-from oddsdesk.services.tape.current import JOURNALS_FOLDER
 from oddsdesk.services.tape.journal import Entry, Journal, unwritable
 from oddsdesk.services.tape.sealing import ROWS_A_FILE, Checkpoints
 

@@ -21,8 +21,7 @@ from oddsdesk.services.sim.stage import Scope
 from oddsdesk.services.strategies.files import Source
 from oddsdesk.services.strategies.forward import Forward
 from oddsdesk.services.strategies.live_orders import Caps, LiveOrders
-
-DEMO_FOLDER = "kalshi-demo"
+from oddsdesk.store.layout import DEMO_FOLDER
 
 _POLL_SECONDS, _UNREAD_SECONDS = 0.5, 10.0
 

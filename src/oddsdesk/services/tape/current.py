@@ -9,11 +9,11 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import LiveBook, Recording
 from oddsdesk.model.time import SECOND, Instant, system_clock
 from oddsdesk.services.context import Context
+from oddsdesk.services.tape.journal_files import journal_folders
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
-JOURNALS_FOLDER = "journals"
 ALIVE_FOR = 5 * SECOND
 """A recorder that has not reported for this long vouches for nothing."""
 
@@ -30,27 +30,29 @@ def catch_up(context: Context, through: Instant | None = None) -> None:
     with suppress(Refusal):  # On a full disk, what is sealed can still be read.
         recover_journals(context)
         with store.write() as db:
-            asked = {r.id: r.seals_wanted + 1 for r in _running(db) if r.id in behind}
+            asked = {r.id: r.seals_wanted + 1 for r in running_recordings(db) if r.id in behind}
             for key, count in asked.items():
                 db.recordings.change(key, seals_wanted=count)
         deadline = time.monotonic() + _WAIT_SECONDS
         while asked and time.monotonic() < deadline:
             time.sleep(_LOOK_SECONDS)
             with store.read() as db:
-                if all(each.seals_served >= asked.get(each.id, 0) for each in _running(db)):
+                if all(
+                    each.seals_served >= asked.get(each.id, 0) for each in running_recordings(db)
+                ):
                     return
 
 
-def _running(db: "Transaction") -> list[Recording]:
+def running_recordings(db: "Transaction") -> list[Recording]:
     since = system_clock() - ALIVE_FOR
     return [each for each in db.recordings.unended() if (each.alive_at or 0) >= since]
 
 
 def recover_journals(context: Context) -> None:
-    for lock in (context.home / JOURNALS_FOLDER).glob("*.lock"):
+    for folder in journal_folders(context.home):
         from oddsdesk.services.tape.journal import recover
 
-        recover(context.as_operator().store, lock.with_suffix(""))
+        recover(context.as_operator().store, folder)
 
 
 def live_book(context: Context, market_id: str) -> LiveBook | None:

@@ -5,7 +5,6 @@ recorder died. Whoever finds one seals it, and marks the rest as a gap.
 """
 
 import os
-import shutil
 import struct
 import threading
 import zlib
@@ -23,7 +22,8 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import Reason, Recording, TapeMarket
 from oddsdesk.model.time import Instant
 from oddsdesk.replay.rows import MARKET, Rows, as_array
-from oddsdesk.services.tape.sealing import Sealer, remove_unindexed
+from oddsdesk.services.tape.journal_files import is_unknown, journal_file, remove_journal
+from oddsdesk.services.tape.sealing import Sealer
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Store
@@ -109,12 +109,10 @@ class Journal:
                 with self.store.write() as db:
                     db.recordings.end(self.recording)
                     db.leases.release(held.origin, self.recording)
-            shutil.rmtree(self.folder, ignore_errors=True)
-            with suppress(OSError):
-                Path(self.lock.lock_file).unlink()
+            remove_journal(self.folder)
 
     def _path(self, number: int) -> Path:
-        return self.folder / f"{number}.journal"
+        return journal_file(self.folder, number)
 
     def _unended(self) -> Recording | None:
         with self.store.read() as db:
@@ -125,6 +123,8 @@ class Journal:
         """From what is on disk, so that a recovery takes the same path as every other seal."""
         with self.store.read() as db:
             open_runs = db.recordings.open_runs(self.recording)
+            last_hash = db.recordings.last_hash(self.recording)
+            earlier = db.recordings.described(self.recording) if ending else {}
         markets = [market for block in blocks for market in block.markets]
         until = max([held.sealed_until, *(block.until for block in blocks)])
         rows = np.frombuffer(b"".join(block.rows for block in blocks), _ROW).reshape(-1, 5)
@@ -133,7 +133,7 @@ class Journal:
             self._known_until |= {markets[n].market_id: at for n, at in block.known_until.items()}
         if ending:
             named = {market.market_id for market in markets}
-            markets += [TapeMarket(r.market_id) for r in open_runs if r.market_id not in named]
+            markets += [earlier[r.market_id] for r in open_runs if r.market_id not in named]
             known = {each.market_id for each in (*open_runs, *described)}
             gap = tape.GAP, tape.REASONS.index(ending)
             ends = [
@@ -142,7 +142,8 @@ class Journal:
                 if market.market_id in known
             ]
             rows = np.concatenate([rows, as_array(ends)])
-        sealed = Sealer(self.store, self.recording, held.file_count, open_runs).seal(rows, markets)
+        sealer = Sealer(self.store, self.recording, held.file_count, open_runs, last_hash)
+        sealed = sealer.seal(rows, markets)
         with self.store.write() as db:
             db.recordings.describe(self.recording, described)
             db.recordings.index(sealed)
@@ -159,13 +160,11 @@ def unwritable(error: OSError) -> Refusal:
 
 
 def recover(store: "Store", folder: Path) -> None:
+    """Seal a dead recorder's journal. One that the database does not know is left as it is."""
     journal = Journal(store, folder)
-    try:
-        with journal.lock.acquire(blocking=False):
+    with suppress(Timeout), journal.lock.acquire(blocking=False):
+        if not is_unknown(store, folder):
             journal.end("interrupted")
-            remove_unindexed(store, journal.recording)
-    except Timeout:
-        return
 
 
 def _blocks(path: Path) -> tuple[list[_Block], bool]:

@@ -5,12 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from oddsdesk.model.bundles import Spoken
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.tape import Recording, Run, Sealed, TapeMarket
+from oddsdesk.model.tape import Recording, Run, Sealed, TapeHeader, TapeMarket
 from oddsdesk.model.time import MINUTE, Instant, system_clock
-from oddsdesk.replay.rows import Indexer, Rows
+from oddsdesk.replay.rows import MARKET, Indexer, Rows
 from oddsdesk.replay.taping import Taper
+from oddsdesk.store.tape_files import File, encode
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Store
@@ -25,19 +28,28 @@ _IMPORT_QUIET_FOR = 10 * MINUTE
 
 class Sealer:
     def __init__(
-        self, store: "Store", recording: str, file_count: int = 0, open_runs: Iterable[Run] = ()
+        self,
+        store: "Store",
+        recording: str,
+        file_count: int = 0,
+        open_runs: Iterable[Run] = (),
+        last_hash: str | None = None,
     ) -> None:
         self.store, self.recording, self.file_count = store, recording, file_count
         self.indexer = Indexer(recording, {run.market_id: run for run in open_runs})
+        self.written: list[File] = []
+        self._last_hash = last_hash
 
     def seal(self, rows: Rows, markets: Sequence[TapeMarket]) -> Sealed:
         """The file counts only once what this returns is in the index."""
         if not len(rows):
             return Sealed([], [])
-        ids, number = [market.market_id for market in markets], self.file_count
-        sha256 = self.store.tape_files.put(self.recording, number, rows, ids)
-        self.file_count += 1
-        return self.indexer.index(rows, ids, number, sha256)
+        ids = [market.market_id for market in markets]
+        header = TapeHeader(self._last_hash, [markets[n] for n in np.unique(rows[:, MARKET])])
+        file = self.store.tape_files.put(self.recording, self.file_count, encode(rows, ids, header))
+        self.written.append(file)
+        self.file_count, self._last_hash = file.number + 1, file.sha256
+        return self.indexer.index(rows, ids, file.number, file.sha256)
 
 
 class Checkpoints:
@@ -89,26 +101,18 @@ class Import:
 
 @contextmanager
 def importing(store: "Store", recording: str) -> Iterator[Import]:
-    try:
-        yield Import(store, recording)
-    finally:
-        with suppress(Refusal):
-            remove_unindexed(store, recording)
-            with store.write() as db:
-                db.leases.release(recording, recording)
+    """Afterwards, remove the files that a refused import made, or those of the one it replaced.
 
-
-def remove_unindexed(store: "Store", recording: str) -> None:
-    """What a refused import, a replaced one or a crash in mid-seal has left."""
+    A file that was there before and that the database did not know is left alone.
+    """
+    found_before = store.tape_files.stored(recording)
     with store.read() as db:
-        indexed = db.recordings.files(recording)
-    store.tape_files.remove_others(recording, indexed)
-
-
-def remove_unknown(store: "Store") -> None:
-    """The files of recordings that were pruned, or whose import was killed."""
-    for recording in store.tape_files.recordings():
-        with store.read() as db:
-            is_wanted = db.recordings.get(recording) or db.leases.is_held(recording, system_clock())
-        if not is_wanted:
-            store.tape_files.remove_others(recording, ())
+        indexed_before = set(db.recordings.files(recording))
+    taking = Import(store, recording)
+    try:
+        yield taking
+    finally:
+        with suppress(Refusal), store.write() as db:
+            ours = indexed_before | (set(taking.sealer.written) - found_before)
+            store.tape_files.remove(ours - set(db.recordings.files(recording)))
+            db.leases.release(recording, recording)

@@ -1,17 +1,35 @@
-"""`backup`: a copy that is itself a home folder of one machine, taken while the desk is in use."""
+"""`backup`: a verified copy that is a home of one machine, taken while the desk is in use."""
 
+import os
 import shutil
-import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
+from itertools import count
 from pathlib import Path
 
 from typing_extensions import TypedDict
 
-from oddsdesk.disk import refusing_unwritable, write_atomically
-from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.settings import CONFIG_FILE, SIGNING_KEY_FILE
+from oddsdesk.disk import refusing_unreadable, refusing_unwritable, write_atomically
+from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.settings import CONFIG_FILE, SIGNING_KEY_FILE, Settings
 from oddsdesk.services.context import Context
+from oddsdesk.services.gate.verification import verify_log
 from oddsdesk.services.tape.current import catch_up
+from oddsdesk.services.tape.journal_files import journal_folders, unknown_journals
+from oddsdesk.services.upkeep.drafts import clear_dead_drafts, draft_of
+from oddsdesk.store import transfer
+from oddsdesk.store.config_file import config_of_a_copy
+from oddsdesk.store.database import Damaged
+from oddsdesk.store.home import open_objects
+from oddsdesk.store.layout import BOOST_JOURNALS
+from oddsdesk.store.objects import OBJECTS_FOLDER, FolderObjects
+from oddsdesk.store.rows import in_chunks
+from oddsdesk.store.sqlite import DATABASE_FILE, files_of
+from oddsdesk.store.teams_file import TEAMS_FILE
+
+DAMAGE_FILE = "DAMAGE.txt"
+
+_FAULTS_SHOWN = 20
+_BROKEN = "It is absent or does not match its hash."
 
 
 class BackedUp(TypedDict):
@@ -20,56 +38,150 @@ class BackedUp(TypedDict):
     captures_lost: int
     tape_files: int
     tape_files_lost: int
+    audit_entries: int
+    drafts_removed: list[str]
+
+
+class _Copy(Context):
+    """A copy as it will be restored: with its own database, objects and signing key."""
+
+    def __init__(self, home: Path, original: Context) -> None:
+        super().__init__(home, original.clock)
+        own = dict.fromkeys(("database_url", "object_store_url", "signing_key_file"))
+        self._settings = original.settings.model_copy(update=own)
+
+    @property
+    def settings(self) -> Settings:
+        return self._settings
 
 
 def back_up(context: Context, folder: Path) -> BackedUp:
-    """The folder appears only when it is whole. Secrets in `config.toml` are left out."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise Refusal("invalid_argument", f"{folder} exists already. Name a new or empty folder.")
+    """The folder appears only when the copy is verified. Secrets in `config.toml` are left out.
+
+    A copy that fails is kept under another name, for what is whole in it, and is refused.
+    """
+    context.require_output_path(folder)
     with refusing_unwritable(folder):
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(
-            dir=folder.parent, prefix=".", suffix=".partial"
-        ) as scratch:
-            copy = Path(scratch) / "home"
-            copy.mkdir(mode=0o700)
-            report = _copy(context, copy, folder)
-            if folder.exists():
-                folder.rmdir()
-            copy.rename(folder)
+        target = Path(os.path.realpath(folder))
+        if target.exists() and (not target.is_dir() or any(target.iterdir())):
+            message = f"{folder} exists already. Name a new or empty folder."
+            raise Refusal("invalid_argument", message)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        report = BackedUp(
+            folder=str(folder),
+            captures=0,
+            captures_lost=0,
+            tape_files=0,
+            tape_files_lost=0,
+            audit_entries=0,
+            drafts_removed=list(map(str, clear_dead_drafts(target.parent))),
+        )
+        with draft_of(target) as home, closing(_Copy(home, context)) as copy:
+            faults = _copy_database(context, home)
+            _copy_files(context, home)
+            faults = faults or _verify(context, copy, report)
+            copy.close()
+            if faults:
+                raise _keep_damaged(home, target, faults, report)
+            if target.exists():
+                target.rmdir()
+            home.rename(target)
     return report
 
 
-def _copy(context: Context, home: Path, folder: Path) -> BackedUp:
-    """The database goes first, so that every file that it names is there to be copied."""
-    from oddsdesk.store import transfer
-    from oddsdesk.store.capture_files import CaptureFiles
-    from oddsdesk.store.captures import Captures
-    from oddsdesk.store.config_file import config_of_a_copy
-    from oddsdesk.store.objects import OBJECTS_FOLDER, FolderObjects
-    from oddsdesk.store.recordings import Recordings
-    from oddsdesk.store.sqlite import DATABASE_FILE, Sqlite
-    from oddsdesk.store.tape_files import TapeFiles
+def _copy_database(context: Context, home: Path) -> list[Missing]:
+    """It goes first, so that every file that it names is there to be copied."""
+    try:
+        catch_up(context)
+        transfer.copy_to_file(context.store.database, home / DATABASE_FILE)
+        journals = list(unknown_journals(context.store, context.home))
+        faults = []
+    except Damaged as damaged:
+        for path in files_of(context.home / DATABASE_FILE):
+            with suppress(FileNotFoundError):  # Its bytes may still yield rows to `sqlite3`.
+                shutil.copyfile(path, home / path.name)
+        journals = journal_folders(context.home)
+        faults = [Missing(what="the database", why=damaged.message)]
+    for path in (path for folder in journals for path in folder.glob("*")):
+        _copy_file(path, home / path.relative_to(context.home))
+    return faults
 
-    catch_up(context)
-    store, objects = context.store, FolderObjects(home / OBJECTS_FOLDER)
-    transfer.copy_to_file(store.database, home / DATABASE_FILE)
-    transfer.copy_objects(store.objects, objects)
+
+def _copy_files(context: Context, home: Path) -> None:
+    objects = open_objects(context.home, context.settings)
+    transfer.copy_objects(objects, FolderObjects(home / OBJECTS_FOLDER), skip_unreadable=True)
     if config := config_of_a_copy(context.home):
         write_atomically(home / CONFIG_FILE, config)
-    if store.signing_key.path.exists():
-        shutil.copy2(store.signing_key.path, home / SIGNING_KEY_FILE)
-    if store.teams.exists():
-        shutil.copy2(store.teams, home / store.teams.name)
-    for journal in context.home.glob("boosts*.jsonl"):
-        shutil.copy2(journal, home / journal.name)
-    with closing(Sqlite(home / DATABASE_FILE)) as copy, copy.transaction(write=False) as connection:
-        hashes, tapes = Captures(connection).on_disk(), Recordings(connection).files()
-    lost, lost_tapes = CaptureFiles(objects).absent(hashes), TapeFiles(objects).absent(tapes)
-    return BackedUp(
-        folder=str(folder),
-        captures=len(hashes) - len(lost),
-        captures_lost=len(lost),
-        tape_files=len(tapes) - len(lost_tapes),
-        tape_files_lost=len(lost_tapes),
+    if (signing_key := context.settings.signing_key_path(context.home)).exists():
+        _copy_file(signing_key, home / SIGNING_KEY_FILE)
+    for path in (*context.home.glob(TEAMS_FILE), *context.home.glob(BOOST_JOURNALS)):
+        _copy_file(path, home / path.name)
+
+
+def _copy_file(source: Path, target: Path) -> None:
+    with refusing_unreadable(source):
+        content = source.read_bytes()
+    write_atomically(target, content)
+
+
+def _verify(context: Context, copy: Context, report: BackedUp) -> list[Missing]:
+    """Check the copy itself, fill in the report's counts, and return what is damaged."""
+    try:
+        copy.store.database.check()
+        return _verify_files(context, copy, report) + _verify_logs(copy, report)
+    except Damaged as damaged:
+        return [Missing(what="the database", why=damaged.message)]
+
+
+def _verify_files(context: Context, copy: Context, report: BackedUp) -> list[Missing]:
+    _forget_pruned(context, copy)
+    with copy.store.read() as db:
+        hashes, tapes = db.captures.on_disk(), db.recordings.files()
+    lost, lost_tapes = copy.store.files.broken(hashes), copy.store.tape_files.broken(tapes)
+    report["captures"], report["captures_lost"] = len(hashes) - len(lost), len(lost)
+    report["tape_files"], report["tape_files_lost"] = len(tapes) - len(lost_tapes), len(lost_tapes)
+    store = context.store
+    addresses = (*map(store.files.address, lost), *map(store.tape_files.address, lost_tapes))
+    return [Missing(what=address, why=_BROKEN) for address in addresses]
+
+
+def _forget_pruned(context: Context, copy: Context) -> None:
+    """A file that the desk pruned while it was being copied is no damage."""
+    with context.store.read() as db:
+        hashes, tapes = set(db.captures.on_disk()), set(db.recordings.files())
+    store = copy.store
+    with store.write() as db:
+        for chunk in in_chunks(set(store.files.absent(db.captures.on_disk())) - hashes):
+            db.captures.mark_pruned(chunk, context.clock())
+        for file in store.tape_files.absent(db.recordings.files()) - tapes:
+            db.recordings.remove(file.recording)
+
+
+def _verify_logs(copy: Context, report: BackedUp) -> list[Missing]:
+    faults = []
+    with copy.store.read() as db:
+        namespaces = db.audit.namespaces(with_unsigned=True)
+    for own in map(copy.as_operator, namespaces):
+        try:
+            report["audit_entries"] += verify_log(own)["entries"]
+        except Refusal as refusal:
+            faults.append(Missing(what=f"the audit log of {own.namespace}", why=refusal.message))
+    return faults
+
+
+def _keep_damaged(home: Path, target: Path, faults: list[Missing], report: BackedUp) -> Refusal:
+    """Move the copy to a name that no one takes for a backup, and return the refusal."""
+    names = (f"{target.name}.damaged{f'-{n}' if n > 1 else ''}" for n in count(1))
+    kept = next(path for path in map(target.with_name, names) if not os.path.lexists(path))
+    lines = "".join(f"{fault['what']}: {fault['why']}\n" for fault in faults)
+    write_atomically(home / DAMAGE_FILE, lines.encode())
+    home.rename(kept)
+    return Refusal(
+        "internal",
+        f"This is not a backup: the desk has {len(faults):,} damaged part(s), such as "
+        f"{faults[0]['what']}. All that could be copied is in {kept}, where {DAMAGE_FILE} lists "
+        "the damage. Restore those parts from an earlier backup. `oddsdesk recover "
+        "--forget-damaged` gives up captures and tape files that cannot be restored.",
+        missing=faults[:_FAULTS_SHOWN],
+        meta={**report, "folder": str(kept)},
     )

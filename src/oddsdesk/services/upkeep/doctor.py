@@ -3,12 +3,15 @@
 import os
 import secrets
 import shutil
+import sqlite3
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal
 
 from typing_extensions import TypedDict
 
+from oddsdesk.disk import DiskFull, require_room
 from oddsdesk.model.contracts import VENUES, Venue
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import CONFIG_FILE, is_secret, read_config
@@ -26,11 +29,13 @@ from oddsdesk.services.markets.probes import probe
 from oddsdesk.services.markets.visit import why_not_called
 from oddsdesk.services.recording.recorder import lease_of
 from oddsdesk.services.tape.current import recover_journals
+from oddsdesk.services.upkeep.inventory import advice_on, find_unlisted
 
 Verdict = Literal["ok", "warning", "failed", "skipped"]
 Finding = tuple[Verdict, str]
 
 _LOW_DISK_BYTES = 500 * 1024 * 1024
+_SAFE_SQLITE = (3, 51, 3)
 
 
 class Check(TypedDict):
@@ -43,18 +48,18 @@ def diagnose(context: Context) -> list[Check]:
     try:
         context.store  # noqa: B018  # Opening it makes the home, and nearly every check needs it.
     except Refusal as refusal:
-        return [
-            Check(check="version", status="ok", detail=_version(context)[1]),
-            Check(check="store", status="failed", detail=refusal.message),
-        ]
-    checks = []
-    for name, check in _CHECKS.items():
-        try:
-            status, detail = check(context)
-        except Refusal as refusal:
-            status, detail = "failed", refusal.message
-        checks.append(Check(check=name, status=status, detail=detail))
+        failed = Check(check="store", status="failed", detail=refusal.message)
+        return [_check(context, "version"), failed]
+    checks = [_check(context, name) for name in _CHECKS]
     return checks + [check for venue in VENUES for check in _venue(context, venue)]
+
+
+def _check(context: Context, name: str) -> Check:
+    try:
+        status, detail = _CHECKS[name](context)
+    except Refusal as refusal:
+        status, detail = "failed", refusal.message
+    return Check(check=name, status=status, detail=detail)
 
 
 def _venue(context: Context, venue: Venue) -> list[Check]:
@@ -85,6 +90,22 @@ def _version(_: Context) -> Finding:
     return "ok", f"oddsdesk {VERSION} on Python {sys.version.split()[0]}"
 
 
+def judge_sqlite(version: tuple[int, ...]) -> Finding:
+    name = f"SQLite {'.'.join(map(str, version))}"
+    if version >= _SAFE_SQLITE:
+        return "ok", f"{name}."
+    return "warning", (
+        f"{name} is older than {'.'.join(map(str, _SAFE_SQLITE))}, which fixed a rare corruption "
+        "when several processes write at once. Use a Python with a newer SQLite, and keep backups."
+    )
+
+
+def _sqlite(context: Context) -> Finding:
+    if context.settings.database_url:
+        return "skipped", "The database is PostgreSQL."
+    return judge_sqlite(sqlite3.sqlite_version_info)
+
+
 def _settings(context: Context) -> Finding:
     offline = " Offline: no feed is called." if context.settings.offline else ""
     path = context.home / CONFIG_FILE
@@ -95,6 +116,7 @@ def _settings(context: Context) -> Finding:
 
 
 def _home(context: Context) -> Finding:
+    require_room(context.home, context.home)
     free = shutil.disk_usage(context.home).free
     detail = f"{context.home}, with {free // 2**20:,} MiB free."
     return (
@@ -143,7 +165,8 @@ def _captures(context: Context) -> Finding:
         return "failed", (
             f"{len(broken)} of {len(hashes)} are absent or do not match their hash, such as "
             f"{context.store.files.address(broken[0])}. Restore them from a backup, or delete them "
-            "and import their files again."
+            "and import their files again, or give them up with `oddsdesk recover "
+            "--forget-damaged`."
         )
     return "ok", f"All {len(hashes):,} match their hashes."
 
@@ -152,21 +175,30 @@ def _tapes(context: Context) -> Finding:
     from oddsdesk.net.kalshi_key import kalshi_key
 
     kalshi_key(context.settings)
-    recover_journals(context)
+    with suppress(DiskFull):  # The check of the home reports that.
+        recover_journals(context)
     with context.store.read() as db:
         files, named = db.recordings.files(), db.tape_follows.recorders()
         idle = [each for each in named if not db.leases.is_held(lease_of(each), system_clock())]
     if broken := context.store.tape_files.broken(files):
         return "failed", (
             f"{len(broken)} of {len(files)} files are absent or do not match their hash, such as "
-            f"{context.store.objects.address(broken[0])}. Restore them from a backup, or import "
-            "their stream again with --replace."
+            f"{context.store.tape_files.address(broken[0])}. Restore them from a backup, import "
+            "their stream again with --replace, or give them up with `oddsdesk recover "
+            "--forget-damaged`."
         )
     detail = f"All {len(files):,} files match their hashes."
     if idle:
         advice = f"run `oddsdesk record --name {idle[0]}`"
         return "warning", f"{detail} Nothing is recording books that you follow: {advice}."
     return "ok", detail
+
+
+def _unknown_files(context: Context) -> Finding:
+    unknown = find_unlisted(context).unknown
+    if any(unknown):
+        return "warning", advice_on(unknown.counts())
+    return "ok", "The database knows every stored file."
 
 
 def _odds_api(context: Context) -> Finding:
@@ -219,12 +251,14 @@ def _payments(context: Context) -> Finding:
 
 _CHECKS: dict[str, Callable[[Context], Finding]] = {
     "version": _version,
+    "sqlite": _sqlite,
     "settings": _settings,
     "home": _home,
     "database": _database,
     "objects": _objects,
     "captures": _captures,
     "tapes": _tapes,
+    "unknown files": _unknown_files,
     "gate": _gate,
     "payments": _payments,
     "the-odds-api": _odds_api,

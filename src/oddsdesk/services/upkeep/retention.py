@@ -1,12 +1,30 @@
-"""`prune`: raw captures go after a time. Their hashes, and every price read from them, stay."""
+"""`prune`: list what has aged or was left over, then delete that and nothing else.
+
+The hashes of raw captures, and every price read from them, stay.
+"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from typing_extensions import TypedDict
 
-from oddsdesk.model.time import DAY, system_clock
+from oddsdesk.disk import DiskFull, refusing_unwritable
+from oddsdesk.model.time import DAY, Instant, system_clock
 from oddsdesk.services.context import Context
-from oddsdesk.services.downloads import expire_downloads
-from oddsdesk.services.ingest.intake import sweep
-from oddsdesk.services.tape.current import recover_journals
+from oddsdesk.services.downloads import download_key
+from oddsdesk.services.ingest.intake import QUIET_FOR, sweep
+from oddsdesk.services.tape.journal_files import journal_folders, remove_journal, unknown_journals
+from oddsdesk.services.upkeep.inventory import (
+    Unknown,
+    UnknownCounts,
+    find_unlisted,
+    half_written,
+    unindexed,
+)
+
+if TYPE_CHECKING:
+    from oddsdesk.store.tape_files import File
 
 _PRUNED_AT_ONCE = 500
 
@@ -17,51 +35,169 @@ class Pruned(TypedDict):
     captures: int
     raw_bytes: int
     recordings: int
+    tape_files: int
+    downloads: int
+    staged_captures: int
+    leftover_files: int
+    unknown: UnknownCounts
+    unknown_removed: bool
+    unknown_files: list[str]
+    files: list[str]
+    """Every file that was removed, or that would be."""
+
+
+@dataclass(frozen=True)
+class _Plan:
+    now: Instant
+    stored_before: Instant
+    captures: dict[str, int]
+    """Sizes by hash."""
+    recordings: dict[str, list["File"]]
+    downloads: list[str]
+    staged_captures: int
+    staged_files: list[str]
+    killed_tape_files: list["File"]
+    half_written: list[Path]
+    unknown: Unknown
+
+    @property
+    def tape_files(self) -> list["File"]:
+        return [file for files in self.recordings.values() for file in sorted(files)]
 
 
 def prune(
-    context: Context, older_than_days: int | None, *, dry_run: bool, tape_days: int | None = None
+    context: Context,
+    older_than_days: int | None,
+    *,
+    dry_run: bool,
+    tape_days: int | None = None,
+    remove_unknown: bool = False,
 ) -> Pruned:
+    """A dry run writes nothing. A real one spares what has come into use since it was listed."""
     days = context.settings.capture_retention_days if older_than_days is None else older_than_days
-    now, store = context.clock(), context.store
-    pruned: dict[str, int] = {}
-    if dry_run:
-        with store.read() as db:
-            pruned = db.captures.prunable(now - days * DAY)
-    else:
-        sweep(context)
-        while batch := _prune_some(context, now - days * DAY):
-            pruned |= batch
+    plan, store = _plan(context, days, tape_days), context.store
+    unknown, unknown_files = plan.unknown, plan.unknown.addresses(context)
+    if not dry_run:
+        if remove_unknown:
+            _remove_unknown(context, unknown)
+        plan = _carry_out(context, plan)
+    leftovers = [
+        *map(store.files.address, plan.staged_files),
+        *map(store.tape_files.address, plan.killed_tape_files),
+        *map(str, plan.half_written),
+    ]
     return Pruned(
         older_than_days=days,
         dry_run=dry_run,
-        captures=len(pruned),
-        raw_bytes=sum(pruned.values()),
-        recordings=_prune_tapes(context, tape_days, dry_run),
+        captures=len(plan.captures),
+        raw_bytes=sum(plan.captures.values()),
+        recordings=len(plan.recordings),
+        tape_files=len(plan.tape_files),
+        downloads=len(plan.downloads),
+        staged_captures=plan.staged_captures,
+        leftover_files=len(leftovers),
+        unknown=unknown.counts(),
+        unknown_removed=remove_unknown,
+        unknown_files=unknown_files,
+        files=[
+            *map(store.files.address, sorted(plan.captures)),
+            *map(store.tape_files.address, plan.tape_files),
+            *(store.objects.address(download_key(name)) for name in plan.downloads),
+            *leftovers,
+            *(unknown_files if remove_unknown else ()),
+        ],
     )
 
 
-def _prune_tapes(context: Context, days: int | None, dry_run: bool) -> int:
+def _plan(context: Context, days: int, tape_days: int | None) -> _Plan:
     """No venue can give a past book again, so a recording goes only when that is asked for."""
-    from oddsdesk.services.tape.sealing import remove_unknown
+    now, unlisted = context.clock(), find_unlisted(context)
+    stored, old = context.store.files.stored(), set[str]()
+    with context.store.read() as db:
+        if tape_days is not None:
+            old = set(db.recordings.ended_before(now - tape_days * DAY, system_clock() - DAY))
+        # The index does not show how recent a recording is if more of it lies beside the index.
+        old -= {folder.name for folder in journal_folders(context.home)}
+        old -= {file.recording for file in unlisted.unknown.tape_files}
+        abandoned = db.leftovers.abandoned(now - QUIET_FOR)
+        return _Plan(
+            now=now,
+            stored_before=now - days * DAY,
+            captures=db.captures.prunable(now - days * DAY),
+            recordings={key: db.recordings.files(key) for key in sorted(old)},
+            downloads=sorted(db.downloads.expired(now)),
+            staged_captures=abandoned.captures,
+            staged_files=sorted(abandoned.hashes & stored),
+            killed_tape_files=unlisted.of_killed_imports,
+            half_written=half_written(context),
+            unknown=unlisted.unknown,
+        )
 
-    old = []
-    recover_journals(context)
-    with context.store.write() as db:
-        if days is not None:
-            old = db.recordings.ended_before(context.clock() - days * DAY, system_clock() - DAY)
-        for key in () if dry_run else old:
-            db.recordings.remove(key)
-    if not dry_run:
-        remove_unknown(context.store)
-        expire_downloads(context)
-    return len(old)
+
+def _carry_out(context: Context, plan: _Plan) -> _Plan:
+    """Return the part of the plan that was done."""
+    for path in plan.half_written:
+        with refusing_unwritable(path):
+            path.unlink(missing_ok=True)
+    try:
+        return _remove_with_rows(context, plan)
+    except DiskFull:  # The database needs room to note a removal, so the files go first.
+        store = context.store
+        store.files.remove(*plan.captures, *plan.staged_files)
+        store.tape_files.remove([*plan.tape_files, *plan.killed_tape_files])
+        store.objects.delete(*map(download_key, plan.downloads))
+        done = _remove_with_rows(context, plan)
+        return replace(done, captures=plan.captures, recordings=plan.recordings)
 
 
-def _prune_some(context: Context, stored_before: int) -> dict[str, int]:
-    """Under the write lock, so that an import of the same bytes cannot lose its file."""
-    with context.store.write() as db:
-        batch = db.captures.prunable(stored_before, _PRUNED_AT_ONCE)
-        db.captures.mark_pruned(batch, context.clock())
-        context.store.files.remove(*batch)
-    return batch
+def _remove_with_rows(context: Context, plan: _Plan) -> _Plan:
+    """Each file goes under the write lock, so that an import of the same bytes cannot lose it."""
+    store, captures = context.store, _remove_captures(context, plan)
+    recordings = {}
+    for key, files in plan.recordings.items():
+        with store.write() as db:
+            if set(db.recordings.files(key)) == set(files):
+                db.recordings.remove(key)
+                store.tape_files.remove(files)
+                recordings[key] = files
+    with store.write() as db:
+        downloads = sorted(db.downloads.expire(plan.now) & set(plan.downloads))
+        store.objects.delete(*map(download_key, downloads))
+        killed = sorted(unindexed(db, set(plan.killed_tape_files)))
+        store.tape_files.remove(killed)
+        for key in {file.recording for file in killed}:
+            db.leases.release(key, key)
+    if plan.staged_captures:
+        sweep(context)
+    return replace(
+        plan,
+        captures=captures,
+        recordings=recordings,
+        downloads=downloads,
+        killed_tape_files=killed,
+    )
+
+
+def _remove_captures(context: Context, plan: _Plan) -> dict[str, int]:
+    from oddsdesk.store.rows import in_chunks
+
+    removed: dict[str, int] = {}
+    for chunk in in_chunks(plan.captures, _PRUNED_AT_ONCE):
+        with context.store.write() as db:
+            batch = db.captures.prunable(plan.stored_before, among_hashes=chunk)
+            db.captures.mark_pruned(batch, context.clock())
+            context.store.files.remove(*batch)
+        removed |= batch
+    return removed
+
+
+def _remove_unknown(context: Context, unknown: Unknown) -> None:
+    store = context.store
+    for folder in unknown_journals(store, context.home):
+        if folder in unknown.journals:
+            remove_journal(folder)
+    with store.write() as db:
+        store.files.remove(*set(unknown.captures) - db.leftovers.wanted_captures())
+        store.tape_files.remove(unindexed(db, set(unknown.tape_files)))
+        offered = set(map(download_key, db.downloads.names()))
+        store.objects.delete(*set(unknown.download_keys) - offered)

@@ -1,0 +1,52 @@
+"""Which files in a home are the desk's own, and the guard that keeps output off them."""
+
+import os
+from fnmatch import fnmatch
+from pathlib import Path
+
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.settings import CONFIG_FILE, SIGNING_KEY_FILE, Settings
+from oddsdesk.model.tape import JOURNALS_FOLDER
+from oddsdesk.store.objects import OBJECTS_FOLDER
+from oddsdesk.store.sqlite import DATABASE_FILE, files_of
+from oddsdesk.store.teams_file import TEAMS_FILE
+
+BOOST_JOURNALS = "boosts*.jsonl"
+DEMO_FOLDER = "kalshi-demo"
+
+
+def require_output_path(path: Path, home: Path, settings: Settings) -> None:
+    """Refuse a path that is one of the desk's own or lies in one, by any symbolic link."""
+    named, target = _real(path.parent) / path.name.casefold(), _real(path)
+    own = set()
+    for each in _own_paths(home, settings):
+        own |= {_real(each.parent) / each.name.casefold(), _real(each)}
+    for place in (named, target):
+        is_boosts = place.parent == _real(home) and fnmatch(place.name, BOOST_JOURNALS)
+        if is_boosts or any(map(place.is_relative_to, own)):
+            raise Refusal(
+                "invalid_argument",
+                f"{path} is among the desk's own files, so nothing was written. Name a path "
+                "outside the home.",
+            )
+    if os.access(path, os.F_OK) and not (path.is_file() or path.is_dir()):
+        raise Refusal("invalid_argument", f"{path} is a device or a pipe. Name a regular file.")
+
+
+def _own_paths(home: Path, settings: Settings) -> list[Path]:
+    names = CONFIG_FILE, TEAMS_FILE, SIGNING_KEY_FILE, OBJECTS_FOLDER, JOURNALS_FOLDER, DEMO_FOLDER
+    database, venue_key = home / DATABASE_FILE, settings.kalshi_key_file
+    return [
+        *(home / name for name in names),
+        *files_of(database),
+        *files_of(Path(os.path.realpath(database))),
+        *home.glob(BOOST_JOURNALS),
+        *home.glob(f"{OBJECTS_FOLDER}/*"),  # One of these may be a link to another disk.
+        settings.signing_key_path(home),
+        *([venue_key.expanduser()] if venue_key else []),
+    ]
+
+
+def _real(path: Path) -> Path:
+    """Follow links, and fold case, which many file systems ignore."""
+    return Path(os.path.realpath(path).casefold())
