@@ -69,7 +69,7 @@ def board(
 
 
 def print_board(answer: Mapping[str, Any]) -> None:
-    """A table for each outcome, and then each difference once."""
+    """A table for each outcome, and then each difference and caveat once."""
     data = answer["data"]
     shown = {name: data[name] for name in ("market_type", "phase", "stale", "stake", "reference")}
     differences: dict[str, dict[str, None]] = {}
@@ -78,7 +78,8 @@ def print_board(answer: Mapping[str, Any]) -> None:
         fair = f", fair {outcome['fair_odds']:.4f}" if outcome["fair_odds"] else ""
         shown[f"{outcome['name']}{line}{fair}"] = [_row(offer) for offer in outcome["offers"]]
         for offer in outcome["offers"]:
-            differences.setdefault(offer["source"], {}).update(dict.fromkeys(offer["differences"]))
+            notes = [*offer["differences"], *(each["text"] for each in offer.get("caveats", ()))]
+            differences.setdefault(offer["source"], {}).update(dict.fromkeys(notes))
     shown |= {f"at {source}": list(its) for source, its in differences.items()}
     print_answer({**answer, "data": shown, "meta": {**answer["meta"], "event": data}})
 

@@ -48,4 +48,6 @@ def fair_prices(
     text = f"Wrote {report['rows']:,} rows for {report['events']:,} events to {out}."
     if lacking := report["events_without_fair_price"]:
         text += f" {lacking:,} other events have no fair price for this market."
+    if report["suspect_count"]:
+        text += f" Kept out as suspect: {report['suspect_count']:,}. --json names the quotes."
     print_done(report, as_json, text)

@@ -32,6 +32,8 @@ Reason = Literal[
     "stale_feed",
     "stale",
     "different_outcomes",
+    "suspect",
+    "same_sign",
     "wide_spread",
     "bad_row",
 ]
@@ -51,6 +53,8 @@ WHY: dict[Reason, str] = {
     "stale_feed": "the feed is known to carry out-of-date prices for this book",
     "stale": "it was last seen too long before the market's newest quote",
     "different_outcomes": "it prices other outcomes than most sources do",
+    "suspect": "it is grossly at odds with other sources, as swapped sides or a mistyped price are",
+    "same_sign": "both sides have the same handicap, though one must be plus and the other minus",
     "wide_spread": "a contract has no bid, or over 5 cents between its bid and its ask",
     "bad_row": "the row cannot be read",
 }

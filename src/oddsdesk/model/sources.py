@@ -1,7 +1,7 @@
 """Who makes prices, and the feeds through which they arrive."""
 
-from functools import lru_cache
-from typing import Literal, NamedTuple, get_args
+from functools import cache, lru_cache
+from typing import Any, Literal, NamedTuple, get_args
 
 from oddsdesk.model.names import as_key
 from oddsdesk.model.tables import shipped_table
@@ -13,6 +13,8 @@ FOOTBALL_DATA = "football-data"
 OWN_CSV = "csv"
 Venue = Literal["kalshi", "polymarket"]
 VENUES: tuple[Venue, ...] = get_args(Venue)
+
+_LONGEST_ENDING = 3  # In words, as in "District of Columbia".
 
 
 class Rights(NamedTuple):
@@ -31,46 +33,126 @@ RIGHTS = {
 
 class Source(NamedTuple):
     key: str
+    """The name as it is stored and granted."""
     title: str
     kind: Kind
     operator: str
     """Sources with one operator share one vote."""
+    operator_name: str
+    """The operator as it is shown, which for an unknown brand keeps this key's spacing."""
     regions: frozenset[str]
+    brand: str
+    """The same for every spelling of the name, in any state or country."""
+    site: str
+    """The brand with its state or country. Keys with one site are spellings of one source."""
+    is_known: bool
+    """Whether the shipped table has the brand. Any other is taken for a book."""
 
 
 @lru_cache(maxsize=4096)
 def source_of(key: str) -> Source:
-    """A key that the table lacks is a book. `unibet_nl` inherits from `unibet`."""
-    table = shipped_table("oddsdesk.model", "data/sources.toml")
-    stem, _, country = key.rpartition("_")
-    national = key not in table["sources"] and bool(stem) and country in table["countries"]
-    entry = table["sources"].get(stem if national else key, {})
-    title = entry.get("title", stem if national else key)
+    """Return what is known of a stored key, however it spells its source.
+
+    `unibet_nl` and `fanduel_sportsbook_nj` inherit from `unibet` and `fanduel`.
+    """
+    table = _table()
+    stem, endings = _split_name(key)
+    listed = _keys_by_spelling().get("".join(stem))
+    entry: dict[str, Any] = _entries()[listed] if listed else {"title": "_".join(stem)}
+    brand, title, kind = listed or "".join(stem), entry["title"], entry.get("kind", "book")
+    operator = entry.get("operator", brand)
+    # A book's exchange or prediction market has prices of its own, and charges a fee.
+    product = next((word for word in endings if word in table["kinds"]), None)
+    if product and kind not in ("exchange", "venue"):
+        kind, title = table["kinds"][product], f"{title} {product.title()}"
+        brand = operator = f"{brand}_{kind}"
+    places = [word for word in endings if word in table["places"]]
+    site = "_".join([brand, *places])
     return Source(
         key=key,
-        title=f"{title} ({country.upper()})" if national else title,
-        kind=entry.get("kind", "book"),
-        operator=entry.get("operator", stem if national else key),
-        regions=frozenset(name for name, keys in table["regions"].items() if key in keys),
+        title=f"{title} ({' '.join(places).upper()})" if places else title,
+        kind=kind,
+        operator=operator,
+        operator_name=operator if listed else operator.replace("".join(stem), entry["title"], 1),
+        regions=frozenset(name for name, keys in table["regions"].items() if site in keys),
+        brand=brand,
+        site=site,
+        is_known=listed is not None,
     )
 
 
 @lru_cache(maxsize=4096)
 def source_key(typed: str) -> str:
-    """`William Hill`, `williamhill` and `WILLIAM-HILL` are one source."""
+    """Return the key under which a typed name is stored: `William Hill` is `williamhill`.
+
+    Stored rows and granted keys hold the result, so it must stay the same in every release.
+    """
     key = as_key(typed)
-    squashed = key.replace("_", "")
-    for known, entry in shipped_table("oddsdesk.model", "data/sources.toml")["sources"].items():
-        if squashed in (known.replace("_", ""), as_key(entry["title"]).replace("_", "")):
+    for known, entry in _table()["sources"].items():
+        if _squashed(key) in (_squashed(known), _squashed(entry["title"])):
             return str(known)
     return key
 
 
+def source_named(typed: str) -> Source:
+    return source_of(source_key(typed))
+
+
 def is_listed(key: str) -> bool:
+    """Whether this is the usual key of a known source, as a feed would give it."""
     source = source_of(key)
-    listed = shipped_table("oddsdesk.model", "data/sources.toml")["sources"]
-    return key in listed or source.operator in listed
+    return source.is_known and source.site == key
 
 
 def known_regions() -> list[str]:
-    return list(shipped_table("oddsdesk.model", "data/sources.toml")["regions"])
+    return list(_table()["regions"])
+
+
+def _split_name(key: str) -> tuple[list[str], list[str]]:
+    """Split a key into the words of its brand and the endings that only qualify it."""
+    table = _table()
+    words = key.removeprefix("www_").split("_")
+    for filler in table["joined_fillers"]:
+        if words[0].endswith(filler) and words[0] != filler:
+            words[:1] = [words[0].removesuffix(filler), filler]
+    endings: list[str] = []
+    while "".join(words) not in _keys_by_spelling():
+        for size in range(min(len(words) - 1, _LONGEST_ENDING), 0, -1):
+            if ending := _endings().get("".join(words[-size:])):
+                words, endings = words[:-size], [ending, *endings]
+                break
+        else:
+            break
+    return words, endings
+
+
+def _squashed(name: str) -> str:
+    return as_key(name).replace("_", "")
+
+
+def _table() -> dict[str, Any]:
+    return shipped_table("oddsdesk.model", "data/sources.toml")
+
+
+@cache
+def _entries() -> dict[str, dict[str, Any]]:
+    return {**_table()["sources"], **_table()["more_sources"]}
+
+
+@cache
+def _keys_by_spelling() -> dict[str, str]:
+    return {
+        _squashed(name): key
+        for key, entry in _entries().items()
+        for name in (key, entry["title"], *entry.get("also", ()))
+    }
+
+
+@cache
+def _endings() -> dict[str, str]:
+    """Map each way to write an ending to its usual form, as `newjersey` to `nj`."""
+    table = _table()
+    places = {
+        _squashed(name): code for code, names in table["places"].items() for name in (code, *names)
+    }
+    return {word: word for word in (*table["fillers"], *table["kinds"])} | places

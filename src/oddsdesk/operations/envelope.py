@@ -71,7 +71,8 @@ def _summarised(missing: Sequence[Missing], verbose: bool) -> list[Missing]:
     if verbose or len(distinct) <= MISSING_SHOWN:
         return distinct
     # Notes on the answer as a whole have no reason code, and must outlast those on one quote.
-    distinct.sort(key=lambda entry: "reason" in entry)
+    # Of those, a suspect quote is the one that the reader must be told of by name.
+    distinct.sort(key=lambda entry: ("reason" in entry, entry.get("reason") != "suspect"))
     rest = distinct[MISSING_SHOWN - 1 :]
     counts = Counter(entry.get("reason", "other") for entry in rest)
     reasons = ", ".join(f"{count} {reason}" for reason, count in counts.most_common())

@@ -5,7 +5,19 @@ from math import isfinite
 from typing import NamedTuple
 
 from oddsdesk.model.markets import H2H, family_of, has_one_winner
-from oddsdesk.model.quotes import AWAY, DRAW, HOME, NO, OVER, SIDES, UNDER, YES, Reason, own_line
+from oddsdesk.model.quotes import (
+    AWAY,
+    DRAW,
+    HOME,
+    NO,
+    OVER,
+    SIDES,
+    UNDER,
+    YES,
+    Quote,
+    Reason,
+    own_line,
+)
 from oddsdesk.model.sources import source_of
 from oddsdesk.model.sports import always_three_way
 from oddsdesk.pricing.formats import MAX_ODDS
@@ -72,6 +84,16 @@ def outcome_order(outcome: str) -> tuple[int, str]:
 
 def booksum(odds: Iterable[float]) -> float:
     return sum([1 / price for price in odds])
+
+
+def current_fault(quote: Quote, market_type: str) -> Reason | None:
+    """Return a stored quote's own fault, by what is known of its source today.
+
+    A source that was taken for a book at the import may since have been listed as another kind.
+    """
+    if quote.fault or source_of(quote.source).kind == "book":
+        return quote.fault
+    return _fault_of_origin(market_type, quote.source) or _fault_of_margin(quote.source, quote.odds)
 
 
 def _fault_of_origin(market_type: str, source: str) -> Reason | None:

@@ -3,10 +3,18 @@
 from collections import Counter
 from collections.abc import Sequence
 from statistics import median
+from typing import NamedTuple
 
-from oddsdesk.model.quotes import SIDES, Quote, Reason
+from oddsdesk.model.quotes import AWAY, HOME, SIDES, Quote, Reason
 from oddsdesk.model.time import MINUTE, SECOND, Instant
-from oddsdesk.pricing.assembly import booksum
+from oddsdesk.pricing.assembly import booksum, current_fault
+from oddsdesk.pricing.suspects import (
+    BEFORE_START,
+    IN_PLAY,
+    Tolerance,
+    suspects_across_lines,
+    suspects_at_one_line,
+)
 
 STALE_AFTER = 15 * MINUTE
 STALE_IN_PLAY_AFTER = 90 * SECOND
@@ -14,44 +22,88 @@ MAX_UNPRICED_SHARE = 0.10
 """A book may omit long shots from a field, up to this share of the chance that others give it."""
 
 
+class Verdicts(NamedTuple):
+    reasons: list[Reason | None]
+    """For each quote, why it may not vote, or None."""
+    rivals: dict[int, list[int]]
+    """The position of each suspect quote, with the positions of the quotes that contradict it."""
+
+    def usable(self, indexes: Sequence[int]) -> list[int]:
+        return [index for index in indexes if self.reasons[index] is None]
+
+    def add_suspects(self, indexes: Sequence[int], found: dict[int, list[int]]) -> None:
+        """Record suspects whose positions count within `indexes`."""
+        for at, rivals in found.items():
+            self.reasons[indexes[at]] = "suspect"
+            self.rivals[indexes[at]] = [indexes[rival] for rival in rivals]
+
+
 def stale_after(in_play: bool) -> int:
     return STALE_IN_PLAY_AFTER if in_play else STALE_AFTER
 
 
-def screen(quotes: Sequence[Quote], starts_at: Instant) -> list[Reason | None]:
-    """For each quote of one market type, why it may not vote, or None.
+def screen(
+    quotes: Sequence[Quote], *, starts_at: Instant, sport: str, market_type: str
+) -> Verdicts:
+    """Decide which quotes of one market type may vote.
 
     Age is judged across lines, or a line that only stale books still show would look live.
     """
-    reasons = [quote.fault for quote in quotes]
-    newest: dict[str | None, Instant] = {}
-    for quote in quotes:
-        if quote.fault is None and quote.seen_at >= newest.get(quote.subject, quote.seen_at):
-            newest[quote.subject] = quote.seen_at
-    oldest_allowed = {subject: at - stale_after(at > starts_at) for subject, at in newest.items()}
-    shapes = set()
-    for index, quote in enumerate(quotes):
-        if quote.fault is None:
-            if quote.seen_at < oldest_allowed[quote.subject]:
-                reasons[index] = "stale"
+    verdicts = Verdicts(reasons=[current_fault(quote, market_type) for quote in quotes], rivals={})
+    if len(quotes) < 2:
+        return verdicts
+    if "incomplete" in verdicts.reasons:
+        for index in _same_sign_halves(quotes):
+            verdicts.reasons[index] = "same_sign"
+    subjects: dict[str | None, list[int]] = {}
+    for index in verdicts.usable(range(len(quotes))):
+        subjects.setdefault(quotes[index].subject, []).append(index)
+    for indexes in subjects.values():
+        newest = max([quotes[index].seen_at for index in indexes])
+        oldest_allowed = newest - stale_after(newest > starts_at)
+        tolerance = IN_PLAY if newest > starts_at else BEFORE_START
+        lines: dict[float | None, list[int]] = {}
+        for index in indexes:
+            if quotes[index].seen_at < oldest_allowed:
+                verdicts.reasons[index] = "stale"
             else:
-                shapes.add(quote.outcomes)
-    if len(shapes) > 1:
-        _screen_shapes(quotes, reasons)
-    return reasons
+                lines.setdefault(quotes[index].line, []).append(index)
+        for at_line in lines.values():
+            if len(at_line) > 1:
+                _screen_market(quotes, at_line, tolerance, verdicts)
+        if len(lines) > 1:
+            left = verdicts.usable(indexes)
+            found = suspects_across_lines(
+                [quotes[index] for index in left], tolerance, sport=sport, market_type=market_type
+            )
+            verdicts.add_suspects(left, found)
+    return verdicts
 
 
-def _screen_shapes(quotes: Sequence[Quote], reasons: list[Reason | None]) -> None:
-    markets: dict[tuple[str | None, float | None], list[int]] = {}
-    for index, quote in enumerate(quotes):
-        if reasons[index] is None:
-            markets.setdefault((quote.subject, quote.line), []).append(index)
-    for indexes in markets.values():
-        market = [quotes[index] for index in indexes]
+def _screen_market(
+    quotes: Sequence[Quote], indexes: list[int], tolerance: Tolerance, verdicts: Verdicts
+) -> None:
+    market = [quotes[index] for index in indexes]
+    if len({quote.outcomes for quote in market}) > 1:
         is_field = any(outcome not in SIDES for quote in market for outcome in quote.outcomes)
-        verdicts = _partial_fields(market) if is_field else _minority_shapes(market)
-        for index, reason in zip(indexes, verdicts, strict=True):
-            reasons[index] = reason
+        reasons = _partial_fields(market) if is_field else _minority_shapes(market)
+        for index, reason in zip(indexes, reasons, strict=True):
+            verdicts.reasons[index] = reason
+        indexes = verdicts.usable(indexes)
+        market = [quotes[index] for index in indexes]
+    verdicts.add_suspects(indexes, suspects_at_one_line(market, tolerance))
+
+
+def _same_sign_halves(quotes: Sequence[Quote]) -> list[int]:
+    """Find the spreads that give both sides one handicap. Each is stored as two half markets."""
+    halves: dict[tuple[str, str | None, float], dict[str, int]] = {}
+    for index, quote in enumerate(quotes):
+        sides = {HOME, AWAY}.intersection(quote.outcomes)
+        if quote.fault == "incomplete" and quote.line and len(sides) == 1:
+            side = sides.pop()
+            handicap = quote.line if side == HOME else -quote.line
+            halves.setdefault((quote.source, quote.subject, handicap), {})[side] = index
+    return [index for pair in halves.values() if len(pair) == 2 for index in pair.values()]
 
 
 def _minority_shapes(market: list[Quote]) -> list[Reason | None]:

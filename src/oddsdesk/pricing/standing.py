@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from oddsdesk.model.names import fold
 from oddsdesk.model.quotes import AWAY, HOME, Quote, Standing, StoredSighting
 from oddsdesk.model.scopes import covers
+from oddsdesk.model.sources import source_of
 from oddsdesk.model.time import Instant
 from oddsdesk.pricing.assembly import outcome_order
 from oddsdesk.pricing.screening import STALE_AFTER
@@ -24,11 +25,31 @@ def standing_quotes(sightings: Iterable[StoredSighting], away: str | None) -> li
     `away` is the event's away side, for sightings from when the feed called that side home.
     """
     by_feed: dict[str, list[StoredSighting]] = {}
-    for sighting in sightings:
+    for sighting in with_one_key_a_source(list(sightings)):
         by_feed.setdefault(sighting.evidence.feed, []).append(sighting)
     feeds = [_of_one_feed(its, away) for _, its in sorted(by_feed.items())]
     held = feeds[0] if len(feeds) == 1 else _each_book_once(feeds)
     return _in_one_spelling(held) if len({id(item.sighting) for item in held}) > 1 else held
+
+
+def with_one_key_a_source(sightings: list[StoredSighting]) -> list[StoredSighting]:
+    """Give a source one key where the sightings spell it in several ways.
+
+    Its later prices then replace its earlier ones. Its usual key is taken if that is among them.
+    """
+    if len(sightings) < 2:
+        return sightings
+    keys = {quote.source for sighting in sightings for quote in sighting.quotes}
+    sites = {key: source_of(key).site for key in keys}
+    if len(set(sites.values())) == len(keys):
+        return sightings
+    best_last = sorted(keys, key=lambda key: (key != sites[key], key), reverse=True)
+    chosen = {sites[key]: key for key in best_last}
+
+    def respelt(quotes: list[Quote]) -> list[Quote]:
+        return [replace(quote, source=chosen[sites[quote.source]]) for quote in quotes]
+
+    return [sighting._replace(quotes=respelt(sighting.quotes)) for sighting in sightings]
 
 
 def _each_book_once(feeds: list[list[Standing]]) -> list[Standing]:

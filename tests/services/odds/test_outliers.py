@@ -8,6 +8,7 @@ BOOKS = {
     "generous": h2h(2.2, 1.8),
     "greedy": h2h(1.5, 1.875),
 }
+UNKNOWN = "This source is not a known one, so it may charge a fee."
 ARITHMETIC = {"devig": "multiplicative"}
 
 
@@ -67,6 +68,7 @@ def test_the_consensus_gives_the_range_the_best_price_and_who_disagrees(desk, ev
         "best_odds": 2.2,
         "best_sources": ["generous"],
         "best_edge_pct": 10,
+        "caveats": [{"code": "unknown_source", "text": UNKNOWN}],
     }
     assert {outlier["source"] for outlier in row["outliers"]} == {"generous", "greedy"}
 

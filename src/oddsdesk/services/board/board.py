@@ -25,12 +25,13 @@ from oddsdesk.services.games import LinkedContract, linked_contracts
 from oddsdesk.services.lookup import EventHeader, header_of, outcome_name
 from oddsdesk.services.markets.visit import Visit
 from oddsdesk.services.odds import arguments
-from oddsdesk.services.odds.choosing import absent_sources, is_shown, only_market
+from oddsdesk.services.odds.choosing import only_market
 from oddsdesk.services.odds.contract_quotes import outcomes_of, with_tops
 from oddsdesk.services.odds.fair_price import FairPriceQuery
-from oddsdesk.services.odds.lines import Line, Priced, price_lines
+from oddsdesk.services.odds.lines import Line, Priced, contradiction_in, price_lines, suspect_notes
 from oddsdesk.services.odds.renewal import read_renewed
 from oddsdesk.services.odds.selection import Selection
+from oddsdesk.services.odds.source_names import absent_sources, is_shown
 from oddsdesk.services.odds.wording import FIELD_SHOWN, as_odds, as_probability
 
 if TYPE_CHECKING:
@@ -89,11 +90,12 @@ def get_board(context: Context, query: BoardQuery) -> Answer[Board]:
     moment = context.clock() if is_now else view.moment
     seen = [item.quote.seen_at for item in market.usable] + [each.depth.seen.at for each in held]
     setting = Setting(
-        Decimal(str(query.stake)),
-        context.settings.kalshi_whole_cents,
-        moment,
-        event.starts_at,
-        max(seen, default=moment),
+        stake=Decimal(str(query.stake)),
+        whole_cents=context.settings.kalshi_whole_cents,
+        moment=moment,
+        starts_at=event.starts_at,
+        newest=max(seen, default=moment),
+        suspects=frozenset(item.quote.source for item in market.quotes if item.reason == "suspect"),
     )
     outcomes = _outcomes(visit, priced, selection.outcome, linked)
     newest_vote = max((item.quote.seen_at for item in priced.voters), default=setting.newest)
@@ -119,12 +121,13 @@ def get_board(context: Context, query: BoardQuery) -> Answer[Board]:
     )
     if not priced.fair:
         why = f"it needs {MIN_VOTES} sources that may vote, and this has {len(priced.voters)}"
-        visit.note("the fair price", why)
+        visit.note("the fair price", contradiction_in(market.quotes) or why)
     present = selection.sources | {each.listed.contract.venue for each in linked}
     missing = [
         *view.notes,
         *absent_sources([*(query.sources or ()), *(query.reference or ())], present),
         *priced.missing,
+        *suspect_notes(view),
         *notes_of(visit),
     ]
     evidence = [seen for item in market.usable for seen in item.sighting.captures]
@@ -215,6 +218,12 @@ def _outcomes(
     return names[:FIELD_SHOWN]
 
 
+def _rank(offer: Offer) -> tuple[bool, bool, float, float]:
+    """Sort the best offer first. One whose cost is unknown follows all whose cost is known."""
+    is_suspect = any(caveat["code"] == "suspect" for caveat in offer["caveats"])
+    return is_suspect, offer["edge_pct"] is None, -(offer["odds"] or 0), -offer["quoted_odds"]
+
+
 def _row(
     priced: Priced, outcome: str, held: Sequence[Held], query: BoardQuery, setting: Setting
 ) -> BoardOutcome:
@@ -227,12 +236,12 @@ def _row(
     offers = list(filter(None, at_venues))
     direct = {offer["source"] for offer in offers}
     offers += [
-        book_offer(item, outcome, chance, setting.moment)
+        book_offer(item, outcome, chance, setting)
         for item in market.usable
         if not item.is_contract and item.quote.source not in direct
         if outcome in item.quote.outcomes and is_shown(item.quote.source, query.sources)
     ]
-    offers.sort(key=lambda o: (o["edge_pct"] is None, -(o["odds"] or 0), -o["quoted_odds"]))
+    offers.sort(key=_rank)
     return BoardOutcome(
         name=outcome_name(market.view.event, outcome),
         line=own_line(outcome, market.line),

@@ -7,13 +7,16 @@ from typing import NamedTuple, NotRequired
 from typing_extensions import TypedDict
 
 from oddsdesk.model.amounts import ONE, exact
+from oddsdesk.model.caveats import Caveat
 from oddsdesk.model.sources import source_of
 from oddsdesk.model.time import Instant, in_words, seconds_since
 from oddsdesk.pricing.consensus import percent_over
 from oddsdesk.pricing.screening import stale_after
 from oddsdesk.pricing.stakes import Purchase, buy
+from oddsdesk.pricing.suspects import BEFORE_START, IN_PLAY
 from oddsdesk.services.board.depth import Depth, Extent
 from oddsdesk.services.games import LinkedContract
+from oddsdesk.services.odds.caveats import age_caveats, price_caveats
 from oddsdesk.services.odds.view import Screened
 from oddsdesk.services.odds.wording import age_seconds, as_odds, as_percent
 
@@ -26,6 +29,7 @@ class Offer(TypedDict):
     edge_pct: float | None
     age_seconds: int | None
     differences: list[str]
+    caveats: list[Caveat]
     buy: NotRequired[str]
     """The contract's own outcome. This and the rest are stated for a contract."""
     depth: NotRequired[Extent]
@@ -47,6 +51,8 @@ class Setting(NamedTuple):
     starts_at: Instant
     newest: Instant
     """When the latest price of the market was seen."""
+    suspects: frozenset[str]
+    """The sources whose quotes of this market were kept out as suspect."""
 
     def is_stale(self, seen_at: Instant) -> bool:
         return self.newest - seen_at > stale_after(self.newest > self.starts_at)
@@ -58,7 +64,19 @@ class _Way(NamedTuple):
     purchase: Purchase
 
 
-def book_offer(item: Screened, outcome: str, chance: float | None, moment: Instant) -> Offer:
+class _Limit(NamedTuple):
+    """Something that limits a contract's price. An offer gives it as a caveat and a difference."""
+
+    code: str
+    topic: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.topic}: {self.text}"
+
+
+def book_offer(item: Screened, outcome: str, chance: float | None, setting: Setting) -> Offer:
+    """Return a price from an odds feed. Only a book's has no fee to take off."""
     quote = item.quote
     quoted = quote.odds[quote.outcomes.index(outcome)]
     odds = quoted if source_of(quote.source).kind == "book" else None
@@ -68,8 +86,9 @@ def book_offer(item: Screened, outcome: str, chance: float | None, moment: Insta
         quoted_odds=as_odds(quoted),
         odds=odds and as_odds(odds),
         edge_pct=_edge(odds, chance),
-        age_seconds=age_seconds(item, moment),
+        age_seconds=age_seconds(item, setting.moment),
         differences=[] if odds else ["fee: the feed does not state its commission."],
+        caveats=price_caveats(item, moment=setting.moment, starts_at=setting.starts_at),
     )
 
 
@@ -89,14 +108,20 @@ def venue_offer(
     depth, contract = way.held.depth, way.held.linked.listed.contract
     odds = way.purchase.odds if depth.fee else None
     is_known = depth.fee and depth.is_sized(way.outcome)
+    is_suspect = _is_suspect(way, chance, setting)
+    limits = list(_limits(way, setting, is_suspect=is_suspect))
+    caveats = [Caveat(code=limit.code, text=str(limit)) for limit in limits]
+    if not setting.is_stale(depth.seen.at):
+        caveats += age_caveats(depth.seen.at, moment=setting.moment, starts_at=setting.starts_at)
     return Offer(
         source=contract.venue,
         market_id=contract.market_id,
         quoted_odds=as_odds(ONE / depth.asks(way.outcome)[0].price),
         odds=odds and as_odds(odds),
-        edge_pct=None if setting.is_stale(depth.seen.at) else _edge(odds, chance),
+        edge_pct=None if is_suspect or setting.is_stale(depth.seen.at) else _edge(odds, chance),
         age_seconds=seconds_since(depth.seen.at, setting.moment),
-        differences=[*_caveats(way, setting), *way.held.differences],
+        differences=[*map(str, limits), *way.held.differences],
+        caveats=caveats,
         buy=contract.outcomes[way.outcome],
         depth=depth.extent,
         filled_stake=float(round(way.purchase.cost, 2)) if is_known else None,
@@ -114,20 +139,37 @@ def _ways(contracts: Sequence[Held], outcome: str, setting: Setting) -> Iterator
                 yield _Way(held, index, purchase)
 
 
-def _caveats(way: _Way, setting: Setting) -> Iterator[str]:
+def _is_suspect(way: _Way, chance: float | None, setting: Setting) -> bool:
+    """Whether the venue's quote was kept out, or its ask is too far under the fair price.
+
+    A contract whose spread is too wide to vote is compared with the others only here.
+    """
+    if way.held.linked.listed.contract.venue in setting.suspects:
+        return True
+    ask = way.held.depth.asks(way.outcome)[0].price / ONE
+    tolerance = IN_PLAY if setting.newest > setting.starts_at else BEFORE_START
+    return chance is not None and ask < chance and tolerance.is_exceeded(ask, chance)
+
+
+def _limits(way: _Way, setting: Setting, *, is_suspect: bool) -> Iterator[_Limit]:
     depth, purchase = way.held.depth, way.purchase
     if setting.is_stale(depth.seen.at):
         gap = in_words(setting.newest - depth.seen.at)
-        yield f"age: it was seen {gap} before the market's newest price, so it has no edge here."
+        text = f"it was seen {gap} before the market's newest price, so it has no edge here."
+        yield _Limit("stale", "age", text)
+    elif is_suspect:
+        text = "it is grossly at odds with other sources, so it has no edge here."
+        yield _Limit("suspect", "price", text)
     if depth.fee is None:
-        yield "fee: it is unknown, not zero."
+        yield _Limit("before_fees", "fee", "it is unknown, not zero.")
     if depth.extent == "top":
         size = "" if depth.is_sized(way.outcome) else ", and not its size"
-        yield f"depth: only the top of the book is known{size}."
+        yield _Limit("top_of_book", "depth", f"only the top of the book is known{size}.")
     if not purchase.is_whole:
-        yield f"stake: only ${purchase.cost:,.2f} of it is known to fill. The odds are for that."
+        text = f"only ${purchase.cost:,.2f} of it is known to fill. The odds are for that."
+        yield _Limit("partial_fill", "stake", text)
     if purchase.size < (least := way.held.linked.terms.min_size or 0):
-        yield f"stake: the least order is {exact(least)} contracts."
+        yield _Limit("below_minimum", "stake", f"the least order is {exact(least)} contracts.")
 
 
 def _edge(odds: float | None, chance: float | None) -> float | None:

@@ -179,7 +179,7 @@ def _price_pack(context: Context, query: PackQuery) -> Answer[dict[str, Any]]:
                 "captures": [f"sha256:{each.sha256}" for each in sighting.captures],
                 "feed": sighting.evidence.feed,
             }
-            for quote, sighting, _ in priced.voters
+            for quote, sighting, *_ in priced.voters
         ],
         "outcomes": [
             {"outcome": key, "name": outcome_name(event, key), "probability": as_probability(p)}

@@ -13,7 +13,7 @@ from oddsdesk.model.quotes import Evidence, Standing, own_line
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.scopes import regions_scope
 from oddsdesk.model.settings import Settings
-from oddsdesk.model.sources import ODDS_API, is_listed, source_key, source_of
+from oddsdesk.model.sources import ODDS_API, source_named, source_of
 from oddsdesk.model.time import SECOND, Instant, in_words, rfc3339
 from oddsdesk.pricing.consensus import MIN_VOTES
 from oddsdesk.services.collect.fetch import fetch
@@ -21,8 +21,15 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import at_the_books, live_event, outcome_name, own_event
 from oddsdesk.services.odds.choosing import find_type, narrow, only_market
-from oddsdesk.services.odds.lines import Line, lines_of, price_lines
-from oddsdesk.services.odds.view import Screened, View, is_named, screened, view_from
+from oddsdesk.services.odds.lines import (
+    Line,
+    contradiction_in,
+    lines_of,
+    price_lines,
+    suspect_notes,
+)
+from oddsdesk.services.odds.source_names import is_named
+from oddsdesk.services.odds.view import Screened, View, screened, view_from
 from oddsdesk.services.odds.wording import as_odds
 
 if TYPE_CHECKING:
@@ -132,15 +139,16 @@ def reference_of(
     missing += [
         Missing(what=item.quote.source, why=f"not seen in the last {window}") for item in too_old
     ]
-    missing += priced.missing
+    missing += priced.missing + suspect_notes(view)
     if outcome not in priced.fair:
         would_do = (
             len(priced.voters) + sum(item.quote.fault is None for item in too_old) >= MIN_VOTES
         )
         raise Refusal(
             "stale_reference" if too_old and would_do else "insufficient_reference",
-            f"The gate needs {MIN_VOTES} books that count, each seen in the last {window}, and has "
-            f"{len(priced.voters)}. Import or fetch newer odds.",
+            contradiction_in(priced.market.quotes)
+            or f"The gate needs {MIN_VOTES} books that count, each seen in the last {window}, and "
+            f"has {len(priced.voters)}. Import or fetch newer odds.",
             missing=missing,
         )
     house = [i for i in market.quotes if _is_house(i, settings) and _is_fresh(i, settings, now)]
@@ -188,13 +196,11 @@ def _odds_by_source(items: list[Screened], outcome: str) -> dict[str, Decimal]:
 
 def check_house_sources(context: Context) -> None:
     """A misspelt name would leave the house's own prices voting."""
-    named = set(map(source_key, context.settings.gate_house_sources))
-    if unlisted := {key for key in named if not is_listed(key)}:
+    named = [source_named(name) for name in context.settings.gate_house_sources]
+    if unlisted := [source for source in named if not source.is_known]:
         with context.as_operator().store.read() as db:
-            held = [source_of(totals.source) for totals in db.captures.source_totals()]
-        if unknown := unlisted - {
-            name for source in held for name in (source.key, source.operator)
-        }:
+            held = {source_of(totals.source).operator for totals in db.captures.source_totals()}
+        if unknown := [source.key for source in unlisted if source.operator not in held]:
             raise Refusal(
                 "not_configured",
                 f"gate_house_sources names {min(unknown)}, which is no known book and has no "
@@ -207,7 +213,7 @@ def _is_live(settings: Settings) -> bool:
 
 
 def _regions(settings: Settings) -> list[str]:
-    named = (source_of(source_key(name)).regions for name in settings.gate_reference_books)
+    named = (source_named(name).regions for name in settings.gate_reference_books)
     return sorted(set(settings.odds_api_regions).union(*named))
 
 
@@ -223,7 +229,7 @@ def _own_view(
 
 
 def _is_house(item: Screened, settings: Settings) -> bool:
-    house = {source_of(source_key(name)).operator for name in settings.gate_house_sources}
+    house = {source_named(name).operator for name in settings.gate_house_sources}
     return source_of(item.quote.source).operator in house
 
 
@@ -244,10 +250,13 @@ def _is_fresh(item: Screened, settings: Settings, now: Instant) -> bool:
 
 
 def _among(view: View, quotes: list[Screened], market: Line) -> Line:
-    """Screened again, so that a source that does not count cannot keep out one that does."""
-    own = replace(
-        view, quotes=screened([Standing(*item[:2]) for item in quotes], view.event.starts_at)
-    )
+    """Screen again, so that a source that does not count cannot make one that does look stale.
+
+    A quote that the wider market contradicts stays out, but the wider market breaks no tie.
+    """
+    standing = [Standing(item.quote, item.sighting) for item in quotes]
+    again = zip(quotes, screened(standing, view.event, view.market_type), strict=True)
+    own = replace(view, quotes=[old if old.reason == "suspect" else new for old, new in again])
     same = (
         line for line in lines_of(own) if (line.subject, line.line) == (market.subject, market.line)
     )

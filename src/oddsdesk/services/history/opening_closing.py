@@ -15,19 +15,17 @@ from oddsdesk.model.quotes import HOME, SIDES, Evidence, own_line
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import Instant, rfc3339, seconds
 from oddsdesk.pricing.consensus import MIN_VOTES, imbalance, percent_over
-from oddsdesk.pricing.standing import replay
+from oddsdesk.pricing.standing import replay, with_one_key_a_source
 from oddsdesk.pricing.written_odds import WrittenOdds
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import EventHeader, at_the_books, find_event, header_of, outcome_name
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import (
-    absent_sources,
     as_choice,
     by_line,
     find_outcome,
     find_type,
-    is_shown,
     only_market,
     only_subject,
 )
@@ -36,6 +34,7 @@ from oddsdesk.services.odds.given_odds import OddsReading, format_caveats, readi
 from oddsdesk.services.odds.lines import Priced, kept_out_notes, lines_of, price_lines
 from oddsdesk.services.odds.prices import OfferedOutcome, offered_outcomes
 from oddsdesk.services.odds.selection import EventMarkets
+from oddsdesk.services.odds.source_names import absent_sources, check_source_names, is_shown
 from oddsdesk.services.odds.view import Screened, View, close_of, screened, snapshot, with_caveats
 from oddsdesk.services.odds.wording import FIELD_SHOWN, as_odds, as_percent
 
@@ -158,9 +157,11 @@ def _story(
     db: "Transaction", event: Event, market_type: str, query: OpeningClosingQuery, moment: Instant
 ) -> _Story:
     until = min(moment, event.starts_at)
-    sightings = db.linked.between(event, market_type, None, until)
+    sightings = with_one_key_a_source(list(db.linked.between(event, market_type, None, until)))
     views = [
-        View(event, market_type, arrived[-1].known_at, "pre_game", screened(held, event.starts_at))
+        View(
+            event, market_type, arrived[-1].known_at, "pre_game", screened(held, event, market_type)
+        )
         for arrived, held in replay([], sightings, event.away)
     ]
     quotes = {(item.quote.subject, item.quote.outcomes) for view in views for item in view.quotes}
@@ -168,6 +169,8 @@ def _story(
         raise Refusal(
             "not_found", "No price of this market was captured before the start. See get_ticks."
         )
+    present = {quote.source for sighting in sightings for quote in sighting.quotes}
+    check_source_names(db, present, sources=query.sources, reference=query.reference)
     subject = only_subject((subject for subject, _ in quotes), query.subject)
     outcomes = (name for its_subject, names in quotes if its_subject == subject for name in names)
     last = close = snapshot(db, event, market_type, until)
@@ -285,7 +288,8 @@ def _notes(story: _Story, fair: FairMove, moment: Instant) -> list[Missing]:
         notes.append(
             Missing(what="longer shots", why="only favourites are listed; name an outcome")
         )
-    return notes + kept_out_notes(close.market_type, close.quotes)
+    suspects = {item.quote.source: item for view in story.views for item in view.suspects}
+    return notes + kept_out_notes(close.market_type, [*close.quotes, *suspects.values()])
 
 
 def _usual_odds(story: _Story, outcome: str) -> float | None:

@@ -18,15 +18,10 @@ from oddsdesk.services.answers import Answer, Item, Paged, Pager, Time
 from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import at_the_books, find_event, header_of, outcome_name
 from oddsdesk.services.odds import arguments
-from oddsdesk.services.odds.choosing import (
-    absent_sources,
-    find_outcome,
-    find_subject,
-    find_types,
-    is_shown,
-)
+from oddsdesk.services.odds.choosing import find_outcome, find_subject, find_types
 from oddsdesk.services.odds.selection import EventMarkets, select_from
-from oddsdesk.services.odds.view import View, view_of, with_caveats
+from oddsdesk.services.odds.source_names import absent_sources, check_source_names, is_shown
+from oddsdesk.services.odds.view import View, screened, view_of, with_caveats
 from oddsdesk.services.odds.wording import as_odds
 
 if TYPE_CHECKING:
@@ -108,6 +103,7 @@ def _filter(
         if names_something
         else set()
     )
+    check_source_names(db, {source for source, *_ in seen}, sources=query.sources)
     outcome = find_outcome(event, (name for *_, names in seen for name in names), query.outcome)
     subject = find_subject((subject for _, subject, _ in seen), query.subject)
     markets = None
@@ -136,6 +132,9 @@ def _ticks(
     for arrived, standing in replay(before, sightings, event.away):
         new, at, timing = prices_of(standing), arrived[-1].known_at, arrived[-1].timing
         phase: arguments.Phase = "in_play" if at > event.starts_at else "pre_game"
+        # Age is left out, since a tick is a price as it was when it was seen.
+        judged = screened(standing, event, market_type)
+        reasons = {item.quote: item.reason for item in judged if item.reason != "stale"}
         for key, change in changes_between(old, new).items():
             if not wanted.admits(market_type, key):
                 continue
@@ -152,7 +151,7 @@ def _ticks(
                 change=change,
                 odds=as_odds(new[key].odds) if key in new else None,
                 previous_odds=as_odds(old[key].odds) if key in old else None,
-                kept_out=new[key].standing.quote.fault if key in new else None,
+                kept_out=reasons.get(new[key].standing.quote) if key in new else None,
             )
             shown_by = [new[key].standing.sighting] if key in new else arrived
             yield Item(row, [sighting.evidence for sighting in shown_by], at)

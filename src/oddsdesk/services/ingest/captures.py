@@ -22,7 +22,12 @@ def capture_of(reading: Reading, origin: str, read_as: str = "") -> Capture:
     totals: dict[tuple[str, str], list[int]] = {}
     for sighting in reading.sightings:
         listing, at = listings[sighting.event_id], sighting.known_at
-        reasons = screen(sighting.quotes, listing.starts_at)
+        reasons = screen(
+            sighting.quotes,
+            starts_at=listing.starts_at,
+            sport=listing.sport,
+            market_type=sighting.market_type,
+        ).reasons
         for quote, reason in zip(sighting.quotes, reasons, strict=True):
             seen_at = min(quote.seen_at, at)
             total = totals.setdefault((listing.sport, quote.source), [0, 0, seen_at, seen_at])

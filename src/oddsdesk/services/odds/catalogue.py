@@ -100,6 +100,7 @@ def list_sources(context: Context, query: SourcesQuery) -> Answer[list[SourceRow
         venues = [each for each in db.captures.venue_totals() if not sport or each.feed in markets]
         totals, missing = db.captures.source_totals(sport) + venues, emptiness(db)
     rows = []
+    operator_names: dict[str, str] = {}
     for key, group in groupby(sorted(totals), key=lambda total: total.source):
         source, feeds = source_of(key), list(group)
         last_seen_at = max(feed.last_seen_at for feed in feeds)
@@ -108,7 +109,7 @@ def list_sources(context: Context, query: SourcesQuery) -> Answer[list[SourceRow
                 source=key,
                 title=source.title,
                 kind=source.kind,
-                operator=source.operator,
+                operator=operator_names.setdefault(source.operator, source.operator_name),
                 quote_count=sum(feed.quotes for feed in feeds),
                 market_count=markets.get(key),
                 first_seen_at=rfc3339(min(feed.first_seen_at for feed in feeds)),

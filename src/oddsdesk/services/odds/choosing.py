@@ -1,6 +1,6 @@
 """From a caller's market type, subject, outcome and line to markets, or to the alternatives."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -8,14 +8,13 @@ from oddsdesk.model.events import Event
 from oddsdesk.model.markets import H2H, OUTRIGHTS, family_of, market_key, market_order
 from oddsdesk.model.names import fold
 from oddsdesk.model.quotes import AWAY, DRAW, HOME, OVER, SIDES, own_line
-from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import Instant, rfc3339
 from oddsdesk.pricing.assembly import outcome_order
 from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.odds.arguments import ALL_TYPES
 from oddsdesk.services.odds.contract_quotes import contract_types
-from oddsdesk.services.odds.lines import Line, kept_out_notes
-from oddsdesk.services.odds.view import is_named
+from oddsdesk.services.odds.lines import Line, contradiction_in, kept_out_notes
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -162,9 +161,12 @@ def only_market(lines: Sequence[Line], side: str | None) -> Line:
             alternatives=[as_choice(market, side) for market in by_line(live, side)],
         )
     if not live:
+        cause = contradiction_in(item for market in lines for item in market.quotes)
         raise Refusal(
             "insufficient_reference",
-            "No usable price stands for this market. get_ticks shows what happened to it.",
+            f"{cause} Check these prices in get_odds, and correct or refresh the wrong one."
+            if cause
+            else "No usable price stands for this market. get_ticks shows what happened to it.",
             missing=[n for m in lines for n in kept_out_notes(m.view.market_type, m.quotes)],
         )
     return live[0]
@@ -185,19 +187,6 @@ def as_choice(market: Line, side: str | None) -> dict[str, object]:
         "line": own_line(side or HOME, market.line),
         "source_count": len(market.usable),
     }
-
-
-def absent_sources(names: Sequence[str] | None, present: Collection[str]) -> list[Missing]:
-    """A misspelt source must not pass for one that has no opinion."""
-    return [
-        Missing(what=name, why="no such source has a price here; see list_sources")
-        for name in names or ()
-        if not any(is_named(source, [name]) for source in present)
-    ]
-
-
-def is_shown(source: str, sources: Sequence[str] | None) -> bool:
-    return not sources or is_named(source, sources)
 
 
 def _outcomes(market: Line) -> set[str]:

@@ -2,6 +2,7 @@
 
 from typing_extensions import TypedDict
 
+from oddsdesk.model.caveats import Caveat
 from oddsdesk.model.methods import DEFAULT_METHOD
 from oddsdesk.model.quotes import own_line
 from oddsdesk.model.refusal import Missing
@@ -10,11 +11,12 @@ from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.odds import arguments
-from oddsdesk.services.odds.choosing import absent_sources, is_shown
+from oddsdesk.services.odds.caveats import price_caveats
 from oddsdesk.services.odds.lines import Priced, price_lines
 from oddsdesk.services.odds.outliers import USUAL_DEVIATION_PCT, comparisons
 from oddsdesk.services.odds.renewal import read_renewed
 from oddsdesk.services.odds.selection import EventMarkets
+from oddsdesk.services.odds.source_names import absent_sources, is_shown
 from oddsdesk.services.odds.wording import (
     FIELD_SHOWN,
     age_seconds,
@@ -41,6 +43,8 @@ class OutcomeRange(TypedDict):
     best_odds: float
     best_sources: list[str]
     best_edge_pct: float | None
+    caveats: list[Caveat]
+    """Those of the sources that have the best price."""
 
 
 class Disagreement(TypedDict):
@@ -49,6 +53,7 @@ class Disagreement(TypedDict):
     odds: float
     deviation_pct: float
     edge_pct: float
+    caveats: list[Caveat]
 
 
 class Consensus(TypedDict):
@@ -119,6 +124,7 @@ def _row(
                 odds=row["odds"],
                 deviation_pct=row["deviation_pct"],
                 edge_pct=row["edge_pct"],
+                caveats=row["caveats"],
             )
             for row in outliers[:_OUTLIERS_SHOWN]
         ],
@@ -127,13 +133,21 @@ def _row(
 
 def _range(priced: Priced, outcome: str, odds: dict[str, float]) -> OutcomeRange:
     best, probability = max(odds.values()), priced.fair.get(outcome)
+    view, best_sources = priced.market.view, [name for name in odds if odds[name] == best]
+    caveats = {
+        caveat["code"]: caveat
+        for item in priced.market.usable
+        if item.quote.source in best_sources
+        for caveat in price_caveats(item, moment=view.moment, starts_at=view.event.starts_at)
+    }
     return OutcomeRange(
-        name=outcome_name(priced.market.view.event, outcome),
+        name=outcome_name(view.event, outcome),
         line=own_line(outcome, priced.market.line),
         probability=probability and as_probability(probability),
         fair_odds=probability and as_odds(1 / probability),
         min_odds=as_odds(min(odds.values())),
         best_odds=as_odds(best),
-        best_sources=[source for source, price in odds.items() if price == best],
+        best_sources=best_sources,
         best_edge_pct=probability and as_percent(percent_over(best, 1 / probability)),
+        caveats=list(caveats.values()),
     )

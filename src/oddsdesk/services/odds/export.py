@@ -9,7 +9,7 @@ from oddsdesk.model.events import Event
 from oddsdesk.model.markets import H2H
 from oddsdesk.model.methods import DEFAULT_METHOD
 from oddsdesk.model.quotes import DRAW, own_line
-from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.sports import always_three_way
 from oddsdesk.model.time import Instant, rfc3339
 from oddsdesk.outlets.tables import Column, write_table
@@ -22,6 +22,7 @@ from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import held_types, wanted_types
 from oddsdesk.services.odds.lines import Priced, price_lines
 from oddsdesk.services.odds.selection import MarketFilters, select_from
+from oddsdesk.services.odds.source_names import check_source_names
 from oddsdesk.services.odds.view import view_of
 
 COLUMNS = (
@@ -40,6 +41,7 @@ COLUMNS = (
     Column("subject", "text"),
 )
 _EVENTS_AT_ONCE = 250
+_SUSPECTS_SHOWN = 20
 
 
 class ExportOptions(Arguments):
@@ -50,11 +52,18 @@ class ExportOptions(Arguments):
     devig: arguments.Devig = DEFAULT_METHOD
 
 
+class SuspectQuote(Missing):
+    event_id: str
+
+
 class ExportReport(TypedDict):
     file: str
     rows: int
     events: int
     events_without_fair_price: int
+    suspect_count: int
+    suspects: list[SuspectQuote]
+    """The first of the quotes that were kept out as suspect."""
 
 
 def export_fair_prices(
@@ -65,17 +74,28 @@ def export_fair_prices(
     with context.store.read() as db:
         if not db.events.any():
             raise Refusal("not_found", HOW_TO_FILL)
+        if options.reference:
+            held = {totals.source for totals in db.captures.source_totals()}
+            check_source_names(db, held, reference=options.reference)
         sport = options.sport and find_sport(db, options.sport, now)
         listed = db.events.search(now, sport=sport, statuses=["upcoming", "live", "finished"])
         events = Linker(db, now).each_once(listed)
     events.sort(key=lambda event: (event.starts_at, event.event_id))
     priced_events: set[str] = set()
+    suspects: list[SuspectQuote] = []
 
     def rows() -> Iterator[tuple[object, ...]]:
         for done in range(0, len(events), _EVENTS_AT_ONCE):
             for priced in _priced(context, events[done : done + _EVENTS_AT_ONCE], options, now):
-                priced_events.add(priced.market.view.event.event_id)
-                yield from _rows(priced)
+                event_id = priced.market.view.event.event_id
+                suspects.extend(
+                    {**note, "event_id": event_id}
+                    for note in priced.missing
+                    if note.get("reason") == "suspect"
+                )
+                if priced.fair:
+                    priced_events.add(event_id)
+                    yield from _rows(priced)
             if progress:
                 progress(min(done + _EVENTS_AT_ONCE, len(events)), len(events))
         if not priced_events:
@@ -83,6 +103,7 @@ def export_fair_prices(
                 "insufficient_reference",
                 f"None of {len(events)} events has a fair price for {options.market_type or H2H}, "
                 "so nothing was written. A fair price needs two sources.",
+                missing=suspects[:_SUSPECTS_SHOWN],
             )
 
     count = write_table(out, COLUMNS, rows())
@@ -91,6 +112,8 @@ def export_fair_prices(
         rows=count,
         events=len(priced_events),
         events_without_fair_price=len(events) - len(priced_events),
+        suspect_count=len(suspects),
+        suspects=suspects[:_SUSPECTS_SHOWN],
     )
 
 
@@ -103,9 +126,7 @@ def _priced(
             types = wanted_types(held_types(db, event, now), options.market_type)
             views = [view_of(db, event, key, now, None, options.reference) for key in types]
             lines += select_from(event, views, filters).lines
-    return [
-        priced for priced in price_lines(lines, options.devig, options.reference) if priced.fair
-    ]
+    return price_lines(lines, options.devig, options.reference)
 
 
 def _rows(priced: Priced) -> Iterator[tuple[object, ...]]:

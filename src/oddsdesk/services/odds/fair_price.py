@@ -11,10 +11,17 @@ from oddsdesk.services.answers import Answer
 from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import EventHeader, header_of, outcome_name
 from oddsdesk.services.odds import arguments
-from oddsdesk.services.odds.choosing import absent_sources, as_choice, by_line, only_market
-from oddsdesk.services.odds.lines import Priced, kept_out_notes, lines_of, price_lines
+from oddsdesk.services.odds.choosing import as_choice, by_line, only_market
+from oddsdesk.services.odds.lines import (
+    Priced,
+    contradiction_in,
+    kept_out_notes,
+    lines_of,
+    price_lines,
+)
 from oddsdesk.services.odds.renewal import read_renewed
 from oddsdesk.services.odds.selection import EventMarkets
+from oddsdesk.services.odds.source_names import absent_sources
 from oddsdesk.services.odds.wording import age_seconds, as_odds, as_probability
 
 
@@ -116,10 +123,13 @@ def too_few_votes(priced: Priced, outcome: str | None, missing: list[Missing]) -
         and other.line != market.line
         and len(other.usable) >= MIN_VOTES
     ]
+    count = f"{len(voted)} ({voted[0]})" if voted else "0"
+    cause = contradiction_in(market.quotes) or (
+        f"A fair price needs {MIN_VOTES} sources, and this has {count}."
+    )
     return Refusal(
         "insufficient_reference",
-        f"A fair price needs {MIN_VOTES} sources, and this has {len(voted)}"
-        f"{f' ({voted[0]})' if voted else ''}. get_odds shows the prices that there are.",
+        f"{cause} get_odds shows the prices that there are.",
         alternatives=[as_choice(other, outcome) for other in by_line(better, outcome)],
         missing=missing,
     )

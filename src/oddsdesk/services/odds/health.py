@@ -17,6 +17,7 @@ from oddsdesk.services.collect.status import LiveStatus, live_status
 from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import emptiness, own_event
 from oddsdesk.services.odds import arguments
+from oddsdesk.services.odds.lines import why_kept_out
 from oddsdesk.services.odds.view import snapshot
 
 if TYPE_CHECKING:
@@ -119,7 +120,9 @@ def _events_to_compare(db: "Transaction", now: Instant, missing: list[Missing]) 
         why = (
             f"looked for in the latest {EVENTS_COMPARED} events only; name an event_id for another"
         )
-        missing.append(Missing(what="quotes that are stale only beside another capture's", why=why))
+        missing.append(
+            Missing(what="quotes that are stale or suspect only beside another capture's", why=why)
+        )
     return [event for event_id in ids[:EVENTS_COMPARED] if (event := db.events.get(event_id, now))]
 
 
@@ -128,13 +131,28 @@ def _kept_out_across_captures(
 ) -> Iterator[Item[Refused]]:
     """An import records what is wrong within a sighting. This finds what is wrong between them."""
     for market_type in db.sightings.market_types(event.event_id, now):
-        for quote, sighting, reason in snapshot(db, event, market_type, now).quotes:
+        for quote, sighting, reason, disagreement in snapshot(db, event, market_type, now).quotes:
             if reason is None or quote.fault:
                 continue
-            alone = zip(sighting.quotes, screen(sighting.quotes, event.starts_at), strict=True)
+            verdicts = screen(
+                sighting.quotes,
+                starts_at=event.starts_at,
+                sport=event.sport,
+                market_type=market_type,
+            )
+            alone = zip(sighting.quotes, verdicts.reasons, strict=True)
             if not any(found for other, found in alone if other == quote):
-                market = (market_type, quote.source, quote.subject, quote.line)
-                entry = KeptOut(reason, sighting.known_at, 0, event.event_id, *market)
+                entry = KeptOut(
+                    reason=reason,
+                    known_at=sighting.known_at,
+                    file_line=0,
+                    event_id=event.event_id,
+                    market_type=market_type,
+                    source=quote.source,
+                    subject=quote.subject,
+                    line=quote.line,
+                    detail=why_kept_out(reason, disagreement),
+                )
                 yield _item(entry, None, sighting.evidence)
 
 

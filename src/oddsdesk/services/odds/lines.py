@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from oddsdesk.model.methods import Method
-from oddsdesk.model.quotes import WHY, Evidence, Quote
+from oddsdesk.model.quotes import WHY, Evidence, Quote, Reason
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.sources import source_of
 from oddsdesk.pricing.consensus import (
@@ -75,10 +75,25 @@ def price_lines(
 
 def kept_out_notes(market_type: str, quotes: Iterable[Screened]) -> list[Missing]:
     return [
-        _note(market_type, item.quote, item.reason, WHY[item.reason])
+        _note(market_type, item.quote, item.reason, why_kept_out(item.reason, item.disagreement))
         for item in quotes
         if item.reason
     ]
+
+
+def suspect_notes(view: View) -> list[Missing]:
+    """Name the suspect quotes of every line, since a wrong line belongs to no live market."""
+    return kept_out_notes(view.market_type, view.suspects)
+
+
+def why_kept_out(reason: Reason, disagreement: str | None) -> str:
+    return f"{WHY[reason]}: {disagreement}" if disagreement else WHY[reason]
+
+
+def contradiction_in(quotes: Iterable[Screened]) -> str | None:
+    """Return a sentence for a refusal where suspect quotes are why there is no fair price."""
+    words = next((item.disagreement for item in quotes if item.disagreement), None)
+    return words and f"The sources contradict each other, so there is no fair price: {words}."
 
 
 def _prominence(line: Line) -> tuple[str, bool, int, float, float]:

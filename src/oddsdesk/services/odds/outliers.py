@@ -7,18 +7,21 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from oddsdesk.model.caveats import Caveat
 from oddsdesk.model.methods import DEFAULT_METHOD
 from oddsdesk.model.quotes import own_line
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import DAY, Instant
-from oddsdesk.pricing.consensus import percent_over
+from oddsdesk.pricing.consensus import MIN_VOTES, percent_over
+from oddsdesk.pricing.screening import stale_after
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import check_as_of, emptiness, find_event, find_sport, outcome_name
 from oddsdesk.services.odds import arguments
-from oddsdesk.services.odds.choosing import absent_sources, held_types, is_shown, wanted_types
-from oddsdesk.services.odds.lines import Priced, price_lines
+from oddsdesk.services.odds.caveats import price_caveats
+from oddsdesk.services.odds.choosing import held_types, wanted_types
+from oddsdesk.services.odds.lines import Priced, contradiction_in, price_lines
 from oddsdesk.services.odds.selection import (
     MarketFilters,
     Selection,
@@ -26,6 +29,7 @@ from oddsdesk.services.odds.selection import (
     select,
     select_from,
 )
+from oddsdesk.services.odds.source_names import absent_sources, check_source_names, is_shown
 from oddsdesk.services.odds.view import view_of
 from oddsdesk.services.odds.wording import age_seconds, as_odds, as_percent
 
@@ -65,6 +69,8 @@ class Outlier(TypedDict):
     deviation_pct: float
     edge_pct: float
     source_count: int
+    stale: bool
+    caveats: list[Caveat]
 
 
 def find_outliers(context: Context, query: OutliersQuery) -> Answer[list[Outlier]]:
@@ -99,6 +105,14 @@ def find_outliers(context: Context, query: OutliersQuery) -> Answer[list[Outlier
         why = "fewer than two sources vote, so there is no fair price to compare with"
         missing.append(Missing(what=f"{unpriced} of {len(priced)} markets", why=why))
     missing += [note for market in priced for note in market.missing]
+    if query.reference and priced and unpriced == len(priced):
+        cause = contradiction_in(item for market in priced for item in market.market.quotes)
+        raise Refusal(
+            "insufficient_reference",
+            f"No market here has {MIN_VOTES} usable sources among those in reference, so nothing "
+            f"can be compared. {cause or 'Name more sources, or leave reference out.'}",
+            missing=missing,
+        )
     meta = {
         "total": len(found),
         "events_searched": len(selections),
@@ -118,6 +132,8 @@ def comparisons(
         quote = item.quote
         if quote.source not in priced.demargined or not is_shown(quote.source, sources):
             continue
+        caveats = price_caveats(item, moment=view.moment, starts_at=view.event.starts_at)
+        is_stale = view.moment - quote.seen_at > stale_after(view.moment > view.event.starts_at)
         for outcome, odds in zip(quote.outcomes, quote.odds, strict=True):
             if outcome not in priced.fair or only not in (None, outcome):
                 continue
@@ -139,6 +155,8 @@ def comparisons(
                 deviation_pct=as_percent(percent_over(demargined_odds, fair_odds)),
                 edge_pct=as_percent(percent_over(odds, fair_odds)),
                 source_count=len(priced.voters),
+                stale=is_stale,
+                caveats=caveats,
             )
             yield Item(row, [*item.sighting.captures, *reference_evidence])
 
@@ -173,6 +191,8 @@ def _upcoming(
             Refusal
         ):  # Here a subject, outcome or line is a filter, which most events fail.
             selections += [select_from(event, views, query)] if views else []
+    present = {source for selection in selections for source in selection.sources}
+    check_source_names(db, present, sources=query.sources, reference=query.reference)
     if events and not selections:
         why = "no upcoming event has it; see list_markets"
         missing.append(Missing(what="the market asked for", why=why))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from typing_extensions import TypedDict
 
+from oddsdesk.model.caveats import Caveat
 from oddsdesk.model.quotes import Reason, own_line
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.time import rfc3339
@@ -12,10 +13,11 @@ from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.odds import arguments
-from oddsdesk.services.odds.choosing import absent_sources, is_shown
+from oddsdesk.services.odds.caveats import price_caveats
 from oddsdesk.services.odds.lines import kept_out_notes
 from oddsdesk.services.odds.renewal import read_renewed
 from oddsdesk.services.odds.selection import EventMarkets, Selection
+from oddsdesk.services.odds.source_names import absent_sources, is_shown
 from oddsdesk.services.odds.view import Screened, View
 from oddsdesk.services.odds.wording import age_seconds, as_odds, as_percent
 
@@ -24,6 +26,7 @@ _WHOLE_MARKETS: tuple[Reason | None, ...] = (
     "stale",
     "stale_feed",
     "different_outcomes",
+    "suspect",
     "impossible_margin",
 )
 
@@ -50,6 +53,7 @@ class SourceOdds(TypedDict):
     seen_at: str | None
     age_seconds: int | None
     kept_out: Reason | None
+    caveats: list[Caveat]
 
 
 def get_odds(context: Context, query: OddsQuery) -> Answer[list[SourceOdds]]:
@@ -99,4 +103,5 @@ def _row(view: View, item: Screened, only: str | None) -> SourceOdds:
         seen_at=rfc3339(quote.seen_at) if timed else None,
         age_seconds=age_seconds(item, view.moment),
         kept_out=item.reason,
+        caveats=price_caveats(item, moment=view.moment, starts_at=view.event.starts_at),
     )

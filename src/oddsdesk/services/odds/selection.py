@@ -11,6 +11,7 @@ from oddsdesk.services.lookup import header_of
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import find_types, narrow
 from oddsdesk.services.odds.lines import Line, lines_of
+from oddsdesk.services.odds.source_names import check_source_names
 from oddsdesk.services.odds.view import View, view_of
 
 if TYPE_CHECKING:
@@ -71,7 +72,11 @@ def select(
 ) -> Selection:
     types = find_types(db, event, query.market_type, now if query.as_of is None else query.as_of)
     views = [view_of(db, event, key, now, query.as_of, reference) for key in types]
-    return select_from(event, views, query)
+    selection = select_from(event, views, query)
+    sources = getattr(query, "sources", None)
+    if sources or reference:
+        check_source_names(db, selection.sources, sources=sources, reference=reference)
+    return selection
 
 
 def select_from(event: Event, views: list[View], query: MarketFilters) -> Selection:

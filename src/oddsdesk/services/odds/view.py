@@ -10,13 +10,15 @@ from oddsdesk.model.events import Event
 from oddsdesk.model.quotes import Quote, Reason, Standing, StoredSighting
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.scopes import CONTRACTS
-from oddsdesk.model.sources import source_key, source_of
+from oddsdesk.model.sources import source_of
 from oddsdesk.model.time import HOUR, Instant, in_words
 from oddsdesk.pricing.consensus import MIN_VOTES
 from oddsdesk.pricing.screening import STALE_AFTER, screen
 from oddsdesk.pricing.standing import standing_quotes
 from oddsdesk.services.odds.arguments import Phase
 from oddsdesk.services.odds.contract_quotes import contract_quotes
+from oddsdesk.services.odds.disagreements import describe_disagreement
+from oddsdesk.services.odds.source_names import GROUPS, is_named
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -24,7 +26,6 @@ if TYPE_CHECKING:
 CLOSING_WINDOW = 6 * HOUR
 """A last price older than this at the start is only the latest one held, not a close."""
 
-_KINDS = {"books": ("book", "exchange"), "contracts": ("venue",)}
 _SIGHTINGS_SEARCHED_BACK = 200
 
 
@@ -32,6 +33,8 @@ class Screened(NamedTuple):
     quote: Quote
     sighting: StoredSighting
     reason: Reason | None
+    disagreement: str | None = None
+    """For a suspect quote, its price beside the prices that contradict it."""
 
     @property
     def is_contract(self) -> bool:
@@ -51,29 +54,31 @@ class View:
     def usable(self) -> list[Screened]:
         return [item for item in self.quotes if item.reason is None]
 
-
-def is_named(source: str, names: Iterable[str]) -> bool:
-    """By key, title or operator, or as one of `books` or `contracts`."""
-    known = source_of(source)
-    return any(
-        known.kind in _KINDS[name]
-        if name in _KINDS
-        else source_key(name) in (source, known.operator)
-        for name in names
-    )
+    @property
+    def suspects(self) -> list[Screened]:
+        return [item for item in self.quotes if item.reason == "suspect"]
 
 
 def electorate(usable: Sequence[Screened], reference: Sequence[str] | None) -> list[Screened]:
     """By default the books vote, and prediction venues join them only to make up two."""
     if reference:
         return [item for item in usable if is_named(item.quote.source, reference)]
-    books = [item for item in usable if source_of(item.quote.source).kind in _KINDS["books"]]
+    books = [item for item in usable if source_of(item.quote.source).kind in GROUPS["books"]]
     return books if _operators(books) >= MIN_VOTES else list(usable)
 
 
-def screened(standing: Sequence[Standing], starts_at: Instant) -> list[Screened]:
-    reasons = screen([item.quote for item in standing], starts_at)
-    return [Screened(*item, reason) for item, reason in zip(standing, reasons, strict=True)]
+def screened(standing: Sequence[Standing], event: Event, market_type: str) -> list[Screened]:
+    """Return each quote with the reason why it may not vote, if there is one."""
+    quotes = [item.quote for item in standing]
+    verdicts = screen(quotes, starts_at=event.starts_at, sport=event.sport, market_type=market_type)
+    items = [
+        Screened(quote, sighting, reason)
+        for (quote, sighting), reason in zip(standing, verdicts.reasons, strict=True)
+    ]
+    for index, rivals in verdicts.rivals.items():
+        words = describe_disagreement(event, quotes[index], [quotes[rival] for rival in rivals])
+        items[index] = items[index]._replace(disagreement=words)
+    return items
 
 
 def snapshot(db: "Transaction", event: Event, market_type: str, moment: Instant) -> View:
@@ -102,7 +107,8 @@ def _with_contracts(view: View, contracts: Sequence[Standing]) -> View:
     if not direct:
         return view
     held = [item for item in view.quotes if (item.quote.source, item.quote.line) not in direct]
-    quotes = screened([*(Standing(*item[:2]) for item in held), *direct.values()], event.starts_at)
+    standing = [Standing(item.quote, item.sighting) for item in held]
+    quotes = screened([*standing, *direct.values()], event, view.market_type)
     if _can_vote(view, ["books"]):
         return replace(view, quotes=held + quotes[len(held) :])
     latest = max(item.sighting.known_at for item in quotes)
@@ -112,7 +118,7 @@ def _with_contracts(view: View, contracts: Sequence[Standing]) -> View:
 def view_from(
     sightings: Sequence[StoredSighting], event: Event, market_type: str, moment: Instant
 ) -> View:
-    quotes = screened(standing_quotes(sightings, event.away), event.starts_at)
+    quotes = screened(standing_quotes(sightings, event.away), event, market_type)
     view = View(event, market_type, moment, "pre_game", quotes)
     return _in_its_phase(view, sightings[-1].known_at) if sightings else view
 
@@ -162,11 +168,15 @@ def close_of(
     if not _can_vote(last, reference):
         for moment in db.linked.times_before(event, market_type, start, _SIGHTINGS_SEARCHED_BACK):
             if _can_vote(earlier := snapshot(db, event, market_type, moment), reference):
-                phase: Phase = "closing" if _has_closed(earlier, STALE_AFTER) else "pre_game"
+                # Sources that came to contradict each other may have been following late news.
+                is_close = _has_closed(earlier, STALE_AFTER) and not last.suspects
+                phase: Phase = "closing" if is_close else "pre_game"
                 view = replace(earlier, moment=start, phase=phase)
                 break
     if view.phase == "pre_game" and view.usable and event.status != "vanished":
         cause = "fewer than two sources closed" if view is not last else "none were captured"
+        if view is not last and last.suspects:
+            cause = f"the last prices contradict each other ({last.suspects[0].disagreement})"
         why = f"{cause}, so these are the latest earlier prices"
         view.notes.append(Missing(what="closing prices", why=why))
     return view
