@@ -71,3 +71,14 @@ def test_a_write_is_refused_with_the_cause_and_leaves_nothing(event_id, tmp_path
 def test_a_first_run_is_refused_with_the_cause_and_works_later():
     assert "is full" in on_a_full_disk("call", "list_events")["message"]
     assert run_json("doctor")["ok"]
+
+
+def test_prune_frees_what_it_lists_and_says_so(event_id, home):
+    (capture,) = home.glob("objects/captures/*/*.gz")
+
+    answer = on_a_full_disk("prune", "--older-than", "0")
+
+    assert answer["message"].startswith("Removed 1 file(s), but the database has no room")
+    assert (answer["meta"]["files"], capture.exists()) == ([str(capture)], False)
+    assert run_json("prune", "--older-than", "0")["data"]["captures"] == 1
+    assert run_json("doctor")["ok"]

@@ -128,7 +128,9 @@ def test_a_tape_of_the_second_outcome_comes_back_the_right_way_up_or_not_at_all(
 
 @one_machine
 @pytest.mark.parametrize("loss", ["removed", "older"])
-def test_a_dead_recorders_journal_outlives_the_database(desk, context, database, stored, loss):
+def test_a_dead_recorders_journal_outlives_the_database(
+    desk, context, database, stored, tmp_path, loss
+):
     folder, taper = context.home / JOURNALS_FOLDER / "rec_1", Taper()
     folder.parent.mkdir()
     with context.store.write() as db:
@@ -149,7 +151,10 @@ def test_a_dead_recorders_journal_outlives_the_database(desk, context, database,
     for command in (["doctor"], ["prune"], ["call", "list_recordings"]):
         run(*command)
 
-    assert (len(files), stored() if loss == "older" else files) == (3, files)
+    left = {path for path in context.home.rglob("*") if path.suffix in (".parquet", ".journal")}
+    assert (len(files), set(map(str, left))) == (3, files)
+    run("backup", tmp_path / "copy")
+    assert [path.name for path in tmp_path.glob("copy*/journals/rec_1/*")] == ["2.journal"]
     report = recover(context)
     assert (report["tape_files"], report["journals"], folder.exists()) == (2, 1, False)
     assert [levels(past(desk, ms))[0] for ms in (1900, 2900, 3500)] == [

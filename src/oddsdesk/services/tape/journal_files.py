@@ -1,7 +1,7 @@
 """The journals on this machine's disk, and whether the database accounts for them."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,15 +29,19 @@ def journal_folders(home: Path) -> list[Path]:
     )
 
 
-def unknown_journals(store: "Store", home: Path) -> Iterator[Path]:
-    """Yield each unknown journal whose recorder has gone, holding its lock meanwhile."""
-    for folder in journal_folders(home):
-        if is_unknown(store, folder):
-            from filelock import FileLock, Timeout
+def without_recorder(folders: Iterable[Path]) -> Iterator[Path]:
+    """Yield each journal whose recorder has gone, holding its lock meanwhile."""
+    for folder in folders:
+        from filelock import FileLock, Timeout
 
-            with suppress(Timeout), FileLock(folder.with_suffix(".lock"), blocking=False):
-                if is_unknown(store, folder):
-                    yield folder
+        with suppress(Timeout), FileLock(folder.with_suffix(".lock"), blocking=False):
+            yield folder
+
+
+def unknown_journals(store: "Store", home: Path) -> Iterator[Path]:
+    """Yield each dead recorder's journal that the database does not know, holding its lock."""
+    suspects = (folder for folder in journal_folders(home) if is_unknown(store, folder))
+    return (folder for folder in without_recorder(suspects) if is_unknown(store, folder))
 
 
 def remove_journal(folder: Path) -> None:

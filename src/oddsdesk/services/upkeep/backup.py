@@ -14,7 +14,7 @@ from oddsdesk.model.settings import CONFIG_FILE, SIGNING_KEY_FILE, Settings
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.verification import verify_log
 from oddsdesk.services.tape.current import catch_up
-from oddsdesk.services.tape.journal_files import journal_folders, unknown_journals
+from oddsdesk.services.tape.journal_files import journal_folders, without_recorder
 from oddsdesk.services.upkeep.drafts import clear_dead_drafts, draft_of
 from oddsdesk.store import transfer
 from oddsdesk.store.config_file import config_of_a_copy
@@ -94,20 +94,20 @@ def _copy_database(context: Context, home: Path) -> list[Missing]:
     try:
         catch_up(context)
         transfer.copy_to_file(context.store.database, home / DATABASE_FILE)
-        journals = list(unknown_journals(context.store, context.home))
         faults = []
     except Damaged as damaged:
         for path in files_of(context.home / DATABASE_FILE):
             with suppress(FileNotFoundError):  # Its bytes may still yield rows to `sqlite3`.
                 shutil.copyfile(path, home / path.name)
-        journals = journal_folders(context.home)
         faults = [Missing(what="the database", why=damaged.message)]
-    for path in (path for folder in journals for path in folder.glob("*")):
-        _copy_file(path, home / path.relative_to(context.home))
     return faults
 
 
 def _copy_files(context: Context, home: Path) -> None:
+    # These could not be sealed: the database does not know them, or its disk is full.
+    for journal in without_recorder(journal_folders(context.home)):
+        for path in journal.glob("*"):
+            _copy_file(path, home / path.relative_to(context.home))
     objects = open_objects(context.home, context.settings)
     transfer.copy_objects(objects, FolderObjects(home / OBJECTS_FOLDER), skip_unreadable=True)
     if config := config_of_a_copy(context.home):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from typing_extensions import TypedDict
 
 from oddsdesk.disk import DiskFull, refusing_unwritable
+from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import DAY, Instant, system_clock
 from oddsdesk.services.context import Context
 from oddsdesk.services.downloads import download_key
@@ -49,7 +50,7 @@ class Pruned(TypedDict):
 @dataclass(frozen=True)
 class _Plan:
     now: Instant
-    stored_before: Instant
+    days: int
     captures: dict[str, int]
     """Sizes by hash."""
     recordings: dict[str, list["File"]]
@@ -59,6 +60,8 @@ class _Plan:
     killed_tape_files: list["File"]
     half_written: list[Path]
     unknown: Unknown
+    unknown_files: list[str]
+    removes_unknown: bool
 
     @property
     def tape_files(self) -> list["File"]:
@@ -75,19 +78,24 @@ def prune(
 ) -> Pruned:
     """A dry run writes nothing. A real one spares what has come into use since it was listed."""
     days = context.settings.capture_retention_days if older_than_days is None else older_than_days
-    plan, store = _plan(context, days, tape_days), context.store
-    unknown, unknown_files = plan.unknown, plan.unknown.addresses(context)
+    plan = _plan(context, days, tape_days, remove_unknown=remove_unknown)
     if not dry_run:
-        if remove_unknown:
-            _remove_unknown(context, unknown)
-        plan = _carry_out(context, plan)
+        try:
+            plan = _carry_out(context, plan)
+        except DiskFull:
+            _carry_out_on_a_full_disk(context, plan)
+    return _report(context, plan, dry_run=dry_run)
+
+
+def _report(context: Context, plan: _Plan, *, dry_run: bool) -> Pruned:
+    store = context.store
     leftovers = [
         *map(store.files.address, plan.staged_files),
         *map(store.tape_files.address, plan.killed_tape_files),
         *map(str, plan.half_written),
     ]
     return Pruned(
-        older_than_days=days,
+        older_than_days=plan.days,
         dry_run=dry_run,
         captures=len(plan.captures),
         raw_bytes=sum(plan.captures.values()),
@@ -96,20 +104,20 @@ def prune(
         downloads=len(plan.downloads),
         staged_captures=plan.staged_captures,
         leftover_files=len(leftovers),
-        unknown=unknown.counts(),
-        unknown_removed=remove_unknown,
-        unknown_files=unknown_files,
+        unknown=plan.unknown.counts(),
+        unknown_removed=plan.removes_unknown,
+        unknown_files=plan.unknown_files,
         files=[
             *map(store.files.address, sorted(plan.captures)),
             *map(store.tape_files.address, plan.tape_files),
             *(store.objects.address(download_key(name)) for name in plan.downloads),
             *leftovers,
-            *(unknown_files if remove_unknown else ()),
+            *(plan.unknown_files if plan.removes_unknown else ()),
         ],
     )
 
 
-def _plan(context: Context, days: int, tape_days: int | None) -> _Plan:
+def _plan(context: Context, days: int, tape_days: int | None, *, remove_unknown: bool) -> _Plan:
     """No venue can give a past book again, so a recording goes only when that is asked for."""
     now, unlisted = context.clock(), find_unlisted(context)
     stored, old = context.store.files.stored(), set[str]()
@@ -122,7 +130,7 @@ def _plan(context: Context, days: int, tape_days: int | None) -> _Plan:
         abandoned = db.leftovers.abandoned(now - QUIET_FOR)
         return _Plan(
             now=now,
-            stored_before=now - days * DAY,
+            days=days,
             captures=db.captures.prunable(now - days * DAY),
             recordings={key: db.recordings.files(key) for key in sorted(old)},
             downloads=sorted(db.downloads.expired(now)),
@@ -131,27 +139,43 @@ def _plan(context: Context, days: int, tape_days: int | None) -> _Plan:
             killed_tape_files=unlisted.of_killed_imports,
             half_written=half_written(context),
             unknown=unlisted.unknown,
+            unknown_files=unlisted.unknown.addresses(context),
+            removes_unknown=remove_unknown,
         )
 
 
+def _carry_out_on_a_full_disk(context: Context, plan: _Plan) -> None:
+    """Delete the files first, since the database needs room to note that they are gone."""
+    store, unknown = context.store, plan.unknown
+    store.files.remove(*plan.captures, *plan.staged_files)
+    store.tape_files.remove([*plan.tape_files, *plan.killed_tape_files])
+    store.objects.delete(*map(download_key, plan.downloads))
+    if plan.removes_unknown:
+        store.files.remove(*unknown.captures)
+        store.tape_files.remove(unknown.tape_files)
+        store.objects.delete(*unknown.download_keys)
+    try:
+        _carry_out(context, plan)
+    except DiskFull as full:
+        report = _report(context, plan, dry_run=False)
+        raise Refusal(
+            "internal",
+            f"Removed {len(report['files']):,} file(s), but the database has no room to note it. "
+            f"{full.message} The same command then finishes the work.",
+            meta=report,
+        ) from None
+
+
 def _carry_out(context: Context, plan: _Plan) -> _Plan:
-    """Return the part of the plan that was done."""
+    """Return the part of the plan that was done.
+
+    Each file goes under the write lock, so that an import of the same bytes cannot lose it.
+    """
     for path in plan.half_written:
         with refusing_unwritable(path):
             path.unlink(missing_ok=True)
-    try:
-        return _remove_with_rows(context, plan)
-    except DiskFull:  # The database needs room to note a removal, so the files go first.
-        store = context.store
-        store.files.remove(*plan.captures, *plan.staged_files)
-        store.tape_files.remove([*plan.tape_files, *plan.killed_tape_files])
-        store.objects.delete(*map(download_key, plan.downloads))
-        done = _remove_with_rows(context, plan)
-        return replace(done, captures=plan.captures, recordings=plan.recordings)
-
-
-def _remove_with_rows(context: Context, plan: _Plan) -> _Plan:
-    """Each file goes under the write lock, so that an import of the same bytes cannot lose it."""
+    if plan.removes_unknown:
+        _remove_unknown(context, plan.unknown)
     store, captures = context.store, _remove_captures(context, plan)
     recordings = {}
     for key, files in plan.recordings.items():
@@ -184,7 +208,7 @@ def _remove_captures(context: Context, plan: _Plan) -> dict[str, int]:
     removed: dict[str, int] = {}
     for chunk in in_chunks(plan.captures, _PRUNED_AT_ONCE):
         with context.store.write() as db:
-            batch = db.captures.prunable(plan.stored_before, among_hashes=chunk)
+            batch = db.captures.prunable(plan.now - plan.days * DAY, among_hashes=chunk)
             db.captures.mark_pruned(batch, context.clock())
             context.store.files.remove(*batch)
         removed |= batch
