@@ -13,6 +13,7 @@ from oddsdesk.services.context import Context
 from tests.no_network import sitecustomize
 from tests.support.certificates import self_signed
 from tests.support.clock import Clock
+from tests.support.gate import Gate
 from tests.support.odds_api import KEY, OddsApi
 from tests.support.paths import PRIVATE_DATA
 from tests.support.stores import on_one_machine
@@ -98,6 +99,13 @@ def context(desk, home, clock):
     """The same home as `desk`, as another process would have it."""
     with closing(Context(home, clock)) as opened:
         yield opened
+
+
+@pytest.fixture
+def gate(desk, context, tmp_path):
+    ready = Gate(desk, context, tmp_path)
+    ready.price()
+    return ready
 
 
 @pytest.fixture

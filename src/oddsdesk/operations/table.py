@@ -275,8 +275,8 @@ _OPERATIONS = (
     Operation(
         propose_boost,
         GATE,
-        "Use to draft an odds boost for a person to approve; it publishes nothing. It must be "
-        "within the operator's limits over the fair price. A refusal gives the highest odds.",
+        "Use to draft an odds boost for a person to approve; it publishes nothing. It must beat "
+        "the price on offer, within the operator's limits. A refusal gives odds that would pass.",
         writes=True,
         calls_out=True,
         credits=0,
@@ -302,7 +302,7 @@ _OPERATIONS = (
     Operation(
         list_proposals,
         GATE,
-        "Use to see proposals and boosts, newest first, with state, liability and delivery.",
+        "Use to see proposals and boosts, newest first, with state, delivery and caveats.",
         credits=0,
     ),
     Operation(

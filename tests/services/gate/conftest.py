@@ -8,13 +8,6 @@ from tests.support.webhook import SECRET, Receiver
 
 
 @pytest.fixture
-def gate(desk, context, tmp_path):
-    ready = Gate(desk, context, tmp_path)
-    ready.price()
-    return ready
-
-
-@pytest.fixture
 def live_gate(desk, context, clock, tmp_path):
     """At the real time, for tests that start processes."""
     clock.now = system_clock()

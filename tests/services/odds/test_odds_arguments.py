@@ -3,7 +3,6 @@
 import pytest
 
 from tests.support.clock import at
-from tests.support.gate import Gate
 from tests.support.payloads import game, h2h, load
 from tests.support.programs import ask, run_json
 
@@ -16,13 +15,6 @@ def bet(desk, clock, tmp_path):
     clock.set(at(300))
     books = dict.fromkeys("ab", h2h(2.4, 1.6))
     return CLOSE | {"event_id": load(desk, tmp_path, {at(-2): game(books)})}
-
-
-@pytest.fixture
-def gate(desk, context, tmp_path):
-    ready = Gate(desk, context, tmp_path)
-    ready.price()
-    return ready
 
 
 @pytest.mark.parametrize(

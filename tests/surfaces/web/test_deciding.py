@@ -5,7 +5,7 @@ import pytest
 from oddsdesk.model.time import MINUTE
 from tests.support.browser import SIZES, keep, launched
 from tests.support.clock import at
-from tests.support.gate import PASSPHRASE, Gate
+from tests.support.gate import PASSPHRASE
 from tests.support.payloads import h2h
 
 pytestmark = pytest.mark.slow
@@ -17,13 +17,6 @@ DECIDING = "button[name=decision]"
 def browser():
     with launched() as chromium:
         yield chromium
-
-
-@pytest.fixture
-def gate(desk, context, tmp_path):
-    ready = Gate(desk, context, tmp_path)
-    ready.price()
-    return ready
 
 
 @pytest.fixture

@@ -18,18 +18,11 @@ from oddsdesk.store.config_file import store_setting
 from oddsdesk.surfaces.web.pages import PAGES
 from oddsdesk.surfaces.web.site import COOKIE, MARK_COOKIE
 from tests.support.clock import at
-from tests.support.gate import PASSPHRASE, Gate, approver
+from tests.support.gate import PASSPHRASE, approver
 from tests.support.payloads import game, h2h, load, spread
 from tests.support.served import bearer
 
 GAME = "/game?event_id=game-1"
-
-
-@pytest.fixture
-def gate(desk, context, tmp_path):
-    ready = Gate(desk, context, tmp_path)
-    ready.price()
-    return ready
 
 
 def hidden_fields(served, path):

@@ -2,54 +2,41 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import median
 from typing import TYPE_CHECKING, NotRequired
 
-from pydantic import Field
 from typing_extensions import TypedDict
 
-from oddsdesk.model.caveats import Caveat
 from oddsdesk.model.events import Event
-from oddsdesk.model.methods import DEFAULT_METHOD, Method
+from oddsdesk.model.methods import Method
 from oddsdesk.model.quotes import HOME, SIDES, Evidence, own_line
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import Instant, rfc3339, seconds
-from oddsdesk.pricing.consensus import MIN_VOTES, imbalance, percent_over
+from oddsdesk.pricing.consensus import MIN_VOTES, imbalance
 from oddsdesk.pricing.standing import replay, with_one_key_a_source
-from oddsdesk.pricing.written_odds import WrittenOdds
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.context import Context
-from oddsdesk.services.lookup import EventHeader, at_the_books, find_event, header_of, outcome_name
+from oddsdesk.services.history.closing_line_value import Bet, BetQuery, closing_line_value
+from oddsdesk.services.lookup import EventHeader, at_the_books, find_event, header_of
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import (
-    as_choice,
-    by_line,
     find_outcome,
     find_type,
-    only_market,
     only_subject,
 )
 from oddsdesk.services.odds.fair_price import FairOutcome, fair_outcomes
-from oddsdesk.services.odds.given_odds import OddsReading, format_caveats, reading_of
 from oddsdesk.services.odds.lines import Priced, kept_out_notes, lines_of, price_lines
 from oddsdesk.services.odds.prices import OfferedOutcome, offered_outcomes
-from oddsdesk.services.odds.selection import EventMarkets
 from oddsdesk.services.odds.source_names import absent_sources, check_source_names, is_shown
 from oddsdesk.services.odds.view import Screened, View, close_of, screened, snapshot, with_caveats
-from oddsdesk.services.odds.wording import FIELD_SHOWN, as_odds, as_percent
+from oddsdesk.services.odds.wording import FIELD_SHOWN
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
 
-class OpeningClosingQuery(EventMarkets, Paged):
+class OpeningClosingQuery(BetQuery, Paged):
     market_type: arguments.MarketType = None
-    odds: arguments.Odds | None = Field(
-        None, description=f"Taken on outcome at line, for clv_pct. {arguments.ODDS_HELP}"
-    )
     sources: arguments.Sources = None
-    reference: arguments.Reference = None
-    devig: arguments.Devig = DEFAULT_METHOD
 
 
 class Mark(TypedDict):
@@ -82,15 +69,6 @@ class FairMove(TypedDict):
     pre_closing: NotRequired[FairMark]
     latest: NotRequired[FairMark]
     line_move: float | None
-
-
-class Bet(TypedDict):
-    outcome: str
-    line: float | None
-    odds: float
-    odds_reading: OddsReading
-    closing_fair_odds: float | None
-    caveats: list[Caveat]
 
 
 class OpeningClosing(EventHeader):
@@ -149,7 +127,10 @@ def get_opening_closing(context: Context, query: OpeningClosingQuery) -> Answer[
     present = [move.row["source"] for move in moves]
     missing += absent_sources([*(query.sources or ()), *(query.reference or ())], present)
     if query.odds is not None and story.outcome is not None:
-        fair_evidence += _add_closing_line_value(data, story, story.outcome, query.odds, missing)
+        value = closing_line_value(query, story.close, story.outcome, query.odds)
+        data["bet"], data["clv_pct"] = value.bet, value.clv_pct
+        missing += value.missing
+        fair_evidence += value.evidence
     return Answer(data, moment, missing, [*page.evidence, *fair_evidence], page=page.page)
 
 
@@ -290,45 +271,3 @@ def _notes(story: _Story, fair: FairMove, moment: Instant) -> list[Missing]:
         )
     suspects = {item.quote.source: item for view in story.views for item in view.suspects}
     return notes + kept_out_notes(close.market_type, [*close.quotes, *suspects.values()])
-
-
-def _usual_odds(story: _Story, outcome: str) -> float | None:
-    """Return the median of the outcome's latest prices, at any line."""
-    quotes = [item.quote for item in story.last.usable if outcome in item.quote.outcomes]
-    return median(q.odds[q.outcomes.index(outcome)] for q in quotes) if quotes else None
-
-
-def _add_closing_line_value(
-    data: OpeningClosing, story: _Story, outcome: str, given: WrittenOdds, missing: list[Missing]
-) -> list[Evidence]:
-    """A bet is compared only with the close at its own line."""
-    query, line = story.query, story.query.line
-    lines = [m for m in lines_of(story.close) if m.usable] if story.close.phase == "closing" else []
-    if line is not None:
-        at_line = [market for market in lines if market.line == story.line(line)]
-    else:
-        at_line = lines[:1] if query.main_line or not lines else [only_market(lines, outcome)]
-        line = story.line(at_line[0].line) if at_line else None
-    priced = [p for p in price_lines(at_line, query.devig, query.reference) if outcome in p.fair]
-    fair_odds = 1 / priced[0].fair[outcome] if priced else None
-    odds = given.as_decimal(query.odds_format)
-    market_odds = fair_odds or _usual_odds(story, outcome)
-    data["bet"] = Bet(
-        outcome=outcome_name(story.close.event, outcome),
-        line=line,
-        odds=odds,
-        odds_reading=reading_of(given, query.odds_format),
-        closing_fair_odds=fair_odds and as_odds(fair_odds),
-        caveats=format_caveats(given, query.odds_format, market_odds) if market_odds else [],
-    )
-    data["clv_pct"] = fair_odds and as_percent(percent_over(odds, fair_odds))
-    if fair_odds is None:
-        others = [
-            m for m in by_line(lines, outcome) if len(m.usable) >= MIN_VOTES and m not in at_line
-        ]
-        closed = ", ".join(str(as_choice(market, outcome)["line"]) for market in others)
-        why = "this line had no consensus at the close" + (
-            f"; these had: {closed}" if closed else ""
-        )
-        missing.append(Missing(what="clv_pct", why=why))
-    return [evidence for each in priced for evidence in each.evidence]
