@@ -130,3 +130,14 @@ def test_a_proposal_from_the_first_release_keeps_its_hash_and_is_shown(tmp_path,
     assert shown.terms_hash == approved_hash
     assert dict(shown.figures)["Price before the boost"] == "not recorded"
     assert dict(shown.figures)["Expected cost"] == "40.97 USD if all 1,000 is staked"
+
+
+def test_a_house_quote_that_the_market_contradicts_is_not_the_price_before(
+    gate, reprice, configure
+):
+    reprice(dict.fromkeys("abc", h2h(9, 1.06)) | {"ours": h2h(1.06, 9)})
+    configure(gate_house_sources="ours")
+
+    answer = gate.propose(boosted_odds=2)
+
+    assert "no better than the 9 already offered" in answer["message"]

@@ -177,7 +177,8 @@ def _price_before(house: list[Screened], voters: list[Screened], outcome: str) -
     The best of the books would let one slow book forbid every boost. An exchange's price is before
     commission, so it counts only where no bookmaker has one.
     """
-    if own := _odds_by_source([i for i in house if i.quote.fault in _STILL_OFFERED], outcome):
+    believed = [i for i in house if i.quote.fault in _STILL_OFFERED and i.reason != "suspect"]
+    if own := _odds_by_source(believed, outcome):
         best = max(own, key=own.__getitem__)
         return PriceBefore(odds=own[best], basis="house", sources=(best,))
     offered = _odds_by_source(voters, outcome)
