@@ -3,10 +3,14 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from weakref import WeakValueDictionary
 
 _SHUTDOWN_SECONDS = 2.0
+_WAKE_SECONDS = 0.1
+
+Pause = Callable[[float], None]
 
 log = logging.getLogger(__name__)
 
@@ -17,6 +21,7 @@ class Jobs:
         self._lock = threading.Lock()
         self._threads: dict[str, threading.Thread] = {}
         self._locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._wakers: dict[str, threading.Event] = {}
 
     def start(self, name: str, work: Callable[[], object]) -> threading.Thread | None:
         """None where a job of this name is running already."""
@@ -35,6 +40,29 @@ class Jobs:
             self._threads[name] = threading.Thread(target=run, name=name, daemon=True)
             self._threads[name].start()
             return self._threads[name]
+
+    @contextmanager
+    def standing_by(self, name: str, stop: threading.Event) -> Iterator[Pause]:
+        """Make a worker's loop known by name. Its pause ends early at `stop` or at `wake`."""
+        woken = self._wakers[name] = threading.Event()
+
+        def pause(seconds: float) -> None:
+            deadline = time.monotonic() + seconds
+            while not woken.is_set() and (left := deadline - time.monotonic()) > 0:
+                if stop.wait(min(left, _WAKE_SECONDS)):
+                    break
+            woken.clear()
+
+        try:
+            yield pause
+        finally:
+            self._wakers.pop(name, None)
+
+    def wake(self, name: str) -> bool:
+        """Have a worker look for work now. Return whether this process has one of that name."""
+        if woken := self._wakers.get(name):
+            woken.set()
+        return woken is not None
 
     def lock_for(self, name: str) -> "threading.Lock":
         with self._lock:

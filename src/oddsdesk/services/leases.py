@@ -28,3 +28,4 @@ class Lease:
         if self._is_held:
             with context.store.write() as db:
                 db.leases.release(self.name, self._holder)
+            self._is_held = False

@@ -53,16 +53,17 @@ class Recorder:
 
     def run(self, stop: threading.Event) -> None:
         """Until `stop` is set. It outlives any failure, since the next close still counts."""
-        while not stop.is_set():
-            wait = _LOOK_EVERY_SECONDS
-            try:
-                if (due_at := self.step()) is not None:
-                    wait = min(max(due_at - self.context.clock(), 0) / SECOND, wait)
-            except Refusal as refusal:
-                log.debug("Not recording: %s", refusal.message)
-            except Exception:
-                log.exception("The recorder failed and will try again")
-            stop.wait(wait)
+        with self.context.jobs.standing_by(RECORDER_LEASE, stop) as pause:
+            while not stop.is_set():
+                wait = _LOOK_EVERY_SECONDS
+                try:
+                    if (due_at := self.step()) is not None:
+                        wait = min(max(due_at - self.context.clock(), 0) / SECOND, wait)
+                except Refusal as refusal:
+                    log.debug("Not recording: %s", refusal.message)
+                except Exception:
+                    log.exception("The recorder failed and will try again")
+                pause(wait)
         self._lease.release(self.context)
 
     def step(self) -> Instant | None:
@@ -70,8 +71,10 @@ class Recorder:
         settings, now = self.context.settings, self.context.clock()
         require_key(settings)
         with self.context.store.read() as db:
-            if not db.follows.all():
-                return None
+            is_idle = not db.follows.all()
+        if is_idle:
+            self._lease.release(self.context)
+            return None
         with self.context.store.write() as db:
             if not self._lease.take(db, now):
                 return None

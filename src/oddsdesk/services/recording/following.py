@@ -1,20 +1,21 @@
 """`set_recording`: choosing what the recorders of odds and of order books follow."""
 
+import time
+
 from pydantic import Field
 from typing_extensions import TypedDict
 
 from oddsdesk.model.contracts import KALSHI, VENUES
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.tape import TapeFollow
-from oddsdesk.model.time import system_clock
 from oddsdesk.services.answers import Answer, Text
 from oddsdesk.services.collect import following as odds
 from oddsdesk.services.collect.refresh import Target
-from oddsdesk.services.collect.status import LiveStatus, live_status
+from oddsdesk.services.collect.status import RECORDER_LEASE, LiveStatus, live_status
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import MarketId, find_market
 from oddsdesk.services.markets.visit import Visit, why_not_called
-from oddsdesk.services.recording.recorder import DEFAULT_RECORDER, lease_of
+from oddsdesk.services.recording.recorder import DEFAULT_RECORDER, is_recording_books, lease_of
 from oddsdesk.services.recording.selection import (
     MAX_MARKETS,
     TOO_MANY,
@@ -26,6 +27,11 @@ from oddsdesk.services.recording.selection import (
 MAX_FOLLOWS = 500
 
 _ARGUMENTS = {"market": "market_id", "event": "event_id", "series": "series", "search": "query"}
+_RESPONSE_SECONDS, _LOOK_SECONDS = 5.0, 0.05
+_NOT_BEGUN = (
+    "Not all that is followed is being recorded yet. A recorder in another process begins within "
+    "seconds."
+)
 _CARRIES_ON = (
     "A server records while it runs. `oddsdesk record` carries on when the client is closed."
 )
@@ -61,17 +67,39 @@ def set_recording(context: Context, request: RecordingRequest) -> Answer[Recordi
         missing = follow_books(context, DEFAULT_RECORDER, follows)
     elif follows or not names_odds:
         unfollow_books(context, DEFAULT_RECORDER, follows)
-    now = context.clock()
+    data = _once_recorders_respond(context)
+    return Answer(data, context.clock(), [*missing, *odds.shortfalls(data)])
+
+
+def _once_recorders_respond(context: Context) -> Recording:
+    """Wake this process's recorders, and report once they have begun or stopped as asked."""
+    has_odds, has_books = map(context.jobs.wake, (RECORDER_LEASE, lease_of(DEFAULT_RECORDER)))
+    deadline = time.monotonic() + _RESPONSE_SECONDS
+    while True:
+        state = _state(context)
+        wants_odds = bool(state["following"]) and state["configured"] and not state["offline"]
+        is_pending = (has_odds and state["recorder_running"] != wants_odds) or (
+            has_books and state["book_recorder_running"] != bool(state["order_books"])
+        )
+        if not is_pending or time.monotonic() >= deadline:
+            return state
+        time.sleep(_LOOK_SECONDS)
+
+
+def _state(context: Context) -> Recording:
     with context.store.read() as db:
-        status, held = live_status(db, context.settings, now), db.tape_follows.of(DEFAULT_RECORDER)
-        is_running = db.leases.is_held(lease_of(DEFAULT_RECORDER), system_clock())
-    data = Recording(
+        status = live_status(db, context.settings, context.clock())
+        held = db.tape_follows.of(DEFAULT_RECORDER)
+        is_running = is_recording_books(db, DEFAULT_RECORDER)
+    is_waiting = (held and not is_running) or (
+        status["following"] and not status["recorder_running"]
+    )
+    return Recording(
         **status,
         order_books=[BookFollow(kind=kind, value=value) for kind, value in held],
         book_recorder_running=is_running,
-        note=_CARRIES_ON,
+        note=f"{_NOT_BEGUN} {_CARRIES_ON}" if is_waiting else _CARRIES_ON,
     )
-    return Answer(data, now, [*missing, *odds.shortfalls(status)])
 
 
 def book_follows(context: Context, request: RecordingRequest) -> list[TapeFollow]:
