@@ -70,6 +70,12 @@ class ContractRecords(SeenQueries):
         its = found.where(_held.kind == _kind(kind)).distinct().order_by(_held.market_id)
         return list(self.connection.scalars(its))
 
+    def times(self, kind: type[Record], market_ids: Collection[str]) -> set[Instant]:
+        """Return each time at which a record of this kind became known for one of the markets."""
+        found = select(_held.known_at).join(captures).where(_held.kind == _kind(kind), *self._shown)
+        its = (found.where(_held.market_id.in_(chunk)) for chunk in in_chunks(market_ids))
+        return {at for query in its for at in self.connection.scalars(query)}
+
     def among(self, kind: type[Record], market_ids: Collection[str]) -> set[str]:
         """Those of the markets that have such a record."""
         found = (

@@ -98,6 +98,14 @@ class Games(SeenQueries):
                 found[row.market_id] = Top(row.bid, row.ask, row.bid_size, row.ask_size, seen)
         return found
 
+    def times_listed(self, listed: Sequence[Listed]) -> set[Instant]:
+        """Return each time at which `tops` may change for these contracts."""
+        times, held = {each.evidence.at for each in listed}, game_tops.c
+        for chunk in in_chunks([each.contract.market_id for each in listed]):
+            its = select(held.seen_at).where(held.market_id.in_(chunk)).distinct()
+            times.update(self.connection.scalars(its))
+        return times
+
     def derive(self, event_ids: Iterable[str | None]) -> dict[str, Billing]:
         """Reads again which game each of these events is about."""
         billed: dict[str, Billing] = {}

@@ -1,9 +1,9 @@
-"""`get_ticks`: price changes and withdrawals, derived from the sightings."""
+"""`get_ticks`: price changes and withdrawals, at the odds feeds and at venues that are named."""
 
 import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -13,12 +13,14 @@ from oddsdesk.model.quotes import HOME, Reason, own_line
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import Instant, rfc3339
 from oddsdesk.pricing.moves import Change, PriceKey, changes_between, prices_of
-from oddsdesk.pricing.standing import replay, standing_quotes
 from oddsdesk.services.answers import Answer, Item, Paged, Pager, Time
 from oddsdesk.services.context import Context
+from oddsdesk.services.games import LinkedContract, linked_contracts
+from oddsdesk.services.history.steps import Steps, contract_steps, feed_steps
 from oddsdesk.services.lookup import at_the_books, find_event, header_of, outcome_name
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import find_outcome, find_subject, find_types
+from oddsdesk.services.odds.contract_quotes import outcomes_of, with_tops
 from oddsdesk.services.odds.selection import EventMarkets, select_from
 from oddsdesk.services.odds.source_names import absent_sources, check_source_names, is_shown
 from oddsdesk.services.odds.view import View, screened, view_of, with_caveats
@@ -49,6 +51,13 @@ class Tick(TypedDict):
     kept_out: Reason | None
 
 
+class _Seen(NamedTuple):
+    market_type: str
+    source: str
+    subject: str | None
+    outcomes: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class _Filter:
     sources: list[str] | None
@@ -75,11 +84,24 @@ def get_ticks(context: Context, query: TicksQuery) -> Answer[list[Tick]]:
     until = moment if query.end is None else min(moment, query.end)
     since = query.start if pager.mark is None else pager.mark
     with context.store.read() as db:
-        event = at_the_books(find_event(db, query.event_id, pager.now, query.as_of))
+        game = find_event(db, query.event_id, pager.now, query.as_of)
+        contracts = _named_contracts(db, game, query.sources, moment)
+        event = game if contracts else at_the_books(game)
         types = find_types(db, event, query.market_type, moment)
-        wanted, missing = _filter(db, event, types, query, pager.now, moment)
-        streams = [_ticks(db, event, key, since, until, wanted) for key in types]
+        seen = _seen_at_feeds(db, event, types, query, moment)
+        by_market = _not_relayed(contracts, types, seen)
+        for (market_type, venue), its in by_market.items():
+            seen.add(
+                _Seen(market_type, venue, subject=None, outcomes=outcomes_of(market_type, its))
+            )
+        wanted, missing = _filter(db, event, types, query, seen, pager.now, moment)
+        markets = [(key, feed_steps(db, event, key, since, until)) for key in types] + [
+            (key, contract_steps(db, event, its, since, until))
+            for (key, _), its in by_market.items()
+        ]
+        streams = [_ticks(event, key, steps, wanted) for key, steps in markets]
         ticks = heapq.merge(*streams, key=lambda item: item.mark or 0)
+        missing += [_between_listings(venue) for venue in dict.fromkeys(v for _, v in by_market)]
         answer = pager.answer(ticks, until, missing, {"event": header_of(event)})
     if not answer.data:
         why = "no price changed in the captures held for this span; see get_history_coverage"
@@ -87,25 +109,62 @@ def get_ticks(context: Context, query: TicksQuery) -> Answer[list[Tick]]:
     return answer
 
 
+def _named_contracts(
+    db: "Transaction", game: Event, sources: list[str] | None, moment: Instant
+) -> list[LinkedContract]:
+    """Return the game's contracts that had been seen by then, at the venues that are named."""
+    linked = linked_contracts(db, game) if sources else []
+    named = [each for each in linked if is_shown(each.listed.contract.venue, sources)]
+    return [each for each, _ in with_tops(db, named, moment)]
+
+
+def _seen_at_feeds(
+    db: "Transaction", event: Event, types: list[str], query: TicksQuery, moment: Instant
+) -> set[_Seen]:
+    """Names are looked up in the whole history, since what they name may have been withdrawn."""
+    if not (query.subject or query.outcome or query.sources):
+        return set()
+    return {
+        _Seen(market_type, quote.source, quote.subject, quote.outcomes)
+        for market_type in types
+        for sighting in db.linked.between(event, market_type, None, moment)
+        for quote in sighting.quotes
+    }
+
+
+def _not_relayed(
+    contracts: list[LinkedContract], types: list[str], seen: set[_Seen]
+) -> dict[tuple[str, str], list[LinkedContract]]:
+    """Group contracts by market type and venue, except where an odds feed carries that venue."""
+    relayed = {(each.market_type, each.source) for each in seen}
+    by_market: dict[tuple[str, str], list[LinkedContract]] = {}
+    for each in contracts:
+        key = each.claim.market_type, each.listed.contract.venue
+        if each.claim.market_type in types and key not in relayed:
+            by_market.setdefault(key, []).append(each)
+    return by_market
+
+
+def _between_listings(venue: str) -> Missing:
+    why = (
+        "these are its best asks before fees, in the listings and books that were stored; "
+        "get_board names its contracts, and get_market_history gives each one's whole past"
+    )
+    return Missing(what=f"other moves at {venue}", why=why)
+
+
 def _filter(
     db: "Transaction",
     event: Event,
     types: list[str],
     query: TicksQuery,
+    seen: set[_Seen],
     now: Instant,
     moment: Instant,
 ) -> tuple[_Filter, list[Missing]]:
-    """Names are looked up in the whole history, since what they name may have been withdrawn."""
-    names_something = query.subject or query.outcome or query.sources
-    history = (s for key in types for s in db.linked.between(event, key, None, moment))
-    seen = (
-        {(q.source, q.subject, q.outcomes) for s in history for q in s.quotes}
-        if names_something
-        else set()
-    )
-    check_source_names(db, {source for source, *_ in seen}, sources=query.sources)
-    outcome = find_outcome(event, (name for *_, names in seen for name in names), query.outcome)
-    subject = find_subject((subject for _, subject, _ in seen), query.subject)
+    check_source_names(db, {each.source for each in seen}, sources=query.sources)
+    outcome = find_outcome(event, (name for each in seen for name in each.outcomes), query.outcome)
+    subject = find_subject((each.subject for each in seen), query.subject)
     markets = None
     if query.main_line and query.line is None:
         views = [view_of(db, event, key, now, query.as_of) for key in types]
@@ -115,22 +174,13 @@ def _filter(
         query.sources, subject, outcome, markets, own_line(outcome or HOME, query.line)
     )
     caveats = with_caveats(View(event, types[0], moment, "pre_game", [])).notes
-    return wanted, caveats + absent_sources(query.sources, {source for source, *_ in seen})
+    return wanted, caveats + absent_sources(query.sources, {each.source for each in seen})
 
 
-def _ticks(
-    db: "Transaction",
-    event: Event,
-    market_type: str,
-    since: Instant | None,
-    until: Instant,
-    wanted: _Filter,
-) -> Iterator[Item[Tick]]:
-    before = [] if since is None else db.linked.latest(event, market_type, since - 1)
-    sightings = db.linked.between(event, market_type, since, until)
-    old = prices_of(standing_quotes(before, event.away))
-    for arrived, standing in replay(before, sightings, event.away):
-        new, at, timing = prices_of(standing), arrived[-1].known_at, arrived[-1].timing
+def _ticks(event: Event, market_type: str, steps: Steps, wanted: _Filter) -> Iterator[Item[Tick]]:
+    old = prices_of(steps.before)
+    for at, timing, standing, evidence in steps.steps:
+        new = prices_of(standing)
         phase: arguments.Phase = "in_play" if at > event.starts_at else "pre_game"
         # Age is left out, since a tick is a price as it was when it was seen.
         judged = screened(standing, event, market_type)
@@ -153,6 +203,5 @@ def _ticks(
                 previous_odds=as_odds(old[key].odds) if key in old else None,
                 kept_out=reasons.get(new[key].standing.quote) if key in new else None,
             )
-            shown_by = [new[key].standing.sighting] if key in new else arrived
-            yield Item(row, [sighting.evidence for sighting in shown_by], at)
+            yield Item(row, new[key].standing.sighting.captures if key in new else evidence, at)
         old = new

@@ -58,6 +58,13 @@ def contract_quotes(
     db: "Transaction", event: Event, market_type: str, by: Instant
 ) -> Iterator[Standing]:
     linked = [each for each in linked_contracts(db, event) if each.claim.market_type == market_type]
+    return quotes_of(db, event, linked, by)
+
+
+def quotes_of(
+    db: "Transaction", event: Event, linked: Sequence[LinkedContract], by: Instant
+) -> Iterator[Standing]:
+    """Return the quotes that these contracts, all of one market type, made at a moment."""
     markets: dict[tuple[str, float | None], Priced] = {}
     for each, top in with_tops(db, linked, by):
         if top.bid or top.ask:
@@ -68,7 +75,8 @@ def contract_quotes(
         newest = max(top.evidence.at for _, top in priced)
         oldest = newest - stale_after(newest > event.starts_at)
         current = [(each, top) for each, top in priced if top.evidence.at >= oldest]
-        yield _quote(venue, line, outcomes_of(market_type, [each for each, _ in priced]), current)
+        outcomes = outcomes_of(linked[0].claim.market_type, [each for each, _ in priced])
+        yield _quote(venue, line, outcomes, current)
 
 
 def outcomes_of(market_type: str, linked: Sequence[LinkedContract]) -> tuple[str, ...]:

@@ -1,0 +1,64 @@
+"""One market's prices from moment to moment, at the odds feeds or at a venue."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from oddsdesk.model.events import Event
+from oddsdesk.model.quotes import Evidence, Standing, Timing
+from oddsdesk.model.time import Instant
+from oddsdesk.model.trading import Snapshot
+from oddsdesk.pricing.standing import replay, standing_quotes
+from oddsdesk.services.games import LinkedContract
+from oddsdesk.services.odds.contract_quotes import quotes_of, with_tops
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+
+class Step(NamedTuple):
+    """The quotes that stood once the captures of one instant had come."""
+
+    at: Instant
+    timing: Timing
+    standing: list[Standing]
+    evidence: list[Evidence]
+
+
+class Steps(NamedTuple):
+    before: list[Standing]
+    """The quotes that stood when the span began."""
+    steps: Iterator[Step]
+
+
+def feed_steps(
+    db: "Transaction", event: Event, market_type: str, since: Instant | None, until: Instant
+) -> Steps:
+    """Replay what the odds feeds showed of a market."""
+    before = [] if since is None else db.linked.latest(event, market_type, since - 1)
+    sightings = db.linked.between(event, market_type, since, until)
+    steps = (
+        Step(arrived[-1].known_at, arrived[-1].timing, standing, [s.evidence for s in arrived])
+        for arrived, standing in replay(before, sightings, event.away)
+    )
+    return Steps(standing_quotes(before, event.away), steps)
+
+
+def contract_steps(
+    db: "Transaction",
+    event: Event,
+    linked: Sequence[LinkedContract],
+    since: Instant | None,
+    until: Instant,
+) -> Steps:
+    """Replay the quotes of one market's linked contracts, from their stored listings and books."""
+
+    def step(at: Instant) -> Step:
+        standing = list(quotes_of(db, event, linked, at))
+        seen = {top.evidence for _, top in with_tops(db, linked, at) if top.evidence.at == at}
+        return Step(at, "timed", standing, sorted(seen))
+
+    listed = [each.listed for each in linked]
+    times = db.games.times_listed(listed)
+    times |= db.records.times(Snapshot, [each.contract.market_id for each in listed])
+    within = sorted(at for at in times if (since is None or since <= at) and at <= until)
+    return Steps([] if since is None else step(since - 1).standing, map(step, within))
