@@ -16,7 +16,6 @@ REACH = 4 * DAY
 _FEEDS = (ODDS_API, OWN_CSV, FOOTBALL_DATA, KALSHI, POLYMARKET)
 _SAME_START = 90 * MINUTE  # The games of a doubleheader are further apart.
 _SAME_BOUT = 36 * HOUR  # Matches and fights begin when the one before them ends.
-_SAME_TYPED_START = 15 * MINUTE
 _SAME_DATE = 12 * HOUR
 _DELAY = 12 * HOUR
 # Hours from the end of a bare date within which its game may start, and surely is that day's.
@@ -38,12 +37,20 @@ class Fixture(NamedTuple):
     start_is_date_only: bool = False
     scheduled_at: Instant | None = None
     has_vanished: bool = False
+    other_ids: frozenset[str] = frozenset()
+    """The ids of its own feed that are this same game, provided that their sides are the same."""
+    yields_to_others: bool = False
+    """One of those has replaced it, or it was not yet listed at the moment that is asked about."""
 
     @property
-    def rank(self) -> tuple[bool, bool, bool, int, str]:
-        """The first of a game's fixtures gives it its id, its names and its start."""
+    def rank(self) -> tuple[bool, bool, bool, int, bool, Instant, str]:
+        """The first of a game's fixtures gives it its id, its names and its start.
+
+        Of one feed's ids the earliest start goes first, so that no price in play is pre-game.
+        """
         doubts = self.feed in VENUES, self.has_vanished, self.start_is_date_only
-        return *doubts, _FEEDS.index(self.feed), self.event_ids[0]
+        within_feed = self.yields_to_others, self.starts_at, self.event_ids[0]
+        return *doubts, _FEEDS.index(self.feed), *within_feed
 
 
 Game = dict[Fixture, bool]
@@ -114,14 +121,16 @@ def _matches(
             and rival.has_vanished <= match.has_vanished
             and frozenset((one, rival)) not in apart
             and _turned(one, rival) is not None
-            and start_together(one, rival, surely=False)
+            and (one.feed == rival.feed or start_together(one, rival, surely=False))
             for rival in fixtures
             if rival not in (one, match)
         )
 
     for one, other in combinations(fixtures, 2):
         turned = _turned(one, other)
-        if turned is None or _are_two_listings(one, other) or not start_together(one, other):
+        if turned is None or _are_two_listings(one, other):
+            continue
+        if one.feed != other.feed and not start_together(one, other):
             continue
         if not has_rival(one, other) and not has_rival(other, one):
             yield one, other, turned
@@ -133,7 +142,5 @@ def _turned(one: Fixture, other: Fixture) -> bool | None:
 
 
 def _are_two_listings(one: Fixture, other: Fixture) -> bool:
-    """A feed's two ids are two games. Only users' tables spell or time one game in two ways."""
-    if one.feed != other.feed:
-        return False
-    return one.feed != OWN_CSV or abs(one.starts_at - other.starts_at) > _SAME_TYPED_START
+    """Whether they are two games of one feed."""
+    return one.feed == other.feed and other.event_ids[0] not in one.other_ids

@@ -13,6 +13,7 @@ CONTRACTS = "contracts"
 
 ONE_SOURCE = "source:"
 _REGIONS = "regions:"
+_UNDER_ID = "under "
 
 
 def regions_scope(regions: Iterable[str]) -> str:
@@ -28,13 +29,32 @@ def source_in(scope: str) -> str | None:
     return scope.split(":")[1] if scope.startswith(ONE_SOURCE) else None
 
 
+def under_id(event_id: str, scope: str) -> str:
+    """Return the scope as it counts among a game's ids. None of these is stored.
+
+    A book that is absent under one id may still stand under another. A row of a user's table
+    speaks for its book under any id.
+    """
+    return scope if source_in(scope) else f"{_UNDER_ID}{event_id} {scope}"
+
+
 @lru_cache(maxsize=4096)
 def covers(later: str, earlier: str, source: str) -> bool:
     """Whether a capture of scope `later` would hold the quote that `source` gave in `earlier`."""
+    (later_id, later), (earlier_id, earlier) = _with_id(later), _with_id(earlier)
+    if later_id != earlier_id:
+        return False
     if later in (UNSTATED, earlier):
         return True
     asked, asked_before = _regions(later), _regions(earlier)
     return bool(asked & source_of(source).regions) or bool(asked_before and asked_before <= asked)
+
+
+def _with_id(scope: str) -> tuple[str | None, str]:
+    if not scope.startswith(_UNDER_ID):
+        return None, scope
+    event_id, _, own = scope.removeprefix(_UNDER_ID).partition(" ")
+    return event_id, own
 
 
 def _regions(scope: str) -> set[str]:

@@ -6,16 +6,17 @@ the order of imports, fall behind a start that moved, or give a hidden feed away
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from oddsdesk.matching.claims import Claim, Unclear, claim_of, home_and_away
 from oddsdesk.matching.fixtures import REACH, Fixture, Game, game_of
+from oddsdesk.matching.relistings import are_one_game, greatest_distance, is_replaced
 from oddsdesk.matching.roster import League, is_turned
 from oddsdesk.model.contracts import VENUES, Listed, Terms
 from oddsdesk.model.events import Event, Link, Status, game_name
 from oddsdesk.model.games import Billing
-from oddsdesk.model.sources import OWN_CSV
 from oddsdesk.model.time import DAY, Instant
 
 if TYPE_CHECKING:
@@ -36,10 +37,11 @@ class LinkedContract(NamedTuple):
 class Linker:
     """It keeps what it has read, so one serves a whole transaction."""
 
-    def __init__(self, db: "Transaction", now: Instant) -> None:
-        self._db, self._now, self._roster = db, now, db.roster
+    def __init__(self, db: "Transaction", now: Instant, as_of: Instant | None = None) -> None:
+        """With `as_of`, one feed's ids are joined by what was known of them then."""
+        self._db, self._now, self._as_of, self._roster = db, now, as_of, db.roster
         self._overrules = db.overrules.of_kind(EVENTS)
-        self._pairings: dict[tuple[str, int, str], list[Pairing]] = {}
+        self._pairings: dict[tuple[str, int], list[Pairing]] = {}
         self._billed: dict[tuple[str, int], list[Fixture]] = {}
         self._events: dict[str, Event] = {}
 
@@ -54,7 +56,8 @@ class Linker:
         if (fixture := self._of_event(event)) is None:
             return event
         game = self.game(fixture)
-        return self._event_of(game, fixture if as_named else None) if len(game) > 1 else event
+        own = next(each for each in game if each.event_ids == fixture.event_ids)
+        return self._event_of(game, own if as_named else None) if len(game) > 1 else event
 
     def as_known(self, event: Event, moment: Instant) -> Event | None:
         """With the names and the start that its first feed to have listed it by then gave it."""
@@ -89,7 +92,42 @@ class Linker:
             sought |= partners
             seeds += filter(None, map(self.fixture, sorted(partners)))
         pool[wanted.event_ids[0]] = wanted
-        return game_of(wanted, pool.values(), self._overrules)
+        marked = {key: self._with_other_ids(each, pool.values()) for key, each in pool.items()}
+        return game_of(marked[wanted.event_ids[0]], marked.values(), self._overrules)
+
+    def _with_other_ids(self, fixture: Fixture, pool: Iterable[Fixture]) -> Fixture:
+        """Mark an odds feed's fixture with that feed's other ids for the same game."""
+        ids = [each.event_ids[0] for each in pool if each.feed == fixture.feed and each != fixture]
+        own_id = fixture.event_ids[0]
+        same = [key for key in ids if fixture.feed not in VENUES and self._are_one(own_id, key)]
+        if not same:
+            return fixture
+        fixture = fixture._replace(other_ids=frozenset(same))
+        if (own := self._then(own_id)) is None:
+            return fixture._replace(yields_to_others=True)
+        others = filter(None, map(self._then, same))
+        return fixture._replace(
+            starts_at=own.starts_at,
+            has_vanished=own.status == "vanished",
+            yields_to_others=any(is_replaced(own, other) for other in others),
+        )
+
+    def _are_one(self, one_id: str, other_id: str) -> bool:
+        """An id that came after `as_of` has no price by then, so it is joined as it is now."""
+        pair = {one_id, other_id}
+        if any(r.verdict == "different" and {r.one, r.other} == pair for r in self._overrules):
+            return False
+        one, other, until = self._then(one_id), self._then(other_id), self._as_of
+        if one is None or other is None or until is None:
+            one, other, until = self._events[one_id], self._events[other_id], self._now
+        return are_one_game(one, other, partial(self._db.linked.quoted_under_own_id, until=until))
+
+    def _then(self, event_id: str) -> Event | None:
+        """Return an odds feed's event as it was listed at `as_of`, or None if it was not yet."""
+        if self._as_of is None:
+            return self._events[event_id]
+        known = self._db.events.as_known(self._events[event_id], self._as_of)
+        return known[0] if known else None
 
     def _peers(self, seed: Fixture) -> list[Fixture]:
         """Whatever has the same two sides at about that time."""
@@ -98,21 +136,30 @@ class Linker:
         def is_like(home: str, away: str) -> bool:
             return is_turned(league, seed.sides, (home, away)) is not None
 
-        def at_books(except_feed: str) -> list["Pairing"]:
-            key = league.key, seed.starts_at // DAY, except_feed
-            if key not in self._pairings:
-                self._pairings[key] = self._db.games.pairings(league, *_span(seed), except_feed)
-            return [each for each in self._pairings[key] if is_like(each.home, each.away)]
-
+        key = league.key, seed.starts_at // DAY
+        if key not in self._pairings:
+            self._pairings[key] = self._db.games.pairings(league, *_span(seed))
+        at_books = self._pairings[key]
         found = [each for each in self._billed_near(seed) if is_like(*each.sides)]
-        others = at_books("" if seed.feed == OWN_CSV else seed.feed)
-        if not found and all(each.event_id in seed.event_ids for each in others):
+        if not (found or any(is_like(e.home, e.away) for e in self._may_join(seed, at_books))):
             return []
-        for pairing in at_books(""):
+        for pairing in (each for each in at_books if is_like(each.home, each.away)):
             event = self._events.get(pairing.event_id)
             event = event or self._db.events.get(pairing.event_id, self._now)
             found += filter(None, [event and self._of_event(event)])
         return found
+
+    def _may_join(self, seed: Fixture, pairings: list["Pairing"]) -> Iterable["Pairing"]:
+        """Leave out the seed, and those of its own feed that start too far off to be its game."""
+        event = self._events.get(seed.event_ids[0])
+        # A start may have moved since `as_of`.
+        reach = greatest_distance(event) if event and self._as_of is None else REACH
+        return (
+            each
+            for each in pairings
+            if each.feed != seed.feed or abs(each.starts_at - seed.starts_at) <= reach
+            if each.event_id not in seed.event_ids
+        )
 
     def _billed_near(self, seed: Fixture) -> list[Fixture]:
         def game_key(billing: Billing) -> tuple[str, str, str]:

@@ -71,7 +71,7 @@ def find_event(
 ) -> Event:
     """The game that has this id at any feed. With `as_of`, as it was known then."""
     check_as_of(as_of, now)
-    linker = Linker(db, now)
+    linker = Linker(db, now, as_of)
     event = linker.find(event_id)
     if event is None:
         raise _no_event(db, event_id, now)

@@ -47,10 +47,8 @@ class Pairing(NamedTuple):
 
 
 class Games(SeenQueries):
-    def pairings(
-        self, league: League, start: Instant, end: Instant, except_feed: str = ""
-    ) -> list[Pairing]:
-        span = {"start": start, "end": end, "feed": except_feed}
+    def pairings(self, league: League, start: Instant, end: Instant) -> list[Pairing]:
+        span = {"start": start, "end": end}
         rows = self.connection.execute(_pairings(league.sports, self.sight), span)
         return list(map(Pairing._make, rows))
 
@@ -195,7 +193,6 @@ def _pairings(sports: tuple[str, ...], sight: Sight) -> Select[*tuple[Any, ...]]
     return select(*(held[name] for name in Pairing._fields)).where(
         or_(*is_its),
         held.starts_at.between(bindparam("start"), bindparam("end")),
-        held.feed != bindparam("feed"),
         held.away.is_not(None),
         *seen_events(sight),
     )

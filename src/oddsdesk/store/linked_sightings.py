@@ -1,4 +1,4 @@
-"""Reading the quotes of a game across all the odds feeds that list it."""
+"""Reading the quotes of a game across all the ids under which odds feeds list it."""
 
 import heapq
 from collections.abc import Iterable, Iterator
@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from oddsdesk.model.events import Event, Link
 from oddsdesk.model.markets import market_order
 from oddsdesk.model.names import fold
-from oddsdesk.model.quotes import StoredSighting
+from oddsdesk.model.quotes import Evidence, StoredSighting
+from oddsdesk.model.scopes import under_id
 from oddsdesk.model.sources import FOOTBALL_DATA
 from oddsdesk.model.time import Instant
 from oddsdesk.store.sightings import Sightings
@@ -53,6 +54,15 @@ class LinkedSightings:
         held = {name for key in _ids(event) for name in self.own.market_types(key, until)}
         return sorted(held, key=market_order)
 
+    def quoted_under_own_id(self, event: Event, until: Instant) -> set[tuple[str, Evidence]]:
+        """Return each source that had priced this one id by then, with each such capture."""
+        return {
+            (quote.source, sighting.evidence)
+            for market_type in self.own.market_types(event.event_id, until)
+            for sighting in self.own.between(event.event_id, market_type, None, until)
+            for quote in sighting.quotes
+        }
+
 
 def _ids(event: Event) -> list[str]:
     return [event.event_id, *(link.event_id for link in event.book_links)]
@@ -75,7 +85,11 @@ def _restated(
     since: Instant | None,
     until: Instant,
 ) -> Iterator[StoredSighting]:
+    first_of_feed = next(each for each in event.links if each.feed == link.feed)
+    is_further_id = link.feed == event.feed or link != first_of_feed
     for sighting in sightings:
+        if is_further_id:
+            sighting = sighting._replace(scope=under_id(link.event_id, sighting.scope))
         if sighting.timing == "closing":
             sighting = sighting._replace(
                 quotes=[replace(quote, seen_at=event.starts_at) for quote in sighting.quotes],

@@ -96,6 +96,20 @@ def test_julys_kalshi_contracts_are_linked_to_the_right_game_and_side(desk, cloc
 
 
 @pytest.mark.slow
+def test_five_ids_of_a_postponed_game_and_a_doubleheader_are_never_joined(desk, clock):
+    clock.set("2026-07-13T00:00:00Z")
+    assert desk.import_file(ODDS / "series_mlb_2026-07-10.jsonl.gz")["ok"]
+
+    rows = desk.call("list_events", query="pirates brewers")["data"]
+
+    assert [row["linked_ids"] for row in rows] == [[]] * 5
+    for row in rows:
+        for moment in ("2026-07-10T23:50:00Z", "2026-07-11T00:20:00Z", "2026-07-11T05:50:00Z"):
+            then = desk.call("get_board", event_id=row["event_id"], as_of=moment)
+            assert not then["ok"] or then["data"]["event_id"] == row["event_id"]
+
+
+@pytest.mark.slow
 def test_augusts_spreads_and_totals_have_the_right_signs(desk, clock, save):
     sweep = json.loads(
         unpacked(

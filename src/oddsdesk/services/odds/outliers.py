@@ -166,7 +166,7 @@ def _upcoming(
 ) -> tuple[list[Selection], list[Missing]]:
     check_as_of(query.as_of, now)
     sport = query.sport and find_sport(db, query.sport, now)
-    linker = Linker(db, now)
+    linker = Linker(db, now, query.as_of)
     if query.as_of is None:
         events = linker.each_once(db.events.search(now, sport=sport, statuses=["upcoming"]))
     else:
