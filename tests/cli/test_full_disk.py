@@ -82,3 +82,7 @@ def test_prune_frees_what_it_lists_and_says_so(event_id, home):
     assert (answer["meta"]["files"], capture.exists()) == ([str(capture)], False)
     assert run_json("prune", "--older-than", "0")["data"]["captures"] == 1
     assert run_json("doctor")["ok"]
+
+
+def test_the_demo_names_the_disk_of_its_temporary_home():
+    assert "temporary files is full" in on_a_full_disk("demo", room=0)["message"]

@@ -80,6 +80,7 @@ def test_an_audit_log_that_does_not_hold_is_named(used, home, copy, fault):
 
     assert [each["what"] for each in answer["missing"]] == ["the audit log of local"]
     assert not copy.exists()
+    assert [c["check"] for c in run_json("doctor")["data"] if c["status"] == "failed"] == ["gate"]
 
 
 @pytest.mark.one_machine

@@ -17,7 +17,7 @@ from tests.feeds.samples import pair, save, sheet
 from tests.support import polymarket as p
 from tests.support.clock import at
 from tests.support.payloads import game, h2h, load
-from tests.support.programs import run, run_json
+from tests.support.programs import ask, connect, run, run_json
 from tests.support.stores import run_sql
 from tests.support.streams import GULLS, LIGHTHOUSE, T0, book, change, levels, past, t
 from tests.support.venues import SLUG
@@ -80,6 +80,20 @@ def test_prune_keeps_what_the_database_lost_and_recover_takes_it_back(
     assert (answers(), stored()) == (expected, files)
     assert check(context, "unknown files")["status"] == "ok"
     assert run_json("recover")["data"]["recordings"] == 0
+
+
+@one_machine
+@pytest.mark.slow
+@pytest.mark.anyio
+async def test_a_server_names_the_way_out_and_answers_once_it_is_taken(database, import_tape):
+    import_tape()
+    database.cut(0)
+    question = {"market_id": GULLS, "as_of": t(7500)}
+
+    async with connect() as client:
+        assert "`oddsdesk recover`" in (await ask(client, "get_order_book", **question))["message"]
+        assert run_json("recover")["ok"]
+        assert levels(await ask(client, "get_order_book", **question))[0][0] == (0.41, 7)
 
 
 @pytest.mark.parametrize("fault", ["missing", "altered"])

@@ -4,7 +4,6 @@ import csv
 import json
 import os
 import random
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -15,6 +14,7 @@ from oddsdesk.cli.demo.bridge import venue_responses
 from oddsdesk.cli.demo.briefing import add_briefing
 from oddsdesk.cli.demo.game_contracts import TEAMS, listings
 from oddsdesk.cli.demo.tape import add_tape
+from oddsdesk.disk import scratch_folder
 from oddsdesk.feeds.own_csv.wire import PriceRow
 from oddsdesk.model.settings import ENV_PREFIX
 from oddsdesk.model.time import HOUR, MINUTE, Instant, rfc3339
@@ -51,10 +51,9 @@ def demo_home() -> Iterator[Path]:
     """Made anew each time, so that its games are still to come. It is offline whatever is set."""
     for name in [name for name in os.environ if name.upper().startswith(ENV_PREFIX)]:
         del os.environ[name]
-    with tempfile.TemporaryDirectory(prefix="oddsdesk-demo-") as folder:
-        home = Path(folder)
+    with scratch_folder("oddsdesk-demo-") as home:
         # Nothing renews made-up prices, so the gate here takes them for a day.
-        settings = {"OFFLINE": "1", "HOME": folder, "GATE_REFERENCE_SECONDS": "86400"}
+        settings = {"OFFLINE": "1", "HOME": str(home), "GATE_REFERENCE_SECONDS": "86400"}
         os.environ.update({ENV_PREFIX + name: value for name, value in settings.items()})
         with closing(Context(home)) as context:
             now = context.clock()

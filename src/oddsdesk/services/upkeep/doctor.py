@@ -221,7 +221,9 @@ def _odds_api(context: Context) -> Finding:
 def _gate(context: Context) -> Finding:
     check_receiver(context.settings)
     entries = approvers = waiting = 0
-    for own in gate_contexts(context):
+    with context.store.read() as db:
+        namespaces = db.audit.namespaces(with_unsigned=True)
+    for own in map(context.as_operator, namespaces):
         entries += verify_log(own)["entries"]
         with own.store.read() as db:
             approvers, waiting = approvers + len(db.approvers.all()), waiting + db.outbox.waiting()
