@@ -60,7 +60,7 @@ def source_of(key: str) -> Source:
     listed = _keys_by_spelling().get("".join(stem))
     entry: dict[str, Any] = _entries()[listed] if listed else {"title": "_".join(stem)}
     brand, title, kind = listed or "".join(stem), entry["title"], entry.get("kind", "book")
-    operator = entry.get("operator", brand)
+    operator = entry.get("operator", key if key in _operators() else brand)
     # A book's exchange or prediction market has prices of its own, and charges a fee.
     product = next((word for word in endings if word in table["kinds"]), None)
     if product and kind not in ("exchange", "venue"):
@@ -137,6 +137,12 @@ def _table() -> dict[str, Any]:
 @cache
 def _entries() -> dict[str, dict[str, Any]]:
     return {**_table()["sources"], **_table()["more_sources"]}
+
+
+@cache
+def _operators() -> frozenset[str]:
+    """Return the operators that the table names. A setting may use one for all of its sites."""
+    return frozenset(entry["operator"] for entry in _entries().values() if "operator" in entry)
 
 
 @cache

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from oddsdesk.model.quotes import AWAY, HOME, SIDES, Quote, Reason
 from oddsdesk.model.time import MINUTE, SECOND, Instant
-from oddsdesk.pricing.assembly import booksum, current_fault
+from oddsdesk.pricing.assembly import current_fault
 from oddsdesk.pricing.suspects import (
     BEFORE_START,
     IN_PLAY,
     Tolerance,
+    implied_chances,
     suspects_across_lines,
     suspects_at_one_line,
 )
@@ -117,9 +118,8 @@ def _partial_fields(market: list[Quote]) -> list[Reason | None]:
     """Only runners that at least half of the books price count against one that omits them."""
     chances: dict[str, list[float]] = {}
     for quote in market:
-        total = booksum(quote.odds)
-        for outcome, odds in zip(quote.outcomes, quote.odds, strict=True):
-            chances.setdefault(outcome, []).append(1 / odds / total)
+        for outcome, chance in implied_chances(quote).items():
+            chances.setdefault(outcome, []).append(chance)
     field = {name: median(seen) for name, seen in chances.items() if 2 * len(seen) >= len(market)}
     unpriced = (sum(field[name] for name in field.keys() - quote.outcomes) for quote in market)
     return ["incomplete" if share > MAX_UNPRICED_SHARE else None for share in unpriced]

@@ -5,7 +5,8 @@ suspect unless more operators agree with it than contradict it, so a tie leaves 
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from itertools import combinations
 from math import inf, log1p
 from statistics import NormalDist
@@ -79,9 +80,13 @@ def suspects_across_lines(
     Home -7 and home +7 cannot both be even money, and neither can totals of 4.5 and 45.
     """
     deviation = _margin_deviation(sport, market_type)
-    placed = [(i, point) for i, q in enumerate(quotes) if (point := _line_point(q, deviation))]
+    placed = [
+        (index, point)
+        for index, quote in enumerate(quotes)
+        if (point := _line_point(quote.outcomes, quote.odds, quote.line, deviation))
+    ]
     points = [point for _, point in placed]
-    if max(_falls_in_strength(points), default=0) <= tolerance.swap_line_gap:
+    if _widest_fall_in_strength(points) <= tolerance.swap_line_gap:
         return {}
     at_ease = Counter(point.ease for point in points)
 
@@ -99,8 +104,7 @@ def suspects_across_lines(
 
 def implied_chances(quote: Quote) -> dict[str, float]:
     """Return each outcome's share of the booksum, which needs no choice of de-vig method."""
-    total = booksum(quote.odds)
-    return {name: 1 / odds / total for name, odds in zip(quote.outcomes, quote.odds, strict=True)}
+    return dict(zip(quote.outcomes, _shares(quote.odds), strict=True))
 
 
 def most_disputed_outcome(quote: Quote, rival: Quote) -> str:
@@ -110,15 +114,18 @@ def most_disputed_outcome(quote: Quote, rival: Quote) -> str:
     return max(shared, key=lambda n: (ours[n] - theirs[n]) ** 2 / (ours[n] + theirs[n]))
 
 
+@lru_cache(maxsize=4096)  # Books choose from few prices, so most recur from game to game.
+def _shares(odds: tuple[float, ...]) -> tuple[float, ...]:
+    total = booksum(odds)
+    return tuple([1 / price / total for price in odds])
+
+
 def _are_close(quotes: Sequence[Quote], tolerance: Tolerance) -> bool:
     """Whether the extremes alone rule out a contradiction, as they do in nearly every market."""
     if len({quote.outcomes for quote in quotes}) > 1:
         return False
-    prices = {quote.odds for quote in quotes}
-    totals = [booksum(odds) for odds in prices]
-    for column in zip(*prices, strict=True):
-        fair_odds = [odds * total for odds, total in zip(column, totals, strict=True)]
-        low, high = 1 / max(fair_odds), 1 / min(fair_odds)
+    for chances in zip(*[_shares(quote.odds) for quote in quotes], strict=True):
+        low, high = min(chances), max(chances)
         if high - low >= tolerance.swap_gap or tolerance.is_exceeded(low, high):
             return False
     return True
@@ -155,6 +162,7 @@ def _outvoted(quotes: Sequence[Quote], contradict: Callable[[int, int], bool]) -
     return suspects
 
 
+@lru_cache(maxsize=1024)
 def _margin_deviation(sport: str, market_type: str) -> float:
     """A handicap on corners or sets is not in the units of the sport's score."""
     if market_type not in _WHOLE_GAME_HANDICAPS:
@@ -163,15 +171,17 @@ def _margin_deviation(sport: str, market_type: str) -> float:
     return table.get(sport) or table.get(sport.partition("_")[0], _UNKNOWN_MARGIN_DEVIATION)
 
 
-def _line_point(quote: Quote, margin_deviation: float) -> _LinePoint | None:
-    if quote.line is not None and quote.outcomes == (HOME, AWAY):
-        ease = quote.line / margin_deviation
-    elif quote.line is not None and quote.line >= 0 and quote.outcomes == (OVER, UNDER):
-        ease = -log1p(quote.line) / _LOG_TOTAL_DEVIATION
+@lru_cache(maxsize=4096)
+def _line_point(
+    outcomes: tuple[str, ...], odds: tuple[float, ...], line: float | None, margin_deviation: float
+) -> _LinePoint | None:
+    if line is not None and outcomes == (HOME, AWAY):
+        ease = line / margin_deviation
+    elif line is not None and line >= 0 and outcomes == (OVER, UNDER):
+        ease = -log1p(line) / _LOG_TOTAL_DEVIATION
     else:
         return None
-    first, second = quote.odds
-    chance = second / (first + second)
+    chance, _ = _shares(odds)
     if not _LEAST_CHANCE_ACROSS_LINES <= chance <= 1 - _LEAST_CHANCE_ACROSS_LINES:
         return None
     return _LinePoint(ease=ease, strength=_z_score(chance) - ease)
@@ -187,9 +197,12 @@ def _has_wrong_sign(harder: _LinePoint, easier: _LinePoint) -> bool:
     return min(after_swap, after_new_sign) <= gap * _LINE_GAP_LEFT_BY_A_SWAP
 
 
-def _falls_in_strength(points: Sequence[_LinePoint]) -> Iterator[float]:
-    """Yield how far each point is below the strongest one at a harder line."""
-    strongest = -inf
-    for point in sorted(points):
-        strongest = max(strongest, point.strength)
-        yield strongest - point.strength
+def _widest_fall_in_strength(points: Sequence[_LinePoint]) -> float:
+    """Return the most by which any point is below the strongest one at a harder line."""
+    strongest, widest = -inf, 0.0
+    for _, strength in sorted(set(points)):
+        if strength > strongest:
+            strongest = strength
+        elif strongest - strength > widest:
+            widest = strongest - strength
+    return widest

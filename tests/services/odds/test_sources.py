@@ -4,8 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from oddsdesk.model.quotes import Quote
 from oddsdesk.model.sources import source_key
+from oddsdesk.pricing.screening import screen
 from tests.support.clock import at
+from tests.support.gate import Gate
 from tests.support.payloads import game, h2h, load, load_table
 
 CASES = Path(__file__).parent / "cases"
@@ -68,6 +71,28 @@ def test_similar_names_of_different_sources_vote_apart(desk, tmp_path):
 )
 def test_a_name_is_stored_under_the_key_that_older_rows_and_grants_have(typed, key):
     assert source_key(typed) == key
+
+
+def test_rows_stored_as_a_books_are_judged_by_what_their_source_is_now():
+    stored = [
+        Quote(source=source, seen_at=0, outcomes=("home", "away"), odds=(1.6, 1.6))
+        for source in ("betdaq", "underdog_fantasy", "fanduel_sportsbook")
+    ]
+
+    verdicts = screen(stored, starts_at=1, sport="basketball_nba", market_type="h2h")
+
+    assert verdicts.reasons == ["impossible_margin", "not_a_book", None]
+
+
+@pytest.mark.parametrize("house", ["betonline_group", "BetOnline.ag", "LowVig Sportsbook"])
+def test_the_house_never_counts_under_any_of_its_names(monkeypatch, request, tmp_path, house):
+    monkeypatch.setenv("ODDSDESK_GATE_HOUSE_SOURCES", house)
+    gate = Gate(request.getfixturevalue("desk"), request.getfixturevalue("context"), tmp_path)
+    gate.price(dict.fromkeys(["a", "b", "lowvig"], h2h(1.9, 1.9)))
+
+    assert gate.propose()["missing"] == [
+        {"what": "lowvig", "why": "the house's own prices never count"}
+    ]
 
 
 def test_a_later_price_replaces_an_earlier_one_in_another_spelling(desk, tmp_path):
