@@ -65,7 +65,8 @@ def test_a_damaged_database_is_named_and_left_as_it_is(home):
 @pytest.mark.one_machine
 def test_a_fair_price_reads_no_more_of_a_long_history_than_of_a_short_one(desk, context, tmp_path):
     def steps_of_sqlite(polls):
-        listed = game({"alpha": h2h(1.9, 1.9), "bravo": h2h(2.0, 1.8)}, key=f"polled-{polls}")
+        books = {"alpha": h2h(1.9, 1.9), "bravo": h2h(2.0, 1.8)}
+        listed = game(books, key=f"polled-{polls}", starts=at(polls * 24 * 60))
         event_id = load(desk, tmp_path, {at(-61 - n): listed for n in range(polls)})
         steps.clear()
         get_fair_price(context, FairPriceQuery(event_id=event_id))

@@ -141,7 +141,8 @@ def test_a_handicap_is_boosted_on_the_outcomes_own_line(gate, clock):
 
 def test_liability_is_capped_for_an_event_and_in_all(gate, clock):
     clock.set(at(-29))
-    load(gate.desk, gate.folder, {at(-29): [game(EVEN, key=f"g{n}") for n in range(6)]})
+    daily = [game(EVEN, key=f"g{n}", starts=at((n + 1) * 24 * 60)) for n in range(6)]
+    load(gate.desk, gate.folder, {at(-29): daily})
     full = {"boosted_odds": 2, "max_total_stake": 10_000}
     tiny = {"max_stake": 0.01, "max_total_stake": 0.01}
     gate.pending(event_id="g0", **full)
