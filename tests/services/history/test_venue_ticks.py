@@ -60,3 +60,14 @@ def test_a_venue_that_an_odds_feed_carries_is_not_given_twice(desk, save):
     save(at_books(books=("north", "kalshi")), captured_at=at(-42))
 
     assert ticks(desk, sources="kalshi") == [(at(-42), "kalshi", "offered", 1.6)]
+
+
+@pytest.mark.usefixtures("listings")
+def test_the_opening_and_close_point_to_the_ticks_for_a_venue(desk, save):
+    save(at_books(), captured_at=at(-42))
+
+    answer = desk.call("get_opening_closing", event_id="game-1", sources="kalshi,polymarket,north")
+
+    why = {each["what"]: each["why"] for each in answer["missing"]}
+    assert "get_ticks" in why["kalshi"]
+    assert "no such source has a price" in why["polymarket"]

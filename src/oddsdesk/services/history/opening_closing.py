@@ -108,7 +108,8 @@ def get_opening_closing(context: Context, query: OpeningClosingQuery) -> Answer[
     pager = Pager(query, context.clock())
     moment = pager.now if query.as_of is None else query.as_of
     with context.store.read() as db:
-        event = at_the_books(find_event(db, query.event_id, pager.now, query.as_of))
+        game = find_event(db, query.event_id, pager.now, query.as_of)
+        event = at_the_books(game)
         story = _story(db, event, find_type(db, event, query.market_type, moment), query, moment)
     moves = _source_moves(story)
     page = pager.answer([m for m in moves if is_shown(m.row["source"], query.sources)], moment)
@@ -125,13 +126,23 @@ def get_opening_closing(context: Context, query: OpeningClosingQuery) -> Answer[
     )
     missing = _notes(story, fair, moment)
     present = [move.row["source"] for move in moves]
-    missing += absent_sources([*(query.sources or ()), *(query.reference or ())], present)
+    missing += _absent([*(query.sources or ()), *(query.reference or ())], present, game)
     if query.odds is not None and story.outcome is not None:
         value = closing_line_value(query, story.close, story.outcome, query.odds)
         data["bet"], data["clv_pct"] = value.bet, value.clv_pct
         missing += value.missing
         fair_evidence += value.evidence
     return Answer(data, moment, missing, [*page.evidence, *fair_evidence], page=page.page)
+
+
+def _absent(names: list[str], present: list[str], game: Event) -> list[Missing]:
+    """Name the sources that have no row. A linked venue may have prices all the same."""
+    venues = [link.feed for link in game.links if link not in game.book_links]
+    why = "this tool covers the odds feeds alone; get_ticks and get_board have a venue's prices"
+    return [
+        note if absent_sources([note["what"]], venues) else Missing(what=note["what"], why=why)
+        for note in absent_sources(names, present)
+    ]
 
 
 def _story(
