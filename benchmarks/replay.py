@@ -126,7 +126,8 @@ def _fill(home: Path, count: int) -> int:
                 checkpoints.after_file(taper, Counter(row[1] for row in rows))
         taper.gap(tracks, "stopped", taper.now)
         taking.add(as_array(taper.take_rows()), about)
-        taking.finish("generated", about, system_clock())
+        with context.store.write() as db:
+            taking.finish(db, "generated", about, system_clock())
     return taper.now
 
 

@@ -32,8 +32,8 @@ def counts(desk):
 
 
 @contextmanager
-def importing(path):
-    command = [*COMMAND, "import", str(path), "--json"]
+def importing(path, *options):
+    command = [*COMMAND, "import", str(path), "--json", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         try:
             yield process
@@ -178,3 +178,38 @@ def test_the_same_file_imported_by_two_processes_at_once_is_held_once(desk, home
     held = counts(desk)
     assert (held["captures"], held["prices"], held["unfinished_imports"]) == (LINES, PRICES, 0)
     assert len(list(home.glob("objects/captures/*/*.gz"))) == LINES
+
+
+@pytest.mark.slow
+def test_lines_whose_first_import_is_removed_meanwhile_stay_with_the_second(
+    desk, home, tmp_path, long_series
+):
+    beginning = "".join(long_series.read_text().splitlines(keepends=True)[:100])
+    desk.import_file(save(tmp_path, beginning))
+
+    removal = import_with_a_pause(home, long_series, lambda: run_json("imports", "remove", 1))
+
+    assert removal["data"]["removed"]["captures"] == 100
+    assert counts(desk)["prices"] == PRICES
+
+
+@pytest.mark.slow
+def test_two_versions_of_a_log_imported_at_once_hold_each_row_once(desk, tmp_path):
+    rows = [r for n in range(600) for r in pair(1.8, 2.05, observed_at=at(-60 - 2 * n))]
+    short, long = save(tmp_path, sheet(*rows[:800]), "short"), save(tmp_path, sheet(*rows), "long")
+
+    with importing(short) as one, importing(long) as other:
+        added = [json.load(each.stdout)["data"]["files"][0]["prices"] for each in (one, other)]
+
+    assert sum(added) == counts(desk)["prices"] == 1200
+
+
+@pytest.mark.slow
+def test_a_killed_replacement_leaves_the_earlier_import_as_it_was(desk, long_series):
+    desk.import_file(long_series)
+    before = counts(desk), desk.imports()
+
+    with importing(long_series, "--replace") as process:
+        wait_until_part_is_written(desk, process)
+
+    assert (counts(desk) | {"unfinished_imports": 0}, desk.imports()) == before

@@ -16,7 +16,7 @@ def row(outcome, odds, **changes):
     return ",".join(f'"{cell}"' if "," in str(cell) else str(cell) for cell in cells.values())
 
 
-def pair(home, away, **changes):
+def pair(home, away, /, **changes):
     return [row("home", home, **changes), row("away", away, **changes)]
 
 
@@ -86,3 +86,13 @@ class Importer:
 
 def refused_rows(report):
     return [(entry["line"], entry["reason"]) for entry in report["refused_rows"]]
+
+
+def every_answer(desk):
+    answers = [desk.call(tool) for tool in ("list_events", "list_sources", "get_history_coverage")]
+    for event in answers[0]["data"]:
+        named = {"event_id": event["event_id"]}
+        answers += [desk.call(tool, **named) for tool in ("get_ticks", "get_opening_closing")]
+        for tool in ("get_odds", "get_fair_price"):
+            answers += [desk.call(tool, **named, as_of=at(minute)) for minute in (-60, -50, 0, 20)]
+    return answers

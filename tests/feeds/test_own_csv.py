@@ -264,3 +264,16 @@ def test_each_bad_row_is_refused_with_its_line_and_cause_and_the_rest_is_kept(im
 )
 def test_a_sheet_that_cannot_be_used_is_refused_with_the_cause(importer, content, cause):
     assert cause in importer.refusal(content)
+
+
+def test_a_past_game_with_no_observed_at_is_untimed_and_not_in_play(importer, clock):
+    clock.set(at(3 * 1440))
+    rows = [*pair(1.8, 2.05, observed_at=""), *pair(1.85, 2, observed_at="", source="FanDuel")]
+
+    assert "--captured-at" in importer.take(sheet(*rows))["notes"][0]
+
+    fair = importer.ask("get_fair_price")
+    assert fair["data"]["phase"] == "pre_game"
+    assert "price times" in [entry["what"] for entry in fair["missing"]]
+    assert [(q["timed"], q["seen_at"]) for q in importer.quotes()] == [(False, None)] * 2
+    assert not importer.ask("get_odds", as_of=at(-1))["ok"]

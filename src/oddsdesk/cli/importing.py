@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from oddsdesk.cli import transcripts
+from oddsdesk.cli.imports import DryRunFlag, amounts_in_words, listed
 from oddsdesk.cli.options import JsonFlag, checked
 from oddsdesk.cli.output import REFUSED, open_context, print_json, progress_bar, say
 from oddsdesk.model.contracts import VENUES
@@ -16,7 +17,8 @@ from oddsdesk.model.refusal import Refusal
 
 if TYPE_CHECKING:
     from oddsdesk.services.context import Context
-    from oddsdesk.services.ingest.files import FileReport, ImportOptions
+    from oddsdesk.services.ingest.options import ImportOptions
+    from oddsdesk.services.ingest.reports import FileReport
     from oddsdesk.services.mentions.importing import TranscriptReport
 
 _ROWS_PRINTED = 20
@@ -56,13 +58,21 @@ def import_files(
     replace: Annotated[
         bool, typer.Option("--replace", help="Read a file anew, in place of its earlier import.")
     ] = False,
+    replaces: Annotated[
+        list[int] | None,
+        typer.Option(metavar="ID", help="The import to replace, where its file was moved."),
+    ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace even where much would be lost.")
+    ] = False,
+    dry_run: DryRunFlag = False,
     yes_prices: Annotated[
         bool, typer.Option("--yes-prices", help="A Kalshi stream was recorded with use_yes_price.")
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Import odds, markets, order books or transcripts. Each file is stored whole, and once."""
-    from oddsdesk.services.ingest.files import ImportOptions
+    from oddsdesk.services.ingest.options import ImportOptions
 
     given = {
         "captured_at": captured_at,
@@ -71,6 +81,9 @@ def import_files(
         "date_order": date_order,
         "market_id": market_id,
         "replace": replace,
+        "replaces": replaces,
+        "force": force,
+        "dry_run": dry_run,
         "yes_prices": yes_prices,
     }
     options = checked(ImportOptions, given)
@@ -79,6 +92,10 @@ def import_files(
     described = {name: value for name, value in stated.items() if value}
     if event_id and (len(files) > 1 or not speaker):
         raise typer.BadParameter("takes one file and --speaker", param_hint="--event-id")
+    if replaces and (len(files) > 1 or described):
+        raise typer.BadParameter("takes one file, and no transcript", param_hint="--replaces")
+    if force and not options.reads_anew:
+        raise typer.BadParameter("needs --replace or --replaces", param_hint="--force")
     with open_context(as_json) as context:
         run = _Run(context, as_json)
         for path in files:
@@ -103,11 +120,14 @@ def import_files(
     elif len(files) > 1:
         prices, rows = (sum(r[name] for r in reports) for name in ("prices", "refused_row_count"))
         markets = sum(report["venue_rows"].get("markets", 0) for report in reports)
-        listed = f" and {markets:,} prediction markets" if markets else ""
+        also = f" and {markets:,} prediction markets" if markets else ""
         say(
-            f"{len(reports)} files taken, with {prices:,} new prices{listed}. "
+            f"{len(reports)} files taken, with {prices:,} new prices{also}. "
             f"Refused: {len(refused)} files, {rows:,} rows."
         )
+    if dry_run and not as_json:
+        apart = " Each file was compared with the store, not with the others." * (len(files) > 1)
+        say(f"This was a dry run: nothing was stored or removed.{apart}")
     if refused:
         raise typer.Exit(REFUSED)
 
@@ -161,6 +181,14 @@ def _print_report(report: "FileReport") -> None:
             f"from {report['captures']:,} capture(s)"
             + (f"; {held:,} more were held already." if held else ".")
         )
+    if report["status"] == "imported" and (held := report["prices_already_held"]):
+        say(f"  {held:,} more prices in it were held already.")
+    if replaced := report["replaced_imports"]:
+        verbs = ("would replace", "would remove") if report["dry_run"] else ("replaces", "removes")
+        removed = amounts_in_words(report["removed"])
+        say(f"  It {verbs[0]} import {listed(replaced)}, which {verbs[1]} {removed}.")
+        if not report["dry_run"]:
+            say(f"  `oddsdesk imports restore {replaced[-1]}` undoes this.")
     if kept_out := report["quotes_kept_out"]:
         counts = ", ".join(f"{count:,} {reason}" for reason, count in kept_out.items())
         say(f"  Kept out of the consensus: {counts}.")

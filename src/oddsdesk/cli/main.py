@@ -15,6 +15,7 @@ from oddsdesk.cli import (
     config,
     export,
     importing,
+    imports,
     install,
     keys,
     markets,
@@ -81,6 +82,7 @@ app.command(short_help="Copy the desk while it is in use, and verify the copy.")
 app.command(short_help="Take back in files that the database does not know.")(upkeep.recover)
 app.command(short_help="Copy this home into PostgreSQL and S3.")(upkeep.migrate)
 app.command(short_help="Remove old raw captures and leftovers. Prices stay.")(upkeep.prune)
+app.add_typer(imports.app, name="imports")
 app.add_typer(export.app, name="export")
 app.add_typer(approvals.app, name="approver")
 app.add_typer(audit.app, name="audit")

@@ -15,7 +15,7 @@ from oddsdesk.model.refusal import Refusal
 
 if TYPE_CHECKING:
     from oddsdesk.services.context import Context
-    from oddsdesk.services.ingest.files import ImportOptions
+    from oddsdesk.services.ingest.options import ImportOptions
     from oddsdesk.services.mentions.importing import TranscriptReport
     from oddsdesk.services.mentions.live import Taken
 
@@ -109,12 +109,16 @@ def transcript_imports(
     from oddsdesk.services.mentions import importing
     from oddsdesk.services.mentions.describing import Description
 
-    anew = options.replace
+    anew, dry_run = options.replace, options.dry_run
     if "event_id" in described:
         given = checked(Description, described)
-        return [partial(importing.import_transcript, context, path, given, anew=anew)]
+        return [
+            partial(importing.import_transcript, context, path, given, anew=anew, dry_run=dry_run)
+        ]
     if (entries := importing.manifest_in(path, options.date_order)) is not None:
-        one = partial(importing.import_entry, context, path, defaults=described, anew=anew)
+        one = partial(
+            importing.import_entry, context, path, defaults=described, anew=anew, dry_run=dry_run
+        )
         return [partial(one, entry) for entry in entries]
     if described:
         raise Refusal("invalid_argument", f"{path} is no manifest, so it needs --event-id.")

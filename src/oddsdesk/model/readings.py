@@ -1,6 +1,6 @@
 """What a feed's parser makes of one piece of raw input."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from typing import Literal, NamedTuple
@@ -25,6 +25,16 @@ class Subject(NamedTuple):
     step: int | None = None
 
 
+class Version(NamedTuple):
+    """An earlier import of a table, which the file being read may continue."""
+
+    size: int
+    sha256: str
+    stated_at: Instant | None
+    imported_at: Instant
+    is_active: bool
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     """What the user can say about a file that the file does not say itself."""
@@ -35,6 +45,8 @@ class ReadOptions:
     zone: tzinfo | None = None
     date_order: DateOrder | None = None
     subject: Subject | None = None
+    versions: Sequence[Version] = ()
+    """Oldest first."""
 
     @property
     def zone_or_utc(self) -> tzinfo:

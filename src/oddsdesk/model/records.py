@@ -46,6 +46,7 @@ class Capture:
 
 
 class KnownCapture(NamedTuple):
+    id: int
     captured_at: Instant
     read_as: str
     pruned: bool

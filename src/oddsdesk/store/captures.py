@@ -10,12 +10,13 @@ from oddsdesk.model.records import FeedTotals, KeptOut, KnownCapture, SourceTota
 from oddsdesk.model.speech import TRANSCRIPT
 from oddsdesk.model.time import Instant
 from oddsdesk.store.gate_schema import citations
+from oddsdesk.store.import_schema import IS_KEPT
 from oddsdesk.store.market_schema import contract_records
 from oddsdesk.store.schema import captures, kept_out, sport_titles, tallies
 from oddsdesk.store.sight import Conditions, SeenQueries, among, seen_captures, seen_tallies
 
 _KNOWN = select(
-    captures.c.captured_at, captures.c.read_as, captures.c.pruned_at.is_not(None)
+    captures.c.id, captures.c.captured_at, captures.c.read_as, captures.c.pruned_at.is_not(None)
 ).where(captures.c.sha256 == bindparam("sha256"), captures.c.visible)
 
 
@@ -31,7 +32,7 @@ class Captures(SeenQueries):
         return [KnownCapture(*row) for row in rows]
 
     def on_disk(self) -> list[str]:
-        held = select(captures.c.sha256).where(captures.c.visible, captures.c.pruned_at.is_(None))
+        held = select(captures.c.sha256).where(IS_KEPT, captures.c.pruned_at.is_(None))
         return list(self.connection.scalars(held.distinct()))
 
     def prunable(

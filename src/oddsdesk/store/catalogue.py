@@ -4,7 +4,8 @@ The latest sighting of a thing stands, and the hash settles ties, so the order i
 arrive does not decide a price.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -40,6 +41,7 @@ _AT_ONCE = 500
 # Not every route states these, so their absence says nothing.
 _SOMETIMES_STATED = ("tags", "category", "sport", "series", "starts_at", "game_key")
 _UNQUOTED = dict.fromkeys(("bid", "ask", "bid_size", "ask_size"))
+_WITHDRAWN = _UNQUOTED | {"status": "unknown", "last_price": None, "payout": None}
 
 Stored = Row[*tuple[Any, ...]]
 
@@ -71,6 +73,39 @@ class Catalogue(Queries):
         self.put(msgspec.json.decode(row.body, type=Listings), seen, imported=True, anew=anew)
         self.connection.execute(delete(catalogue_queue).where(catalogue_queue.c.id == row.id))
         return True
+
+    def withdraw_listed_in(self, capture_ids: Mapping[str, int]) -> int:
+        """Take the prices off the markets last listed in these hidden captures, given by hash.
+
+        Their listings go back into the queue, where they wait for the capture to be restored.
+        """
+        listed = select(contracts, contract_terms.c.body.label("terms")).join(
+            contract_terms, contract_terms.c.id == contracts.c.id
+        )
+        count = 0
+        for hashes in in_chunks(capture_ids):
+            rows = self.connection.execute(listed.where(contracts.c.sha256.in_(hashes))).all()
+            for chunk in in_chunks(rows):
+                self._withdraw(chunk, capture_ids)
+            count += len(rows)
+        return count
+
+    def _withdraw(self, rows: Sequence[Stored], capture_ids: Mapping[str, int]) -> None:
+        queued: defaultdict[int, list[tuple[Contract, Terms]]] = defaultdict(list)
+        for row in rows:
+            terms = msgspec.json.decode(row.terms, type=Terms)
+            queued[capture_ids[row.sha256]].append((decode_contract(row.body), terms))
+        self._insert(
+            catalogue_queue,
+            [{"capture_id": n, "body": as_json(Listings(contracts=c))} for n, c in queued.items()],
+        )
+        self._rewrite({r.id: replace(decode_contract(r.body), **_WITHDRAWN) for r in rows})
+
+    def _withdrawn(self, rows: Iterable[Stored]) -> set[str]:
+        """Return the hashes that these markets cite although no such capture is visible."""
+        cited = {row.sha256 for row in rows if row.status == "unknown"}
+        shown = self._rows(captures.c.sha256, cited)
+        return cited - {capture.sha256 for capture in shown if capture.visible}
 
     def withdraw_unseen(self, venue: Venue, since: Instant) -> int:
         """Some of the open markets that a whole pass did not meet, whose fate is unknown."""
@@ -147,12 +182,12 @@ class Catalogue(Queries):
     ) -> None:
         terms = {contract.market_id: its_terms for contract, its_terms in listed}
         held = {row.market_id: row for row in self._rows(contracts.c.market_id, terms)}
-        new, known, adopted = {}, {}, {}
+        new, known, adopted, withdrawn = {}, {}, {}, self._withdrawn(held.values())
         for contract in self._with_results([contract for contract, _ in listed]):
             row = held.get(contract.market_id)
             if row is None:
                 new[contract.market_id] = contract
-            elif _gives_way(row, seen, anew):
+            elif _gives_way(row, seen, anew) or row.sha256 in withdrawn:
                 known[row.id] = replace(contract, event_id=contract.event_id or row.event_id)
             elif contract.event_id and not row.event_id:
                 adopted[row.id] = replace(decode_contract(row.body), event_id=contract.event_id)

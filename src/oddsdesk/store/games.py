@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Select, bindparam, delete, func, or_, select
+from sqlalchemy import ColumnElement, Select, bindparam, delete, exists, func, or_, select
 
 from oddsdesk.matching.billing import billing_of, may_be_game
 from oddsdesk.matching.roster import League
@@ -19,7 +19,7 @@ from oddsdesk.store.contracts import decode_contract, decode_event
 from oddsdesk.store.game_schema import game_tops, overrules, venue_games
 from oddsdesk.store.market_schema import contract_terms, contracts, venue_events
 from oddsdesk.store.rows import Queries, in_chunks
-from oddsdesk.store.schema import events
+from oddsdesk.store.schema import captures, events
 from oddsdesk.store.sight import SeenQueries, among, seen_events
 
 _LIVE_SLOT = 15 * MINUTE
@@ -44,6 +44,11 @@ class Pairing(NamedTuple):
     away: str
     starts_at: Instant
     first_starts_at: Instant
+
+
+def _is_shown(sha256: ColumnElement[str]) -> ColumnElement[bool]:
+    """False once the import that brought this capture has been removed."""
+    return exists().where(captures.c.sha256 == sha256, captures.c.visible)
 
 
 class Games(SeenQueries):
@@ -87,11 +92,12 @@ class Games(SeenQueries):
         venues = {each.contract.market_id: each.contract.venue for each in listed}
         held, earlier = game_tops.c, game_tops.alias("earlier").c
         last = select(func.max(earlier.seen_at)).where(
-            earlier.market_id == held.market_id, earlier.seen_at <= by
+            earlier.market_id == held.market_id, earlier.seen_at <= by, _is_shown(earlier.sha256)
         )
         for chunk in in_chunks(venues.keys() - found.keys()):
             its = held.market_id.in_(chunk), held.seen_at == last.scalar_subquery()
-            for row in self.connection.execute(select(game_tops).where(*its).order_by("sha256")):
+            tops = select(game_tops).where(*its, _is_shown(held.sha256)).order_by("sha256")
+            for row in self.connection.execute(tops):
                 seen = Evidence(row.sha256, venues[row.market_id], row.seen_at)
                 found[row.market_id] = Top(row.bid, row.ask, row.bid_size, row.ask_size, seen)
         return found

@@ -28,6 +28,7 @@ from oddsdesk.store.database import Damaged, Database, LossCheck
 from oddsdesk.store.detections import Detections
 from oddsdesk.store.downloads import Downloads
 from oddsdesk.store.events import Events
+from oddsdesk.store.file_imports import FileImports
 from oddsdesk.store.games import Games, Overrules
 from oddsdesk.store.leases import Leases
 from oddsdesk.store.leftovers import Leftovers
@@ -48,6 +49,7 @@ from oddsdesk.store.tapes import Tapes
 from oddsdesk.store.teams_file import TEAMS_FILE, roster_in
 from oddsdesk.store.transcripts import Transcripts
 from oddsdesk.store.venue_states import VenueStates
+from oddsdesk.store.visibility import Visibility
 
 Q = TypeVar("Q")
 
@@ -77,6 +79,7 @@ class Transaction:
     detections = _seen(Detections)
     downloads = _own(Downloads)
     events = _seen(Events)
+    file_imports = _shared(FileImports)
     follows = _shared(Follows)
     games = _seen(Games)
     keys = _shared(Keys)
@@ -100,6 +103,7 @@ class Transaction:
     tapes = _seen(Tapes)
     transcripts = _shared(Transcripts)
     venues = _shared(VenueStates)
+    visibility = _shared(Visibility)
 
     def __init__(self, connection: Connection, namespace: str, sight: Sight, teams: Path) -> None:
         self._connection, self._namespace, self._sight = connection, namespace, sight

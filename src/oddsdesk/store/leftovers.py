@@ -5,6 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from oddsdesk.model.time import Instant
+from oddsdesk.store.import_schema import IS_KEPT
 from oddsdesk.store.rows import Queries
 from oddsdesk.store.schema import captures, imports
 
@@ -25,7 +26,7 @@ class Leftovers(Queries):
     def abandoned(self, quiet_before: Instant) -> Abandoned:
         """Return what a sweep would remove now, without writing."""
         running = select(imports.c.id).where(imports.c.touched_at >= quiet_before)
-        is_abandoned = ~captures.c.visible & captures.c.import_id.not_in(running)
+        is_abandoned = ~IS_KEPT & captures.c.import_id.not_in(running)
         hashes = self.connection.scalars(select(captures.c.sha256).where(is_abandoned)).all()
         needed = select(captures.c.sha256).where(~is_abandoned, captures.c.pruned_at.is_(None))
         return Abandoned(len(hashes), set(hashes) - set(self.connection.scalars(needed)))

@@ -1,9 +1,10 @@
 """Which captures stand behind something, among those in sight."""
 
-from sqlalchemy import ColumnElement, and_, or_, select
+from sqlalchemy import ColumnElement, and_, exists, or_, select
 
 from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.records import CaptureRecord
+from oddsdesk.store.gate_schema import citations
 from oddsdesk.store.market_schema import contract_records
 from oddsdesk.store.schema import captures, listings, sightings
 from oddsdesk.store.sight import SeenQueries, seen_captures
@@ -11,7 +12,14 @@ from oddsdesk.store.sight import SeenQueries, seen_captures
 
 class Provenance(SeenQueries):
     def of_hashes(self, hashes: list[str]) -> list[CaptureRecord]:
-        return self._where(captures.c.sha256.in_(hashes))
+        """A capture that a proposal cites is found even after its import was removed."""
+        other = captures.alias("other")
+        shown_instead = or_(other.c.visible, other.c.id < captures.c.id)
+        is_cited = and_(
+            captures.c.sha256.in_(select(citations.c.sha256)),
+            ~exists().where(other.c.sha256 == captures.c.sha256, shown_instead),
+        )
+        return self._where(captures.c.sha256.in_(hashes), also=is_cited)
 
     def of_event(self, event_id: str) -> list[CaptureRecord]:
         theirs = (
@@ -24,16 +32,19 @@ class Provenance(SeenQueries):
         records = select(contract_records.c.capture_id).filter_by(market_id=market_id)
         return self._where(or_(captures.c.id.in_(records), captures.c.sha256 == listed_in))
 
-    def _where(self, condition: ColumnElement[bool]) -> list[CaptureRecord]:
+    def _where(
+        self, condition: ColumnElement[bool], also: ColumnElement[bool] | None = None
+    ) -> list[CaptureRecord]:
         """Newest first."""
         feed = captures.c.feed
+        is_shown = captures.c.visible if also is None else captures.c.visible | also
         is_seen = or_(
             feed.in_([venue for venue in VENUES if self.sight.has_venue(venue)]),
             and_(feed.not_in(VENUES), *seen_captures(self.sight)),
         )
         found = (
             select(*(captures.c[name] for name in CaptureRecord._fields))
-            .where(captures.c.visible, is_seen, condition)
+            .where(is_shown, is_seen, condition)
             .order_by(captures.c.captured_at.desc(), captures.c.sha256)
         )
         return [CaptureRecord(*row) for row in self.connection.execute(found)]

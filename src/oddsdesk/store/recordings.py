@@ -6,6 +6,7 @@ import msgspec
 from sqlalchemy import delete, func, select, update
 
 from oddsdesk.model.bundles import Spoken
+from oddsdesk.model.imports import TAPE_KINDS
 from oddsdesk.model.tape import (
     LiveBook,
     Recording,
@@ -16,6 +17,7 @@ from oddsdesk.model.tape import (
     venue_of,
 )
 from oddsdesk.model.time import Instant
+from oddsdesk.store.import_schema import REMOVED_RECORDINGS, file_imports
 from oddsdesk.store.rows import Queries, as_json
 from oddsdesk.store.tape_files import File
 from oddsdesk.store.tape_schema import (
@@ -51,6 +53,8 @@ class Recordings(Queries):
 
     def remove(self, key: str) -> None:
         self.clear_index(key)
+        its_import = file_imports.c.key == key, file_imports.c.kind.in_(TAPE_KINDS)
+        self.connection.execute(update(file_imports).where(*its_import).values(state="purged"))
         for table in (tape_markets, tape_speech):
             self.connection.execute(delete(table).where(table.c.recording == key))
         self.connection.execute(delete(recordings).where(recordings.c.id == key))
@@ -79,8 +83,9 @@ class Recordings(Queries):
     def ended_before(self, moment: Instant, alive_since: Instant) -> list[str]:
         """With those whose recorder has not been heard of since."""
         held = recordings.c
+        is_in_use = held.id.not_in(REMOVED_RECORDINGS)
         old = func.coalesce(held.alive_at, 0) < min(moment, alive_since), held.sealed_until < moment
-        return list(self.connection.scalars(select(held.id).where(*old)))
+        return list(self.connection.scalars(select(held.id).where(*old, is_in_use)))
 
     def open_runs(self, key: str) -> list[Run]:
         found = RUNS.where(tape_runs.c.recording == key, tape_runs.c.end_at.is_(None))

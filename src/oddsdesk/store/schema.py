@@ -17,7 +17,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0008"
+REVISION = "0009"
 
 metadata = MetaData()
 
@@ -35,7 +35,7 @@ imports = Table(
     Column("id", Text, primary_key=True),
     Column("touched_at", BigInteger, nullable=False),
 )
-"""Imports under way. A hidden capture whose import is not here is rubbish to be swept."""
+"""Imports under way. A hidden capture is swept unless its import is here or can be restored."""
 
 captures = Table(
     "captures",

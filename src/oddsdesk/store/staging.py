@@ -5,14 +5,16 @@ from typing import Any
 
 import msgspec
 from msgspec.structs import asdict
-from sqlalchemy import ColumnElement, Table, and_, delete, exists, func, or_, select, update
+from sqlalchemy import ColumnElement, Table, delete, exists, or_, select, update
 
-from oddsdesk.model.contracts import VENUES
+from oddsdesk.model.imports import FileImport
 from oddsdesk.model.names import fold
 from oddsdesk.model.records import Capture, KeptOut
 from oddsdesk.model.time import Instant
 from oddsdesk.store.contract_records import record_rows
 from oddsdesk.store.events import Events
+from oddsdesk.store.file_imports import is_visible_copy
+from oddsdesk.store.import_schema import IS_KEPT, file_imports, import_captures
 from oddsdesk.store.market_schema import catalogue_queue, contract_records
 from oddsdesk.store.rows import Queries, as_json, in_chunks
 from oddsdesk.store.schema import (
@@ -64,27 +66,18 @@ class Staging(Queries):
         shown = update(captures).where(captures.c.id == capture_id).values(visible=True)
         self.connection.execute(shown)
 
-    def publish(self, import_id: str, *, replace: bool, supersedes: Sequence[int] = ()) -> None:
-        """`replace` hides earlier readings of the same bytes, and the captures in `supersedes`."""
-        mine, other = captures.c.import_id == import_id, captures.alias("other")
-        touched = self._events_of(mine)
-        if replace:
-            hashes = select(other.c.sha256).where(other.c.import_id == import_id)
-            replaced = captures.c.sha256.in_(hashes) | captures.c.id.in_(supersedes)
-            earlier = captures.c.visible & replaced
-            touched |= self._events_of(earlier)
-            self.connection.execute(update(captures).where(earlier).values(visible=False))
-        # Another process may have imported the same file meanwhile.
-        twin = exists().where(
-            other.c.sha256 == captures.c.sha256,
-            other.c.visible,
-            other.c.import_id != import_id,
-            or_(other.c.captured_at == captures.c.captured_at, captures.c.time_is_guessed),
-            or_(other.c.read_as == captures.c.read_as, captures.c.feed.not_in(VENUES)),
-        )
-        self.connection.execute(update(captures).where(mine, ~twin).values(visible=True))
-        self.give_up(import_id)
-        Events(self.connection).derive(touched)
+    def publish(self, import_id: str) -> None:
+        """Show what was fetched, unless another process has stored the same meanwhile."""
+        mine = captures.c.import_id == import_id
+        has_a_copy = exists().where(is_visible_copy(captures.alias("other")))
+        self.connection.execute(update(captures).where(mine, ~has_a_copy).values(visible=True))
+        Events(self.connection).derive(self._events_of(mine))
+
+    def has_news(self, import_id: str) -> bool:
+        """Whether the import has staged a capture of which there is no visible copy."""
+        has_a_copy = exists().where(is_visible_copy(captures.alias("other")))
+        news = select(captures.c.id).where(captures.c.import_id == import_id, ~has_a_copy)
+        return self.connection.scalar(news.limit(1)) is not None
 
     def note(self, sha256: str, entries: Sequence[KeptOut]) -> None:
         """Adds to a visible capture those of the entries that it lacks."""
@@ -97,22 +90,28 @@ class Staging(Queries):
         new = (entry for entry in entries if (entry.file_line, entry.detail) not in known)
         self._insert(kept_out, [{"capture_id": capture_id, **entry._asdict()} for entry in new])
 
-    def other_versions(self, import_id: str) -> dict[int, bool]:
-        """Captures of the same name that share a sighting with the import: does any differ?"""
-        new, old = sightings.alias("new"), sightings.alias("old")
-        mine, other = captures.alias("mine"), captures.alias("other")
-        key = (*scopes.c.keys(), "known_at")
-        shared = (
-            select(other.c.id, func.count().filter(old.c.quotes != new.c.quotes) > 0)
-            .select_from(mine)
-            .join(new, new.c.capture_id == mine.c.id)
-            .join(old, and_(*(old.c[name] == new.c[name] for name in key)))
-            .join(other, other.c.id == old.c.capture_id)
-            .where(mine.c.import_id == import_id, other.c.visible)
-            .where(other.c.origin == mine.c.origin, other.c.sha256 != mine.c.sha256)
-            .group_by(other.c.id)
+    def contradicts_a_version(self, record: FileImport) -> bool:
+        """Whether an earlier import from its path has other prices for a source and moment."""
+        files, members = file_imports.c, import_captures.c
+        versions = (
+            select(members.capture_id)
+            .join(file_imports)
+            .where(files.name == record.name, files.state == "active")
+            .where(or_(files.path == record.path, files.path.is_(None)))
         )
-        return dict(self.connection.execute(shared).all())
+        if self.connection.scalar(versions.limit(1)) is None:
+            return False
+        new, old = sightings.alias("new"), sightings.alias("old")
+        mine = select(captures.c.id).where(captures.c.import_id == record.key)
+        key = (*scopes.c.keys(), "known_at")
+        # The sum keeps the planner from probing once for each version.
+        differing = exists().where(
+            *(old.c[name] == new.c[name] for name in key),
+            old.c.quotes != new.c.quotes,
+            (old.c.capture_id + 0).in_(versions),
+        )
+        found = select(new.c.capture_id).where(new.c.capture_id.in_(mine), differing)
+        return self.connection.scalar(found.limit(1)) is not None
 
     def give_up(self, import_id: str) -> None:
         self.connection.execute(delete(imports).where(imports.c.id == import_id))
@@ -122,14 +121,15 @@ class Staging(Queries):
 
     def unfinished(self) -> int:
         """Imports that are under way or were cut short."""
-        hidden = select(captures.c.import_id).where(~captures.c.visible).distinct()
+        hidden = select(captures.c.import_id).where(~IS_KEPT).distinct()
         return len(self.connection.scalars(hidden).all())
 
-    def sweep(self) -> list[str] | None:
+    def sweep(self, import_id: str | None = None) -> list[str] | None:
         """Deletes some rubbish and returns the hashes that nothing needs now; None when done."""
         rubbish = self.connection.execute(
             select(captures.c.id, captures.c.sha256)
-            .where(~captures.c.visible, captures.c.import_id.not_in(select(imports.c.id)))
+            .where(~IS_KEPT, captures.c.import_id.not_in(select(imports.c.id)))
+            .where(*([captures.c.import_id == import_id] if import_id else []))
             .limit(_SWEPT_AT_ONCE)
         ).all()
         if not rubbish:

@@ -3,11 +3,12 @@
 from collections.abc import Collection
 
 import msgspec
-from sqlalchemy import Select, exists, func, select
+from sqlalchemy import ColumnElement, Select, Table, exists, func, select
 
 from oddsdesk.model.bundles import Spoken
 from oddsdesk.model.tape import LiveBook, Part, Run, TapeMarket, venue_of
 from oddsdesk.model.time import Instant
+from oddsdesk.store.import_schema import REMOVED_RECORDINGS
 from oddsdesk.store.market_schema import contracts
 from oddsdesk.store.rows import in_chunks
 from oddsdesk.store.sight import SeenQueries, among
@@ -32,12 +33,17 @@ RUNS = select(
 ).join(recordings)
 
 
+def _counts(table: Table) -> ColumnElement[bool]:
+    """The recording of a removed import keeps its index and its files, but is not read."""
+    return table.c.recording.not_in(REMOVED_RECORDINGS)
+
+
 class Tapes(SeenQueries):
     def market_ids(self, event_id: str | None = None, recording: str | None = None) -> list[str]:
         held = tape_markets.c
-        has_a_book = exists().where(tape_runs.c.market_id == held.market_id)
+        has_a_book = exists().where(tape_runs.c.market_id == held.market_id, _counts(tape_runs))
         seen = among(held.venue, self.sight.venues)
-        found = select(held.market_id).where(has_a_book, *seen).distinct()
+        found = select(held.market_id).where(has_a_book, _counts(tape_markets), *seen).distinct()
         if event_id:
             listed = select(contracts.c.market_id).where(contracts.c.event_id == event_id)
             found = found.where((held.event_id == event_id) | held.market_id.in_(listed))
@@ -48,12 +54,13 @@ class Tapes(SeenQueries):
     def about(self, market_id: str) -> dict[str, TapeMarket]:
         """By recording."""
         held = tape_markets.c
-        found = select(held.recording, held.body).where(held.market_id == market_id)
+        found = select(held.recording, held.body)
+        found = found.where(held.market_id == market_id, _counts(tape_markets))
         rows = self.connection.execute(found) if self._sees(market_id) else ()
         return {key: msgspec.json.decode(body, type=TapeMarket) for key, body in sorted(rows)}
 
     def runs(self, market_id: str) -> list[Run]:
-        found = RUNS.where(tape_runs.c.market_id == market_id)
+        found = RUNS.where(tape_runs.c.market_id == market_id, _counts(tape_runs))
         rows = self.connection.execute(found) if self._sees(market_id) else ()
         return [Run(*row) for row in rows]
 
@@ -87,7 +94,8 @@ class Tapes(SeenQueries):
     def spoken(self, market_ids: Collection[str]) -> list[Spoken]:
         held = tape_markets.c
         theirs = select(held.recording).where(held.market_id.in_([*filter(self._sees, market_ids)]))
-        found = select(tape_speech.c.body).where(tape_speech.c.recording.in_(theirs))
+        found = select(tape_speech.c.body)
+        found = found.where(tape_speech.c.recording.in_(theirs), _counts(tape_speech))
         bodies = self.connection.scalars(found.order_by(tape_speech.c.recording))
         return [each for body in bodies for each in msgspec.json.decode(body, type=list[Spoken])]
 
@@ -97,7 +105,7 @@ class Tapes(SeenQueries):
             return 0, 0, 0
         sums = select(func.count(), func.sum(_parts.row_count), func.sum(_parts.trade_count))
         files, rows, trades = self.connection.execute(
-            sums.where(_parts.market_id == market_id)
+            sums.where(_parts.market_id == market_id, _counts(tape_parts))
         ).one()
         return files, int(rows or 0), int(trades or 0)
 
@@ -130,6 +138,6 @@ class Tapes(SeenQueries):
     ) -> list[Part]:
         if not self._sees(market_id):
             return []
-        found = found.where(_parts.market_id == market_id)
-        found = found.where(_parts.recording == recording) if recording else found
+        its = _parts.recording == recording if recording else _counts(tape_parts)
+        found = found.where(_parts.market_id == market_id, its)
         return [Part._make(row) for row in self.connection.execute(found)]

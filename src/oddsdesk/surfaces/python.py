@@ -1,5 +1,6 @@
 """The desk as a Python object."""
 
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
@@ -10,6 +11,7 @@ from oddsdesk.model.time import Clock, system_clock
 from oddsdesk.operations.envelope import refusal_envelope
 from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.services.context import Context
+from oddsdesk.services.ingest import imports
 from oddsdesk.services.ingest.files import ImportOptions, import_file
 from oddsdesk.services.odds.export import ExportOptions, export_fair_prices
 
@@ -45,6 +47,9 @@ class Desk:
         date_order: str | None = None,
         market_id: str | None = None,
         replace: bool = False,
+        replaces: Sequence[int] = (),
+        force: bool = False,
+        dry_run: bool = False,
         yes_prices: bool = False,
     ) -> dict[str, Any]:
         """As `oddsdesk import`, for one file."""
@@ -55,21 +60,34 @@ class Desk:
             "date_order": date_order,
             "market_id": market_id,
             "replace": replace,
+            "replaces": list(replaces),
+            "force": force,
+            "dry_run": dry_run,
             "yes_prices": yes_prices,
         }
-        try:
-            report = import_file(self._context, Path(path), ImportOptions.of(given))
-        except Refusal as refusal:
-            return refusal_envelope(refusal)
-        return {"ok": True, "data": report}
+        return _envelope(lambda: import_file(self._context, Path(path), ImportOptions.of(given)))
+
+    def imports(self) -> dict[str, Any]:
+        """List the imported files, as `oddsdesk imports` does."""
+        return _envelope(lambda: imports.list_imports(self._context))
+
+    def remove_import(self, import_id: int, *, dry_run: bool = False) -> dict[str, Any]:
+        """Take an import back, as `oddsdesk imports remove` does."""
+        return _envelope(lambda: imports.remove_import(self._context, import_id, dry_run=dry_run))
+
+    def restore_import(self, import_id: int, *, dry_run: bool = False) -> dict[str, Any]:
+        """Undo a removal or a replacement, as `oddsdesk imports restore` does."""
+        return _envelope(lambda: imports.restore_import(self._context, import_id, dry_run=dry_run))
+
+    def purge_import(self, import_id: int, *, dry_run: bool = False) -> dict[str, Any]:
+        """Delete a removed import for good, as `oddsdesk imports purge` does."""
+        return _envelope(lambda: imports.purge_import(self._context, import_id, dry_run=dry_run))
 
     def export_fair_prices(self, out: str | PathLike[str], **options: object) -> dict[str, Any]:
         """As `oddsdesk export fair-prices`, whose options these are."""
-        try:
-            report = export_fair_prices(self._context, Path(out), ExportOptions.of(options))
-        except Refusal as refusal:
-            return refusal_envelope(refusal)
-        return {"ok": True, "data": report}
+        return _envelope(
+            lambda: export_fair_prices(self._context, Path(out), ExportOptions.of(options))
+        )
 
     def close(self) -> None:
         self._context.close()
@@ -79,3 +97,10 @@ class Desk:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _envelope(work: Callable[[], object]) -> dict[str, Any]:
+    try:
+        return {"ok": True, "data": work()}
+    except Refusal as refusal:
+        return refusal_envelope(refusal)

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from oddsdesk import Desk
-from tests.feeds.samples import pair, refused_rows, save, series_line, sheet
+from tests.feeds.samples import every_answer, pair, refused_rows, save, series_line, sheet
 from tests.support.clock import Clock, at
 from tests.support.payloads import game, h2h
 
@@ -110,6 +110,7 @@ def test_a_sheet_that_has_only_grown_is_not_flagged(importer):
 
 def test_replace_spares_another_name_and_the_same_name_with_other_moments(importer):
     importer.take(sheet(*pair(1.9, 1.9, observed_at=at(-90))))
+    importer.take(sheet(*pair(1.7, 2.05)))
     importer.take(sheet(*pair(1.8, 2.05), *pair(2, 1.8, source="FanDuel")), "other")
 
     importer.take(sheet(*pair(1.8, 2.05)), replace=True)
@@ -147,16 +148,6 @@ sheets = st.builds(
 files = st.lists(
     st.lists(lines, min_size=1, max_size=3).map("".join) | sheets, min_size=3, max_size=5
 )
-
-
-def every_answer(desk):
-    answers = [desk.call(tool) for tool in ("list_events", "list_sources", "get_history_coverage")]
-    for event in answers[0]["data"]:
-        named = {"event_id": event["event_id"]}
-        answers += [desk.call(tool, **named) for tool in ("get_ticks", "get_opening_closing")]
-        for tool in ("get_odds", "get_fair_price"):
-            answers += [desk.call(tool, **named, as_of=at(minute)) for minute in (-60, -50, 0, 20)]
-    return answers
 
 
 @settings(max_examples=15, suppress_health_check=list(HealthCheck))

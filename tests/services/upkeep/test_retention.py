@@ -29,6 +29,7 @@ def cluttered(desk, context, home, clock, import_tape, monkeypatch, tmp_path):
     load(desk, tmp_path, {at(-n): game({"a": h2h(1.6, 2.4)}) for n in (37, 36, 35)})
     assert desk.call("get_replay_bundle", market_id=GULLS)["ok"]
     first = "(SELECT min(id) FROM captures)"
+    run_sql(home, f"DELETE FROM import_captures WHERE capture_id = {first}")
     run_sql(home, f"UPDATE captures SET visible = false, import_id = 'killed' WHERE id = {first}")
     monkeypatch.setattr(sealing, "_IMPORT_QUIET_FOR", 0)
     sealing.Import(context.store, "rec_1").add(as_array([(1, 0, BID, 1, 1)]), [TapeMarket(GULLS)])

@@ -8,12 +8,13 @@ from typing import NamedTuple, TypeVar
 from oddsdesk.feeds.formats.cells import date_order_of, read_moment, read_number
 from oddsdesk.feeds.formats.limits import MAX_NAME_LENGTH
 from oddsdesk.feeds.formats.tables import Table
+from oddsdesk.feeds.own_csv.appending import FirstImports
 from oddsdesk.feeds.own_csv.notation import decimal_mark_of, notation_of, read_line, read_odds
 from oddsdesk.feeds.own_csv.wire import PriceRow, positions_of
 from oddsdesk.model.events import Listing, game_name
 from oddsdesk.model.markets import OUTRIGHTS, family_of, market_key, names_a_draw
 from oddsdesk.model.names import event_id_of, fold, tidy
-from oddsdesk.model.quotes import AWAY, DRAW, HOME, OVER, SIDES, UNDER, Quote, Sighting
+from oddsdesk.model.quotes import AWAY, DRAW, HOME, OVER, SIDES, UNDER, Quote, Sighting, Timing
 from oddsdesk.model.readings import BadRow, DateOrder, OddsFormat, Reading, ReadOptions, Unreadable
 from oddsdesk.model.scopes import source_scope
 from oddsdesk.model.sources import OWN_CSV, source_key
@@ -26,12 +27,17 @@ ONE_LOOK = MINUTE
 
 _SHORT_NAMES = {"1": HOME, "x": DRAW, "tie": DRAW, "2": AWAY, "o": OVER, "u": UNDER}
 _REQUIRED = ("sport", "home", "starts_at", "source", "market_type", "outcome", "odds")
+_UNTIMED = (
+    "No row has observed_at, so prices for games that had begun count as untimed pre-game prices, "
+    "known from the start. If you know when they were seen, pass --captured-at with --replace."
+)
 
 T = TypeVar("T")
 
 
 class _Observation(NamedTuple):
     at: Instant
+    timing: Timing
     line: int
     listing: Listing
     price: Price
@@ -52,7 +58,7 @@ def parse(table: Table, options: ReadOptions) -> Reading:
             reading.bad_rows.append(BadRow(line, why))
         else:
             rows[line] = PriceRow(*("" if at is None else tidy(cells[at]) for at in positions))
-    reader = _row_reader(rows, options)
+    reader = _row_reader(table.raw, rows, options)
     books: defaultdict[_Book, list[_Observation]] = defaultdict(list)
     for line, row in rows.items():
         try:
@@ -82,7 +88,8 @@ class _RowReader:
     date_order: DateOrder | None
     notations: dict[str, OddsFormat | None]
     decimal_marks: dict[str, str | None]
-    has_times: bool
+    first_imports: FirstImports | None
+    """Only for a table in which no row has a time."""
     spellings: dict[str, str]
     notes: set[str]
 
@@ -94,8 +101,9 @@ class _RowReader:
             raise ValueError(f"{', '.join(empty)}: no value")
         if max(map(len, row)) > MAX_NAME_LENGTH:
             raise ValueError(f"a cell is over {MAX_NAME_LENGTH} characters")
-        at = self._observed_at(row)
-        listing = self._listing(row, at)
+        start = self._instant("starts_at", row.starts_at)
+        at, timing = self._observed_at(line, row, start[0])
+        listing = self._listing(row, at, *start)
         style = (self.notations[source], self.decimal_marks[source])
         price = Price(
             outcome=self._outcome(row, market_type),
@@ -106,16 +114,25 @@ class _RowReader:
         if family_of(market_type) == "winner" and price.line == 0:
             price = price._replace(line=None)
         book = (listing.event_id, market_type, source, price.subject)
-        return book, _Observation(at, line, listing, price, names_a_draw(row.market_type))
+        return book, _Observation(at, timing, line, listing, price, names_a_draw(row.market_type))
 
-    def _observed_at(self, row: PriceRow) -> Instant:
-        if not row.observed_at:
-            if self.options.captured_at:
-                return self.options.captured_at
-            if self.has_times:
+    def _observed_at(self, line: int, row: PriceRow, starts_at: Instant) -> tuple[Instant, Timing]:
+        if row.observed_at:
+            return self._stamp(row), "timed"
+        if self.first_imports is None:
+            if not self.options.captured_at:
                 raise ValueError("observed_at: no value")
-            self.notes.add("No row has observed_at, so the prices count as seen at the import.")
-            return self.options.now
+            return self.options.captured_at, "timed"
+        first = self.first_imports.of_line(line)
+        if first.stated_at:
+            return first.stated_at, "timed"
+        if first.imported_at > starts_at:
+            self.notes.add(_UNTIMED)
+            return starts_at, "pre_closing"
+        self.notes.add("No row has observed_at, so the prices count as seen at the import.")
+        return first.imported_at, "timed"
+
+    def _stamp(self, row: PriceRow) -> Instant:
         at, has_clock = self._instant("observed_at", row.observed_at)
         if not has_clock:
             raise ValueError(f"observed_at: {row.observed_at!r} has no time of day")
@@ -137,8 +154,9 @@ class _RowReader:
             )
         return moment.instant(zone), True
 
-    def _listing(self, row: PriceRow, known_at: Instant) -> Listing:
-        starts_at, has_clock = self._instant("starts_at", row.starts_at)
+    def _listing(
+        self, row: PriceRow, known_at: Instant, starts_at: Instant, has_clock: bool
+    ) -> Listing:
         home, away, sport = self._spelling(row.home), self._spelling(row.away), sport_key(row.sport)
         if fold(home) == fold(away):
             raise ValueError("home and away are the same")
@@ -172,17 +190,18 @@ class _RowReader:
         return self.spellings.setdefault(fold(name), name)
 
 
-def _row_reader(rows: dict[int, PriceRow], options: ReadOptions) -> _RowReader:
+def _row_reader(raw: bytes, rows: dict[int, PriceRow], options: ReadOptions) -> _RowReader:
     times = ((line, t) for line, row in rows.items() for t in (row.starts_at, row.observed_at))
     texts: defaultdict[str, list[str]] = defaultdict(list)
     for row in rows.values():
         texts[source_key(row.source)].append(row.odds)
+    has_times = any(row.observed_at for row in rows.values())
     return _RowReader(
         options=options,
         date_order=date_order_of(times, stated=options.date_order),
         notations=_notations(texts, options.odds_format),
         decimal_marks={source: decimal_mark_of(odds) for source, odds in texts.items()},
-        has_times=any(row.observed_at for row in rows.values()),
+        first_imports=None if has_times else FirstImports(raw, options),
         spellings={},
         notes=set(),
     )
@@ -248,4 +267,4 @@ def _sighting(book: _Book, look: list[_Observation]) -> Sighting:
     )
     quotes = [Quote(source, at, *market) for market in markets]
     scope = source_scope(source, subject and fold(subject))
-    return Sighting(event_id, market_type, scope, at, "timed", listing.home, quotes)
+    return Sighting(event_id, market_type, scope, at, look[-1].timing, listing.home, quotes)

@@ -16,8 +16,8 @@ from oddsdesk.model.references import references_in
 from oddsdesk.model.tape import TapeMarket, venue_of
 from oddsdesk.proof.canonical import read_object
 from oddsdesk.proof.signatures import fault_of
-from oddsdesk.services.context import Context
-from oddsdesk.services.ingest.streams import Taped, recording_id
+from oddsdesk.services.ingest.streams import recording_id
+from oddsdesk.services.ingest.tape_target import Taped, TapeTarget
 
 _FIRST_NAME_AT = 30
 
@@ -29,19 +29,18 @@ def is_bundle(file: BinaryIO) -> bool:
     return head.startswith(b"PK\x03\x04") and head[_FIRST_NAME_AT:] == MANIFEST.encode()
 
 
-def import_bundle(context: Context, file: BinaryIO, name: str, *, replace: bool) -> Taped:
+def import_bundle(file: BinaryIO, target: TapeTarget) -> Taped:
     try:
         with ZipFile(file) as archive:
-            return _import(context, archive, name, replace)
+            return _import(archive, target)
     except (BadZipFile, zlib.error, KeyError, EOFError, NotImplementedError, RuntimeError):
         raise Unreadable("is a replay bundle that is damaged or cut off") from None
     except (ValueError, ArithmeticError) as error:
         raise Unreadable(f"is not a replay bundle that this version reads: {error}") from None
 
 
-def _import(context: Context, archive: ZipFile, name: str, replace: bool) -> Taped:
+def _import(archive: ZipFile, target: TapeTarget) -> Taped:
     from oddsdesk.replay import rows as bulk
-    from oddsdesk.services.tape.sealing import importing
     from oddsdesk.store.tape_files import MOST_ROWS, decode
 
     signed = read_object(_read(archive, MANIFEST))
@@ -53,10 +52,9 @@ def _import(context: Context, archive: ZipFile, name: str, replace: bool) -> Tap
     contents = msgspec.json.decode(_checked(archive, manifest.files[0]), type=Contents)
     ids = [_checked_id(market) for market in contents.markets]
     key, taped = recording_id(" ".join(m.sha256 for m in manifest.files)), Taped(venue_of(ids[0]))
-    with context.store.read() as db:
-        if db.recordings.get(key) and not replace:
-            return taped
-    with importing(context.store, key) as taking:
+    if target.is_held(key):
+        return taped
+    with target.importing(key) as taking:
         last = 0
         for member in manifest.files[1:]:
             rows = decode(_checked(archive, member), ids)
@@ -66,8 +64,9 @@ def _import(context: Context, archive: ZipFile, name: str, replace: bool) -> Tap
                 raise Unreadable(f"has a tape file that cannot be used: {fault}")
             last = int(rows[-1, bulk.AT])
             taking.add(rows, contents.markets)
-        taking.finish(name, contents.markets, context.clock(), contents.spoken)
-    taped.is_new, taped.counts = True, +Counter(books=len(ids), transcripts=len(contents.spoken))
+        taped.markets, taped.spoken = contents.markets, contents.spoken
+        target.finish(taking, taped)
+    taped.counts = +Counter(books=len(ids), transcripts=len(contents.spoken))
     taped.notes = [f"It is signed with the key {manifest.public_key}. Check that with its sender."]
     return taped
 

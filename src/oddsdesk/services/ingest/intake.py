@@ -9,6 +9,7 @@ from oddsdesk.model.records import Capture, KeptOut
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import MINUTE
 from oddsdesk.services.context import Context
+from oddsdesk.services.ingest.changes import writing
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -21,10 +22,11 @@ _BATCH_CAPTURES = 200
 
 
 class Intake:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, *, dry_run: bool) -> None:
         self.id = secrets.token_hex(8)
-        self.supersedes: list[int] = []
-        self.noted: dict[str, list[KeptOut]] = {}
+        self.is_published = False
+        self._dry_run = dry_run
+        self._noted: dict[str, list[KeptOut]] = {}
         self._context = context
         self._batch: list[Capture] = []
 
@@ -36,52 +38,75 @@ class Intake:
 
     def note(self, sha256: str, entries: list[KeptOut]) -> None:
         """For a capture of this import or of an earlier one."""
-        self.noted.setdefault(sha256, []).extend(entries)
+        self._noted.setdefault(sha256, []).extend(entries)
 
     def flush(self) -> None:
         """A row goes in before its file, so that a sweep never takes the file for an orphan."""
         batch, self._batch = self._batch, []
-        with self.step() as db:
+        with self._step() as db:
             writes = db.staging.add(self.id, batch, self._context.clock())
-        for capture in batch:
+        for capture in () if self._dry_run else batch:
             self._context.store.files.put(capture.sha256, capture.reading.raw)
         for write in writes:
-            with self.step() as db:
+            with self._step() as db:
                 db.staging.write(write)
 
     @contextmanager
-    def step(self) -> Iterator["Transaction"]:
+    def publishing(self) -> Iterator["Transaction"]:
+        """Open the last transaction, in which the caller makes the captures visible."""
+        self.flush()
+        with self._step(roll_back=self._dry_run) as db:
+            yield db
+            for sha256, entries in self._noted.items():
+                db.staging.note(sha256, entries)
+            db.staging.give_up(self.id)
+        self.is_published = True
+
+    def discard(self) -> None:
+        """Delete what was staged. A dry run wrote no file, so it deletes none."""
         with self._context.store.write() as db:
+            db.staging.give_up(self.id)
+        if not self._dry_run:
+            sweep(self._context)
+            return
+        while True:
+            with self._context.store.write() as db:
+                if db.staging.sweep(self.id) is None:
+                    return
+
+    @contextmanager
+    def _step(self, *, roll_back: bool = False) -> Iterator["Transaction"]:
+        with writing(self._context.store, dry_run=roll_back) as db:
             if not db.staging.touch(self.id, self._context.clock()):
                 raise Refusal("internal", "The import stalled and was given up. Run it again.")
             yield db
 
 
 @contextmanager
-def intake(context: Context, *, replace: bool = False) -> Iterator[Intake]:
-    taking = Intake(context)
+def intake(context: Context, *, dry_run: bool = False, anew: bool = False) -> Iterator[Intake]:
+    """Stage captures, and show them at the end unless the caller has published them itself."""
+    taking = Intake(context, dry_run=dry_run)
     with context.store.write() as db:
         db.staging.begin(taking.id, context.clock())
     try:
         yield taking
-        taking.flush()
-        with taking.step() as db:
-            db.staging.publish(taking.id, replace=replace, supersedes=taking.supersedes)
-            for sha256, entries in taking.noted.items():
-                db.staging.note(sha256, entries)
+        if not taking.is_published:
+            with taking.publishing() as db:
+                db.staging.publish(taking.id)
     except BaseException:
         # If the store itself is what failed, a later sweep does this.
         with suppress(Refusal):
-            with context.store.write() as db:
-                db.staging.give_up(taking.id)
-            sweep(context)
+            taking.discard()
         raise
-    _list_queued(context, anew=replace)
-    sweep(context)
+    if dry_run:
+        taking.discard()
+    else:
+        list_queued(context, anew=anew)
+        sweep(context)
 
 
-def _list_queued(context: Context, *, anew: bool) -> None:
-    """What a kill leaves of this stays queued, and the next import finishes it."""
+def list_queued(context: Context, *, anew: bool) -> None:
+    """Put imported listings into the catalogue. After a kill, the next import finishes this."""
     while True:
         with context.store.write() as db:
             if not db.catalogue.put_queued(anew=anew):
@@ -89,7 +114,7 @@ def _list_queued(context: Context, *, anew: bool) -> None:
 
 
 def sweep(context: Context) -> None:
-    """Removes what refused, replaced and killed imports left hidden."""
+    """Removes what refused, purged and killed imports left hidden."""
     while True:
         with context.store.write() as db:
             db.staging.give_up_quiet(context.clock() - QUIET_FOR)

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections import Counter
-from dataclasses import dataclass, field
 from typing import BinaryIO
 
 from oddsdesk.feeds.saved_streams import Playback, Survey
@@ -15,20 +14,7 @@ from oddsdesk.model.time import Instant
 from oddsdesk.replay.taping import Taper, Track
 from oddsdesk.services.answers import Progress
 from oddsdesk.services.context import Context
-
-_BAD_ROWS_KEPT = 100
-
-
-@dataclass
-class Taped:
-    """What a stream or a bundle came to."""
-
-    feed: str
-    is_new: bool = False
-    counts: Counter[str] = field(default_factory=Counter)
-    bad_rows: list[BadRow] = field(default_factory=list)
-    bad_row_count: int = 0
-    notes: list[str] = field(default_factory=list)
+from oddsdesk.services.ingest.tape_target import Taped, TapeTarget
 
 
 def recording_id(sha256: str) -> str:
@@ -38,27 +24,25 @@ def recording_id(sha256: str) -> str:
 def import_stream(
     context: Context,
     file: BinaryIO,
-    name: str,
     found: Survey,
+    target: TapeTarget,
     *,
     captured_at: Instant | None,
-    replace: bool,
     progress: Progress | None,
 ) -> Taped:
     from oddsdesk.replay.rows import as_array
-    from oddsdesk.services.tape.sealing import ROWS_A_FILE, Checkpoints, importing
+    from oddsdesk.services.tape.sealing import ROWS_A_FILE, Checkpoints
 
     key, taped, size = recording_id(found.sha256), Taped(found.venue), file.seek(0, 2)
-    with context.store.read() as db:
-        if db.recordings.get(key) and not replace:
-            return taped
+    if target.is_held(key):
+        return taped
     taper, checkpoints = Taper(), Checkpoints()
 
     def adopt(market_id: str, asset: str | None) -> Track:
         return taper.track(_described(context, market_id, asset, found))
 
     playback = Playback(found, taper, adopt, context.clock(), captured_at)
-    with importing(context.store, key) as taking:
+    with target.importing(key) as taking:
 
         def seal() -> None:
             rows = taper.take_rows()
@@ -69,20 +53,20 @@ def import_stream(
 
         for bad in playback.play(file):
             if bad:
-                taped.bad_row_count += 1
-                taped.bad_rows += [bad][: _BAD_ROWS_KEPT - len(taped.bad_rows)]
+                target.totals.refuse([bad])
             if len(taper.rows) >= ROWS_A_FILE:
                 seal()
         if not taper.tracks:
-            raise _no_book(taped.bad_rows)
+            raise _no_book(target.totals.bad_rows)
         last = taper.now
         taper.advance(last + 1)
         taper.gap(taper.tracks, "stopped", last)
         seal()
-        taking.finish(name, [track.about for track in taper.tracks], context.clock())
+        taped.markets = [track.about for track in taper.tracks]
+        target.finish(taking, taped)
     parts = [part for each in taking.sealed for part in each.parts]
     ended_by = [run.ended_by for each in taking.sealed for run in each.runs]
-    taped.is_new, taped.notes = True, _notes(found)
+    taped.notes = _notes(found)
     taped.counts = +Counter(
         frames=playback.frame_count,
         books=len(taper.tracks),

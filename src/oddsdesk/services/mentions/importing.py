@@ -20,6 +20,8 @@ from oddsdesk.model.speech import LONGEST_EVENT, TRANSCRIPT, Said, Segment, Text
 from oddsdesk.model.time import CLOCK_SKEW, DAY, Instant, end_of_day, utc_day
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.captures import capture_of
+from oddsdesk.services.ingest.changes import writing
+from oddsdesk.services.ingest.records import record_transcript
 from oddsdesk.services.mentions.describing import Description, open_transcript, require_operator
 from oddsdesk.services.mentions.detection import detect
 from oddsdesk.services.mentions.linking import markets_of
@@ -48,7 +50,7 @@ class TranscriptReport(TypedDict):
 
 
 def import_transcript(
-    context: Context, path: Path, given: Description, *, anew: bool = False
+    context: Context, path: Path, given: Description, *, anew: bool = False, dry_run: bool = False
 ) -> TranscriptReport:
     """`anew` appends the file as a correction of whatever the event's record holds."""
     require_operator(context)
@@ -60,7 +62,7 @@ def import_transcript(
     untimed = {each.offset_ms for each in said if each.said_at is None}
     said, ended_at = [given.timed(each) for each in said], _ended_at(said, given, now)
     capture = capture_of(Reading(raw, TRANSCRIPT, now), path.name)
-    with store.write() as db:
+    with writing(store, dry_run=dry_run) as db:
         held, key = open_transcript(context, db, given, anew=anew)
         is_held = held.capture == capture.sha256 and not anew
         if held.seq and not (is_held or anew):
@@ -91,7 +93,10 @@ def import_transcript(
         if not db.captures.known(capture.sha256):
             db.staging.add_answer(capture, now, is_catalogue=False)
         linked = len(markets_of(db, transcript))
-    store.files.put(capture.sha256, raw)
+        if not is_held:
+            record_transcript(db, path, transcript, now)
+    if not dry_run:
+        store.files.put(capture.sha256, raw)
     return TranscriptReport(
         file=str(path),
         status="unchanged" if not added else "replaced" if held.seq else "imported",
@@ -113,7 +118,13 @@ def manifest_in(path: Path, date_order: DateOrder | None = None) -> list[Entry] 
 
 
 def import_entry(
-    context: Context, manifest: Path, entry: Entry, defaults: Mapping[str, object], *, anew: bool
+    context: Context,
+    manifest: Path,
+    entry: Entry,
+    defaults: Mapping[str, object],
+    *,
+    anew: bool,
+    dry_run: bool = False,
 ) -> TranscriptReport:
     """Its file is named from the manifest's folder. `defaults` fill what the row leaves out."""
     fields = {**defaults, **entry.fields}
@@ -125,7 +136,9 @@ def import_entry(
         given = Description.of({n: v for n, v in fields.items() if n in Description.model_fields})
         if not (given.speaker and isinstance(name := fields.get("file"), str)):
             raise Refusal("invalid_argument", "It needs a file and a speaker.")
-        report = import_transcript(context, manifest.parent / name, given, anew=anew)
+        report = import_transcript(
+            context, manifest.parent / name, given, anew=anew, dry_run=dry_run
+        )
     except Refusal as refusal:
         raise Refusal(refusal.code, f"{manifest}, line {entry.line}: {refusal.message}") from None
     return report | {"notes": notes + report["notes"]}

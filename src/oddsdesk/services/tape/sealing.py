@@ -16,7 +16,7 @@ from oddsdesk.replay.taping import Taper
 from oddsdesk.store.tape_files import File, encode
 
 if TYPE_CHECKING:
-    from oddsdesk.store.home import Store
+    from oddsdesk.store.home import Store, Transaction
 
 ROWS_A_FILE = 50_000
 """Rebuilding a past book reads about one file."""
@@ -82,6 +82,7 @@ class Import:
 
     def finish(
         self,
+        db: "Transaction",
         origin: str,
         markets: Sequence[TapeMarket],
         now: Instant,
@@ -90,13 +91,12 @@ class Import:
         """It takes the place of an earlier import of the same."""
         key, sealer = self.sealer.recording, self.sealer
         until = max((part.last_at for each in self.sealed for part in each.parts), default=0)
-        with sealer.store.write() as db:
-            db.recordings.remove(key)
-            db.recordings.add(Recording(key, origin, sealer.file_count, until, imported_at=now))
-            db.recordings.describe(key, markets)
-            db.recordings.add_speech(key, spoken)
-            for each in self.sealed:
-                db.recordings.index(each)
+        db.recordings.remove(key)
+        db.recordings.add(Recording(key, origin, sealer.file_count, until, imported_at=now))
+        db.recordings.describe(key, markets)
+        db.recordings.add_speech(key, spoken)
+        for each in self.sealed:
+            db.recordings.index(each)
 
 
 @contextmanager

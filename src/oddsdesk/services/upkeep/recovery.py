@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from typing_extensions import TypedDict
 
 from oddsdesk.feeds.saved import read_saved
+from oddsdesk.model.imports import TABLE_FEEDS
 from oddsdesk.model.readings import BadRow, Reading, ReadOptions, Unreadable
 from oddsdesk.model.records import Capture
 from oddsdesk.model.tape import RECOVERED
@@ -17,6 +18,7 @@ from oddsdesk.model.time import SECOND, Instant
 from oddsdesk.services.answers import Progress
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.captures import capture_of
+from oddsdesk.services.ingest.records import record_recovered_table
 from oddsdesk.services.tape.current import recover_journals, running_recordings
 from oddsdesk.services.tape.journal_files import journal_numbers
 from oddsdesk.services.upkeep.inventory import Unknown, find_unlisted
@@ -150,7 +152,10 @@ def _store(context: Context, capture: Capture) -> None:
     with context.store.write() as db:
         for part in db.staging.add(import_id, [capture], context.clock()):
             db.staging.write(part)
-        db.staging.publish(import_id, replace=False)
+        if capture.reading.feed in TABLE_FEEDS:
+            record_recovered_table(db, import_id, capture, context.clock())
+        else:
+            db.staging.publish(import_id)
         while db.catalogue.put_queued(anew=False):
             pass
 

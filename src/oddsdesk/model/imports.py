@@ -1,0 +1,80 @@
+"""The record of one imported file, and what an import or its removal changes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from oddsdesk.model.sources import FOOTBALL_DATA, OWN_CSV
+from oddsdesk.model.time import Instant
+
+ImportKind = Literal["table", "responses", "stream", "bundle", "transcript"]
+ImportState = Literal["active", "removed", "replaced", "purged"]
+
+TABLE_FEEDS = (OWN_CSV, FOOTBALL_DATA)
+"""A file of these feeds is one capture, however many moments it covers."""
+
+TAPE_KINDS = ("stream", "bundle")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileImport:
+    """One import of one file. Its counts are of the whole file, whether new or held already."""
+
+    id: int = 0
+    key: str
+    """The `import_id` of the captures that it stored, or the id of its recording or transcript."""
+    kind: ImportKind
+    feed: str
+    name: str
+    path: str | None
+    """Absolute. Version 0.1.0 kept only the name."""
+    digest: str
+    size: int = 0
+    read_as: str = ""
+    stated_at: Instant | None = None
+    """The capture time that was passed as an option."""
+    imported_at: Instant
+    first_at: Instant = 0
+    last_at: Instant = 0
+    """The span of time that the file covers."""
+    captures: int = 0
+    events: int = 0
+    prices: int = 0
+    other_rows: int = 0
+    """Markets, books, trades, frames or segments."""
+    refused_rows: int = 0
+    state: ImportState = "active"
+    changed_at: Instant | None = None
+    replaced_by: int | None = None
+    family: int = 0
+    """Imports that have replaced one another share this."""
+    turn: int = 0
+    """Imports that were replaced together share this, and are restored together."""
+
+    @property
+    def row_count(self) -> int:
+        return self.prices + self.other_rows
+
+
+class Amounts(TypedDict):
+    """What appeared in answers, or left them. Data that another import holds is not counted."""
+
+    captures: int
+    events: int
+    quotes: int
+    prices: int
+    venue_records: int
+    recordings: int
+
+
+def no_amounts() -> Amounts:
+    return Amounts(captures=0, events=0, quotes=0, prices=0, venue_records=0, recordings=0)
+
+
+def digest_of(capture_hashes: Iterable[str]) -> str:
+    """Identify a file's content by its captures. A file of one capture has that capture's hash."""
+    hashes = sorted(set(capture_hashes))
+    return hashes[0] if len(hashes) == 1 else sha256("".join(hashes).encode()).hexdigest()

@@ -1,0 +1,86 @@
+"""Making the record of an import."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from oddsdesk.model.imports import TABLE_FEEDS, FileImport
+from oddsdesk.model.records import Capture
+from oddsdesk.model.speech import TRANSCRIPT, Transcript
+from oddsdesk.model.time import Instant
+from oddsdesk.services.ingest.changes import exchange
+from oddsdesk.services.ingest.reports import Counts
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+
+def record_of_captures(
+    counts: Counts, *, key: str, feed: str, name: str, digest: str, now: Instant
+) -> FileImport:
+    first_at, last_at = counts.span or (0, 0)
+    return FileImport(
+        key=key,
+        kind="table" if feed in TABLE_FEEDS else "responses",
+        feed=feed,
+        name=name,
+        path=None,
+        digest=digest,
+        size=counts.size,
+        imported_at=now,
+        first_at=first_at,
+        last_at=last_at,
+        captures=counts.captures,
+        events=len(counts.events),
+        prices=counts.prices,
+        other_rows=counts.venue_rows.total(),
+    )
+
+
+def record_recovered_table(db: "Transaction", key: str, capture: Capture, now: Instant) -> None:
+    """Show a staged table as an import of its own, so that it shares rows and can be removed."""
+    counts, feed = Counts(), capture.reading.feed
+    counts.add(capture)
+    record = db.file_imports.add(
+        record_of_captures(
+            counts, key=key, feed=feed, name=capture.origin, digest=capture.sha256, now=now
+        )
+    )
+    db.file_imports.hold(record, stored_before=())
+    exchange(db, [record], [], now)
+
+
+def record_transcript(db: "Transaction", path: Path, transcript: Transcript, now: Instant) -> None:
+    """List a transcript's file among the imports, in place of any that it corrects."""
+    corrected = db.file_imports.find(key=transcript.event_id, kind="transcript", state="active")
+    record = FileImport(
+        key=transcript.event_id,
+        kind="transcript",
+        feed=TRANSCRIPT,
+        name=name_of(path),
+        path=place_of(path),
+        digest=transcript.capture or "",
+        imported_at=now,
+        captures=1,
+        events=1,
+        other_rows=transcript.slots,
+    )
+    replaced = {
+        "state": "replaced",
+        "changed_at": now,
+        "replaced_by": db.file_imports.add(record).id,
+    }
+    db.file_imports.change([each.id for each in corrected], **replaced)
+
+
+def name_of(path: Path) -> str:
+    return _as_text(path.name)
+
+
+def place_of(path: Path) -> str:
+    """Return the same absolute path from whichever folder the file was named."""
+    return _as_text(str(path.parent.resolve() / path.name))
+
+
+def _as_text(name: str) -> str:
+    """A file's name need not be valid Unicode, but a database's text must be."""
+    return name.encode(errors="backslashreplace").decode()

@@ -1,0 +1,123 @@
+"""Counting what a file holds, and reporting what its import did."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from oddsdesk.model.imports import TABLE_FEEDS, Amounts
+from oddsdesk.model.readings import BadRow, Reading
+from oddsdesk.model.records import Capture
+from oddsdesk.model.time import Instant
+from oddsdesk.services.ingest.changes import Change
+from oddsdesk.services.ingest.venue_files import venue_rows
+
+ROWS_REPORTED = 100
+
+
+class RefusedRow(TypedDict):
+    file: str
+    line: int
+    reason: str
+
+
+class FileReport(TypedDict):
+    file: str
+    status: Literal["imported", "unchanged"]
+    import_id: int | None
+    dry_run: bool
+    feed: str
+    captures: int
+    captures_already_held: int
+    events: int
+    quotes: int
+    prices: int
+    prices_already_held: int
+    venue_rows: dict[str, int]
+    replaced_imports: list[int]
+    removed: Amounts
+    quotes_kept_out: dict[str, int]
+    refused_row_count: int
+    refused_rows: list[RefusedRow]
+    notes: list[str]
+
+
+@dataclass
+class Counts:
+    """The size of some captures."""
+
+    captures: int = 0
+    size: int = 0
+    prices: int = 0
+    span: tuple[Instant, Instant] | None = None
+    events: set[str] = field(default_factory=set)
+    venue_rows: Counter[str] = field(default_factory=Counter)
+
+    def add(self, capture: Capture) -> None:
+        reading = capture.reading
+        self.captures += 1
+        self.size += len(reading.raw)
+        self.prices += sum(tally.prices for tally in capture.tallies)
+        self.events.update(listing.event_id for listing in reading.listings)
+        self.venue_rows += venue_rows(reading)
+        times = [reading.captured_at, *(self.span or ())]
+        if reading.feed in TABLE_FEEDS:
+            times += (listing.known_at for listing in reading.listings)
+        self.span = min(times), max(times)
+
+
+@dataclass
+class Totals:
+    """What has been found in a file so far."""
+
+    feed: str = ""
+    whole: Counts = field(default_factory=Counts)
+    new: Counts = field(default_factory=Counts)
+    held: int = 0
+    bad_row_count: int = 0
+    has_facts: bool = False
+    kept_out: Counter[str] = field(default_factory=Counter)
+    bad_rows: list[BadRow] = field(default_factory=list)
+    notes: dict[str, None] = field(default_factory=dict)
+
+    def refuse(self, rows: list[BadRow]) -> None:
+        self.bad_row_count += len(rows)
+        self.bad_rows += rows[: ROWS_REPORTED - len(self.bad_rows)]
+
+    def note(self, *notes: str) -> None:
+        self.notes |= dict.fromkeys(notes)
+
+    def see(self, reading: Reading) -> None:
+        self.feed = reading.feed
+        self.has_facts |= bool(reading.listings or reading.sports or venue_rows(reading))
+        self.note(*reading.notes)
+
+    def take(self, capture: Capture) -> None:
+        self.new.add(capture)
+        self.kept_out.update(entry.reason for entry in capture.kept_out if entry.event_id)
+
+
+def report_of(path: Path, totals: Totals, change: Change, *, dry_run: bool) -> FileReport:
+    captures = change.added["captures"] + change.added["recordings"]
+    return FileReport(
+        file=str(path),
+        status="imported" if captures or change.going else "unchanged",
+        import_id=change.coming[0].id if change.coming and not dry_run else None,
+        dry_run=dry_run,
+        feed=totals.feed,
+        captures=captures,
+        captures_already_held=totals.held + totals.new.captures - captures,
+        events=len(totals.new.events),
+        quotes=change.added["quotes"],
+        prices=change.added["prices"],
+        prices_already_held=totals.whole.prices - change.added["prices"],
+        venue_rows=dict(totals.new.venue_rows),
+        replaced_imports=[each.id for each in change.going],
+        removed=change.removed,
+        quotes_kept_out=dict(totals.kept_out.most_common()),
+        refused_row_count=totals.bad_row_count,
+        refused_rows=[RefusedRow(file=str(path), line=n, reason=why) for n, why in totals.bad_rows],
+        notes=[*totals.notes, *change.notes],
+    )

@@ -1,0 +1,109 @@
+"""Storing an imported recording together with the record of its import."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from oddsdesk.model.bundles import Spoken
+from oddsdesk.model.imports import FileImport, ImportKind
+from oddsdesk.model.tape import TapeMarket
+from oddsdesk.services.context import Context
+from oddsdesk.services.ingest.changes import Change, writing
+from oddsdesk.services.ingest.options import ImportOptions
+from oddsdesk.services.ingest.records import name_of, place_of
+from oddsdesk.services.ingest.replacing import put_into_effect
+from oddsdesk.services.ingest.reports import Totals
+
+if TYPE_CHECKING:
+    from oddsdesk.services.tape.sealing import Import
+    from oddsdesk.store.home import Store
+
+
+@dataclass
+class Taped:
+    """What a stream or a bundle came to."""
+
+    feed: str
+    counts: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+    markets: Sequence[TapeMarket] = ()
+    spoken: Sequence[Spoken] = ()
+
+
+class TapeTarget:
+    """Where a stream or a bundle goes: a recording, and the record of its import."""
+
+    def __init__(
+        self, context: Context, path: Path, kind: ImportKind, options: ImportOptions, totals: Totals
+    ) -> None:
+        self.change, self.totals = Change(), totals
+        self._context, self._path, self._kind, self._options = context, path, kind, options
+
+    def is_held(self, key: str) -> bool:
+        """Whether the recording is there already and is not to be read anew."""
+        with self._context.store.read() as db:
+            records = db.file_imports.find(key=key)
+            is_removed = any(each.state != "active" for each in records)
+            if self._options.reads_anew or is_removed or not db.recordings.get(key):
+                return False
+        self.change = Change(coming=records)
+        return True
+
+    @contextmanager
+    def importing(self, key: str) -> Iterator["Import"]:
+        from oddsdesk.services.tape.sealing import importing
+
+        with self._store() as store, importing(store, key) as taking:
+            yield taking
+
+    def finish(self, taking: "Import", taped: Taped) -> None:
+        """Index the recording and put its import into effect, in one transaction."""
+        record = self._record(taking, taped)
+        with writing(self._context.store, dry_run=self._options.dry_run) as db:
+            # A recording's id comes from its content, so a second import takes over the record.
+            earlier = next(iter(db.file_imports.find(key=record.key)), None)
+            taking.finish(db, record.name, taped.markets, record.imported_at, taped.spoken)
+            if earlier:
+                record = replace(record, id=earlier.id, family=earlier.family)
+                db.file_imports.change([record.id], **asdict(record))
+            else:
+                record = db.file_imports.add(record)
+            options = self._options
+            if earlier and earlier.state == "active":
+                others = [each for each in options.replaces or () if each != earlier.id]
+                options = options.model_copy(update={"replace": False, "replaces": others})
+                self.totals.note(f"It was read anew, in place of import {earlier.id}'s reading.")
+            self.change = put_into_effect(db, record, options)
+
+    @contextmanager
+    def _store(self) -> Iterator["Store"]:
+        """A dry run writes its tape files to a temporary folder."""
+        from oddsdesk.store.objects import FolderObjects
+
+        if not self._options.dry_run:
+            yield self._context.store
+            return
+        with TemporaryDirectory() as folder:
+            yield replace(self._context.store, objects=FolderObjects(Path(folder)))
+
+    def _record(self, taking: "Import", taped: Taped) -> FileImport:
+        parts = [part for each in taking.sealed for part in each.parts]
+        return FileImport(
+            key=taking.sealer.recording,
+            kind=self._kind,
+            feed=taped.feed,
+            name=name_of(self._path),
+            path=place_of(self._path),
+            digest=taking.sealer.recording,
+            stated_at=self._options.captured_at,
+            imported_at=self._context.clock(),
+            first_at=min((part.first_at for part in parts), default=0),
+            last_at=max((part.last_at for part in parts), default=0),
+            captures=1,
+            other_rows=sum(part.row_count for part in parts),
+            refused_rows=self.totals.bad_row_count,
+        )

@@ -1,0 +1,48 @@
+"""What version 0.1.0 imported is listed, and can be taken back."""
+
+import json
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from oddsdesk import Desk
+from oddsdesk.model.time import parse_instant
+
+RELEASE = Path(__file__).parent / "0.1.0"
+
+
+@pytest.fixture
+def old_desk(home, clock):
+    shutil.copytree(RELEASE / "home", home)
+    clock.now = parse_instant(json.loads((RELEASE / "kept.json").read_text())["now"])
+    with Desk(home, clock=clock) as desk:
+        yield desk
+
+
+def counts(desk):
+    return desk.call("get_pipeline_health")["data"]["counts"]
+
+
+def test_every_file_is_listed_with_its_counts(old_desk):
+    listed = old_desk.imports()["data"]
+
+    kinds = Counter(each["kind"] for each in listed)
+    assert kinds == {"table": 1, "responses": 5, "stream": 1, "transcript": 12}
+    assert sum(each["prices"] for each in listed) == counts(old_desk)["prices"]
+
+
+def test_its_files_can_be_removed_and_restored(old_desk):
+    def held():
+        tools = ("list_events", "list_recordings", "search_markets")
+        return counts(old_desk), [old_desk.call(tool)["data"] for tool in tools]
+
+    before = held()
+    ids = [each["id"] for each in old_desk.imports()["data"] if each["kind"] != "transcript"]
+
+    assert all(old_desk.remove_import(n)["ok"] for n in ids)
+    assert (counts(old_desk)["prices"], old_desk.call("list_recordings")["data"]) == (0, [])
+
+    assert all(old_desk.restore_import(n)["ok"] for n in ids)
+    assert held() == before
