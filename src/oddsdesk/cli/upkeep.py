@@ -77,7 +77,8 @@ def recover(
         lines.append(f"{len(left_out):,} files were left out in all; --json lists them.")
     lines.append(
         "Keys, credits, approvers, boosts, the audit log, manual links, what you follow, saved "
-        "runs and live transcripts are only in the database. Only a backup restores them."
+        "runs and live transcripts are only in the database. Only a backup restores them. "
+        "An import that was removed or replaced may be back: see `oddsdesk imports`."
     )
     print_done(report, as_json, "\n".join(lines))
 

@@ -25,9 +25,12 @@ class CaptureFiles:
     def address(self, sha256: str) -> str:
         return self.objects.address(capture_key(sha256))
 
+    def has(self, sha256: str) -> bool:
+        return self.objects.has(capture_key(sha256))
+
     def put(self, sha256: str, raw: bytes) -> None:
-        if not self.objects.has(key := capture_key(sha256)):
-            self.objects.put(key, gzip.compress(raw, _COMPRESSION, mtime=0))
+        if not self.has(sha256):
+            self.objects.put(capture_key(sha256), gzip.compress(raw, _COMPRESSION, mtime=0))
 
     def get(self, sha256: str) -> bytes | None:
         """None where the file is absent or no longer matches its name."""

@@ -127,14 +127,15 @@ class Staging(Queries):
     def sweep(self, import_id: str | None = None) -> list[str] | None:
         """Deletes some rubbish and returns the hashes that nothing needs now; None when done."""
         rubbish = self.connection.execute(
-            select(captures.c.id, captures.c.sha256)
+            select(captures.c.id, captures.c.sha256, captures.c.pruned_at)
             .where(~IS_KEPT, captures.c.import_id.not_in(select(imports.c.id)))
             .where(*([captures.c.import_id == import_id] if import_id else []))
             .limit(_SWEPT_AT_ONCE)
         ).all()
         if not rubbish:
             return None
-        ids, hashes = [row.id for row in rubbish], {row.sha256 for row in rubbish}
+        ids = [row.id for row in rubbish]
+        hashes = {row.sha256 for row in rubbish if row.pruned_at is None}
         touched = self._events_of(captures.c.id.in_(ids))
         for table in _FACTS:
             self.connection.execute(delete(table).where(table.c.capture_id.in_(ids)))

@@ -1,12 +1,19 @@
 """A database that is lost or older than the files beside it."""
 
+import io
+from contextlib import suppress
+
 import pytest
 
 from oddsdesk import Desk
+from oddsdesk.feeds.saved import read_saved
+from oddsdesk.model.readings import ReadOptions
 from oddsdesk.model.tape import JOURNALS_FOLDER, Recording, TapeMarket
 from oddsdesk.model.trading import Book, Level
 from oddsdesk.replay.rows import as_array
 from oddsdesk.replay.taping import Taper
+from oddsdesk.services.ingest.captures import capture_of
+from oddsdesk.services.ingest.intake import intake
 from oddsdesk.services.tape.journal import Entry, Journal
 from oddsdesk.services.tape.sealing import importing
 from oddsdesk.services.upkeep.doctor import diagnose
@@ -18,7 +25,7 @@ from tests.support import polymarket as p
 from tests.support.clock import at
 from tests.support.payloads import game, h2h, load
 from tests.support.programs import ask, connect, run, run_json
-from tests.support.stores import run_sql
+from tests.support.stores import raw_captures, run_sql
 from tests.support.streams import GULLS, LIGHTHOUSE, T0, book, change, levels, past, t
 from tests.support.venues import SLUG
 
@@ -186,6 +193,43 @@ def test_a_refused_import_leaves_the_unknown_files_of_the_same_stream(context, i
         raise KeyboardInterrupt
 
     assert stored() == files
+
+
+def test_a_killed_import_does_not_make_leftovers_of_unknown_tape_files(
+    context, home, import_tape, stored
+):
+    import_tape()
+    files, (key,) = stored(), {file.recording for file in context.store.tape_files.stored()}
+    forget_tapes(context)
+
+    with importing(context.store, key) as taking:
+        taking.add(as_array([]), [])
+        run_sql(home, "UPDATE leases SET expires_at = 0")
+        report = prune(context, None, dry_run=False)
+
+    assert (report["files"], set(report["unknown_files"]), stored()) == ([], files, files)
+
+
+@one_machine
+def test_an_unfinished_import_leaves_the_unknown_files_of_the_same_captures(
+    desk, context, database, stored, tmp_path
+):
+    series = {at(-35): game({"a": h2h(1.6, 2.4)})}
+    database.keep_copy()
+    load(desk, tmp_path, series)
+    files, (raw,) = stored(), raw_captures(context.home).values()
+    database.put_copy_back()
+    (reading,) = read_saved(io.BytesIO(raw), ReadOptions(context.clock()))
+
+    with suppress(KeyboardInterrupt), intake(context) as taking:
+        taking.add(capture_of(reading, "again"))
+        taking.flush()
+        raise KeyboardInterrupt
+
+    assert stored() == files
+    load(desk, tmp_path, series)
+    assert check(context, "captures")["detail"] == "All 1 match their hashes."
+    assert check(context, "unknown files")["status"] == "ok"
 
 
 @one_machine

@@ -25,7 +25,7 @@ class Intake:
     def __init__(self, context: Context, *, dry_run: bool) -> None:
         self.id = secrets.token_hex(8)
         self.is_published = False
-        self._dry_run = dry_run
+        self._dry_run, self._has_spared = dry_run, False
         self._noted: dict[str, list[KeptOut]] = {}
         self._context = context
         self._batch: list[Capture] = []
@@ -43,8 +43,10 @@ class Intake:
     def flush(self) -> None:
         """A row goes in before its file, so that a sweep never takes the file for an orphan."""
         batch, self._batch = self._batch, []
+        found = set(filter(self._context.store.files.has, (each.sha256 for each in batch)))
         with self._step() as db:
             writes = db.staging.add(self.id, batch, self._context.clock())
+            self._has_spared |= db.leftovers.spare_unknown(self.id, found, self._context.clock())
         for capture in () if self._dry_run else batch:
             self._context.store.files.put(capture.sha256, capture.reading.raw)
         for write in writes:
@@ -56,6 +58,8 @@ class Intake:
         """Open the last transaction, in which the caller makes the captures visible."""
         self.flush()
         with self._step(roll_back=self._dry_run) as db:
+            if self._has_spared:
+                db.leftovers.claim_spared(self.id)
             yield db
             for sha256, entries in self._noted.items():
                 db.staging.note(sha256, entries)

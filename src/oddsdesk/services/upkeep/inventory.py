@@ -83,7 +83,7 @@ def find_unlisted(context: Context) -> Unlisted:
             if (file.recording, file.number) not in to_be_sealed
         }
         recordings = {file.recording for file in tapes}
-        killed = {key for key in recordings if db.leases.has_lapsed(key, system_clock())}
+        killed = {key for key in recordings if db.leases.has_lapsed(key, key, system_clock())}
     of_killed = {file for file in tapes if file.recording in killed}
     unknown = Unknown(sorted(captures), sorted(tapes - of_killed), journals, sorted(downloads))
     return Unlisted(unknown, sorted(of_killed))
