@@ -9,6 +9,10 @@ import pytest
 
 from oddsdesk import Desk
 from oddsdesk.model.time import parse_instant
+from tests.feeds.samples import pair, row, save, series_line, sheet
+from tests.support.clock import at
+from tests.support.payloads import game, h2h
+from tests.support.stores import run_sql
 
 RELEASE = Path(__file__).parent / "0.1.0"
 
@@ -46,3 +50,21 @@ def test_its_files_can_be_removed_and_restored(old_desk):
 
     assert all(old_desk.restore_import(n)["ok"] for n in ids)
     assert held() == before
+
+
+def test_the_migration_gives_an_import_the_record_that_it_would_have_had(
+    desk, home, clock, tmp_path
+):
+    lines = (series_line(at(m), game({"pinnacle": h2h(1.8, 2.05)})) for m in (-60, -50))
+    desk.import_file(save(tmp_path, sheet(*pair(1.8, 2.05), row("home", "soon")), "a.csv"))
+    desk.import_file(save(tmp_path, "".join(lines), "b.jsonl"))
+    expected = [each | {"file": Path(each["file"]).name} for each in desk.imports()["data"]]
+    for table in ("shared_facts", "import_captures", "file_imports"):
+        run_sql(home, f"DROP TABLE {table}")
+    run_sql(home, "UPDATE alembic_version SET version_num = '0008'")
+
+    with Desk(home, clock=clock) as upgraded:
+        assert upgraded.imports()["data"] == expected
+        assert upgraded.import_file(tmp_path / "b.jsonl", replace=True)["data"][
+            "replaced_imports"
+        ] == [2]

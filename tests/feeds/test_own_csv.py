@@ -277,3 +277,15 @@ def test_a_past_game_with_no_observed_at_is_untimed_and_not_in_play(importer, cl
     assert "price times" in [entry["what"] for entry in fair["missing"]]
     assert [(q["timed"], q["seen_at"]) for q in importer.quotes()] == [(False, None)] * 2
     assert not importer.ask("get_odds", as_of=at(-1))["ok"]
+
+
+def test_a_typographic_minus_sign_in_utf_8_is_not_taken_for_windows_1252(importer):
+    times = {"starts_at": "2025-03-09 18:00", "observed_at": "2025-03-09 17:00"}
+    rows = [
+        *pair("1.80", 2.05, **times),
+        *pair("\u2212200", "\u2212100", source="FanDuel", **times),
+    ]
+
+    importer.take(sheet(*rows))
+
+    assert importer.odds()["fanduel"] == [1.5, 2]

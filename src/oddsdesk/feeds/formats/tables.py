@@ -28,9 +28,12 @@ class Table(NamedTuple):
 
 def decode(raw: bytes) -> str:
     # Left to choose among every code page, the detector misreads files with few accents.
-    match = charset_normalizer.from_bytes(
+    matches = charset_normalizer.from_bytes(
         raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
-    ).best()
+    )
+    # It may still rank Windows-1252 above valid UTF-8, as it does for a typographic minus sign.
+    utf_8 = (each for each in matches if each.encoding == "utf_8" and b"\0" not in raw)
+    match = next(utf_8, matches.best())
     if match is None:
         raise Unreadable("is not text in UTF-8, UTF-16 or Windows-1252")
     return str(match)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 from oddsdesk.feeds.formats.cells import date_order_of, read_moment, read_number
@@ -52,12 +53,13 @@ def parse(table: Table, options: ReadOptions) -> Reading:
     reading = Reading(table.raw, OWN_CSV, options.now, time_is_guessed=not options.captured_at)
     positions = positions_of(table)
     rows: dict[int, PriceRow] = {}
+    tidied = cache(tidy)  # Most cells repeat an earlier one.
     for line, cells in table.rows:
         if len(cells) > len(table.header):
             why = "it has more cells than the header; put quotes round a value with a separator"
             reading.bad_rows.append(BadRow(line, why))
         else:
-            rows[line] = PriceRow(*("" if at is None else tidy(cells[at]) for at in positions))
+            rows[line] = PriceRow(*("" if at is None else tidied(cells[at]) for at in positions))
     reader = _row_reader(table.raw, rows, options)
     books: defaultdict[_Book, list[_Observation]] = defaultdict(list)
     for line, row in rows.items():
@@ -90,6 +92,7 @@ class _RowReader:
     decimal_marks: dict[str, str | None]
     first_imports: FirstImports | None
     """Only for a table in which no row has a time."""
+    instants: dict[str, tuple[Instant, bool]]
     spellings: dict[str, str]
     notes: set[str]
 
@@ -141,6 +144,12 @@ class _RowReader:
         return at
 
     def _instant(self, column: str, text: str) -> tuple[Instant, bool]:
+        """Return the time, and whether it has a time of day. Most rows repeat an earlier one."""
+        if text not in self.instants:
+            self.instants[text] = self._read_instant(column, text)
+        return self.instants[text]
+
+    def _read_instant(self, column: str, text: str) -> tuple[Instant, bool]:
         moment = _cell(column, text, lambda text: read_moment(text, self.date_order))
         zone = self.options.zone_or_utc
         if moment.value.tzinfo is None and self.options.zone is None:
@@ -202,6 +211,7 @@ def _row_reader(raw: bytes, rows: dict[int, PriceRow], options: ReadOptions) -> 
         notations=_notations(texts, options.odds_format),
         decimal_marks={source: decimal_mark_of(odds) for source, odds in texts.items()},
         first_imports=None if has_times else FirstImports(raw, options),
+        instants={},
         spellings={},
         notes=set(),
     )
