@@ -22,14 +22,14 @@ from benchmarks.harness import (
     peak_megabytes,
 )
 from oddsdesk import Strategy
-from oddsdesk.feeds.kalshi.stream import Reader
+from oddsdesk.feeds.kalshi.stream import KalshiStreamReader
 from oddsdesk.model.tape import ASK, BID, TapeMarket
 from oddsdesk.model.time import rfc3339, system_clock
 from oddsdesk.replay.rows import as_array
-from oddsdesk.replay.taping import Taper
+from oddsdesk.replay.taping import TapeWriter
 from oddsdesk.services.context import Context
-from oddsdesk.services.sim.replaying import Conditions, Replay
-from oddsdesk.services.sim.stage import Scope, set_stage
+from oddsdesk.services.sim.replaying import Replay, ReplayConditions
+from oddsdesk.services.sim.stage import BacktestScope, set_stage
 from oddsdesk.services.tape.sealing import ROWS_A_FILE, Checkpoints, importing
 
 SHORT, LONG = 1_000_000, 10_000_000
@@ -80,8 +80,8 @@ def replay(home: str, name: str) -> dict[str, float]:
     import duckdb  # noqa: F401
 
     with closing(Context(Path(home))) as context:
-        strategy, conditions = globals()[name](), Conditions(fee_rate=0.07)
-        stage = set_stage(context, Scope(tapes.TICKERS))
+        strategy, conditions = globals()[name](), ReplayConditions(fee_rate=0.07)
+        stage = set_stage(context, BacktestScope(tapes.TICKERS))
         began = time.process_time()
         Replay(context, stage, conditions, is_limited=False, varies_latency=False).run(
             lambda: strategy
@@ -110,9 +110,9 @@ def _round(home: Path) -> list[dict[str, float]]:
 
 def _fill(home: Path, count: int) -> int:
     """As an import does, but without writing and parsing the frames. Returns the tape's end."""
-    taper, checkpoints = Taper(), Checkpoints()
+    taper, checkpoints = TapeWriter(), Checkpoints()
     about = [TapeMarket(f"kalshi:{ticker}") for ticker in tapes.TICKERS]
-    tracks, reader = [*map(taper.track, about)], Reader(taper)
+    tracks, reader = [*map(taper.track, about)], KalshiStreamReader(taper)
     reader.tracks = dict(zip(tapes.TICKERS, tracks, strict=True))
     taper.advance(tapes.FIRST_MS)
     for frame in tapes.snapshots():

@@ -9,7 +9,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from oddsdesk.cli.install import Target, install
+from oddsdesk.cli.install import InstallTarget, install
 from oddsdesk.outlets.clients.locations import known_clients
 
 SERVE = ["-P", "-m", "oddsdesk", "serve"]
@@ -81,7 +81,7 @@ def next_output(terminal):
 
 
 def test_every_known_client_can_be_named(clients):
-    assert list(Target) == [*clients, "all"]
+    assert list(InstallTarget) == [*clients, "all"]
 
 
 @pytest.mark.parametrize(

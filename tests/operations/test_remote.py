@@ -13,7 +13,7 @@ from oddsdesk.model.settings import settings_from
 from oddsdesk.operations.remote import Remote
 from oddsdesk.operations.table import OPERATIONS, TOOLSETS
 from oddsdesk.operations.wire import to_header
-from oddsdesk.surfaces.calls import Calls
+from oddsdesk.surfaces.calls import CallRunner
 from oddsdesk.surfaces.mcp import build_server
 from oddsdesk.surfaces.push.subscriptions import Subscriptions
 from oddsdesk.surfaces.push.upstream import Upstream
@@ -250,7 +250,7 @@ def test_one_markets_outcomes_and_an_equity_curve_are_not_rows(other, tool, argu
 async def test_a_resource_has_ten_rows_and_a_cursor(served, save):
     assert save(kalshi_mentions(*(f"Ferry{letter}" for letter in "abcdefghijkl")))["ok"]
     desk = remote(served.url, key := served.key())
-    server = build_server(Calls(desk), Subscriptions(desk, lambda: Upstream(desk)))
+    server = build_server(CallRunner(desk), Subscriptions(desk, lambda: Upstream(desk)))
 
     async with Client(server) as client:
         (read,) = (await client.read_resource(f"oddsdesk://events/{BRIEFING}/mentions")).contents

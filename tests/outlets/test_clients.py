@@ -6,18 +6,18 @@ import tomllib
 import pytest
 
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.outlets.clients.entry import Entry
-from oddsdesk.outlets.clients.locations import Client, known_clients
+from oddsdesk.outlets.clients.entry import ServerEntry
+from oddsdesk.outlets.clients.locations import McpClient, known_clients
 from oddsdesk.outlets.clients.register import register
 
 FIELDS = {"command": "C:\\Zoë\\python.exe", "args": ["serve"], "env": {"ODDSDESK_HOME": "/desk"}}
-ENTRY = Entry("oddsdesk", FIELDS)
+ENTRY = ServerEntry("oddsdesk", FIELDS)
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX modes and links")
 
 
 def client_with(folder, name, content):
     (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return Client("test", folder / name, folder, "servers")
+    return McpClient("test", folder / name, folder, "servers")
 
 
 def mode(path):
@@ -140,7 +140,9 @@ def test_a_lost_limit_and_a_kept_home_are_pointed_out(tmp_path):
     earlier = {"args": ["serve", "--read-only"], "env": {"ODDSDESK_HOME": "/elsewhere"}}
     client = client_with(tmp_path, "mcp.json", json.dumps({"servers": {"oddsdesk": earlier}}))
 
-    lost, kept = register(client, Entry("oddsdesk", {"command": "python", "args": ["serve"]})).notes
+    lost, kept = register(
+        client, ServerEntry("oddsdesk", {"command": "python", "args": ["serve"]})
+    ).notes
 
     assert "loses --read-only" in lost
     assert "keeps its ODDSDESK_HOME" in kept
@@ -179,7 +181,7 @@ def test_a_file_that_cannot_be_read_is_refused(tmp_path):
     (tmp_path / "mcp.json").mkdir()
 
     with pytest.raises(Refusal, match="Check the file and its folder"):
-        register(Client("test", tmp_path / "mcp.json", tmp_path), ENTRY)
+        register(McpClient("test", tmp_path / "mcp.json", tmp_path), ENTRY)
 
 
 def test_every_change_gets_a_backup_of_its_own(tmp_path):
@@ -187,7 +189,7 @@ def test_every_change_gets_a_backup_of_its_own(tmp_path):
     first = register(client, ENTRY).backup
     between = client.file.read_bytes()
 
-    second = register(client, Entry("oddsdesk-demo", FIELDS)).backup
+    second = register(client, ServerEntry("oddsdesk-demo", FIELDS)).backup
 
     assert first.read_bytes() == b"{} // first"
     assert second.read_bytes() == between
@@ -212,7 +214,7 @@ def test_a_link_stays_a_link_and_its_target_is_edited(tmp_path):
     link = tmp_path / "mcp.json"
     link.symlink_to("dotfiles/cursor.json")
 
-    register(Client("test", link, tmp_path), ENTRY)
+    register(McpClient("test", link, tmp_path), ENTRY)
 
     assert link.is_symlink()
     assert json.loads(target.read_bytes()) == {"mcpServers": {"oddsdesk": FIELDS}}

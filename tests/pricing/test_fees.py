@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from oddsdesk.model.amounts import ONE, micros
 from oddsdesk.model.contracts import FeeSchedule, Series
 from oddsdesk.model.trading import Level
-from oddsdesk.pricing.books import Fill, book_of, other_outcome, walk
+from oddsdesk.pricing.books import BookFill, book_of, other_outcome, walk
 from oddsdesk.pricing.fees import kalshi_schedule, taker_fee
 from tests.support.paths import PRIVATE_DATA
 
@@ -16,7 +16,7 @@ LEVELS = st.lists(st.builds(Level, st.integers(1, ONE - 1), st.integers(0, 1000 
 
 
 def fill(size, price):
-    return Fill((Level(micros(Decimal(price)), micros(Decimal(size))),))
+    return BookFill((Level(micros(Decimal(price)), micros(Decimal(size))),))
 
 
 def kalshi_fee(size, price, multiplier, **options):

@@ -9,7 +9,7 @@ from oddsdesk import Strategy
 from oddsdesk.model.amounts import ONE
 from oddsdesk.model.contracts import FeeSchedule
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.tape import Phrase, TradingTerms
+from oddsdesk.model.tape import PhraseHeard, TradingTerms
 from oddsdesk.replay.scorecard import score
 from tests.support.replaying import FEE, MARKET, TERMS, order, replay
 
@@ -162,7 +162,11 @@ def test_the_scorecard_keeps_unsettled_positions_apart():
 
 def test_a_rule_fires_once_when_its_trigger_is_met():
     events = [BOOK, (600, "level", "ask", 44, 9), (700, "level", "ask", 43, 9)]
-    said = [Phrase(200, "gull", 1, False), Phrase(300, "gull", 2), Phrase(400, "gull", 3)]
+    said = [
+        PhraseHeard(200, "gull", 1, False),
+        PhraseHeard(300, "gull", 2),
+        PhraseHeard(400, "gull", 3),
+    ]
     rules = [order(None, 45, 1, phrase="gull"), order(None, 45, 2, price_below=0.44)]
 
     assert got(replay(events, rules, phrases=said)) == [(300, 0.45, 1), (600, 0.44, 2)]

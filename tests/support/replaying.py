@@ -10,7 +10,7 @@ from oddsdesk.replay.engine import Engine
 from oddsdesk.replay.market import Market
 from oddsdesk.replay.matching import Simulated
 from oddsdesk.replay.orders import DOLLAR
-from oddsdesk.replay.plan import Plan, Step
+from oddsdesk.replay.plan import OrderPlan, PlannedOrder
 from oddsdesk.replay.taping import whole_book
 from oddsdesk.replay.timeline import Timeline
 
@@ -51,7 +51,9 @@ def replay(events, orders, latency=0, cash=1000, terms=TERMS, phrases=(), end=10
     """`orders` may be a strategy. Returns the exchange."""
     strategy = orders
     if isinstance(orders, list):
-        strategy = Plan([Step(MARKET, **o | {"price": o["price"] / 100}) for o in orders])
+        strategy = OrderPlan(
+            [PlannedOrder(MARKET, **o | {"price": o["price"] / 100}) for o in orders]
+        )
     exchange = Simulated(Timeline(0), round(Decimal(str(cash)) * DOLLAR), latency)
     engine = Engine([Market(MARKET, terms=terms)], strategy, exchange, phrases)
     engine.play(rows_of(events))

@@ -11,12 +11,12 @@ from oddsdesk.cli.output import open_context, print_done, say, stop_signal
 from oddsdesk.model.refusal import Refusal
 
 if TYPE_CHECKING:
-    from oddsdesk.services.gate.approvers import Claim
+    from oddsdesk.services.gate.approvers import Credentials
     from oddsdesk.services.gate.decisions import Decision
 
 app = typer.Typer(help="The people who may approve boosts.", no_args_is_help=True)
 
-Name = Annotated[str, typer.Argument(help="The approver's name.")]
+ApproverName = Annotated[str, typer.Argument(help="The approver's name.")]
 As = Annotated[
     str | None,
     typer.Option("--as", metavar="NAME", help="Which approver you are, if there are several."),
@@ -67,7 +67,7 @@ def gate() -> None:
 
 @app.command()
 def add(
-    name: Name,
+    name: ApproverName,
     sponsor: As = None,
     telegram_id: TelegramId = None,
     from_stdin: StdinFlag = False,
@@ -86,7 +86,7 @@ def add(
 
 @app.command()
 def update(
-    name: Name,
+    name: ApproverName,
     telegram_id: TelegramId = None,
     new_passphrase: Annotated[
         bool, typer.Option("--new-passphrase", help="Ask for a new one.")
@@ -108,7 +108,7 @@ def update(
 
 @app.command()
 def remove(
-    name: Name,
+    name: ApproverName,
     sponsor: As = None,
     from_stdin: StdinFlag = False,
     namespace: Namespace = "local",
@@ -132,10 +132,12 @@ def list_all(namespace: Namespace = "local", as_json: JsonFlag = False) -> None:
     print_done(rows, as_json, None if rows else "There is none. Run `oddsdesk approver add NAME`.")
 
 
-def _claim(name: str | None, from_stdin: bool) -> "Claim":
-    from oddsdesk.services.gate.approvers import Claim
+def _claim(name: str | None, from_stdin: bool) -> "Credentials":
+    from oddsdesk.services.gate.approvers import Credentials
 
-    return Claim(name, lambda known: _passphrase(f"Passphrase of {known}", from_stdin, twice=False))
+    return Credentials(
+        name, lambda known: _passphrase(f"Passphrase of {known}", from_stdin, twice=False)
+    )
 
 
 def _new(name: str, from_stdin: bool) -> Callable[[], str]:

@@ -12,7 +12,6 @@ from oddsdesk.model.time import rfc3339
 if TYPE_CHECKING:
     from oddsdesk.services.board.overruling import Wish
 
-Maybe = str | None
 Id = Annotated[
     str, typer.Argument(help="An event, a transcript or a market: its id, ticker or URL.")
 ]
@@ -28,18 +27,22 @@ _COLUMNS = ("source", "quoted_odds", "odds", "edge_pct", "age_seconds")
 
 def board(
     event_id: Annotated[str, typer.Argument(help="From: call list_events")],
-    stake: Annotated[Maybe, typer.Option(help="Dollars, fees included. Default: 100.")] = None,
+    stake: Annotated[str | None, typer.Option(help="Dollars, fees included. Default: 100.")] = None,
     market_type: Annotated[
-        Maybe, typer.Option(help="h2h (default), spreads, totals or outrights.")
+        str | None, typer.Option(help="h2h (default), spreads, totals or outrights.")
     ] = None,
-    outcome: Annotated[Maybe, typer.Option(help="A name, or home, away, draw, over...")] = None,
-    line: Annotated[Maybe, typer.Option(help="The total, or the outcome's handicap.")] = None,
+    outcome: Annotated[
+        str | None, typer.Option(help="A name, or home, away, draw, over...")
+    ] = None,
+    line: Annotated[str | None, typer.Option(help="The total, or the outcome's handicap.")] = None,
     main_line: Annotated[bool, typer.Option("--main-line", help="The most quoted line.")] = False,
-    sources: Annotated[Maybe, typer.Option(help="Whose prices to show.")] = None,
-    reference: Annotated[Maybe, typer.Option(help="Who votes: names, books or contracts.")] = None,
-    devig: Annotated[Maybe, typer.Option(help="Default: power.")] = None,
-    odds_format: Annotated[Maybe, typer.Option(help="Adds american or fractional.")] = None,
-    as_of: Annotated[Maybe, typer.Option(help="An RFC 3339 time.")] = None,
+    sources: Annotated[str | None, typer.Option(help="Whose prices to show.")] = None,
+    reference: Annotated[
+        str | None, typer.Option(help="Who votes: names, books or contracts.")
+    ] = None,
+    devig: Annotated[str | None, typer.Option(help="Default: power.")] = None,
+    odds_format: Annotated[str | None, typer.Option(help="Adds american or fractional.")] = None,
+    as_of: Annotated[str | None, typer.Option(help="An RFC 3339 time.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """One game across books and venues. Short for: call get_board"""
@@ -93,13 +96,13 @@ def _row(offer: Mapping[str, Any]) -> dict[str, Any]:
 
 def link(
     one: Annotated[
-        Maybe,
+        str | None,
         typer.Argument(
             help="An event, a transcript or a market. Leave both out to list your rulings."
         ),
     ] = None,
     other: Annotated[
-        Maybe, typer.Argument(help="An event or a market: its id, ticker or URL.")
+        str | None, typer.Argument(help="An event or a market: its id, ticker or URL.")
     ] = None,
     same: Annotated[
         bool, typer.Option("--same", help="The home sides, or the first outcomes, are one.")

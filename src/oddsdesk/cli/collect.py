@@ -30,12 +30,14 @@ if TYPE_CHECKING:
 Sports = Annotated[
     list[str] | None, typer.Option("--sport", help="A key or a common name. Repeatable.")
 ]
-Events = Annotated[list[str] | None, typer.Option("--event-id", help="One event. Repeatable.")]
+EventsOption = Annotated[
+    list[str] | None, typer.Option("--event-id", help="One event. Repeatable.")
+]
 
 
 def sync(
     sports: Sports = None,
-    event_ids: Events = None,
+    event_ids: EventsOption = None,
     market_types: Annotated[str | None, typer.Option(help="Separated by commas.")] = None,
     regions: Annotated[str | None, typer.Option(help="Separated by commas.")] = None,
     scores: Annotated[
@@ -91,7 +93,7 @@ def sync(
 
 def record(
     sports: Sports = None,
-    event_ids: Events = None,
+    event_ids: EventsOption = None,
     markets: Annotated[
         list[str] | None,
         typer.Option("--market-id", "--market", help="A prediction market's book. Repeatable."),

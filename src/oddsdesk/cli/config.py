@@ -12,7 +12,7 @@ from oddsdesk.model.refusal import Refusal
 
 app = typer.Typer(help="Show and change the settings in the home folder.", no_args_is_help=True)
 
-Name = Annotated[str, typer.Argument(help="As `config show` lists it.")]
+SettingName = Annotated[str, typer.Argument(help="As `config show` lists it.")]
 
 
 @app.command()
@@ -39,7 +39,7 @@ def show(as_json: JsonFlag = False) -> None:
 
 @app.command("set")
 def set_value(
-    name: Name,
+    name: SettingName,
     value: Annotated[
         str | None, typer.Argument(help="Asked for if left out. Never for a secret.")
     ] = None,
@@ -69,7 +69,7 @@ def set_value(
 
 
 @app.command()
-def unset(name: Name, as_json: JsonFlag = False) -> None:
+def unset(name: SettingName, as_json: JsonFlag = False) -> None:
     """Remove a setting from config.toml, even a misspelt one."""
     from oddsdesk.model.settings import setting_name
     from oddsdesk.store.config_file import known_setting, remove_setting

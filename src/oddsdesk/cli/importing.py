@@ -48,13 +48,13 @@ def import_files(
     market_id: Annotated[
         str | None, typer.Option(help="For a venue's book or history that names no market.")
     ] = None,
-    event_id: transcripts.EventId = None,
+    event_id: transcripts.LinkedEventOption = None,
     speaker: transcripts.Speaker = None,
     speaker_label: transcripts.SpeakerLabels = None,
     date: transcripts.Date = None,
-    series: transcripts.Series = None,
-    title: transcripts.Title = None,
-    rights: transcripts.Rights = None,
+    series: transcripts.SeriesOption = None,
+    title: transcripts.TitleOption = None,
+    rights: transcripts.RightsOption = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Read a file anew, in place of its earlier import.")
     ] = False,

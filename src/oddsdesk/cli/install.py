@@ -15,15 +15,15 @@ from oddsdesk.cli.output import REFUSED, print_json, print_refusal, refusals_exi
 from oddsdesk.model.refusal import Missing, Refusal
 
 if TYPE_CHECKING:
-    from oddsdesk.outlets.clients.entry import Entry
-    from oddsdesk.outlets.clients.locations import Client
+    from oddsdesk.outlets.clients.entry import ServerEntry
+    from oddsdesk.outlets.clients.locations import McpClient
 
 _KEY = "odds_api_key"
 _KEY_COMMAND = f"`oddsdesk config set {_KEY}`"
 _KEY_HINT = f"Live odds need a key for The Odds API. Store one with {_KEY_COMMAND}."
 
 
-class Target(StrEnum):
+class InstallTarget(StrEnum):
     CLAUDE_CODE = "claude-code"
     CLAUDE_DESKTOP = "claude-desktop"
     CURSOR = "cursor"
@@ -34,7 +34,7 @@ class Target(StrEnum):
 
 def install(
     client: Annotated[
-        Target,
+        InstallTarget,
         typer.Argument(case_sensitive=False, help="A client, or all that are on this machine."),
     ],
     demo: Annotated[
@@ -68,11 +68,11 @@ def install(
             raise typer.Exit(REFUSED)
 
 
-def _clients(target: Target) -> "list[Client]":
+def _clients(target: InstallTarget) -> "list[McpClient]":
     from oddsdesk.outlets.clients.locations import is_present, known_clients
 
     known = known_clients(sys.platform, Path.home(), os.environ)
-    if target is not Target.ALL:
+    if target is not InstallTarget.ALL:
         return [client for client in known if client.name == target]
     if present := [client for client in known if is_present(client)]:
         return present
@@ -83,7 +83,7 @@ def _clients(target: Target) -> "list[Client]":
     )
 
 
-def _report(client: "Client", entry: "Entry", dry_run: bool) -> dict[str, Any]:
+def _report(client: "McpClient", entry: "ServerEntry", dry_run: bool) -> dict[str, Any]:
     from oddsdesk.outlets.clients.register import register
 
     report = {"client": client.name, "file": str(client.file)}

@@ -15,13 +15,13 @@ app = typer.Typer(help="API keys for `serve --http`.", no_args_is_help=True)
 namespaces = typer.Typer(help="Which namespaces are the operator's own.", no_args_is_help=True)
 
 KeyId = Annotated[str, typer.Argument(metavar="KEY_ID", help="As `key list` shows it.")]
-Grants = Annotated[
+GrantsOption = Annotated[
     list[str] | None,
     typer.Option(
         "--grant", metavar="TOOLSET", help="A toolset, all of those, metrics or listen. Repeatable."
     ),
 ]
-Sources = Annotated[
+SourcesOption = Annotated[
     list[str] | None,
     typer.Option("--source", help="A source, or all that may be served. Repeatable."),
 ]
@@ -33,8 +33,8 @@ _MAX_CREDITS = 10**15
 @app.command()
 def create(
     namespace: Annotated[str, typer.Option(help="Whose it is. `local` is the operator's own.")],
-    grants: Grants = None,
-    sources: Sources = None,
+    grants: GrantsOption = None,
+    sources: SourcesOption = None,
     credits: Annotated[
         int | None, typer.Option(min=0, max=_MAX_CREDITS, help="Default: no limit.")
     ] = None,
@@ -80,8 +80,8 @@ def list_keys(as_json: JsonFlag = False) -> None:
 @app.command()
 def grant(
     key_id: KeyId,
-    grants: Grants = None,
-    sources: Sources = None,
+    grants: GrantsOption = None,
+    sources: SourcesOption = None,
     remove: Annotated[
         bool, typer.Option("--remove", help="Take these grants away instead.")
     ] = False,

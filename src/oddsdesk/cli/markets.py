@@ -16,18 +16,17 @@ if TYPE_CHECKING:
     from oddsdesk.services.context import Context
     from oddsdesk.services.markets.export import Exported
 
-Maybe = str | None
-VenueName = Annotated[Maybe, typer.Option(help="kalshi or polymarket.")]
-Status = Annotated[Maybe, typer.Option(help="open (default), closed, settled or all.")]
-Category = Annotated[Maybe, typer.Option(help="A category or tag, such as Politics or NBA.")]
-EventId = Annotated[Maybe, typer.Option(help="Only this event's markets.")]
+VenueName = Annotated[str | None, typer.Option(help="kalshi or polymarket.")]
+StatusOption = Annotated[str | None, typer.Option(help="open (default), closed, settled or all.")]
+Category = Annotated[str | None, typer.Option(help="A category or tag, such as Politics or NBA.")]
+EventFilter = Annotated[str | None, typer.Option(help="Only this event's markets.")]
 Combos = Annotated[bool, typer.Option("--combos", help="Include Kalshi's parlays.")]
 Out = Annotated[Path, typer.Option(help="A name that ends in .csv or .parquet.")]
 MarketIds = Annotated[
     list[str] | None,
     typer.Option("--market-id", help="Fetch this market's. Repeatable. Default: all that is held."),
 ]
-Moment = Annotated[Maybe, typer.Option(help="An RFC 3339 time, inclusive.")]
+TimeOption = Annotated[str | None, typer.Option(help="An RFC 3339 time, inclusive.")]
 
 _WAIT_FOR_LEASE_SECONDS = 0.5
 
@@ -35,15 +34,17 @@ _WAIT_FOR_LEASE_SECONDS = 0.5
 def search(
     words: Annotated[list[str] | None, typer.Argument(help="Words, a ticker or a URL.")] = None,
     venue: VenueName = None,
-    status: Status = None,
+    status: StatusOption = None,
     category: Category = None,
-    event_id: EventId = None,
-    closes_after: Moment = None,
-    closes_before: Moment = None,
-    sort: Annotated[Maybe, typer.Option(help="relevance (default), volume or closes_at.")] = None,
+    event_id: EventFilter = None,
+    closes_after: TimeOption = None,
+    closes_before: TimeOption = None,
+    sort: Annotated[
+        str | None, typer.Option(help="relevance (default), volume or closes_at.")
+    ] = None,
     combos: Combos = False,
     limit: Annotated[int | None, typer.Option(help="Default: 10.")] = None,
-    cursor: Annotated[Maybe, typer.Option(help="From the last page.")] = None,
+    cursor: Annotated[str | None, typer.Option(help="From the last page.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Search Kalshi and Polymarket. Short for: call search_markets"""
@@ -114,11 +115,11 @@ def sync_venues(
 
 def export_markets(
     out: Out,
-    query: Annotated[Maybe, typer.Option(help="Only what a search for this finds.")] = None,
+    query: Annotated[str | None, typer.Option(help="Only what a search for this finds.")] = None,
     venue: VenueName = None,
-    status: Status = None,
+    status: StatusOption = None,
     category: Category = None,
-    event_id: EventId = None,
+    event_id: EventFilter = None,
     combos: Combos = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -135,9 +136,11 @@ def export_markets(
 def export_history(
     out: Out,
     market_ids: MarketIds = None,
-    start: Moment = None,
-    end: Moment = None,
-    interval: Annotated[Maybe, typer.Option(help="1m, 5m, 15m, 30m, 1h, 4h, 6h, 1d or 1w.")] = None,
+    start: TimeOption = None,
+    end: TimeOption = None,
+    interval: Annotated[
+        str | None, typer.Option(help="1m, 5m, 15m, 30m, 1h, 4h, 6h, 1d or 1w.")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """A row a price point of a prediction market's first outcome."""
@@ -152,8 +155,8 @@ def export_history(
 def export_trades(
     out: Out,
     market_ids: MarketIds = None,
-    start: Moment = None,
-    end: Moment = None,
+    start: TimeOption = None,
+    end: TimeOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """A row a trade in a prediction market, oldest first, in terms of its first outcome."""

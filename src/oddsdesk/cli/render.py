@@ -8,7 +8,7 @@ from decimal import Decimal
 from itertools import zip_longest
 from typing import Any
 
-Rows = Sequence[Mapping[str, Any]]
+JsonRows = Sequence[Mapping[str, Any]]
 
 _CONTROL_CHARACTERS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # These are exact, and a fee of 0.14137 is not 0.1414. Any other number is shown to four places.
@@ -81,7 +81,7 @@ def _cell(value: object) -> str:
     return str(value).replace("\n", " ")
 
 
-def _rows(rows: Rows, indent: str) -> Iterator[str]:
+def _rows(rows: JsonRows, indent: str) -> Iterator[str]:
     """What every row shares is said once, above them."""
     names = dict.fromkeys(name for row in rows for name in row)
     same = [name for name in names if all(row.get(name) == rows[0].get(name) for row in rows)]
@@ -107,7 +107,7 @@ def _fits_a_line(row: Mapping[str, Any]) -> bool:
     return narrow and not any(isinstance(v, Mapping) or _are_sentences(v) for v in row.values())
 
 
-def _table(rows: Rows) -> list[str]:
+def _table(rows: JsonRows) -> list[str]:
     used = dict.fromkeys(name for row in rows for name in row)
     names = [name for name in used if any(_cell(row.get(name)) for row in rows)]
     body = [

@@ -22,48 +22,54 @@ app = typer.Typer(
     help="Choose the strategy files that the opt-in tools may run.", no_args_is_help=True
 )
 
-File = Annotated[Path, typer.Argument(help="A Python file with a subclass of oddsdesk.Strategy.")]
+StrategyPath = Annotated[
+    Path, typer.Argument(help="A Python file with a subclass of oddsdesk.Strategy.")
+]
 Markets = Annotated[
     list[str] | None,
     typer.Option("--market-id", "--market", help="Repeatable. Default: the file's own markets."),
 ]
-Event = Annotated[str | None, typer.Option(help="Its markets, or whose transcript is heard.")]
-Latency = Annotated[
+EventOption = Annotated[str | None, typer.Option(help="Its markets, or whose transcript is heard.")]
+LatencyOption = Annotated[
     int | None, typer.Option(help="The feed's delay plus the order's. Default: 100.")
 ]
 Cash = Annotated[float | None, typer.Option(help="Default: 10,000.")]
 FeeRate = Annotated[float | None, typer.Option(help="For markets whose fee is unknown.")]
-Moment = Annotated[int | None, typer.Option(parser=parse_instant, metavar="TIME", help="RFC 3339.")]
+InstantOption = Annotated[
+    int | None, typer.Option(parser=parse_instant, metavar="TIME", help="RFC 3339.")
+]
 
 
-class Mode(StrEnum):
+class RunMode(StrEnum):
     PAPER = "paper"
     LIVE = "live"
 
 
 def sim(
-    file: File,
+    file: StrategyPath,
     markets: Markets = None,
-    event_id: Event = None,
+    event_id: EventOption = None,
     recording: Annotated[
         str | None, typer.Option(help="Only this recording, such as a paper run's.")
     ] = None,
-    start: Moment = None,
-    end: Moment = None,
-    latency_ms: Latency = None,
+    start: InstantOption = None,
+    end: InstantOption = None,
+    latency_ms: LatencyOption = None,
     cash: Cash = None,
     fee_rate: FeeRate = None,
     once: Annotated[bool, typer.Option("--once", help="Do not try other latencies.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Replay a strategy file on recorded order books."""
-    from oddsdesk.services.sim.replaying import Conditions
-    from oddsdesk.services.sim.stage import Scope
+    from oddsdesk.services.sim.replaying import ReplayConditions
+    from oddsdesk.services.sim.stage import BacktestScope
     from oddsdesk.services.strategies.backtest import backtest
     from oddsdesk.services.strategies.files import read_source
 
-    conditions = checked(Conditions, {"latency_ms": latency_ms, "cash": cash, "fee_rate": fee_rate})
-    scope = Scope(markets or (), event_id, recording, start, end)
+    conditions = checked(
+        ReplayConditions, {"latency_ms": latency_ms, "cash": cash, "fee_rate": fee_rate}
+    )
+    scope = BacktestScope(markets or (), event_id, recording, start, end)
     with open_context(as_json) as context:
         with progress_bar(file.name) as progress, redirect_stdout(sys.stderr):
             watched = context.reporting_to(progress)
@@ -72,12 +78,12 @@ def sim(
 
 
 def run(
-    file: File,
-    mode: Annotated[Mode, typer.Option(help="live sends orders to Kalshi.")] = Mode.PAPER,
+    file: StrategyPath,
+    mode: Annotated[RunMode, typer.Option(help="live sends orders to Kalshi.")] = RunMode.PAPER,
     markets: Markets = None,
-    event_id: Event = None,
+    event_id: EventOption = None,
     seconds: Annotated[float | None, typer.Option(min=0, help="Stop after this long.")] = None,
-    latency_ms: Latency = None,
+    latency_ms: LatencyOption = None,
     cash: Cash = None,
     fee_rate: FeeRate = None,
     production: Annotated[
@@ -89,26 +95,28 @@ def run(
     as_json: JsonFlag = False,
 ) -> None:
     """Run a strategy file on the live feed, and record that feed, until stopped."""
-    from oddsdesk.services.sim.replaying import Conditions
-    from oddsdesk.services.sim.stage import Scope
+    from oddsdesk.services.sim.replaying import ReplayConditions
+    from oddsdesk.services.sim.stage import BacktestScope
     from oddsdesk.services.strategies.files import read_source
     from oddsdesk.services.strategies.forward import Forward
     from oddsdesk.services.strategies.live import Live, environment
     from oddsdesk.services.strategies.live_orders import Caps
 
-    if mode is Mode.PAPER and production:
+    if mode is RunMode.PAPER and production:
         raise typer.BadParameter("it goes with --mode live", param_hint="--production")
-    if mode is Mode.LIVE and (cash, latency_ms) != (None, None):
+    if mode is RunMode.LIVE and (cash, latency_ms) != (None, None):
         raise typer.BadParameter("--cash and --latency-ms are for paper. See --max-loss.")
-    conditions = checked(Conditions, {"latency_ms": latency_ms, "cash": cash, "fee_rate": fee_rate})
+    conditions = checked(
+        ReplayConditions, {"latency_ms": latency_ms, "cash": cash, "fee_rate": fee_rate}
+    )
     limits = {"max_order_size": max_order_size, "max_position": max_position, "max_loss": max_loss}
-    caps, scope, stop = checked(Caps, limits), Scope(markets or (), event_id), stop_signal()
+    caps, scope, stop = checked(Caps, limits), BacktestScope(markets or (), event_id), stop_signal()
     if sys.platform != "win32":  # A closed terminal must not leave orders resting.
         signal.signal(signal.SIGHUP, lambda *_: stop.set())
     with open_context(as_json) as context:
         with ExitStack() as stack, redirect_stdout(sys.stderr):
             usual = context, read_source(file), scope, conditions, _tell
-            if mode is Mode.LIVE:
+            if mode is RunMode.LIVE:
                 feed = stack.enter_context(environment(context, production=production))
                 forward: Forward = Live(*usual, feed, caps)
                 _tell(f"Orders go to {feed.settings.kalshi_url}, within {caps}.")
@@ -125,7 +133,7 @@ def run(
 
 @app.command()
 def register(
-    file: File,
+    file: StrategyPath,
     name: Annotated[str | None, typer.Option(help="Default: the file's, without .py.")] = None,
     as_json: JsonFlag = False,
 ) -> None:

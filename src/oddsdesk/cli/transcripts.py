@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _EVENT_ID = "Your own id, or the id, ticker or slug of the venue's event, which links its markets."
 
-EventId = Annotated[str | None, typer.Option(help=f"For a transcript. {_EVENT_ID}")]
+LinkedEventOption = Annotated[str | None, typer.Option(help=f"For a transcript. {_EVENT_ID}")]
 Speaker = Annotated[
     str | None,
     typer.Option(help="Whose words count. Text that names nobody is assumed to be theirs."),
@@ -32,9 +32,9 @@ SpeakerLabels = Annotated[
 Date = Annotated[
     str | None, typer.Option(help="The event's day, or its start: 2026-07-10T14:30-04:00.")
 ]
-Series = Annotated[str | None, typer.Option(help="Groups like events, for base rates.")]
-Title = Annotated[str | None, typer.Option(help="The event's name.")]
-Rights = Annotated[
+SeriesOption = Annotated[str | None, typer.Option(help="Groups like events, for base rates.")]
+TitleOption = Annotated[str | None, typer.Option(help="The event's name.")]
+RightsOption = Annotated[
     str | None,
     typer.Option(help="public_domain or licensed show the text; restricted or unknown do not."),
 ]
@@ -48,9 +48,9 @@ def listen(
     speaker: Speaker = None,
     speaker_label: SpeakerLabels = None,
     date: Date = None,
-    series: Series = None,
-    title: Title = None,
-    rights: Rights = None,
+    series: SeriesOption = None,
+    title: TitleOption = None,
+    rights: RightsOption = None,
     watch: Annotated[
         list[str] | None, typer.Option(help="A phrase to push beside the markets' own.")
     ] = None,

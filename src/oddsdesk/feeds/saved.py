@@ -20,11 +20,14 @@ from oddsdesk.feeds.formats.tables import decode, find_table
 from oddsdesk.feeds.odds_api import parse as odds_api
 from oddsdesk.feeds.own_csv import parse as own_csv
 from oddsdesk.feeds.own_csv import wire as own_csv_wire
-from oddsdesk.model.readings import BadRow, Reading, ReadOptions, Unreadable
+from oddsdesk.model.readings import BadRow, ParsedResponse, ReadOptions, Unreadable
 
-DocumentParser = Callable[[Document], Reading | None]
+DocumentParser = Callable[[Document], ParsedResponse | None]
 
-_JSON_FEEDS: tuple[Callable[[ReadOptions], DocumentParser], ...] = (odds_api.Parser, venues.Parser)
+_JSON_FEEDS: tuple[Callable[[ReadOptions], DocumentParser], ...] = (
+    odds_api.OddsApiParser,
+    venues.VenueParser,
+)
 _TABLE_FEEDS = (
     (own_csv_wire.is_header, own_csv.parse),
     (football_data_wire.is_header, football_data.parse),
@@ -37,7 +40,7 @@ _KNOWN_MISTAKES = {
 _GZIP = b"\x1f\x8b"
 
 
-def read_saved(file: BinaryIO, options: ReadOptions) -> Iterator[Reading | BadRow]:
+def read_saved(file: BinaryIO, options: ReadOptions) -> Iterator[ParsedResponse | BadRow]:
     """Raises `Unreadable`, possibly after some readings: the caller must then keep none."""
     with unpacked(file) as stream:
         head = _peek(stream, 4096)
@@ -80,7 +83,7 @@ def _peek(stream: BinaryIO, size: int) -> bytes:
 
 def _from_json(
     documents: Iterator[Document | BadRow], options: ReadOptions
-) -> Iterator[Reading | BadRow]:
+) -> Iterator[ParsedResponse | BadRow]:
     parsers = [make(options) for make in _JSON_FEEDS]
     for document in documents:
         if isinstance(document, BadRow):
@@ -96,7 +99,7 @@ def _from_json(
             yield reading
 
 
-def _parsed(document: Document, parsers: list[DocumentParser]) -> Reading:
+def _parsed(document: Document, parsers: list[DocumentParser]) -> ParsedResponse:
     """Return the first reading that a feed makes of it. Valid JSON may hold a number too large."""
     try:
         reading = next(filter(None, (parse(document) for parse in parsers)), None)
@@ -107,7 +110,7 @@ def _parsed(document: Document, parsers: list[DocumentParser]) -> Reading:
     return reading
 
 
-def _from_table(raw: bytes, options: ReadOptions) -> Reading:
+def _from_table(raw: bytes, options: ReadOptions) -> ParsedResponse:
     if len(raw) > limits.MAX_CAPTURE_BYTES:
         raise Unreadable(limits.TOO_LARGE)
     text = decode(raw)

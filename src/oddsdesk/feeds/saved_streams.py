@@ -21,7 +21,7 @@ from oddsdesk.feeds.venue import first_row
 from oddsdesk.model.contracts import KALSHI, POLYMARKET, Venue
 from oddsdesk.model.readings import BadRow, Unreadable
 from oddsdesk.model.time import CLOCK_SKEW, MINUTE, Instant
-from oddsdesk.replay.taping import Taper
+from oddsdesk.replay.taping import TapeWriter
 
 MAX_STREAM_BYTES = limits.MAX_SERIES_BYTES
 
@@ -37,7 +37,7 @@ class Frame(NamedTuple):
     received_at: object = None
 
 
-class _Wrapper(msgspec.Struct, gc=False):
+class _TimedFrame(msgspec.Struct, gc=False):
     frame: msgspec.Raw = msgspec.Raw()
     received_ms: object = None
 
@@ -52,7 +52,7 @@ class Survey:
     yes_prices: bool | None = None
 
 
-_wrapper = msgspec.json.Decoder(_Wrapper).decode
+_wrapper = msgspec.json.Decoder(_TimedFrame).decode
 
 
 def survey(file: BinaryIO) -> Survey | None:
@@ -136,7 +136,7 @@ class Playback:
     """Reads a saved stream onto a tape as if it were arriving."""
 
     found: Survey
-    taper: Taper
+    taper: TapeWriter
     adopt: Adopt
     now: Instant
     untimed_at: Instant | None
@@ -147,9 +147,9 @@ class Playback:
     def __post_init__(self) -> None:
         if self.found.venue == KALSHI:
             yes_prices = bool(self.found.yes_prices)
-            self.reader = kalshi.Reader(self.taper, self.adopt, yes_prices=yes_prices)
+            self.reader = kalshi.KalshiStreamReader(self.taper, self.adopt, yes_prices=yes_prices)
         else:
-            self.reader = polymarket.Reader(self.taper, self.adopt)
+            self.reader = polymarket.PolymarketStreamReader(self.taper, self.adopt)
 
     def play(self, file: BinaryIO) -> Iterator[BadRow | None]:
         """Yields after each frame. One with no time takes the next one's, by when it was known."""

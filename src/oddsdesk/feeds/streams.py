@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 
-from oddsdesk.model.tape import Reason
+from oddsdesk.model.tape import GapReason
 from oddsdesk.model.time import Instant
-from oddsdesk.replay.taping import Taper, Track
+from oddsdesk.replay.taping import BookState, TapeWriter
 
-Adopt = Callable[[str, str | None], Track | None]
+Adopt = Callable[[str, str | None], BookState | None]
 """From a market's id and the asset of its first book to its track, if it is wanted."""
 
 
@@ -20,7 +20,7 @@ def no_others(market_id: str, asset: str | None) -> None:
 class OutOfStep(Exception):
     """Some books are no longer known, and only a new connection will bring them back."""
 
-    def __init__(self, message: str, reason: Reason) -> None:
+    def __init__(self, message: str, reason: GapReason) -> None:
         super().__init__(message)
         self.reason = reason
 
@@ -28,9 +28,9 @@ class OutOfStep(Exception):
 class StreamReader(ABC):
     """Reads the frames of one connection, or of one saved file, onto a tape."""
 
-    def __init__(self, taper: Taper, adopt: Adopt) -> None:
+    def __init__(self, taper: TapeWriter, adopt: Adopt) -> None:
         self.taper, self.adopt = taper, adopt
-        self.tracks: dict[str, Track] = {}
+        self.tracks: dict[str, BookState] = {}
         """By the venue's key."""
         self.wants_listing = False
         """The stream told of a change whose details only the market's listing has."""
@@ -43,7 +43,7 @@ class StreamReader(ABC):
             why = f"a frame cannot be read: {error}"
             raise self.lose("unreadable_frame", why, earliest) from None
 
-    def lose(self, reason: Reason, why: str, since: Instant | None = None) -> OutOfStep:
+    def lose(self, reason: GapReason, why: str, since: Instant | None = None) -> OutOfStep:
         self.taper.gap(self.tracks.values(), reason, since)
         return OutOfStep(why[:300], reason)
 
@@ -54,7 +54,7 @@ class StreamReader(ABC):
     @abstractmethod
     def _read(self, frame: bytes) -> None: ...
 
-    def _track(self, venue: str, key: str, asset: str | None = None) -> Track | None:
+    def _track(self, venue: str, key: str, asset: str | None = None) -> BookState | None:
         if key not in self.tracks and (track := self.adopt(f"{venue}:{key}", asset)):
             self.tracks[key] = track
         return self.tracks.get(key)

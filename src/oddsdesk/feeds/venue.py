@@ -14,18 +14,18 @@ from oddsdesk.feeds.formats.documents import Document
 from oddsdesk.feeds.formats.limits import WITHOUT_NUL
 from oddsdesk.model.contracts import CataloguePass, Contract, Listed, Terms
 from oddsdesk.model.quotes import Evidence
-from oddsdesk.model.readings import BadRow, Changed, Subject, Unreadable, VenueFacts
-from oddsdesk.model.references import Reference
+from oddsdesk.model.readings import BadRow, Changed, ResponseSubject, Unreadable, VenueFacts
+from oddsdesk.model.references import MarketReference
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import Instant, parse_instant
-from oddsdesk.model.trading import Kind
+from oddsdesk.model.trading import ResponseKind
 
 T = TypeVar("T")
 Fields = dict[str, Raw]
 
-Key = Annotated[str, Meta(min_length=1, max_length=300, pattern=WITHOUT_NUL)]
+WireKey = Annotated[str, Meta(min_length=1, max_length=300, pattern=WITHOUT_NUL)]
 Slug = Annotated[str, Meta(max_length=300, pattern=WITHOUT_NUL)]
-Title = Annotated[str, Meta(max_length=4000)]
+WireTitle = Annotated[str, Meta(max_length=4000)]
 Prose = Annotated[str, Meta(max_length=50_000)]
 
 _FAULTS_THAT_MAKE_A_PATTERN = 3
@@ -33,18 +33,18 @@ _UNSET_TIME = "0001-01-01"
 
 
 @dataclass(frozen=True)
-class Request:
-    kind: Kind
+class VenueRequest:
+    kind: ResponseKind
     base: str
     """The setting that holds the base address."""
     path: str
     query: Mapping[str, str | int | list[str]] = field(default_factory=dict)
-    subject: Subject | None = None
+    subject: ResponseSubject | None = None
     cursor_name: str = "cursor"
     until: Instant | None = None
     """For a listing asked for with the latest change first: older rows are not needed."""
 
-    def after(self, cursor: str | None) -> "Request":
+    def after(self, cursor: str | None) -> "VenueRequest":
         return replace(self, query={**self.query, self.cursor_name: cursor}) if cursor else self
 
     def __str__(self) -> str:
@@ -56,30 +56,30 @@ class Page(NamedTuple):
     evidence: Evidence
 
 
-Ask = Callable[[Request], Page]
+Ask = Callable[[VenueRequest], Page]
 """Sends a request and keeps what came. Refuses with `not_found` where the venue does."""
 
 
-class Client(Protocol):
+class VenueClient(Protocol):
     """Which requests answer which need. Each venue's `client` module is one."""
 
     NAME: str
     HISTORY_STEPS: tuple[int, ...]
 
-    def legs(self, walk: CataloguePass) -> list[Request]: ...
-    def look_up(self, ask: Ask, named: Reference) -> Page | None: ...
+    def legs(self, walk: CataloguePass) -> list[VenueRequest]: ...
+    def look_up(self, ask: Ask, named: MarketReference) -> Page | None: ...
     def refresh(self, ask: Ask, contracts: Sequence[Contract]) -> None: ...
-    def book(self, contract: Contract) -> Request: ...
+    def book(self, contract: Contract) -> VenueRequest: ...
     def history(
         self, ask: Ask, listed: Listed, terms: Terms, start: Instant, end: Instant, step: int
-    ) -> list[Request]: ...
+    ) -> list[VenueRequest]: ...
     def trades(
         self, ask: Ask, contract: Contract, start: Instant | None, end: Instant, limit: int
     ) -> Iterator[Page]: ...
-    def probes(self, sample: Contract | None, now: Instant) -> dict[str, Request]: ...
+    def probes(self, sample: Contract | None, now: Instant) -> dict[str, VenueRequest]: ...
 
 
-def pages(ask: Ask, request: Request, cursor: str | None = None) -> Iterator[Page]:
+def pages(ask: Ask, request: VenueRequest, cursor: str | None = None) -> Iterator[Page]:
     """Only a missing cursor ends a list: a short page does not."""
     used: set[object] = {cursor}
     while True:
@@ -99,7 +99,7 @@ def pages(ask: Ask, request: Request, cursor: str | None = None) -> Iterator[Pag
         used |= marks
 
 
-def next_cursor(request: Request, facts: VenueFacts) -> str | None:
+def next_cursor(request: VenueRequest, facts: VenueFacts) -> str | None:
     """A venue that ignored the order that was asked for is read to the end."""
     stamps = facts.row_stamps
     if request.until is None or not stamps or stamps != sorted(stamps, reverse=True):
@@ -107,7 +107,7 @@ def next_cursor(request: Request, facts: VenueFacts) -> str | None:
     return None if stamps[-1] < request.until else facts.cursor
 
 
-def if_found(ask: Ask, request: Request) -> Page | None:
+def if_found(ask: Ask, request: VenueRequest) -> Page | None:
     try:
         return ask(request)
     except Refusal as refusal:
@@ -145,7 +145,7 @@ def rows_in(body: bytes | Raw, *names: str) -> list[Raw]:
 
 
 @dataclass
-class Rows:
+class RowReader:
     """Reads the rows of one response, so that a malformed one is refused alone."""
 
     document: Document
@@ -194,7 +194,7 @@ def factor(amount: Decimal | None) -> Decimal | None:
     return amount
 
 
-def subject_of(subject: Subject | None, venue: str) -> Subject:
+def subject_of(subject: ResponseSubject | None, venue: str) -> ResponseSubject:
     """For a response that does not name its market."""
     if subject is None or not subject.market_id.startswith(f"{venue}:"):
         raise Unreadable(f"does not name its market. Pass --market-id {venue}:ID")

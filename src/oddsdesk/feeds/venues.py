@@ -12,24 +12,31 @@ from oddsdesk.feeds.kalshi import parse as kalshi
 from oddsdesk.feeds.polymarket import client as polymarket_client
 from oddsdesk.feeds.polymarket import parse as polymarket
 from oddsdesk.feeds.polymarket.privacy import without_personal_fields
-from oddsdesk.feeds.venue import Client, Request, first_row
+from oddsdesk.feeds.venue import VenueClient, VenueRequest, first_row
 from oddsdesk.model.contracts import KALSHI, POLYMARKET, Venue
-from oddsdesk.model.readings import Changed, Reading, ReadOptions, Subject, Unreadable, VenueFacts
+from oddsdesk.model.readings import (
+    Changed,
+    ParsedResponse,
+    ReadOptions,
+    ResponseSubject,
+    Unreadable,
+    VenueFacts,
+)
 from oddsdesk.model.refusal import Code, Refusal
 from oddsdesk.model.time import CLOCK_SKEW, Instant, rfc3339
-from oddsdesk.model.trading import History, Kind
+from oddsdesk.model.trading import History, ResponseKind
 
 
-class Feed(NamedTuple):
-    client: Client
-    recognise: Callable[[bytes], Kind | None]
-    parse: Callable[[Kind, Document, Subject | None], VenueFacts]
-    without_personal_fields: Callable[[Kind, bytes], bytes] = lambda kind, raw: raw
+class VenueFeed(NamedTuple):
+    client: VenueClient
+    recognise: Callable[[bytes], ResponseKind | None]
+    parse: Callable[[ResponseKind, Document, ResponseSubject | None], VenueFacts]
+    without_personal_fields: Callable[[ResponseKind, bytes], bytes] = lambda kind, raw: raw
 
 
-FEEDS: dict[Venue, Feed] = {
-    KALSHI: Feed(kalshi_client, kalshi.recognise, kalshi.parse),
-    POLYMARKET: Feed(
+FEEDS: dict[Venue, VenueFeed] = {
+    KALSHI: VenueFeed(kalshi_client, kalshi.recognise, kalshi.parse),
+    POLYMARKET: VenueFeed(
         polymarket_client, polymarket.recognise, polymarket.parse, without_personal_fields
     ),
 }
@@ -40,12 +47,12 @@ _REJECTED = (400, 405, 410, 422)
 
 
 @dataclass
-class Parser:
+class VenueParser:
     """Parses the documents of a saved file."""
 
     options: ReadOptions
 
-    def __call__(self, document: Document) -> Reading | None:
+    def __call__(self, document: Document) -> ParsedResponse | None:
         for venue, feed in FEEDS.items():
             if kind := feed.recognise(document.body):
                 return self._timed(_read(venue, kind, document, self.options.subject, 0), document)
@@ -53,7 +60,7 @@ class Parser:
             raise Changed("it is not a book, a price history or a listing")
         return None
 
-    def _timed(self, reading: Reading, document: Document) -> Reading:
+    def _timed(self, reading: ParsedResponse, document: Document) -> ParsedResponse:
         now, document = self.options.now, _with_stated_time(document)
         if document.captured_at and document.captured_at > now + CLOCK_SKEW:
             raise Unreadable(
@@ -95,7 +102,9 @@ def _with_stated_time(document: Document) -> Document:
         raise Unreadable("has a captured_at that is not an RFC 3339 or Unix time") from None
 
 
-def read_live(venue: Venue, request: Request, status: int, body: bytes, at: Instant) -> Reading:
+def read_live(
+    venue: Venue, request: VenueRequest, status: int, body: bytes, at: Instant
+) -> ParsedResponse:
     name = FEEDS[venue].client.NAME
     if status != 200:
         raise _refusal(name, request, status)
@@ -109,18 +118,22 @@ def read_live(venue: Venue, request: Request, status: int, body: bytes, at: Inst
 
 
 def _read(
-    venue: Venue, kind: Kind, document: Document, subject: Subject | None, at: Instant
-) -> Reading:
+    venue: Venue,
+    kind: ResponseKind,
+    document: Document,
+    subject: ResponseSubject | None,
+    at: Instant,
+) -> ParsedResponse:
     feed = FEEDS[venue]
     try:
         facts = feed.parse(kind, document, subject)
         raw = feed.without_personal_fields(kind, document.raw)
     except (msgspec.DecodeError, ValueError, ArithmeticError) as error:
         raise Changed(str(error)) from None
-    return Reading(raw, venue, at, document.line, venue=facts, bad_rows=facts.bad_rows)
+    return ParsedResponse(raw, venue, at, document.line, venue=facts, bad_rows=facts.bad_rows)
 
 
-def _refusal(name: str, request: Request, status: int) -> Refusal:
+def _refusal(name: str, request: VenueRequest, status: int) -> Refusal:
     """The body is not quoted: it has four shapes, and may be a firewall's web page."""
     code, advice = _CODES.get(status, "upstream_unavailable"), "Try again later."
     if status in BLOCKED:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
-from oddsdesk.matching.roster import Roster
+from oddsdesk.matching.roster import TeamAliases
 from oddsdesk.model.contracts import KALSHI, POLYMARKET, Contract, Terms, VenueEvent
-from oddsdesk.model.games import Billing, Sides
+from oddsdesk.model.games import Matchup, Sides
 from oddsdesk.model.names import fold
 from oddsdesk.model.time import Instant, end_of_day, to_instant
 
@@ -39,7 +39,7 @@ def may_be_game(event: VenueEvent) -> bool:
     return bool(_game_key(event))
 
 
-def known_as(roster: Roster, event: VenueEvent) -> tuple[str | None, list[str]]:
+def known_as(roster: TeamAliases, event: VenueEvent) -> tuple[str | None, list[str]]:
     """A game's league and its teams' whole names, by which people look for it."""
     key = _game_key(event)
     if (league := key and roster.at_venue(event.venue, key["code"])) is None:
@@ -47,7 +47,7 @@ def known_as(roster: Roster, event: VenueEvent) -> tuple[str | None, list[str]]:
     return league.key, [league.title_of(side) for side in sides_in(event.title) or ()]
 
 
-def billing_of(event: VenueEvent, markets: Sequence[tuple[Contract, Terms]]) -> Billing | None:
+def billing_of(event: VenueEvent, markets: Sequence[tuple[Contract, Terms]]) -> Matchup | None:
     ordered = sorted(markets, key=lambda market: market[0].market_id)
     return (_at_kalshi if event.venue == KALSHI else _at_polymarket)(event, ordered)
 
@@ -74,7 +74,7 @@ def _game_key(event: VenueEvent) -> re.Match[str] | None:
     return TICKER.fullmatch(event.key) if event.venue == KALSHI else _SLUG.fullmatch(event.slug)
 
 
-def _at_kalshi(event: VenueEvent, markets: Sequence[tuple[Contract, Terms]]) -> Billing | None:
+def _at_kalshi(event: VenueEvent, markets: Sequence[tuple[Contract, Terms]]) -> Matchup | None:
     ticker = TICKER.fullmatch(event.key)
     if ticker is None or ticker["kind"] not in _KINDS:
         return None
@@ -91,7 +91,7 @@ def _at_kalshi(event: VenueEvent, markets: Sequence[tuple[Contract, Terms]]) -> 
         return None
     has_winner = ticker["kind"] not in ("SPREAD", "TOTAL")
     labels = [label_of(contract) for contract, _ in markets] if has_winner else []
-    return Billing(
+    return Matchup(
         event.event_id,
         KALSHI,
         ticker["code"],
@@ -124,7 +124,7 @@ def _in_full(sides: Sides, labels: Sequence[str]) -> Sides:
     return sides
 
 
-def _at_polymarket(event: VenueEvent, markets: Sequence[tuple[Contract, Terms]]) -> Billing | None:
+def _at_polymarket(event: VenueEvent, markets: Sequence[tuple[Contract, Terms]]) -> Matchup | None:
     slug, sides = _SLUG.fullmatch(event.slug), sides_in(event.title)
     starts = sorted(terms.starts_at for _, terms in markets if terms.starts_at)
     starts_at = event.starts_at or (starts[len(starts) // 2] if starts else None)
@@ -135,7 +135,7 @@ def _at_polymarket(event: VenueEvent, markets: Sequence[tuple[Contract, Terms]])
         terms.strike.get("type") != "moneyline" for _, terms in markets
     ):
         return None
-    return Billing(
+    return Matchup(
         event.event_id,
         POLYMARKET,
         slug["code"],

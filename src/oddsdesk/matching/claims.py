@@ -8,7 +8,7 @@ from oddsdesk.matching.billing import DRAW_LABELS, TICKER, label_of, sides_in
 from oddsdesk.matching.clauses import counts_overtime, tie_loses
 from oddsdesk.matching.roster import League, side_named, teams_named
 from oddsdesk.model.contracts import KALSHI, YES_NO, Contract, Terms, VenueEvent
-from oddsdesk.model.games import Billing, Sides
+from oddsdesk.model.games import Matchup, Sides
 from oddsdesk.model.markets import H2H, SPREADS, TOTALS
 from oddsdesk.model.names import fold
 from oddsdesk.model.quotes import AWAY, DRAW, HOME, OVER, UNDER, own_line
@@ -28,38 +28,38 @@ _DRAWS = re.compile(r"Will .+ end in a draw\?")
 _OR_MORE = re.compile(r"(?:win the game by|combine to score) (\d{1,4}) or more")
 
 
-class Claim(NamedTuple):
+class Selection(NamedTuple):
     market_type: str
     line: float | None
     """The home side's handicap, or the total."""
     pays_on: tuple[str, str | None]
     """For each of the contract's outcomes. No on a side that may also draw is not one outcome."""
 
-    def turned(self) -> "Claim":
+    def turned(self) -> "Selection":
         if self.market_type == TOTALS:
             return self
         first, second = self.pays_on
         sides = _OTHER.get(first, first), second and _OTHER[second]
-        return Claim(self.market_type, own_line(AWAY, self.line), sides)
+        return Selection(self.market_type, own_line(AWAY, self.line), sides)
 
 
 class Unclear(Exception):
     """It is about the whole game, but its side or its line cannot be told."""
 
 
-def home_and_away(league: League, billing: Billing) -> Sides:
+def home_and_away(league: League, billing: Matchup) -> Sides:
     return billing.sides if league.lists_home_first else (billing.second, billing.first)
 
 
 def claim_of(
-    league: League, billing: Billing, event: VenueEvent, contract: Contract, terms: Terms
-) -> Claim | None:
+    league: League, billing: Matchup, event: VenueEvent, contract: Contract, terms: Terms
+) -> Selection | None:
     """None for a period or a prop. Sides are those of `home_and_away`."""
     if contract.is_combo or _PART_OF_A_GAME.search(
         f"{contract.title} {contract.label} {event.title}"
     ):
         return None
-    reader = _Reader(league, billing, contract, terms)
+    reader = _SelectionReader(league, billing, contract, terms)
     claim = reader.at_kalshi(event) if contract.venue == KALSHI else reader.at_polymarket(event)
     if claim is None or (claim.market_type != H2H and league.sides == "people"):
         return None  # Sets, games and rounds are all called a total.
@@ -68,28 +68,28 @@ def claim_of(
     return None if is_other_span else claim
 
 
-class _Reader(NamedTuple):
+class _SelectionReader(NamedTuple):
     league: League
-    billing: Billing
+    billing: Matchup
     contract: Contract
     terms: Terms
 
-    def at_kalshi(self, event: VenueEvent) -> Claim | None:
+    def at_kalshi(self, event: VenueEvent) -> Selection | None:
         ticker, label = TICKER.fullmatch(event.key), label_of(self.contract)
         if ticker is None:
             return None
         code = self.contract.key.rpartition("-")[2]
         if ticker["kind"] == "TOTAL":
-            return Claim(TOTALS, self._strike(), (OVER, UNDER))
+            return Selection(TOTALS, self._strike(), (OVER, UNDER))
         if ticker["kind"] == "SPREAD":
             named = _MARGIN.match(label) or _MARGIN.match(self.contract.title or "")
             side = self._kalshi_side(named[1] if named else "", code.rstrip("0123456789"), ticker)
             return _spread(side, -self._strike())
         if fold(label or code) in DRAW_LABELS:
-            return Claim(H2H, None, (DRAW, None))
+            return Selection(H2H, None, (DRAW, None))
         return self._winner(self._kalshi_side(label, code, ticker))
 
-    def at_polymarket(self, event: VenueEvent) -> Claim | None:
+    def at_polymarket(self, event: VenueEvent) -> Selection | None:
         contract, kind = self.contract, self.terms.strike.get("type")
         title, outcomes = contract.title or "", contract.outcomes
         if kind in ("spreads", None) and (handicap := _HANDICAP.fullmatch(title)):
@@ -101,7 +101,7 @@ class _Reader(NamedTuple):
             first, second = (fold(name).partition(" ")[0] for name in outcomes)
             if ":" in total[1] or not sides_in(total[1]) or {first, second} != {OVER, UNDER}:
                 return None
-            return Claim(TOTALS, self._half_line(float(total[2])), (first, second))
+            return Selection(TOTALS, self._half_line(float(total[2])), (first, second))
         if kind not in ("moneyline", None):
             return None
         if outcomes != YES_NO:
@@ -114,15 +114,15 @@ class _Reader(NamedTuple):
             ):
                 return None
             side = self._of_two(outcomes)
-            return Claim(H2H, None, (side, _OTHER[side]))
+            return Selection(H2H, None, (side, _OTHER[side]))
         if _DRAWS.fullmatch(title):
-            return Claim(H2H, None, (DRAW, None))
+            return Selection(H2H, None, (DRAW, None))
         named = _WINS.fullmatch(title)
         return self._winner(self._side(named[1])) if named else None
 
-    def _winner(self, side: str) -> Claim:
+    def _winner(self, side: str) -> Selection:
         may_draw = self.league.has_draws or self.billing.has_draw or tie_loses(self.terms.rules)
-        return Claim(H2H, None, (side, None if may_draw else _OTHER[side]))
+        return Selection(H2H, None, (side, None if may_draw else _OTHER[side]))
 
     def _side(self, name: str) -> str:
         index = side_named(self.league, name, home_and_away(self.league, self.billing))
@@ -174,8 +174,8 @@ class _Reader(NamedTuple):
         return math.copysign(size, stated)
 
 
-def _spread(side: str, handicap: float) -> Claim:
-    return Claim(SPREADS, own_line(side, handicap), (side, _OTHER[side]))
+def _spread(side: str, handicap: float) -> Selection:
+    return Selection(SPREADS, own_line(side, handicap), (side, _OTHER[side]))
 
 
 def _abbreviates(league: League, code: str, name: str) -> bool:

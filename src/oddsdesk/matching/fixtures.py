@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from oddsdesk.matching.roster import League, is_turned
 from oddsdesk.model.contracts import KALSHI, POLYMARKET, VENUES
-from oddsdesk.model.games import Overrule, Sides
+from oddsdesk.model.games import ManualOverride, Sides
 from oddsdesk.model.sources import FOOTBALL_DATA, ODDS_API, OWN_CSV
 from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant
 
@@ -53,11 +53,13 @@ class Fixture(NamedTuple):
         return *doubts, _FEEDS.index(self.feed), *within_feed
 
 
-Game = dict[Fixture, bool]
+LinkedFixtures = dict[Fixture, bool]
 """Each fixture in order of rank, and whether its sides are the other way round from the first's."""
 
 
-def game_of(wanted: Fixture, pool: Iterable[Fixture], overrules: Sequence[Overrule]) -> Game:
+def game_of(
+    wanted: Fixture, pool: Iterable[Fixture], overrules: Sequence[ManualOverride]
+) -> LinkedFixtures:
     """The answer depends on what `pool` holds, and not on its order or on who asks."""
     fixtures = sorted({wanted, *pool}, key=lambda fixture: fixture.rank)
     by_id = {event_id: fixture for fixture in fixtures for event_id in fixture.event_ids}

@@ -12,7 +12,7 @@ from oddsdesk.matching.periods import Period, take_clocks, take_periods
 from oddsdesk.matching.thresholds import Threshold, take_thresholds
 from oddsdesk.matching.vocabulary import is_filler, listed, words_of, written_in
 from oddsdesk.model.contracts import KALSHI, Contract, Listed, Terms
-from oddsdesk.model.games import Billing
+from oddsdesk.model.games import Matchup
 from oddsdesk.model.names import fold
 from oddsdesk.model.time import to_datetime
 
@@ -68,7 +68,7 @@ class Wording(NamedTuple):
 class Question:
     listed: Listed
     terms: Terms
-    billing: Billing | None = None
+    billing: Matchup | None = None
     series_title: str = ""
     sources: tuple[str, ...] = ()
     """Who the venue says will settle it, outside the rules."""

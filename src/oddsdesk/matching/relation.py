@@ -12,7 +12,7 @@ from oddsdesk.matching.findings import Findings
 from oddsdesk.matching.questions import Question, Wording, wording_of
 from oddsdesk.matching.referents import referents_differ
 from oddsdesk.matching.roles import CHOICES, roles_differ, roles_of
-from oddsdesk.matching.roster import League, Roster, teams_named
+from oddsdesk.matching.roster import League, TeamAliases, teams_named
 from oddsdesk.matching.rule_texts import compare_clauses, compare_openings, compare_sources
 from oddsdesk.matching.same_game import compare_games
 from oddsdesk.matching.timing import compare_timing
@@ -26,7 +26,7 @@ _USUAL_PLACE = "in_us"
 _AFFIRMING = ("yes", "over")
 
 
-def relate(roster: Roster, one: Question, other: Question) -> Findings:
+def relate(roster: TeamAliases, one: Question, other: Question) -> Findings:
     found = Findings()
     if one.listed.contract.is_combo or other.listed.contract.is_combo:
         found.object("different", "subject: a parlay is several questions.")
@@ -45,7 +45,7 @@ def relate(roster: Roster, one: Question, other: Question) -> Findings:
     return found
 
 
-def _league_of(roster: Roster, question: Question) -> tuple[League, str] | None:
+def _league_of(roster: TeamAliases, question: Question) -> tuple[League, str] | None:
     """By the start of a Kalshi series, or else by a word of the title."""
     series = question.series_code
     starts = (series[:n] for n in range(_LONGEST_CODE, _SHORTEST_IN_A_TICKER - 1, -1))
@@ -56,7 +56,7 @@ def _league_of(roster: Roster, question: Question) -> tuple[League, str] | None:
 
 
 def _with_teams(
-    roster: Roster, one: Question, other: Question, found: Findings
+    roster: TeamAliases, one: Question, other: Question, found: Findings
 ) -> tuple[Wording, Wording]:
     """One venue says Seattle and Pro Baseball where the other says Seattle Mariners."""
     ours, theirs = _league_of(roster, one), _league_of(roster, other)

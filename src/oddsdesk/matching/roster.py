@@ -14,7 +14,7 @@ from oddsdesk.model.sports import always_three_way
 from oddsdesk.model.tables import shipped_table
 from oddsdesk.model.words import spelled
 
-Kind = Literal["clubs", "nations", "schools", "people"]
+SideKind = Literal["clubs", "nations", "schools", "people"]
 Words = tuple[str, ...]
 
 NO_FIT, PARTLY, WHOLLY = range(3)
@@ -33,11 +33,11 @@ class LeagueEntry(msgspec.Struct, forbid_unknown_fields=True):
     kalshi: list[str] = []
     polymarket: list[str] = []
     teams: list[str] = []
-    sides: Kind | None = None
+    sides: SideKind | None = None
     ties: bool = False
 
 
-class Names(msgspec.Struct, forbid_unknown_fields=True):
+class TeamsFile(msgspec.Struct, forbid_unknown_fields=True):
     """The form of the shipped files, and of a user's `teams.toml`."""
 
     leagues: dict[str, LeagueEntry] = {}
@@ -50,7 +50,7 @@ class League:
     key: str
     sports: tuple[str, ...] = ()
     codes: tuple[tuple[Venue, str], ...] = ()
-    sides: Kind = "clubs"
+    sides: SideKind = "clubs"
     ties: bool = False
     teams: dict[str, list[str]] = field(default_factory=dict)
     nicknames: frozenset[Words] = frozenset()
@@ -74,10 +74,10 @@ class League:
         return known[0] if len(known) == 1 else name
 
 
-class Roster:
+class TeamAliases:
     """Later files add to earlier ones."""
 
-    def __init__(self, *files: Names) -> None:
+    def __init__(self, *files: TeamsFile) -> None:
         self._files = files
         self._leagues: dict[str, League] = {}
         self._keys: dict[str | tuple[str, str], str] = {}
@@ -116,14 +116,14 @@ class Roster:
 
 
 @cache
-def shipped_names() -> tuple[Names, ...]:
+def shipped_names() -> tuple[TeamsFile, ...]:
     tables = (shipped_table("oddsdesk.matching", f"data/{n}.toml") for n in ("leagues", "teams"))
-    return tuple(msgspec.convert(table, Names) for table in tables)
+    return tuple(msgspec.convert(table, TeamsFile) for table in tables)
 
 
 @cache
-def shipped_roster() -> Roster:
-    return Roster(*shipped_names())
+def shipped_roster() -> TeamAliases:
+    return TeamAliases(*shipped_names())
 
 
 @lru_cache(maxsize=16384)

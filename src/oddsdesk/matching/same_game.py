@@ -5,14 +5,14 @@ from contextlib import suppress
 from datetime import date
 
 from oddsdesk.matching.billing import NEW_YORK, TICKER_DAY, billing_of, sides_in, ticker_day
-from oddsdesk.matching.claims import Claim, Unclear, claim_of, home_and_away
+from oddsdesk.matching.claims import Selection, Unclear, claim_of, home_and_away
 from oddsdesk.matching.findings import Findings
 from oddsdesk.matching.fixtures import Fixture, start_together
 from oddsdesk.matching.periods import take_periods
 from oddsdesk.matching.questions import Question
-from oddsdesk.matching.roster import League, Roster, is_turned, teams_named
+from oddsdesk.matching.roster import League, TeamAliases, is_turned, teams_named
 from oddsdesk.model.contracts import KALSHI, YES_NO, VenueEvent
-from oddsdesk.model.games import Billing
+from oddsdesk.model.games import Matchup
 from oddsdesk.model.markets import H2H
 from oddsdesk.model.names import fold
 from oddsdesk.model.time import end_of_day, to_datetime
@@ -22,7 +22,7 @@ _SCHEDULED = re.compile(r"scheduled (?:for|on|to \w+ \w+ on) ([^:\n]{3,30})")
 _SLUG_DAY = re.compile(r"-(20\d\d-\d\d-\d\d)")
 
 
-def compare_claims(ours: Claim, theirs: Claim, found: Findings) -> None:
+def compare_claims(ours: Selection, theirs: Selection, found: Findings) -> None:
     """Of one game, and with the same side as home."""
     found.agreements.append("subject: both are on the whole of one game.")
     if ours.market_type != theirs.market_type:
@@ -37,7 +37,7 @@ def compare_claims(ours: Claim, theirs: Claim, found: Findings) -> None:
         found.object("related", "polarity: a draw is possible, so neither is the other's inverse.")
 
 
-def compare_games(roster: Roster, one: Question, other: Question, found: Findings) -> bool:
+def compare_games(roster: TeamAliases, one: Question, other: Question, found: Findings) -> bool:
     """False where they are not both on a game's result, so that their words must decide."""
     ours, theirs = _billing(one, other), _billing(other, one)
     if ours is None or theirs is None:
@@ -64,7 +64,7 @@ def compare_games(roster: Roster, one: Question, other: Question, found: Finding
     return True
 
 
-def names_of_sides(roster: Roster, question: Question) -> list[list[str]]:
+def names_of_sides(roster: TeamAliases, question: Question) -> list[list[str]]:
     """For each side of its game, if it is on one, what the other venue may call it."""
     billing = _billing(question, question)
     league = (billing and roster.at_venue(billing.venue, billing.code)) or League("")
@@ -77,8 +77,8 @@ def names_of_sides(roster: Roster, question: Question) -> list[list[str]]:
 
 def _compare_results(
     league: League,
-    one: tuple[Question, Billing],
-    other: tuple[Question, Billing],
+    one: tuple[Question, Matchup],
+    other: tuple[Question, Matchup],
     turned: bool,
     found: Findings,
 ) -> bool:
@@ -107,14 +107,14 @@ def _compare_results(
     return bool(ours or theirs)
 
 
-def _fixture(league: League, billing: Billing) -> Fixture:
+def _fixture(league: League, billing: Matchup) -> Fixture:
     # A bare date is New York's at either venue.
     feed = KALSHI if billing.start_is_date_only else billing.venue
     times = billing.starts_at, billing.start_is_date_only, billing.scheduled_at
     return Fixture((billing.event_id,), feed, league, home_and_away(league, billing), *times)
 
 
-def _share_a_league(league: League, *pair: tuple[Question, Billing]) -> bool:
+def _share_a_league(league: League, *pair: tuple[Question, Matchup]) -> bool:
     """Two clubs or nations may meet in several sports, and in several video games in one day."""
     # Kalshi gives a league's corners, halves and women's games each a series of their own.
     codes = {code for venue, code in league.codes if venue == KALSHI}
@@ -130,7 +130,7 @@ def _share_a_league(league: League, *pair: tuple[Question, Billing]) -> bool:
     return is_unstated and (league.sides == "people" or (is_listed and league.sides == "clubs"))
 
 
-def _billing(question: Question, other: Question) -> Billing | None:
+def _billing(question: Question, other: Question) -> Matchup | None:
     """Also of a market that was saved without its event."""
     listed, terms = question.listed, question.terms
     contract = listed.contract
@@ -149,7 +149,7 @@ def _billing(question: Question, other: Question) -> Billing | None:
     slug = contract.slug or ""
     code = slug.partition("-")[0] if _SLUG_DAY.search(slug) else ""
     starts_at = terms.starts_at or end_of_day(day, NEW_YORK)
-    return Billing(
+    return Matchup(
         "", contract.venue, code, "", *sides, starts_at, not terms.starts_at, None, True, False
     )
 

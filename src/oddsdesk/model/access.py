@@ -16,7 +16,7 @@ LISTEN, METRICS = "listen", "metrics"
 
 
 @dataclass(frozen=True)
-class Sight:
+class Grants:
     """The store applies this to every read, so that nothing derived can rest on the rest."""
 
     sources: frozenset[str] | None = None
@@ -43,7 +43,7 @@ class Sight:
         return self.has_feed(venue) and self.has_source(venue)
 
 
-EVERYTHING = Sight()
+EVERYTHING = Grants()
 
 
 class Key(NamedTuple):
@@ -60,9 +60,9 @@ class Key(NamedTuple):
     """Its namespace is the operator's own, so serving it is not redistribution."""
 
     @property
-    def sight(self) -> Sight:
+    def sight(self) -> Grants:
         may_pass_on = frozenset(feed for feed, rights in RIGHTS.items() if rights.redistributable)
-        return Sight(
+        return Grants(
             None if ALL in self.sources else self.sources, None if self.is_own else may_pass_on
         )
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from oddsdesk.model.speech import MentionMarket, Segment, Transcript
-from oddsdesk.model.tape import Phrase, TapeMarket
+from oddsdesk.model.tape import PhraseHeard, TapeMarket
 
 KIND = "oddsdesk.replay-bundle.v1"
 MANIFEST, CONTENTS = "manifest.json", "contents.json"
@@ -19,7 +19,7 @@ class Spoken(Struct, omit_defaults=True):
     markets: list[MentionMarket]
     segments: list[Segment] | None = None
     """None where its rights do not let the text be passed on."""
-    phrases: list[Phrase] = []
+    phrases: list[PhraseHeard] = []
     """In that case, when the markets' own phrases were said."""
 
 

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from oddsdesk.model.amounts import Micros
-from oddsdesk.model.events import Status
+from oddsdesk.model.events import EventStatus
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Code
 from oddsdesk.model.sources import VENUES as VENUES
@@ -147,7 +147,7 @@ class Listings(Struct, omit_defaults=True, gc=False):
 class ListedEvent(NamedTuple):
     event: VenueEvent
     evidence: Evidence
-    status: Status
+    status: EventStatus
     closes_at: Instant | None
     market_count: int
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from oddsdesk.model.sources import VENUES
 from oddsdesk.model.time import Instant
 
-Status = Literal["upcoming", "live", "finished", "vanished"]
+EventStatus = Literal["upcoming", "live", "finished", "vanished"]
 
 
 class Listing(Struct, gc=False):
@@ -27,7 +27,7 @@ class Listing(Struct, gc=False):
     away_score: int | None = None
 
 
-class Link(NamedTuple):
+class EventLink(NamedTuple):
     """Another feed's event on the same game."""
 
     event_id: str
@@ -54,8 +54,8 @@ class Event(NamedTuple):
     completed: bool
     home_score: int | None
     away_score: int | None
-    status: Status
-    links: tuple[Link, ...] = ()
+    status: EventStatus
+    links: tuple[EventLink, ...] = ()
 
     @property
     def ids(self) -> list[str]:
@@ -68,7 +68,7 @@ class Event(NamedTuple):
         return min([self.starts_at, *others])
 
     @property
-    def book_links(self) -> tuple[Link, ...]:
+    def book_links(self) -> tuple[EventLink, ...]:
         return tuple(link for link in self.links if link.feed not in VENUES)
 
     @property

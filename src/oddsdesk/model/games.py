@@ -12,7 +12,7 @@ Verdict = Literal["same", "inverse", "different"]
 """Between events, `inverse` means that one's home side is the other's away side."""
 
 
-class Billing(NamedTuple):
+class Matchup(NamedTuple):
     """The game that a venue's event is about, in the venue's own words."""
 
     event_id: str
@@ -35,7 +35,7 @@ class Billing(NamedTuple):
         return self.first, self.second
 
 
-class Top(NamedTuple):
+class BestBidOffer(NamedTuple):
     """The best prices of a contract's first outcome at one sighting."""
 
     bid: Micros | None
@@ -45,12 +45,14 @@ class Top(NamedTuple):
     evidence: Evidence
 
 
-def top_of(listed: Listed) -> Top:
+def top_of(listed: Listed) -> BestBidOffer:
     contract = listed.contract
-    return Top(contract.bid, contract.ask, contract.bid_size, contract.ask_size, listed.evidence)
+    return BestBidOffer(
+        contract.bid, contract.ask, contract.bid_size, contract.ask_size, listed.evidence
+    )
 
 
-class Overrule(NamedTuple):
+class ManualOverride(NamedTuple):
     kind: str
     one: str
     other: str

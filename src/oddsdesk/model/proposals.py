@@ -26,7 +26,7 @@ class PriceBefore(Struct, frozen=True):
         return f"the median of {len(self.sources)} books"
 
 
-class Terms(Struct, frozen=True, omit_defaults=True):
+class BoostTerms(Struct, frozen=True, omit_defaults=True):
     """What a person approves. It never changes, and approvals and tokens are bound to its hash.
 
     A field at its default is left out of the hash, so older proposals keep theirs.
@@ -54,7 +54,7 @@ class Terms(Struct, frozen=True, omit_defaults=True):
 
 
 class Proposal(NamedTuple):
-    terms: Terms
+    terms: BoostTerms
     status: ProposalStatus
     liability: Decimal
     holds_liability: bool
@@ -95,7 +95,7 @@ class Message(NamedTuple):
     last_error: str | None = None
 
 
-class Card(NamedTuple):
+class ApprovalMessage(NamedTuple):
     """A proposal as shown in one Telegram chat. `id` is the random value behind its buttons."""
 
     id: str

@@ -17,7 +17,7 @@ HOME, AWAY, DRAW, OVER, UNDER, YES, NO = SIDES = (
 )
 """Outcomes that mean the same at every source. Any other outcome is stored by its name."""
 
-Reason = Literal[
+ExclusionReason = Literal[
     "incomplete",
     "one_sided",
     "several_winners",
@@ -38,7 +38,7 @@ Reason = Literal[
     "bad_row",
 ]
 
-WHY: dict[Reason, str] = {
+WHY: dict[ExclusionReason, str] = {
     "incomplete": "an outcome has no price",
     "one_sided": "only one side is offered, so there is no margin to remove",
     "several_winners": "more than one of these outcomes may win, so the margin cannot be told",
@@ -76,10 +76,10 @@ class Quote(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     odds: tuple[float, ...]
     line: float | None = None
     subject: str | None = None
-    fault: Reason | None = None
+    fault: ExclusionReason | None = None
 
 
-class Sighting(Struct, gc=False):
+class OddsSnapshot(Struct, gc=False):
     """Every quote that one capture holds for one market type of one event."""
 
     event_id: str
@@ -97,7 +97,7 @@ class Evidence(NamedTuple):
     at: Instant
 
 
-class StoredSighting(NamedTuple):
+class StoredSnapshot(NamedTuple):
     scope: str
     timing: Timing
     home: str | None
@@ -115,11 +115,11 @@ class StoredSighting(NamedTuple):
         return self.evidence.at
 
 
-class Standing(NamedTuple):
+class CurrentQuote(NamedTuple):
     """A quote that had been neither replaced nor withdrawn at some moment."""
 
     quote: Quote
-    sighting: StoredSighting
+    sighting: StoredSnapshot
 
 
 def own_line(outcome: str, line: float | None) -> float | None:

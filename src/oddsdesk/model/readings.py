@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from oddsdesk.model.contracts import Contract, Listings, Series, Terms, VenueEvent
 from oddsdesk.model.events import Listing
-from oddsdesk.model.quotes import Sighting
+from oddsdesk.model.quotes import OddsSnapshot
 from oddsdesk.model.time import Instant
 from oddsdesk.model.trading import Record, Resolution
 
@@ -17,7 +17,7 @@ DateOrder = Literal["dmy", "mdy"]
 _LISTED_AT_ONCE = 1000
 
 
-class Subject(NamedTuple):
+class ResponseSubject(NamedTuple):
     """What a venue's response is about, where it does not say so itself."""
 
     market_id: str
@@ -44,7 +44,7 @@ class ReadOptions:
     odds_format: OddsFormat | None = None
     zone: tzinfo | None = None
     date_order: DateOrder | None = None
-    subject: Subject | None = None
+    subject: ResponseSubject | None = None
     versions: Sequence[Version] = ()
     """Oldest first."""
 
@@ -93,7 +93,7 @@ class VenueFacts:
 
 
 @dataclass
-class Reading:
+class ParsedResponse:
     """One capture and the facts in it."""
 
     raw: bytes
@@ -109,7 +109,7 @@ class Reading:
     """The request is known, or repeated along a series, so an absent event is really gone."""
     sports: list[SportListing] = field(default_factory=list)
     listings: list[Listing] = field(default_factory=list)
-    sightings: list[Sighting] = field(default_factory=list)
+    sightings: list[OddsSnapshot] = field(default_factory=list)
     venue: VenueFacts | None = None
     lines: dict[tuple[str, str, Instant], int] = field(default_factory=dict)
     """In a table, the line of each event, scope and time, so that faults can be traced."""

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from oddsdesk.model.quotes import Reason
-from oddsdesk.model.readings import Reading
+from oddsdesk.model.quotes import ExclusionReason
+from oddsdesk.model.readings import ParsedResponse
 from oddsdesk.model.time import Instant
 
 
 class KeptOut(NamedTuple):
     """A quote that may not vote, or a row that could not be read."""
 
-    reason: Reason
+    reason: ExclusionReason
     known_at: Instant
     file_line: int
     event_id: str | None = None
@@ -40,7 +40,7 @@ class Capture:
     """The file's name, or the request without its key."""
     read_as: str
     """The options that decided what the bytes mean."""
-    reading: Reading
+    reading: ParsedResponse
     tallies: list[Tally]
     kept_out: list[KeptOut]
 

@@ -13,7 +13,7 @@ _CONDITION = re.compile(r"0x[0-9a-f]{62}([0-9a-f]{2})?", re.IGNORECASE)
 _ADDRESS = re.compile(r"(?:https?://)?(?:[\w-]+\.)*(kalshi|polymarket)\.com/", re.IGNORECASE)
 
 
-class Reference(NamedTuple):
+class MarketReference(NamedTuple):
     venue: Venue
     key: str
     is_event: bool = False
@@ -32,14 +32,14 @@ def is_asset(key: str) -> bool:
     return key.isdigit() and len(key) >= _SHORTEST_ASSET_ID
 
 
-def reference(venue: Venue, key: str, *, is_event: bool = False) -> Reference:
+def reference(venue: Venue, key: str, *, is_event: bool = False) -> MarketReference:
     if venue == KALSHI:
-        return Reference(venue, key.upper(), is_event)
+        return MarketReference(venue, key.upper(), is_event)
     # Protocol V2 may write a condition without its last byte, which is zero.
-    return Reference(venue, key.lower().ljust(66 if is_condition(key) else 0, "0"), is_event)
+    return MarketReference(venue, key.lower().ljust(66 if is_condition(key) else 0, "0"), is_event)
 
 
-def references_in(typed: str) -> list[Reference]:
+def references_in(typed: str) -> list[MarketReference]:
     """What the text may name, likeliest first."""
     typed = typed.strip(_WRAPPING)
     if address := _ADDRESS.match(typed):
@@ -75,7 +75,7 @@ def _venues(prefix: str, key: str) -> list[Venue]:
     return [KALSHI] if is_ticker else [POLYMARKET, KALSHI]
 
 
-def _from_address(venue: Venue, typed: str) -> list[Reference]:
+def _from_address(venue: Venue, typed: str) -> list[MarketReference]:
     address = urlsplit(typed if "://" in typed[:8] else f"https://{typed}")
     path = ["", "", *(unquote(part) for part in address.path.split("/") if part)]
     if venue == POLYMARKET:

@@ -94,20 +94,20 @@ def _pairs(value: object) -> object:
     return {name.strip(): price.strip() for name, _, price in pairs}
 
 
-Names = Annotated[list[str], NoDecode, BeforeValidator(split_names)]
+NamesSetting = Annotated[list[str], NoDecode, BeforeValidator(split_names)]
 VenueNames = Annotated[
     list[Literal["kalshi", "polymarket", "none"]], NoDecode, BeforeValidator(split_names)
 ]
 BaseAddress = Annotated[str, AfterValidator(_base_address)]
 SocketAddress = Annotated[str, AfterValidator(_socket_address)]
 PrivateAddress = Annotated[BaseAddress, AfterValidator(_private_address)]
-Money = Annotated[Decimal, Field(gt=0, le=10**12, decimal_places=2)]
+MoneySetting = Annotated[Decimal, Field(gt=0, le=10**12, decimal_places=2)]
 WebhookAddress = Annotated[str, AfterValidator(_whole_address), AfterValidator(_private_address)]
 WebhookSecret = Annotated[SecretStr, AfterValidator(_webhook_secret)]
 BotToken = Annotated[SecretStr, AfterValidator(_bot_token)]
 PostgresqlAddress = Annotated[SecretStr, AfterValidator(_postgresql_address)]
 BearerKey = Annotated[SecretStr, AfterValidator(_header_value)]
 EvmAddress = Annotated[str, Field(pattern=r"^0x[0-9a-fA-F]{40}$")]
-Prices = Annotated[
+PricesSetting = Annotated[
     dict[str, Annotated[Decimal, Field(ge=0, decimal_places=6)]], NoDecode, BeforeValidator(_pairs)
 ]

@@ -17,10 +17,10 @@ from oddsdesk.model.setting_types import (
     BearerKey,
     BotToken,
     EvmAddress,
-    Money,
-    Names,
+    MoneySetting,
+    NamesSetting,
     PostgresqlAddress,
-    Prices,
+    PricesSetting,
     PrivateAddress,
     SocketAddress,
     VenueNames,
@@ -51,7 +51,9 @@ class Settings(BaseSettings):
         description="Forbid every call to a feed, and any other call off this machine but to "
         "the desk's own database and bucket.",
     )
-    toolsets: Names = Field([], description="The toolsets that a server offers. Empty means all.")
+    toolsets: NamesSetting = Field(
+        [], description="The toolsets that a server offers. Empty means all."
+    )
     read_only: bool = Field(False, description="Offer no tool that writes or spends.")
     capture_retention_days: int = Field(
         90, ge=0, description="`prune` removes raw captures that were stored longer ago than this."
@@ -64,10 +66,10 @@ class Settings(BaseSettings):
     odds_api_monthly_credits: int = Field(
         500, ge=0, description="The most credits that this desk may spend in a calendar month."
     )
-    odds_api_regions: Names = Field(
+    odds_api_regions: NamesSetting = Field(
         ["us"], min_length=1, description="The regions whose books are fetched by default."
     )
-    odds_api_market_types: Names = Field(
+    odds_api_market_types: NamesSetting = Field(
         ["h2h"], min_length=1, description="The market types that are fetched by default."
     )
     odds_api_poll_seconds: int = Field(
@@ -142,21 +144,23 @@ class Settings(BaseSettings):
     gate_max_boost_pct: Decimal = Field(
         Decimal(5), ge=0, le=1000, description="How far over the fair odds a boost may be."
     )
-    gate_max_stake: Money = Field(Decimal(100), description="The cap on `max_stake`, for one bet.")
-    gate_default_total_stake: Money = Field(
+    gate_max_stake: MoneySetting = Field(
+        Decimal(100), description="The cap on `max_stake`, for one bet."
+    )
+    gate_default_total_stake: MoneySetting = Field(
         Decimal(1000), description="`max_total_stake` where a proposal names none."
     )
-    gate_max_event_liability: Money = Field(
+    gate_max_event_liability: MoneySetting = Field(
         Decimal(10_000), description="The cap on open liability for one event."
     )
-    gate_max_total_liability: Money = Field(
+    gate_max_total_liability: MoneySetting = Field(
         Decimal(50_000), description="The cap on open liability in all."
     )
     gate_max_pending: int = Field(20, ge=0, description="How many proposals may wait for a person.")
-    gate_reference_books: Names = Field(
+    gate_reference_books: NamesSetting = Field(
         [], description="The books that count in the gate's fair price. Empty means all."
     )
-    gate_house_sources: Names = Field([], description="Your own prices, which never count.")
+    gate_house_sources: NamesSetting = Field([], description="Your own prices, which never count.")
     gate_reference_seconds: int = Field(
         900, ge=1, le=86_400, description="How lately a book must have been seen to count."
     )
@@ -197,7 +201,7 @@ class Settings(BaseSettings):
     public_url: BaseAddress | None = Field(
         None, description="The address at which callers reach `serve --http`, as through a proxy."
     )
-    http_hosts: Names = Field([], description="Further names that the Host header may have.")
+    http_hosts: NamesSetting = Field([], description="Further names that the Host header may have.")
     http_requests_per_minute: int = Field(
         6000, ge=1, description="On each server, for each key, and for each address with no key."
     )
@@ -218,7 +222,7 @@ class Settings(BaseSettings):
     )
     x402_asset_name: str = Field("USD Coin", description="The name in its EIP-712 domain.")
     x402_asset_version: str = Field("2", description="The version in its EIP-712 domain.")
-    x402_prices: Prices = Field(
+    x402_prices: PricesSetting = Field(
         {}, description="Dollars a call, as `get_ticks=0.1,get_odds=0.01`. 0 stops a sale."
     )
 

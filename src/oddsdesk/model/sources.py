@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, get_args
 from oddsdesk.model.names import as_key
 from oddsdesk.model.tables import shipped_table
 
-Kind = Literal["book", "exchange", "venue", "aggregate", "indicative"]
+SourceKind = Literal["book", "exchange", "venue", "aggregate", "indicative"]
 
 ODDS_API = "the-odds-api"
 FOOTBALL_DATA = "football-data"
@@ -35,7 +35,7 @@ class Source(NamedTuple):
     key: str
     """The name as it is stored and granted."""
     title: str
-    kind: Kind
+    kind: SourceKind
     operator: str
     """Sources with one operator share one vote."""
     operator_name: str

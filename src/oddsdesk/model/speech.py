@@ -18,16 +18,16 @@ LAST_TIME_ZONE = 12 * HOUR
 TextRights = Literal["public_domain", "licensed", "restricted", "unknown"]
 OPEN_RIGHTS: tuple[TextRights, ...] = ("public_domain", "licensed")
 
-Coverage = Literal["none", "partial", "complete"]
+TranscriptCoverage = Literal["none", "partial", "complete"]
 Attribution = Literal["speaker", "unknown", "other"]
-Form = Literal["exact", "plural", "possessive", "ordinal", "respaced", "compound", "full_name"]
+WordForm = Literal["exact", "plural", "possessive", "ordinal", "respaced", "compound", "full_name"]
 DetectionType = Literal[
     "phrase_detected", "phrase_retracted", "event_ended", "record_began", "links_changed"
 ]
 
 Voice = Literal["named", "role", "group", "anyone"]
 """Who must speak: people by name, the holder of one office, any of a group, or anyone."""
-Scope = Literal["event", "period", "first"]
+MentionScope = Literal["event", "period", "first"]
 """One event decides it; or any event in a period does; or the order of several phrases does."""
 
 
@@ -61,7 +61,7 @@ class MentionMarket(Struct, frozen=True):
     phrase: Phrase
     voice: Voice
     speakers: tuple[str, ...]
-    scope: Scope = "event"
+    scope: MentionScope = "event"
     occasion: str | None = None
     day: str | None = None
     """The event's date, where the rules state it."""
@@ -139,11 +139,11 @@ class Transcript(Struct, frozen=True):
         return self.rights in OPEN_RIGHTS
 
     @property
-    def coverage(self) -> Coverage:
+    def coverage(self) -> TranscriptCoverage:
         return "none" if not self.seq else "complete" if self.is_complete else "partial"
 
 
-class Link(NamedTuple):
+class TranscriptOverride(NamedTuple):
     """A person's word on whether a venue's event, or one market, is about a transcript."""
 
     event_id: str
@@ -175,7 +175,7 @@ class Detection(Struct, frozen=True, omit_defaults=True, gc=False):
     venue: Venue | None = None
     phrase: str | None = None
     receipt_id: str | None = None
-    form: Form | None = None
+    form: WordForm | None = None
     speaker: str | None = None
     assumed: bool = False
     attribution: Attribution | None = None
@@ -188,7 +188,7 @@ class Detection(Struct, frozen=True, omit_defaults=True, gc=False):
     excerpt: str | None = None
     is_live: bool = False
     """Found as its segment arrived, not in an import or after a later link."""
-    coverage: Coverage | None = None
+    coverage: TranscriptCoverage | None = None
     """At an ending."""
 
 

@@ -14,7 +14,7 @@ from oddsdesk.model.amounts import ONE, Micros, exact, micros
 from oddsdesk.model.contracts import KALSHI, POLYMARKET, FeeSchedule, Venue
 from oddsdesk.model.time import Instant
 
-Row = tuple[Instant, int, int, Micros, Micros]
+TapeRow = tuple[Instant, int, int, Micros, Micros]
 
 JOURNALS_FOLDER = "journals"
 RECOVERED = "recovered"
@@ -40,7 +40,7 @@ GAP = 10
 SETTLED = 11
 TICK, MIN_SIZE, FEE, MAKER_FEE, CLOSES = range(12, 17)
 
-Reason = Literal[
+GapReason = Literal[
     "stopped",
     "interrupted",
     "disconnected",
@@ -51,7 +51,7 @@ Reason = Literal[
     "closed",
     "silence",
 ]
-REASONS: tuple[Reason, ...] = get_args(Reason)
+REASONS: tuple[GapReason, ...] = get_args(GapReason)
 """Tape files hold these by position, so a new one goes last."""
 FAULTS = frozenset(REASONS) - {"stopped", "paused", "closed"}
 
@@ -65,7 +65,7 @@ class TradingTerms(Struct, frozen=True, omit_defaults=True):
     fee: FeeSchedule | None = None
     closes_at: Instant | None = None
 
-    def rows(self, at: Instant, market: int) -> list[Row]:
+    def rows(self, at: Instant, market: int) -> list[TapeRow]:
         stated = [(TICK, start, step) for start, step in self.ticks]
         stated += [(MIN_SIZE, 0, self.min_size)] if self.min_size else []
         stated += [(CLOSES, 0, self.closes_at)] if self.closes_at else []
@@ -85,7 +85,7 @@ class TradingTerms(Struct, frozen=True, omit_defaults=True):
         return replace(self, min_size=size) if kind == MIN_SIZE else replace(self, closes_at=size)
 
 
-class Phrase(Struct, frozen=True, omit_defaults=True):
+class PhraseHeard(Struct, frozen=True, omit_defaults=True):
     """A phrase was said. `at` is when its words were received, which is when one could act."""
 
     at: Instant
@@ -98,7 +98,7 @@ class Phrase(Struct, frozen=True, omit_defaults=True):
     """The mention market that is about it, if one is."""
 
 
-class Result(NamedTuple):
+class MarketResult(NamedTuple):
     at: Instant
     payout: Micros
 
@@ -133,7 +133,7 @@ class Run(NamedTuple):
     market_id: str
     start: Instant
     end: Instant
-    ended_by: Reason | None
+    ended_by: GapReason | None
     """None while it goes on."""
 
 

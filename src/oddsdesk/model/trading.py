@@ -14,7 +14,7 @@ class Level(NamedTuple):
     size: Micros
 
 
-class Book(NamedTuple):
+class OrderBook(NamedTuple):
     """One outcome's orders, best first on both sides."""
 
     bids: tuple[Level, ...]
@@ -34,7 +34,7 @@ class Point(NamedTuple):
     volume: Micros | None = None
 
 
-class Trade(NamedTuple):
+class ContractTrade(NamedTuple):
     """In terms of the first outcome: buying the second is selling the first."""
 
     at: Instant
@@ -45,9 +45,9 @@ class Trade(NamedTuple):
     is_block: bool = False
 
 
-class Snapshot(Struct, tag="book", gc=False):
+class BookSnapshot(Struct, tag="book", gc=False):
     market_id: str
-    book: Book
+    book: OrderBook
     asset: str | None = None
     """Whose book it is at Polymarket. At Kalshi it is always the first outcome's."""
 
@@ -60,7 +60,7 @@ class History(Struct, tag="history", gc=False):
 
 class Trades(Struct, tag="trades", gc=False):
     market_id: str
-    trades: list[Trade]
+    trades: list[ContractTrade]
 
 
 class Resolution(Struct, tag="resolution", gc=False):
@@ -68,15 +68,15 @@ class Resolution(Struct, tag="resolution", gc=False):
     payout: Micros
 
 
-Record = Snapshot | History | Trades | Resolution
+Record = BookSnapshot | History | Trades | Resolution
 """What one capture says of one contract, beside its listing."""
 
-Kind = Literal["catalogue", "book", "history", "trades", "resolution", "cutoff"]
+ResponseKind = Literal["catalogue", "book", "history", "trades", "resolution", "cutoff"]
 
 R = TypeVar("R", bound=Record)
 
 
-class Holding(NamedTuple):
+class HeldRecords(NamedTuple):
     """How much of one kind of record is held for a contract."""
 
     kind: str

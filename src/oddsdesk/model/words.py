@@ -25,7 +25,7 @@ FILLER = frozenset(
 )
 
 
-class Wanted(NamedTuple):
+class SearchWords(NamedTuple):
     spellings: tuple[tuple[str, ...], ...] = ()
     """For each word of a query, the spellings that stand for it."""
     may_lack: int = 0

@@ -25,7 +25,7 @@ from oddsdesk.operations.notation import add_notation
 from oddsdesk.operations.operation import Operation
 from oddsdesk.operations.prompts import LOOKUPS, MAX_SUGGESTED
 from oddsdesk.operations.table import ACCOUNT, GATE
-from oddsdesk.operations.visibility import Place, find_operation, visible
+from oddsdesk.operations.visibility import Deployment, find_operation, visible
 from oddsdesk.services.account import keys, metering
 from oddsdesk.services.account.payments import Sale
 from oddsdesk.services.answers import Arguments
@@ -47,7 +47,7 @@ class Pipeline:
     read_only: bool = False
     label: Mapping[str, object] = field(default_factory=dict)
     """Added to the `meta` of every answer."""
-    place: Place = "local"
+    place: Deployment = "local"
     """Anywhere else, every call needs its caller's key."""
     more: Mapping[str, Operation] = field(default_factory=dict)
     """Writes that only this pipeline's surface offers."""

@@ -16,7 +16,7 @@ from oddsdesk.operations.table import (
     TOOLSETS,
 )
 
-Place = Literal["local", "hosted", "remote"]
+Deployment = Literal["local", "hosted", "remote"]
 
 _WRITING_TOOLSETS = {GATE, COLLECT, STRATEGY}
 
@@ -41,14 +41,14 @@ def check_prices(names: Collection[str]) -> None:
 
 
 def visible(
-    place: Place, toolsets: Collection[str], read_only: bool, strategy_tools: bool = False
+    place: Deployment, toolsets: Collection[str], read_only: bool, strategy_tools: bool = False
 ) -> dict[str, Operation]:
     return _visible(place, tuple(toolsets), read_only, strategy_tools).copy()
 
 
 @lru_cache(maxsize=16)
 def _visible(
-    place: Place, toolsets: tuple[str, ...], read_only: bool, strategy_tools: bool
+    place: Deployment, toolsets: tuple[str, ...], read_only: bool, strategy_tools: bool
 ) -> dict[str, Operation]:
     check_toolsets(toolsets)
 

@@ -21,12 +21,12 @@ _PENDING = "settlement_pending"
 T = TypeVar("T")
 
 
-class Verdict(msgspec.Struct, rename="camel"):
+class PaymentVerdict(msgspec.Struct, rename="camel"):
     is_valid: bool
     invalid_reason: str | None = None
 
 
-class Settlement(msgspec.Struct, rename="camel", omit_defaults=True):
+class PaymentSettlement(msgspec.Struct, rename="camel", omit_defaults=True):
     success: bool
     transaction: str | None = None
     network: str | None = None
@@ -41,20 +41,20 @@ class Facilitator:
     payment: Mapping[str, Any]
     requirements: Mapping[str, Any]
 
-    def verify(self) -> Verdict:
+    def verify(self) -> PaymentVerdict:
         try:
-            return self._post("verify", Verdict)
+            return self._post("verify", PaymentVerdict)
         except Refusal:
             raise Refusal(
                 "upstream_unavailable", f"{NAME} could not check the payment. Nothing was charged."
             ) from None
 
-    def settle(self) -> Settlement:
+    def settle(self) -> PaymentSettlement:
         """Refuses with `outcome_uncertain` wherever the money may have moved."""
-        if (first := self._post("settle", Settlement)).error_reason != _PENDING:
+        if (first := self._post("settle", PaymentSettlement)).error_reason != _PENDING:
             return first
         with suppress(Refusal):
-            if (second := self._post("settle", Settlement)).success:
+            if (second := self._post("settle", PaymentSettlement)).success:
                 return second
         raise Refusal("outcome_uncertain", f"{NAME} has not seen the transfer confirmed.")
 

@@ -38,7 +38,7 @@ class Accepted(Struct):
     average_fee_paid: Decimal | None = None
 
 
-class Standing(Struct):
+class ListedOrder(Struct):
     """An order as the venue lists it."""
 
     order_id: str
@@ -48,7 +48,7 @@ class Standing(Struct):
 
 
 class _Page(Struct):
-    orders: list[Standing]
+    orders: list[ListedOrder]
     cursor: str | None = None
 
 
@@ -91,9 +91,9 @@ class KalshiOrders:
         """Without the ticker it would go to the first shard. Only reading back shows the effect."""
         self._send("DELETE", f"{_ORDERS}/{quote(order_id, safe='')}", {"market_ticker": ticker})
 
-    def orders(self, ticker: str, since: Instant) -> list[Standing]:
+    def orders(self, ticker: str, since: Instant) -> list[ListedOrder]:
         query = {"ticker": ticker, "min_ts": str(seconds(since)), "limit": "1000"}
-        found: list[Standing] = []
+        found: list[ListedOrder] = []
         for _ in range(_MOST_PAGES):
             reply = self._send("GET", "/portfolio/orders", query)
             if reply.status != 200:

@@ -11,7 +11,7 @@ from oddsdesk.model.refusal import Refusal
 _SQL_TYPES = {"text": "VARCHAR", "time": "TIMESTAMPTZ", "number": "DOUBLE", "count": "BIGINT"}
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
-Rows = Iterable[Sequence[object]]
+ExportRows = Iterable[Sequence[object]]
 
 
 class Column(NamedTuple):
@@ -19,7 +19,7 @@ class Column(NamedTuple):
     kind: Literal["text", "time", "number", "count"]
 
 
-def write_table(path: Path, columns: Sequence[Column], rows: Rows) -> int:
+def write_table(path: Path, columns: Sequence[Column], rows: ExportRows) -> int:
     """The suffix decides the format. An existing file is replaced only by a whole new one."""
     suffix = path.suffix.lower()
     if suffix not in (".csv", ".parquet"):
@@ -35,7 +35,7 @@ def _as_text(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_STARTS_A_FORMULA) else cell
 
 
-def _write_csv(path: Path, columns: Sequence[Column], rows: Rows) -> int:
+def _write_csv(path: Path, columns: Sequence[Column], rows: ExportRows) -> int:
     count = 0
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
@@ -46,7 +46,7 @@ def _write_csv(path: Path, columns: Sequence[Column], rows: Rows) -> int:
     return count
 
 
-def _write_parquet(path: Path, columns: Sequence[Column], rows: Rows) -> int:
+def _write_parquet(path: Path, columns: Sequence[Column], rows: ExportRows) -> int:
     """Through a CSV file, which DuckDB reads in bulk without pyarrow or pandas."""
     import duckdb
 

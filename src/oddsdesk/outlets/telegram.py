@@ -31,7 +31,7 @@ class _Message(msgspec.Struct):
     chat: _Identified
 
 
-class Press(msgspec.Struct):
+class ButtonCallback(msgspec.Struct):
     """`data` comes from the user's client, which can forge it."""
 
     id: str
@@ -42,10 +42,10 @@ class Press(msgspec.Struct):
 
 class Update(msgspec.Struct):
     update_id: int
-    callback_query: Press | None = None
+    callback_query: ButtonCallback | None = None
 
 
-class CardText(NamedTuple):
+class ApprovalText(NamedTuple):
     figures: str
     quoted: str
     buttons: Mapping[str, str]
@@ -58,11 +58,11 @@ class Bot:
     base_url: str
     token: str = field(repr=False)
 
-    def send(self, chat_id: int, card: CardText) -> int:
+    def send(self, chat_id: int, card: ApprovalText) -> int:
         """Returns the message's id."""
         return self._call("sendMessage", _Message, chat_id=chat_id, **_content(card)).message_id
 
-    def edit(self, chat_id: int, message_id: int, card: CardText) -> None:
+    def edit(self, chat_id: int, message_id: int, card: ApprovalText) -> None:
         self._call(
             "editMessageText", object, chat_id=chat_id, message_id=message_id, **_content(card)
         )
@@ -78,7 +78,7 @@ class Bot:
             **since,
         )
 
-    def answer(self, press: Press, text: str) -> None:
+    def answer(self, press: ButtonCallback, text: str) -> None:
         """Until this is called, the button keeps spinning."""
         self._call("answerCallbackQuery", object, callback_query_id=press.id, text=text[:200])
 
@@ -99,7 +99,7 @@ class Bot:
         return reply.result
 
 
-def _content(card: CardText) -> dict[str, Any]:
+def _content(card: ApprovalText) -> dict[str, Any]:
     """With no parse mode nothing is markup, and in a `pre` block nothing becomes a link."""
     block = {"type": "pre", "offset": _length(card.figures) + 1, "length": _length(card.quoted)}
     row = [{"text": label, "callback_data": data} for label, data in card.buttons.items()]

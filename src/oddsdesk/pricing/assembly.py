@@ -14,8 +14,8 @@ from oddsdesk.model.quotes import (
     SIDES,
     UNDER,
     YES,
+    ExclusionReason,
     Quote,
-    Reason,
     own_line,
 )
 from oddsdesk.model.sources import source_of
@@ -43,19 +43,19 @@ class Price(NamedTuple):
     subject: str | None = None
 
 
-class Market(NamedTuple):
+class AssembledMarket(NamedTuple):
     """The fields of a `Quote` that follow its source and time."""
 
     outcomes: tuple[str, ...]
     odds: tuple[float, ...]
     line: float | None
     subject: str | None
-    fault: Reason | None
+    fault: ExclusionReason | None
 
 
 def assemble(
     sport: str, market_type: str, source: str, prices: Iterable[Price], *, has_draw: bool = False
-) -> list[Market]:
+) -> list[AssembledMarket]:
     """Home at -1.5 pairs with away at +1.5, and never with away at -1.5."""
     groups: dict[tuple[str | None, float | None], list[Price]] = {}
     for price in prices:
@@ -74,7 +74,7 @@ def assemble(
             or _fault_of_margin(source, odds)
         )
         finite_line = line + 0.0 if line is not None and isfinite(line) else None
-        markets.append(Market(outcomes, odds, finite_line, subject, fault))
+        markets.append(AssembledMarket(outcomes, odds, finite_line, subject, fault))
     return markets
 
 
@@ -86,7 +86,7 @@ def booksum(odds: Iterable[float]) -> float:
     return sum([1 / price for price in odds])
 
 
-def current_fault(quote: Quote, market_type: str) -> Reason | None:
+def current_fault(quote: Quote, market_type: str) -> ExclusionReason | None:
     """Return a stored quote's own fault, by what is known of its source today.
 
     A source that was taken for a book at the import may since have been listed as another kind.
@@ -96,13 +96,13 @@ def current_fault(quote: Quote, market_type: str) -> Reason | None:
     return _fault_of_origin(market_type, quote.source) or _fault_of_margin(quote.source, quote.odds)
 
 
-def _fault_of_origin(market_type: str, source: str) -> Reason | None:
+def _fault_of_origin(market_type: str, source: str) -> ExclusionReason | None:
     if market_type.endswith("_lay"):
         return "lay_price"
     return "not_a_book" if source_of(source).kind in ("aggregate", "indicative") else None
 
 
-def _fault_of_prices(group: list[Price], valid: dict[str, float]) -> Reason | None:
+def _fault_of_prices(group: list[Price], valid: dict[str, float]) -> ExclusionReason | None:
     if len(group) == len(valid):
         return None
     if any(price.outcome not in valid for price in group):
@@ -110,7 +110,7 @@ def _fault_of_prices(group: list[Price], valid: dict[str, float]) -> Reason | No
     return "conflicting_prices" if any(p.odds != valid[p.outcome] for p in group) else None
 
 
-def _fault_of_line(market_type: str, line: float | None) -> Reason | None:
+def _fault_of_line(market_type: str, line: float | None) -> ExclusionReason | None:
     family = family_of(market_type)
     if line is None:
         return "impossible_line" if family in ("handicap", "total") else None
@@ -123,7 +123,7 @@ def _fault_of_line(market_type: str, line: float | None) -> Reason | None:
 
 def _fault_of_outcomes(
     market_type: str, outcomes: tuple[str, ...], has_draw: bool
-) -> Reason | None:
+) -> ExclusionReason | None:
     family = family_of(market_type)
     if family != "other" and not _ALLOWED[family].issuperset(outcomes):
         return "unknown_outcome"
@@ -137,7 +137,7 @@ def _fault_of_outcomes(
     return "incomplete" if has_draw and DRAW not in outcomes else None
 
 
-def _fault_of_margin(source: str, odds: tuple[float, ...]) -> Reason | None:
+def _fault_of_margin(source: str, odds: tuple[float, ...]) -> ExclusionReason | None:
     if len(odds) > 3:
         ceiling = min(MAX_BOOKSUM + BOOKSUM_PER_RUNNER * (len(odds) - 3), MAX_FIELD_BOOKSUM)
     else:

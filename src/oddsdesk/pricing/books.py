@@ -6,10 +6,10 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from oddsdesk.model.amounts import ONE, Micros, exact
-from oddsdesk.model.trading import Book, Level
+from oddsdesk.model.trading import Level, OrderBook
 
 
-class Fill(NamedTuple):
+class BookFill(NamedTuple):
     """The part of each level that an order takes."""
 
     levels: tuple[Level, ...]
@@ -23,9 +23,9 @@ class Fill(NamedTuple):
         return sum((exact(price) * exact(size) for price, size in self.levels), Decimal(0))
 
 
-def book_of(bids: Iterable[Level], asks: Iterable[Level]) -> Book:
+def book_of(bids: Iterable[Level], asks: Iterable[Level]) -> OrderBook:
     """Venues send the best level last, and their documents disagree, so no order is trusted."""
-    return Book(_ascending(bids)[::-1], _ascending(asks))
+    return OrderBook(_ascending(bids)[::-1], _ascending(asks))
 
 
 def mirrored(levels: Iterable[Level]) -> tuple[Level, ...]:
@@ -33,15 +33,15 @@ def mirrored(levels: Iterable[Level]) -> tuple[Level, ...]:
     return tuple(Level(ONE - price, size) for price, size in levels)
 
 
-def other_outcome(book: Book) -> Book:
-    return Book(mirrored(book.asks), mirrored(book.bids))
+def other_outcome(book: OrderBook) -> OrderBook:
+    return OrderBook(mirrored(book.asks), mirrored(book.bids))
 
 
-def is_crossed(book: Book) -> bool:
+def is_crossed(book: OrderBook) -> bool:
     return bool(book.bids and book.asks) and book.bids[0].price >= book.asks[0].price
 
 
-def walk(levels: Sequence[Level], size: Micros) -> Fill:
+def walk(levels: Sequence[Level], size: Micros) -> BookFill:
     """Takes the best levels until the size is filled or the side is used up."""
     taken = []
     for level in levels:
@@ -49,7 +49,7 @@ def walk(levels: Sequence[Level], size: Micros) -> Fill:
             break
         taken.append(Level(level.price, min(size, level.size)))
         size -= level.size
-    return Fill(tuple(taken))
+    return BookFill(tuple(taken))
 
 
 def _ascending(levels: Iterable[Level]) -> tuple[Level, ...]:

@@ -5,7 +5,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from oddsdesk.model.amounts import exact
 from oddsdesk.model.contracts import KALSHI, FeeSchedule, Series, VenueEvent
 from oddsdesk.model.trading import Level
-from oddsdesk.pricing.books import Fill
+from oddsdesk.pricing.books import BookFill
 from oddsdesk.pricing.limits import CENT
 
 _KALSHI_RATE = Decimal("0.07")
@@ -29,7 +29,7 @@ def kalshi_schedule(series: Series | None, event: VenueEvent | None) -> FeeSched
     return FeeSchedule(KALSHI, _KALSHI_RATE * multiplier, maker_share=_KALSHI_MAKER_SHARES[kind])
 
 
-def taker_fee(schedule: FeeSchedule, fill: Fill, *, whole_cents: bool = False) -> Decimal:
+def taker_fee(schedule: FeeSchedule, fill: BookFill, *, whole_cents: bool = False) -> Decimal:
     """For buying, with each level as one fill. `whole_cents`: a Kalshi account through a broker."""
     fees = sum((fill_fee(schedule, level) for level in fill.levels), Decimal(0))
     return order_fee(schedule, fill.amount, fees, whole_cents=whole_cents)

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
-from oddsdesk.model.quotes import Standing
+from oddsdesk.model.quotes import CurrentQuote
 from oddsdesk.pricing.assembly import outcome_order
 
-Change = Literal["offered", "changed", "withdrawn"]
+PriceChangeKind = Literal["offered", "changed", "withdrawn"]
 
 
 class PriceKey(NamedTuple):
@@ -16,24 +16,26 @@ class PriceKey(NamedTuple):
     outcome: str
 
 
-class Offer(NamedTuple):
+class OfferedPrice(NamedTuple):
     odds: float
-    standing: Standing
+    standing: CurrentQuote
 
 
-def prices_of(standing: Iterable[Standing]) -> dict[PriceKey, Offer]:
+def prices_of(standing: Iterable[CurrentQuote]) -> dict[PriceKey, OfferedPrice]:
     return {
-        PriceKey(item.quote.source, item.quote.subject, item.quote.line, outcome): Offer(odds, item)
+        PriceKey(item.quote.source, item.quote.subject, item.quote.line, outcome): OfferedPrice(
+            odds, item
+        )
         for item in standing
         for outcome, odds in zip(item.quote.outcomes, item.quote.odds, strict=True)
     }
 
 
 def changes_between(
-    old: Mapping[PriceKey, Offer], new: Mapping[PriceKey, Offer]
-) -> dict[PriceKey, Change]:
+    old: Mapping[PriceKey, OfferedPrice], new: Mapping[PriceKey, OfferedPrice]
+) -> dict[PriceKey, PriceChangeKind]:
     """By source, with its withdrawals first, so that a moved line reads as a move."""
-    changes: dict[PriceKey, Change] = dict.fromkeys(old.keys() - new.keys(), "withdrawn")
+    changes: dict[PriceKey, PriceChangeKind] = dict.fromkeys(old.keys() - new.keys(), "withdrawn")
     for key, offer in new.items():
         if key not in old:
             changes[key] = "offered"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
 
-from oddsdesk.model.quotes import AWAY, HOME, SIDES, Quote, Reason
+from oddsdesk.model.quotes import AWAY, HOME, SIDES, ExclusionReason, Quote
 from oddsdesk.model.time import MINUTE, SECOND, Instant
 from oddsdesk.pricing.assembly import current_fault
 from oddsdesk.pricing.suspects import (
@@ -24,7 +24,7 @@ MAX_UNPRICED_SHARE = 0.10
 
 
 class Verdicts(NamedTuple):
-    reasons: list[Reason | None]
+    reasons: list[ExclusionReason | None]
     """For each quote, why it may not vote, or None."""
     rivals: dict[int, list[int]]
     """The position of each suspect quote, with the positions of the quotes that contradict it."""
@@ -107,14 +107,14 @@ def _same_sign_halves(quotes: Sequence[Quote]) -> list[int]:
     return [index for pair in halves.values() if len(pair) == 2 for index in pair.values()]
 
 
-def _minority_shapes(market: list[Quote]) -> list[Reason | None]:
+def _minority_shapes(market: list[Quote]) -> list[ExclusionReason | None]:
     """Some books price a hockey game with overtime and some without: two bets, never pooled."""
     counts = Counter(quote.outcomes for quote in market)
     usual = min(counts, key=lambda outcomes: (-counts[outcomes], len(outcomes), outcomes))
     return [None if quote.outcomes == usual else "different_outcomes" for quote in market]
 
 
-def _partial_fields(market: list[Quote]) -> list[Reason | None]:
+def _partial_fields(market: list[Quote]) -> list[ExclusionReason | None]:
     """Only runners that at least half of the books price count against one that omits them."""
     chances: dict[str, list[float]] = {}
     for quote in market:

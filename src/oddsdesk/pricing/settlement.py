@@ -6,7 +6,7 @@ from typing import Literal
 from oddsdesk.model.markets import H2H, SPREADS, TOTALS
 from oddsdesk.model.quotes import AWAY, DRAW, OVER, own_line
 
-Result = Literal["win", "loss", "push", "half_win", "half_loss"]
+BetResult = Literal["win", "loss", "push", "half_win", "half_loss"]
 
 
 def settle(
@@ -15,7 +15,7 @@ def settle(
     outcome: str,
     line: float | None,
     score: tuple[int, int],
-) -> Result | None:
+) -> BetResult | None:
     """`line` is the home side's or the total. None where the final score does not decide it."""
     home, away = score
     kind = market_type.removeprefix("alternate_")
@@ -30,7 +30,7 @@ def settle(
     return _by_margin(margin)
 
 
-def _by_margin(margin: float) -> Result:
+def _by_margin(margin: float) -> BetResult:
     """A quarter line splits the stake over the two lines beside it."""
     if margin == 0:
         return "push"

@@ -6,7 +6,7 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from oddsdesk.model.names import fold
-from oddsdesk.model.quotes import AWAY, HOME, Quote, Standing, StoredSighting
+from oddsdesk.model.quotes import AWAY, HOME, CurrentQuote, Quote, StoredSnapshot
 from oddsdesk.model.scopes import covers
 from oddsdesk.model.sources import source_of
 from oddsdesk.model.time import Instant
@@ -17,14 +17,14 @@ _OTHER_SIDE = {HOME: AWAY, AWAY: HOME}
 _ROUNDING = 0.00999  # Between American odds and the same price cut to two decimal places.
 
 
-def standing_quotes(sightings: Iterable[StoredSighting], away: str | None) -> list[Standing]:
+def standing_quotes(sightings: Iterable[StoredSnapshot], away: str | None) -> list[CurrentQuote]:
     """A later sighting replaces the quotes that it repeats and withdraws those that it covers.
 
     `sightings` are oldest first. Those of one instant add up, since neither is the later one.
     One feed's silence withdraws nothing of another's.
     `away` is the event's away side, for sightings from when the feed called that side home.
     """
-    by_feed: dict[str, list[StoredSighting]] = {}
+    by_feed: dict[str, list[StoredSnapshot]] = {}
     for sighting in with_one_key_a_source(list(sightings)):
         by_feed.setdefault(sighting.evidence.feed, []).append(sighting)
     feeds = [_of_one_feed(its, away) for _, its in sorted(by_feed.items())]
@@ -32,7 +32,7 @@ def standing_quotes(sightings: Iterable[StoredSighting], away: str | None) -> li
     return _in_one_spelling(held) if len({id(item.sighting) for item in held}) > 1 else held
 
 
-def with_one_key_a_source(sightings: list[StoredSighting]) -> list[StoredSighting]:
+def with_one_key_a_source(sightings: list[StoredSnapshot]) -> list[StoredSnapshot]:
     """Give a source one key where the sightings spell it in several ways.
 
     Its later prices then replace its earlier ones. Its usual key is taken if that is among them.
@@ -52,24 +52,24 @@ def with_one_key_a_source(sightings: list[StoredSighting]) -> list[StoredSightin
     return [sighting._replace(quotes=respelt(sighting.quotes)) for sighting in sightings]
 
 
-def _each_book_once(feeds: list[list[Standing]]) -> list[Standing]:
+def _each_book_once(feeds: list[list[CurrentQuote]]) -> list[CurrentQuote]:
     """From the feed that has it sound and latest. A time by rule yields to a stamp near it."""
 
-    def merit(items: list[Standing]) -> tuple[bool, Instant]:
+    def merit(items: list[CurrentQuote]) -> tuple[bool, Instant]:
         lead = STALE_AFTER if items[0].sighting.timing == "timed" else 0
         return any(item.quote.fault is None for item in items), _last_seen(items) + lead
 
-    rivals: dict[tuple[str, str | None], dict[int, list[Standing]]] = {}
+    rivals: dict[tuple[str, str | None], dict[int, list[CurrentQuote]]] = {}
     for feed, held in enumerate(feeds):
         for item in held:
             rivals.setdefault(_book_of(item.quote), {}).setdefault(feed, []).append(item)
     return [item for by_feed in rivals.values() for item in max(by_feed.values(), key=merit)]
 
 
-def _of_one_feed(sightings: list[StoredSighting], away: str | None) -> list[Standing]:
-    held: list[Standing] = []
+def _of_one_feed(sightings: list[StoredSnapshot], away: str | None) -> list[CurrentQuote]:
+    held: list[CurrentQuote] = []
     for _, tied in groupby(sightings, key=lambda sighting: sighting.known_at):
-        arrived: dict[tuple[str, str | None], list[Standing]] = {}
+        arrived: dict[tuple[str, str | None], list[CurrentQuote]] = {}
         for sighting in tied:
             held = [
                 item
@@ -87,8 +87,8 @@ def _of_one_feed(sightings: list[StoredSighting], away: str | None) -> list[Stan
 
 
 def replay(
-    before: Iterable[StoredSighting], since: Iterable[StoredSighting], away: str | None
-) -> Iterator[tuple[list[StoredSighting], list[Standing]]]:
+    before: Iterable[StoredSnapshot], since: Iterable[StoredSnapshot], away: str | None
+) -> Iterator[tuple[list[StoredSnapshot], list[CurrentQuote]]]:
     """For each instant in `since`, its sightings and the quotes that stand after them.
 
     `before` is the latest of each scope when the replay begins. Both are oldest first.
@@ -102,12 +102,12 @@ def replay(
 
 
 def _by_source(
-    sighting: StoredSighting, away: str | None
-) -> dict[tuple[str, str | None], list[Standing]]:
+    sighting: StoredSnapshot, away: str | None
+) -> dict[tuple[str, str | None], list[CurrentQuote]]:
     swapped = sighting.home is not None and away is not None and fold(sighting.home) == fold(away)
-    grouped: dict[tuple[str, str | None], list[Standing]] = {}
+    grouped: dict[tuple[str, str | None], list[CurrentQuote]] = {}
     for quote in sighting.quotes:
-        item = Standing(_turned(quote) if swapped else quote, sighting)
+        item = CurrentQuote(_turned(quote) if swapped else quote, sighting)
         grouped.setdefault(_book_of(quote), []).append(item)
     return grouped
 
@@ -116,7 +116,7 @@ def _book_of(quote: Quote) -> tuple[str, str | None]:
     return quote.source, quote.subject and fold(quote.subject)
 
 
-def _in_one_spelling(held: list[Standing]) -> list[Standing]:
+def _in_one_spelling(held: list[CurrentQuote]) -> list[CurrentQuote]:
     """Two files may write one player or runner in different letter case, or without accents."""
     names = {name for quote, _ in held for name in (quote.subject or "", *quote.outcomes)}
     usual = {fold(name): name for name in sorted(names, key=lambda name: (name.istitle(), name))}
@@ -126,11 +126,11 @@ def _in_one_spelling(held: list[Standing]) -> list[Standing]:
     for quote, sighting in held:
         subject = quote.subject and usual[fold(quote.subject)]
         outcomes = tuple(usual[fold(name)] for name in quote.outcomes)
-        respelt.append(Standing(replace(quote, subject=subject, outcomes=outcomes), sighting))
+        respelt.append(CurrentQuote(replace(quote, subject=subject, outcomes=outcomes), sighting))
     return respelt
 
 
-def _unless_disputed(item: Standing, rivals: list[Standing]) -> Standing:
+def _unless_disputed(item: CurrentQuote, rivals: list[CurrentQuote]) -> CurrentQuote:
     """Two captures that give one book two prices for the same moment cannot both be right."""
     quote = item.quote
     for rival, _ in rivals:
@@ -146,7 +146,7 @@ def _unless_disputed(item: Standing, rivals: list[Standing]) -> Standing:
     return item
 
 
-def _last_seen(items: list[Standing]) -> Instant:
+def _last_seen(items: list[CurrentQuote]) -> Instant:
     return max(item.quote.seen_at for item in items)
 
 

@@ -11,7 +11,7 @@ _MOST_POINTS = 100
 
 
 @dataclass(slots=True)
-class Holding:
+class Position:
     """Each list has an entry an outcome."""
 
     sizes: list[Micros] = field(default_factory=lambda: [0, 0])
@@ -25,7 +25,7 @@ class Account:
     def __init__(self, cash: Money) -> None:
         self.opening_cash = self.cash = self.equity = self._peak = cash
         self.fees = self.realised = self.drawdown = self._value = 0
-        self.holdings: dict[Market, Holding] = {}
+        self.holdings: dict[Market, Position] = {}
         self.curve: list[tuple[Instant, Money]] = []
         """The last equity of each period. Periods double in length as the run goes on."""
         self._period = 1
@@ -34,7 +34,7 @@ class Account:
         return self.holdings[market].sizes[outcome] if market in self.holdings else 0
 
     def trade(self, order: Order, price: Micros, size: Micros, fee: Money) -> None:
-        holding, outcome = self.holdings.setdefault(order.market, Holding()), order.outcome
+        holding, outcome = self.holdings.setdefault(order.market, Position()), order.outcome
         amount = price * size
         if order.side == "buy":
             self.cash -= amount

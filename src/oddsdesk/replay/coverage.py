@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from oddsdesk.model.tape import Reason, Run
+from oddsdesk.model.tape import GapReason, Run
 from oddsdesk.model.time import SECOND, Instant
 
 _OPENING = SECOND
 """Books that are subscribed to together come a moment apart."""
 
 
-class Piece(NamedTuple):
+class CoveredSpan(NamedTuple):
     run: Run
     start: Instant
     end: Instant
@@ -25,22 +25,22 @@ class Piece(NamedTuple):
 class Gap(NamedTuple):
     start: Instant
     end: Instant
-    reason: Reason
+    reason: GapReason
 
 
-def pieces_of(runs: Iterable[Run], start: Instant = 0, end: Instant = 2**62) -> list[Piece]:
+def pieces_of(runs: Iterable[Run], start: Instant = 0, end: Instant = 2**62) -> list[CoveredSpan]:
     """Two recordings are never mixed. The one that began first holds until it ends."""
-    pieces: list[Piece] = []
+    pieces: list[CoveredSpan] = []
     for run in sorted(runs, key=lambda run: (run.start, -run.end, run.recording)):
         first = max(run.start, start)
         if pieces and pieces[-1].run.recording != run.recording:
             first = max(first, pieces[-1].end + 1)
         if first <= min(run.end, end):
-            pieces.append(Piece(run, first, min(run.end, end)))
+            pieces.append(CoveredSpan(run, first, min(run.end, end)))
     return pieces
 
 
-def gaps_between(pieces: Sequence[Piece]) -> list[Gap]:
+def gaps_between(pieces: Sequence[CoveredSpan]) -> list[Gap]:
     """A break within one millisecond counts too, since trades may have been lost in it."""
     return [
         Gap(before.end, after.start, before.run.ended_by or "interrupted")

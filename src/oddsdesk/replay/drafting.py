@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from oddsdesk.model.time import rfc3339
-from oddsdesk.replay.plan import Step
+from oddsdesk.replay.plan import PlannedOrder
 
 _OPENING = '''\
 """Drafted from rules. Each sends its order once. Read it before you run it."""
@@ -14,11 +14,11 @@ from oddsdesk import Strategy
 class Drafted(Strategy):'''
 
 
-def draft(steps: Sequence[Step]) -> str:
+def draft(steps: Sequence[PlannedOrder]) -> str:
     return "\n".join([_OPENING, *(line and f"    {line}" for line in _body(steps)), ""])
 
 
-def _body(steps: Sequence[Step]) -> Iterator[str]:
+def _body(steps: Sequence[PlannedOrder]) -> Iterator[str]:
     numbered = list(enumerate(steps, 1))
     yield f"markets = {list(dict.fromkeys(step.market_id for step in steps))!r}"
     if phrases := list(dict.fromkeys(step.phrase for step in steps if step.phrase)):

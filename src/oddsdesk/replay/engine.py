@@ -5,7 +5,7 @@ from functools import partial
 
 from oddsdesk.model import tape
 from oddsdesk.model.amounts import ONE, Micros
-from oddsdesk.model.tape import Phrase, Row
+from oddsdesk.model.tape import PhraseHeard, TapeRow
 from oddsdesk.model.time import Instant
 from oddsdesk.replay.exchange import Exchange
 from oddsdesk.replay.market import EVERY_PRICE, NO_ASK, NO_BID, Market
@@ -19,7 +19,7 @@ class Engine:
         markets: Sequence[Market],
         strategy: Strategy,
         exchange: Exchange,
-        phrases: Iterable[Phrase] = (),
+        phrases: Iterable[PhraseHeard] = (),
     ) -> None:
         """A row names its market by its place in `markets`."""
         self.markets, self.strategy, self.exchange = markets, strategy, exchange
@@ -30,11 +30,11 @@ class Engine:
         self.hear(phrases)
         self.timeline.has_begun = True
 
-    def hear(self, phrases: Iterable[Phrase]) -> None:
+    def hear(self, phrases: Iterable[PhraseHeard]) -> None:
         for phrase in phrases:
             self.timeline.call_at(phrase.at, partial(self.strategy.on_phrase, phrase))
 
-    def play(self, rows: Iterable[Row]) -> None:
+    def play(self, rows: Iterable[TapeRow]) -> None:
         """The loop repeats `Market.set_level` for its commonest case, to spare the calls."""
         markets, timeline, on_book = self.markets, self.timeline, self.strategy.on_book
         for at, index, kind, price, size in rows:

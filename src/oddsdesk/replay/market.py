@@ -6,7 +6,7 @@ from oddsdesk.model.amounts import ONE, Micros
 from oddsdesk.model.contracts import YES_NO
 from oddsdesk.model.names import fold
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.tape import ASK, BID, Reason, TradingTerms, venue_of
+from oddsdesk.model.tape import ASK, BID, GapReason, TradingTerms, venue_of
 
 Levels = dict[Micros, Micros]
 
@@ -43,7 +43,7 @@ class Market:
         self.needs_care: Container[Micros] = EVERY_PRICE
         """Where a change takes more than storing: what is touched, or all while the book is
         unknown or in mid-frame."""
-        self.gap: Reason | None = None
+        self.gap: GapReason | None = None
         self.payout: Micros | None = None
         self.books = Book(self, 0), Book(self, 1)
         self.book = self.books[0]
@@ -86,7 +86,7 @@ class Market:
         self.needs_care = self.touched
         self.quote()
 
-    def lose_book(self, reason: Reason) -> None:
+    def lose_book(self, reason: GapReason) -> None:
         self.is_known, self.needs_care, self.gap = False, EVERY_PRICE, reason
         self.quote()
 

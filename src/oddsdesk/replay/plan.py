@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from oddsdesk.model.tape import Phrase
+from oddsdesk.model.tape import PhraseHeard
 from oddsdesk.model.time import Instant
 from oddsdesk.replay.market import Book
 from oddsdesk.replay.orders import Side, TimeInForce
 from oddsdesk.replay.strategy import Strategy
 
 
-class Step(NamedTuple):
+class PlannedOrder(NamedTuple):
     """An order with one trigger. It is sent once."""
 
     market_id: str
@@ -27,8 +27,8 @@ class Step(NamedTuple):
     """Both include the level, and look at what the order would meet: a buy at the ask."""
 
 
-class Plan(Strategy):
-    def __init__(self, steps: Sequence[Step]) -> None:
+class OrderPlan(Strategy):
+    def __init__(self, steps: Sequence[PlannedOrder]) -> None:
         self.steps, self.unsent = steps, dict(enumerate(steps))
         self.phrases = list(dict.fromkeys(step.phrase for step in steps if step.phrase))
         self._watching: dict[str, dict[int, Book]] = {}
@@ -48,7 +48,7 @@ class Plan(Strategy):
             del watching[number]
             self._send(number)
 
-    def on_phrase(self, phrase: Phrase) -> None:
+    def on_phrase(self, phrase: PhraseHeard) -> None:
         for number, step in list(self.unsent.items()):
             if phrase.met and phrase.market_id is None and step.phrase == phrase.phrase:
                 self._send(number)
@@ -67,7 +67,7 @@ class Plan(Strategy):
         )
 
 
-def _is_reached(step: Step, book: Book) -> bool:
+def _is_reached(step: PlannedOrder, book: Book) -> bool:
     if (price := book.ask if step.side == "buy" else book.bid) is None:
         return False
     if step.price_below is not None:

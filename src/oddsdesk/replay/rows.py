@@ -11,31 +11,31 @@ from numpy.typing import NDArray
 from oddsdesk.model import tape
 from oddsdesk.model.amounts import ONE
 from oddsdesk.model.contracts import Venue
-from oddsdesk.model.tape import Part, Row, Run, Sealed, TradingTerms
+from oddsdesk.model.tape import Part, Run, Sealed, TapeRow, TradingTerms
 from oddsdesk.model.time import Instant
 from oddsdesk.replay.market import Levels
 
-Rows = NDArray[np.int64]
+TapeRows = NDArray[np.int64]
 AT, MARKET, KIND, PRICE, SIZE = range(5)
 
 
-class State(NamedTuple):
+class ReplayedBook(NamedTuple):
     sides: tuple[Levels, Levels]
     terms: TradingTerms
     changed_at: Instant
 
 
-def as_array(rows: Sequence[Row]) -> Rows:
+def as_array(rows: Sequence[TapeRow]) -> TapeRows:
     return np.array(rows, dtype=np.int64).reshape(-1, 5)
 
 
-def one_by_one(rows: Rows) -> Iterable[Row]:
+def one_by_one(rows: TapeRows) -> Iterable[TapeRow]:
     """An `array` makes each Python integer only as it is needed, and faster than a view does."""
     at, market, kind, price, size = (array("q", column.tobytes()) for column in rows.T)
     return zip(at, market, kind, price, size, strict=True)
 
 
-def mirror(rows: Rows, market: int) -> None:
+def mirror(rows: TapeRows, market: int) -> None:
     """Turns one market's rows into those of its other outcome."""
     its, kinds = rows[:, MARKET] == market, rows[:, KIND]
     has_side = its & (kinds < tape.SNAPSHOT)
@@ -44,7 +44,7 @@ def mirror(rows: Rows, market: int) -> None:
     rows[has_side, KIND] ^= 1
 
 
-def state_after(rows: Rows, venue: Venue) -> State | None:
+def state_after(rows: TapeRows, venue: Venue) -> ReplayedBook | None:
     """From one market's rows. None where they do not end with a known book."""
     kinds = rows[:, KIND]
     wholes = np.flatnonzero((kinds == tape.SNAPSHOT) | (kinds == tape.CHECKPOINT))
@@ -58,15 +58,15 @@ def state_after(rows: Rows, venue: Venue) -> State | None:
     terms = TradingTerms()
     for kind, price, size in since[since[:, KIND] >= tape.TICK, KIND:].tolist():
         terms = terms.after(venue, kind, price, size)
-    return State((bids, asks), terms, int(rows[-1, AT]))
+    return ReplayedBook((bids, asks), terms, int(rows[-1, AT]))
 
 
-def _last_totals(levels: Rows) -> Levels:
+def _last_totals(levels: TapeRows) -> Levels:
     totals = dict(zip(levels[:, PRICE].tolist(), levels[:, SIZE].tolist(), strict=True))
     return {price: size for price, size in totals.items() if size}
 
 
-def fault_of(rows: Rows, after: Instant) -> str | None:
+def fault_of(rows: TapeRows, after: Instant) -> str | None:
     """For rows that another desk wrote."""
     at, _, kind, price, size = rows.T
     if (rows < 0).any() or (price[kind != tape.FEE] > ONE).any():
@@ -86,14 +86,14 @@ class Indexer:
     recording: str
     open_runs: dict[str, Run]
 
-    def index(self, rows: Rows, markets: Sequence[str], number: int, sha256: str) -> Sealed:
+    def index(self, rows: TapeRows, markets: Sequence[str], number: int, sha256: str) -> Sealed:
         by_market = rows[np.argsort(rows[:, MARKET], kind="stable")]
         groups = np.split(by_market, np.flatnonzero(np.diff(by_market[:, MARKET])) + 1)
         parts = [self._part(its, markets[its[0, MARKET]], number, sha256) for its in groups]
         marks = rows[(rows[:, KIND] >= tape.SNAPSHOT) & (rows[:, KIND] <= tape.GAP)]
         return Sealed(parts, list(self._runs(marks.tolist(), markets)))
 
-    def _part(self, rows: Rows, market_id: str, number: int, sha256: str) -> Part:
+    def _part(self, rows: TapeRows, market_id: str, number: int, sha256: str) -> Part:
         def first(*kinds: int) -> Mapping[int, int]:
             return dict(enumerate(rows[np.isin(rows[:, KIND], kinds)][:1].ravel().tolist()))
 
@@ -114,7 +114,7 @@ class Indexer:
                 yield run._replace(end=since, ended_by=tape.REASONS[reason])
 
 
-def merged(sources: Sequence[tuple[Instant, Iterator[Rows]]]) -> Iterator[Rows]:
+def merged(sources: Sequence[tuple[Instant, Iterator[TapeRows]]]) -> Iterator[TapeRows]:
     """By time, and within a millisecond by source. Each source comes with its first instant, and
     is not opened before that. One millisecond's rows always stay together."""
     nothing = as_array([])

@@ -27,7 +27,7 @@ class Unfilled(TypedDict):
     order_ids: list[int]
 
 
-class Score(TypedDict):
+class RunScore(TypedDict):
     profit: float
     """Of what was sold or settled, after every fee. Unsettled positions are apart."""
     profit_with_unsettled: float
@@ -47,10 +47,10 @@ def dollars(amount: Money) -> float:
     return round(amount / DOLLAR, 8)
 
 
-def score(exchange: Exchange) -> Score:
+def score(exchange: Exchange) -> RunScore:
     account, orders = exchange.account, exchange.orders
     ordered = sum(order.size for order in orders)
-    return Score(
+    return RunScore(
         profit=dollars(account.realised - account.fees),
         profit_with_unsettled=dollars(account.equity - account.opening_cash),
         fees=dollars(account.fees),

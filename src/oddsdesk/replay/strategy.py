@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 from oddsdesk.model.amounts import ONE, float_micros
 from oddsdesk.model.references import references_in
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.tape import Phrase
+from oddsdesk.model.tape import PhraseHeard
 from oddsdesk.model.time import Instant, parse_instant
 from oddsdesk.model.trading import Level
 from oddsdesk.replay.exchange import Exchange
@@ -54,7 +54,7 @@ class Strategy:
     def on_trade(self, trade: Trade) -> None:
         """Other people traded."""
 
-    def on_phrase(self, phrase: Phrase) -> None:
+    def on_phrase(self, phrase: PhraseHeard) -> None:
         """Each time that a phrase is said."""
 
     def on_fill(self, fill: Fill) -> None:

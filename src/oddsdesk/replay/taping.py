@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from oddsdesk.model import tape
 from oddsdesk.model.amounts import Micros
-from oddsdesk.model.tape import Reason, Row, TapeMarket, TradingTerms
+from oddsdesk.model.tape import GapReason, TapeMarket, TapeRow, TradingTerms
 from oddsdesk.model.time import Instant
-from oddsdesk.model.trading import Book
+from oddsdesk.model.trading import OrderBook
 from oddsdesk.replay.market import Levels
 
-Change = tuple[int, Micros, Micros]
+LevelChange = tuple[int, Micros, Micros]
 """A side, a price and the new total there."""
 
 
@@ -22,7 +22,7 @@ class Pulse:
 
 
 @dataclass(slots=True, eq=False)
-class Track:
+class BookState:
     """One market on a tape that is being made."""
 
     index: int
@@ -30,7 +30,7 @@ class Track:
     terms: TradingTerms = field(default_factory=TradingTerms)
     sides: tuple[Levels, Levels] = field(default_factory=lambda: ({}, {}))
     is_known: bool = False
-    gap: Reason | None = None
+    gap: GapReason | None = None
     is_settled: bool = False
     confirmed_at: Instant = 0
     """When the feed last said or showed that the book is this one."""
@@ -41,16 +41,16 @@ class Track:
         """Silence shows nothing: a socket may be frozen, or its latest frame lost."""
         return max(self.confirmed_at, self.pulse.at)
 
-    def matches(self, book: Book) -> bool:
+    def matches(self, book: OrderBook) -> bool:
         return self.sides == (dict(book.bids), dict(book.asks))
 
 
-class Taper:
+class TapeWriter:
     def __init__(self) -> None:
-        self.rows: list[Row] = []
-        self.tracks: list[Track] = []
+        self.rows: list[TapeRow] = []
+        self.tracks: list[BookState] = []
         self.now: Instant = 0
-        self._by_id: dict[str, Track] = {}
+        self._by_id: dict[str, BookState] = {}
 
     def advance(self, at: Instant) -> Instant:
         """A clock that steps back does not reorder the tape."""
@@ -58,17 +58,17 @@ class Taper:
             self.now = at
         return self.now
 
-    def track(self, about: TapeMarket) -> Track:
+    def track(self, about: TapeMarket) -> BookState:
         if about.market_id not in self._by_id:
-            self.tracks.append(Track(len(self.tracks), about))
+            self.tracks.append(BookState(len(self.tracks), about))
             self._by_id[about.market_id] = self.tracks[-1]
         return self._by_id[about.market_id]
 
-    def take_rows(self) -> list[Row]:
+    def take_rows(self) -> list[TapeRow]:
         rows, self.rows = self.rows, []
         return rows
 
-    def snapshot(self, track: Track, book: Book) -> None:
+    def snapshot(self, track: BookState, book: OrderBook) -> None:
         """Where the book was known, only the differences are written."""
         sides = dict(book.bids), dict(book.asks)
         if track.is_known:
@@ -83,7 +83,7 @@ class Taper:
             track.confirmed_at = self.now
             self._whole(track, tape.SNAPSHOT)
 
-    def change(self, track: Track, changes: Sequence[Change]) -> None:
+    def change(self, track: BookState, changes: Sequence[LevelChange]) -> None:
         """All that one frame says, so that no reader sees half of it."""
         if not track.is_known:
             return
@@ -103,12 +103,14 @@ class Taper:
         if last:
             rows.append((now, track.index, *last))
 
-    def trade(self, track: Track, taker_bought: bool, price: Micros, size: Micros) -> None:
+    def trade(self, track: BookState, taker_bought: bool, price: Micros, size: Micros) -> None:
         if track.is_known:
             kind = tape.BUY if taker_bought else tape.SELL
             self.rows.append((self.now, track.index, kind, price, size))
 
-    def gap(self, tracks: Iterable[Track], reason: Reason, since: Instant | None = None) -> None:
+    def gap(
+        self, tracks: Iterable[BookState], reason: GapReason, since: Instant | None = None
+    ) -> None:
         """It begins where each book was last known to be right, unless `since` says when."""
         for track in tracks:
             if track.is_known:
@@ -116,7 +118,7 @@ class Taper:
                 self.rows.append(self._gap_row(track, reason, min(last, self.now)))
                 track.is_known, track.gap, track.sides = False, reason, ({}, {})
 
-    def hiccup(self, tracks: Iterable[Track], reason: Reason) -> None:
+    def hiccup(self, tracks: Iterable[BookState], reason: GapReason) -> None:
         """A gap of no length: trades were lost. It vouches for no book, so a later gap may begin
         before it."""
         for track in tracks:
@@ -124,31 +126,31 @@ class Taper:
                 self.rows.append(self._gap_row(track, reason, self.now))
                 self._whole(track, tape.SNAPSHOT)
 
-    def settle(self, track: Track, payout: Micros) -> None:
+    def settle(self, track: BookState, payout: Micros) -> None:
         if not track.is_settled:
             self.gap([track], "closed", self.now)
             self.rows.append((self.now, track.index, tape.SETTLED, payout, 0))
             track.is_settled = True
 
-    def set_terms(self, track: Track, terms: TradingTerms) -> None:
+    def set_terms(self, track: BookState, terms: TradingTerms) -> None:
         if terms != track.terms:
             track.terms = terms
             self.rows += terms.rows(self.now, track.index) if track.is_known else []
 
-    def checkpoint(self, track: Track) -> None:
+    def checkpoint(self, track: BookState) -> None:
         if track.is_known:
             self._whole(track, tape.CHECKPOINT)
 
-    def _gap_row(self, track: Track, reason: Reason, since: Instant) -> Row:
+    def _gap_row(self, track: BookState, reason: GapReason, since: Instant) -> TapeRow:
         return self.now, track.index, tape.GAP, tape.REASONS.index(reason), since
 
-    def _whole(self, track: Track, kind: int) -> None:
+    def _whole(self, track: BookState, kind: int) -> None:
         self.rows += whole_book(self.now, track.index, track.terms, track.sides, kind)
 
 
 def whole_book(
     at: Instant, index: int, terms: TradingTerms, sides: Sequence[Levels], kind: int
-) -> list[Row]:
+) -> list[TapeRow]:
     """With the terms, so that a reader can begin here."""
     levels = [
         (at, index, tape.SNAPSHOT_BID + side, price, size)

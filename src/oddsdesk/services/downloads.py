@@ -14,27 +14,29 @@ DOWNLOADS_FOLDER = "downloads"
 DOWNLOAD_ROUTE = "/v1/downloads/{name}"
 
 
-class Kind(NamedTuple):
+class DownloadKind(NamedTuple):
     suffix: str
     media_type: str
     toolset: str
     kept_for: int
 
 
-BUNDLE = Kind("zip", "application/zip", "sim", 7 * DAY)
-PACK = Kind("json", "application/json", "evidence", DAY)
+BUNDLE = DownloadKind("zip", "application/zip", "sim", 7 * DAY)
+PACK = DownloadKind("json", "application/json", "evidence", DAY)
 
 _NO_SUCH_FILE = (
     "There is no such file for this key, or it has expired. Ask the tool for a new link."
 )
 
 
-class Link(TypedDict):
+class DownloadLink(TypedDict):
     link: str
     expires_at: str
 
 
-def offer(context: Context, kind: Kind, content: bytes, open_texts: list[str]) -> Link:
+def offer(
+    context: Context, kind: DownloadKind, content: bytes, open_texts: list[str]
+) -> DownloadLink:
     """`open_texts` are the events whose transcripts are in it, word for word."""
     name = f"{hashlib.sha256(content).hexdigest()}.{kind.suffix}"
     expires_at, objects = context.clock() + kind.kept_for, context.store.objects
@@ -46,10 +48,10 @@ def offer(context: Context, kind: Kind, content: bytes, open_texts: list[str]) -
     link = objects.address(download_key(name))
     if context.key:
         link = (context.settings.public_url or "") + DOWNLOAD_ROUTE.format(name=name)
-    return Link(link=link, expires_at=rfc3339(expires_at))
+    return DownloadLink(link=link, expires_at=rfc3339(expires_at))
 
 
-def kind_of(name: str) -> Kind:
+def kind_of(name: str) -> DownloadKind:
     for kind in (BUNDLE, PACK):
         if name.endswith(f".{kind.suffix}") and name.replace(".", "").isalnum():
             return kind

@@ -10,13 +10,13 @@ from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
-from oddsdesk.matching.claims import Claim, Unclear, claim_of, home_and_away
-from oddsdesk.matching.fixtures import REACH, Fixture, Game, game_of
+from oddsdesk.matching.claims import Selection, Unclear, claim_of, home_and_away
+from oddsdesk.matching.fixtures import REACH, Fixture, LinkedFixtures, game_of
 from oddsdesk.matching.relistings import are_one_game, greatest_distance, is_replaced
 from oddsdesk.matching.roster import League, is_turned
 from oddsdesk.model.contracts import VENUES, Listed, Terms
-from oddsdesk.model.events import Event, Link, Status, game_name
-from oddsdesk.model.games import Billing
+from oddsdesk.model.events import Event, EventLink, EventStatus, game_name
+from oddsdesk.model.games import Matchup
 from oddsdesk.model.time import DAY, Instant
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ EVENTS = "event"
 class LinkedContract(NamedTuple):
     listed: Listed
     terms: Terms
-    claim: Claim
+    claim: Selection
     """With the sides of the event that it was asked for."""
 
 
@@ -69,7 +69,7 @@ class Linker:
         listed = [each.listed for each in linked_contracts(self._db, event)]
         if not self._db.games.tops(listed, moment):
             return None
-        status: Status = "upcoming" if event.starts_at > moment else "live"
+        status: EventStatus = "upcoming" if event.starts_at > moment else "live"
         return event._replace(completed=False, home_score=None, away_score=None, status=status)
 
     def each_once(self, events: Iterable[Event]) -> list[Event]:
@@ -79,7 +79,7 @@ class Linker:
         event = self._db.events.get(event_id, self._now)
         return self._of_event(event) if event else self._at_venue(event_id)
 
-    def game(self, wanted: Fixture) -> Game:
+    def game(self, wanted: Fixture) -> LinkedFixtures:
         pool: dict[str, Fixture] = {}
         seeds, sought = [wanted], set(wanted.event_ids)
         while seeds:
@@ -162,7 +162,7 @@ class Linker:
         )
 
     def _billed_near(self, seed: Fixture) -> list[Fixture]:
-        def game_key(billing: Billing) -> tuple[str, str, str]:
+        def game_key(billing: Matchup) -> tuple[str, str, str]:
             return billing.venue, billing.code, billing.game_key
 
         key = seed.league.key, seed.starts_at // DAY
@@ -193,11 +193,11 @@ class Linker:
         league = self._roster.at_venue(billings[0].venue, billings[0].code) if billings else None
         return fixture_of(league, billings) if league else None
 
-    def _event_of(self, game: Game, lead: Fixture | None = None) -> Event:
+    def _event_of(self, game: LinkedFixtures, lead: Fixture | None = None) -> Event:
         lead = lead or next(iter(game))
         event = self._listed(lead) if lead.feed in VENUES else self._events[lead.event_ids[0]]
         links = [
-            Link(key, each.feed, each.sides[1], each.starts_at, turned != game[lead])
+            EventLink(key, each.feed, each.sides[1], each.starts_at, turned != game[lead])
             for each, turned in game.items()
             for key in each.event_ids
             if key != event.event_id
@@ -238,7 +238,7 @@ class Linker:
         )
 
 
-def fixture_of(league: League, billings: Sequence[Billing]) -> Fixture:
+def fixture_of(league: League, billings: Sequence[Matchup]) -> Fixture:
     """Of one venue's events on one game."""
     ordered = sorted(billings, key=lambda each: (not each.has_winner, each.event_id))
     timed = min(ordered, key=lambda each: each.start_is_date_only)
@@ -256,7 +256,7 @@ def fixture_of(league: League, billings: Sequence[Billing]) -> Fixture:
 def linked_contracts(db: "Transaction", event: Event) -> list[LinkedContract]:
     """The venues' contracts on the whole of this game."""
     turned = event.venue_events
-    readings: dict[str | None, tuple[League, Billing, bool]] = {}
+    readings: dict[str | None, tuple[League, Matchup, bool]] = {}
     for event_id in turned:
         billings = [] if event_id in readings else db.games.billed_with(event_id)
         for billing in billings:

@@ -6,7 +6,7 @@ from itertools import compress, islice
 from operator import attrgetter
 from typing import NamedTuple
 
-from oddsdesk.model.speech import Attribution, Coverage, Phrase, Scope, Who
+from oddsdesk.model.speech import Attribution, MentionScope, Phrase, TranscriptCoverage, Who
 from oddsdesk.speech.english import SHORTEST_PART
 from oddsdesk.speech.matching import Hit, Speech
 from oddsdesk.speech.numbers import ordinal
@@ -17,7 +17,7 @@ _SHORTEST_STEM = 5
 _LONGEST_ENDING = 3
 
 
-class Tally(NamedTuple):
+class HitTally(NamedTuple):
     counted: list[Hit]
     unattributed: list[Hit]
     by_others: list[Hit]
@@ -30,11 +30,11 @@ class Count(NamedTuple):
     met: bool | None
 
 
-def tally(hits: Sequence[Hit], who: Who) -> Tally:
+def tally(hits: Sequence[Hit], who: Who) -> HitTally:
     apart: dict[Attribution, list[Hit]] = {"speaker": [], "unknown": [], "other": []}
     for hit in hits:
         apart[attribution_of(hit.segments[0].speaker, who)].append(hit)
-    return Tally(*apart.values())
+    return HitTally(*apart.values())
 
 
 def speakers_in(speech: Speech) -> set[str | None]:
@@ -46,8 +46,8 @@ def count_of(
     speakers: Iterable[str | None],
     who: Who,
     required: int,
-    coverage: Coverage,
-    scope: Scope,
+    coverage: TranscriptCoverage,
+    scope: MentionScope,
 ) -> Count:
     """From the speaker of each use of the phrase, and everyone who spoke at all."""
     by = Counter(attribution_of(speaker, who) for speaker in uses)
@@ -57,7 +57,12 @@ def count_of(
 
 
 def decide(
-    count: int, unattributed: int, required: int, coverage: Coverage, scope: Scope, heard: bool
+    count: int,
+    unattributed: int,
+    required: int,
+    coverage: TranscriptCoverage,
+    scope: MentionScope,
+    heard: bool,
 ) -> bool | None:
     """No needs the whole event, the speaker in it, and too few uses even if every doubt counted."""
     if scope == "first":

@@ -6,7 +6,7 @@ from datetime import date
 from msgspec.structs import replace
 
 from oddsdesk.model.contracts import KALSHI, Contract, Terms
-from oddsdesk.model.speech import MentionMarket, Phrase, Scope, Voice
+from oddsdesk.model.speech import MentionMarket, MentionScope, Phrase, Voice
 from oddsdesk.model.time import Instant, to_datetime
 from oddsdesk.speech.phrases import read_phrase
 
@@ -118,7 +118,7 @@ def _voice(subject: str) -> tuple[Voice, tuple[str, ...]]:
     return "named", tuple(_AND_OR.split(subject))
 
 
-def _scope(when: str) -> Scope:
+def _scope(when: str) -> MentionScope:
     """Where no one event is named, one transcript can show a Yes but never a No."""
     if when.lstrip().startswith("first "):
         return "first"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from oddsdesk.model.speech import Form, Phrase, Segment
+from oddsdesk.model.speech import Phrase, Segment, WordForm
 from oddsdesk.model.time import MINUTE, Instant
 from oddsdesk.speech.phrases import MAX_WORDS, Spelling, spellings_of
 from oddsdesk.speech.words import Word, plain, spoken_words
@@ -29,7 +29,7 @@ class Hit(NamedTuple):
     segments: tuple[Segment, ...]
     nth: int
     """Among the phrase's hits that begin in the same segment."""
-    form: Form
+    form: WordForm
     start: int
     end: int
 
@@ -110,14 +110,14 @@ def _openings(phrases: tuple[Phrase, ...]) -> dict[str, list[tuple[int, int, Spe
     return openings
 
 
-def _form_at(spelling: Spelling, words: Sequence[Word], at: int) -> Form | None:
+def _form_at(spelling: Spelling, words: Sequence[Word], at: int) -> WordForm | None:
     forms = list(_forms_at(spelling, words[at : at + len(spelling)]))
     if len(forms) < len(spelling):
         return None
     return next((form for form in forms if form != "exact"), "exact")
 
 
-def _forms_at(spelling: Spelling, words: Sequence[Word]) -> Iterator[Form]:
+def _forms_at(spelling: Spelling, words: Sequence[Word]) -> Iterator[WordForm]:
     for place, word in zip(spelling, words, strict=False):
         form = next((place[key] for key in word.keys if key in place), None)
         if form is None:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import combinations
 
 from oddsdesk.model.contracts import POLYMARKET, Venue
-from oddsdesk.model.speech import Form, Phrase
+from oddsdesk.model.speech import Phrase, WordForm
 from oddsdesk.speech.english import SHORTEST_PART, listed, other_spellings, plurals_of
 from oddsdesk.speech.numbers import ordinal
 from oddsdesk.speech.words import HYPHENATED, PART, Word, phrase_words, plain
@@ -14,9 +14,9 @@ from oddsdesk.speech.words import HYPHENATED, PART, Word, phrase_words, plain
 MAX_WORDS = 12
 MAX_ALTERNATIVES = 12
 
-Place = dict[str, Form]
+WordForms = dict[str, WordForm]
 """The keys that may stand at one place of a phrase, and the form that each makes of it."""
-Spelling = tuple[Place, ...]
+Spelling = tuple[WordForms, ...]
 
 _TIMES = re.compile(
     r"\(?\s*\b(?:at least (\d{1,4})|(\d{1,4}) ?(?:\+|or more)) ?times?\s*\)?\s*$", re.IGNORECASE
@@ -95,7 +95,7 @@ def spellings_of(phrase: Phrase) -> tuple[Spelling, ...]:
 
 
 def _as_written(words: Sequence[Word], phrase: Phrase) -> Spelling:
-    places: list[Place] = []
+    places: list[WordForms] = []
     for at, word in enumerate(words):
         place = _forms(word.written, phrase)
         if (digits := word.keys[0]).isdigit():
@@ -111,10 +111,10 @@ def _as_written(words: Sequence[Word], phrase: Phrase) -> Spelling:
     return tuple(places)
 
 
-def _forms(word: str, phrase: Phrase) -> Place:
+def _forms(word: str, phrase: Phrase) -> WordForms:
     if word.endswith("'s"):
         return {word: "exact", word.replace("'", ""): "exact"}
-    place: Place = {}
+    place: WordForms = {}
     if phrase.plurals and word not in listed("function_words"):
         plurals = sorted(plurals_of(word))
         place |= dict.fromkeys(plurals, "plural")
@@ -127,7 +127,7 @@ def _respaced(words: Sequence[Word], phrase: Phrase) -> Iterator[Spelling]:
     """Spacing is the transcriber's: "health care" is "healthcare", and "e-mail" is "email"."""
     written = _as_written(words, phrase)
 
-    def respaced(word: str, mark: str = "") -> Place:
+    def respaced(word: str, mark: str = "") -> WordForms:
         return {mark + key: "respaced" for key in _forms(word, phrase)}
 
     for at, word in enumerate(words):

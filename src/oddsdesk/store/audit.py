@@ -8,7 +8,7 @@ from oddsdesk.store.gate_schema import audit_entries, audit_heads
 from oddsdesk.store.rows import OwnQueries
 
 
-class Audit(OwnQueries):
+class AuditLog(OwnQueries):
     def namespaces(self, *, with_unsigned: bool = False) -> list[str]:
         """All that have used the gate. `with_unsigned` adds any whose log has lost its head."""
         tables = (audit_heads, audit_entries) if with_unsigned else (audit_heads,)

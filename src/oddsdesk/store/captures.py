@@ -5,7 +5,7 @@ from collections.abc import Collection
 from sqlalchemy import bindparam, exists, func, null, select, update
 
 from oddsdesk.model.contracts import VENUES
-from oddsdesk.model.quotes import Evidence, Reason
+from oddsdesk.model.quotes import Evidence, ExclusionReason
 from oddsdesk.model.records import FeedTotals, KeptOut, KnownCapture, SourceTotals
 from oddsdesk.model.speech import TRANSCRIPT
 from oddsdesk.model.time import Instant
@@ -13,14 +13,14 @@ from oddsdesk.store.gate_schema import citations
 from oddsdesk.store.import_schema import IS_KEPT
 from oddsdesk.store.market_schema import contract_records
 from oddsdesk.store.schema import captures, kept_out, sport_titles, tallies
-from oddsdesk.store.sight import Conditions, SeenQueries, among, seen_captures, seen_tallies
+from oddsdesk.store.sight import GrantedQueries, SqlConditions, among, seen_captures, seen_tallies
 
 _KNOWN = select(
     captures.c.id, captures.c.captured_at, captures.c.read_as, captures.c.pruned_at.is_not(None)
 ).where(captures.c.sha256 == bindparam("sha256"), captures.c.visible)
 
 
-class Captures(SeenQueries):
+class Captures(GrantedQueries):
     def known(self, sha256: str) -> list[KnownCapture]:
         return [KnownCapture(*row) for row in self.connection.execute(_KNOWN, {"sha256": sha256})]
 
@@ -122,14 +122,14 @@ class Captures(SeenQueries):
         )
         return dict(rows.all())
 
-    def kept_out_counts(self, event_id: str | None) -> dict[Reason, int]:
+    def kept_out_counts(self, event_id: str | None) -> dict[ExclusionReason, int]:
         counts = select(kept_out.c.reason, func.count()).join(captures).where(*self._seen_kept_out)
         if event_id:
             counts = counts.where(kept_out.c.event_id == event_id)
         return dict(self.connection.execute(counts.group_by("reason")).all())
 
     def kept_out(
-        self, reason: Reason | None, event_id: str | None, offset: int, limit: int
+        self, reason: ExclusionReason | None, event_id: str | None, offset: int, limit: int
     ) -> list[tuple[KeptOut, str | None, Evidence]]:
         """Newest first, each with its capture's origin."""
         fields = [kept_out.c[name] for name in KeptOut._fields]
@@ -157,7 +157,7 @@ class Captures(SeenQueries):
         ]
 
     @property
-    def _seen_kept_out(self) -> Conditions:
+    def _seen_kept_out(self) -> SqlConditions:
         """A row that could not be read has no known source, so it needs them all."""
         feeds, sources = self.sight.feeds, self.sight.sources
         return [

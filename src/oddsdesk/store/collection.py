@@ -11,7 +11,7 @@ from oddsdesk.store.rows import Queries
 from oddsdesk.store.schema import feed_calls, follows
 
 
-class Calls(Queries):
+class FeedCalls(Queries):
     def open(self, feed: str, at: Instant, purpose: str, sport: str | None, credits: int) -> int:
         row = {"feed": feed, "at": at, "purpose": purpose, "sport": sport, "credits": credits}
         added = feed_calls.insert().values(answered=False, **row).returning(feed_calls.c.id)

@@ -10,11 +10,11 @@ from oddsdesk.model.amounts import Micros
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.readings import VenueFacts
 from oddsdesk.model.time import Instant
-from oddsdesk.model.trading import Cited, History, Holding, R, Record, Resolution, Trades
+from oddsdesk.model.trading import Cited, HeldRecords, History, R, Record, Resolution, Trades
 from oddsdesk.store.market_schema import contract_records
 from oddsdesk.store.rows import as_json, in_chunks
 from oddsdesk.store.schema import captures
-from oddsdesk.store.sight import Conditions, SeenQueries, among
+from oddsdesk.store.sight import GrantedQueries, SqlConditions, among
 
 _held = contract_records.c
 
@@ -36,7 +36,7 @@ def record_rows(facts: VenueFacts, known_at: Instant) -> Iterator[dict[str, Any]
         }
 
 
-class ContractRecords(SeenQueries):
+class ContractRecords(GrantedQueries):
     def latest(self, kind: type[R], market_id: str, by: Instant) -> Cited[R] | None:
         found = self._find(kind, _held.market_id == market_id, _held.known_at <= by, limit=1)
         return next(iter(found), None)
@@ -93,14 +93,14 @@ class ContractRecords(SeenQueries):
             for record, _ in reversed(self._find(Resolution, _held.market_id.in_(chunk)))
         }
 
-    def holdings(self, market_id: str) -> list[Holding]:
+    def holdings(self, market_id: str) -> list[HeldRecords]:
         totals = select(_held.kind, func.count(), func.min(_held.first_at), func.max(_held.last_at))
         its = (_held.market_id == market_id, *self._shown, _held.first_at.is_not(None))
         grouped = totals.join(captures).where(*its).group_by("kind").order_by("kind")
-        return [Holding(*row) for row in self.connection.execute(grouped)]
+        return [HeldRecords(*row) for row in self.connection.execute(grouped)]
 
     @property
-    def _shown(self) -> Conditions:
+    def _shown(self) -> SqlConditions:
         return [captures.c.visible, *among(captures.c.feed, self.sight.venues)]
 
     def _find(

@@ -15,11 +15,11 @@ from sqlalchemy import ColumnElement, column, delete, select, text
 from oddsdesk.model.amounts import ONE
 from oddsdesk.model.contracts import VENUES, Contract, ContractFilters, Series, Sort, VenueEvent
 from oddsdesk.model.names import fold
-from oddsdesk.model.words import FILLER, Wanted, is_correctable, spelled
+from oddsdesk.model.words import FILLER, SearchWords, is_correctable, spelled
 from oddsdesk.store.market_schema import contracts, search_entries, search_words
 from oddsdesk.store.rows import END_OF_TIME, in_chunks
-from oddsdesk.store.sight import SeenQueries
-from oddsdesk.store.text_index import Entry, Match, index_of
+from oddsdesk.store.sight import GrantedQueries
+from oddsdesk.store.text_index import IndexEntry, Match, index_of
 
 _ID_BITS = 32
 _ID_MASK = (1 << _ID_BITS) - 1
@@ -38,7 +38,7 @@ _CLOSING = (
 
 def entry_of(
     row_id: int, contract: Contract, event: VenueEvent | None, series: Series | None
-) -> Entry:
+) -> IndexEntry:
     """Filler is kept out of the title, so that the words of a query stand in a row there."""
     outcomes = [name for name in contract.outcomes if name not in ("Yes", "No")]
     heading = [contract.title, contract.label, *outcomes, event.title if event else None]
@@ -59,7 +59,7 @@ def entry_of(
     ]
     traded = ((contract.volume or 0) + _WEIGHT_OF_TODAY * (contract.volume_24h or 0)) / ONE
     rank = _LAST_RANK - int(_RANKS_A_DOUBLING * math.log2(1 + traded))
-    return Entry(
+    return IndexEntry(
         rank << _ID_BITS | row_id,
         " ".join(word for word in words if word not in FILLER),
         " ".join([spelled(" ".join(filter(None, [*around, *topics]))), *sorted(FILLER & {*words})]),
@@ -67,8 +67,8 @@ def entry_of(
     )
 
 
-class ContractSearch(SeenQueries):
-    def put(self, entries: Iterable[Entry]) -> None:
+class ContractSearch(GrantedQueries):
+    def put(self, entries: Iterable[IndexEntry]) -> None:
         by_id = {entry.position & _ID_MASK: entry for entry in entries}
         held = self._held(by_id)
         changed = sorted(e for key, e in by_id.items() if held.get(key, (0, -1))[1] != _digest(e))
@@ -92,7 +92,7 @@ class ContractSearch(SeenQueries):
 
     def knows(self, word: str) -> bool:
         filters = self._in_sight(ContractFilters(combos=True))
-        match = filters and Match(Wanted(((word,),)), _facets(filters))
+        match = filters and Match(SearchWords(((word,),)), _facets(filters))
         return bool(match and self._matches(match, ContractFilters(), END_OF_TIME, 1))
 
     def spelled_so(self, words: Collection[str]) -> list[str]:
@@ -108,7 +108,9 @@ class ContractSearch(SeenQueries):
         with self.connection.scalars(found) as words:
             return list(islice(self._known(words), _COMPLETIONS))
 
-    def find(self, wanted: Wanted, filters: ContractFilters, sort: Sort, count: int) -> list[int]:
+    def find(
+        self, wanted: SearchWords, filters: ContractFilters, sort: Sort, count: int
+    ) -> list[int]:
         """The ids of the first `count` contracts."""
         if (narrowed := self._in_sight(filters)) is None:
             return []
@@ -121,7 +123,7 @@ class ContractSearch(SeenQueries):
         closer = [(_IN_TITLE, wanted)] if wanted.spellings and found else []
         if closer and len(wanted.spellings) > 1:
             in_a_row = " ".join(each[0] for each in wanted.spellings)
-            closer.append((_IN_A_ROW, Wanted(((in_a_row,),))))
+            closer.append((_IN_A_ROW, SearchWords(((in_a_row,),))))
         for bonus, part in closer:
             # A match that is further down than this cannot make the list even with its bonus.
             lead = bonus << _ID_BITS
@@ -162,7 +164,7 @@ class ContractSearch(SeenQueries):
         return list(self.connection.scalars(statement, values))
 
     def _sorted(
-        self, wanted: Wanted, filters: ContractFilters, sort: Sort, count: int
+        self, wanted: SearchWords, filters: ContractFilters, sort: Sort, count: int
     ) -> list[int]:
         held = contracts.c
         conditions: list[ColumnElement[bool]]
@@ -199,7 +201,7 @@ class ContractSearch(SeenQueries):
             )
 
 
-def _digest(entry: Entry) -> int:
+def _digest(entry: IndexEntry) -> int:
     return zlib.crc32(repr(entry).encode())
 
 
@@ -221,6 +223,6 @@ def _facets(filters: ContractFilters) -> list[list[str]]:
     return [events, *groups] if events else groups
 
 
-def _anywhere(wanted: Wanted, filters: ContractFilters) -> Match:
+def _anywhere(wanted: SearchWords, filters: ContractFilters) -> Match:
     everything = [] if wanted.spellings else [[_facet("kind", "single"), _facet("kind", "combo")]]
     return Match(wanted, _facets(filters) or everything)

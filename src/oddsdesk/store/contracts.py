@@ -16,13 +16,13 @@ from oddsdesk.model.contracts import (
     Venue,
     VenueEvent,
 )
-from oddsdesk.model.events import Status
+from oddsdesk.model.events import EventStatus
 from oddsdesk.model.quotes import Evidence
-from oddsdesk.model.references import Reference, is_asset
+from oddsdesk.model.references import MarketReference, is_asset
 from oddsdesk.model.time import DAY, Instant
 from oddsdesk.store.market_schema import contract_terms, contracts, venue_events, venue_series
 from oddsdesk.store.rows import in_chunks
-from oddsdesk.store.sight import Conditions, SeenQueries, among
+from oddsdesk.store.sight import GrantedQueries, SqlConditions, among
 
 decode_contract = msgspec.json.Decoder(Contract).decode
 decode_event = msgspec.json.Decoder(VenueEvent).decode
@@ -35,7 +35,7 @@ _BY_IDS = _LISTED.where(contracts.c.id.in_(bindparam("ids", expanding=True)))
 _ANY = select(contracts.c.id).limit(1)
 
 
-class Contracts(SeenQueries):
+class Contracts(GrantedQueries):
     def any(self) -> bool:
         return self.connection.execute(_ANY.where(*self._seen)).first() is not None
 
@@ -52,7 +52,7 @@ class Contracts(SeenQueries):
             found = (_listed(rows[key]) for key in chunk if key in rows)
             yield from (each for each in found if self.sight.has_venue(each.contract.venue))
 
-    def named(self, named: Reference) -> Listed | None:
+    def named(self, named: MarketReference) -> Listed | None:
         """By its ticker or condition, its slug, or the asset id of one of its outcomes."""
         is_named = or_(contracts.c.market_id == named.market_id, contracts.c.slug == named.key)
         if is_asset(named.key):
@@ -92,7 +92,7 @@ class Contracts(SeenQueries):
     def event(self, event_id: str, now: Instant) -> ListedEvent | None:
         return next(iter(self._events(now, [venue_events.c.event_id == event_id], 1)), None)
 
-    def event_named(self, named: Reference, now: Instant) -> ListedEvent | None:
+    def event_named(self, named: MarketReference, now: Instant) -> ListedEvent | None:
         is_named = [venue_events.c.slug == named.key, venue_events.c.venue == named.venue]
         return next(iter(self._events(now, is_named, 1)), None)
 
@@ -109,7 +109,7 @@ class Contracts(SeenQueries):
         words: Sequence[str],
         sport: str | None,
         feed: str | None,
-        statuses: Collection[Status],
+        statuses: Collection[EventStatus],
         starts_after: Instant | None,
         starts_before: Instant | None,
         limit: int,
@@ -126,7 +126,7 @@ class Contracts(SeenQueries):
         return self._events(now, conditions, limit)
 
     @property
-    def _seen(self) -> Conditions:
+    def _seen(self) -> SqlConditions:
         return among(contracts.c.venue, self.sight.venues)
 
     def _events(
@@ -151,7 +151,7 @@ class Contracts(SeenQueries):
         ]
 
 
-def _status(now: Instant) -> ColumnElement[Status]:
+def _status(now: Instant) -> ColumnElement[EventStatus]:
     """A market can trade past its stated close, but only a recent sighting shows that it does."""
     held = venue_events.c
     is_over = and_(held.closes_at < now, held.seen_at < now - DAY)

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Select, delete, func, or_, select
 
 from oddsdesk.model.speech import OPEN_RIGHTS, Announced, Detection, DetectionType, Transcript
 from oddsdesk.store.rows import as_json, in_chunks
-from oddsdesk.store.sight import SeenQueries
+from oddsdesk.store.sight import GrantedQueries
 from oddsdesk.store.speech_schema import announced, detections, transcripts
 
 _decode = msgspec.json.Decoder(Detection).decode
@@ -16,7 +16,7 @@ _LATEST = select(func.coalesce(func.max(_log.position), 0))
 _COLUMNS = ("position", "type", "event_id", "market_event_id", "venue", "is_live")
 
 
-class Detections(SeenQueries):
+class Detections(GrantedQueries):
     def latest(self) -> int:
         return int(self.connection.execute(_LATEST).scalar_one())
 

@@ -18,14 +18,14 @@ from sqlalchemy import (
     select,
 )
 
-from oddsdesk.model.access import Sight
-from oddsdesk.model.events import Event, Status
+from oddsdesk.model.access import Grants
+from oddsdesk.model.events import Event, EventStatus
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.records import SportTotals
 from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant
 from oddsdesk.store.rows import in_chunks
 from oddsdesk.store.schema import captures, events, listings
-from oddsdesk.store.sight import SeenQueries, seen_events
+from oddsdesk.store.sight import GrantedQueries, seen_events
 
 _SLIDE = HOUR
 _MARKETS_MAY_CLOSE_EARLY = 15 * MINUTE
@@ -78,7 +78,7 @@ _LISTING_THEN = (
 )
 
 
-class Events(SeenQueries):
+class Events(GrantedQueries):
     def get(self, event_id: str, now: Instant) -> Event | None:
         """Takes the feed's own id too."""
         query = _one_event("event_id" if event_id.startswith("evt_") else "feed_key", self.sight)
@@ -108,7 +108,7 @@ class Events(SeenQueries):
         words: Sequence[str] = (),
         sport: str | None = None,
         feed: str | None = None,
-        statuses: Collection[Status] = (),
+        statuses: Collection[EventStatus] = (),
         starts_after: Instant | None = None,
         starts_before: Instant | None = None,
         listed_by: Instant | None = None,
@@ -163,7 +163,7 @@ class Events(SeenQueries):
 
 
 @lru_cache(maxsize=256)
-def _one_event(by: str, sight: Sight) -> Select[*tuple[Any, ...]]:
+def _one_event(by: str, sight: Grants) -> Select[*tuple[Any, ...]]:
     return _EVENTS.where(events.c[by] == bindparam("id"), *seen_events(sight))
 
 

@@ -10,9 +10,9 @@ from sqlalchemy import ColumnElement, Select, bindparam, delete, exists, func, o
 
 from oddsdesk.matching.billing import billing_of, may_be_game
 from oddsdesk.matching.roster import League
-from oddsdesk.model.access import Sight
+from oddsdesk.model.access import Grants
 from oddsdesk.model.contracts import Contract, Listed, Terms, VenueEvent
-from oddsdesk.model.games import Billing, Overrule, Top, top_of
+from oddsdesk.model.games import BestBidOffer, ManualOverride, Matchup, top_of
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.time import DAY, MINUTE, Instant
 from oddsdesk.store.contracts import decode_contract, decode_event
@@ -20,10 +20,10 @@ from oddsdesk.store.game_schema import game_tops, overrules, venue_games
 from oddsdesk.store.market_schema import contract_terms, contracts, venue_events
 from oddsdesk.store.rows import Queries, in_chunks
 from oddsdesk.store.schema import captures, events
-from oddsdesk.store.sight import SeenQueries, among, seen_events
+from oddsdesk.store.sight import GrantedQueries, among, seen_events
 
 _LIVE_SLOT = 15 * MINUTE
-_PRICES = Top._fields[:-1]
+_PRICES = BestBidOffer._fields[:-1]
 _decode_terms = msgspec.json.Decoder(Terms).decode
 
 _MARKETS = (
@@ -51,20 +51,20 @@ def _is_shown(sha256: ColumnElement[str]) -> ColumnElement[bool]:
     return exists().where(captures.c.sha256 == sha256, captures.c.visible)
 
 
-class Games(SeenQueries):
+class Games(GrantedQueries):
     def pairings(self, league: League, start: Instant, end: Instant) -> list[Pairing]:
         span = {"start": start, "end": end}
         rows = self.connection.execute(_pairings(league.sports, self.sight), span)
         return list(map(Pairing._make, rows))
 
-    def billings(self, league: League, start: Instant, end: Instant) -> list[Billing]:
+    def billings(self, league: League, start: Instant, end: Instant) -> list[Matchup]:
         if not league.codes:
             return []
         codes = tuple(code for _, code in league.codes)
         rows = self.connection.execute(_billings(codes, self.sight), {"start": start, "end": end})
-        return [Billing._make(row) for row in rows if (row.venue, row.code) in league.codes]
+        return [Matchup._make(row) for row in rows if (row.venue, row.code) in league.codes]
 
-    def billed_with(self, event_id: str) -> list[Billing]:
+    def billed_with(self, event_id: str) -> list[Matchup]:
         """This event and the venue's others on its game."""
         own, held = venue_games.alias("own"), venue_games.c
         found = select(venue_games).where(
@@ -72,7 +72,7 @@ class Games(SeenQueries):
             *(held[name] == own.c[name] for name in ("game_key", "code", "venue")),
             *among(held.venue, self.sight.venues),
         )
-        return list(map(Billing._make, self.connection.execute(found)))
+        return list(map(Matchup._make, self.connection.execute(found)))
 
     def markets(self, event_ids: Collection[str]) -> list[tuple[Listed, Terms]]:
         found = []
@@ -86,7 +86,7 @@ class Games(SeenQueries):
                     found.append((listed, _decode_terms(terms)))
         return found
 
-    def tops(self, listed: Sequence[Listed], by: Instant) -> dict[str, Top]:
+    def tops(self, listed: Sequence[Listed], by: Instant) -> dict[str, BestBidOffer]:
         """Each contract's prices as its listing last showed them by then."""
         found = {each.contract.market_id: top_of(each) for each in listed if each.evidence.at <= by}
         venues = {each.contract.market_id: each.contract.venue for each in listed}
@@ -99,7 +99,9 @@ class Games(SeenQueries):
             tops = select(game_tops).where(*its, _is_shown(held.sha256)).order_by("sha256")
             for row in self.connection.execute(tops):
                 seen = Evidence(row.sha256, venues[row.market_id], row.seen_at)
-                found[row.market_id] = Top(row.bid, row.ask, row.bid_size, row.ask_size, seen)
+                found[row.market_id] = BestBidOffer(
+                    row.bid, row.ask, row.bid_size, row.ask_size, seen
+                )
         return found
 
     def times_listed(self, listed: Sequence[Listed]) -> set[Instant]:
@@ -110,9 +112,9 @@ class Games(SeenQueries):
             times.update(self.connection.scalars(its))
         return times
 
-    def derive(self, event_ids: Iterable[str | None]) -> dict[str, Billing]:
+    def derive(self, event_ids: Iterable[str | None]) -> dict[str, Matchup]:
         """Reads again which game each of these events is about."""
-        billed: dict[str, Billing] = {}
+        billed: dict[str, Matchup] = {}
         for chunk in in_chunks({event_id for event_id in event_ids if event_id}):
             games = {e.event_id: e for e in self._venue_events(chunk) if may_be_game(e)}
             markets: dict[str | None, list[tuple[Contract, Terms]]] = defaultdict(list)
@@ -128,7 +130,7 @@ class Games(SeenQueries):
     def keep_tops(
         self,
         listed: Iterable[Contract],
-        billed: dict[str, Billing],
+        billed: dict[str, Matchup],
         seen: Evidence,
         *,
         imported: bool,
@@ -168,16 +170,18 @@ class Games(SeenQueries):
         return list(map(decode_event, self.connection.scalars(found)))
 
 
-class Overrules(Queries):
+class ManualOverrides(Queries):
     """They hold ids alone, and count for a caller only where both of those are in sight."""
 
-    def of_kind(self, kind: str) -> list[Overrule]:
-        return list(map(Overrule._make, self.connection.execute(_OVERRULES, {"kind": kind})))
+    def of_kind(self, kind: str) -> list[ManualOverride]:
+        return list(map(ManualOverride._make, self.connection.execute(_OVERRULES, {"kind": kind})))
 
-    def all(self) -> list[Overrule]:
-        return list(map(Overrule._make, self.connection.execute(select(overrules).order_by("at"))))
+    def all(self) -> list[ManualOverride]:
+        return list(
+            map(ManualOverride._make, self.connection.execute(select(overrules).order_by("at")))
+        )
 
-    def put(self, overrule: Overrule) -> None:
+    def put(self, overrule: ManualOverride) -> None:
         self.remove(overrule.kind, overrule.one, overrule.other)
         self._insert(overrules, [overrule._asdict()])
 
@@ -188,7 +192,7 @@ class Overrules(Queries):
 
 
 @lru_cache(maxsize=256)
-def _pairings(sports: tuple[str, ...], sight: Sight) -> Select[*tuple[Any, ...]]:
+def _pairings(sports: tuple[str, ...], sight: Grants) -> Select[*tuple[Any, ...]]:
     held = events.c
     is_its = (
         held.sport.startswith(sport[:-1], autoescape=True)
@@ -205,7 +209,7 @@ def _pairings(sports: tuple[str, ...], sight: Sight) -> Select[*tuple[Any, ...]]
 
 
 @lru_cache(maxsize=256)
-def _billings(codes: tuple[str, ...], sight: Sight) -> Select[*tuple[Any, ...]]:
+def _billings(codes: tuple[str, ...], sight: Grants) -> Select[*tuple[Any, ...]]:
     held = venue_games.c
     return select(venue_games).where(
         or_(*(held.code == code for code in codes)),

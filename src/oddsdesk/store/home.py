@@ -10,17 +10,17 @@ from typing import Self, TypeVar
 from sqlalchemy import Connection
 
 from oddsdesk.disk import refusing_full_disk
-from oddsdesk.matching.roster import Roster
-from oddsdesk.model.access import EVERYTHING, LOCAL, Sight
+from oddsdesk.matching.roster import TeamAliases
+from oddsdesk.model.access import EVERYTHING, LOCAL, Grants
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import Settings
 from oddsdesk.model.tape import JOURNALS_FOLDER
 from oddsdesk.store.accounts import Keys, Logins, Payments
-from oddsdesk.store.audit import Audit
+from oddsdesk.store.audit import AuditLog
 from oddsdesk.store.capture_files import CaptureFiles
 from oddsdesk.store.captures import Captures
 from oddsdesk.store.catalogue import Catalogue
-from oddsdesk.store.collection import Calls, Follows
+from oddsdesk.store.collection import FeedCalls, Follows
 from oddsdesk.store.contract_records import ContractRecords
 from oddsdesk.store.contract_search import ContractSearch
 from oddsdesk.store.contracts import Contracts
@@ -29,17 +29,17 @@ from oddsdesk.store.detections import Detections
 from oddsdesk.store.downloads import Downloads
 from oddsdesk.store.events import Events
 from oddsdesk.store.file_imports import FileImports
-from oddsdesk.store.games import Games, Overrules
+from oddsdesk.store.games import Games, ManualOverrides
 from oddsdesk.store.leases import Leases
 from oddsdesk.store.leftovers import Leftovers
-from oddsdesk.store.linked_sightings import LinkedSightings
+from oddsdesk.store.linked_sightings import LinkedSnapshots
 from oddsdesk.store.mention_markets import MentionMarkets
 from oddsdesk.store.objects import OBJECTS_FOLDER, FolderObjects, Objects
-from oddsdesk.store.outbox import Cards, Outbox
+from oddsdesk.store.outbox import ApprovalMessages, Outbox
 from oddsdesk.store.proposals import Approvers, Proposals
-from oddsdesk.store.provenance import Provenance
+from oddsdesk.store.provenance import CaptureOrigins
 from oddsdesk.store.recordings import Recordings, TapeFollows
-from oddsdesk.store.sightings import Sightings
+from oddsdesk.store.sightings import OddsSnapshots
 from oddsdesk.store.signing_key import SigningKeyFile
 from oddsdesk.store.simulations import Simulations, StrategyFiles
 from oddsdesk.store.sqlite import DATABASE_FILE, Sqlite
@@ -62,7 +62,7 @@ def _own(queries: Callable[[Connection, str], Q]) -> cached_property[Q]:
     return cached_property(lambda db: queries(db._connection, db._namespace))
 
 
-def _seen(queries: Callable[[Connection, Sight], Q]) -> cached_property[Q]:
+def _seen(queries: Callable[[Connection, Grants], Q]) -> cached_property[Q]:
     return cached_property(lambda db: queries(db._connection, db._sight))
 
 
@@ -70,10 +70,10 @@ class Transaction:
     """A group of queries is shared, is one namespace's own, or hides what is not in sight."""
 
     approvers = _own(Approvers)
-    audit = _own(Audit)
-    calls = _shared(Calls)
+    audit = _own(AuditLog)
+    calls = _shared(FeedCalls)
     captures = _seen(Captures)
-    cards = _own(Cards)
+    cards = _own(ApprovalMessages)
     catalogue = _shared(Catalogue)
     contracts = _seen(Contracts)
     detections = _seen(Detections)
@@ -88,14 +88,14 @@ class Transaction:
     logins = _shared(Logins)
     mention_markets = _seen(MentionMarkets)
     outbox = _own(Outbox)
-    overrules = _shared(Overrules)
+    overrules = _shared(ManualOverrides)
     payments = _shared(Payments)
     proposals = _own(Proposals)
-    provenance = _seen(Provenance)
+    provenance = _seen(CaptureOrigins)
     recordings = _shared(Recordings)
     records = _seen(ContractRecords)
     search = _seen(ContractSearch)
-    sightings = _seen(Sightings)
+    sightings = _seen(OddsSnapshots)
     simulations = _own(Simulations)
     staging = _shared(Staging)
     strategy_files = _shared(StrategyFiles)
@@ -105,16 +105,16 @@ class Transaction:
     venues = _shared(VenueStates)
     visibility = _shared(Visibility)
 
-    def __init__(self, connection: Connection, namespace: str, sight: Sight, teams: Path) -> None:
+    def __init__(self, connection: Connection, namespace: str, sight: Grants, teams: Path) -> None:
         self._connection, self._namespace, self._sight = connection, namespace, sight
         self._teams = teams
 
     @cached_property
-    def linked(self) -> LinkedSightings:
-        return LinkedSightings(self.sightings)
+    def linked(self) -> LinkedSnapshots:
+        return LinkedSnapshots(self.sightings)
 
     @cached_property
-    def roster(self) -> Roster:
+    def roster(self) -> TeamAliases:
         return roster_in(self._teams)
 
     def seen_by_operator(self) -> "Transaction":
@@ -172,7 +172,7 @@ class Store:
     signing_key: SigningKeyFile
     teams: Path
     namespace: str = LOCAL
-    sight: Sight = EVERYTHING
+    sight: Grants = EVERYTHING
 
     @classmethod
     def open(cls, home: Path, settings: Settings, *, start_anew: bool = False) -> Self:
@@ -202,7 +202,7 @@ class Store:
     def tape_files(self) -> TapeFiles:
         return TapeFiles(self.objects)
 
-    def seen_by(self, namespace: str, sight: Sight) -> "Store":
+    def seen_by(self, namespace: str, sight: Grants) -> "Store":
         return Store(self.database, self.objects, self.signing_key, self.teams, namespace, sight)
 
     @contextmanager

@@ -6,23 +6,23 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from oddsdesk.model.events import Event, Link
+from oddsdesk.model.events import Event, EventLink
 from oddsdesk.model.markets import market_order
 from oddsdesk.model.names import fold
-from oddsdesk.model.quotes import Evidence, StoredSighting
+from oddsdesk.model.quotes import Evidence, StoredSnapshot
 from oddsdesk.model.scopes import under_id
 from oddsdesk.model.sources import FOOTBALL_DATA
 from oddsdesk.model.time import Instant
-from oddsdesk.store.sightings import Sightings
+from oddsdesk.store.sightings import OddsSnapshots
 
 
 @dataclass(slots=True)
-class LinkedSightings:
-    """As `Sightings`, with every feed's sides and close in the terms of the event that is given."""
+class LinkedSnapshots:
+    """As `OddsSnapshots`, with every feed's sides and close in the terms of the event that is given."""
 
-    own: Sightings
+    own: OddsSnapshots
 
-    def latest(self, event: Event, market_type: str, until: Instant) -> list[StoredSighting]:
+    def latest(self, event: Event, market_type: str, until: Instant) -> list[StoredSnapshot]:
         found = self.own.latest(event.event_id, market_type, until)
         for link in event.book_links:
             theirs = self.own.latest(link.event_id, market_type, _until(event, link, until))
@@ -31,7 +31,7 @@ class LinkedSightings:
 
     def between(
         self, event: Event, market_type: str, since: Instant | None, until: Instant
-    ) -> Iterator[StoredSighting]:
+    ) -> Iterator[StoredSnapshot]:
         streams = [self.own.between(event.event_id, market_type, since, until)]
         for link in event.book_links:
             earliest = None if link.feed == FOOTBALL_DATA else since
@@ -68,11 +68,11 @@ def _ids(event: Event) -> list[str]:
     return [event.event_id, *(link.event_id for link in event.book_links)]
 
 
-def _known_at(sighting: StoredSighting) -> Instant:
+def _known_at(sighting: StoredSnapshot) -> Instant:
     return sighting.known_at
 
 
-def _until(event: Event, link: Link, until: Instant) -> Instant:
+def _until(event: Event, link: EventLink, until: Instant) -> Instant:
     """An untimed close is stored at its own feed's idea of the start."""
     has_closed = link.feed == FOOTBALL_DATA and until >= event.starts_at
     return max(until, link.starts_at) if has_closed else until
@@ -80,11 +80,11 @@ def _until(event: Event, link: Link, until: Instant) -> Instant:
 
 def _restated(
     event: Event,
-    link: Link,
-    sightings: Iterable[StoredSighting],
+    link: EventLink,
+    sightings: Iterable[StoredSnapshot],
     since: Instant | None,
     until: Instant,
-) -> Iterator[StoredSighting]:
+) -> Iterator[StoredSnapshot]:
     first_of_feed = next(each for each in event.links if each.feed == link.feed)
     is_further_id = link.feed == event.feed or link != first_of_feed
     for sighting in sightings:

@@ -7,12 +7,12 @@ from msgspec.structs import replace
 from sqlalchemy import ColumnElement, delete, exists, func, or_, select
 
 from oddsdesk.model.contracts import Contract, Terms
-from oddsdesk.model.speech import Link, MentionMarket
+from oddsdesk.model.speech import MentionMarket, TranscriptOverride
 from oddsdesk.speech.markets import recognise
 from oddsdesk.speech.phrases import terms_of
 from oddsdesk.store.market_schema import contracts, venue_events
 from oddsdesk.store.rows import as_json, in_chunks
-from oddsdesk.store.sight import Conditions, SeenQueries, among
+from oddsdesk.store.sight import GrantedQueries, SqlConditions, among
 from oddsdesk.store.speech_schema import mention_markets, transcript_links, transcripts
 
 _decode = msgspec.json.Decoder(MentionMarket).decode
@@ -31,7 +31,7 @@ def is_on_record() -> ColumnElement[bool]:
     return exists().where(_held.market_id == contracts.c.market_id, is_used)
 
 
-class MentionMarkets(SeenQueries):
+class MentionMarkets(GrantedQueries):
     def put(self, listed: Iterable[tuple[Contract, Terms]]) -> None:
         found = {contract.market_id: recognise(contract, terms) for contract, terms in listed}
         for chunk in in_chunks(key for key, market in found.items() if market is None):
@@ -78,17 +78,17 @@ class MentionMarkets(SeenQueries):
         found = select(held.event_id).where(is_named, *among(held.venue, self.sight.venues))
         return list(self.connection.scalars(found))
 
-    def links(self, *conditions: ColumnElement[bool]) -> list[Link]:
+    def links(self, *conditions: ColumnElement[bool]) -> list[TranscriptOverride]:
         found = select(transcript_links).where(*conditions)
-        return [Link(*row) for row in self.connection.execute(found)]
+        return [TranscriptOverride(*row) for row in self.connection.execute(found)]
 
-    def links_of(self, event_id: str) -> list[Link]:
+    def links_of(self, event_id: str) -> list[TranscriptOverride]:
         return self.links(transcript_links.c.event_id == event_id)
 
-    def links_to(self, targets: Collection[str]) -> list[Link]:
+    def links_to(self, targets: Collection[str]) -> list[TranscriptOverride]:
         return self.links(transcript_links.c.target.in_(targets))
 
-    def put_link(self, link: Link) -> None:
+    def put_link(self, link: TranscriptOverride) -> None:
         self._upsert(transcript_links, [link._asdict()])
 
     def remove_links(self, event_id: str, targets: Collection[str]) -> None:
@@ -96,7 +96,7 @@ class MentionMarkets(SeenQueries):
         self.connection.execute(theirs.filter_by(event_id=event_id))
 
     @property
-    def _seen(self) -> Conditions:
+    def _seen(self) -> SqlConditions:
         return among(_held.venue, self.sight.venues)
 
     def _where(self, condition: ColumnElement[bool]) -> list[MentionMarket]:

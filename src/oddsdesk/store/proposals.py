@@ -8,14 +8,14 @@ from typing import Any
 import msgspec
 from sqlalchemy import ColumnElement, Row, delete, select, update
 
-from oddsdesk.model.proposals import Approver, Proposal, ProposalStatus, Terms
+from oddsdesk.model.proposals import Approver, BoostTerms, Proposal, ProposalStatus
 from oddsdesk.store.gate_schema import approvers, boosts, citations, outbox, proposals
 from oddsdesk.store.rows import OwnQueries, as_json
 
 _STATE = ("status", "holds_liability", *Proposal._fields[4:])
 
 # Every step of the gate reads all open proposals, and their terms never change.
-_terms = lru_cache(maxsize=4096)(msgspec.json.Decoder(Terms).decode)
+_terms = lru_cache(maxsize=4096)(msgspec.json.Decoder(BoostTerms).decode)
 
 
 class Proposals(OwnQueries):

@@ -7,10 +7,10 @@ from oddsdesk.model.records import CaptureRecord
 from oddsdesk.store.gate_schema import citations
 from oddsdesk.store.market_schema import contract_records
 from oddsdesk.store.schema import captures, listings, sightings
-from oddsdesk.store.sight import SeenQueries, seen_captures
+from oddsdesk.store.sight import GrantedQueries, seen_captures
 
 
-class Provenance(SeenQueries):
+class CaptureOrigins(GrantedQueries):
     def of_hashes(self, hashes: list[str]) -> list[CaptureRecord]:
         """A capture that a proposal cites is found even after its import was removed."""
         other = captures.alias("other")

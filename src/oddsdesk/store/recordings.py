@@ -19,7 +19,7 @@ from oddsdesk.model.tape import (
 from oddsdesk.model.time import Instant
 from oddsdesk.store.import_schema import REMOVED_RECORDINGS, file_imports
 from oddsdesk.store.rows import Queries, as_json
-from oddsdesk.store.tape_files import File
+from oddsdesk.store.tape_files import TapeFileKey
 from oddsdesk.store.tape_schema import (
     live_books,
     recordings,
@@ -64,11 +64,11 @@ class Recordings(Queries):
         for table in (live_books, tape_parts, tape_runs):
             self.connection.execute(delete(table).where(table.c.recording == key))
 
-    def files(self, key: str | None = None) -> list[File]:
+    def files(self, key: str | None = None) -> list[TapeFileKey]:
         held = tape_parts.c
         found = select(held.recording, held.number, held.sha256).distinct()
         found = found.where(held.recording == key) if key else found
-        return [File(*row) for row in self.connection.execute(found)]
+        return [TapeFileKey(*row) for row in self.connection.execute(found)]
 
     def last_hash(self, key: str) -> str | None:
         """Return the hash of the recording's latest file."""

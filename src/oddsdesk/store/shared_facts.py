@@ -71,7 +71,7 @@ class Repeated:
 
 
 @dataclass
-class _Changes:
+class _FactChanges:
     """The writes that settle a group of events."""
 
     cleared: defaultdict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -128,7 +128,7 @@ class SharedFacts(Queries):
         return sorted(events.union(self.connection.scalars(listed)))
 
     def _settle(self, events: dict[str, _Event], changed: set[int], repeated: Repeated) -> None:
-        changes = _Changes()
+        changes = _FactChanges()
         ids = {n for event in events.values() for n in (*event.stored, *event.listed)}
         ranked = self._visible_by_rank(ids)
         for event_id, event in events.items():
@@ -193,7 +193,7 @@ class SharedFacts(Queries):
         )
         return dict.fromkeys(rank[-1] for rank in sorted(ranks))
 
-    def _write(self, changes: _Changes) -> None:
+    def _write(self, changes: _FactChanges) -> None:
         for table in _TABLES:
             for capture_id, event_ids in changes.cleared.items():
                 # The sum keeps the planner from reading all of the capture for each group.

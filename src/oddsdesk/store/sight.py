@@ -5,31 +5,31 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, exists, false, or_
 
-from oddsdesk.model.access import EVERYTHING, Sight
+from oddsdesk.model.access import EVERYTHING, Grants
 from oddsdesk.model.scopes import ONE_SOURCE, source_scope
 from oddsdesk.store.rows import Queries
 from oddsdesk.store.schema import captures, events, scopes, tallies
 
-Conditions = list[ColumnElement[bool]]
+SqlConditions = list[ColumnElement[bool]]
 
 
 @dataclass(slots=True)
-class SeenQueries(Queries):
+class GrantedQueries(Queries):
     """Queries that answer as if the store held only what is in sight."""
 
-    sight: Sight = EVERYTHING
+    sight: Grants = EVERYTHING
 
 
-def among(column: ColumnElement[Any], names: frozenset[str] | None) -> Conditions:
+def among(column: ColumnElement[Any], names: frozenset[str] | None) -> SqlConditions:
     return [] if names is None else [column.in_(sorted(names))]
 
 
-def seen_tallies(sight: Sight) -> Conditions:
+def seen_tallies(sight: Grants) -> SqlConditions:
     """For `tallies` joined to `captures`."""
     return among(captures.c.feed, sight.feeds) + among(tallies.c.source, sight.sources)
 
 
-def seen_captures(sight: Sight) -> Conditions:
+def seen_captures(sight: Grants) -> SqlConditions:
     if sight.sources is None:
         return among(captures.c.feed, sight.feeds)
     return [
@@ -39,7 +39,7 @@ def seen_captures(sight: Sight) -> Conditions:
     ]
 
 
-def seen_events(sight: Sight) -> Conditions:
+def seen_events(sight: Grants) -> SqlConditions:
     """An event is hidden with its feed, or where only hidden sources' own rows speak of it."""
     conditions = among(events.c.feed, sight.feeds)
     if sight.sources is None:

@@ -7,14 +7,14 @@ from typing import Any
 import msgspec
 from sqlalchemy import FromClause, Row, Select, and_, bindparam, exists, false, func, or_, select
 
-from oddsdesk.model.access import Sight
+from oddsdesk.model.access import Grants
 from oddsdesk.model.markets import market_order
-from oddsdesk.model.quotes import Evidence, Quote, StoredSighting
+from oddsdesk.model.quotes import Evidence, Quote, StoredSnapshot
 from oddsdesk.model.scopes import source_in
 from oddsdesk.model.time import Instant
 from oddsdesk.store.rows import END_OF_TIME
 from oddsdesk.store.schema import captures, events, scopes, sightings
-from oddsdesk.store.sight import SeenQueries, among, seen_events
+from oddsdesk.store.sight import GrantedQueries, among, seen_events
 
 _decode = msgspec.json.Decoder(list[Quote]).decode
 
@@ -70,15 +70,15 @@ _TIMES = (
 )
 
 
-class Sightings(SeenQueries):
-    def latest(self, event_id: str, market_type: str, until: Instant) -> list[StoredSighting]:
+class OddsSnapshots(GrantedQueries):
+    def latest(self, event_id: str, market_type: str, until: Instant) -> list[StoredSnapshot]:
         """Each scope's last sighting by then (all of them, where captures tie), oldest first."""
         parameters = {"event_id": event_id, "type": market_type, "until": until}
         return list(self._seen(self.connection.execute(_LATEST, parameters)))
 
     def between(
         self, event_id: str, market_type: str, since: Instant | None, until: Instant
-    ) -> Iterator[StoredSighting]:
+    ) -> Iterator[StoredSnapshot]:
         """Oldest first, with both ends. Quotes are decoded only as far as the caller reads."""
         parameters = {
             "event_id": event_id,
@@ -112,7 +112,7 @@ class Sightings(SeenQueries):
         ordered = latest.order_by(events.c.starts_at.desc(), events.c.event_id).limit(limit)
         return list(self.connection.scalars(ordered))
 
-    def _seen(self, rows: Iterable[Row[*tuple[Any, ...]]]) -> Iterator[StoredSighting]:
+    def _seen(self, rows: Iterable[Row[*tuple[Any, ...]]]) -> Iterator[StoredSnapshot]:
         """One that is left with no quote stays, since it may withdraw a source that is in sight."""
         sight = self.sight
         for scope, timing, home, text, sha256, feed, known_at in rows:
@@ -123,11 +123,11 @@ class Sightings(SeenQueries):
                 if source_in(scope) not in (None, *sight.sources):
                     continue
                 quotes = [quote for quote in quotes if quote.source in sight.sources]
-            yield StoredSighting(scope, timing, home, quotes, Evidence(sha256, feed, known_at))
+            yield StoredSnapshot(scope, timing, home, quotes, Evidence(sha256, feed, known_at))
 
 
 @lru_cache(maxsize=256)
-def _market_types(sight: Sight) -> Select[str]:
+def _market_types(sight: Grants) -> Select[str]:
     known = _known_by_then.where(*among(_its_capture.c.feed, sight.feeds))
     if sight.sources is not None:
         openings = (f'["{source}",' for source in sorted(sight.sources))  # Of a stored quote.

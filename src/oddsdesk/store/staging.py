@@ -34,7 +34,7 @@ _WRITTEN_AT_ONCE = 5000
 _SWEPT_AT_ONCE = 100
 _encode = msgspec.json.Encoder().encode
 
-Rows = list[tuple[Table, dict[str, Any]]]
+StagedRows = list[tuple[Table, dict[str, Any]]]
 
 
 class Staging(Queries):
@@ -46,13 +46,13 @@ class Staging(Queries):
         touched = update(imports).where(imports.c.id == import_id).values(touched_at=now)
         return self.connection.execute(touched).rowcount == 1
 
-    def add(self, import_id: str, batch: Sequence[Capture], now: Instant) -> Iterator[Rows]:
+    def add(self, import_id: str, batch: Sequence[Capture], now: Instant) -> Iterator[StagedRows]:
         """Records the captures. Their facts come back in parts, each for one transaction."""
         ids = [self._add_capture(import_id, capture, now) for capture in batch]
         facts = (fact for pair in zip(ids, batch, strict=True) for fact in _facts(*pair))
         return in_chunks(facts, _WRITTEN_AT_ONCE)
 
-    def write(self, part: Rows) -> None:
+    def write(self, part: StagedRows) -> None:
         for table in _FACTS:
             self._insert(table, [row for its_table, row in part if its_table is table])
         names = scopes.c.keys()

@@ -20,7 +20,7 @@ from oddsdesk.store.objects import Objects, side_by_side
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-    from oddsdesk.replay.rows import Rows
+    from oddsdesk.replay.rows import TapeRows
 
 TAPE_FOLDER = "tape"
 
@@ -47,7 +47,7 @@ WHERE list_contains($markets, market_id) LIMIT $most
 MOST_ROWS = 5_000_000
 
 
-class File(NamedTuple):
+class TapeFileKey(NamedTuple):
     recording: str
     number: int
     sha256: str
@@ -61,12 +61,12 @@ def tape_key(recording: str, number: int, sha256: str) -> str:
 class TapeFiles:
     objects: Objects
 
-    def put(self, recording: str, number: int, content: bytes) -> File:
-        file = File(recording, number, hashlib.sha256(content).hexdigest())
+    def put(self, recording: str, number: int, content: bytes) -> TapeFileKey:
+        file = TapeFileKey(recording, number, hashlib.sha256(content).hexdigest())
         self.objects.put(tape_key(*file), content)
         return file
 
-    def get(self, recording: str, number: int, sha256: str, markets: Sequence[str]) -> "Rows":
+    def get(self, recording: str, number: int, sha256: str, markets: Sequence[str]) -> "TapeRows":
         if (content := self.read(recording, number, sha256)) is None:
             raise Refusal(
                 "internal",
@@ -80,31 +80,31 @@ class TapeFiles:
         content = self.objects.get(tape_key(recording, number, sha256))
         return content if content and hashlib.sha256(content).hexdigest() == sha256 else None
 
-    def address(self, file: File) -> str:
+    def address(self, file: TapeFileKey) -> str:
         return self.objects.address(tape_key(*file))
 
-    def broken(self, files: Iterable[File]) -> list[File]:
+    def broken(self, files: Iterable[TapeFileKey]) -> list[TapeFileKey]:
         """Return those that are absent or no longer match their hashes."""
 
-        def unless_sound(file: File) -> File | None:
+        def unless_sound(file: TapeFileKey) -> TapeFileKey | None:
             return None if self.read(*file) else file
 
         return list(filter(None, side_by_side(unless_sound, files)))
 
-    def absent(self, files: Sequence[File]) -> set[File]:
+    def absent(self, files: Sequence[TapeFileKey]) -> set[TapeFileKey]:
         return set(files) - self.stored()
 
-    def stored(self, recording: str | None = None) -> set[File]:
+    def stored(self, recording: str | None = None) -> set[TapeFileKey]:
         """Return every tape file, or one recording's, whether the index knows it or not."""
         keys = self.objects.list(_FOLDER + recording if recording else TAPE_FOLDER)
         named = filter(None, map(_KEY.fullmatch, keys))
-        return {File(match[1], int(match[2]), match[3]) for match in named}
+        return {TapeFileKey(match[1], int(match[2]), match[3]) for match in named}
 
-    def remove(self, files: Iterable[File]) -> None:
+    def remove(self, files: Iterable[TapeFileKey]) -> None:
         self.objects.delete(*(tape_key(*file) for file in files))
 
 
-def encode(rows: "Rows", markets: Sequence[str], header: TapeHeader | None = None) -> bytes:
+def encode(rows: "TapeRows", markets: Sequence[str], header: TapeHeader | None = None) -> bytes:
     with _workspace() as (database, path):
         database.register("taped", {f"c{n}": column.copy() for n, column in enumerate(rows.T)})
         given: dict[str, object] = {"markets": list(markets), "kinds": KINDS, "path": str(path)}
@@ -114,7 +114,7 @@ def encode(rows: "Rows", markets: Sequence[str], header: TapeHeader | None = Non
         return path.read_bytes()
 
 
-def decode(content: bytes, markets: Sequence[str]) -> "Rows":
+def decode(content: bytes, markets: Sequence[str]) -> "TapeRows":
     """The rows of these markets, each numbered by its place among them."""
     import numpy as np
 

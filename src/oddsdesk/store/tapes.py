@@ -11,7 +11,7 @@ from oddsdesk.model.time import Instant
 from oddsdesk.store.import_schema import REMOVED_RECORDINGS
 from oddsdesk.store.market_schema import contracts
 from oddsdesk.store.rows import in_chunks
-from oddsdesk.store.sight import SeenQueries, among
+from oddsdesk.store.sight import GrantedQueries, among
 from oddsdesk.store.tape_schema import (
     live_books,
     recordings,
@@ -38,7 +38,7 @@ def _counts(table: Table) -> ColumnElement[bool]:
     return table.c.recording.not_in(REMOVED_RECORDINGS)
 
 
-class Tapes(SeenQueries):
+class Tapes(GrantedQueries):
     def market_ids(self, event_id: str | None = None, recording: str | None = None) -> list[str]:
         held = tape_markets.c
         has_a_book = exists().where(tape_runs.c.market_id == held.market_id, _counts(tape_runs))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from oddsdesk.matching.roster import Names, Roster, shipped_names, shipped_roster
+from oddsdesk.matching.roster import TeamAliases, TeamsFile, shipped_names, shipped_roster
 from oddsdesk.model.refusal import Refusal
 
 TEAMS_FILE = "teams.toml"
@@ -14,7 +14,7 @@ TEAMS_FILE = "teams.toml"
 _LARGEST = 1_000_000
 
 
-def roster_in(path: Path) -> Roster:
+def roster_in(path: Path) -> TeamAliases:
     """Read again when the file changes."""
     try:
         status = path.stat()
@@ -24,13 +24,13 @@ def roster_in(path: Path) -> Roster:
 
 
 @lru_cache(maxsize=4)
-def _roster(path: Path, _version: object) -> Roster:
+def _roster(path: Path, _version: object) -> TeamAliases:
     try:
         with path.open("rb") as file:
             raw = file.read(_LARGEST + 1)
         if len(raw) > _LARGEST:
             raise ValueError(f"it is over {_LARGEST:,} bytes")
-        files = *shipped_names(), msgspec.convert(tomllib.loads(raw.decode("utf-8-sig")), Names)
+        files = *shipped_names(), msgspec.convert(tomllib.loads(raw.decode("utf-8-sig")), TeamsFile)
         _check_tables(files)
     except UnicodeDecodeError:
         cause = "it is not saved as UTF-8"
@@ -39,11 +39,11 @@ def _roster(path: Path, _version: object) -> Roster:
     except ValueError as error:
         cause = str(error)[:300]
     else:
-        return Roster(*files)
+        return TeamAliases(*files)
     raise Refusal("not_configured", f"{TEAMS_FILE} in the home folder cannot be used: {cause}.")
 
 
-def _check_tables(files: tuple[Names, ...]) -> None:
+def _check_tables(files: tuple[TeamsFile, ...]) -> None:
     """A misspelt table would be read by no league, and nothing would say so."""
     leagues = [item for file in files for item in file.leagues.items()]
     used = {name for key, entry in leagues for name in (key, *entry.teams)}

@@ -9,14 +9,14 @@ from typing import NamedTuple, Protocol
 
 from sqlalchemy import Connection, text
 
-from oddsdesk.model.words import Wanted
+from oddsdesk.model.words import SearchWords
 
 # A tsvector holds 16,383 positions and one megabyte.
 _WORDS_A_PART = 5000
 _LONGEST_LEXEME = 32
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     """Its texts are spelled words between spaces, with no punctuation."""
 
     position: int
@@ -28,7 +28,7 @@ class Entry(NamedTuple):
 class Match(NamedTuple):
     """A spelling of several words wants them in a row."""
 
-    wanted: Wanted
+    wanted: SearchWords
     facets: Sequence[Sequence[str]]
     """One from each group."""
     title_only: bool = False
@@ -40,7 +40,7 @@ class TextIndex(Protocol):
 
     def query(self, match: Match) -> str: ...
 
-    def insert(self, connection: Connection, entries: Sequence[Entry]) -> None: ...
+    def insert(self, connection: Connection, entries: Sequence[IndexEntry]) -> None: ...
 
 
 def index_of(connection: Connection) -> TextIndex:
@@ -57,7 +57,7 @@ class _Fts5:
         facets = (_any_of(group, '"{}"'.format, " OR ") for group in match.facets)
         return " AND ".join([*([f"{columns}: ({words})"] if words else []), *facets])
 
-    def insert(self, connection: Connection, entries: Sequence[Entry]) -> None:
+    def insert(self, connection: Connection, entries: Sequence[IndexEntry]) -> None:
         connection.exec_driver_sql(
             "INSERT INTO contract_search (rowid, title, around, facets) VALUES (?, ?, ?, ?)",
             [tuple(entry) for entry in entries],
@@ -81,7 +81,7 @@ class _TsVectors:
         facets = (_any_of(group, lexemes.__getitem__, " | ") for group in match.facets)
         return " & ".join([*([f"({words})"] if words else []), *facets])
 
-    def insert(self, connection: Connection, entries: Sequence[Entry]) -> None:
+    def insert(self, connection: Connection, entries: Sequence[IndexEntry]) -> None:
         weighted = [
             [
                 (word, weight)
@@ -108,7 +108,7 @@ def _any_of(choices: Iterable[str], written: Callable[[str], str], either: str) 
     return f"({either.join(map(written, choices))})"
 
 
-def _words(wanted: Wanted, written: Callable[[str], str], both: str, either: str) -> str:
+def _words(wanted: SearchWords, written: Callable[[str], str], both: str, either: str) -> str:
     choices = [_any_of(each, written, either) for each in wanted.spellings]
     subsets = combinations(choices, len(choices) - wanted.may_lack) if choices else ()
     return either.join(f"({both.join(subset)})" for subset in subsets)

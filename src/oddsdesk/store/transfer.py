@@ -19,7 +19,7 @@ from oddsdesk.store.sqlite import Sqlite
 
 _ROWS_AT_ONCE = 1000
 
-Rows = Sequence[Row[*tuple[Any, ...]]]
+RowBatch = Sequence[Row[*tuple[Any, ...]]]
 
 
 def require_empty(database: Database) -> None:
@@ -76,20 +76,20 @@ def _copy_table(table: Table, source: Connection, target: Connection) -> int:
     return count
 
 
-def _read(table: Table, connection: Connection) -> Iterator[Rows]:
+def _read(table: Table, connection: Connection) -> Iterator[RowBatch]:
     """In the order of its key, in which alone the audit log takes entries."""
     ordered = select(table).order_by(*table.primary_key)
     with connection.execute(ordered.execution_options(yield_per=_ROWS_AT_ONCE)) as result:
         yield from result.partitions()
 
 
-def _digest(rows: Rows) -> int:
+def _digest(rows: RowBatch) -> int:
     """A sum, so that order does not matter. Adding 0.0 drops a zero's sign, as SQLite does."""
     plain = ([value + 0.0 if isinstance(value, float) else value for value in row] for row in rows)
     return sum(int.from_bytes(hashlib.sha256(msgspec.msgpack.encode(r)).digest()) for r in plain)
 
 
-def _refuse_nul(table: Table, rows: Rows) -> None:
+def _refuse_nul(table: Table, rows: RowBatch) -> None:
     for row in rows:
         for name, value in zip(row._fields, row, strict=True):
             if isinstance(value, str) and "\0" in value:

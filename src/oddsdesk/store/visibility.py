@@ -16,16 +16,16 @@ from oddsdesk.store.schema import captures, events, listings, tallies
 from oddsdesk.store.shared_facts import SharedFacts
 
 
-class Matchup(NamedTuple):
+class _Pairing(NamedTuple):
     name: str
     starts_at: Instant
 
 
 class Switched(NamedTuple):
     amounts: Amounts
-    events: dict[str, Matchup]
+    events: dict[str, _Pairing]
     """The events of the captures that are known afterwards."""
-    lost_events: dict[str, Matchup]
+    lost_events: dict[str, _Pairing]
     unpriced_markets: int = 0
 
 
@@ -66,10 +66,10 @@ class Visibility(Queries):
         by_hash = {row.sha256: row.id for row in self._rows(gone, captures.c.id, ids)}
         return Catalogue(self.connection).withdraw_listed_in(by_hash)
 
-    def _matchups(self, event_ids: Collection[str]) -> dict[str, Matchup]:
+    def _matchups(self, event_ids: Collection[str]) -> dict[str, _Pairing]:
         found = select(events.c.event_id, events.c.name, events.c.starts_at)
         rows = self._rows(found, events.c.event_id, event_ids)
-        return {row.event_id: Matchup(row.name, row.starts_at) for row in rows}
+        return {row.event_id: _Pairing(row.name, row.starts_at) for row in rows}
 
     def _total(
         self, total: ColumnElement[Any], key: ColumnElement[int], ids: Collection[int]

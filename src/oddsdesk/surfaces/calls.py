@@ -24,7 +24,7 @@ _brief_work = ThreadPoolExecutor(32, "call")
 _waiting_work = ThreadPoolExecutor(256, "wait")
 
 T = TypeVar("T")
-Report = Callable[[int, int], Coroutine[Any, Any, None]]
+ProgressReporter = Callable[[int, int], Coroutine[Any, Any, None]]
 
 
 def caller_of(request: Any) -> Caller:
@@ -38,7 +38,7 @@ async def from_the_store(work: Callable[..., T], context: Context, *arguments: o
     return await _result_of(await _begin_briefly(bound, context, _brief_work))
 
 
-class Calls:
+class CallRunner:
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
         # A remote call waits its turn here, where it can still be cancelled before it is sent.
@@ -49,7 +49,7 @@ class Calls:
         name: str,
         arguments: Mapping[str, object],
         caller: Caller,
-        report: Report | None = None,
+        report: ProgressReporter | None = None,
     ) -> Envelope:
         """A cancelled call ends at its next report of progress, so a write is never cut short."""
         operation, runner = (OPERATIONS | REST_ONLY)[name], self.runner

@@ -18,7 +18,7 @@ from oddsdesk.operations.operation import Operation
 from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.operations.remote import MAX_ROWS, Remote, row_counter
 from oddsdesk.operations.schemas import input_schema, output_schema
-from oddsdesk.surfaces.calls import Calls, caller_of
+from oddsdesk.surfaces.calls import CallRunner, caller_of
 from oddsdesk.surfaces.mcp_prompts import Prompts
 from oddsdesk.surfaces.mcp_resources import Resources
 from oddsdesk.surfaces.push.following import Follower, LocalFollower
@@ -89,7 +89,7 @@ class _Server(Server[Any]):
         return capabilities
 
 
-def build_server(calls: Calls, subscriptions: Subscriptions) -> Server[Any]:
+def build_server(calls: CallRunner, subscriptions: Subscriptions) -> Server[Any]:
     runner = calls.runner
 
     async def list_tools(
@@ -153,7 +153,7 @@ def serve_stdio(runner: Pipeline | Remote) -> None:
 
     async def run() -> None:
         server = build_server(
-            Calls(runner), Subscriptions(runner, cache(partial(_follower_of, runner)))
+            CallRunner(runner), Subscriptions(runner, cache(partial(_follower_of, runner)))
         )
         async with stdio_server() as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())
@@ -161,6 +161,6 @@ def serve_stdio(runner: Pipeline | Remote) -> None:
     anyio.run(run)
 
 
-def http_sessions(calls: Calls, subscriptions: Subscriptions) -> StreamableHTTPSessionManager:
+def http_sessions(calls: CallRunner, subscriptions: Subscriptions) -> StreamableHTTPSessionManager:
     """It checks neither Host nor Origin: the guard does, for every route."""
     return StreamableHTTPSessionManager(build_server(calls, subscriptions))

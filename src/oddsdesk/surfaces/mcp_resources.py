@@ -13,7 +13,7 @@ from mcp.shared.exceptions import MCPError
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.operations.envelope import Envelope, refusal_envelope
 from oddsdesk.operations.resources import Resource, listed_resources
-from oddsdesk.surfaces.calls import Calls, caller_of
+from oddsdesk.surfaces.calls import CallRunner, caller_of
 
 _JSON = "application/json"
 _CODES = {
@@ -26,7 +26,7 @@ _CODES = {
 
 @dataclass(frozen=True)
 class Resources:
-    calls: Calls
+    calls: CallRunner
 
     async def fixed(
         self, request: ServerRequestContext[Any], _: object

@@ -7,7 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import MINUTE
-from oddsdesk.services.gate.approvers import Claim, add_approver, remove_approver, update_approver
+from oddsdesk.services.gate.approvers import (
+    Credentials,
+    add_approver,
+    remove_approver,
+    update_approver,
+)
 from oddsdesk.services.gate.decisions import decide_at_terminal
 from tests.support.gate import PASSPHRASE
 from tests.support.programs import COMMAND, run, run_json
@@ -17,7 +22,7 @@ NEW = "another long passphrase"
 
 
 def typing(passphrase, name="lead"):
-    return Claim(name, lambda _: passphrase)
+    return Credentials(name, lambda _: passphrase)
 
 
 def outcome_of(action, *arguments):

@@ -9,7 +9,7 @@ import pytest
 
 from oddsdesk.model.time import MINUTE
 from oddsdesk.services.context import Context
-from oddsdesk.services.gate.approvers import Claim
+from oddsdesk.services.gate.approvers import Credentials
 from oddsdesk.services.gate.decisions import decide_at_terminal
 from oddsdesk.services.gate.queue import one_boost
 from tests.support.gate import EVEN, PASSPHRASE
@@ -27,7 +27,7 @@ def reprice(gate, clock):
 
 
 def screen_of(gate, proposal_id):
-    screen, claim = [], Claim("lead", lambda _: PASSPHRASE)
+    screen, claim = [], Credentials("lead", lambda _: PASSPHRASE)
     decide_at_terminal(gate.context, "deny", proposal_id, claim, screen.append)
     return screen[0]
 

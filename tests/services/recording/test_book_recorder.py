@@ -221,7 +221,7 @@ def test_more_markets_than_a_recorder_takes_are_refused_or_named_as_left_out(
     assert desk.call("set_recording", **follow)["ok"]
     monkeypatch.setattr(selection, "MAX_MARKETS", 1)
 
-    assert len(selection.Selection(context, "default", told.append).wanted()) == 1
+    assert len(selection.FollowedMarkets(context, "default", told.append).wanted()) == 1
     assert told == ["A recorder takes 2,000 markets at most, so 1 are not being recorded."]
 
 

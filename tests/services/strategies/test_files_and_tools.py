@@ -7,8 +7,8 @@ import pytest
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.operations.visibility import visible
-from oddsdesk.services.sim.replaying import Conditions
-from oddsdesk.services.sim.stage import Scope
+from oddsdesk.services.sim.replaying import ReplayConditions
+from oddsdesk.services.sim.stage import BacktestScope
 from oddsdesk.services.strategies import jobs
 from oddsdesk.services.strategies.backtest import backtest
 from oddsdesk.services.strategies.files import read_source, register
@@ -52,7 +52,9 @@ def briefing(context, stream, save, clock):
 
 
 def replayed(desk, context, path, *markets):
-    key = backtest(context, read_source(path), Scope(markets), Conditions(fee_rate=0.07))
+    key = backtest(
+        context, read_source(path), BacktestScope(markets), ReplayConditions(fee_rate=0.07)
+    )
     return desk.call("get_simulation", simulation_id=key)["data"]
 
 
@@ -69,7 +71,7 @@ def test_the_examples_run(desk, context, tape, briefing):
 def test_a_strategy_with_no_transcript_to_hear_is_told_so(desk, context, tape):
     source = read_source(EXAMPLES / "buy_on_mention.py")
 
-    key = backtest(context, source, Scope([GULLS]), Conditions())
+    key = backtest(context, source, BacktestScope([GULLS]), ReplayConditions())
 
     assert "No transcript" in notes(desk.call("get_simulation", simulation_id=key))
 

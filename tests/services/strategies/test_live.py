@@ -7,8 +7,8 @@ import pytest
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import system_clock
-from oddsdesk.services.sim.replaying import Conditions
-from oddsdesk.services.sim.stage import Scope
+from oddsdesk.services.sim.replaying import ReplayConditions
+from oddsdesk.services.sim.stage import BacktestScope
 from oddsdesk.services.strategies import live_orders
 from oddsdesk.services.strategies.files import read_source
 from oddsdesk.services.strategies.live import Live, environment
@@ -50,7 +50,13 @@ def live(venue, context, write):
     @contextmanager
     def live(body, market=TICKER, **caps):
         caps = Caps(**{"max_order_size": 10, "max_position": 50, "max_loss": 25} | caps)
-        usual = context, read_source(write(body)), Scope([market]), Conditions(), print
+        usual = (
+            context,
+            read_source(write(body)),
+            BacktestScope([market]),
+            ReplayConditions(),
+            print,
+        )
         with environment(context, production=True) as feed:
             run = Live(*usual, feed, caps)
             with in_a_thread(run.run) as run.stop:

@@ -6,8 +6,8 @@ import time
 import pytest
 
 from oddsdesk.model.time import HOUR, system_clock
-from oddsdesk.services.sim.replaying import Conditions
-from oddsdesk.services.sim.stage import Scope
+from oddsdesk.services.sim.replaying import ReplayConditions
+from oddsdesk.services.sim.stage import BacktestScope
 from oddsdesk.services.strategies.backtest import backtest
 from oddsdesk.services.strategies.files import read_source, register
 from oddsdesk.services.strategies.forward import Forward
@@ -48,8 +48,8 @@ def fills_of(desk, key):
 def test_paper_and_a_replay_of_its_recording_give_the_same_fills(
     kalshi_socket, polymarket_socket, desk, context, write
 ):
-    source, conditions = read_source(write(BUSY)), Conditions(latency_ms=20)
-    paper = Forward(context, source, Scope(event_id=BRIEFING), conditions, print)
+    source, conditions = read_source(write(BUSY)), ReplayConditions(latency_ms=20)
+    paper = Forward(context, source, BacktestScope(event_id=BRIEFING), conditions, print)
     noise = random.Random(1)
     with in_a_thread(paper.run):
         kalshi_socket.wait_for(TICKER)
@@ -63,7 +63,7 @@ def test_paper_and_a_replay_of_its_recording_give_the_same_fills(
                 desk.call("list_recordings")
             time.sleep(0.01)
 
-    scope = Scope(event_id=BRIEFING, recording=paper.session.id, market_ids=[GULLS, SLUG])
+    scope = BacktestScope(event_id=BRIEFING, recording=paper.session.id, market_ids=[GULLS, SLUG])
     fills = fills_of(desk, paper.id)
 
     assert fills == fills_of(desk, backtest(context, source, scope, conditions))
@@ -79,7 +79,7 @@ def test_a_fill_on_a_book_that_proves_to_have_frozen_is_pointed_out(
     monkeypatch.setenv("ODDSDESK_TAPE_CHECK_SECONDS", "0.6")
     later = f"lambda: self.buy({SLUG!r}, size=5, price=0.52)"
     source = read_source(write(f"def on_start(self):\n    self.call_at(self.now + 50, {later})"))
-    paper = Forward(context, source, Scope([SLUG]), Conditions(latency_ms=0), print)
+    paper = Forward(context, source, BacktestScope([SLUG]), ReplayConditions(latency_ms=0), print)
     paper.lag = 0  # The freeze is to be found after the fill has been played.
     polymarket_socket.on_subscribing = lambda: (
         polymarket_socket.freeze(),
@@ -98,8 +98,8 @@ def test_paper_does_not_fill_between_a_lost_frame_and_the_frame_that_shows_the_l
     kalshi_socket, desk, context, write
 ):
     body = "def on_book(self, book):\n    self.buy(book.market_id, size=1, price=0.45)"
-    source, conditions = read_source(write(body)), Conditions(latency_ms=1)
-    paper = Forward(context, source, Scope([GULLS]), conditions, print)
+    source, conditions = read_source(write(body)), ReplayConditions(latency_ms=1)
+    paper = Forward(context, source, BacktestScope([GULLS]), conditions, print)
     paper.lag = HOUR  # However slow the machine, the loss is noticed before it is played.
     with in_a_thread(paper.run):
         shows(desk, GULLS, 0, (0.40, 20))
@@ -107,7 +107,7 @@ def test_paper_does_not_fill_between_a_lost_frame_and_the_frame_that_shows_the_l
         kalshi_socket.set_level("no", "0.55", "9")
         shows(desk, GULLS, 1, (0.45, 9))
 
-    replayed = backtest(context, source, Scope(recording=paper.session.id), conditions)
+    replayed = backtest(context, source, BacktestScope(recording=paper.session.id), conditions)
 
     assert [order.unfilled for order in paper.exchange.orders] == ["in_gap", None]
     assert fills_of(desk, paper.id) == fills_of(desk, replayed)
@@ -119,7 +119,7 @@ def test_a_running_paper_runs_fills_are_hidden_from_a_key_without_their_venue(
     kalshi_socket, served, desk, context, write
 ):
     source = read_source(write(f"def on_start(self):\n    self.buy({GULLS!r}, size=1, price=0.5)"))
-    paper = Forward(context, source, Scope([GULLS]), Conditions(latency_ms=0), print)
+    paper = Forward(context, source, BacktestScope([GULLS]), ReplayConditions(latency_ms=0), print)
     paper.lag = 0
     paper.save()
     keys = served.key(), served.key(sources=["polymarket"])

@@ -4,11 +4,11 @@ import pytest
 
 from oddsdesk.model.tape import JOURNALS_FOLDER, Recording, TapeMarket
 from oddsdesk.model.time import parse_instant
-from oddsdesk.model.trading import Book
+from oddsdesk.model.trading import OrderBook
 from oddsdesk.replay.rows import as_array
-from oddsdesk.replay.taping import Taper
+from oddsdesk.replay.taping import TapeWriter
 from oddsdesk.services.tape import sealing
-from oddsdesk.services.tape.journal import Entry, Journal
+from oddsdesk.services.tape.journal import Journal, JournalEntry
 from tests.support import kalshi as k
 from tests.support.streams import (
     GULLS,
@@ -117,13 +117,15 @@ def test_a_polymarket_book_that_skips_numbers_and_differs_shows_a_lost_frame(
 @pytest.mark.parametrize("is_sealed", [False, True])
 def test_a_dead_recorders_tape_ends_at_the_books_last_sign_of_life(desk, context, is_sealed):
     (context.home / JOURNALS_FOLDER).mkdir()
-    journal, taper = Journal(context.store, context.home / JOURNALS_FOLDER / "rec_1"), Taper()
+    journal, taper = Journal(context.store, context.home / JOURNALS_FOLDER / "rec_1"), TapeWriter()
     with context.store.write() as db:
         db.recordings.add(Recording("rec_1", "recorder default", alive_at=1))
     taper.advance(T0)
-    taper.snapshot(track := taper.track(TapeMarket(GULLS)), Book((), ()))
+    taper.snapshot(track := taper.track(TapeMarket(GULLS)), OrderBook((), ()))
     for until, known_until in ((200, 0), (400, 300), (9000, 300)):
-        entry = Entry(as_array(taper.take_rows()), [track.about], T0 + until, {0: T0 + known_until})
+        entry = JournalEntry(
+            as_array(taper.take_rows()), [track.about], T0 + until, {0: T0 + known_until}
+        )
         journal.append(entry, cut=is_sealed)
     journal.seal(served=0)
     journal.folder.with_suffix(".lock").touch()

@@ -9,12 +9,12 @@ from oddsdesk import Desk
 from oddsdesk.feeds.saved import read_saved
 from oddsdesk.model.readings import ReadOptions
 from oddsdesk.model.tape import JOURNALS_FOLDER, Recording, TapeMarket
-from oddsdesk.model.trading import Book, Level
+from oddsdesk.model.trading import Level, OrderBook
 from oddsdesk.replay.rows import as_array
-from oddsdesk.replay.taping import Taper
+from oddsdesk.replay.taping import TapeWriter
 from oddsdesk.services.ingest.captures import capture_of
 from oddsdesk.services.ingest.intake import intake
-from oddsdesk.services.tape.journal import Entry, Journal
+from oddsdesk.services.tape.journal import Journal, JournalEntry
 from oddsdesk.services.tape.sealing import importing
 from oddsdesk.services.upkeep.doctor import diagnose
 from oddsdesk.services.upkeep.recovery import recover
@@ -152,7 +152,7 @@ def test_a_tape_of_the_second_outcome_comes_back_the_right_way_up_or_not_at_all(
 def test_a_dead_recorders_journal_outlives_the_database(
     desk, context, database, stored, tmp_path, loss
 ):
-    folder, taper = context.home / JOURNALS_FOLDER / "rec_1", Taper()
+    folder, taper = context.home / JOURNALS_FOLDER / "rec_1", TapeWriter()
     folder.parent.mkdir()
     with context.store.write() as db:
         db.recordings.add(Recording("rec_1", "recorder default", alive_at=1))
@@ -160,8 +160,8 @@ def test_a_dead_recorders_journal_outlives_the_database(
     journal, track = Journal(context.store, folder), taper.track(TapeMarket(GULLS))
     for n in (1, 2, 3):
         taper.advance(now := T0 + n * 1000)
-        taper.snapshot(track, Book((Level(400_000, n * 10**6),), ()))
-        entry = Entry(as_array(taper.take_rows()), [track.about], now + 500, {0: now + 500})
+        taper.snapshot(track, OrderBook((Level(400_000, n * 10**6),), ()))
+        entry = JournalEntry(as_array(taper.take_rows()), [track.about], now + 500, {0: now + 500})
         journal.append(entry, cut=n < 3)
     journal.seal(served=0)
     journal.store.database.close()

@@ -13,7 +13,7 @@ from oddsdesk.operations.remote import Remote
 from oddsdesk.operations.resources import RESOURCES
 from oddsdesk.store.sqlite import DATABASE_FILE
 from oddsdesk.surfaces.push.polling import Polling
-from oddsdesk.surfaces.push.prices import Prices
+from oddsdesk.surfaces.push.prices import PriceFeed
 from oddsdesk.surfaces.push.upstream import Upstream
 from tests.support.speech import BRIEFING, say
 
@@ -63,7 +63,7 @@ async def test_a_market_that_cannot_be_read_keeps_no_move_of_another_from_being_
         row = f"(recording, market_id, moved_at) VALUES ('rec_1', '{market_id}', {value})"
         tamper(home, f"INSERT INTO live_books {row}")
 
-    prices = Prices(context)
+    prices = PriceFeed(context)
     async with aclosing(prices.moves("kalshi:A")) as one, aclosing(prices.moves("kalshi:B")) as two:
         await anext(one)
         await anext(two)

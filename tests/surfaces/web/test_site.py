@@ -11,7 +11,7 @@ from oddsdesk.model.proposals import Approver
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import DAY, MINUTE
 from oddsdesk.services.account import keys
-from oddsdesk.services.gate.approvers import Claim, authenticate
+from oddsdesk.services.gate.approvers import Credentials, authenticate
 from oddsdesk.services.gate.ledger import Attempt
 from oddsdesk.services.logins import log_in_as_approver
 from oddsdesk.store.config_file import store_setting
@@ -125,7 +125,7 @@ def test_a_strangers_guesses_pause_neither_a_known_browser_nor_the_terminal(
 
     assert statuses(served, mark, "a slip", PASSPHRASE) == [401, 303]
     assert authenticate(
-        Attempt(context, "terminal", "approve"), Claim("lead", lambda _: PASSPHRASE)
+        Attempt(context, "terminal", "approve"), Credentials("lead", lambda _: PASSPHRASE)
     )
     clock.now += 15 * MINUTE - 1
     assert statuses(served, "", PASSPHRASE) == [401]

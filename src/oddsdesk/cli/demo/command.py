@@ -8,7 +8,7 @@ from oddsdesk.cli.options import JsonFlag
 from oddsdesk.cli.output import print_answer, print_json, print_refusal, refusals_exit, say
 
 if TYPE_CHECKING:
-    from oddsdesk.cli.demo.tour import Step
+    from oddsdesk.cli.demo.tour import TourStep
 
 
 def demo(as_json: JsonFlag = False) -> None:
@@ -31,7 +31,7 @@ def demo(as_json: JsonFlag = False) -> None:
     say("For real prices: `oddsdesk search WORDS`, `import FILE` or `config set odds_api_key`.")
 
 
-def _print_step(step: "Step") -> None:
+def _print_step(step: "TourStep") -> None:
     if "command" in step:
         say(f"$ {step['command']}\n\n{step['output']}")
         return

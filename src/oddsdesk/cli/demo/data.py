@@ -19,14 +19,14 @@ from oddsdesk.feeds.own_csv.wire import PriceRow
 from oddsdesk.model.settings import ENV_PREFIX
 from oddsdesk.model.time import HOUR, MINUTE, Instant, rfc3339
 from oddsdesk.services.context import Context
-from oddsdesk.services.gate.approvers import Claim, add_approver
+from oddsdesk.services.gate.approvers import Credentials, add_approver
 from oddsdesk.services.ingest.files import ImportOptions, import_file
 
 LABEL = "Demo data: the league, teams, books, markets and prices are made up."
 APPROVER, PASSPHRASE = "demo", "demo-passphrase"
 
 
-class Game(NamedTuple):
+class DemoGame(NamedTuple):
     home: str
     away: str
     hours_to_start: int
@@ -36,9 +36,9 @@ class Game(NamedTuple):
 
 
 GAMES = (
-    Game("Harbour City Gulls", "Ridgeway Foxes", 5, 2.0, 1.3),
-    Game("Saltmarsh Herons", "Copperfield Miners", 29, -4.0, -0.5),
-    Game("Ridgeway Foxes", "Saltmarsh Herons", -20, 1.0, 2.0),
+    DemoGame("Harbour City Gulls", "Ridgeway Foxes", 5, 2.0, 1.3),
+    DemoGame("Saltmarsh Herons", "Copperfield Miners", 29, -4.0, -0.5),
+    DemoGame("Ridgeway Foxes", "Saltmarsh Herons", -20, 1.0, 2.0),
 )
 _MARGINS = {"demo_sharp": 0.025, "demo_north": 0.045, "demo_south": 0.05, "demo_east": 0.06}
 _SLOW_BOOK, _SILENT_BOOK = "demo_slow", "demo_silent"
@@ -68,7 +68,7 @@ def demo_home() -> Iterator[Path]:
             for name, response in listings(_start(GAMES[0], now)).items():
                 (home / name).write_text(json.dumps(response), encoding="utf-8")
                 import_file(context, home / name, ImportOptions.of({"captured_at": rfc3339(now)}))
-            add_approver(context, APPROVER, None, Claim(None, str), lambda: PASSPHRASE)
+            add_approver(context, APPROVER, None, Credentials(None, str), lambda: PASSPHRASE)
         yield home
 
 
@@ -100,7 +100,7 @@ def _rows(now: Instant) -> Iterator[PriceRow]:
                     )
 
 
-def _start(game: Game, now: Instant) -> Instant:
+def _start(game: DemoGame, now: Instant) -> Instant:
     return now - now % HOUR + game.hours_to_start * HOUR
 
 

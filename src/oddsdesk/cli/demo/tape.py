@@ -16,7 +16,7 @@ _MINUTES, _DEPTH = 60, (40, 90, 250)
 
 RULE = {"market_id": _TICKER, "price_below": 0.45, "price": 0.47, "size": 200}
 
-Frame = dict[str, Any]
+DemoFrame = dict[str, Any]
 
 
 def add_tape(context: Context, home: Path) -> None:
@@ -47,7 +47,7 @@ def _listing(start: Instant) -> object:
     return {"series": [series], "events": [event | {"markets": [market]}]}
 
 
-def _frames() -> Iterator[tuple[int, Frame]]:
+def _frames() -> Iterator[tuple[int, DemoFrame]]:
     """The price sinks for a third of the hour, and then climbs."""
     noise, bid, about = random.Random(11), 52, {"market_ticker": _TICKER}
     for minute in range(_MINUTES):

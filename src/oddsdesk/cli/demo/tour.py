@@ -17,7 +17,7 @@ from oddsdesk.cli.demo.tape import RULE
 _ODDSDESK = ["-P", "-m", "oddsdesk"]
 
 
-class Step(TypedDict):
+class TourStep(TypedDict):
     """A tool call and its answer, or else a person's command and its output."""
 
     question: str
@@ -34,14 +34,14 @@ class Step(TypedDict):
 class Tour:
     client: Client
     environment: dict[str, str]
-    steps: list[Step] = field(default_factory=list)
+    steps: list[TourStep] = field(default_factory=list)
 
     async def ask(
         self, question: str, tool: str, shown: str = "", **arguments: Any
     ) -> dict[str, Any]:
         answer: dict[str, Any] = (await self.client.call_tool(tool, arguments)).structured_content
         self.steps.append(
-            Step(
+            TourStep(
                 question=question,
                 tool=tool,
                 arguments=arguments,
@@ -58,10 +58,10 @@ class Tour:
             env=self.environment,
         )
         output = finished.stdout.decode().strip()
-        self.steps.append(Step(question=question, command=f"oddsdesk {command}", output=output))
+        self.steps.append(TourStep(question=question, command=f"oddsdesk {command}", output=output))
 
 
-async def take_tour(home: Path) -> list[Step]:
+async def take_tour(home: Path) -> list[TourStep]:
     environment = {**os.environ, "ODDSDESK_HOME": str(home)}
     server = StdioServerParameters(
         command=sys.executable, args=[*_ODDSDESK, "serve"], env=environment

@@ -16,12 +16,12 @@ from oddsdesk.feeds.football_data.wire import (
 )
 from oddsdesk.feeds.formats.cells import date_order_of, read_moment, read_number
 from oddsdesk.feeds.formats.limits import MAX_NAME_LENGTH
-from oddsdesk.feeds.formats.tables import Row, Table
+from oddsdesk.feeds.formats.tables import Table, TableRow
 from oddsdesk.model.events import Listing, game_name
 from oddsdesk.model.markets import SPREADS, TOTALS
 from oddsdesk.model.names import as_key, event_id_of, fold, tidy
-from oddsdesk.model.quotes import Quote, Reason, Sighting, Timing, own_line
-from oddsdesk.model.readings import BadRow, DateOrder, Reading, ReadOptions, Unreadable
+from oddsdesk.model.quotes import ExclusionReason, OddsSnapshot, Quote, Timing, own_line
+from oddsdesk.model.readings import BadRow, DateOrder, ParsedResponse, ReadOptions, Unreadable
 from oddsdesk.model.sources import FOOTBALL_DATA
 from oddsdesk.model.time import SECOND, Instant, end_of_day, to_instant
 from oddsdesk.pricing.assembly import Price, assemble
@@ -32,7 +32,7 @@ _EARLIER_TUESDAYS_FROM = date(2017, 7, 1)
 _MAX_HANDICAP = 7
 
 
-def parse(table: Table, options: ReadOptions) -> Reading:
+def parse(table: Table, options: ReadOptions) -> ParsedResponse:
     if options.odds_format not in (None, "decimal"):
         raise Unreadable(f"holds decimal odds, not {options.odds_format} as --odds-format says")
     layout = layout_of(table.header)
@@ -40,7 +40,9 @@ def parse(table: Table, options: ReadOptions) -> Reading:
     dates = ((row.line, row.cells[layout.match["date"]]) for row in table.rows)
     order = date_order_of(dates, stated=options.date_order, usual="dmy")
     horizon = options.captured_at or options.now
-    reading = Reading(table.raw, FOOTBALL_DATA, horizon, time_is_guessed=True, notes=layout.notes)
+    reading = ParsedResponse(
+        table.raw, FOOTBALL_DATA, horizon, time_is_guessed=True, notes=layout.notes
+    )
     for row in table.rows:
         try:
             if len(row.cells) > len(table.header):
@@ -74,7 +76,7 @@ def collected_by(day: date) -> Instant:
 
 
 def _listing(
-    row: Row, layout: Layout, order: DateOrder | None, horizon: Instant
+    row: TableRow, layout: Layout, order: DateOrder | None, horizon: Instant
 ) -> tuple[date, Listing]:
     cell = {meaning: tidy(row.cells[position]) for meaning, position in layout.match.items()}
     league = as_key(cell.get("division") or f"{cell.get('country', '')} {cell.get('league', '')}")
@@ -109,8 +111,8 @@ def _listing(
     return day, listing
 
 
-def _sightings(row: Row, layout: Layout, listing: Listing, day: date) -> list[Sighting]:
-    sightings: dict[tuple[str, Timing], Sighting] = {}
+def _sightings(row: TableRow, layout: Layout, listing: Listing, day: date) -> list[OddsSnapshot]:
+    sightings: dict[tuple[str, Timing], OddsSnapshot] = {}
     for columns in layout.prices:
         texts = {o: row.cells[index] for o, index in columns.outcomes.items() if row.cells[index]}
         if not texts:
@@ -121,14 +123,14 @@ def _sightings(row: Row, layout: Layout, listing: Listing, day: date) -> list[Si
         prices = [Price(o, read_number(text), own_line(o, line)) for o, text in texts.items()]
         (market,) = assemble(listing.sport, market_type, columns.source, prices)
         is_stale = day >= names_table()["stale_from"].get(columns.source, date.max)
-        fault: Reason | None = "stale_feed" if is_stale else market.fault
-        empty = Sighting(listing.event_id, market_type, timing, at, timing, listing.home, [])
+        fault: ExclusionReason | None = "stale_feed" if is_stale else market.fault
+        empty = OddsSnapshot(listing.event_id, market_type, timing, at, timing, listing.home, [])
         quote = Quote(columns.source, at, *market[:-1], fault)
         sightings.setdefault((market_type, timing), empty).quotes.append(quote)
     return list(sightings.values())
 
 
-def _line(row: Row, columns: PriceColumns) -> float | None:
+def _line(row: TableRow, columns: PriceColumns) -> float | None:
     if columns.market_type == TOTALS:
         return TOTAL_LINE
     if columns.market_type != SPREADS or columns.handicap is None:

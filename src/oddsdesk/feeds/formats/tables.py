@@ -14,7 +14,7 @@ _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 30
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int
     cells: list[str]
     """Stripped, and padded to the header's width. Longer only where more cells hold text."""
@@ -23,7 +23,7 @@ class Row(NamedTuple):
 class Table(NamedTuple):
     raw: bytes
     header: list[str]
-    rows: list[Row]
+    rows: list[TableRow]
 
 
 def decode(raw: bytes) -> str:
@@ -50,18 +50,18 @@ def find_table(raw: bytes, text: str, is_header: Callable[[list[str]], bool]) ->
     return None
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
+def _rows(text: str, separator: str) -> Iterator[TableRow]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     line = 1
     try:
         for cells in reader:
-            yield Row(line, [cell.strip() for cell in cells])
+            yield TableRow(line, [cell.strip() for cell in cells])
             line = reader.line_num + 1
     except csv.Error as error:
         raise Unreadable(f"cannot be read at line {line}: {error}") from None
 
 
-def _body(text: str, separator: str, header: list[str], rows: Iterator[Row]) -> list[Row]:
+def _body(text: str, separator: str, header: list[str], rows: Iterator[TableRow]) -> list[TableRow]:
     width = len(header)
     body = [row for row in rows if any(row.cells)]
     # Some writers drop a row's empty last cells, but they end the row all the same.

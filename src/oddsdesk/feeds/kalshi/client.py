@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
-from oddsdesk.feeds.venue import Ask, Page, Request, if_found, pages, spans
+from oddsdesk.feeds.venue import Ask, Page, VenueRequest, if_found, pages, spans
 from oddsdesk.model.contracts import CataloguePass, Contract, Listed, Terms
-from oddsdesk.model.readings import Subject
-from oddsdesk.model.references import Reference
+from oddsdesk.model.readings import ResponseSubject
+from oddsdesk.model.references import MarketReference
 from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant, seconds
-from oddsdesk.model.trading import Kind
+from oddsdesk.model.trading import ResponseKind
 
 NAME = "Kalshi"
 HISTORY_STEPS: tuple[int, ...] = (MINUTE, HOUR, DAY)
@@ -18,20 +18,22 @@ _NESTED = {"with_nested_markets": "true", "with_milestones": "true"}
 _EVENTS_A_PAGE = 100  # Half the limit: an event can nest hundreds of markets.
 
 
-def _get(kind: Kind, *path: str, subject: Subject | None = None, **query: str | int) -> Request:
-    return Request(
+def _get(
+    kind: ResponseKind, *path: str, subject: ResponseSubject | None = None, **query: str | int
+) -> VenueRequest:
+    return VenueRequest(
         kind, "kalshi_url", "".join(f"/{quote(p, safe='')}" for p in path), query, subject
     )
 
 
-def _listing(*path: str, **query: str | int) -> Request:
+def _listing(*path: str, **query: str | int) -> VenueRequest:
     return _get("catalogue", *path, subject=None, **query)
 
 
 _CUTOFF = _get("cutoff", "historical", "cutoff")
 
 
-def legs(walk: CataloguePass) -> list[Request]:
+def legs(walk: CataloguePass) -> list[VenueRequest]:
     """Events come without combos, which are nearly all of a plain list of markets."""
     since = seconds(walk.since)
     events: dict[str, str | int] = {"limit": _EVENTS_A_PAGE, **_NESTED}
@@ -49,7 +51,7 @@ def legs(walk: CataloguePass) -> list[Request]:
     ]
 
 
-def look_up(ask: Ask, named: Reference) -> Page | None:
+def look_up(ask: Ask, named: MarketReference) -> Page | None:
     """A market that settled before the cut-off is only on the historical routes."""
     if not named.is_event:
         for route in (("markets",), ("historical", "markets")):
@@ -61,11 +63,11 @@ def look_up(ask: Ask, named: Reference) -> Page | None:
     return page
 
 
-def event(key: str) -> Request:
+def event(key: str) -> VenueRequest:
     return _listing("events", key, exclude_markets="true")
 
 
-def series(key: str) -> Request:
+def series(key: str) -> VenueRequest:
     return _listing("series", key)
 
 
@@ -73,23 +75,25 @@ def refresh(ask: Ask, contracts: Sequence[Contract]) -> None:
     ask(_listing("markets", tickers=",".join(contract.key for contract in contracts)))
 
 
-def book(contract: Contract) -> Request:
-    return _get("book", "markets", contract.key, "orderbook", subject=Subject(contract.market_id))
+def book(contract: Contract) -> VenueRequest:
+    return _get(
+        "book", "markets", contract.key, "orderbook", subject=ResponseSubject(contract.market_id)
+    )
 
 
-def books(contracts: Sequence[Contract]) -> Request:
+def books(contracts: Sequence[Contract]) -> VenueRequest:
     """At most 100. An unknown ticker comes back as an empty book."""
     tickers = [contract.key for contract in contracts]
-    return Request("book", "kalshi_url", "/markets/orderbooks", {"tickers": tickers})
+    return VenueRequest("book", "kalshi_url", "/markets/orderbooks", {"tickers": tickers})
 
 
-def open_events_of(series_key: str) -> Request:
+def open_events_of(series_key: str) -> VenueRequest:
     return _listing("events", series_ticker=series_key, status="open", with_nested_markets="true")
 
 
 def history(
     ask: Ask, listed: Listed, terms: Terms, start: Instant, end: Instant, step: int
-) -> list[Request]:
+) -> list[VenueRequest]:
     contract, route = listed.contract, ["markets"]
     settled_at = terms.settled_at or contract.closes_at or 0
     if contract.status == "settled" and settled_at < ask(_CUTOFF).facts.cutoffs[0]:
@@ -116,7 +120,7 @@ def trades(
         yield from pages(ask, _get("trades", "historical", "trades", subject=None, **query))
 
 
-def probes(sample: Contract | None, now: Instant) -> dict[str, Request]:
+def probes(sample: Contract | None, now: Instant) -> dict[str, VenueRequest]:
     if sample is None:
         return {
             "events": _listing("events", status="open", limit=5, **_NESTED),
@@ -143,13 +147,13 @@ def _series_of(contract: Contract) -> str:
 
 def _candles(
     route: list[str], contract: Contract, start: Instant, end: Instant, step: int
-) -> Request:
+) -> VenueRequest:
     return _get(
         "history",
         *route,
         contract.key,
         "candlesticks",
-        subject=Subject(contract.market_id, step=step),
+        subject=ResponseSubject(contract.market_id, step=step),
         start_ts=seconds(start),
         end_ts=seconds(end),
         period_interval=step // MINUTE,

@@ -13,7 +13,7 @@ from oddsdesk.feeds.formats.documents import Document, instant_of
 from oddsdesk.feeds.kalshi import wire
 from oddsdesk.feeds.venue import (
     Fields,
-    Rows,
+    RowReader,
     decode,
     factor,
     first_row,
@@ -40,11 +40,19 @@ from oddsdesk.model.contracts import (
     VenueEvent,
 )
 from oddsdesk.model.names import event_id_of, tidy
-from oddsdesk.model.readings import Changed, Subject, VenueFacts
+from oddsdesk.model.readings import Changed, ResponseSubject, VenueFacts
 from oddsdesk.model.references import reference
 from oddsdesk.model.sports import known_sport, sport_names
 from oddsdesk.model.time import DAY, HOUR, MINUTE, from_epoch, parse_instant
-from oddsdesk.model.trading import History, Kind, Level, Point, Snapshot, Trade, Trades
+from oddsdesk.model.trading import (
+    BookSnapshot,
+    ContractTrade,
+    History,
+    Level,
+    Point,
+    ResponseKind,
+    Trades,
+)
 from oddsdesk.pricing.books import book_of, mirrored
 
 _STATUSES: dict[str, ContractStatus] = {
@@ -60,7 +68,7 @@ _GAME_SERIES = re.compile(r"KX(\w+?)(?:GAME|FIGHT|SPREAD|TOTAL)?")
 _SHORTEST_DAY = 23 * HOUR
 
 
-def recognise(body: bytes) -> Kind | None:
+def recognise(body: bytes) -> ResponseKind | None:
     top = first_row(body)
     row = next((first_row(top[name]) for name in (*_LISTS, "trades") if name in top), {})
     if any(name.startswith("orderbook") for name in top):
@@ -73,8 +81,8 @@ def recognise(body: bytes) -> Kind | None:
     return "catalogue" if is_kalshis or "fee_type" in row or "cursor" in top else None
 
 
-def parse(kind: Kind, document: Document, subject: Subject | None) -> VenueFacts:
-    rows, body = Rows(document), document.body
+def parse(kind: ResponseKind, document: Document, subject: ResponseSubject | None) -> VenueFacts:
+    rows, body = RowReader(document), document.body
     paging = decode(body, wire.Paging) if body.lstrip().startswith(b"{") else wire.Paging()
     rows.facts.cursor = paging.cursor or None
     if kind == "catalogue":
@@ -96,7 +104,7 @@ def parse(kind: Kind, document: Document, subject: Subject | None) -> VenueFacts
     return rows.done()
 
 
-def _catalogue(rows: Rows, body: bytes, paging: wire.Paging) -> None:
+def _catalogue(rows: RowReader, body: bytes, paging: wire.Paging) -> None:
     milestones: dict[str, wire.Milestone] = {}
     for raw in paging.milestones or ():
         try:
@@ -134,7 +142,7 @@ def _lists(body: bytes) -> Iterator[tuple[str, list[Raw]]]:
         yield from ((name, rows_in(top[name])) for name in named)
 
 
-def _series(rows: Rows, series: wire.Series) -> None:
+def _series(rows: RowReader, series: wire.Series) -> None:
     rows.stamp(series.last_updated_ts)
     rows.facts.series.append(
         Series(
@@ -174,7 +182,7 @@ def _event(event: wire.Event, milestone: wire.Milestone | None = None) -> VenueE
     )
 
 
-def _market(rows: Rows, market: wire.Market) -> None:
+def _market(rows: RowReader, market: wire.Market) -> None:
     rows.stamp(market.updated_time)
     status = _STATUSES.get(market.status, "unknown")
     bid, ask = (
@@ -236,11 +244,11 @@ def _terms(market: wire.Market) -> Terms:
     )
 
 
-def _market_id(ticker: str | None, subject: Subject | None) -> str:
+def _market_id(ticker: str | None, subject: ResponseSubject | None) -> str:
     return reference(KALSHI, ticker).market_id if ticker else subject_of(subject, KALSHI).market_id
 
 
-def _snapshot(book: wire.Book, subject: Subject | None) -> Snapshot:
+def _snapshot(book: wire.Book, subject: ResponseSubject | None) -> BookSnapshot:
     sides = book.orderbook if book.orderbook_fp is None else book.orderbook_fp
     in_cents = book.orderbook_fp is None and not any(
         name.endswith("_dollars") for name in sides or ()
@@ -253,7 +261,7 @@ def _snapshot(book: wire.Book, subject: Subject | None) -> Snapshot:
         raise Changed("the book's sides are not in dollars")
     yes, no = (_levels(sides.get(name), 100 if in_cents else 1) for name in names)
     # Both lists are bids.
-    return Snapshot(_market_id(book.ticker, subject), book_of(yes, mirrored(no)))
+    return BookSnapshot(_market_id(book.ticker, subject), book_of(yes, mirrored(no)))
 
 
 def _levels(side: Raw | None, per_dollar: int) -> list[Level]:
@@ -261,7 +269,7 @@ def _levels(side: Raw | None, per_dollar: int) -> list[Level]:
     return [Level(price_micros(price / per_dollar), micros(size)) for price, size in pairs]
 
 
-def _history(rows: Rows, candles: wire.Candles, subject: Subject | None) -> None:
+def _history(rows: RowReader, candles: wire.Candles, subject: ResponseSubject | None) -> None:
     market_id, points = _market_id(candles.ticker or candles.market_ticker, subject), list[Point]()
     rows.each("candle", candles.candlesticks, wire.Candle, lambda each: points.append(_point(each)))
     points.sort(key=lambda point: point.at)
@@ -295,14 +303,14 @@ def _period_of(points: list[Point]) -> int:
     return DAY if gaps and min(gaps) >= _SHORTEST_DAY else HOUR
 
 
-def _trades(rows: Rows, listed: list[Raw]) -> None:
-    by_market: dict[str, list[Trade]] = defaultdict(list)
+def _trades(rows: RowReader, listed: list[Raw]) -> None:
+    by_market: dict[str, list[ContractTrade]] = defaultdict(list)
 
     def take(trade: wire.Trade) -> None:
         if not (side := trade.taker_outcome_side or trade.taker_side):
             raise msgspec.ValidationError("it has no taker_outcome_side")
         at, price = parse_instant(trade.created_time), price_micros(trade.yes_price_dollars)
-        made = Trade(
+        made = ContractTrade(
             at, price, micros(trade.count_fp), side == "yes", trade.trade_id, trade.is_block_trade
         )
         by_market[_market_id(trade.ticker, None)].append(made)

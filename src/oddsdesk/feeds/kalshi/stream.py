@@ -9,7 +9,7 @@ from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from oddsdesk.feeds.streams import Adopt, OutOfStep, StreamReader, no_others
-from oddsdesk.feeds.venue import Key, decode, time_of
+from oddsdesk.feeds.venue import WireKey, decode, time_of
 from oddsdesk.model.amounts import ONE, Micros, micros, price_micros
 from oddsdesk.model.contracts import KALSHI
 from oddsdesk.model.references import reference
@@ -17,7 +17,7 @@ from oddsdesk.model.tape import ASK, BID
 from oddsdesk.model.time import Instant, from_epoch
 from oddsdesk.model.trading import Level
 from oddsdesk.pricing.books import book_of, is_crossed, mirrored
-from oddsdesk.replay.taping import Pulse, Taper, Track
+from oddsdesk.replay.taping import BookState, Pulse, TapeWriter
 
 TYPES = ("subscribed", "ok", "orderbook_snapshot", "orderbook_delta", "trade", "ticker")
 
@@ -45,7 +45,7 @@ class _Delta(Struct, gc=False):
     delta_fp: Decimal
 
 
-class _Trade(Struct, gc=False):
+class _TradeMessage(Struct, gc=False):
     market_ticker: str
     yes_price_dollars: Decimal
     count_fp: Decimal
@@ -81,8 +81,10 @@ class _Stamps(Struct):
 _frame, _delta = msgspec.json.Decoder(_Frame).decode, msgspec.json.Decoder(_Delta).decode
 
 
-class Reader(StreamReader):
-    def __init__(self, taper: Taper, adopt: Adopt = no_others, *, yes_prices: bool = True) -> None:
+class KalshiStreamReader(StreamReader):
+    def __init__(
+        self, taper: TapeWriter, adopt: Adopt = no_others, *, yes_prices: bool = True
+    ) -> None:
         """`yes_prices`: the NO side is quoted at YES prices, as `subscription` asks."""
         super().__init__(taper, adopt)
         self.yes_prices = yes_prices
@@ -129,7 +131,7 @@ class Reader(StreamReader):
         elif its.type == "orderbook_snapshot":
             self._take_snapshot(its.msg)
         elif its.type == "trade":
-            self._take_trade(decode(its.msg, _Trade))
+            self._take_trade(decode(its.msg, _TradeMessage))
         elif its.type.startswith("market_lifecycle"):
             self._take_lifecycle(decode(its.msg, _Lifecycle))
         elif its.type in ("subscribed", "error"):
@@ -170,7 +172,7 @@ class Reader(StreamReader):
             track.pulse = self._pulse
             self.taper.snapshot(track, book_of(yes, no if self.yes_prices else mirrored(no)))
 
-    def _take_trade(self, trade: _Trade) -> None:
+    def _take_trade(self, trade: _TradeMessage) -> None:
         """A block trade is agreed off the book, so it fills no resting order."""
         track, side = self.tracks.get(trade.market_ticker), trade.taker_outcome_side
         if (side or trade.taker_side) not in _RESULTS:
@@ -195,7 +197,7 @@ class Reader(StreamReader):
             if all(step for _, step in ticks):
                 self.taper.set_terms(track, replace(track.terms, ticks=tuple(ticks)))
 
-    def _take_result(self, track: Track, news: _Lifecycle) -> None:
+    def _take_result(self, track: BookState, news: _Lifecycle) -> None:
         """A determined result can still be amended, so it counts only when it is settled."""
         self.taper.gap([track], "closed", self.taper.now)
         if news.result in _RESULTS:
@@ -247,5 +249,5 @@ def _snapshot(message: Raw) -> tuple[str, list[Level], list[Level]]:
         ]
         for name in _SIDES
     )
-    ticker = msgspec.json.decode(fields.get("market_ticker", b"null"), type=Key)
+    ticker = msgspec.json.decode(fields.get("market_ticker", b"null"), type=WireKey)
     return reference(KALSHI, ticker).key, yes, no

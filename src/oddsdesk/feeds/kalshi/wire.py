@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Raw, Struct
 
-from oddsdesk.feeds.venue import Key, Prose, Title
+from oddsdesk.feeds.venue import Prose, WireKey, WireTitle
 
 
 class PriceRange(Struct, gc=False):
@@ -15,14 +15,14 @@ class PriceRange(Struct, gc=False):
 
 
 class Leg(Struct, gc=False):
-    market_ticker: Key
-    side: Key
+    market_ticker: WireKey
+    side: WireKey
 
 
 class Market(Struct, gc=False):
-    ticker: Key
-    event_ticker: Key
-    status: Key
+    ticker: WireKey
+    event_ticker: WireKey
+    status: WireKey
     yes_bid_dollars: Decimal | None
     yes_ask_dollars: Decimal | None
     yes_bid_size_fp: Decimal | None = None
@@ -31,8 +31,8 @@ class Market(Struct, gc=False):
     volume_fp: Decimal | None = None
     volume_24h_fp: Decimal | None = None
     open_interest_fp: Decimal | None = None
-    title: Title | None = None
-    yes_sub_title: Title | None = None
+    title: WireTitle | None = None
+    yes_sub_title: WireTitle | None = None
     rules_primary: Prose | None = None
     rules_secondary: Prose | None = None
     early_close_condition: Prose | None = None
@@ -44,7 +44,7 @@ class Market(Struct, gc=False):
     settlement_ts: str | None = None
     fee_waiver_expiration_time: str | None = None
     price_ranges: list[PriceRange] | None = None
-    strike_type: Title | None = None
+    strike_type: WireTitle | None = None
     floor_strike: Decimal | None = None
     cap_strike: Decimal | None = None
     custom_strike: dict[str, object] | None = None
@@ -53,42 +53,42 @@ class Market(Struct, gc=False):
 
 
 class Event(Struct, gc=False):
-    event_ticker: Key
-    series_ticker: Key
-    title: Title
-    sub_title: Title | None = None
-    category: Title | None = None
+    event_ticker: WireKey
+    series_ticker: WireKey
+    title: WireTitle
+    sub_title: WireTitle | None = None
+    category: WireTitle | None = None
     mutually_exclusive: bool | None = None
-    fee_type_override: Title | None = None
+    fee_type_override: WireTitle | None = None
     fee_multiplier_override: Decimal | None = None
     last_updated_ts: str | None = None
     markets: list[Raw] | None = None
 
 
 class SettlementSource(Struct, gc=False):
-    name: Title | None = None
+    name: WireTitle | None = None
 
 
 class Series(Struct, gc=False):
-    ticker: Key
-    title: Title
-    category: Title | None = None
-    tags: list[Title] | None = None
-    fee_type: Title | None = None
+    ticker: WireKey
+    title: WireTitle
+    category: WireTitle | None = None
+    tags: list[WireTitle] | None = None
+    fee_type: WireTitle | None = None
     fee_multiplier: Decimal | None = None
-    contract_terms_url: Title | None = None
+    contract_terms_url: WireTitle | None = None
     settlement_sources: list[SettlementSource] | None = None
     last_updated_ts: str | None = None
 
 
 class Milestone(Struct, gc=False):
-    id: Key
+    id: WireKey
     start_date: str | None = None
     related_event_tickers: list[str] | None = None
 
 
 class Book(Struct):
-    ticker: Key | None = None
+    ticker: WireKey | None = None
     orderbook_fp: dict[str, Raw] | None = None
     orderbook: dict[str, Raw] | None = None
     """The name until March 2026."""
@@ -109,13 +109,13 @@ class Candle(Struct, gc=False):
 
 class Candles(Struct):
     candlesticks: list[Raw] | None
-    ticker: Key | None = None
-    market_ticker: Key | None = None
+    ticker: WireKey | None = None
+    market_ticker: WireKey | None = None
 
 
 class Trade(Struct, gc=False):
-    trade_id: Key
-    ticker: Key
+    trade_id: WireKey
+    ticker: WireKey
     count_fp: Decimal
     yes_price_dollars: Decimal
     created_time: str

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from oddsdesk.feeds.formats.documents import Document, check_nesting
-from oddsdesk.feeds.odds_api.parse import Parser
-from oddsdesk.feeds.odds_api.requests import Request
+from oddsdesk.feeds.odds_api.parse import OddsApiParser
+from oddsdesk.feeds.odds_api.requests import OddsApiRequest
 from oddsdesk.feeds.odds_api.wire import Outer
-from oddsdesk.model.readings import OddsFormat, Reading, ReadOptions, Unreadable
+from oddsdesk.model.readings import OddsFormat, ParsedResponse, ReadOptions, Unreadable
 from oddsdesk.model.refusal import Code, Refusal
 from oddsdesk.model.scopes import regions_scope
 from oddsdesk.model.time import Instant
@@ -37,7 +37,7 @@ class Reply:
     refusal: Refusal | None
 
 
-def send(http: "Http", base_url: str, key: str, request: Request) -> Reply:
+def send(http: "Http", base_url: str, key: str, request: OddsApiRequest) -> Reply:
     response = http.get(NAME, base_url + request.path, {"apiKey": key, **request.query}, [key])
     refusal = None if response.status == 200 else _refusal(response)
     charged = _count(response, "x-requests-last")
@@ -52,7 +52,7 @@ def send(http: "Http", base_url: str, key: str, request: Request) -> Reply:
     )
 
 
-def read(request: Request, body: bytes, received_at: Instant) -> Reading:
+def read(request: OddsApiRequest, body: bytes, received_at: Instant) -> ParsedResponse:
     """A live answer that cannot be read in the main means that the format has changed."""
     odds_format: OddsFormat = (
         "american" if request.query.get("oddsFormat") == "american" else "decimal"
@@ -61,7 +61,7 @@ def read(request: Request, body: bytes, received_at: Instant) -> Reading:
     try:
         check_nesting(body)
         msgspec.json.decode(body, type=msgspec.Raw)
-        reading = Parser(options, regions_scope(request.regions))(Document(body, body))
+        reading = OddsApiParser(options, regions_scope(request.regions))(Document(body, body))
     except (msgspec.DecodeError, Unreadable) as error:
         raise _changed(f"it {error}" if isinstance(error, Unreadable) else str(error)) from None
     if reading is None:

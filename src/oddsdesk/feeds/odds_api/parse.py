@@ -11,12 +11,12 @@ from oddsdesk.feeds.odds_api import wire
 from oddsdesk.feeds.odds_api.decode import Payload, decode_payload
 from oddsdesk.model.events import Listing, game_name
 from oddsdesk.model.names import as_key, event_id_of, fold, tidy
-from oddsdesk.model.quotes import AWAY, HOME, SIDES, Quote, Sighting
-from oddsdesk.model.readings import BadRow, Reading, ReadOptions, SportListing, Unreadable
+from oddsdesk.model.quotes import AWAY, HOME, SIDES, OddsSnapshot, Quote
+from oddsdesk.model.readings import BadRow, ParsedResponse, ReadOptions, SportListing, Unreadable
 from oddsdesk.model.scopes import UNSTATED
 from oddsdesk.model.sources import ODDS_API
 from oddsdesk.model.time import CLOCK_SKEW, MINUTE, Instant, rfc3339
-from oddsdesk.pricing.assembly import Market, Price, assemble
+from oddsdesk.pricing.assembly import AssembledMarket, Price, assemble
 from oddsdesk.pricing.formats import adds_up_as_american, format_of, from_american
 
 WireEvent = wire.Event[wire.Book]
@@ -31,7 +31,7 @@ _instant_of = lru_cache(maxsize=4096)(instant_of)
 
 
 @dataclass
-class Parser:
+class OddsApiParser:
     """Parses the documents of one file, where a line may lean on the lines before it."""
 
     options: ReadOptions
@@ -39,7 +39,7 @@ class Parser:
     _format: str | None = None
     _roster_of: str | None = None
 
-    def __call__(self, document: Document) -> Reading | None:
+    def __call__(self, document: Document) -> ParsedResponse | None:
         payload = decode_payload(document)
         if payload is None:
             return None
@@ -62,12 +62,12 @@ class Parser:
             reading.roster_is_whole = document.in_series
         return reading
 
-    def _begin(self, document: Document, payload: Payload) -> Reading:
+    def _begin(self, document: Document, payload: Payload) -> ParsedResponse:
         own = payload.timestamp or document.captured_at
         if own and own > self.options.now + CLOCK_SKEW:
             raise Unreadable(f"claims to be captured in the future ({rfc3339(own)})")
         known = own or self.options.captured_at or _newest_stamp(payload.events, self.options.now)
-        reading = Reading(
+        reading = ParsedResponse(
             raw=_SAVED_KEY.sub(rb"\1***", document.raw),
             feed=ODDS_API,
             captured_at=known or self.options.now,
@@ -95,8 +95,8 @@ class Parser:
         return self._format == "american"
 
     def _sightings(
-        self, event: WireEvent, listing: Listing, american: bool, reading: Reading
-    ) -> list[Sighting]:
+        self, event: WireEvent, listing: Listing, american: bool, reading: ParsedResponse
+    ) -> list[OddsSnapshot]:
         known_at = reading.captured_at
         by_type: dict[str, list[Quote]] = {}
         for book in event.bookmakers or ():
@@ -124,7 +124,7 @@ class Parser:
                     else:
                         quotes.append(Quote(source, seen_at, *parts[:-1], "future_stamp"))
         return [
-            Sighting(listing.event_id, key, self.scope, known_at, "timed", listing.home, quotes)
+            OddsSnapshot(listing.event_id, key, self.scope, known_at, "timed", listing.home, quotes)
             for key, quotes in by_type.items()
         ]
 
@@ -158,7 +158,7 @@ def _markets(
     market_type: str,
     outcomes: tuple[wire.Outcome, ...],
     american: bool,
-) -> list[Market]:
+) -> list[AssembledMarket]:
     prices = []
     for outcome in outcomes:
         odds = _number(outcome.price)

@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode
 
 
 @dataclass(frozen=True)
-class Request:
+class OddsApiRequest:
     path: str
     sport: str | None = None
     market_types: Sequence[str] = ()
@@ -36,23 +36,25 @@ class Request:
         return f"{self.path}?{urlencode(self.query, safe=',')}".removesuffix("?")
 
 
-def sports() -> Request:
-    return Request("/v4/sports")
+def sports() -> OddsApiRequest:
+    return OddsApiRequest("/v4/sports")
 
 
-def events(sport: str) -> Request:
-    return Request(f"{_sport_path(sport)}/events", sport)
+def events(sport: str) -> OddsApiRequest:
+    return OddsApiRequest(f"{_sport_path(sport)}/events", sport)
 
 
-def scores(sport: str) -> Request:
-    return Request(f"{_sport_path(sport)}/scores", sport, days_from=3)
+def scores(sport: str) -> OddsApiRequest:
+    return OddsApiRequest(f"{_sport_path(sport)}/scores", sport, days_from=3)
 
 
 def odds(
     sport: str, market_types: Sequence[str], regions: Sequence[str], event_key: str | None = None
-) -> Request:
+) -> OddsApiRequest:
     event = f"/events/{quote(event_key, safe='')}" if event_key else ""
-    return Request(f"{_sport_path(sport)}{event}/odds", sport, market_types, regions, event_key)
+    return OddsApiRequest(
+        f"{_sport_path(sport)}{event}/odds", sport, market_types, regions, event_key
+    )
 
 
 def _sport_path(sport: str) -> str:

@@ -15,8 +15,15 @@ from oddsdesk.feeds.own_csv.wire import PriceRow, positions_of
 from oddsdesk.model.events import Listing, game_name
 from oddsdesk.model.markets import OUTRIGHTS, family_of, market_key, names_a_draw
 from oddsdesk.model.names import event_id_of, fold, tidy
-from oddsdesk.model.quotes import AWAY, DRAW, HOME, OVER, SIDES, UNDER, Quote, Sighting, Timing
-from oddsdesk.model.readings import BadRow, DateOrder, OddsFormat, Reading, ReadOptions, Unreadable
+from oddsdesk.model.quotes import AWAY, DRAW, HOME, OVER, SIDES, UNDER, OddsSnapshot, Quote, Timing
+from oddsdesk.model.readings import (
+    BadRow,
+    DateOrder,
+    OddsFormat,
+    ParsedResponse,
+    ReadOptions,
+    Unreadable,
+)
 from oddsdesk.model.scopes import source_scope
 from oddsdesk.model.sources import OWN_CSV, source_key
 from oddsdesk.model.sports import sport_key
@@ -45,12 +52,14 @@ class _Observation(NamedTuple):
     names_a_draw: bool
 
 
-_Book = tuple[str, str, str, str | None]
+_SourceMarket = tuple[str, str, str, str | None]
 """Event, market type, source and subject."""
 
 
-def parse(table: Table, options: ReadOptions) -> Reading:
-    reading = Reading(table.raw, OWN_CSV, options.now, time_is_guessed=not options.captured_at)
+def parse(table: Table, options: ReadOptions) -> ParsedResponse:
+    reading = ParsedResponse(
+        table.raw, OWN_CSV, options.now, time_is_guessed=not options.captured_at
+    )
     positions = positions_of(table)
     rows: dict[int, PriceRow] = {}
     tidied = cache(tidy)  # Most cells repeat an earlier one.
@@ -61,7 +70,7 @@ def parse(table: Table, options: ReadOptions) -> Reading:
         else:
             rows[line] = PriceRow(*("" if at is None else tidied(cells[at]) for at in positions))
     reader = _row_reader(table.raw, rows, options)
-    books: defaultdict[_Book, list[_Observation]] = defaultdict(list)
+    books: defaultdict[_SourceMarket, list[_Observation]] = defaultdict(list)
     for line, row in rows.items():
         try:
             book, observation = reader.read(line, row)
@@ -96,7 +105,7 @@ class _RowReader:
     spellings: dict[str, str]
     notes: set[str]
 
-    def read(self, line: int, row: PriceRow) -> tuple[_Book, _Observation]:
+    def read(self, line: int, row: PriceRow) -> tuple[_SourceMarket, _Observation]:
         """Raises ValueError with the cause."""
         market_type, source = market_key(row.market_type), source_key(row.source)
         needed = _REQUIRED if market_type == OUTRIGHTS else (*_REQUIRED, "away")
@@ -265,7 +274,7 @@ def _looks(observations: list[_Observation], *, is_ladder: bool) -> Iterator[lis
     yield look
 
 
-def _sighting(book: _Book, look: list[_Observation]) -> Sighting:
+def _sighting(book: _SourceMarket, look: list[_Observation]) -> OddsSnapshot:
     event_id, market_type, source, subject = book
     listing, at = look[-1].listing, look[-1].at
     markets = assemble(
@@ -277,4 +286,4 @@ def _sighting(book: _Book, look: list[_Observation]) -> Sighting:
     )
     quotes = [Quote(source, at, *market) for market in markets]
     scope = source_scope(source, subject and fold(subject))
-    return Sighting(event_id, market_type, scope, at, look[-1].timing, listing.home, quotes)
+    return OddsSnapshot(event_id, market_type, scope, at, look[-1].timing, listing.home, quotes)

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from urllib.parse import quote
 
-from oddsdesk.feeds.venue import Ask, Page, Request, if_found, pages, spans
+from oddsdesk.feeds.venue import Ask, Page, VenueRequest, if_found, pages, spans
 from oddsdesk.model.contracts import CataloguePass, Contract, Listed, Terms
-from oddsdesk.model.readings import Subject
-from oddsdesk.model.references import Reference, is_asset, is_condition
+from oddsdesk.model.readings import ResponseSubject
+from oddsdesk.model.references import MarketReference, is_asset, is_condition
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import DAY, HOUR, MINUTE, SECOND, Instant, seconds
 
@@ -18,21 +18,21 @@ _GAMMA, _CLOB, _DATA = "polymarket_gamma_url", "polymarket_clob_url", "polymarke
 _LONGEST_SPAN = 15 * DAY
 
 
-def _keyset(rows: str, closed: bool, **query: str | int | list[str]) -> Request:
+def _keyset(rows: str, closed: bool, **query: str | int | list[str]) -> VenueRequest:
     """Listings leave out protocol V2 unless asked, and ignore a parameter named `cursor`."""
     always: dict[str, str | int | list[str]] = {"limit": 100, "version": ["v1", "v2"]}
     stated = always | {"closed": str(closed).lower()} | query
-    return Request("catalogue", _GAMMA, f"/{rows}/keyset", stated, cursor_name="after_cursor")
+    return VenueRequest("catalogue", _GAMMA, f"/{rows}/keyset", stated, cursor_name="after_cursor")
 
 
-def _one(*path: str) -> Request:
-    return Request("catalogue", _GAMMA, "".join(f"/{quote(part, safe='')}" for part in path))
+def _one(*path: str) -> VenueRequest:
+    return VenueRequest("catalogue", _GAMMA, "".join(f"/{quote(part, safe='')}" for part in path))
 
 
-def legs(walk: CataloguePass) -> list[Request]:
+def legs(walk: CataloguePass) -> list[VenueRequest]:
     """No filter asks for changes, so the latest come first and the walk stops at older ones."""
 
-    def changed(rows: str, closed: bool) -> Request:
+    def changed(rows: str, closed: bool) -> VenueRequest:
         return replace(
             _keyset(rows, closed, order="updatedAt", ascending="false"), until=walk.since
         )
@@ -43,13 +43,13 @@ def legs(walk: CataloguePass) -> list[Request]:
     ]
 
 
-def search(query: str, *, open_only: bool) -> Request:
+def search(query: str, *, open_only: bool) -> VenueRequest:
     which = {"events_status": "active"} if open_only else {"keep_closed_markets": "1"}
     asked = {"q": query, "limit_per_type": "20", "search_profiles": "false", "search_tags": "false"}
-    return Request("catalogue", _GAMMA, "/public-search", asked | which)
+    return VenueRequest("catalogue", _GAMMA, "/public-search", asked | which)
 
 
-def look_up(ask: Ask, named: Reference) -> Page | None:
+def look_up(ask: Ask, named: MarketReference) -> Page | None:
     key = named.key
     if named.is_event:
         return if_found(ask, _one("events", "slug", key))
@@ -68,18 +68,18 @@ def refresh(ask: Ask, contracts: Sequence[Contract]) -> None:
             keys -= {contract.key for contract, _ in page.facts.contracts}
 
 
-def resolution(contract: Contract) -> Request:
-    return Request("resolution", _DATA, "/v2/resolutions", {"condition_id": contract.key})
+def resolution(contract: Contract) -> VenueRequest:
+    return VenueRequest("resolution", _DATA, "/v2/resolutions", {"condition_id": contract.key})
 
 
-def book(contract: Contract) -> Request:
+def book(contract: Contract) -> VenueRequest:
     """The two outcomes' books mirror each other, so one is read."""
-    return Request("book", _CLOB, "/book", {"token_id": _asset(contract)})
+    return VenueRequest("book", _CLOB, "/book", {"token_id": _asset(contract)})
 
 
 def history(
     ask: Ask, listed: Listed, terms: Terms, start: Instant, end: Instant, step: int
-) -> list[Request]:
+) -> list[VenueRequest]:
     if end - start > _LONGEST_SPAN and step >= 6 * HOUR:
         return [_prices(listed.contract, step, interval="max")]
     return [
@@ -97,7 +97,7 @@ def trades(
     return pages(ask, replace(_trades(contract, limit), until=start))
 
 
-def probes(sample: Contract | None, now: Instant) -> dict[str, Request]:
+def probes(sample: Contract | None, now: Instant) -> dict[str, VenueRequest]:
     if sample is None:
         return {
             "events": _keyset("events", False, limit=5, order="volume24hr", ascending="false"),
@@ -131,20 +131,20 @@ def _asset(contract: Contract) -> str:
     return contract.assets[0]
 
 
-def _prices(contract: Contract, step: int, **span: str | int) -> Request:
+def _prices(contract: Contract, step: int, **span: str | int) -> VenueRequest:
     query: dict[str, str | int] = {
         "token_id": _asset(contract),
         "bucket_seconds": seconds(step),
         "limit": 10_000,
     }
-    subject = Subject(contract.market_id, step=step)
-    return Request("history", _DATA, "/v2/prices-history", query | span, subject)
+    subject = ResponseSubject(contract.market_id, step=step)
+    return VenueRequest("history", _DATA, "/v2/prices-history", query | span, subject)
 
 
-def _trades(contract: Contract, limit: int) -> Request:
+def _trades(contract: Contract, limit: int) -> VenueRequest:
     query: dict[str, str | int] = {
         "condition_id": contract.key,
         "taker_only": "true",
         "limit": limit,
     }
-    return Request("trades", _DATA, "/v2/trades", query)
+    return VenueRequest("trades", _DATA, "/v2/trades", query)

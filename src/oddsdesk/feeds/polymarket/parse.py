@@ -9,7 +9,7 @@ from msgspec import Raw
 
 from oddsdesk.feeds.formats.documents import Document
 from oddsdesk.feeds.polymarket import wire
-from oddsdesk.feeds.venue import Rows, decode, factor, first_row, rows_in, subject_of, time_of
+from oddsdesk.feeds.venue import RowReader, decode, factor, first_row, rows_in, subject_of, time_of
 from oddsdesk.model.amounts import (
     ONE,
     Micros,
@@ -29,19 +29,19 @@ from oddsdesk.model.contracts import (
     VenueEvent,
 )
 from oddsdesk.model.names import event_id_of, tidy
-from oddsdesk.model.readings import Changed, Subject, VenueFacts
+from oddsdesk.model.readings import Changed, ResponseSubject, VenueFacts
 from oddsdesk.model.references import is_condition, reference
 from oddsdesk.model.sports import known_sport
 from oddsdesk.model.time import MINUTE, SECOND, from_epoch
 from oddsdesk.model.trading import (
-    Book,
+    BookSnapshot,
+    ContractTrade,
     History,
-    Kind,
     Level,
+    OrderBook,
     Point,
     Resolution,
-    Snapshot,
-    Trade,
+    ResponseKind,
     Trades,
 )
 from oddsdesk.pricing.books import book_of
@@ -50,7 +50,7 @@ _RESOLVED = ("resolved", "settled")
 _PAYOUTS = ([1, 0], [0, 1], [Decimal("0.5")] * 2)
 
 
-def recognise(body: bytes) -> Kind | None:
+def recognise(body: bytes) -> ResponseKind | None:
     top = first_row(body)
     inner = next((top[name] for name in ("data", "events", "markets") if name in top), b"")
     row = top | first_row(inner)
@@ -68,8 +68,8 @@ def recognise(body: bytes) -> Kind | None:
     )
 
 
-def parse(kind: Kind, document: Document, subject: Subject | None) -> VenueFacts:
-    rows, body = Rows(document), document.body
+def parse(kind: ResponseKind, document: Document, subject: ResponseSubject | None) -> VenueFacts:
+    rows, body = RowReader(document), document.body
     paging = decode(body, wire.Paging) if body.lstrip().startswith(b"{") else wire.Paging()
     rows.facts.cursor = (paging.pagination or paging).next_cursor or None
     if kind == "catalogue":
@@ -86,7 +86,7 @@ def parse(kind: Kind, document: Document, subject: Subject | None) -> VenueFacts
     return rows.done()
 
 
-def _catalogue(rows: Rows, body: bytes) -> None:
+def _catalogue(rows: RowReader, body: bytes) -> None:
     top = first_row(body)
     if "question" in top:
         rows.each("market", rows_in(body), wire.Market, lambda each: _loose_market(rows, each))
@@ -105,19 +105,19 @@ def _catalogue(rows: Rows, body: bytes) -> None:
         raise Changed("it lists no events or markets")
 
 
-def _whole_event(rows: Rows, event: wire.Event) -> None:
+def _whole_event(rows: RowReader, event: wire.Event) -> None:
     event_id = _event(rows, event)
     rows.facts.row_stamps += filter(None, [rows.stamp(event.updated_at)])
     rows.each("market", event.markets, wire.Market, lambda each: _market(rows, each, event_id))
 
 
-def _loose_market(rows: Rows, market: wire.Market) -> None:
+def _loose_market(rows: RowReader, market: wire.Market) -> None:
     event_id = _event(rows, decode(market.events[0], wire.Event)) if market.events else None
     rows.facts.row_stamps += filter(None, [time_of(market.updated_at)])
     _market(rows, market, event_id)
 
 
-def _event(rows: Rows, event: wire.Event) -> str:
+def _event(rows: RowReader, event: wire.Event) -> str:
     tags = tuple(tidy(tag.label) for tag in event.tags or () if tag.label)
     made = VenueEvent(
         event_id=event_id_of(POLYMARKET, str(event.id)),
@@ -137,7 +137,7 @@ def _event(rows: Rows, event: wire.Event) -> str:
     return made.event_id
 
 
-def _market(rows: Rows, market: wire.Market, event_id: str | None) -> None:
+def _market(rows: RowReader, market: wire.Market, event_id: str | None) -> None:
     rows.stamp(market.updated_at)
     if not market.condition_id:
         return  # A placeholder in an event, which is not deployed and has no id to be found by.
@@ -263,12 +263,12 @@ def _fee(market: wire.Market) -> FeeSchedule | None:
     return FeeSchedule(POLYMARKET, rate, exponent, Decimal(not stated.taker_only))
 
 
-def _snapshot(rows: Rows, book: wire.Book) -> None:
+def _snapshot(rows: RowReader, book: wire.Book) -> None:
     rows.facts.stamps += [from_epoch(int(book.timestamp))] if book.timestamp else []
-    rows.facts.records.append(Snapshot(_market_id(book.market), book_in(book), book.asset_id))
+    rows.facts.records.append(BookSnapshot(_market_id(book.market), book_in(book), book.asset_id))
 
 
-def book_in(its: wire.Book) -> Book:
+def book_in(its: wire.Book) -> OrderBook:
     bids, asks = (
         [Level(price_micros(level.price), micros(level.size)) for level in side or ()]
         for side in (its.bids, its.asks)
@@ -276,7 +276,7 @@ def book_in(its: wire.Book) -> Book:
     return book_of(bids, asks)
 
 
-def _history(rows: Rows, body: bytes, subject: Subject) -> None:
+def _history(rows: RowReader, body: bytes, subject: ResponseSubject) -> None:
     points: list[Point] = []
     served = {subject.step or 0}
 
@@ -301,8 +301,8 @@ def _history(rows: Rows, body: bytes, subject: Subject) -> None:
     rows.facts.records.append(History(subject.market_id, step, points))
 
 
-def _trades(rows: Rows, listed: list[Raw]) -> None:
-    by_market: dict[str, list[Trade]] = defaultdict(list)
+def _trades(rows: RowReader, listed: list[Raw]) -> None:
+    by_market: dict[str, list[ContractTrade]] = defaultdict(list)
 
     def take(trade: wire.Trade) -> None:
         at, price, is_first = (
@@ -310,7 +310,7 @@ def _trades(rows: Rows, listed: list[Raw]) -> None:
             price_micros(trade.price),
             not trade.outcome_index,
         )
-        made = Trade(
+        made = ContractTrade(
             at,
             price if is_first else ONE - price,
             micros(trade.size),
@@ -324,7 +324,7 @@ def _trades(rows: Rows, listed: list[Raw]) -> None:
     rows.facts.records += [Trades(*each) for each in by_market.items()]
 
 
-def _resolution(rows: Rows, result: wire.Resolution) -> None:
+def _resolution(rows: RowReader, result: wire.Resolution) -> None:
     """Payouts are millionths, and mean nothing until the status is `resolved`."""
     if result.status == "resolved":
         payouts = [micros(payout) // ONE for payout in result.payouts or ()]

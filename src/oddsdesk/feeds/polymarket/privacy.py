@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import msgspec
 
-from oddsdesk.model.trading import Kind
+from oddsdesk.model.trading import ResponseKind
 
 # A trade keeps only these, so that a personal field added later is not stored either. Its
 # transaction hash is not among them: it leads straight to the wallet.
@@ -19,7 +19,7 @@ _decode = msgspec.json.Decoder(float_hook=Decimal).decode
 _encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
-def without_personal_fields(kind: Kind, raw: bytes) -> bytes:
+def without_personal_fields(kind: ResponseKind, raw: bytes) -> bytes:
     if kind != "trades" and not any(mark in raw for mark in _MARKS):
         return raw
     return _encode(_cleaned(_decode(raw), kind == "trades"))

@@ -18,7 +18,7 @@ from oddsdesk.model.references import is_condition, reference
 from oddsdesk.model.tape import ASK, BID
 from oddsdesk.model.time import MINUTE, Instant, from_epoch
 from oddsdesk.pricing.books import other_outcome
-from oddsdesk.replay.taping import Taper, Track
+from oddsdesk.replay.taping import BookState, TapeWriter
 
 TYPES = ("book", "price_change", "last_trade_price", "tick_size_change", "best_bid_ask")
 PING, PONG = "PING", b"PONG"
@@ -46,13 +46,13 @@ class _Changes(Struct, gc=False):
     price_changes: list[_Change]
 
 
-class _Book(wire.Book):
+class _BookPosition(wire.Book):
     tick_size: Decimal | None = None
     epoch: str | None = None
     seq: int | str | None = None
 
 
-class _Trade(_Change, kw_only=True):
+class _LastTrade(_Change, kw_only=True):
     market: str
     transaction_hash: str | None = None
 
@@ -85,14 +85,14 @@ class Sequencing:
             self.is_trusted = False
 
 
-class Reader(StreamReader):
+class PolymarketStreamReader(StreamReader):
     def __init__(
-        self, taper: Taper, adopt: Adopt = no_others, sequencing: Sequencing | None = None
+        self, taper: TapeWriter, adopt: Adopt = no_others, sequencing: Sequencing | None = None
     ) -> None:
         super().__init__(taper, adopt)
         self._sequencing = sequencing or Sequencing()
         self._last: dict[str, tuple[str, int]] = {}
-        self._last_trade: dict[Track, tuple[object, str]] = {}
+        self._last_trade: dict[BookState, tuple[object, str]] = {}
 
     def subscription(self, assets: Sequence[Sequence[str]], *, is_first: bool) -> list[object]:
         kind = {"type": "market"} if is_first else {"operation": "subscribe"}
@@ -116,19 +116,19 @@ class Reader(StreamReader):
         if its.event_type == "price_change":
             self._take_changes(_changes(message))
         elif its.event_type == "book" or (its.event_type is None and its.asset_id):
-            self._take_book(msgspec.json.decode(message, type=_Book))
+            self._take_book(msgspec.json.decode(message, type=_BookPosition))
         elif its.event_type == "last_trade_price":
-            self._take_trade(msgspec.json.decode(message, type=_Trade))
+            self._take_trade(msgspec.json.decode(message, type=_LastTrade))
         elif its.event_type == "tick_size_change":
             tick = msgspec.json.decode(message, type=_Tick)
             self._set_tick(self._known(tick.market), tick.new_tick_size)
         elif its.event_type == "market_resolved":
             self._take_result(msgspec.json.decode(message, type=_Resolved))
 
-    def _known(self, condition: str) -> Track | None:
+    def _known(self, condition: str) -> BookState | None:
         return self.tracks.get(condition) or self.tracks.get(reference(POLYMARKET, condition).key)
 
-    def _take_book(self, its: _Book) -> None:
+    def _take_book(self, its: _BookPosition) -> None:
         if not is_condition(its.market):
             raise ValueError("a book's market is not a condition id")
         track = self._track(POLYMARKET, reference(POLYMARKET, its.market).key, its.asset_id)
@@ -161,7 +161,7 @@ class Reader(StreamReader):
             changes.append((side, price, size) if own else (side ^ 1, ONE - price, size))
         self.taper.change(track, changes)
 
-    def _in_sequence(self, track: Track, changes: list[_Change]) -> list[_Change]:
+    def _in_sequence(self, track: BookState, changes: list[_Change]) -> list[_Change]:
         if not (self._last and self._sequencing.is_trusted):
             return changes
         fresh, before = [], {each.asset_id: self._last.get(each.asset_id) for each in changes}
@@ -178,7 +178,7 @@ class Reader(StreamReader):
             fresh.append(each)
         return fresh
 
-    def _take_trade(self, trade: _Trade) -> None:
+    def _take_trade(self, trade: _LastTrade) -> None:
         if (track := self._known(trade.market)) is None:
             return
         is_own, price = trade.asset_id == track.about.asset, price_micros(trade.price)
@@ -193,7 +193,7 @@ class Reader(StreamReader):
             self._last_trade[track] = mark, trade.asset_id
             self.taper.trade(track, *facts)
 
-    def _set_tick(self, track: Track | None, tick: Decimal | None) -> None:
+    def _set_tick(self, track: BookState | None, tick: Decimal | None) -> None:
         if track and tick:
             self.taper.set_terms(track, replace(track.terms, ticks=((0, price_micros(tick) or 1),)))
 

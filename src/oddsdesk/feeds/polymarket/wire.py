@@ -5,25 +5,25 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Raw, Struct
 
-from oddsdesk.feeds.venue import Key, Prose, Slug, Title
+from oddsdesk.feeds.venue import Prose, Slug, WireKey, WireTitle
 
 Texts = str | list[str] | None
 """Gamma writes most lists as JSON inside a string."""
 
 
 class Tag(Struct, gc=False):
-    label: Title | None = None
+    label: WireTitle | None = None
 
 
 class Event(Struct, rename="camel", gc=False):
-    id: Key | int
-    slug: Key
-    title: Title
-    category: Title | None = None
+    id: WireKey | int
+    slug: WireKey
+    title: WireTitle
+    category: WireTitle | None = None
     tags: list[Tag] | None = None
     series_slug: Slug | None = None
     start_time: str | None = None
-    game_id: Title | int | None = None
+    game_id: WireTitle | int | None = None
     neg_risk: bool | None = None
     updated_at: str | None = None
     markets: list[Raw] | None = None
@@ -37,11 +37,11 @@ class FeeSchedule(Struct, rename="camel", gc=False):
 
 class Market(Struct, rename="camel", gc=False):
     condition_id: str | None
-    question: Title
+    question: WireTitle
     closed: bool
     outcomes: Texts = None
     slug: Slug | None = None
-    version: Title | None = None
+    version: WireTitle | None = None
     clob_token_ids: Texts = None
     position_ids: Texts = None
     outcome_prices: str | list[Decimal] | None = None
@@ -49,11 +49,11 @@ class Market(Struct, rename="camel", gc=False):
     archived: bool | None = None
     accepting_orders: bool | None = None
     enable_order_book: bool | None = None
-    uma_resolution_status: Title | None = None
-    resolution_status: Title | None = None
-    group_item_title: Title | None = None
+    uma_resolution_status: WireTitle | None = None
+    resolution_status: WireTitle | None = None
+    group_item_title: WireTitle | None = None
     description: Prose | None = None
-    resolution_source: Title | None = None
+    resolution_source: WireTitle | None = None
     start_date: str | None = None
     end_date: str | None = None
     closed_time: str | None = None
@@ -68,14 +68,14 @@ class Market(Struct, rename="camel", gc=False):
     order_min_size: Decimal | None = None
     fees_enabled: bool | None = None
     fee_schedule: FeeSchedule | None = None
-    sports_market_type: Title | None = None
+    sports_market_type: WireTitle | None = None
     line: Decimal | None = None
     events: list[Raw] | None = None
 
 
 class Token(Struct, gc=False):
     token_id: str
-    outcome: Title
+    outcome: WireTitle
     winner: bool = False
 
 
@@ -83,7 +83,7 @@ class ClobMarket(Struct, gc=False):
     """A row of the CLOB's own listing, which has no events, quotes or fee schedule."""
 
     condition_id: str
-    question: Title
+    question: WireTitle
     closed: bool
     tokens: list[Token]
     market_slug: Slug | None = None
@@ -103,8 +103,8 @@ class Level(Struct, gc=False):
 
 
 class Book(Struct):
-    market: Key
-    asset_id: Key
+    market: WireKey
+    asset_id: WireKey
     bids: list[Level] | None
     asks: list[Level] | None
     timestamp: str | int | None = None
@@ -122,7 +122,7 @@ class ClobPoint(Struct, gc=False):
 
 
 class Trade(Struct, gc=False):
-    condition_id: Key
+    condition_id: WireKey
     side: Literal["BUY", "SELL"]
     size: Decimal
     price: Decimal
@@ -131,7 +131,7 @@ class Trade(Struct, gc=False):
 
 
 class Resolution(Struct):
-    condition_id: Key
+    condition_id: WireKey
     status: str
     payouts: list[Decimal] | None = None
 

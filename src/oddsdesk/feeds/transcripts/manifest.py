@@ -23,12 +23,14 @@ _HEAD_BYTES = 4096
 _Row = dict[str, Any]
 
 
-class Entry(NamedTuple):
+class ManifestEntry(NamedTuple):
     line: int
     fields: dict[str, Any]
 
 
-def read_manifest(file: BinaryIO, date_order: DateOrder | None = None) -> list[Entry] | None:
+def read_manifest(
+    file: BinaryIO, date_order: DateOrder | None = None
+) -> list[ManifestEntry] | None:
     """None for any other kind of file."""
     if (entries := _entries(file)) is None:
         return None
@@ -43,7 +45,7 @@ def read_manifest(file: BinaryIO, date_order: DateOrder | None = None) -> list[E
     return entries
 
 
-def _entries(file: BinaryIO) -> list[Entry] | None:
+def _entries(file: BinaryIO) -> list[ManifestEntry] | None:
     head = file.read(_HEAD_BYTES).replace(b"\0", b"").lower()
     file.seek(0)
     if b"event" not in head or not any(name in head for name in (b"file", b"transcript", b"path")):
@@ -59,8 +61,8 @@ def _entries(file: BinaryIO) -> list[Entry] | None:
     return [_entry(row.line, zip(table.header, row.cells, strict=False)) for row in table.rows]
 
 
-def _from_json(text: str) -> list[Entry] | None:
-    entries: list[Entry] = []
+def _from_json(text: str) -> list[ManifestEntry] | None:
+    entries: list[ManifestEntry] = []
     for number, line in enumerate([text] if text.lstrip().startswith("[") else text.split("\n"), 1):
         try:
             rows = msgspec.json.decode(line.strip() or "[]", type=list[_Row] | _Row)
@@ -83,8 +85,8 @@ def _is_header(names: Iterable[str]) -> bool:
     return {"event_id", "file"} <= set(map(_name, names))
 
 
-def _entry(line: int, pairs: Iterable[tuple[str, Any]]) -> Entry:
+def _entry(line: int, pairs: Iterable[tuple[str, Any]]) -> ManifestEntry:
     fields = {_name(name): value for name, value in pairs if value not in (None, "")}
     if isinstance(labels := fields.get("speaker_labels"), str):
         fields["speaker_labels"] = list(filter(str.strip, labels.replace(";", "|").split("|")))
-    return Entry(line, fields)
+    return ManifestEntry(line, fields)

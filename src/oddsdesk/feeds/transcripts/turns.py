@@ -55,7 +55,7 @@ _PARTICLES = frozenset(fold("al and bin da de del der di for la le of the van vo
 _MOST_WORDS, _MOST_IN_LOWER_CASE = 8, 3
 
 
-class Piece(NamedTuple):
+class TurnPart(NamedTuple):
     speech: str
     label: str | None
     begins_turn: bool
@@ -79,11 +79,11 @@ class Turns:
         if match and fold(match["name"]) in self._known and match["name"].islower():
             self._takes_lower_case = True
 
-    def read(self, line: str) -> Iterator[Piece]:
+    def read(self, line: str) -> Iterator[TurnPart]:
         """Captions can change voice within a line."""
         return map(self._piece, _CHANGE_OF_VOICE.split(line.strip()))
 
-    def _piece(self, line: str) -> Piece:
+    def _piece(self, line: str) -> TurnPart:
         before, note, self._last_line, self._note = self._last_line, self._note, line, ""
         line, changes_voice = _opened(line)
         self.notice(line)
@@ -91,16 +91,16 @@ class Turns:
         if match and fold(match["name"]) in listed("note_labels") - self._known:
             self._note = line if fold(match["name"]).startswith("note") else ""
             self._note_is_a_paragraph = self.label is not None and not before
-            return Piece("", self.label, True)
+            return TurnPart("", self.label, True)
         if match and self._is_label(match["name"]):
             self.label = tidy(match["name"])
-            return Piece(line[match.end() :], self.label, True)
+            return TurnPart(line[match.end() :], self.label, True)
         if changes_voice and self.label:
             self.label = UNKNOWN
         if note and line and not changes_voice and self._note_goes_on(note, line):
             self._note = line
-            return Piece("", self.label, True)
-        return Piece(line, self.label, changes_voice)
+            return TurnPart("", self.label, True)
+        return TurnPart(line, self.label, changes_voice)
 
     def _match(self, form: re.Pattern[str], line: str) -> re.Match[str] | None:
         """Captions in capitals are full of sentences that look like an official label."""
@@ -163,7 +163,7 @@ def _paragraphs(lines: list[str], turns: Turns) -> Iterator[Said]:
     """A segment for each paragraph of each turn."""
     for line in lines:
         turns.notice(_opened(line.strip())[0])
-    paragraph: list[Piece] = []
+    paragraph: list[TurnPart] = []
     for piece in (piece for line in (*lines, "") for piece in turns.read(line)):
         if paragraph and (piece.begins_turn or not piece.speech):
             # A word that was broken at the margin keeps its hyphen, and still counts.

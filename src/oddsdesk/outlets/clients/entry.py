@@ -12,14 +12,14 @@ LIMITING_OPTIONS = ("--read-only", "--toolsets")
 
 
 @dataclass(frozen=True)
-class Entry:
+class ServerEntry:
     name: str
     fields: dict[str, Any]
 
 
 def server_entry(
     *, demo: bool = False, read_only: bool = False, toolsets: Sequence[str] = ()
-) -> Entry:
+) -> ServerEntry:
     # Hosts start servers in the user's project, whose files must not shadow any package.
     args = ["-P", "-m", "oddsdesk", "serve"]
     if demo:
@@ -32,4 +32,4 @@ def server_entry(
     fields: dict[str, Any] = {"command": sys.executable, "args": args}
     if os.environ.get(HOME_VARIABLE):
         fields["env"] = {HOME_VARIABLE: str(default_home())}
-    return Entry("oddsdesk-demo" if demo else "oddsdesk", fields)
+    return ServerEntry("oddsdesk-demo" if demo else "oddsdesk", fields)

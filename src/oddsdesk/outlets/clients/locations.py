@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Client:
+class McpClient:
     name: str
     file: Path
     # The folder that the client makes on its first start.
@@ -15,7 +15,7 @@ class Client:
     names_transport: bool = False
 
 
-def known_clients(platform: str, user_home: Path, environ: Mapping[str, str]) -> list[Client]:
+def known_clients(platform: str, user_home: Path, environ: Mapping[str, str]) -> list[McpClient]:
     """`platform` is spelt as in `sys.platform`."""
 
     def folder(variable: str, default: Path) -> Path:
@@ -37,16 +37,16 @@ def known_clients(platform: str, user_home: Path, environ: Mapping[str, str]) ->
         desktop = config / "Claude"
     codex = folder("CODEX_HOME", user_home / ".codex")
     return [
-        Client(
+        McpClient(
             "claude-code",
             folder("CLAUDE_CONFIG_DIR", user_home) / ".claude.json",
             folder("CLAUDE_CONFIG_DIR", user_home / ".claude"),
             names_transport=True,
         ),
-        Client("claude-desktop", desktop / "claude_desktop_config.json", desktop),
-        Client("cursor", user_home / ".cursor/mcp.json", user_home / ".cursor"),
-        Client("codex", codex / "config.toml", codex, "mcp_servers"),
-        Client(
+        McpClient("claude-desktop", desktop / "claude_desktop_config.json", desktop),
+        McpClient("cursor", user_home / ".cursor/mcp.json", user_home / ".cursor"),
+        McpClient("codex", codex / "config.toml", codex, "mcp_servers"),
+        McpClient(
             "vscode",
             config / "Code/User/mcp.json",
             config / "Code",
@@ -56,5 +56,5 @@ def known_clients(platform: str, user_home: Path, environ: Mapping[str, str]) ->
     ]
 
 
-def is_present(client: Client) -> bool:
+def is_present(client: McpClient) -> bool:
     return client.folder.is_dir() or client.file.exists()

@@ -8,9 +8,9 @@ from typing import Any, Literal
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import HOME_VARIABLE
 from oddsdesk.outlets.clients import jsonc_text, toml_text
-from oddsdesk.outlets.clients.entry import LIMITING_OPTIONS, Entry
+from oddsdesk.outlets.clients.entry import LIMITING_OPTIONS, ServerEntry
 from oddsdesk.outlets.clients.files import back_up, replace_content
-from oddsdesk.outlets.clients.locations import Client
+from oddsdesk.outlets.clients.locations import McpClient
 
 _BOM = "\ufeff"
 
@@ -25,7 +25,7 @@ class Registration:
     notes: list[str]
 
 
-def register(client: Client, entry: Entry, *, dry_run: bool = False) -> Registration:
+def register(client: McpClient, entry: ServerEntry, *, dry_run: bool = False) -> Registration:
     fields = ({"type": "stdio"} if client.names_transport else {}) | entry.fields
     try:
         original = _read(client.file)
@@ -58,7 +58,7 @@ def _read(path: Path) -> bytes | None:
 
 
 def _edited(
-    content: bytes, client: Client, name: str, fields: dict[str, Any]
+    content: bytes, client: McpClient, name: str, fields: dict[str, Any]
 ) -> tuple[bytes, dict[str, Any] | None]:
     """The new content, and the entry of that name which the old content had."""
     syntax = toml_text if client.file.suffix == ".toml" else jsonc_text

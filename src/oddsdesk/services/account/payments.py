@@ -13,7 +13,7 @@ import msgspec
 from oddsdesk.model.access import Key, Usage
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import Settings
-from oddsdesk.outlets.facilitator import NAME, X402_VERSION, Facilitator, Settlement
+from oddsdesk.outlets.facilitator import NAME, X402_VERSION, Facilitator, PaymentSettlement
 from oddsdesk.services.context import Context
 
 PRICING_ROUTE = "/.well-known/oddsdesk-pricing.json"
@@ -114,7 +114,7 @@ class Sale:
                     f"{NAME} did not say whether it settled the payment, so the answer is "
                     "withheld. Check the chain before you pay again.",
                 ) from None
-            settlement = Settlement(success=False, error_reason="it cannot be reached")
+            settlement = PaymentSettlement(success=False, error_reason="it cannot be reached")
         if not settlement.success:
             self._release(payment_id)
             raise self._required(

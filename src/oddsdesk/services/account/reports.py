@@ -35,12 +35,12 @@ class FeedAccess(TypedDict):
     terms: str
 
 
-class Coverage(KeyRow):
+class KeyCoverage(KeyRow):
     feeds: list[FeedAccess]
     sources_with_data: list[str]
 
 
-def get_coverage(context: Context, _: NoArguments) -> Answer[Coverage]:
+def get_coverage(context: Context, _: NoArguments) -> Answer[KeyCoverage]:
     key, now = _key_in_use(context), context.clock()
     with context.store.read() as db:
         held = sorted(
@@ -53,7 +53,9 @@ def get_coverage(context: Context, _: NoArguments) -> Answer[Coverage]:
     why = f"none is granted; the operator adds them with `oddsdesk key grant {key.id}`"
     grants = {"toolsets": key.toolsets, "sources": key.sources}
     missing = [Missing(what=name, why=why) for name, granted in grants.items() if not granted]
-    return Answer(Coverage(**row_of(key, now), feeds=feeds, sources_with_data=held), now, missing)
+    return Answer(
+        KeyCoverage(**row_of(key, now), feeds=feeds, sources_with_data=held), now, missing
+    )
 
 
 class UsageQuery(Arguments):

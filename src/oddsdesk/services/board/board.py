@@ -23,14 +23,20 @@ from oddsdesk.services.board.offers import Held, Offer, Setting, book_offer, ven
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import LinkedContract, linked_contracts
 from oddsdesk.services.lookup import EventHeader, header_of, outcome_name
-from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.markets.visit import VenueSession
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import only_market
 from oddsdesk.services.odds.contract_quotes import outcomes_of, with_tops
 from oddsdesk.services.odds.fair_price import FairPriceQuery
-from oddsdesk.services.odds.lines import Line, Priced, contradiction_in, price_lines, suspect_notes
+from oddsdesk.services.odds.lines import (
+    MarketLine,
+    PricedMarket,
+    contradiction_in,
+    price_lines,
+    suspect_notes,
+)
 from oddsdesk.services.odds.renewal import read_renewed
-from oddsdesk.services.odds.selection import Selection
+from oddsdesk.services.odds.selection import SelectedMarkets
 from oddsdesk.services.odds.source_names import absent_sources, is_shown
 from oddsdesk.services.odds.wording import FIELD_SHOWN, as_odds, as_probability
 
@@ -78,7 +84,7 @@ class Board(EventHeader):
 
 
 def get_board(context: Context, query: BoardQuery) -> Answer[Board]:
-    visit = Visit(context)
+    visit = VenueSession(context)
     with read_renewed(context, query, query.reference) as (db, _, selection, unrenewed):
         visit.missing += unrenewed
         market = _one_market(selection)
@@ -135,7 +141,7 @@ def get_board(context: Context, query: BoardQuery) -> Answer[Board]:
     return Answer(data, moment, missing, evidence, {"linked_ids": event.ids[1:]})
 
 
-def _one_market(selection: Selection) -> Line:
+def _one_market(selection: SelectedMarkets) -> MarketLine:
     if len(selection.views) > 1:
         raise Refusal(
             "invalid_argument",
@@ -149,7 +155,7 @@ def _one_market(selection: Selection) -> Line:
 
 
 def _contracts_on(
-    db: "Transaction", visit: Visit, market: Line, as_of: Instant | None
+    db: "Transaction", visit: VenueSession, market: MarketLine, as_of: Instant | None
 ) -> list[LinkedContract]:
     """Says in `missing` why a venue has nothing here."""
     view = market.view
@@ -185,7 +191,7 @@ def _why_not_at(line: float, linked: Sequence[LinkedContract]) -> str:
 
 
 def _held(
-    visit: Visit, market: Line, query: BoardQuery, linked: Sequence[LinkedContract]
+    visit: VenueSession, market: MarketLine, query: BoardQuery, linked: Sequence[LinkedContract]
 ) -> list[Held]:
     """The prices of the board's own moment, which for a close is the start."""
     view, event = market.view, market.view.event
@@ -204,7 +210,7 @@ def _held(
 
 
 def _outcomes(
-    visit: Visit, priced: Priced, only: str | None, linked: Sequence[LinkedContract]
+    visit: VenueSession, priced: PricedMarket, only: str | None, linked: Sequence[LinkedContract]
 ) -> list[str]:
     market = priced.market
     quoted = {outcome for item in market.usable for outcome in item.quote.outcomes}
@@ -225,7 +231,7 @@ def _rank(offer: Offer) -> tuple[bool, bool, float, float]:
 
 
 def _row(
-    priced: Priced, outcome: str, held: Sequence[Held], query: BoardQuery, setting: Setting
+    priced: PricedMarket, outcome: str, held: Sequence[Held], query: BoardQuery, setting: Setting
 ) -> BoardOutcome:
     market, chance = priced.market, priced.fair.get(outcome)
     at_venues = (

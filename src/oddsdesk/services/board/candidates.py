@@ -7,12 +7,12 @@ from oddsdesk.matching.questions import DISTRICT, Question
 from oddsdesk.matching.same_game import names_of_sides
 from oddsdesk.matching.vocabulary import spellings_of, words_of
 from oddsdesk.model.contracts import ContractFilters, Listed, Venue
-from oddsdesk.model.words import FILLER, Wanted, spelled
+from oddsdesk.model.words import FILLER, SearchWords, spelled
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
-Terms = tuple[tuple[str, ...], ...]
+SearchTerms = tuple[tuple[str, ...], ...]
 """For each thing that a match must have, its spellings."""
 
 _MOST_WORDS = 8
@@ -27,10 +27,10 @@ def candidates(db: "Transaction", question: Question, venue: Venue) -> list[List
     filters = ContractFilters(venue, "open" if is_open else None)
 
     @cache
-    def find(terms: Terms, may_lack: int = 0) -> list[int]:
+    def find(terms: SearchTerms, may_lack: int = 0) -> list[int]:
         if len(terms) <= may_lack:
             return []
-        return db.search.find(Wanted(terms, may_lack), filters, "relevance", _FROM_ONE_SEARCH)
+        return db.search.find(SearchWords(terms, may_lack), filters, "relevance", _FROM_ONE_SEARCH)
 
     sides = tuple(
         tuple(filter(None, dict.fromkeys(map(spelled, names))))
@@ -52,7 +52,7 @@ def candidates(db: "Transaction", question: Question, venue: Venue) -> list[List
     return list(db.contracts.by_ids(list(dict.fromkeys(found))[:_MOST_CANDIDATES]))
 
 
-def _terms(question: Question) -> tuple[Terms, Terms, Terms]:
+def _terms(question: Question) -> tuple[SearchTerms, SearchTerms, SearchTerms]:
     """Its first names, its other words, and its figures with its day."""
     wording = question.wording
     written = [w for w in dict.fromkeys(spelled(question.text).split()) if w not in FILLER]

@@ -11,10 +11,10 @@ from oddsdesk.model.amounts import ONE, float_micros
 from oddsdesk.model.contracts import VENUES, ContractStatus, Listed, Terms, Venue
 from oddsdesk.model.games import top_of
 from oddsdesk.model.quotes import Evidence
-from oddsdesk.model.references import Reference, url_of
+from oddsdesk.model.references import MarketReference, url_of
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import seconds_since
-from oddsdesk.model.trading import Book
+from oddsdesk.model.trading import OrderBook
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.board.candidates import candidates
 from oddsdesk.services.board.depth import Extent, depth_of, notes_of
@@ -23,7 +23,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.markets.books import cost_of
 from oddsdesk.services.markets.events import begin_reading
 from oddsdesk.services.markets.finding import MarketId, find_market
-from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.markets.visit import VenueSession
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -39,7 +39,7 @@ class CompareQuery(Paged):
     size: float = Field(100, ge=0.01, le=10**9, description="Contracts to cost a buy of.")
 
 
-class Price(TypedDict):
+class PriceWithFee(TypedDict):
     outcome: str
     ask: float
     price_with_fee: float | None
@@ -51,8 +51,8 @@ class Price(TypedDict):
 
 class AlignedPrices(TypedDict):
     outcome: str
-    this: Price | None
-    other: Price | None
+    this: PriceWithFee | None
+    other: PriceWithFee | None
 
 
 class Comparison(TypedDict):
@@ -70,11 +70,11 @@ class Comparison(TypedDict):
     prices: list[AlignedPrices]
 
 
-Prices = tuple[list[Price | None], list[Evidence]]
+ComparedPrices = tuple[list[PriceWithFee | None], list[Evidence]]
 
 
 def compare_venues(context: Context, query: CompareQuery) -> Answer[list[Comparison]]:
-    visit = Visit(context)
+    visit = VenueSession(context)
     listed = find_market(visit, query.market_id)
     named = find_market(visit, query.other_id) if query.other_id else None
     if named and named.contract.market_id == listed.contract.market_id:
@@ -118,7 +118,7 @@ def compare_venues(context: Context, query: CompareQuery) -> Answer[list[Compari
 def _others(db: "Transaction", comparer: Comparer, venue: Venue) -> list[Listed]:
     """Those that the operator has ruled on, those on the same game, and those in like words."""
     ruled = (
-        db.contracts.named(Reference(each, key))
+        db.contracts.named(MarketReference(each, key))
         for prefix, _, key in (market_id.partition(":") for market_id in comparer.overruled)
         for each in VENUES
         if each == prefix
@@ -135,9 +135,9 @@ def _others(db: "Transaction", comparer: Comparer, venue: Venue) -> list[Listed]
 
 
 def _item(
-    visit: Visit,
+    visit: VenueSession,
     own: Listed,
-    ours: Prices,
+    ours: ComparedPrices,
     listed: Listed,
     terms: Terms,
     found: Findings,
@@ -172,17 +172,17 @@ def _rule(terms: Terms) -> str | None:
     return quoted(opening_of(terms.rules))[1:-1] or None
 
 
-def _prices(visit: Visit, listed: Listed, terms: Terms, size: float) -> Prices:
+def _prices(visit: VenueSession, listed: Listed, terms: Terms, size: float) -> ComparedPrices:
     context, contract = visit.context, listed.contract
     depth = depth_of(visit, listed, terms, top_of(listed), None)
     if depth is None:
         return [None, None], []
-    prices: list[Price | None] = []
+    prices: list[PriceWithFee | None] = []
     for index, name in enumerate(contract.outcomes):
         asks, whole_cents = depth.asks(index), context.settings.kalshi_whole_cents
-        cost = cost_of(Book((), asks), float_micros(size), depth.fee, whole_cents)
+        cost = cost_of(OrderBook((), asks), float_micros(size), depth.fee, whole_cents)
         prices.append(
-            Price(
+            PriceWithFee(
                 outcome=name,
                 ask=asks[0].price / ONE,
                 price_with_fee=cost["average_price_with_fee"],

@@ -4,15 +4,15 @@ from typing import Literal, NamedTuple
 
 from oddsdesk.model.amounts import ONE, Micros
 from oddsdesk.model.contracts import FeeSchedule, Listed, Terms
-from oddsdesk.model.games import Top
+from oddsdesk.model.games import BestBidOffer
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Missing, Refusal, each_once
 from oddsdesk.model.time import MINUTE, Instant
-from oddsdesk.model.trading import Book, Level
+from oddsdesk.model.trading import Level, OrderBook
 from oddsdesk.pricing.books import is_crossed, other_outcome
 from oddsdesk.services.markets.fees import fee_of
 from oddsdesk.services.markets.seen_books import SeenBook, read_book
-from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.markets.visit import VenueSession
 
 Extent = Literal["book", "top"]
 
@@ -21,7 +21,7 @@ _STILL_THE_BOOK = MINUTE
 
 
 class Depth(NamedTuple):
-    book: Book
+    book: OrderBook
     """The first outcome's."""
     extent: Extent
     seen: Evidence
@@ -37,7 +37,7 @@ class Depth(NamedTuple):
 
 
 def depth_of(
-    visit: Visit, listed: Listed, terms: Terms, top: Top, as_of: Instant | None
+    visit: VenueSession, listed: Listed, terms: Terms, top: BestBidOffer, as_of: Instant | None
 ) -> Depth | None:
     """None where nothing can be bought, and the visit's `missing` then says why."""
     contract = listed.contract
@@ -45,7 +45,7 @@ def depth_of(
     if is_status_known and contract.status != "open":
         visit.note(contract.market_id, f"The market is {contract.status}.")
         return None
-    book = Book(_level(top.bid, top.bid_size), _level(top.ask, top.ask_size))
+    book = OrderBook(_level(top.bid, top.bid_size), _level(top.ask, top.ask_size))
     depth = Depth(book, "top", top.evidence, None, [])
     whole = _whole_book(visit, listed, as_of)
     if whole and _is_current(whole, top):
@@ -61,12 +61,12 @@ def depth_of(
     return depth._replace(fee=fee.schedule, evidence=[depth.seen, *fee.evidence])
 
 
-def notes_of(visit: Visit) -> list[Missing]:
+def notes_of(visit: VenueSession) -> list[Missing]:
     """Each once. That a desk calls no venue is not worth saying for each contract."""
     return each_once(note for note in visit.missing if note.get("reason") != "not_configured")
 
 
-def _whole_book(visit: Visit, listed: Listed, as_of: Instant | None) -> SeenBook | None:
+def _whole_book(visit: VenueSession, listed: Listed, as_of: Instant | None) -> SeenBook | None:
     try:
         return read_book(visit, listed.contract, as_of)
     except Refusal as refusal:
@@ -77,7 +77,7 @@ def _whole_book(visit: Visit, listed: Listed, as_of: Instant | None) -> SeenBook
         return None
 
 
-def _is_current(whole: SeenBook, top: Top) -> bool:
+def _is_current(whole: SeenBook, top: BestBidOffer) -> bool:
     """A book stands against a slightly later listing that shows the same best prices."""
     best = tuple(side[0].price if side else None for side in whole.book)
     behind = top.evidence.at - whole.evidence.at

@@ -17,7 +17,7 @@ from oddsdesk.pricing.suspects import BEFORE_START, IN_PLAY
 from oddsdesk.services.board.depth import Depth, Extent
 from oddsdesk.services.games import LinkedContract
 from oddsdesk.services.odds.caveats import age_caveats, price_caveats
-from oddsdesk.services.odds.view import Screened
+from oddsdesk.services.odds.view import ValidatedQuote
 from oddsdesk.services.odds.wording import age_seconds, as_odds, as_percent
 
 
@@ -75,7 +75,7 @@ class _Limit(NamedTuple):
         return f"{self.topic}: {self.text}"
 
 
-def book_offer(item: Screened, outcome: str, chance: float | None, setting: Setting) -> Offer:
+def book_offer(item: ValidatedQuote, outcome: str, chance: float | None, setting: Setting) -> Offer:
     """Return a price from an odds feed. Only a book's has no fee to take off."""
     quote = item.quote
     quoted = quote.odds[quote.outcomes.index(outcome)]

@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 
 from oddsdesk.matching.roster import fit, is_turned
 from oddsdesk.model.contracts import YES_NO, Listed
-from oddsdesk.model.games import Overrule, Verdict
+from oddsdesk.model.games import ManualOverride, Verdict
 from oddsdesk.model.references import references_in
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.speech import TRANSCRIPT
@@ -35,7 +35,7 @@ class Named(NamedTuple):
     title: str
 
 
-class Ruling(NamedTuple):
+class OverrideTarget(NamedTuple):
     kind: str
     """Under which it is stored."""
     one: Named
@@ -44,7 +44,7 @@ class Ruling(NamedTuple):
     """`same` or `inverse`, where the two show which."""
 
 
-class Ruled(TypedDict):
+class OverrideResult(TypedDict):
     kind: str
     one: str
     other: str
@@ -54,7 +54,7 @@ class Ruled(TypedDict):
     notes: list[str]
 
 
-def overrule(context: Context, one: str, other: str, wish: Wish) -> Ruled:
+def overrule(context: Context, one: str, other: str, wish: Wish) -> OverrideResult:
     now = context.clock()
     if wish != "inverse" and (ruled := _on_transcript(context, one, other, wish)):
         return ruled
@@ -72,7 +72,7 @@ def overrule(context: Context, one: str, other: str, wish: Wish) -> Ruled:
         if verdict:
             # Later than every earlier word, which it may have to outrank.
             at = max([now, *(each.at + 1 for each in db.overrules.of_kind(ruling.kind))])
-            db.overrules.put(Overrule(ruling.kind, *ids, verdict, at))
+            db.overrules.put(ManualOverride(ruling.kind, *ids, verdict, at))
         elif wish == "forget":
             db.overrules.remove(ruling.kind, *ids)
         else:
@@ -85,10 +85,10 @@ def overrule(context: Context, one: str, other: str, wish: Wish) -> Ruled:
     return _ruled(ruling.kind, ruling.one, ruling.other, verdict, now, [])
 
 
-def overrules(context: Context) -> list[Overrule]:
+def overrules(context: Context) -> list[ManualOverride]:
     with context.store.read() as db:
         spoken = (
-            Overrule(TRANSCRIPT, event_id, target, "same" if linked else "different", at)
+            ManualOverride(TRANSCRIPT, event_id, target, "same" if linked else "different", at)
             for event_id, target, linked, at in db.mention_markets.links()
         )
         return sorted([*db.overrules.all(), *spoken], key=lambda each: each.at)
@@ -96,8 +96,8 @@ def overrules(context: Context) -> list[Overrule]:
 
 def _ruled(
     kind: str, one: Named, other: Named, verdict: Verdict | None, at: Instant, notes: list[str]
-) -> Ruled:
-    return Ruled(
+) -> OverrideResult:
+    return OverrideResult(
         kind=kind,
         one=one.id,
         other=other.id,
@@ -108,7 +108,7 @@ def _ruled(
     )
 
 
-def _on_transcript(context: Context, one: str, other: str, wish: Wish) -> Ruled | None:
+def _on_transcript(context: Context, one: str, other: str, wish: Wish) -> OverrideResult | None:
     verdict = None if wish == "forget" else "same" if wish == "link" else wish
     linked = None if verdict is None else verdict == "same"
     if (link := link_transcript(context, one, other, linked=linked)) is None:
@@ -158,7 +158,7 @@ def _listed(db: "Transaction", typed: str) -> Listed | None:
     return next(filter(None, found), None)
 
 
-def _two_events(db: "Transaction", one: Named, other: Named, now: Instant) -> Ruling:
+def _two_events(db: "Transaction", one: Named, other: Named, now: Instant) -> OverrideTarget:
     linker = Linker(db, now)
     ours, theirs = linker.fixture(one.id), linker.fixture(other.id)
     if ours is None or theirs is None:
@@ -186,10 +186,10 @@ def _two_events(db: "Transaction", one: Named, other: Named, now: Instant) -> Ru
         )
         for named, fixture in ((one, ours), (other, theirs))
     )
-    return Ruling(EVENTS, first, second, likely)
+    return OverrideTarget(EVENTS, first, second, likely)
 
 
-def _two_contracts(db: "Transaction", one: Named, other: Named, now: Instant) -> Ruling:
+def _two_contracts(db: "Transaction", one: Named, other: Named, now: Instant) -> OverrideTarget:
     def likely() -> Verdict | None:
         ours, theirs = _listed(db, one.id), _listed(db, other.id)
         if ours is None or theirs is None:
@@ -201,10 +201,12 @@ def _two_contracts(db: "Transaction", one: Named, other: Named, now: Instant) ->
             return None
         return "inverse" if found.is_inverse else "same"
 
-    return Ruling(CONTRACTS, one, other, likely)
+    return OverrideTarget(CONTRACTS, one, other, likely)
 
 
-def _contract_and_event(db: "Transaction", contract: Named, event: Named, now: Instant) -> Ruling:
+def _contract_and_event(
+    db: "Transaction", contract: Named, event: Named, now: Instant
+) -> OverrideTarget:
     """The contract stands for its game."""
     listed = _listed(db, contract.id)
     own = listed and _event(db, listed.contract.event_id or "", now)
@@ -212,7 +214,7 @@ def _contract_and_event(db: "Transaction", contract: Named, event: Named, now: I
 
 
 FINDERS: list[Callable[["Transaction", str, Instant], Named | None]] = [_event, _contract]
-RULINGS: dict[tuple[str, str], Callable[["Transaction", Named, Named, Instant], Ruling]] = {
+RULINGS: dict[tuple[str, str], Callable[["Transaction", Named, Named, Instant], OverrideTarget]] = {
     # Each pair of kinds is in alphabetical order.
     (CONTRACTS, CONTRACTS): _two_contracts,
     (CONTRACTS, EVENTS): _contract_and_event,

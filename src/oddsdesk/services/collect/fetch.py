@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from oddsdesk.feeds.odds_api import client
-from oddsdesk.feeds.odds_api.requests import Request
+from oddsdesk.feeds.odds_api.requests import OddsApiRequest
 from oddsdesk.model.names import event_id_of
-from oddsdesk.model.quotes import Sighting
-from oddsdesk.model.readings import Reading
+from oddsdesk.model.quotes import OddsSnapshot
+from oddsdesk.model.readings import ParsedResponse
 from oddsdesk.model.records import Capture
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.scopes import regions_scope
@@ -74,7 +74,7 @@ def check_affordable(
     )
 
 
-def fetch(context: Context, request: Request, purpose: Purpose) -> Fetched:
+def fetch(context: Context, request: OddsApiRequest, purpose: Purpose) -> Fetched:
     """The credits are taken before sending, under the write lock, so no race can overspend."""
     settings = context.settings
     key = require_key(settings)
@@ -103,7 +103,7 @@ def _settle(context: Context, call_id: int, reply: client.Reply, error: str | No
         db.calls.settle(call_id, reply.credits, reply.quota_remaining, reply.quota_used, error)
 
 
-def _store(context: Context, request: Request, reading: Reading) -> Capture:
+def _store(context: Context, request: OddsApiRequest, reading: ParsedResponse) -> Capture:
     capture = capture_of(reading, str(request))
     if request.market_types and not reading.bad_rows:
         with context.store.read() as db:
@@ -113,7 +113,9 @@ def _store(context: Context, request: Request, reading: Reading) -> Capture:
     return capture
 
 
-def _absences(db: "Transaction", request: Request, reading: Reading) -> list[Sighting]:
+def _absences(
+    db: "Transaction", request: OddsApiRequest, reading: ParsedResponse
+) -> list[OddsSnapshot]:
     """An empty sighting for each market that was asked for and not given withdraws its prices."""
     at = reading.captured_at
     if request.event_key:
@@ -125,7 +127,7 @@ def _absences(db: "Transaction", request: Request, reading: Reading) -> list[Sig
     given = {(sighting.event_id, sighting.market_type) for sighting in reading.sightings}
     wanted = {*request.market_types, *(f"{key}_lay" for key in request.market_types)}
     return [
-        Sighting(event_id, market_type, regions_scope(request.regions), at, "timed", None, [])
+        OddsSnapshot(event_id, market_type, regions_scope(request.regions), at, "timed", None, [])
         for event_id in sorted(asked)
         for market_type in db.sightings.market_types(event_id, at)
         if market_type in wanted and (event_id, market_type) not in given

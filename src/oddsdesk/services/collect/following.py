@@ -5,14 +5,14 @@ from oddsdesk.model.records import Follow
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import in_words
 from oddsdesk.services.collect.fetch import fetch
-from oddsdesk.services.collect.refresh import Target, find_target, refresh_catalogue
+from oddsdesk.services.collect.refresh import RefreshTarget, find_target, refresh_catalogue
 from oddsdesk.services.collect.status import LiveStatus, live_status
 from oddsdesk.services.context import Context
 
 _A_GOOD_CLOSE_SECONDS = 600
 
 
-def follow(context: Context, target: Target) -> None:
+def follow(context: Context, target: RefreshTarget) -> None:
     refresh_catalogue(context)
     with context.store.read() as db:
         sport, event_id, _ = find_target(db, target, context.clock())
@@ -21,7 +21,7 @@ def follow(context: Context, target: Target) -> None:
         db.follows.add(Follow(sport, event_id))
 
 
-def unfollow(context: Context, target: Target) -> None:
+def unfollow(context: Context, target: RefreshTarget) -> None:
     with context.store.write() as db:
         stopped = db.follows.all()
         if target.sport or target.event_id:

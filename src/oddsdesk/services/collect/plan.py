@@ -28,7 +28,7 @@ class Demand:
 
 
 @dataclass(frozen=True)
-class Plan:
+class PollingPlan:
     window: int
     closing_polls: int
     full_closes: bool
@@ -46,7 +46,7 @@ class LastPolls(NamedTuple):
 
 def make_plan(
     demands: Sequence[Demand], now: Instant, month_ends: Instant, left: int, shortest_interval: int
-) -> Plan:
+) -> PollingPlan:
     for window in SHARING_WINDOWS:
         polls = [_closing_polls(demand, window, now, month_ends) for demand in demands]
         if sum(polls) <= left:
@@ -57,14 +57,14 @@ def make_plan(
     round_cost = sum(demand.credits_a_poll for demand in demands if demand.is_active)
     rounds = (left - reserve) // round_cost if round_cost else 0
     if rounds == 0:
-        return Plan(window, sum(polls), full_closes, reserve, None, 0)
+        return PollingPlan(window, sum(polls), full_closes, reserve, None, 0)
     interval = max(ceil((month_ends - now) / rounds), shortest_interval)
     routine_credits = min(ceil((month_ends - now) / interval), rounds) * round_cost
-    return Plan(window, sum(polls), full_closes, reserve, interval, routine_credits)
+    return PollingPlan(window, sum(polls), full_closes, reserve, interval, routine_credits)
 
 
 def next_polls(
-    demand: Demand, plan: Plan, last: LastPolls, now: Instant, lead: int
+    demand: Demand, plan: PollingPlan, last: LastPolls, now: Instant, lead: int
 ) -> dict[Poll, Instant]:
     """When each kind of poll is next due, if it is to be made at all."""
     due: dict[Poll, Instant] = {}

@@ -14,7 +14,7 @@ from oddsdesk.model.sources import ODDS_API
 from oddsdesk.model.time import HOUR, MINUTE, SECOND, Instant
 from oddsdesk.services.collect.budget import budget_of
 from oddsdesk.services.collect.fetch import Fetched, Purpose, fetch, require_key
-from oddsdesk.services.collect.plan import Demand, LastPolls, Plan, next_polls
+from oddsdesk.services.collect.plan import Demand, LastPolls, PollingPlan, next_polls
 from oddsdesk.services.collect.status import RECORDER_LEASE, demands_of, plan_of, usual_types
 from oddsdesk.services.context import Context
 from oddsdesk.services.leases import Lease
@@ -38,16 +38,16 @@ log = logging.getLogger(__name__)
 class Task(NamedTuple):
     due_at: Instant
     purpose: Purpose
-    request: requests.Request
+    request: requests.OddsApiRequest
 
 
-Report = Callable[[Task, Fetched | Refusal], None]
+PollReporter = Callable[[Task, Fetched | Refusal], None]
 
 
 @dataclass
 class Recorder:
     context: Context
-    report: Report = lambda task, outcome: None
+    report: PollReporter = lambda task, outcome: None
     _lease: Lease = field(default_factory=lambda: Lease(RECORDER_LEASE, LEASE))
     _not_before: dict[tuple[Purpose, str | None], Instant] = field(default_factory=dict)
 
@@ -121,7 +121,7 @@ def _tasks(db: "Transaction", settings: Settings, now: Instant) -> list[Task]:
 
 
 def _polls(
-    db: "Transaction", demand: Demand, plan: Plan, settings: Settings, now: Instant
+    db: "Transaction", demand: Demand, plan: PollingPlan, settings: Settings, now: Instant
 ) -> list[Task]:
     sport, types, regions = (
         demand.sport,

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from oddsdesk.feeds.odds_api import requests
 from oddsdesk.model.markets import FEATURED, market_key
 from oddsdesk.model.quotes import Evidence
-from oddsdesk.model.readings import Reading
+from oddsdesk.model.readings import ParsedResponse
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.sources import ODDS_API, known_regions
 from oddsdesk.model.time import Instant
@@ -25,19 +25,19 @@ if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
 
-class Target(Arguments):
+class RefreshTarget(Arguments):
     sport: Text | None = Field(None, description="A key or a common name, such as NFL.")
     event_id: Text | None = Field(None, description="One event, in place of a sport.")
 
 
-class RefreshRequest(Target):
+class RefreshRequest(RefreshTarget):
     market_types: Names | None = Field(None, description="Props and periods need event_id.")
     regions: Names | None = Field(None, description="us, us2, us_ex, uk, eu, au and others.")
     scores: bool = Field(False, description="Also fetch three days of results, for 2 credits.")
     dry_run: bool = Field(False, description="Only say what it would cost.")
 
 
-class Changes(TypedDict):
+class RefreshCounts(TypedDict):
     events: int
     quotes: int
     offered: int
@@ -57,7 +57,7 @@ class Refreshed(TypedDict):
     credits_spent: int
     credits_left: int
     quota: Quota
-    changes: Changes | None
+    changes: RefreshCounts | None
 
 
 def refresh_odds(context: Context, request: RefreshRequest) -> Answer[Refreshed]:
@@ -114,7 +114,7 @@ def refresh_catalogue(context: Context) -> int:
 
 
 def find_target(
-    db: "Transaction", target: Target, now: Instant
+    db: "Transaction", target: RefreshTarget, now: Instant
 ) -> tuple[str, str | None, str | None]:
     """The sport, and for one event its id here and at the feed."""
     if target.event_id is None:
@@ -129,7 +129,7 @@ def find_target(
     return event.sport, event.event_id, event.feed_key
 
 
-def _check(request: requests.Request) -> None:
+def _check(request: requests.OddsApiRequest) -> None:
     if not set(request.regions) <= set(known_regions()):
         raise Refusal(
             "invalid_argument",
@@ -144,11 +144,11 @@ def _check(request: requests.Request) -> None:
         )
 
 
-def _changes(db: "Transaction", fetched: list[Fetched]) -> Changes:
+def _changes(db: "Transaction", fetched: list[Fetched]) -> RefreshCounts:
     capture = fetched[0].capture
     counts = _price_changes(db, capture.reading)
     listings = [listing for each in fetched for listing in each.capture.reading.listings]
-    return Changes(
+    return RefreshCounts(
         events=len(capture.reading.listings),
         quotes=sum(tally.quotes for tally in capture.tallies),
         offered=counts["offered"],
@@ -159,7 +159,7 @@ def _changes(db: "Transaction", fetched: list[Fetched]) -> Changes:
     )
 
 
-def _price_changes(db: "Transaction", reading: Reading) -> Counter[str]:
+def _price_changes(db: "Transaction", reading: ParsedResponse) -> Counter[str]:
     counts: Counter[str] = Counter()
     for sighting in reading.sightings:
         old, new = (

@@ -10,7 +10,7 @@ from oddsdesk.model.settings import Settings
 from oddsdesk.model.sources import ODDS_API
 from oddsdesk.model.time import SECOND, Instant, rfc3339, seconds
 from oddsdesk.services.collect.budget import Budget, budget_of
-from oddsdesk.services.collect.plan import PAST_WEEK, Demand, Plan, make_plan
+from oddsdesk.services.collect.plan import PAST_WEEK, Demand, PollingPlan, make_plan
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -74,7 +74,7 @@ def demands_of(db: "Transaction", settings: Settings, now: Instant) -> list[Dema
     return demands
 
 
-def plan_of(demands: list[Demand], budget: Budget, settings: Settings, now: Instant) -> Plan:
+def plan_of(demands: list[Demand], budget: Budget, settings: Settings, now: Instant) -> PollingPlan:
     shortest = settings.odds_api_poll_seconds * SECOND
     return make_plan(demands, now, budget.resets_at, budget.left, shortest)
 

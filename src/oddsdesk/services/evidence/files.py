@@ -19,8 +19,8 @@ from oddsdesk.services.evidence.statements import (
 
 MAX_PACK_BYTES = 128 * MIB
 
-Kind = Literal["mention_receipt", "count_pack", "fair_price_pack"]
-_KINDS: dict[str, Kind] = {
+EvidenceKind = Literal["mention_receipt", "count_pack", "fair_price_pack"]
+_KINDS: dict[str, EvidenceKind] = {
     MENTION_RECEIPT: "mention_receipt",
     COUNT_PACK: "count_pack",
     PRICE_PACK: "fair_price_pack",
@@ -29,7 +29,7 @@ _OPENING_BYTES = 65_536
 
 
 class VerifiedEvidence(TypedDict):
-    kind: Kind
+    kind: EvidenceKind
     event_id: str
     answer: list[dict[str, Any]]
     recomputed_from: Literal["text", "phrase_facts", "quotes"]

@@ -19,12 +19,12 @@ from oddsdesk.services.evidence.files import answer_of
 from oddsdesk.services.evidence.statements import COUNT_PACK, PRICE_PACK, shown_entry, stated_count
 from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.markets.finding import MarketId
-from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.markets.visit import VenueSession
 from oddsdesk.services.mentions import counts
 from oddsdesk.services.mentions.counts import Counted
 from oddsdesk.services.mentions.detection import market_watch
 from oddsdesk.services.mentions.mentions import named_subject, own_watches
-from oddsdesk.services.mentions.record import Record, coverage_notes
+from oddsdesk.services.mentions.record import SegmentChain, coverage_notes
 from oddsdesk.services.mentions.rights import RulesOf, text_notes
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.fair_price import FairPriceQuery, fair_price_of
@@ -48,7 +48,7 @@ class PackQuery(Read):
     outcome: Text | None = None
     line: float | None = None
     main_line: bool = False
-    reference: arguments.Reference = None
+    reference: arguments.ReferenceArgument = None
     devig: arguments.Devig = DEFAULT_METHOD
     as_of: Time | None = None
 
@@ -97,7 +97,7 @@ def _built(context: Context, query: PackQuery) -> Answer[dict[str, Any]]:
 
 
 def _count_pack(context: Context, query: PackQuery) -> Answer[dict[str, Any]]:
-    visit, now = Visit(context), context.clock()
+    visit, now = VenueSession(context), context.clock()
     counts.check_question(query.market_id, query.phrase, query.speaker)
     subject = named_subject(visit, query.market_id, query.event_id)
     with context.store.read() as db:
@@ -123,7 +123,7 @@ def _count_pack(context: Context, query: PackQuery) -> Answer[dict[str, Any]]:
     return Answer(pack, now, missing, record.evidence)
 
 
-def _count_statement(record: Record, counted: list[Counted]) -> dict[str, Any]:
+def _count_statement(record: SegmentChain, counted: list[Counted]) -> dict[str, Any]:
     """Open text goes in whole, since only all of it shows that a phrase was not said again."""
     transcript = record.transcript
     cited = {segment.seq for each in counted for hit in each.hits for segment in hit.segments}

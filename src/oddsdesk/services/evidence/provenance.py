@@ -10,17 +10,22 @@ from typing_extensions import TypedDict
 from oddsdesk.model.records import CaptureRecord
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.sources import RIGHTS
-from oddsdesk.model.speech import TRANSCRIPT, Coverage, TextRights, Transcript
+from oddsdesk.model.speech import TRANSCRIPT, TextRights, Transcript, TranscriptCoverage
 from oddsdesk.model.time import Instant, optional_time, rfc3339, seconds
 from oddsdesk.proof.canonical import bare_hash
 from oddsdesk.services.answers import MAX_LIMIT, Answer, Item, Paged, Pager, Text
 from oddsdesk.services.context import Context
-from oddsdesk.services.history.coverage import CoverageQuery, Gap, get_history_coverage
+from oddsdesk.services.history.coverage import CoverageQuery, HistoryGap, get_history_coverage
 from oddsdesk.services.lookup import find_event
 from oddsdesk.services.markets.finding import MarketId, held_market
-from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.markets.visit import VenueSession
 from oddsdesk.services.mentions.linking import transcripts_of
-from oddsdesk.services.mentions.record import SILENT_AFTER, Record, coverage_notes, read_record
+from oddsdesk.services.mentions.record import (
+    SILENT_AFTER,
+    SegmentChain,
+    coverage_notes,
+    read_record,
+)
 from oddsdesk.services.odds.catalogue import FeedRights, rights_of
 from oddsdesk.services.tape.past import tape_file
 from oddsdesk.speech.matching import standing
@@ -52,7 +57,7 @@ class CaptureRow(TypedDict):
 class TranscriptOrigin(TypedDict):
     event_id: str
     rights: TextRights
-    coverage: Coverage
+    coverage: TranscriptCoverage
     head: str
     file: str | None
     segments: int
@@ -68,13 +73,13 @@ class Provenance(TypedDict):
     captures: list[CaptureRow]
     rights: list[FeedRights]
     transcripts: list[TranscriptOrigin]
-    gaps: list[Gap]
+    gaps: list[HistoryGap]
 
 
 class _Found(NamedTuple):
     captures: list[CaptureRecord]
     transcripts: list[Transcript]
-    gaps: tuple[Gap, ...] = ()
+    gaps: tuple[HistoryGap, ...] = ()
     missing: tuple[Missing, ...] = ()
 
 
@@ -120,7 +125,7 @@ def _of_capture(context: Context, typed: str) -> _Found:
 
 
 def _of_market(context: Context, typed: str) -> _Found:
-    visit = Visit(context)
+    visit = VenueSession(context)
     if (listed := held_market(visit, typed)) is None:
         raise Refusal("not_found", "No such market is held. search_markets finds ids by words.")
     market_id = listed.contract.market_id
@@ -172,7 +177,7 @@ def _capture_row(context: Context, held: CaptureRecord) -> CaptureRow:
     )
 
 
-def _origin(context: Context, record: Record) -> TranscriptOrigin:
+def _origin(context: Context, record: SegmentChain) -> TranscriptOrigin:
     transcript, current = record.transcript, standing(record.segments)
     times = [segment.received_at for segment in record.segments]
     file = transcript.capture if _may_know_file(context, transcript) else None
@@ -191,11 +196,11 @@ def _origin(context: Context, record: Record) -> TranscriptOrigin:
     )
 
 
-def _silences(record: Record) -> list[Gap]:
+def _silences(record: SegmentChain) -> list[HistoryGap]:
     first_heard = (segment for segment in record.segments if segment.supersedes is None)
     times = sorted(segment.said_at or segment.received_at for segment in first_heard)
     return [
-        Gap(start=rfc3339(start), end=rfc3339(end), seconds=seconds(end - start))
+        HistoryGap(start=rfc3339(start), end=rfc3339(end), seconds=seconds(end - start))
         for start, end in pairwise(times)
         if end - start > SILENT_AFTER
     ]

@@ -16,8 +16,8 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.evidence.files import statement_in
 from oddsdesk.services.evidence.statements import MENTION_RECEIPT, fault_in, shown_entry
 from oddsdesk.services.gate.publish import RECEIPT as BOOST_RECEIPT
-from oddsdesk.services.mentions.receipt_ids import PREFIX, Claim, claim_in, sealed_id
-from oddsdesk.services.mentions.record import Record, read_record
+from oddsdesk.services.mentions.receipt_ids import PREFIX, MentionLocation, claim_in, sealed_id
+from oddsdesk.services.mentions.record import SegmentChain, read_record
 from oddsdesk.services.mentions.rights import text_notes
 from oddsdesk.services.signing import public_key
 from oddsdesk.speech.matching import find
@@ -104,7 +104,9 @@ def _by_id(context: Context, receipt_id: str) -> Answer[Checked]:
     return Answer(data, context.clock(), missing, record.evidence)
 
 
-def _claimed(context: Context, receipt_id: str) -> tuple[Record, Claim, list[Segment]] | None:
+def _claimed(
+    context: Context, receipt_id: str
+) -> tuple[SegmentChain, MentionLocation, list[Segment]] | None:
     if not receipt_id.isascii() or (claim := claim_in(receipt_id)) is None:
         return None
     with context.store.read() as db:
@@ -116,7 +118,7 @@ def _claimed(context: Context, receipt_id: str) -> tuple[Record, Claim, list[Seg
     return (record, claim, segments) if is_ours else None
 
 
-def _stands(record: Record, claim: Claim, segments: list[Segment]) -> bool:
+def _stands(record: SegmentChain, claim: MentionLocation, segments: list[Segment]) -> bool:
     then = (segments[0].slot, segments[0].speaker, claim.nth)
     (hits,) = find([claim.phrase], record.speech)
     return any((hit.segments[0].slot, hit.segments[0].speaker, hit.nth) == then for hit in hits)

@@ -8,7 +8,7 @@ import msgspec
 
 from oddsdesk.model.methods import Method
 from oddsdesk.model.quotes import Quote
-from oddsdesk.model.speech import Coverage, Phrase, Scope, Segment, Who
+from oddsdesk.model.speech import MentionScope, Phrase, Segment, TranscriptCoverage, Who
 from oddsdesk.model.time import parse_instant
 from oddsdesk.pricing.consensus import demargin, fair_chances
 from oddsdesk.proof import segments as chain
@@ -42,7 +42,7 @@ class _Entry(msgspec.Struct):
 class _Question(msgspec.Struct):
     rule: Phrase
     who: Who
-    scope: Scope
+    scope: MentionScope
 
 
 def shown_entry(event_id: str, segment: Segment, *, with_text: bool) -> dict[str, Any]:
@@ -100,7 +100,7 @@ def _check_counts(pack: Statement) -> None:
         speaker_in = {entry["seq"]: entry["speaker"] for entry in entries}
         uses = [[speaker_in[use["segments"][0]] for use in c["uses"]] for c in pack["counts"]]
         speakers = set(pack["speakers"])
-    coverage = msgspec.convert(head["coverage"], Coverage)
+    coverage = msgspec.convert(head["coverage"], TranscriptCoverage)
     for stated, asked, its_uses in zip(pack["counts"], questions, uses, strict=True):
         count = count_of(its_uses, speakers, asked.who, asked.rule.required, coverage, asked.scope)
         if any(stated[name] != value for name, value in stated_count(count).items()):

@@ -24,10 +24,10 @@ TERMINAL = "terminal"
 
 _NAME = re.compile(r"[^\W_][\w .@'-]{0,39}")
 
-Ask = Callable[[], str]
+PassphrasePrompt = Callable[[], str]
 
 
-class Claim(NamedTuple):
+class Credentials(NamedTuple):
     """Who someone says that they are, and how to ask for the proof."""
 
     name: str | None
@@ -44,7 +44,7 @@ def actor_of(approver: Approver) -> str:
     return f"approver:{approver.name}"
 
 
-def authenticate(trying: Attempt, claim: Claim) -> Approver:
+def authenticate(trying: Attempt, claim: Credentials) -> Approver:
     """A guess is counted before it is checked, so that guesses in parallel get no extra tries."""
     context = trying.context
     with context.store.read() as db:
@@ -79,7 +79,11 @@ def list_approvers(context: Context) -> list[ApproverRow]:
 
 
 def add_approver(
-    context: Context, name: str, telegram_id: int | None, sponsor: Claim, ask: Ask
+    context: Context,
+    name: str,
+    telegram_id: int | None,
+    sponsor: Credentials,
+    ask: PassphrasePrompt,
 ) -> ApproverRow:
     """The first needs no sponsor, which is why a person adds one before an agent is connected."""
     with attempt(context, TERMINAL, "add_approver") as trying:
@@ -110,7 +114,7 @@ def add_approver(
 
 
 def update_approver(
-    context: Context, claim: Claim, telegram_id: int | None, ask: Ask | None
+    context: Context, claim: Credentials, telegram_id: int | None, ask: PassphrasePrompt | None
 ) -> ApproverRow:
     """Approvers change only themselves. A `telegram_id` of 0 removes it, and None keeps it."""
     with attempt(context, TERMINAL, "update_approver") as trying:
@@ -132,7 +136,7 @@ def update_approver(
     return _row(context, approver)
 
 
-def remove_approver(context: Context, name: str, sponsor: Claim) -> None:
+def remove_approver(context: Context, name: str, sponsor: Credentials) -> None:
     with attempt(context, TERMINAL, "remove_approver") as trying:
         authenticate(trying, sponsor)
         with context.store.write() as db:

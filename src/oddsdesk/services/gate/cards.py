@@ -3,7 +3,7 @@
 import secrets
 from typing import TYPE_CHECKING
 
-from oddsdesk.model.proposals import Card, Proposal
+from oddsdesk.model.proposals import ApprovalMessage, Proposal
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import SECOND
 from oddsdesk.outlets import telegram
@@ -39,7 +39,9 @@ def add_cards(context: Context, db: "Transaction", proposal: Proposal) -> list[M
         return [Missing(what="Telegram card", why=why)]
     team_chat = settings.telegram_chat_id if context.is_own else None
     for chat_id in [team_chat] if team_chat else users:
-        db.cards.add(Card(secrets.token_urlsafe(16), proposal.id, chat_id), context.clock())
+        db.cards.add(
+            ApprovalMessage(secrets.token_urlsafe(16), proposal.id, chat_id), context.clock()
+        )
     return []
 
 
@@ -74,7 +76,7 @@ def _show_next(context: Context, bot: telegram.Bot) -> bool:
     return True
 
 
-def _with_other_caveats(context: Context) -> list[Card]:
+def _with_other_caveats(context: Context) -> list[ApprovalMessage]:
     with context.store.read() as db:
         cards = db.cards.subject_to_caveats()
         proposals = (find_proposal(db, each) for each in {card.proposal_id for card in cards})
@@ -86,13 +88,13 @@ def _state(proposal: Proposal, outlook: Outlook) -> str:
     return ":".join([proposal.status, *(caveat["code"] for caveat in outlook.caveats)])
 
 
-def _show(context: Context, bot: telegram.Bot, card: Card) -> None:
+def _show(context: Context, bot: telegram.Bot, card: ApprovalMessage) -> None:
     now = context.clock()
     with context.store.read() as db:
         proposal = find_proposal(db, card.proposal_id)
         outlook = outlook_of(context, db, proposal)
         buttons = {"Approve": f"approve:{card.id}", "Deny": f"deny:{card.id}"}
-        text = telegram.CardText(
+        text = telegram.ApprovalText(
             *for_a_person(context, db, proposal, outlook),
             buttons if proposal.status == "pending" else {},
         )

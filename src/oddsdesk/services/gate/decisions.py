@@ -8,7 +8,7 @@ from oddsdesk.model.proposals import Approver, Proposal, ProposalStatus
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import SECOND, rfc3339
 from oddsdesk.services.context import Context
-from oddsdesk.services.gate.approvers import TERMINAL, Claim, authenticate
+from oddsdesk.services.gate.approvers import TERMINAL, Credentials, authenticate
 from oddsdesk.services.gate.cards import show_cards
 from oddsdesk.services.gate.delivery import deliver_due, enqueue
 from oddsdesk.services.gate.ledger import Attempt, attempt
@@ -31,7 +31,7 @@ def decide_at_terminal(
     context: Context,
     decision: Decision,
     proposal_id: str,
-    claim: Claim,
+    claim: Credentials,
     show: Callable[[str], None],
 ) -> ListedProposal:
     with context.store.read() as db:

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from oddsdesk.model.access import LOCAL
 from oddsdesk.model.caveats import Caveat
-from oddsdesk.model.proposals import Message, Terms
+from oddsdesk.model.proposals import BoostTerms, Message
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import Settings
 from oddsdesk.model.time import HOUR, MINUTE, SECOND, Instant, rfc3339
@@ -61,7 +61,11 @@ def check_receiver(settings: Settings) -> None:
 
 
 def enqueue(
-    context: Context, db: "Transaction", terms: Terms, kind: MessageType, data: Mapping[str, Any]
+    context: Context,
+    db: "Transaction",
+    terms: BoostTerms,
+    kind: MessageType,
+    data: Mapping[str, Any],
 ) -> None:
     now, message_id = context.clock(), _message_id(terms, kind, data)
     body = {"id": message_id, "type": kind, "timestamp": rfc3339(now), "data": data}
@@ -72,7 +76,7 @@ def enqueue(
     db.outbox.add(Message(message_id, terms.proposal_id, canonical(body).decode(), to_webhook), now)
 
 
-def _message_id(terms: Terms, kind: MessageType, data: Mapping[str, Any]) -> str:
+def _message_id(terms: BoostTerms, kind: MessageType, data: Mapping[str, Any]) -> str:
     """Derive the id from what happened to which boost, so that a restored desk repeats it.
 
     A proposal's id is random, not a row number. A boost is published once and withdrawn once, but
@@ -89,7 +93,9 @@ def _message_id(terms: Terms, kind: MessageType, data: Mapping[str, Any]) -> str
     return f"msg_{digest(identity)[:24]}"
 
 
-def enqueue_earlier_end(context: Context, db: "Transaction", terms: Terms, end: Instant) -> None:
+def enqueue_earlier_end(
+    context: Context, db: "Transaction", terms: BoostTerms, end: Instant
+) -> None:
     notice = {"proposal_id": terms.proposal_id, "ends_at": rfc3339(end)}
     enqueue(context, db, terms, "boost.shortened", notice)
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from typing_extensions import TypedDict
 
-from oddsdesk.model.proposals import Terms
+from oddsdesk.model.proposals import BoostTerms
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import Settings
 from oddsdesk.pricing.limits import (
@@ -21,7 +21,7 @@ from oddsdesk.pricing.limits import (
 )
 from oddsdesk.services.games import Linker
 from oddsdesk.services.gate.ledger import Attempt
-from oddsdesk.services.gate.reference import Reference, selection_of
+from oddsdesk.services.gate.reference import GateReference, selection_of
 from oddsdesk.services.odds.wording import as_percent
 
 if TYPE_CHECKING:
@@ -54,8 +54,8 @@ class Arithmetic(TypedDict):
 def check_before_publishing(
     db: "Transaction",
     settings: Settings,
-    terms: Terms,
-    reference: Reference,
+    terms: BoostTerms,
+    reference: GateReference,
     trying: Attempt | None = None,
 ) -> Arithmetic:
     """Check that the market is still the proposed one, and the boost still inside the envelope."""
@@ -77,8 +77,8 @@ def check_before_publishing(
 def check_envelope(
     db: "Transaction",
     settings: Settings,
-    terms: Terms,
-    reference: Reference,
+    terms: BoostTerms,
+    reference: GateReference,
     trying: Attempt | None,
 ) -> Arithmetic:
     """Return the arithmetic, or refuse. Totals include this boost.
@@ -146,7 +146,7 @@ def check_envelope(
 
 
 def _advice(
-    terms: Terms, reference: Reference, limits: Limits, found: Assessment
+    terms: BoostTerms, reference: GateReference, limits: Limits, found: Assessment
 ) -> tuple[str, list[dict[str, float]]]:
     """Return what to do about a refused boost, and terms that would pass, the nearest first."""
 
@@ -172,7 +172,7 @@ def _advice(
     return "No odds would pass with this max_total_stake.", smaller
 
 
-def _exposure(db: "Transaction", terms: Terms, reference: Reference) -> Exposure:
+def _exposure(db: "Transaction", terms: BoostTerms, reference: GateReference) -> Exposure:
     """A boost's liability is released when its event seems over, and a postponed one comes back."""
     # What a key may not see is the same game all the same.
     game = Linker(db.seen_by_operator(), terms.proposed_at).find(terms.event_id)

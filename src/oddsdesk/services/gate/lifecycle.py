@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NoReturn
 import msgspec
 
 from oddsdesk.model.events import Event
-from oddsdesk.model.proposals import Proposal, ProposalStatus, Terms
+from oddsdesk.model.proposals import BoostTerms, Proposal, ProposalStatus
 from oddsdesk.model.refusal import Code, Refusal
 from oddsdesk.model.time import DAY, Instant
 from oddsdesk.proof.canonical import digest
@@ -64,7 +64,7 @@ def refuse_for_status(proposal: Proposal) -> NoReturn:
     raise Refusal(*_WHY_NOT[proposal.status])
 
 
-def terms_hash(terms: Terms) -> str:
+def terms_hash(terms: BoostTerms) -> str:
     return digest(msgspec.to_builtins(terms))
 
 

@@ -9,7 +9,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.gate.delivery import check_receiver, delivery_caveats, delivery_of
 from oddsdesk.services.gate.envelope import check_before_publishing
 from oddsdesk.services.gate.reference import (
-    Reference,
+    GateReference,
     can_refresh,
     reference_of,
     selection_of,
@@ -23,7 +23,7 @@ class Outlook(NamedTuple):
     publishable: bool | None
     """Whether the prices held now would let it through. None if decided for good, or unknown."""
     caveats: list[Caveat]
-    reference: Reference | None = None
+    reference: GateReference | None = None
 
 
 def outlook_of(context: Context, db: "Transaction", proposal: Proposal) -> Outlook:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from oddsdesk.model.access import LOCAL
 from oddsdesk.model.names import tidy
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.outlets.telegram import Bot, Press
+from oddsdesk.outlets.telegram import Bot, ButtonCallback
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.approvers import actor_of
 from oddsdesk.services.gate.decisions import Decision, decide
@@ -28,7 +28,7 @@ def take_presses(context: Context, bot: Bot, wait_seconds: int) -> None:
         updates = bot.updates(updates[-1].update_id + 1, 0)
 
 
-def _take(context: Context, press: Press) -> str:
+def _take(context: Context, press: ButtonCallback) -> str:
     """The sender's id is the only part of a press that Telegram vouches for."""
     button, _, card_id = tidy(press.data).partition(":")
     decision = _BUTTONS.get(button)

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from oddsdesk.model.names import tidy
-from oddsdesk.model.proposals import Proposal, Terms
+from oddsdesk.model.proposals import BoostTerms, Proposal
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import SECOND, Instant
 from oddsdesk.pricing.limits import CENT, liability_of
@@ -20,8 +20,8 @@ from oddsdesk.services.gate.envelope import Arithmetic, check_envelope
 from oddsdesk.services.gate.ledger import agent_of, attempt
 from oddsdesk.services.gate.lifecycle import gate_write, terms_hash
 from oddsdesk.services.gate.reference import (
-    Reference,
-    Selection,
+    BoostSelection,
+    GateReference,
     check_house_sources,
     reference_of,
     refresh,
@@ -34,7 +34,7 @@ _ANY_STAKE = 1e9
 
 
 class BoostRequest(Arguments):
-    event_id: arguments.EventId
+    event_id: arguments.EventIdArgument
     market_type: Annotated[
         Text, Field(description="h2h, spreads, totals, or a key from list_markets.")
     ]
@@ -45,7 +45,7 @@ class BoostRequest(Arguments):
         None, gt=0, le=_ANY_STAKE, description="For the whole boost. The operator sets the default."
     )
     line: Annotated[float | None, Field(description="The total, or the outcome's handicap.")] = None
-    subject: arguments.Subject = None
+    subject: arguments.SubjectArgument = None
     note: str | None = Field(
         None, max_length=500, description="For the approver; 500 characters at most."
     )
@@ -63,7 +63,7 @@ def propose_boost(context: Context, request: BoostRequest) -> Answer[Proposed]:
     with attempt(context, agent_of(context), "propose_boost") as trying:
         stakes = _stakes(request, settings.gate_default_total_stake)
         _check_set_up(context)
-        selection = Selection(
+        selection = BoostSelection(
             request.event_id, request.market_type, request.subject, request.outcome, request.line
         )
         refresh(context, selection)
@@ -101,7 +101,7 @@ def propose_boost(context: Context, request: BoostRequest) -> Answer[Proposed]:
     return Answer(data, now, missing, reference.evidence)
 
 
-def _with_reading(refusal: Refusal, request: BoostRequest, reference: Reference) -> Refusal:
+def _with_reading(refusal: Refusal, request: BoostRequest, reference: GateReference) -> Refusal:
     """Add how the odds were read to a refusal, and keep its alternatives from being misread."""
     odds, odds_format = request.boosted_odds, request.odds_format
     caveats = format_caveats(odds, odds_format, float(reference.fair_odds))
@@ -145,10 +145,10 @@ def _terms(
     context: Context,
     request: BoostRequest,
     stakes: tuple[Decimal, Decimal],
-    reference: Reference,
+    reference: GateReference,
     now: Instant,
-) -> Terms:
-    return Terms(
+) -> BoostTerms:
+    return BoostTerms(
         proposal_id=f"prop_{secrets.token_hex(6)}",
         namespace=context.namespace,
         event=reference.event.name,

@@ -33,7 +33,7 @@ from oddsdesk.services.gate.lifecycle import (
 )
 from oddsdesk.services.gate.outlook import outlook_of
 from oddsdesk.services.gate.reference import reference_of, refresh, selection_of
-from oddsdesk.services.gate.wording import Offer, how_to_approve, offer_of
+from oddsdesk.services.gate.wording import BoostOffer, how_to_approve, offer_of
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -45,7 +45,7 @@ class TokenRequest(Arguments):
     proposal_id: Annotated[Text, Field(description="From propose_boost.")]
 
 
-class Token(TypedDict):
+class PublishToken(TypedDict):
     proposal_id: str
     token: str
     expires_at: str
@@ -58,7 +58,7 @@ class PublishRequest(TokenRequest):
     token: Annotated[Text, Field(description="From approve_proposal.", repr=False)]
 
 
-class Boost(Offer):
+class Boost(BoostOffer):
     published_at: str
     ends_at: str
     approved_by: str | None
@@ -72,7 +72,7 @@ class Published(Boost):
     caveats: list[Caveat]
 
 
-def approve_proposal(context: Context, request: TokenRequest) -> Answer[Token]:
+def approve_proposal(context: Context, request: TokenRequest) -> Answer[PublishToken]:
     """Approves nothing: it only reads a person's decision."""
     with (
         attempt(context, agent_of(context), "approve_proposal") as trying,
@@ -94,7 +94,7 @@ def approve_proposal(context: Context, request: TokenRequest) -> Answer[Token]:
         )
     with context.store.read() as db:
         outlook = outlook_of(context, db, proposal)
-    data = Token(
+    data = PublishToken(
         proposal_id=proposal.id,
         token=token,
         expires_at=rfc3339(expires_at),

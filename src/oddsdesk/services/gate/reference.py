@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from oddsdesk.feeds.odds_api import requests
 from oddsdesk.model.events import Event
 from oddsdesk.model.markets import market_key
-from oddsdesk.model.proposals import PriceBefore, Terms
-from oddsdesk.model.quotes import Evidence, Standing, own_line
+from oddsdesk.model.proposals import BoostTerms, PriceBefore
+from oddsdesk.model.quotes import CurrentQuote, Evidence, own_line
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.scopes import regions_scope
 from oddsdesk.model.settings import Settings
@@ -22,14 +22,14 @@ from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import at_the_books, live_event, outcome_name, own_event
 from oddsdesk.services.odds.choosing import find_type, narrow, only_market
 from oddsdesk.services.odds.lines import (
-    Line,
+    MarketLine,
     contradiction_in,
     lines_of,
     price_lines,
     suspect_notes,
 )
 from oddsdesk.services.odds.source_names import is_named
-from oddsdesk.services.odds.view import Screened, View, screened, view_from
+from oddsdesk.services.odds.view import ValidatedQuote, View, screened, view_from
 from oddsdesk.services.odds.wording import as_odds
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ _STILL_OFFERED = (None, "incomplete", "one_sided")
 """A quote with one of these faults gives no fair price, but its odds can be bet."""
 
 
-class Selection(NamedTuple):
+class BoostSelection(NamedTuple):
     event_id: str
     market_type: str
     subject: str | None
@@ -48,9 +48,9 @@ class Selection(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reference:
+class GateReference:
     event: Event
-    selection: Selection
+    selection: BoostSelection
     """With every name as the store has it."""
     fair_odds: Decimal
     price_before: PriceBefore
@@ -61,8 +61,10 @@ class Reference:
     """The books that count and now quote other lines, but not this one."""
 
 
-def selection_of(terms: Terms) -> Selection:
-    return Selection(terms.event_id, terms.market_type, terms.subject, terms.outcome, terms.line)
+def selection_of(terms: BoostTerms) -> BoostSelection:
+    return BoostSelection(
+        terms.event_id, terms.market_type, terms.subject, terms.outcome, terms.line
+    )
 
 
 def open_event(db: "Transaction", event_id: str, now: Instant) -> Event:
@@ -89,7 +91,7 @@ def _listing(db: "Transaction", event_id: str, now: Instant) -> Event:
     return live_event(db, open_event(db, event_id, now), now)
 
 
-def refresh(context: Context, selection: Selection) -> None:
+def refresh(context: Context, selection: BoostSelection) -> None:
     """Where there is a live feed, its failure is a refusal: an older price may hide a move."""
     settings, now = context.settings, context.clock()
     with context.store.read() as db:
@@ -111,8 +113,8 @@ def refresh(context: Context, selection: Selection) -> None:
 
 
 def reference_of(
-    db: "Transaction", settings: Settings, selection: Selection, now: Instant
-) -> Reference:
+    db: "Transaction", settings: Settings, selection: BoostSelection, now: Instant
+) -> GateReference:
     event = open_event(db, selection.event_id, now)
     view = _own_view(db, settings, event, find_type(db, event, selection.market_type, now), now)
     named, outcome = narrow(
@@ -152,9 +154,9 @@ def reference_of(
             missing=missing,
         )
     house = [i for i in market.quotes if _is_house(i, settings) and _is_fresh(i, settings, now)]
-    return Reference(
+    return GateReference(
         event=event,
-        selection=Selection(
+        selection=BoostSelection(
             event.event_id,
             view.market_type,
             market.subject,
@@ -171,7 +173,9 @@ def reference_of(
     )
 
 
-def _price_before(house: list[Screened], voters: list[Screened], outcome: str) -> PriceBefore:
+def _price_before(
+    house: list[ValidatedQuote], voters: list[ValidatedQuote], outcome: str
+) -> PriceBefore:
     """Return the house's best price for the outcome, or else the median of the reference books'.
 
     The best of the books would let one slow book forbid every boost. An exchange's price is before
@@ -186,7 +190,7 @@ def _price_before(house: list[Screened], voters: list[Screened], outcome: str) -
     return PriceBefore(odds=median(books.values()), basis="books", sources=tuple(sorted(books)))
 
 
-def _odds_by_source(items: list[Screened], outcome: str) -> dict[str, Decimal]:
+def _odds_by_source(items: list[ValidatedQuote], outcome: str) -> dict[str, Decimal]:
     return {
         item.quote.source: Decimal(str(as_odds(odds)))
         for item in items
@@ -229,12 +233,12 @@ def _own_view(
     return view_from(sightings, event, market_type, now)
 
 
-def _is_house(item: Screened, settings: Settings) -> bool:
+def _is_house(item: ValidatedQuote, settings: Settings) -> bool:
     house = {source_named(name).operator for name in settings.gate_house_sources}
     return source_of(item.quote.source).operator in house
 
 
-def _why_barred(item: Screened, settings: Settings) -> str | None:
+def _why_barred(item: ValidatedQuote, settings: Settings) -> str | None:
     source = item.quote.source
     if _is_house(item, settings):
         return "the house's own prices never count"
@@ -245,20 +249,20 @@ def _why_barred(item: Screened, settings: Settings) -> str | None:
     return None
 
 
-def _is_fresh(item: Screened, settings: Settings, now: Instant) -> bool:
+def _is_fresh(item: ValidatedQuote, settings: Settings, now: Instant) -> bool:
     is_timed = item.sighting.timing == "timed"
     return is_timed and now - item.quote.seen_at <= settings.gate_reference_seconds * SECOND
 
 
-def _among(view: View, quotes: list[Screened], market: Line) -> Line:
+def _among(view: View, quotes: list[ValidatedQuote], market: MarketLine) -> MarketLine:
     """Screen again, so that a source that does not count cannot make one that does look stale.
 
     A quote that the wider market contradicts stays out, but the wider market breaks no tie.
     """
-    standing = [Standing(item.quote, item.sighting) for item in quotes]
+    standing = [CurrentQuote(item.quote, item.sighting) for item in quotes]
     again = zip(quotes, screened(standing, view.event, view.market_type), strict=True)
     own = replace(view, quotes=[old if old.reason == "suspect" else new for old, new in again])
     same = (
         line for line in lines_of(own) if (line.subject, line.line) == (market.subject, market.line)
     )
-    return next(same, Line(own, market.subject, market.line, [], []))
+    return next(same, MarketLine(own, market.subject, market.line, [], []))

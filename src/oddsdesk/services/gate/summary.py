@@ -4,7 +4,7 @@ import textwrap
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
-from oddsdesk.model.proposals import PriceBefore, Proposal, Terms
+from oddsdesk.model.proposals import BoostTerms, PriceBefore, Proposal
 from oddsdesk.model.time import Instant, to_datetime
 from oddsdesk.pricing.limits import expected_cost_of, plain, price_limit
 from oddsdesk.services.context import Context
@@ -74,19 +74,19 @@ def _time(at: Instant) -> str:
     return f"{to_datetime(at):%d %b %Y, %H:%M} UTC".removeprefix("0")
 
 
-def _bet(terms: Terms) -> str:
+def _bet(terms: BoostTerms) -> str:
     sign = "" if terms.outcome in ("Over", "Under") else "+"
     line = None if terms.line is None else f"{terms.line:{sign}g}"
     return f"{' '.join(filter(None, (terms.subject, terms.outcome, line)))} ({terms.market_type})"
 
 
-def _price_before(terms: Terms, before: PriceBefore | None, when: str) -> str:
+def _price_before(terms: BoostTerms, before: PriceBefore | None, when: str) -> str:
     if before is None:
         return _WITHHELD if terms.price_before else "not recorded"
     return f"{plain(before.odds)} {when}, {before.origin}"
 
 
-def _against(terms: Terms, fair_odds: Decimal | None, books: int) -> str:
+def _against(terms: BoostTerms, fair_odds: Decimal | None, books: int) -> str:
     if fair_odds is None:
         return _WITHHELD
     over = terms.boosted_odds / fair_odds - 1
@@ -98,7 +98,7 @@ def _limit(fair_odds: Decimal | None, boost_pct: Decimal, when: str) -> str:
     return f"{plain(price_limit(fair_odds, boost_pct))}, which is {rule}" if fair_odds else rule
 
 
-def _expected_cost(terms: Terms, fair_odds: Decimal | None, before: PriceBefore | None) -> str:
+def _expected_cost(terms: BoostTerms, fair_odds: Decimal | None, before: PriceBefore | None) -> str:
     if fair_odds is None:
         return _WITHHELD
     total, money = terms.max_total_stake, terms.currency
@@ -110,7 +110,7 @@ def _expected_cost(terms: Terms, fair_odds: Decimal | None, before: PriceBefore 
     return text
 
 
-def _repeats(db: "Transaction", terms: Terms) -> list[Figure]:
+def _repeats(db: "Transaction", terms: BoostTerms) -> list[Figure]:
     """List other open boosts on the same bet. An agent that lost a reply may propose twice."""
     others = [
         f"{other.id} at {plain(other.terms.boosted_odds)}, {other.status}"

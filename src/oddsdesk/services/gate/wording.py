@@ -7,14 +7,14 @@ from decimal import Decimal
 from typing_extensions import TypedDict
 
 from oddsdesk.model.access import LOCAL
-from oddsdesk.model.proposals import PriceBefore, Proposal, ProposalStatus, Terms
+from oddsdesk.model.proposals import BoostTerms, PriceBefore, Proposal, ProposalStatus
 from oddsdesk.model.settings import HOME_VARIABLE
 from oddsdesk.model.time import rfc3339
 from oddsdesk.pricing.limits import expected_cost_of
 from oddsdesk.services.context import Context
 
 
-class Offer(TypedDict):
+class BoostOffer(TypedDict):
     proposal_id: str
     event_id: str
     event: str
@@ -29,7 +29,7 @@ class Offer(TypedDict):
     liability: float
 
 
-class ProposalRow(Offer):
+class ProposalRow(BoostOffer):
     status: ProposalStatus
     holds_liability: bool
     fair_odds: float | None
@@ -42,19 +42,19 @@ class ProposalRow(Offer):
     note: str | None
 
 
-def fair_odds_in_sight(context: Context, terms: Terms) -> Decimal | None:
+def fair_odds_in_sight(context: Context, terms: BoostTerms) -> Decimal | None:
     """Return the fair odds when proposed, unless they rest on a source that the caller lacks."""
     return terms.fair_odds if all(map(context.sight.has_source, terms.reference)) else None
 
 
-def price_before_in_sight(context: Context, terms: Terms) -> PriceBefore | None:
+def price_before_in_sight(context: Context, terms: BoostTerms) -> PriceBefore | None:
     before = terms.price_before
     return before if before and all(map(context.sight.has_source, before.sources)) else None
 
 
-def offer_of(proposal: Proposal) -> Offer:
+def offer_of(proposal: Proposal) -> BoostOffer:
     terms = proposal.terms
-    return Offer(
+    return BoostOffer(
         proposal_id=terms.proposal_id,
         event_id=terms.event_id,
         event=terms.event,

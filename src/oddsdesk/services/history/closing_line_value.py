@@ -26,7 +26,7 @@ class BetQuery(EventMarkets):
     odds: arguments.Odds | None = Field(
         None, description=f"Taken on outcome at line, for clv_pct. {arguments.ODDS_HELP}"
     )
-    reference: arguments.Reference = None
+    reference: arguments.ReferenceArgument = None
     devig: arguments.Devig = DEFAULT_METHOD
 
 

@@ -28,10 +28,10 @@ _GAPS_SHOWN = 5
 
 class CoverageQuery(Paged):
     event_id: arguments.AnyEventId = None
-    sport: arguments.Sport = None
+    sport: arguments.SportArgument = None
 
 
-class Gap(TypedDict):
+class HistoryGap(TypedDict):
     start: str
     end: str
     seconds: int
@@ -42,10 +42,10 @@ class Span(TypedDict):
     last_at: str | None
     usual_interval_seconds: int | None
     gap_count: int
-    gaps: list[Gap]
+    gaps: list[HistoryGap]
 
 
-class Coverage(Span):
+class HistoryCoverage(Span):
     sport: str
     feed: str
     capture_count: int
@@ -56,7 +56,7 @@ class Coverage(Span):
     has_close: bool | None
 
 
-def get_history_coverage(context: Context, query: CoverageQuery) -> Answer[list[Coverage]]:
+def get_history_coverage(context: Context, query: CoverageQuery) -> Answer[list[HistoryCoverage]]:
     pager = Pager(query, context.clock())
     now, meta = pager.now, {}
     with context.store.read() as db:
@@ -71,14 +71,14 @@ def get_history_coverage(context: Context, query: CoverageQuery) -> Answer[list[
     return pager.answer(items, now, missing, meta)
 
 
-def _of_event(db: "Transaction", event: Event, now: Instant) -> Iterator[Item[Coverage]]:
+def _of_event(db: "Transaction", event: Event, now: Instant) -> Iterator[Item[HistoryCoverage]]:
     for market_type in db.linked.market_types(event, now):
         sightings = list(db.linked.between(event, market_type, None, now))
         timed = all(sighting.timing == "timed" for sighting in sightings)
         times = sorted({sighting.known_at for sighting in sightings})
         # Silence from the last capture to the start, or to now, is a hole like any other.
         wanted_until = min(now, event.starts_at) if event.status != "vanished" else times[-1]
-        row = Coverage(
+        row = HistoryCoverage(
             sport=event.sport,
             feed=event.feed,
             event_count=1,
@@ -93,7 +93,9 @@ def _of_event(db: "Transaction", event: Event, now: Instant) -> Iterator[Item[Co
         yield Item(row, [sightings[0].evidence, sightings[-1].evidence])
 
 
-def _of_sports(db: "Transaction", sport: str | None, now: Instant) -> Iterator[Item[Coverage]]:
+def _of_sports(
+    db: "Transaction", sport: str | None, now: Instant
+) -> Iterator[Item[HistoryCoverage]]:
     for totals in db.events.sport_totals(now):
         if sport not in (None, totals.sport):
             continue
@@ -102,7 +104,7 @@ def _of_sports(db: "Transaction", sport: str | None, now: Instant) -> Iterator[I
         times = sorted({capture.at for capture in evidence})
         # A table is one capture of many moments, so the time between captures says nothing.
         is_polled = totals.feed == ODDS_API and bool(times)
-        row = Coverage(
+        row = HistoryCoverage(
             sport=totals.sport,
             feed=totals.feed,
             event_count=totals.events,
@@ -135,5 +137,7 @@ def _span(times: Sequence[Instant], wanted_until: Instant | None) -> Span:
         last_at=rfc3339(times[-1]) if times else None,
         usual_interval_seconds=usual and seconds(usual),
         gap_count=len(gaps),
-        gaps=[Gap(start=rfc3339(a), end=rfc3339(b), seconds=seconds(b - a)) for a, b in longest],
+        gaps=[
+            HistoryGap(start=rfc3339(a), end=rfc3339(b), seconds=seconds(b - a)) for a, b in longest
+        ],
     )

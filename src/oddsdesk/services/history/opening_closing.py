@@ -24,10 +24,17 @@ from oddsdesk.services.odds.choosing import (
     only_subject,
 )
 from oddsdesk.services.odds.fair_price import FairOutcome, fair_outcomes
-from oddsdesk.services.odds.lines import Priced, kept_out_notes, lines_of, price_lines
+from oddsdesk.services.odds.lines import PricedMarket, kept_out_notes, lines_of, price_lines
 from oddsdesk.services.odds.prices import OfferedOutcome, offered_outcomes
 from oddsdesk.services.odds.source_names import absent_sources, check_source_names, is_shown
-from oddsdesk.services.odds.view import Screened, View, close_of, screened, snapshot, with_caveats
+from oddsdesk.services.odds.view import (
+    ValidatedQuote,
+    View,
+    close_of,
+    screened,
+    view_at,
+    with_caveats,
+)
 from oddsdesk.services.odds.wording import FIELD_SHOWN
 
 if TYPE_CHECKING:
@@ -39,17 +46,17 @@ class OpeningClosingQuery(BetQuery, Paged):
     sources: arguments.Sources = None
 
 
-class Mark(TypedDict):
+class PriceMark(TypedDict):
     at: str | None
     seconds_before_start: int | None
     line: float | None
 
 
-class SourceMark(Mark):
+class SourceMark(PriceMark):
     outcomes: list[OfferedOutcome]
 
 
-class FairMark(Mark):
+class FairMark(PriceMark):
     reference: list[str]
     outcomes: list[FairOutcome]
 
@@ -165,7 +172,7 @@ def _story(
     check_source_names(db, present, sources=query.sources, reference=query.reference)
     subject = only_subject((subject for subject, _ in quotes), query.subject)
     outcomes = (name for its_subject, names in quotes if its_subject == subject for name in names)
-    last = close = snapshot(db, event, market_type, until)
+    last = close = view_at(db, event, market_type, until)
     if until == event.starts_at:
         close = close_of(db, event, market_type, query.reference, last)
 
@@ -176,7 +183,7 @@ def _story(
     return _Story(query, [*map(its_own, views)], its_own(last), its_own(close), subject, outcome)
 
 
-def _main_quotes(story: _Story, view: View) -> dict[str, Screened]:
+def _main_quotes(story: _Story, view: View) -> dict[str, ValidatedQuote]:
     """Each source's most even line, unless it has the one that was asked for."""
     asked = story.line(story.query.line)
     ranked = sorted(
@@ -186,8 +193,8 @@ def _main_quotes(story: _Story, view: View) -> dict[str, Screened]:
 
 
 def _source_moves(story: _Story) -> list[Item[SourceMove]]:
-    first: dict[str, Screened] = {}
-    final: dict[str, Screened] = {}
+    first: dict[str, ValidatedQuote] = {}
+    final: dict[str, ValidatedQuote] = {}
     for view in story.views:
         quotes = _main_quotes(story, view)
         first, final = quotes | first, final | quotes
@@ -234,7 +241,7 @@ def _fair_move(story: _Story) -> tuple[FairMove, list[Evidence]]:
     return move, begun.evidence + ended.evidence
 
 
-def _first_consensus(story: _Story, views: Sequence[View]) -> Priced | None:
+def _first_consensus(story: _Story, views: Sequence[View]) -> PricedMarket | None:
     """At the most quoted line that has one."""
     for view in views:
         lines = [market for market in lines_of(view) if len(market.usable) >= MIN_VOTES]
@@ -244,27 +251,27 @@ def _first_consensus(story: _Story, views: Sequence[View]) -> Priced | None:
     return None
 
 
-def _move(story: _Story, begun: Screened, ended: Screened) -> float | None:
+def _move(story: _Story, begun: ValidatedQuote, ended: ValidatedQuote) -> float | None:
     """An untimed price that stands alone is one end of a move whose other end is unknown."""
     before, after = story.line(begun.quote.line), story.line(ended.quote.line)
     alone = begun.sighting.timing == ended.sighting.timing != "timed"
     return None if before is None or after is None or alone else after - before
 
 
-def _mark(story: _Story, items: Sequence[Screened]) -> Mark:
+def _mark(story: _Story, items: Sequence[ValidatedQuote]) -> PriceMark:
     at, timed = max(item.quote.seen_at for item in items), items[0].sighting.timing == "timed"
     event = story.last.event
     lead = seconds(event.starts_at - at) if timed and not event.start_is_date_only else None
     line = story.line(items[0].quote.line)
-    return Mark(at=rfc3339(at) if timed else None, seconds_before_start=lead, line=line)
+    return PriceMark(at=rfc3339(at) if timed else None, seconds_before_start=lead, line=line)
 
 
-def _source_mark(story: _Story, item: Screened) -> SourceMark:
+def _source_mark(story: _Story, item: ValidatedQuote) -> SourceMark:
     outcomes = list(offered_outcomes(story.last, item, story.runner))
     return SourceMark(**_mark(story, [item]), outcomes=outcomes[:FIELD_SHOWN])
 
 
-def _fair_mark(story: _Story, priced: Priced) -> FairMark:
+def _fair_mark(story: _Story, priced: PricedMarket) -> FairMark:
     outcomes = fair_outcomes(priced, story.runner)[:FIELD_SHOWN]
     return FairMark(**_mark(story, priced.voters), reference=priced.reference, outcomes=outcomes)
 

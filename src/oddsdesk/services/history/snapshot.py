@@ -11,7 +11,7 @@ from oddsdesk.services.odds.choosing import find_types
 from oddsdesk.services.odds.prices import OddsQuery, SourceOdds, page_of_prices
 from oddsdesk.services.odds.selection import select_from
 from oddsdesk.services.odds.source_names import check_source_names
-from oddsdesk.services.odds.view import snapshot, with_caveats
+from oddsdesk.services.odds.view import view_at, with_caveats
 
 
 class SnapshotQuery(OddsQuery):
@@ -23,7 +23,7 @@ def get_snapshot(context: Context, query: SnapshotQuery) -> Answer[list[SourceOd
     with context.store.read() as db:
         event = find_event(db, query.event_id, pager.now, query.as_of)
         types = find_types(db, event, query.market_type, query.as_of)
-        views = [with_caveats(snapshot(db, event, key, query.as_of)) for key in types]
+        views = [with_caveats(view_at(db, event, key, query.as_of)) for key in types]
         selection = select_from(event, views, query)
         check_source_names(db, selection.sources, sources=query.sources)
     return page_of_prices(pager, selection, query.sources)

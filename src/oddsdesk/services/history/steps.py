@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from oddsdesk.model.events import Event
-from oddsdesk.model.quotes import Evidence, Standing, Timing
+from oddsdesk.model.quotes import CurrentQuote, Evidence, Timing
 from oddsdesk.model.time import Instant
-from oddsdesk.model.trading import Snapshot
+from oddsdesk.model.trading import BookSnapshot
 from oddsdesk.pricing.standing import replay, standing_quotes
 from oddsdesk.services.games import LinkedContract
 from oddsdesk.services.odds.contract_quotes import quotes_of, with_tops
@@ -20,12 +20,12 @@ class Step(NamedTuple):
 
     at: Instant
     timing: Timing
-    standing: list[Standing]
+    standing: list[CurrentQuote]
     evidence: list[Evidence]
 
 
 class Steps(NamedTuple):
-    before: list[Standing]
+    before: list[CurrentQuote]
     """The quotes that stood when the span began."""
     steps: Iterator[Step]
 
@@ -59,6 +59,6 @@ def contract_steps(
 
     listed = [each.listed for each in linked]
     times = db.games.times_listed(listed)
-    times |= db.records.times(Snapshot, [each.contract.market_id for each in listed])
+    times |= db.records.times(BookSnapshot, [each.contract.market_id for each in listed])
     within = sorted(at for at in times if (since is None or since <= at) and at <= until)
     return Steps([] if since is None else step(since - 1).standing, map(step, within))

@@ -9,10 +9,10 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from oddsdesk.model.events import Event
-from oddsdesk.model.quotes import HOME, Reason, own_line
+from oddsdesk.model.quotes import HOME, ExclusionReason, own_line
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import Instant, rfc3339
-from oddsdesk.pricing.moves import Change, PriceKey, changes_between, prices_of
+from oddsdesk.pricing.moves import PriceChangeKind, PriceKey, changes_between, prices_of
 from oddsdesk.services.answers import Answer, Item, Paged, Pager, Time
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import LinkedContract, linked_contracts
@@ -45,10 +45,10 @@ class Tick(TypedDict):
     subject: str | None
     line: float | None
     outcome: str
-    change: Change
+    change: PriceChangeKind
     odds: float | None
     previous_odds: float | None
-    kept_out: Reason | None
+    kept_out: ExclusionReason | None
 
 
 class _Seen(NamedTuple):

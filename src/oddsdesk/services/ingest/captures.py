@@ -3,7 +3,7 @@
 import hashlib
 
 from oddsdesk.model.names import tidy
-from oddsdesk.model.readings import BadRow, Reading
+from oddsdesk.model.readings import BadRow, ParsedResponse
 from oddsdesk.model.records import Capture, KeptOut, Tally
 from oddsdesk.model.time import Instant
 from oddsdesk.pricing.screening import screen
@@ -16,7 +16,7 @@ def bad_rows_kept(rows: list[BadRow], at: Instant) -> list[KeptOut]:
     return [KeptOut("bad_row", at, row.line, detail=tidy(row.why)) for row in kept]
 
 
-def capture_of(reading: Reading, origin: str, read_as: str = "") -> Capture:
+def capture_of(reading: ParsedResponse, origin: str, read_as: str = "") -> Capture:
     listings = {listing.event_id: listing for listing in reading.listings}
     kept_out = bad_rows_kept(reading.bad_rows, reading.captured_at)
     totals: dict[tuple[str, str], list[int]] = {}

@@ -17,7 +17,7 @@ from oddsdesk.services.answers import Progress
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.captures import MAX_BAD_ROWS_KEPT, bad_rows_kept, capture_of
 from oddsdesk.services.ingest.changes import Change
-from oddsdesk.services.ingest.intake import Intake, intake
+from oddsdesk.services.ingest.intake import ImportBatch, intake
 from oddsdesk.services.ingest.options import ImportOptions
 from oddsdesk.services.ingest.records import name_of, place_of, record_of_captures
 from oddsdesk.services.ingest.replacing import LargeLoss, put_into_effect
@@ -105,7 +105,7 @@ class _CaptureFile:
                 change = self._publish(db, self._record(taking.id))
         return change
 
-    def _captures(self, file: BinaryIO, taking: Intake) -> Iterator[Capture]:
+    def _captures(self, file: BinaryIO, taking: ImportBatch) -> Iterator[Capture]:
         """A series line that cannot be read has no capture, so it is noted on the one before it.
 
         That stays the same as the series grows. Lines before any capture go on the first.
@@ -136,7 +136,7 @@ class _CaptureFile:
             for old in earlier
         ]
 
-    def _take(self, capture: Capture, taking: Intake) -> None:
+    def _take(self, capture: Capture, taking: ImportBatch) -> None:
         if capture.sha256 in self.hashes:
             self.totals.held += 1
             return

@@ -21,7 +21,7 @@ _BATCH_BYTES = 2 * 1024 * 1024
 _BATCH_CAPTURES = 200
 
 
-class Intake:
+class ImportBatch:
     def __init__(self, context: Context, *, dry_run: bool) -> None:
         self.id = secrets.token_hex(8)
         self.is_published = False
@@ -87,9 +87,9 @@ class Intake:
 
 
 @contextmanager
-def intake(context: Context, *, dry_run: bool = False, anew: bool = False) -> Iterator[Intake]:
+def intake(context: Context, *, dry_run: bool = False, anew: bool = False) -> Iterator[ImportBatch]:
     """Stage captures, and show them at the end unless the caller has published them itself."""
-    taking = Intake(context, dry_run=dry_run)
+    taking = ImportBatch(context, dry_run=dry_run)
     with context.store.write() as db:
         db.staging.begin(taking.id, context.clock())
     try:

@@ -8,14 +8,14 @@ from oddsdesk.model.records import Capture
 from oddsdesk.model.speech import TRANSCRIPT, Transcript
 from oddsdesk.model.time import Instant
 from oddsdesk.services.ingest.changes import exchange
-from oddsdesk.services.ingest.reports import Counts
+from oddsdesk.services.ingest.reports import ImportCounts
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
 
 def record_of_captures(
-    counts: Counts, *, key: str, feed: str, name: str, digest: str, now: Instant
+    counts: ImportCounts, *, key: str, feed: str, name: str, digest: str, now: Instant
 ) -> FileImport:
     first_at, last_at = counts.span or (0, 0)
     return FileImport(
@@ -38,7 +38,7 @@ def record_of_captures(
 
 def record_recovered_table(db: "Transaction", key: str, capture: Capture, now: Instant) -> None:
     """Show a staged table as an import of its own, so that it shares rows and can be removed."""
-    counts, feed = Counts(), capture.reading.feed
+    counts, feed = ImportCounts(), capture.reading.feed
     counts.add(capture)
     record = db.file_imports.add(
         record_of_captures(

@@ -8,7 +8,7 @@ from typing import Literal
 from typing_extensions import TypedDict
 
 from oddsdesk.model.imports import TABLE_FEEDS, Amounts
-from oddsdesk.model.readings import BadRow, Reading
+from oddsdesk.model.readings import BadRow, ParsedResponse
 from oddsdesk.model.records import Capture
 from oddsdesk.model.time import Instant
 from oddsdesk.services.ingest.changes import Change
@@ -45,7 +45,7 @@ class FileReport(TypedDict):
 
 
 @dataclass
-class Counts:
+class ImportCounts:
     """The size of some captures."""
 
     captures: int = 0
@@ -73,8 +73,8 @@ class Totals:
     """What has been found in a file so far."""
 
     feed: str = ""
-    whole: Counts = field(default_factory=Counts)
-    new: Counts = field(default_factory=Counts)
+    whole: ImportCounts = field(default_factory=ImportCounts)
+    new: ImportCounts = field(default_factory=ImportCounts)
     held: int = 0
     bad_row_count: int = 0
     has_facts: bool = False
@@ -89,7 +89,7 @@ class Totals:
     def note(self, *notes: str) -> None:
         self.notes |= dict.fromkeys(notes)
 
-    def see(self, reading: Reading) -> None:
+    def see(self, reading: ParsedResponse) -> None:
         self.feed = reading.feed
         self.has_facts |= bool(reading.listings or reading.sports or venue_rows(reading))
         self.note(*reading.notes)

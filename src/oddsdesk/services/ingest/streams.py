@@ -11,7 +11,7 @@ from oddsdesk.model.readings import BadRow, Changed, Unreadable
 from oddsdesk.model.references import references_in
 from oddsdesk.model.tape import TapeMarket
 from oddsdesk.model.time import Instant
-from oddsdesk.replay.taping import Taper, Track
+from oddsdesk.replay.taping import BookState, TapeWriter
 from oddsdesk.services.answers import Progress
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.tape_target import Taped, TapeTarget
@@ -36,9 +36,9 @@ def import_stream(
     key, taped, size = recording_id(found.sha256), Taped(found.venue), file.seek(0, 2)
     if target.is_held(key):
         return taped
-    taper, checkpoints = Taper(), Checkpoints()
+    taper, checkpoints = TapeWriter(), Checkpoints()
 
-    def adopt(market_id: str, asset: str | None) -> Track:
+    def adopt(market_id: str, asset: str | None) -> BookState:
         return taper.track(_described(context, market_id, asset, found))
 
     playback = Playback(found, taper, adopt, context.clock(), captured_at)

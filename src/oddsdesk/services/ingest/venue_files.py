@@ -3,23 +3,23 @@
 from collections import Counter
 
 from oddsdesk.model.contracts import KALSHI
-from oddsdesk.model.readings import Reading, Subject
+from oddsdesk.model.readings import ParsedResponse, ResponseSubject
 from oddsdesk.model.references import is_condition, references_in
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.trading import History, Snapshot, Trades
+from oddsdesk.model.trading import BookSnapshot, History, Trades
 from oddsdesk.services.context import Context
 
 
-def subject_named(context: Context, typed: str) -> Subject:
+def subject_named(context: Context, typed: str) -> ResponseSubject:
     """An asset id names an outcome too. Any other name stands for the first outcome."""
     references = references_in(typed)
     with context.store.read() as db:
         for named in references:
             if listed := db.contracts.named(named):
                 is_second = named.key in listed.contract.assets[1:]
-                return Subject(listed.contract.market_id, int(is_second))
+                return ResponseSubject(listed.contract.market_id, int(is_second))
     if len(references) == 1 and (references[0].venue == KALSHI or is_condition(references[0].key)):
-        return Subject(references[0].market_id)
+        return ResponseSubject(references[0].market_id)
     raise Refusal(
         "not_found",
         "No market held here has this name. Pass kalshi:TICKER or polymarket:CONDITION_ID, or "
@@ -27,7 +27,7 @@ def subject_named(context: Context, typed: str) -> Subject:
     )
 
 
-def venue_rows(reading: Reading) -> Counter[str]:
+def venue_rows(reading: ParsedResponse) -> Counter[str]:
     if (facts := reading.venue) is None:
         return Counter()
     counts = Counter(
@@ -41,5 +41,5 @@ def venue_rows(reading: Reading) -> Counter[str]:
         elif isinstance(record, Trades):
             counts["trades"] += len(record.trades)
         else:
-            counts["books" if isinstance(record, Snapshot) else "results"] += 1
+            counts["books" if isinstance(record, BookSnapshot) else "results"] += 1
     return +counts

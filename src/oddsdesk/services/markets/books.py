@@ -10,16 +10,16 @@ from oddsdesk.model.amounts import ONE, Micros, exact, float_micros
 from oddsdesk.model.contracts import POLYMARKET, ContractStatus, FeeSchedule
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import MINUTE, rfc3339, seconds_since
-from oddsdesk.model.trading import Book, Level
+from oddsdesk.model.trading import Level, OrderBook
 from oddsdesk.pricing.books import is_crossed, other_outcome, walk
 from oddsdesk.pricing.fees import taker_fee
 from oddsdesk.services.answers import Answer, Read, Time
 from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import check_as_of
 from oddsdesk.services.markets.fees import fee_of
-from oddsdesk.services.markets.finding import MarketId, Outcome, find_market, find_outcome
+from oddsdesk.services.markets.finding import ContractOutcome, MarketId, find_market, find_outcome
 from oddsdesk.services.markets.seen_books import from_recorder, read_book
-from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.markets.visit import VenueSession
 
 _STALE_AFTER = MINUTE
 _LISTING_AGE = 10 * MINUTE
@@ -28,7 +28,7 @@ _AVERAGE_PLACES = 8
 
 class BookQuery(Read):
     market_id: MarketId
-    outcome: Outcome = None
+    outcome: ContractOutcome = None
     depth: int = Field(10, ge=1, le=1000, description="Levels shown a side.")
     size: float | None = Field(None, ge=0.01, le=10**9, description="Contracts to cost a buy of.")
     as_of: Time | None = Field(None, description="The book as recorded or stored by then.")
@@ -50,7 +50,7 @@ class Cost(TypedDict):
     average_price_with_fee: float | None
 
 
-class OrderBook(TypedDict):
+class OrderBookAnswer(TypedDict):
     market_id: str
     outcome: str
     status: ContractStatus | None
@@ -61,9 +61,9 @@ class OrderBook(TypedDict):
     cost: NotRequired[Cost]
 
 
-def get_order_book(context: Context, query: BookQuery) -> Answer[OrderBook]:
+def get_order_book(context: Context, query: BookQuery) -> Answer[OrderBookAnswer]:
     check_as_of(query.as_of, context.clock())
-    visit = Visit(context)
+    visit = VenueSession(context)
     listed = find_market(visit, query.market_id, _LISTING_AGE if query.as_of is None else None)
     contract = listed.contract
     outcome = find_outcome(contract, query.outcome)
@@ -80,7 +80,7 @@ def get_order_book(context: Context, query: BookQuery) -> Answer[OrderBook]:
     book = other_outcome(seen.book) if outcome else seen.book
     moment = context.clock() if query.as_of is None else query.as_of
     is_status_known = listed.evidence.at <= moment
-    data = OrderBook(
+    data = OrderBookAnswer(
         market_id=contract.market_id,
         outcome=name,
         status=contract.status if is_status_known else None,
@@ -114,7 +114,7 @@ def get_order_book(context: Context, query: BookQuery) -> Answer[OrderBook]:
 
 
 def cost_of(
-    book: Book, size: Micros, schedule: FeeSchedule | None, whole_cents: bool = False
+    book: OrderBook, size: Micros, schedule: FeeSchedule | None, whole_cents: bool = False
 ) -> Cost:
     """Of buying at once from the whole book, whatever depth is shown."""
     fill = walk(book.asks, size)

@@ -16,12 +16,12 @@ from oddsdesk.outlets.tables import Column, write_table
 from oddsdesk.services.answers import Arguments, Time
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import MarketId, find_market, held_market
-from oddsdesk.services.markets.history import Interval, step_of
+from oddsdesk.services.markets.history import IntervalArgument, step_of
 from oddsdesk.services.markets.search import Filters, find_ids
 from oddsdesk.services.markets.series import PriceSeries, SeriesReader
 from oddsdesk.services.markets.sync import unsearched
 from oddsdesk.services.markets.trades import read_trades, stored_trades, trade_row
-from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.markets.visit import VenueSession
 
 _EVERY_ROW = 2**31
 _MARKETS = (
@@ -59,7 +59,7 @@ _TRADES = (
     Column("trade_id", "text"),
 )
 
-Rows = Iterator[Sequence[object]]
+RowIterator = Iterator[Sequence[object]]
 
 
 class SpanOptions(Arguments):
@@ -67,7 +67,7 @@ class SpanOptions(Arguments):
     """None means every market that has such records here, and then no venue is called."""
     start: Time | None = None
     end: Time | None = None
-    interval: Interval | None = None
+    interval: IntervalArgument | None = None
 
 
 class Exported(TypedDict):
@@ -89,7 +89,7 @@ def export_markets(context: Context, out: Path, query: Filters) -> Exported:
 
 
 def export_history(context: Context, out: Path, options: SpanOptions) -> Exported:
-    def rows(visit: Visit, listed: Listed, end: Instant) -> Rows:
+    def rows(visit: VenueSession, listed: Listed, end: Instant) -> RowIterator:
         contract = listed.contract
         for series in _all_series(visit, listed, options, end):
             for point in series.points:
@@ -104,7 +104,7 @@ def export_history(context: Context, out: Path, options: SpanOptions) -> Exporte
 
 
 def export_trades(context: Context, out: Path, options: SpanOptions) -> Exported:
-    def rows(visit: Visit, listed: Listed, end: Instant) -> Rows:
+    def rows(visit: VenueSession, listed: Listed, end: Instant) -> RowIterator:
         contract, start = listed.contract, options.start
         found = (
             read_trades(visit, contract, start, end, None)
@@ -124,10 +124,10 @@ def _export(
     options: SpanOptions,
     kind: type[Record],
     columns: Sequence[Column],
-    rows: Callable[[Visit, Listed, Instant], Rows],
+    rows: Callable[[VenueSession, Listed, Instant], RowIterator],
 ) -> Exported:
     context.require_output_path(out)
-    visit, now = Visit(context), context.clock()
+    visit, now = VenueSession(context), context.clock()
     end = now if options.end is None else min(options.end, now)
     if (options.start or 0) > end:
         raise Refusal("invalid_argument", "The start is after the end, or in the future.")
@@ -145,7 +145,7 @@ def _export(
 
 
 def _all_series(
-    visit: Visit, listed: Listed, options: SpanOptions, end: Instant
+    visit: VenueSession, listed: Listed, options: SpanOptions, end: Instant
 ) -> Iterator[PriceSeries]:
     with visit.context.store.read() as db:
         terms = db.contracts.terms(listed.contract.market_id)

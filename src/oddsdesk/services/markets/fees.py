@@ -11,7 +11,7 @@ from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.time import HOUR, Instant, rfc3339
 from oddsdesk.pricing.fees import kalshi_schedule
 from oddsdesk.services.markets.finding import NO_LISTING, has_listing
-from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.markets.visit import VenueSession
 
 _READ_AGAIN_AFTER = HOUR
 
@@ -21,7 +21,7 @@ class Fee(NamedTuple):
     evidence: list[Evidence]
 
 
-def fee_of(visit: Visit, listed: Listed, terms: Terms, as_of: Instant | None = None) -> Fee:
+def fee_of(visit: VenueSession, listed: Listed, terms: Terms, as_of: Instant | None = None) -> Fee:
     """With no schedule, the visit's `missing` says why."""
     if listed.contract.venue == KALSHI:
         fee, why = _at_kalshi(visit, listed, is_current=as_of is None)
@@ -42,7 +42,7 @@ def fee_of(visit: Visit, listed: Listed, terms: Terms, as_of: Instant | None = N
     return fee
 
 
-def _at_kalshi(visit: Visit, listed: Listed, *, is_current: bool) -> tuple[Fee, str]:
+def _at_kalshi(visit: VenueSession, listed: Listed, *, is_current: bool) -> tuple[Fee, str]:
     if listed.event is None:
         return Fee(None, []), "The market's series is not known."
     context, event_id = visit.context, listed.event.event_id
@@ -65,7 +65,7 @@ def _at_kalshi(visit: Visit, listed: Listed, *, is_current: bool) -> tuple[Fee, 
     return Fee(schedule, evidence), why
 
 
-def _read_again(visit: Visit, event_id: str) -> None:
+def _read_again(visit: VenueSession, event_id: str) -> None:
     now = visit.context.clock()
     with visit.context.store.read() as db:
         held = db.contracts.event(event_id, now)

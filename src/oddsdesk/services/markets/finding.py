@@ -13,18 +13,18 @@ from oddsdesk.feeds.venues import FEEDS
 from oddsdesk.model.contracts import KALSHI, YES_NO, Contract, ContractFilters, Listed, ListedEvent
 from oddsdesk.model.names import fold
 from oddsdesk.model.quotes import Evidence
-from oddsdesk.model.references import Reference, references_in
+from oddsdesk.model.references import MarketReference, references_in
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.sources import VENUES, Venue
 from oddsdesk.model.time import HOUR
-from oddsdesk.model.words import Wanted
+from oddsdesk.model.words import SearchWords
 from oddsdesk.services.answers import Text
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.rows import is_stale
-from oddsdesk.services.markets.visit import Visit, why_not_called
+from oddsdesk.services.markets.visit import VenueSession, why_not_called
 
 MarketId = Annotated[str, Field(max_length=1000, description="An id, ticker, slug or URL.")]
-Outcome = Annotated[Text | None, Field(description="Its name. Default: the first (Yes).")]
+ContractOutcome = Annotated[Text | None, Field(description="Its name. Default: the first (Yes).")]
 
 NO_LISTING = "No listing of this market is held."
 
@@ -34,7 +34,7 @@ _LISTING = "the market's listing"
 _UNNAMED = ("first outcome", "second outcome")
 
 
-def find_market(visit: Visit, typed: str, max_age: int | None = HOUR) -> Listed:
+def find_market(visit: VenueSession, typed: str, max_age: int | None = HOUR) -> Listed:
     """Asks the venue where the market is not held, or its listing is stale by `max_age`."""
     context, references = visit.context, references_in(typed)
     with context.jobs.lock_for(f"finding {typed}"):
@@ -48,7 +48,7 @@ def find_market(visit: Visit, typed: str, max_age: int | None = HOUR) -> Listed:
     raise _no_market(visit, typed, references)
 
 
-def look_up(visit: Visit, references: Sequence[Reference]) -> None:
+def look_up(visit: VenueSession, references: Sequence[MarketReference]) -> None:
     """Stores the first of them that a venue knows."""
     for named in references:
         with visit.or_from_store(_LISTING):
@@ -58,7 +58,7 @@ def look_up(visit: Visit, references: Sequence[Reference]) -> None:
             return
 
 
-def held_market(visit: Visit, market_id: str) -> Listed | None:
+def held_market(visit: VenueSession, market_id: str) -> Listed | None:
     """Calls no venue."""
     references = references_in(market_id)
     return _held(visit.context, references) or _known_by_records(visit, references)
@@ -66,7 +66,7 @@ def held_market(visit: Visit, market_id: str) -> Listed | None:
 
 def has_listing(context: Context, contract: Contract) -> bool:
     """A market can also be known by nothing but its tape, book or history."""
-    return _held(context, [Reference(contract.venue, contract.key)]) is not None
+    return _held(context, [MarketReference(contract.venue, contract.key)]) is not None
 
 
 def find_outcome(contract: Contract, typed: str | None) -> int:
@@ -86,10 +86,10 @@ def find_outcome(contract: Contract, typed: str | None) -> int:
 
 
 def reread(context: Context, listed: Listed) -> Listed:
-    return _held(context, [Reference(listed.contract.venue, listed.contract.key)]) or listed
+    return _held(context, [MarketReference(listed.contract.venue, listed.contract.key)]) or listed
 
 
-def start_renewals(visit: Visit, contracts: Sequence[Contract]) -> list[Thread]:
+def start_renewals(visit: VenueSession, contracts: Sequence[Contract]) -> list[Thread]:
     """Reads their listings again: one request a venue, side by side."""
 
     def renew(venue: Venue, its: list[Contract]) -> None:
@@ -106,16 +106,16 @@ def start_renewals(visit: Visit, contracts: Sequence[Contract]) -> list[Thread]:
     return list(filter(None, jobs))
 
 
-def _held(context: Context, references: list[Reference]) -> Listed | None:
+def _held(context: Context, references: list[MarketReference]) -> Listed | None:
     with context.store.read() as db:
         found = (db.contracts.named(named) for named in references if not named.is_event)
         return next(filter(None, found), None)
 
 
-def _refreshed(visit: Visit, listed: Listed, max_age: int | None) -> Listed:
+def _refreshed(visit: VenueSession, listed: Listed, max_age: int | None) -> Listed:
     contract, context = listed.contract, visit.context
     if max_age is not None and is_stale(listed, context.clock(), max_age):
-        client, named = FEEDS[contract.venue].client, Reference(contract.venue, contract.key)
+        client, named = FEEDS[contract.venue].client, MarketReference(contract.venue, contract.key)
         with visit.or_from_store("the current listing"):
             if not client.look_up(visit.asker(contract.venue), named):
                 raise Refusal("not_found", f"{client.NAME} no longer lists this market.")
@@ -123,7 +123,7 @@ def _refreshed(visit: Visit, listed: Listed, max_age: int | None) -> Listed:
     return listed if visit.failure else _with_event(visit, listed)
 
 
-def _with_event(visit: Visit, listed: Listed) -> Listed:
+def _with_event(visit: VenueSession, listed: Listed) -> Listed:
     """A Kalshi market has its title, its series and any fee override only through its event."""
     if listed.contract.venue != KALSHI or not listed.event or not listed.event.is_implied:
         return listed
@@ -132,7 +132,7 @@ def _with_event(visit: Visit, listed: Listed) -> Listed:
     return reread(visit.context, listed)
 
 
-def _known_by_records(visit: Visit, references: list[Reference]) -> Listed | None:
+def _known_by_records(visit: VenueSession, references: list[MarketReference]) -> Listed | None:
     """A book, a tape or a history can be imported without its market's listing."""
     with visit.context.store.read() as db:
         for named in references:
@@ -150,7 +150,7 @@ def _known_by_records(visit: Visit, references: list[Reference]) -> Listed | Non
     return None
 
 
-def _note_no_listing(visit: Visit) -> None:
+def _note_no_listing(visit: VenueSession) -> None:
     """In place of a failed look-up's note, which would speak of a stored one."""
     visit.missing[:] = [each for each in visit.missing if each["what"] != _LISTING]
     note = Missing(what=_LISTING, why="It is not held, so its status and fee are unknown.")
@@ -161,14 +161,14 @@ def _note_no_listing(visit: Visit) -> None:
     visit.missing.append(note)
 
 
-def _no_market(visit: Visit, typed: str, references: list[Reference]) -> Refusal:
+def _no_market(visit: VenueSession, typed: str, references: list[MarketReference]) -> Refusal:
     now = visit.context.clock()
     with visit.context.store.read() as db:
         events = [db.contracts.event(typed, now)]
         events += [db.contracts.event_named(named, now) for named in references]
         if held := next(filter(None, events), None):
             theirs = ContractFilters(event_id=held.event.event_id, combos=True)
-            ids = db.search.find(Wanted(), theirs, "relevance", _ALTERNATIVES)
+            ids = db.search.find(SearchWords(), theirs, "relevance", _ALTERNATIVES)
             return _is_an_event(held, list(db.contracts.by_ids(ids)))
     if visit.failure:
         return visit.nothing_held("market of this name")

@@ -15,11 +15,13 @@ from oddsdesk.model.trading import Point
 from oddsdesk.pricing.points import for_other_outcome, resampled
 from oddsdesk.services.answers import Answer, AnyCase, Paged, Pager, Time
 from oddsdesk.services.context import Context
-from oddsdesk.services.markets.finding import MarketId, Outcome, find_market, find_outcome
+from oddsdesk.services.markets.finding import ContractOutcome, MarketId, find_market, find_outcome
 from oddsdesk.services.markets.series import MOST_POINTS, PriceSeries, SeriesReader
-from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.markets.visit import VenueSession
 
-Interval = Annotated[Literal["1m", "5m", "15m", "30m", "1h", "4h", "6h", "1d", "1w"], AnyCase]
+IntervalArgument = Annotated[
+    Literal["1m", "5m", "15m", "30m", "1h", "4h", "6h", "1d", "1w"], AnyCase
+]
 
 _UNITS = {"w": 7 * DAY, "d": DAY, "h": HOUR, "m": MINUTE, "s": SECOND}
 _LADDER = ("5m", "15m", "30m", "1h", "2h", "4h", "6h", "12h", "1d", "2d", "1w", "4w", "52w")
@@ -28,7 +30,7 @@ _DEFAULT_BYTES = 7500
 
 class SpanQuery(Paged):
     market_id: MarketId
-    outcome: Outcome = None
+    outcome: ContractOutcome = None
     start: Time | None = None
     end: Time | None = None
 
@@ -45,7 +47,7 @@ class SpanQuery(Paged):
 
 
 class HistoryQuery(SpanQuery):
-    interval: Interval | None = Field(None, description="Default: what fits one page.")
+    interval: IntervalArgument | None = Field(None, description="Default: what fits one page.")
     limit: int = Field(MOST_POINTS, ge=1, le=MOST_POINTS)
 
 
@@ -85,7 +87,7 @@ def interval_of(step: int) -> str:
 
 
 def get_market_history(context: Context, query: HistoryQuery) -> Answer[MarketHistory]:
-    pager, visit = Pager(query, context.clock()), Visit(context)
+    pager, visit = Pager(query, context.clock()), VenueSession(context)
     listed = find_market(visit, query.market_id)
     contract, end = listed.contract, query.last(pager.now)
     outcome = find_outcome(contract, query.outcome)

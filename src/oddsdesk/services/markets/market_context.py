@@ -30,7 +30,7 @@ from oddsdesk.services.markets.fees import fee_of
 from oddsdesk.services.markets.finding import NO_LISTING, MarketId, find_market, has_listing, reread
 from oddsdesk.services.markets.rows import MarketRow, market_row
 from oddsdesk.services.markets.seen_books import SeenBook, read_book
-from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.markets.visit import VenueSession
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -69,7 +69,7 @@ class EventPart(TypedDict):
     market_count: int
 
 
-class Recording(TypedDict):
+class HeldRecordsRow(TypedDict):
     kind: str
     captures: int
     first_at: str
@@ -102,11 +102,11 @@ class MarketContext(MarketRow):
     top_of_book: TopOfBook | None
     event: EventPart | None
     link: LinkPart | None
-    recordings: list[Recording]
+    recordings: list[HeldRecordsRow]
 
 
 def get_market_context(context: Context, query: ContextQuery) -> Answer[MarketContext]:
-    visit = Visit(context)
+    visit = VenueSession(context)
     listed = _with_result(visit, find_market(visit, query.market_id, _CACHED_FOR))
     contract, seen = listed.contract, _book(visit, listed)
     with context.store.read() as db:
@@ -142,7 +142,9 @@ def get_market_context(context: Context, query: ContextQuery) -> Answer[MarketCo
         event=_event_part(event, series, terms) if event else None,
         link=link,
         recordings=[
-            Recording(kind=kind, captures=count, first_at=rfc3339(first), last_at=rfc3339(last))
+            HeldRecordsRow(
+                kind=kind, captures=count, first_at=rfc3339(first), last_at=rfc3339(last)
+            )
             for kind, count, first, last in holdings
         ],
     )
@@ -164,7 +166,7 @@ def _link(db: "Transaction", listed: Listed, now: int) -> LinkPart | None:
     return None
 
 
-def _with_result(visit: Visit, listed: Listed) -> Listed:
+def _with_result(visit: VenueSession, listed: Listed) -> Listed:
     """Polymarket's listing can show a market as closed long after it has paid."""
     if listed.contract.venue != POLYMARKET or listed.contract.status != "closed":
         return listed
@@ -173,7 +175,7 @@ def _with_result(visit: Visit, listed: Listed) -> Listed:
     return reread(visit.context, listed)
 
 
-def _book(visit: Visit, listed: Listed) -> SeenBook | None:
+def _book(visit: VenueSession, listed: Listed) -> SeenBook | None:
     contract = listed.contract
     if contract.has_ended or (contract.venue == POLYMARKET and not contract.assets):
         return None

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from oddsdesk.feeds.venue import Request
+from oddsdesk.feeds.venue import VenueRequest
 from oddsdesk.feeds.venues import BLOCKED, FEEDS
 from oddsdesk.model.contracts import Contract, Venue
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.visit import fetch
 
-State = Literal["reachable", "blocked", "changed", "unreachable", "untried"]
+ProbeState = Literal["reachable", "blocked", "changed", "unreachable", "untried"]
 
 
 class Probe(NamedTuple):
     endpoint: str
-    state: State
+    state: ProbeState
     detail: str
 
 
@@ -33,7 +33,7 @@ def probe(context: Context, venue: Venue) -> Iterator[Probe]:
 
 
 def _ask(
-    context: Context, venue: Venue, endpoint: str, request: Request, listed: list[Contract]
+    context: Context, venue: Venue, endpoint: str, request: VenueRequest, listed: list[Contract]
 ) -> Probe:
     try:
         reading = fetch(context, venue, request, attempts=1)

@@ -18,10 +18,10 @@ from oddsdesk.model.contracts import (
     SyncState,
     Venue,
 )
-from oddsdesk.model.references import Reference, is_exact, references_in
+from oddsdesk.model.references import MarketReference, is_exact, references_in
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import Instant
-from oddsdesk.model.words import Wanted, is_correctable, one_slip_from, query_words
+from oddsdesk.model.words import SearchWords, is_correctable, one_slip_from, query_words
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text, Time
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
@@ -29,7 +29,7 @@ from oddsdesk.services.jobs import wait_for
 from oddsdesk.services.markets.finding import look_up, start_renewals
 from oddsdesk.services.markets.rows import MarketRow, is_stale, market_row
 from oddsdesk.services.markets.sync import FIRST_WAIT_SECONDS, start_due_syncs, unsearched
-from oddsdesk.services.markets.visit import Visit, why_not_called
+from oddsdesk.services.markets.visit import VenueSession, why_not_called
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -66,12 +66,12 @@ class Found:
     ids: list[int]
     missing: list[Missing] = field(default_factory=list)
     corrected: dict[str, list[str]] = field(default_factory=dict)
-    unheld: Sequence[Reference] = ()
+    unheld: Sequence[MarketReference] = ()
     """What the query may name, where it is an id or an address that is not held."""
 
 
 def search_markets(context: Context, query: Filters) -> Answer[list[MarketRow]]:
-    pager, visit = Pager(query, context.clock()), Visit(context)
+    pager, visit = Pager(query, context.clock()), VenueSession(context)
     states, found, page = _read(context, query, pager)
     syncs = start_due_syncs(context, states)
     # Only a first page asks: what it adds would shift the rows of later ones.
@@ -133,7 +133,7 @@ def _by_words(
         return Found(
             [], [Missing(what="the query", why="It has no letter or digit to search for.")]
         )
-    wanted = Wanted(tuple((word,) for word in words))
+    wanted = SearchWords(tuple((word,) for word in words))
     found = Found(db.search.find(wanted, filters, sort, count))
     return found if found.ids else _more_loosely(db, words, filters, sort, count)
 
@@ -141,9 +141,9 @@ def _by_words(
 def _by_name(db: "Transaction", named: ContractFilters, query: Filters, count: int) -> Found:
     """Find what an id names. Its status matters only where the caller states one."""
     status = named.status if "status" in query.model_fields_set else None
-    found = Found(db.search.find(Wanted(), named._replace(status=status), query.sort, count))
+    found = Found(db.search.find(SearchWords(), named._replace(status=status), query.sort, count))
     unfiltered = ContractFilters(market_id=named.market_id, event_id=named.event_id, combos=True)
-    if not found.ids and db.search.find(Wanted(), unfiltered, query.sort, 1):
+    if not found.ids and db.search.find(SearchWords(), unfiltered, query.sort, 1):
         why = "It is held, but does not fit the other arguments. Search for it without them."
         found.missing.append(Missing(what="the market or event of this name", why=why))
     return found
@@ -166,7 +166,7 @@ def _more_loosely(
     db: "Transaction", words: list[str], filters: ContractFilters, sort: Sort, count: int
 ) -> Found:
     """Corrects the words that no market has; failing that, does without one word."""
-    if not db.search.find(Wanted(), ContractFilters(combos=True), sort, 1):
+    if not db.search.find(SearchWords(), ContractFilters(combos=True), sort, 1):
         return Found([])  # Nothing is held, so the words are not at fault.
     unknown = [word for word in words if not db.search.knows(word)]
     guesses = {
@@ -179,7 +179,7 @@ def _more_loosely(
         if known := found.corrected.get(word):
             why = f"No market held has it, so it was read as: {', '.join(known)}."
         found.missing.append(Missing(what=f"the word {word}", why=why))
-    wanted = Wanted(tuple(tuple(found.corrected.get(word, [word])) for word in words))
+    wanted = SearchWords(tuple(tuple(found.corrected.get(word, [word])) for word in words))
     found.ids = db.search.find(wanted, filters, sort, count)
     if found.ids:
         return found
@@ -192,7 +192,7 @@ def _more_loosely(
         why = "No market held has them all. These lack one."
         found.missing += [Missing(what="one word of the query", why=why)] if found.ids else []
     if filters.category and not db.search.find(
-        Wanted(), ContractFilters(category=filters.category), "relevance", 1
+        SearchWords(), ContractFilters(category=filters.category), "relevance", 1
     ):
         why = "No market held has it as a category or a tag. Try it as a word of the query."
         found.missing.append(Missing(what="the category", why=why))
@@ -200,7 +200,7 @@ def _more_loosely(
 
 
 def _named(
-    db: "Transaction", references: Sequence[Reference], filters: ContractFilters, now: Instant
+    db: "Transaction", references: Sequence[MarketReference], filters: ContractFilters, now: Instant
 ) -> ContractFilters | None:
     """Narrow the filters to the market or the event that an id or an address names."""
     anything = filters._replace(combos=True)
@@ -231,7 +231,9 @@ def _current(context: Context, query: Filters, pager: Pager, found: Found) -> li
         return list(db.contracts.by_ids([key for key in ids if key not in shown]))
 
 
-def _ask_venues(visit: Visit, query: Filters, found: Found, state: SyncState) -> list[Thread]:
+def _ask_venues(
+    visit: VenueSession, query: Filters, found: Found, state: SyncState
+) -> list[Thread]:
     """For what a sync has not brought. Kalshi can look up a name, but has no search of its own."""
     context = visit.context
     references = [

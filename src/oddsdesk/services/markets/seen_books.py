@@ -10,18 +10,18 @@ from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import TapeMarket
 from oddsdesk.model.time import SECOND, Instant, rfc3339
-from oddsdesk.model.trading import Book, Cited, Level, Snapshot
+from oddsdesk.model.trading import BookSnapshot, Cited, Level, OrderBook
 from oddsdesk.pricing.books import book_of, other_outcome
 from oddsdesk.replay.market import Levels
-from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.markets.visit import VenueSession
 from oddsdesk.services.tape.current import live_book
-from oddsdesk.services.tape.past import PastBook, Unknown, book_at
+from oddsdesk.services.tape.past import PastBook, UnknownBook, book_at
 
 _CACHED_FOR = 2 * SECOND
 
 
 class SeenBook(NamedTuple):
-    book: Book
+    book: OrderBook
     """The first outcome's."""
     evidence: Evidence
     asset: str | None
@@ -29,21 +29,23 @@ class SeenBook(NamedTuple):
     """In place of `evidence`, where the book is a tape's or a running recorder's."""
 
 
-def read_book(visit: Visit, contract: Contract, as_of: Instant | None = None) -> SeenBook:
+def read_book(visit: VenueSession, contract: Contract, as_of: Instant | None = None) -> SeenBook:
     """The venue's book now; where that cannot be had, or with `as_of`, the last one stored."""
     context, found = visit.context, None
     if as_of is None and not contract.has_ended:
         with visit.or_from_store("the current book", unless_changed=True):
             request = FEEDS[contract.venue].client.book(contract)
             since = context.clock() - _CACHED_FOR
-            answers = visit.records(Snapshot, contract.market_id, contract.venue, request, since)
+            answers = visit.records(
+                BookSnapshot, contract.market_id, contract.venue, request, since
+            )
             if not answers:
                 raise Refusal("upstream_changed", "The venue answered with another market's book.")
             found = answers[0]
     if found is None:
         with context.store.read() as db:
             found = db.records.latest(
-                Snapshot, contract.market_id, context.clock() if as_of is None else as_of
+                BookSnapshot, contract.market_id, context.clock() if as_of is None else as_of
             )
         if (
             as_of is None
@@ -72,7 +74,7 @@ def read_book(visit: Visit, contract: Contract, as_of: Instant | None = None) ->
     return SeenBook(book, evidence, snapshot.asset)
 
 
-def first_outcomes(contract: Contract, snapshot: Snapshot) -> Book | None:
+def first_outcomes(contract: Contract, snapshot: BookSnapshot) -> OrderBook | None:
     """The first outcome's book. None where the snapshot is of an asset that is not listed."""
     if snapshot.asset and contract.assets and snapshot.asset not in contract.assets:
         return None
@@ -80,14 +82,14 @@ def first_outcomes(contract: Contract, snapshot: Snapshot) -> Book | None:
 
 
 def _from_tape(
-    visit: Visit, contract: Contract, as_of: Instant, stored: Cited[Snapshot] | None
+    visit: VenueSession, contract: Contract, as_of: Instant, stored: Cited[BookSnapshot] | None
 ) -> SeenBook | None:
     """Refuses in a gap. None where there is no tape, or a stored book is the one to serve."""
     past = book_at(visit.context, contract.market_id, as_of)
     if past is None:
         return None
     stored_at = stored.evidence.at if stored else 0
-    if isinstance(past, Unknown):
+    if isinstance(past, UnknownBook):
         is_later = stored_at > past.last.end
         if stored_at == as_of or (is_later and not past.is_gap):
             return None
@@ -100,7 +102,7 @@ def _from_tape(
 
 
 def _last_taped(
-    visit: Visit, contract: Contract, stored: Cited[Snapshot] | None
+    visit: VenueSession, contract: Contract, stored: Cited[BookSnapshot] | None
 ) -> SeenBook | None:
     """None where there is no tape, or a book was stored after its last one."""
     context, stored_at = visit.context, stored.evidence.at if stored else 0
@@ -109,19 +111,19 @@ def _last_taped(
     if part is None or part.last_at <= stored_at:
         return None
     past = book_at(context, contract.market_id, min(part.last_at, context.clock()))
-    if isinstance(past, Unknown) and past.before:
+    if isinstance(past, UnknownBook) and past.before:
         past = book_at(context, contract.market_id, past.before)
     if isinstance(past, PastBook) and past.at > stored_at:
         return _taped(visit, contract, past)
     return None
 
 
-def _taped(visit: Visit, contract: Contract, past: PastBook) -> SeenBook:
+def _taped(visit: VenueSession, contract: Contract, past: PastBook) -> SeenBook:
     seen = _recorded(visit, contract, past.state.sides, past.about, past.evidence[-1])
     return seen._replace(cited=past.evidence)
 
 
-def from_recorder(visit: Visit, contract: Contract) -> SeenBook | None:
+def from_recorder(visit: VenueSession, contract: Contract) -> SeenBook | None:
     if (live := live_book(visit.context, contract.market_id)) is None:
         return None
     seen = Evidence("", contract.venue, live.at)
@@ -129,7 +131,11 @@ def from_recorder(visit: Visit, contract: Contract) -> SeenBook | None:
 
 
 def _recorded(
-    visit: Visit, contract: Contract, sides: Sequence[Levels], about: TapeMarket, seen: Evidence
+    visit: VenueSession,
+    contract: Contract,
+    sides: Sequence[Levels],
+    about: TapeMarket,
+    seen: Evidence,
 ) -> SeenBook:
     if about.is_sampled:
         visit.note("changes between polls", "This book was polled, not streamed.")

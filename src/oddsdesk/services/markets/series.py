@@ -11,7 +11,7 @@ from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant, parse_instant
 from oddsdesk.model.trading import Cited, History, Point
 from oddsdesk.pricing.points import resampled
-from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.markets.visit import VenueSession
 
 MOST_POINTS = 200
 
@@ -32,7 +32,7 @@ class PriceSeries(NamedTuple):
 
 @dataclass
 class SeriesReader:
-    visit: Visit
+    visit: VenueSession
     listed: Listed
     terms: Terms
     start: Instant | None

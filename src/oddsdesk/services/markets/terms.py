@@ -2,12 +2,12 @@
 
 from oddsdesk.model.contracts import KALSHI, Listed
 from oddsdesk.model.quotes import Evidence
-from oddsdesk.model.tape import Result, TradingTerms
+from oddsdesk.model.tape import MarketResult, TradingTerms
 from oddsdesk.services.markets.fees import fee_of
-from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.markets.visit import VenueSession
 
 
-def listed_terms(visit: Visit, listed: Listed) -> tuple[TradingTerms, list[Evidence]]:
+def listed_terms(visit: VenueSession, listed: Listed) -> tuple[TradingTerms, list[Evidence]]:
     """Polymarket's end date does not stop trading, so only Kalshi's close counts."""
     contract = listed.contract
     with visit.context.store.read() as db:
@@ -18,11 +18,11 @@ def listed_terms(visit: Visit, listed: Listed) -> tuple[TradingTerms, list[Evide
     return TradingTerms(ticks, terms.min_size, fee.schedule, closes_at), fee.evidence
 
 
-def listed_result(visit: Visit, listed: Listed) -> Result | None:
+def listed_result(visit: VenueSession, listed: Listed) -> MarketResult | None:
     """Where the listing has no time for it, the result counts from when it was read."""
     contract = listed.contract
     if contract.status != "settled" or contract.payout is None:
         return None
     with visit.context.store.read() as db:
         terms = db.contracts.terms(contract.market_id)
-    return Result(terms.settled_at or listed.evidence.at, contract.payout)
+    return MarketResult(terms.settled_at or listed.evidence.at, contract.payout)

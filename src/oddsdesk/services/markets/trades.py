@@ -12,17 +12,17 @@ from oddsdesk.model.amounts import ONE
 from oddsdesk.model.contracts import Contract
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.time import MINUTE, Instant, rfc3339
-from oddsdesk.model.trading import Trade, Trades
+from oddsdesk.model.trading import ContractTrade, Trades
 from oddsdesk.services.answers import Answer, Item, Pager
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_market, find_outcome
 from oddsdesk.services.markets.history import SpanQuery
-from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.markets.visit import VenueSession
 
 _SMALL_PAGE, _LARGE_PAGE = 200, 1000
 _PAGES_A_CALL, _PAGES_AN_EXPORT = 20, 1000
 
-SeenTrade = tuple[Trade, Evidence]
+SeenTrade = tuple[ContractTrade, Evidence]
 
 
 class TradesQuery(SpanQuery):
@@ -39,7 +39,7 @@ class TradeRow(TypedDict):
 
 
 def get_trades(context: Context, query: TradesQuery) -> Answer[list[TradeRow]]:
-    pager, visit = Pager(query, context.clock()), Visit(context)
+    pager, visit = Pager(query, context.clock()), VenueSession(context)
     contract = find_market(visit, query.market_id).contract
     outcome, end = find_outcome(contract, query.outcome), query.last(pager.now)
     last = end if pager.mark is None else pager.mark
@@ -51,7 +51,7 @@ def get_trades(context: Context, query: TradesQuery) -> Answer[list[TradeRow]]:
 
 
 def read_trades(
-    visit: Visit, contract: Contract, start: Instant | None, end: Instant, wanted: int | None
+    visit: VenueSession, contract: Contract, start: Instant | None, end: Instant, wanted: int | None
 ) -> list[SeenTrade]:
     """Newest first: at least `wanted` of them if there are so many, or with None, all."""
     with visit.or_from_store("the venue's trades", unless_changed=True):
@@ -67,7 +67,7 @@ def stored_trades(
     """Polymarket's trades have no id, so twins count as often as one capture shows them."""
     with context.store.read() as db:
         held = db.records.within(Trades, contract.market_id, start or 0, end)
-    counted: Counter[Trade] = Counter()
+    counted: Counter[ContractTrade] = Counter()
     found: list[SeenTrade] = []
     for record, seen in held:
         its = Counter(trade for trade in record.trades if (start or 0) <= trade.at <= end)
@@ -76,7 +76,7 @@ def stored_trades(
     return _newest_first(found)
 
 
-def trade_row(contract: Contract, outcome: int, trade: Trade) -> TradeRow:
+def trade_row(contract: Contract, outcome: int, trade: ContractTrade) -> TradeRow:
     return TradeRow(
         at=rfc3339(trade.at),
         outcome=contract.outcomes[outcome],
@@ -88,7 +88,7 @@ def trade_row(contract: Contract, outcome: int, trade: Trade) -> TradeRow:
 
 
 def _from_venue(
-    visit: Visit, contract: Contract, start: Instant | None, end: Instant, wanted: int | None
+    visit: VenueSession, contract: Contract, start: Instant | None, end: Instant, wanted: int | None
 ) -> list[SeenTrade]:
     is_near = wanted is not None and end > visit.context.clock() - MINUTE
     client, most = FEEDS[contract.venue].client, _PAGES_A_CALL if wanted else _PAGES_AN_EXPORT

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from oddsdesk.feeds.venue import Ask, Page, Request, pages
+from oddsdesk.feeds.venue import Ask, Page, VenueRequest, pages
 from oddsdesk.feeds.venues import FEEDS, read_live
 from oddsdesk.model.contracts import Venue
 from oddsdesk.model.quotes import Evidence
-from oddsdesk.model.readings import Reading, VenueFacts
+from oddsdesk.model.readings import ParsedResponse, VenueFacts
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import SECOND, Instant, system_clock
 from oddsdesk.model.trading import Cited, R
@@ -28,7 +28,9 @@ def why_not_called(context: Context, venue: Venue) -> str | None:
     return None if venue in settings.venues else f"The setting `venues` leaves out {venue}."
 
 
-def fetch(context: Context, venue: Venue, request: Request, attempts: int = 4) -> Reading:
+def fetch(
+    context: Context, venue: Venue, request: VenueRequest, attempts: int = 4
+) -> ParsedResponse:
     """Stores nothing."""
     if why := why_not_called(context, venue):
         raise Refusal("not_configured", why)
@@ -38,7 +40,7 @@ def fetch(context: Context, venue: Venue, request: Request, attempts: int = 4) -
     return read_live(venue, request, response.status, response.body, context.clock())
 
 
-def fetch_and_keep(context: Context, venue: Venue, request: Request) -> Page:
+def fetch_and_keep(context: Context, venue: Venue, request: VenueRequest) -> Page:
     reading, store = fetch(context, venue, request), context.as_operator().store
     capture, facts = capture_of(reading, str(request)), reading.venue or VenueFacts()
     seen = Evidence(capture.sha256, venue, reading.captured_at)
@@ -54,7 +56,7 @@ def fetch_and_keep(context: Context, venue: Venue, request: Request) -> Page:
     return Page(facts, seen)
 
 
-class Visit:
+class VenueSession:
     """Notes in `missing` what could not be fetched, and does not wait twice for a dead server."""
 
     def __init__(self, context: Context) -> None:
@@ -64,7 +66,7 @@ class Visit:
         self._down: dict[str, Refusal] = {}
 
     def asker(self, venue: Venue) -> Ask:
-        def ask(request: Request) -> Page:
+        def ask(request: VenueRequest) -> Page:
             if request.base in self._down:
                 raise self._down[request.base]
             try:
@@ -95,7 +97,7 @@ class Visit:
             self.missing.append(Missing(what=what, why=why, reason=refusal.code))
 
     def records(
-        self, kind: type[R], market_id: str, venue: Venue, request: Request, since: Instant
+        self, kind: type[R], market_id: str, venue: Venue, request: VenueRequest, since: Instant
     ) -> list[Cited[R]]:
         """Read through. An answer to the same request from `since` on serves for a new one."""
         with self.context.jobs.lock_for(str(request)):

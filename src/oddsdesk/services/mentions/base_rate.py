@@ -44,7 +44,7 @@ class BaseRateQuery(Paged):
     as_of: Time | None = Field(None, description="Use only events that had ended by then.")
 
 
-class Interval(TypedDict):
+class ConfidenceInterval(TypedDict):
     low: float
     high: float
 
@@ -53,7 +53,7 @@ class Rate(TypedDict):
     events: int
     hits: int
     rate: float | None
-    interval: Interval | None
+    interval: ConfidenceInterval | None
 
 
 class EventCount(TypedDict):
@@ -166,7 +166,7 @@ def rate_of(counts: Sequence[tuple[int, int]], phrase: Phrase) -> Rate:
     if not events:
         return Rate(events=0, hits=0, rate=None, interval=None)
     low, high = (round(bound, 4) for bound in wilson_interval(hits, events))
-    interval = Interval(low=low, high=high)
+    interval = ConfidenceInterval(low=low, high=high)
     return Rate(events=events, hits=hits, rate=round(hits / events, 6), interval=interval)
 
 

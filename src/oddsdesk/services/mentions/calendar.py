@@ -12,10 +12,10 @@ from oddsdesk.model.refusal import Missing
 from oddsdesk.model.speech import (
     LAST_TIME_ZONE,
     LONGEST_EVENT,
-    Coverage,
     MentionMarket,
     TextRights,
     Transcript,
+    TranscriptCoverage,
 )
 from oddsdesk.model.time import DAY, Instant, optional_time, parse_instant
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text
@@ -29,13 +29,13 @@ from oddsdesk.speech.speakers import same_person
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
-Status = Literal["live", "upcoming", "finished"]
+CalendarStatus = Literal["live", "upcoming", "finished"]
 
 _MARKETS_SHOWN = 3
 
 
 class CalendarQuery(Paged):
-    status: Annotated[Literal[Status, "all"] | None, AnyCase] = Field(
+    status: Annotated[Literal[CalendarStatus, "all"] | None, AnyCase] = Field(
         None, description="Default: live and upcoming."
     )
     days: int | None = Field(None, ge=1, le=100_000, description="How far from now.")
@@ -53,20 +53,20 @@ class CalendarMarket(TypedDict):
 class CalendarRow(TypedDict):
     event_id: str | None
     title: str | None
-    status: Status
+    status: CalendarStatus
     starts_at: str | None
     date: str | None
     closes_at: str | None
     speakers: list[str]
     listening: Listening | None
-    coverage: Coverage
+    coverage: TranscriptCoverage
     rights: TextRights | None
     market_count: int
     markets: list[CalendarMarket]
 
 
-class _Entry(NamedTuple):
-    status: Status
+class _CalendarEntry(NamedTuple):
+    status: CalendarStatus
     starts_at: Instant | None
     day: str | None
     markets: list[MentionMarket]
@@ -97,13 +97,13 @@ def get_calendar(context: Context, query: CalendarQuery) -> Answer[list[Calendar
         return pager.answer(rows, now, missing, already_offset=True)
 
 
-def _entries(db: "Transaction", now: Instant, ended_since: Instant) -> Iterator[_Entry]:
+def _entries(db: "Transaction", now: Instant, ended_since: Instant) -> Iterator[_CalendarEntry]:
     recorded: set[str] = set()
     for transcript in db.transcripts.unended_or_since(ended_since):
         markets = markets_of(db, transcript)
         recorded.update(market.market_id for market in markets if market.scope != "period")
         status = _recording_status(transcript, now)
-        yield _Entry(status, transcript.starts_at, transcript.day, markets, transcript)
+        yield _CalendarEntry(status, transcript.starts_at, transcript.day, markets, transcript)
     events: dict[str, list[MentionMarket]] = {}
     for market in db.mention_markets.unsettled():
         if market.market_id not in recorded:
@@ -113,10 +113,12 @@ def _entries(db: "Transaction", now: Instant, ended_since: Instant) -> Iterator[
         is_past = day is not None and parse_instant(day) + DAY + LAST_TIME_ZONE < now
         theirs = listed.status if listed else "upcoming"
         status = "finished" if is_past or theirs not in ("live", "upcoming") else theirs
-        yield _Entry(status, listed.event.starts_at if listed else None, day, markets, None, listed)
+        yield _CalendarEntry(
+            status, listed.event.starts_at if listed else None, day, markets, None, listed
+        )
 
 
-def _recording_status(transcript: Transcript, now: Instant) -> Status:
+def _recording_status(transcript: Transcript, now: Instant) -> CalendarStatus:
     start = transcript.starts_at or (parse_instant(transcript.day) if transcript.day else 0)
     if not transcript.seq and start > now:
         return "upcoming"
@@ -124,7 +126,7 @@ def _recording_status(transcript: Transcript, now: Instant) -> Status:
     return "finished" if is_over else "live"
 
 
-def _is_wanted(entry: _Entry, query: CalendarQuery, now: Instant) -> bool:
+def _is_wanted(entry: _CalendarEntry, query: CalendarQuery, now: Instant) -> bool:
     """An event of unknown date is kept: its close can be months after it."""
     statuses = (query.status,) if query.status else ("live", "upcoming")
     is_near = query.days is None or entry.at is None or abs(entry.at - now) <= query.days * DAY
@@ -133,14 +135,14 @@ def _is_wanted(entry: _Entry, query: CalendarQuery, now: Instant) -> bool:
     return is_wanted and is_theirs and (is_near or entry.status == "live")
 
 
-def _order(entry: _Entry) -> tuple[int, bool, int, str]:
+def _order(entry: _CalendarEntry) -> tuple[int, bool, int, str]:
     at = entry.at or (entry.listed.closes_at if entry.listed else None)
     name = entry.transcript.event_id if entry.transcript else entry.markets[0].market_id
     rank = ("live", "upcoming", "finished").index(entry.status)
     return rank, at is None, (at or 0) * (-1 if entry.status == "finished" else 1), name
 
 
-def _row(db: "Transaction", entry: _Entry, now: Instant) -> Item[CalendarRow]:
+def _row(db: "Transaction", entry: _CalendarEntry, now: Instant) -> Item[CalendarRow]:
     transcript, written = entry.transcript, {m.market_id: m.written for m in entry.markets}
     listed = sorted(
         db.contracts.by_ids(db.mention_markets.row_ids(written)),

@@ -9,29 +9,29 @@ from oddsdesk.model.contracts import Venue
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.speech import (
     Attribution,
-    Coverage,
-    Form,
     MentionMarket,
     Transcript,
+    TranscriptCoverage,
     Who,
+    WordForm,
 )
 from oddsdesk.model.time import Instant, optional_time, parse_instant
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_market
-from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.markets.visit import VenueSession
 from oddsdesk.services.mentions.base_rate import Rate, counts_in, names_of, rate_of, sample_of
 from oddsdesk.services.mentions.detection import Watch, market_watch
 from oddsdesk.services.mentions.linking import (
-    Subject,
+    MentionSubject,
     find_subject,
     likely_transcripts,
     only_transcript,
     transcripts_of,
 )
 from oddsdesk.services.mentions.receipt_ids import receipt_id
-from oddsdesk.services.mentions.record import Record, read_record
+from oddsdesk.services.mentions.record import SegmentChain, read_record
 from oddsdesk.services.mentions.rights import require_listed, typed_phrase
-from oddsdesk.speech.counting import Count, Tally, count_of, speakers_in, tally
+from oddsdesk.speech.counting import Count, HitTally, count_of, speakers_in, tally
 from oddsdesk.speech.matching import Hit, excerpt, find
 from oddsdesk.speech.phrases import terms_of
 from oddsdesk.speech.speakers import attribution_of, who_is
@@ -45,14 +45,14 @@ EVIDENCE_ONLY = "A count is evidence from a transcript, not a settlement: the ve
 class Counted(NamedTuple):
     watch: Watch
     hits: list[Hit]
-    apart: Tally
+    apart: HitTally
     total: Count | None
     """None where nothing was recorded."""
 
 
 class CountPart(TypedDict):
     phrase: str
-    coverage: Coverage
+    coverage: TranscriptCoverage
     count: int | None
     unattributed_count: int | None
     required: int
@@ -65,7 +65,7 @@ class MentionRow(TypedDict):
     speaker: str | None
     speaker_assumed: bool
     attribution: Attribution
-    form: Form
+    form: WordForm
     said_at: str | None
     offset_seconds: float | None
     received_at: str | None
@@ -79,7 +79,7 @@ def check_question(market_id: str | None, phrase: str | None, speaker: str | Non
         raise Refusal("invalid_argument", "speaker goes with a phrase. A market names its own.")
 
 
-def subject_of_market(visit: Visit, typed: str, event_id: str | None) -> Subject:
+def subject_of_market(visit: VenueSession, typed: str, event_id: str | None) -> MentionSubject:
     """`event_id` chooses among several linked transcripts."""
     market_id, context = find_market(visit, typed).contract.market_id, visit.context
     with context.store.read() as db:
@@ -97,10 +97,12 @@ def subject_of_market(visit: Visit, typed: str, event_id: str | None) -> Subject
                 raise Refusal("invalid_argument", message)
             linked = [named] if named else []
     transcript = only_transcript(linked)
-    return Subject(market.event_id or market_id, transcript, [market])
+    return MentionSubject(market.event_id or market_id, transcript, [market])
 
 
-def record_of(context: Context, db: "Transaction", transcript: Transcript | None) -> Record | None:
+def record_of(
+    context: Context, db: "Transaction", transcript: Transcript | None
+) -> SegmentChain | None:
     """As it stands in this transaction, since a listener may have added to it."""
     current = transcript and db.transcripts.by_id(transcript.id)
     return read_record(context, db, current) if current else None
@@ -109,7 +111,7 @@ def record_of(context: Context, db: "Transaction", transcript: Transcript | None
 def phrase_watch(
     context: Context,
     db: "Transaction",
-    subject: Subject,
+    subject: MentionSubject,
     written: str,
     venue: Venue | None,
     speaker: str | None,
@@ -130,9 +132,9 @@ def phrase_watch(
     return Watch(written, listed[0].phrase if len(listed) == 1 else phrase, who)
 
 
-def count_all(record: Record | None, watches: Sequence[Watch]) -> list[Counted]:
+def count_all(record: SegmentChain | None, watches: Sequence[Watch]) -> list[Counted]:
     if record is None or not record.segments:
-        return [Counted(watch, [], Tally([], [], []), None) for watch in watches]
+        return [Counted(watch, [], HitTally([], [], []), None) for watch in watches]
     speakers, coverage = speakers_in(record.speech), record.transcript.coverage
     found = find([watch.phrase for watch in watches], record.speech)
     counted = []
@@ -143,7 +145,7 @@ def count_all(record: Record | None, watches: Sequence[Watch]) -> list[Counted]:
     return counted
 
 
-def count_part(record: Record | None, counted: Counted) -> CountPart:
+def count_part(record: SegmentChain | None, counted: Counted) -> CountPart:
     count = counted.total
     return CountPart(
         phrase=counted.watch.written,
@@ -160,7 +162,7 @@ def mention_hits(counted: Counted) -> list[Hit]:
     return sorted(counted.apart.counted + counted.apart.unattributed, key=lambda hit: hit.start)
 
 
-def mention_row(record: Record, watch: Watch, hit: Hit) -> MentionRow:
+def mention_row(record: SegmentChain, watch: Watch, hit: Hit) -> MentionRow:
     first, last = hit.segments[0], hit.segments[-1]
     return MentionRow(
         receipt_id=receipt_id(record.key, record.transcript, watch.phrase, hit),
@@ -189,7 +191,7 @@ def rate_before(context: Context, watch: Watch, transcript: Transcript | None) -
     return rate_of(counts_in(context, sample._replace(events=others), watch.phrase), watch.phrase)
 
 
-def count_notes(record: Record | None, counted: Counted) -> Iterator[Missing]:
+def count_notes(record: SegmentChain | None, counted: Counted) -> Iterator[Missing]:
     """What a reader must know before relying on this count."""
     if record is None or counted.total is None:
         return
@@ -207,7 +209,7 @@ def count_notes(record: Record | None, counted: Counted) -> Iterator[Missing]:
         yield Missing(what="met", why=why)
 
 
-def link_notes(db: "Transaction", subject: Subject) -> list[Missing]:
+def link_notes(db: "Transaction", subject: MentionSubject) -> list[Missing]:
     if subject.transcript or not subject.markets:
         return []
     return [

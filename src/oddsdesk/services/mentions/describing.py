@@ -58,7 +58,7 @@ def _name(typed: str) -> str:
     return tidy(typed)
 
 
-Name = Annotated[Text, AfterValidator(_name)]
+TranscriptName = Annotated[Text, AfterValidator(_name)]
 
 
 class Description(Arguments):
@@ -67,10 +67,12 @@ class Description(Arguments):
     event_id: Annotated[str, AfterValidator(_event_id)] = Field(
         description="Your own id, or the id, ticker or slug of the venue's event."
     )
-    speaker: Name | None = Field(None, description="Whose words count.")
-    speaker_labels: list[Name] = Field([], max_length=50, description="Labels that mean them.")
-    title: Name | None = None
-    series: Name | None = None
+    speaker: TranscriptName | None = Field(None, description="Whose words count.")
+    speaker_labels: list[TranscriptName] = Field(
+        [], max_length=50, description="Labels that mean them."
+    )
+    title: TranscriptName | None = None
+    series: TranscriptName | None = None
     date: Annotated[str, BeforeValidator(_date)] | None = None
     rights: Annotated[TextRights, BeforeValidator(_rights)] | None = None
     watch: list[Annotated[Text, AfterValidator(_phrase)]] = Field(

@@ -13,8 +13,8 @@ from oddsdesk.model.speech import (
     Attribution,
     Detection,
     MentionMarket,
+    MentionScope,
     Phrase,
-    Scope,
     Transcript,
     Who,
 )
@@ -49,7 +49,7 @@ class Watch(NamedTuple):
         return self.market.market_id if self.market else f"phrase:{self.written}"
 
     @property
-    def scope(self) -> Scope:
+    def scope(self) -> MentionScope:
         return self.market.scope if self.market else "event"
 
 

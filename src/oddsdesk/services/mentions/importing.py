@@ -11,10 +11,10 @@ from msgspec.structs import replace
 from typing_extensions import TypedDict
 
 from oddsdesk.disk import refusing_unreadable, require_regular_file
-from oddsdesk.feeds.transcripts.manifest import Entry, read_manifest
+from oddsdesk.feeds.transcripts.manifest import ManifestEntry, read_manifest
 from oddsdesk.feeds.transcripts.parse import read_bytes, read_transcript
 from oddsdesk.model.names import as_key
-from oddsdesk.model.readings import DateOrder, Reading, Unreadable
+from oddsdesk.model.readings import DateOrder, ParsedResponse, Unreadable
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.speech import LONGEST_EVENT, TRANSCRIPT, Said, Segment, TextRights, Transcript
 from oddsdesk.model.time import CLOCK_SKEW, DAY, Instant, end_of_day, utc_day
@@ -61,7 +61,7 @@ def import_transcript(
     check_room(len(said))
     untimed = {each.offset_ms for each in said if each.said_at is None}
     said, ended_at = [given.timed(each) for each in said], _ended_at(said, given, now)
-    capture = capture_of(Reading(raw, TRANSCRIPT, now), path.name)
+    capture = capture_of(ParsedResponse(raw, TRANSCRIPT, now), path.name)
     with writing(store, dry_run=dry_run) as db:
         held, key = open_transcript(context, db, given, anew=anew)
         is_held = held.capture == capture.sha256 and not anew
@@ -110,7 +110,7 @@ def import_transcript(
     )
 
 
-def manifest_in(path: Path, date_order: DateOrder | None = None) -> list[Entry] | None:
+def manifest_in(path: Path, date_order: DateOrder | None = None) -> list[ManifestEntry] | None:
     if not path.is_file():
         return None
     with _reading(path) as file:
@@ -120,7 +120,7 @@ def manifest_in(path: Path, date_order: DateOrder | None = None) -> list[Entry] 
 def import_entry(
     context: Context,
     manifest: Path,
-    entry: Entry,
+    entry: ManifestEntry,
     defaults: Mapping[str, object],
     *,
     anew: bool,

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _SUGGESTED, _LIKELY = 10, 3
 
 
-class Subject(NamedTuple):
+class MentionSubject(NamedTuple):
     """What an event_id names: a transcript, a venue's event of mention markets, or both."""
 
     event_id: str
@@ -52,16 +52,16 @@ def transcripts_of(
     ]
 
 
-def find_subject(db: "Transaction", event_id: str, now: int) -> Subject:
+def find_subject(db: "Transaction", event_id: str, now: int) -> MentionSubject:
     if transcript := db.transcripts.get(event_id):
-        return Subject(event_id, transcript, markets_of(db, transcript))
+        return MentionSubject(event_id, transcript, markets_of(db, transcript))
     if not (markets := db.mention_markets.of(db.mention_markets.events_named(event_id))):
         raise no_such_event(db)
     its_id = markets[0].event_id or event_id
     if transcript := only_transcript(transcripts_of(db, markets, now)):
         theirs = [market for market in markets_of(db, transcript) if market.event_id == its_id]
-        return Subject(its_id, transcript, theirs)
-    return Subject(its_id, None, markets)
+        return MentionSubject(its_id, transcript, theirs)
+    return MentionSubject(its_id, None, markets)
 
 
 def likely_transcripts(db: "Transaction", market: MentionMarket) -> list[Transcript]:

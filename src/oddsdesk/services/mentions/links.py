@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from oddsdesk.model.references import references_in
-from oddsdesk.model.speech import Link, MentionMarket, Transcript
+from oddsdesk.model.speech import MentionMarket, Transcript, TranscriptOverride
 from oddsdesk.services.context import Context
 from oddsdesk.services.mentions.describing import require_operator
 from oddsdesk.services.mentions.detection import redetect
@@ -39,7 +39,7 @@ def link_transcript(
             replaced = [target, *(market.market_id for market in markets)]
             db.mention_markets.remove_links(transcript.event_id, replaced)
             if linked is not None:
-                link = Link(transcript.event_id, target, linked, context.clock())
+                link = TranscriptOverride(transcript.event_id, target, linked, context.clock())
                 db.mention_markets.put_link(link)
             redetect(context, db, transcript)
             after = set(markets_of(db, transcript))

@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from oddsdesk.model.names import tidy
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.settings import faults_of
-from oddsdesk.model.speech import MAX_SEGMENT_CHARACTERS, Coverage, Said, Transcript
+from oddsdesk.model.speech import MAX_SEGMENT_CHARACTERS, Said, Transcript, TranscriptCoverage
 from oddsdesk.model.time import CLOCK_SKEW, Instant, rfc3339, utc_day
 from oddsdesk.services.answers import Answer, AnyCase, Arguments, Text, Time
 from oddsdesk.services.context import Context
@@ -89,7 +89,7 @@ class Taken(TypedDict):
     recorded: int
     resent: int
     segments: int
-    coverage: Coverage
+    coverage: TranscriptCoverage
     head: str
     detection_count: int
     detections: list[DetectionRow]

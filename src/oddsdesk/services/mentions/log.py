@@ -9,12 +9,18 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from oddsdesk.model.refusal import Missing, Refusal
-from oddsdesk.model.speech import Attribution, Coverage, Detection, DetectionType, Form
+from oddsdesk.model.speech import (
+    Attribution,
+    Detection,
+    DetectionType,
+    TranscriptCoverage,
+    WordForm,
+)
 from oddsdesk.model.time import optional_time
 from oddsdesk.services.answers import MAX_LIMIT, Answer, Arguments, Text
 from oddsdesk.services.context import Context
 from oddsdesk.services.mentions.detection import catch_up
-from oddsdesk.services.mentions.linking import Subject, find_subject
+from oddsdesk.services.mentions.linking import MentionSubject, find_subject
 from oddsdesk.services.mentions.record import Listening, coverage_notes, listening
 
 _CURSOR = re.compile(r"d(\d{1,18})", re.ASCII)
@@ -32,7 +38,7 @@ class DetectionRow(TypedDict):
     market_id: str | None
     market_event_id: str | None
     phrase: str | None
-    form: Form | None
+    form: WordForm | None
     speaker: str | None
     speaker_assumed: bool
     attribution: Attribution | None
@@ -45,7 +51,7 @@ class DetectionRow(TypedDict):
     received_at: str | None
     detected_at: str | None
     excerpt: str | None
-    coverage: NotRequired[Coverage]
+    coverage: NotRequired[TranscriptCoverage]
 
 
 class Detected(NamedTuple):
@@ -65,7 +71,7 @@ class WatchQuery(Arguments):
 class Watched(TypedDict):
     event_id: str
     status: Literal[Listening, "not_recorded"]
-    coverage: Coverage
+    coverage: TranscriptCoverage
     detections: list[DetectionRow]
     next_cursor: str
     has_more: bool
@@ -144,7 +150,7 @@ def detection_row(entry: Detection, is_open: bool) -> DetectionRow:
     return row
 
 
-def watchable(context: Context, event_id: str) -> Subject:
+def watchable(context: Context, event_id: str) -> MentionSubject:
     """Refuses an unknown id, and brings the log up to date for a known one.
 
     The subject's `event_id` is the one to filter by, also where a ticker or a slug was typed.
@@ -189,7 +195,7 @@ def watch_event(context: Context, query: WatchQuery) -> Answer[Watched]:
     return Answer(data, now, missing)
 
 
-def _state_of(subject: Subject) -> tuple[Coverage, bool]:
+def _state_of(subject: MentionSubject) -> tuple[TranscriptCoverage, bool]:
     held = subject.transcript
     return (held.coverage, held.ended_at is not None) if held else ("none", False)
 

@@ -11,7 +11,7 @@ from oddsdesk.services.markets.market_context import ContextQuery, MarketContext
 from oddsdesk.services.mentions import counts
 from oddsdesk.services.mentions.base_rate import Rate
 from oddsdesk.services.mentions.detection import market_watch
-from oddsdesk.services.mentions.linking import Subject, transcripts_of
+from oddsdesk.services.mentions.linking import MentionSubject, transcripts_of
 from oddsdesk.services.mentions.record import coverage_notes
 from oddsdesk.speech.phrases import in_words
 
@@ -43,7 +43,7 @@ def get_market_context(context: Context, query: ContextQuery) -> Answer[ContextW
             why = "Several transcripts are linked. get_mentions counts each."
             missing = [Missing(what="the count", why=why)]
         else:
-            subject = Subject(market.event_id or market.market_id, transcript, [market])
+            subject = MentionSubject(market.event_id or market.market_id, transcript, [market])
             missing = coverage_notes(transcript, now) + counts.link_notes(db, subject)
     (counted,) = counts.count_all(record, [market_watch(market, transcript)])
     data["rights"] = transcript.rights if transcript else None

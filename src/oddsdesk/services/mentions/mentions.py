@@ -9,19 +9,19 @@ from typing_extensions import TypedDict
 from oddsdesk.model.amounts import number
 from oddsdesk.model.contracts import ContractStatus, Listed, Venue
 from oddsdesk.model.refusal import Missing, Refusal
-from oddsdesk.model.speech import Coverage, TextRights
+from oddsdesk.model.speech import TextRights, TranscriptCoverage
 from oddsdesk.model.time import Instant, seconds_since
 from oddsdesk.services.answers import Answer, Item, Paged, Pager, Text
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import MarketId
 from oddsdesk.services.markets.rows import is_stale
-from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.markets.visit import VenueSession
 from oddsdesk.services.mentions import counts
 from oddsdesk.services.mentions.base_rate import Rate
 from oddsdesk.services.mentions.counts import Counted, CountPart, MentionRow
 from oddsdesk.services.mentions.detection import Watch, market_watch, operators_watches
-from oddsdesk.services.mentions.linking import Subject, find_subject
-from oddsdesk.services.mentions.record import Record, coverage_notes
+from oddsdesk.services.mentions.linking import MentionSubject, find_subject
+from oddsdesk.services.mentions.record import SegmentChain, coverage_notes
 from oddsdesk.services.mentions.rights import PhraseText, RulesOf, text_notes
 from oddsdesk.speech.counting import near_misses
 from oddsdesk.speech.phrases import in_words
@@ -69,7 +69,7 @@ class Mentions(TypedDict):
 
     event_id: str
     rights: TextRights | None
-    coverage: Coverage
+    coverage: TranscriptCoverage
     note: str
     markets: NotRequired[list[MarketCount]]
     market_id: NotRequired[str | None]
@@ -87,7 +87,7 @@ class Mentions(TypedDict):
 
 
 def get_mentions(context: Context, query: MentionsQuery) -> Answer[Mentions]:
-    visit, now = Visit(context), context.clock()
+    visit, now = VenueSession(context), context.clock()
     counts.check_question(query.market_id, query.phrase, query.speaker)
     pager, subject = Pager(query, now), named_subject(visit, query.market_id, query.event_id)
     with context.store.read() as db:
@@ -114,7 +114,9 @@ def get_mentions(context: Context, query: MentionsQuery) -> Answer[Mentions]:
     return Answer(answer.data, now, [*missing, *answer.missing], evidence, page=answer.page)
 
 
-def named_subject(visit: Visit, market_id: str | None, event_id: str | None) -> Subject:
+def named_subject(
+    visit: VenueSession, market_id: str | None, event_id: str | None
+) -> MentionSubject:
     if market_id:
         return counts.subject_of_market(visit, market_id, event_id)
     if event_id is None:
@@ -123,13 +125,13 @@ def named_subject(visit: Visit, market_id: str | None, event_id: str | None) -> 
         return find_subject(db, event_id, visit.context.clock())
 
 
-def own_watches(context: Context, subject: Subject) -> list[Watch]:
+def own_watches(context: Context, subject: MentionSubject) -> list[Watch]:
     if (transcript := subject.transcript) is None or not context.is_own:
         return []
     return operators_watches(transcript)
 
 
-def _heading(subject: Subject) -> Mentions:
+def _heading(subject: MentionSubject) -> Mentions:
     transcript = subject.transcript
     return Mentions(
         event_id=transcript.event_id if transcript else subject.event_id,
@@ -140,7 +142,11 @@ def _heading(subject: Subject) -> Mentions:
 
 
 def _one_phrase(
-    pager: Pager, subject: Subject, record: Record | None, watch: Watch, prices: dict[str, Listed]
+    pager: Pager,
+    subject: MentionSubject,
+    record: SegmentChain | None,
+    watch: Watch,
+    prices: dict[str, Listed],
 ) -> Answer[Mentions]:
     (counted,) = counts.count_all(record, [watch])
     hits = counts.mention_hits(counted)[pager.offset :]
@@ -173,7 +179,7 @@ def _one_phrase(
     return Answer(data, pager.now, missing, evidence, page=page.page)
 
 
-def _near(record: Record | None, counted: Counted) -> Counter[str]:
+def _near(record: SegmentChain | None, counted: Counted) -> Counter[str]:
     if record is None:
         return Counter()
     spans = near_misses(counted.watch.phrase, record.speech, counted.hits, counted.watch.who)
@@ -184,8 +190,8 @@ def _near(record: Record | None, counted: Counted) -> Counter[str]:
 def _every_market(
     context: Context,
     pager: Pager,
-    subject: Subject,
-    record: Record | None,
+    subject: MentionSubject,
+    record: SegmentChain | None,
     watches: list[Watch],
     prices: dict[str, Listed],
 ) -> Answer[Mentions]:
@@ -203,7 +209,7 @@ def _every_market(
 
 
 def _market_row(
-    context: Context, record: Record | None, counted: Counted, listed: Listed | None
+    context: Context, record: SegmentChain | None, counted: Counted, listed: Listed | None
 ) -> Item[MarketCount]:
     now: Instant = context.clock()
     contract = listed.contract if listed else None

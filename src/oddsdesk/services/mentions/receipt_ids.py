@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from oddsdesk.model.speech import Form, Phrase, Segment, Transcript
+from oddsdesk.model.speech import Phrase, Segment, Transcript, WordForm
 from oddsdesk.proof.signatures import SigningKey
 from oddsdesk.speech.matching import Hit
 
@@ -19,11 +19,11 @@ _SEAL_BYTES = 12
 _RULES = ("plurals", "ordinals", "closed_compounds", "full_name_once")
 
 
-class Claim(msgspec.Struct, array_like=True):
+class MentionLocation(msgspec.Struct, array_like=True):
     transcript: int
     seqs: tuple[int, ...]
     nth: int
-    form: Form
+    form: WordForm
     alternatives: tuple[str, ...]
     rules: int
 
@@ -36,11 +36,11 @@ class Claim(msgspec.Struct, array_like=True):
 def receipt_id(key: SigningKey, transcript: Transcript, phrase: Phrase, hit: Hit) -> str:
     rules = sum(getattr(phrase, name) << bit for bit, name in enumerate(_RULES))
     seqs = tuple(segment.seq for segment in hit.segments)
-    claim = Claim(transcript.id, seqs, hit.nth, hit.form, phrase.alternatives, rules)
+    claim = MentionLocation(transcript.id, seqs, hit.nth, hit.form, phrase.alternatives, rules)
     return sealed_id(key, claim, hit.segments)
 
 
-def sealed_id(key: SigningKey, claim: Claim, segments: Sequence[Segment]) -> str:
+def sealed_id(key: SigningKey, claim: MentionLocation, segments: Sequence[Segment]) -> str:
     packed = msgspec.msgpack.encode(claim)
     secret = hmac.digest(key.private_bytes_raw(), b"oddsdesk.receipt-id.v1", "sha256")
     hashes = "".join(segment.hash for segment in segments).encode()
@@ -48,11 +48,11 @@ def sealed_id(key: SigningKey, claim: Claim, segments: Sequence[Segment]) -> str
     return PREFIX + base64.urlsafe_b64encode(seal + packed).decode().rstrip("=")
 
 
-def claim_in(typed: str) -> Claim | None:
+def claim_in(typed: str) -> MentionLocation | None:
     """Unchecked: it holds only if `sealed_id` makes the same id of it."""
     try:
         raw = base64.urlsafe_b64decode(typed.removeprefix(PREFIX) + "==")
-        claim = msgspec.msgpack.decode(raw[_SEAL_BYTES:], type=Claim)
+        claim = msgspec.msgpack.decode(raw[_SEAL_BYTES:], type=MentionLocation)
     except ValueError:
         return None
     return claim if 0 < claim.transcript < 2**63 else None

@@ -31,7 +31,7 @@ Listening = Literal["live", "silent", "ended"]
 
 
 @dataclass(frozen=True)
-class Record:
+class SegmentChain:
     transcript: Transcript
     segments: list[Segment]
     """The whole chain."""
@@ -47,13 +47,13 @@ class Record:
         return [Evidence(last.hash, TRANSCRIPT, last.received_at) for last in self.segments[-1:]]
 
 
-def read_record(context: Context, db: "Transaction", transcript: Transcript) -> Record:
+def read_record(context: Context, db: "Transaction", transcript: Transcript) -> SegmentChain:
     key, segments = context.store.signing_key.load(), db.transcripts.segments(transcript)
     check_head(transcript, key)
     with _refusing(transcript):
         entries = (chain.entry_of(transcript.event_id, segment) for segment in segments)
         chain.check_chain(entries, transcript.seq, transcript.last_hash)
-    return Record(transcript, segments, key)
+    return SegmentChain(transcript, segments, key)
 
 
 def check_head(transcript: Transcript, key: SigningKey) -> None:

@@ -7,7 +7,7 @@ from typing import NotRequired
 from typing_extensions import TypedDict
 
 from oddsdesk.model.refusal import Missing, Refusal
-from oddsdesk.model.speech import Coverage, Segment, TextRights
+from oddsdesk.model.speech import Segment, TextRights, TranscriptCoverage
 from oddsdesk.model.time import optional_time
 from oddsdesk.services.answers import Answer, Item, Paged, Pager, Text
 from oddsdesk.services.context import Context
@@ -16,7 +16,7 @@ from oddsdesk.services.mentions.counts import MentionRow
 from oddsdesk.services.mentions.detection import Watch, market_watch
 from oddsdesk.services.mentions.linking import find_subject
 from oddsdesk.services.mentions.mentions import own_watches
-from oddsdesk.services.mentions.record import Listening, Record, coverage_notes, listening
+from oddsdesk.services.mentions.record import Listening, SegmentChain, coverage_notes, listening
 from oddsdesk.services.mentions.rights import text_notes
 from oddsdesk.speech.matching import standing
 from oddsdesk.speech.speakers import attribution_of, who_is
@@ -50,7 +50,7 @@ class TranscriptPage(TypedDict):
     speaker: str | None
     date: str | None
     rights: TextRights
-    coverage: Coverage
+    coverage: TranscriptCoverage
     status: Listening
     segment_count: int
     segments: NotRequired[list[SegmentRow]]
@@ -99,7 +99,7 @@ def get_transcript(context: Context, query: TranscriptQuery) -> Answer[Transcrip
     return Answer(data, pager.now, missing, record.evidence, page=page)
 
 
-def phrase_facts(record: Record, watches: list[Watch]) -> Iterator[PhraseFact]:
+def phrase_facts(record: SegmentChain, watches: list[Watch]) -> Iterator[PhraseFact]:
     """Every mention that stands, in the order of speech."""
     counted = counts.count_all(record, watches)
     hits = [(hit, each.watch) for each in counted for hit in counts.mention_hits(each)]

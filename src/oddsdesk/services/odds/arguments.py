@@ -12,9 +12,9 @@ from oddsdesk.services.answers import AnyCase, Names, Text, Time
 
 ALL_TYPES = "all"
 
-EventId = Annotated[Text, Field(description="From list_events.")]
+EventIdArgument = Annotated[Text, Field(description="From list_events.")]
 AnyEventId = Annotated[Text | None, Field(description="From list_events.")]
-Sport = Annotated[Text | None, Field(description="A key or a common name, such as NFL.")]
+SportArgument = Annotated[Text | None, Field(description="A key or a common name, such as NFL.")]
 MarketType = Annotated[
     Text | None, Field(description="h2h (default), spreads, totals, or a key from list_markets.")
 ]
@@ -22,15 +22,17 @@ MarketTypes = Annotated[
     Text | None,
     Field(description="h2h (default), spreads, totals, a key from list_markets, or all."),
 ]
-Subject = Annotated[Text | None, Field(description="A prop's player.")]
-Outcome = Annotated[Text | None, Field(description="A name, or home, away, draw, over, under.")]
-Line = Annotated[
+SubjectArgument = Annotated[Text | None, Field(description="A prop's player.")]
+OutcomeArgument = Annotated[
+    Text | None, Field(description="A name, or home, away, draw, over, under.")
+]
+LineArgument = Annotated[
     float | None,
     Field(description="The total, or outcome's handicap (else home's)."),
 ]
 MainLine = Annotated[bool, Field(description="Take the most quoted.")]
 Sources = Annotated[Names | None, Field(description="Whose prices to show.")]
-Reference = Annotated[
+ReferenceArgument = Annotated[
     Names | None, Field(description="Who votes: source names, books or contracts.")
 ]
 Devig = Annotated[Method, AnyCase]

@@ -7,9 +7,9 @@ from pydantic import BeforeValidator, Field
 from typing_extensions import TypedDict
 
 from oddsdesk.model.contracts import VENUES, ListedEvent
-from oddsdesk.model.events import Event, Status
+from oddsdesk.model.events import Event, EventStatus
 from oddsdesk.model.refusal import Missing
-from oddsdesk.model.sources import RIGHTS, Kind, source_of
+from oddsdesk.model.sources import RIGHTS, SourceKind, source_of
 from oddsdesk.model.time import Instant, optional_time, rfc3339, seconds_since
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text, Time
 from oddsdesk.services.context import Context
@@ -25,7 +25,7 @@ from oddsdesk.services.lookup import (
 from oddsdesk.services.markets.events import begin_reading
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import find_types
-from oddsdesk.services.odds.lines import Line
+from oddsdesk.services.odds.lines import MarketLine
 from oddsdesk.services.odds.selection import MarketFilters, select_from
 from oddsdesk.services.odds.view import view_of
 
@@ -69,7 +69,7 @@ def list_sports(context: Context, query: SportsQuery) -> Answer[list[SportRow]]:
 
 
 class SourcesQuery(Paged):
-    sport: arguments.Sport = None
+    sport: arguments.SportArgument = None
 
 
 class FeedRights(TypedDict):
@@ -81,7 +81,7 @@ class FeedRights(TypedDict):
 class SourceRow(TypedDict):
     source: str
     title: str
-    kind: Kind
+    kind: SourceKind
     operator: str
     quote_count: int
     market_count: int | None
@@ -122,16 +122,16 @@ def list_sources(context: Context, query: SourcesQuery) -> Answer[list[SourceRow
     return pager.answer(map(Item, rows), pager.now, missing, {"total": len(rows)})
 
 
-Feed = Literal["the-odds-api", "football-data", "csv", "kalshi", "polymarket"]
+FeedName = Literal["the-odds-api", "football-data", "csv", "kalshi", "polymarket"]
 
 
 class EventsQuery(Paged):
     query: Text | None = Field(None, description="Words of the teams or the title.")
-    sport: arguments.Sport = None
-    status: Annotated[Status, AnyCase] | None = None
+    sport: arguments.SportArgument = None
+    status: Annotated[EventStatus, AnyCase] | None = None
     starts_after: Time | None = Field(None, description="RFC 3339 time, inclusive.")
     starts_before: Time | None = Field(None, description="RFC 3339 time, inclusive.")
-    feed: Annotated[Feed, BeforeValidator(lambda name: str(name).lower())] | None = None
+    feed: Annotated[FeedName, BeforeValidator(lambda name: str(name).lower())] | None = None
 
 
 class EventRow(TypedDict):
@@ -142,7 +142,7 @@ class EventRow(TypedDict):
     away: str | None
     starts_at: str | None
     start_is_date_only: bool
-    status: Status
+    status: EventStatus
     feed: str
     home_score: int | None
     away_score: int | None
@@ -209,13 +209,13 @@ def _each_game_once(
 
 
 class MarketsQuery(Paged):
-    event_id: arguments.EventId
+    event_id: arguments.EventIdArgument
     market_type: Text | None = Field(None, description="Only this market type.")
-    subject: arguments.Subject = None
+    subject: arguments.SubjectArgument = None
     as_of: arguments.AsOf = None
 
 
-class MarketRow(TypedDict):
+class MarketTypeRow(TypedDict):
     market_type: str
     subject: str | None
     line: float | None
@@ -224,7 +224,7 @@ class MarketRow(TypedDict):
     kept_out_count: int
 
 
-def list_markets(context: Context, query: MarketsQuery) -> Answer[list[MarketRow]]:
+def list_markets(context: Context, query: MarketsQuery) -> Answer[list[MarketTypeRow]]:
     pager = Pager(query, context.clock())
     with context.store.read() as db:
         event = find_event(db, query.event_id, pager.now, query.as_of)
@@ -279,8 +279,8 @@ def _venue_event_item(held: ListedEvent, linked_ids: list[str]) -> Item[EventRow
     return Item(row, [held.evidence])
 
 
-def _market_item(market: Line) -> Item[MarketRow]:
-    row = MarketRow(
+def _market_item(market: MarketLine) -> Item[MarketTypeRow]:
+    row = MarketTypeRow(
         market_type=market.view.market_type,
         subject=market.subject,
         line=market.line,

@@ -4,10 +4,10 @@ from oddsdesk.model.caveats import Caveat
 from oddsdesk.model.sources import source_of
 from oddsdesk.model.time import Instant, in_words
 from oddsdesk.pricing.screening import stale_after
-from oddsdesk.services.odds.view import Screened
+from oddsdesk.services.odds.view import ValidatedQuote
 
 
-def price_caveats(item: Screened, *, moment: Instant, starts_at: Instant) -> list[Caveat]:
+def price_caveats(item: ValidatedQuote, *, moment: Instant, starts_at: Instant) -> list[Caveat]:
     """Return what a reader must know before taking this quote's odds at `moment`."""
     if item.sighting.timing == "timed":
         caveats = age_caveats(item.quote.seen_at, moment=moment, starts_at=starts_at)

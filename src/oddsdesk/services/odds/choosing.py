@@ -14,7 +14,7 @@ from oddsdesk.pricing.assembly import outcome_order
 from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.odds.arguments import ALL_TYPES
 from oddsdesk.services.odds.contract_quotes import contract_types
-from oddsdesk.services.odds.lines import Line, contradiction_in, kept_out_notes
+from oddsdesk.services.odds.lines import MarketLine, contradiction_in, kept_out_notes
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -115,13 +115,13 @@ def _find_name(argument: str, typed: str, names: dict[str, str]) -> str:
 
 def narrow(
     event: Event,
-    lines: Sequence[Line],
+    lines: Sequence[MarketLine],
     *,
     subject: str | None,
     outcome: str | None,
     line: float | None,
     main_line: bool,
-) -> tuple[list[Line], str | None]:
+) -> tuple[list[MarketLine], str | None]:
     """The markets that the arguments leave, and the outcome that they name."""
     if not lines:
         return [], None
@@ -148,7 +148,7 @@ def narrow(
     return list(lines), side
 
 
-def only_market(lines: Sequence[Line], side: str | None) -> Line:
+def only_market(lines: Sequence[MarketLine], side: str | None) -> MarketLine:
     """Where one price is asked for, the arguments must leave one live market."""
     only_subject((market.subject for market in lines), None)
     live = [market for market in lines if market.usable]
@@ -172,11 +172,11 @@ def only_market(lines: Sequence[Line], side: str | None) -> Line:
     return live[0]
 
 
-def by_line(lines: Iterable[Line], side: str | None) -> list[Line]:
+def by_line(lines: Iterable[MarketLine], side: str | None) -> list[MarketLine]:
     return sorted(lines, key=lambda market: own_line(side or HOME, market.line) or 0.0)
 
 
-def as_choice(market: Line, side: str | None) -> dict[str, object]:
+def as_choice(market: MarketLine, side: str | None) -> dict[str, object]:
     """The arguments that would select this market."""
     is_handicap = family_of(market.view.market_type) == "handicap" or AWAY in _outcomes(market)
     side = side or (HOME if is_handicap else OVER if OVER in _outcomes(market) else None)
@@ -189,5 +189,5 @@ def as_choice(market: Line, side: str | None) -> dict[str, object]:
     }
 
 
-def _outcomes(market: Line) -> set[str]:
+def _outcomes(market: MarketLine) -> set[str]:
     return {outcome for item in market.quotes for outcome in item.quote.outcomes}

@@ -12,7 +12,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.caveats import price_caveats
-from oddsdesk.services.odds.lines import Priced, price_lines
+from oddsdesk.services.odds.lines import PricedMarket, price_lines
 from oddsdesk.services.odds.outliers import USUAL_DEVIATION_PCT, comparisons
 from oddsdesk.services.odds.renewal import read_renewed
 from oddsdesk.services.odds.selection import EventMarkets
@@ -30,7 +30,7 @@ _OUTLIERS_SHOWN = 5
 
 class ConsensusQuery(EventMarkets, Paged):
     sources: arguments.Sources = None
-    reference: arguments.Reference = None
+    reference: arguments.ReferenceArgument = None
     devig: arguments.Devig = DEFAULT_METHOD
 
 
@@ -87,7 +87,7 @@ def get_consensus(context: Context, query: ConsensusQuery) -> Answer[list[Consen
 
 
 def _row(
-    priced: Priced, only: str | None, sources: list[str] | None, missing: list[Missing]
+    priced: PricedMarket, only: str | None, sources: list[str] | None, missing: list[Missing]
 ) -> Consensus:
     market, view = priced.market, priced.market.view
     shown = [item for item in market.usable if is_shown(item.quote.source, sources)]
@@ -131,7 +131,7 @@ def _row(
     )
 
 
-def _range(priced: Priced, outcome: str, odds: dict[str, float]) -> OutcomeRange:
+def _range(priced: PricedMarket, outcome: str, odds: dict[str, float]) -> OutcomeRange:
     best, probability = max(odds.values()), priced.fair.get(outcome)
     view, best_sources = priced.market.view, [name for name in odds if odds[name] == best]
     caveats = {

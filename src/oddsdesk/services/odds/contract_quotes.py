@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from oddsdesk.model.amounts import ONE, Micros, complement
 from oddsdesk.model.events import Event
-from oddsdesk.model.games import Top
+from oddsdesk.model.games import BestBidOffer
 from oddsdesk.model.markets import H2H, TOTALS
 from oddsdesk.model.quotes import (
     AWAY,
@@ -13,14 +13,14 @@ from oddsdesk.model.quotes import (
     HOME,
     OVER,
     UNDER,
+    CurrentQuote,
+    ExclusionReason,
     Quote,
-    Reason,
-    Standing,
-    StoredSighting,
+    StoredSnapshot,
 )
 from oddsdesk.model.scopes import CONTRACTS
 from oddsdesk.model.time import Instant
-from oddsdesk.model.trading import Snapshot
+from oddsdesk.model.trading import BookSnapshot
 from oddsdesk.pricing.assembly import MAX_EXCHANGE_BOOKSUM, booksum
 from oddsdesk.pricing.screening import stale_after
 from oddsdesk.services.games import LinkedContract, linked_contracts
@@ -32,21 +32,21 @@ if TYPE_CHECKING:
 WIDEST_SPREAD: Micros = 50_000
 _LEAST_BOOKSUM = 0.97  # A venue's books for the two sides may cross by less than its fees.
 
-Priced = list[tuple[LinkedContract, Top]]
+QuotedContracts = list[tuple[LinkedContract, BestBidOffer]]
 
 
-def with_tops(db: "Transaction", linked: Sequence[LinkedContract], by: Instant) -> Priced:
+def with_tops(db: "Transaction", linked: Sequence[LinkedContract], by: Instant) -> QuotedContracts:
     """Each contract that had been seen by then, by its listing or its book, whichever is later."""
     tops = db.games.tops([each.listed for each in linked], by)
-    booked = db.records.among(Snapshot, [each.listed.contract.market_id for each in linked])
+    booked = db.records.among(BookSnapshot, [each.listed.contract.market_id for each in linked])
     for contract in (each.listed.contract for each in linked):
         key = contract.market_id
-        held = db.records.latest(Snapshot, key, by) if key in booked else None
+        held = db.records.latest(BookSnapshot, key, by) if key in booked else None
         if held is None or (key in tops and tops[key].evidence.at > held.evidence.at):
             continue
         if book := first_outcomes(contract, held.record):
             bid, ask = (side[0] if side else (None, None) for side in book)
-            tops[key] = Top(bid[0], ask[0], bid[1], ask[1], held.evidence)
+            tops[key] = BestBidOffer(bid[0], ask[0], bid[1], ask[1], held.evidence)
     return [(each, tops[key]) for each in linked if (key := each.listed.contract.market_id) in tops]
 
 
@@ -56,16 +56,16 @@ def contract_types(db: "Transaction", event: Event, by: Instant) -> set[str]:
 
 def contract_quotes(
     db: "Transaction", event: Event, market_type: str, by: Instant
-) -> Iterator[Standing]:
+) -> Iterator[CurrentQuote]:
     linked = [each for each in linked_contracts(db, event) if each.claim.market_type == market_type]
     return quotes_of(db, event, linked, by)
 
 
 def quotes_of(
     db: "Transaction", event: Event, linked: Sequence[LinkedContract], by: Instant
-) -> Iterator[Standing]:
+) -> Iterator[CurrentQuote]:
     """Return the quotes that these contracts, all of one market type, made at a moment."""
-    markets: dict[tuple[str, float | None], Priced] = {}
+    markets: dict[tuple[str, float | None], QuotedContracts] = {}
     for each, top in with_tops(db, linked, by):
         if top.bid or top.ask:
             markets.setdefault((each.listed.contract.venue, each.claim.line), []).append(
@@ -85,7 +85,9 @@ def outcomes_of(market_type: str, linked: Sequence[LinkedContract]) -> tuple[str
     return (OVER, UNDER) if market_type == TOTALS else (HOME, AWAY)
 
 
-def _quote(venue: str, line: float | None, outcomes: tuple[str, ...], priced: Priced) -> Standing:
+def _quote(
+    venue: str, line: float | None, outcomes: tuple[str, ...], priced: QuotedContracts
+) -> CurrentQuote:
     bids: dict[str | None, Micros] = {}
     asks: dict[str | None, Micros] = {}
     for each, top in priced:
@@ -96,7 +98,7 @@ def _quote(venue: str, line: float | None, outcomes: tuple[str, ...], priced: Pr
     offered = tuple(outcome for outcome in outcomes if asks.get(outcome, ONE) < ONE)
     odds = tuple(ONE / asks[outcome] for outcome in offered)
     is_crossed = any(top.bid and top.ask and top.bid >= top.ask for _, top in priced)
-    fault: Reason | None = None
+    fault: ExclusionReason | None = None
     if offered != outcomes:
         fault = "incomplete"
     elif any(not bids[name] or asks[name] - bids[name] > WIDEST_SPREAD for name in outcomes):
@@ -105,5 +107,5 @@ def _quote(venue: str, line: float | None, outcomes: tuple[str, ...], priced: Pr
         fault = "impossible_margin"
     seen = sorted({top.evidence for _, top in priced}, key=lambda each: (each.at, each.sha256))
     quote = Quote(venue, seen[0].at, offered, odds, line, None, fault)
-    sighting = StoredSighting(CONTRACTS, "timed", None, [quote], seen[-1], tuple(seen[:-1]))
-    return Standing(quote, sighting)
+    sighting = StoredSnapshot(CONTRACTS, "timed", None, [quote], seen[-1], tuple(seen[:-1]))
+    return CurrentQuote(quote, sighting)

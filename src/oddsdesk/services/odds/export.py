@@ -13,14 +13,14 @@ from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.sports import always_three_way
 from oddsdesk.model.time import Instant, rfc3339
 from oddsdesk.outlets.tables import Column, write_table
-from oddsdesk.pricing.settlement import Result, settle
+from oddsdesk.pricing.settlement import BetResult, settle
 from oddsdesk.services.answers import Arguments, Progress
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import HOW_TO_FILL, find_sport, outcome_name
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import held_types, wanted_types
-from oddsdesk.services.odds.lines import Priced, price_lines
+from oddsdesk.services.odds.lines import PricedMarket, price_lines
 from oddsdesk.services.odds.selection import MarketFilters, select_from
 from oddsdesk.services.odds.source_names import check_source_names
 from oddsdesk.services.odds.view import view_of
@@ -46,9 +46,9 @@ _SUSPECTS_SHOWN = 20
 
 class ExportOptions(Arguments):
     market_type: arguments.MarketTypes = None
-    sport: arguments.Sport = None
+    sport: arguments.SportArgument = None
     main_line: arguments.MainLine = False
-    reference: arguments.Reference = None
+    reference: arguments.ReferenceArgument = None
     devig: arguments.Devig = DEFAULT_METHOD
 
 
@@ -119,7 +119,7 @@ def export_fair_prices(
 
 def _priced(
     context: Context, events: list[Event], options: ExportOptions, now: Instant
-) -> list[Priced]:
+) -> list[PricedMarket]:
     filters, lines = MarketFilters(main_line=options.main_line), []
     with context.store.read() as db:
         for event in events:
@@ -129,7 +129,7 @@ def _priced(
     return price_lines(lines, options.devig, options.reference)
 
 
-def _rows(priced: Priced) -> Iterator[tuple[object, ...]]:
+def _rows(priced: PricedMarket) -> Iterator[tuple[object, ...]]:
     market, view, event = priced.market, priced.market.view, priced.market.view.event
     for outcome, probability in priced.fair.items():
         yield (
@@ -149,7 +149,7 @@ def _rows(priced: Priced) -> Iterator[tuple[object, ...]]:
         )
 
 
-def _result(priced: Priced, outcome: str) -> Result | None:
+def _result(priced: PricedMarket, outcome: str) -> BetResult | None:
     market, event = priced.market, priced.market.view.event
     if event.home_score is None or event.away_score is None:
         return None

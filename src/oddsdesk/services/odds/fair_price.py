@@ -13,7 +13,7 @@ from oddsdesk.services.lookup import EventHeader, header_of, outcome_name
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import as_choice, by_line, only_market
 from oddsdesk.services.odds.lines import (
-    Priced,
+    PricedMarket,
     contradiction_in,
     kept_out_notes,
     lines_of,
@@ -27,7 +27,7 @@ from oddsdesk.services.odds.wording import age_seconds, as_odds, as_probability
 
 class FairPriceQuery(EventMarkets):
     market_type: arguments.MarketType = None
-    reference: arguments.Reference = None
+    reference: arguments.ReferenceArgument = None
     devig: arguments.Devig = DEFAULT_METHOD
 
 
@@ -56,7 +56,9 @@ def get_fair_price(context: Context, query: FairPriceQuery) -> Answer[FairPrice]
     return fair_price_of(context, query)[0]
 
 
-def fair_price_of(context: Context, query: FairPriceQuery) -> tuple[Answer[FairPrice], Priced]:
+def fair_price_of(
+    context: Context, query: FairPriceQuery
+) -> tuple[Answer[FairPrice], PricedMarket]:
     """With the quotes that it rests on."""
     with read_renewed(context, query, query.reference) as read:
         selection = read.selection
@@ -99,7 +101,7 @@ def fair_price_of(context: Context, query: FairPriceQuery) -> tuple[Answer[FairP
     return Answer(data, view.moment, missing, priced.evidence), priced
 
 
-def fair_outcomes(priced: Priced, only: str | None = None) -> list[FairOutcome]:
+def fair_outcomes(priced: PricedMarket, only: str | None = None) -> list[FairOutcome]:
     market = priced.market
     return [
         FairOutcome(
@@ -113,7 +115,7 @@ def fair_outcomes(priced: Priced, only: str | None = None) -> list[FairOutcome]:
     ]
 
 
-def too_few_votes(priced: Priced, outcome: str | None, missing: list[Missing]) -> Refusal:
+def too_few_votes(priced: PricedMarket, outcome: str | None, missing: list[Missing]) -> Refusal:
     market = priced.market
     voted = [s for s in priced.reference if outcome is None or outcome in priced.demargined[s]]
     better = [

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typing_extensions import TypedDict
 
 from oddsdesk.model.events import Event
-from oddsdesk.model.quotes import WHY, Evidence, Reason
+from oddsdesk.model.quotes import WHY, Evidence, ExclusionReason
 from oddsdesk.model.records import FeedTotals, KeptOut, SourceTotals
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.time import Instant, optional_time, rfc3339, seconds_since
@@ -18,7 +18,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import emptiness, own_event
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.lines import why_kept_out
-from oddsdesk.services.odds.view import snapshot
+from oddsdesk.services.odds.view import view_at
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -27,7 +27,7 @@ EVENTS_COMPARED = 200
 
 
 class HealthQuery(Paged):
-    reason: Annotated[Reason, AnyCase] | None = None
+    reason: Annotated[ExclusionReason, AnyCase] | None = None
     event_id: arguments.AnyEventId = None
 
 
@@ -48,7 +48,7 @@ class FeedFreshness(TypedDict):
 
 
 class Refused(TypedDict):
-    reason: Reason
+    reason: ExclusionReason
     why: str
     at: str
     event_id: str | None
@@ -131,7 +131,7 @@ def _kept_out_across_captures(
 ) -> Iterator[Item[Refused]]:
     """An import records what is wrong within a sighting. This finds what is wrong between them."""
     for market_type in db.sightings.market_types(event.event_id, now):
-        for quote, sighting, reason, disagreement in snapshot(db, event, market_type, now).quotes:
+        for quote, sighting, reason, disagreement in view_at(db, event, market_type, now).quotes:
             if reason is None or quote.fault:
                 continue
             verdicts = screen(

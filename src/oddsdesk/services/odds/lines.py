@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from oddsdesk.model.methods import Method
-from oddsdesk.model.quotes import WHY, Evidence, Quote, Reason
+from oddsdesk.model.quotes import WHY, Evidence, ExclusionReason, Quote
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.sources import source_of
 from oddsdesk.pricing.consensus import (
@@ -15,20 +15,20 @@ from oddsdesk.pricing.consensus import (
     imbalance,
     one_an_operator,
 )
-from oddsdesk.services.odds.view import Screened, View, electorate
+from oddsdesk.services.odds.view import ValidatedQuote, View, electorate
 
 _NAMES_SHOWN = 5
 
 
 @dataclass(frozen=True)
-class Line:
+class MarketLine:
     """One market: a type, a subject and a line."""
 
     view: View
     subject: str | None
     line: float | None
-    quotes: list[Screened]
-    usable: list[Screened]
+    quotes: list[ValidatedQuote]
+    usable: list[ValidatedQuote]
 
     @property
     def is_at_the_books(self) -> bool:
@@ -36,11 +36,11 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Priced:
-    market: Line
+class PricedMarket:
+    market: MarketLine
     demargined: dict[str, Chances]
     """By source, for every usable quote, whether or not it votes."""
-    voters: list[Screened]
+    voters: list[ValidatedQuote]
     fair: Chances
     """Empty with fewer than two voters."""
     missing: list[Missing]
@@ -54,26 +54,26 @@ class Priced:
         return [seen for item in self.voters for seen in item.sighting.captures]
 
 
-def lines_of(view: View) -> list[Line]:
+def lines_of(view: View) -> list[MarketLine]:
     """By subject, and within one the most quoted line first; among equals, the most even."""
-    groups: dict[tuple[str | None, float | None], list[Screened]] = {}
+    groups: dict[tuple[str | None, float | None], list[ValidatedQuote]] = {}
     for item in sorted(view.quotes, key=lambda item: (item.reason is not None, item.quote.source)):
         groups.setdefault((item.quote.subject, item.quote.line), []).append(item)
     lines = [
-        Line(view, subject, line, quotes, [item for item in quotes if item.reason is None])
+        MarketLine(view, subject, line, quotes, [item for item in quotes if item.reason is None])
         for (subject, line), quotes in groups.items()
     ]
     return sorted(lines, key=_prominence) if len(lines) > 1 else lines
 
 
 def price_lines(
-    lines: Sequence[Line], method: Method, reference: Sequence[str] | None
-) -> list[Priced]:
+    lines: Sequence[MarketLine], method: Method, reference: Sequence[str] | None
+) -> list[PricedMarket]:
     solved = iter(demargin([item.quote for line in lines for item in line.usable], method))
     return [_price(line, [next(solved) for _ in line.usable], method, reference) for line in lines]
 
 
-def kept_out_notes(market_type: str, quotes: Iterable[Screened]) -> list[Missing]:
+def kept_out_notes(market_type: str, quotes: Iterable[ValidatedQuote]) -> list[Missing]:
     return [
         _note(market_type, item.quote, item.reason, why_kept_out(item.reason, item.disagreement))
         for item in quotes
@@ -86,17 +86,17 @@ def suspect_notes(view: View) -> list[Missing]:
     return kept_out_notes(view.market_type, view.suspects)
 
 
-def why_kept_out(reason: Reason, disagreement: str | None) -> str:
+def why_kept_out(reason: ExclusionReason, disagreement: str | None) -> str:
     return f"{WHY[reason]}: {disagreement}" if disagreement else WHY[reason]
 
 
-def contradiction_in(quotes: Iterable[Screened]) -> str | None:
+def contradiction_in(quotes: Iterable[ValidatedQuote]) -> str | None:
     """Return a sentence for a refusal where suspect quotes are why there is no fair price."""
     words = next((item.disagreement for item in quotes if item.disagreement), None)
     return words and f"The sources contradict each other, so there is no fair price: {words}."
 
 
-def _prominence(line: Line) -> tuple[str, bool, int, float, float]:
+def _prominence(line: MarketLine) -> tuple[str, bool, int, float, float]:
     operators = {source_of(item.quote.source).operator for item in line.usable}
     unevenness = sum(imbalance(item.quote) for item in line.usable) / max(len(line.usable), 1)
     return (
@@ -109,8 +109,11 @@ def _prominence(line: Line) -> tuple[str, bool, int, float, float]:
 
 
 def _price(
-    market: Line, solved: list[Chances | None], method: Method, reference: Sequence[str] | None
-) -> Priced:
+    market: MarketLine,
+    solved: list[Chances | None],
+    method: Method,
+    reference: Sequence[str] | None,
+) -> PricedMarket:
     market_type = market.view.market_type
     missing = kept_out_notes(market_type, market.quotes)
     demargined = {}
@@ -136,7 +139,7 @@ def _price(
         more = f" and {len(lone) - _NAMES_SHOWN} more" if len(lone) > _NAMES_SHOWN else ""
         why = "priced by one source only, so left out of the field"
         missing.append(Missing(what=", ".join(lone[:_NAMES_SHOWN]) + more, why=why))
-    return Priced(market, demargined, voters, fair, missing)
+    return PricedMarket(market, demargined, voters, fair, missing)
 
 
 def _note(market_type: str, quote: Quote, reason: str, why: str) -> Missing:

@@ -21,10 +21,10 @@ from oddsdesk.services.lookup import check_as_of, emptiness, find_event, find_sp
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.caveats import price_caveats
 from oddsdesk.services.odds.choosing import held_types, wanted_types
-from oddsdesk.services.odds.lines import Priced, contradiction_in, price_lines
+from oddsdesk.services.odds.lines import PricedMarket, contradiction_in, price_lines
 from oddsdesk.services.odds.selection import (
     MarketFilters,
-    Selection,
+    SelectedMarkets,
     fee_notes,
     select,
     select_from,
@@ -43,13 +43,13 @@ _STARTS_MOVE_BY = 2 * DAY
 
 class OutliersQuery(MarketFilters, Paged):
     event_id: arguments.AnyEventId = None
-    sport: arguments.Sport = None
+    sport: arguments.SportArgument = None
     min_deviation_pct: float | None = Field(
         None, ge=0, description="In either direction. 5 unless min_edge_pct is given."
     )
     min_edge_pct: float | None = Field(None, description="0 finds every price above fair.")
     sources: arguments.Sources = None
-    reference: arguments.Reference = None
+    reference: arguments.ReferenceArgument = None
     devig: arguments.Devig = DEFAULT_METHOD
 
 
@@ -123,7 +123,7 @@ def find_outliers(context: Context, query: OutliersQuery) -> Answer[list[Outlier
 
 
 def comparisons(
-    priced: Priced, only: str | None, sources: list[str] | None
+    priced: PricedMarket, only: str | None, sources: list[str] | None
 ) -> Iterator[Item[Outlier]]:
     """Every usable price of the market beside the fair one."""
     market, view = priced.market, priced.market.view
@@ -163,7 +163,7 @@ def comparisons(
 
 def _upcoming(
     db: "Transaction", query: OutliersQuery, now: Instant, moment: Instant
-) -> tuple[list[Selection], list[Missing]]:
+) -> tuple[list[SelectedMarkets], list[Missing]]:
     check_as_of(query.as_of, now)
     sport = query.sport and find_sport(db, query.sport, now)
     linker = Linker(db, now, query.as_of)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing_extensions import TypedDict
 
 from oddsdesk.model.caveats import Caveat
-from oddsdesk.model.quotes import Reason, own_line
+from oddsdesk.model.quotes import ExclusionReason, own_line
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.time import rfc3339
 from oddsdesk.pricing.assembly import booksum
@@ -16,12 +16,12 @@ from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.caveats import price_caveats
 from oddsdesk.services.odds.lines import kept_out_notes
 from oddsdesk.services.odds.renewal import read_renewed
-from oddsdesk.services.odds.selection import EventMarkets, Selection
+from oddsdesk.services.odds.selection import EventMarkets, SelectedMarkets
 from oddsdesk.services.odds.source_names import absent_sources, is_shown
-from oddsdesk.services.odds.view import Screened, View
+from oddsdesk.services.odds.view import ValidatedQuote, View
 from oddsdesk.services.odds.wording import age_seconds, as_odds, as_percent
 
-_WHOLE_MARKETS: tuple[Reason | None, ...] = (
+_WHOLE_MARKETS: tuple[ExclusionReason | None, ...] = (
     None,
     "stale",
     "stale_feed",
@@ -52,7 +52,7 @@ class SourceOdds(TypedDict):
     timed: bool
     seen_at: str | None
     age_seconds: int | None
-    kept_out: Reason | None
+    kept_out: ExclusionReason | None
     caveats: list[Caveat]
 
 
@@ -62,7 +62,10 @@ def get_odds(context: Context, query: OddsQuery) -> Answer[list[SourceOdds]]:
 
 
 def page_of_prices(
-    pager: Pager, selection: Selection, sources: list[str] | None, notes: Sequence[Missing] = ()
+    pager: Pager,
+    selection: SelectedMarkets,
+    sources: list[str] | None,
+    notes: Sequence[Missing] = (),
 ) -> Answer[list[SourceOdds]]:
     shown = [
         (market.view, item)
@@ -79,7 +82,9 @@ def page_of_prices(
     return pager.answer(rows, selection.as_of, missing, selection.meta | {"total": len(shown)})
 
 
-def offered_outcomes(view: View, item: Screened, only: str | None) -> Iterator[OfferedOutcome]:
+def offered_outcomes(
+    view: View, item: ValidatedQuote, only: str | None
+) -> Iterator[OfferedOutcome]:
     quote = item.quote
     prices = list(zip(quote.outcomes, quote.odds, strict=True))
     for outcome, odds in sorted(prices, key=lambda price: price[1]) if len(prices) > 3 else prices:
@@ -88,7 +93,7 @@ def offered_outcomes(view: View, item: Screened, only: str | None) -> Iterator[O
             yield OfferedOutcome(name=name, line=line, odds=as_odds(odds))
 
 
-def _row(view: View, item: Screened, only: str | None) -> SourceOdds:
+def _row(view: View, item: ValidatedQuote, only: str | None) -> SourceOdds:
     quote, timed = item.quote, item.sighting.timing == "timed"
     is_whole = item.reason in _WHOLE_MARKETS and len(quote.odds) > 1
     return SourceOdds(

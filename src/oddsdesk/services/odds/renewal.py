@@ -16,9 +16,9 @@ from oddsdesk.services.jobs import wait_for
 from oddsdesk.services.lookup import find_event
 from oddsdesk.services.markets.finding import start_renewals
 from oddsdesk.services.markets.sync import FIRST_WAIT_SECONDS
-from oddsdesk.services.markets.visit import Visit, why_not_called
+from oddsdesk.services.markets.visit import VenueSession, why_not_called
 from oddsdesk.services.odds.arguments import ALL_TYPES
-from oddsdesk.services.odds.selection import EventMarkets, Selection, select
+from oddsdesk.services.odds.selection import EventMarkets, SelectedMarkets, select
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -29,7 +29,7 @@ _RENEWED_AFTER = MINUTE
 class Renewed(NamedTuple):
     db: "Transaction"
     now: Instant
-    selection: Selection
+    selection: SelectedMarkets
     missing: list[Missing]
     """What could not be had."""
 
@@ -44,7 +44,7 @@ def read_renewed(
         if not (old := _old_contracts(context, db, event, query, now)):
             yield Renewed(db, now, select(db, event, query, now, reference), [])
             return
-    visit = Visit(context)
+    visit = VenueSession(context)
     wait_for(start_renewals(visit, old), FIRST_WAIT_SECONDS)
     with context.store.read() as db:
         event, now = _event_asked_for(context, db, query)

@@ -10,7 +10,7 @@ from oddsdesk.services.answers import Read
 from oddsdesk.services.lookup import header_of
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import find_types, narrow
-from oddsdesk.services.odds.lines import Line, lines_of
+from oddsdesk.services.odds.lines import MarketLine, lines_of
 from oddsdesk.services.odds.source_names import check_source_names
 from oddsdesk.services.odds.view import View, view_of
 
@@ -20,23 +20,23 @@ if TYPE_CHECKING:
 
 class MarketFilters(Read):
     market_type: arguments.MarketTypes = None
-    subject: arguments.Subject = None
-    outcome: arguments.Outcome = None
-    line: arguments.Line = None
+    subject: arguments.SubjectArgument = None
+    outcome: arguments.OutcomeArgument = None
+    line: arguments.LineArgument = None
     main_line: arguments.MainLine = False
     as_of: arguments.AsOf = None
     odds_format: arguments.Format = "decimal"
 
 
 class EventMarkets(MarketFilters):
-    event_id: arguments.EventId
+    event_id: arguments.EventIdArgument
 
 
 @dataclass(frozen=True)
-class Selection:
+class SelectedMarkets:
     event: Event
     views: list[View]
-    lines: list[Line]
+    lines: list[MarketLine]
     outcome: str | None
 
     @property
@@ -58,7 +58,7 @@ class Selection:
         return {"event": header_of(self.event)}
 
 
-def fee_notes(selections: list[Selection]) -> list[Missing]:
+def fee_notes(selections: list[SelectedMarkets]) -> list[Missing]:
     """For an answer that shows sources' own odds, since a contract's edge may go in its fee."""
     quotes = (item for each in selections for market in each.lines for item in market.usable)
     if not any(item.is_contract for item in quotes):
@@ -69,7 +69,7 @@ def fee_notes(selections: list[Selection]) -> list[Missing]:
 
 def select(
     db: "Transaction", event: Event, query: MarketFilters, now: Instant, reference: list[str] | None
-) -> Selection:
+) -> SelectedMarkets:
     types = find_types(db, event, query.market_type, now if query.as_of is None else query.as_of)
     views = [view_of(db, event, key, now, query.as_of, reference) for key in types]
     selection = select_from(event, views, query)
@@ -79,7 +79,7 @@ def select(
     return selection
 
 
-def select_from(event: Event, views: list[View], query: MarketFilters) -> Selection:
+def select_from(event: Event, views: list[View], query: MarketFilters) -> SelectedMarkets:
     lines, outcome = narrow(
         event,
         [market for view in views for market in lines_of(view)],
@@ -88,4 +88,4 @@ def select_from(event: Event, views: list[View], query: MarketFilters) -> Select
         line=query.line,
         main_line=query.main_line,
     )
-    return Selection(event, views, lines, outcome)
+    return SelectedMarkets(event, views, lines, outcome)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec import structs
 
 from oddsdesk.model.events import Event
-from oddsdesk.model.quotes import Quote, Reason, Standing, StoredSighting
+from oddsdesk.model.quotes import CurrentQuote, ExclusionReason, Quote, StoredSnapshot
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.scopes import CONTRACTS
 from oddsdesk.model.sources import source_of
@@ -29,10 +29,10 @@ CLOSING_WINDOW = 6 * HOUR
 _SIGHTINGS_SEARCHED_BACK = 200
 
 
-class Screened(NamedTuple):
+class ValidatedQuote(NamedTuple):
     quote: Quote
-    sighting: StoredSighting
-    reason: Reason | None
+    sighting: StoredSnapshot
+    reason: ExclusionReason | None
     disagreement: str | None = None
     """For a suspect quote, its price beside the prices that contradict it."""
 
@@ -47,19 +47,21 @@ class View:
     market_type: str
     moment: Instant
     phase: Phase
-    quotes: list[Screened]
+    quotes: list[ValidatedQuote]
     notes: list[Missing] = field(default_factory=list)
 
     @property
-    def usable(self) -> list[Screened]:
+    def usable(self) -> list[ValidatedQuote]:
         return [item for item in self.quotes if item.reason is None]
 
     @property
-    def suspects(self) -> list[Screened]:
+    def suspects(self) -> list[ValidatedQuote]:
         return [item for item in self.quotes if item.reason == "suspect"]
 
 
-def electorate(usable: Sequence[Screened], reference: Sequence[str] | None) -> list[Screened]:
+def electorate(
+    usable: Sequence[ValidatedQuote], reference: Sequence[str] | None
+) -> list[ValidatedQuote]:
     """By default the books vote, and prediction venues join them only to make up two."""
     if reference:
         return [item for item in usable if is_named(item.quote.source, reference)]
@@ -67,12 +69,14 @@ def electorate(usable: Sequence[Screened], reference: Sequence[str] | None) -> l
     return books if _operators(books) >= MIN_VOTES else list(usable)
 
 
-def screened(standing: Sequence[Standing], event: Event, market_type: str) -> list[Screened]:
+def screened(
+    standing: Sequence[CurrentQuote], event: Event, market_type: str
+) -> list[ValidatedQuote]:
     """Return each quote with the reason why it may not vote, if there is one."""
     quotes = [item.quote for item in standing]
     verdicts = screen(quotes, starts_at=event.starts_at, sport=event.sport, market_type=market_type)
     items = [
-        Screened(quote, sighting, reason)
+        ValidatedQuote(quote, sighting, reason)
         for (quote, sighting), reason in zip(standing, verdicts.reasons, strict=True)
     ]
     for index, rivals in verdicts.rivals.items():
@@ -81,7 +85,7 @@ def screened(standing: Sequence[Standing], event: Event, market_type: str) -> li
     return items
 
 
-def snapshot(db: "Transaction", event: Event, market_type: str, moment: Instant) -> View:
+def view_at(db: "Transaction", event: Event, market_type: str, moment: Instant) -> View:
     """Exactly what stood at `moment`."""
     view = view_from(db.linked.latest(event, market_type, moment), event, market_type, moment)
     if not event.venue_events:
@@ -92,7 +96,7 @@ def snapshot(db: "Transaction", event: Event, market_type: str, moment: Instant)
     return _with_contracts(view, list(contract_quotes(db, event, market_type, by)))
 
 
-def _with_contracts(view: View, contracts: Sequence[Standing]) -> View:
+def _with_contracts(view: View, contracts: Sequence[CurrentQuote]) -> View:
     """Where the books can make the price alone, no contract changes which of them vote."""
     event = view.event
     relayed = {(item.quote.source, item.quote.line): item.quote for item in view.usable}
@@ -103,11 +107,11 @@ def _with_contracts(view: View, contracts: Sequence[Standing]) -> View:
         if rival is None or (quote.fault is None and quote.seen_at >= rival.seen_at):
             is_alike = quote.fault or shapes.get(quote.line, quote.outcomes) == quote.outcomes
             own = quote if is_alike else structs.replace(quote, fault="different_outcomes")
-            direct[key] = Standing(own, sighting)
+            direct[key] = CurrentQuote(own, sighting)
     if not direct:
         return view
     held = [item for item in view.quotes if (item.quote.source, item.quote.line) not in direct]
-    standing = [Standing(item.quote, item.sighting) for item in held]
+    standing = [CurrentQuote(item.quote, item.sighting) for item in held]
     quotes = screened([*standing, *direct.values()], event, view.market_type)
     if _can_vote(view, ["books"]):
         return replace(view, quotes=held + quotes[len(held) :])
@@ -116,7 +120,7 @@ def _with_contracts(view: View, contracts: Sequence[Standing]) -> View:
 
 
 def view_from(
-    sightings: Sequence[StoredSighting], event: Event, market_type: str, moment: Instant
+    sightings: Sequence[StoredSnapshot], event: Event, market_type: str, moment: Instant
 ) -> View:
     quotes = screened(standing_quotes(sightings, event.away), event, market_type)
     view = View(event, market_type, moment, "pre_game", quotes)
@@ -141,7 +145,7 @@ def view_of(
 ) -> View:
     """The latest prices, or the close once the event has begun and its quotes have stopped."""
     moment = now if as_of is None else as_of
-    view = snapshot(db, event, market_type, moment)
+    view = view_at(db, event, market_type, moment)
     still_in_play = view.phase == "in_play" and (as_of is not None or _is_quoted_now(view))
     if moment >= event.starts_at and not still_in_play:
         close = close_of(
@@ -164,10 +168,10 @@ def close_of(
 ) -> View:
     """What stood at the start or, where too few sources did, the last time that enough did."""
     start = event.starts_at
-    last = view = at_start or snapshot(db, event, market_type, start)
+    last = view = at_start or view_at(db, event, market_type, start)
     if not _can_vote(last, reference):
         for moment in db.linked.times_before(event, market_type, start, _SIGHTINGS_SEARCHED_BACK):
-            if _can_vote(earlier := snapshot(db, event, market_type, moment), reference):
+            if _can_vote(earlier := view_at(db, event, market_type, moment), reference):
                 # Sources that came to contradict each other may have been following late news.
                 is_close = _has_closed(earlier, STALE_AFTER) and not last.suspects
                 phase: Phase = "closing" if is_close else "pre_game"
@@ -200,7 +204,7 @@ def with_caveats(view: View) -> View:
     return replace(view, notes=notes)
 
 
-def _operators(quotes: Iterable[Screened]) -> int:
+def _operators(quotes: Iterable[ValidatedQuote]) -> int:
     return len({source_of(item.quote.source).operator for item in quotes})
 
 

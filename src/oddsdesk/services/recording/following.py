@@ -10,11 +10,11 @@ from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.tape import TapeFollow
 from oddsdesk.services.answers import Answer, Text
 from oddsdesk.services.collect import following as odds
-from oddsdesk.services.collect.refresh import Target
+from oddsdesk.services.collect.refresh import RefreshTarget
 from oddsdesk.services.collect.status import RECORDER_LEASE, LiveStatus, live_status
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import MarketId, find_market
-from oddsdesk.services.markets.visit import Visit, why_not_called
+from oddsdesk.services.markets.visit import VenueSession, why_not_called
 from oddsdesk.services.recording.recorder import DEFAULT_RECORDER, is_recording_books, lease_of
 from oddsdesk.services.recording.selection import (
     MAX_MARKETS,
@@ -37,7 +37,7 @@ _CARRIES_ON = (
 )
 
 
-class RecordingRequest(Target):
+class RecordingRequest(RefreshTarget):
     enabled: bool = Field(description="false with nothing named stops everything.")
     market_id: MarketId | None = None
     series: Text | None = Field(None, description="A venue's series, such as KXFEDMENTION.")
@@ -49,13 +49,13 @@ class BookFollow(TypedDict):
     value: str
 
 
-class Recording(LiveStatus):
+class RecordingStatus(LiveStatus):
     order_books: list[BookFollow]
     book_recorder_running: bool
     note: str
 
 
-def set_recording(context: Context, request: RecordingRequest) -> Answer[Recording]:
+def set_recording(context: Context, request: RecordingRequest) -> Answer[RecordingStatus]:
     follows = book_follows(context, request)
     names_odds = request.sport or (request.event_id and "event" not in dict(follows))
     if request.enabled and not (follows or names_odds):
@@ -71,7 +71,7 @@ def set_recording(context: Context, request: RecordingRequest) -> Answer[Recordi
     return Answer(data, context.clock(), [*missing, *odds.shortfalls(data)])
 
 
-def _once_recorders_respond(context: Context) -> Recording:
+def _once_recorders_respond(context: Context) -> RecordingStatus:
     """Wake this process's recorders, and report once they have begun or stopped as asked."""
     has_odds, has_books = map(context.jobs.wake, (RECORDER_LEASE, lease_of(DEFAULT_RECORDER)))
     deadline = time.monotonic() + _RESPONSE_SECONDS
@@ -86,7 +86,7 @@ def _once_recorders_respond(context: Context) -> Recording:
         time.sleep(_LOOK_SECONDS)
 
 
-def _state(context: Context) -> Recording:
+def _state(context: Context) -> RecordingStatus:
     with context.store.read() as db:
         status = live_status(db, context.settings, context.clock())
         held = db.tape_follows.of(DEFAULT_RECORDER)
@@ -94,7 +94,7 @@ def _state(context: Context) -> Recording:
     is_waiting = (held and not is_running) or (
         status["following"] and not status["recorder_running"]
     )
-    return Recording(
+    return RecordingStatus(
         **status,
         order_books=[BookFollow(kind=kind, value=value) for kind, value in held],
         book_recorder_running=is_running,
@@ -109,7 +109,7 @@ def book_follows(context: Context, request: RecordingRequest) -> list[TapeFollow
     if event_id := request.event_id and venue_event(context, request.event_id):
         follows.append(TapeFollow("event", event_id))
     if request.market_id:
-        contract = find_market(Visit(context), request.market_id).contract
+        contract = find_market(VenueSession(context), request.market_id).contract
         if request.enabled:
             require_recordable(context, contract)
         follows.append(TapeFollow("market", contract.market_id))

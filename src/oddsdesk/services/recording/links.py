@@ -20,10 +20,10 @@ from oddsdesk.feeds.venues import FEEDS
 from oddsdesk.model.contracts import KALSHI, Contract, Venue
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import SECOND, Instant
-from oddsdesk.model.trading import Book, Snapshot
+from oddsdesk.model.trading import BookSnapshot, OrderBook
 from oddsdesk.net.kalshi_key import KalshiKey
 from oddsdesk.net.sockets import open_socket, pauses
-from oddsdesk.replay.taping import Taper, Track
+from oddsdesk.replay.taping import BookState, TapeWriter
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.visit import fetch
 
@@ -44,11 +44,11 @@ _LATEST_POLL = 10 * SECOND
 
 
 @dataclass
-class Deck:
+class RecorderState:
     """What the links of one recording share."""
 
     context: Context
-    taper: Taper
+    taper: TapeWriter
     key: KalshiKey | None
     deliver: Callable[[], None]
     """Called after anything was put on the tape."""
@@ -59,21 +59,21 @@ class Deck:
         return self.taper.advance(self.context.clock())
 
 
-class Link(ABC):
+class Connection(ABC):
     CAPACITY = 200
     """Polymarket silently sends no snapshots past about 750 assets, and a market has two."""
 
-    def __init__(self, deck: Deck, venue: Venue) -> None:
+    def __init__(self, deck: RecorderState, venue: Venue) -> None:
         self.deck, self.venue, self.name = deck, venue, FEEDS[venue].client.NAME
         self.contracts: dict[str, Contract] = {}
         """Every market that it was given, since one that is dropped stays subscribed."""
-        self.tracks: dict[str, Track] = {}
+        self.tracks: dict[str, BookState] = {}
 
     def takes(self, contract: Contract) -> bool:
         has_room = bool(self.tracks) and len(self.contracts) < self.CAPACITY
         return has_room and contract.venue == self.venue and contract.key not in self.contracts
 
-    def add(self, contract: Contract, track: Track) -> None:
+    def add(self, contract: Contract, track: BookState) -> None:
         self.contracts[contract.key], self.tracks[contract.key] = contract, track
 
     @abstractmethod
@@ -82,7 +82,7 @@ class Link(ABC):
 
     async def release(self, keys: Sequence[str], at: Instant) -> None:
         """Ends their tapes at that moment, or as near to it as their books can be vouched for."""
-        tracks, stale = {key: self.tracks[key] for key in keys}, set[Track]()
+        tracks, stale = {key: self.tracks[key] for key in keys}, set[BookState]()
         try:
             with suppress(TimeoutError, Refusal):
                 async with asyncio.timeout(_LAST_CHECK_SECONDS):
@@ -95,7 +95,9 @@ class Link(ABC):
                 self.deck.taper.gap([track], "stopped", min(track.known_until, at))
                 self.tracks.pop(key, None)
 
-    async def _last_check(self, tracks: dict[str, Track], at: Instant, stale: set[Track]) -> None:
+    async def _last_check(
+        self, tracks: dict[str, BookState], at: Instant, stale: set[BookState]
+    ) -> None:
         """The stream is still read meanwhile, so a busy book is vouched for by its next frame."""
         keys, size = list(tracks), _BOOKS_A_REQUEST if self.venue == KALSHI else 1
         while keys := [
@@ -115,7 +117,7 @@ class Link(ABC):
                 return
             await asyncio.sleep(_LOOK_SECONDS)
 
-    def _rest_books(self, keys: Sequence[str]) -> dict[str, Book]:
+    def _rest_books(self, keys: Sequence[str]) -> dict[str, OrderBook]:
         """Blocks. A market that the venue does not know is left out."""
         contracts, books = [self.contracts[key] for key in keys], {}
         requests = [kalshi_client.books(contracts)] if self.venue == KALSHI else []
@@ -127,12 +129,12 @@ class Link(ABC):
                     raise
                 continue
             for record in facts.records if facts else ():
-                if isinstance(record, Snapshot):
+                if isinstance(record, BookSnapshot):
                     books[record.market_id.partition(":")[2]] = record.book
         return books
 
 
-class Poller(Link):
+class PollingConnection(Connection):
     CAPACITY = _BOOKS_A_REQUEST
 
     async def run(self) -> None:
@@ -155,8 +157,8 @@ class Poller(Link):
             await asyncio.sleep(period)
 
 
-class Stream(Link):
-    def __init__(self, deck: Deck, venue: Venue) -> None:
+class StreamConnection(Connection):
+    def __init__(self, deck: RecorderState, venue: Venue) -> None:
         super().__init__(deck, venue)
         self._sequencing = polymarket.Sequencing()
         self._alive_at: Instant = 0
@@ -183,9 +185,9 @@ class Stream(Link):
         headers = deck.key.headers("GET", url) if deck.key and self.venue == KALSHI else {}
         socket = await open_socket("its stream", url, headers)
         reader: StreamReader = (
-            kalshi.Reader(deck.taper)
+            kalshi.KalshiStreamReader(deck.taper)
             if self.venue == KALSHI
-            else polymarket.Reader(deck.taper, sequencing=self._sequencing)
+            else polymarket.PolymarketStreamReader(deck.taper, sequencing=self._sequencing)
         )
         reader.tracks, self._subscribed_at = self.tracks, {}
         self._alive_at = self._awake_at = deck.now()
@@ -282,7 +284,7 @@ class Stream(Link):
             await asyncio.sleep(min(_IN_FLIGHT_SECONDS, period))
             self._compare(books, asked_at)
 
-    def _compare(self, books: dict[str, Book], asked_at: Instant) -> None:
+    def _compare(self, books: dict[str, OrderBook], asked_at: Instant) -> None:
         stale = []
         for key, book in books.items():
             track = self.tracks.get(key)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import system_clock
 from oddsdesk.services.context import Context
-from oddsdesk.services.recording.selection import Selection
+from oddsdesk.services.recording.selection import FollowedMarkets
 from oddsdesk.services.tape.current import ALIVE_FOR, recover_journals
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def record_books(
             if is_free:
                 from oddsdesk.services.recording.session import Session
 
-                Session(context, name, Selection(context, recorder, tell), tell).run(stop)
+                Session(context, name, FollowedMarkets(context, recorder, tell), tell).run(stop)
             pause(_LOOK_SECONDS)
 
 

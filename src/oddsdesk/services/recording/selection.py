@@ -8,17 +8,17 @@ from oddsdesk.feeds.kalshi import client as kalshi
 from oddsdesk.feeds.venue import pages
 from oddsdesk.feeds.venues import FEEDS
 from oddsdesk.model.contracts import KALSHI, POLYMARKET, VENUES, Contract, ContractFilters, Listed
-from oddsdesk.model.references import Reference, is_exact, references_in
+from oddsdesk.model.references import MarketReference, is_exact, references_in
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.tape import Result, TapeFollow, TradingTerms
+from oddsdesk.model.tape import MarketResult, TapeFollow, TradingTerms
 from oddsdesk.model.time import SECOND
-from oddsdesk.model.words import Wanted as Words
+from oddsdesk.model.words import SearchWords
 from oddsdesk.services.answers import MAX_LIMIT
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_market, look_up, reread
 from oddsdesk.services.markets.search import Filters, search_markets
 from oddsdesk.services.markets.terms import listed_result, listed_terms
-from oddsdesk.services.markets.visit import Visit, why_not_called
+from oddsdesk.services.markets.visit import VenueSession, why_not_called
 
 MAX_MARKETS = 2000
 TOO_MANY = f"A recorder takes {MAX_MARKETS:,} markets at most"
@@ -27,15 +27,15 @@ _FRESH_FOR = 2 * SECOND
 _REFRESHED_AT_ONCE = 50
 
 
-class Wanted(NamedTuple):
+class MarketToRecord(NamedTuple):
     contract: Contract
     terms: TradingTerms
-    result: Result | None
+    result: MarketResult | None
 
 
-def wanted_now(context: Context, market_ids: Iterable[str]) -> list[Wanted]:
+def wanted_now(context: Context, market_ids: Iterable[str]) -> list[MarketToRecord]:
     """With their listings read again, as far as the venues answer."""
-    visit, now = Visit(context), context.clock()
+    visit, now = VenueSession(context), context.clock()
     held = [find_market(visit, market_id, None) for market_id in market_ids]
     for venue in VENUES:
         old = [
@@ -71,13 +71,13 @@ def venue_event(context: Context, typed: str) -> str | None:
 
     references = [] if typed.startswith("evt_") else references_in(typed)
     if is_exact(typed) and not held():
-        look_up(Visit(context), [each._replace(is_event=True) for each in references])
+        look_up(VenueSession(context), [each._replace(is_event=True) for each in references])
     return held()
 
 
 def markets_of(context: Context, follow: TapeFollow) -> list[str]:
     """An event, a series or a search gives its open markets."""
-    visit = Visit(context)
+    visit = VenueSession(context)
     if follow.kind == "market":
         return [follow.value]
     if follow.kind == "search":
@@ -94,7 +94,7 @@ def markets_of(context: Context, follow: TapeFollow) -> list[str]:
     return _open_markets(context, event_ids)
 
 
-class Selection:
+class FollowedMarkets:
     """A market that a follow once gave stays until it settles, so that its result is recorded."""
 
     def __init__(self, context: Context, recorder: str, tell: Callable[[str], None]) -> None:
@@ -111,7 +111,7 @@ class Selection:
     def is_empty(self) -> bool:
         return not self._given
 
-    def wanted(self) -> list[Wanted]:
+    def wanted(self) -> list[MarketToRecord]:
         self._given = {follow: self._given.get(follow, {}) for follow in self.follows()}
         for follow, given in self._given.items():
             with suppress(Refusal):  # What it gave before goes on being recorded.
@@ -131,21 +131,27 @@ class Selection:
                 db.tape_follows.remove(self.recorder, TapeFollow("market", market_id))
 
 
-def _wanted(visit: Visit, listed: Listed) -> Wanted:
-    return Wanted(listed.contract, listed_terms(visit, listed)[0], listed_result(visit, listed))
+def _wanted(visit: VenueSession, listed: Listed) -> MarketToRecord:
+    return MarketToRecord(
+        listed.contract, listed_terms(visit, listed)[0], listed_result(visit, listed)
+    )
 
 
-def _read_event(visit: Visit, event_id: str) -> None:
+def _read_event(visit: VenueSession, event_id: str) -> None:
     with visit.context.store.read() as db:
         held = db.contracts.event(event_id, visit.context.clock())
     if held:
         venue = held.event.venue
         with visit.or_from_store("the event"):
-            FEEDS[venue].client.look_up(visit.asker(venue), Reference(venue, held.event.slug, True))
+            FEEDS[venue].client.look_up(
+                visit.asker(venue), MarketReference(venue, held.event.slug, True)
+            )
 
 
 def _open_markets(context: Context, event_ids: Iterable[str]) -> list[str]:
     with context.store.read() as db:
         filters = (ContractFilters(status="open", event_id=each) for each in event_ids)
-        ids = [n for its in filters for n in db.search.find(Words(), its, "volume", MAX_MARKETS)]
+        ids = [
+            n for its in filters for n in db.search.find(SearchWords(), its, "volume", MAX_MARKETS)
+        ]
         return [listed.contract.market_id for listed in db.contracts.by_ids(ids)]

@@ -13,17 +13,22 @@ from msgspec.structs import replace
 
 from oddsdesk.model.contracts import KALSHI
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.tape import JOURNALS_FOLDER, LiveBook, Recording, Row, TapeMarket
+from oddsdesk.model.tape import JOURNALS_FOLDER, LiveBook, Recording, TapeMarket, TapeRow
 from oddsdesk.model.time import MINUTE, SECOND, Instant, system_clock
 from oddsdesk.net.kalshi_key import kalshi_key
 from oddsdesk.replay.rows import as_array
-from oddsdesk.replay.taping import Taper, Track
+from oddsdesk.replay.taping import BookState, TapeWriter
 from oddsdesk.replay.timeline import NEVER
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.visit import why_not_called
-from oddsdesk.services.recording.links import Deck, Link, Poller, Stream
-from oddsdesk.services.recording.selection import Wanted
-from oddsdesk.services.tape.journal import Entry, Journal, unwritable
+from oddsdesk.services.recording.links import (
+    Connection,
+    PollingConnection,
+    RecorderState,
+    StreamConnection,
+)
+from oddsdesk.services.recording.selection import MarketToRecord
+from oddsdesk.services.tape.journal import Journal, JournalEntry, unwritable
 from oddsdesk.services.tape.sealing import ROWS_A_FILE, Checkpoints
 
 LEASE = 20 * SECOND
@@ -33,13 +38,13 @@ _HEARTBEAT = SECOND
 _SEAL_EVERY = MINUTE
 _SELECT_SECONDS, _LIST_AGAIN_SECONDS, _LIST_AT_MOST_SECONDS = 0.5, 300.0, 3.0
 
-Tap = Callable[[Sequence[Row], Instant], None]
+Tap = Callable[[Sequence[TapeRow], Instant], None]
 """Gets each row as it is taped, and the time before which no more will come."""
 _Live = dict[str, tuple[Instant, LiveBook | None]]
 
 
 class Chooser(Protocol):
-    def wanted(self) -> list[Wanted]: ...
+    def wanted(self) -> list[MarketToRecord]: ...
     def has_changed(self) -> bool: ...
     def is_empty(self) -> bool:
         """As of the last `wanted`. Unlike the other two, it does not block."""
@@ -56,10 +61,12 @@ class Session:
     ) -> None:
         """With a tap, it records for one strategy. Without, it holds the lease named `origin`."""
         self.context, self.origin, self.chooser, self.tap = context, origin, chooser, tap
-        self.id, self.taper = f"rec_{secrets.token_hex(8)}", Taper()
-        self.deck = Deck(context, self.taper, kalshi_key(context.settings), self._deliver, tell)
+        self.id, self.taper = f"rec_{secrets.token_hex(8)}", TapeWriter()
+        self.deck = RecorderState(
+            context, self.taper, kalshi_key(context.settings), self._deliver, tell
+        )
         self.journal = Journal(context.store, context.home / JOURNALS_FOLDER / self.id)
-        self._links: dict[Link, asyncio.Task[None]] = {}
+        self._links: dict[Connection, asyncio.Task[None]] = {}
         self._checkpoints, self._in_file = Checkpoints(), Counter[int]()
         self._changed: set[int] = set()
         self._tops: dict[int, tuple[object, Instant]] = {}
@@ -113,7 +120,7 @@ class Session:
     async def _release_all_but(self, kept: Container[str]) -> None:
         at = self.deck.now()
 
-        async def release(link: Link) -> None:
+        async def release(link: Connection) -> None:
             tracks = link.tracks.items()
             await link.release([key for key, its in tracks if its.about.market_id not in kept], at)
 
@@ -143,7 +150,7 @@ class Session:
                 self._in_file, self._cut_at = Counter(), time.monotonic()
             markets = [track.about for track in self.taper.tracks]
             known = {its.index: its.known_until for its in self.taper.tracks if its.is_known}
-            entry = Entry(as_array(rows), markets, until, known)
+            entry = JournalEntry(as_array(rows), markets, until, known)
             await asyncio.to_thread(self.journal.append, entry, cut)
 
     def _deliver(self) -> None:
@@ -219,12 +226,12 @@ class Session:
                 due_at = now + _LIST_AT_MOST_SECONDS
             await asyncio.sleep(_SELECT_SECONDS)
 
-    async def _follow(self, wanted: Sequence[Wanted]) -> None:
+    async def _follow(self, wanted: Sequence[MarketToRecord]) -> None:
         if not self._is_over:
             self.deck.now()
             await self._release_all_but({e.contract.market_id for e in wanted if self._apply(e)})
 
-    def _apply(self, wanted: Wanted) -> bool:
+    def _apply(self, wanted: MarketToRecord) -> bool:
         """Whether the market's book is still wanted."""
         contract, terms, result = wanted
         is_sampled = contract.venue == KALSHI and self.deck.key is None
@@ -248,12 +255,14 @@ class Session:
             self._link(wanted, track)
         return not track.is_settled
 
-    def _link(self, wanted: Wanted, track: Track) -> None:
+    def _link(self, wanted: MarketToRecord, track: BookState) -> None:
         contract = wanted.contract
         if any(link.tracks.get(contract.key) is track for link in self._links):
             return
         link = next((each for each in self._links if each.takes(contract)), None)
         if link is None:
-            link = (Poller if track.about.is_sampled else Stream)(self.deck, contract.venue)
+            link = (PollingConnection if track.about.is_sampled else StreamConnection)(
+                self.deck, contract.venue
+            )
             self._links[link] = asyncio.create_task(link.run())
         link.add(contract, track)

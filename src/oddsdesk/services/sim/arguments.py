@@ -6,7 +6,7 @@ import msgspec
 from pydantic import BeforeValidator, Field, model_validator
 
 from oddsdesk.replay.orders import Side, TimeInForce
-from oddsdesk.replay.plan import Step
+from oddsdesk.replay.plan import PlannedOrder
 from oddsdesk.replay.strategy import MAX_SIZE
 from oddsdesk.services.answers import TOO_DEEP, AnyCase, Arguments, Text, Time, is_too_deep
 
@@ -23,8 +23,8 @@ class _Spec(Arguments):
     size: float = Field(gt=0, le=MAX_SIZE)
     time_in_force: Annotated[TimeInForce, AnyCase] = "ioc"
 
-    def step(self) -> Step:
-        return Step(**dict(self))
+    def step(self) -> PlannedOrder:
+        return PlannedOrder(**dict(self))
 
 
 class OrderSpec(_Spec):

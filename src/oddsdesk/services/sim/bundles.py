@@ -17,16 +17,16 @@ from oddsdesk.proof.canonical import canonical
 from oddsdesk.proof.signatures import sign
 from oddsdesk.services.answers import Answer, Read, Text, Time
 from oddsdesk.services.context import Context
-from oddsdesk.services.downloads import BUNDLE, Link, offer
+from oddsdesk.services.downloads import BUNDLE, DownloadLink, offer
 from oddsdesk.services.markets.finding import MarketId
 from oddsdesk.services.signing import signing_key
 from oddsdesk.services.sim.phrases import is_hindsight, markets_phrases
 from oddsdesk.services.sim.replaying import check_size
-from oddsdesk.services.sim.stage import Scope, Stage, Staged, set_stage
+from oddsdesk.services.sim.stage import BacktestInputs, BacktestMarket, BacktestScope, set_stage
 
 if TYPE_CHECKING:
-    from oddsdesk.replay.rows import Rows
-    from oddsdesk.services.tape.reel import Reel
+    from oddsdesk.replay.rows import TapeRows
+    from oddsdesk.services.tape.reel import ReplaySource
 
 
 class BundleQuery(Read):
@@ -36,7 +36,7 @@ class BundleQuery(Read):
     end: Time | None = None
 
 
-class Bundle(Link):
+class Bundle(DownloadLink):
     sha256: str
     bytes: int
     manifest: dict[str, Any]
@@ -46,7 +46,7 @@ def get_replay_bundle(context: Context, query: BundleQuery) -> Answer[Bundle]:
     if not (query.event_id or query.market_id):
         raise Refusal("invalid_argument", "Name an event_id or a market_id.")
     named = [query.market_id] if query.market_id else []
-    stage = set_stage(context, Scope(named, query.event_id, None, query.start, query.end))
+    stage = set_stage(context, BacktestScope(named, query.event_id, None, query.start, query.end))
     stage.markets = [market for market in stage.markets if market.pieces]
     reel = stage.reel(context, stage.end + 1)
     check_size(reel)
@@ -67,7 +67,9 @@ def get_replay_bundle(context: Context, query: BundleQuery) -> Answer[Bundle]:
     return Answer(data, stage.end, missing, [*reel.evidence.values(), *stage.evidence])
 
 
-def _archive(context: Context, stage: Stage, reel: "Reel") -> tuple[dict[str, Any], bytes]:
+def _archive(
+    context: Context, stage: BacktestInputs, reel: "ReplaySource"
+) -> tuple[dict[str, Any], bytes]:
     from oddsdesk.store.tape_files import encode
 
     ids = [market.contract.market_id for market in stage.markets]
@@ -91,12 +93,12 @@ def _archive(context: Context, stage: Stage, reel: "Reel") -> tuple[dict[str, An
     return manifest, packed.getvalue()
 
 
-def _in_files(context: Context, reel: "Reel") -> Iterator["Rows"]:
+def _in_files(context: Context, reel: "ReplaySource") -> Iterator["TapeRows"]:
     import numpy as np
 
     from oddsdesk.services.tape.sealing import ROWS_A_FILE
 
-    held: list[Rows] = []
+    held: list[TapeRows] = []
     done = 0
     for rows in reel:
         held.append(rows)
@@ -109,7 +111,7 @@ def _in_files(context: Context, reel: "Reel") -> Iterator["Rows"]:
         yield np.concatenate(held)
 
 
-def _described(market: Staged) -> TapeMarket:
+def _described(market: BacktestMarket) -> TapeMarket:
     contract = market.contract
     return TapeMarket(
         contract.market_id,

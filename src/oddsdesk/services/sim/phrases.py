@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from oddsdesk.model.bundles import Spoken
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.speech import MentionMarket, Segment, Transcript
-from oddsdesk.model.tape import Phrase
+from oddsdesk.model.tape import PhraseHeard
 from oddsdesk.model.time import Instant
 from oddsdesk.services.context import Context
 from oddsdesk.services.mentions.detection import Watch, market_watch
@@ -56,7 +56,9 @@ def spoken_for(context: Context, market_ids: Sequence[str], event_id: str | None
     ]
 
 
-def phrases_in(context: Context, spoken: Sequence[Spoken], typed: Sequence[str]) -> list[Phrase]:
+def phrases_in(
+    context: Context, spoken: Sequence[Spoken], typed: Sequence[str]
+) -> list[PhraseHeard]:
     """The markets' own phrases, and the typed ones, which bear no market_id."""
     heard = [phrase for each in spoken for phrase in markets_phrases(each)]
     markets = [market for each in spoken for market in each.markets]
@@ -64,13 +66,15 @@ def phrases_in(context: Context, spoken: Sequence[Spoken], typed: Sequence[str])
         if market := _market_about(markets, written):
             its = [each for each in heard if each.market_id == market.market_id]
             required = market.phrase.required
-            heard += [Phrase(each.at, written, each.count, each.count >= required) for each in its]
+            heard += [
+                PhraseHeard(each.at, written, each.count, each.count >= required) for each in its
+            ]
         else:
             heard += _heard(_only(spoken), [_own_watch(context, written, _only(spoken).transcript)])
     return sorted(heard, key=lambda phrase: phrase.at)
 
 
-def markets_phrases(spoken: Spoken) -> list[Phrase]:
+def markets_phrases(spoken: Spoken) -> list[PhraseHeard]:
     if spoken.segments is None:
         ids = {market.market_id for market in spoken.markets}
         return [phrase for phrase in spoken.phrases if phrase.market_id in ids]
@@ -131,7 +135,7 @@ def _own_watch(context: Context, written: str, transcript: Transcript) -> Watch:
     return Watch(written, phrase, who_is(None, transcript))
 
 
-def _heard(spoken: Spoken, watches: Sequence[Watch]) -> Iterator[Phrase]:
+def _heard(spoken: Spoken, watches: Sequence[Watch]) -> Iterator[PhraseHeard]:
     """A live record is read as it stood before each correction: a mishearing was acted on too.
 
     An imported one arrived after the event, so only its latest text and its own times count.
@@ -154,7 +158,7 @@ def _heard(spoken: Spoken, watches: Sequence[Watch]) -> Iterator[Phrase]:
                 if at is not None:
                     met = decide(count, 0, watch.phrase.required, "partial", watch.scope, True)
                     market_id = watch.market.market_id if watch.market else None
-                    yield Phrase(at, watch.written, count, bool(met), market_id)
+                    yield PhraseHeard(at, watch.written, count, bool(met), market_id)
 
 
 def _corrections(chain: Sequence[Segment]) -> Iterator[int]:

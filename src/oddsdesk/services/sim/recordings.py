@@ -13,13 +13,13 @@ from oddsdesk.replay.coverage import gaps_between, pieces_of
 from oddsdesk.services.answers import Answer, Item, Paged, Pager, Text
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import MarketId, find_market, held_market
-from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.markets.visit import VenueSession
 from oddsdesk.services.sim.reports import GapRow, gap_row
-from oddsdesk.services.sim.stage import Scope, known_result, recorded_markets
+from oddsdesk.services.sim.stage import BacktestScope, known_result, recorded_markets
 from oddsdesk.services.tape.current import catch_up, live_book
 
 if TYPE_CHECKING:
-    from oddsdesk.replay.coverage import Piece
+    from oddsdesk.replay.coverage import CoveredSpan
 
 _SHOWN, _SHOWN_FOR_ONE = 3, 100
 
@@ -61,11 +61,11 @@ class RecordingRow(TypedDict):
 
 def list_recordings(context: Context, query: RecordingsQuery) -> Answer[list[RecordingRow]]:
     catch_up(context)
-    pager, visit = Pager(query, context.clock()), Visit(context)
+    pager, visit = Pager(query, context.clock()), VenueSession(context)
     with context.store.read() as db:
         ids = db.tapes.market_ids()
     if query.event_id:
-        ids = recorded_markets(context, Scope(event_id=query.event_id))
+        ids = recorded_markets(context, BacktestScope(event_id=query.event_id))
     if query.market_id:
         named = find_market(visit, query.market_id, None).contract.market_id
         ids = [each for each in ids if each == named]
@@ -77,7 +77,7 @@ def list_recordings(context: Context, query: RecordingsQuery) -> Answer[list[Rec
     return pager.answer(items, context.clock(), missing, meta, already_offset=True)
 
 
-def _item(visit: Visit, market_id: str, shown: int) -> Item[RecordingRow]:
+def _item(visit: VenueSession, market_id: str, shown: int) -> Item[RecordingRow]:
     context, listed = visit.context, held_market(visit, market_id)
     with context.store.read() as db:
         pieces, about = pieces_of(db.tapes.runs(market_id)), db.tapes.about(market_id)
@@ -111,7 +111,7 @@ def _item(visit: Visit, market_id: str, shown: int) -> Item[RecordingRow]:
     return Item(row, [Evidence(last.sha256, venue_of(market_id), last.last_at)] if last else [])
 
 
-def _span_row(piece: "Piece", is_sampled: bool) -> SpanRow:
+def _span_row(piece: "CoveredSpan", is_sampled: bool) -> SpanRow:
     return SpanRow(
         recording_id=piece.run.recording,
         start=rfc3339(piece.start),

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from pydantic import Field
 
 from oddsdesk.model.refusal import Missing, Refusal
-from oddsdesk.model.tape import Phrase, TradingTerms, supplied_fee
+from oddsdesk.model.tape import PhraseHeard, TradingTerms, supplied_fee
 from oddsdesk.model.time import MINUTE, Instant
 from oddsdesk.replay.coverage import gaps_within
 from oddsdesk.replay.engine import Engine
@@ -22,17 +22,17 @@ from oddsdesk.services.answers import Arguments
 from oddsdesk.services.context import Context
 from oddsdesk.services.sim.assumptions import Basis, assumptions
 from oddsdesk.services.sim.phrases import NO_TRANSCRIPT, has_untimed_words, phrases_in
-from oddsdesk.services.sim.reports import Report, latency_row, report_of
-from oddsdesk.services.sim.stage import Stage
+from oddsdesk.services.sim.reports import SimulationReport, latency_row, report_of
+from oddsdesk.services.sim.stage import BacktestInputs
 
 if TYPE_CHECKING:
-    from oddsdesk.services.tape.reel import Reel
+    from oddsdesk.services.tape.reel import ReplaySource
 
 MAX_ROWS_A_CALL = 10_000_000
 OTHER_LATENCIES = (0, 250, 1000)
 
 
-class Conditions(Arguments):
+class ReplayConditions(Arguments):
     latency_ms: int = Field(100, ge=0, le=10 * MINUTE)
     cash: float = Field(10_000, ge=0, le=10**9)
     fee_rate: float | None = Field(
@@ -53,8 +53,8 @@ class Replay:
     def __init__(
         self,
         context: Context,
-        stage: Stage,
-        conditions: Conditions,
+        stage: BacktestInputs,
+        conditions: ReplayConditions,
         *,
         end: Instant | None = None,
         is_limited: bool = True,
@@ -62,7 +62,7 @@ class Replay:
     ) -> None:
         self.context, self.stage, self.conditions = context, stage, conditions
         self.end = stage.end if end is None else end
-        self.reel: Reel = stage.reel(context, self.end)
+        self.reel: ReplaySource = stage.reel(context, self.end)
         if is_limited:
             check_size(self.reel)
         others = OTHER_LATENCIES if varies_latency else ()
@@ -70,7 +70,7 @@ class Replay:
         self._terms = [conditions.terms_for(m.contract.market_id, m.terms) for m in stage.markets]
         self._done = 0
 
-    def run(self, make: Callable[[], Strategy], since: Instant | None = None) -> Report:
+    def run(self, make: Callable[[], Strategy], since: Instant | None = None) -> SimulationReport:
         """Each pass gets a new strategy. Phrases said before `since` are not heard."""
         strategy, latency, stage = make(), self.conditions.latency_ms, self.stage
         heard = phrases_in(self.context, stage.spoken, strategy.phrases)
@@ -101,7 +101,7 @@ class Replay:
         return report
 
     def _pass(
-        self, strategy: Strategy, latency: int, phrases: Sequence[Phrase]
+        self, strategy: Strategy, latency: int, phrases: Sequence[PhraseHeard]
     ) -> tuple[Simulated, list[Market]]:
         from oddsdesk.replay.rows import one_by_one
 
@@ -139,7 +139,7 @@ class Replay:
         return missing
 
 
-def check_size(reel: "Reel") -> None:
+def check_size(reel: "ReplaySource") -> None:
     if reel.row_count > MAX_ROWS_A_CALL:
         raise Refusal(
             "invalid_argument",

@@ -12,9 +12,9 @@ from oddsdesk.model.time import Instant, rfc3339
 from oddsdesk.replay.coverage import Gap
 from oddsdesk.replay.exchange import Exchange
 from oddsdesk.replay.orders import Fill
-from oddsdesk.replay.scorecard import Score, dollars, score
+from oddsdesk.replay.scorecard import RunScore, dollars, score
 
-Mode = Literal["replay", "paper", "live"]
+SimulationMode = Literal["replay", "paper", "live"]
 
 GAPS_SHOWN = 10
 
@@ -46,7 +46,7 @@ class LatencyRow(TypedDict):
     slippage: float
 
 
-class Scorecard(Score):
+class Scorecard(RunScore):
     latency_ms: int | None
     by_latency: list[LatencyRow]
     gap_count: int
@@ -54,8 +54,8 @@ class Scorecard(Score):
     assumptions: list[str]
 
 
-class Report(msgspec.Struct):
-    mode: Mode
+class SimulationReport(msgspec.Struct):
+    mode: SimulationMode
     start: Instant
     end: Instant
     fills: list[Fill]
@@ -69,13 +69,13 @@ class Report(msgspec.Struct):
 
 
 def report_of(
-    mode: Mode,
+    mode: SimulationMode,
     exchange: Exchange,
     span: tuple[Instant, Instant],
     latency: int | None,
     gaps: Iterable[tuple[str, Gap]],
     assumptions: Sequence[str],
-) -> Report:
+) -> SimulationReport:
     longest = sorted(gaps, key=lambda each: each[1].start - each[1].end)
     scorecard = Scorecard(
         **score(exchange),
@@ -88,10 +88,10 @@ def report_of(
     account = exchange.account
     curve = [(span[0], account.opening_cash), *account.curve]
     points = [(at, dollars(equity)) for at, equity in curve]
-    return Report(mode, *span, list(exchange.fills), scorecard, points)
+    return SimulationReport(mode, *span, list(exchange.fills), scorecard, points)
 
 
-def latency_row(latency: int, its: Score) -> LatencyRow:
+def latency_row(latency: int, its: RunScore) -> LatencyRow:
     return LatencyRow(
         latency_ms=latency,
         profit=its["profit"],

@@ -12,14 +12,20 @@ from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.speech import TRANSCRIPT
 from oddsdesk.model.tape import venue_of
 from oddsdesk.model.time import SECOND, rfc3339, system_clock
-from oddsdesk.replay.plan import Plan, Step
+from oddsdesk.replay.plan import OrderPlan, PlannedOrder
 from oddsdesk.services.answers import Answer, Item, Paged, Pager, Text, Time
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_outcome
 from oddsdesk.services.sim.arguments import Orders, Rules
-from oddsdesk.services.sim.replaying import Conditions, Replay
-from oddsdesk.services.sim.reports import FillRow, Mode, Report, Scorecard, fill_row
-from oddsdesk.services.sim.stage import Scope, Stage, set_stage
+from oddsdesk.services.sim.replaying import Replay, ReplayConditions
+from oddsdesk.services.sim.reports import (
+    FillRow,
+    Scorecard,
+    SimulationMode,
+    SimulationReport,
+    fill_row,
+)
+from oddsdesk.services.sim.stage import BacktestInputs, BacktestScope, set_stage
 
 SILENT_AFTER = 30 * SECOND
 """A paper or live run that has not saved for this long has died."""
@@ -27,7 +33,7 @@ SILENT_AFTER = 30 * SECOND
 _KEPT = 1000
 
 
-class SimulationRequest(Conditions):
+class SimulationRequest(ReplayConditions):
     event_id: Text | None = Field(None, description="Whose transcript phrases are heard in.")
     orders: Orders = Field(default_factory=list)
     rules: Rules = Field(default_factory=list)
@@ -46,7 +52,7 @@ class EquityPoint(TypedDict):
 
 class Simulation(TypedDict):
     simulation_id: str
-    mode: Mode
+    mode: SimulationMode
     status: Literal["running", "finished", "failed"]
     start: str
     end: str
@@ -64,11 +70,13 @@ def run_simulation(context: Context, request: SimulationRequest) -> Answer[Simul
     if any(not (request.start or at) <= at <= (request.end or at) for at in times):
         raise Refusal("invalid_argument", "An order's time is outside start and end.")
     named = [step.market_id for step in typed]
-    stage = set_stage(context, Scope(named, request.event_id, None, request.start, request.end))
-    steps, plans = [_resolved(stage, step) for step in typed], list[Plan]()
+    stage = set_stage(
+        context, BacktestScope(named, request.event_id, None, request.start, request.end)
+    )
+    steps, plans = [_resolved(stage, step) for step in typed], list[OrderPlan]()
 
-    def make() -> Plan:
-        plans.append(Plan(steps))
+    def make() -> OrderPlan:
+        plans.append(OrderPlan(steps))
         return plans[-1]
 
     end = request.end or max([stage.end, *(at + request.latency_ms for at in times)])
@@ -83,7 +91,7 @@ def run_simulation(context: Context, request: SimulationRequest) -> Answer[Simul
 def get_simulation(context: Context, query: SimulationQuery) -> Answer[Simulation]:
     with context.store.read() as db:
         saved = db.simulations.get(query.simulation_id)
-    report = msgspec.json.decode(saved.body, type=Report) if saved else None
+    report = msgspec.json.decode(saved.body, type=SimulationReport) if saved else None
     if not (saved and report and _is_in_sight(context, report)):
         raise Refusal("not_found", "No simulation has this id. run_simulation makes one.")
     if saved.is_running and system_clock() - saved.saved_at > SILENT_AFTER:
@@ -120,7 +128,7 @@ def recent_simulations(context: Context, count: int) -> list[Simulation]:
     return found
 
 
-def save(context: Context, report: Report) -> str:
+def save(context: Context, report: SimulationReport) -> str:
     """The same run gets the same id."""
     body = msgspec.json.encode(report)
     key = f"sim_{hashlib.sha256(body).hexdigest()[:16]}"
@@ -137,14 +145,14 @@ def first_page(context: Context, key: str) -> Answer[Simulation]:
     return answer
 
 
-def _resolved(stage: Stage, step: Step) -> Step:
+def _resolved(stage: BacktestInputs, step: PlannedOrder) -> PlannedOrder:
     market_id = stage.ids[step.market_id]
     contract = next(m.contract for m in stage.markets if m.contract.market_id == market_id)
     outcome = contract.outcomes[find_outcome(contract, step.outcome)]
     return step._replace(market_id=market_id, outcome=outcome)
 
 
-def _is_in_sight(context: Context, report: Report) -> bool:
+def _is_in_sight(context: Context, report: SimulationReport) -> bool:
     """Keys of one namespace can have different grants."""
     feeds = {seen.feed for seen in report.evidence} - {TRANSCRIPT}
     feeds |= {venue_of(fill.market_id) for fill in report.fills}  # It may cite no file yet.

@@ -13,25 +13,25 @@ from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.references import references_in
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.speech import TRANSCRIPT
-from oddsdesk.model.tape import Result, Run, TapeMarket, TradingTerms
+from oddsdesk.model.tape import MarketResult, Run, TapeMarket, TradingTerms
 from oddsdesk.model.time import Instant, rfc3339
-from oddsdesk.replay.coverage import Piece, pieces_of
+from oddsdesk.replay.coverage import CoveredSpan, pieces_of
 from oddsdesk.replay.timeline import NEVER
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_market
 from oddsdesk.services.markets.terms import listed_result, listed_terms
-from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.markets.visit import VenueSession
 from oddsdesk.services.mentions.linking import markets_of
 from oddsdesk.services.sim.phrases import spoken_for
 from oddsdesk.services.tape.current import catch_up
 
 if TYPE_CHECKING:
-    from oddsdesk.services.tape.reel import Reel
+    from oddsdesk.services.tape.reel import ReplaySource
 
 MAX_MARKETS = 200
 
 
-class Scope(NamedTuple):
+class BacktestScope(NamedTuple):
     market_ids: Sequence[str] = ()
     """As typed. Without any, all those of the event or the recording."""
     event_id: str | None = None
@@ -41,16 +41,16 @@ class Scope(NamedTuple):
 
 
 @dataclass
-class Staged:
+class BacktestMarket:
     contract: Contract
     runs: list[Run]
-    pieces: list[Piece]
+    pieces: list[CoveredSpan]
     """Between the scope's start and end."""
     about: dict[str, TapeMarket]
     asset: str | None
     terms: TradingTerms
     """For what the tape itself does not state."""
-    result: Result | None
+    result: MarketResult | None
     evidence: list[Evidence]
 
     @property
@@ -59,8 +59,8 @@ class Staged:
 
 
 @dataclass
-class Stage:
-    markets: list[Staged]
+class BacktestInputs:
+    markets: list[BacktestMarket]
     ids: dict[str, str]
     """From each name as it was typed."""
     spoken: list[Spoken]
@@ -73,24 +73,24 @@ class Stage:
         said = [Evidence(last.hash, TRANSCRIPT, last.received_at) for last in heads]
         return [*(seen for market in self.markets for seen in market.evidence), *said]
 
-    def reel(self, context: Context, end: Instant) -> "Reel":
-        from oddsdesk.services.tape.reel import Reel, Strand
+    def reel(self, context: Context, end: Instant) -> "ReplaySource":
+        from oddsdesk.services.tape.reel import MarketSlice, ReplaySource
 
         strands = [
-            Strand(each.contract.market_id, each.pieces, each.about, each.asset, each.result)
+            MarketSlice(each.contract.market_id, each.pieces, each.about, each.asset, each.result)
             for each in self.markets
         ]
-        return Reel(context, strands, end)
+        return ReplaySource(context, strands, end)
 
 
-def set_stage(context: Context, scope: Scope) -> Stage:
+def set_stage(context: Context, scope: BacktestScope) -> BacktestInputs:
     if scope.start is not None and scope.end is not None and scope.start > scope.end:
         raise Refusal("invalid_argument", "start is after end.")
     catch_up(context, scope.end)
     typed = list(dict.fromkeys(scope.market_ids)) or recorded_markets(context, scope)
     if len(typed) > MAX_MARKETS:
         raise Refusal("invalid_argument", f"A run takes {MAX_MARKETS} markets at most. Name fewer.")
-    visit = Visit(context)
+    visit = VenueSession(context)
     found = {name: _staged(visit, name, scope) for name in typed}
     markets = sorted({m.contract.market_id: m for m in found.values()}.items())
     ids = {name: market.contract.market_id for name, market in found.items()}
@@ -102,7 +102,7 @@ def set_stage(context: Context, scope: Scope) -> Stage:
             alternatives=[_span_of(context, market_id) for market_id, _ in markets[:10]],
         )
     settled = [market.result.at for _, market in markets if market.result]
-    return Stage(
+    return BacktestInputs(
         [market for _, market in markets],
         ids,
         spoken_for(context, list(ids.values()), scope.event_id),
@@ -111,7 +111,7 @@ def set_stage(context: Context, scope: Scope) -> Stage:
     )
 
 
-def recorded_markets(context: Context, scope: Scope) -> list[str]:
+def recorded_markets(context: Context, scope: BacktestScope) -> list[str]:
     if not (scope.event_id or scope.recording):
         raise Refusal("invalid_argument", "Name a market, an event or a recording.")
     with context.store.read() as db:
@@ -137,7 +137,7 @@ def not_recorded(context: Context, what: str) -> Refusal:
     )
 
 
-def _staged(visit: Visit, typed: str, scope: Scope) -> Staged:
+def _staged(visit: VenueSession, typed: str, scope: BacktestScope) -> BacktestMarket:
     listed = find_market(visit, typed, None)
     contract, end = listed.contract, NEVER if scope.end is None else scope.end
     with visit.context.store.read() as db:
@@ -152,7 +152,7 @@ def _staged(visit: Visit, typed: str, scope: Scope) -> Staged:
         evidence += [listed.evidence] if contract.payout is not None else []
     # A bundle's terms come first, so that it gives here what it gave where it was made.
     stated = {name: value for name, value in asdict(first.terms).items() if value}
-    return Staged(
+    return BacktestMarket(
         *(contract, runs, pieces_of(runs, scope.start or 0, end)),
         *(about, first_asset(contract, about)),
         TradingTerms(**asdict(terms) | stated),
@@ -161,14 +161,16 @@ def _staged(visit: Visit, typed: str, scope: Scope) -> Staged:
     )
 
 
-def known_result(visit: Visit, listed: Listed, about: dict[str, TapeMarket]) -> Result | None:
+def known_result(
+    visit: VenueSession, listed: Listed, about: dict[str, TapeMarket]
+) -> MarketResult | None:
     """The tape's, or else the listing's."""
     with visit.context.store.read() as db:
         part = db.tapes.settling_part(listed.contract.market_id)
     if part is None or part.payout is None or part.settled_at is None:
         return listed_result(visit, listed)
     is_own = about[part.recording].asset == first_asset(listed.contract, about)
-    return Result(part.settled_at, part.payout if is_own else ONE - part.payout)
+    return MarketResult(part.settled_at, part.payout if is_own else ONE - part.payout)
 
 
 def first_asset(contract: Contract, about: dict[str, TapeMarket]) -> str | None:

@@ -1,17 +1,17 @@
 """Replaying a strategy file."""
 
 from oddsdesk.services.context import Context
-from oddsdesk.services.sim.replaying import Conditions, Replay
+from oddsdesk.services.sim.replaying import Replay, ReplayConditions
 from oddsdesk.services.sim.simulations import save
-from oddsdesk.services.sim.stage import Scope, set_stage
-from oddsdesk.services.strategies.files import Source
+from oddsdesk.services.sim.stage import BacktestScope, set_stage
+from oddsdesk.services.strategies.files import StrategySource
 
 
 def backtest(
     context: Context,
-    source: Source,
-    scope: Scope,
-    conditions: Conditions,
+    source: StrategySource,
+    scope: BacktestScope,
+    conditions: ReplayConditions,
     *,
     is_limited: bool = False,
     varies_latency: bool = True,

@@ -14,7 +14,7 @@ import msgspec
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.services.context import Context
-from oddsdesk.services.sim.replaying import Conditions
+from oddsdesk.services.sim.replaying import ReplayConditions
 from oddsdesk.services.strategies.backtest import backtest
 from oddsdesk.services.strategies.jobs import Job, News
 
@@ -44,7 +44,7 @@ def main() -> None:
 
 
 def _work(context: Context, job: Job, stop: threading.Event, say: Callable[..., None]) -> None:
-    conditions = Conditions.of(job.conditions)
+    conditions = ReplayConditions.of(job.conditions)
     if not job.is_paper:
         context = context.reporting_to(lambda done, total: say(progress=(done, total)))
         say(simulation_id=backtest(context, job.source, job.scope, conditions, is_limited=True))

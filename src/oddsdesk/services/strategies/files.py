@@ -25,7 +25,7 @@ _MODULE = "oddsdesk_strategy"
 
 
 @dataclass(frozen=True)
-class Source:
+class StrategySource:
     """The bytes are read once, so what was hashed is what runs."""
 
     path: str
@@ -70,12 +70,12 @@ class Source:
             raise Refusal("invalid_argument", f"{place}: {type(error).__name__}: {error}") from None
 
 
-def read_source(path: Path) -> Source:
+def read_source(path: Path) -> StrategySource:
     with refusing_unreadable(path), path.open("rb") as file:
         content = file.read(MAX_FILE_BYTES + 1)
     if len(content) > MAX_FILE_BYTES:
         raise Refusal("invalid_argument", f"{path} is over the limit of 1 MiB.")
-    return Source(str(path), content)
+    return StrategySource(str(path), content)
 
 
 def register(context: Context, path: Path, name: str | None) -> "StrategyFile":
@@ -104,7 +104,7 @@ def unregister(context: Context, name: str) -> None:
             raise Refusal("not_found", "No strategy has this name. See `oddsdesk strategy list`.")
 
 
-def registered_source(context: Context, name: str) -> Source:
+def registered_source(context: Context, name: str) -> StrategySource:
     files = {file.name: file for file in registered(context)}
     if name not in files:
         raise Refusal(

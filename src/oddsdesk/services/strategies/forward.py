@@ -16,7 +16,7 @@ import msgspec
 from oddsdesk.model.bundles import Spoken
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Missing, Refusal
-from oddsdesk.model.tape import GAP, Phrase, Row, TapeFollow
+from oddsdesk.model.tape import GAP, PhraseHeard, TapeFollow, TapeRow
 from oddsdesk.model.time import MINUTE, SECOND, Instant, system_clock
 from oddsdesk.replay.coverage import Gap, gaps_within
 from oddsdesk.replay.engine import Engine
@@ -27,9 +27,9 @@ from oddsdesk.replay.orders import Fill
 from oddsdesk.replay.timeline import NEVER, Timeline
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_market
-from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.markets.visit import VenueSession
 from oddsdesk.services.recording.selection import (
-    Wanted,
+    MarketToRecord,
     markets_of,
     require_recordable,
     venue_event,
@@ -38,10 +38,10 @@ from oddsdesk.services.recording.selection import (
 from oddsdesk.services.recording.session import Session
 from oddsdesk.services.sim.assumptions import Basis, assumptions
 from oddsdesk.services.sim.phrases import NO_TRANSCRIPT, phrases_in, spoken_for, transcripts_for
-from oddsdesk.services.sim.replaying import Conditions
-from oddsdesk.services.sim.reports import Mode, Report, report_of
-from oddsdesk.services.sim.stage import MAX_MARKETS, Scope
-from oddsdesk.services.strategies.files import Source
+from oddsdesk.services.sim.replaying import ReplayConditions
+from oddsdesk.services.sim.reports import SimulationMode, SimulationReport, report_of
+from oddsdesk.services.sim.stage import MAX_MARKETS, BacktestScope
+from oddsdesk.services.strategies.files import StrategySource
 
 _TURN_SECONDS, _LISTEN_SECONDS, _SAVE_SECONDS = 0.005, 0.05, 1.0
 _time = itemgetter(0)
@@ -54,7 +54,7 @@ class _Fixed:
         self.context, self.market_ids = context, market_ids
         self.last = self.wanted()
 
-    def wanted(self) -> list[Wanted]:
+    def wanted(self) -> list[MarketToRecord]:
         self.last = wanted_now(self.context, self.market_ids)
         return self.last
 
@@ -68,7 +68,7 @@ class _Fixed:
 class Forward:
     """A paper run. Orders are simulated exactly as in a replay."""
 
-    mode: Mode = "paper"
+    mode: SimulationMode = "paper"
     lag = SECOND
     """How far it stays behind, so that a phrase which another process heard takes its turn, and
     so does a gap that is noticed late."""
@@ -76,9 +76,9 @@ class Forward:
     def __init__(
         self,
         context: Context,
-        source: Source,
-        scope: Scope,
-        conditions: Conditions,
+        source: StrategySource,
+        scope: BacktestScope,
+        conditions: ReplayConditions,
         tell: Callable[[str], None],
         feed: Context | None = None,
     ) -> None:
@@ -101,14 +101,14 @@ class Forward:
         ]
         for market in self.markets:
             fee_schedule(market)
-        self._taped = deque[tuple[Sequence[Row], Instant]]()
-        self._waiting, self._taped_until = list[Row](), self.began_at
+        self._taped = deque[tuple[Sequence[TapeRow], Instant]]()
+        self._waiting, self._taped_until = list[TapeRow](), self.began_at
         origin = f"{self.mode} {Path(source.path).name}"
         self.session = Session(self.feed, origin, self.chooser, tell, self._tap)
         self.exchange = self._exchange(Timeline(self.began_at))
         self.engine: Engine | None = None
         self._until, self._listened_at = self.began_at, 0.0
-        self._heard, self._heads, self._spoken = Counter[Phrase](), list[str](), list[Spoken]()
+        self._heard, self._heads, self._spoken = Counter[PhraseHeard](), list[str](), list[Spoken]()
 
     def run(self, stop: threading.Event, show: Callable[[Fill], None] = lambda fill: None) -> None:
         """Until it is stopped or its markets have settled. The report is saved either way."""
@@ -162,12 +162,12 @@ class Forward:
             typed = markets_of(self.feed, TapeFollow("event", named))
         if not 0 < len(typed) <= MAX_MARKETS:
             raise Refusal("invalid_argument", f"Name from 1 to {MAX_MARKETS} open markets.")
-        contracts = [find_market(Visit(self.feed), each).contract for each in typed]
+        contracts = [find_market(VenueSession(self.feed), each).contract for each in typed]
         for contract in contracts:
             require_recordable(self.feed, contract)
         return sorted({contract.market_id for contract in contracts})
 
-    def _tap(self, rows: Sequence[Row], until: Instant) -> None:
+    def _tap(self, rows: Sequence[TapeRow], until: Instant) -> None:
         self._taped.append((rows, until))
 
     def _follow(self, is_over: Callable[[], bool], show: Callable[[Fill], None]) -> None:
@@ -206,14 +206,14 @@ class Forward:
                 else:
                     self._waiting.append(row)
 
-    def _backdate(self, gap: Row) -> None:
+    def _backdate(self, gap: TapeRow) -> None:
         """To where a replay has it, as far as that has not been played yet."""
         _, market, _, reason, since = gap
         start = bisect_right(self._waiting, since, key=_time)
         self._waiting[start:] = [row for row in self._waiting[start:] if row[1] != market]
         insort(self._waiting, (max(since + 1, self._until), market, GAP, reason, since), key=_time)
 
-    def _new_phrases(self) -> list[Phrase]:
+    def _new_phrases(self) -> list[PhraseHeard]:
         self._listened_at = time.monotonic()
         if not self.strategy._listens():
             return []
@@ -228,7 +228,7 @@ class Forward:
         new, self._heard = heard - self._heard, self._heard | heard
         return list(new.elements())
 
-    def _report(self, cited_since: Instant) -> Report:
+    def _report(self, cited_since: Instant) -> SimulationReport:
         key, gaps, evidence = self.session.id, [], []
         with self.feed.store.read() as db:
             held = db.recordings.get(key)

@@ -14,8 +14,8 @@ import msgspec
 from oddsdesk.model.refusal import Code, Refusal
 from oddsdesk.model.settings import HOME_VARIABLE
 from oddsdesk.services.context import Context
-from oddsdesk.services.sim.stage import Scope
-from oddsdesk.services.strategies.files import Source
+from oddsdesk.services.sim.stage import BacktestScope
+from oddsdesk.services.strategies.files import StrategySource
 
 MAX_SECONDS = 600
 
@@ -23,8 +23,8 @@ _LOOK_SECONDS = 0.2
 
 
 class Job(msgspec.Struct):
-    source: Source
-    scope: Scope
+    source: StrategySource
+    scope: BacktestScope
     conditions: dict[str, Any]
     is_paper: bool
 

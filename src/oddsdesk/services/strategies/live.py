@@ -16,9 +16,9 @@ from oddsdesk.replay.orders import Fill
 from oddsdesk.replay.timeline import Timeline
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.ledger import Attempt
-from oddsdesk.services.sim.replaying import Conditions
-from oddsdesk.services.sim.stage import Scope
-from oddsdesk.services.strategies.files import Source
+from oddsdesk.services.sim.replaying import ReplayConditions
+from oddsdesk.services.sim.stage import BacktestScope
+from oddsdesk.services.strategies.files import StrategySource
 from oddsdesk.services.strategies.forward import Forward
 from oddsdesk.services.strategies.live_orders import Caps, LiveOrders
 from oddsdesk.store.layout import DEMO_FOLDER
@@ -63,9 +63,9 @@ class Live(Forward):
     def __init__(
         self,
         context: Context,
-        source: Source,
-        scope: Scope,
-        conditions: Conditions,
+        source: StrategySource,
+        scope: BacktestScope,
+        conditions: ReplayConditions,
         tell: Callable[[str], None],
         feed: Context,
         caps: Caps,

@@ -14,7 +14,7 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import BID
 from oddsdesk.model.time import CLOCK_SKEW, MINUTE, SECOND, Clock
 from oddsdesk.model.trading import Level
-from oddsdesk.outlets.kalshi_orders import Accepted, KalshiOrders, Standing, Ticket
+from oddsdesk.outlets.kalshi_orders import Accepted, KalshiOrders, ListedOrder, Ticket
 from oddsdesk.replay.exchange import Exchange
 from oddsdesk.replay.market import Market
 from oddsdesk.replay.orders import DOLLAR, Liquidity, Order, money
@@ -29,7 +29,7 @@ _PAUSES_BEFORE_READS = (0.0, 0.1, 0.3, 0.6, 1.0, 2.0)
 """Reads lag writes."""
 _ENDED = ("canceled", "executed")
 
-Audit = Callable[[str, str, str, dict[str, str]], None]
+AuditWriter = Callable[[str, str, str, dict[str, str]], None]
 """An action, its outcome, the reason and the details."""
 
 
@@ -43,7 +43,7 @@ class LiveOrders(Exchange):
     """Its cash is the cap on loss, so the run stays within it even if every position loses."""
 
     def __init__(
-        self, timeline: Timeline, venue: KalshiOrders, caps: Caps, audit: Audit, clock: Clock
+        self, timeline: Timeline, venue: KalshiOrders, caps: Caps, audit: AuditWriter, clock: Clock
     ) -> None:
         """An account's rounding is not known, so the cap reckons with the dearer one."""
         super().__init__(timeline, float_micros(caps.max_loss) * ONE, whole_cents=True)
@@ -168,7 +168,7 @@ class LiveOrders(Exchange):
         return False
 
     def _read_back(self, orders: Collection[Order]) -> None:
-        listed: dict[str | None, Standing] = {}
+        listed: dict[str | None, ListedOrder] = {}
         for market in dict.fromkeys(order.market for order in orders):
             since = min(order.sent_at for order in orders) - CLOCK_SKEW
             listed |= {

@@ -12,11 +12,11 @@ from oddsdesk.replay.drafting import draft
 from oddsdesk.services.answers import Answer, Arguments, Text, Time
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_market, find_outcome
-from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.markets.visit import VenueSession
 from oddsdesk.services.sim.arguments import Orders, Rules
-from oddsdesk.services.sim.replaying import Conditions
+from oddsdesk.services.sim.replaying import ReplayConditions
 from oddsdesk.services.sim.simulations import SILENT_AFTER, Simulation, first_page
-from oddsdesk.services.sim.stage import Scope
+from oddsdesk.services.sim.stage import BacktestScope
 from oddsdesk.services.strategies.files import registered_source
 from oddsdesk.services.strategies.jobs import Job, run_job
 
@@ -35,12 +35,12 @@ class Draft(TypedDict):
     next_step: str
 
 
-class _Where(Conditions):
+class _Where(ReplayConditions):
     market_id: Text | None = Field(None, description="Default: the file's own markets.")
     event_id: Text | None = None
 
-    def job(self, context: Context, name: str, scope: Scope, *, is_paper: bool) -> Job:
-        conditions = self.model_dump(include=set(Conditions.model_fields))
+    def job(self, context: Context, name: str, scope: BacktestScope, *, is_paper: bool) -> Job:
+        conditions = self.model_dump(include=set(ReplayConditions.model_fields))
         scope = scope._replace(
             market_ids=[self.market_id] if self.market_id else [], event_id=self.event_id
         )
@@ -61,7 +61,7 @@ class PaperRequest(_Where):
 
 
 def draft_strategy(context: Context, request: DraftRequest) -> Answer[Draft]:
-    visit, steps = Visit(context), []
+    visit, steps = VenueSession(context), []
     for step in (each.step() for each in (*request.orders, *request.rules)):
         contract = find_market(visit, step.market_id, None).contract
         outcome = contract.outcomes[find_outcome(contract, step.outcome)]
@@ -76,7 +76,7 @@ def draft_strategy(context: Context, request: DraftRequest) -> Answer[Draft]:
 
 
 def backtest_strategy(context: Context, request: BacktestRequest) -> Answer[Simulation]:
-    scope = Scope(recording=request.recording_id, start=request.start, end=request.end)
+    scope = BacktestScope(recording=request.recording_id, start=request.start, end=request.end)
     job = request.job(context, request.strategy, scope, is_paper=False)
     return first_page(context, run_job(context, job))
 
@@ -103,7 +103,9 @@ def run_paper(context: Context, request: PaperRequest) -> Answer[Simulation]:
 def _start(context: Context, request: PaperRequest) -> str:
     if len(_running(context)) >= MAX_PAPER_RUNS:
         raise Refusal("invalid_argument", f"{MAX_PAPER_RUNS} runs are going already. Stop one.")
-    return run_job(context, request.job(context, request.strategy or "", Scope(), is_paper=True))
+    return run_job(
+        context, request.job(context, request.strategy or "", BacktestScope(), is_paper=True)
+    )
 
 
 def _running(context: Context) -> list[str]:

@@ -19,9 +19,9 @@ from filelock import FileLock, Timeout
 
 from oddsdesk.model import tape
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.tape import Reason, Recording, TapeMarket
+from oddsdesk.model.tape import GapReason, Recording, TapeMarket
 from oddsdesk.model.time import Instant
-from oddsdesk.replay.rows import MARKET, Rows, as_array
+from oddsdesk.replay.rows import MARKET, TapeRows, as_array
 from oddsdesk.services.tape.journal_files import is_unknown, journal_file, remove_journal
 from oddsdesk.services.tape.sealing import Sealer
 
@@ -41,8 +41,8 @@ class _Block(msgspec.Struct):
     """By market, where the file does not say the same already."""
 
 
-class Entry(NamedTuple):
-    rows: Rows
+class JournalEntry(NamedTuple):
+    rows: TapeRows
     markets: Sequence[TapeMarket]
     until: Instant
     known_until: Mapping[int, Instant]
@@ -60,7 +60,7 @@ class Journal:
         self._known_until: dict[str, Instant] = {}
         self._appending, self._sealing = threading.Lock(), threading.RLock()
 
-    def append(self, entry: Entry, cut: bool) -> None:
+    def append(self, entry: JournalEntry, cut: bool) -> None:
         """`cut` ends the file. The next is begun at once, since a sealed one is deleted."""
         with self._appending:
             self._write(entry, self.number)
@@ -69,7 +69,7 @@ class Journal:
                 self._write(entry._replace(rows=as_array([])), self.number + 1)
                 self.number += 1
 
-    def _write(self, entry: Entry, number: int) -> None:
+    def _write(self, entry: JournalEntry, number: int) -> None:
         """Nothing follows a failed write, so no hole can pass for a lull."""
         rows, markets, until, known_until = entry
         news = dict(known_until.items() - self._stated.items())
@@ -101,7 +101,7 @@ class Journal:
                 with self.store.write() as db:
                     db.recordings.change(self.recording, seals_served=served)
 
-    def end(self, reason: Reason) -> None:
+    def end(self, reason: GapReason) -> None:
         with self._sealing, self._appending:
             self.seal()
             if held := self._unended():
@@ -119,7 +119,7 @@ class Journal:
             held = db.recordings.get(self.recording)
         return held if held and held.alive_at is not None else None
 
-    def _seal(self, held: Recording, blocks: list[_Block], ending: Reason | None) -> None:
+    def _seal(self, held: Recording, blocks: list[_Block], ending: GapReason | None) -> None:
         """From what is on disk, so that a recovery takes the same path as every other seal."""
         with self.store.read() as db:
             open_runs = db.recordings.open_runs(self.recording)

@@ -6,31 +6,31 @@ from typing import TYPE_CHECKING, NamedTuple
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.records import CaptureRecord
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.tape import FAULTS, Part, Reason, Run, TapeMarket, venue_of
+from oddsdesk.model.tape import FAULTS, GapReason, Part, Run, TapeMarket, venue_of
 from oddsdesk.model.time import Instant, rfc3339
-from oddsdesk.replay.coverage import Piece, pieces_of
+from oddsdesk.replay.coverage import CoveredSpan, pieces_of
 from oddsdesk.services.context import Context
 from oddsdesk.services.tape.current import catch_up, live_book
 
 if TYPE_CHECKING:
-    from oddsdesk.replay.rows import State
+    from oddsdesk.replay.rows import ReplayedBook
 
 
 class PastBook(NamedTuple):
-    state: "State"
+    state: "ReplayedBook"
     about: TapeMarket
     evidence: list[Evidence]
     at: Instant
 
 
-class Unknown(NamedTuple):
+class UnknownBook(NamedTuple):
     """The market had been recorded before that moment, but was not then."""
 
-    last: Piece
+    last: CoveredSpan
     before: Instant | None
     after: Instant | None
     """The nearest moments at which the tape has the book."""
-    following: Piece | None
+    following: CoveredSpan | None
 
     @property
     def is_gap(self) -> bool:
@@ -38,7 +38,7 @@ class Unknown(NamedTuple):
         return self.following is not None or self.reason in FAULTS
 
     @property
-    def reason(self) -> Reason:
+    def reason(self) -> GapReason:
         return self.last.run.ended_by or "interrupted"
 
     def refusal(self, fetched_at: Instant | None = None) -> Refusal:
@@ -54,7 +54,7 @@ class Unknown(NamedTuple):
         )
 
 
-def book_at(context: Context, market_id: str, at: Instant) -> PastBook | Unknown | None:
+def book_at(context: Context, market_id: str, at: Instant) -> PastBook | UnknownBook | None:
     catch_up(context, at)
     with context.store.read() as db:
         pieces, about = pieces_of(db.tapes.runs(market_id)), db.tapes.about(market_id)
@@ -72,15 +72,17 @@ def book_at(context: Context, market_id: str, at: Instant) -> PastBook | Unknown
     ends = ((its, end) for its in reversed(before) for end in (its.end, its.end - 1))
     starts = ((its, its.start) for its in later)
     nearest = _first_known(context, ends), _first_known(context, starts)
-    return Unknown(last, *nearest, next(iter(later), None))
+    return UnknownBook(last, *nearest, next(iter(later), None))
 
 
-def _first_known(context: Context, moments: Iterable[tuple[Piece, Instant]]) -> Instant | None:
+def _first_known(
+    context: Context, moments: Iterable[tuple[CoveredSpan, Instant]]
+) -> Instant | None:
     known = (at for its, at in moments if at >= its.start and state_at(context, its.run, at)[0])
     return next(known, None)
 
 
-def state_at(context: Context, run: Run, at: Instant) -> tuple["State | None", list[Part]]:
+def state_at(context: Context, run: Run, at: Instant) -> tuple["ReplayedBook | None", list[Part]]:
     import numpy as np
 
     from oddsdesk.replay.rows import AT, as_array, state_after

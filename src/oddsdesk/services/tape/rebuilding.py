@@ -10,7 +10,7 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import RECOVERED, Recording, Sealed, TapeHeader, TapeMarket
 from oddsdesk.model.time import Instant
 from oddsdesk.replay.rows import Indexer, fault_of
-from oddsdesk.store.tape_files import File, decode, describe
+from oddsdesk.store.tape_files import TapeFileKey, decode, describe
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Store
@@ -28,8 +28,8 @@ class Rebuilt:
     """A recording's index as its files give it. Nothing is stored until `save`."""
 
     key: str
-    files: list[File] = field(default_factory=list)
-    refused: dict[File, str] = field(default_factory=dict)
+    files: list[TapeFileKey] = field(default_factory=list)
+    refused: dict[TapeFileKey, str] = field(default_factory=dict)
     markets: dict[str, TapeMarket] = field(default_factory=dict)
     sealed: list[Sealed] = field(default_factory=list)
     breaks: int = 0
@@ -39,7 +39,7 @@ class Rebuilt:
 
 
 def rebuild(
-    store: "Store", key: str, stored: Collection[File], journal_from: int | None = None
+    store: "Store", key: str, stored: Collection[TapeFileKey], journal_from: int | None = None
 ) -> Rebuilt:
     """Read a recording's files. `journal_from` is the first that its journal has yet to seal."""
     with store.read() as db:
@@ -84,7 +84,9 @@ class _Unusable(Exception):
     """The message says why a file cannot be indexed."""
 
 
-def _one_of_each_number(rebuilt: Rebuilt, files: list[File], indexed: set[File]) -> Iterator[File]:
+def _one_of_each_number(
+    rebuilt: Rebuilt, files: list[TapeFileKey], indexed: set[TapeFileKey]
+) -> Iterator[TapeFileKey]:
     """Of two versions of a file, take the one that the index has, or else neither."""
     for _, group in groupby(sorted(files), key=lambda file: file.number):
         versions = set(group)
@@ -93,7 +95,7 @@ def _one_of_each_number(rebuilt: Rebuilt, files: list[File], indexed: set[File])
         yield from chosen
 
 
-def _add(rebuilt: Rebuilt, indexer: Indexer, file: File, content: bytes | None) -> None:
+def _add(rebuilt: Rebuilt, indexer: Indexer, file: TapeFileKey, content: bytes | None) -> None:
     if content is None:
         raise _Unusable(_DAMAGED)
     try:
@@ -118,7 +120,7 @@ def _add(rebuilt: Rebuilt, indexer: Indexer, file: File, content: bytes | None) 
     rebuilt.files.append(file)
 
 
-def _follows(file: File, header: TapeHeader | None, previous: File) -> bool:
+def _follows(file: TapeFileKey, header: TapeHeader | None, previous: TapeFileKey) -> bool:
     """A recorder skips a number while nothing happens, so only a header can rule out a loss."""
     return header.follows == previous.sha256 if header else file.number == previous.number + 1
 

@@ -6,43 +6,43 @@ from dataclasses import dataclass, field
 
 from oddsdesk.model import tape
 from oddsdesk.model.quotes import Evidence
-from oddsdesk.model.tape import Part, Result, Row, TapeMarket, venue_of
+from oddsdesk.model.tape import MarketResult, Part, TapeMarket, TapeRow, venue_of
 from oddsdesk.model.time import Instant
-from oddsdesk.replay.coverage import Piece
-from oddsdesk.replay.rows import AT, MARKET, Rows, as_array, merged, mirror
+from oddsdesk.replay.coverage import CoveredSpan
+from oddsdesk.replay.rows import AT, MARKET, TapeRows, as_array, merged, mirror
 from oddsdesk.replay.taping import whole_book
 from oddsdesk.services.context import Context
 from oddsdesk.services.tape.past import state_at
 
 
 @dataclass
-class Strand:
+class MarketSlice:
     """What is to be read of one market."""
 
     market_id: str
-    pieces: Sequence[Piece]
+    pieces: Sequence[CoveredSpan]
     about: Mapping[str, TapeMarket]
     """By recording."""
     asset: str | None
     """Whose prices are wanted."""
-    result: Result | None
+    result: MarketResult | None
 
     def is_mirrored(self, recording: str) -> bool:
         return self.about[recording].asset != self.asset
 
 
 @dataclass
-class Reel:
+class ReplaySource:
     """It can be played any number of times, and holds about one file in memory."""
 
     context: Context
-    strands: Sequence[Strand]
+    strands: Sequence[MarketSlice]
     end: Instant
     row_count: int = 0
     trade_count: int = 0
     evidence: dict[str, Evidence] = field(default_factory=dict)
     _files: dict[str, dict[int, list[Part]]] = field(default_factory=dict)
-    _added: list[Row] = field(default_factory=list)
+    _added: list[TapeRow] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         for index, strand in enumerate(self.strands):
@@ -50,14 +50,14 @@ class Reel:
             self._added += self._joins(index, strand)
         self._added.sort(key=lambda row: row[AT])
 
-    def __iter__(self) -> Iterator[Rows]:
+    def __iter__(self) -> Iterator[TapeRows]:
         sources = [
             (min(part.first_at for part in files[min(files)]), self._read(recording))
             for recording, files in sorted(self._files.items())
         ]
         return merged([*sources, (0, iter([as_array(self._added)]))])
 
-    def _find_files(self, strand: Strand) -> None:
+    def _find_files(self, strand: MarketSlice) -> None:
         spans: dict[str, tuple[Instant, Instant]] = {}
         for run, start, end in strand.pieces:
             spans[run.recording] = spans.get(run.recording, (start, end))[0], end
@@ -73,7 +73,7 @@ class Reel:
     def _cite(self, part: Part) -> None:
         self.evidence[part.sha256] = Evidence(part.sha256, venue_of(part.market_id), part.last_at)
 
-    def _joins(self, index: int, strand: Strand) -> Iterator[Row]:
+    def _joins(self, index: int, strand: MarketSlice) -> Iterator[TapeRow]:
         """The rows that no file has: a book where we join a run, a gap where we leave one."""
         for number, piece in enumerate(strand.pieces):
             if piece.joins_late:
@@ -85,7 +85,7 @@ class Reel:
         if strand.result:
             yield strand.result.at, index, tape.SETTLED, strand.result.payout, 0
 
-    def _opening(self, index: int, strand: Strand, piece: Piece) -> Iterator[Row]:
+    def _opening(self, index: int, strand: MarketSlice, piece: CoveredSpan) -> Iterator[TapeRow]:
         state, parts = state_at(self.context, piece.run, piece.start)
         for part in parts:
             self._cite(part)
@@ -95,7 +95,7 @@ class Reel:
                 mirror(rows, index)
             yield from map(tuple, rows.tolist())
 
-    def _read(self, recording: str) -> Iterator[Rows]:
+    def _read(self, recording: str) -> Iterator[TapeRows]:
         ids = [strand.market_id for strand in self.strands]
         places = {market_id: index for index, market_id in enumerate(ids)}
         for number, parts in sorted(self._files[recording].items()):
@@ -106,7 +106,7 @@ class Reel:
                 rows = self._within_pieces(rows, places[part.market_id], part)
             yield rows
 
-    def _within_pieces(self, rows: Rows, index: int, part: Part) -> Rows:
+    def _within_pieces(self, rows: TapeRows, index: int, part: Part) -> TapeRows:
         strand = self.strands[index]
         if strand.is_mirrored(part.recording):
             mirror(rows, index)
@@ -122,5 +122,5 @@ class Reel:
         kept = rows[:, MARKET] != index
         for start, end in windows:
             kept |= (rows[:, AT] >= start) & (rows[:, AT] <= end)
-        within: Rows = rows[kept]
+        within: TapeRows = rows[kept]
         return within

@@ -11,9 +11,9 @@ from oddsdesk.model.bundles import Spoken
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import Recording, Run, Sealed, TapeHeader, TapeMarket
 from oddsdesk.model.time import MINUTE, Instant, system_clock
-from oddsdesk.replay.rows import MARKET, Indexer, Rows
-from oddsdesk.replay.taping import Taper
-from oddsdesk.store.tape_files import File, encode
+from oddsdesk.replay.rows import MARKET, Indexer, TapeRows
+from oddsdesk.replay.taping import TapeWriter
+from oddsdesk.store.tape_files import TapeFileKey, encode
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Store, Transaction
@@ -37,10 +37,10 @@ class Sealer:
     ) -> None:
         self.store, self.recording, self.file_count = store, recording, file_count
         self.indexer = Indexer(recording, {run.market_id: run for run in open_runs})
-        self.written: list[File] = []
+        self.written: list[TapeFileKey] = []
         self._last_hash = last_hash
 
-    def seal(self, rows: Rows, markets: Sequence[TapeMarket]) -> Sealed:
+    def seal(self, rows: TapeRows, markets: Sequence[TapeMarket]) -> Sealed:
         """The file counts only once what this returns is in the index."""
         if not len(rows):
             return Sealed([], [])
@@ -58,7 +58,7 @@ class Checkpoints:
     def __init__(self) -> None:
         self._rows, self._files = Counter[int](), Counter[int]()
 
-    def after_file(self, taper: Taper, rows_by_market: Counter[int]) -> None:
+    def after_file(self, taper: TapeWriter, rows_by_market: Counter[int]) -> None:
         self._rows.update(rows_by_market)
         self._files.update(rows_by_market.keys())
         for index in rows_by_market:
@@ -76,7 +76,7 @@ class Import:
         self.holder = f"{recording} among unknown files" if found_unknown else recording
         """Of its lease. `prune` takes a killed import's files only if that is the recording."""
 
-    def add(self, rows: Rows, markets: Sequence[TapeMarket]) -> None:
+    def add(self, rows: TapeRows, markets: Sequence[TapeMarket]) -> None:
         key, now = self.sealer.recording, system_clock()
         with self.sealer.store.write() as db:  # The lease tells `prune` that the files are wanted.
             db.leases.take(key, self.holder, now, now + _IMPORT_QUIET_FOR)

@@ -31,8 +31,8 @@ from oddsdesk.services.recording.recorder import lease_of
 from oddsdesk.services.tape.current import recover_journals
 from oddsdesk.services.upkeep.inventory import advice_on, find_unlisted
 
-Verdict = Literal["ok", "warning", "failed", "skipped"]
-Finding = tuple[Verdict, str]
+CheckStatus = Literal["ok", "warning", "failed", "skipped"]
+Finding = tuple[CheckStatus, str]
 
 _LOW_DISK_BYTES = 500 * 1024 * 1024
 _SAFE_SQLITE = (3, 51, 3)
@@ -40,7 +40,7 @@ _SAFE_SQLITE = (3, 51, 3)
 
 class Check(TypedDict):
     check: str
-    status: Verdict
+    status: CheckStatus
     detail: str
 
 
@@ -64,7 +64,11 @@ def _check(context: Context, name: str) -> Check:
 
 def _venue(context: Context, venue: Venue) -> list[Check]:
     """A venue that cannot be reached from here is no fault of the desk. A changed one is."""
-    verdicts: dict[str, Verdict] = {"reachable": "ok", "changed": "failed", "untried": "skipped"}
+    verdicts: dict[str, CheckStatus] = {
+        "reachable": "ok",
+        "changed": "failed",
+        "untried": "skipped",
+    }
     try:
         if why := why_not_called(context, venue):
             return [Check(check=venue, status="skipped", detail=why)]

@@ -19,7 +19,7 @@ from oddsdesk.services.tape.journal_files import (
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
-    from oddsdesk.store.tape_files import File
+    from oddsdesk.store.tape_files import TapeFileKey
 
 _NO_WRITE_TAKES = HOUR
 
@@ -31,11 +31,11 @@ class UnknownCounts(TypedDict):
     downloads: int
 
 
-class Unknown(NamedTuple):
+class UnknownFiles(NamedTuple):
     """Files that the database does not know, as after it was lost or an older one put back."""
 
     captures: list[str]
-    tape_files: list["File"]
+    tape_files: list["TapeFileKey"]
     journals: list[Path]
     download_keys: list[str]
 
@@ -58,8 +58,8 @@ class Unknown(NamedTuple):
 
 
 class Unlisted(NamedTuple):
-    unknown: Unknown
-    of_killed_imports: list["File"]
+    unknown: UnknownFiles
+    of_killed_imports: list["TapeFileKey"]
     """Tape files of an import that the database saw begin and never end."""
 
 
@@ -85,11 +85,11 @@ def find_unlisted(context: Context) -> Unlisted:
         recordings = {file.recording for file in tapes}
         killed = {key for key in recordings if db.leases.has_lapsed(key, key, system_clock())}
     of_killed = {file for file in tapes if file.recording in killed}
-    unknown = Unknown(sorted(captures), sorted(tapes - of_killed), journals, sorted(downloads))
+    unknown = UnknownFiles(sorted(captures), sorted(tapes - of_killed), journals, sorted(downloads))
     return Unlisted(unknown, sorted(of_killed))
 
 
-def unindexed(db: "Transaction", files: set["File"]) -> set["File"]:
+def unindexed(db: "Transaction", files: set["TapeFileKey"]) -> set["TapeFileKey"]:
     """Return those that are not in the index, and that no import or recorder is about to add."""
     files = files - set(db.recordings.files())
     recordings = {file.recording for file in files}

@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 
 from oddsdesk.feeds.saved import read_saved
 from oddsdesk.model.imports import TABLE_FEEDS
-from oddsdesk.model.readings import BadRow, Reading, ReadOptions, Unreadable
+from oddsdesk.model.readings import BadRow, ParsedResponse, ReadOptions, Unreadable
 from oddsdesk.model.records import Capture
 from oddsdesk.model.tape import RECOVERED
 from oddsdesk.model.time import SECOND, Instant
@@ -21,10 +21,10 @@ from oddsdesk.services.ingest.captures import capture_of
 from oddsdesk.services.ingest.records import record_recovered_table
 from oddsdesk.services.tape.current import recover_journals, running_recordings
 from oddsdesk.services.tape.journal_files import journal_numbers
-from oddsdesk.services.upkeep.inventory import Unknown, find_unlisted
+from oddsdesk.services.upkeep.inventory import UnknownFiles, find_unlisted
 
 if TYPE_CHECKING:
-    from oddsdesk.store.tape_files import File
+    from oddsdesk.store.tape_files import TapeFileKey
 
 _ANOTHER_ZONE = timezone(timedelta(hours=1))
 
@@ -65,7 +65,7 @@ def recover(
     return report
 
 
-def _forget_damaged(context: Context, report: Recovered) -> list["File"]:
+def _forget_damaged(context: Context, report: Recovered) -> list["TapeFileKey"]:
     """Count broken captures as pruned, and return the broken files of ended recordings."""
     from oddsdesk.store.rows import in_chunks
 
@@ -85,13 +85,13 @@ def _forget_damaged(context: Context, report: Recovered) -> list["File"]:
 
 
 def _take_in_tapes(
-    context: Context, unknown: Unknown, damaged: list["File"], report: Recovered
+    context: Context, unknown: UnknownFiles, damaged: list["TapeFileKey"], report: Recovered
 ) -> None:
     from oddsdesk.services.tape.rebuilding import rebuild, save
 
     store, notes = context.store, report["notes"]
     journals = {folder.name: min(journal_numbers(folder), default=0) for folder in unknown.journals}
-    new: defaultdict[str, set[File]] = defaultdict(set)
+    new: defaultdict[str, set[TapeFileKey]] = defaultdict(set)
     for file in unknown.tape_files:
         new[file.recording].add(file)
     to_mend = {file.recording for file in damaged}
@@ -170,7 +170,7 @@ def _restore_pruned(context: Context, sha256: str) -> bool:
     return True
 
 
-def _read_unaided(raw: bytes, now: Instant) -> Reading:
+def _read_unaided(raw: bytes, now: Instant) -> ParsedResponse:
     """Read a capture, unless its meaning depends on options that went with the database.
 
     It is read twice, with another clock and time zone, and must say the same both times.
@@ -188,7 +188,7 @@ def _read_unaided(raw: bytes, now: Instant) -> Reading:
     return reading
 
 
-def _read(raw: bytes, options: ReadOptions) -> Reading:
+def _read(raw: bytes, options: ReadOptions) -> ParsedResponse:
     (reading, *more) = read_saved(io.BytesIO(raw), options)
     if more or isinstance(reading, BadRow):
         raise Unreadable("is not one response or table")

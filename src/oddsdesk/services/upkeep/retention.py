@@ -17,15 +17,15 @@ from oddsdesk.services.downloads import download_key
 from oddsdesk.services.ingest.intake import QUIET_FOR, sweep
 from oddsdesk.services.tape.journal_files import journal_folders, remove_journal, unknown_journals
 from oddsdesk.services.upkeep.inventory import (
-    Unknown,
     UnknownCounts,
+    UnknownFiles,
     find_unlisted,
     half_written,
     unindexed,
 )
 
 if TYPE_CHECKING:
-    from oddsdesk.store.tape_files import File
+    from oddsdesk.store.tape_files import TapeFileKey
 
 _PRUNED_AT_ONCE = 500
 
@@ -53,18 +53,18 @@ class _Plan:
     days: int
     captures: dict[str, int]
     """Sizes by hash."""
-    recordings: dict[str, list["File"]]
+    recordings: dict[str, list["TapeFileKey"]]
     downloads: list[str]
     staged_captures: int
     staged_files: list[str]
-    killed_tape_files: list["File"]
+    killed_tape_files: list["TapeFileKey"]
     half_written: list[Path]
-    unknown: Unknown
+    unknown: UnknownFiles
     unknown_files: list[str]
     removes_unknown: bool
 
     @property
-    def tape_files(self) -> list["File"]:
+    def tape_files(self) -> list["TapeFileKey"]:
         return [file for files in self.recordings.values() for file in sorted(files)]
 
 
@@ -215,7 +215,7 @@ def _remove_captures(context: Context, plan: _Plan) -> dict[str, int]:
     return removed
 
 
-def _remove_unknown(context: Context, unknown: Unknown) -> None:
+def _remove_unknown(context: Context, unknown: UnknownFiles) -> None:
     store = context.store
     for folder in unknown_journals(store, context.home):
         if folder in unknown.journals:

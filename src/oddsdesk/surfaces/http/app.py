@@ -19,13 +19,13 @@ from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.operations.table import REST_ONLY
 from oddsdesk.operations.wire import SEE_THE_ROUTES, STREAM_ROUTE
 from oddsdesk.services.upkeep.doctor import check_ready
-from oddsdesk.surfaces.calls import Calls, caller_of
+from oddsdesk.surfaces.calls import CallRunner, caller_of
 from oddsdesk.surfaces.http.guard import HEALTH_ROUTE, MCP_ROUTES, Guard, not_ready
 from oddsdesk.surfaces.http.telemetry import Telemetry
 from oddsdesk.surfaces.mcp import http_sessions
 from oddsdesk.surfaces.open_requests import OpenRequests
 from oddsdesk.surfaces.push.following import LocalFollower
-from oddsdesk.surfaces.push.stream import Stream
+from oddsdesk.surfaces.push.stream import PushSocket
 from oddsdesk.surfaces.push.subscriptions import Subscriptions
 from oddsdesk.surfaces.rest.responses import json_response, refusal_response
 from oddsdesk.surfaces.rest.routes import rest_routes
@@ -50,7 +50,7 @@ class _Mcp:
 def build_app(pipeline: Pipeline, bound_to: str) -> Guard:
     telemetry, open_requests = Telemetry(), OpenRequests()
     pipeline = replace(pipeline, place="hosted", observe=telemetry.note_call)
-    calls = Calls(pipeline)
+    calls = CallRunner(pipeline)
     follower = LocalFollower(pipeline)
     sessions = http_sessions(calls, Subscriptions(pipeline, lambda: follower, open_requests))
 
@@ -85,7 +85,7 @@ def build_app(pipeline: Pipeline, bound_to: str) -> Guard:
     routes = [
         *(Route(path, mcp, methods=["GET", "POST", "DELETE"]) for path in MCP_ROUTES),
         *rest_routes(replace(pipeline, more=REST_ONLY)),
-        WebSocketRoute(STREAM_ROUTE, Stream(pipeline, follower.detections).serve),
+        WebSocketRoute(STREAM_ROUTE, PushSocket(pipeline, follower.detections).serve),
         *Site(pipeline).routes(),
         Route(HEALTH_ROUTE, health),
         Route("/readyz", readiness),

@@ -13,7 +13,7 @@ import msgspec
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.services.context import Context
-from oddsdesk.services.mentions.linking import Subject
+from oddsdesk.services.mentions.linking import MentionSubject
 from oddsdesk.services.mentions.log import Detected, DetectionRow, detections_after, latest_position
 from oddsdesk.surfaces.calls import from_the_store
 from oddsdesk.surfaces.push.polling import Polling
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 class Interest:
     """In some events, each named as a transcript or as a venue's event."""
 
-    def __init__(self, subjects: Collection[Subject]) -> None:
+    def __init__(self, subjects: Collection[MentionSubject]) -> None:
         self._event_ids = {subject.event_id for subject in subjects}
         self._transcripts = {each.transcript.event_id for each in subjects if each.transcript}
 
@@ -40,7 +40,7 @@ class Interest:
         return True
 
 
-class Detections:
+class DetectionFeed:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._latest = 0

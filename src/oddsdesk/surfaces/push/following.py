@@ -11,37 +11,37 @@ from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.operations.resources import Resource
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_market
-from oddsdesk.services.markets.visit import Visit
+from oddsdesk.services.markets.visit import VenueSession
 from oddsdesk.services.mentions import log
 from oddsdesk.surfaces.calls import from_the_store
-from oddsdesk.surfaces.push.detections import Detections, Interest
-from oddsdesk.surfaces.push.prices import Prices
+from oddsdesk.surfaces.push.detections import DetectionFeed, Interest
+from oddsdesk.surfaces.push.prices import PriceFeed
 
-Changes = AsyncGenerator[None, None]
+ChangeSignals = AsyncGenerator[None, None]
 """Yields once when it is following, or raises a refusal. Then it yields at each change."""
 
 
 class Follower(Protocol):
-    def changes(self, resource: Resource, subject: str, caller: Caller) -> Changes: ...
+    def changes(self, resource: Resource, subject: str, caller: Caller) -> ChangeSignals: ...
 
 
 class LocalFollower:
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
-        self.detections = Detections(pipeline.context)
-        self._prices = Prices(pipeline.context)
+        self.detections = DetectionFeed(pipeline.context)
+        self._prices = PriceFeed(pipeline.context)
 
-    def changes(self, resource: Resource, subject: str, caller: Caller) -> Changes:
+    def changes(self, resource: Resource, subject: str, caller: Caller) -> ChangeSignals:
         context = self._pipeline.context_to_follow(caller, resource.tool)
         return (self._price if resource.follows == "price" else self._mentions)(context, subject)
 
-    async def _price(self, context: Context, named: str) -> Changes:
-        listed = await anyio.to_thread.run_sync(find_market, Visit(context), named, None)
+    async def _price(self, context: Context, named: str) -> ChangeSignals:
+        listed = await anyio.to_thread.run_sync(find_market, VenueSession(context), named, None)
         async with aclosing(self._prices.moves(listed.contract.market_id)) as moves:
             async for _ in moves:
                 yield
 
-    async def _mentions(self, context: Context, event_id: str) -> Changes:
+    async def _mentions(self, context: Context, event_id: str) -> ChangeSignals:
         interest = Interest([await from_the_store(log.watchable, context, event_id)])
         position = await from_the_store(log.latest_position, context)
         yield

@@ -16,22 +16,22 @@ _POLL_SECONDS = 0.1
 
 
 @dataclass(eq=False)
-class _Subscriber:
+class _PriceSubscriber:
     market_id: str
     stamp: Instant | None
     moved: asyncio.Event = field(default_factory=asyncio.Event)
 
 
-class Prices:
+class PriceFeed:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._subscribers: set[_Subscriber] = set()
+        self._subscribers: set[_PriceSubscriber] = set()
         self._polling = Polling(self._look, _POLL_SECONDS)
 
     async def moves(self, market_id: str) -> AsyncGenerator[None, None]:
         """Yields once when it is following. Moves that come while it is busy are told as one."""
         stamps = await from_the_store(price_stamps, self._context, [market_id])
-        self._subscribers.add(subscriber := _Subscriber(market_id, stamps.get(market_id)))
+        self._subscribers.add(subscriber := _PriceSubscriber(market_id, stamps.get(market_id)))
         try:
             with self._polling.needed():
                 yield
@@ -54,7 +54,7 @@ class Prices:
                     await self._tell([each for each in asking if each.market_id == market_id])
             raise
 
-    async def _tell(self, asking: list[_Subscriber]) -> None:
+    async def _tell(self, asking: list[_PriceSubscriber]) -> None:
         wanted = {each.market_id for each in asking}
         stamps = await from_the_store(price_stamps, self._context, wanted)
         for each in asking:

@@ -17,9 +17,9 @@ from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.services.answers import Arguments, Text
 from oddsdesk.services.context import Context
 from oddsdesk.services.mentions import log
-from oddsdesk.services.mentions.linking import Subject
+from oddsdesk.services.mentions.linking import MentionSubject
 from oddsdesk.surfaces.calls import caller_of, from_the_store
-from oddsdesk.surfaces.push.detections import Detections, Interest
+from oddsdesk.surfaces.push.detections import DetectionFeed, Interest
 from oddsdesk.surfaces.rest.routes import query_of
 
 SEND_SECONDS = 10.0
@@ -55,15 +55,15 @@ class _TooSlow(Exception):
 
 
 @dataclass
-class Stream:
+class PushSocket:
     pipeline: Pipeline
-    detections: Detections
+    detections: DetectionFeed
 
     async def serve(self, socket: WebSocket) -> None:
         context = self.pipeline.context_to_follow(caller_of(socket), "watch_event")
         opening = _Opening.of(query_of(socket))
         position = await from_the_store(_start_of, context, opening.cursor)
-        reader = _Reader(socket, context, position)
+        reader = _SocketReader(socket, context, position)
         await socket.accept()
         try:
             await reader.subscribe(opening)
@@ -80,7 +80,7 @@ class Stream:
 
 
 @dataclass
-class _Reader:
+class _SocketReader:
     socket: WebSocket
     context: Context
     position: int
@@ -107,7 +107,7 @@ class _Reader:
                     {"type": "error", "error": refusal.code, "message": refusal.message}
                 )
 
-    async def send_from(self, detections: Detections) -> None:
+    async def send_from(self, detections: DetectionFeed) -> None:
         async for found in detections.after(self.context, self.position):
             async with self._sending:
                 for row in filter(self._wants, found.rows):
@@ -133,9 +133,9 @@ def _start_of(context: Context, cursor: str | None) -> int:
     return position
 
 
-def _resolved(context: Context, named: list[str]) -> tuple[dict[str, Subject], list[str]]:
+def _resolved(context: Context, named: list[str]) -> tuple[dict[str, MentionSubject], list[str]]:
     """An unknown id stays in the filter as it is, since its listener may not have begun yet."""
-    events, unknown = {name: Subject(name, None, []) for name in named}, []
+    events, unknown = {name: MentionSubject(name, None, []) for name in named}, []
     for name in events:
         try:
             events[name] = log.watchable(context, name)

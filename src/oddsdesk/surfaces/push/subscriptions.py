@@ -19,13 +19,13 @@ from oddsdesk.operations.resources import listed_resources
 from oddsdesk.surfaces.calls import caller_of
 from oddsdesk.surfaces.mcp_resources import refusals_as_errors
 from oddsdesk.surfaces.open_requests import OpenRequests
-from oddsdesk.surfaces.push.following import Changes, Follower
+from oddsdesk.surfaces.push.following import ChangeSignals, Follower
 
 MAX_A_KEY = 1000
 
 _STATE = "oddsdesk.subscriptions"
 
-Request = ServerRequestContext[Any]
+McpRequest = ServerRequestContext[Any]
 Following = asyncio.Task[None]
 
 
@@ -38,7 +38,7 @@ class Subscriptions:
     _of_key: dict[str | None, set[Following]] = field(default_factory=dict)
 
     async def subscribe(
-        self, request: Request, params: types.SubscribeRequestParams
+        self, request: McpRequest, params: types.SubscribeRequestParams
     ) -> types.EmptyResult:
         notify = partial(request.session.send_resource_updated, params.uri)
         following = await self._follow(params.uri, caller_of(request.request), notify)
@@ -49,7 +49,7 @@ class Subscriptions:
         return types.EmptyResult()
 
     async def unsubscribe(
-        self, request: Request, params: types.UnsubscribeRequestParams
+        self, request: McpRequest, params: types.UnsubscribeRequestParams
     ) -> types.EmptyResult:
         with refusals_as_errors():
             self.runner.admit(caller_of(request.request))
@@ -58,7 +58,7 @@ class Subscriptions:
         return types.EmptyResult()
 
     async def listen(
-        self, request: Request, params: types.SubscriptionsListenRequestParams
+        self, request: McpRequest, params: types.SubscriptionsListenRequestParams
     ) -> types.SubscriptionsListenResult:
         caller, bus = caller_of(request.request), InMemorySubscriptionBus()
         with refusals_as_errors():
@@ -102,7 +102,7 @@ class Subscriptions:
         await asyncio.sleep(0)  # A task that is cancelled before it begins would close nothing.
         return following
 
-    def _changes(self, uri: str, caller: Caller) -> Changes:
+    def _changes(self, uri: str, caller: Caller) -> ChangeSignals:
         followed = [each for each in listed_resources(self.runner) if each.follows]
         for resource in followed:
             if named := resource.subject_in(uri):
@@ -114,7 +114,7 @@ class Subscriptions:
         )
 
 
-def _of_session(request: Request) -> dict[str, Following]:
+def _of_session(request: McpRequest) -> dict[str, Following]:
     """The SDK has no public hook for the end of a session, so this reaches for its connection."""
     connection = request.session._connection
     if _STATE not in connection.state:

@@ -18,7 +18,7 @@ from oddsdesk.operations.caller import Caller
 from oddsdesk.operations.envelope import MAX_ANSWER_BYTES
 from oddsdesk.operations.remote import Remote
 from oddsdesk.operations.resources import Resource
-from oddsdesk.surfaces.push.following import Changes
+from oddsdesk.surfaces.push.following import ChangeSignals
 from oddsdesk.surfaces.push.stream import MAX_EVENTS
 
 FIRST_PAUSE_SECONDS = 1.0
@@ -51,7 +51,7 @@ class Upstream:
         self._socket: ClientConnection | None = None
         self._cursor: str | None = None
 
-    async def changes(self, resource: Resource, subject: str, caller: Caller) -> Changes:
+    async def changes(self, resource: Resource, subject: str, caller: Caller) -> ChangeSignals:
         settings = self._remote.settings
         if not settings.remote_push or resource.follows != "mentions":
             raise Refusal(

@@ -17,7 +17,7 @@ from oddsdesk.services.account.payments import PRICING_ROUTE
 from oddsdesk.services.account.reports import NoArguments
 from oddsdesk.services.downloads import DOWNLOAD_ROUTE, download, kind_of
 from oddsdesk.services.signing import public_key
-from oddsdesk.surfaces.calls import Calls, caller_of
+from oddsdesk.surfaces.calls import CallRunner, caller_of
 from oddsdesk.surfaces.rest.openapi import document
 from oddsdesk.surfaces.rest.responses import envelope_response, json_response
 
@@ -27,7 +27,7 @@ _CLIENT_LEFT = 499
 
 
 def rest_routes(pipeline: Pipeline) -> list[Route]:
-    calls = Calls(pipeline)
+    calls = CallRunner(pipeline)
 
     def route_of(operation: Operation) -> Route:
         async def endpoint(request: Request) -> Response:

@@ -5,28 +5,30 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-Point = tuple[float, float | None]
+ChartPoint = tuple[float, float | None]
 """A value holds until the next point. None is a gap."""
 
 _GRID_LINES = 4
 
 
-class Mark(NamedTuple):
+class AxisMark(NamedTuple):
     at: float
     text: str
 
 
 class Chart(NamedTuple):
     paths: dict[str, str]
-    across: list[Mark]
-    up: list[Mark]
+    across: list[AxisMark]
+    up: list[AxisMark]
 
 
 def seconds_of(time: str) -> float:
     return datetime.fromisoformat(time).timestamp()
 
 
-def over_time(series: Mapping[str, Sequence[Point]], until: float | None = None) -> Chart | None:
+def over_time(
+    series: Mapping[str, Sequence[ChartPoint]], until: float | None = None
+) -> Chart | None:
     times = [x for points in series.values() for x, _ in points]
     length = max([*times, until or 0]) - min(times, default=0)
     form = "%H:%M:%S" if length < 900 else "%d %b %H:%M" if length < 30 * 86400 else "%d %b %Y"
@@ -46,7 +48,7 @@ def of_contract(history: Mapping[str, Any] | None) -> Chart | None:
 
 
 def step_chart(
-    series: Mapping[str, Sequence[Point]],
+    series: Mapping[str, Sequence[ChartPoint]],
     name_x: Callable[[float], str],
     until: float | None = None,
 ) -> Chart | None:
@@ -63,7 +65,7 @@ def step_chart(
     def up(y: float) -> float:
         return round(100 * (grid[-1] - y) / (grid[-1] - grid[0]), 2)
 
-    def path(points: Sequence[Point]) -> str:
+    def path(points: Sequence[ChartPoint]) -> str:
         moves, is_drawing = [], False
         for x, y in [*points, *([(right, None)] if until else [])]:
             moves += [f"H{across(x)}"] if is_drawing else []
@@ -74,8 +76,8 @@ def step_chart(
 
     return Chart(
         {name: path(points) for name, points in series.items()},
-        [Mark(across(x), name_x(x)) for x in dict.fromkeys((left, (left + right) / 2, right))],
-        [Mark(up(y), f"{y:,.10g}") for y in grid],
+        [AxisMark(across(x), name_x(x)) for x in dict.fromkeys((left, (left + right) / 2, right))],
+        [AxisMark(up(y), f"{y:,.10g}") for y in grid],
     )
 
 

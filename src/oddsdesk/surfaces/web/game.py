@@ -7,8 +7,8 @@ from typing import Any
 
 from oddsdesk.model.markets import market_key
 from oddsdesk.model.time import HOUR, parse_instant, rfc3339
-from oddsdesk.surfaces.web.charts import Point, of_contract, over_time, seconds_of
-from oddsdesk.surfaces.web.visit import Asked, Visit
+from oddsdesk.surfaces.web.charts import ChartPoint, of_contract, over_time, seconds_of
+from oddsdesk.surfaces.web.visit import Asked, PageRequest
 
 _MOST_PAGES = 10
 _HOURS = {"6h": 6, "24h": 24, "7d": 168}
@@ -17,7 +17,7 @@ _LIMITS = (*_NOT_TO_BE_HAD, "fee:", "depth:")
 """How an offer's `differences` begin where they are about its price, and not its settlement."""
 
 
-def game(visit: Visit) -> Mapping[str, object]:
+def game(visit: PageRequest) -> Mapping[str, object]:
     event = visit.asked_for("event_id")
     markets = visit.ask("list_markets", limit=100, **event, market_type="all")
     types = markets.envelope["meta"]["market_types"] if markets.ok else []
@@ -51,7 +51,7 @@ def game(visit: Visit) -> Mapping[str, object]:
     return values if values["chart"] else values | _at_the_venues(visit, board.data, outcome)
 
 
-def _first_pages(visit: Visit, tool: str, **arguments: object) -> list[Asked]:
+def _first_pages(visit: PageRequest, tool: str, **arguments: object) -> list[Asked]:
     pages = [visit.ask(tool, limit=100, **arguments)]
     while (cursor := pages[-1].next_cursor) and len(pages) < _MOST_PAGES:
         pages.append(visit.ask(tool, **pages[0].arguments, cursor=cursor))
@@ -80,7 +80,7 @@ def _marked(
     ]
 
 
-def _span(visit: Visit, board: Mapping[str, Any]) -> dict[str, str]:
+def _span(visit: PageRequest, board: Mapping[str, Any]) -> dict[str, str]:
     now = visit.visitor.context.clock()
     end = now if board["phase"] == "in_play" else min(now, parse_instant(board["starts_at"]))
     hours = _HOURS.get(visit.query.get("span", ""))
@@ -88,7 +88,7 @@ def _span(visit: Visit, board: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _at_the_venues(
-    visit: Visit, board: Mapping[str, Any], row: Mapping[str, Any]
+    visit: PageRequest, board: Mapping[str, Any], row: Mapping[str, Any]
 ) -> dict[str, object]:
     """Where no book has a history: the past of the contract that each venue's offer buys."""
     histories = {
@@ -105,11 +105,15 @@ def _at_the_venues(
 
 
 def _at_the_books(
-    visit: Visit, board: Mapping[str, Any], row: Mapping[str, Any]
+    visit: PageRequest, board: Mapping[str, Any], row: Mapping[str, Any]
 ) -> dict[str, object]:
     """Of one outcome: each source's odds or, where there are lines, the last that it offered."""
     market = {name: board[name] for name in ("event_id", "market_type", "subject")}
-    outcome, span, series = row["name"], _span(visit, board), defaultdict[str, list[Point]](list)
+    outcome, span, series = (
+        row["name"],
+        _span(visit, board),
+        defaultdict[str, list[ChartPoint]](list),
+    )
     if "start" in span:
         then = visit.ask_all("get_odds", **market, as_of=span["start"])
         for quote in then.data or ():

@@ -11,17 +11,17 @@ from oddsdesk.services.mentions.log import watchable
 from oddsdesk.services.sim.simulations import recent_simulations
 from oddsdesk.surfaces.web.charts import (
     Chart,
-    Point,
+    ChartPoint,
     of_contract,
     over_time,
     seconds_of,
     step_chart,
 )
 from oddsdesk.surfaces.web.game import game
-from oddsdesk.surfaces.web.visit import Asked, Visit
+from oddsdesk.surfaces.web.visit import Asked, PageRequest
 
 Values = Mapping[str, object]
-Gather = Callable[[Visit], Values]
+Gather = Callable[[PageRequest], Values]
 
 ROWS = 25
 SECTIONS = (
@@ -35,11 +35,11 @@ SECTIONS = (
 )
 
 
-def sections_of(visit: Visit | None) -> list[tuple[str, tuple[str, ...]]]:
+def sections_of(visit: PageRequest | None) -> list[tuple[str, tuple[str, ...]]]:
     return [(name, paths) for name, paths, tool in SECTIONS if visit and visit.may_use(tool)]
 
 
-def games(visit: Visit) -> Values:
+def games(visit: PageRequest) -> Values:
     asked = visit.asked_for("query", "sport", "status", "cursor")
     return {
         "events": visit.ask("list_events", limit=ROWS, **asked),
@@ -47,12 +47,12 @@ def games(visit: Visit) -> Values:
     }
 
 
-def markets(visit: Visit) -> Values:
+def markets(visit: PageRequest) -> Values:
     asked = visit.asked_for("query", "venue", "status", "event_id", "cursor")
     return {"found": visit.ask("search_markets", limit=ROWS, **asked)}
 
 
-def market(visit: Visit) -> Values:
+def market(visit: PageRequest) -> Values:
     named, size = visit.asked_for("market_id"), visit.query.get("size") or "100"
     context = visit.ask("get_market_context", **named)
     if not context.ok:
@@ -75,7 +75,7 @@ def _depth(book: Asked) -> Chart | None:
     """How many contracts could be traded at each price or better."""
     if not book.ok:
         return None
-    sides: dict[str, list[Point]] = {}
+    sides: dict[str, list[ChartPoint]] = {}
     for name in ("bids", "asks"):
         prices = [level["price"] for level in book.data[name]]
         totals = list(accumulate(level["size"] for level in book.data[name]))
@@ -87,11 +87,11 @@ def _depth(book: Asked) -> Chart | None:
     return step_chart(sides, "{:.3g}".format)
 
 
-def calendar(visit: Visit) -> Values:
+def calendar(visit: PageRequest) -> Values:
     return {"events": visit.ask("get_calendar", limit=ROWS, **visit.asked_for("status", "cursor"))}
 
 
-def live(visit: Visit) -> Values:
+def live(visit: PageRequest) -> Values:
     event = visit.asked_for("event_id")
     version = live_version(visit)  # First, so that what arrives meanwhile is not missed.
     counts = visit.ask_all("get_mentions", "markets", **event)
@@ -107,13 +107,13 @@ def live(visit: Visit) -> Values:
     }
 
 
-def _venues_title(visit: Visit, counts: Asked) -> str | None:
+def _venues_title(visit: PageRequest, counts: Asked) -> str | None:
     ids = [row["market_id"] for row in (counts.data or {}).get("markets", ()) if row["market_id"]]
     market = visit.ask("get_market_context", market_id=ids[0]).data if ids else None
     return market["event"]["title"] if market and market["event"] else None
 
 
-def _latest_detections(visit: Visit, event: Mapping[str, str]) -> list[Asked]:
+def _latest_detections(visit: PageRequest, event: Mapping[str, str]) -> list[Asked]:
     """The log reads only forwards, so this pages to its end, and keeps the last two pages."""
     pages = [visit.ask("watch_event", limit=100, wait_seconds=0, **event)]
     while (last := pages[-1]).ok and last.data["has_more"]:
@@ -122,20 +122,20 @@ def _latest_detections(visit: Visit, event: Mapping[str, str]) -> list[Asked]:
     return pages
 
 
-def live_version(visit: Visit) -> str:
+def live_version(visit: PageRequest) -> str:
     """It changes when the page would. Asking costs no credit."""
     context = visit.context_for("mentions")
     _, held, listed = watchable(context, visit.query.get("event_id", "").replace("\0", ""))
     return f"{held and (held.seq, held.ended_at, held.coverage)} {len(listed)}"
 
 
-def simulations(visit: Visit) -> Values:
+def simulations(visit: PageRequest) -> Values:
     recordings = visit.ask("list_recordings", limit=ROWS, **visit.asked_for("cursor"))
     runs = recent_simulations(visit.context_for("sim"), ROWS) if recordings.ok else []
     return {"recordings": recordings, "runs": runs}
 
 
-def simulation(visit: Visit) -> Values:
+def simulation(visit: PageRequest) -> Values:
     run = visit.ask("get_simulation", limit=100, **visit.asked_for("simulation_id", "cursor"))
     curve = run.data["equity_curve"] if run.ok else []
     equity = [(seconds_of(point["at"]), point["equity"]) for point in curve]
@@ -143,7 +143,7 @@ def simulation(visit: Visit) -> Values:
     return {"run": run, "chart": over_time({"equity": equity}, end)}
 
 
-def approvals(visit: Visit) -> Values:
+def approvals(visit: PageRequest) -> Values:
     """Gather the list, or one boost alone: as it was `decided`, or to `confirm` a decision."""
     recent = visit.ask("list_proposals", limit=ROWS, **visit.asked_for("cursor"))
     if not recent.ok:
@@ -155,19 +155,19 @@ def approvals(visit: Visit) -> Values:
     return {"recent": recent, "boosts": open_boosts(context), "single": None}
 
 
-def audit(visit: Visit) -> Values:
+def audit(visit: PageRequest) -> Values:
     asked = visit.asked_for("proposal_id", "cursor")
     return {"trail": visit.ask("get_audit_trail", limit=ROWS, newest_first=True, **asked)}
 
 
-def health(visit: Visit) -> Values:
+def health(visit: PageRequest) -> Values:
     return {
         "health": visit.ask("get_pipeline_health", limit=ROWS, **visit.asked_for("cursor")),
         "sources": visit.ask_all("list_sources"),
     }
 
 
-def answer(visit: Visit) -> Values:
+def answer(visit: PageRequest) -> Values:
     """Any read, whole. It is where a figure's evidence leads."""
     arguments = dict(visit.query)
     operation = find_operation(visit.hosted.operations(), arguments.pop("tool", ""))

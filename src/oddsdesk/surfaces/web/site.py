@@ -25,12 +25,12 @@ from oddsdesk.surfaces.calls import caller_of
 from oddsdesk.surfaces.rest.responses import STATUSES, json_response, refusal_response
 from oddsdesk.surfaces.web import pages
 from oddsdesk.surfaces.web.rendering import page_response
-from oddsdesk.surfaces.web.visit import Visit, link
+from oddsdesk.surfaces.web.visit import PageRequest, link
 
 COOKIE = "oddsdesk_login"
 MARK_COOKIE = "oddsdesk_known"
 
-Form = Mapping[str, str]
+FormFields = Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,8 @@ class Site:
 
         return Route(path, endpoint)
 
-    def _action(self, path: str, act: Callable[[Request, Form], Response]) -> Route:
-        def checked(request: Request, form: Form) -> Response:
+    def _action(self, path: str, act: Callable[[Request, FormFields], Response]) -> Route:
+        def checked(request: Request, form: FormFields) -> Response:
             try:
                 token, sent = request.cookies.get(COOKIE), form.get("csrf", "").encode()
                 if not token or not hmac.compare_digest(sent, _csrf(token).encode()):
@@ -80,7 +80,9 @@ class Site:
 
         return Route(path, endpoint, methods=["POST"])
 
-    def _login_page(self, request: Request, form: Form | None = None, why: str = "") -> Response:
+    def _login_page(
+        self, request: Request, form: FormFields | None = None, why: str = ""
+    ) -> Response:
         """Until a login replaces it, the cookie is a random value that only binds this form."""
         token, typed = request.cookies.get(COOKIE) or new_token(), form or request.query_params
         values = {name: typed.get(name, "") for name in ("next", "name", "namespace")}
@@ -88,7 +90,7 @@ class Site:
         response = page_response("login", self._frame(request, None) | values, 401 if why else 200)
         return _with_cookie(request, response, token)
 
-    def _log_in(self, request: Request, form: Form) -> Response:
+    def _log_in(self, request: Request, form: FormFields) -> Response:
         context, mark = self.pipeline.context, request.cookies.get(MARK_COOKIE, "")
         try:
             if "key" in form:
@@ -103,17 +105,17 @@ class Site:
         target = form.get("next", "")
         if target == "/" or target.partition("?")[0] not in pages.PAGES:
             visitor = logins.visitor_of(context, token)
-            target = _start_of(visitor and Visit(self.pipeline, visitor, {}))
+            target = _start_of(visitor and PageRequest(self.pipeline, visitor, {}))
         response = _with_cookie(request, RedirectResponse(target, 303), token)
         if "key" in form:
             return response
         return _with_cookie(request, response, mark, MARK_COOKIE, logins.KNOWN_FOR)
 
-    def _log_out(self, request: Request, _: Form) -> Response:
+    def _log_out(self, request: Request, _: FormFields) -> Response:
         logins.log_out(self.pipeline.context, request.cookies[COOKIE])
         return _with_cookie(request, RedirectResponse("/login", 303), new_token())
 
-    def _decide(self, request: Request, form: Form) -> Response:
+    def _decide(self, request: Request, form: FormFields) -> Response:
         if (visit := self._visit(request)) is None:
             return RedirectResponse(link("/login", next="/approvals"), 303)
         find_operation(self.pipeline.operations(), "publish_boost")
@@ -131,11 +133,11 @@ class Site:
             return refusal_response(Refusal("unauthenticated", "Log in again."))
         return json_response(pages.live_version(visit))
 
-    def _visit(self, request: Request) -> Visit | None:
+    def _visit(self, request: Request) -> PageRequest | None:
         visitor = logins.visitor_of(self.pipeline.context, request.cookies.get(COOKIE, ""))
-        return visitor and Visit(self.pipeline, visitor, request.query_params)
+        return visitor and PageRequest(self.pipeline, visitor, request.query_params)
 
-    def _frame(self, request: Request, visit: Visit | None) -> dict[str, object]:
+    def _frame(self, request: Request, visit: PageRequest | None) -> dict[str, object]:
         return {
             "visit": visit,
             "sections": pages.sections_of(visit),
@@ -146,16 +148,16 @@ class Site:
         }
 
     def _render(
-        self, request: Request, visit: Visit, template: str, values: Mapping[str, object]
+        self, request: Request, visit: PageRequest, template: str, values: Mapping[str, object]
     ) -> Response:
         return page_response(template, self._frame(request, visit) | dict(values))
 
-    def _refused(self, request: Request, visit: Visit | None, refusal: Refusal) -> Response:
+    def _refused(self, request: Request, visit: PageRequest | None, refusal: Refusal) -> Response:
         values = self._frame(request, visit) | {"refused": refusal_envelope(refusal)}
         return page_response("refused", values, STATUSES[refusal.code])
 
 
-def _start_of(visit: Visit | None) -> str:
+def _start_of(visit: PageRequest | None) -> str:
     """The first section that is open to them."""
     return next((paths[0] for _, paths in pages.sections_of(visit)), "/")
 

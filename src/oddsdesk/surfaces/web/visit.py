@@ -42,7 +42,7 @@ def link(path: str, /, **query: object) -> str:
 
 
 @dataclass
-class Visit:
+class PageRequest:
     hosted: Pipeline
     visitor: Visitor
     query: Mapping[str, str]
