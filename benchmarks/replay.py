@@ -29,7 +29,7 @@ from oddsdesk.replay.rows import as_array
 from oddsdesk.replay.taping import TapeWriter
 from oddsdesk.services.context import Context
 from oddsdesk.services.sim.replaying import Replay, ReplayConditions
-from oddsdesk.services.sim.stage import BacktestScope, set_stage
+from oddsdesk.services.sim.stage import BacktestScope, load_inputs
 from oddsdesk.services.tape.sealing import ROWS_A_FILE, Checkpoints, importing
 
 SHORT, LONG = 1_000_000, 10_000_000
@@ -81,9 +81,9 @@ def replay(home: str, name: str) -> dict[str, float]:
 
     with closing(Context(Path(home))) as context:
         strategy, conditions = globals()[name](), ReplayConditions(fee_rate=0.07)
-        stage = set_stage(context, BacktestScope(tapes.TICKERS))
+        inputs = load_inputs(context, BacktestScope(tapes.TICKERS))
         began = time.process_time()
-        Replay(context, stage, conditions, is_limited=False, varies_latency=False).run(
+        Replay(context, inputs, conditions, is_limited=False, varies_latency=False).run(
             lambda: strategy
         )
         seconds = time.process_time() - began
@@ -110,25 +110,27 @@ def _round(home: Path) -> list[dict[str, float]]:
 
 def _fill(home: Path, count: int) -> int:
     """As an import does, but without writing and parsing the frames. Returns the tape's end."""
-    taper, checkpoints = TapeWriter(), Checkpoints()
+    tape_writer, checkpoints = TapeWriter(), Checkpoints()
     about = [TapeMarket(f"kalshi:{ticker}") for ticker in tapes.TICKERS]
-    tracks, reader = [*map(taper.track, about)], KalshiStreamReader(taper)
-    reader.tracks = dict(zip(tapes.TICKERS, tracks, strict=True))
-    taper.advance(tapes.FIRST_MS)
+    book_states, reader = [*map(tape_writer.book_state, about)], KalshiStreamReader(tape_writer)
+    reader.book_states = dict(zip(tapes.TICKERS, book_states, strict=True))
+    tape_writer.advance(tapes.FIRST_MS)
     for frame in tapes.snapshots():
         reader.read(frame.encode())
     with closing(Context(home)) as context, importing(context.store, "rec_bench") as taking:
         for at, market, is_bid, cents, size in tapes.changes(count):
-            taper.advance(at)
-            taper.change(tracks[market], [(BID if is_bid else ASK, cents * 10**4, size * 10**4)])
-            if len(taper.rows) >= ROWS_A_FILE:
-                taking.add(as_array(rows := taper.take_rows()), about)
-                checkpoints.after_file(taper, Counter(row[1] for row in rows))
-        taper.gap(tracks, "stopped", taper.now)
-        taking.add(as_array(taper.take_rows()), about)
+            tape_writer.advance(at)
+            tape_writer.change(
+                book_states[market], [(BID if is_bid else ASK, cents * 10**4, size * 10**4)]
+            )
+            if len(tape_writer.rows) >= ROWS_A_FILE:
+                taking.add(as_array(rows := tape_writer.take_rows()), about)
+                checkpoints.after_file(tape_writer, Counter(row[1] for row in rows))
+        tape_writer.gap(book_states, "stopped", tape_writer.now)
+        taking.add(as_array(tape_writer.take_rows()), about)
         with context.store.write() as db:
             taking.finish(db, "generated", about, system_clock())
-    return taper.now
+    return tape_writer.now
 
 
 def _past_book(scratch: Path, end: int) -> Figure:

@@ -3,7 +3,7 @@
 import pytest
 
 from oddsdesk.matching.relation import relate
-from tests.support.questions import MATCHES, ROSTER, kalshi, polymarket, relation, table
+from tests.support.questions import MATCHES, TEAM_ALIASES, kalshi, polymarket, relation, table
 
 EXCHANGED = """
 Will Ada replace Bo with Cy? ~ Will Ada replace Cy with Bo?
@@ -107,7 +107,9 @@ def test_an_announcement_and_a_later_start_are_differences():
     title = "Will Velmora IPO before 2027?"
     one = kalshi(title, rules="If it confirms an IPO after March 1, 2026, it resolves to Yes.")
 
-    found = relate(ROSTER, one, polymarket(title, rules="It resolves to Yes if its shares trade."))
+    found = relate(
+        TEAM_ALIASES, one, polymarket(title, rules="It resolves to Yes if its shares trade.")
+    )
 
     assert found.differences == [
         "period: Kalshi's rules count only what happens after 1 Mar 2026.",

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oddsdesk.matching.relation import relate
-from tests.support.questions import MATCHES, ROSTER, kalshi, polymarket, relation, table
+from tests.support.questions import MATCHES, TEAM_ALIASES, kalshi, polymarket, relation, table
 
 SAME = """
 Will Bitcoin be above $150,000 by Dec 31, 2026? ~ Will BTC be above $150k before 2027?
@@ -106,7 +106,7 @@ def test_nearly_the_same_words_are_no_match(one, other):
 
 def test_a_detail_that_one_side_states_is_a_difference():
     found = relate(
-        ROSTER,
+        TEAM_ALIASES,
         kalshi("Will there be more than 5000 flu cases?", rules="Ties go to No. Per the CDC."),
         polymarket("At least 5,000 flu cases in the U.S. in 2026?", rules="Made up."),
     )
@@ -279,5 +279,5 @@ TITLES = st.lists(st.sampled_from(PIECES.split()) | st.text(max_size=3), min_siz
 
 @given(TITLES, TITLES)
 def test_any_two_titles_get_a_reasoned_answer_and_none_is_its_own_inverse(one, other):
-    assert relate(ROSTER, kalshi(one, "KXNBAGAME-26FEB30AB-A"), polymarket(other)).reasons
+    assert relate(TEAM_ALIASES, kalshi(one, "KXNBAGAME-26FEB30AB-A"), polymarket(other)).reasons
     assert relation(polymarket(one), polymarket(one)) != "inverse"

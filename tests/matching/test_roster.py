@@ -1,13 +1,13 @@
 import pytest
 
 from oddsdesk.matching.billing import sides_in
-from oddsdesk.matching.roster import is_turned, shipped_names, shipped_roster, teams_named
+from oddsdesk.matching.roster import is_swapped, shipped_names, shipped_team_aliases, teams_named
 
-ROSTER = shipped_roster()
+TEAM_ALIASES = shipped_team_aliases()
 
 
-def turned(sport, one, other):
-    return is_turned(ROSTER.league(sport), tuple(one.split("|")), tuple(other.split("|")))
+def swapped(sport, one, other):
+    return is_swapped(TEAM_ALIASES.league(sport), tuple(one.split("|")), tuple(other.split("|")))
 
 
 @pytest.mark.parametrize(
@@ -37,8 +37,8 @@ def turned(sport, one, other):
     ],
 )
 def test_two_feeds_names_for_one_game_fit_either_way_round(sport, one, other):
-    assert turned(sport, one, other) is False
-    assert turned(sport, "|".join(one.split("|")[::-1]), other) is True
+    assert swapped(sport, one, other) is False
+    assert swapped(sport, "|".join(one.split("|")[::-1]), other) is True
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_two_feeds_names_for_one_game_fit_either_way_round(sport, one, other):
     ],
 )
 def test_a_name_that_may_be_another_sides_fits_nothing(sport, one, other):
-    assert turned(sport, one, other) is None
+    assert swapped(sport, one, other) is None
 
 
 def test_a_competitions_name_is_no_part_of_a_sides():
@@ -72,6 +72,6 @@ def test_every_shipped_name_means_one_team_in_each_league_that_uses_it():
     leagues, teams = shipped_names()
     assert {table for entry in leagues.leagues.values() for table in entry.teams} == {*teams.teams}
 
-    for league in map(ROSTER.league, leagues.leagues):
+    for league in map(TEAM_ALIASES.league, leagues.leagues):
         for team, others in league.teams.items():
             assert {teams_named(league, name) for name in (team, *others)} == {(team,)}, league.key

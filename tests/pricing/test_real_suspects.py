@@ -26,7 +26,7 @@ FLAGGED = {"tuning": {("pre_game", "0405_E1.csv", "totals"): 32}, "held_out": {}
 
 
 def sightings_of(part):
-    """Yield each sighting's file, phase and quotes, and the other arguments of `screen`."""
+    """Yield each snapshot's file, phase and quotes, and the other arguments of `screen`."""
     paths = [*SPORTSBOOKS.glob("the_odds_api/*"), *SPORTSBOOKS.glob("football_data/*.csv")]
     for path in sorted(paths):
         is_tuning = "mlb" in path.name or "ncaaf" in path.name or path.name < "21"
@@ -35,15 +35,15 @@ def sightings_of(part):
         with path.open("rb") as file:
             for reading in read_saved(file, OPTIONS):
                 listings = {listing.event_id: listing for listing in reading.listings}
-                for sighting in reading.sightings:
-                    listing = listings[sighting.event_id]
-                    phase = "in_play" if sighting.known_at > listing.starts_at else "pre_game"
+                for snapshot in reading.snapshots:
+                    listing = listings[snapshot.event_id]
+                    phase = "in_play" if snapshot.known_at > listing.starts_at else "pre_game"
                     market = {
                         "starts_at": listing.starts_at,
                         "sport": listing.sport,
-                        "market_type": sighting.market_type,
+                        "market_type": snapshot.market_type,
                     }
-                    yield path.name, phase, sighting.quotes, market
+                    yield path.name, phase, snapshot.quotes, market
 
 
 def errors_in(quote):

@@ -4,12 +4,12 @@ from msgspec.structs import replace
 
 from oddsdesk.matching.questions import Question
 from oddsdesk.matching.relation import relate
-from oddsdesk.matching.roster import shipped_roster
+from oddsdesk.matching.roster import shipped_team_aliases
 from oddsdesk.model.contracts import YES_NO, Contract, Listed, Terms, VenueEvent
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.time import parse_instant
 
-ROSTER = shipped_roster()
+TEAM_ALIASES = shipped_team_aliases()
 SEEN = Evidence("", "", parse_instant("2026-03-05"))
 MATCHES = ("same", "inverse")
 
@@ -34,7 +34,7 @@ def polymarket(title, outcomes=YES_NO, rules="", slug="any", game=None, kind=Non
 
 def relation(one, other):
     """It may not depend on which is asked about."""
-    there, back = relate(ROSTER, one, other), relate(ROSTER, other, one)
+    there, back = relate(TEAM_ALIASES, one, other), relate(TEAM_ALIASES, other, one)
     assert there.relation == back.relation
     assert there.reasons
     return there.relation

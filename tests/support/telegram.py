@@ -15,7 +15,7 @@ class Telegram(StandIn):
     def __init__(self):
         super().__init__()
         self.messages, self.answers, self.updates = [], [], []
-        self._presses = 0
+        self._callbacks = 0
 
     def press(self, label, user_id, card=None, **forged):
         card = card or self.messages[-1]
@@ -24,10 +24,10 @@ class Telegram(StandIn):
         }
         message = {"message_id": card["message_id"], "chat": {"id": card["chat_id"]}}
         with self.changed:
-            self._presses += 1
-            query = {"id": str(self._presses), "from": {"id": user_id}, "message": message}
+            self._callbacks += 1
+            query = {"id": str(self._callbacks), "from": {"id": user_id}, "message": message}
             query |= {"data": buttons[label], **forged}
-            self.updates.append({"update_id": self._presses, "callback_query": query})
+            self.updates.append({"update_id": self._callbacks, "callback_query": query})
             self.changed.notify_all()
 
     def reply(self, request):

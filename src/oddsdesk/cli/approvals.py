@@ -44,9 +44,13 @@ def decision_command(decision: "Decision") -> Callable[..., None]:
         from oddsdesk.services.gate.decisions import decide_at_terminal
 
         with open_context(as_json) as context:
-            claim = _claim(name, from_stdin)
+            credentials = _credentials(name, from_stdin)
             row = decide_at_terminal(
-                context, decision, proposal_id, claim, lambda text: say(f"{text}\n", stderr=as_json)
+                context,
+                decision,
+                proposal_id,
+                credentials,
+                lambda text: say(f"{text}\n", stderr=as_json),
             )
         lines = [f"{row['proposal_id']} is {row['status']}."]
         lines += (f"WARNING: {caveat['text']}" for caveat in row["caveats"])
@@ -79,7 +83,11 @@ def add(
 
     with open_context(as_json, namespace) as context:
         row = add_approver(
-            context, name, telegram_id or None, _claim(sponsor, from_stdin), _new(name, from_stdin)
+            context,
+            name,
+            telegram_id or None,
+            _credentials(sponsor, from_stdin),
+            _new(name, from_stdin),
         )
     print_done(row, as_json, f"{row['name']} can now approve boosts.")
 
@@ -102,7 +110,7 @@ def update(
         raise typer.BadParameter("pass --telegram-id or --new-passphrase")
     with open_context(as_json, namespace) as context:
         ask = _new(name, from_stdin) if new_passphrase else None
-        row = update_approver(context, _claim(name, from_stdin), telegram_id, ask)
+        row = update_approver(context, _credentials(name, from_stdin), telegram_id, ask)
     print_done(row, as_json, f"{row['name']} is updated.")
 
 
@@ -118,7 +126,7 @@ def remove(
     from oddsdesk.services.gate.approvers import remove_approver
 
     with open_context(as_json, namespace) as context:
-        remove_approver(context, name, _claim(sponsor, from_stdin))
+        remove_approver(context, name, _credentials(sponsor, from_stdin))
     print_done({"name": name}, as_json, f"{name} can no longer approve boosts.")
 
 
@@ -132,7 +140,7 @@ def list_all(namespace: Namespace = "local", as_json: JsonFlag = False) -> None:
     print_done(rows, as_json, None if rows else "There is none. Run `oddsdesk approver add NAME`.")
 
 
-def _claim(name: str | None, from_stdin: bool) -> "Credentials":
+def _credentials(name: str | None, from_stdin: bool) -> "Credentials":
     from oddsdesk.services.gate.approvers import Credentials
 
     return Credentials(

@@ -111,17 +111,17 @@ def link(
     as_json: JsonFlag = False,
 ) -> None:
     """Confirm a match: of two events, of two contracts, or of a transcript and its markets."""
-    from oddsdesk.services.board.overruling import overrules
+    from oddsdesk.services.board.overruling import overrides
 
     if same and inverse:
         raise typer.BadParameter("give --same or --inverse, not both")
     if one is not None and other is not None:
-        _overrule(one, other, "same" if same else "inverse" if inverse else "link", as_json)
+        _override(one, other, "same" if same else "inverse" if inverse else "link", as_json)
         return
     if one is not None or same or inverse:
         raise typer.BadParameter("name two ids")
     with open_context(as_json) as context:
-        rows = [each._asdict() | {"at": rfc3339(each.at)} for each in overrules(context)]
+        rows = [each._asdict() | {"at": rfc3339(each.at)} for each in overrides(context)]
     print_done(rows, as_json, None if rows else "You have linked and unlinked nothing.")
 
 
@@ -134,14 +134,14 @@ def unlink(
     as_json: JsonFlag = False,
 ) -> None:
     """Reject a match: of two events, of two contracts, or of a transcript and its markets."""
-    _overrule(one, other, "forget" if forget else "different", as_json)
+    _override(one, other, "forget" if forget else "different", as_json)
 
 
-def _overrule(one: str, other: str, wish: "Wish", as_json: bool) -> None:
-    from oddsdesk.services.board.overruling import overrule
+def _override(one: str, other: str, wish: "Wish", as_json: bool) -> None:
+    from oddsdesk.services.board.overruling import override
 
     with open_context(as_json) as context:
-        ruled = overrule(context, one, other, wish)
+        ruled = override(context, one, other, wish)
     named = zip((ruled["one"], ruled["other"]), ruled["titles"], strict=True)
     lines = "".join(f"\n  {key}  {title}" for key, title in named)
     lines += "".join(f"\n{note}" for note in ruled["notes"])

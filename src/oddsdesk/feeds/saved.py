@@ -90,24 +90,24 @@ def _from_json(
             yield document
             continue
         try:
-            reading = _parsed(document, parsers)
+            parsed = _parsed(document, parsers)
         except Unreadable as error:
             if not document.in_series:
                 raise
             yield BadRow(document.line, f"it {error}")
         else:
-            yield reading
+            yield parsed
 
 
 def _parsed(document: Document, parsers: list[DocumentParser]) -> ParsedResponse:
     """Return the first reading that a feed makes of it. Valid JSON may hold a number too large."""
     try:
-        reading = next(filter(None, (parse(document) for parse in parsers)), None)
+        parsed = next(filter(None, (parse(document) for parse in parsers)), None)
     except msgspec.DecodeError as error:
         raise Unreadable(f"cannot be read: {error}") from None
-    if reading is None:
+    if parsed is None:
         raise Unreadable("is JSON, but not a response of a feed that oddsdesk knows")
-    return reading
+    return parsed
 
 
 def _from_table(raw: bytes, options: ReadOptions) -> ParsedResponse:

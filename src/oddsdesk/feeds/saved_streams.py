@@ -136,7 +136,7 @@ class Playback:
     """Reads a saved stream onto a tape as if it were arriving."""
 
     found: Survey
-    taper: TapeWriter
+    tape_writer: TapeWriter
     adopt: Adopt
     now: Instant
     untimed_at: Instant | None
@@ -147,9 +147,11 @@ class Playback:
     def __post_init__(self) -> None:
         if self.found.venue == KALSHI:
             yes_prices = bool(self.found.yes_prices)
-            self.reader = kalshi.KalshiStreamReader(self.taper, self.adopt, yes_prices=yes_prices)
+            self.reader = kalshi.KalshiStreamReader(
+                self.tape_writer, self.adopt, yes_prices=yes_prices
+            )
         else:
-            self.reader = polymarket.PolymarketStreamReader(self.taper, self.adopt)
+            self.reader = polymarket.PolymarketStreamReader(self.tape_writer, self.adopt)
 
     def play(self, file: BinaryIO) -> Iterator[BadRow | None]:
         """Yields after each frame. One with no time takes the next one's, by when it was known."""
@@ -177,27 +179,31 @@ class Playback:
             return None
         if at is not None and at > self.now + CLOCK_SKEW:
             raise Unreadable(f"has a frame from the future in line {frame.line}")
-        if at is not None and at < self.taper.now - _SILENCE and frame.received_at is not None:
+        if (
+            at is not None
+            and at < self.tape_writer.now - _SILENCE
+            and frame.received_at is not None
+        ):
             raise Unreadable(f"goes back in time at line {frame.line}. Import its parts apart")
         return at
 
     def _read(self, frames: list[Frame], at: Instant | None) -> Iterator[BadRow | None]:
-        before = self.taper.now
-        if frames and not self.taper.advance(at or before or self.untimed_at or 0):
+        before = self.tape_writer.now
+        if frames and not self.tape_writer.advance(at or before or self.untimed_at or 0):
             raise Unreadable("has no times in it. Pass --captured-at")
         for frame in frames:
             self.frame_count += 1
             yield self._read_one(frame, before, is_timed=frame is frames[-1])
 
     def _read_one(self, frame: Frame, before: Instant, *, is_timed: bool) -> BadRow | None:
-        if self.found.venue == POLYMARKET and self.taper.now - before > _SILENCE:
+        if self.found.venue == POLYMARKET and self.tape_writer.now - before > _SILENCE:
             with suppress(*_FAULTS):  # No frame marks a reconnection, but new books follow one.
                 if polymarket.has_a_book(frame.body):
-                    self.taper.gap(self.reader.tracks.values(), "silence", before)
+                    self.tape_writer.gap(self.reader.book_states.values(), "silence", before)
         if frame.body[:1] not in b"[{" and b"}" not in frame.body:  # Not even a frame's remains.
             return BadRow(frame.line, "it is not JSON")
         try:
-            self.reader.read(frame.body, self.taper.now if is_timed else before)
+            self.reader.read(frame.body, self.tape_writer.now if is_timed else before)
         except OutOfStep as fault:
             return BadRow(frame.line, str(fault)) if fault.reason == "unreadable_frame" else None
         return None

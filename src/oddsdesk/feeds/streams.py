@@ -28,9 +28,9 @@ class OutOfStep(Exception):
 class StreamReader(ABC):
     """Reads the frames of one connection, or of one saved file, onto a tape."""
 
-    def __init__(self, taper: TapeWriter, adopt: Adopt) -> None:
-        self.taper, self.adopt = taper, adopt
-        self.tracks: dict[str, BookState] = {}
+    def __init__(self, tape_writer: TapeWriter, adopt: Adopt) -> None:
+        self.tape_writer, self.adopt = tape_writer, adopt
+        self.book_states: dict[str, BookState] = {}
         """By the venue's key."""
         self.wants_listing = False
         """The stream told of a change whose details only the market's listing has."""
@@ -44,7 +44,7 @@ class StreamReader(ABC):
             raise self.lose("unreadable_frame", why, earliest) from None
 
     def lose(self, reason: GapReason, why: str, since: Instant | None = None) -> OutOfStep:
-        self.taper.gap(self.tracks.values(), reason, since)
+        self.tape_writer.gap(self.book_states.values(), reason, since)
         return OutOfStep(why[:300], reason)
 
     @abstractmethod
@@ -54,7 +54,7 @@ class StreamReader(ABC):
     @abstractmethod
     def _read(self, frame: bytes) -> None: ...
 
-    def _track(self, venue: str, key: str, asset: str | None = None) -> BookState | None:
-        if key not in self.tracks and (track := self.adopt(f"{venue}:{key}", asset)):
-            self.tracks[key] = track
-        return self.tracks.get(key)
+    def _book_state(self, venue: str, key: str, asset: str | None = None) -> BookState | None:
+        if key not in self.book_states and (book_state := self.adopt(f"{venue}:{key}", asset)):
+            self.book_states[key] = book_state
+        return self.book_states.get(key)

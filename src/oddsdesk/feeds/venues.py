@@ -60,35 +60,35 @@ class VenueParser:
             raise Changed("it is not a book, a price history or a listing")
         return None
 
-    def _timed(self, reading: ParsedResponse, document: Document) -> ParsedResponse:
+    def _timed(self, parsed: ParsedResponse, document: Document) -> ParsedResponse:
         now, document = self.options.now, _with_stated_time(document)
         if document.captured_at and document.captured_at > now + CLOCK_SKEW:
             raise Unreadable(
                 f"claims to be captured in the future ({rfc3339(document.captured_at)})"
             )
-        facts, subject = reading.venue or VenueFacts(), self.options.subject
+        facts, subject = parsed.venue or VenueFacts(), self.options.subject
         if subject and any(record.market_id != subject.market_id for record in facts.records):
-            reading.notes.append("It names another market itself, so --market-id was not used.")
-        if reading.feed == POLYMARKET and any(isinstance(r, History) for r in facts.records):
+            parsed.notes.append("It names another market itself, so --market-id was not used.")
+        if parsed.feed == POLYMARKET and any(isinstance(r, History) for r in facts.records):
             which = "second" if subject and subject.outcome else "first"
-            reading.notes.append(
+            parsed.notes.append(
                 f"It was read as the {which} outcome's prices. An asset id names the outcome."
             )
         stamps = facts.stamps
         newest = max((at for at in stamps if at <= now + CLOCK_SKEW), default=None)
         stated = document.captured_at or self.options.captured_at
         known = stated or newest
-        reading.captured_at, reading.time_is_guessed = known or now, known is None
+        parsed.captured_at, parsed.time_is_guessed = known or now, known is None
         if known is None:
-            reading.notes.append(
+            parsed.notes.append(
                 "It states no time, so it counts as of now. --captured-at gives one."
             )
-        elif not stated and reading.feed == KALSHI and facts.contracts:
-            reading.notes.append(
+        elif not stated and parsed.feed == KALSHI and facts.contracts:
+            parsed.notes.append(
                 "It counts as of its latest change of metadata, and its prices may be later. "
                 "--captured-at gives their time."
             )
-        return reading
+        return parsed
 
 
 def _with_stated_time(document: Document) -> Document:

@@ -39,15 +39,15 @@ def may_be_game(event: VenueEvent) -> bool:
     return bool(_game_key(event))
 
 
-def known_as(roster: TeamAliases, event: VenueEvent) -> tuple[str | None, list[str]]:
+def known_as(team_aliases: TeamAliases, event: VenueEvent) -> tuple[str | None, list[str]]:
     """A game's league and its teams' whole names, by which people look for it."""
     key = _game_key(event)
-    if (league := key and roster.at_venue(event.venue, key["code"])) is None:
+    if (league := key and team_aliases.at_venue(event.venue, key["code"])) is None:
         return None, []
     return league.key, [league.title_of(side) for side in sides_in(event.title) or ()]
 
 
-def billing_of(event: VenueEvent, markets: Sequence[tuple[Contract, Terms]]) -> Matchup | None:
+def matchup_of(event: VenueEvent, markets: Sequence[tuple[Contract, Terms]]) -> Matchup | None:
     ordered = sorted(markets, key=lambda market: market[0].market_id)
     return (_at_kalshi if event.venue == KALSHI else _at_polymarket)(event, ordered)
 

@@ -35,7 +35,7 @@ class Selection(NamedTuple):
     pays_on: tuple[str, str | None]
     """For each of the contract's outcomes. No on a side that may also draw is not one outcome."""
 
-    def turned(self) -> "Selection":
+    def swapped(self) -> "Selection":
         if self.market_type == TOTALS:
             return self
         first, second = self.pays_on
@@ -47,30 +47,30 @@ class Unclear(Exception):
     """It is about the whole game, but its side or its line cannot be told."""
 
 
-def home_and_away(league: League, billing: Matchup) -> Sides:
-    return billing.sides if league.lists_home_first else (billing.second, billing.first)
+def home_and_away(league: League, matchup: Matchup) -> Sides:
+    return matchup.sides if league.lists_home_first else (matchup.second, matchup.first)
 
 
-def claim_of(
-    league: League, billing: Matchup, event: VenueEvent, contract: Contract, terms: Terms
+def selection_of(
+    league: League, matchup: Matchup, event: VenueEvent, contract: Contract, terms: Terms
 ) -> Selection | None:
     """None for a period or a prop. Sides are those of `home_and_away`."""
     if contract.is_combo or _PART_OF_A_GAME.search(
         f"{contract.title} {contract.label} {event.title}"
     ):
         return None
-    reader = _SelectionReader(league, billing, contract, terms)
-    claim = reader.at_kalshi(event) if contract.venue == KALSHI else reader.at_polymarket(event)
-    if claim is None or (claim.market_type != H2H and league.sides == "people"):
+    reader = _SelectionReader(league, matchup, contract, terms)
+    selection = reader.at_kalshi(event) if contract.venue == KALSHI else reader.at_polymarket(event)
+    if selection is None or (selection.market_type != H2H and league.sides == "people"):
         return None  # Sets, games and rounds are all called a total.
     # Books settle soccer on regulation time, and every other sport with its overtime.
-    is_other_span = counts_overtime(terms.rules) == (league.has_draws or billing.has_draw)
-    return None if is_other_span else claim
+    is_other_span = counts_overtime(terms.rules) == (league.has_draws or matchup.has_draw)
+    return None if is_other_span else selection
 
 
 class _SelectionReader(NamedTuple):
     league: League
-    billing: Matchup
+    matchup: Matchup
     contract: Contract
     terms: Terms
 
@@ -121,11 +121,11 @@ class _SelectionReader(NamedTuple):
         return self._winner(self._side(named[1])) if named else None
 
     def _winner(self, side: str) -> Selection:
-        may_draw = self.league.has_draws or self.billing.has_draw or tie_loses(self.terms.rules)
+        may_draw = self.league.has_draws or self.matchup.has_draw or tie_loses(self.terms.rules)
         return Selection(H2H, None, (side, None if may_draw else _OTHER[side]))
 
     def _side(self, name: str) -> str:
-        index = side_named(self.league, name, home_and_away(self.league, self.billing))
+        index = side_named(self.league, name, home_and_away(self.league, self.matchup))
         if index is None:
             raise Unclear("the side that it names is not clearly either of the game's")
         return (HOME, AWAY)[index]
@@ -141,7 +141,7 @@ class _SelectionReader(NamedTuple):
         places = (ticker["teams"].startswith(code), ticker["teams"].endswith(code))
         coded = [
             self._side(side)
-            for side, is_placed in zip(self.billing.sides, places, strict=True)
+            for side, is_placed in zip(self.matchup.sides, places, strict=True)
             if code and is_placed and _abbreviates(self.league, code, side)
         ]
         if not name:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from oddsdesk.matching.roster import League, is_turned
+from oddsdesk.matching.roster import League, is_swapped
 from oddsdesk.model.contracts import KALSHI, POLYMARKET, VENUES
 from oddsdesk.model.games import ManualOverride, Sides
 from oddsdesk.model.sources import FOOTBALL_DATA, ODDS_API, OWN_CSV
@@ -58,26 +58,26 @@ LinkedFixtures = dict[Fixture, bool]
 
 
 def game_of(
-    wanted: Fixture, pool: Iterable[Fixture], overrules: Sequence[ManualOverride]
+    wanted: Fixture, pool: Iterable[Fixture], overrides: Sequence[ManualOverride]
 ) -> LinkedFixtures:
     """The answer depends on what `pool` holds, and not on its order or on who asks."""
     fixtures = sorted({wanted, *pool}, key=lambda fixture: fixture.rank)
     by_id = {event_id: fixture for fixture in fixtures for event_id in fixture.event_ids}
     ruled = [
         (by_id[each.one], by_id[each.other], each.verdict)
-        for each in sorted(overrules, key=lambda each: (-each.at, each))
+        for each in sorted(overrides, key=lambda each: (-each.at, each))
         if each.one in by_id and each.other in by_id
     ]
     games = {fixture: {fixture: False} for fixture in fixtures}
     apart: set[frozenset[Fixture]] = set()
 
-    def join(one: Fixture, other: Fixture, turned: bool, *, is_forced: bool) -> None:
+    def join(one: Fixture, other: Fixture, swapped: bool, *, is_forced: bool) -> None:
         ours, theirs = games[one], games[other]
         pairs = [(a, b) for a in ours for b in theirs]
         if ours is theirs or any(frozenset(pair) in apart for pair in pairs):
             return
         if is_forced or not any(_are_two_listings(*pair) for pair in pairs):
-            flip = ours[one] ^ theirs[other] ^ turned
+            flip = ours[one] ^ theirs[other] ^ swapped
             ours |= {fixture: its ^ flip for fixture, its in theirs.items()}
             games.update(dict.fromkeys(theirs, ours))
 
@@ -86,8 +86,8 @@ def game_of(
             apart.add(frozenset((one, other)))
         else:
             join(one, other, verdict == "inverse", is_forced=True)
-    for one, other, turned in _matches(fixtures, apart):
-        join(one, other, turned, is_forced=False)
+    for one, other, swapped in _matches(fixtures, apart):
+        join(one, other, swapped, is_forced=False)
     game = games[wanted]
     ranked = [fixture for fixture in fixtures if fixture in game]
     return {fixture: game[fixture] ^ game[ranked[0]] for fixture in ranked}
@@ -122,25 +122,25 @@ def _matches(
             and not _are_two_listings(rival, one)
             and rival.has_vanished <= match.has_vanished
             and frozenset((one, rival)) not in apart
-            and _turned(one, rival) is not None
+            and _swapped(one, rival) is not None
             and (one.feed == rival.feed or start_together(one, rival, surely=False))
             for rival in fixtures
             if rival not in (one, match)
         )
 
     for one, other in combinations(fixtures, 2):
-        turned = _turned(one, other)
-        if turned is None or _are_two_listings(one, other):
+        swapped = _swapped(one, other)
+        if swapped is None or _are_two_listings(one, other):
             continue
         if one.feed != other.feed and not start_together(one, other):
             continue
         if not has_rival(one, other) and not has_rival(other, one):
-            yield one, other, turned
+            yield one, other, swapped
 
 
-def _turned(one: Fixture, other: Fixture) -> bool | None:
+def _swapped(one: Fixture, other: Fixture) -> bool | None:
     is_one_league = one.league.key == other.league.key
-    return is_turned(one.league, one.sides, other.sides) if is_one_league else None
+    return is_swapped(one.league, one.sides, other.sides) if is_one_league else None
 
 
 def _are_two_listings(one: Fixture, other: Fixture) -> bool:

@@ -68,7 +68,7 @@ class Wording(NamedTuple):
 class Question:
     listed: Listed
     terms: Terms
-    billing: Matchup | None = None
+    matchup: Matchup | None = None
     series_title: str = ""
     sources: tuple[str, ...] = ()
     """Who the venue says will settle it, outside the rules."""

@@ -26,12 +26,12 @@ _USUAL_PLACE = "in_us"
 _AFFIRMING = ("yes", "over")
 
 
-def relate(roster: TeamAliases, one: Question, other: Question) -> Findings:
+def relate(team_aliases: TeamAliases, one: Question, other: Question) -> Findings:
     found = Findings()
     if one.listed.contract.is_combo or other.listed.contract.is_combo:
         found.object("different", "subject: a parlay is several questions.")
-    elif not compare_games(roster, one, other, found):
-        ours, theirs = _with_teams(roster, one, other, found)
+    elif not compare_games(team_aliases, one, other, found):
+        ours, theirs = _with_teams(team_aliases, one, other, found)
         _compare_words(one, ours, other, theirs, found)
         _compare_numbers(one, other, found)
         if "different" not in found.objections:
@@ -45,21 +45,21 @@ def relate(roster: TeamAliases, one: Question, other: Question) -> Findings:
     return found
 
 
-def _league_of(roster: TeamAliases, question: Question) -> tuple[League, str] | None:
+def _league_of(team_aliases: TeamAliases, question: Question) -> tuple[League, str] | None:
     """By the start of a Kalshi series, or else by a word of the title."""
     series = question.series_code
     starts = (series[:n] for n in range(_LONGEST_CODE, _SHORTEST_IN_A_TICKER - 1, -1))
     for code in (*starts, *(word.upper() for word in question.wording.words)):
-        if (league := roster.at_venue(KALSHI, code)) and league.teams:
+        if (league := team_aliases.at_venue(KALSHI, code)) and league.teams:
             return league, code.lower()
     return None
 
 
 def _with_teams(
-    roster: TeamAliases, one: Question, other: Question, found: Findings
+    team_aliases: TeamAliases, one: Question, other: Question, found: Findings
 ) -> tuple[Wording, Wording]:
     """One venue says Seattle and Pro Baseball where the other says Seattle Mariners."""
-    ours, theirs = _league_of(roster, one), _league_of(roster, other)
+    ours, theirs = _league_of(team_aliases, one), _league_of(team_aliases, other)
     if ours and theirs and ours[0].key != theirs[0].key:
         found.object("different", f"subject: {ours[0].key} against {theirs[0].key}.")
     known = ours or theirs

@@ -122,7 +122,7 @@ def shipped_names() -> tuple[TeamsFile, ...]:
 
 
 @cache
-def shipped_roster() -> TeamAliases:
+def shipped_team_aliases() -> TeamAliases:
     return TeamAliases(*shipped_names())
 
 
@@ -169,7 +169,7 @@ def side_named(league: League, name: str, sides: Sides) -> int | None:
     return None if first == second else int(second > first)
 
 
-def is_turned(league: League, ours: Sides, theirs: Sides) -> bool | None:
+def is_swapped(league: League, ours: Sides, theirs: Sides) -> bool | None:
     """Whether the same two sides are in the other order. None where they are not the same two.
 
     One club may be known by a part of its name, since its opponent plays nobody else just then.

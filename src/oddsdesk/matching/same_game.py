@@ -4,13 +4,13 @@ import re
 from contextlib import suppress
 from datetime import date
 
-from oddsdesk.matching.billing import NEW_YORK, TICKER_DAY, billing_of, sides_in, ticker_day
-from oddsdesk.matching.claims import Selection, Unclear, claim_of, home_and_away
+from oddsdesk.matching.billing import NEW_YORK, TICKER_DAY, matchup_of, sides_in, ticker_day
+from oddsdesk.matching.claims import Selection, Unclear, home_and_away, selection_of
 from oddsdesk.matching.findings import Findings
 from oddsdesk.matching.fixtures import Fixture, start_together
 from oddsdesk.matching.periods import take_periods
 from oddsdesk.matching.questions import Question
-from oddsdesk.matching.roster import League, TeamAliases, is_turned, teams_named
+from oddsdesk.matching.roster import League, TeamAliases, is_swapped, teams_named
 from oddsdesk.model.contracts import KALSHI, YES_NO, VenueEvent
 from oddsdesk.model.games import Matchup
 from oddsdesk.model.markets import H2H
@@ -22,7 +22,7 @@ _SCHEDULED = re.compile(r"scheduled (?:for|on|to \w+ \w+ on) ([^:\n]{3,30})")
 _SLUG_DAY = re.compile(r"-(20\d\d-\d\d-\d\d)")
 
 
-def compare_claims(ours: Selection, theirs: Selection, found: Findings) -> None:
+def compare_selections(ours: Selection, theirs: Selection, found: Findings) -> None:
     """Of one game, and with the same side as home."""
     found.agreements.append("subject: both are on the whole of one game.")
     if ours.market_type != theirs.market_type:
@@ -37,20 +37,22 @@ def compare_claims(ours: Selection, theirs: Selection, found: Findings) -> None:
         found.object("related", "polarity: a draw is possible, so neither is the other's inverse.")
 
 
-def compare_games(roster: TeamAliases, one: Question, other: Question, found: Findings) -> bool:
+def compare_games(
+    team_aliases: TeamAliases, one: Question, other: Question, found: Findings
+) -> bool:
     """False where they are not both on a game's result, so that their words must decide."""
-    ours, theirs = _billing(one, other), _billing(other, one)
+    ours, theirs = _matchup(one, other), _matchup(other, one)
     if ours is None or theirs is None:
         _compare_days(one, other, found)
         return False
-    leagues = [roster.at_venue(each.venue, each.code) for each in (ours, theirs)]
+    leagues = [team_aliases.at_venue(each.venue, each.code) for each in (ours, theirs)]
     if leagues[0] and leagues[1] and leagues[0].key != leagues[1].key:
         found.object("different", f"subject: {leagues[0].key} against {leagues[1].key}.")
         return True
     league = leagues[0] or leagues[1] or League("")
     first, second = (_fixture(league, each) for each in (ours, theirs))
-    turned = is_turned(league, first.sides, second.sides)
-    if turned is None:
+    swapped = is_swapped(league, first.sides, second.sides)
+    if swapped is None:
         games = " against ".join(" and ".join(each.sides) for each in (ours, theirs))
         found.object("different", f"subject: {games}.")
     elif not start_together(first, second, surely=False):
@@ -60,16 +62,16 @@ def compare_games(roster: TeamAliases, one: Question, other: Question, found: Fi
             found.object("unsure", "period: a date alone does not show that it is the same game.")
         if not all(leagues) and not _share_a_league(league, (one, ours), (other, theirs)):
             found.object("unsure", "subject: nothing shows that both are of one competition.")
-        return _compare_results(league, (one, ours), (other, theirs), turned, found)
+        return _compare_results(league, (one, ours), (other, theirs), swapped, found)
     return True
 
 
-def names_of_sides(roster: TeamAliases, question: Question) -> list[list[str]]:
+def names_of_sides(team_aliases: TeamAliases, question: Question) -> list[list[str]]:
     """For each side of its game, if it is on one, what the other venue may call it."""
-    billing = _billing(question, question)
-    league = (billing and roster.at_venue(billing.venue, billing.code)) or League("")
+    matchup = _matchup(question, question)
+    league = (matchup and team_aliases.at_venue(matchup.venue, matchup.code)) or League("")
     found = []
-    for side in billing.sides if billing else ():
+    for side in matchup.sides if matchup else ():
         first, *rest = (title := league.title_of(side)).split()
         found.append([side, first, *rest[-1:], *league.teams.get(title, ())])
     return found
@@ -79,39 +81,39 @@ def _compare_results(
     league: League,
     one: tuple[Question, Matchup],
     other: tuple[Question, Matchup],
-    turned: bool,
+    swapped: bool,
     found: Findings,
 ) -> bool:
-    claims = []
+    selections = []
     # Polymarket asks yes or no of each side where a draw can happen, and else names both sides.
     may_draw = not league.key and any(
-        billing.has_draw or (billing.venue != KALSHI and q.listed.contract.outcomes == YES_NO)
-        for q, billing in (one, other)
+        matchup.has_draw or (matchup.venue != KALSHI and q.listed.contract.outcomes == YES_NO)
+        for q, matchup in (one, other)
     )
     for question, stated in (one, other):
-        listed, billing = question.listed, stated._replace(has_draw=stated.has_draw or may_draw)
-        event = listed.event or VenueEvent("", billing.venue, "", "", listed.title)
+        listed, matchup = question.listed, stated._replace(has_draw=stated.has_draw or may_draw)
+        event = listed.event or VenueEvent("", matchup.venue, "", "", listed.title)
         try:
-            claims.append(claim_of(league, billing, event, listed.contract, question.terms))
+            selections.append(selection_of(league, matchup, event, listed.contract, question.terms))
         except Unclear as doubt:
             found.object("unsure", f"polarity: at {question.venue}, {doubt}.")
             return True
-    ours, theirs = claims
+    ours, theirs = selections
     if ours and theirs:
         if not league.key and ours.market_type != H2H:
             found.object("unsure", "predicate: what is counted in this competition is not known.")
-        compare_claims(ours, theirs.turned() if turned else theirs, found)
+        compare_selections(ours, theirs.swapped() if swapped else theirs, found)
     elif ours or theirs:
         who = (one if ours else other)[0].venue
         found.object("different", f"stage: only {who}'s is on the result of the whole game.")
     return bool(ours or theirs)
 
 
-def _fixture(league: League, billing: Matchup) -> Fixture:
+def _fixture(league: League, matchup: Matchup) -> Fixture:
     # A bare date is New York's at either venue.
-    feed = KALSHI if billing.start_is_date_only else billing.venue
-    times = billing.starts_at, billing.start_is_date_only, billing.scheduled_at
-    return Fixture((billing.event_id,), feed, league, home_and_away(league, billing), *times)
+    feed = KALSHI if matchup.start_is_date_only else matchup.venue
+    times = matchup.starts_at, matchup.start_is_date_only, matchup.scheduled_at
+    return Fixture((matchup.event_id,), feed, league, home_and_away(league, matchup), *times)
 
 
 def _share_a_league(league: League, *pair: tuple[Question, Matchup]) -> bool:
@@ -124,20 +126,20 @@ def _share_a_league(league: League, *pair: tuple[Question, Matchup]) -> bool:
         said = fold(f"{theirs.code} {question.text} {question.terms.rules[:500]}").split()
         if ours.code and ours.code.lower() in said:
             return True
-    is_unstated = not all(billing.code for _, billing in pair)
-    sides = [side for _, billing in pair for side in billing.sides]
+    is_unstated = not all(matchup.code for _, matchup in pair)
+    sides = [side for _, matchup in pair for side in matchup.sides]
     is_listed = all(len(teams_named(league, side)) == 1 for side in sides)
     return is_unstated and (league.sides == "people" or (is_listed and league.sides == "clubs"))
 
 
-def _billing(question: Question, other: Question) -> Matchup | None:
+def _matchup(question: Question, other: Question) -> Matchup | None:
     """Also of a market that was saved without its event."""
     listed, terms = question.listed, question.terms
     contract = listed.contract
-    if billed := question.billing or (
-        listed.event and billing_of(listed.event, [(contract, terms)])
+    if matchups_found := question.matchup or (
+        listed.event and matchup_of(listed.event, [(contract, terms)])
     ):
-        return billed
+        return matchups_found
     if contract.venue == KALSHI:
         return None
     sides = sides_in(listed.title) or (listed.event and sides_in(listed.event.title))
@@ -157,7 +159,7 @@ def _billing(question: Question, other: Question) -> Matchup | None:
 def _compare_days(one: Question, other: Question, found: Findings) -> None:
     """A prop's title is the same for every game."""
     if not any(
-        _ON_A_DAY.fullmatch(each.listed.contract.key) or each.billing for each in (one, other)
+        _ON_A_DAY.fullmatch(each.listed.contract.key) or each.matchup for each in (one, other)
     ):
         return
     ours, theirs = _day(one, other), _day(other, one)

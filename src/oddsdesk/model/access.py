@@ -60,7 +60,7 @@ class Key(NamedTuple):
     """Its namespace is the operator's own, so serving it is not redistribution."""
 
     @property
-    def sight(self) -> Grants:
+    def grants(self) -> Grants:
         may_pass_on = frozenset(feed for feed, rights in RIGHTS.items() if rights.redistributable)
         return Grants(
             None if ALL in self.sources else self.sources, None if self.is_own else may_pass_on

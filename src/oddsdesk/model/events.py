@@ -34,7 +34,7 @@ class EventLink(NamedTuple):
     feed: str
     away: str
     starts_at: Instant
-    is_turned: bool
+    is_swapped: bool
     """Its home side is this event's away side."""
 
 
@@ -75,7 +75,7 @@ class Event(NamedTuple):
     def venue_events(self) -> dict[str, bool]:
         """Each id, and whether its sides are turned."""
         own = {self.event_id: False} if self.feed in VENUES else {}
-        return own | {link.event_id: link.is_turned for link in self.links if link.feed in VENUES}
+        return own | {link.event_id: link.is_swapped for link in self.links if link.feed in VENUES}
 
 
 def game_name(home: str, away: str) -> str:

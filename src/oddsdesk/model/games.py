@@ -36,7 +36,7 @@ class Matchup(NamedTuple):
 
 
 class BestBidOffer(NamedTuple):
-    """The best prices of a contract's first outcome at one sighting."""
+    """The best prices of a contract's first outcome at one snapshot."""
 
     bid: Micros | None
     ask: Micros | None
@@ -45,7 +45,7 @@ class BestBidOffer(NamedTuple):
     evidence: Evidence
 
 
-def top_of(listed: Listed) -> BestBidOffer:
+def best_prices_of(listed: Listed) -> BestBidOffer:
     contract = listed.contract
     return BestBidOffer(
         contract.bid, contract.ask, contract.bid_size, contract.ask_size, listed.evidence

@@ -60,7 +60,7 @@ WHY: dict[ExclusionReason, str] = {
 }
 
 Timing = Literal["timed", "pre_closing", "closing"]
-"""Whether a sighting's time is from a stamp, or by rule for one of two kinds of untimed price."""
+"""Whether a snapshot's time is from a stamp, or by rule for one of two kinds of untimed price."""
 
 
 class Quote(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
@@ -119,7 +119,7 @@ class CurrentQuote(NamedTuple):
     """A quote that had been neither replaced nor withdrawn at some moment."""
 
     quote: Quote
-    sighting: StoredSnapshot
+    snapshot: StoredSnapshot
 
 
 def own_line(outcome: str, line: float | None) -> float | None:

@@ -109,7 +109,7 @@ class ParsedResponse:
     """The request is known, or repeated along a series, so an absent event is really gone."""
     sports: list[SportListing] = field(default_factory=list)
     listings: list[Listing] = field(default_factory=list)
-    sightings: list[OddsSnapshot] = field(default_factory=list)
+    snapshots: list[OddsSnapshot] = field(default_factory=list)
     venue: VenueFacts | None = None
     lines: dict[tuple[str, str, Instant], int] = field(default_factory=dict)
     """In a table, the line of each event, scope and time, so that faults can be traced."""

@@ -40,7 +40,7 @@ class Capture:
     """The file's name, or the request without its key."""
     read_as: str
     """The options that decided what the bytes mean."""
-    reading: ParsedResponse
+    parsed: ParsedResponse
     tallies: list[Tally]
     kept_out: list[KeptOut]
 

@@ -78,9 +78,9 @@ class Bot:
             **since,
         )
 
-    def answer(self, press: ButtonCallback, text: str) -> None:
+    def answer(self, callback: ButtonCallback, text: str) -> None:
         """Until this is called, the button keeps spinning."""
-        self._call("answerCallbackQuery", object, callback_query_id=press.id, text=text[:200])
+        self._call("answerCallbackQuery", object, callback_query_id=callback.id, text=text[:200])
 
     def _call(self, method: str, result: type[T], **parameters: Any) -> T:
         url = f"{self.base_url}/bot{self.token}/{method}"

@@ -9,7 +9,7 @@ from oddsdesk.model.quotes import SIDES, Quote
 from oddsdesk.model.sources import source_of
 from oddsdesk.pricing.assembly import outcome_order
 
-MIN_VOTES = 2
+MIN_REFERENCE_SOURCES = 2
 
 _MOST_PRICES_REMEMBERED = 200
 
@@ -54,7 +54,11 @@ def fair_chances(votes: Sequence[Mapping[str, float]]) -> Chances:
     for vote in votes:
         for outcome, probability in vote.items():
             seen.setdefault(outcome, []).append(probability)
-    medians = {name: median(seen[name]) for name in sorted(seen) if len(seen[name]) >= MIN_VOTES}
+    medians = {
+        name: median(seen[name])
+        for name in sorted(seen)
+        if len(seen[name]) >= MIN_REFERENCE_SOURCES
+    }
     total = sum(medians.values())
     if all(name in SIDES for name in medians):
         order = sorted(medians, key=outcome_order)

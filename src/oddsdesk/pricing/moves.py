@@ -18,15 +18,15 @@ class PriceKey(NamedTuple):
 
 class OfferedPrice(NamedTuple):
     odds: float
-    standing: CurrentQuote
+    current: CurrentQuote
 
 
-def prices_of(standing: Iterable[CurrentQuote]) -> dict[PriceKey, OfferedPrice]:
+def prices_of(current: Iterable[CurrentQuote]) -> dict[PriceKey, OfferedPrice]:
     return {
         PriceKey(item.quote.source, item.quote.subject, item.quote.line, outcome): OfferedPrice(
             odds, item
         )
-        for item in standing
+        for item in current
         for outcome, odds in zip(item.quote.outcomes, item.quote.odds, strict=True)
     }
 

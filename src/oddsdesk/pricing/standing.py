@@ -1,4 +1,4 @@
-"""Which quotes stand, given the latest sighting of each scope."""
+"""Which quotes stand, given the latest snapshot of each scope."""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -17,46 +17,46 @@ _OTHER_SIDE = {HOME: AWAY, AWAY: HOME}
 _ROUNDING = 0.00999  # Between American odds and the same price cut to two decimal places.
 
 
-def standing_quotes(sightings: Iterable[StoredSnapshot], away: str | None) -> list[CurrentQuote]:
-    """A later sighting replaces the quotes that it repeats and withdraws those that it covers.
+def current_quotes(snapshots: Iterable[StoredSnapshot], away: str | None) -> list[CurrentQuote]:
+    """A later snapshot replaces the quotes that it repeats and withdraws those that it covers.
 
-    `sightings` are oldest first. Those of one instant add up, since neither is the later one.
+    `snapshots` are oldest first. Those of one instant add up, since neither is the later one.
     One feed's silence withdraws nothing of another's.
-    `away` is the event's away side, for sightings from when the feed called that side home.
+    `away` is the event's away side, for snapshots from when the feed called that side home.
     """
     by_feed: dict[str, list[StoredSnapshot]] = {}
-    for sighting in with_one_key_a_source(list(sightings)):
-        by_feed.setdefault(sighting.evidence.feed, []).append(sighting)
+    for snapshot in with_one_key_a_source(list(snapshots)):
+        by_feed.setdefault(snapshot.evidence.feed, []).append(snapshot)
     feeds = [_of_one_feed(its, away) for _, its in sorted(by_feed.items())]
     held = feeds[0] if len(feeds) == 1 else _each_book_once(feeds)
-    return _in_one_spelling(held) if len({id(item.sighting) for item in held}) > 1 else held
+    return _in_one_spelling(held) if len({id(item.snapshot) for item in held}) > 1 else held
 
 
-def with_one_key_a_source(sightings: list[StoredSnapshot]) -> list[StoredSnapshot]:
-    """Give a source one key where the sightings spell it in several ways.
+def with_one_key_a_source(snapshots: list[StoredSnapshot]) -> list[StoredSnapshot]:
+    """Give a source one key where the snapshots spell it in several ways.
 
     Its later prices then replace its earlier ones. Its usual key is taken if that is among them.
     """
-    if len(sightings) < 2:
-        return sightings
-    keys = {quote.source for sighting in sightings for quote in sighting.quotes}
+    if len(snapshots) < 2:
+        return snapshots
+    keys = {quote.source for snapshot in snapshots for quote in snapshot.quotes}
     sites = {key: source_of(key).site for key in keys}
     if len(set(sites.values())) == len(keys):
-        return sightings
+        return snapshots
     best_last = sorted(keys, key=lambda key: (key != sites[key], key), reverse=True)
     chosen = {sites[key]: key for key in best_last}
 
     def respelt(quotes: list[Quote]) -> list[Quote]:
         return [replace(quote, source=chosen[sites[quote.source]]) for quote in quotes]
 
-    return [sighting._replace(quotes=respelt(sighting.quotes)) for sighting in sightings]
+    return [snapshot._replace(quotes=respelt(snapshot.quotes)) for snapshot in snapshots]
 
 
 def _each_book_once(feeds: list[list[CurrentQuote]]) -> list[CurrentQuote]:
     """From the feed that has it sound and latest. A time by rule yields to a stamp near it."""
 
     def merit(items: list[CurrentQuote]) -> tuple[bool, Instant]:
-        lead = STALE_AFTER if items[0].sighting.timing == "timed" else 0
+        lead = STALE_AFTER if items[0].snapshot.timing == "timed" else 0
         return any(item.quote.fault is None for item in items), _last_seen(items) + lead
 
     rivals: dict[tuple[str, str | None], dict[int, list[CurrentQuote]]] = {}
@@ -66,17 +66,17 @@ def _each_book_once(feeds: list[list[CurrentQuote]]) -> list[CurrentQuote]:
     return [item for by_feed in rivals.values() for item in max(by_feed.values(), key=merit)]
 
 
-def _of_one_feed(sightings: list[StoredSnapshot], away: str | None) -> list[CurrentQuote]:
+def _of_one_feed(snapshots: list[StoredSnapshot], away: str | None) -> list[CurrentQuote]:
     held: list[CurrentQuote] = []
-    for _, tied in groupby(sightings, key=lambda sighting: sighting.known_at):
+    for _, tied in groupby(snapshots, key=lambda snapshot: snapshot.known_at):
         arrived: dict[tuple[str, str | None], list[CurrentQuote]] = {}
-        for sighting in tied:
+        for snapshot in tied:
             held = [
                 item
                 for item in held
-                if not covers(sighting.scope, item.sighting.scope, item.quote.source)
+                if not covers(snapshot.scope, item.snapshot.scope, item.quote.source)
             ]
-            for key, items in _by_source(sighting, away).items():
+            for key, items in _by_source(snapshot, away).items():
                 if key not in arrived or _last_seen(items) > _last_seen(arrived[key]):
                     arrived[key] = items
                 elif _last_seen(items) == _last_seen(arrived[key]):
@@ -89,25 +89,25 @@ def _of_one_feed(sightings: list[StoredSnapshot], away: str | None) -> list[Curr
 def replay(
     before: Iterable[StoredSnapshot], since: Iterable[StoredSnapshot], away: str | None
 ) -> Iterator[tuple[list[StoredSnapshot], list[CurrentQuote]]]:
-    """For each instant in `since`, its sightings and the quotes that stand after them.
+    """For each instant in `since`, its snapshots and the quotes that stand after them.
 
     `before` is the latest of each scope when the replay begins. Both are oldest first.
     """
     latest = list(before)
-    for _, group in groupby(since, key=lambda sighting: sighting.known_at):
+    for _, group in groupby(since, key=lambda snapshot: snapshot.known_at):
         arrived = list(group)
-        scopes = {(sighting.evidence.feed, sighting.scope) for sighting in arrived}
+        scopes = {(snapshot.evidence.feed, snapshot.scope) for snapshot in arrived}
         latest = [s for s in latest if (s.evidence.feed, s.scope) not in scopes] + arrived
-        yield arrived, standing_quotes(latest, away)
+        yield arrived, current_quotes(latest, away)
 
 
 def _by_source(
-    sighting: StoredSnapshot, away: str | None
+    snapshot: StoredSnapshot, away: str | None
 ) -> dict[tuple[str, str | None], list[CurrentQuote]]:
-    swapped = sighting.home is not None and away is not None and fold(sighting.home) == fold(away)
+    swapped = snapshot.home is not None and away is not None and fold(snapshot.home) == fold(away)
     grouped: dict[tuple[str, str | None], list[CurrentQuote]] = {}
-    for quote in sighting.quotes:
-        item = CurrentQuote(_turned(quote) if swapped else quote, sighting)
+    for quote in snapshot.quotes:
+        item = CurrentQuote(_swapped(quote) if swapped else quote, snapshot)
         grouped.setdefault(_book_of(quote), []).append(item)
     return grouped
 
@@ -123,10 +123,10 @@ def _in_one_spelling(held: list[CurrentQuote]) -> list[CurrentQuote]:
     if len(usual) == len(names):
         return held
     respelt = []
-    for quote, sighting in held:
+    for quote, snapshot in held:
         subject = quote.subject and usual[fold(quote.subject)]
         outcomes = tuple(usual[fold(name)] for name in quote.outcomes)
-        respelt.append(CurrentQuote(replace(quote, subject=subject, outcomes=outcomes), sighting))
+        respelt.append(CurrentQuote(replace(quote, subject=subject, outcomes=outcomes), snapshot))
     return respelt
 
 
@@ -150,7 +150,7 @@ def _last_seen(items: list[CurrentQuote]) -> Instant:
     return max(item.quote.seen_at for item in items)
 
 
-def _turned(quote: Quote) -> Quote:
+def _swapped(quote: Quote) -> Quote:
     if not _OTHER_SIDE.keys() & quote.outcomes:
         return quote
     prices = {

@@ -48,7 +48,7 @@ class BookState:
 class TapeWriter:
     def __init__(self) -> None:
         self.rows: list[TapeRow] = []
-        self.tracks: list[BookState] = []
+        self.book_states: list[BookState] = []
         self.now: Instant = 0
         self._by_id: dict[str, BookState] = {}
 
@@ -58,39 +58,39 @@ class TapeWriter:
             self.now = at
         return self.now
 
-    def track(self, about: TapeMarket) -> BookState:
+    def book_state(self, about: TapeMarket) -> BookState:
         if about.market_id not in self._by_id:
-            self.tracks.append(BookState(len(self.tracks), about))
-            self._by_id[about.market_id] = self.tracks[-1]
+            self.book_states.append(BookState(len(self.book_states), about))
+            self._by_id[about.market_id] = self.book_states[-1]
         return self._by_id[about.market_id]
 
     def take_rows(self) -> list[TapeRow]:
         rows, self.rows = self.rows, []
         return rows
 
-    def snapshot(self, track: BookState, book: OrderBook) -> None:
+    def snapshot(self, book_state: BookState, book: OrderBook) -> None:
         """Where the book was known, only the differences are written."""
         sides = dict(book.bids), dict(book.asks)
-        if track.is_known:
+        if book_state.is_known:
             changes = [
                 (side, price, new.get(price, 0))
                 for side, new in enumerate(sides)
-                for price in sorted({*track.sides[side], *new})
+                for price in sorted({*book_state.sides[side], *new})
             ]
-            self.change(track, changes)
-        elif not track.is_settled:
-            track.sides, track.is_known, track.gap = sides, True, None
-            track.confirmed_at = self.now
-            self._whole(track, tape.SNAPSHOT)
+            self.change(book_state, changes)
+        elif not book_state.is_settled:
+            book_state.sides, book_state.is_known, book_state.gap = sides, True, None
+            book_state.confirmed_at = self.now
+            self._whole(book_state, tape.SNAPSHOT)
 
-    def change(self, track: BookState, changes: Sequence[LevelChange]) -> None:
+    def change(self, book_state: BookState, changes: Sequence[LevelChange]) -> None:
         """All that one frame says, so that no reader sees half of it."""
-        if not track.is_known:
+        if not book_state.is_known:
             return
         now, rows, last = self.now, self.rows, None
-        track.confirmed_at = now
+        book_state.confirmed_at = now
         for side, price, total in changes:
-            levels = track.sides[side]
+            levels = book_state.sides[side]
             if levels.get(price, 0) == total:
                 continue
             if total:
@@ -98,54 +98,56 @@ class TapeWriter:
             else:
                 del levels[price]
             if last:
-                rows.append((now, track.index, tape.BID_PART + last[0], last[1], last[2]))
+                rows.append((now, book_state.index, tape.BID_PART + last[0], last[1], last[2]))
             last = side, price, total
         if last:
-            rows.append((now, track.index, *last))
+            rows.append((now, book_state.index, *last))
 
-    def trade(self, track: BookState, taker_bought: bool, price: Micros, size: Micros) -> None:
-        if track.is_known:
+    def trade(self, book_state: BookState, taker_bought: bool, price: Micros, size: Micros) -> None:
+        if book_state.is_known:
             kind = tape.BUY if taker_bought else tape.SELL
-            self.rows.append((self.now, track.index, kind, price, size))
+            self.rows.append((self.now, book_state.index, kind, price, size))
 
     def gap(
-        self, tracks: Iterable[BookState], reason: GapReason, since: Instant | None = None
+        self, book_states: Iterable[BookState], reason: GapReason, since: Instant | None = None
     ) -> None:
         """It begins where each book was last known to be right, unless `since` says when."""
-        for track in tracks:
-            if track.is_known:
-                last = track.known_until if since is None else since
-                self.rows.append(self._gap_row(track, reason, min(last, self.now)))
-                track.is_known, track.gap, track.sides = False, reason, ({}, {})
+        for book_state in book_states:
+            if book_state.is_known:
+                last = book_state.known_until if since is None else since
+                self.rows.append(self._gap_row(book_state, reason, min(last, self.now)))
+                book_state.is_known, book_state.gap, book_state.sides = False, reason, ({}, {})
 
-    def hiccup(self, tracks: Iterable[BookState], reason: GapReason) -> None:
+    def hiccup(self, book_states: Iterable[BookState], reason: GapReason) -> None:
         """A gap of no length: trades were lost. It vouches for no book, so a later gap may begin
         before it."""
-        for track in tracks:
-            if track.is_known:
-                self.rows.append(self._gap_row(track, reason, self.now))
-                self._whole(track, tape.SNAPSHOT)
+        for book_state in book_states:
+            if book_state.is_known:
+                self.rows.append(self._gap_row(book_state, reason, self.now))
+                self._whole(book_state, tape.SNAPSHOT)
 
-    def settle(self, track: BookState, payout: Micros) -> None:
-        if not track.is_settled:
-            self.gap([track], "closed", self.now)
-            self.rows.append((self.now, track.index, tape.SETTLED, payout, 0))
-            track.is_settled = True
+    def settle(self, book_state: BookState, payout: Micros) -> None:
+        if not book_state.is_settled:
+            self.gap([book_state], "closed", self.now)
+            self.rows.append((self.now, book_state.index, tape.SETTLED, payout, 0))
+            book_state.is_settled = True
 
-    def set_terms(self, track: BookState, terms: TradingTerms) -> None:
-        if terms != track.terms:
-            track.terms = terms
-            self.rows += terms.rows(self.now, track.index) if track.is_known else []
+    def set_terms(self, book_state: BookState, terms: TradingTerms) -> None:
+        if terms != book_state.terms:
+            book_state.terms = terms
+            self.rows += terms.rows(self.now, book_state.index) if book_state.is_known else []
 
-    def checkpoint(self, track: BookState) -> None:
-        if track.is_known:
-            self._whole(track, tape.CHECKPOINT)
+    def checkpoint(self, book_state: BookState) -> None:
+        if book_state.is_known:
+            self._whole(book_state, tape.CHECKPOINT)
 
-    def _gap_row(self, track: BookState, reason: GapReason, since: Instant) -> TapeRow:
-        return self.now, track.index, tape.GAP, tape.REASONS.index(reason), since
+    def _gap_row(self, book_state: BookState, reason: GapReason, since: Instant) -> TapeRow:
+        return self.now, book_state.index, tape.GAP, tape.REASONS.index(reason), since
 
-    def _whole(self, track: BookState, kind: int) -> None:
-        self.rows += whole_book(self.now, track.index, track.terms, track.sides, kind)
+    def _whole(self, book_state: BookState, kind: int) -> None:
+        self.rows += whole_book(
+            self.now, book_state.index, book_state.terms, book_state.sides, kind
+        )
 
 
 def whole_book(

@@ -36,7 +36,7 @@ class Context:
         self.clock = clock
         self.namespace = LOCAL
         self.key: Key | None = None
-        self.sight = EVERYTHING
+        self.grants = EVERYTHING
         self.progress: Callable[[int, int], None] = lambda done, total: None
         """For a long call. It raises once the call is cancelled; (0, 0) asks only that."""
         self._config_path = self.home / CONFIG_FILE
@@ -44,7 +44,7 @@ class Context:
 
     def acting_for(self, key: Key) -> Self:
         context = self.as_operator(key.namespace)
-        context.key, context.sight = key, key.sight
+        context.key, context.grants = key, key.grants
         return context
 
     def reporting_to(self, progress: Callable[[int, int], None]) -> Self:
@@ -55,7 +55,7 @@ class Context:
     def as_operator(self, namespace: str = LOCAL) -> Self:
         """For the desk's own work, such as fetching, which no caller's grants may shape."""
         context = copy(self)
-        context.namespace, context.key, context.sight = namespace, None, EVERYTHING
+        context.namespace, context.key, context.grants = namespace, None, EVERYTHING
         return context
 
     @property
@@ -87,7 +87,7 @@ class Context:
                 from oddsdesk.store.home import Store
 
                 self._shared.store = Store.open(self.home, self.settings)
-            return self._shared.store.seen_by(self.namespace, self.sight)
+            return self._shared.store.seen_by(self.namespace, self.grants)
 
     @property
     def has_store_on_disk(self) -> bool:

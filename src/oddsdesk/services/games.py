@@ -10,10 +10,10 @@ from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
-from oddsdesk.matching.claims import Selection, Unclear, claim_of, home_and_away
+from oddsdesk.matching.claims import Selection, Unclear, home_and_away, selection_of
 from oddsdesk.matching.fixtures import REACH, Fixture, LinkedFixtures, game_of
 from oddsdesk.matching.relistings import are_one_game, greatest_distance, is_replaced
-from oddsdesk.matching.roster import League, is_turned
+from oddsdesk.matching.roster import League, is_swapped
 from oddsdesk.model.contracts import VENUES, Listed, Terms
 from oddsdesk.model.events import Event, EventLink, EventStatus, game_name
 from oddsdesk.model.games import Matchup
@@ -24,13 +24,13 @@ if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
 EVENTS = "event"
-"""The kind of an overrule between two events."""
+"""The kind of an override between two events."""
 
 
 class LinkedContract(NamedTuple):
     listed: Listed
     terms: Terms
-    claim: Selection
+    selection: Selection
     """With the sides of the event that it was asked for."""
 
 
@@ -39,10 +39,10 @@ class Linker:
 
     def __init__(self, db: "Transaction", now: Instant, as_of: Instant | None = None) -> None:
         """With `as_of`, one feed's ids are joined by what was known of them then."""
-        self._db, self._now, self._as_of, self._roster = db, now, as_of, db.roster
-        self._overrules = db.overrules.of_kind(EVENTS)
+        self._db, self._now, self._as_of, self._team_aliases = db, now, as_of, db.team_aliases
+        self._overrides = db.overrides.of_kind(EVENTS)
         self._pairings: dict[tuple[str, int], list[Pairing]] = {}
-        self._billed: dict[tuple[str, int], list[Fixture]] = {}
+        self._with_matchups: dict[tuple[str, int], list[Fixture]] = {}
         self._events: dict[str, Event] = {}
 
     def find(self, event_id: str, *, as_named: bool = False) -> Event | None:
@@ -67,7 +67,7 @@ class Linker:
                 links = self.linked(named, as_named=True).links if event.links else ()
                 return known[0]._replace(links=links)
         listed = [each.listed for each in linked_contracts(self._db, event)]
-        if not self._db.games.tops(listed, moment):
+        if not self._db.games.best_prices(listed, moment):
             return None
         status: EventStatus = "upcoming" if event.starts_at > moment else "live"
         return event._replace(completed=False, home_score=None, away_score=None, status=status)
@@ -87,13 +87,13 @@ class Linker:
             pool |= {each.event_ids[0]: each for each in self._peers(seed)}
             pool[seed.event_ids[0]] = seed
             held = {event_id for each in pool.values() for event_id in each.event_ids}
-            ruled = [{each.one, each.other} for each in self._overrules]
+            ruled = [{each.one, each.other} for each in self._overrides]
             partners = {key for pair in ruled if pair & held for key in pair} - sought
             sought |= partners
             seeds += filter(None, map(self.fixture, sorted(partners)))
         pool[wanted.event_ids[0]] = wanted
         marked = {key: self._with_other_ids(each, pool.values()) for key, each in pool.items()}
-        return game_of(marked[wanted.event_ids[0]], marked.values(), self._overrules)
+        return game_of(marked[wanted.event_ids[0]], marked.values(), self._overrides)
 
     def _with_other_ids(self, fixture: Fixture, pool: Iterable[Fixture]) -> Fixture:
         """Mark an odds feed's fixture with that feed's other ids for the same game."""
@@ -115,7 +115,7 @@ class Linker:
     def _are_one(self, one_id: str, other_id: str) -> bool:
         """An id that came after `as_of` has no price by then, so it is joined as it is now."""
         pair = {one_id, other_id}
-        if any(r.verdict == "different" and {r.one, r.other} == pair for r in self._overrules):
+        if any(r.verdict == "different" and {r.one, r.other} == pair for r in self._overrides):
             return False
         one, other, until = self._then(one_id), self._then(other_id), self._as_of
         if one is None or other is None or until is None:
@@ -134,13 +134,13 @@ class Linker:
         league = seed.league
 
         def is_like(home: str, away: str) -> bool:
-            return is_turned(league, seed.sides, (home, away)) is not None
+            return is_swapped(league, seed.sides, (home, away)) is not None
 
         key = league.key, seed.starts_at // DAY
         if key not in self._pairings:
             self._pairings[key] = self._db.games.pairings(league, *_span(seed))
         at_books = self._pairings[key]
-        found = [each for each in self._billed_near(seed) if is_like(*each.sides)]
+        found = [each for each in self._matchups_near(seed) if is_like(*each.sides)]
         if not (found or any(is_like(e.home, e.away) for e in self._may_join(seed, at_books))):
             return []
         for pairing in (each for each in at_books if is_like(each.home, each.away)):
@@ -161,17 +161,17 @@ class Linker:
             if each.event_id not in seed.event_ids
         )
 
-    def _billed_near(self, seed: Fixture) -> list[Fixture]:
-        def game_key(billing: Matchup) -> tuple[str, str, str]:
-            return billing.venue, billing.code, billing.game_key
+    def _matchups_near(self, seed: Fixture) -> list[Fixture]:
+        def game_key(matchup: Matchup) -> tuple[str, str, str]:
+            return matchup.venue, matchup.code, matchup.game_key
 
         key = seed.league.key, seed.starts_at // DAY
-        if key not in self._billed:
-            billings = sorted(self._db.games.billings(seed.league, *_span(seed)), key=game_key)
-            self._billed[key] = [
-                fixture_of(seed.league, list(its)) for _, its in groupby(billings, game_key)
+        if key not in self._with_matchups:
+            matchups = sorted(self._db.games.matchups(seed.league, *_span(seed)), key=game_key)
+            self._with_matchups[key] = [
+                fixture_of(seed.league, list(its)) for _, its in groupby(matchups, game_key)
             ]
-        return self._billed[key]
+        return self._with_matchups[key]
 
     def _of_event(self, event: Event) -> Fixture | None:
         if event.home is None or event.away is None:
@@ -180,7 +180,7 @@ class Linker:
         return Fixture(
             (event.event_id,),
             event.feed,
-            self._roster.league(event.sport),
+            self._team_aliases.league(event.sport),
             (event.home, event.away),
             event.starts_at,
             event.start_is_date_only,
@@ -189,23 +189,25 @@ class Linker:
         )
 
     def _at_venue(self, event_id: str) -> Fixture | None:
-        billings = self._db.games.billed_with(event_id)
-        league = self._roster.at_venue(billings[0].venue, billings[0].code) if billings else None
-        return fixture_of(league, billings) if league else None
+        matchups = self._db.games.matchups_of(event_id)
+        league = (
+            self._team_aliases.at_venue(matchups[0].venue, matchups[0].code) if matchups else None
+        )
+        return fixture_of(league, matchups) if league else None
 
     def _event_of(self, game: LinkedFixtures, lead: Fixture | None = None) -> Event:
         lead = lead or next(iter(game))
         event = self._listed(lead) if lead.feed in VENUES else self._events[lead.event_ids[0]]
         links = [
-            EventLink(key, each.feed, each.sides[1], each.starts_at, turned != game[lead])
-            for each, turned in game.items()
+            EventLink(key, each.feed, each.sides[1], each.starts_at, swapped != game[lead])
+            for each, swapped in game.items()
             for key in each.event_ids
             if key != event.event_id
         ]
         for link in links:
             theirs = self._events.get(link.event_id)
             if theirs and theirs.completed and not event.completed:
-                home, away = (theirs.home_score, theirs.away_score)[:: -1 if link.is_turned else 1]
+                home, away = (theirs.home_score, theirs.away_score)[:: -1 if link.is_swapped else 1]
                 event = event._replace(
                     completed=True, status="finished", home_score=home, away_score=away
                 )
@@ -238,9 +240,9 @@ class Linker:
         )
 
 
-def fixture_of(league: League, billings: Sequence[Matchup]) -> Fixture:
+def fixture_of(league: League, matchups: Sequence[Matchup]) -> Fixture:
     """Of one venue's events on one game."""
-    ordered = sorted(billings, key=lambda each: (not each.has_winner, each.event_id))
+    ordered = sorted(matchups, key=lambda each: (not each.has_winner, each.event_id))
     timed = min(ordered, key=lambda each: each.start_is_date_only)
     return Fixture(
         tuple(each.event_id for each in ordered),
@@ -255,24 +257,28 @@ def fixture_of(league: League, billings: Sequence[Matchup]) -> Fixture:
 
 def linked_contracts(db: "Transaction", event: Event) -> list[LinkedContract]:
     """The venues' contracts on the whole of this game."""
-    turned = event.venue_events
-    readings: dict[str | None, tuple[League, Matchup, bool]] = {}
-    for event_id in turned:
-        billings = [] if event_id in readings else db.games.billed_with(event_id)
-        for billing in billings:
-            if league := db.roster.at_venue(billing.venue, billing.code):
-                sides = fixture_of(league, billings).sides
-                own = is_turned(league, sides, home_and_away(league, billing))
+    swapped = event.venue_events
+    responses: dict[str | None, tuple[League, Matchup, bool]] = {}
+    for event_id in swapped:
+        matchups = [] if event_id in responses else db.games.matchups_of(event_id)
+        for matchup in matchups:
+            if league := db.team_aliases.at_venue(matchup.venue, matchup.code):
+                sides = fixture_of(league, matchups).sides
+                own = is_swapped(league, sides, home_and_away(league, matchup))
                 if own is not None:
-                    readings[billing.event_id] = league, billing, own != turned[event_id]
+                    responses[matchup.event_id] = league, matchup, own != swapped[event_id]
     found = []
-    for listed, terms in db.games.markets([key for key in readings if key]):
-        league, billing, is_other_way = readings[listed.contract.event_id]
+    for listed, terms in db.games.markets([key for key in responses if key]):
+        league, matchup, is_other_way = responses[listed.contract.event_id]
         with suppress(Unclear):
-            claim = listed.event and claim_of(league, billing, listed.event, listed.contract, terms)
-            if claim:
+            selection = listed.event and selection_of(
+                league, matchup, listed.event, listed.contract, terms
+            )
+            if selection:
                 found.append(
-                    LinkedContract(listed, terms, claim.turned() if is_other_way else claim)
+                    LinkedContract(
+                        listed, terms, selection.swapped() if is_other_way else selection
+                    )
                 )
     return found
 

@@ -57,7 +57,7 @@ def emptiness(db: "Transaction") -> list[Missing]:
 
 
 def _why_empty(db: "Transaction") -> str:
-    if db.events.sight.is_whole:
+    if db.events.grants.is_whole:
         return HOW_TO_FILL
     return "Nothing is held from the sources that this key may read. See get_coverage."
 

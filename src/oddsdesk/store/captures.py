@@ -64,7 +64,7 @@ class Captures(GrantedQueries):
         at = captures.c.captured_at
         totals = select(captures.c.feed, func.count(), func.min(at), func.max(at))
         grouped = (
-            totals.where(captures.c.visible, *seen_captures(self.sight))
+            totals.where(captures.c.visible, *seen_captures(self.grants))
             .group_by("feed")
             .order_by("feed")
         )
@@ -72,7 +72,7 @@ class Captures(GrantedQueries):
 
     def venue_totals(self) -> list[SourceTotals]:
         """A venue's own feed has one source, and gives contracts in place of quotes."""
-        at, seen = captures.c.captured_at, list(filter(self.sight.has_venue, VENUES))
+        at, seen = captures.c.captured_at, list(filter(self.grants.has_venue, VENUES))
         spans = select(captures.c.feed, func.min(at), func.max(at)).group_by("feed")
         rows = self.connection.execute(spans.where(captures.c.visible, captures.c.feed.in_(seen)))
         return [SourceTotals(venue, venue, 0, 0, first, last) for venue, first, last in rows]
@@ -89,7 +89,7 @@ class Captures(GrantedQueries):
             )
             .join(captures)
             .where(captures.c.visible, *([tallies.c.sport == sport] if sport else []))
-            .where(*seen_tallies(self.sight))
+            .where(*seen_tallies(self.grants))
             .group_by("source", "feed")
             .order_by("source", "feed")
         )
@@ -101,7 +101,7 @@ class Captures(GrantedQueries):
             select(func.min(tallies.c.first_seen_at), captures.c.sha256, captures.c.captured_at)
             .join(captures)
             .where(captures.c.visible, captures.c.feed == feed, tallies.c.sport == sport)
-            .where(*seen_tallies(self.sight))
+            .where(*seen_tallies(self.grants))
             .group_by(captures.c.id)
             .order_by(captures.c.captured_at, captures.c.sha256)
         )
@@ -111,14 +111,14 @@ class Captures(GrantedQueries):
     def last_seen_by_sport(self) -> dict[str, Instant]:
         seen = select(tallies.c.sport, func.max(tallies.c.last_seen_at)).join(captures)
         rows = self.connection.execute(
-            seen.where(captures.c.visible, *seen_tallies(self.sight)).group_by("sport")
+            seen.where(captures.c.visible, *seen_tallies(self.grants)).group_by("sport")
         )
         return dict(rows.all())
 
     def sport_titles(self) -> dict[str, str]:
         titles = select(sport_titles.c.sport, func.min(sport_titles.c.title)).join(captures)
         rows = self.connection.execute(
-            titles.where(captures.c.visible, *seen_captures(self.sight)).group_by("sport")
+            titles.where(captures.c.visible, *seen_captures(self.grants)).group_by("sport")
         )
         return dict(rows.all())
 
@@ -134,7 +134,7 @@ class Captures(GrantedQueries):
         """Newest first, each with its capture's origin."""
         fields = [kept_out.c[name] for name in KeptOut._fields]
         # A file's name may be a source's.
-        origin = captures.c.origin if self.sight.is_whole else null()
+        origin = captures.c.origin if self.grants.is_whole else null()
         entries = (
             select(*fields, origin.label("origin"), captures.c.sha256, captures.c.feed)
             .join(captures)
@@ -159,7 +159,7 @@ class Captures(GrantedQueries):
     @property
     def _seen_kept_out(self) -> SqlConditions:
         """A row that could not be read has no known source, so it needs them all."""
-        feeds, sources = self.sight.feeds, self.sight.sources
+        feeds, sources = self.grants.feeds, self.grants.sources
         return [
             captures.c.visible,
             *among(captures.c.feed, feeds),

@@ -1,6 +1,6 @@
 """Writing the catalogue of prediction markets, and keeping its index in step.
 
-The latest sighting of a thing stands, and the hash settles ties, so the order in which captures
+The latest snapshot of a thing stands, and the hash settles ties, so the order in which captures
 arrive does not decide a price.
 """
 
@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from sqlalchemy import Column, ColumnElement, Row, delete, exists, func, select, update
 
 from oddsdesk.matching.billing import known_as
-from oddsdesk.matching.roster import shipped_roster
+from oddsdesk.matching.roster import shipped_team_aliases
 from oddsdesk.model.amounts import Micros
 from oddsdesk.model.contracts import KALSHI, Contract, Listings, Series, Terms, Venue, VenueEvent
 from oddsdesk.model.names import fold
@@ -60,8 +60,8 @@ class Catalogue(Queries):
         theirs = self._rows(contracts.c.event_id, event_ids)
         self._index({row.id: decode_contract(row.body) for row in theirs})
         games, listed = Games(self.connection), [contract for contract, _ in part.contracts]
-        billed = games.derive([*event_ids, *(contract.event_id for contract in listed)])
-        games.keep_tops(listed, billed, seen, imported=imported, anew=anew)
+        matchups_found = games.derive([*event_ids, *(contract.event_id for contract in listed)])
+        games.keep_best_prices(listed, matchups_found, seen, imported=imported, anew=anew)
 
     def put_queued(self, *, anew: bool) -> bool:
         """Takes in one part of a completed import. False when none is left."""
@@ -132,7 +132,7 @@ class Catalogue(Queries):
         events: dict[int, str | None] = dict(self.connection.execute(old.limit(_AT_ONCE)).all())
         MentionMarkets(self.connection).remove(events)
         games = Games(self.connection)
-        games.forget_tops(events)
+        games.forget_best_prices(events)
         for table in (contracts, contract_terms):
             self.connection.execute(delete(table).where(table.c.id.in_(events)))
         ContractSearch(self.connection).remove(events)
@@ -276,7 +276,7 @@ def _columns(contract: Contract) -> dict[str, Any]:
 
 def _event_columns(event: VenueEvent) -> dict[str, Any]:
     names = ("event_id", "venue", "slug", "series", "starts_at")
-    league, teams = known_as(shipped_roster(), event)
+    league, teams = known_as(shipped_team_aliases(), event)
     sport = event.sport or league
     words = (event.title, event.subtitle, event.slug, event.category, sport, *event.tags, *teams)
     described = {"search_text": fold(" ".join(filter(None, words))), "body": as_json(event)}

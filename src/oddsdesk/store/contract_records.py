@@ -101,7 +101,7 @@ class ContractRecords(GrantedQueries):
 
     @property
     def _shown(self) -> SqlConditions:
-        return [captures.c.visible, *among(captures.c.feed, self.sight.venues)]
+        return [captures.c.visible, *among(captures.c.feed, self.grants.venues)]
 
     def _find(
         self, kind: type[R], *conditions: ColumnElement[bool], limit: int | None = None

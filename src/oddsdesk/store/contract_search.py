@@ -91,7 +91,7 @@ class ContractSearch(GrantedQueries):
         self.connection.execute(delete(search_entries).where(search_entries.c.id.in_(ids)))
 
     def knows(self, word: str) -> bool:
-        filters = self._in_sight(ContractFilters(combos=True))
+        filters = self._is_granted(ContractFilters(combos=True))
         match = filters and Match(SearchWords(((word,),)), _facets(filters))
         return bool(match and self._matches(match, ContractFilters(), END_OF_TIME, 1))
 
@@ -112,7 +112,7 @@ class ContractSearch(GrantedQueries):
         self, wanted: SearchWords, filters: ContractFilters, sort: Sort, count: int
     ) -> list[int]:
         """The ids of the first `count` contracts."""
-        if (narrowed := self._in_sight(filters)) is None:
+        if (narrowed := self._is_granted(filters)) is None:
             return []
         filters = narrowed
         if sort != "relevance" or filters.market_id:
@@ -132,16 +132,16 @@ class ContractSearch(GrantedQueries):
             scores |= {at: at - lead for at in self._matches(match, filters, below, count)}
         return [at & _ID_MASK for at in sorted(scores, key=scores.__getitem__)[:count]]
 
-    def _in_sight(self, filters: ContractFilters) -> ContractFilters | None:
+    def _is_granted(self, filters: ContractFilters) -> ContractFilters | None:
         """None where nothing that they could match is in sight."""
-        seen = [v for v in VENUES if filters.venue in (None, v) and self.sight.has_venue(v)]
+        seen = [v for v in VENUES if filters.venue in (None, v) and self.grants.has_venue(v)]
         if len(seen) == 1:
             return filters._replace(venue=seen[0])
         return filters if seen else None
 
     def _known(self, words: Iterable[str]) -> Iterable[str]:
         """The list of words is of both venues, and a correction must not give a hidden one away."""
-        return words if self.sight.venues is None else filter(self.knows, words)
+        return words if self.grants.venues is None else filter(self.knows, words)
 
     def _matches(self, match: Match, filters: ContractFilters, below: int, count: int) -> list[int]:
         index, after, before = (

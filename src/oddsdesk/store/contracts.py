@@ -50,7 +50,7 @@ class Contracts(GrantedQueries):
         for chunk in in_chunks(ids):
             rows = {row[0]: row for row in self.connection.execute(_BY_IDS, {"ids": chunk}).all()}
             found = (_listed(rows[key]) for key in chunk if key in rows)
-            yield from (each for each in found if self.sight.has_venue(each.contract.venue))
+            yield from (each for each in found if self.grants.has_venue(each.contract.venue))
 
     def named(self, named: MarketReference) -> Listed | None:
         """By its ticker or condition, its slug, or the asset id of one of its outcomes."""
@@ -80,13 +80,13 @@ class Contracts(GrantedQueries):
 
     def series(self, key: str) -> tuple[Series, Evidence] | None:
         row = self.connection.execute(select(venue_series).where(venue_series.c.key == key)).first()
-        if row is None or not self.sight.has_venue(KALSHI):
+        if row is None or not self.grants.has_venue(KALSHI):
             return None
         return decode_series(row.body), Evidence(row.sha256, KALSHI, row.seen_at)
 
     def series_of(self, keys: Collection[str]) -> dict[str, Series]:
         found = select(venue_series.c.body).where(venue_series.c.key.in_(keys))
-        bodies = self.connection.scalars(found) if self.sight.has_venue(KALSHI) else ()
+        bodies = self.connection.scalars(found) if self.grants.has_venue(KALSHI) else ()
         return {series.key: series for series in map(decode_series, bodies)}
 
     def event(self, event_id: str, now: Instant) -> ListedEvent | None:
@@ -99,7 +99,7 @@ class Contracts(GrantedQueries):
     def open_events_of(self, series: Collection[str]) -> list[str]:
         held = venue_events.c
         its = held.series.in_(sorted(series)), held.open_count > 0
-        found = select(held.event_id).where(*its, *among(held.venue, self.sight.venues))
+        found = select(held.event_id).where(*its, *among(held.venue, self.grants.venues))
         return sorted(self.connection.scalars(found))
 
     def events(
@@ -127,7 +127,7 @@ class Contracts(GrantedQueries):
 
     @property
     def _seen(self) -> SqlConditions:
-        return among(contracts.c.venue, self.sight.venues)
+        return among(contracts.c.venue, self.grants.venues)
 
     def _events(
         self, now: Instant, conditions: Sequence[ColumnElement[bool]], limit: int
@@ -136,7 +136,7 @@ class Contracts(GrantedQueries):
         at = func.coalesce(held.starts_at, held.closes_at)
         order = (case((status != "finished", at)).asc().nulls_last(), at.desc().nulls_last())
         found = select(venue_events, status.label("status")).where(
-            *conditions, *among(held.venue, self.sight.venues)
+            *conditions, *among(held.venue, self.grants.venues)
         )
         rows = self.connection.execute(found.order_by(*order, "event_id").limit(limit))
         return [
@@ -152,7 +152,7 @@ class Contracts(GrantedQueries):
 
 
 def _status(now: Instant) -> ColumnElement[EventStatus]:
-    """A market can trade past its stated close, but only a recent sighting shows that it does."""
+    """A market can trade past its stated close, but only a recent snapshot shows that it does."""
     held = venue_events.c
     is_over = and_(held.closes_at < now, held.seen_at < now - DAY)
     return case(

@@ -92,7 +92,7 @@ class Detections(GrantedQueries):
             columns = (_log.event_id, _log.market_event_id)
             within = or_(*(column.in_(sorted(event_ids)) & within for column in columns))
         found = found.where(within)
-        if (venues := self.sight.venues) is not None:
+        if (venues := self.grants.venues) is not None:
             found = found.where(or_(_log.venue.is_(None), _log.venue.in_(sorted(venues))))
         if not is_own:
             # What the operator watches beside the markets is their own affair.

@@ -8,13 +8,13 @@ from oddsdesk.store.rows import OwnQueries
 
 
 class Downloads(OwnQueries):
-    def add(self, name: str, sight: str, open_texts: str, expires_at: Instant) -> None:
-        row = {"namespace": self.namespace, "name": name, "sight": sight}
+    def add(self, name: str, grants: str, open_texts: str, expires_at: Instant) -> None:
+        row = {"namespace": self.namespace, "name": name, "sight": grants}
         self._upsert(downloads, [row | {"open_texts": open_texts, "expires_at": expires_at}])
 
-    def open_texts(self, name: str, sight: str, now: Instant) -> str | None:
+    def open_texts(self, name: str, grants: str, now: Instant) -> str | None:
         its = select(downloads.c.open_texts).filter_by(
-            namespace=self.namespace, name=name, sight=sight
+            namespace=self.namespace, name=name, sight=grants
         )
         return self._text(its.where(downloads.c.expires_at > now))
 

@@ -81,7 +81,7 @@ _LISTING_THEN = (
 class Events(GrantedQueries):
     def get(self, event_id: str, now: Instant) -> Event | None:
         """Takes the feed's own id too."""
-        query = _one_event("event_id" if event_id.startswith("evt_") else "feed_key", self.sight)
+        query = _one_event("event_id" if event_id.startswith("evt_") else "feed_key", self.grants)
         row = self.connection.execute(query, {"id": event_id, "now": now}).first()
         return Event._make((*row, ())) if row else None
 
@@ -118,7 +118,7 @@ class Events(GrantedQueries):
         """Live and upcoming events by start, then the others from the latest back."""
         text = events.c.search_text + " " + events.c.sport
         conditions = [text.contains(word, autoescape=True) for word in words]
-        conditions += seen_events(self.sight)
+        conditions += seen_events(self.grants)
         if sport:
             conditions.append(events.c.sport == sport)
         if feed:
@@ -137,7 +137,7 @@ class Events(GrantedQueries):
         return [Event._make((*row, ())) for row in self.connection.execute(found, {"now": now})]
 
     def any(self) -> bool:
-        found = select(events.c.event_id).where(*seen_events(self.sight))
+        found = select(events.c.event_id).where(*seen_events(self.grants))
         return self._text(found.limit(1)) is not None
 
     def sport_totals(self, now: Instant) -> list[SportTotals]:
@@ -147,7 +147,7 @@ class Events(GrantedQueries):
             events.c.sport, events.c.feed, func.count(), upcoming, func.min(start), func.max(start)
         )
         grouped = (
-            totals.where(*seen_events(self.sight))
+            totals.where(*seen_events(self.grants))
             .group_by("sport", "feed")
             .order_by("sport", "feed")
         )
@@ -163,8 +163,8 @@ class Events(GrantedQueries):
 
 
 @lru_cache(maxsize=256)
-def _one_event(by: str, sight: Grants) -> Select[*tuple[Any, ...]]:
-    return _EVENTS.where(events.c[by] == bindparam("id"), *seen_events(sight))
+def _one_event(by: str, grants: Grants) -> Select[*tuple[Any, ...]]:
+    return _EVENTS.where(events.c[by] == bindparam("id"), *seen_events(grants))
 
 
 def _derived(event_ids: list[str]) -> Select[*tuple[Any, ...]]:

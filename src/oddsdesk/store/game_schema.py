@@ -20,7 +20,7 @@ venue_games = Table(
     Column("has_draw", Boolean, nullable=False),
     Index("ix_venue_games_start", "code", "starts_at"),
 )
-"""Each a `Billing`, derived from the catalogue whenever an event or one of its markets changes."""
+"""Each a `Matchup`, derived from the catalogue whenever an event or one of its markets changes."""
 
 game_tops = Table(
     "game_tops",
@@ -36,7 +36,7 @@ game_tops = Table(
 )
 """Earlier prices of contracts on games, which the catalogue itself would overwrite."""
 
-overrules = Table(
+overrides = Table(
     "overrules",
     metadata,
     Column("kind", Text, primary_key=True),

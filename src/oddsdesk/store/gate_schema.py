@@ -68,7 +68,7 @@ outbox = Table(
     Index("ix_outbox_waiting", "namespace", "delivered_at"),
 )
 
-cards = Table(
+approval_messages = Table(
     "cards",
     metadata,
     Column("id", Text, primary_key=True),

@@ -46,7 +46,7 @@ from oddsdesk.store.sqlite import DATABASE_FILE, Sqlite
 from oddsdesk.store.staging import Staging
 from oddsdesk.store.tape_files import TapeFiles
 from oddsdesk.store.tapes import Tapes
-from oddsdesk.store.teams_file import TEAMS_FILE, roster_in
+from oddsdesk.store.teams_file import TEAMS_FILE, team_aliases_in
 from oddsdesk.store.transcripts import Transcripts
 from oddsdesk.store.venue_states import VenueStates
 from oddsdesk.store.visibility import Visibility
@@ -63,7 +63,7 @@ def _own(queries: Callable[[Connection, str], Q]) -> cached_property[Q]:
 
 
 def _seen(queries: Callable[[Connection, Grants], Q]) -> cached_property[Q]:
-    return cached_property(lambda db: queries(db._connection, db._sight))
+    return cached_property(lambda db: queries(db._connection, db._grants))
 
 
 class Transaction:
@@ -73,7 +73,7 @@ class Transaction:
     audit = _own(AuditLog)
     calls = _shared(FeedCalls)
     captures = _seen(Captures)
-    cards = _own(ApprovalMessages)
+    approval_messages = _own(ApprovalMessages)
     catalogue = _shared(Catalogue)
     contracts = _seen(Contracts)
     detections = _seen(Detections)
@@ -88,14 +88,14 @@ class Transaction:
     logins = _shared(Logins)
     mention_markets = _seen(MentionMarkets)
     outbox = _own(Outbox)
-    overrules = _shared(ManualOverrides)
+    overrides = _shared(ManualOverrides)
     payments = _shared(Payments)
     proposals = _own(Proposals)
     provenance = _seen(CaptureOrigins)
     recordings = _shared(Recordings)
     records = _seen(ContractRecords)
     search = _seen(ContractSearch)
-    sightings = _seen(OddsSnapshots)
+    snapshots = _seen(OddsSnapshots)
     simulations = _own(Simulations)
     staging = _shared(Staging)
     strategy_files = _shared(StrategyFiles)
@@ -105,17 +105,17 @@ class Transaction:
     venues = _shared(VenueStates)
     visibility = _shared(Visibility)
 
-    def __init__(self, connection: Connection, namespace: str, sight: Grants, teams: Path) -> None:
-        self._connection, self._namespace, self._sight = connection, namespace, sight
+    def __init__(self, connection: Connection, namespace: str, grants: Grants, teams: Path) -> None:
+        self._connection, self._namespace, self._grants = connection, namespace, grants
         self._teams = teams
 
     @cached_property
     def linked(self) -> LinkedSnapshots:
-        return LinkedSnapshots(self.sightings)
+        return LinkedSnapshots(self.snapshots)
 
     @cached_property
-    def roster(self) -> TeamAliases:
-        return roster_in(self._teams)
+    def team_aliases(self) -> TeamAliases:
+        return team_aliases_in(self._teams)
 
     def seen_by_operator(self) -> "Transaction":
         """The same transaction with nothing hidden, for what no answer will show."""
@@ -172,7 +172,7 @@ class Store:
     signing_key: SigningKeyFile
     teams: Path
     namespace: str = LOCAL
-    sight: Grants = EVERYTHING
+    grants: Grants = EVERYTHING
 
     @classmethod
     def open(cls, home: Path, settings: Settings, *, start_anew: bool = False) -> Self:
@@ -202,13 +202,13 @@ class Store:
     def tape_files(self) -> TapeFiles:
         return TapeFiles(self.objects)
 
-    def seen_by(self, namespace: str, sight: Grants) -> "Store":
-        return Store(self.database, self.objects, self.signing_key, self.teams, namespace, sight)
+    def seen_by(self, namespace: str, grants: Grants) -> "Store":
+        return Store(self.database, self.objects, self.signing_key, self.teams, namespace, grants)
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
         with self.database.transaction(write=False) as connection:
-            yield Transaction(connection, self.namespace, self.sight, self.teams)
+            yield Transaction(connection, self.namespace, self.grants, self.teams)
 
     @contextmanager
     def write(self, *, alone: bool = True) -> Iterator[Transaction]:
@@ -218,4 +218,4 @@ class Store:
         such a write to the disk, so it outlives a crash but perhaps not a power cut.
         """
         with self.database.transaction(write=True, alone=alone) as connection:
-            yield Transaction(connection, self.namespace, self.sight, self.teams)
+            yield Transaction(connection, self.namespace, self.grants, self.teams)

@@ -57,10 +57,10 @@ class LinkedSnapshots:
     def quoted_under_own_id(self, event: Event, until: Instant) -> set[tuple[str, Evidence]]:
         """Return each source that had priced this one id by then, with each such capture."""
         return {
-            (quote.source, sighting.evidence)
+            (quote.source, snapshot.evidence)
             for market_type in self.own.market_types(event.event_id, until)
-            for sighting in self.own.between(event.event_id, market_type, None, until)
-            for quote in sighting.quotes
+            for snapshot in self.own.between(event.event_id, market_type, None, until)
+            for quote in snapshot.quotes
         }
 
 
@@ -68,8 +68,8 @@ def _ids(event: Event) -> list[str]:
     return [event.event_id, *(link.event_id for link in event.book_links)]
 
 
-def _known_at(sighting: StoredSnapshot) -> Instant:
-    return sighting.known_at
+def _known_at(snapshot: StoredSnapshot) -> Instant:
+    return snapshot.known_at
 
 
 def _until(event: Event, link: EventLink, until: Instant) -> Instant:
@@ -81,20 +81,22 @@ def _until(event: Event, link: EventLink, until: Instant) -> Instant:
 def _restated(
     event: Event,
     link: EventLink,
-    sightings: Iterable[StoredSnapshot],
+    snapshots: Iterable[StoredSnapshot],
     since: Instant | None,
     until: Instant,
 ) -> Iterator[StoredSnapshot]:
     first_of_feed = next(each for each in event.links if each.feed == link.feed)
     is_further_id = link.feed == event.feed or link != first_of_feed
-    for sighting in sightings:
+    for snapshot in snapshots:
         if is_further_id:
-            sighting = sighting._replace(scope=under_id(link.event_id, sighting.scope))
-        if sighting.timing == "closing":
-            sighting = sighting._replace(
-                quotes=[replace(quote, seen_at=event.starts_at) for quote in sighting.quotes],
-                evidence=sighting.evidence._replace(at=event.starts_at),
+            snapshot = snapshot._replace(scope=under_id(link.event_id, snapshot.scope))
+        if snapshot.timing == "closing":
+            snapshot = snapshot._replace(
+                quotes=[replace(quote, seen_at=event.starts_at) for quote in snapshot.quotes],
+                evidence=snapshot.evidence._replace(at=event.starts_at),
             )
-        if (since is None or since <= sighting.known_at) and sighting.known_at <= until:
-            was_turned = fold(sighting.home or "") == fold(link.away)
-            yield sighting._replace(home=event.away if was_turned != link.is_turned else event.home)
+        if (since is None or since <= snapshot.known_at) and snapshot.known_at <= until:
+            was_swapped = fold(snapshot.home or "") == fold(link.away)
+            yield snapshot._replace(
+                home=event.away if was_swapped != link.is_swapped else event.home
+            )

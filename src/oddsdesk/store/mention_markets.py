@@ -75,7 +75,7 @@ class MentionMarkets(GrantedQueries):
         """The ids of the venues' events that have this id, ticker or slug."""
         held = venue_events.c
         is_named = or_(held.event_id == name.lower(), held.slug.in_((name.upper(), name.lower())))
-        found = select(held.event_id).where(is_named, *among(held.venue, self.sight.venues))
+        found = select(held.event_id).where(is_named, *among(held.venue, self.grants.venues))
         return list(self.connection.scalars(found))
 
     def links(self, *conditions: ColumnElement[bool]) -> list[TranscriptOverride]:
@@ -97,7 +97,7 @@ class MentionMarkets(GrantedQueries):
 
     @property
     def _seen(self) -> SqlConditions:
-        return among(_held.venue, self.sight.venues)
+        return among(_held.venue, self.grants.venues)
 
     def _where(self, condition: ColumnElement[bool]) -> list[MentionMarket]:
         bodies = self.connection.scalars(select(_held.body).where(condition, *self._seen))

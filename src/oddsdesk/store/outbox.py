@@ -6,12 +6,12 @@ from sqlalchemy import ColumnElement, exists, func, select, update
 
 from oddsdesk.model.proposals import ApprovalMessage, Message
 from oddsdesk.model.time import Instant
-from oddsdesk.store.gate_schema import cards, outbox, proposals
+from oddsdesk.store.gate_schema import approval_messages, outbox, proposals
 from oddsdesk.store.rows import OwnQueries
 
 _MESSAGES = select(*(outbox.c[name] for name in Message._fields)).order_by(outbox.c.position)
-_CARDS = (
-    select(*(cards.c[name] for name in ApprovalMessage._fields))
+_APPROVAL_MESSAGES = (
+    select(*(approval_messages.c[name] for name in ApprovalMessage._fields))
     .join(proposals)
     .order_by(proposals.c.position)
 )
@@ -54,36 +54,44 @@ class Outbox(OwnQueries):
 
 class ApprovalMessages(OwnQueries):
     def add(self, card: ApprovalMessage, now: Instant) -> None:
-        self._insert(cards, [{"namespace": self.namespace, "due_at": now, **card._asdict()}])
+        self._insert(
+            approval_messages, [{"namespace": self.namespace, "due_at": now, **card._asdict()}]
+        )
 
     def get(self, card_id: str) -> ApprovalMessage | None:
-        return self._first(cards.c.id == card_id)
+        return self._first(approval_messages.c.id == card_id)
 
     def namespace_of(self, card_id: str) -> str | None:
-        return self._text(select(cards.c.namespace).where(cards.c.id == card_id))
+        return self._text(
+            select(approval_messages.c.namespace).where(approval_messages.c.id == card_id)
+        )
 
     def next_outdated(self, now: Instant) -> ApprovalMessage | None:
         """One that is unsent while its proposal is pending, or that shows an earlier status."""
-        unsent = cards.c.message_id.is_(None) & (proposals.c.status == "pending")
-        outdated = ~cards.c.shown_status.startswith(proposals.c.status)
-        return self._first((cards.c.due_at <= now) & (unsent | outdated))
+        unsent = approval_messages.c.message_id.is_(None) & (proposals.c.status == "pending")
+        outdated = ~approval_messages.c.shown_status.startswith(proposals.c.status)
+        return self._first((approval_messages.c.due_at <= now) & (unsent | outdated))
 
     def any_with_buttons(self) -> bool:
-        return self._first(cards.c.shown_status.startswith("pending")) is not None
+        return self._first(approval_messages.c.shown_status.startswith("pending")) is not None
 
     def subject_to_caveats(self) -> list[ApprovalMessage]:
         """Return the sent cards that may gain or lose a caveat while their status stays."""
-        found = _CARDS.where(
-            cards.c.namespace == self.namespace,
-            cards.c.message_id.is_not(None),
-            proposals.c.holds_liability | cards.c.shown_status.contains(":"),
+        found = _APPROVAL_MESSAGES.where(
+            approval_messages.c.namespace == self.namespace,
+            approval_messages.c.message_id.is_not(None),
+            proposals.c.holds_liability | approval_messages.c.shown_status.contains(":"),
         )
         return [ApprovalMessage._make(row) for row in self.connection.execute(found)]
 
     def change(self, card_id: str, **values: Any) -> None:
-        self.connection.execute(update(cards).where(cards.c.id == card_id).values(values))
+        self.connection.execute(
+            update(approval_messages).where(approval_messages.c.id == card_id).values(values)
+        )
 
     def _first(self, condition: ColumnElement[bool]) -> ApprovalMessage | None:
-        found = _CARDS.where(cards.c.namespace == self.namespace, condition).limit(1)
+        found = _APPROVAL_MESSAGES.where(
+            approval_messages.c.namespace == self.namespace, condition
+        ).limit(1)
         row = self.connection.execute(found).first()
         return ApprovalMessage._make(row) if row else None

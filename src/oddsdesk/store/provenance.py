@@ -6,7 +6,7 @@ from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.records import CaptureRecord
 from oddsdesk.store.gate_schema import citations
 from oddsdesk.store.market_schema import contract_records
-from oddsdesk.store.schema import captures, listings, sightings
+from oddsdesk.store.schema import captures, listings, snapshots
 from oddsdesk.store.sight import GrantedQueries, seen_captures
 
 
@@ -24,7 +24,7 @@ class CaptureOrigins(GrantedQueries):
     def of_event(self, event_id: str) -> list[CaptureRecord]:
         theirs = (
             captures.c.id.in_(select(table.c.capture_id).where(table.c.event_id == event_id))
-            for table in (listings, sightings)
+            for table in (listings, snapshots)
         )
         return self._where(or_(*theirs))
 
@@ -39,8 +39,8 @@ class CaptureOrigins(GrantedQueries):
         feed = captures.c.feed
         is_shown = captures.c.visible if also is None else captures.c.visible | also
         is_seen = or_(
-            feed.in_([venue for venue in VENUES if self.sight.has_venue(venue)]),
-            and_(feed.not_in(VENUES), *seen_captures(self.sight)),
+            feed.in_([venue for venue in VENUES if self.grants.has_venue(venue)]),
+            and_(feed.not_in(VENUES), *seen_captures(self.grants)),
         )
         found = (
             select(*(captures.c[name] for name in CaptureRecord._fields))

@@ -125,9 +125,9 @@ scopes = Table(
     Column("scope", Text, primary_key=True),
     sqlite_with_rowid=False,
 )
-"""The distinct keys of `sightings`, so that the latest of each is one index probe away."""
+"""The distinct keys of `snapshots`, so that the latest of each is one index probe away."""
 
-sightings = Table(
+snapshots = Table(
     "sightings",
     metadata,
     _capture_id(),

@@ -20,10 +20,10 @@ from sqlalchemy import Table, bindparam, delete, literal, select, update
 from oddsdesk.model.quotes import Quote
 from oddsdesk.store.import_schema import shared_facts
 from oddsdesk.store.rows import Queries, in_chunks
-from oddsdesk.store.schema import captures, kept_out, listings, sightings, tallies
+from oddsdesk.store.schema import captures, kept_out, listings, snapshots, tallies
 
 _EVENTS_AT_ONCE = 100
-_TABLES = (listings, sightings, kept_out)
+_TABLES = (listings, snapshots, kept_out)
 _COLUMNS = {
     table: [
         column.name for column in table.c if column.name not in ("id", "capture_id", "file_line")
@@ -166,7 +166,7 @@ class SharedFacts(Queries):
                 if fact in event.facts:
                     continue
                 event.facts[fact] = table, values
-                if table is sightings:
+                if table is snapshots:
                     event.quotes[fact] = _decode_quotes(row.quotes)
                 elif table is listings:
                     event.sport = row.sport

@@ -17,38 +17,38 @@ SqlConditions = list[ColumnElement[bool]]
 class GrantedQueries(Queries):
     """Queries that answer as if the store held only what is in sight."""
 
-    sight: Grants = EVERYTHING
+    grants: Grants = EVERYTHING
 
 
 def among(column: ColumnElement[Any], names: frozenset[str] | None) -> SqlConditions:
     return [] if names is None else [column.in_(sorted(names))]
 
 
-def seen_tallies(sight: Grants) -> SqlConditions:
+def seen_tallies(grants: Grants) -> SqlConditions:
     """For `tallies` joined to `captures`."""
-    return among(captures.c.feed, sight.feeds) + among(tallies.c.source, sight.sources)
+    return among(captures.c.feed, grants.feeds) + among(tallies.c.source, grants.sources)
 
 
-def seen_captures(sight: Grants) -> SqlConditions:
-    if sight.sources is None:
-        return among(captures.c.feed, sight.feeds)
+def seen_captures(grants: Grants) -> SqlConditions:
+    if grants.sources is None:
+        return among(captures.c.feed, grants.feeds)
     return [
         exists()
-        .where(tallies.c.capture_id == captures.c.id, *seen_tallies(sight))
+        .where(tallies.c.capture_id == captures.c.id, *seen_tallies(grants))
         .correlate(captures)
     ]
 
 
-def seen_events(sight: Grants) -> SqlConditions:
+def seen_events(grants: Grants) -> SqlConditions:
     """An event is hidden with its feed, or where only hidden sources' own rows speak of it."""
-    conditions = among(events.c.feed, sight.feeds)
-    if sight.sources is None:
+    conditions = among(events.c.feed, grants.feeds)
+    if grants.sources is None:
         return conditions
-    if not sight.sources:
+    if not grants.sources:
         return [false()]
     own_rows = (
         scopes.c.scope.startswith(source_scope(source, None), autoescape=True)
-        for source in sorted(sight.sources)
+        for source in sorted(grants.sources)
     )
     speaks = or_(~scopes.c.scope.startswith(ONE_SOURCE), *own_rows)
     return [*conditions, exists().where(scopes.c.event_id == events.c.event_id, speaks)]

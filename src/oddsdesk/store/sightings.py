@@ -13,12 +13,12 @@ from oddsdesk.model.quotes import Evidence, Quote, StoredSnapshot
 from oddsdesk.model.scopes import source_in
 from oddsdesk.model.time import Instant
 from oddsdesk.store.rows import END_OF_TIME
-from oddsdesk.store.schema import captures, events, scopes, sightings
+from oddsdesk.store.schema import captures, events, scopes, snapshots
 from oddsdesk.store.sight import GrantedQueries, among, seen_events
 
 _decode = msgspec.json.Decoder(list[Quote]).decode
 
-_earlier, _its_capture = sightings.alias("earlier"), captures.alias("its_capture")
+_earlier, _its_capture = snapshots.alias("earlier"), captures.alias("its_capture")
 _known_by_then = (
     select(_earlier.c.known_at)
     .join(_its_capture, _its_capture.c.id == _earlier.c.capture_id)
@@ -30,49 +30,49 @@ _ITS_SCOPES = scopes.c.event_id == bindparam("event_id"), scopes.c.market_type =
 _last_known = _known_by_then.order_by(_earlier.c.known_at.desc()).limit(1).scalar_subquery()
 
 
-def _sightings_in(wanted: FromClause) -> Select[*tuple[Any, ...]]:
+def _snapshots_in(wanted: FromClause) -> Select[*tuple[Any, ...]]:
     return (
         select(
-            sightings.c.scope,
-            sightings.c.timing,
-            sightings.c.home,
-            sightings.c.quotes,
+            snapshots.c.scope,
+            snapshots.c.timing,
+            snapshots.c.home,
+            snapshots.c.quotes,
             captures.c.sha256,
             captures.c.feed,
-            sightings.c.known_at,
+            snapshots.c.known_at,
         )
         .select_from(wanted)
-        .join(sightings, and_(*(sightings.c[key.name] == key for key in wanted.c)))
-        .join(captures, captures.c.id == sightings.c.capture_id)
+        .join(snapshots, and_(*(snapshots.c[key.name] == key for key in wanted.c)))
+        .join(captures, captures.c.id == snapshots.c.capture_id)
         .where(captures.c.visible)
         .order_by(
-            sightings.c.known_at, captures.c.captured_at, captures.c.sha256, sightings.c.scope
+            snapshots.c.known_at, captures.c.captured_at, captures.c.sha256, snapshots.c.scope
         )
     )
 
 
-_SIGHTINGS = _sightings_in(scopes).where(*_ITS_SCOPES)
-# Left to itself, SQLite begins from the sightings, and so reads the market's whole history.
-_LATEST = _sightings_in(
+_SNAPSHOTS = _snapshots_in(scopes).where(*_ITS_SCOPES)
+# Left to itself, SQLite begins from the snapshots, and so reads the market's whole history.
+_LATEST = _snapshots_in(
     select(scopes, _last_known.label("known_at"))
     .where(*_ITS_SCOPES)
     .cte("latest")
     .prefix_with("MATERIALIZED")
 )
-_BETWEEN = _SIGHTINGS.where(sightings.c.known_at.between(bindparam("since"), bindparam("until")))
+_BETWEEN = _SNAPSHOTS.where(snapshots.c.known_at.between(bindparam("since"), bindparam("until")))
 _TIMES = (
-    _SIGHTINGS.with_only_columns(sightings.c.known_at)
-    .where(sightings.c.known_at <= bindparam("until"))
+    _SNAPSHOTS.with_only_columns(snapshots.c.known_at)
+    .where(snapshots.c.known_at <= bindparam("until"))
     .distinct()
     .order_by(None)
-    .order_by(sightings.c.known_at.desc())
+    .order_by(snapshots.c.known_at.desc())
     .limit(bindparam("limit"))
 )
 
 
 class OddsSnapshots(GrantedQueries):
     def latest(self, event_id: str, market_type: str, until: Instant) -> list[StoredSnapshot]:
-        """Each scope's last sighting by then (all of them, where captures tie), oldest first."""
+        """Each scope's last snapshot by then (all of them, where captures tie), oldest first."""
         parameters = {"event_id": event_id, "type": market_type, "until": until}
         return list(self._seen(self.connection.execute(_LATEST, parameters)))
 
@@ -97,40 +97,40 @@ class OddsSnapshots(GrantedQueries):
 
     def market_types(self, event_id: str, until: Instant) -> list[str]:
         found = self.connection.scalars(
-            _market_types(self.sight), {"event_id": event_id, "until": until}
+            _market_types(self.grants), {"event_id": event_id, "until": until}
         )
         return sorted(found, key=market_order)
 
     def with_several_scopes(self, limit: int) -> list[str]:
-        """The latest events in which quotes of different sightings meet."""
+        """The latest events in which quotes of different snapshots meet."""
         several = (
             select(scopes.c.event_id).group_by("event_id", "market_type").having(func.count() > 1)
         )
         latest = select(events.c.event_id).where(
-            events.c.event_id.in_(several), *seen_events(self.sight)
+            events.c.event_id.in_(several), *seen_events(self.grants)
         )
         ordered = latest.order_by(events.c.starts_at.desc(), events.c.event_id).limit(limit)
         return list(self.connection.scalars(ordered))
 
     def _seen(self, rows: Iterable[Row[*tuple[Any, ...]]]) -> Iterator[StoredSnapshot]:
         """One that is left with no quote stays, since it may withdraw a source that is in sight."""
-        sight = self.sight
+        grants = self.grants
         for scope, timing, home, text, sha256, feed, known_at in rows:
-            if not sight.has_feed(feed):
+            if not grants.has_feed(feed):
                 continue
             quotes = _decode(text)
-            if sight.sources is not None:
-                if source_in(scope) not in (None, *sight.sources):
+            if grants.sources is not None:
+                if source_in(scope) not in (None, *grants.sources):
                     continue
-                quotes = [quote for quote in quotes if quote.source in sight.sources]
+                quotes = [quote for quote in quotes if quote.source in grants.sources]
             yield StoredSnapshot(scope, timing, home, quotes, Evidence(sha256, feed, known_at))
 
 
 @lru_cache(maxsize=256)
-def _market_types(sight: Grants) -> Select[str]:
-    known = _known_by_then.where(*among(_its_capture.c.feed, sight.feeds))
-    if sight.sources is not None:
-        openings = (f'["{source}",' for source in sorted(sight.sources))  # Of a stored quote.
+def _market_types(grants: Grants) -> Select[str]:
+    known = _known_by_then.where(*among(_its_capture.c.feed, grants.feeds))
+    if grants.sources is not None:
+        openings = (f'["{source}",' for source in sorted(grants.sources))  # Of a stored quote.
         known = known.where(
             or_(false(), *(_earlier.c.quotes.contains(o, autoescape=True) for o in openings))
         )

@@ -23,13 +23,13 @@ from oddsdesk.store.schema import (
     kept_out,
     listings,
     scopes,
-    sightings,
+    snapshots,
     sport_titles,
     tallies,
 )
 from oddsdesk.store.venue_states import CATALOGUE_PAGES
 
-_FACTS = (sport_titles, listings, sightings, tallies, kept_out, contract_records, catalogue_queue)
+_FACTS = (sport_titles, listings, snapshots, tallies, kept_out, contract_records, catalogue_queue)
 _WRITTEN_AT_ONCE = 5000
 _SWEPT_AT_ONCE = 100
 _encode = msgspec.json.Encoder().encode
@@ -56,7 +56,7 @@ class Staging(Queries):
         for table in _FACTS:
             self._insert(table, [row for its_table, row in part if its_table is table])
         names = scopes.c.keys()
-        keys = {tuple(row[name] for name in names) for table, row in part if table is sightings}
+        keys = {tuple(row[name] for name in names) for table, row in part if table is snapshots}
         self._insert_new(scopes, [dict(zip(names, key, strict=True)) for key in keys])
 
     def add_answer(self, capture: Capture, now: Instant, *, is_catalogue: bool) -> None:
@@ -101,7 +101,7 @@ class Staging(Queries):
         )
         if self.connection.scalar(versions.limit(1)) is None:
             return False
-        new, old = sightings.alias("new"), sightings.alias("old")
+        new, old = snapshots.alias("new"), snapshots.alias("old")
         mine = select(captures.c.id).where(captures.c.import_id == record.key)
         key = (*scopes.c.keys(), "known_at")
         # The sum keeps the planner from probing once for each version.
@@ -140,7 +140,7 @@ class Staging(Queries):
         for table in _FACTS:
             self.connection.execute(delete(table).where(table.c.capture_id.in_(ids)))
         self.connection.execute(delete(captures).where(captures.c.id.in_(ids)))
-        used = exists().where(*(sightings.c[key.name] == key for key in scopes.c))
+        used = exists().where(*(snapshots.c[key.name] == key for key in scopes.c))
         for chunk in in_chunks(touched):
             self.connection.execute(delete(scopes).where(scopes.c.event_id.in_(chunk), ~used))
         needed = select(captures.c.sha256).where(
@@ -149,18 +149,18 @@ class Staging(Queries):
         return sorted(hashes - set(self.connection.scalars(needed)))
 
     def _add_capture(self, import_id: str, capture: Capture, now: Instant) -> int:
-        reading = capture.reading
+        parsed = capture.parsed
         row = {
             "sha256": capture.sha256,
-            "feed": reading.feed,
-            "captured_at": reading.captured_at,
-            "time_is_guessed": reading.time_is_guessed,
+            "feed": parsed.feed,
+            "captured_at": parsed.captured_at,
+            "time_is_guessed": parsed.time_is_guessed,
             "stored_at": now,
             "origin": capture.origin,
             "read_as": capture.read_as,
-            "size": len(reading.raw),
-            "roster_of": reading.roster_of,
-            "roster_is_whole": reading.roster_is_whole,
+            "size": len(parsed.raw),
+            "roster_of": parsed.roster_of,
+            "roster_is_whole": parsed.roster_is_whole,
             "import_id": import_id,
             "visible": False,
         }
@@ -175,20 +175,18 @@ class Staging(Queries):
 def _facts(
     capture_id: int, capture: Capture, *, queue_listings: bool = True
 ) -> Iterator[tuple[Table, dict[str, Any]]]:
-    own, reading = {"capture_id": capture_id}, capture.reading
+    own, parsed = {"capture_id": capture_id}, capture.parsed
     for table, records in (
-        (sport_titles, reading.sports),
+        (sport_titles, parsed.sports),
         (tallies, capture.tallies),
         (kept_out, capture.kept_out),
     ):
         yield from ((table, own | record._asdict()) for record in records)
-    for listing in reading.listings:
+    for listing in parsed.listings:
         yield listings, own | asdict(listing) | {"search_text": fold(listing.name)}
-    for sighting in reading.sightings:
-        yield sightings, own | asdict(sighting) | {"quotes": _encode(sighting.quotes).decode()}
-    if facts := reading.venue:
-        yield from (
-            (contract_records, own | row) for row in record_rows(facts, reading.captured_at)
-        )
+    for snapshot in parsed.snapshots:
+        yield snapshots, own | asdict(snapshot) | {"quotes": _encode(snapshot.quotes).decode()}
+    if facts := parsed.venue:
+        yield from ((contract_records, own | row) for row in record_rows(facts, parsed.captured_at))
         for part in facts.listings() if queue_listings else ():
             yield catalogue_queue, own | {"body": as_json(part)}

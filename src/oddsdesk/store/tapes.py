@@ -42,7 +42,7 @@ class Tapes(GrantedQueries):
     def market_ids(self, event_id: str | None = None, recording: str | None = None) -> list[str]:
         held = tape_markets.c
         has_a_book = exists().where(tape_runs.c.market_id == held.market_id, _counts(tape_runs))
-        seen = among(held.venue, self.sight.venues)
+        seen = among(held.venue, self.grants.venues)
         found = select(held.market_id).where(has_a_book, _counts(tape_markets), *seen).distinct()
         if event_id:
             listed = select(contracts.c.market_id).where(contracts.c.event_id == event_id)
@@ -131,7 +131,7 @@ class Tapes(GrantedQueries):
         return moved
 
     def _sees(self, market_id: str) -> bool:
-        return self.sight.has_venue(venue_of(market_id))
+        return self.grants.has_venue(venue_of(market_id))
 
     def _parts(
         self, found: "Select[*tuple[object, ...]]", market_id: str, recording: str | None = None

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from oddsdesk.matching.roster import TeamAliases, TeamsFile, shipped_names, shipped_roster
+from oddsdesk.matching.roster import TeamAliases, TeamsFile, shipped_names, shipped_team_aliases
 from oddsdesk.model.refusal import Refusal
 
 TEAMS_FILE = "teams.toml"
@@ -14,17 +14,17 @@ TEAMS_FILE = "teams.toml"
 _LARGEST = 1_000_000
 
 
-def roster_in(path: Path) -> TeamAliases:
+def team_aliases_in(path: Path) -> TeamAliases:
     """Read again when the file changes."""
     try:
         status = path.stat()
     except FileNotFoundError:
-        return shipped_roster()
-    return _roster(path, (status.st_ino, status.st_mtime_ns, status.st_size))
+        return shipped_team_aliases()
+    return _team_aliases(path, (status.st_ino, status.st_mtime_ns, status.st_size))
 
 
 @lru_cache(maxsize=4)
-def _roster(path: Path, _version: object) -> TeamAliases:
+def _team_aliases(path: Path, _version: object) -> TeamAliases:
     try:
         with path.open("rb") as file:
             raw = file.read(_LARGEST + 1)

@@ -29,7 +29,7 @@ def board(desk, **arguments):
     return desk.call("get_board", **{"event_id": "game-1"} | arguments)
 
 
-def voters(desk, **arguments):
+def reference_quotes(desk, **arguments):
     answer = desk.call("get_fair_price", **{"event_id": "game-1"} | arguments)
     return answer["data"]["reference"] if answer["ok"] else answer["error"]
 
@@ -116,7 +116,7 @@ def test_an_unknown_fee_gives_no_odds_and_no_edge(desk, hold):
 
 def test_with_no_odds_feed_the_two_venues_make_a_fair_price(desk, hold):
     hold(at_kalshi())
-    assert voters(desk, event_id=KALSHI) == "insufficient_reference"
+    assert reference_quotes(desk, event_id=KALSHI) == "insufficient_reference"
     assert board(desk, event_id=KALSHI)["data"]["outcomes"][0]["probability"] is None
 
     hold(at_polymarket())
@@ -136,9 +136,9 @@ def test_contracts_vote_as_the_reference_says_and_once_a_venue(desk, hold):
 
     rows = desk.call("get_odds", event_id="game-1", sources="kalshi")["data"]
 
-    assert voters(desk) == ["north", "south"]
-    assert voters(desk, reference="contracts") == ["kalshi", "polymarket"]
-    assert voters(desk, reference="north,kalshi") == ["kalshi", "north"]
+    assert reference_quotes(desk) == ["north", "south"]
+    assert reference_quotes(desk, reference="contracts") == ["kalshi", "polymarket"]
+    assert reference_quotes(desk, reference="north,kalshi") == ["kalshi", "north"]
     assert [row["outcomes"][0]["odds"] for row in rows] == [1.666667]
 
 
@@ -167,7 +167,7 @@ def test_a_wide_or_old_contract_neither_shows_in_odds_nor_votes(desk, hold, pric
 
     assert [row["source"] for row in odds["data"]] == ["north"]
     assert why in notes(odds)
-    assert voters(desk) == "insufficient_reference"
+    assert reference_quotes(desk) == "insufficient_reference"
     assert offers(board(desk), 1)["polymarket"]["quoted_odds"] == pytest.approx(1 / 0.41)
 
 
@@ -246,7 +246,7 @@ def test_a_two_way_contract_is_not_set_beside_books_that_price_regulation_time(d
 
     assert offers(answer).keys() == {"north", "south"}
     assert "whether a draw is an outcome" in notes(answer)
-    assert voters(desk, reference="books,contracts") == ["north", "south"]
+    assert reference_quotes(desk, reference="books,contracts") == ["north", "south"]
 
 
 def test_a_user_with_no_key_gets_current_prices_from_the_venues(desk, clock, kalshi, polymarket):
@@ -272,9 +272,9 @@ def test_a_closed_contract_neither_votes_nor_is_offered_but_keeps_its_past(desk,
     hold(at_polymarket(SLUG, "Celtics vs. Lakers", polymarket_market(closed=True)))
     everyone = {"reference": "books,contracts"}
 
-    assert voters(desk, **everyone) == ["north", "south"]
+    assert reference_quotes(desk, **everyone) == ["north", "south"]
     assert "polymarket" not in offers(board(desk))
-    assert "polymarket" in voters(desk, as_of=at(-33), **everyone)
+    assert "polymarket" in reference_quotes(desk, as_of=at(-33), **everyone)
 
 
 def test_every_answer_with_a_contracts_own_odds_says_that_they_are_before_fees(desk, hold):

@@ -3,7 +3,7 @@
 import pytest
 
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.services.board.overruling import overrule
+from oddsdesk.services.board.overruling import override
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.clock import at
@@ -94,14 +94,14 @@ def test_a_match_is_found_where_the_venues_share_few_words(desk, hold):
 def test_games_that_were_kept_apart_have_no_matching_contracts(desk, hold, context):
     hold(at_kalshi(), at_polymarket())
 
-    overrule(context, GAME, SLUG, "different")
+    override(context, GAME, SLUG, "different")
 
     assert compare(desk, f"{GAME}-BOS", other_id=SLUG)["data"][0]["relation"] == "unsure"
 
 
 def test_the_operator_overrules_either_way_and_the_doubts_stay_in_view(desk, keepers, context):
-    overrule(context, "ada", TICKER, "different")
-    overrule(context, TICKER, "choice", "link")
+    override(context, "ada", TICKER, "different")
+    override(context, TICKER, "choice", "link")
 
     first = compare(desk)["data"][0]
 
@@ -124,4 +124,4 @@ def test_a_link_that_makes_no_sense_is_refused(keepers, hold, context, other, me
     hold(at_kalshi(), at_polymarket())
 
     with pytest.raises(Refusal, match=message):
-        overrule(context, TICKER, other, "link")
+        override(context, TICKER, other, "link")

@@ -9,7 +9,7 @@ import pytest
 from oddsdesk import Desk
 from oddsdesk.model.names import event_id_of
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.services.board.overruling import overrule
+from oddsdesk.services.board.overruling import override
 from oddsdesk.services.upkeep.backup import back_up
 from tests.support.clock import at
 from tests.support.games import (
@@ -254,11 +254,11 @@ def test_a_broken_teams_file_is_named_with_its_fault(desk, home, saved, cause):
 def test_unlink_parts_a_game_until_it_is_forgotten(desk, hold, context):
     hold(at_books(), at_kalshi(), at_polymarket())
 
-    overrule(context, f"{GAME}-LAL", "game-1", "different")
+    override(context, f"{GAME}-LAL", "game-1", "different")
     assert offers(desk.call("get_board", event_id=BOOKS)).keys() == {"north", "south", "polymarket"}
     assert {KALSHI} in games(desk)
 
-    overrule(context, BOOKS, GAME, "forget")
+    override(context, BOOKS, GAME, "forget")
     assert len(games(desk)) == 1
 
 
@@ -267,8 +267,8 @@ def test_link_joins_what_the_desk_doubts_and_never_guesses_the_side(desk, hold, 
     mine = table("Greens", "Golds", starts=at(20_000))
 
     with pytest.raises(Refusal, match="which side is which"):
-        overrule(context, BOOKS, mine, "link")
-    overrule(context, BOOKS, mine, "inverse")
+        override(context, BOOKS, mine, "link")
+    override(context, BOOKS, mine, "inverse")
 
     fair = desk.call("get_fair_price", event_id=mine, reference="east,west")["data"]
     assert (fair["outcomes"][0]["name"], round(fair["outcomes"][0]["probability"], 1)) == (
@@ -280,7 +280,7 @@ def test_link_joins_what_the_desk_doubts_and_never_guesses_the_side(desk, hold, 
 def test_link_settles_which_game_of_two_a_contract_is_on(desk, hold, context):
     hold([pirates("early", at(0)), pirates("late", at(200))], baseball(""))
 
-    assert overrule(context, "late", "KXMLBGAME-25MAR09MILPIT", "link")["verdict"] == "same"
+    assert override(context, "late", "KXMLBGAME-25MAR09MILPIT", "link")["verdict"] == "same"
 
     assert (linked_tickers(desk, "early"), linked_tickers(desk, "late")) == ([], ["25MAR09MILPIT"])
 
@@ -349,8 +349,8 @@ def test_a_key_gets_the_answers_of_a_desk_that_holds_only_what_it_may_see(
     before = [served.ask(key, tool, **arguments) for tool, arguments in asked]
 
     hold(at_books(), at_kalshi())
-    overrule(context, BOOKS, mine, "link")
-    overrule(context, SLUG, f"{GAME}-LAL", "link")
+    override(context, BOOKS, mine, "link")
+    override(context, SLUG, f"{GAME}-LAL", "link")
 
     assert [served.ask(key, tool, **arguments) for tool, arguments in asked] == before
     assert offers(before[4]).keys() == {"polymarket", "east", "west"}

@@ -3,7 +3,7 @@
 import pytest
 
 from oddsdesk.model.names import event_id_of
-from oddsdesk.services.board.overruling import overrule
+from oddsdesk.services.board.overruling import override
 from tests.support.clock import at
 from tests.support.games import AWAY, HOME, at_books, at_kalshi
 from tests.support.payloads import load, market
@@ -168,6 +168,6 @@ def test_a_venues_contracts_join_both_ids_and_the_operator_can_part_them(desk, h
     hold([listing("one", 0, "north"), listing("two", 10, "south")], at_kalshi())
     assert list(map(len, games(desk))) == [3]
 
-    overrule(context, "one", "two", "different")
+    override(context, "one", "two", "different")
 
     assert list(map(len, games(desk))) == [1, 1, 1]

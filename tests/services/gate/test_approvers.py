@@ -33,8 +33,8 @@ def outcome_of(action, *arguments):
     return "ok"
 
 
-def approve(gate, proposal_id, claim):
-    return outcome_of(decide_at_terminal, gate.context, "approve", proposal_id, claim, str)
+def approve(gate, proposal_id, credentials):
+    return outcome_of(decide_at_terminal, gate.context, "approve", proposal_id, credentials, str)
 
 
 def test_the_first_approver_needs_no_sponsor_and_the_second_does(home):

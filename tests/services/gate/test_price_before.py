@@ -27,8 +27,8 @@ def reprice(gate, clock):
 
 
 def screen_of(gate, proposal_id):
-    screen, claim = [], Credentials("lead", lambda _: PASSPHRASE)
-    decide_at_terminal(gate.context, "deny", proposal_id, claim, screen.append)
+    screen, credentials = [], Credentials("lead", lambda _: PASSPHRASE)
+    decide_at_terminal(gate.context, "deny", proposal_id, credentials, screen.append)
     return screen[0]
 
 

@@ -10,7 +10,7 @@ from oddsdesk.feeds.saved import read_saved
 from oddsdesk.model.readings import ReadOptions
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.captures import capture_of
-from oddsdesk.services.ingest.intake import intake
+from oddsdesk.services.ingest.intake import import_batch
 from oddsdesk.services.upkeep.recovery import recover
 from oddsdesk.services.upkeep.retention import prune
 from tests.feeds import samples
@@ -166,7 +166,7 @@ def test_a_capture_that_a_proposal_cites_stays_traceable_and_cannot_be_purged(
 
 def test_removing_a_saved_copy_leaves_the_response_that_the_desk_fetched(importer, desk, context):
     path = samples.save(importer.folder, [game({"pinnacle": h2h(1.8, 2.05)})])
-    with path.open("rb") as file, intake(context) as taking:
+    with path.open("rb") as file, import_batch(context) as taking:
         (reading,) = read_saved(file, ReadOptions(context.clock()))
         taking.add(capture_of(reading, "/v4/sports/basketball_nba/odds"))
     desk.import_file(path)

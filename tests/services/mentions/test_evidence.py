@@ -228,12 +228,12 @@ def test_a_fair_price_is_recomputed_from_the_quotes_that_the_caller_may_read(
     ],
 )
 def test_a_linked_games_price_is_recomputed_whoever_votes(
-    desk, save, tmp_path, verify, asked, voters
+    desk, save, tmp_path, verify, asked, reference_quotes
 ):
-    turned = f"NBA,Celtics,Lakers,{at()},east,h2h"
+    swapped = f"NBA,Celtics,Lakers,{at()},east,h2h"
     (tmp_path / "mine.csv").write_text(
         "sport,home,away,starts_at,source,market_type,outcome,odds,seen_at\n"
-        f"{turned},home,2.5,{at(-31)}\n{turned},away,1.55,{at(-31)}"
+        f"{swapped},home,2.5,{at(-31)}\n{swapped},away,1.55,{at(-31)}"
     )
     assert desk.import_file(tmp_path / "mine.csv")["ok"]
     for response in (at_books(), at_kalshi(), at_polymarket()):
@@ -246,7 +246,7 @@ def test_a_linked_games_price_is_recomputed_whoever_votes(
     )
 
     assert others == [first] * 3
-    assert sorted(quote["source"] for quote in first["quotes"]) == voters.split()
+    assert sorted(quote["source"] for quote in first["quotes"]) == reference_quotes.split()
     assert {each: None for quote in first["quotes"] for each in quote["captures"]}.keys() == {
         each["capture"] for each in fair["evidence"]
     }

@@ -39,9 +39,11 @@ def test_two_sites_of_one_company_are_one_vote(desk, tmp_path):
 
 
 @pytest.mark.parametrize(("second", "voters"), [(2.1, ["a", "b"]), (1.905, ["a", "b", "c"])])
-def test_two_captures_that_disagree_on_one_books_price_keep_it_out(desk, tmp_path, second, voters):
+def test_two_captures_that_disagree_on_one_books_price_keep_it_out(
+    desk, tmp_path, second, reference_quotes
+):
     for price in (1.9, second):
         books = dict.fromkeys("ab", h2h(1.9, 1.9)) | {"c": h2h(price, 1.9)}
         event_id = load(desk, tmp_path, {at(-30): game(books)})
 
-    assert desk.call("get_fair_price", event_id=event_id)["data"]["reference"] == voters
+    assert desk.call("get_fair_price", event_id=event_id)["data"]["reference"] == reference_quotes

@@ -111,8 +111,10 @@ def test_paper_does_not_fill_between_a_lost_frame_and_the_frame_that_shows_the_l
 
     assert [order.unfilled for order in paper.exchange.orders] == ["in_gap", None]
     assert fills_of(desk, paper.id) == fills_of(desk, replayed)
-    cards = (desk.call("get_simulation", simulation_id=key) for key in (paper.id, replayed))
-    assert [card["data"]["scorecard"]["gap_count"] for card in cards] == [1, 1]
+    approval_messages = (
+        desk.call("get_simulation", simulation_id=key) for key in (paper.id, replayed)
+    )
+    assert [card["data"]["scorecard"]["gap_count"] for card in approval_messages] == [1, 1]
 
 
 def test_a_running_paper_runs_fills_are_hidden_from_a_key_without_their_venue(

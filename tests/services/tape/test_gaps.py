@@ -117,14 +117,17 @@ def test_a_polymarket_book_that_skips_numbers_and_differs_shows_a_lost_frame(
 @pytest.mark.parametrize("is_sealed", [False, True])
 def test_a_dead_recorders_tape_ends_at_the_books_last_sign_of_life(desk, context, is_sealed):
     (context.home / JOURNALS_FOLDER).mkdir()
-    journal, taper = Journal(context.store, context.home / JOURNALS_FOLDER / "rec_1"), TapeWriter()
+    journal, tape_writer = (
+        Journal(context.store, context.home / JOURNALS_FOLDER / "rec_1"),
+        TapeWriter(),
+    )
     with context.store.write() as db:
         db.recordings.add(Recording("rec_1", "recorder default", alive_at=1))
-    taper.advance(T0)
-    taper.snapshot(track := taper.track(TapeMarket(GULLS)), OrderBook((), ()))
+    tape_writer.advance(T0)
+    tape_writer.snapshot(book_state := tape_writer.book_state(TapeMarket(GULLS)), OrderBook((), ()))
     for until, known_until in ((200, 0), (400, 300), (9000, 300)):
         entry = JournalEntry(
-            as_array(taper.take_rows()), [track.about], T0 + until, {0: T0 + known_until}
+            as_array(tape_writer.take_rows()), [book_state.about], T0 + until, {0: T0 + known_until}
         )
         journal.append(entry, cut=is_sealed)
     journal.seal(served=0)

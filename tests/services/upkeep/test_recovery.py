@@ -13,7 +13,7 @@ from oddsdesk.model.trading import Level, OrderBook
 from oddsdesk.replay.rows import as_array
 from oddsdesk.replay.taping import TapeWriter
 from oddsdesk.services.ingest.captures import capture_of
-from oddsdesk.services.ingest.intake import intake
+from oddsdesk.services.ingest.intake import import_batch
 from oddsdesk.services.tape.journal import Journal, JournalEntry
 from oddsdesk.services.tape.sealing import importing
 from oddsdesk.services.upkeep.doctor import diagnose
@@ -152,16 +152,18 @@ def test_a_tape_of_the_second_outcome_comes_back_the_right_way_up_or_not_at_all(
 def test_a_dead_recorders_journal_outlives_the_database(
     desk, context, database, stored, tmp_path, loss
 ):
-    folder, taper = context.home / JOURNALS_FOLDER / "rec_1", TapeWriter()
+    folder, tape_writer = context.home / JOURNALS_FOLDER / "rec_1", TapeWriter()
     folder.parent.mkdir()
     with context.store.write() as db:
         db.recordings.add(Recording("rec_1", "recorder default", alive_at=1))
     database.keep_copy()
-    journal, track = Journal(context.store, folder), taper.track(TapeMarket(GULLS))
+    journal, book_state = Journal(context.store, folder), tape_writer.book_state(TapeMarket(GULLS))
     for n in (1, 2, 3):
-        taper.advance(now := T0 + n * 1000)
-        taper.snapshot(track, OrderBook((Level(400_000, n * 10**6),), ()))
-        entry = JournalEntry(as_array(taper.take_rows()), [track.about], now + 500, {0: now + 500})
+        tape_writer.advance(now := T0 + n * 1000)
+        tape_writer.snapshot(book_state, OrderBook((Level(400_000, n * 10**6),), ()))
+        entry = JournalEntry(
+            as_array(tape_writer.take_rows()), [book_state.about], now + 500, {0: now + 500}
+        )
         journal.append(entry, cut=n < 3)
     journal.seal(served=0)
     journal.store.database.close()
@@ -221,7 +223,7 @@ def test_an_unfinished_import_leaves_the_unknown_files_of_the_same_captures(
     database.put_copy_back()
     (reading,) = read_saved(io.BytesIO(raw), ReadOptions(context.clock()))
 
-    with suppress(KeyboardInterrupt), intake(context) as taking:
+    with suppress(KeyboardInterrupt), import_batch(context) as taking:
         taking.add(capture_of(reading, "again"))
         taking.flush()
         raise KeyboardInterrupt

@@ -20,12 +20,12 @@ def browser():
 
 
 @pytest.fixture
-def cards(gate):
+def approval_messages(gate):
     return [gate.pending(boosted_odds=odds) for odds in (2.02, 2.04, 2.06)]
 
 
 @pytest.fixture(params=[("desktop", True), ("phone", False)], ids=["desktop", "phone-no-script"])
-def page(request, browser, served, cards):
+def page(request, browser, served, approval_messages):
     size, has_script = request.param
     with browser.new_context(
         base_url=served.url, viewport=SIZES[size], java_script_enabled=has_script
@@ -59,28 +59,32 @@ def click_twice(page, target, pause_ms):
     page.mouse.click(*point)
 
 
-def statuses(gate, cards):
-    return [gate.row(proposal_id)["status"] for proposal_id in cards]
+def statuses(gate, approval_messages):
+    return [gate.row(proposal_id)["status"] for proposal_id in approval_messages]
 
 
 @pytest.mark.parametrize("pause_ms", [0, 450])
-def test_two_clicks_on_approve_approve_one_boost(page, gate, cards, pause_ms):
+def test_two_clicks_on_approve_approve_one_boost(page, gate, approval_messages, pause_ms):
     keep(page, f"cards-{page.size}")
 
-    click_twice(page, button(page, cards[0], "Approve"), pause_ms)
+    click_twice(page, button(page, approval_messages[0], "Approve"), pause_ms)
 
     assert "is approved. The agent can now publish it." in page.get_by_role("status").inner_text()
     assert page.locator("main button").count() == 0
-    assert statuses(gate, cards) == ["approved", "pending", "pending"]
+    assert statuses(gate, approval_messages) == ["approved", "pending", "pending"]
 
 
 @pytest.mark.parametrize(("name", "status"), [("Deny", "denied"), ("Withdraw", "withdrawn")])
-def test_deny_and_withdraw_are_confirmed_in_another_place(page, gate, cards, name, status):
+def test_deny_and_withdraw_are_confirmed_in_another_place(
+    page, gate, approval_messages, name, status
+):
     if name == "Withdraw":
-        gate.decide("approve", cards[1])
-        gate.publish({"proposal_id": cards[1], "token": gate.token(cards[1])})
+        gate.decide("approve", approval_messages[1])
+        gate.publish(
+            {"proposal_id": approval_messages[1], "token": gate.token(approval_messages[1])}
+        )
         page.reload()
-    before, asking = statuses(gate, cards), button(page, cards[1], name)
+    before, asking = statuses(gate, approval_messages), button(page, approval_messages[1], name)
     asked_from_x = asking.bounding_box()["x"]
 
     click_twice(page, asking, 450)
@@ -90,16 +94,16 @@ def test_deny_and_withdraw_are_confirmed_in_another_place(page, gate, cards, nam
     confirming = page.locator(DECIDING)
     box = confirming.bounding_box()
     assert box["x"] + box["width"] < asked_from_x  # So no scroll position puts it under the other.
-    assert statuses(gate, cards) == before
+    assert statuses(gate, approval_messages) == before
 
     click_twice(page, confirming, 0)
 
     assert f"is {status}." in page.get_by_role("status").inner_text()
-    assert statuses(gate, cards) == ["pending", status, "pending"]
+    assert statuses(gate, approval_messages) == ["pending", status, "pending"]
 
 
-def test_the_way_back_to_the_list_is_above_every_button(page, cards):
-    button(page, cards[0], "Approve").click()
+def test_the_way_back_to_the_list_is_above_every_button(page, approval_messages):
+    button(page, approval_messages[0], "Approve").click()
     back = page.get_by_role("link", name="Back to approvals")
     _, y = point_at(back)
 
@@ -109,9 +113,11 @@ def test_the_way_back_to_the_list_is_above_every_button(page, cards):
     assert page.locator("main button").first.bounding_box()["y"] > y + 100
 
 
-def test_a_click_is_for_the_card_that_was_read_whatever_came_and_went(page, gate, cards, clock):
-    point = point_at(button(page, cards[1], "Approve"))
-    gate.decide("deny", cards[0])
+def test_a_click_is_for_the_card_that_was_read_whatever_came_and_went(
+    page, gate, approval_messages, clock
+):
+    point = point_at(button(page, approval_messages[1], "Approve"))
+    gate.decide("deny", approval_messages[0])
     clock.now += 31 * MINUTE
     gate.price(key="game-2", starts=at(600))
     newer = [gate.pending(event_id="game-2") for _ in range(2)]
@@ -121,14 +127,22 @@ def test_a_click_is_for_the_card_that_was_read_whatever_came_and_went(page, gate
     page.mouse.click(*point)
 
     assert page.locator("main button").count() == 0
-    assert statuses(gate, cards + newer) == ["denied", "expired", "expired", "pending", "pending"]
+    assert statuses(gate, approval_messages + newer) == [
+        "denied",
+        "expired",
+        "expired",
+        "pending",
+        "pending",
+    ]
 
 
-def test_a_move_after_the_page_was_drawn_is_shown_with_the_result(page, gate, cards, clock):
+def test_a_move_after_the_page_was_drawn_is_shown_with_the_result(
+    page, gate, approval_messages, clock
+):
     clock.now += MINUTE
     gate.price(dict.fromkeys("ab", h2h(1.6, 2.3)))
 
-    button(page, cards[0], "Approve").click()
+    button(page, approval_messages[0], "Approve").click()
 
     assert "cannot be published now" in page.get_by_role("alert").inner_text()
     assert "can now publish" not in page.get_by_role("status").inner_text()

@@ -1,4 +1,4 @@
-"""From a season, "new leagues" or fixtures file to listings and sightings.
+"""From a season, "new leagues" or fixtures file to listings and snapshots.
 
 No price in these files has a time. So that a read with `as_of` never sees one early, each is
 given the latest moment at which the site says that it could have been collected.
@@ -40,7 +40,7 @@ def parse(table: Table, options: ReadOptions) -> ParsedResponse:
     dates = ((row.line, row.cells[layout.match["date"]]) for row in table.rows)
     order = date_order_of(dates, stated=options.date_order, usual="dmy")
     horizon = options.captured_at or options.now
-    reading = ParsedResponse(
+    parsed = ParsedResponse(
         table.raw, FOOTBALL_DATA, horizon, time_is_guessed=True, notes=layout.notes
     )
     for row in table.rows:
@@ -49,22 +49,22 @@ def parse(table: Table, options: ReadOptions) -> ParsedResponse:
                 raise ValueError("it has more cells than the header, so its columns have shifted")
             day, listing = _listing(row, layout, order, horizon)
         except ValueError as error:
-            reading.bad_rows.append(BadRow(row.line, str(error)))
+            parsed.bad_rows.append(BadRow(row.line, str(error)))
             continue
-        reading.listings.append(listing)
-        sightings = _sightings(row, layout, listing, day)
-        possible = [sighting for sighting in sightings if sighting.known_at <= horizon]
-        if len(possible) < len(sightings):
+        parsed.listings.append(listing)
+        snapshots = _snapshots(row, layout, listing, day)
+        possible = [snapshot for snapshot in snapshots if snapshot.known_at <= horizon]
+        if len(possible) < len(snapshots):
             why = "it has closing prices for a match that had not begun"
-            reading.bad_rows.append(BadRow(row.line, why))
-        for sighting in possible:
-            reading.sightings.append(sighting)
-            reading.lines[sighting.event_id, sighting.scope, sighting.known_at] = row.line
-    times = [fact.known_at for facts in (reading.listings, reading.sightings) for fact in facts]
-    reading.captured_at = max(times, default=horizon)
-    if reading.sightings:
-        reading.notes.append("These prices have no times. They are marked as untimed.")
-    return reading
+            parsed.bad_rows.append(BadRow(row.line, why))
+        for snapshot in possible:
+            parsed.snapshots.append(snapshot)
+            parsed.lines[snapshot.event_id, snapshot.scope, snapshot.known_at] = row.line
+    times = [fact.known_at for facts in (parsed.listings, parsed.snapshots) for fact in facts]
+    parsed.captured_at = max(times, default=horizon)
+    if parsed.snapshots:
+        parsed.notes.append("These prices have no times. They are marked as untimed.")
+    return parsed
 
 
 def collected_by(day: date) -> Instant:
@@ -111,8 +111,8 @@ def _listing(
     return day, listing
 
 
-def _sightings(row: TableRow, layout: Layout, listing: Listing, day: date) -> list[OddsSnapshot]:
-    sightings: dict[tuple[str, Timing], OddsSnapshot] = {}
+def _snapshots(row: TableRow, layout: Layout, listing: Listing, day: date) -> list[OddsSnapshot]:
+    snapshots: dict[tuple[str, Timing], OddsSnapshot] = {}
     for columns in layout.prices:
         texts = {o: row.cells[index] for o, index in columns.outcomes.items() if row.cells[index]}
         if not texts:
@@ -126,8 +126,8 @@ def _sightings(row: TableRow, layout: Layout, listing: Listing, day: date) -> li
         fault: ExclusionReason | None = "stale_feed" if is_stale else market.fault
         empty = OddsSnapshot(listing.event_id, market_type, timing, at, timing, listing.home, [])
         quote = Quote(columns.source, at, *market[:-1], fault)
-        sightings.setdefault((market_type, timing), empty).quotes.append(quote)
-    return list(sightings.values())
+        snapshots.setdefault((market_type, timing), empty).quotes.append(quote)
+    return list(snapshots.values())
 
 
 def _line(row: TableRow, columns: PriceColumns) -> float | None:

@@ -33,7 +33,7 @@ def _listing(*path: str, **query: str | int) -> VenueRequest:
 _CUTOFF = _get("cutoff", "historical", "cutoff")
 
 
-def legs(walk: CataloguePass) -> list[VenueRequest]:
+def catalogue_requests(walk: CataloguePass) -> list[VenueRequest]:
     """Events come without combos, which are nearly all of a plain list of markets."""
     since = seconds(walk.since)
     events: dict[str, str | int] = {"limit": _EVENTS_A_PAGE, **_NESTED}

@@ -83,10 +83,10 @@ _frame, _delta = msgspec.json.Decoder(_Frame).decode, msgspec.json.Decoder(_Delt
 
 class KalshiStreamReader(StreamReader):
     def __init__(
-        self, taper: TapeWriter, adopt: Adopt = no_others, *, yes_prices: bool = True
+        self, tape_writer: TapeWriter, adopt: Adopt = no_others, *, yes_prices: bool = True
     ) -> None:
         """`yes_prices`: the NO side is quoted at YES prices, as `subscription` asks."""
-        super().__init__(taper, adopt)
+        super().__init__(tape_writer, adopt)
         self.yes_prices = yes_prices
         self._last: _Last = {}
         self._book_sid: int | None = None
@@ -121,7 +121,7 @@ class KalshiStreamReader(StreamReader):
                 missed = self._jumped(its.sid, last, its.seq)
         self._take(its)
         if is_book_count:
-            self._pulse.at = self.taper.now
+            self._pulse.at = self.tape_writer.now
         if missed:
             raise missed
 
@@ -139,7 +139,7 @@ class KalshiStreamReader(StreamReader):
 
     def _jumped(self, sid: int | None, last: int, seq: int) -> OutOfStep | None:
         if sid != self._book_sid:
-            self.taper.hiccup(self.tracks.values(), "missed_frames")
+            self.tape_writer.hiccup(self.book_states.values(), "missed_frames")
             return None
         if seq == 1:
             return self._resubscribed({sid: self._last[sid]})
@@ -152,60 +152,64 @@ class KalshiStreamReader(StreamReader):
         return self.lose("disconnected", "the subscription began again", self._pulse.at)
 
     def _take_delta(self, delta: _Delta) -> None:
-        track = self.tracks.get(delta.market_ticker)
-        if track is None or not track.is_known:
+        book_state = self.book_states.get(delta.market_ticker)
+        if book_state is None or not book_state.is_known:
             return
         if delta.side not in _RESULTS:
             raise ValueError("a delta's side is neither yes nor no")
         side, price = BID if delta.side == "yes" else ASK, price_micros(delta.price_dollars)
         price = ONE - price if side and not self.yes_prices else price
         change = micros(abs(delta.delta_fp))
-        total = track.sides[side].get(price, 0) + (change if delta.delta_fp > 0 else -change)
+        total = book_state.sides[side].get(price, 0) + (change if delta.delta_fp > 0 else -change)
         if total < 0:
-            self.taper.gap([track], "missed_frames")
+            self.tape_writer.gap([book_state], "missed_frames")
             raise OutOfStep("a delta takes more from a level than it has", "missed_frames")
-        self.taper.change(track, ((side, price, total),))
+        self.tape_writer.change(book_state, ((side, price, total),))
 
     def _take_snapshot(self, message: Raw) -> None:
         ticker, yes, no = _snapshot(message)
-        if track := self._track(KALSHI, ticker):
-            track.pulse = self._pulse
-            self.taper.snapshot(track, book_of(yes, no if self.yes_prices else mirrored(no)))
+        if book_state := self._book_state(KALSHI, ticker):
+            book_state.pulse = self._pulse
+            self.tape_writer.snapshot(
+                book_state, book_of(yes, no if self.yes_prices else mirrored(no))
+            )
 
     def _take_trade(self, trade: _TradeMessage) -> None:
         """A block trade is agreed off the book, so it fills no resting order."""
-        track, side = self.tracks.get(trade.market_ticker), trade.taker_outcome_side
+        book_state, side = self.book_states.get(trade.market_ticker), trade.taker_outcome_side
         if (side or trade.taker_side) not in _RESULTS:
             raise ValueError("a trade has no taker's side")
-        if track and not trade.is_block_trade:
+        if book_state and not trade.is_block_trade:
             amounts = price_micros(trade.yes_price_dollars), micros(trade.count_fp)
-            self.taper.trade(track, (side or trade.taker_side) == "yes", *amounts)
+            self.tape_writer.trade(book_state, (side or trade.taker_side) == "yes", *amounts)
 
     def _take_lifecycle(self, news: _Lifecycle) -> None:
-        if (track := self.tracks.get(news.market_ticker)) is None:
+        if (book_state := self.book_states.get(news.market_ticker)) is None:
             return
         self.wants_listing = True
         if news.event_type in ("determined", "settled"):
-            self._take_result(track, news)
+            self._take_result(book_state, news)
         elif news.event_type == "deactivated":
-            self.taper.gap([track], "paused", self.taper.now)
-        elif news.event_type == "activated" and track.gap == "paused":
-            track.gap = "disconnected"
+            self.tape_writer.gap([book_state], "paused", self.tape_writer.now)
+        elif news.event_type == "activated" and book_state.gap == "paused":
+            book_state.gap = "disconnected"
             raise OutOfStep("a paused market has reopened", "paused")
         elif news.price_ranges:
             ticks = sorted((price_micros(r.start), price_micros(r.step)) for r in news.price_ranges)
             if all(step for _, step in ticks):
-                self.taper.set_terms(track, replace(track.terms, ticks=tuple(ticks)))
+                self.tape_writer.set_terms(
+                    book_state, replace(book_state.terms, ticks=tuple(ticks))
+                )
 
-    def _take_result(self, track: BookState, news: _Lifecycle) -> None:
+    def _take_result(self, book_state: BookState, news: _Lifecycle) -> None:
         """A determined result can still be amended, so it counts only when it is settled."""
-        self.taper.gap([track], "closed", self.taper.now)
+        self.tape_writer.gap([book_state], "closed", self.tape_writer.now)
         if news.result in _RESULTS:
             self._results[news.market_ticker] = _RESULTS[news.result]
         elif news.settlement_value is not None:
             self._results[news.market_ticker] = price_micros(news.settlement_value)
         if news.event_type == "settled" and news.market_ticker in self._results:
-            self.taper.settle(track, self._results[news.market_ticker])
+            self.tape_writer.settle(book_state, self._results[news.market_ticker])
 
     def _take_notice(self, kind: str, notice: _Notice) -> None:
         if kind == "error" and notice.code != _ALREADY_SUBSCRIBED:

@@ -61,20 +61,22 @@ def read(request: OddsApiRequest, body: bytes, received_at: Instant) -> ParsedRe
     try:
         check_nesting(body)
         msgspec.json.decode(body, type=msgspec.Raw)
-        reading = OddsApiParser(options, regions_scope(request.regions))(Document(body, body))
+        parsed = OddsApiParser(options, regions_scope(request.regions))(Document(body, body))
     except (msgspec.DecodeError, Unreadable) as error:
         raise _changed(f"it {error}" if isinstance(error, Unreadable) else str(error)) from None
-    if reading is None:
+    if parsed is None:
         raise _changed("it has an unknown shape")
-    wanted = reading.sightings if request.market_types else reading.listings or reading.sports
-    if reading.bad_rows and not wanted:
-        raise _changed(reading.bad_rows[0].why)
-    if request.market_types and reading.listings and b'"bookmakers"' not in body:
+    wanted = parsed.snapshots if request.market_types else parsed.listings or parsed.sports
+    if parsed.bad_rows and not wanted:
+        raise _changed(parsed.bad_rows[0].why)
+    if request.market_types and parsed.listings and b'"bookmakers"' not in body:
         raise _changed("its events have no bookmakers field")
-    is_roster = request.sport and not (request.event_key or request.days_from or reading.bad_rows)
-    reading.roster_of, reading.roster_is_whole = request.sport if is_roster else None, True
-    reading.time_is_guessed = request.sport is None  # The same catalogue again is nothing new.
-    return reading
+    lists_whole_sport = request.sport and not (
+        request.event_key or request.days_from or parsed.bad_rows
+    )
+    parsed.roster_of, parsed.roster_is_whole = request.sport if lists_whole_sport else None, True
+    parsed.time_is_guessed = request.sport is None  # The same catalogue again is nothing new.
+    return parsed
 
 
 def _changed(cause: str) -> Refusal:

@@ -1,4 +1,4 @@
-"""From a response to listings and sightings. Saved and live responses both come through here."""
+"""From a response to listings and snapshots. Saved and live responses both come through here."""
 
 import re
 from collections.abc import Iterator
@@ -37,37 +37,37 @@ class OddsApiParser:
     options: ReadOptions
     scope: str = UNSTATED
     _format: str | None = None
-    _roster_of: str | None = None
+    _last_listed_sport: str | None = None
 
     def __call__(self, document: Document) -> ParsedResponse | None:
         payload = decode_payload(document)
         if payload is None:
             return None
-        reading = self._begin(document, payload)
+        parsed = self._begin(document, payload)
         american = self._is_american(payload.events)
         for event in payload.events:
             try:
-                listing = _listing(event, reading.captured_at)
+                listing = _listing(event, parsed.captured_at)
             except ValueError:
                 why = f"event {event.id}: commence_time is not a time"
-                reading.bad_rows.append(BadRow(document.line, why))
+                parsed.bad_rows.append(BadRow(document.line, why))
                 continue
-            reading.listings.append(listing)
-            reading.sightings += self._sightings(event, listing, american, reading)
+            parsed.listings.append(listing)
+            parsed.snapshots += self._snapshots(event, listing, american, parsed)
         titles = {e.sport_key: e.sport_title for e in payload.events if e.sport_title}
         titles |= {sport.key: sport.title for sport in payload.sports}
-        reading.sports = [SportListing(key, tidy(title)) for key, title in titles.items()]
-        if not reading.bad_rows:
-            reading.roster_of = self._roster(payload)
-            reading.roster_is_whole = document.in_series
-        return reading
+        parsed.sports = [SportListing(key, tidy(title)) for key, title in titles.items()]
+        if not parsed.bad_rows:
+            parsed.roster_of = self._listed_sport(payload)
+            parsed.roster_is_whole = document.in_series
+        return parsed
 
     def _begin(self, document: Document, payload: Payload) -> ParsedResponse:
         own = payload.timestamp or document.captured_at
         if own and own > self.options.now + CLOCK_SKEW:
             raise Unreadable(f"claims to be captured in the future ({rfc3339(own)})")
         known = own or self.options.captured_at or _newest_stamp(payload.events, self.options.now)
-        reading = ParsedResponse(
+        parsed = ParsedResponse(
             raw=_SAVED_KEY.sub(rb"\1***", document.raw),
             feed=ODDS_API,
             captured_at=known or self.options.now,
@@ -76,8 +76,8 @@ class OddsApiParser:
             bad_rows=payload.bad_rows,
         )
         if own and self.options.captured_at:
-            reading.notes.append("The file states its own capture time; --captured-at is unused.")
-        return reading
+            parsed.notes.append("The file states its own capture time; --captured-at is unused.")
+        return parsed
 
     def _is_american(self, events: list[WireEvent]) -> bool:
         markets = [m for event in events for book in event.bookmakers or () for m in book.markets]
@@ -94,10 +94,10 @@ class OddsApiParser:
             self._format = "american"
         return self._format == "american"
 
-    def _sightings(
-        self, event: WireEvent, listing: Listing, american: bool, reading: ParsedResponse
+    def _snapshots(
+        self, event: WireEvent, listing: Listing, american: bool, parsed: ParsedResponse
     ) -> list[OddsSnapshot]:
-        known_at = reading.captured_at
+        known_at = parsed.captured_at
         by_type: dict[str, list[Quote]] = {}
         for book in event.bookmakers or ():
             source = as_key(book.key) or book.key
@@ -107,7 +107,7 @@ class OddsApiParser:
                     seen_at = known_at if stamp is None else _instant_of(stamp)
                 except ValueError:
                     why = f"{book.key} {market.key} of event {event.id}: last_update is not a time"
-                    reading.bad_rows.append(BadRow(reading.line, why))
+                    parsed.bad_rows.append(BadRow(parsed.line, why))
                     continue
                 quotes = by_type.setdefault(market.key, [])
                 for parts in _markets(
@@ -128,14 +128,14 @@ class OddsApiParser:
             for key, quotes in by_type.items()
         ]
 
-    def _roster(self, payload: Payload) -> str | None:
+    def _listed_sport(self, payload: Payload) -> str | None:
         """A list of one sport's events. An empty one continues the series that it is in."""
         is_scores = any(event.completed is not None for event in payload.events)
         sports = {event.sport_key for event in payload.events}
         if not payload.is_list or payload.sports or is_scores or len(sports) > 1:
             return None
-        self._roster_of = next(iter(sports), self._roster_of)
-        return self._roster_of
+        self._last_listed_sport = next(iter(sports), self._last_listed_sport)
+        return self._last_listed_sport
 
 
 def _numbers(market: wire.Market) -> Iterator[float]:
@@ -149,7 +149,7 @@ def _number(value: float | str | None) -> float | None:
         return None
 
 
-@lru_cache(maxsize=4096)  # Along a series, most sightings repeat the one before.
+@lru_cache(maxsize=4096)  # Along a series, most snapshots repeat the one before.
 def _markets(
     sport: str,
     home: str | None,

@@ -1,4 +1,4 @@
-"""From a table with a row a price to listings and sightings."""
+"""From a table with a row a price to listings and snapshots."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -57,7 +57,7 @@ _SourceMarket = tuple[str, str, str, str | None]
 
 
 def parse(table: Table, options: ReadOptions) -> ParsedResponse:
-    reading = ParsedResponse(
+    parsed = ParsedResponse(
         table.raw, OWN_CSV, options.now, time_is_guessed=not options.captured_at
     )
     positions = positions_of(table)
@@ -66,7 +66,7 @@ def parse(table: Table, options: ReadOptions) -> ParsedResponse:
     for line, cells in table.rows:
         if len(cells) > len(table.header):
             why = "it has more cells than the header; put quotes round a value with a separator"
-            reading.bad_rows.append(BadRow(line, why))
+            parsed.bad_rows.append(BadRow(line, why))
         else:
             rows[line] = PriceRow(*("" if at is None else tidied(cells[at]) for at in positions))
     reader = _row_reader(table.raw, rows, options)
@@ -76,19 +76,19 @@ def parse(table: Table, options: ReadOptions) -> ParsedResponse:
             book, observation = reader.read(line, row)
             books[book].append(observation)
         except ValueError as error:
-            reading.bad_rows.append(BadRow(line, str(error)))
+            parsed.bad_rows.append(BadRow(line, str(error)))
     listings: dict[tuple[str, Instant], Listing] = {}
     for book, observations in books.items():
         for look in _looks(observations, is_ladder="alternate" in book[1]):
             listings.setdefault((book[0], look[-1].at), look[-1].listing)
-            sighting = _sighting(book, look)
-            reading.sightings.append(sighting)
-            reading.lines[sighting.event_id, sighting.scope, sighting.known_at] = look[0].line
-    reading.listings = list(listings.values())
-    reading.captured_at = max((at for _, at in listings), default=options.now)
-    reading.bad_rows.sort()
-    reading.notes = sorted(reader.notes)
-    return reading
+            snapshot = _snapshot(book, look)
+            parsed.snapshots.append(snapshot)
+            parsed.lines[snapshot.event_id, snapshot.scope, snapshot.known_at] = look[0].line
+    parsed.listings = list(listings.values())
+    parsed.captured_at = max((at for _, at in listings), default=options.now)
+    parsed.bad_rows.sort()
+    parsed.notes = sorted(reader.notes)
+    return parsed
 
 
 @dataclass
@@ -274,7 +274,7 @@ def _looks(observations: list[_Observation], *, is_ladder: bool) -> Iterator[lis
     yield look
 
 
-def _sighting(book: _SourceMarket, look: list[_Observation]) -> OddsSnapshot:
+def _snapshot(book: _SourceMarket, look: list[_Observation]) -> OddsSnapshot:
     event_id, market_type, source, subject = book
     listing, at = look[-1].listing, look[-1].at
     markets = assemble(

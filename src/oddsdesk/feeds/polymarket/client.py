@@ -29,7 +29,7 @@ def _one(*path: str) -> VenueRequest:
     return VenueRequest("catalogue", _GAMMA, "".join(f"/{quote(part, safe='')}" for part in path))
 
 
-def legs(walk: CataloguePass) -> list[VenueRequest]:
+def catalogue_requests(walk: CataloguePass) -> list[VenueRequest]:
     """No filter asks for changes, so the latest come first and the walk stops at older ones."""
 
     def changed(rows: str, closed: bool) -> VenueRequest:

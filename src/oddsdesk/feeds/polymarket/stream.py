@@ -87,9 +87,12 @@ class Sequencing:
 
 class PolymarketStreamReader(StreamReader):
     def __init__(
-        self, taper: TapeWriter, adopt: Adopt = no_others, sequencing: Sequencing | None = None
+        self,
+        tape_writer: TapeWriter,
+        adopt: Adopt = no_others,
+        sequencing: Sequencing | None = None,
     ) -> None:
-        super().__init__(taper, adopt)
+        super().__init__(tape_writer, adopt)
         self._sequencing = sequencing or Sequencing()
         self._last: dict[str, tuple[str, int]] = {}
         self._last_trade: dict[BookState, tuple[object, str]] = {}
@@ -126,15 +129,21 @@ class PolymarketStreamReader(StreamReader):
             self._take_result(msgspec.json.decode(message, type=_Resolved))
 
     def _known(self, condition: str) -> BookState | None:
-        return self.tracks.get(condition) or self.tracks.get(reference(POLYMARKET, condition).key)
+        return self.book_states.get(condition) or self.book_states.get(
+            reference(POLYMARKET, condition).key
+        )
 
     def _take_book(self, its: _BookPosition) -> None:
         if not is_condition(its.market):
             raise ValueError("a book's market is not a condition id")
-        track = self._track(POLYMARKET, reference(POLYMARKET, its.market).key, its.asset_id)
-        if track is None:
+        book_state = self._book_state(
+            POLYMARKET, reference(POLYMARKET, its.market).key, its.asset_id
+        )
+        if book_state is None:
             return
-        book = book_in(its) if its.asset_id == track.about.asset else other_outcome(book_in(its))
+        book = (
+            book_in(its) if its.asset_id == book_state.about.asset else other_outcome(book_in(its))
+        )
         before = self._last.pop(its.asset_id, None)
         if its.epoch and its.seq is not None:
             now = self._last[its.asset_id] = its.epoch, int(its.seq)
@@ -142,26 +151,26 @@ class PolymarketStreamReader(StreamReader):
                 before
                 and self._sequencing.is_trusted
                 and _skips(before, now)
-                and not track.matches(book)
+                and not book_state.matches(book)
             ):
-                self.taper.gap([track], "missed_frames")
-        self._set_tick(track, its.tick_size)
-        self.taper.snapshot(track, book)
+                self.tape_writer.gap([book_state], "missed_frames")
+        self._set_tick(book_state, its.tick_size)
+        self.tape_writer.snapshot(book_state, book)
 
     def _take_changes(self, frame: _Changes) -> None:
-        track = self._known(frame.market)
-        if track is None or not track.is_known:
+        book_state = self._known(frame.market)
+        if book_state is None or not book_state.is_known:
             return
-        fresh = self._in_sequence(track, frame.price_changes)
-        own = [each for each in fresh if each.asset_id == track.about.asset]
+        fresh = self._in_sequence(book_state, frame.price_changes)
+        own = [each for each in fresh if each.asset_id == book_state.about.asset]
         changes = []
         for each in own or fresh:
             side, price = BID if each.side == "BUY" else ASK, price_micros(each.price)
             size = micros(each.size)
             changes.append((side, price, size) if own else (side ^ 1, ONE - price, size))
-        self.taper.change(track, changes)
+        self.tape_writer.change(book_state, changes)
 
-    def _in_sequence(self, track: BookState, changes: list[_Change]) -> list[_Change]:
+    def _in_sequence(self, book_state: BookState, changes: list[_Change]) -> list[_Change]:
         if not (self._last and self._sequencing.is_trusted):
             return changes
         fresh, before = [], {each.asset_id: self._last.get(each.asset_id) for each in changes}
@@ -169,8 +178,8 @@ class PolymarketStreamReader(StreamReader):
             if each.epoch and each.seq is not None and (first := before[each.asset_id]):
                 (epoch, last), seq = self._last[each.asset_id], int(each.seq)
                 if _skips((epoch, last), (each.epoch, seq)):
-                    self._sequencing.note_jump(self.taper.now)
-                    self.taper.gap([track], "missed_frames")
+                    self._sequencing.note_jump(self.tape_writer.now)
+                    self.tape_writer.gap([book_state], "missed_frames")
                     raise OutOfStep(f"seq went from {last} to {seq}", "missed_frames")
                 if seq <= first[1]:
                     continue
@@ -179,33 +188,38 @@ class PolymarketStreamReader(StreamReader):
         return fresh
 
     def _take_trade(self, trade: _LastTrade) -> None:
-        if (track := self._known(trade.market)) is None:
+        if (book_state := self._known(trade.market)) is None:
             return
-        is_own, price = trade.asset_id == track.about.asset, price_micros(trade.price)
+        is_own, price = trade.asset_id == book_state.about.asset, price_micros(trade.price)
         facts = (
             (trade.side == "BUY") == is_own,
             price if is_own else ONE - price,
             micros(trade.size),
         )
         # One match may be announced once for each asset.
-        mark, (last, asset) = (trade.transaction_hash, facts), self._last_trade.get(track, (0, ""))
+        mark, (last, asset) = (
+            (trade.transaction_hash, facts),
+            self._last_trade.get(book_state, (0, "")),
+        )
         if not (trade.transaction_hash and mark == last and trade.asset_id != asset):
-            self._last_trade[track] = mark, trade.asset_id
-            self.taper.trade(track, *facts)
+            self._last_trade[book_state] = mark, trade.asset_id
+            self.tape_writer.trade(book_state, *facts)
 
-    def _set_tick(self, track: BookState | None, tick: Decimal | None) -> None:
-        if track and tick:
-            self.taper.set_terms(track, replace(track.terms, ticks=((0, price_micros(tick) or 1),)))
+    def _set_tick(self, book_state: BookState | None, tick: Decimal | None) -> None:
+        if book_state and tick:
+            self.tape_writer.set_terms(
+                book_state, replace(book_state.terms, ticks=((0, price_micros(tick) or 1),))
+            )
 
     def _take_result(self, news: _Resolved) -> None:
         """With no winner named, as at 50-50, only the listing has the payout."""
-        if (track := self._known(news.market)) is None:
+        if (book_state := self._known(news.market)) is None:
             return
-        self.taper.gap([track], "closed", self.taper.now)
-        if news.winning_asset_id == track.about.asset:
-            self.taper.settle(track, ONE)
+        self.tape_writer.gap([book_state], "closed", self.tape_writer.now)
+        if news.winning_asset_id == book_state.about.asset:
+            self.tape_writer.settle(book_state, ONE)
         elif news.winning_asset_id in news.assets_ids:
-            self.taper.settle(track, 0)
+            self.tape_writer.settle(book_state, 0)
         self.wants_listing = True
 
 

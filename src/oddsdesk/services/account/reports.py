@@ -47,7 +47,7 @@ def get_coverage(context: Context, _: NoArguments) -> Answer[KeyCoverage]:
             {totals.source for totals in db.captures.source_totals()} | {*db.contracts.counts()}
         )
     feeds = [
-        FeedAccess(feed=feed, served=key.sight.has_feed(feed), terms=rights.terms)
+        FeedAccess(feed=feed, served=key.grants.has_feed(feed), terms=rights.terms)
         for feed, rights in RIGHTS.items()
     ]
     why = f"none is granted; the operator adds them with `oddsdesk key grant {key.id}`"

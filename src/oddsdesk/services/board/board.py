@@ -15,7 +15,7 @@ from oddsdesk.model.quotes import own_line
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import Instant
 from oddsdesk.pricing.assembly import outcome_order
-from oddsdesk.pricing.consensus import MIN_VOTES
+from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES
 from oddsdesk.pricing.screening import stale_after
 from oddsdesk.services.answers import Answer
 from oddsdesk.services.board.depth import depth_of, notes_of
@@ -26,7 +26,7 @@ from oddsdesk.services.lookup import EventHeader, header_of, outcome_name
 from oddsdesk.services.markets.visit import VenueSession
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import only_market
-from oddsdesk.services.odds.contract_quotes import outcomes_of, with_tops
+from oddsdesk.services.odds.contract_quotes import outcomes_of, with_best_prices
 from oddsdesk.services.odds.fair_price import FairPriceQuery
 from oddsdesk.services.odds.lines import (
     MarketLine,
@@ -84,14 +84,14 @@ class Board(EventHeader):
 
 
 def get_board(context: Context, query: BoardQuery) -> Answer[Board]:
-    visit = VenueSession(context)
+    session = VenueSession(context)
     with read_renewed(context, query, query.reference) as (db, _, selection, unrenewed):
-        visit.missing += unrenewed
+        session.missing += unrenewed
         market = _one_market(selection)
-        linked = _contracts_on(db, visit, market, query.as_of)
+        linked = _contracts_on(db, session, market, query.as_of)
     view, event = market.view, selection.event
     (priced,) = price_lines([market], query.devig, query.reference)
-    held = _held(visit, market, query, linked)
+    held = _held(session, market, query, linked)
     is_now = query.as_of is None and view.moment != event.starts_at
     moment = context.clock() if is_now else view.moment
     seen = [item.quote.seen_at for item in market.usable] + [each.depth.seen.at for each in held]
@@ -103,8 +103,10 @@ def get_board(context: Context, query: BoardQuery) -> Answer[Board]:
         newest=max(seen, default=moment),
         suspects=frozenset(item.quote.source for item in market.quotes if item.reason == "suspect"),
     )
-    outcomes = _outcomes(visit, priced, selection.outcome, linked)
-    newest_vote = max((item.quote.seen_at for item in priced.voters), default=setting.newest)
+    outcomes = _outcomes(session, priced, selection.outcome, linked)
+    newest_reference = max(
+        (item.quote.seen_at for item in priced.reference_quotes), default=setting.newest
+    )
     data = Board(
         **header_of(event),
         market_type=view.market_type,
@@ -113,30 +115,30 @@ def get_board(context: Context, query: BoardQuery) -> Answer[Board]:
         phase=view.phase,
         stake=query.stake,
         devig=query.devig,
-        stale=moment - newest_vote > stale_after(moment > event.starts_at),
+        stale=moment - newest_reference > stale_after(moment > event.starts_at),
         reference=priced.reference if priced.fair else [],
         outcomes=[_row(priced, outcome, held, query, setting) for outcome in outcomes],
         contracts=[
             ContractRow(
                 market_id=each.listed.contract.market_id,
-                outcome=outcome_name(event, each.claim.pays_on[0]),
-                line=own_line(each.claim.pays_on[0], each.claim.line),
+                outcome=outcome_name(event, each.selection.pays_on[0]),
+                line=own_line(each.selection.pays_on[0], each.selection.line),
             )
             for each in linked
         ],
     )
     if not priced.fair:
-        why = f"it needs {MIN_VOTES} sources that may vote, and this has {len(priced.voters)}"
-        visit.note("the fair price", contradiction_in(market.quotes) or why)
+        why = f"it needs {MIN_REFERENCE_SOURCES} sources that may vote, and this has {len(priced.reference_quotes)}"
+        session.note("the fair price", contradiction_in(market.quotes) or why)
     present = selection.sources | {each.listed.contract.venue for each in linked}
     missing = [
         *view.notes,
         *absent_sources([*(query.sources or ()), *(query.reference or ())], present),
         *priced.missing,
         *suspect_notes(view),
-        *notes_of(visit),
+        *notes_of(session),
     ]
-    evidence = [seen for item in market.usable for seen in item.sighting.captures]
+    evidence = [seen for item in market.usable for seen in item.snapshot.captures]
     evidence += [seen for each in held for seen in each.depth.evidence]
     return Answer(data, moment, missing, evidence, {"linked_ids": event.ids[1:]})
 
@@ -155,62 +157,64 @@ def _one_market(selection: SelectedMarkets) -> MarketLine:
 
 
 def _contracts_on(
-    db: "Transaction", visit: VenueSession, market: MarketLine, as_of: Instant | None
+    db: "Transaction", session: VenueSession, market: MarketLine, as_of: Instant | None
 ) -> list[LinkedContract]:
     """Says in `missing` why a venue has nothing here."""
     view = market.view
     if view.market_type not in (H2H, SPREADS, TOTALS):
-        visit.note("contracts", "Only a whole game's winner, spreads and totals are linked.")
+        session.note("contracts", "Only a whole game's winner, spreads and totals are linked.")
         return []
     of_type = [
         c for c in linked_contracts(db, view.event) if c.claim.market_type == view.market_type
     ]
     if as_of is not None:
-        of_type = [each for each, _ in with_tops(db, of_type, as_of)]
+        of_type = [each for each, _ in with_best_prices(db, of_type, as_of)]
     at_books = {item.quote.outcomes for item in market.usable if not item.is_contract}
     found = []
-    for venue in filter(visit.context.sight.has_venue, VENUES):
+    for venue in filter(session.context.grants.has_venue, VENUES):
         its = [each for each in of_type if each.listed.contract.venue == venue]
-        here = [each for each in its if each.claim.line == market.line]
+        here = [each for each in its if each.selection.line == market.line]
         if not its:
-            visit.note(venue, _NONE_LINKED)
+            session.note(venue, _NONE_LINKED)
         elif not here:
-            visit.note(venue, _why_not_at(market.line or 0.0, its))
+            session.note(venue, _why_not_at(market.line or 0.0, its))
         elif at_books and outcomes_of(view.market_type, here) not in at_books:
-            visit.note(venue, "Its contracts and the books differ on whether a draw is an outcome.")
+            session.note(
+                venue, "Its contracts and the books differ on whether a draw is an outcome."
+            )
         else:
             found += here
     return found
 
 
 def _why_not_at(line: float, linked: Sequence[LinkedContract]) -> str:
-    lines = {each.claim.line or 0.0 for each in linked}
+    lines = {each.selection.line or 0.0 for each in linked}
     nearest = sorted(sorted(lines, key=lambda other: (abs(other - line), other))[:2])
     push = "" if line % 1 == 0.5 else "This line can push, and no contract can. "
     return f"{push}Its nearest lines are {' and '.join(f'{each:g}' for each in nearest)}."
 
 
 def _held(
-    visit: VenueSession, market: MarketLine, query: BoardQuery, linked: Sequence[LinkedContract]
+    session: VenueSession, market: MarketLine, query: BoardQuery, linked: Sequence[LinkedContract]
 ) -> list[Held]:
     """The prices of the board's own moment, which for a close is the start."""
     view, event = market.view, market.view.event
     by = view.moment if view.phase == "in_play" else min(view.moment, event.begins_by)
     is_past = query.as_of is not None or by == event.begins_by
     shown = [each for each in linked if is_shown(each.listed.contract.venue, query.sources)]
-    with visit.context.store.read() as db:
-        priced, league = with_tops(db, shown, by), db.roster.league(event.sport)
+    with session.context.store.read() as db:
+        priced, league = with_best_prices(db, shown, by), db.team_aliases.league(event.sport)
     if late := len(shown) - len(priced):
-        visit.note(f"{late} contract(s)", "They were first seen after the moment of this board.")
+        session.note(f"{late} contract(s)", "They were first seen after the moment of this board.")
     return [
         Held(each, depth, against_books(league, view.market_type, each.terms.rules))
-        for each, top in priced
-        if (depth := depth_of(visit, each.listed, each.terms, top, by if is_past else None))
+        for each, best in priced
+        if (depth := depth_of(session, each.listed, each.terms, best, by if is_past else None))
     ]
 
 
 def _outcomes(
-    visit: VenueSession, priced: PricedMarket, only: str | None, linked: Sequence[LinkedContract]
+    session: VenueSession, priced: PricedMarket, only: str | None, linked: Sequence[LinkedContract]
 ) -> list[str]:
     market = priced.market
     quoted = {outcome for item in market.usable for outcome in item.quote.outcomes}
@@ -218,7 +222,7 @@ def _outcomes(
     names = list(dict.fromkeys([*priced.fair, *sorted(quoted, key=outcome_order)]))
     names = [name for name in names if only in (None, name)]
     if len(names) > FIELD_SHOWN:
-        visit.note(
+        session.note(
             f"{len(names) - FIELD_SHOWN} outcomes", "Only the favourites are shown. Name one."
         )
     return names[:FIELD_SHOWN]

@@ -34,7 +34,7 @@ def candidates(db: "Transaction", question: Question, venue: Venue) -> list[List
 
     sides = tuple(
         tuple(filter(None, dict.fromkeys(map(spelled, names))))
-        for names in names_of_sides(db.roster, question)
+        for names in names_of_sides(db.team_aliases, question)
     )
     names, words, figures = _terms(question)
     found: list[int] = []

@@ -9,7 +9,7 @@ from oddsdesk.matching.clauses import opening_of, quoted
 from oddsdesk.matching.findings import Findings, Relation
 from oddsdesk.model.amounts import ONE, float_micros
 from oddsdesk.model.contracts import VENUES, ContractStatus, Listed, Terms, Venue
-from oddsdesk.model.games import top_of
+from oddsdesk.model.games import best_prices_of
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.references import MarketReference, url_of
 from oddsdesk.model.refusal import Refusal
@@ -74,13 +74,13 @@ ComparedPrices = tuple[list[PriceWithFee | None], list[Evidence]]
 
 
 def compare_venues(context: Context, query: CompareQuery) -> Answer[list[Comparison]]:
-    visit = VenueSession(context)
-    listed = find_market(visit, query.market_id)
-    named = find_market(visit, query.other_id) if query.other_id else None
+    session = VenueSession(context)
+    listed = find_market(session, query.market_id)
+    named = find_market(session, query.other_id) if query.other_id else None
     if named and named.contract.market_id == listed.contract.market_id:
         raise Refusal("invalid_argument", "market_id and other_id name the same market.")
     (venue,) = (each for each in VENUES if each != listed.contract.venue)
-    visit.missing += [] if named else begin_reading(context, venue)
+    session.missing += [] if named else begin_reading(context, venue)
     pager = Pager(query, context.clock())
     with context.store.read() as db:
         comparer = Comparer(db, listed, pager.now)
@@ -96,13 +96,13 @@ def compare_venues(context: Context, query: CompareQuery) -> Answer[list[Compari
     near = sum(found.relation != "different" for _, _, found in compared) + _NEAR_MISSES_SHOWN
     page = compared[:near][pager.offset : pager.offset + pager.limit + 1]
     if has_match := any(found.relation in _MATCHES for _, _, found in page):
-        ours = _prices(visit, listed, comparer.question.terms, query.size)
+        ours = _prices(session, listed, comparer.question.terms, query.size)
     items = [
-        _item(visit, listed, ours if has_match else ([], []), *row, query.size) for row in page
+        _item(session, listed, ours if has_match else ([], []), *row, query.size) for row in page
     ]
     if not named and not any(found.relation in _MATCHES for _, _, found in compared):
         why = f"Nothing that was found at {venue.title()} is surely the same question."
-        visit.note("a match", f"{why} One in quite other words may exist: try search_markets.")
+        session.note("a match", f"{why} One in quite other words may exist: try search_markets.")
     meta = {
         "market_id": listed.contract.market_id,
         "title": listed.title,
@@ -110,7 +110,7 @@ def compare_venues(context: Context, query: CompareQuery) -> Answer[list[Compari
         "rule": _rule(comparer.question.terms),
         "compared": len(compared),
     }
-    answer = pager.answer(items, context.clock(), notes_of(visit), meta, already_offset=True)
+    answer = pager.answer(items, context.clock(), notes_of(session), meta, already_offset=True)
     answer.evidence = [listed.evidence, *answer.evidence]
     return answer
 
@@ -119,7 +119,7 @@ def _others(db: "Transaction", comparer: Comparer, venue: Venue) -> list[Listed]
     """Those that the operator has ruled on, those on the same game, and those in like words."""
     ruled = (
         db.contracts.named(MarketReference(each, key))
-        for prefix, _, key in (market_id.partition(":") for market_id in comparer.overruled)
+        for prefix, _, key in (market_id.partition(":") for market_id in comparer.overridden)
         for each in VENUES
         if each == prefix
     )
@@ -128,14 +128,14 @@ def _others(db: "Transaction", comparer: Comparer, venue: Venue) -> list[Listed]
         each.listed
         for each in comparer.on_game.values()
         if own and each.listed.contract.venue == venue
-        if each.claim.market_type == own.claim.market_type
+        if each.selection.market_type == own.selection.market_type
     ]
     found = [*filter(None, ruled), *(on_game or candidates(db, comparer.question, venue))]
     return list({each.contract.market_id: each for each in found}.values())
 
 
 def _item(
-    visit: VenueSession,
+    session: VenueSession,
     own: Listed,
     ours: ComparedPrices,
     listed: Listed,
@@ -146,7 +146,7 @@ def _item(
     """Prices are set side by side only for a match."""
     contract, prices, evidence = listed.contract, [], [listed.evidence]
     if found.relation in _MATCHES:
-        theirs, seen = _prices(visit, listed, terms, size)
+        theirs, seen = _prices(session, listed, terms, size)
         aligned = zip(
             own.contract.outcomes, ours[0], theirs[:: -1 if found.is_inverse else 1], strict=True
         )
@@ -172,9 +172,9 @@ def _rule(terms: Terms) -> str | None:
     return quoted(opening_of(terms.rules))[1:-1] or None
 
 
-def _prices(visit: VenueSession, listed: Listed, terms: Terms, size: float) -> ComparedPrices:
-    context, contract = visit.context, listed.contract
-    depth = depth_of(visit, listed, terms, top_of(listed), None)
+def _prices(session: VenueSession, listed: Listed, terms: Terms, size: float) -> ComparedPrices:
+    context, contract = session.context, listed.contract
+    depth = depth_of(session, listed, terms, best_prices_of(listed), None)
     if depth is None:
         return [None, None], []
     prices: list[PriceWithFee | None] = []

@@ -37,43 +37,43 @@ class Depth(NamedTuple):
 
 
 def depth_of(
-    visit: VenueSession, listed: Listed, terms: Terms, top: BestBidOffer, as_of: Instant | None
+    session: VenueSession, listed: Listed, terms: Terms, top: BestBidOffer, as_of: Instant | None
 ) -> Depth | None:
     """None where nothing can be bought, and the visit's `missing` then says why."""
     contract = listed.contract
     is_status_known = as_of is None or listed.evidence.at <= as_of
     if is_status_known and contract.status != "open":
-        visit.note(contract.market_id, f"The market is {contract.status}.")
+        session.note(contract.market_id, f"The market is {contract.status}.")
         return None
     book = OrderBook(_level(top.bid, top.bid_size), _level(top.ask, top.ask_size))
     depth = Depth(book, "top", top.evidence, None, [])
-    whole = _whole_book(visit, listed, as_of)
+    whole = _whole_book(session, listed, as_of)
     if whole and _is_current(whole, top):
         depth = Depth(whole.book, "book", whole.evidence, None, [])
     if is_crossed(depth.book):
-        visit.note(contract.market_id, "Its book is crossed, so its prices cannot all be real.")
+        session.note(contract.market_id, "Its book is crossed, so its prices cannot all be real.")
         return None
     if not any(depth.book):
         why = "Its book is empty. If its venue is in `reference`, it voted by its listing's prices."
-        visit.note(contract.market_id, why)
+        session.note(contract.market_id, why)
         return None
-    fee = fee_of(visit, listed, terms, as_of)
+    fee = fee_of(session, listed, terms, as_of)
     return depth._replace(fee=fee.schedule, evidence=[depth.seen, *fee.evidence])
 
 
-def notes_of(visit: VenueSession) -> list[Missing]:
+def notes_of(session: VenueSession) -> list[Missing]:
     """Each once. That a desk calls no venue is not worth saying for each contract."""
-    return each_once(note for note in visit.missing if note.get("reason") != "not_configured")
+    return each_once(note for note in session.missing if note.get("reason") != "not_configured")
 
 
-def _whole_book(visit: VenueSession, listed: Listed, as_of: Instant | None) -> SeenBook | None:
+def _whole_book(session: VenueSession, listed: Listed, as_of: Instant | None) -> SeenBook | None:
     try:
-        return read_book(visit, listed.contract, as_of)
+        return read_book(session, listed.contract, as_of)
     except Refusal as refusal:
         if refusal.code == "internal":
             raise
         if refusal.code == "upstream_changed":
-            visit.note(f"the book of {listed.contract.market_id}", refusal.message)
+            session.note(f"the book of {listed.contract.market_id}", refusal.message)
         return None
 
 

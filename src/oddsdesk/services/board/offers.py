@@ -130,8 +130,8 @@ def venue_offer(
 
 def _ways(contracts: Sequence[Held], outcome: str, setting: Setting) -> Iterator[_Way]:
     for held in contracts:
-        if outcome in held.linked.claim.pays_on:
-            index = held.linked.claim.pays_on.index(outcome)
+        if outcome in held.linked.selection.pays_on:
+            index = held.linked.selection.pays_on.index(outcome)
             asks = held.depth.asks(index)
             if purchase := buy(
                 asks, setting.stake, held.depth.fee, whole_cents=setting.whole_cents

@@ -1,7 +1,7 @@
 """`link` and `unlink`: the operator's word on whether two things are one.
 
 To take a new kind of id, add its finder to `FINDERS`, and to `RULINGS` what is recorded for each
-pair of kinds that it can be part of. Whoever reads that kind asks `db.overrules.of_kind`.
+pair of kinds that it can be part of. Whoever reads that kind asks `db.overrides.of_kind`.
 A transcript's links also change the log of mentions, so the mentions service keeps them.
 """
 
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from typing_extensions import TypedDict
 
-from oddsdesk.matching.roster import fit, is_turned
+from oddsdesk.matching.roster import fit, is_swapped
 from oddsdesk.model.contracts import YES_NO, Listed
 from oddsdesk.model.games import ManualOverride, Verdict
 from oddsdesk.model.references import references_in
@@ -54,13 +54,13 @@ class OverrideResult(TypedDict):
     notes: list[str]
 
 
-def overrule(context: Context, one: str, other: str, wish: Wish) -> OverrideResult:
+def override(context: Context, one: str, other: str, wish: Wish) -> OverrideResult:
     now = context.clock()
     if wish != "inverse" and (ruled := _on_transcript(context, one, other, wish)):
         return ruled
     with context.store.write() as db:
         first, second = sorted(_find(db, typed.strip(), now) for typed in (one, other))
-        if (rule := RULINGS.get((first.kind, second.kind))) is None:
+        if (rule := OVERRIDE_TARGETS.get((first.kind, second.kind))) is None:
             raise Refusal(
                 "invalid_argument", f"No {first.kind} can be linked to any {second.kind}."
             )
@@ -71,10 +71,10 @@ def overrule(context: Context, one: str, other: str, wish: Wish) -> OverrideResu
         verdict = None if wish == "forget" else ruling.likely() if wish == "link" else wish
         if verdict:
             # Later than every earlier word, which it may have to outrank.
-            at = max([now, *(each.at + 1 for each in db.overrules.of_kind(ruling.kind))])
-            db.overrules.put(ManualOverride(ruling.kind, *ids, verdict, at))
+            at = max([now, *(each.at + 1 for each in db.overrides.of_kind(ruling.kind))])
+            db.overrides.put(ManualOverride(ruling.kind, *ids, verdict, at))
         elif wish == "forget":
-            db.overrules.remove(ruling.kind, *ids)
+            db.overrides.remove(ruling.kind, *ids)
         else:
             raise Refusal(
                 "invalid_argument",
@@ -82,19 +82,19 @@ def overrule(context: Context, one: str, other: str, wish: Wish) -> OverrideResu
                 "first outcomes are one, or --inverse if they are opposite.",
                 alternatives=[each._asdict() for each in (ruling.one, ruling.other)],
             )
-    return _ruled(ruling.kind, ruling.one, ruling.other, verdict, now, [])
+    return _override_result(ruling.kind, ruling.one, ruling.other, verdict, now, [])
 
 
-def overrules(context: Context) -> list[ManualOverride]:
+def overrides(context: Context) -> list[ManualOverride]:
     with context.store.read() as db:
         spoken = (
             ManualOverride(TRANSCRIPT, event_id, target, "same" if linked else "different", at)
             for event_id, target, linked, at in db.mention_markets.links()
         )
-        return sorted([*db.overrules.all(), *spoken], key=lambda each: each.at)
+        return sorted([*db.overrides.all(), *spoken], key=lambda each: each.at)
 
 
-def _ruled(
+def _override_result(
     kind: str, one: Named, other: Named, verdict: Verdict | None, at: Instant, notes: list[str]
 ) -> OverrideResult:
     return OverrideResult(
@@ -118,7 +118,7 @@ def _on_transcript(context: Context, one: str, other: str, wish: Wish) -> Overri
         target = _find(db, link.target, now)
     title = ", ".join(filter(None, (held.title, held.speaker, held.day)))
     named = Named(TRANSCRIPT, held.event_id, title)
-    return _ruled(TRANSCRIPT, named, target, verdict, now, link.notes)
+    return _override_result(TRANSCRIPT, named, target, verdict, now, link.notes)
 
 
 def _find(db: "Transaction", typed: str, now: Instant) -> Named:
@@ -171,14 +171,14 @@ def _two_events(db: "Transaction", one: Named, other: Named, now: Instant) -> Ov
         raise Refusal("invalid_argument", "These are one feed's listings of one game.")
 
     def likely() -> Verdict | None:
-        turned = is_turned(ours.league, ours.sides, theirs.sides)
+        swapped = is_swapped(ours.league, ours.sides, theirs.sides)
         straight, crossed = (
             any(fit(ours.league, *pair) for pair in zip(ours.sides, order, strict=True))
             for order in (theirs.sides, theirs.sides[::-1])
         )
-        if turned is None and straight == crossed:
+        if swapped is None and straight == crossed:
             return None
-        return "inverse" if (crossed if turned is None else turned) else "same"
+        return "inverse" if (crossed if swapped is None else swapped) else "same"
 
     first, second = (
         named._replace(
@@ -214,7 +214,9 @@ def _contract_and_event(
 
 
 FINDERS: list[Callable[["Transaction", str, Instant], Named | None]] = [_event, _contract]
-RULINGS: dict[tuple[str, str], Callable[["Transaction", Named, Named, Instant], OverrideTarget]] = {
+OVERRIDE_TARGETS: dict[
+    tuple[str, str], Callable[["Transaction", Named, Named, Instant], OverrideTarget]
+] = {
     # Each pair of kinds is in alphabetical order.
     (CONTRACTS, CONTRACTS): _two_contracts,
     (CONTRACTS, EVENTS): _contract_and_event,

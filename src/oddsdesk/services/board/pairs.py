@@ -8,7 +8,7 @@ from oddsdesk.matching.findings import Findings
 from oddsdesk.matching.questions import Question
 from oddsdesk.matching.relation import relate
 from oddsdesk.matching.rule_texts import compare_clauses
-from oddsdesk.matching.same_game import compare_claims
+from oddsdesk.matching.same_game import compare_selections
 from oddsdesk.model.contracts import KALSHI, Listed, Series, Terms
 from oddsdesk.model.time import Instant, rfc3339
 from oddsdesk.services.games import Linker, linked_contracts
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
 CONTRACTS = "contract"
-"""The kind of an overrule between two contracts."""
+"""The kind of an override between two contracts."""
 
 
 class Comparer:
@@ -29,13 +29,13 @@ class Comparer:
         own_id = listed.contract.market_id
         self.question = self._question(listed, db.contracts.terms(own_id))
         self.game = (
-            self._linker.find(listed.contract.event_id or "") if self.question.billing else None
+            self._linker.find(listed.contract.event_id or "") if self.question.matchup else None
         )
         linked = linked_contracts(db, self.game) if self.game else []
         self.on_game = {each.listed.contract.market_id: each for each in linked}
-        self.overruled = {
+        self.overridden = {
             each.other if each.one == own_id else each.one: each
-            for each in db.overrules.of_kind(CONTRACTS)
+            for each in db.overrides.of_kind(CONTRACTS)
             if own_id in (each.one, each.other)
         }
 
@@ -47,13 +47,13 @@ class Comparer:
 
     def against(self, listed: Listed, terms: Terms) -> Findings:
         found = self.unaided(listed, terms)
-        if (overrule := self.overruled.get(listed.contract.market_id)) is None:
+        if (override := self.overridden.get(listed.contract.market_id)) is None:
             return found
-        why = f"operator: ruled {overrule.verdict} at {rfc3339(overrule.at)}."
+        why = f"operator: ruled {override.verdict} at {rfc3339(override.at)}."
         doubts = [each for its in found.objections.values() for each in its]
         ruled = Findings({}, [why], list(dict.fromkeys(doubts + found.differences)))
-        ruled.is_inverse = overrule.verdict == "inverse"
-        if overrule.verdict == "different":
+        ruled.is_inverse = override.verdict == "inverse"
+        if override.verdict == "different":
             ruled.object("different", why)
         return ruled
 
@@ -62,12 +62,12 @@ class Comparer:
         ours, theirs = (self.on_game.get(q.listed.contract.market_id) for q in (one, other))
         if ours and theirs:
             found = Findings()
-            compare_claims(ours.claim, theirs.claim, found)
+            compare_selections(ours.selection, theirs.selection, found)
             compare_clauses(one, other, found)
             return found
-        found = relate(self._db.roster, one, other)
+        found = relate(self._db.team_aliases, one, other)
         event_id = listed.contract.event_id or ""
-        is_apart = self.game and other.billing and event_id not in self.game.ids
+        is_apart = self.game and other.matchup and event_id not in self.game.ids
         if is_apart and not found.objections and self._linker.fixture(event_id):
             found.object("unsure", "subject: their games are alike, but are not linked as one.")
         return found
@@ -79,6 +79,6 @@ class Comparer:
         key = event.series if event.venue == KALSHI else None
         self.read_series([listed])
         series = self._series.get(key or "") or Series("", "")
-        billings = self._db.games.billed_with(event.event_id) if may_be_game(event) else []
-        billing = next((each for each in billings if each.event_id == event.event_id), None)
-        return Question(listed, terms, billing, series.title, series.settlement_sources)
+        matchups = self._db.games.matchups_of(event.event_id) if may_be_game(event) else []
+        matchup = next((each for each in matchups if each.event_id == event.event_id), None)
+        return Question(listed, terms, matchup, series.title, series.settlement_sources)

@@ -17,7 +17,7 @@ from oddsdesk.services.collect.budget import budget_of
 from oddsdesk.services.collect.status import demands_of, plan_of
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.captures import capture_of
-from oddsdesk.services.ingest.intake import intake
+from oddsdesk.services.ingest.intake import import_batch
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -103,32 +103,32 @@ def _settle(context: Context, call_id: int, reply: client.Reply, error: str | No
         db.calls.settle(call_id, reply.credits, reply.quota_remaining, reply.quota_used, error)
 
 
-def _store(context: Context, request: OddsApiRequest, reading: ParsedResponse) -> Capture:
-    capture = capture_of(reading, str(request))
-    if request.market_types and not reading.bad_rows:
+def _store(context: Context, request: OddsApiRequest, parsed: ParsedResponse) -> Capture:
+    capture = capture_of(parsed, str(request))
+    if request.market_types and not parsed.bad_rows:
         with context.store.read() as db:
-            reading.sightings += _absences(db, request, reading)
-    with intake(context) as taking:
+            parsed.snapshots += _absences(db, request, parsed)
+    with import_batch(context) as taking:
         taking.add(capture)
     return capture
 
 
 def _absences(
-    db: "Transaction", request: OddsApiRequest, reading: ParsedResponse
+    db: "Transaction", request: OddsApiRequest, parsed: ParsedResponse
 ) -> list[OddsSnapshot]:
-    """An empty sighting for each market that was asked for and not given withdraws its prices."""
-    at = reading.captured_at
+    """An empty snapshot for each market that was asked for and not given withdraws its prices."""
+    at = parsed.captured_at
     if request.event_key:
         asked = {event_id_of(ODDS_API, request.event_key)}
     else:
         since = at - _MAY_STILL_BE_PRICED
         recent = db.events.search(at, sport=request.sport, feed=ODDS_API, starts_after=since)
         asked = {event.event_id for event in recent}
-    given = {(sighting.event_id, sighting.market_type) for sighting in reading.sightings}
+    given = {(snapshot.event_id, snapshot.market_type) for snapshot in parsed.snapshots}
     wanted = {*request.market_types, *(f"{key}_lay" for key in request.market_types)}
     return [
         OddsSnapshot(event_id, market_type, regions_scope(request.regions), at, "timed", None, [])
         for event_id in sorted(asked)
-        for market_type in db.sightings.market_types(event_id, at)
+        for market_type in db.snapshots.market_types(event_id, at)
         if market_type in wanted and (event_id, market_type) not in given
     ]

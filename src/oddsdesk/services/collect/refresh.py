@@ -14,7 +14,7 @@ from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.sources import ODDS_API, known_regions
 from oddsdesk.model.time import Instant
 from oddsdesk.pricing.moves import changes_between, prices_of
-from oddsdesk.pricing.standing import standing_quotes
+from oddsdesk.pricing.standing import current_quotes
 from oddsdesk.services.answers import Answer, Arguments, Names, Text
 from oddsdesk.services.collect.fetch import Fetched, check_affordable, fetch
 from oddsdesk.services.collect.status import Quota, live_status, usual_types
@@ -110,7 +110,7 @@ def refresh_odds(context: Context, request: RefreshRequest) -> Answer[Refreshed]
 
 def refresh_catalogue(context: Context) -> int:
     """Free, and it brings the quota up to date. Returns how many sports are in season."""
-    return len(fetch(context, requests.sports(), "catalogue").capture.reading.sports)
+    return len(fetch(context, requests.sports(), "catalogue").capture.parsed.sports)
 
 
 def find_target(
@@ -146,10 +146,10 @@ def _check(request: requests.OddsApiRequest) -> None:
 
 def _changes(db: "Transaction", fetched: list[Fetched]) -> RefreshCounts:
     capture = fetched[0].capture
-    counts = _price_changes(db, capture.reading)
-    listings = [listing for each in fetched for listing in each.capture.reading.listings]
+    counts = _price_changes(db, capture.parsed)
+    listings = [listing for each in fetched for listing in each.capture.parsed.listings]
     return RefreshCounts(
-        events=len(capture.reading.listings),
+        events=len(capture.parsed.listings),
         quotes=sum(tally.quotes for tally in capture.tallies),
         offered=counts["offered"],
         changed=counts["changed"],
@@ -159,16 +159,16 @@ def _changes(db: "Transaction", fetched: list[Fetched]) -> RefreshCounts:
     )
 
 
-def _price_changes(db: "Transaction", reading: ParsedResponse) -> Counter[str]:
+def _price_changes(db: "Transaction", parsed: ParsedResponse) -> Counter[str]:
     counts: Counter[str] = Counter()
-    for sighting in reading.sightings:
+    for snapshot in parsed.snapshots:
         old, new = (
             prices_of(
-                standing_quotes(
-                    db.sightings.latest(sighting.event_id, sighting.market_type, at), None
+                current_quotes(
+                    db.snapshots.latest(snapshot.event_id, snapshot.market_type, at), None
                 )
             )
-            for at in (reading.captured_at - 1, reading.captured_at)
+            for at in (parsed.captured_at - 1, parsed.captured_at)
         )
         counts.update(changes_between(old, new).values())
     return counts

@@ -97,9 +97,9 @@ def _built(context: Context, query: PackQuery) -> Answer[dict[str, Any]]:
 
 
 def _count_pack(context: Context, query: PackQuery) -> Answer[dict[str, Any]]:
-    visit, now = VenueSession(context), context.clock()
+    session, now = VenueSession(context), context.clock()
     counts.check_question(query.market_id, query.phrase, query.speaker)
-    subject = named_subject(visit, query.market_id, query.event_id)
+    subject = named_subject(session, query.market_id, query.event_id)
     with context.store.read() as db:
         record = counts.record_of(context, db, subject.transcript)
         if record is None or not record.segments:
@@ -117,7 +117,7 @@ def _count_pack(context: Context, query: PackQuery) -> Answer[dict[str, Any]]:
     if not watches:
         raise Refusal("not_found", "No market is linked to this event. Pass a phrase.")
     counted = counts.count_all(record, watches)
-    missing = [*visit.missing, *coverage_notes(transcript, now), *text_notes(transcript)]
+    missing = [*session.missing, *coverage_notes(transcript, now), *text_notes(transcript)]
     missing += [note for each in counted for note in counts.count_notes(record, each)]
     pack = sign(record.key, COUNT_PACK, _count_statement(record, counted))
     return Answer(pack, now, missing, record.evidence)
@@ -176,10 +176,10 @@ def _price_pack(context: Context, query: PackQuery) -> Answer[dict[str, Any]]:
                 "outcomes": quote.outcomes,
                 "odds": quote.odds,
                 "seen_at": rfc3339(quote.seen_at),
-                "captures": [f"sha256:{each.sha256}" for each in sighting.captures],
-                "feed": sighting.evidence.feed,
+                "captures": [f"sha256:{each.sha256}" for each in snapshot.captures],
+                "feed": snapshot.evidence.feed,
             }
-            for quote, sighting, *_ in priced.voters
+            for quote, snapshot, *_ in priced.reference_quotes
         ],
         "outcomes": [
             {"outcome": key, "name": outcome_name(event, key), "probability": as_probability(p)}

@@ -125,15 +125,15 @@ def _of_capture(context: Context, typed: str) -> _Found:
 
 
 def _of_market(context: Context, typed: str) -> _Found:
-    visit = VenueSession(context)
-    if (listed := held_market(visit, typed)) is None:
+    session = VenueSession(context)
+    if (listed := held_market(session, typed)) is None:
         raise Refusal("not_found", "No such market is held. search_markets finds ids by words.")
     market_id = listed.contract.market_id
     with context.store.read() as db:
         captures = db.provenance.of_market(market_id, listed.evidence.sha256)
         transcripts = _spoken(db, market_id, context.clock())
-    visit.note("prices between captures", "Only the moments of these captures are known here.")
-    return _Found(captures, transcripts, missing=tuple(visit.missing))
+    session.note("prices between captures", "Only the moments of these captures are known here.")
+    return _Found(captures, transcripts, missing=tuple(session.missing))
 
 
 def _of_event(context: Context, event_id: str) -> _Found:
@@ -168,11 +168,11 @@ def _capture_row(context: Context, held: CaptureRecord) -> CaptureRow:
     return CaptureRow(
         capture=f"sha256:{held.sha256}",
         feed=held.feed,
-        origin=held.origin if context.sight.is_whole else None,
+        origin=held.origin if context.grants.is_whole else None,
         captured_at=rfc3339(held.captured_at),
         time_is_guessed=held.time_is_guessed or held.feed == TRANSCRIPT,
         stored_at=rfc3339(held.stored_at),
-        bytes=held.size if context.sight.is_whole else None,
+        bytes=held.size if context.grants.is_whole else None,
         raw_is_kept=held.pruned_at is None,
     )
 

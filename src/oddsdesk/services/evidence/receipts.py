@@ -16,7 +16,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.evidence.files import statement_in
 from oddsdesk.services.evidence.statements import MENTION_RECEIPT, fault_in, shown_entry
 from oddsdesk.services.gate.publish import RECEIPT as BOOST_RECEIPT
-from oddsdesk.services.mentions.receipt_ids import PREFIX, MentionLocation, claim_in, sealed_id
+from oddsdesk.services.mentions.receipt_ids import PREFIX, MentionLocation, location_in, sealed_id
 from oddsdesk.services.mentions.record import SegmentChain, read_record
 from oddsdesk.services.mentions.rights import text_notes
 from oddsdesk.services.signing import public_key
@@ -73,15 +73,15 @@ def verify_receipt(context: Context, query: ReceiptQuery) -> Answer[Checked]:
 def _by_id(context: Context, receipt_id: str) -> Answer[Checked]:
     if (found := _claimed(context, receipt_id)) is None:
         raise Refusal("not_found", "This desk gave out no such receipt_id. Check that it is whole.")
-    record, claim, segments = found
+    record, location, segments = found
     transcript = record.transcript
     statement = {
         "receipt_id": receipt_id,
         "event_id": transcript.event_id,
-        "phrase": " / ".join(claim.alternatives),
-        "rule": msgspec.to_builtins(claim.phrase),
-        "form": claim.form,
-        "nth": claim.nth,
+        "phrase": " / ".join(location.alternatives),
+        "rule": msgspec.to_builtins(location.phrase),
+        "form": location.form,
+        "nth": location.nth,
         "rights": transcript.rights,
         "segments": [
             shown_entry(transcript.event_id, each, with_text=transcript.is_open)
@@ -107,18 +107,18 @@ def _by_id(context: Context, receipt_id: str) -> Answer[Checked]:
 def _claimed(
     context: Context, receipt_id: str
 ) -> tuple[SegmentChain, MentionLocation, list[Segment]] | None:
-    if not receipt_id.isascii() or (claim := claim_in(receipt_id)) is None:
+    if not receipt_id.isascii() or (location := location_in(receipt_id)) is None:
         return None
     with context.store.read() as db:
-        if (transcript := db.transcripts.by_id(claim.transcript)) is None:
+        if (transcript := db.transcripts.by_id(location.transcript)) is None:
             return None
         record = read_record(context, db, transcript)
-    segments = [record.segments[seq - 1] for seq in claim.seqs if 0 < seq <= transcript.seq]
-    is_ours = hmac.compare_digest(sealed_id(record.key, claim, segments), receipt_id)
-    return (record, claim, segments) if is_ours else None
+    segments = [record.segments[seq - 1] for seq in location.seqs if 0 < seq <= transcript.seq]
+    is_ours = hmac.compare_digest(sealed_id(record.key, location, segments), receipt_id)
+    return (record, location, segments) if is_ours else None
 
 
-def _stands(record: SegmentChain, claim: MentionLocation, segments: list[Segment]) -> bool:
-    then = (segments[0].slot, segments[0].speaker, claim.nth)
-    (hits,) = find([claim.phrase], record.speech)
+def _stands(record: SegmentChain, location: MentionLocation, segments: list[Segment]) -> bool:
+    then = (segments[0].slot, segments[0].speaker, location.nth)
+    (hits,) = find([location.phrase], record.speech)
     return any((hit.segments[0].slot, hit.segments[0].speaker, hit.nth) == then for hit in hits)

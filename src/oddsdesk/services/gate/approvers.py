@@ -44,13 +44,13 @@ def actor_of(approver: Approver) -> str:
     return f"approver:{approver.name}"
 
 
-def authenticate(trying: Attempt, claim: Credentials) -> Approver:
+def authenticate(trying: Attempt, credentials: Credentials) -> Approver:
     """A guess is counted before it is checked, so that guesses in parallel get no extra tries."""
     context = trying.context
     with context.store.read() as db:
-        name = _find(db, claim.name).name
+        name = _find(db, credentials.name).name
     trying.details["claimed"] = name
-    passphrase = claim.passphrase(name)
+    passphrase = credentials.passphrase(name)
     with context.store.write() as db:
         approver, now = _find(db, name), context.clock()
         if now < approver.locked_until:
@@ -114,11 +114,14 @@ def add_approver(
 
 
 def update_approver(
-    context: Context, claim: Credentials, telegram_id: int | None, ask: PassphrasePrompt | None
+    context: Context,
+    credentials: Credentials,
+    telegram_id: int | None,
+    ask: PassphrasePrompt | None,
 ) -> ApproverRow:
     """Approvers change only themselves. A `telegram_id` of 0 removes it, and None keeps it."""
     with attempt(context, TERMINAL, "update_approver") as trying:
-        name = authenticate(trying, claim).name
+        name = authenticate(trying, credentials).name
         new_hash = ask and _new_hash(ask())
         with context.store.write() as db:
             _check_free(db, name, telegram_id, is_new=False)

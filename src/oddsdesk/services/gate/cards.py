@@ -28,7 +28,7 @@ def bot_of(context: Context) -> telegram.Bot | None:
     )
 
 
-def add_cards(context: Context, db: "Transaction", proposal: Proposal) -> list[Missing]:
+def add_approval_messages(context: Context, db: "Transaction", proposal: Proposal) -> list[Missing]:
     """One in the operator's team chat, or else one in each approver's own."""
     settings = context.settings
     if settings.telegram_token is None:
@@ -39,13 +39,13 @@ def add_cards(context: Context, db: "Transaction", proposal: Proposal) -> list[M
         return [Missing(what="Telegram card", why=why)]
     team_chat = settings.telegram_chat_id if context.is_own else None
     for chat_id in [team_chat] if team_chat else users:
-        db.cards.add(
+        db.approval_messages.add(
             ApprovalMessage(secrets.token_urlsafe(16), proposal.id, chat_id), context.clock()
         )
     return []
 
 
-def show_cards(context: Context, *, review: bool = False) -> list[str]:
+def show_approval_messages(context: Context, *, review: bool = False) -> list[str]:
     """Send and edit what is due, and return what went wrong. It stops at the first failure.
 
     A `review` also edits the cards whose caveats have changed with a price or a delivery.
@@ -65,23 +65,27 @@ def show_cards(context: Context, *, review: bool = False) -> list[str]:
 def _show_next(context: Context, bot: telegram.Bot) -> bool:
     now = context.clock()
     with context.store.read() as db:
-        if db.cards.next_outdated(now) is None:
+        if db.approval_messages.next_outdated(now) is None:
             return False
     with context.store.write() as db:
-        card = db.cards.next_outdated(now)
+        card = db.approval_messages.next_outdated(now)
         if card is None:
             return False
-        db.cards.change(card.id, due_at=now + _RETRY_AFTER)  # Keeps other processes off it.
+        db.approval_messages.change(
+            card.id, due_at=now + _RETRY_AFTER
+        )  # Keeps other processes off it.
     _show(context, bot, card)
     return True
 
 
 def _with_other_caveats(context: Context) -> list[ApprovalMessage]:
     with context.store.read() as db:
-        cards = db.cards.subject_to_caveats()
-        proposals = (find_proposal(db, each) for each in {card.proposal_id for card in cards})
+        approval_messages = db.approval_messages.subject_to_caveats()
+        proposals = (
+            find_proposal(db, each) for each in {card.proposal_id for card in approval_messages}
+        )
         states = {each.id: _state(each, outlook_of(context, db, each)) for each in proposals}
-    return [card for card in cards if card.shown_status != states[card.proposal_id]]
+    return [card for card in approval_messages if card.shown_status != states[card.proposal_id]]
 
 
 def _state(proposal: Proposal, outlook: Outlook) -> str:
@@ -110,6 +114,6 @@ def _show(context: Context, bot: telegram.Bot, card: ApprovalMessage) -> None:
             ):  # That means it was deleted, or says this already.
                 raise
     with context.store.write() as db:
-        db.cards.change(
+        db.approval_messages.change(
             card.id, message_id=message_id, shown_status=_state(proposal, outlook), due_at=now
         )

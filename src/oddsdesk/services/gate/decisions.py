@@ -9,7 +9,7 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import SECOND, rfc3339
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.approvers import TERMINAL, Credentials, authenticate
-from oddsdesk.services.gate.cards import show_cards
+from oddsdesk.services.gate.cards import show_approval_messages
 from oddsdesk.services.gate.delivery import deliver_due, enqueue
 from oddsdesk.services.gate.ledger import Attempt, attempt
 from oddsdesk.services.gate.lifecycle import apply_lapses, find_proposal, gate_write, terms_hash
@@ -31,7 +31,7 @@ def decide_at_terminal(
     context: Context,
     decision: Decision,
     proposal_id: str,
-    claim: Credentials,
+    credentials: Credentials,
     show: Callable[[str], None],
 ) -> ListedProposal:
     with context.store.read() as db:
@@ -43,7 +43,7 @@ def decide_at_terminal(
             _check_move(shown, decision)
             summary = for_a_person(context, db, shown, outlook_of(context, db, shown))
         show("\n".join(summary).rstrip() + "\n\n" + _consequence(shown, decision))
-        decided = decide(trying, decision, shown, authenticate(trying, claim), "terminal")
+        decided = decide(trying, decision, shown, authenticate(trying, credentials), "terminal")
     pass_on(context, decided)
     with context.store.read() as db:
         return listed(context, db, decided)
@@ -96,7 +96,7 @@ def decide(
 
 def pass_on(context: Context, decided: Proposal) -> None:
     deliver_due(context, decided.id)
-    show_cards(context)
+    show_approval_messages(context)
 
 
 def decisions_open(proposal: Proposal) -> list[Decision]:

@@ -95,16 +95,16 @@ def get_audit_trail(context: Context, query: TrailQuery) -> Answer[list[AuditEnt
         rows = db.audit.entries(
             proposal_id, newest_first=query.newest_first, from_seq=pager.mark, limit=pager.limit + 1
         )
-        items = [Item(_in_sight(context, _entry(seq, text)), mark=seq) for seq, _, text in rows]
+        items = [Item(_is_granted(context, _entry(seq, text)), mark=seq) for seq, _, text in rows]
         head = read_head(db.audit.head()) or None
     return pager.answer(items, pager.now, meta={"head": head})
 
 
-def _in_sight(context: Context, entry: AuditEntry) -> AuditEntry:
+def _is_granted(context: Context, entry: AuditEntry) -> AuditEntry:
     """Another key of the namespace may have made it, with sources that this one lacks."""
     details = entry["details"]
     sources = [*details.get("reference", ()), *details.get("odds_before_sources", ())]
-    if all(map(context.sight.has_source, sources)):
+    if all(map(context.grants.has_source, sources)):
         return entry
     return entry | {"details": {}, "reason": "Withheld: it rests on a source that this key lacks."}
 

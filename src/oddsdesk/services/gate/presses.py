@@ -16,36 +16,39 @@ from oddsdesk.services.gate.outlook import outlook_of
 _BUTTONS: dict[str, Decision] = {"approve": "approve", "deny": "deny"}
 
 
-def take_presses(context: Context, bot: Bot, wait_seconds: int) -> None:
+def take_callbacks(context: Context, bot: Bot, wait_seconds: int) -> None:
     """Only the holder of the lease may call this: Telegram refuses a second poller."""
     updates = bot.updates(None, wait_seconds)
     while updates:
         for update in updates:
-            if press := update.callback_query:
-                text = _take(context, press)
+            if callback := update.callback_query:
+                text = _take(context, callback)
                 with suppress(Refusal):  # A press that waited for the desk is too old to answer.
-                    bot.answer(press, text)
+                    bot.answer(callback, text)
         updates = bot.updates(updates[-1].update_id + 1, 0)
 
 
-def _take(context: Context, press: ButtonCallback) -> str:
+def _take(context: Context, callback: ButtonCallback) -> str:
     """The sender's id is the only part of a press that Telegram vouches for."""
-    button, _, card_id = tidy(press.data).partition(":")
+    button, _, card_id = tidy(callback.data).partition(":")
     decision = _BUTTONS.get(button)
     with context.store.read() as db:
-        context = context.as_operator(db.cards.namespace_of(card_id) or LOCAL)
+        context = context.as_operator(db.approval_messages.namespace_of(card_id) or LOCAL)
     try:
-        with attempt(context, f"telegram:{press.user.id}", decision or "press") as trying:
+        with attempt(context, f"telegram:{callback.user.id}", decision or "press") as trying:
             with context.store.read() as db:
-                card = db.cards.get(card_id)
+                card = db.approval_messages.get(card_id)
                 shown = card and find_proposal(db, card.proposal_id, trying)
                 approver = next(
-                    (a for a in db.approvers.all() if a.telegram_id == press.user.id), None
+                    (a for a in db.approvers.all() if a.telegram_id == callback.user.id), None
                 )
             if approver is None:
                 raise Refusal("forbidden", "This Telegram account is not an approver's.")
             trying.actor = actor_of(approver)
-            pressed_on = press.message and (press.message.chat.id, press.message.message_id)
+            pressed_on = callback.message and (
+                callback.message.chat.id,
+                callback.message.message_id,
+            )
             if not (decision and card and shown) or pressed_on != (card.chat_id, card.message_id):
                 raise Refusal("forbidden", "This button is not on one of the desk's cards.")
             # The buttons outlast a decision by a moment, and a stray press must not undo it.

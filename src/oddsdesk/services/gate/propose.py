@@ -14,7 +14,7 @@ from oddsdesk.pricing.limits import CENT, liability_of
 from oddsdesk.proof.credentials import without_tokens
 from oddsdesk.services.answers import Answer, Arguments, Text
 from oddsdesk.services.context import Context
-from oddsdesk.services.gate.cards import add_cards, show_cards
+from oddsdesk.services.gate.cards import add_approval_messages, show_approval_messages
 from oddsdesk.services.gate.delivery import check_receiver
 from oddsdesk.services.gate.envelope import Arithmetic, check_envelope
 from oddsdesk.services.gate.ledger import agent_of, attempt
@@ -84,13 +84,13 @@ def propose_boost(context: Context, request: BoostRequest) -> Answer[Proposed]:
             )
             db.proposals.add(proposal)
             db.proposals.cite(proposal.id, (evidence.sha256 for evidence in reference.evidence))
-            missing = reference.missing + add_cards(context, db, proposal)
+            missing = reference.missing + add_approval_messages(context, db, proposal)
             trying.proposal_id = proposal.id
             trying.details |= {"note": terms.note, "terms_hash": terms_hash(terms)}
             trying.succeed(db, "Inside the envelope, and waiting for a person.")
     missing += [
         Missing(what="Telegram card", why=f"{why} It will be sent again.")
-        for why in show_cards(context)
+        for why in show_approval_messages(context)
     ]
     data = Proposed(
         **row_of(context, proposal),

@@ -15,7 +15,7 @@ from oddsdesk.model.scopes import regions_scope
 from oddsdesk.model.settings import Settings
 from oddsdesk.model.sources import ODDS_API, source_named, source_of
 from oddsdesk.model.time import SECOND, Instant, in_words, rfc3339
-from oddsdesk.pricing.consensus import MIN_VOTES
+from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES
 from oddsdesk.services.collect.fetch import fetch
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
@@ -29,7 +29,7 @@ from oddsdesk.services.odds.lines import (
     suspect_notes,
 )
 from oddsdesk.services.odds.source_names import is_named
-from oddsdesk.services.odds.view import ValidatedQuote, View, screened, view_from
+from oddsdesk.services.odds.view import ValidatedQuote, View, validated, view_from
 from oddsdesk.services.odds.wording import as_odds
 
 if TYPE_CHECKING:
@@ -144,13 +144,14 @@ def reference_of(
     missing += priced.missing + suspect_notes(view)
     if outcome not in priced.fair:
         would_do = (
-            len(priced.voters) + sum(item.quote.fault is None for item in too_old) >= MIN_VOTES
+            len(priced.reference_quotes) + sum(item.quote.fault is None for item in too_old)
+            >= MIN_REFERENCE_SOURCES
         )
         raise Refusal(
             "stale_reference" if too_old and would_do else "insufficient_reference",
             contradiction_in(priced.market.quotes)
-            or f"The gate needs {MIN_VOTES} books that count, each seen in the last {window}, and "
-            f"has {len(priced.voters)}. Import or fetch newer odds.",
+            or f"The gate needs {MIN_REFERENCE_SOURCES} books that count, each seen in the last {window}, and "
+            f"has {len(priced.reference_quotes)}. Import or fetch newer odds.",
             missing=missing,
         )
     house = [i for i in market.quotes if _is_house(i, settings) and _is_fresh(i, settings, now)]
@@ -164,7 +165,7 @@ def reference_of(
             own_line(outcome, market.line),
         ),
         fair_odds=Decimal(str(as_odds(1 / priced.fair[outcome]))),
-        price_before=_price_before(house, priced.voters, outcome),
+        price_before=_price_before(house, priced.reference_quotes, outcome),
         books=priced.reference,
         evidence=priced.evidence,
         missing=missing,
@@ -174,7 +175,7 @@ def reference_of(
 
 
 def _price_before(
-    house: list[ValidatedQuote], voters: list[ValidatedQuote], outcome: str
+    house: list[ValidatedQuote], reference_quotes: list[ValidatedQuote], outcome: str
 ) -> PriceBefore:
     """Return the house's best price for the outcome, or else the median of the reference books'.
 
@@ -185,7 +186,7 @@ def _price_before(
     if own := _odds_by_source(believed, outcome):
         best = max(own, key=own.__getitem__)
         return PriceBefore(odds=own[best], basis="house", sources=(best,))
-    offered = _odds_by_source(voters, outcome)
+    offered = _odds_by_source(reference_quotes, outcome)
     books = {key: odds for key, odds in offered.items() if source_of(key).kind == "book"} or offered
     return PriceBefore(odds=median(books.values()), basis="books", sources=tuple(sorted(books)))
 
@@ -226,11 +227,11 @@ def _own_view(
     db: "Transaction", settings: Settings, event: Event, market_type: str, now: Instant
 ) -> View:
     """Of a live feed, only what the gate refreshes. An agent can fetch other regions at will."""
-    sightings = db.linked.latest(event, market_type, now)
+    snapshots = db.linked.latest(event, market_type, now)
     if _is_live(settings):
         scope = regions_scope(_regions(settings))
-        sightings = [s for s in sightings if s.evidence.feed != ODDS_API or s.scope == scope]
-    return view_from(sightings, event, market_type, now)
+        snapshots = [s for s in snapshots if s.evidence.feed != ODDS_API or s.scope == scope]
+    return view_from(snapshots, event, market_type, now)
 
 
 def _is_house(item: ValidatedQuote, settings: Settings) -> bool:
@@ -250,7 +251,7 @@ def _why_barred(item: ValidatedQuote, settings: Settings) -> str | None:
 
 
 def _is_fresh(item: ValidatedQuote, settings: Settings, now: Instant) -> bool:
-    is_timed = item.sighting.timing == "timed"
+    is_timed = item.snapshot.timing == "timed"
     return is_timed and now - item.quote.seen_at <= settings.gate_reference_seconds * SECOND
 
 
@@ -259,8 +260,8 @@ def _among(view: View, quotes: list[ValidatedQuote], market: MarketLine) -> Mark
 
     A quote that the wider market contradicts stays out, but the wider market breaks no tie.
     """
-    standing = [CurrentQuote(item.quote, item.sighting) for item in quotes]
-    again = zip(quotes, screened(standing, view.event, view.market_type), strict=True)
+    standing = [CurrentQuote(item.quote, item.snapshot) for item in quotes]
+    again = zip(quotes, validated(standing, view.event, view.market_type), strict=True)
     own = replace(view, quotes=[old if old.reason == "suspect" else new for old, new in again])
     same = (
         line for line in lines_of(own) if (line.subject, line.line) == (market.subject, market.line)

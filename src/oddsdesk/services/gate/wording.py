@@ -44,12 +44,12 @@ class ProposalRow(BoostOffer):
 
 def fair_odds_in_sight(context: Context, terms: BoostTerms) -> Decimal | None:
     """Return the fair odds when proposed, unless they rest on a source that the caller lacks."""
-    return terms.fair_odds if all(map(context.sight.has_source, terms.reference)) else None
+    return terms.fair_odds if all(map(context.grants.has_source, terms.reference)) else None
 
 
 def price_before_in_sight(context: Context, terms: BoostTerms) -> PriceBefore | None:
     before = terms.price_before
-    return before if before and all(map(context.sight.has_source, before.sources)) else None
+    return before if before and all(map(context.grants.has_source, before.sources)) else None
 
 
 def offer_of(proposal: Proposal) -> BoostOffer:

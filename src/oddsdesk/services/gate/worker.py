@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import SECOND, Instant
 from oddsdesk.services.context import Context
-from oddsdesk.services.gate.cards import bot_of, show_cards
+from oddsdesk.services.gate.cards import bot_of, show_approval_messages
 from oddsdesk.services.gate.delivery import deliver_due
 from oddsdesk.services.gate.ledger import gate_contexts
 from oddsdesk.services.gate.lifecycle import apply_lapses
-from oddsdesk.services.gate.presses import take_presses
+from oddsdesk.services.gate.presses import take_callbacks
 from oddsdesk.services.leases import Lease
 
 LEASE = 30 * SECOND
@@ -62,12 +62,12 @@ class Worker:
             except Refusal as refusal:  # One namespace's broken log must not stop the others.
                 failures.append(refusal.message)
             deliver_due(own)
-            failures += show_cards(own, review=review)
+            failures += show_approval_messages(own, review=review)
             with own.store.read() as db:
-                has_buttons |= db.cards.any_with_buttons()
+                has_buttons |= db.approval_messages.any_with_buttons()
         if has_buttons and (bot := bot_of(context)) and self._take_lease():
-            take_presses(context, bot, wait_seconds)
-            failures += [failure for own in namespaces for failure in show_cards(own)]
+            take_callbacks(context, bot, wait_seconds)
+            failures += [failure for own in namespaces for failure in show_approval_messages(own)]
         return failures
 
     def _take_lease(self) -> bool:

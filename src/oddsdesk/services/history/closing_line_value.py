@@ -10,7 +10,7 @@ from oddsdesk.model.caveats import Caveat
 from oddsdesk.model.methods import DEFAULT_METHOD
 from oddsdesk.model.quotes import Evidence, own_line
 from oddsdesk.model.refusal import Missing
-from oddsdesk.pricing.consensus import MIN_VOTES, percent_over
+from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES, percent_over
 from oddsdesk.pricing.written_odds import WrittenOdds
 from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.odds import arguments
@@ -74,7 +74,11 @@ def closing_line_value(
     if fair_odds is not None:
         evidence = [seen for each in priced for seen in each.evidence]
         return ClosingLineValue(bet, as_percent(percent_over(odds, fair_odds)), [], evidence)
-    others = [m for m in by_line(lines, outcome) if len(m.usable) >= MIN_VOTES and m not in at_line]
+    others = [
+        m
+        for m in by_line(lines, outcome)
+        if len(m.usable) >= MIN_REFERENCE_SOURCES and m not in at_line
+    ]
     closed = ", ".join(str(as_choice(market, outcome)["line"]) for market in others)
     why = "this line had no consensus at the close" + (f"; these had: {closed}" if closed else "")
     return ClosingLineValue(bet, None, [Missing(what="clv_pct", why=why)], [])

@@ -73,9 +73,9 @@ def get_history_coverage(context: Context, query: CoverageQuery) -> Answer[list[
 
 def _of_event(db: "Transaction", event: Event, now: Instant) -> Iterator[Item[HistoryCoverage]]:
     for market_type in db.linked.market_types(event, now):
-        sightings = list(db.linked.between(event, market_type, None, now))
-        timed = all(sighting.timing == "timed" for sighting in sightings)
-        times = sorted({sighting.known_at for sighting in sightings})
+        snapshots = list(db.linked.between(event, market_type, None, now))
+        timed = all(snapshot.timing == "timed" for snapshot in snapshots)
+        times = sorted({snapshot.known_at for snapshot in snapshots})
         # Silence from the last capture to the start, or to now, is a hole like any other.
         wanted_until = min(now, event.starts_at) if event.status != "vanished" else times[-1]
         row = HistoryCoverage(
@@ -83,14 +83,14 @@ def _of_event(db: "Transaction", event: Event, now: Instant) -> Iterator[Item[Hi
             feed=event.feed,
             event_count=1,
             market_type=market_type,
-            capture_count=len({sighting.evidence.sha256 for sighting in sightings}),
-            source_count=len({quote.source for sighting in sightings for quote in sighting.quotes}),
+            capture_count=len({snapshot.evidence.sha256 for snapshot in snapshots}),
+            source_count=len({quote.source for snapshot in snapshots for quote in snapshot.quotes}),
             timed=timed,
             has_close=now >= event.starts_at
             and close_of(db, event, market_type, None).phase == "closing",
             **_span(times, wanted_until if timed else None),
         )
-        yield Item(row, [sightings[0].evidence, sightings[-1].evidence])
+        yield Item(row, [snapshots[0].evidence, snapshots[-1].evidence])
 
 
 def _of_sports(

@@ -11,7 +11,7 @@ from oddsdesk.model.methods import Method
 from oddsdesk.model.quotes import HOME, SIDES, Evidence, own_line
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import Instant, rfc3339, seconds
-from oddsdesk.pricing.consensus import MIN_VOTES, imbalance
+from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES, imbalance
 from oddsdesk.pricing.standing import replay, with_one_key_a_source
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.context import Context
@@ -31,7 +31,7 @@ from oddsdesk.services.odds.view import (
     ValidatedQuote,
     View,
     close_of,
-    screened,
+    validated,
     view_at,
     with_caveats,
 )
@@ -156,19 +156,23 @@ def _story(
     db: "Transaction", event: Event, market_type: str, query: OpeningClosingQuery, moment: Instant
 ) -> _Story:
     until = min(moment, event.starts_at)
-    sightings = with_one_key_a_source(list(db.linked.between(event, market_type, None, until)))
+    snapshots = with_one_key_a_source(list(db.linked.between(event, market_type, None, until)))
     views = [
         View(
-            event, market_type, arrived[-1].known_at, "pre_game", screened(held, event, market_type)
+            event,
+            market_type,
+            arrived[-1].known_at,
+            "pre_game",
+            validated(held, event, market_type),
         )
-        for arrived, held in replay([], sightings, event.away)
+        for arrived, held in replay([], snapshots, event.away)
     ]
     quotes = {(item.quote.subject, item.quote.outcomes) for view in views for item in view.quotes}
     if not quotes:
         raise Refusal(
             "not_found", "No price of this market was captured before the start. See get_ticks."
         )
-    present = {quote.source for sighting in sightings for quote in sighting.quotes}
+    present = {quote.source for snapshot in snapshots for quote in snapshot.quotes}
     check_source_names(db, present, sources=query.sources, reference=query.reference)
     subject = only_subject((subject for subject, _ in quotes), query.subject)
     outcomes = (name for its_subject, names in quotes if its_subject == subject for name in names)
@@ -210,15 +214,15 @@ def _source_moves(story: _Story) -> list[Item[SourceMove]]:
         move = SourceMove(
             source=source, opening=None, closing=None, line_move=_move(story, begun, ended)
         )
-        if begun.sighting.timing == "timed":
+        if begun.snapshot.timing == "timed":
             move["opening"] = _source_mark(story, begun)
-        elif begun.sighting.timing == "pre_closing":
+        elif begun.snapshot.timing == "pre_closing":
             move["pre_closing"] = _source_mark(story, begun)
         if source in closed:
             move["closing"] = _source_mark(story, ended)
-        elif ended.sighting.timing == "timed":
+        elif ended.snapshot.timing == "timed":
             move["latest"] = _source_mark(story, ended)
-        moves.append(Item(move, [begun.sighting.evidence, ended.sighting.evidence]))
+        moves.append(Item(move, [begun.snapshot.evidence, ended.snapshot.evidence]))
     return moves
 
 
@@ -229,22 +233,22 @@ def _fair_move(story: _Story) -> tuple[FairMove, list[Evidence]]:
         return move, []
     closed = _first_consensus(story, [story.close]) if story.close.phase == "closing" else None
     ended = closed or _first_consensus(story, story.views[::-1]) or begun
-    if begun.voters[0].sighting.timing == "timed":
+    if begun.reference_quotes[0].snapshot.timing == "timed":
         move["opening"] = _fair_mark(story, begun)
-    elif begun.voters[0].sighting.timing == "pre_closing":
+    elif begun.reference_quotes[0].snapshot.timing == "pre_closing":
         move["pre_closing"] = _fair_mark(story, begun)
     if closed:
         move["closing"] = _fair_mark(story, closed)
-    elif ended.voters[0].sighting.timing == "timed":
+    elif ended.reference_quotes[0].snapshot.timing == "timed":
         move["latest"] = _fair_mark(story, ended)
-    move["line_move"] = _move(story, begun.voters[0], ended.voters[0])
+    move["line_move"] = _move(story, begun.reference_quotes[0], ended.reference_quotes[0])
     return move, begun.evidence + ended.evidence
 
 
 def _first_consensus(story: _Story, views: Sequence[View]) -> PricedMarket | None:
     """At the most quoted line that has one."""
     for view in views:
-        lines = [market for market in lines_of(view) if len(market.usable) >= MIN_VOTES]
+        lines = [market for market in lines_of(view) if len(market.usable) >= MIN_REFERENCE_SOURCES]
         for priced in price_lines(lines, story.query.devig, story.query.reference):
             if priced.fair:
                 return priced
@@ -254,12 +258,12 @@ def _first_consensus(story: _Story, views: Sequence[View]) -> PricedMarket | Non
 def _move(story: _Story, begun: ValidatedQuote, ended: ValidatedQuote) -> float | None:
     """An untimed price that stands alone is one end of a move whose other end is unknown."""
     before, after = story.line(begun.quote.line), story.line(ended.quote.line)
-    alone = begun.sighting.timing == ended.sighting.timing != "timed"
+    alone = begun.snapshot.timing == ended.snapshot.timing != "timed"
     return None if before is None or after is None or alone else after - before
 
 
 def _mark(story: _Story, items: Sequence[ValidatedQuote]) -> PriceMark:
-    at, timed = max(item.quote.seen_at for item in items), items[0].sighting.timing == "timed"
+    at, timed = max(item.quote.seen_at for item in items), items[0].snapshot.timing == "timed"
     event = story.last.event
     lead = seconds(event.starts_at - at) if timed and not event.start_is_date_only else None
     line = story.line(items[0].quote.line)
@@ -273,7 +277,9 @@ def _source_mark(story: _Story, item: ValidatedQuote) -> SourceMark:
 
 def _fair_mark(story: _Story, priced: PricedMarket) -> FairMark:
     outcomes = fair_outcomes(priced, story.runner)[:FIELD_SHOWN]
-    return FairMark(**_mark(story, priced.voters), reference=priced.reference, outcomes=outcomes)
+    return FairMark(
+        **_mark(story, priced.reference_quotes), reference=priced.reference, outcomes=outcomes
+    )
 
 
 def _notes(story: _Story, fair: FairMove, moment: Instant) -> list[Missing]:

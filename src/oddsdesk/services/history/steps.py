@@ -7,9 +7,9 @@ from oddsdesk.model.events import Event
 from oddsdesk.model.quotes import CurrentQuote, Evidence, Timing
 from oddsdesk.model.time import Instant
 from oddsdesk.model.trading import BookSnapshot
-from oddsdesk.pricing.standing import replay, standing_quotes
+from oddsdesk.pricing.standing import current_quotes, replay
 from oddsdesk.services.games import LinkedContract
-from oddsdesk.services.odds.contract_quotes import quotes_of, with_tops
+from oddsdesk.services.odds.contract_quotes import quotes_of, with_best_prices
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -20,7 +20,7 @@ class Step(NamedTuple):
 
     at: Instant
     timing: Timing
-    standing: list[CurrentQuote]
+    current: list[CurrentQuote]
     evidence: list[Evidence]
 
 
@@ -35,12 +35,12 @@ def feed_steps(
 ) -> Steps:
     """Replay what the odds feeds showed of a market."""
     before = [] if since is None else db.linked.latest(event, market_type, since - 1)
-    sightings = db.linked.between(event, market_type, since, until)
+    snapshots = db.linked.between(event, market_type, since, until)
     steps = (
-        Step(arrived[-1].known_at, arrived[-1].timing, standing, [s.evidence for s in arrived])
-        for arrived, standing in replay(before, sightings, event.away)
+        Step(arrived[-1].known_at, arrived[-1].timing, current, [s.evidence for s in arrived])
+        for arrived, current in replay(before, snapshots, event.away)
     )
-    return Steps(standing_quotes(before, event.away), steps)
+    return Steps(current_quotes(before, event.away), steps)
 
 
 def contract_steps(
@@ -53,12 +53,14 @@ def contract_steps(
     """Replay the quotes of one market's linked contracts, from their stored listings and books."""
 
     def step(at: Instant) -> Step:
-        standing = list(quotes_of(db, event, linked, at))
-        seen = {top.evidence for _, top in with_tops(db, linked, at) if top.evidence.at == at}
-        return Step(at, "timed", standing, sorted(seen))
+        current = list(quotes_of(db, event, linked, at))
+        seen = {
+            top.evidence for _, top in with_best_prices(db, linked, at) if top.evidence.at == at
+        }
+        return Step(at, "timed", current, sorted(seen))
 
     listed = [each.listed for each in linked]
     times = db.games.times_listed(listed)
     times |= db.records.times(BookSnapshot, [each.contract.market_id for each in listed])
     within = sorted(at for at in times if (since is None or since <= at) and at <= until)
-    return Steps([] if since is None else step(since - 1).standing, map(step, within))
+    return Steps([] if since is None else step(since - 1).current, map(step, within))

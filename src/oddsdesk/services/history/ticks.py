@@ -20,10 +20,10 @@ from oddsdesk.services.history.steps import Steps, contract_steps, feed_steps
 from oddsdesk.services.lookup import at_the_books, find_event, header_of, outcome_name
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import find_outcome, find_subject, find_types
-from oddsdesk.services.odds.contract_quotes import outcomes_of, with_tops
+from oddsdesk.services.odds.contract_quotes import outcomes_of, with_best_prices
 from oddsdesk.services.odds.selection import EventMarkets, select_from
 from oddsdesk.services.odds.source_names import absent_sources, check_source_names, is_shown
-from oddsdesk.services.odds.view import View, screened, view_of, with_caveats
+from oddsdesk.services.odds.view import View, validated, view_of, with_caveats
 from oddsdesk.services.odds.wording import as_odds
 
 if TYPE_CHECKING:
@@ -115,7 +115,7 @@ def _named_contracts(
     """Return the game's contracts that had been seen by then, at the venues that are named."""
     linked = linked_contracts(db, game) if sources else []
     named = [each for each in linked if is_shown(each.listed.contract.venue, sources)]
-    return [each for each, _ in with_tops(db, named, moment)]
+    return [each for each, _ in with_best_prices(db, named, moment)]
 
 
 def _seen_at_feeds(
@@ -127,8 +127,8 @@ def _seen_at_feeds(
     return {
         _Seen(market_type, quote.source, quote.subject, quote.outcomes)
         for market_type in types
-        for sighting in db.linked.between(event, market_type, None, moment)
-        for quote in sighting.quotes
+        for snapshot in db.linked.between(event, market_type, None, moment)
+        for quote in snapshot.quotes
     }
 
 
@@ -139,8 +139,8 @@ def _not_relayed(
     relayed = {(each.market_type, each.source) for each in seen}
     by_market: dict[tuple[str, str], list[LinkedContract]] = {}
     for each in contracts:
-        key = each.claim.market_type, each.listed.contract.venue
-        if each.claim.market_type in types and key not in relayed:
+        key = each.selection.market_type, each.listed.contract.venue
+        if each.selection.market_type in types and key not in relayed:
             by_market.setdefault(key, []).append(each)
     return by_market
 
@@ -179,11 +179,11 @@ def _filter(
 
 def _ticks(event: Event, market_type: str, steps: Steps, wanted: _Filter) -> Iterator[Item[Tick]]:
     old = prices_of(steps.before)
-    for at, timing, standing, evidence in steps.steps:
-        new = prices_of(standing)
+    for at, timing, current, evidence in steps.steps:
+        new = prices_of(current)
         phase: arguments.Phase = "in_play" if at > event.starts_at else "pre_game"
         # Age is left out, since a tick is a price as it was when it was seen.
-        judged = screened(standing, event, market_type)
+        judged = validated(current, event, market_type)
         reasons = {item.quote: item.reason for item in judged if item.reason != "stale"}
         for key, change in changes_between(old, new).items():
             if not wanted.admits(market_type, key):
@@ -201,7 +201,7 @@ def _ticks(event: Event, market_type: str, steps: Steps, wanted: _Filter) -> Ite
                 change=change,
                 odds=as_odds(new[key].odds) if key in new else None,
                 previous_odds=as_odds(old[key].odds) if key in old else None,
-                kept_out=reasons.get(new[key].standing.quote) if key in new else None,
+                kept_out=reasons.get(new[key].current.quote) if key in new else None,
             )
-            yield Item(row, new[key].standing.sighting.captures if key in new else evidence, at)
+            yield Item(row, new[key].current.snapshot.captures if key in new else evidence, at)
         old = new

@@ -16,19 +16,19 @@ def bad_rows_kept(rows: list[BadRow], at: Instant) -> list[KeptOut]:
     return [KeptOut("bad_row", at, row.line, detail=tidy(row.why)) for row in kept]
 
 
-def capture_of(reading: ParsedResponse, origin: str, read_as: str = "") -> Capture:
-    listings = {listing.event_id: listing for listing in reading.listings}
-    kept_out = bad_rows_kept(reading.bad_rows, reading.captured_at)
+def capture_of(parsed: ParsedResponse, origin: str, read_as: str = "") -> Capture:
+    listings = {listing.event_id: listing for listing in parsed.listings}
+    kept_out = bad_rows_kept(parsed.bad_rows, parsed.captured_at)
     totals: dict[tuple[str, str], list[int]] = {}
-    for sighting in reading.sightings:
-        listing, at = listings[sighting.event_id], sighting.known_at
+    for snapshot in parsed.snapshots:
+        listing, at = listings[snapshot.event_id], snapshot.known_at
         reasons = screen(
-            sighting.quotes,
+            snapshot.quotes,
             starts_at=listing.starts_at,
             sport=listing.sport,
-            market_type=sighting.market_type,
+            market_type=snapshot.market_type,
         ).reasons
-        for quote, reason in zip(sighting.quotes, reasons, strict=True):
+        for quote, reason in zip(snapshot.quotes, reasons, strict=True):
             seen_at = min(quote.seen_at, at)
             total = totals.setdefault((listing.sport, quote.source), [0, 0, seen_at, seen_at])
             total[0] += 1
@@ -38,14 +38,14 @@ def capture_of(reading: ParsedResponse, origin: str, read_as: str = "") -> Captu
             elif seen_at > total[3]:
                 total[3] = seen_at
             if reason:
-                line = reading.lines.get((sighting.event_id, sighting.scope, at), reading.line)
-                market = (sighting.market_type, quote.source, quote.subject, quote.line)
-                kept_out.append(KeptOut(reason, at, line, sighting.event_id, *market))
+                line = parsed.lines.get((snapshot.event_id, snapshot.scope, at), parsed.line)
+                market = (snapshot.market_type, quote.source, quote.subject, quote.line)
+                kept_out.append(KeptOut(reason, at, line, snapshot.event_id, *market))
     return Capture(
-        sha256=hashlib.sha256(reading.raw).hexdigest(),
+        sha256=hashlib.sha256(parsed.raw).hexdigest(),
         origin=origin,
         read_as=read_as,
-        reading=reading,
+        parsed=parsed,
         tallies=[Tally(*key, *total) for key, total in totals.items()],
         kept_out=kept_out,
     )

@@ -17,7 +17,7 @@ from oddsdesk.services.answers import Progress
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.captures import MAX_BAD_ROWS_KEPT, bad_rows_kept, capture_of
 from oddsdesk.services.ingest.changes import Change
-from oddsdesk.services.ingest.intake import ImportBatch, intake
+from oddsdesk.services.ingest.intake import ImportBatch, import_batch
 from oddsdesk.services.ingest.options import ImportOptions
 from oddsdesk.services.ingest.records import name_of, place_of, record_of_captures
 from oddsdesk.services.ingest.replacing import LargeLoss, put_into_effect
@@ -93,7 +93,7 @@ class _CaptureFile:
 
     def take(self, file: BinaryIO, progress: Progress | None) -> Change:
         totals, options, size = self.totals, self.options, self.path.stat().st_size
-        with intake(self.context, dry_run=options.dry_run, anew=options.reads_anew) as taking:
+        with import_batch(self.context, dry_run=options.dry_run, anew=options.reads_anew) as taking:
             for capture in self._captures(file, taking):
                 self._take(capture, taking)
                 if progress:
@@ -124,7 +124,7 @@ class _CaptureFile:
                 last = capture_of(item, name, self.read_as)
                 yield last
             if last and unplaced:
-                taking.note(last.sha256, bad_rows_kept(unplaced, last.reading.captured_at))
+                taking.note(last.sha256, bad_rows_kept(unplaced, last.parsed.captured_at))
                 unplaced = []
 
     def _versions(self) -> list[Version]:
@@ -150,7 +150,7 @@ class _CaptureFile:
             self.totals.take(capture)
 
     def _stored_before(self, capture: Capture) -> KnownCapture | None:
-        reading, store = capture.reading, self.context.store
+        parsed, store = capture.parsed, self.context.store
         with store.read() as db:
             known = db.captures.known(capture.sha256)
         if not known:
@@ -159,20 +159,20 @@ class _CaptureFile:
             if any(earlier.pruned for earlier in known):
                 with store.write() as db:
                     db.captures.mark_restored(capture.sha256, self.context.clock())
-            store.files.put(capture.sha256, reading.raw)
-        if reading.venue and reading.venue.records:  # Every market's empty book has the same bytes.
+            store.files.put(capture.sha256, parsed.raw)
+        if parsed.venue and parsed.venue.records:  # Every market's empty book has the same bytes.
             with store.read() as db:
-                known = db.captures.known_of(capture.sha256, reading.venue.records[0].market_id)
+                known = db.captures.known_of(capture.sha256, parsed.venue.records[0].market_id)
             if not known:
                 self.totals.note(
                     "Another market has the same response. --replace would remove that one's."
                 )
                 return None
         repeats = (
-            e for e in known if reading.time_is_guessed or e.captured_at == reading.captured_at
+            e for e in known if parsed.time_is_guessed or e.captured_at == parsed.captured_at
         )
         repeat = next(repeats, None)
-        if reading.venue and not repeat:
+        if parsed.venue and not repeat:
             return None
         if all(earlier.read_as != capture.read_as for earlier in known):
             self.totals.note("It was imported before with other options. --replace reads it anew.")
@@ -181,14 +181,14 @@ class _CaptureFile:
 
     def _with_another_ending(self, capture: Capture) -> KnownCapture | None:
         """A series of one line is stored with its line ending, and a longer one's lines without."""
-        reading = capture.reading
-        if reading.feed in TABLE_FEEDS or reading.time_is_guessed:
+        parsed = capture.parsed
+        if parsed.feed in TABLE_FEEDS or parsed.time_is_guessed:
             return None
-        line = reading.raw.strip()
+        line = parsed.raw.strip()
         hashes = (hashlib.sha256(line + ending).hexdigest() for ending in (b"", b"\n", b"\r\n"))
         with self.context.store.read() as db:
             known = [each for sha256 in hashes for each in db.captures.known(sha256)]
-        same = reading.captured_at, capture.read_as
+        same = parsed.captured_at, capture.read_as
         return next((each for each in known if (each.captured_at, each.read_as) == same), None)
 
     def _record(self, key: str) -> FileImport:

@@ -32,7 +32,7 @@ class ImportBatch:
 
     def add(self, capture: Capture) -> None:
         self._batch.append(capture)
-        size = sum(len(waiting.reading.raw) for waiting in self._batch)
+        size = sum(len(waiting.parsed.raw) for waiting in self._batch)
         if size > _BATCH_BYTES or len(self._batch) >= _BATCH_CAPTURES:
             self.flush()
 
@@ -48,7 +48,7 @@ class ImportBatch:
             writes = db.staging.add(self.id, batch, self._context.clock())
             self._has_spared |= db.leftovers.spare_unknown(self.id, found, self._context.clock())
         for capture in () if self._dry_run else batch:
-            self._context.store.files.put(capture.sha256, capture.reading.raw)
+            self._context.store.files.put(capture.sha256, capture.parsed.raw)
         for write in writes:
             with self._step() as db:
                 db.staging.write(write)
@@ -87,7 +87,9 @@ class ImportBatch:
 
 
 @contextmanager
-def intake(context: Context, *, dry_run: bool = False, anew: bool = False) -> Iterator[ImportBatch]:
+def import_batch(
+    context: Context, *, dry_run: bool = False, anew: bool = False
+) -> Iterator[ImportBatch]:
     """Stage captures, and show them at the end unless the caller has published them itself."""
     taking = ImportBatch(context, dry_run=dry_run)
     with context.store.write() as db:

@@ -38,7 +38,7 @@ def record_of_captures(
 
 def record_recovered_table(db: "Transaction", key: str, capture: Capture, now: Instant) -> None:
     """Show a staged table as an import of its own, so that it shares rows and can be removed."""
-    counts, feed = ImportCounts(), capture.reading.feed
+    counts, feed = ImportCounts(), capture.parsed.feed
     counts.add(capture)
     record = db.file_imports.add(
         record_of_captures(

@@ -56,15 +56,15 @@ class ImportCounts:
     venue_rows: Counter[str] = field(default_factory=Counter)
 
     def add(self, capture: Capture) -> None:
-        reading = capture.reading
+        parsed = capture.parsed
         self.captures += 1
-        self.size += len(reading.raw)
+        self.size += len(parsed.raw)
         self.prices += sum(tally.prices for tally in capture.tallies)
-        self.events.update(listing.event_id for listing in reading.listings)
-        self.venue_rows += venue_rows(reading)
-        times = [reading.captured_at, *(self.span or ())]
-        if reading.feed in TABLE_FEEDS:
-            times += (listing.known_at for listing in reading.listings)
+        self.events.update(listing.event_id for listing in parsed.listings)
+        self.venue_rows += venue_rows(parsed)
+        times = [parsed.captured_at, *(self.span or ())]
+        if parsed.feed in TABLE_FEEDS:
+            times += (listing.known_at for listing in parsed.listings)
         self.span = min(times), max(times)
 
 
@@ -89,10 +89,10 @@ class Totals:
     def note(self, *notes: str) -> None:
         self.notes |= dict.fromkeys(notes)
 
-    def see(self, reading: ParsedResponse) -> None:
-        self.feed = reading.feed
-        self.has_facts |= bool(reading.listings or reading.sports or venue_rows(reading))
-        self.note(*reading.notes)
+    def see(self, parsed: ParsedResponse) -> None:
+        self.feed = parsed.feed
+        self.has_facts |= bool(parsed.listings or parsed.sports or venue_rows(parsed))
+        self.note(*parsed.notes)
 
     def take(self, capture: Capture) -> None:
         self.new.add(capture)

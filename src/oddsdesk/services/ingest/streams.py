@@ -36,40 +36,40 @@ def import_stream(
     key, taped, size = recording_id(found.sha256), Taped(found.venue), file.seek(0, 2)
     if target.is_held(key):
         return taped
-    taper, checkpoints = TapeWriter(), Checkpoints()
+    tape_writer, checkpoints = TapeWriter(), Checkpoints()
 
     def adopt(market_id: str, asset: str | None) -> BookState:
-        return taper.track(_described(context, market_id, asset, found))
+        return tape_writer.book_state(_described(context, market_id, asset, found))
 
-    playback = Playback(found, taper, adopt, context.clock(), captured_at)
+    playback = Playback(found, tape_writer, adopt, context.clock(), captured_at)
     with target.importing(key) as taking:
 
         def seal() -> None:
-            rows = taper.take_rows()
-            taking.add(as_array(rows), [track.about for track in taper.tracks])
-            checkpoints.after_file(taper, Counter(row[1] for row in rows))
+            rows = tape_writer.take_rows()
+            taking.add(as_array(rows), [book_state.about for book_state in tape_writer.book_states])
+            checkpoints.after_file(tape_writer, Counter(row[1] for row in rows))
             if progress:
                 progress(file.tell(), size)
 
         for bad in playback.play(file):
             if bad:
                 target.totals.refuse([bad])
-            if len(taper.rows) >= ROWS_A_FILE:
+            if len(tape_writer.rows) >= ROWS_A_FILE:
                 seal()
-        if not taper.tracks:
+        if not tape_writer.book_states:
             raise _no_book(target.totals.bad_rows)
-        last = taper.now
-        taper.advance(last + 1)
-        taper.gap(taper.tracks, "stopped", last)
+        last = tape_writer.now
+        tape_writer.advance(last + 1)
+        tape_writer.gap(tape_writer.book_states, "stopped", last)
         seal()
-        taped.markets = [track.about for track in taper.tracks]
+        taped.markets = [book_state.about for book_state in tape_writer.book_states]
         target.finish(taking, taped)
     parts = [part for each in taking.sealed for part in each.parts]
     ended_by = [run.ended_by for each in taking.sealed for run in each.runs]
     taped.notes = _notes(found)
     taped.counts = +Counter(
         frames=playback.frame_count,
-        books=len(taper.tracks),
+        books=len(tape_writer.book_states),
         trades=sum(part.trade_count for part in parts),
         gaps=sum(reason in tape.FAULTS for reason in ended_by),
     )

@@ -27,8 +27,8 @@ def subject_named(context: Context, typed: str) -> ResponseSubject:
     )
 
 
-def venue_rows(reading: ParsedResponse) -> Counter[str]:
-    if (facts := reading.venue) is None:
+def venue_rows(parsed: ParsedResponse) -> Counter[str]:
+    if (facts := parsed.venue) is None:
         return Counter()
     counts = Counter(
         series=len(facts.series),

@@ -63,12 +63,12 @@ class OrderBookAnswer(TypedDict):
 
 def get_order_book(context: Context, query: BookQuery) -> Answer[OrderBookAnswer]:
     check_as_of(query.as_of, context.clock())
-    visit = VenueSession(context)
-    listed = find_market(visit, query.market_id, _LISTING_AGE if query.as_of is None else None)
+    session = VenueSession(context)
+    listed = find_market(session, query.market_id, _LISTING_AGE if query.as_of is None else None)
     contract = listed.contract
     outcome = find_outcome(contract, query.outcome)
-    recorded = from_recorder(visit, contract) if query.as_of is None else None
-    seen = recorded or read_book(visit, contract, query.as_of)
+    recorded = from_recorder(session, contract) if query.as_of is None else None
+    seen = recorded or read_book(session, contract, query.as_of)
     name = contract.outcomes[outcome]
     if contract.venue == POLYMARKET and not contract.assets:
         if query.outcome:
@@ -91,26 +91,26 @@ def get_order_book(context: Context, query: BookQuery) -> Answer[OrderBookAnswer
     )
     evidence = [seen.evidence] if seen.cited is None else list(seen.cited)
     if is_status_known and contract.status not in ("open", "unknown"):
-        visit.note("a tradable price", f"The market is {contract.status}.")
+        session.note("a tradable price", f"The market is {contract.status}.")
     if is_crossed(book):
-        visit.note("a cost", "The book is crossed, so its prices cannot all be real. Ask again.")
+        session.note("a cost", "The book is crossed, so its prices cannot all be real. Ask again.")
     elif query.size is not None:
         with context.store.read() as db:
             terms = db.contracts.terms(contract.market_id)
-        fee, size = fee_of(visit, listed, terms, query.as_of), float_micros(query.size)
+        fee, size = fee_of(session, listed, terms, query.as_of), float_micros(query.size)
         data["cost"] = cost_of(book, size, fee.schedule, context.settings.kalshi_whole_cents)
         evidence += fee.evidence
         if (filled := data["cost"]["filled"]) < size / ONE:
-            visit.note(
+            session.note(
                 "the rest of the size", f"Only {filled:.10g} are offered. The cost is for those."
             )
         if size < (terms.min_size or 0):
-            visit.note("an order this small", f"The least is {exact(terms.min_size or 0)}.")
+            session.note("an order this small", f"The least is {exact(terms.min_size or 0)}.")
     meta: dict[str, object] = {"bid_levels": len(book.bids), "ask_levels": len(book.asks)}
     if recorded:
         at = rfc3339(recorded.evidence.at)
         meta["recorder"] = f"This is the running recorder's book. as_of={at} cites its tape file."
-    return Answer(data, moment, visit.missing, evidence, meta)
+    return Answer(data, moment, session.missing, evidence, meta)
 
 
 def cost_of(

@@ -89,9 +89,9 @@ def export_markets(context: Context, out: Path, query: Filters) -> Exported:
 
 
 def export_history(context: Context, out: Path, options: SpanOptions) -> Exported:
-    def rows(visit: VenueSession, listed: Listed, end: Instant) -> RowIterator:
+    def rows(session: VenueSession, listed: Listed, end: Instant) -> RowIterator:
         contract = listed.contract
-        for series in _all_series(visit, listed, options, end):
+        for series in _all_series(session, listed, options, end):
             for point in series.points:
                 leading = contract.market_id, rfc3339(point.at), contract.outcomes[0]
                 yield (
@@ -104,10 +104,10 @@ def export_history(context: Context, out: Path, options: SpanOptions) -> Exporte
 
 
 def export_trades(context: Context, out: Path, options: SpanOptions) -> Exported:
-    def rows(visit: VenueSession, listed: Listed, end: Instant) -> RowIterator:
+    def rows(session: VenueSession, listed: Listed, end: Instant) -> RowIterator:
         contract, start = listed.contract, options.start
         found = (
-            read_trades(visit, contract, start, end, None)
+            read_trades(session, contract, start, end, None)
             if options.market_ids
             else stored_trades(context, contract, start, end)
         )
@@ -127,33 +127,35 @@ def _export(
     rows: Callable[[VenueSession, Listed, Instant], RowIterator],
 ) -> Exported:
     context.require_output_path(out)
-    visit, now = VenueSession(context), context.clock()
+    session, now = VenueSession(context), context.clock()
     end = now if options.end is None else min(options.end, now)
     if (options.start or 0) > end:
         raise Refusal("invalid_argument", "The start is after the end, or in the future.")
     if options.market_ids:
-        markets = [find_market(visit, typed) for typed in options.market_ids]
+        markets = [find_market(session, typed) for typed in options.market_ids]
     else:
         with context.store.read() as db:
             held = db.records.markets_with(kind)
-        markets = list(filter(None, (held_market(visit, market_id) for market_id in held)))
+        markets = list(filter(None, (held_market(session, market_id) for market_id in held)))
     if not markets:
         raise Refusal("not_found", "None is held yet. Pass --market-id to fetch a market's.")
     distinct = {listed.contract.market_id: listed for listed in markets}.values()
-    count = write_table(out, columns, (row for each in distinct for row in rows(visit, each, end)))
-    return Exported(file=str(out), rows=count, missing=each_once(visit.missing))
+    count = write_table(
+        out, columns, (row for each in distinct for row in rows(session, each, end))
+    )
+    return Exported(file=str(out), rows=count, missing=each_once(session.missing))
 
 
 def _all_series(
-    visit: VenueSession, listed: Listed, options: SpanOptions, end: Instant
+    session: VenueSession, listed: Listed, options: SpanOptions, end: Instant
 ) -> Iterator[PriceSeries]:
-    with visit.context.store.read() as db:
+    with session.context.store.read() as db:
         terms = db.contracts.terms(listed.contract.market_id)
-    reader = SeriesReader(visit, listed, terms, options.start, end)
+    reader = SeriesReader(session, listed, terms, options.start, end)
     step = step_of(options.interval) if options.interval else None
     series = reader.read(step) if options.market_ids else reader.stored(step)
     if step and series.points and series.step != step:
-        visit.note(f"points {options.interval} apart", "There are none; see resolution_seconds.")
+        session.note(f"points {options.interval} apart", "There are none; see resolution_seconds.")
     yield series
     while series.read_to is not None:
         reader.start = series.read_to + 1

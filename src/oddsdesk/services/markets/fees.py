@@ -21,34 +21,36 @@ class Fee(NamedTuple):
     evidence: list[Evidence]
 
 
-def fee_of(visit: VenueSession, listed: Listed, terms: Terms, as_of: Instant | None = None) -> Fee:
+def fee_of(
+    session: VenueSession, listed: Listed, terms: Terms, as_of: Instant | None = None
+) -> Fee:
     """With no schedule, the visit's `missing` says why."""
     if listed.contract.venue == KALSHI:
-        fee, why = _at_kalshi(visit, listed, is_current=as_of is None)
+        fee, why = _at_kalshi(session, listed, is_current=as_of is None)
     else:
         fee, why = Fee(terms.fee, [listed.evidence]), "The listing held states no fee schedule."
-        if terms.fee is None and not has_listing(visit.context, listed.contract):
+        if terms.fee is None and not has_listing(session.context, listed.contract):
             why = NO_LISTING
-    moment = visit.context.clock() if as_of is None else as_of
+    moment = session.context.clock() if as_of is None else as_of
     if fee.schedule and as_of is not None and any(seen.at > as_of for seen in fee.evidence):
         fee, why = Fee(None, []), "The schedule held was read after as_of, and schedules change."
     if fee.schedule is None:
-        visit.note("the fee", f"{why} The fee is unknown, not zero.")
+        session.note("the fee", f"{why} The fee is unknown, not zero.")
         return Fee(None, [])
     if terms.fee_waived_until and terms.fee_waived_until > moment:
         until = rfc3339(terms.fee_waived_until)
-        visit.note("the usual fee", f"The venue states that it is waived until {until}.")
+        session.note("the usual fee", f"The venue states that it is waived until {until}.")
         return Fee(replace(fee.schedule, rate=Decimal(0)), [*fee.evidence, listed.evidence])
     return fee
 
 
-def _at_kalshi(visit: VenueSession, listed: Listed, *, is_current: bool) -> tuple[Fee, str]:
+def _at_kalshi(session: VenueSession, listed: Listed, *, is_current: bool) -> tuple[Fee, str]:
     if listed.event is None:
         return Fee(None, []), "The market's series is not known."
-    context, event_id = visit.context, listed.event.event_id
+    context, event_id = session.context, listed.event.event_id
     with context.jobs.lock_for(f"fee of {listed.event.series}"):
         if is_current:
-            _read_again(visit, event_id)
+            _read_again(session, event_id)
         with context.store.read() as db:
             held = db.contracts.event(event_id, context.clock())
             series = db.contracts.series(held.event.series or "") if held else None
@@ -56,7 +58,7 @@ def _at_kalshi(visit: VenueSession, listed: Listed, *, is_current: bool) -> tupl
         return Fee(None, []), "The market's series is not known."
     schedule = kalshi_schedule(series[0] if series else None, held.event)
     if schedule and held.event.is_implied:
-        visit.note("the event's own fee", "The event is not held. It could override its series.")
+        session.note("the event's own fee", "The event is not held. It could override its series.")
     why = f"Its series, {held.event.series}, is not held."
     if series:
         stated = held.event.fee_type or series[0].fee_type
@@ -65,15 +67,15 @@ def _at_kalshi(visit: VenueSession, listed: Listed, *, is_current: bool) -> tupl
     return Fee(schedule, evidence), why
 
 
-def _read_again(visit: VenueSession, event_id: str) -> None:
-    now = visit.context.clock()
-    with visit.context.store.read() as db:
+def _read_again(session: VenueSession, event_id: str) -> None:
+    now = session.context.clock()
+    with session.context.store.read() as db:
         held = db.contracts.event(event_id, now)
         series = db.contracts.series(held.event.series or "") if held else None
     if held is None:
         return
-    with visit.or_from_store("the current fee schedule"):
+    with session.or_from_store("the current fee schedule"):
         if now - held.evidence.at > _READ_AGAIN_AFTER:
-            visit.asker(KALSHI)(kalshi.event(held.event.key))
+            session.asker(KALSHI)(kalshi.event(held.event.key))
         if series is None or now - series[1].at > _READ_AGAIN_AFTER:
-            visit.asker(KALSHI)(kalshi.series(held.event.series or ""))
+            session.asker(KALSHI)(kalshi.series(held.event.series or ""))

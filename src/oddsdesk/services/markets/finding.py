@@ -34,34 +34,34 @@ _LISTING = "the market's listing"
 _UNNAMED = ("first outcome", "second outcome")
 
 
-def find_market(visit: VenueSession, typed: str, max_age: int | None = HOUR) -> Listed:
+def find_market(session: VenueSession, typed: str, max_age: int | None = HOUR) -> Listed:
     """Asks the venue where the market is not held, or its listing is stale by `max_age`."""
-    context, references = visit.context, references_in(typed)
+    context, references = session.context, references_in(typed)
     with context.jobs.lock_for(f"finding {typed}"):
         if listed := _held(context, references):
-            return _refreshed(visit, listed, max_age)
-        look_up(visit, [] if typed.startswith("evt_") else references)
+            return _refreshed(session, listed, max_age)
+        look_up(session, [] if typed.startswith("evt_") else references)
         if listed := _held(context, references):
-            return _with_event(visit, listed)
-    if listed := _known_by_records(visit, references):
+            return _with_event(session, listed)
+    if listed := _known_by_records(session, references):
         return listed
-    raise _no_market(visit, typed, references)
+    raise _no_market(session, typed, references)
 
 
-def look_up(visit: VenueSession, references: Sequence[MarketReference]) -> None:
+def look_up(session: VenueSession, references: Sequence[MarketReference]) -> None:
     """Stores the first of them that a venue knows."""
     for named in references:
-        with visit.or_from_store(_LISTING):
-            if FEEDS[named.venue].client.look_up(visit.asker(named.venue), named):
+        with session.or_from_store(_LISTING):
+            if FEEDS[named.venue].client.look_up(session.asker(named.venue), named):
                 return
-        if visit.failure and visit.failure.code != "not_configured":
+        if session.failure and session.failure.code != "not_configured":
             return
 
 
-def held_market(visit: VenueSession, market_id: str) -> Listed | None:
+def held_market(session: VenueSession, market_id: str) -> Listed | None:
     """Calls no venue."""
     references = references_in(market_id)
-    return _held(visit.context, references) or _known_by_records(visit, references)
+    return _held(session.context, references) or _known_by_records(session, references)
 
 
 def has_listing(context: Context, contract: Contract) -> bool:
@@ -89,19 +89,19 @@ def reread(context: Context, listed: Listed) -> Listed:
     return _held(context, [MarketReference(listed.contract.venue, listed.contract.key)]) or listed
 
 
-def start_renewals(visit: VenueSession, contracts: Sequence[Contract]) -> list[Thread]:
+def start_renewals(session: VenueSession, contracts: Sequence[Contract]) -> list[Thread]:
     """Reads their listings again: one request a venue, side by side."""
 
     def renew(venue: Venue, its: list[Contract]) -> None:
         client = FEEDS[venue].client
-        with visit.or_from_store(f"current prices at {client.NAME}"):
-            client.refresh(visit.asker(venue), its[:_IN_ONE_REQUEST])
+        with session.or_from_store(f"current prices at {client.NAME}"):
+            client.refresh(session.asker(venue), its[:_IN_ONE_REQUEST])
 
     jobs = [
-        visit.context.jobs.start(f"{venue} {id(visit)}", partial(renew, venue, its))
+        session.context.jobs.start(f"{venue} {id(session)}", partial(renew, venue, its))
         for venue in VENUES
         if (its := [contract for contract in contracts if contract.venue == venue])
-        and not why_not_called(visit.context, venue)
+        and not why_not_called(session.context, venue)
     ]
     return list(filter(None, jobs))
 
@@ -112,34 +112,34 @@ def _held(context: Context, references: list[MarketReference]) -> Listed | None:
         return next(filter(None, found), None)
 
 
-def _refreshed(visit: VenueSession, listed: Listed, max_age: int | None) -> Listed:
-    contract, context = listed.contract, visit.context
+def _refreshed(session: VenueSession, listed: Listed, max_age: int | None) -> Listed:
+    contract, context = listed.contract, session.context
     if max_age is not None and is_stale(listed, context.clock(), max_age):
         client, named = FEEDS[contract.venue].client, MarketReference(contract.venue, contract.key)
-        with visit.or_from_store("the current listing"):
-            if not client.look_up(visit.asker(contract.venue), named):
+        with session.or_from_store("the current listing"):
+            if not client.look_up(session.asker(contract.venue), named):
                 raise Refusal("not_found", f"{client.NAME} no longer lists this market.")
         listed = reread(context, listed)
-    return listed if visit.failure else _with_event(visit, listed)
+    return listed if session.failure else _with_event(session, listed)
 
 
-def _with_event(visit: VenueSession, listed: Listed) -> Listed:
+def _with_event(session: VenueSession, listed: Listed) -> Listed:
     """A Kalshi market has its title, its series and any fee override only through its event."""
     if listed.contract.venue != KALSHI or not listed.event or not listed.event.is_implied:
         return listed
-    with visit.or_from_store("the market's event"):
-        if_found(visit.asker(KALSHI), kalshi.event(listed.event.key))
-    return reread(visit.context, listed)
+    with session.or_from_store("the market's event"):
+        if_found(session.asker(KALSHI), kalshi.event(listed.event.key))
+    return reread(session.context, listed)
 
 
-def _known_by_records(visit: VenueSession, references: list[MarketReference]) -> Listed | None:
+def _known_by_records(session: VenueSession, references: list[MarketReference]) -> Listed | None:
     """A book, a tape or a history can be imported without its market's listing."""
-    with visit.context.store.read() as db:
+    with session.context.store.read() as db:
         for named in references:
             part = db.tapes.last_part(named.market_id)
             taped = part and Evidence(part.sha256, named.venue, part.last_at)
             if seen := db.records.last_evidence(named.market_id) or taped:
-                _note_no_listing(visit)
+                _note_no_listing(session)
                 outcomes = YES_NO if named.venue == KALSHI else _UNNAMED
                 contract = Contract(named.market_id, named.venue, "unknown", outcomes=outcomes)
                 for about in db.tapes.about(named.market_id).values():
@@ -150,28 +150,28 @@ def _known_by_records(visit: VenueSession, references: list[MarketReference]) ->
     return None
 
 
-def _note_no_listing(visit: VenueSession) -> None:
+def _note_no_listing(session: VenueSession) -> None:
     """In place of a failed look-up's note, which would speak of a stored one."""
-    visit.missing[:] = [each for each in visit.missing if each["what"] != _LISTING]
+    session.missing[:] = [each for each in session.missing if each["what"] != _LISTING]
     note = Missing(what=_LISTING, why="It is not held, so its status and fee are unknown.")
-    if visit.failure:
-        note["why"] += f" {visit.failure.message}"
-        if visit.failure.code != "not_configured":
-            note["reason"] = visit.failure.code
-    visit.missing.append(note)
+    if session.failure:
+        note["why"] += f" {session.failure.message}"
+        if session.failure.code != "not_configured":
+            note["reason"] = session.failure.code
+    session.missing.append(note)
 
 
-def _no_market(visit: VenueSession, typed: str, references: list[MarketReference]) -> Refusal:
-    now = visit.context.clock()
-    with visit.context.store.read() as db:
+def _no_market(session: VenueSession, typed: str, references: list[MarketReference]) -> Refusal:
+    now = session.context.clock()
+    with session.context.store.read() as db:
         events = [db.contracts.event(typed, now)]
         events += [db.contracts.event_named(named, now) for named in references]
         if held := next(filter(None, events), None):
             theirs = ContractFilters(event_id=held.event.event_id, combos=True)
             ids = db.search.find(SearchWords(), theirs, "relevance", _ALTERNATIVES)
             return _is_an_event(held, list(db.contracts.by_ids(ids)))
-    if visit.failure:
-        return visit.nothing_held("market of this name")
+    if session.failure:
+        return session.nothing_held("market of this name")
     return Refusal("not_found", "No market has this name. search_markets finds ids by words.")
 
 

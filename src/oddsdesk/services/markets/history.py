@@ -87,8 +87,8 @@ def interval_of(step: int) -> str:
 
 
 def get_market_history(context: Context, query: HistoryQuery) -> Answer[MarketHistory]:
-    pager, visit = Pager(query, context.clock()), VenueSession(context)
-    listed = find_market(visit, query.market_id)
+    pager, session = Pager(query, context.clock()), VenueSession(context)
+    listed = find_market(session, query.market_id)
     contract, end = listed.contract, query.last(pager.now)
     outcome = find_outcome(contract, query.outcome)
     with context.store.read() as db:
@@ -96,7 +96,7 @@ def get_market_history(context: Context, query: HistoryQuery) -> Answer[MarketHi
     asked = step_of(query.interval) if query.interval else None
     # A cursor holds where the next page begins, and the seconds of the interval being served.
     reader = SeriesReader(
-        visit, listed, terms, query.start if pager.mark is None else pager.mark, end
+        session, listed, terms, query.start if pager.mark is None else pager.mark, end
     )
     series = reader.read(
         min(pager.offset * SECOND, 365 * DAY) // MINUTE * MINUTE or asked,
@@ -114,9 +114,9 @@ def get_market_history(context: Context, query: HistoryQuery) -> Answer[MarketHi
     page = {} if read_to is None else {"next_cursor": pager.cursor_at(seconds(step), read_to + 1)}
     if asked and step != asked and points:
         why = f"There are none at that interval here, so these are {interval_of(step)} apart."
-        visit.note(f"points {query.interval} apart", why)
+        session.note(f"points {query.interval} apart", why)
     if not points:
-        visit.note(
+        session.note(
             "price points",
             "There are none in this part of the span." if page else "There are none in this span.",
         )
@@ -131,7 +131,7 @@ def get_market_history(context: Context, query: HistoryQuery) -> Answer[MarketHi
         summary=_summary(covered),
         points=[_row(point) for point in points],
     )
-    return Answer(data, end, visit.missing, series.evidence, page=page)
+    return Answer(data, end, session.missing, series.evidence, page=page)
 
 
 def _fitted(series: PriceSeries, limit: int) -> tuple[list[Point], int]:

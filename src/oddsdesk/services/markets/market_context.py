@@ -106,12 +106,12 @@ class MarketContext(MarketRow):
 
 
 def get_market_context(context: Context, query: ContextQuery) -> Answer[MarketContext]:
-    visit = VenueSession(context)
-    listed = _with_result(visit, find_market(visit, query.market_id, _CACHED_FOR))
-    contract, seen = listed.contract, _book(visit, listed)
+    session = VenueSession(context)
+    listed = _with_result(session, find_market(session, query.market_id, _CACHED_FOR))
+    contract, seen = listed.contract, _book(session, listed)
     with context.store.read() as db:
         terms = db.contracts.terms(contract.market_id)
-    fee, now = fee_of(visit, listed, terms), context.clock()
+    fee, now = fee_of(session, listed, terms), context.clock()
     with context.store.read() as db:
         event = db.contracts.event(contract.event_id or "", now)
         held = event and contract.venue == KALSHI and db.contracts.series(event.event.series or "")
@@ -121,7 +121,7 @@ def get_market_context(context: Context, query: ContextQuery) -> Answer[MarketCo
     series = held[0] if held else Series("", "")
     if not terms.rules:
         is_listed = has_listing(context, contract)
-        visit.note("the rules", "The listing held has none." if is_listed else NO_LISTING)
+        session.note("the rules", "The listing held has none." if is_listed else NO_LISTING)
     data = MarketContext(
         **market_row(_quoted_from(listed, seen), now),
         rules=terms.rules or None,
@@ -149,41 +149,43 @@ def get_market_context(context: Context, query: ContextQuery) -> Answer[MarketCo
         ],
     )
     evidence = [each.evidence for each in (listed, event, seen, result) if each]
-    return Answer(data, now, visit.missing, evidence + fee.evidence)
+    return Answer(data, now, session.missing, evidence + fee.evidence)
 
 
 def _link(db: "Transaction", listed: Listed, now: int) -> LinkPart | None:
     game = Linker(db, now).find(listed.contract.event_id or "")
     for each in linked_contracts(db, game) if game else ():
         if game and each.listed.contract.market_id == listed.contract.market_id:
-            side = each.claim.pays_on[0]
+            side = each.selection.pays_on[0]
             return LinkPart(
                 **header_of(game),
-                market_type=each.claim.market_type,
+                market_type=each.selection.market_type,
                 outcome=outcome_name(game, side),
-                line=own_line(side, each.claim.line),
+                line=own_line(side, each.selection.line),
             )
     return None
 
 
-def _with_result(visit: VenueSession, listed: Listed) -> Listed:
+def _with_result(session: VenueSession, listed: Listed) -> Listed:
     """Polymarket's listing can show a market as closed long after it has paid."""
     if listed.contract.venue != POLYMARKET or listed.contract.status != "closed":
         return listed
-    with visit.or_from_store("the result"):
-        visit.asker(POLYMARKET)(polymarket.resolution(listed.contract))
-    return reread(visit.context, listed)
+    with session.or_from_store("the result"):
+        session.asker(POLYMARKET)(polymarket.resolution(listed.contract))
+    return reread(session.context, listed)
 
 
-def _book(visit: VenueSession, listed: Listed) -> SeenBook | None:
+def _book(session: VenueSession, listed: Listed) -> SeenBook | None:
     contract = listed.contract
     if contract.has_ended or (contract.venue == POLYMARKET and not contract.assets):
         return None
     try:
-        return read_book(visit, contract)
+        return read_book(session, contract)
     except Refusal as refusal:
-        visit.missing = [entry for entry in visit.missing if entry["what"] != "the current book"]
-        visit.note("the top of the book", refusal.message)
+        session.missing = [
+            entry for entry in session.missing if entry["what"] != "the current book"
+        ]
+        session.note("the top of the book", refusal.message)
         return None
 
 

@@ -36,7 +36,7 @@ def _ask(
     context: Context, venue: Venue, endpoint: str, request: VenueRequest, listed: list[Contract]
 ) -> Probe:
     try:
-        reading = fetch(context, venue, request, attempts=1)
+        parsed = fetch(context, venue, request, attempts=1)
     except Refusal as refusal:
         if refusal.code == "internal":
             raise
@@ -44,6 +44,6 @@ def _ask(
             return Probe(endpoint, "blocked", refusal.message)
         is_changed = refusal.code in ("upstream_changed", "not_found")
         return Probe(endpoint, "changed" if is_changed else "unreachable", refusal.message)
-    listed += [contract for contract, _ in reading.venue.contracts] if reading.venue else []
-    bad = reading.bad_rows
+    listed += [contract for contract, _ in parsed.venue.contracts] if parsed.venue else []
+    bad = parsed.bad_rows
     return Probe(endpoint, "reachable", f"{len(bad)} row(s) refused: {bad[0].why}" if bad else "")

@@ -33,7 +33,7 @@ class MarketRow(TypedDict):
 
 
 def is_stale(listed: Listed, now: Instant, max_age: int = STALE_AFTER) -> bool:
-    """A result never ages. A close that has passed since the sighting ages it at once."""
+    """A result never ages. A close that has passed since the snapshot ages it at once."""
     contract, seen_at = listed.contract, listed.evidence.at
     has_closed = contract.status == "open" and seen_at < (contract.closes_at or 0) <= now
     return contract.status != "settled" and (has_closed or now - seen_at > max_age)

@@ -71,22 +71,22 @@ class Found:
 
 
 def search_markets(context: Context, query: Filters) -> Answer[list[MarketRow]]:
-    pager, visit = Pager(query, context.clock()), VenueSession(context)
+    pager, session = Pager(query, context.clock()), VenueSession(context)
     states, found, page = _read(context, query, pager)
     syncs = start_due_syncs(context, states)
     # Only a first page asks: what it adds would shift the rows of later ones.
-    asked = [] if query.cursor else _ask_venues(visit, query, found, states[POLYMARKET])
+    asked = [] if query.cursor else _ask_venues(session, query, found, states[POLYMARKET])
     if syncs or asked:
         wait_for([*syncs, *asked], FIRST_WAIT_SECONDS)
         if any(job.is_alive() for job in asked):
-            visit.note("the venue's own answer to this query", "It is not in yet. Ask again.")
+            session.note("the venue's own answer to this query", "It is not in yet. Ask again.")
         states, found, page = _read(context, query, pager)
     stale = [each.contract for each in page if is_stale(each, context.clock())]
-    if renewals := start_renewals(visit, stale):
+    if renewals := start_renewals(session, stale):
         wait_for(renewals, FIRST_WAIT_SECONDS)
         page = _current(context, query, pager, found)
     now, gaps = context.clock(), unsearched(context, states, query.venues)
-    missing = [*gaps, *visit.missing, *found.missing]
+    missing = [*gaps, *session.missing, *found.missing]
     if query.status != "open":
         days = context.settings.catalogue_closed_days
         why = (
@@ -232,10 +232,10 @@ def _current(context: Context, query: Filters, pager: Pager, found: Found) -> li
 
 
 def _ask_venues(
-    visit: VenueSession, query: Filters, found: Found, state: SyncState
+    session: VenueSession, query: Filters, found: Found, state: SyncState
 ) -> list[Thread]:
     """For what a sync has not brought. Kalshi can look up a name, but has no search of its own."""
-    context = visit.context
+    context = session.context
     references = [
         named
         for named in found.unheld
@@ -243,16 +243,16 @@ def _ask_venues(
     ]
 
     def search() -> None:
-        with visit.or_from_store("Polymarket's own search"):
+        with session.or_from_store("Polymarket's own search"):
             request = polymarket.search(query.query or "", open_only=query.status == "open")
-            visit.asker(POLYMARKET)(request)
+            session.asker(POLYMARKET)(request)
 
     work: dict[str, Callable[[], None]] = {}
     if references:
-        work["look-up"] = partial(look_up, visit, references)
+        work["look-up"] = partial(look_up, session, references)
     is_partial = state.last is None or query.status != "open"
     is_wanted = query.query and is_partial and POLYMARKET in query.venues
     if is_wanted and not why_not_called(context, POLYMARKET):
         work["search"] = search
-    jobs = (context.jobs.start(f"{name} {id(visit)}", job) for name, job in work.items())
+    jobs = (context.jobs.start(f"{name} {id(session)}", job) for name, job in work.items())
     return list(filter(None, jobs))

@@ -29,14 +29,14 @@ class SeenBook(NamedTuple):
     """In place of `evidence`, where the book is a tape's or a running recorder's."""
 
 
-def read_book(visit: VenueSession, contract: Contract, as_of: Instant | None = None) -> SeenBook:
+def read_book(session: VenueSession, contract: Contract, as_of: Instant | None = None) -> SeenBook:
     """The venue's book now; where that cannot be had, or with `as_of`, the last one stored."""
-    context, found = visit.context, None
+    context, found = session.context, None
     if as_of is None and not contract.has_ended:
-        with visit.or_from_store("the current book", unless_changed=True):
+        with session.or_from_store("the current book", unless_changed=True):
             request = FEEDS[contract.venue].client.book(contract)
             since = context.clock() - _CACHED_FOR
-            answers = visit.records(
+            answers = session.records(
                 BookSnapshot, contract.market_id, contract.venue, request, since
             )
             if not answers:
@@ -50,10 +50,10 @@ def read_book(visit: VenueSession, contract: Contract, as_of: Instant | None = N
         if (
             as_of is None
             and not contract.has_ended
-            and (taped := _last_taped(visit, contract, found))
+            and (taped := _last_taped(session, contract, found))
         ):
             return taped
-    if as_of is not None and (taped := _from_tape(visit, contract, as_of, found)):
+    if as_of is not None and (taped := _from_tape(session, contract, as_of, found)):
         return taped
     if found is None:
         if as_of is not None:
@@ -67,7 +67,7 @@ def read_book(visit: VenueSession, contract: Contract, as_of: Instant | None = N
                 "not_found",
                 f"The market is {contract.status}, so it has no book. See get_market_history.",
             )
-        raise visit.nothing_held("book of this market")
+        raise session.nothing_held("book of this market")
     snapshot, evidence = found
     if (book := first_outcomes(contract, snapshot)) is None:
         raise Refusal("upstream_changed", "The book is for an asset that the market does not list.")
@@ -82,10 +82,10 @@ def first_outcomes(contract: Contract, snapshot: BookSnapshot) -> OrderBook | No
 
 
 def _from_tape(
-    visit: VenueSession, contract: Contract, as_of: Instant, stored: Cited[BookSnapshot] | None
+    session: VenueSession, contract: Contract, as_of: Instant, stored: Cited[BookSnapshot] | None
 ) -> SeenBook | None:
     """Refuses in a gap. None where there is no tape, or a stored book is the one to serve."""
-    past = book_at(visit.context, contract.market_id, as_of)
+    past = book_at(session.context, contract.market_id, as_of)
     if past is None:
         return None
     stored_at = stored.evidence.at if stored else 0
@@ -97,15 +97,17 @@ def _from_tape(
     if stored_at > past.at:
         return None
     if past.at < as_of:
-        visit.note("later changes", f"The tape ends at {rfc3339(past.at)}. This is its last book.")
-    return _taped(visit, contract, past)
+        session.note(
+            "later changes", f"The tape ends at {rfc3339(past.at)}. This is its last book."
+        )
+    return _taped(session, contract, past)
 
 
 def _last_taped(
-    visit: VenueSession, contract: Contract, stored: Cited[BookSnapshot] | None
+    session: VenueSession, contract: Contract, stored: Cited[BookSnapshot] | None
 ) -> SeenBook | None:
     """None where there is no tape, or a book was stored after its last one."""
-    context, stored_at = visit.context, stored.evidence.at if stored else 0
+    context, stored_at = session.context, stored.evidence.at if stored else 0
     with context.store.read() as db:
         part = db.tapes.last_part(contract.market_id)
     if part is None or part.last_at <= stored_at:
@@ -114,31 +116,31 @@ def _last_taped(
     if isinstance(past, UnknownBook) and past.before:
         past = book_at(context, contract.market_id, past.before)
     if isinstance(past, PastBook) and past.at > stored_at:
-        return _taped(visit, contract, past)
+        return _taped(session, contract, past)
     return None
 
 
-def _taped(visit: VenueSession, contract: Contract, past: PastBook) -> SeenBook:
-    seen = _recorded(visit, contract, past.state.sides, past.about, past.evidence[-1])
+def _taped(session: VenueSession, contract: Contract, past: PastBook) -> SeenBook:
+    seen = _recorded(session, contract, past.state.sides, past.about, past.evidence[-1])
     return seen._replace(cited=past.evidence)
 
 
-def from_recorder(visit: VenueSession, contract: Contract) -> SeenBook | None:
-    if (live := live_book(visit.context, contract.market_id)) is None:
+def from_recorder(session: VenueSession, contract: Contract) -> SeenBook | None:
+    if (live := live_book(session.context, contract.market_id)) is None:
         return None
     seen = Evidence("", contract.venue, live.at)
-    return _recorded(visit, contract, (live.bids, live.asks), live.about, seen)._replace(cited=())
+    return _recorded(session, contract, (live.bids, live.asks), live.about, seen)._replace(cited=())
 
 
 def _recorded(
-    visit: VenueSession,
+    session: VenueSession,
     contract: Contract,
     sides: Sequence[Levels],
     about: TapeMarket,
     seen: Evidence,
 ) -> SeenBook:
     if about.is_sampled:
-        visit.note("changes between polls", "This book was polled, not streamed.")
+        session.note("changes between polls", "This book was polled, not streamed.")
     if about.asset and len(contract.assets) == 2 and about.asset not in contract.assets:
         raise Refusal("upstream_changed", "The tape is of an asset that the market does not list.")
     bids, asks = (starmap(Level, side.items()) for side in sides)

@@ -32,7 +32,7 @@ class PriceSeries(NamedTuple):
 
 @dataclass
 class SeriesReader:
-    visit: VenueSession
+    session: VenueSession
     listed: Listed
     terms: Terms
     start: Instant | None
@@ -41,16 +41,16 @@ class SeriesReader:
 
     def read(self, step: int | None, *, or_coarser: bool = True) -> PriceSeries:
         """Without `step`, all of the span at whatever suits its length."""
-        with self.visit.or_from_store("the venue's history", unless_changed=True):
+        with self.session.or_from_store("the venue's history", unless_changed=True):
             return self._from_venue(step, or_coarser)
         series = self.stored(step)
         if not series.points and or_coarser:
-            raise self.visit.nothing_held("history of this market in this span")
+            raise self.session.nothing_held("history of this market in this span")
         return series
 
     def stored(self, step: int | None) -> PriceSeries:
         """Of the resolutions that are fine enough, the one that covers most of the span."""
-        with self.visit.context.store.read() as db:
+        with self.session.context.store.read() as db:
             held = db.records.within(
                 History, self.listed.contract.market_id, self.start or 0, self.end
             )
@@ -93,15 +93,15 @@ class SeriesReader:
         return series._replace(read_to=first if first < last else None)
 
     def _fetch(self, first: Instant, last: Instant, step: int) -> list[Cited[History]]:
-        contract, ask = self.listed.contract, self.visit.asker(self.listed.contract.venue)
-        since = min(self.visit.context.clock() - _CACHED_FOR, last + _FINAL_AFTER)
+        contract, ask = self.listed.contract, self.session.asker(self.listed.contract.venue)
+        since = min(self.session.context.clock() - _CACHED_FOR, last + _FINAL_AFTER)
         requests = FEEDS[contract.venue].client.history(
             ask, self.listed, self.terms, first, last, step
         )
         return [
             found
             for request in requests
-            for found in self.visit.records(
+            for found in self.session.records(
                 History, contract.market_id, contract.venue, request, since
             )
         ]
@@ -109,7 +109,7 @@ class SeriesReader:
     def _bounds(self, step: int) -> tuple[Instant, Instant]:
         """What is worth asking for. The period in which a market closed ends after the close."""
         contract, last = self.listed.contract, self.end
-        if self.visit.context.clock() - last < MINUTE:
+        if self.session.context.clock() - last < MINUTE:
             last -= last % MINUTE  # So that calls within a minute make the same request.
         ended_at = contract.closes_at if contract.venue == KALSHI else self.terms.settled_at
         if ended_at and contract.has_ended:

@@ -74,11 +74,11 @@ def unsearched(
 ) -> list[Missing]:
     """What the catalogue lacks. With no entry, it is whole and recent."""
     now, missing = context.clock(), []
-    if not any(map(context.sight.has_venue, venues)):
+    if not any(map(context.grants.has_venue, venues)):
         why = "This key is granted no such source. See get_coverage."
         names = " and ".join(FEEDS[venue].client.NAME for venue in venues)
         return [Missing(what=f"{names} markets", why=why)]
-    for venue in filter(context.sight.has_venue, venues):
+    for venue in filter(context.grants.has_venue, venues):
         state, name = states[venue], FEEDS[venue].client.NAME
         not_called = why_not_called(context, venue)
         cause = not_called or (state.error and f"The sync stopped: {state.error[1]}")
@@ -105,10 +105,10 @@ def _how_far(venue: Venue, walk: CataloguePass | None, not_called: str | None) -
         return "Only what `oddsdesk import` or a look-up brought is held."
     if walk is None:
         return "The first sync has read nothing yet."
-    legs = len(FEEDS[venue].client.legs(walk))
+    catalogue_requests = len(FEEDS[venue].client.catalogue_requests(walk))
     return (
         f"The first sync has read {walk.markets:,} markets and is in list "
-        f"{min(walk.leg + 1, legs)} of {legs}; the venue does not state its total."
+        f"{min(walk.leg + 1, catalogue_requests)} of {catalogue_requests}; the venue does not state its total."
     )
 
 
@@ -152,7 +152,7 @@ class _Sync:
 
     def walk(self) -> Synced | None:
         walk, ask = self._pass, partial(fetch_and_keep, self._context, self._venue)
-        for request in FEEDS[self._venue].client.legs(walk)[walk.leg :]:
+        for request in FEEDS[self._venue].client.catalogue_requests(walk)[walk.leg :]:
             for facts, _ in pages(ask, request, walk.cursor):
                 walk.cursor = next_cursor(request, facts)
                 walk.leg += walk.cursor is None

@@ -7,22 +7,22 @@ from oddsdesk.services.markets.fees import fee_of
 from oddsdesk.services.markets.visit import VenueSession
 
 
-def listed_terms(visit: VenueSession, listed: Listed) -> tuple[TradingTerms, list[Evidence]]:
+def listed_terms(session: VenueSession, listed: Listed) -> tuple[TradingTerms, list[Evidence]]:
     """Polymarket's end date does not stop trading, so only Kalshi's close counts."""
     contract = listed.contract
-    with visit.context.store.read() as db:
+    with session.context.store.read() as db:
         terms = db.contracts.terms(contract.market_id)
-    fee = fee_of(visit, listed, terms)
+    fee = fee_of(session, listed, terms)
     ticks = tuple(sorted((each.start, each.step) for each in terms.ticks if each.step))
     closes_at = contract.closes_at if contract.venue == KALSHI else None
     return TradingTerms(ticks, terms.min_size, fee.schedule, closes_at), fee.evidence
 
 
-def listed_result(visit: VenueSession, listed: Listed) -> MarketResult | None:
+def listed_result(session: VenueSession, listed: Listed) -> MarketResult | None:
     """Where the listing has no time for it, the result counts from when it was read."""
     contract = listed.contract
     if contract.status != "settled" or contract.payout is None:
         return None
-    with visit.context.store.read() as db:
+    with session.context.store.read() as db:
         terms = db.contracts.terms(contract.market_id)
     return MarketResult(terms.settled_at or listed.evidence.at, contract.payout)

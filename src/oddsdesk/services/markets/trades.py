@@ -39,26 +39,30 @@ class TradeRow(TypedDict):
 
 
 def get_trades(context: Context, query: TradesQuery) -> Answer[list[TradeRow]]:
-    pager, visit = Pager(query, context.clock()), VenueSession(context)
-    contract = find_market(visit, query.market_id).contract
+    pager, session = Pager(query, context.clock()), VenueSession(context)
+    contract = find_market(session, query.market_id).contract
     outcome, end = find_outcome(contract, query.outcome), query.last(pager.now)
     last = end if pager.mark is None else pager.mark
-    found = read_trades(visit, contract, query.start, last, pager.offset + pager.limit + 1)
-    if not found and not visit.missing:
-        visit.note("trades", "The venue lists none in this span.")
+    found = read_trades(session, contract, query.start, last, pager.offset + pager.limit + 1)
+    if not found and not session.missing:
+        session.note("trades", "The venue lists none in this span.")
     items = (Item(trade_row(contract, outcome, trade), [seen], trade.at) for trade, seen in found)
-    return pager.answer(items, end, visit.missing, {"market_id": contract.market_id})
+    return pager.answer(items, end, session.missing, {"market_id": contract.market_id})
 
 
 def read_trades(
-    visit: VenueSession, contract: Contract, start: Instant | None, end: Instant, wanted: int | None
+    session: VenueSession,
+    contract: Contract,
+    start: Instant | None,
+    end: Instant,
+    wanted: int | None,
 ) -> list[SeenTrade]:
     """Newest first: at least `wanted` of them if there are so many, or with None, all."""
-    with visit.or_from_store("the venue's trades", unless_changed=True):
-        return _from_venue(visit, contract, start, end, wanted)
-    if held := stored_trades(visit.context, contract, start, end):
+    with session.or_from_store("the venue's trades", unless_changed=True):
+        return _from_venue(session, contract, start, end, wanted)
+    if held := stored_trades(session.context, contract, start, end):
         return held
-    raise visit.nothing_held("trade of this market in this span")
+    raise session.nothing_held("trade of this market in this span")
 
 
 def stored_trades(
@@ -88,12 +92,16 @@ def trade_row(contract: Contract, outcome: int, trade: ContractTrade) -> TradeRo
 
 
 def _from_venue(
-    visit: VenueSession, contract: Contract, start: Instant | None, end: Instant, wanted: int | None
+    session: VenueSession,
+    contract: Contract,
+    start: Instant | None,
+    end: Instant,
+    wanted: int | None,
 ) -> list[SeenTrade]:
-    is_near = wanted is not None and end > visit.context.clock() - MINUTE
+    is_near = wanted is not None and end > session.context.clock() - MINUTE
     client, most = FEEDS[contract.venue].client, _PAGES_A_CALL if wanted else _PAGES_AN_EXPORT
     listed = client.trades(
-        visit.asker(contract.venue), contract, start, end, _SMALL_PAGE if is_near else _LARGE_PAGE
+        session.asker(contract.venue), contract, start, end, _SMALL_PAGE if is_near else _LARGE_PAGE
     )
     found: list[SeenTrade] = []
     oldest, pages_read = end + 1, 0
@@ -111,7 +119,7 @@ def _from_venue(
     else:
         if pages_read == most:
             why = f"Only {most} pages were read. `oddsdesk export trades` reads on."
-            visit.note(
+            session.note(
                 f"trades before {rfc3339(min(oldest, end))}",
                 why if wanted else "They are too many.",
             )

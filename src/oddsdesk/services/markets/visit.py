@@ -20,7 +20,7 @@ _LONGEST_QUEUE = 30 * SECOND
 
 
 def why_not_called(context: Context, venue: Venue) -> str | None:
-    if not context.sight.has_venue(venue):
+    if not context.grants.has_venue(venue):
         return "This key is not granted that venue."
     settings = context.settings
     if settings.offline:
@@ -41,15 +41,15 @@ def fetch(
 
 
 def fetch_and_keep(context: Context, venue: Venue, request: VenueRequest) -> Page:
-    reading, store = fetch(context, venue, request), context.as_operator().store
-    capture, facts = capture_of(reading, str(request)), reading.venue or VenueFacts()
-    seen = Evidence(capture.sha256, venue, reading.captured_at)
+    parsed, store = fetch(context, venue, request), context.as_operator().store
+    capture, facts = capture_of(parsed, str(request)), parsed.venue or VenueFacts()
+    seen = Evidence(capture.sha256, venue, parsed.captured_at)
     if request.kind == "cutoff":
         return Page(facts, seen)  # It only chooses a route, so no answer rests on it.
-    store.files.put(capture.sha256, reading.raw)
+    store.files.put(capture.sha256, parsed.raw)
     with store.write() as db:
         db.staging.add_answer(capture, context.clock(), is_catalogue=request.kind == "catalogue")
-        store.files.put(capture.sha256, reading.raw)  # Pruning may have taken it meanwhile.
+        store.files.put(capture.sha256, parsed.raw)  # Pruning may have taken it meanwhile.
     for part in facts.listings():
         with store.write() as db:
             db.catalogue.put(part, seen)

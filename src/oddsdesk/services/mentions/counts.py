@@ -79,9 +79,9 @@ def check_question(market_id: str | None, phrase: str | None, speaker: str | Non
         raise Refusal("invalid_argument", "speaker goes with a phrase. A market names its own.")
 
 
-def subject_of_market(visit: VenueSession, typed: str, event_id: str | None) -> MentionSubject:
+def subject_of_market(session: VenueSession, typed: str, event_id: str | None) -> MentionSubject:
     """`event_id` chooses among several linked transcripts."""
-    market_id, context = find_market(visit, typed).contract.market_id, visit.context
+    market_id, context = find_market(session, typed).contract.market_id, session.context
     with context.store.read() as db:
         if (market := db.mention_markets.get(market_id)) is None:
             raise Refusal(

@@ -55,7 +55,7 @@ def import_transcript(
     """`anew` appends the file as a correction of whatever the event's record holds."""
     require_operator(context)
     now, store = context.clock(), context.store
-    with _reading(path) as file:
+    with _parsed_response(path) as file:
         raw = read_bytes(file)
         said = read_transcript(raw, [*given.speaker_labels, given.speaker or ""])
     check_room(len(said))
@@ -113,7 +113,7 @@ def import_transcript(
 def manifest_in(path: Path, date_order: DateOrder | None = None) -> list[ManifestEntry] | None:
     if not path.is_file():
         return None
-    with _reading(path) as file:
+    with _parsed_response(path) as file:
         return read_manifest(file, date_order)
 
 
@@ -145,7 +145,7 @@ def import_entry(
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[BinaryIO]:
+def _parsed_response(path: Path) -> Iterator[BinaryIO]:
     require_regular_file(path)
     try:
         with refusing_unreadable(path), path.open("rb") as file:

@@ -87,13 +87,13 @@ class Mentions(TypedDict):
 
 
 def get_mentions(context: Context, query: MentionsQuery) -> Answer[Mentions]:
-    visit, now = VenueSession(context), context.clock()
+    session, now = VenueSession(context), context.clock()
     counts.check_question(query.market_id, query.phrase, query.speaker)
-    pager, subject = Pager(query, now), named_subject(visit, query.market_id, query.event_id)
+    pager, subject = Pager(query, now), named_subject(session, query.market_id, query.event_id)
     with context.store.read() as db:
         record = counts.record_of(context, db, subject.transcript)
         subject = subject._replace(transcript=record.transcript if record else None)
-        missing = visit.missing + coverage_notes(subject.transcript, now)
+        missing = session.missing + coverage_notes(subject.transcript, now)
         missing += text_notes(subject.transcript) + counts.link_notes(db, subject)
         markets = [each for each in subject.markets if query.venue in (None, each.venue)]
         listed = db.contracts.by_ids(db.mention_markets.row_ids([m.market_id for m in markets]))
@@ -115,14 +115,14 @@ def get_mentions(context: Context, query: MentionsQuery) -> Answer[Mentions]:
 
 
 def named_subject(
-    visit: VenueSession, market_id: str | None, event_id: str | None
+    session: VenueSession, market_id: str | None, event_id: str | None
 ) -> MentionSubject:
     if market_id:
-        return counts.subject_of_market(visit, market_id, event_id)
+        return counts.subject_of_market(session, market_id, event_id)
     if event_id is None:
         raise Refusal("invalid_argument", "Name a market_id or an event_id. See get_calendar.")
-    with visit.context.store.read() as db:
-        return find_subject(db, event_id, visit.context.clock())
+    with session.context.store.read() as db:
+        return find_subject(db, event_id, session.context.clock())
 
 
 def own_watches(context: Context, subject: MentionSubject) -> list[Watch]:

@@ -36,23 +36,23 @@ class MentionLocation(msgspec.Struct, array_like=True):
 def receipt_id(key: SigningKey, transcript: Transcript, phrase: Phrase, hit: Hit) -> str:
     rules = sum(getattr(phrase, name) << bit for bit, name in enumerate(_RULES))
     seqs = tuple(segment.seq for segment in hit.segments)
-    claim = MentionLocation(transcript.id, seqs, hit.nth, hit.form, phrase.alternatives, rules)
-    return sealed_id(key, claim, hit.segments)
+    location = MentionLocation(transcript.id, seqs, hit.nth, hit.form, phrase.alternatives, rules)
+    return sealed_id(key, location, hit.segments)
 
 
-def sealed_id(key: SigningKey, claim: MentionLocation, segments: Sequence[Segment]) -> str:
-    packed = msgspec.msgpack.encode(claim)
+def sealed_id(key: SigningKey, location: MentionLocation, segments: Sequence[Segment]) -> str:
+    packed = msgspec.msgpack.encode(location)
     secret = hmac.digest(key.private_bytes_raw(), b"oddsdesk.receipt-id.v1", "sha256")
     hashes = "".join(segment.hash for segment in segments).encode()
     seal = hmac.digest(secret, packed + hashes, "sha256")[:_SEAL_BYTES]
     return PREFIX + base64.urlsafe_b64encode(seal + packed).decode().rstrip("=")
 
 
-def claim_in(typed: str) -> MentionLocation | None:
+def location_in(typed: str) -> MentionLocation | None:
     """Unchecked: it holds only if `sealed_id` makes the same id of it."""
     try:
         raw = base64.urlsafe_b64decode(typed.removeprefix(PREFIX) + "==")
-        claim = msgspec.msgpack.decode(raw[_SEAL_BYTES:], type=MentionLocation)
+        location = msgspec.msgpack.decode(raw[_SEAL_BYTES:], type=MentionLocation)
     except ValueError:
         return None
-    return claim if 0 < claim.transcript < 2**63 else None
+    return location if 0 < location.transcript < 2**63 else None

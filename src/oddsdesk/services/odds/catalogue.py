@@ -288,4 +288,4 @@ def _market_item(market: MarketLine) -> Item[MarketTypeRow]:
         source_count=len(market.usable),
         kept_out_count=len(market.quotes) - len(market.usable),
     )
-    return Item(row, [seen for item in market.quotes for seen in item.sighting.captures])
+    return Item(row, [seen for item in market.quotes for seen in item.snapshot.captures])

@@ -9,7 +9,7 @@ from oddsdesk.services.odds.view import ValidatedQuote
 
 def price_caveats(item: ValidatedQuote, *, moment: Instant, starts_at: Instant) -> list[Caveat]:
     """Return what a reader must know before taking this quote's odds at `moment`."""
-    if item.sighting.timing == "timed":
+    if item.snapshot.timing == "timed":
         caveats = age_caveats(item.quote.seen_at, moment=moment, starts_at=starts_at)
     else:
         caveats = [Caveat(code="untimed", text="The feed gives no time for this price.")]

@@ -80,7 +80,7 @@ def get_consensus(context: Context, query: ConsensusQuery) -> Answer[list[Consen
     for market in priced:
         missing += market.missing
         if market.market.usable:
-            evidence = [seen for item in market.market.usable for seen in item.sighting.captures]
+            evidence = [seen for item in market.market.usable for seen in item.snapshot.captures]
             items.append(Item(_row(market, selection.outcome, query.sources, missing), evidence))
     meta = selection.meta | {"devig": query.devig, "total": len(items)}
     return pager.answer(items, selection.as_of, missing, meta)

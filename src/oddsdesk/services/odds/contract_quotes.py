@@ -35,29 +35,40 @@ _LEAST_BOOKSUM = 0.97  # A venue's books for the two sides may cross by less tha
 QuotedContracts = list[tuple[LinkedContract, BestBidOffer]]
 
 
-def with_tops(db: "Transaction", linked: Sequence[LinkedContract], by: Instant) -> QuotedContracts:
+def with_best_prices(
+    db: "Transaction", linked: Sequence[LinkedContract], by: Instant
+) -> QuotedContracts:
     """Each contract that had been seen by then, by its listing or its book, whichever is later."""
-    tops = db.games.tops([each.listed for each in linked], by)
+    best_prices = db.games.best_prices([each.listed for each in linked], by)
     booked = db.records.among(BookSnapshot, [each.listed.contract.market_id for each in linked])
     for contract in (each.listed.contract for each in linked):
         key = contract.market_id
         held = db.records.latest(BookSnapshot, key, by) if key in booked else None
-        if held is None or (key in tops and tops[key].evidence.at > held.evidence.at):
+        if held is None or (key in best_prices and best_prices[key].evidence.at > held.evidence.at):
             continue
         if book := first_outcomes(contract, held.record):
             bid, ask = (side[0] if side else (None, None) for side in book)
-            tops[key] = BestBidOffer(bid[0], ask[0], bid[1], ask[1], held.evidence)
-    return [(each, tops[key]) for each in linked if (key := each.listed.contract.market_id) in tops]
+            best_prices[key] = BestBidOffer(bid[0], ask[0], bid[1], ask[1], held.evidence)
+    return [
+        (each, best_prices[key])
+        for each in linked
+        if (key := each.listed.contract.market_id) in best_prices
+    ]
 
 
 def contract_types(db: "Transaction", event: Event, by: Instant) -> set[str]:
-    return {each.claim.market_type for each, _ in with_tops(db, linked_contracts(db, event), by)}
+    return {
+        each.selection.market_type
+        for each, _ in with_best_prices(db, linked_contracts(db, event), by)
+    }
 
 
 def contract_quotes(
     db: "Transaction", event: Event, market_type: str, by: Instant
 ) -> Iterator[CurrentQuote]:
-    linked = [each for each in linked_contracts(db, event) if each.claim.market_type == market_type]
+    linked = [
+        each for each in linked_contracts(db, event) if each.selection.market_type == market_type
+    ]
     return quotes_of(db, event, linked, by)
 
 
@@ -66,21 +77,21 @@ def quotes_of(
 ) -> Iterator[CurrentQuote]:
     """Return the quotes that these contracts, all of one market type, made at a moment."""
     markets: dict[tuple[str, float | None], QuotedContracts] = {}
-    for each, top in with_tops(db, linked, by):
-        if top.bid or top.ask:
-            markets.setdefault((each.listed.contract.venue, each.claim.line), []).append(
-                (each, top)
+    for each, best in with_best_prices(db, linked, by):
+        if best.bid or best.ask:
+            markets.setdefault((each.listed.contract.venue, each.selection.line), []).append(
+                (each, best)
             )
     for (venue, line), priced in markets.items():
-        newest = max(top.evidence.at for _, top in priced)
+        newest = max(best.evidence.at for _, best in priced)
         oldest = newest - stale_after(newest > event.starts_at)
-        current = [(each, top) for each, top in priced if top.evidence.at >= oldest]
-        outcomes = outcomes_of(linked[0].claim.market_type, [each for each, _ in priced])
+        current = [(each, best) for each, best in priced if best.evidence.at >= oldest]
+        outcomes = outcomes_of(linked[0].selection.market_type, [each for each, _ in priced])
         yield _quote(venue, line, outcomes, current)
 
 
 def outcomes_of(market_type: str, linked: Sequence[LinkedContract]) -> tuple[str, ...]:
-    if market_type == H2H and any(each.claim.pays_on[1] is None for each in linked):
+    if market_type == H2H and any(each.selection.pays_on[1] is None for each in linked):
         return HOME, DRAW, AWAY
     return (OVER, UNDER) if market_type == TOTALS else (HOME, AWAY)
 
@@ -90,14 +101,14 @@ def _quote(
 ) -> CurrentQuote:
     bids: dict[str | None, Micros] = {}
     asks: dict[str | None, Micros] = {}
-    for each, top in priced:
-        prices = (top.bid, top.ask), (complement(top.ask), complement(top.bid))
-        for outcome, (bid, ask) in zip(each.claim.pays_on, prices, strict=True):
+    for each, best in priced:
+        prices = (best.bid, best.ask), (complement(best.ask), complement(best.bid))
+        for outcome, (bid, ask) in zip(each.selection.pays_on, prices, strict=True):
             bids[outcome] = max(bids.get(outcome, 0), bid or 0)
             asks[outcome] = min(asks.get(outcome, ONE), ask or ONE)
     offered = tuple(outcome for outcome in outcomes if asks.get(outcome, ONE) < ONE)
     odds = tuple(ONE / asks[outcome] for outcome in offered)
-    is_crossed = any(top.bid and top.ask and top.bid >= top.ask for _, top in priced)
+    is_crossed = any(best.bid and best.ask and best.bid >= best.ask for _, best in priced)
     fault: ExclusionReason | None = None
     if offered != outcomes:
         fault = "incomplete"
@@ -105,7 +116,7 @@ def _quote(
         fault = "wide_spread"
     elif is_crossed or not _LEAST_BOOKSUM <= booksum(odds) <= MAX_EXCHANGE_BOOKSUM:
         fault = "impossible_margin"
-    seen = sorted({top.evidence for _, top in priced}, key=lambda each: (each.at, each.sha256))
+    seen = sorted({best.evidence for _, best in priced}, key=lambda each: (each.at, each.sha256))
     quote = Quote(venue, seen[0].at, offered, odds, line, None, fault)
-    sighting = StoredSnapshot(CONTRACTS, "timed", None, [quote], seen[-1], tuple(seen[:-1]))
-    return CurrentQuote(quote, sighting)
+    snapshot = StoredSnapshot(CONTRACTS, "timed", None, [quote], seen[-1], tuple(seen[:-1]))
+    return CurrentQuote(quote, snapshot)

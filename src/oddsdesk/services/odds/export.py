@@ -142,7 +142,7 @@ def _rows(priced: PricedMarket) -> Iterator[tuple[object, ...]]:
             outcome_name(event, outcome),
             view.phase,
             probability,
-            len(priced.voters),
+            len(priced.reference_quotes),
             _result(priced, outcome),
             event.sport,
             market.subject,

@@ -5,7 +5,7 @@ from typing_extensions import TypedDict
 from oddsdesk.model.methods import DEFAULT_METHOD, Method
 from oddsdesk.model.quotes import SIDES, own_line
 from oddsdesk.model.refusal import Missing, Refusal
-from oddsdesk.pricing.consensus import MIN_VOTES
+from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES
 from oddsdesk.pricing.screening import stale_after
 from oddsdesk.services.answers import Answer
 from oddsdesk.services.context import Context
@@ -80,10 +80,10 @@ def fair_price_of(
         *kept_out_notes(view.market_type, (item for item in elsewhere if not item.is_contract)),
     ]
     if not priced.fair or (selection.outcome and selection.outcome not in priced.fair):
-        raise too_few_votes(priced, selection.outcome, missing)
-    ages = [age_seconds(item, view.moment) for item in priced.voters]
+        raise too_few_references(priced, selection.outcome, missing)
+    ages = [age_seconds(item, view.moment) for item in priced.reference_quotes]
     known_ages = [age for age in ages if age is not None]
-    newest = max(item.quote.seen_at for item in priced.voters)
+    newest = max(item.quote.seen_at for item in priced.reference_quotes)
     data = FairPrice(
         **header_of(view.event),
         market_type=view.market_type,
@@ -115,7 +115,9 @@ def fair_outcomes(priced: PricedMarket, only: str | None = None) -> list[FairOut
     ]
 
 
-def too_few_votes(priced: PricedMarket, outcome: str | None, missing: list[Missing]) -> Refusal:
+def too_few_references(
+    priced: PricedMarket, outcome: str | None, missing: list[Missing]
+) -> Refusal:
     market = priced.market
     voted = [s for s in priced.reference if outcome is None or outcome in priced.demargined[s]]
     better = [
@@ -123,11 +125,11 @@ def too_few_votes(priced: PricedMarket, outcome: str | None, missing: list[Missi
         for other in lines_of(market.view)
         if other.subject == market.subject
         and other.line != market.line
-        and len(other.usable) >= MIN_VOTES
+        and len(other.usable) >= MIN_REFERENCE_SOURCES
     ]
     count = f"{len(voted)} ({voted[0]})" if voted else "0"
     cause = contradiction_in(market.quotes) or (
-        f"A fair price needs {MIN_VOTES} sources, and this has {count}."
+        f"A fair price needs {MIN_REFERENCE_SOURCES} sources, and this has {count}."
     )
     return Refusal(
         "insufficient_reference",

@@ -87,9 +87,9 @@ def get_pipeline_health(context: Context, query: HealthQuery) -> Answer[Health]:
             captures=sum(feed.captures for feed in feeds),
             quotes=sum(source.quotes for source in sources),
             prices=sum(source.prices for source in sources),
-            unfinished_imports=db.staging.unfinished() if context.sight.is_whole else None,
+            unfinished_imports=db.staging.unfinished() if context.grants.is_whole else None,
         )
-        live = live_status(db, context.settings, now) if context.sight.is_whole else None
+        live = live_status(db, context.settings, now) if context.grants.is_whole else None
     items = across[pager.offset :] + [_item(*entry) for entry in stored]
     page = pager.answer(items, now, already_offset=True)
     data = Health(
@@ -115,7 +115,7 @@ def _freshness(feed: FeedTotals, sources: list[SourceTotals], now: Instant) -> F
 
 
 def _events_to_compare(db: "Transaction", now: Instant, missing: list[Missing]) -> list[Event]:
-    ids = db.sightings.with_several_scopes(EVENTS_COMPARED + 1)
+    ids = db.snapshots.with_several_scopes(EVENTS_COMPARED + 1)
     if len(ids) > EVENTS_COMPARED:
         why = (
             f"looked for in the latest {EVENTS_COMPARED} events only; name an event_id for another"
@@ -129,22 +129,22 @@ def _events_to_compare(db: "Transaction", now: Instant, missing: list[Missing]) 
 def _kept_out_across_captures(
     db: "Transaction", event: Event, now: Instant
 ) -> Iterator[Item[Refused]]:
-    """An import records what is wrong within a sighting. This finds what is wrong between them."""
-    for market_type in db.sightings.market_types(event.event_id, now):
-        for quote, sighting, reason, disagreement in view_at(db, event, market_type, now).quotes:
+    """An import records what is wrong within a snapshot. This finds what is wrong between them."""
+    for market_type in db.snapshots.market_types(event.event_id, now):
+        for quote, snapshot, reason, disagreement in view_at(db, event, market_type, now).quotes:
             if reason is None or quote.fault:
                 continue
             verdicts = screen(
-                sighting.quotes,
+                snapshot.quotes,
                 starts_at=event.starts_at,
                 sport=event.sport,
                 market_type=market_type,
             )
-            alone = zip(sighting.quotes, verdicts.reasons, strict=True)
+            alone = zip(snapshot.quotes, verdicts.reasons, strict=True)
             if not any(found for other, found in alone if other == quote):
                 entry = KeptOut(
                     reason=reason,
-                    known_at=sighting.known_at,
+                    known_at=snapshot.known_at,
                     file_line=0,
                     event_id=event.event_id,
                     market_type=market_type,
@@ -153,7 +153,7 @@ def _kept_out_across_captures(
                     line=quote.line,
                     detail=why_kept_out(reason, disagreement),
                 )
-                yield _item(entry, None, sighting.evidence)
+                yield _item(entry, None, snapshot.evidence)
 
 
 def _item(entry: KeptOut, origin: str | None, evidence: Evidence) -> Item[Refused]:

@@ -8,14 +8,14 @@ from oddsdesk.model.quotes import WHY, Evidence, ExclusionReason, Quote
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.sources import source_of
 from oddsdesk.pricing.consensus import (
-    MIN_VOTES,
+    MIN_REFERENCE_SOURCES,
     Chances,
     demargin,
     fair_chances,
     imbalance,
     one_an_operator,
 )
-from oddsdesk.services.odds.view import ValidatedQuote, View, electorate
+from oddsdesk.services.odds.view import ValidatedQuote, View, reference_books
 
 _NAMES_SHOWN = 5
 
@@ -40,18 +40,18 @@ class PricedMarket:
     market: MarketLine
     demargined: dict[str, Chances]
     """By source, for every usable quote, whether or not it votes."""
-    voters: list[ValidatedQuote]
+    reference_quotes: list[ValidatedQuote]
     fair: Chances
     """Empty with fewer than two voters."""
     missing: list[Missing]
 
     @property
     def reference(self) -> list[str]:
-        return sorted(item.quote.source for item in self.voters)
+        return sorted(item.quote.source for item in self.reference_quotes)
 
     @property
     def evidence(self) -> list[Evidence]:
-        return [seen for item in self.voters for seen in item.sighting.captures]
+        return [seen for item in self.reference_quotes for seen in item.snapshot.captures]
 
 
 def lines_of(view: View) -> list[MarketLine]:
@@ -123,23 +123,25 @@ def _price(
             missing.append(_note(market_type, item.quote, "method_fails", why))
         else:
             demargined[item.quote.source] = chances
-    eligible = electorate([i for i in market.usable if i.quote.source in demargined], reference)
+    eligible = reference_books(
+        [i for i in market.usable if i.quote.source in demargined], reference
+    )
     chosen = one_an_operator(item.quote for item in eligible)
-    voters = []
+    reference_quotes = []
     for item in eligible:
-        voter = chosen[source_of(item.quote.source).operator]
-        if voter is item.quote:
-            voters.append(item)
+        reference_quote = chosen[source_of(item.quote.source).operator]
+        if reference_quote is item.quote:
+            reference_quotes.append(item)
         else:
-            why = f"it has the same operator as {voter.source}, which votes for both"
+            why = f"it has the same operator as {reference_quote.source}, which votes for both"
             missing.append(_note(market_type, item.quote, "same_operator", why))
-    votes = [demargined[item.quote.source] for item in voters]
-    fair = fair_chances(votes) if len(votes) >= MIN_VOTES else {}
+    votes = [demargined[item.quote.source] for item in reference_quotes]
+    fair = fair_chances(votes) if len(votes) >= MIN_REFERENCE_SOURCES else {}
     if fair and (lone := sorted({name for vote in votes for name in vote} - fair.keys())):
         more = f" and {len(lone) - _NAMES_SHOWN} more" if len(lone) > _NAMES_SHOWN else ""
         why = "priced by one source only, so left out of the field"
         missing.append(Missing(what=", ".join(lone[:_NAMES_SHOWN]) + more, why=why))
-    return PricedMarket(market, demargined, voters, fair, missing)
+    return PricedMarket(market, demargined, reference_quotes, fair, missing)
 
 
 def _note(market_type: str, quote: Quote, reason: str, why: str) -> Missing:

@@ -12,7 +12,7 @@ from oddsdesk.model.methods import DEFAULT_METHOD
 from oddsdesk.model.quotes import own_line
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import DAY, Instant
-from oddsdesk.pricing.consensus import MIN_VOTES, percent_over
+from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES, percent_over
 from oddsdesk.pricing.screening import stale_after
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.context import Context
@@ -109,7 +109,7 @@ def find_outliers(context: Context, query: OutliersQuery) -> Answer[list[Outlier
         cause = contradiction_in(item for market in priced for item in market.market.quotes)
         raise Refusal(
             "insufficient_reference",
-            f"No market here has {MIN_VOTES} usable sources among those in reference, so nothing "
+            f"No market here has {MIN_REFERENCE_SOURCES} usable sources among those in reference, so nothing "
             f"can be compared. {cause or 'Name more sources, or leave reference out.'}",
             missing=missing,
         )
@@ -154,11 +154,11 @@ def comparisons(
                 fair_odds=as_odds(fair_odds),
                 deviation_pct=as_percent(percent_over(demargined_odds, fair_odds)),
                 edge_pct=as_percent(percent_over(odds, fair_odds)),
-                source_count=len(priced.voters),
+                source_count=len(priced.reference_quotes),
                 stale=is_stale,
                 caveats=caveats,
             )
-            yield Item(row, [*item.sighting.captures, *reference_evidence])
+            yield Item(row, [*item.snapshot.captures, *reference_evidence])
 
 
 def _upcoming(

@@ -77,7 +77,7 @@ def page_of_prices(
     missing += [note for view, item in shown for note in kept_out_notes(view.market_type, [item])]
     shown = [(view, item) for view, item in shown if not (item.is_contract and item.reason)]
     rows = (
-        Item(_row(view, item, selection.outcome), item.sighting.captures) for view, item in shown
+        Item(_row(view, item, selection.outcome), item.snapshot.captures) for view, item in shown
     )
     return pager.answer(rows, selection.as_of, missing, selection.meta | {"total": len(shown)})
 
@@ -94,7 +94,7 @@ def offered_outcomes(
 
 
 def _row(view: View, item: ValidatedQuote, only: str | None) -> SourceOdds:
-    quote, timed = item.quote, item.sighting.timing == "timed"
+    quote, timed = item.quote, item.snapshot.timing == "timed"
     is_whole = item.reason in _WHOLE_MARKETS and len(quote.odds) > 1
     return SourceOdds(
         source=quote.source,

@@ -44,11 +44,11 @@ def read_renewed(
         if not (old := _old_contracts(context, db, event, query, now)):
             yield Renewed(db, now, select(db, event, query, now, reference), [])
             return
-    visit = VenueSession(context)
-    wait_for(start_renewals(visit, old), FIRST_WAIT_SECONDS)
+    session = VenueSession(context)
+    wait_for(start_renewals(session, old), FIRST_WAIT_SECONDS)
     with context.store.read() as db:
         event, now = _event_asked_for(context, db, query)
-        yield Renewed(db, now, select(db, event, query, now, reference), list(visit.missing))
+        yield Renewed(db, now, select(db, event, query, now, reference), list(session.missing))
 
 
 def _event_asked_for(
@@ -70,7 +70,7 @@ def _old_contracts(
     return [
         each.listed.contract
         for each in linked_contracts(db, event)
-        if wanted in (each.claim.market_type, ALL_TYPES)
+        if wanted in (each.selection.market_type, ALL_TYPES)
         and not each.listed.contract.has_ended
         and now - each.listed.evidence.at > _RENEWED_AFTER
     ]

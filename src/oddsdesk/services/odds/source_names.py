@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from oddsdesk.model.refusal import Code, Missing, Refusal
 from oddsdesk.model.sources import source_named, source_of
-from oddsdesk.pricing.consensus import MIN_VOTES
+from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -53,8 +53,10 @@ def check_source_names(
     `present` holds the sources that price what was asked for.
     """
     if reference and (unknown := _unknown(db, reference, present)):
-        voters = {source_of(source).operator for source in present if is_named(source, reference)}
-        if len(voters) < MIN_VOTES:
+        reference_quotes = {
+            source_of(source).operator for source in present if is_named(source, reference)
+        }
+        if len(reference_quotes) < MIN_REFERENCE_SOURCES:
             raise _refusal("insufficient_reference", "reference", unknown, present)
     if sources and len(unknown := _unknown(db, sources, present)) == len(sources):
         raise _refusal("not_found", "sources", unknown, present)

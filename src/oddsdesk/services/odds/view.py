@@ -12,9 +12,9 @@ from oddsdesk.model.refusal import Missing
 from oddsdesk.model.scopes import CONTRACTS
 from oddsdesk.model.sources import source_of
 from oddsdesk.model.time import HOUR, Instant, in_words
-from oddsdesk.pricing.consensus import MIN_VOTES
+from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES
 from oddsdesk.pricing.screening import STALE_AFTER, screen
-from oddsdesk.pricing.standing import standing_quotes
+from oddsdesk.pricing.standing import current_quotes
 from oddsdesk.services.odds.arguments import Phase
 from oddsdesk.services.odds.contract_quotes import contract_quotes
 from oddsdesk.services.odds.disagreements import describe_disagreement
@@ -26,19 +26,19 @@ if TYPE_CHECKING:
 CLOSING_WINDOW = 6 * HOUR
 """A last price older than this at the start is only the latest one held, not a close."""
 
-_SIGHTINGS_SEARCHED_BACK = 200
+_SNAPSHOTS_SEARCHED_BACK = 200
 
 
 class ValidatedQuote(NamedTuple):
     quote: Quote
-    sighting: StoredSnapshot
+    snapshot: StoredSnapshot
     reason: ExclusionReason | None
     disagreement: str | None = None
     """For a suspect quote, its price beside the prices that contradict it."""
 
     @property
     def is_contract(self) -> bool:
-        return self.sighting.scope == CONTRACTS
+        return self.snapshot.scope == CONTRACTS
 
 
 @dataclass(frozen=True)
@@ -59,25 +59,25 @@ class View:
         return [item for item in self.quotes if item.reason == "suspect"]
 
 
-def electorate(
+def reference_books(
     usable: Sequence[ValidatedQuote], reference: Sequence[str] | None
 ) -> list[ValidatedQuote]:
     """By default the books vote, and prediction venues join them only to make up two."""
     if reference:
         return [item for item in usable if is_named(item.quote.source, reference)]
     books = [item for item in usable if source_of(item.quote.source).kind in GROUPS["books"]]
-    return books if _operators(books) >= MIN_VOTES else list(usable)
+    return books if _operators(books) >= MIN_REFERENCE_SOURCES else list(usable)
 
 
-def screened(
-    standing: Sequence[CurrentQuote], event: Event, market_type: str
+def validated(
+    current: Sequence[CurrentQuote], event: Event, market_type: str
 ) -> list[ValidatedQuote]:
     """Return each quote with the reason why it may not vote, if there is one."""
-    quotes = [item.quote for item in standing]
+    quotes = [item.quote for item in current]
     verdicts = screen(quotes, starts_at=event.starts_at, sport=event.sport, market_type=market_type)
     items = [
-        ValidatedQuote(quote, sighting, reason)
-        for (quote, sighting), reason in zip(standing, verdicts.reasons, strict=True)
+        ValidatedQuote(quote, snapshot, reason)
+        for (quote, snapshot), reason in zip(current, verdicts.reasons, strict=True)
     ]
     for index, rivals in verdicts.rivals.items():
         words = describe_disagreement(event, quotes[index], [quotes[rival] for rival in rivals])
@@ -102,33 +102,33 @@ def _with_contracts(view: View, contracts: Sequence[CurrentQuote]) -> View:
     relayed = {(item.quote.source, item.quote.line): item.quote for item in view.usable}
     shapes = {i.quote.line: i.quote.outcomes for i in view.usable}
     direct = {}
-    for quote, sighting in contracts:
+    for quote, snapshot in contracts:
         rival = relayed.get(key := (quote.source, quote.line))
         if rival is None or (quote.fault is None and quote.seen_at >= rival.seen_at):
             is_alike = quote.fault or shapes.get(quote.line, quote.outcomes) == quote.outcomes
             own = quote if is_alike else structs.replace(quote, fault="different_outcomes")
-            direct[key] = CurrentQuote(own, sighting)
+            direct[key] = CurrentQuote(own, snapshot)
     if not direct:
         return view
     held = [item for item in view.quotes if (item.quote.source, item.quote.line) not in direct]
-    standing = [CurrentQuote(item.quote, item.sighting) for item in held]
-    quotes = screened([*standing, *direct.values()], event, view.market_type)
-    if _can_vote(view, ["books"]):
+    current = [CurrentQuote(item.quote, item.snapshot) for item in held]
+    quotes = validated([*current, *direct.values()], event, view.market_type)
+    if _has_enough_references(view, ["books"]):
         return replace(view, quotes=held + quotes[len(held) :])
-    latest = max(item.sighting.known_at for item in quotes)
+    latest = max(item.snapshot.known_at for item in quotes)
     return _in_its_phase(replace(view, quotes=quotes, phase="pre_game"), latest)
 
 
 def view_from(
-    sightings: Sequence[StoredSnapshot], event: Event, market_type: str, moment: Instant
+    snapshots: Sequence[StoredSnapshot], event: Event, market_type: str, moment: Instant
 ) -> View:
-    quotes = screened(standing_quotes(sightings, event.away), event, market_type)
+    quotes = validated(current_quotes(snapshots, event.away), event, market_type)
     view = View(event, market_type, moment, "pre_game", quotes)
-    return _in_its_phase(view, sightings[-1].known_at) if sightings else view
+    return _in_its_phase(view, snapshots[-1].known_at) if snapshots else view
 
 
-def _in_its_phase(view: View, last_sighted_at: Instant) -> View:
-    if last_sighted_at > view.event.starts_at:
+def _in_its_phase(view: View, last_snapshot_at: Instant) -> View:
+    if last_snapshot_at > view.event.starts_at:
         return replace(view, phase="in_play")
     if view.moment >= view.event.starts_at and _has_closed(view, CLOSING_WINDOW):
         return replace(view, phase="closing")
@@ -169,9 +169,11 @@ def close_of(
     """What stood at the start or, where too few sources did, the last time that enough did."""
     start = event.starts_at
     last = view = at_start or view_at(db, event, market_type, start)
-    if not _can_vote(last, reference):
-        for moment in db.linked.times_before(event, market_type, start, _SIGHTINGS_SEARCHED_BACK):
-            if _can_vote(earlier := view_at(db, event, market_type, moment), reference):
+    if not _has_enough_references(last, reference):
+        for moment in db.linked.times_before(event, market_type, start, _SNAPSHOTS_SEARCHED_BACK):
+            if _has_enough_references(
+                earlier := view_at(db, event, market_type, moment), reference
+            ):
                 # Sources that came to contradict each other may have been following late news.
                 is_close = _has_closed(earlier, STALE_AFTER) and not last.suspects
                 phase: Phase = "closing" if is_close else "pre_game"
@@ -195,7 +197,7 @@ def with_caveats(view: View) -> View:
     if event.start_is_date_only:
         why = "only the date is known, and the end of that day stands for the start"
         notes.append(Missing(what="start time", why=why))
-    if any(item.sighting.timing != "timed" for item in view.quotes):
+    if any(item.snapshot.timing != "timed" for item in view.quotes):
         why = "the feed gives none; each counts from the latest time it could have been collected"
         notes.append(Missing(what="price times", why=why))
     elif view.phase == "closing" and (gap := event.starts_at - _last_seen(view)) > STALE_AFTER:
@@ -208,8 +210,8 @@ def _operators(quotes: Iterable[ValidatedQuote]) -> int:
     return len({source_of(item.quote.source).operator for item in quotes})
 
 
-def _can_vote(view: View, reference: Sequence[str] | None) -> bool:
-    return _operators(electorate(view.usable, reference)) >= MIN_VOTES
+def _has_enough_references(view: View, reference: Sequence[str] | None) -> bool:
+    return _operators(reference_books(view.usable, reference)) >= MIN_REFERENCE_SOURCES
 
 
 def _last_seen(view: View) -> Instant:
@@ -218,7 +220,7 @@ def _last_seen(view: View) -> Instant:
 
 
 def _has_closed(view: View, window: int) -> bool:
-    timings = {item.sighting.timing for item in view.usable or view.quotes}
+    timings = {item.snapshot.timing for item in view.usable or view.quotes}
     if view.event.status == "vanished" or not timings or "pre_closing" in timings:
         return False
     return view.event.starts_at - _last_seen(view) <= window

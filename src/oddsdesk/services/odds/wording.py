@@ -21,4 +21,4 @@ def as_percent(value: float) -> float:
 
 def age_seconds(item: ValidatedQuote, moment: Instant) -> int | None:
     """An untimed price has no age."""
-    return seconds_since(item.quote.seen_at, moment) if item.sighting.timing == "timed" else None
+    return seconds_since(item.quote.seen_at, moment) if item.snapshot.timing == "timed" else None

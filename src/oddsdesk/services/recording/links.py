@@ -48,7 +48,7 @@ class RecorderState:
     """What the links of one recording share."""
 
     context: Context
-    taper: TapeWriter
+    tape_writer: TapeWriter
     key: KalshiKey | None
     deliver: Callable[[], None]
     """Called after anything was put on the tape."""
@@ -56,25 +56,25 @@ class RecorderState:
     wants_listings: bool = False
 
     def now(self) -> Instant:
-        return self.taper.advance(self.context.clock())
+        return self.tape_writer.advance(self.context.clock())
 
 
 class Connection(ABC):
     CAPACITY = 200
     """Polymarket silently sends no snapshots past about 750 assets, and a market has two."""
 
-    def __init__(self, deck: RecorderState, venue: Venue) -> None:
-        self.deck, self.venue, self.name = deck, venue, FEEDS[venue].client.NAME
+    def __init__(self, recorder: RecorderState, venue: Venue) -> None:
+        self.recorder, self.venue, self.name = recorder, venue, FEEDS[venue].client.NAME
         self.contracts: dict[str, Contract] = {}
         """Every market that it was given, since one that is dropped stays subscribed."""
-        self.tracks: dict[str, BookState] = {}
+        self.book_states: dict[str, BookState] = {}
 
     def takes(self, contract: Contract) -> bool:
-        has_room = bool(self.tracks) and len(self.contracts) < self.CAPACITY
+        has_room = bool(self.book_states) and len(self.contracts) < self.CAPACITY
         return has_room and contract.venue == self.venue and contract.key not in self.contracts
 
-    def add(self, contract: Contract, track: BookState) -> None:
-        self.contracts[contract.key], self.tracks[contract.key] = contract, track
+    def add(self, contract: Contract, book_state: BookState) -> None:
+        self.contracts[contract.key], self.book_states[contract.key] = contract, book_state
 
     @abstractmethod
     async def run(self) -> None:
@@ -82,38 +82,40 @@ class Connection(ABC):
 
     async def release(self, keys: Sequence[str], at: Instant) -> None:
         """Ends their tapes at that moment, or as near to it as their books can be vouched for."""
-        tracks, stale = {key: self.tracks[key] for key in keys}, set[BookState]()
+        book_states, stale = {key: self.book_states[key] for key in keys}, set[BookState]()
         try:
             with suppress(TimeoutError, Refusal):
                 async with asyncio.timeout(_LAST_CHECK_SECONDS):
-                    await self._last_check(tracks, at, stale)
+                    await self._last_check(book_states, at, stale)
         finally:
-            self.deck.now()
-            for key, track in tracks.items():
-                if track in stale and track.known_until < at:
-                    self.deck.taper.gap([track], "frozen", track.confirmed_at)
-                self.deck.taper.gap([track], "stopped", min(track.known_until, at))
-                self.tracks.pop(key, None)
+            self.recorder.now()
+            for key, book_state in book_states.items():
+                if book_state in stale and book_state.known_until < at:
+                    self.recorder.tape_writer.gap([book_state], "frozen", book_state.confirmed_at)
+                self.recorder.tape_writer.gap(
+                    [book_state], "stopped", min(book_state.known_until, at)
+                )
+                self.book_states.pop(key, None)
 
     async def _last_check(
-        self, tracks: dict[str, BookState], at: Instant, stale: set[BookState]
+        self, book_states: dict[str, BookState], at: Instant, stale: set[BookState]
     ) -> None:
         """The stream is still read meanwhile, so a busy book is vouched for by its next frame."""
-        keys, size = list(tracks), _BOOKS_A_REQUEST if self.venue == KALSHI else 1
+        keys, size = list(book_states), _BOOKS_A_REQUEST if self.venue == KALSHI else 1
         while keys := [
-            key for key in keys if tracks[key].is_known and tracks[key].known_until < at
+            key for key in keys if book_states[key].is_known and book_states[key].known_until < at
         ]:
             books, keys = await asyncio.to_thread(self._rest_books, keys[:size]), keys[size:]
-            for key, track in tracks.items():
+            for key, book_state in book_states.items():
                 if key not in books:
                     continue
-                if track.about.is_sampled or track.matches(books[key]):
-                    track.confirmed_at = max(track.confirmed_at, at)
+                if book_state.about.is_sampled or book_state.matches(books[key]):
+                    book_state.confirmed_at = max(book_state.confirmed_at, at)
                 else:
-                    stale.add(track)
+                    stale.add(book_state)
         deadline = asyncio.get_running_loop().time() + _IN_FLIGHT_SECONDS
         while asyncio.get_running_loop().time() < deadline:
-            if not any(track.is_known and track.known_until < at for track in stale):
+            if not any(book_state.is_known and book_state.known_until < at for book_state in stale):
                 return
             await asyncio.sleep(_LOOK_SECONDS)
 
@@ -123,7 +125,7 @@ class Connection(ABC):
         requests = [kalshi_client.books(contracts)] if self.venue == KALSHI else []
         for request in requests or map(polymarket_client.book, contracts):
             try:
-                facts = fetch(self.deck.context, self.venue, request, attempts=1).venue
+                facts = fetch(self.recorder.context, self.venue, request, attempts=1).venue
             except Refusal as refusal:
                 if refusal.code != "not_found" or self.venue == KALSHI:
                     raise
@@ -138,28 +140,28 @@ class PollingConnection(Connection):
     CAPACITY = _BOOKS_A_REQUEST
 
     async def run(self) -> None:
-        deck, failure = self.deck, ""
-        while self.tracks:
-            period = deck.context.settings.tape_poll_seconds
+        recorder, failure = self.recorder, ""
+        while self.book_states:
+            period = recorder.context.settings.tape_poll_seconds
             try:
-                books, failure = await asyncio.to_thread(self._rest_books, [*self.tracks]), ""
+                books, failure = await asyncio.to_thread(self._rest_books, [*self.book_states]), ""
             except Refusal as refusal:
                 if failure != refusal.message:
-                    deck.tell(refusal.message)
+                    recorder.tell(refusal.message)
                 books, failure = {}, refusal.message
-            late = deck.now() - _LATEST_POLL - period * SECOND
-            for key, track in self.tracks.items():
-                if key not in books or track.confirmed_at < late:
-                    deck.taper.gap([track], "disconnected")
+            late = recorder.now() - _LATEST_POLL - period * SECOND
+            for key, book_state in self.book_states.items():
+                if key not in books or book_state.confirmed_at < late:
+                    recorder.tape_writer.gap([book_state], "disconnected")
                 if key in books:
-                    deck.taper.snapshot(track, books[key])
-            deck.deliver()
+                    recorder.tape_writer.snapshot(book_state, books[key])
+            recorder.deliver()
             await asyncio.sleep(period)
 
 
 class StreamConnection(Connection):
-    def __init__(self, deck: RecorderState, venue: Venue) -> None:
-        super().__init__(deck, venue)
+    def __init__(self, recorder: RecorderState, venue: Venue) -> None:
+        super().__init__(recorder, venue)
         self._sequencing = polymarket.Sequencing()
         self._alive_at: Instant = 0
         self._awake_at: Instant = 0
@@ -168,44 +170,46 @@ class StreamConnection(Connection):
 
     async def run(self) -> None:
         waits = pauses(_FIRST_PAUSE_SECONDS)
-        while self.tracks:
-            began = self.deck.now()
+        while self.book_states:
+            began = self.recorder.now()
             try:
                 await self._connect()
             except (Refusal, OutOfStep) as fault:
-                if self.deck.now() - began > _STEADY_AFTER:
+                if self.recorder.now() - began > _STEADY_AFTER:
                     waits = pauses(_PAUSE_AFTER_STEADY_SECONDS)
                 why, pause = str(fault).rstrip("."), next(waits)
-                self.deck.tell(f"{self.name}: {why}. Connecting again in {pause:.1f} s.")
+                self.recorder.tell(f"{self.name}: {why}. Connecting again in {pause:.1f} s.")
                 await asyncio.sleep(pause)
 
     async def _connect(self) -> None:
-        deck = self.deck
-        url = getattr(deck.context.settings, f"{self.venue}_ws_url")
-        headers = deck.key.headers("GET", url) if deck.key and self.venue == KALSHI else {}
+        recorder = self.recorder
+        url = getattr(recorder.context.settings, f"{self.venue}_ws_url")
+        headers = recorder.key.headers("GET", url) if recorder.key and self.venue == KALSHI else {}
         socket = await open_socket("its stream", url, headers)
         reader: StreamReader = (
-            kalshi.KalshiStreamReader(deck.taper)
+            kalshi.KalshiStreamReader(recorder.tape_writer)
             if self.venue == KALSHI
-            else polymarket.PolymarketStreamReader(deck.taper, sequencing=self._sequencing)
+            else polymarket.PolymarketStreamReader(
+                recorder.tape_writer, sequencing=self._sequencing
+            )
         )
-        reader.tracks, self._subscribed_at = self.tracks, {}
-        self._alive_at = self._awake_at = deck.now()
+        reader.book_states, self._subscribed_at = self.book_states, {}
+        self._alive_at = self._awake_at = recorder.now()
         jobs = self._receive(socket, reader), self._tend(socket, reader), self._check()
         tasks = [asyncio.create_task(job) for job in jobs]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             min(done, key=tasks.index).result()
         except ConnectionClosed:
-            deck.now()
+            recorder.now()
             raise reader.lose("disconnected", "the connection closed") from None
         except OutOfStep as fault:
-            deck.taper.gap(self.tracks.values(), "disconnected")
+            recorder.tape_writer.gap(self.book_states.values(), "disconnected")
             raise fault from None
         finally:
             for task in tasks:
                 task.cancel()
-            deck.deliver()
+            recorder.deliver()
             try:
                 await asyncio.gather(*tasks, return_exceptions=True)
                 await socket.close()
@@ -214,26 +218,26 @@ class StreamConnection(Connection):
 
     def _wake(self, reader: StreamReader) -> Instant:
         """Frames that waited while this process stood still would be taped at the wrong time."""
-        before, self._awake_at = self._awake_at, self.deck.now()
+        before, self._awake_at = self._awake_at, self.recorder.now()
         if self._awake_at - before > _STALLED_AFTER:
             raise reader.lose("interrupted", "the recorder was held up, as by sleep or overload")
         return self._awake_at
 
     async def _receive(self, socket: ClientConnection, reader: StreamReader) -> None:
-        deck = self.deck
+        recorder = self.recorder
         while True:
             frame = await socket.recv(decode=False)
             self._alive_at = self._wake(reader)
             reader.read(frame)
-            deck.deliver()
+            recorder.deliver()
 
     async def _tend(self, socket: ClientConnection, reader: StreamReader) -> None:
         """Subscribes to what is added, and pings."""
-        pinged_at = self.deck.now()
-        while self.tracks:
+        pinged_at = self.recorder.now()
+        while self.book_states:
             now, is_first = self._wake(reader), not self._subscribed_at
             if new := [
-                self.contracts[key] for key in self.tracks if key not in self._subscribed_at
+                self.contracts[key] for key in self.book_states if key not in self._subscribed_at
             ]:
                 self._subscribed_at |= {contract.key: now for contract in new}
                 assets = [contract.assets or (contract.key,) for contract in new]
@@ -244,14 +248,14 @@ class StreamConnection(Connection):
             if now - pinged_at >= _PING_EVERY:
                 pinged_at = now
                 await self._ping(socket)
-            self.deck.wants_listings |= reader.wants_listing
+            self.recorder.wants_listings |= reader.wants_listing
             reader.wants_listing = False
             await asyncio.sleep(_TEND_SECONDS)
 
     async def _ping(self, socket: ClientConnection) -> None:
         def note(answer: "asyncio.Future[float]") -> None:
             if not answer.cancelled() and not answer.exception():
-                self._alive_at = self.deck.now()
+                self._alive_at = self.recorder.now()
 
         if self.venue == KALSHI:
             asyncio.ensure_future(await socket.ping()).add_done_callback(note)
@@ -265,13 +269,13 @@ class StreamConnection(Connection):
         """
         last_asked: dict[str, Instant] = {}
         while True:
-            period = self.deck.context.settings.tape_check_seconds
+            period = self.recorder.context.settings.tape_check_seconds
             await asyncio.sleep(period / 2)
-            asked_at = self.deck.now()
+            asked_at = self.recorder.now()
             quiet = sorted(
-                (max(track.confirmed_at, self._subscribed_at.get(key, asked_at)), key)
-                for key, track in self.tracks.items()
-                if track.gap not in ("paused", "closed")
+                (max(book_state.confirmed_at, self._subscribed_at.get(key, asked_at)), key)
+                for key, book_state in self.book_states.items()
+                if book_state.gap not in ("paused", "closed")
             )
             due = [key for at, key in quiet if asked_at - at >= period * SECOND]
             keys = sorted(due, key=lambda key: last_asked.get(key, 0))[:_BOOKS_A_REQUEST]
@@ -279,7 +283,7 @@ class StreamConnection(Connection):
             try:
                 books = await asyncio.to_thread(self._rest_books, keys) if keys else {}
             except Refusal as refusal:
-                self.deck.tell(f"Quiet books were not checked: {refusal.message}")
+                self.recorder.tell(f"Quiet books were not checked: {refusal.message}")
                 continue
             await asyncio.sleep(min(_IN_FLIGHT_SECONDS, period))
             self._compare(books, asked_at)
@@ -287,17 +291,17 @@ class StreamConnection(Connection):
     def _compare(self, books: dict[str, OrderBook], asked_at: Instant) -> None:
         stale = []
         for key, book in books.items():
-            track = self.tracks.get(key)
-            if track is None or track.confirmed_at >= asked_at:
+            book_state = self.book_states.get(key)
+            if book_state is None or book_state.confirmed_at >= asked_at:
                 continue
-            if track.is_known and track.matches(book):
-                track.confirmed_at = asked_at
-            elif track.is_known or (any(book) and self._tries[key] < _TRIES_FOR_A_SNAPSHOT):
-                self._tries[key] += not track.is_known
-                stale.append(track)
+            if book_state.is_known and book_state.matches(book):
+                book_state.confirmed_at = asked_at
+            elif book_state.is_known or (any(book) and self._tries[key] < _TRIES_FOR_A_SNAPSHOT):
+                self._tries[key] += not book_state.is_known
+                stale.append(book_state)
         if stale:
-            self.deck.now()
-            for track in stale:
-                self.deck.taper.gap([track], "frozen", track.confirmed_at)
-            self.deck.taper.gap(self.tracks.values(), "frozen")
+            self.recorder.now()
+            for book_state in stale:
+                self.recorder.tape_writer.gap([book_state], "frozen", book_state.confirmed_at)
+            self.recorder.tape_writer.gap(self.book_states.values(), "frozen")
             raise OutOfStep("the stream does not have the book that REST has", "frozen")

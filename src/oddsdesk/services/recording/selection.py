@@ -35,8 +35,8 @@ class MarketToRecord(NamedTuple):
 
 def wanted_now(context: Context, market_ids: Iterable[str]) -> list[MarketToRecord]:
     """With their listings read again, as far as the venues answer."""
-    visit, now = VenueSession(context), context.clock()
-    held = [find_market(visit, market_id, None) for market_id in market_ids]
+    session, now = VenueSession(context), context.clock()
+    held = [find_market(session, market_id, None) for market_id in market_ids]
     for venue in VENUES:
         old = [
             each.contract
@@ -45,10 +45,10 @@ def wanted_now(context: Context, market_ids: Iterable[str]) -> list[MarketToReco
             and each.contract.status != "settled"
             and now - each.evidence.at > _FRESH_FOR
         ]
-        with visit.or_from_store("the listings"):
+        with session.or_from_store("the listings"):
             for start in range(0, len(old), _REFRESHED_AT_ONCE):
-                FEEDS[venue].client.refresh(visit.asker(venue), old[start:][:_REFRESHED_AT_ONCE])
-    return [_wanted(visit, reread(context, listed)) for listed in held]
+                FEEDS[venue].client.refresh(session.asker(venue), old[start:][:_REFRESHED_AT_ONCE])
+    return [_wanted(session, reread(context, listed)) for listed in held]
 
 
 def require_recordable(context: Context, contract: Contract) -> None:
@@ -77,17 +77,17 @@ def venue_event(context: Context, typed: str) -> str | None:
 
 def markets_of(context: Context, follow: TapeFollow) -> list[str]:
     """An event, a series or a search gives its open markets."""
-    visit = VenueSession(context)
+    session = VenueSession(context)
     if follow.kind == "market":
         return [follow.value]
     if follow.kind == "search":
         found = search_markets(context, Filters(query=follow.value, limit=MAX_LIMIT))
         return [row["market_id"] for row in found.data]
     if follow.kind == "event":
-        _read_event(visit, follow.value)
+        _read_event(session, follow.value)
         return _open_markets(context, [follow.value])
-    with visit.or_from_store("the series"):
-        for _ in pages(visit.asker(KALSHI), kalshi.open_events_of(follow.value.upper())):
+    with session.or_from_store("the series"):
+        for _ in pages(session.asker(KALSHI), kalshi.open_events_of(follow.value.upper())):
             pass
     with context.store.read() as db:
         event_ids = db.contracts.open_events_of({follow.value.upper(), follow.value.lower()})
@@ -131,20 +131,20 @@ class FollowedMarkets:
                 db.tape_follows.remove(self.recorder, TapeFollow("market", market_id))
 
 
-def _wanted(visit: VenueSession, listed: Listed) -> MarketToRecord:
+def _wanted(session: VenueSession, listed: Listed) -> MarketToRecord:
     return MarketToRecord(
-        listed.contract, listed_terms(visit, listed)[0], listed_result(visit, listed)
+        listed.contract, listed_terms(session, listed)[0], listed_result(session, listed)
     )
 
 
-def _read_event(visit: VenueSession, event_id: str) -> None:
-    with visit.context.store.read() as db:
-        held = db.contracts.event(event_id, visit.context.clock())
+def _read_event(session: VenueSession, event_id: str) -> None:
+    with session.context.store.read() as db:
+        held = db.contracts.event(event_id, session.context.clock())
     if held:
         venue = held.event.venue
-        with visit.or_from_store("the event"):
+        with session.or_from_store("the event"):
             FEEDS[venue].client.look_up(
-                visit.asker(venue), MarketReference(venue, held.event.slug, True)
+                session.asker(venue), MarketReference(venue, held.event.slug, True)
             )
 
 

@@ -61,15 +61,15 @@ class Session:
     ) -> None:
         """With a tap, it records for one strategy. Without, it holds the lease named `origin`."""
         self.context, self.origin, self.chooser, self.tap = context, origin, chooser, tap
-        self.id, self.taper = f"rec_{secrets.token_hex(8)}", TapeWriter()
-        self.deck = RecorderState(
-            context, self.taper, kalshi_key(context.settings), self._deliver, tell
+        self.id, self.tape_writer = f"rec_{secrets.token_hex(8)}", TapeWriter()
+        self.recorder = RecorderState(
+            context, self.tape_writer, kalshi_key(context.settings), self._deliver, tell
         )
         self.journal = Journal(context.store, context.home / JOURNALS_FOLDER / self.id)
         self._links: dict[Connection, asyncio.Task[None]] = {}
         self._checkpoints, self._in_file = Checkpoints(), Counter[int]()
         self._changed: set[int] = set()
-        self._tops: dict[int, tuple[object, Instant]] = {}
+        self._best_prices: dict[int, tuple[object, Instant]] = {}
         self._delivered = 0
         self._cut_at = time.monotonic()
         self._flushing = asyncio.Lock()
@@ -118,11 +118,13 @@ class Session:
         await self._release_all_but(())
 
     async def _release_all_but(self, kept: Container[str]) -> None:
-        at = self.deck.now()
+        at = self.recorder.now()
 
         async def release(link: Connection) -> None:
-            tracks = link.tracks.items()
-            await link.release([key for key, its in tracks if its.about.market_id not in kept], at)
+            book_states = link.book_states.items()
+            await link.release(
+                [key for key, its in book_states if its.about.market_id not in kept], at
+            )
 
         await asyncio.gather(*map(release, self._links))
         self._deliver()
@@ -138,25 +140,27 @@ class Session:
 
     async def _flush(self, *, cut: bool = False) -> None:
         async with self._flushing:
-            until = self.deck.now()
+            until = self.recorder.now()
             self._deliver()
-            rows, self._delivered = self.taper.take_rows(), 0
+            rows, self._delivered = self.tape_writer.take_rows(), 0
             counts = Counter(row[1] for row in rows)
             self._in_file += counts
             self._changed.update(counts)
             is_old = time.monotonic() - self._cut_at >= _SEAL_EVERY / SECOND
             if cut := cut or is_old or self._in_file.total() >= ROWS_A_FILE:
-                self._checkpoints.after_file(self.taper, self._in_file)
+                self._checkpoints.after_file(self.tape_writer, self._in_file)
                 self._in_file, self._cut_at = Counter(), time.monotonic()
-            markets = [track.about for track in self.taper.tracks]
-            known = {its.index: its.known_until for its in self.taper.tracks if its.is_known}
+            markets = [book_state.about for book_state in self.tape_writer.book_states]
+            known = {
+                its.index: its.known_until for its in self.tape_writer.book_states if its.is_known
+            }
             entry = JournalEntry(as_array(rows), markets, until, known)
             await asyncio.to_thread(self.journal.append, entry, cut)
 
     def _deliver(self) -> None:
         if self.tap:
-            self.tap(self.taper.rows[self._delivered :], self.taper.now)
-            self._delivered = len(self.taper.rows)
+            self.tap(self.tape_writer.rows[self._delivered :], self.tape_writer.now)
+            self._delivered = len(self.tape_writer.rows)
 
     async def _keep_index(self) -> None:
         """While the store fails, the journal holds everything, so recording goes on."""
@@ -166,13 +170,15 @@ class Session:
             unsent |= self._live_books()
             try:
                 if unsent or system_clock() - reported_at >= _HEARTBEAT:
-                    await asyncio.to_thread(self._report, unsent, self.deck.now())
+                    await asyncio.to_thread(self._report, unsent, self.recorder.now())
                     reported_at, unsent = system_clock(), {}
                 await self._seal()
             except Refusal as refusal:
                 if self.journal.has_failed:
                     raise
-                self.deck.tell(f"{refusal.message} The journal keeps what is received meanwhile.")
+                self.recorder.tell(
+                    f"{refusal.message} The journal keeps what is received meanwhile."
+                )
                 await asyncio.sleep(_LIST_AT_MOST_SECONDS)
 
     async def _seal(self) -> None:
@@ -188,16 +194,20 @@ class Session:
             await asyncio.to_thread(self.journal.seal, held.seals_served)
 
     def _live_books(self) -> _Live:
-        live, now = _Live(), self.deck.now()
-        changed, self._changed = self._changed | {row[1] for row in self.taper.rows}, set()
-        for track in (self.taper.tracks[index] for index in changed):
-            bids, asks = track.sides
-            top = track.is_known and (max(bids, default=0), min(asks, default=0))
-            last, moved_at = self._tops.get(track.index, (None, 0))
+        live, now = _Live(), self.recorder.now()
+        changed, self._changed = self._changed | {row[1] for row in self.tape_writer.rows}, set()
+        for book_state in (self.tape_writer.book_states[index] for index in changed):
+            bids, asks = book_state.sides
+            top = book_state.is_known and (max(bids, default=0), min(asks, default=0))
+            last, moved_at = self._best_prices.get(book_state.index, (None, 0))
             moved_at = moved_at if top == last else max(now, moved_at + 1)
-            self._tops[track.index] = top, moved_at
-            book = LiveBook(now, dict(bids), dict(asks), track.about) if track.is_known else None
-            live[track.about.market_id] = moved_at, book
+            self._best_prices[book_state.index] = top, moved_at
+            book = (
+                LiveBook(now, dict(bids), dict(asks), book_state.about)
+                if book_state.is_known
+                else None
+            )
+            live[book_state.about.market_id] = moved_at, book
         return live
 
     def _report(self, live: _Live, heard_until: Instant) -> None:
@@ -214,55 +224,57 @@ class Session:
         due_at = listed_at = 0.0
         while True:
             now = time.monotonic()
-            is_asked = self.deck.wants_listings and now - listed_at >= _LIST_AT_MOST_SECONDS
+            is_asked = self.recorder.wants_listings and now - listed_at >= _LIST_AT_MOST_SECONDS
             try:
                 if now >= due_at or is_asked or await asyncio.to_thread(self.chooser.has_changed):
-                    self.deck.wants_listings, listed_at = False, now
+                    self.recorder.wants_listings, listed_at = False, now
                     due_at = now + _LIST_AGAIN_SECONDS
                     await self._follow(await asyncio.to_thread(self.chooser.wanted))
                     self._is_over |= self.chooser.is_empty()
             except Refusal as refusal:
-                self.deck.tell(f"What to record could not be read: {refusal.message}")
+                self.recorder.tell(f"What to record could not be read: {refusal.message}")
                 due_at = now + _LIST_AT_MOST_SECONDS
             await asyncio.sleep(_SELECT_SECONDS)
 
     async def _follow(self, wanted: Sequence[MarketToRecord]) -> None:
         if not self._is_over:
-            self.deck.now()
+            self.recorder.now()
             await self._release_all_but({e.contract.market_id for e in wanted if self._apply(e)})
 
     def _apply(self, wanted: MarketToRecord) -> bool:
         """Whether the market's book is still wanted."""
         contract, terms, result = wanted
-        is_sampled = contract.venue == KALSHI and self.deck.key is None
+        is_sampled = contract.venue == KALSHI and self.recorder.key is None
         asset = next(iter(contract.assets), None)
-        track = self.taper.track(
+        book_state = self.tape_writer.book_state(
             TapeMarket(contract.market_id, asset, is_sampled, event_id=contract.event_id)
         )
-        if asset and track.is_known and track.terms.ticks:  # Its listing lags its stream.
-            terms = replace(terms, ticks=track.terms.ticks)
-        self.taper.set_terms(track, terms)
+        if asset and book_state.is_known and book_state.terms.ticks:  # Its listing lags its stream.
+            terms = replace(terms, ticks=book_state.terms.ticks)
+        self.tape_writer.set_terms(book_state, terms)
         if contract.has_ended:
-            self.taper.gap([track], "closed", min(track.known_until, terms.closes_at or NEVER))
+            self.tape_writer.gap(
+                [book_state], "closed", min(book_state.known_until, terms.closes_at or NEVER)
+            )
             if result:
-                self.taper.settle(track, result.payout)
+                self.tape_writer.settle(book_state, result.payout)
             return False
         if contract.status == "paused" and is_sampled:
-            self.taper.gap([track], "paused")
+            self.tape_writer.gap([book_state], "paused")
             return False
         has_book = contract.venue == KALSHI or asset
         if has_book and not why_not_called(self.context, contract.venue):
-            self._link(wanted, track)
-        return not track.is_settled
+            self._link(wanted, book_state)
+        return not book_state.is_settled
 
-    def _link(self, wanted: MarketToRecord, track: BookState) -> None:
+    def _link(self, wanted: MarketToRecord, book_state: BookState) -> None:
         contract = wanted.contract
-        if any(link.tracks.get(contract.key) is track for link in self._links):
+        if any(link.book_states.get(contract.key) is book_state for link in self._links):
             return
         link = next((each for each in self._links if each.takes(contract)), None)
         if link is None:
-            link = (PollingConnection if track.about.is_sampled else StreamConnection)(
-                self.deck, contract.venue
+            link = (PollingConnection if book_state.about.is_sampled else StreamConnection)(
+                self.recorder, contract.venue
             )
             self._links[link] = asyncio.create_task(link.run())
-        link.add(contract, track)
+        link.add(contract, book_state)

@@ -22,7 +22,7 @@ from oddsdesk.services.markets.finding import MarketId
 from oddsdesk.services.signing import signing_key
 from oddsdesk.services.sim.phrases import is_hindsight, markets_phrases
 from oddsdesk.services.sim.replaying import check_size
-from oddsdesk.services.sim.stage import BacktestInputs, BacktestMarket, BacktestScope, set_stage
+from oddsdesk.services.sim.stage import BacktestInputs, BacktestMarket, BacktestScope, load_inputs
 
 if TYPE_CHECKING:
     from oddsdesk.replay.rows import TapeRows
@@ -46,12 +46,14 @@ def get_replay_bundle(context: Context, query: BundleQuery) -> Answer[Bundle]:
     if not (query.event_id or query.market_id):
         raise Refusal("invalid_argument", "Name an event_id or a market_id.")
     named = [query.market_id] if query.market_id else []
-    stage = set_stage(context, BacktestScope(named, query.event_id, None, query.start, query.end))
-    stage.markets = [market for market in stage.markets if market.pieces]
-    reel = stage.reel(context, stage.end + 1)
-    check_size(reel)
-    manifest, content = _archive(context, stage, reel)
-    open_texts = [each.transcript.event_id for each in stage.spoken if each.transcript.is_open]
+    inputs = load_inputs(
+        context, BacktestScope(named, query.event_id, None, query.start, query.end)
+    )
+    inputs.markets = [market for market in inputs.markets if market.pieces]
+    replay_source = inputs.replay_source(context, inputs.end + 1)
+    check_size(replay_source)
+    manifest, content = _archive(context, inputs, replay_source)
+    open_texts = [each.transcript.event_id for each in inputs.spoken if each.transcript.is_open]
     data = Bundle(
         **offer(context, BUNDLE, content, open_texts),
         sha256=hashlib.sha256(content).hexdigest(),
@@ -61,27 +63,27 @@ def get_replay_bundle(context: Context, query: BundleQuery) -> Answer[Bundle]:
     why = "Its rights do not let its text be passed on. When the markets' phrases were said is in."
     missing = [
         Missing(what=f"the transcript {each.transcript.event_id}", why=why)
-        for each in stage.spoken
+        for each in inputs.spoken
         if not each.transcript.is_open
     ]
-    return Answer(data, stage.end, missing, [*reel.evidence.values(), *stage.evidence])
+    return Answer(data, inputs.end, missing, [*replay_source.evidence.values(), *inputs.evidence])
 
 
 def _archive(
-    context: Context, stage: BacktestInputs, reel: "ReplaySource"
+    context: Context, inputs: BacktestInputs, replay_source: "ReplaySource"
 ) -> tuple[dict[str, Any], bytes]:
     from oddsdesk.store.tape_files import encode
 
-    ids = [market.contract.market_id for market in stage.markets]
-    contents = Contents([*map(_described, stage.markets)], [*map(_passed_on, stage.spoken)])
+    ids = [market.contract.market_id for market in inputs.markets]
+    contents = Contents([*map(_described, inputs.markets)], [*map(_passed_on, inputs.spoken)])
     files = {CONTENTS: msgspec.json.encode(contents)}
-    for rows in _in_files(context, reel):
+    for rows in _in_files(context, replay_source):
         files[f"tape/{len(files):06}.parquet"] = encode(rows, ids)
     if sum(map(len, files.values())) > MAX_BUNDLE_BYTES:
         raise Refusal("output_too_large", "The bundle is too large. Narrow it with start and end.")
     statement = {
-        "start": rfc3339(stage.start),
-        "end": rfc3339(stage.end),
+        "start": rfc3339(inputs.start),
+        "end": rfc3339(inputs.end),
         "market_ids": ids,
         "files": [{"name": n, "sha256": hashlib.sha256(c).hexdigest()} for n, c in files.items()],
     }
@@ -93,20 +95,20 @@ def _archive(
     return manifest, packed.getvalue()
 
 
-def _in_files(context: Context, reel: "ReplaySource") -> Iterator["TapeRows"]:
+def _in_files(context: Context, replay_source: "ReplaySource") -> Iterator["TapeRows"]:
     import numpy as np
 
     from oddsdesk.services.tape.sealing import ROWS_A_FILE
 
     held: list[TapeRows] = []
     done = 0
-    for rows in reel:
+    for rows in replay_source:
         held.append(rows)
         done += len(rows)
         if sum(map(len, held)) >= ROWS_A_FILE:
             yield np.concatenate(held)
             held = []
-            context.progress(done, max(done, reel.row_count))
+            context.progress(done, max(done, replay_source.row_count))
     if held:
         yield np.concatenate(held)
 

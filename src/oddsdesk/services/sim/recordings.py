@@ -61,24 +61,24 @@ class RecordingRow(TypedDict):
 
 def list_recordings(context: Context, query: RecordingsQuery) -> Answer[list[RecordingRow]]:
     catch_up(context)
-    pager, visit = Pager(query, context.clock()), VenueSession(context)
+    pager, session = Pager(query, context.clock()), VenueSession(context)
     with context.store.read() as db:
         ids = db.tapes.market_ids()
     if query.event_id:
         ids = recorded_markets(context, BacktestScope(event_id=query.event_id))
     if query.market_id:
-        named = find_market(visit, query.market_id, None).contract.market_id
+        named = find_market(session, query.market_id, None).contract.market_id
         ids = [each for each in ids if each == named]
     shown = _SHOWN_FOR_ONE if query.market_id else _SHOWN
-    items = (_item(visit, market_id, shown) for market_id in ids[pager.offset :])
+    items = (_item(session, market_id, shown) for market_id in ids[pager.offset :])
     why = "None is held. set_recording starts one; `oddsdesk import` takes a saved stream."
     missing = [] if ids else [Missing(what="recordings", why=why)]
     meta = {"note": f"Each row has its latest {shown} spans and gaps."}
     return pager.answer(items, context.clock(), missing, meta, already_offset=True)
 
 
-def _item(visit: VenueSession, market_id: str, shown: int) -> Item[RecordingRow]:
-    context, listed = visit.context, held_market(visit, market_id)
+def _item(session: VenueSession, market_id: str, shown: int) -> Item[RecordingRow]:
+    context, listed = session.context, held_market(session, market_id)
     with context.store.read() as db:
         pieces, about = pieces_of(db.tapes.runs(market_id)), db.tapes.about(market_id)
         (_, rows, trades), last = db.tapes.totals(market_id), db.tapes.last_part(market_id)
@@ -89,7 +89,7 @@ def _item(visit: VenueSession, market_id: str, shown: int) -> Item[RecordingRow]
         ending = "interrupted"
     if ending in FAULTS:
         gaps.append(GapRow(start=spans[-1]["end"], end=None, reason=ending or ""))
-    result = listed and known_result(visit, listed, about)
+    result = listed and known_result(session, listed, about)
     row = RecordingRow(
         market_id=market_id,
         event_id=(listed and listed.contract.event_id) or None,

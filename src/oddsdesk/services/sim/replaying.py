@@ -53,51 +53,51 @@ class Replay:
     def __init__(
         self,
         context: Context,
-        stage: BacktestInputs,
+        inputs: BacktestInputs,
         conditions: ReplayConditions,
         *,
         end: Instant | None = None,
         is_limited: bool = True,
         varies_latency: bool = True,
     ) -> None:
-        self.context, self.stage, self.conditions = context, stage, conditions
-        self.end = stage.end if end is None else end
-        self.reel: ReplaySource = stage.reel(context, self.end)
+        self.context, self.inputs, self.conditions = context, inputs, conditions
+        self.end = inputs.end if end is None else end
+        self.replay_source: ReplaySource = inputs.replay_source(context, self.end)
         if is_limited:
-            check_size(self.reel)
+            check_size(self.replay_source)
         others = OTHER_LATENCIES if varies_latency else ()
         self._others = [each for each in others if each != conditions.latency_ms]
-        self._terms = [conditions.terms_for(m.contract.market_id, m.terms) for m in stage.markets]
+        self._terms = [conditions.terms_for(m.contract.market_id, m.terms) for m in inputs.markets]
         self._done = 0
 
     def run(self, make: Callable[[], Strategy], since: Instant | None = None) -> SimulationReport:
         """Each pass gets a new strategy. Phrases said before `since` are not heard."""
-        strategy, latency, stage = make(), self.conditions.latency_ms, self.stage
-        heard = phrases_in(self.context, stage.spoken, strategy.phrases)
+        strategy, latency, inputs = make(), self.conditions.latency_ms, self.inputs
+        heard = phrases_in(self.context, inputs.spoken, strategy.phrases)
         phrases = [p for p in heard if p.at >= (since or 0)]
         exchange, markets = self._pass(strategy, latency, phrases)
         bases = [
             Basis(market, terms, its.used, market.terms.fee is terms.fee is not its.terms.fee)
-            for market, terms, its in zip(markets, self._terms, stage.markets, strict=True)
+            for market, terms, its in zip(markets, self._terms, inputs.markets, strict=True)
         ]
         said = assumptions(
-            *(exchange, bases, stage.spoken),
-            has_trades=self.reel.trade_count > 0,
+            *(exchange, bases, inputs.spoken),
+            has_trades=self.replay_source.trade_count > 0,
             has_fee_rate=self.conditions.fee_rate is not None,
         )
         gaps = [
             (its.contract.market_id, gap)
-            for its in stage.markets
-            for gap in gaps_within(its.runs, stage.start, self.end)
+            for its in inputs.markets
+            for gap in gaps_within(its.runs, inputs.start, self.end)
         ]
-        report = report_of("replay", exchange, (stage.start, self.end), latency, gaps, said)
+        report = report_of("replay", exchange, (inputs.start, self.end), latency, gaps, said)
         if exchange.orders:
             scores = {n: score(self._pass(make(), n, phrases)[0]) for n in self._others}
             scores[latency] = score(exchange)
             report.scorecard["by_latency"] = [latency_row(n, scores[n]) for n in sorted(scores)]
-        report.evidence = [*self.reel.evidence.values(), *stage.evidence]
+        report.evidence = [*self.replay_source.evidence.values(), *inputs.evidence]
         report.missing = self._missing()
-        report.missing += [NO_TRANSCRIPT] if strategy._listens() and not stage.spoken else []
+        report.missing += [NO_TRANSCRIPT] if strategy._listens() and not inputs.spoken else []
         return report
 
     def _pass(
@@ -107,15 +107,15 @@ class Replay:
 
         markets = [
             Market(its.contract.market_id, its.contract.outcomes, terms, its.contract.slug)
-            for its, terms in zip(self.stage.markets, self._terms, strict=True)
+            for its, terms in zip(self.inputs.markets, self._terms, strict=True)
         ]
         exchange = Simulated(
-            *(Timeline(self.stage.start), self.conditions.opening_cash, latency),
+            *(Timeline(self.inputs.start), self.conditions.opening_cash, latency),
             whole_cents=self.context.settings.kalshi_whole_cents,
         )
         engine = Engine(markets, strategy, exchange, phrases)
-        total = self.reel.row_count * (len(self._others) + 1)
-        for rows in self.reel:
+        total = self.replay_source.row_count * (len(self._others) + 1)
+        for rows in self.replay_source:
             engine.play(one_by_one(rows))
             if self._done < total:
                 self._done = min(self._done + len(rows), total)
@@ -126,10 +126,10 @@ class Replay:
     def _missing(self) -> list[Missing]:
         missing = [
             Missing(what=each.contract.market_id, why="It has no tape between start and end.")
-            for each in self.stage.markets
+            for each in self.inputs.markets
             if not each.pieces
         ]
-        for each in self.stage.spoken:
+        for each in self.inputs.spoken:
             transcript, name = each.transcript, f"the transcript {each.transcript.event_id}"
             if has_untimed_words(each):
                 missing.append(Missing(what=name, why="Some of it has no time, and was not heard."))
@@ -139,10 +139,10 @@ class Replay:
         return missing
 
 
-def check_size(reel: "ReplaySource") -> None:
-    if reel.row_count > MAX_ROWS_A_CALL:
+def check_size(replay_source: "ReplaySource") -> None:
+    if replay_source.row_count > MAX_ROWS_A_CALL:
         raise Refusal(
             "invalid_argument",
-            f"That is {reel.row_count:,} rows of tape, and a call takes {MAX_ROWS_A_CALL:,}. "
+            f"That is {replay_source.row_count:,} rows of tape, and a call takes {MAX_ROWS_A_CALL:,}. "
             "Narrow it with start and end. `oddsdesk sim` has no limit.",
         )

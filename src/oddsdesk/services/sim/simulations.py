@@ -25,7 +25,7 @@ from oddsdesk.services.sim.reports import (
     SimulationReport,
     fill_row,
 )
-from oddsdesk.services.sim.stage import BacktestInputs, BacktestScope, set_stage
+from oddsdesk.services.sim.stage import BacktestInputs, BacktestScope, load_inputs
 
 SILENT_AFTER = 30 * SECOND
 """A paper or live run that has not saved for this long has died."""
@@ -70,17 +70,17 @@ def run_simulation(context: Context, request: SimulationRequest) -> Answer[Simul
     if any(not (request.start or at) <= at <= (request.end or at) for at in times):
         raise Refusal("invalid_argument", "An order's time is outside start and end.")
     named = [step.market_id for step in typed]
-    stage = set_stage(
+    inputs = load_inputs(
         context, BacktestScope(named, request.event_id, None, request.start, request.end)
     )
-    steps, plans = [_resolved(stage, step) for step in typed], list[OrderPlan]()
+    steps, plans = [_resolved(inputs, step) for step in typed], list[OrderPlan]()
 
     def make() -> OrderPlan:
         plans.append(OrderPlan(steps))
         return plans[-1]
 
-    end = request.end or max([stage.end, *(at + request.latency_ms for at in times)])
-    report = Replay(context, stage, request, end=end).run(make, request.start)
+    end = request.end or max([inputs.end, *(at + request.latency_ms for at in times)])
+    report = Replay(context, inputs, request, end=end).run(make, request.start)
     report.missing += [
         Missing(what=f"rule {number - len(times) + 1}", why="Its trigger never came.")
         for number in plans[0].unsent
@@ -92,7 +92,7 @@ def get_simulation(context: Context, query: SimulationQuery) -> Answer[Simulatio
     with context.store.read() as db:
         saved = db.simulations.get(query.simulation_id)
     report = msgspec.json.decode(saved.body, type=SimulationReport) if saved else None
-    if not (saved and report and _is_in_sight(context, report)):
+    if not (saved and report and _is_granted(context, report)):
         raise Refusal("not_found", "No simulation has this id. run_simulation makes one.")
     if saved.is_running and system_clock() - saved.saved_at > SILENT_AFTER:
         report.failure = "Its process ended without a last report. This is the one before."
@@ -145,16 +145,16 @@ def first_page(context: Context, key: str) -> Answer[Simulation]:
     return answer
 
 
-def _resolved(stage: BacktestInputs, step: PlannedOrder) -> PlannedOrder:
-    market_id = stage.ids[step.market_id]
-    contract = next(m.contract for m in stage.markets if m.contract.market_id == market_id)
+def _resolved(inputs: BacktestInputs, step: PlannedOrder) -> PlannedOrder:
+    market_id = inputs.ids[step.market_id]
+    contract = next(m.contract for m in inputs.markets if m.contract.market_id == market_id)
     outcome = contract.outcomes[find_outcome(contract, step.outcome)]
     return step._replace(market_id=market_id, outcome=outcome)
 
 
-def _is_in_sight(context: Context, report: SimulationReport) -> bool:
+def _is_granted(context: Context, report: SimulationReport) -> bool:
     """Keys of one namespace can have different grants."""
     feeds = {seen.feed for seen in report.evidence} - {TRANSCRIPT}
     feeds |= {venue_of(fill.market_id) for fill in report.fills}  # It may cite no file yet.
     is_own_run = report.mode == "replay" or context.is_own
-    return is_own_run and all(context.sight.has_venue(feed) for feed in feeds)
+    return is_own_run and all(context.grants.has_venue(feed) for feed in feeds)

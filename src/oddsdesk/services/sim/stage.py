@@ -73,25 +73,25 @@ class BacktestInputs:
         said = [Evidence(last.hash, TRANSCRIPT, last.received_at) for last in heads]
         return [*(seen for market in self.markets for seen in market.evidence), *said]
 
-    def reel(self, context: Context, end: Instant) -> "ReplaySource":
+    def replay_source(self, context: Context, end: Instant) -> "ReplaySource":
         from oddsdesk.services.tape.reel import MarketSlice, ReplaySource
 
-        strands = [
+        slices = [
             MarketSlice(each.contract.market_id, each.pieces, each.about, each.asset, each.result)
             for each in self.markets
         ]
-        return ReplaySource(context, strands, end)
+        return ReplaySource(context, slices, end)
 
 
-def set_stage(context: Context, scope: BacktestScope) -> BacktestInputs:
+def load_inputs(context: Context, scope: BacktestScope) -> BacktestInputs:
     if scope.start is not None and scope.end is not None and scope.start > scope.end:
         raise Refusal("invalid_argument", "start is after end.")
     catch_up(context, scope.end)
     typed = list(dict.fromkeys(scope.market_ids)) or recorded_markets(context, scope)
     if len(typed) > MAX_MARKETS:
         raise Refusal("invalid_argument", f"A run takes {MAX_MARKETS} markets at most. Name fewer.")
-    visit = VenueSession(context)
-    found = {name: _staged(visit, name, scope) for name in typed}
+    session = VenueSession(context)
+    found = {name: _backtest_market(session, name, scope) for name in typed}
     markets = sorted({m.contract.market_id: m for m in found.values()}.items())
     ids = {name: market.contract.market_id for name, market in found.items()}
     pieces = [piece for _, market in markets for piece in market.pieces]
@@ -137,16 +137,16 @@ def not_recorded(context: Context, what: str) -> Refusal:
     )
 
 
-def _staged(visit: VenueSession, typed: str, scope: BacktestScope) -> BacktestMarket:
-    listed = find_market(visit, typed, None)
+def _backtest_market(session: VenueSession, typed: str, scope: BacktestScope) -> BacktestMarket:
+    listed = find_market(session, typed, None)
     contract, end = listed.contract, NEVER if scope.end is None else scope.end
-    with visit.context.store.read() as db:
+    with session.context.store.read() as db:
         runs, about = db.tapes.runs(contract.market_id), db.tapes.about(contract.market_id)
     if not (runs := [run for run in runs if scope.recording in (None, run.recording)]):
-        raise not_recorded(visit.context, f"No market named {contract.market_id}")
+        raise not_recorded(session.context, f"No market named {contract.market_id}")
     first = about[min(runs, key=lambda run: run.start).recording]
-    terms, evidence = listed_terms(visit, listed)
-    if result := known_result(visit, listed, about):
+    terms, evidence = listed_terms(session, listed)
+    if result := known_result(session, listed, about):
         # A listing's time for it is the venue's, which may be before our last frame.
         result = result._replace(at=max(result.at, *(run.end for run in runs)))
         evidence += [listed.evidence] if contract.payout is not None else []
@@ -162,13 +162,13 @@ def _staged(visit: VenueSession, typed: str, scope: BacktestScope) -> BacktestMa
 
 
 def known_result(
-    visit: VenueSession, listed: Listed, about: dict[str, TapeMarket]
+    session: VenueSession, listed: Listed, about: dict[str, TapeMarket]
 ) -> MarketResult | None:
     """The tape's, or else the listing's."""
-    with visit.context.store.read() as db:
+    with session.context.store.read() as db:
         part = db.tapes.settling_part(listed.contract.market_id)
     if part is None or part.payout is None or part.settled_at is None:
-        return listed_result(visit, listed)
+        return listed_result(session, listed)
     is_own = about[part.recording].asset == first_asset(listed.contract, about)
     return MarketResult(part.settled_at, part.payout if is_own else ONE - part.payout)
 

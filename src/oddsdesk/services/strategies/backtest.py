@@ -3,7 +3,7 @@
 from oddsdesk.services.context import Context
 from oddsdesk.services.sim.replaying import Replay, ReplayConditions
 from oddsdesk.services.sim.simulations import save
-from oddsdesk.services.sim.stage import BacktestScope, set_stage
+from oddsdesk.services.sim.stage import BacktestScope, load_inputs
 from oddsdesk.services.strategies.files import StrategySource
 
 
@@ -20,9 +20,9 @@ def backtest(
     strategy = source.load()
     if not (scope.market_ids or scope.recording):
         scope = scope._replace(market_ids=strategy.markets)
-    stage = set_stage(context, scope)
+    inputs = load_inputs(context, scope)
     replay = Replay(
-        context, stage, conditions, is_limited=is_limited, varies_latency=varies_latency
+        context, inputs, conditions, is_limited=is_limited, varies_latency=varies_latency
     )
     with source.blamed():
         return save(context, replay.run(strategy, scope.start))

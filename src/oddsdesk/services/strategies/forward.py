@@ -248,7 +248,7 @@ class Forward:
         return report
 
     def _assumptions(self) -> list[str]:
-        tapes = [track.about for track in self.session.taper.tracks]
+        tapes = [book_state.about for book_state in self.session.tape_writer.book_states]
         bases = [
             Basis(market, used, tapes[place : place + 1], used.fee is not listed.fee)
             for place, (market, (used, listed)) in enumerate(

@@ -61,9 +61,9 @@ class PaperRequest(_Where):
 
 
 def draft_strategy(context: Context, request: DraftRequest) -> Answer[Draft]:
-    visit, steps = VenueSession(context), []
+    session, steps = VenueSession(context), []
     for step in (each.step() for each in (*request.orders, *request.rules)):
-        contract = find_market(visit, step.market_id, None).contract
+        contract = find_market(session, step.market_id, None).contract
         outcome = contract.outcomes[find_outcome(contract, step.outcome)]
         steps.append(step._replace(market_id=contract.market_id, outcome=outcome))
     if not steps:

@@ -36,7 +36,7 @@ class ReplaySource:
     """It can be played any number of times, and holds about one file in memory."""
 
     context: Context
-    strands: Sequence[MarketSlice]
+    slices: Sequence[MarketSlice]
     end: Instant
     row_count: int = 0
     trade_count: int = 0
@@ -45,9 +45,9 @@ class ReplaySource:
     _added: list[TapeRow] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        for index, strand in enumerate(self.strands):
-            self._find_files(strand)
-            self._added += self._joins(index, strand)
+        for index, market_slice in enumerate(self.slices):
+            self._find_files(market_slice)
+            self._added += self._joins(index, market_slice)
         self._added.sort(key=lambda row: row[AT])
 
     def __iter__(self) -> Iterator[TapeRows]:
@@ -57,13 +57,13 @@ class ReplaySource:
         ]
         return merged([*sources, (0, iter([as_array(self._added)]))])
 
-    def _find_files(self, strand: MarketSlice) -> None:
+    def _find_files(self, market_slice: MarketSlice) -> None:
         spans: dict[str, tuple[Instant, Instant]] = {}
-        for run, start, end in strand.pieces:
+        for run, start, end in market_slice.pieces:
             spans[run.recording] = spans.get(run.recording, (start, end))[0], end
         for recording, span in spans.items():
             with self.context.store.read() as db:
-                parts = db.tapes.parts(strand.market_id, recording, *span)
+                parts = db.tapes.parts(market_slice.market_id, recording, *span)
             for part in parts:
                 self._files.setdefault(recording, defaultdict(list))[part.number].append(part)
                 self.row_count += part.row_count
@@ -73,30 +73,32 @@ class ReplaySource:
     def _cite(self, part: Part) -> None:
         self.evidence[part.sha256] = Evidence(part.sha256, venue_of(part.market_id), part.last_at)
 
-    def _joins(self, index: int, strand: MarketSlice) -> Iterator[TapeRow]:
+    def _joins(self, index: int, market_slice: MarketSlice) -> Iterator[TapeRow]:
         """The rows that no file has: a book where we join a run, a gap where we leave one."""
-        for number, piece in enumerate(strand.pieces):
+        for number, piece in enumerate(market_slice.pieces):
             if piece.joins_late:
-                yield from self._opening(index, strand, piece)
-            following = strand.pieces[number + 1 : number + 2]
+                yield from self._opening(index, market_slice, piece)
+            following = market_slice.pieces[number + 1 : number + 2]
             if piece.end < self.end and not (following and following[0].start <= piece.end + 1):
                 reason = tape.REASONS.index(piece.run.ended_by or "stopped")
                 yield piece.end + 1, index, tape.GAP, reason, piece.end
-        if strand.result:
-            yield strand.result.at, index, tape.SETTLED, strand.result.payout, 0
+        if market_slice.result:
+            yield market_slice.result.at, index, tape.SETTLED, market_slice.result.payout, 0
 
-    def _opening(self, index: int, strand: MarketSlice, piece: CoveredSpan) -> Iterator[TapeRow]:
+    def _opening(
+        self, index: int, market_slice: MarketSlice, piece: CoveredSpan
+    ) -> Iterator[TapeRow]:
         state, parts = state_at(self.context, piece.run, piece.start)
         for part in parts:
             self._cite(part)
         if state:
             rows = as_array(whole_book(piece.start, index, state.terms, state.sides, tape.SNAPSHOT))
-            if strand.is_mirrored(piece.run.recording):
+            if market_slice.is_mirrored(piece.run.recording):
                 mirror(rows, index)
             yield from map(tuple, rows.tolist())
 
     def _read(self, recording: str) -> Iterator[TapeRows]:
-        ids = [strand.market_id for strand in self.strands]
+        ids = [market_slice.market_id for market_slice in self.slices]
         places = {market_id: index for index, market_id in enumerate(ids)}
         for number, parts in sorted(self._files[recording].items()):
             wanted = {part.market_id for part in parts}
@@ -107,12 +109,12 @@ class ReplaySource:
             yield rows
 
     def _within_pieces(self, rows: TapeRows, index: int, part: Part) -> TapeRows:
-        strand = self.strands[index]
-        if strand.is_mirrored(part.recording):
+        market_slice = self.slices[index]
+        if market_slice.is_mirrored(part.recording):
             mirror(rows, index)
         windows = [
             (piece.start + piece.joins_late, piece.end)
-            for piece in strand.pieces
+            for piece in market_slice.pieces
             if piece.run.recording == part.recording
             and piece.start <= part.last_at
             and piece.end >= part.first_at

@@ -58,13 +58,13 @@ class Checkpoints:
     def __init__(self) -> None:
         self._rows, self._files = Counter[int](), Counter[int]()
 
-    def after_file(self, taper: TapeWriter, rows_by_market: Counter[int]) -> None:
+    def after_file(self, tape_writer: TapeWriter, rows_by_market: Counter[int]) -> None:
         self._rows.update(rows_by_market)
         self._files.update(rows_by_market.keys())
         for index in rows_by_market:
             has_many_rows = self._rows[index] >= _ROWS_BETWEEN_CHECKPOINTS
             if has_many_rows or self._files[index] >= _FILES_BETWEEN_CHECKPOINTS:
-                taper.checkpoint(taper.tracks[index])
+                tape_writer.checkpoint(tape_writer.book_states[index])
                 self._rows[index] = self._files[index] = 0
 
 

@@ -152,7 +152,7 @@ def _store(context: Context, capture: Capture) -> None:
     with context.store.write() as db:
         for part in db.staging.add(import_id, [capture], context.clock()):
             db.staging.write(part)
-        if capture.reading.feed in TABLE_FEEDS:
+        if capture.parsed.feed in TABLE_FEEDS:
             record_recovered_table(db, import_id, capture, context.clock())
         else:
             db.staging.publish(import_id)
@@ -176,20 +176,20 @@ def _read_unaided(raw: bytes, now: Instant) -> ParsedResponse:
     It is read twice, with another clock and time zone, and must say the same both times.
     """
     options = ReadOptions(now)
-    reading = _read(raw, options)
+    parsed = _read(raw, options)
     other = _read(raw, replace(options, now=now + SECOND, zone=_ANOTHER_ZONE))
-    is_same = (reading.listings, reading.sightings) == (other.listings, other.sightings)
+    is_same = (parsed.listings, parsed.snapshots) == (other.listings, other.snapshots)
     # A venue's parser leaves a note whenever it has had to assume a time.
-    if not is_same or reading.captured_at != other.captured_at or (reading.venue and reading.notes):
+    if not is_same or parsed.captured_at != other.captured_at or (parsed.venue and parsed.notes):
         raise Unreadable(
             "does not state its time or time zone. Import this file with --captured-at or "
             "--timezone"
         )
-    return reading
+    return parsed
 
 
 def _read(raw: bytes, options: ReadOptions) -> ParsedResponse:
-    (reading, *more) = read_saved(io.BytesIO(raw), options)
-    if more or isinstance(reading, BadRow):
+    (parsed, *more) = read_saved(io.BytesIO(raw), options)
+    if more or isinstance(parsed, BadRow):
         raise Unreadable("is not one response or table")
-    return reading
+    return parsed

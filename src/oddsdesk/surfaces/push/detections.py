@@ -85,7 +85,7 @@ class DetectionFeed:
                     waiter.set_result(None)
 
     async def _read(self, context: Context, position: int) -> Detected:
-        same = position, context.sight.venues, context.is_own
+        same = position, context.grants.venues, context.is_own
         if same not in self._reads:
             read = asyncio.ensure_future(from_the_store(_readable_after, context, position))
             read.add_done_callback(lambda _: self._reads.pop(same))

@@ -17,27 +17,28 @@ _LIMITS = (*_NOT_TO_BE_HAD, "fee:", "depth:")
 """How an offer's `differences` begin where they are about its price, and not its settlement."""
 
 
-def game(visit: PageRequest) -> Mapping[str, object]:
-    event = visit.asked_for("event_id")
-    markets = visit.ask("list_markets", limit=100, **event, market_type="all")
+def game(page_request: PageRequest) -> Mapping[str, object]:
+    event = page_request.asked_for("event_id")
+    markets = page_request.ask("list_markets", limit=100, **event, market_type="all")
     types = markets.envelope["meta"]["market_types"] if markets.ok else []
-    chosen = market_key(visit.query.get("market_type") or next(iter(types), ""))
+    chosen = market_key(page_request.query.get("market_type") or next(iter(types), ""))
     lines = [row for row in markets.data or () if row["market_type"] == chosen]
     if markets.next_cursor:
-        lines = visit.ask_all("list_markets", **event, market_type=chosen).data or []
+        lines = page_request.ask_all("list_markets", **event, market_type=chosen).data or []
     market: dict[str, Any] = {
         **event,
-        **visit.asked_for("line"),
-        "main_line": not visit.query.get("line"),
+        **page_request.asked_for("line"),
+        "main_line": not page_request.query.get("line"),
         "market_type": chosen,
-        "subject": visit.query.get("subject") or next((row["subject"] for row in lines), None),
-        "outcome": visit.query.get("runner"),
+        "subject": page_request.query.get("subject")
+        or next((row["subject"] for row in lines), None),
+        "outcome": page_request.query.get("runner"),
     }
-    board = visit.ask("get_board", **market, **visit.asked_for("stake"))
+    board = page_request.ask("get_board", **market, **page_request.asked_for("stake"))
     values = {"board": board, "markets": markets, "types": types, "chosen": chosen, "lines": lines}
     if not board.ok:
         return values
-    outliers = visit.ask_all("find_outliers", **market)
+    outliers = page_request.ask_all("find_outliers", **market)
     flagged = {(row["source"], row["outcome"]): row for row in outliers.data or ()}
     values |= {
         "outliers": outliers,
@@ -45,16 +46,16 @@ def game(visit: PageRequest) -> Mapping[str, object]:
     }
     if not (outcomes := board.data["outcomes"]):
         return values
-    named = (each for each in outcomes if each["name"] == visit.query.get("outcome"))
+    named = (each for each in outcomes if each["name"] == page_request.query.get("outcome"))
     outcome = next(named, outcomes[0])
-    values |= {"outcome": outcome["name"], **_at_the_books(visit, board.data, outcome)}
-    return values if values["chart"] else values | _at_the_venues(visit, board.data, outcome)
+    values |= {"outcome": outcome["name"], **_at_the_books(page_request, board.data, outcome)}
+    return values if values["chart"] else values | _at_the_venues(page_request, board.data, outcome)
 
 
-def _first_pages(visit: PageRequest, tool: str, **arguments: object) -> list[Asked]:
-    pages = [visit.ask(tool, limit=100, **arguments)]
+def _first_pages(page_request: PageRequest, tool: str, **arguments: object) -> list[Asked]:
+    pages = [page_request.ask(tool, limit=100, **arguments)]
     while (cursor := pages[-1].next_cursor) and len(pages) < _MOST_PAGES:
-        pages.append(visit.ask(tool, **pages[0].arguments, cursor=cursor))
+        pages.append(page_request.ask(tool, **pages[0].arguments, cursor=cursor))
     return pages
 
 
@@ -80,23 +81,23 @@ def _marked(
     ]
 
 
-def _span(visit: PageRequest, board: Mapping[str, Any]) -> dict[str, str]:
-    now = visit.visitor.context.clock()
+def _span(page_request: PageRequest, board: Mapping[str, Any]) -> dict[str, str]:
+    now = page_request.visitor.context.clock()
     end = now if board["phase"] == "in_play" else min(now, parse_instant(board["starts_at"]))
-    hours = _HOURS.get(visit.query.get("span", ""))
+    hours = _HOURS.get(page_request.query.get("span", ""))
     return {"end": rfc3339(end)} | ({"start": rfc3339(end - hours * HOUR)} if hours else {})
 
 
 def _at_the_venues(
-    visit: PageRequest, board: Mapping[str, Any], row: Mapping[str, Any]
+    page_request: PageRequest, board: Mapping[str, Any], row: Mapping[str, Any]
 ) -> dict[str, object]:
     """Where no book has a history: the past of the contract that each venue's offer buys."""
     histories = {
-        offer["source"]: visit.ask(
+        offer["source"]: page_request.ask(
             "get_market_history",
             market_id=offer["market_id"],
             outcome=offer["buy"],
-            **_span(visit, board),
+            **_span(page_request, board),
         )
         for offer in sorted(row["offers"], key=itemgetter("source"))
         if offer["market_id"]
@@ -105,22 +106,22 @@ def _at_the_venues(
 
 
 def _at_the_books(
-    visit: PageRequest, board: Mapping[str, Any], row: Mapping[str, Any]
+    page_request: PageRequest, board: Mapping[str, Any], row: Mapping[str, Any]
 ) -> dict[str, object]:
     """Of one outcome: each source's odds or, where there are lines, the last that it offered."""
     market = {name: board[name] for name in ("event_id", "market_type", "subject")}
     outcome, span, series = (
         row["name"],
-        _span(visit, board),
+        _span(page_request, board),
         defaultdict[str, list[ChartPoint]](list),
     )
     if "start" in span:
-        then = visit.ask_all("get_odds", **market, as_of=span["start"])
+        then = page_request.ask_all("get_odds", **market, as_of=span["start"])
         for quote in then.data or ():
             for each in quote["outcomes"]:
                 if each["name"] == outcome and not quote["kept_out"]:
                     series[quote["source"]] = [(seconds_of(span["start"]), _plotted(each))]
-    ticks = _first_pages(visit, "get_ticks", **market, **span, outcome=outcome)
+    ticks = _first_pages(page_request, "get_ticks", **market, **span, outcome=outcome)
     for tick in (row for page in ticks for row in page.data or ()):
         points, at = series[tick["source"]], seconds_of(tick["at"])
         if tick["odds"] is not None and not tick["kept_out"]:

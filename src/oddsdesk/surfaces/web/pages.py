@@ -35,31 +35,35 @@ SECTIONS = (
 )
 
 
-def sections_of(visit: PageRequest | None) -> list[tuple[str, tuple[str, ...]]]:
-    return [(name, paths) for name, paths, tool in SECTIONS if visit and visit.may_use(tool)]
+def sections_of(page_request: PageRequest | None) -> list[tuple[str, tuple[str, ...]]]:
+    return [
+        (name, paths)
+        for name, paths, tool in SECTIONS
+        if page_request and page_request.may_use(tool)
+    ]
 
 
-def games(visit: PageRequest) -> Values:
-    asked = visit.asked_for("query", "sport", "status", "cursor")
+def games(page_request: PageRequest) -> Values:
+    asked = page_request.asked_for("query", "sport", "status", "cursor")
     return {
-        "events": visit.ask("list_events", limit=ROWS, **asked),
-        "sports": visit.ask_all("list_sports"),
+        "events": page_request.ask("list_events", limit=ROWS, **asked),
+        "sports": page_request.ask_all("list_sports"),
     }
 
 
-def markets(visit: PageRequest) -> Values:
-    asked = visit.asked_for("query", "venue", "status", "event_id", "cursor")
-    return {"found": visit.ask("search_markets", limit=ROWS, **asked)}
+def markets(page_request: PageRequest) -> Values:
+    asked = page_request.asked_for("query", "venue", "status", "event_id", "cursor")
+    return {"found": page_request.ask("search_markets", limit=ROWS, **asked)}
 
 
-def market(visit: PageRequest) -> Values:
-    named, size = visit.asked_for("market_id"), visit.query.get("size") or "100"
-    context = visit.ask("get_market_context", **named)
+def market(page_request: PageRequest) -> Values:
+    named, size = page_request.asked_for("market_id"), page_request.query.get("size") or "100"
+    context = page_request.ask("get_market_context", **named)
     if not context.ok:
         return {"context": context}
-    side = named | visit.asked_for("outcome")
-    history = visit.ask("get_market_history", **side)
-    book = visit.ask("get_order_book", **side, depth=25, size=size)
+    side = named | page_request.asked_for("outcome")
+    history = page_request.ask("get_market_history", **side)
+    book = page_request.ask("get_order_book", **side, depth=25, size=size)
     return {
         "context": context,
         "history": history,
@@ -67,7 +71,7 @@ def market(visit: PageRequest) -> Values:
         "book": book,
         "depth": _depth(book),
         "size": size,
-        "others": visit.ask("compare_venues", **named, size=size, limit=5),
+        "others": page_request.ask("compare_venues", **named, size=size, limit=5),
     }
 
 
@@ -87,93 +91,101 @@ def _depth(book: Asked) -> Chart | None:
     return step_chart(sides, "{:.3g}".format)
 
 
-def calendar(visit: PageRequest) -> Values:
-    return {"events": visit.ask("get_calendar", limit=ROWS, **visit.asked_for("status", "cursor"))}
-
-
-def live(visit: PageRequest) -> Values:
-    event = visit.asked_for("event_id")
-    version = live_version(visit)  # First, so that what arrives meanwhile is not missed.
-    counts = visit.ask_all("get_mentions", "markets", **event)
-    transcript = visit.ask(
-        "get_transcript", limit=50, newest_first=True, **event, **visit.asked_for("cursor")
-    )
+def calendar(page_request: PageRequest) -> Values:
     return {
-        "version": version,
-        "name": (transcript.data or {}).get("title") or _venues_title(visit, counts),
-        "counts": counts,
-        "transcript": transcript,
-        "detections": _latest_detections(visit, event),
+        "events": page_request.ask(
+            "get_calendar", limit=ROWS, **page_request.asked_for("status", "cursor")
+        )
     }
 
 
-def _venues_title(visit: PageRequest, counts: Asked) -> str | None:
+def live(page_request: PageRequest) -> Values:
+    event = page_request.asked_for("event_id")
+    version = live_version(page_request)  # First, so that what arrives meanwhile is not missed.
+    counts = page_request.ask_all("get_mentions", "markets", **event)
+    transcript = page_request.ask(
+        "get_transcript", limit=50, newest_first=True, **event, **page_request.asked_for("cursor")
+    )
+    return {
+        "version": version,
+        "name": (transcript.data or {}).get("title") or _venues_title(page_request, counts),
+        "counts": counts,
+        "transcript": transcript,
+        "detections": _latest_detections(page_request, event),
+    }
+
+
+def _venues_title(page_request: PageRequest, counts: Asked) -> str | None:
     ids = [row["market_id"] for row in (counts.data or {}).get("markets", ()) if row["market_id"]]
-    market = visit.ask("get_market_context", market_id=ids[0]).data if ids else None
+    market = page_request.ask("get_market_context", market_id=ids[0]).data if ids else None
     return market["event"]["title"] if market and market["event"] else None
 
 
-def _latest_detections(visit: PageRequest, event: Mapping[str, str]) -> list[Asked]:
+def _latest_detections(page_request: PageRequest, event: Mapping[str, str]) -> list[Asked]:
     """The log reads only forwards, so this pages to its end, and keeps the last two pages."""
-    pages = [visit.ask("watch_event", limit=100, wait_seconds=0, **event)]
+    pages = [page_request.ask("watch_event", limit=100, wait_seconds=0, **event)]
     while (last := pages[-1]).ok and last.data["has_more"]:
         further = {**last.arguments, "cursor": last.data["next_cursor"]}
-        pages = [last, visit.ask("watch_event", **further)]
+        pages = [last, page_request.ask("watch_event", **further)]
     return pages
 
 
-def live_version(visit: PageRequest) -> str:
+def live_version(page_request: PageRequest) -> str:
     """It changes when the page would. Asking costs no credit."""
-    context = visit.context_for("mentions")
-    _, held, listed = watchable(context, visit.query.get("event_id", "").replace("\0", ""))
+    context = page_request.context_for("mentions")
+    _, held, listed = watchable(context, page_request.query.get("event_id", "").replace("\0", ""))
     return f"{held and (held.seq, held.ended_at, held.coverage)} {len(listed)}"
 
 
-def simulations(visit: PageRequest) -> Values:
-    recordings = visit.ask("list_recordings", limit=ROWS, **visit.asked_for("cursor"))
-    runs = recent_simulations(visit.context_for("sim"), ROWS) if recordings.ok else []
+def simulations(page_request: PageRequest) -> Values:
+    recordings = page_request.ask("list_recordings", limit=ROWS, **page_request.asked_for("cursor"))
+    runs = recent_simulations(page_request.context_for("sim"), ROWS) if recordings.ok else []
     return {"recordings": recordings, "runs": runs}
 
 
-def simulation(visit: PageRequest) -> Values:
-    run = visit.ask("get_simulation", limit=100, **visit.asked_for("simulation_id", "cursor"))
+def simulation(page_request: PageRequest) -> Values:
+    run = page_request.ask(
+        "get_simulation", limit=100, **page_request.asked_for("simulation_id", "cursor")
+    )
     curve = run.data["equity_curve"] if run.ok else []
     equity = [(seconds_of(point["at"]), point["equity"]) for point in curve]
     end = seconds_of(run.data["end"]) if curve and run.data["end"] else None
     return {"run": run, "chart": over_time({"equity": equity}, end)}
 
 
-def approvals(visit: PageRequest) -> Values:
+def approvals(page_request: PageRequest) -> Values:
     """Gather the list, or one boost alone: as it was `decided`, or to `confirm` a decision."""
-    recent = visit.ask("list_proposals", limit=ROWS, **visit.asked_for("cursor"))
+    recent = page_request.ask("list_proposals", limit=ROWS, **page_request.asked_for("cursor"))
     if not recent.ok:
         return {"recent": recent, "boosts": [], "single": None}
-    context, confirm = visit.context_for(GATE), visit.query.get("confirm")
-    named = visit.query.get("proposal_id" if confirm else "decided", "").replace("\0", "")
+    context, confirm = page_request.context_for(GATE), page_request.query.get("confirm")
+    named = page_request.query.get("proposal_id" if confirm else "decided", "").replace("\0", "")
     if single := one_boost(context, named):
         return {"single": single, "confirm": confirm if confirm in ("deny", "withdraw") else None}
     return {"recent": recent, "boosts": open_boosts(context), "single": None}
 
 
-def audit(visit: PageRequest) -> Values:
-    asked = visit.asked_for("proposal_id", "cursor")
-    return {"trail": visit.ask("get_audit_trail", limit=ROWS, newest_first=True, **asked)}
+def audit(page_request: PageRequest) -> Values:
+    asked = page_request.asked_for("proposal_id", "cursor")
+    return {"trail": page_request.ask("get_audit_trail", limit=ROWS, newest_first=True, **asked)}
 
 
-def health(visit: PageRequest) -> Values:
+def health(page_request: PageRequest) -> Values:
     return {
-        "health": visit.ask("get_pipeline_health", limit=ROWS, **visit.asked_for("cursor")),
-        "sources": visit.ask_all("list_sources"),
+        "health": page_request.ask(
+            "get_pipeline_health", limit=ROWS, **page_request.asked_for("cursor")
+        ),
+        "sources": page_request.ask_all("list_sources"),
     }
 
 
-def answer(visit: PageRequest) -> Values:
+def answer(page_request: PageRequest) -> Values:
     """Any read, whole. It is where a figure's evidence leads."""
-    arguments = dict(visit.query)
-    operation = find_operation(visit.hosted.operations(), arguments.pop("tool", ""))
+    arguments = dict(page_request.query)
+    operation = find_operation(page_request.hosted.operations(), arguments.pop("tool", ""))
     if operation.writes:
         raise Refusal("forbidden", "A link can only read.")
-    return {"asked": visit.ask(operation.name, **arguments)}
+    return {"asked": page_request.ask(operation.name, **arguments)}
 
 
 PAGES: dict[str, tuple[str, Gather]] = {

@@ -53,14 +53,14 @@ class Site:
 
     def _page(self, path: str, template: str, gather: pages.Gather) -> Route:
         def endpoint(request: Request) -> Response:
-            visit = None
+            page_request = None
             try:
-                if (visit := self._visit(request)) is None:
+                if (page_request := self._page_request(request)) is None:
                     back = link(path, **request.query_params)
                     return RedirectResponse(link("/login", next=back), 303)
-                return self._render(request, visit, template, gather(visit))
+                return self._render(request, page_request, template, gather(page_request))
             except Refusal as refusal:
-                return self._refused(request, visit, refusal)
+                return self._refused(request, page_request, refusal)
 
         return Route(path, endpoint)
 
@@ -72,7 +72,7 @@ class Site:
                     raise Refusal("forbidden", "This form is out of date. Go back and reload it.")
                 return act(request, form)
             except Refusal as refusal:
-                return self._refused(request, self._visit(request), refusal)
+                return self._refused(request, self._page_request(request), refusal)
 
         async def endpoint(request: Request) -> Response:
             body = (await request.body()).decode(errors="replace")
@@ -116,7 +116,7 @@ class Site:
         return _with_cookie(request, RedirectResponse("/login", 303), new_token())
 
     def _decide(self, request: Request, form: FormFields) -> Response:
-        if (visit := self._visit(request)) is None:
+        if (page_request := self._page_request(request)) is None:
             return RedirectResponse(link("/login", next="/approvals"), 303)
         find_operation(self.pipeline.operations(), "publish_boost")
         decisions: dict[str, Decision] = {each: each for each in get_args(Decision)}
@@ -124,42 +124,52 @@ class Site:
             raise Refusal("invalid_argument", "A decision is approve, deny or withdraw.")
         proposal_id, seen = form.get("proposal_id", "").replace("\0", ""), form.get("terms", "")
         decide_in_browser(
-            visit.context_for(GATE), visit.visitor.approver, decision, proposal_id, seen
+            page_request.context_for(GATE),
+            page_request.visitor.approver,
+            decision,
+            proposal_id,
+            seen,
         )
         return RedirectResponse(link("/approvals", decided=proposal_id), 303)
 
     def _version(self, request: Request) -> Response:
-        if (visit := self._visit(request)) is None:
+        if (page_request := self._page_request(request)) is None:
             return refusal_response(Refusal("unauthenticated", "Log in again."))
-        return json_response(pages.live_version(visit))
+        return json_response(pages.live_version(page_request))
 
-    def _visit(self, request: Request) -> PageRequest | None:
+    def _page_request(self, request: Request) -> PageRequest | None:
         visitor = logins.visitor_of(self.pipeline.context, request.cookies.get(COOKIE, ""))
         return visitor and PageRequest(self.pipeline, visitor, request.query_params)
 
-    def _frame(self, request: Request, visit: PageRequest | None) -> dict[str, object]:
+    def _frame(self, request: Request, page_request: PageRequest | None) -> dict[str, object]:
         return {
-            "visit": visit,
-            "sections": pages.sections_of(visit),
-            "start": _start_of(visit),
+            "page_request": page_request,
+            "sections": pages.sections_of(page_request),
+            "start": _start_of(page_request),
             "path": request.url.path,
             "csrf": _csrf(request.cookies.get(COOKIE, "")),
             "demo": self.pipeline.label.get("demo"),
         }
 
     def _render(
-        self, request: Request, visit: PageRequest, template: str, values: Mapping[str, object]
+        self,
+        request: Request,
+        page_request: PageRequest,
+        template: str,
+        values: Mapping[str, object],
     ) -> Response:
-        return page_response(template, self._frame(request, visit) | dict(values))
+        return page_response(template, self._frame(request, page_request) | dict(values))
 
-    def _refused(self, request: Request, visit: PageRequest | None, refusal: Refusal) -> Response:
-        values = self._frame(request, visit) | {"refused": refusal_envelope(refusal)}
+    def _refused(
+        self, request: Request, page_request: PageRequest | None, refusal: Refusal
+    ) -> Response:
+        values = self._frame(request, page_request) | {"refused": refusal_envelope(refusal)}
         return page_response("refused", values, STATUSES[refusal.code])
 
 
-def _start_of(visit: PageRequest | None) -> str:
+def _start_of(page_request: PageRequest | None) -> str:
     """The first section that is open to them."""
-    return next((paths[0] for _, paths in pages.sections_of(visit)), "/")
+    return next((paths[0] for _, paths in pages.sections_of(page_request)), "/")
 
 
 def _csrf(token: str) -> str:
