@@ -7,7 +7,7 @@ from statistics import mean
 
 from benchmarks.harness import Figure, in_fresh_process, peak_megabytes, seconds_of
 from oddsdesk.services.context import Context
-from oddsdesk.services.gate.ledger import AGENT, Attempt
+from oddsdesk.services.gate.audit_log import AGENT, Attempt
 from oddsdesk.services.gate.verification import export_log, verify_file, verify_log
 
 SIZES = (10_000, 100_000)

@@ -26,11 +26,11 @@ from oddsdesk.feeds.kalshi.stream import KalshiStreamReader
 from oddsdesk.model.tape import ASK, BID, TapeMarket
 from oddsdesk.model.time import rfc3339, system_clock
 from oddsdesk.replay.rows import as_array
-from oddsdesk.replay.taping import TapeWriter
+from oddsdesk.replay.tape_writer import TapeWriter
+from oddsdesk.services.backtest.inputs import BacktestScope, load_inputs
+from oddsdesk.services.backtest.replaying import Replay, ReplayConditions
 from oddsdesk.services.context import Context
-from oddsdesk.services.sim.replaying import Replay, ReplayConditions
-from oddsdesk.services.sim.stage import BacktestScope, load_inputs
-from oddsdesk.services.tape.sealing import ROWS_A_FILE, Checkpoints, importing
+from oddsdesk.store.tape.sealing import ROWS_A_FILE, Checkpoints, importing
 
 SHORT, LONG = 1_000_000, 10_000_000
 NAUTILUS_PYTHON = Path(os.environ.get("NAUTILUS_PYTHON", "build/nautilus/bin/python"))

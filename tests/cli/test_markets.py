@@ -77,7 +77,9 @@ def test_doctor_asks_each_endpoint_once_and_tells_blocked_from_changed(desk, kal
     answer = run_json("doctor")
 
     probes = {
-        c["check"]: c["detail"].partition(".")[0] for c in answer["data"] if " " in c["check"]
+        c["check"]: c["detail"].partition(".")[0]
+        for c in answer["data"]
+        if c["check"].startswith(("kalshi ", "polymarket "))
     }
     assert {name: state for name, state in probes.items() if state != "reachable"} == {
         "kalshi book": "changed",

@@ -4,7 +4,7 @@ import io
 import pytest
 
 from oddsdesk.feeds.transcripts.parse import LiveLines, read_bytes, read_transcript
-from oddsdesk.model.readings import Unreadable
+from oddsdesk.model.responses import Unreadable
 from tests.support.paths import PRIVATE_DATA
 
 TURNS = [("Chair", "The ferry runs. Remember: it is late."), ("Reporter", "Why?")]

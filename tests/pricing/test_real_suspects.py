@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from oddsdesk.feeds.saved import read_saved
 from oddsdesk.model.quotes import SIDES
-from oddsdesk.model.readings import ReadOptions
+from oddsdesk.model.responses import ReadOptions
 from oddsdesk.model.time import parse_instant
 from oddsdesk.pricing.assembly import MIN_BOOKSUM, booksum
 from oddsdesk.pricing.screening import screen

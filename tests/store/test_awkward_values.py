@@ -8,7 +8,7 @@ import json
 import pytest
 from sqlalchemy import Integer, select
 
-from oddsdesk.store.schema import metadata
+from oddsdesk.store.core.tables import metadata
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.clock import at

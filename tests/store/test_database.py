@@ -10,8 +10,8 @@ from sqlalchemy import event
 
 from oddsdesk import Desk
 from oddsdesk.services.odds.fair_price import FairPriceQuery, get_fair_price
-from oddsdesk.store.schema import REVISION, metadata
-from oddsdesk.store.sqlite import Sqlite
+from oddsdesk.store.core.sqlite import Sqlite
+from oddsdesk.store.core.tables import REVISION, metadata
 from tests.support.clock import at
 from tests.support.payloads import game, h2h, load
 from tests.support.programs import COMMAND

@@ -1,7 +1,7 @@
 import pytest
 
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.store.bucket import BucketObjects
+from oddsdesk.store.core.bucket import BucketObjects
 from tests.support.programs import run_json
 from tests.support.servers import S3_SECRET
 

@@ -7,7 +7,7 @@ from sqlalchemy import BigInteger, cast, func, select, text
 from oddsdesk import Desk
 from oddsdesk.model.records import Follow
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.store.schema import follows
+from oddsdesk.store.odds.tables import follows
 from tests.support.programs import run
 from tests.support.stores import DATABASE_URL, run_sql
 

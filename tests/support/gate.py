@@ -6,8 +6,8 @@ from functools import cache
 from oddsdesk.model.proposals import Approver
 from oddsdesk.model.time import rfc3339
 from oddsdesk.proof.credentials import hash_passphrase
+from oddsdesk.services.gate.audit_log import attempt
 from oddsdesk.services.gate.decisions import decide
-from oddsdesk.services.gate.ledger import attempt
 from tests.support.payloads import game, h2h, load
 from tests.support.stores import run_sql
 

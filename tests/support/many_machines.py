@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from oddsdesk.store.postgresql import PostgreSql
+from oddsdesk.store.core.postgresql import PostgreSql
 from tests.support.servers import postgresql, seaweedfs
 from tests.support.stores import DATABASE_URL, OBJECT_STORE_URL
 

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from oddsdesk.matching.questions import Question
 from oddsdesk.matching.relation import relate
-from oddsdesk.matching.roster import shipped_team_aliases
+from oddsdesk.matching.team_aliases import shipped_team_aliases
 from oddsdesk.model.contracts import YES_NO, Contract, Listed, Terms, VenueEvent
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.time import parse_instant

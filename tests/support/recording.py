@@ -1,6 +1,6 @@
 """Running a book recorder in a test, and looking at what it has."""
 
-from oddsdesk.services.recording import links, session
+from oddsdesk.services.recording import connections, session
 from tests.support.sockets import eventually
 from tests.support.streams import GULLS, levels
 
@@ -9,9 +9,9 @@ def hurry(monkeypatch):
     """Shortens a recorder's idle waits, and lets a busy machine finish its last check."""
     for name in ("_FLUSH_SECONDS", "_SELECT_SECONDS"):
         monkeypatch.setattr(session, name, 0.05)
-    monkeypatch.setattr(links, "_FIRST_PAUSE_SECONDS", 0.02)
-    monkeypatch.setattr(links, "_IN_FLIGHT_SECONDS", 0.2)
-    monkeypatch.setattr(links, "_LAST_CHECK_SECONDS", 30)
+    monkeypatch.setattr(connections, "_FIRST_PAUSE_SECONDS", 0.02)
+    monkeypatch.setattr(connections, "_IN_FLIGHT_SECONDS", 0.2)
+    monkeypatch.setattr(connections, "_LAST_CHECK_SECONDS", 30)
 
 
 def shows(desk, market_id, side, level):

@@ -11,7 +11,7 @@ from oddsdesk.replay.market import Market
 from oddsdesk.replay.matching import Simulated
 from oddsdesk.replay.orders import DOLLAR
 from oddsdesk.replay.plan import OrderPlan, PlannedOrder
-from oddsdesk.replay.taping import whole_book
+from oddsdesk.replay.tape_writer import whole_book
 from oddsdesk.replay.timeline import Timeline
 
 MARKET, CENT = "kalshi:KXGULLS-25-GUL", ONE // 100

@@ -9,7 +9,7 @@ import psycopg
 import pytest
 
 from oddsdesk.services.context import Context
-from oddsdesk.store.schema import metadata
+from oddsdesk.store.core.tables import metadata
 
 DATABASE_URL, OBJECT_STORE_URL = "ODDSDESK_DATABASE_URL", "ODDSDESK_OBJECT_STORE_URL"
 CONSTRAINT_ERRORS = (sqlite3.IntegrityError, psycopg.IntegrityError)

@@ -10,7 +10,7 @@ from oddsdesk.cli.output import open_context, print_answer, print_done, show
 from oddsdesk.model.time import rfc3339
 
 if TYPE_CHECKING:
-    from oddsdesk.services.board.overruling import Wish
+    from oddsdesk.services.board.overrides import Wish
 
 Id = Annotated[
     str, typer.Argument(help="An event, a transcript or a market: its id, ticker or URL.")
@@ -111,7 +111,7 @@ def link(
     as_json: JsonFlag = False,
 ) -> None:
     """Confirm a match: of two events, of two contracts, or of a transcript and its markets."""
-    from oddsdesk.services.board.overruling import overrides
+    from oddsdesk.services.board.overrides import overrides
 
     if same and inverse:
         raise typer.BadParameter("give --same or --inverse, not both")
@@ -138,7 +138,7 @@ def unlink(
 
 
 def _override(one: str, other: str, wish: "Wish", as_json: bool) -> None:
-    from oddsdesk.services.board.overruling import override
+    from oddsdesk.services.board.overrides import override
 
     with open_context(as_json) as context:
         ruled = override(context, one, other, wish)

@@ -61,10 +61,10 @@ def sim(
     as_json: JsonFlag = False,
 ) -> None:
     """Replay a strategy file on recorded order books."""
-    from oddsdesk.services.sim.replaying import ReplayConditions
-    from oddsdesk.services.sim.stage import BacktestScope
-    from oddsdesk.services.strategies.backtest import backtest
-    from oddsdesk.services.strategies.files import read_source
+    from oddsdesk.services.backtest.inputs import BacktestScope
+    from oddsdesk.services.backtest.replaying import ReplayConditions
+    from oddsdesk.services.backtest.strategies.files import read_source
+    from oddsdesk.services.backtest.strategies.replaying import backtest
 
     conditions = checked(
         ReplayConditions, {"latency_ms": latency_ms, "cash": cash, "fee_rate": fee_rate}
@@ -95,12 +95,12 @@ def run(
     as_json: JsonFlag = False,
 ) -> None:
     """Run a strategy file on the live feed, and record that feed, until stopped."""
-    from oddsdesk.services.sim.replaying import ReplayConditions
-    from oddsdesk.services.sim.stage import BacktestScope
-    from oddsdesk.services.strategies.files import read_source
-    from oddsdesk.services.strategies.forward import Forward
-    from oddsdesk.services.strategies.live import Live, environment
-    from oddsdesk.services.strategies.live_orders import Caps
+    from oddsdesk.services.backtest.inputs import BacktestScope
+    from oddsdesk.services.backtest.replaying import ReplayConditions
+    from oddsdesk.services.backtest.strategies.files import read_source
+    from oddsdesk.services.backtest.strategies.forward import Forward
+    from oddsdesk.services.backtest.strategies.live import Live, environment
+    from oddsdesk.services.backtest.strategies.live_orders import Caps
 
     if mode is RunMode.PAPER and production:
         raise typer.BadParameter("it goes with --mode live", param_hint="--production")
@@ -138,7 +138,7 @@ def register(
     as_json: JsonFlag = False,
 ) -> None:
     """Let the opt-in tools run this file, exactly as it is now."""
-    from oddsdesk.services.strategies import files
+    from oddsdesk.services.backtest.strategies import files
 
     with open_context(as_json) as context:
         pinned = files.register(context, file, name)
@@ -151,7 +151,7 @@ def register(
 @app.command("list")
 def list_registered(as_json: JsonFlag = False) -> None:
     """List the registered files."""
-    from oddsdesk.services.strategies import files
+    from oddsdesk.services.backtest.strategies import files
 
     with open_context(as_json) as context:
         rows = [file._asdict() for file in files.registered(context)]
@@ -161,7 +161,7 @@ def list_registered(as_json: JsonFlag = False) -> None:
 @app.command()
 def remove(name: str, as_json: JsonFlag = False) -> None:
     """Take a file's registration away. The file itself stays."""
-    from oddsdesk.services.strategies import files
+    from oddsdesk.services.backtest.strategies import files
 
     with open_context(as_json) as context:
         files.unregister(context, name)
@@ -181,7 +181,7 @@ def _tell_fill(fill: "Fill") -> None:
 
 def _show(context: "Context", key: str, as_json: bool) -> None:
     from oddsdesk.operations.envelope import answer_envelope
-    from oddsdesk.services.sim.simulations import first_page
+    from oddsdesk.services.backtest.simulations import first_page
 
     envelope: dict[str, Any] = answer_envelope(first_page(context, key))
     if not as_json and envelope.pop("page", None):

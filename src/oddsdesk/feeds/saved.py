@@ -20,7 +20,7 @@ from oddsdesk.feeds.formats.tables import decode, find_table
 from oddsdesk.feeds.odds_api import parse as odds_api
 from oddsdesk.feeds.own_csv import parse as own_csv
 from oddsdesk.feeds.own_csv import wire as own_csv_wire
-from oddsdesk.model.readings import BadRow, ParsedResponse, ReadOptions, Unreadable
+from oddsdesk.model.responses import BadRow, ParsedResponse, ReadOptions, Unreadable
 
 DocumentParser = Callable[[Document], ParsedResponse | None]
 

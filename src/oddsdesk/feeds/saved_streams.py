@@ -19,9 +19,9 @@ from oddsdesk.feeds.saved import unpacked
 from oddsdesk.feeds.streams import Adopt, OutOfStep, StreamReader
 from oddsdesk.feeds.venue import first_row
 from oddsdesk.model.contracts import KALSHI, POLYMARKET, Venue
-from oddsdesk.model.readings import BadRow, Unreadable
+from oddsdesk.model.responses import BadRow, Unreadable
 from oddsdesk.model.time import CLOCK_SKEW, MINUTE, Instant
-from oddsdesk.replay.taping import TapeWriter
+from oddsdesk.replay.tape_writer import TapeWriter
 
 MAX_STREAM_BYTES = limits.MAX_SERIES_BYTES
 

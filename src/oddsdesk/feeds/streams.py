@@ -7,7 +7,7 @@ import msgspec
 
 from oddsdesk.model.tape import GapReason
 from oddsdesk.model.time import Instant
-from oddsdesk.replay.taping import BookState, TapeWriter
+from oddsdesk.replay.tape_writer import BookState, TapeWriter
 
 Adopt = Callable[[str, str | None], BookState | None]
 """From a market's id and the asset of its first book to its track, if it is wanted."""

@@ -14,9 +14,9 @@ from oddsdesk.feeds.formats.documents import Document
 from oddsdesk.feeds.formats.limits import WITHOUT_NUL
 from oddsdesk.model.contracts import CataloguePass, Contract, Listed, Terms
 from oddsdesk.model.quotes import Evidence
-from oddsdesk.model.readings import BadRow, Changed, ResponseSubject, Unreadable, VenueFacts
 from oddsdesk.model.references import MarketReference
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.responses import BadRow, Changed, ResponseSubject, Unreadable, VenueFacts
 from oddsdesk.model.time import Instant, parse_instant
 from oddsdesk.model.trading import ResponseKind
 

@@ -14,7 +14,8 @@ from oddsdesk.feeds.polymarket import parse as polymarket
 from oddsdesk.feeds.polymarket.privacy import without_personal_fields
 from oddsdesk.feeds.venue import VenueClient, VenueRequest, first_row
 from oddsdesk.model.contracts import KALSHI, POLYMARKET, Venue
-from oddsdesk.model.readings import (
+from oddsdesk.model.refusal import Code, Refusal
+from oddsdesk.model.responses import (
     Changed,
     ParsedResponse,
     ReadOptions,
@@ -22,7 +23,6 @@ from oddsdesk.model.readings import (
     Unreadable,
     VenueFacts,
 )
-from oddsdesk.model.refusal import Code, Refusal
 from oddsdesk.model.time import CLOCK_SKEW, Instant, rfc3339
 from oddsdesk.model.trading import History, ResponseKind
 

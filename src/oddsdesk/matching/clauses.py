@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from oddsdesk.matching.roster import League
+from oddsdesk.matching.team_aliases import League
 from oddsdesk.model.markets import H2H
 
 TOPICS = {

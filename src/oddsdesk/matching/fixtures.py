@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from oddsdesk.matching.roster import League, is_swapped
+from oddsdesk.matching.team_aliases import League, is_swapped
 from oddsdesk.model.contracts import KALSHI, POLYMARKET, VENUES
 from oddsdesk.model.games import ManualOverride, Sides
 from oddsdesk.model.sources import FOOTBALL_DATA, ODDS_API, OWN_CSV

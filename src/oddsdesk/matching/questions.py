@@ -6,8 +6,8 @@ from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
-from oddsdesk.matching.billing import TICKER_DAY, label_of, ticker_day
 from oddsdesk.matching.clauses import opening_of, sentences
+from oddsdesk.matching.matchups import TICKER_DAY, label_of, ticker_day
 from oddsdesk.matching.periods import Period, take_clocks, take_periods
 from oddsdesk.matching.thresholds import Threshold, take_thresholds
 from oddsdesk.matching.vocabulary import is_filler, listed, words_of, written_in

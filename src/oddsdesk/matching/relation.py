@@ -12,9 +12,9 @@ from oddsdesk.matching.findings import Findings
 from oddsdesk.matching.questions import Question, Wording, wording_of
 from oddsdesk.matching.referents import referents_differ
 from oddsdesk.matching.roles import CHOICES, roles_differ, roles_of
-from oddsdesk.matching.roster import League, TeamAliases, teams_named
 from oddsdesk.matching.rule_texts import compare_clauses, compare_openings, compare_sources
 from oddsdesk.matching.same_game import compare_games
+from oddsdesk.matching.team_aliases import League, TeamAliases, teams_named
 from oddsdesk.matching.timing import compare_timing
 from oddsdesk.matching.vocabulary import as_written, listed, stem, words_of
 from oddsdesk.model.contracts import KALSHI, YES_NO

@@ -4,13 +4,13 @@ import re
 from contextlib import suppress
 from datetime import date
 
-from oddsdesk.matching.billing import NEW_YORK, TICKER_DAY, matchup_of, sides_in, ticker_day
-from oddsdesk.matching.claims import Selection, Unclear, home_and_away, selection_of
 from oddsdesk.matching.findings import Findings
 from oddsdesk.matching.fixtures import Fixture, start_together
+from oddsdesk.matching.matchups import NEW_YORK, TICKER_DAY, matchup_of, sides_in, ticker_day
 from oddsdesk.matching.periods import take_periods
 from oddsdesk.matching.questions import Question
-from oddsdesk.matching.roster import League, TeamAliases, is_swapped, teams_named
+from oddsdesk.matching.selections import Selection, Unclear, home_and_away, selection_of
+from oddsdesk.matching.team_aliases import League, TeamAliases, is_swapped, teams_named
 from oddsdesk.model.contracts import KALSHI, YES_NO, VenueEvent
 from oddsdesk.model.games import Matchup
 from oddsdesk.model.markets import H2H

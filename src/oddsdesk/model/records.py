@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from oddsdesk.model.quotes import ExclusionReason
-from oddsdesk.model.readings import ParsedResponse
+from oddsdesk.model.responses import ParsedResponse
 from oddsdesk.model.time import Instant
 
 

@@ -1,6 +1,6 @@
 """`odds_format`: a second notation beside each decimal price of an answer."""
 
-from oddsdesk.model.readings import OddsFormat
+from oddsdesk.model.responses import OddsFormat
 from oddsdesk.pricing.formats import to_american, to_fractional
 
 

@@ -30,7 +30,7 @@ from oddsdesk.services.account import keys, metering
 from oddsdesk.services.account.payments import Sale
 from oddsdesk.services.answers import Arguments
 from oddsdesk.services.context import Context
-from oddsdesk.services.gate.ledger import record_rejection
+from oddsdesk.services.gate.audit_log import record_rejection
 
 _ROOM_FOR_META = 512
 """Kept free under the size bound for the charge and the label, which are added afterwards."""

@@ -10,6 +10,10 @@ from oddsdesk.services.account.reports import (
     price_list,
 )
 from oddsdesk.services.answers import Answer
+from oddsdesk.services.backtest.bundles import get_replay_bundle
+from oddsdesk.services.backtest.recordings import list_recordings
+from oddsdesk.services.backtest.simulations import get_simulation, run_simulation
+from oddsdesk.services.backtest.strategies.tools import backtest_strategy, draft_strategy, run_paper
 from oddsdesk.services.board.board import get_board
 from oddsdesk.services.board.compare import compare_venues
 from oddsdesk.services.collect.refresh import refresh_odds
@@ -43,10 +47,6 @@ from oddsdesk.services.odds.health import get_pipeline_health
 from oddsdesk.services.odds.outliers import find_outliers
 from oddsdesk.services.odds.prices import get_odds
 from oddsdesk.services.recording.following import set_recording
-from oddsdesk.services.sim.bundles import get_replay_bundle
-from oddsdesk.services.sim.recordings import list_recordings
-from oddsdesk.services.sim.simulations import get_simulation, run_simulation
-from oddsdesk.services.strategies.tools import backtest_strategy, draft_strategy, run_paper
 
 ACCOUNT, COLLECT, GATE = "account", "collect", "gate"
 STRATEGY = "strategy"

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from oddsdesk.model.readings import OddsFormat
+from oddsdesk.model.responses import OddsFormat
 from oddsdesk.pricing.formats import MAX_ODDS, from_american
 
 CONVENTION = (

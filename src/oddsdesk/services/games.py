@@ -10,18 +10,18 @@ from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
-from oddsdesk.matching.claims import Selection, Unclear, home_and_away, selection_of
 from oddsdesk.matching.fixtures import REACH, Fixture, LinkedFixtures, game_of
 from oddsdesk.matching.relistings import are_one_game, greatest_distance, is_replaced
-from oddsdesk.matching.roster import League, is_swapped
+from oddsdesk.matching.selections import Selection, Unclear, home_and_away, selection_of
+from oddsdesk.matching.team_aliases import League, is_swapped
 from oddsdesk.model.contracts import VENUES, Listed, Terms
 from oddsdesk.model.events import Event, EventLink, EventStatus, game_name
 from oddsdesk.model.games import Matchup
 from oddsdesk.model.time import DAY, Instant
 
 if TYPE_CHECKING:
-    from oddsdesk.store.games import Pairing
     from oddsdesk.store.home import Transaction
+    from oddsdesk.store.markets.games import Pairing
 
 EVENTS = "event"
 """The kind of an override between two events."""

@@ -11,7 +11,7 @@ from oddsdesk.proof.credentials import hash_key, new_token, passphrase_matches
 from oddsdesk.services.account import keys
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.approvers import LOCKED_FOR, MAX_FAILURES, actor_of
-from oddsdesk.services.gate.ledger import Attempt
+from oddsdesk.services.gate.audit_log import Attempt
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction

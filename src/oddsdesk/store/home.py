@@ -10,46 +10,46 @@ from typing import Self, TypeVar
 from sqlalchemy import Connection
 
 from oddsdesk.disk import refusing_full_disk
-from oddsdesk.matching.roster import TeamAliases
+from oddsdesk.matching.team_aliases import TeamAliases
 from oddsdesk.model.access import EVERYTHING, LOCAL, Grants
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import Settings
 from oddsdesk.model.tape import JOURNALS_FOLDER
-from oddsdesk.store.accounts import Keys, Logins, Payments
-from oddsdesk.store.audit import AuditLog
-from oddsdesk.store.capture_files import CaptureFiles
-from oddsdesk.store.captures import Captures
-from oddsdesk.store.catalogue import Catalogue
-from oddsdesk.store.collection import FeedCalls, Follows
-from oddsdesk.store.contract_records import ContractRecords
-from oddsdesk.store.contract_search import ContractSearch
-from oddsdesk.store.contracts import Contracts
-from oddsdesk.store.database import Damaged, Database, LossCheck
-from oddsdesk.store.detections import Detections
-from oddsdesk.store.downloads import Downloads
-from oddsdesk.store.events import Events
-from oddsdesk.store.file_imports import FileImports
-from oddsdesk.store.games import Games, ManualOverrides
-from oddsdesk.store.leases import Leases
-from oddsdesk.store.leftovers import Leftovers
-from oddsdesk.store.linked_sightings import LinkedSnapshots
-from oddsdesk.store.mention_markets import MentionMarkets
-from oddsdesk.store.objects import OBJECTS_FOLDER, FolderObjects, Objects
-from oddsdesk.store.outbox import ApprovalMessages, Outbox
-from oddsdesk.store.proposals import Approvers, Proposals
-from oddsdesk.store.provenance import CaptureOrigins
-from oddsdesk.store.recordings import Recordings, TapeFollows
-from oddsdesk.store.sightings import OddsSnapshots
-from oddsdesk.store.signing_key import SigningKeyFile
-from oddsdesk.store.simulations import Simulations, StrategyFiles
-from oddsdesk.store.sqlite import DATABASE_FILE, Sqlite
-from oddsdesk.store.staging import Staging
-from oddsdesk.store.tape_files import TapeFiles
-from oddsdesk.store.tapes import Tapes
-from oddsdesk.store.teams_file import TEAMS_FILE, team_aliases_in
-from oddsdesk.store.transcripts import Transcripts
-from oddsdesk.store.venue_states import VenueStates
-from oddsdesk.store.visibility import Visibility
+from oddsdesk.store.accounts.downloads import Downloads
+from oddsdesk.store.accounts.keys import Keys, Logins, Payments
+from oddsdesk.store.captures.file_imports import FileImports
+from oddsdesk.store.captures.files import CaptureFiles
+from oddsdesk.store.captures.leftovers import Leftovers
+from oddsdesk.store.captures.provenance import CaptureOrigins
+from oddsdesk.store.captures.records import Captures
+from oddsdesk.store.captures.staging import Staging
+from oddsdesk.store.captures.visibility import Visibility
+from oddsdesk.store.core.database import Damaged, Database, LossCheck
+from oddsdesk.store.core.leases import Leases
+from oddsdesk.store.core.objects import OBJECTS_FOLDER, FolderObjects, Objects
+from oddsdesk.store.core.signing_key import SigningKeyFile
+from oddsdesk.store.core.sqlite import DATABASE_FILE, Sqlite
+from oddsdesk.store.gate.audit import AuditLog
+from oddsdesk.store.gate.outbox import ApprovalMessages, Outbox
+from oddsdesk.store.gate.proposals import Approvers, Proposals
+from oddsdesk.store.markets.catalogue import Catalogue
+from oddsdesk.store.markets.contract_records import ContractRecords
+from oddsdesk.store.markets.contract_search import ContractSearch
+from oddsdesk.store.markets.contracts import Contracts
+from oddsdesk.store.markets.games import Games, ManualOverrides
+from oddsdesk.store.markets.mention_markets import MentionMarkets
+from oddsdesk.store.markets.teams_file import TEAMS_FILE, team_aliases_in
+from oddsdesk.store.markets.venue_states import VenueStates
+from oddsdesk.store.mentions.detections import Detections
+from oddsdesk.store.mentions.transcripts import Transcripts
+from oddsdesk.store.odds.collection import FeedCalls, Follows
+from oddsdesk.store.odds.events import Events
+from oddsdesk.store.odds.linked_snapshots import LinkedSnapshots
+from oddsdesk.store.odds.snapshots import OddsSnapshots
+from oddsdesk.store.tape.files import TapeFiles
+from oddsdesk.store.tape.recordings import Recordings, TapeFollows
+from oddsdesk.store.tape.simulations import Simulations, StrategyFiles
+from oddsdesk.store.tape.tapes import Tapes
 
 Q = TypeVar("Q")
 
@@ -126,7 +126,7 @@ def _database(home: Path, settings: Settings, find_loss: LossCheck | None) -> Da
     if settings.database_url is None:
         return Sqlite(home / DATABASE_FILE, find_loss)
     with _extra("postgresql", "database_url"):
-        from oddsdesk.store.postgresql import PostgreSql
+        from oddsdesk.store.core.postgresql import PostgreSql
     awaits_migration = (home / DATABASE_FILE).exists()
     return PostgreSql(
         settings.database_url.get_secret_value(), None if awaits_migration else find_loss
@@ -137,7 +137,7 @@ def open_objects(home: Path, settings: Settings) -> Objects:
     if settings.object_store_url is None:
         return FolderObjects(home / OBJECTS_FOLDER)
     with _extra("s3", "object_store_url"):
-        from oddsdesk.store.bucket import BucketObjects
+        from oddsdesk.store.core.bucket import BucketObjects
     return BucketObjects(settings.object_store_url)
 
 

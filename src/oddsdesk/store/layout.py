@@ -7,9 +7,9 @@ from pathlib import Path
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import CONFIG_FILE, SIGNING_KEY_FILE, Settings
 from oddsdesk.model.tape import JOURNALS_FOLDER
-from oddsdesk.store.objects import OBJECTS_FOLDER
-from oddsdesk.store.sqlite import DATABASE_FILE, files_of
-from oddsdesk.store.teams_file import TEAMS_FILE
+from oddsdesk.store.core.objects import OBJECTS_FOLDER
+from oddsdesk.store.core.sqlite import DATABASE_FILE, files_of
+from oddsdesk.store.markets.teams_file import TEAMS_FILE
 
 BOOST_JOURNALS = "boosts*.jsonl"
 DEMO_FOLDER = "kalshi-demo"

@@ -11,11 +11,11 @@ import msgspec
 from sqlalchemy import Connection, Row, Table, exists, select
 
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.store.catalogue import Catalogue
-from oddsdesk.store.database import Database
-from oddsdesk.store.objects import FolderObjects, Objects, side_by_side
-from oddsdesk.store.schema import metadata
-from oddsdesk.store.sqlite import Sqlite
+from oddsdesk.store.core.database import Database
+from oddsdesk.store.core.objects import FolderObjects, Objects, side_by_side
+from oddsdesk.store.core.sqlite import Sqlite
+from oddsdesk.store.core.tables import metadata
+from oddsdesk.store.markets.catalogue import Catalogue
 
 _ROWS_AT_ONCE = 1000
 

@@ -13,7 +13,7 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import SECOND
 from oddsdesk.operations.table import OPERATIONS
 from oddsdesk.services.gate.verification import verify_log
-from oddsdesk.store.sqlite import DATABASE_FILE
+from oddsdesk.store.core.sqlite import DATABASE_FILE
 from tests.support.clock import at
 from tests.support.gate import Gate
 from tests.support.payloads import h2h

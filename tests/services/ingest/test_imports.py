@@ -7,10 +7,10 @@ import pytest
 
 from oddsdesk import Desk
 from oddsdesk.feeds.saved import read_saved
-from oddsdesk.model.readings import ReadOptions
+from oddsdesk.model.responses import ReadOptions
 from oddsdesk.services.context import Context
+from oddsdesk.services.ingest.batches import import_batch
 from oddsdesk.services.ingest.captures import capture_of
-from oddsdesk.services.ingest.intake import import_batch
 from oddsdesk.services.upkeep.recovery import recover
 from oddsdesk.services.upkeep.retention import prune
 from tests.feeds import samples

@@ -14,7 +14,7 @@ from oddsdesk.proof.signatures import SigningKey, fault_of, sign
 from oddsdesk.services.evidence.files import verify_evidence
 from oddsdesk.services.evidence.statements import fault_in
 from oddsdesk.services.signing import public_key
-from oddsdesk.store.speech_schema import segments, transcripts
+from oddsdesk.store.mentions.tables import segments, transcripts
 from tests.support.clock import at
 from tests.support.games import at_books, at_kalshi, at_polymarket
 from tests.support.served import bearer
@@ -220,7 +220,7 @@ def test_a_fair_price_is_recomputed_from_the_quotes_that_the_caller_may_read(
 
 
 @pytest.mark.parametrize(
-    ("asked", "voters"),
+    ("asked", "reference_quotes"),
     [
         ({}, "east north south"),
         ({"reference": "contracts"}, "kalshi polymarket"),

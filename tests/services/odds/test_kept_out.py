@@ -38,7 +38,9 @@ def test_two_sites_of_one_company_are_one_vote(desk, tmp_path):
     assert answer["error"] == "insufficient_reference"
 
 
-@pytest.mark.parametrize(("second", "voters"), [(2.1, ["a", "b"]), (1.905, ["a", "b", "c"])])
+@pytest.mark.parametrize(
+    ("second", "reference_quotes"), [(2.1, ["a", "b"]), (1.905, ["a", "b", "c"])]
+)
 def test_two_captures_that_disagree_on_one_books_price_keep_it_out(
     desk, tmp_path, second, reference_quotes
 ):

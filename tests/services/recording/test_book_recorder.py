@@ -8,9 +8,9 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import ed25519, rsa
 
 from oddsdesk.model.time import parse_instant, rfc3339, system_clock
-from oddsdesk.services.recording import following, links, selection
+from oddsdesk.services.markets.live_books import price_stamps
+from oddsdesk.services.recording import connections, following, selection
 from oddsdesk.services.recording.recorder import record_books
-from oddsdesk.services.tape.current import price_stamps
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.clock import from_now
@@ -81,7 +81,7 @@ def test_a_socket_that_answers_pings_and_sends_no_data_is_checked_against_rest(
     polymarket_socket, polymarket, desk, recording, monkeypatch
 ):
     monkeypatch.setenv("ODDSDESK_TAPE_CHECK_SECONDS", "0.2")
-    monkeypatch.setattr(links, "_PING_EVERY", 100)
+    monkeypatch.setattr(connections, "_PING_EVERY", 100)
     with recording(market_id=SLUG):
         eventually(lambda: len(polymarket.asked("/clob/book")) >= 2)
         assert (polymarket_socket.connections, "PING" in polymarket_socket.heard) == (1, True)
@@ -97,7 +97,7 @@ def test_books_that_never_come_do_not_keep_the_others_from_being_checked(
     polymarket_socket, polymarket, desk, recording, monkeypatch
 ):
     monkeypatch.setenv("ODDSDESK_TAPE_CHECK_SECONDS", "0.1")
-    monkeypatch.setattr(links, "_BOOKS_A_REQUEST", 1)
+    monkeypatch.setattr(connections, "_BOOKS_A_REQUEST", 1)
     polymarket.add(p.event(), p.market("bookless", "Bookless?"))
     assert desk.call("set_recording", enabled=True, market_id="bookless")["ok"]
     del polymarket.markets["bookless"]
@@ -114,7 +114,7 @@ def test_books_that_never_come_do_not_keep_the_others_from_being_checked(
 def test_a_connection_that_answers_nothing_is_given_up(
     polymarket_socket, desk, recording, monkeypatch
 ):
-    monkeypatch.setattr(links, "_DEAD_AFTER", 300)
+    monkeypatch.setattr(connections, "_DEAD_AFTER", 300)
     with recording(market_id=SLUG) as told:
         eventually(lambda: told)
 

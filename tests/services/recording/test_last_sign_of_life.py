@@ -3,7 +3,7 @@
 import pytest
 
 from oddsdesk.model.time import SECOND, rfc3339, system_clock
-from oddsdesk.services.recording import links, selection, session
+from oddsdesk.services.recording import connections, selection, session
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.clock import from_now
@@ -67,7 +67,7 @@ def test_a_stop_does_not_wait_for_a_check_that_hangs(kalshi_socket, desk, record
         eventually(lambda: row(desk)["spans"][-1]["ended_by"])
         return usual()
 
-    monkeypatch.setattr(links, "_LAST_CHECK_SECONDS", 0.1)
+    monkeypatch.setattr(connections, "_LAST_CHECK_SECONDS", 0.1)
     with recording(market_id=TICKER):
         shows(desk, GULLS, 0, (0.40, 20))
         unchecked_at = rfc3339(system_clock())
@@ -116,7 +116,7 @@ def test_another_markets_frames_do_not_vouch_for_a_polymarket_book(
 def test_pauses_do_not_grow_between_connections_that_worked(
     polymarket_socket, desk, recording, clock, monkeypatch
 ):
-    monkeypatch.setattr(links, "_STALLED_AFTER", 60 * SECOND)
+    monkeypatch.setattr(connections, "_STALLED_AFTER", 60 * SECOND)
     with recording(market_id=SLUG) as told:
         for size in range(1, 4):
             polymarket_socket.set_level("BUY", "0.49", str(size))

@@ -6,9 +6,9 @@ from oddsdesk.model.tape import JOURNALS_FOLDER, Recording, TapeMarket
 from oddsdesk.model.time import parse_instant
 from oddsdesk.model.trading import OrderBook
 from oddsdesk.replay.rows import as_array
-from oddsdesk.replay.taping import TapeWriter
-from oddsdesk.services.tape import sealing
-from oddsdesk.services.tape.journal import Journal, JournalEntry
+from oddsdesk.replay.tape_writer import TapeWriter
+from oddsdesk.store.tape import sealing
+from oddsdesk.store.tape.journal import Journal, JournalEntry
 from tests.support import kalshi as k
 from tests.support.streams import (
     GULLS,

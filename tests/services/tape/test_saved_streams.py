@@ -9,7 +9,7 @@ import re
 import duckdb
 import pytest
 
-from oddsdesk.services.tape import sealing
+from oddsdesk.store.tape import sealing
 from tests.support import polymarket as p
 from tests.support.streams import (
     GULLS,

@@ -6,10 +6,10 @@ from oddsdesk import Desk
 from oddsdesk.model.tape import BID, TapeMarket
 from oddsdesk.model.time import DAY, rfc3339
 from oddsdesk.replay.rows import as_array
-from oddsdesk.services.tape import sealing
 from oddsdesk.services.upkeep.backup import back_up
 from oddsdesk.services.upkeep.doctor import diagnose
 from oddsdesk.services.upkeep.retention import prune
+from oddsdesk.store.tape import sealing
 from tests.support import kalshi as k
 from tests.support.stores import on_one_machine
 from tests.support.streams import GULLS, delta, past, snapshot, t

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from oddsdesk.services.tape import sealing
+from oddsdesk.store.tape import sealing
 from tests.support.streams import delta, snapshot
 
 

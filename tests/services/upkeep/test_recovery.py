@@ -7,19 +7,19 @@ import pytest
 
 from oddsdesk import Desk
 from oddsdesk.feeds.saved import read_saved
-from oddsdesk.model.readings import ReadOptions
+from oddsdesk.model.responses import ReadOptions
 from oddsdesk.model.tape import JOURNALS_FOLDER, Recording, TapeMarket
 from oddsdesk.model.trading import Level, OrderBook
 from oddsdesk.replay.rows import as_array
-from oddsdesk.replay.taping import TapeWriter
+from oddsdesk.replay.tape_writer import TapeWriter
+from oddsdesk.services.ingest.batches import import_batch
 from oddsdesk.services.ingest.captures import capture_of
-from oddsdesk.services.ingest.intake import import_batch
-from oddsdesk.services.tape.journal import Journal, JournalEntry
-from oddsdesk.services.tape.sealing import importing
 from oddsdesk.services.upkeep.doctor import diagnose
 from oddsdesk.services.upkeep.recovery import recover
 from oddsdesk.services.upkeep.retention import prune
-from oddsdesk.store.tape_files import decode, describe, encode, tape_key
+from oddsdesk.store.tape.files import decode, describe, encode, tape_key
+from oddsdesk.store.tape.journal import Journal, JournalEntry
+from oddsdesk.store.tape.sealing import importing
 from tests.feeds.samples import pair, save, sheet
 from tests.support import polymarket as p
 from tests.support.clock import at

@@ -7,8 +7,8 @@ import pytest
 from oddsdesk.model.tape import BID, TapeMarket
 from oddsdesk.model.time import DAY
 from oddsdesk.replay.rows import as_array
-from oddsdesk.services.tape import sealing
 from oddsdesk.services.upkeep.retention import prune
+from oddsdesk.store.tape import sealing
 from tests.support.clock import at
 from tests.support.payloads import game, h2h, load
 from tests.support.programs import run

@@ -11,7 +11,7 @@ from websockets.asyncio.server import serve
 from oddsdesk.model.settings import settings_from
 from oddsdesk.operations.remote import Remote
 from oddsdesk.operations.resources import RESOURCES
-from oddsdesk.store.sqlite import DATABASE_FILE
+from oddsdesk.store.core.sqlite import DATABASE_FILE
 from oddsdesk.surfaces.push.polling import Polling
 from oddsdesk.surfaces.push.prices import PriceFeed
 from oddsdesk.surfaces.push.upstream import Upstream

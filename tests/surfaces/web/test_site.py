@@ -12,9 +12,9 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import DAY, MINUTE
 from oddsdesk.services.account import keys
 from oddsdesk.services.gate.approvers import Credentials, authenticate
-from oddsdesk.services.gate.ledger import Attempt
+from oddsdesk.services.gate.audit_log import Attempt
 from oddsdesk.services.logins import log_in_as_approver
-from oddsdesk.store.config_file import store_setting
+from oddsdesk.store.core.config_file import store_setting
 from oddsdesk.surfaces.web.pages import PAGES
 from oddsdesk.surfaces.web.site import COOKIE, MARK_COOKIE
 from tests.support.clock import at

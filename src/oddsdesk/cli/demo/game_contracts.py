@@ -1,6 +1,6 @@
 """Made-up contracts on the demo's next game, in the shapes of the venues' responses."""
 
-from oddsdesk.matching.billing import MONTHS, NEW_YORK
+from oddsdesk.matching.matchups import MONTHS, NEW_YORK
 from oddsdesk.model.time import Instant, rfc3339, to_datetime
 
 TEAMS = """\

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from oddsdesk.model.time import DAY, MINUTE, Instant, rfc3339
+from oddsdesk.services.backtest.simulations import SimulationRequest, run_simulation
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.files import ImportOptions, import_file
-from oddsdesk.services.sim.simulations import SimulationRequest, run_simulation
 
 _SERIES, _EVENT, _TICKER = "KXDEMOFOG", "KXDEMOFOG-HARBOUR", "KXDEMOFOG-HARBOUR-CLEAR"
 _MINUTES, _DEPTH = 60, (40, 90, 250)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from oddsdesk.model.markets import H2H, SPREADS, TOTALS
 from oddsdesk.model.quotes import AWAY, DRAW, HOME, OVER, UNDER, Timing
-from oddsdesk.model.readings import Unreadable
+from oddsdesk.model.responses import Unreadable
 from oddsdesk.model.tables import shipped_table
 
 TOTAL_LINE = 2.5

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from dateutil import parser
 
-from oddsdesk.model.readings import DateOrder, Unreadable
+from oddsdesk.model.responses import DateOrder, Unreadable
 from oddsdesk.model.time import Instant, from_epoch, to_instant
 
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)

@@ -8,7 +8,7 @@ from typing import NamedTuple, TextIO
 import msgspec
 
 from oddsdesk.feeds.formats import limits
-from oddsdesk.model.readings import BadRow, Unreadable
+from oddsdesk.model.responses import BadRow, Unreadable
 from oddsdesk.model.time import Instant, from_epoch, parse_instant
 
 _ESCAPE = re.compile(rb"\\.", re.DOTALL)

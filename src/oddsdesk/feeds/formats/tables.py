@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import charset_normalizer
 
-from oddsdesk.model.readings import Unreadable
+from oddsdesk.model.responses import Unreadable
 
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 30

@@ -5,8 +5,8 @@ from urllib.parse import quote
 
 from oddsdesk.feeds.venue import Ask, Page, VenueRequest, if_found, pages, spans
 from oddsdesk.model.contracts import CataloguePass, Contract, Listed, Terms
-from oddsdesk.model.readings import ResponseSubject
 from oddsdesk.model.references import MarketReference
+from oddsdesk.model.responses import ResponseSubject
 from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant, seconds
 from oddsdesk.model.trading import ResponseKind
 

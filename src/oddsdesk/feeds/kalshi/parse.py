@@ -40,8 +40,8 @@ from oddsdesk.model.contracts import (
     VenueEvent,
 )
 from oddsdesk.model.names import event_id_of, tidy
-from oddsdesk.model.readings import Changed, ResponseSubject, VenueFacts
 from oddsdesk.model.references import reference
+from oddsdesk.model.responses import Changed, ResponseSubject, VenueFacts
 from oddsdesk.model.sports import known_sport, sport_names
 from oddsdesk.model.time import DAY, HOUR, MINUTE, from_epoch, parse_instant
 from oddsdesk.model.trading import (

@@ -17,7 +17,7 @@ from oddsdesk.model.tape import ASK, BID
 from oddsdesk.model.time import Instant, from_epoch
 from oddsdesk.model.trading import Level
 from oddsdesk.pricing.books import book_of, is_crossed, mirrored
-from oddsdesk.replay.taping import BookState, Pulse, TapeWriter
+from oddsdesk.replay.tape_writer import BookState, Pulse, TapeWriter
 
 TYPES = ("subscribed", "ok", "orderbook_snapshot", "orderbook_delta", "trade", "ticker")
 

@@ -9,8 +9,8 @@ from oddsdesk.feeds.formats.documents import Document, check_nesting
 from oddsdesk.feeds.odds_api.parse import OddsApiParser
 from oddsdesk.feeds.odds_api.requests import OddsApiRequest
 from oddsdesk.feeds.odds_api.wire import Outer
-from oddsdesk.model.readings import OddsFormat, ParsedResponse, ReadOptions, Unreadable
 from oddsdesk.model.refusal import Code, Refusal
+from oddsdesk.model.responses import OddsFormat, ParsedResponse, ReadOptions, Unreadable
 from oddsdesk.model.scopes import regions_scope
 from oddsdesk.model.time import Instant
 

@@ -8,7 +8,7 @@ from msgspec import Raw, ValidationError
 
 from oddsdesk.feeds.formats.documents import Document, instant_of
 from oddsdesk.feeds.odds_api.wire import Book, Event, Outer, Sport
-from oddsdesk.model.readings import BadRow, Unreadable
+from oddsdesk.model.responses import BadRow, Unreadable
 from oddsdesk.model.time import Instant
 
 _EVENTS = msgspec.json.Decoder(list[Event[Book]], strict=False)

@@ -12,7 +12,7 @@ from oddsdesk.feeds.odds_api.decode import Payload, decode_payload
 from oddsdesk.model.events import Listing, game_name
 from oddsdesk.model.names import as_key, event_id_of, fold, tidy
 from oddsdesk.model.quotes import AWAY, HOME, SIDES, OddsSnapshot, Quote
-from oddsdesk.model.readings import BadRow, ParsedResponse, ReadOptions, SportListing, Unreadable
+from oddsdesk.model.responses import BadRow, ParsedResponse, ReadOptions, SportListing, Unreadable
 from oddsdesk.model.scopes import UNSTATED
 from oddsdesk.model.sources import ODDS_API
 from oddsdesk.model.time import CLOCK_SKEW, MINUTE, Instant, rfc3339

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from oddsdesk.feeds.formats.tables import decode
-from oddsdesk.model.readings import ReadOptions, Version
+from oddsdesk.model.responses import ReadOptions, Version
 
 
 class FirstImports:

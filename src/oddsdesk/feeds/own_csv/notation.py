@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from oddsdesk.feeds.formats.cells import plain_number, read_grouped_number, read_number
-from oddsdesk.model.readings import OddsFormat
+from oddsdesk.model.responses import OddsFormat
 from oddsdesk.pricing.formats import MAX_ODDS, format_of, from_american
 
 _FRACTION = re.compile(r"(?:(\d{1,6}) +)?(\d{1,6}) ?[/\u2044] ?(\d{1,6})", re.ASCII)

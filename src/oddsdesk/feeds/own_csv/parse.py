@@ -16,7 +16,7 @@ from oddsdesk.model.events import Listing, game_name
 from oddsdesk.model.markets import OUTRIGHTS, family_of, market_key, names_a_draw
 from oddsdesk.model.names import event_id_of, fold, tidy
 from oddsdesk.model.quotes import AWAY, DRAW, HOME, OVER, SIDES, UNDER, OddsSnapshot, Quote, Timing
-from oddsdesk.model.readings import (
+from oddsdesk.model.responses import (
     BadRow,
     DateOrder,
     OddsFormat,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from oddsdesk.feeds.formats.tables import Table
 from oddsdesk.model.names import fold
-from oddsdesk.model.readings import Unreadable
+from oddsdesk.model.responses import Unreadable
 
 
 class PriceRow(NamedTuple):

@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 from oddsdesk.feeds.venue import Ask, Page, VenueRequest, if_found, pages, spans
 from oddsdesk.model.contracts import CataloguePass, Contract, Listed, Terms
-from oddsdesk.model.readings import ResponseSubject
 from oddsdesk.model.references import MarketReference, is_asset, is_condition
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.responses import ResponseSubject
 from oddsdesk.model.time import DAY, HOUR, MINUTE, SECOND, Instant, seconds
 
 NAME = "Polymarket"

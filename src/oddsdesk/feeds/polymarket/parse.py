@@ -29,8 +29,8 @@ from oddsdesk.model.contracts import (
     VenueEvent,
 )
 from oddsdesk.model.names import event_id_of, tidy
-from oddsdesk.model.readings import Changed, ResponseSubject, VenueFacts
 from oddsdesk.model.references import is_condition, reference
+from oddsdesk.model.responses import Changed, ResponseSubject, VenueFacts
 from oddsdesk.model.sports import known_sport
 from oddsdesk.model.time import MINUTE, SECOND, from_epoch
 from oddsdesk.model.trading import (

@@ -18,7 +18,7 @@ from oddsdesk.model.references import is_condition, reference
 from oddsdesk.model.tape import ASK, BID
 from oddsdesk.model.time import MINUTE, Instant, from_epoch
 from oddsdesk.pricing.books import other_outcome
-from oddsdesk.replay.taping import BookState, TapeWriter
+from oddsdesk.replay.tape_writer import BookState, TapeWriter
 
 TYPES = ("book", "price_change", "last_trade_price", "tick_size_change", "best_bid_ask")
 PING, PONG = "PING", b"PONG"

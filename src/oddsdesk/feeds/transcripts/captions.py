@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from oddsdesk.feeds.transcripts.turns import BRACKETED, Turns, speaks_twice
 from oddsdesk.model.names import tidy
-from oddsdesk.model.readings import Unreadable
+from oddsdesk.model.responses import Unreadable
 from oddsdesk.model.speech import Said
 from oddsdesk.model.time import HOUR, MINUTE, SECOND
 

@@ -10,7 +10,7 @@ from oddsdesk.feeds.formats.cells import date_order_of, read_moment
 from oddsdesk.feeds.formats.tables import find_table
 from oddsdesk.feeds.transcripts.parse import read_bytes, text_of
 from oddsdesk.model.names import as_key
-from oddsdesk.model.readings import DateOrder, Unreadable
+from oddsdesk.model.responses import DateOrder, Unreadable
 
 _ALSO = {
     "event": "event_id",

@@ -16,7 +16,7 @@ from oddsdesk.feeds.transcripts import wire
 from oddsdesk.feeds.transcripts.captions import TIMING, VTT, Captions, cues_in, read_captions
 from oddsdesk.feeds.transcripts.turns import Turns, read_text
 from oddsdesk.model.names import as_key, tidy
-from oddsdesk.model.readings import Unreadable
+from oddsdesk.model.responses import Unreadable
 from oddsdesk.model.speech import MAX_SEGMENT_CHARACTERS, Said
 
 MAX_TRANSCRIPT_BYTES = 8 * MIB

@@ -23,7 +23,7 @@ from oddsdesk.services.board.offers import Held, Offer, Setting, book_offer, ven
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import LinkedContract, linked_contracts
 from oddsdesk.services.lookup import EventHeader, header_of, outcome_name
-from oddsdesk.services.markets.visit import VenueSession
+from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import only_market
 from oddsdesk.services.odds.contract_quotes import outcomes_of, with_best_prices
@@ -128,7 +128,8 @@ def get_board(context: Context, query: BoardQuery) -> Answer[Board]:
         ],
     )
     if not priced.fair:
-        why = f"it needs {MIN_REFERENCE_SOURCES} sources that may vote, and this has {len(priced.reference_quotes)}"
+        count = len(priced.reference_quotes)
+        why = f"it needs {MIN_REFERENCE_SOURCES} sources that may vote, and this has {count}"
         session.note("the fair price", contradiction_in(market.quotes) or why)
     present = selection.sources | {each.listed.contract.venue for each in linked}
     missing = [
@@ -165,7 +166,7 @@ def _contracts_on(
         session.note("contracts", "Only a whole game's winner, spreads and totals are linked.")
         return []
     of_type = [
-        c for c in linked_contracts(db, view.event) if c.claim.market_type == view.market_type
+        c for c in linked_contracts(db, view.event) if c.selection.market_type == view.market_type
     ]
     if as_of is not None:
         of_type = [each for each, _ in with_best_prices(db, of_type, as_of)]

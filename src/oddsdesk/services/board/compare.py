@@ -23,7 +23,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.markets.books import cost_of
 from oddsdesk.services.markets.events import begin_reading
 from oddsdesk.services.markets.finding import MarketId, find_market
-from oddsdesk.services.markets.visit import VenueSession
+from oddsdesk.services.markets.session import VenueSession
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction

@@ -12,7 +12,7 @@ from oddsdesk.model.trading import Level, OrderBook
 from oddsdesk.pricing.books import is_crossed, other_outcome
 from oddsdesk.services.markets.fees import fee_of
 from oddsdesk.services.markets.seen_books import SeenBook, read_book
-from oddsdesk.services.markets.visit import VenueSession
+from oddsdesk.services.markets.session import VenueSession
 
 Extent = Literal["book", "top"]
 

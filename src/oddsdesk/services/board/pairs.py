@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from oddsdesk.matching.billing import may_be_game
 from oddsdesk.matching.findings import Findings
+from oddsdesk.matching.matchups import may_be_game
 from oddsdesk.matching.questions import Question
 from oddsdesk.matching.relation import relate
 from oddsdesk.matching.rule_texts import compare_clauses

@@ -6,9 +6,9 @@ from oddsdesk.feeds.odds_api import client
 from oddsdesk.feeds.odds_api.requests import OddsApiRequest
 from oddsdesk.model.names import event_id_of
 from oddsdesk.model.quotes import OddsSnapshot
-from oddsdesk.model.readings import ParsedResponse
 from oddsdesk.model.records import Capture
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.responses import ParsedResponse
 from oddsdesk.model.scopes import regions_scope
 from oddsdesk.model.settings import Settings
 from oddsdesk.model.sources import ODDS_API
@@ -16,8 +16,8 @@ from oddsdesk.model.time import HOUR, Instant, rfc3339
 from oddsdesk.services.collect.budget import budget_of
 from oddsdesk.services.collect.status import demands_of, plan_of
 from oddsdesk.services.context import Context
+from oddsdesk.services.ingest.batches import import_batch
 from oddsdesk.services.ingest.captures import capture_of
-from oddsdesk.services.ingest.intake import import_batch
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction

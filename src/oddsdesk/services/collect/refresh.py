@@ -9,12 +9,12 @@ from typing_extensions import TypedDict
 from oddsdesk.feeds.odds_api import requests
 from oddsdesk.model.markets import FEATURED, market_key
 from oddsdesk.model.quotes import Evidence
-from oddsdesk.model.readings import ParsedResponse
 from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.responses import ParsedResponse
 from oddsdesk.model.sources import ODDS_API, known_regions
 from oddsdesk.model.time import Instant
+from oddsdesk.pricing.current_quotes import current_quotes
 from oddsdesk.pricing.moves import changes_between, prices_of
-from oddsdesk.pricing.standing import current_quotes
 from oddsdesk.services.answers import Answer, Arguments, Names, Text
 from oddsdesk.services.collect.fetch import Fetched, check_affordable, fetch
 from oddsdesk.services.collect.status import Quota, live_status, usual_types
@@ -100,11 +100,11 @@ def refresh_odds(context: Context, request: RefreshRequest) -> Answer[Refreshed]
     missing = [
         Missing(what="part of the answer", why=row.why)
         for c in captures
-        for row in c.reading.bad_rows
+        for row in c.parsed.bad_rows
     ]
     if changes and not changes["quotes"]:
         missing.append(Missing(what="prices", why="the feed has none for this request at present"))
-    evidence = [Evidence(c.sha256, ODDS_API, c.reading.captured_at) for c in captures]
+    evidence = [Evidence(c.sha256, ODDS_API, c.parsed.captured_at) for c in captures]
     return Answer(data, now, missing, evidence)
 
 

@@ -19,7 +19,7 @@ from oddsdesk.services.evidence.files import answer_of
 from oddsdesk.services.evidence.statements import COUNT_PACK, PRICE_PACK, shown_entry, stated_count
 from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.markets.finding import MarketId
-from oddsdesk.services.markets.visit import VenueSession
+from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.mentions import counts
 from oddsdesk.services.mentions.counts import Counted
 from oddsdesk.services.mentions.detection import market_watch

@@ -18,7 +18,8 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.history.coverage import CoverageQuery, HistoryGap, get_history_coverage
 from oddsdesk.services.lookup import find_event
 from oddsdesk.services.markets.finding import MarketId, held_market
-from oddsdesk.services.markets.visit import VenueSession
+from oddsdesk.services.markets.past_books import tape_file
+from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.mentions.linking import transcripts_of
 from oddsdesk.services.mentions.record import (
     SILENT_AFTER,
@@ -27,7 +28,6 @@ from oddsdesk.services.mentions.record import (
     read_record,
 )
 from oddsdesk.services.odds.catalogue import FeedRights, rights_of
-from oddsdesk.services.tape.past import tape_file
 from oddsdesk.speech.matching import standing
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import MINUTE, rfc3339
 from oddsdesk.proof.credentials import hash_passphrase, passphrase_matches
 from oddsdesk.services.context import Context
-from oddsdesk.services.gate.ledger import Attempt, attempt
+from oddsdesk.services.gate.audit_log import Attempt, attempt
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction

@@ -8,10 +8,10 @@ from oddsdesk.model.proposals import Approver, Proposal, ProposalStatus
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import SECOND, rfc3339
 from oddsdesk.services.context import Context
+from oddsdesk.services.gate.approval_messages import show_approval_messages
 from oddsdesk.services.gate.approvers import TERMINAL, Credentials, authenticate
-from oddsdesk.services.gate.cards import show_approval_messages
+from oddsdesk.services.gate.audit_log import Attempt, attempt
 from oddsdesk.services.gate.delivery import deliver_due, enqueue
-from oddsdesk.services.gate.ledger import Attempt, attempt
 from oddsdesk.services.gate.lifecycle import apply_lapses, find_proposal, gate_write, terms_hash
 from oddsdesk.services.gate.listing import ListedProposal, listed
 from oddsdesk.services.gate.outlook import outlook_of

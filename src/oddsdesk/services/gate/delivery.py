@@ -15,7 +15,7 @@ from oddsdesk.model.time import HOUR, MINUTE, SECOND, Instant, rfc3339
 from oddsdesk.outlets import journal, webhook
 from oddsdesk.proof.canonical import canonical, digest, read_object
 from oddsdesk.services.context import Context
-from oddsdesk.services.gate.ledger import DESK, Attempt
+from oddsdesk.services.gate.audit_log import DESK, Attempt
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction

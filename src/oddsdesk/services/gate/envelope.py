@@ -20,7 +20,7 @@ from oddsdesk.pricing.limits import (
     smallest_boost,
 )
 from oddsdesk.services.games import Linker
-from oddsdesk.services.gate.ledger import Attempt
+from oddsdesk.services.gate.audit_log import Attempt
 from oddsdesk.services.gate.reference import GateReference, selection_of
 from oddsdesk.services.odds.wording import as_percent
 

@@ -12,8 +12,8 @@ from oddsdesk.model.refusal import Code, Refusal
 from oddsdesk.model.time import DAY, Instant
 from oddsdesk.proof.canonical import digest
 from oddsdesk.services.context import Context
+from oddsdesk.services.gate.audit_log import DESK, Attempt
 from oddsdesk.services.gate.delivery import enqueue_earlier_end
-from oddsdesk.services.gate.ledger import DESK, Attempt
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction

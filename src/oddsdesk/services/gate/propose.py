@@ -14,10 +14,10 @@ from oddsdesk.pricing.limits import CENT, liability_of
 from oddsdesk.proof.credentials import without_tokens
 from oddsdesk.services.answers import Answer, Arguments, Text
 from oddsdesk.services.context import Context
-from oddsdesk.services.gate.cards import add_approval_messages, show_approval_messages
+from oddsdesk.services.gate.approval_messages import add_approval_messages, show_approval_messages
+from oddsdesk.services.gate.audit_log import agent_of, attempt
 from oddsdesk.services.gate.delivery import check_receiver
 from oddsdesk.services.gate.envelope import Arithmetic, check_envelope
-from oddsdesk.services.gate.ledger import agent_of, attempt
 from oddsdesk.services.gate.lifecycle import gate_write, terms_hash
 from oddsdesk.services.gate.reference import (
     BoostSelection,

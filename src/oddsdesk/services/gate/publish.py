@@ -14,6 +14,7 @@ from oddsdesk.proof.credentials import hash_token, new_token, token_matches
 from oddsdesk.proof.signatures import sign
 from oddsdesk.services.answers import Answer, Arguments, Text
 from oddsdesk.services.context import Context
+from oddsdesk.services.gate.audit_log import Attempt, agent_of, attempt
 from oddsdesk.services.gate.delivery import (
     Delivery,
     check_receiver,
@@ -24,7 +25,6 @@ from oddsdesk.services.gate.delivery import (
     enqueue_earlier_end,
 )
 from oddsdesk.services.gate.envelope import Arithmetic, check_before_publishing
-from oddsdesk.services.gate.ledger import Attempt, agent_of, attempt
 from oddsdesk.services.gate.lifecycle import (
     find_proposal,
     gate_write,

@@ -6,8 +6,8 @@ from oddsdesk.model.proposals import Approver, Proposal
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.approvers import actor_of
+from oddsdesk.services.gate.audit_log import agent_of, attempt
 from oddsdesk.services.gate.decisions import Decision, decide, decisions_open, pass_on
-from oddsdesk.services.gate.ledger import agent_of, attempt
 from oddsdesk.services.gate.lifecycle import apply_lapses, find_proposal, terms_hash
 from oddsdesk.services.gate.listing import ListedProposal, listed
 from oddsdesk.services.gate.outlook import outlook_of

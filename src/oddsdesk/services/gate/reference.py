@@ -150,7 +150,8 @@ def reference_of(
         raise Refusal(
             "stale_reference" if too_old and would_do else "insufficient_reference",
             contradiction_in(priced.market.quotes)
-            or f"The gate needs {MIN_REFERENCE_SOURCES} books that count, each seen in the last {window}, and "
+            or f"The gate needs {MIN_REFERENCE_SOURCES} books that count, each seen in the last "
+            f"{window}, and "
             f"has {len(priced.reference_quotes)}. Import or fetch newer odds.",
             missing=missing,
         )

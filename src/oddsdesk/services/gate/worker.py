@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import SECOND, Instant
 from oddsdesk.services.context import Context
-from oddsdesk.services.gate.cards import bot_of, show_approval_messages
+from oddsdesk.services.gate.approval_messages import bot_of, show_approval_messages
+from oddsdesk.services.gate.audit_log import gate_contexts
+from oddsdesk.services.gate.button_callbacks import take_callbacks
 from oddsdesk.services.gate.delivery import deliver_due
-from oddsdesk.services.gate.ledger import gate_contexts
 from oddsdesk.services.gate.lifecycle import apply_lapses
-from oddsdesk.services.gate.presses import take_callbacks
 from oddsdesk.services.leases import Lease
 
 LEASE = 30 * SECOND

@@ -12,7 +12,7 @@ from oddsdesk.model.quotes import HOME, SIDES, Evidence, own_line
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import Instant, rfc3339, seconds
 from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES, imbalance
-from oddsdesk.pricing.standing import replay, with_one_key_a_source
+from oddsdesk.pricing.current_quotes import replay, with_one_key_a_source
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.context import Context
 from oddsdesk.services.history.closing_line_value import Bet, BetQuery, closing_line_value

@@ -7,7 +7,7 @@ from oddsdesk.model.events import Event
 from oddsdesk.model.quotes import CurrentQuote, Evidence, Timing
 from oddsdesk.model.time import Instant
 from oddsdesk.model.trading import BookSnapshot
-from oddsdesk.pricing.standing import current_quotes, replay
+from oddsdesk.pricing.current_quotes import current_quotes, replay
 from oddsdesk.services.games import LinkedContract
 from oddsdesk.services.odds.contract_quotes import quotes_of, with_best_prices
 

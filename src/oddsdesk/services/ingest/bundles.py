@@ -11,8 +11,8 @@ import msgspec
 from oddsdesk.feeds.formats.limits import MAX_CAPTURE_BYTES
 from oddsdesk.model.amounts import ONE
 from oddsdesk.model.bundles import CONTENTS, KIND, MANIFEST, Contents, Manifest, Member
-from oddsdesk.model.readings import Unreadable
 from oddsdesk.model.references import references_in
+from oddsdesk.model.responses import Unreadable
 from oddsdesk.model.tape import TapeMarket, venue_of
 from oddsdesk.proof.canonical import read_object
 from oddsdesk.proof.signatures import fault_of
@@ -41,7 +41,7 @@ def import_bundle(file: BinaryIO, target: TapeTarget) -> Taped:
 
 def _import(archive: ZipFile, target: TapeTarget) -> Taped:
     from oddsdesk.replay import rows as bulk
-    from oddsdesk.store.tape_files import MOST_ROWS, decode
+    from oddsdesk.store.tape.files import MOST_ROWS, decode
 
     signed = read_object(_read(archive, MANIFEST))
     if fault := fault_of(signed, None):

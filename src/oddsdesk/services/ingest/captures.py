@@ -3,8 +3,8 @@
 import hashlib
 
 from oddsdesk.model.names import tidy
-from oddsdesk.model.readings import BadRow, ParsedResponse
 from oddsdesk.model.records import Capture, KeptOut, Tally
+from oddsdesk.model.responses import BadRow, ParsedResponse
 from oddsdesk.model.time import Instant
 from oddsdesk.pricing.screening import screen
 

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, BinaryIO
 from oddsdesk.disk import require_regular_file
 from oddsdesk.feeds.saved import read_saved
 from oddsdesk.model.imports import TABLE_FEEDS, FileImport, digest_of
-from oddsdesk.model.readings import BadRow, Changed, ReadOptions, Unreadable, Version
 from oddsdesk.model.records import Capture, KnownCapture
 from oddsdesk.model.refusal import Code, Refusal
+from oddsdesk.model.responses import BadRow, Changed, ReadOptions, Unreadable, Version
 from oddsdesk.model.sources import OWN_CSV
 from oddsdesk.services.answers import Progress
 from oddsdesk.services.context import Context
+from oddsdesk.services.ingest.batches import ImportBatch, import_batch
 from oddsdesk.services.ingest.captures import MAX_BAD_ROWS_KEPT, bad_rows_kept, capture_of
 from oddsdesk.services.ingest.changes import Change
-from oddsdesk.services.ingest.intake import ImportBatch, import_batch
 from oddsdesk.services.ingest.options import ImportOptions
 from oddsdesk.services.ingest.records import name_of, place_of, record_of_captures
 from oddsdesk.services.ingest.replacing import LargeLoss, put_into_effect

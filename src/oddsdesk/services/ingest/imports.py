@@ -10,8 +10,8 @@ from oddsdesk.model.imports import TAPE_KINDS, Amounts, FileImport, ImportKind, 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import rfc3339
 from oddsdesk.services.context import Context
+from oddsdesk.services.ingest.batches import list_queued, sweep
 from oddsdesk.services.ingest.changes import Change, exchange, writing
-from oddsdesk.services.ingest.intake import list_queued, sweep
 from oddsdesk.services.ingest.replacing import ids_in_words, require_import
 
 if TYPE_CHECKING:

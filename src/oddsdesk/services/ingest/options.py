@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import Field
 
-from oddsdesk.model.readings import DateOrder, OddsFormat, ReadOptions
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.responses import DateOrder, OddsFormat, ReadOptions
 from oddsdesk.model.time import CLOCK_SKEW, Instant
 from oddsdesk.services.answers import AnyCase, Arguments, Time
 

@@ -8,8 +8,8 @@ from typing import Literal
 from typing_extensions import TypedDict
 
 from oddsdesk.model.imports import TABLE_FEEDS, Amounts
-from oddsdesk.model.readings import BadRow, ParsedResponse
 from oddsdesk.model.records import Capture
+from oddsdesk.model.responses import BadRow, ParsedResponse
 from oddsdesk.model.time import Instant
 from oddsdesk.services.ingest.changes import Change
 from oddsdesk.services.ingest.venue_files import venue_rows

@@ -7,11 +7,11 @@ from typing import BinaryIO
 from oddsdesk.feeds.saved_streams import Playback, Survey
 from oddsdesk.model import tape
 from oddsdesk.model.contracts import KALSHI
-from oddsdesk.model.readings import BadRow, Changed, Unreadable
 from oddsdesk.model.references import references_in
+from oddsdesk.model.responses import BadRow, Changed, Unreadable
 from oddsdesk.model.tape import TapeMarket
 from oddsdesk.model.time import Instant
-from oddsdesk.replay.taping import BookState, TapeWriter
+from oddsdesk.replay.tape_writer import BookState, TapeWriter
 from oddsdesk.services.answers import Progress
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.tape_target import Taped, TapeTarget
@@ -31,7 +31,7 @@ def import_stream(
     progress: Progress | None,
 ) -> Taped:
     from oddsdesk.replay.rows import as_array
-    from oddsdesk.services.tape.sealing import ROWS_A_FILE, Checkpoints
+    from oddsdesk.store.tape.sealing import ROWS_A_FILE, Checkpoints
 
     key, taped, size = recording_id(found.sha256), Taped(found.venue), file.seek(0, 2)
     if target.is_held(key):

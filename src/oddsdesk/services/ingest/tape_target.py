@@ -19,8 +19,8 @@ from oddsdesk.services.ingest.replacing import put_into_effect
 from oddsdesk.services.ingest.reports import Totals
 
 if TYPE_CHECKING:
-    from oddsdesk.services.tape.sealing import Import
     from oddsdesk.store.home import Store
+    from oddsdesk.store.tape.sealing import Import
 
 
 @dataclass
@@ -55,7 +55,7 @@ class TapeTarget:
 
     @contextmanager
     def importing(self, key: str) -> Iterator["Import"]:
-        from oddsdesk.services.tape.sealing import importing
+        from oddsdesk.store.tape.sealing import importing
 
         with self._store() as store, importing(store, key) as taking:
             yield taking
@@ -82,7 +82,7 @@ class TapeTarget:
     @contextmanager
     def _store(self) -> Iterator["Store"]:
         """A dry run writes its tape files to a temporary folder."""
-        from oddsdesk.store.objects import FolderObjects
+        from oddsdesk.store.core.objects import FolderObjects
 
         if not self._options.dry_run:
             yield self._context.store

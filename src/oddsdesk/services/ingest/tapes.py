@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from oddsdesk.feeds.saved_streams import survey
-from oddsdesk.model.readings import Unreadable
+from oddsdesk.model.responses import Unreadable
 from oddsdesk.services.answers import Progress
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.bundles import import_bundle, is_bundle

@@ -3,9 +3,9 @@
 from collections import Counter
 
 from oddsdesk.model.contracts import KALSHI
-from oddsdesk.model.readings import ParsedResponse, ResponseSubject
 from oddsdesk.model.references import is_condition, references_in
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.responses import ParsedResponse, ResponseSubject
 from oddsdesk.model.trading import BookSnapshot, History, Trades
 from oddsdesk.services.context import Context
 

@@ -19,7 +19,7 @@ from oddsdesk.services.lookup import check_as_of
 from oddsdesk.services.markets.fees import fee_of
 from oddsdesk.services.markets.finding import ContractOutcome, MarketId, find_market, find_outcome
 from oddsdesk.services.markets.seen_books import from_recorder, read_book
-from oddsdesk.services.markets.visit import VenueSession
+from oddsdesk.services.markets.session import VenueSession
 
 _STALE_AFTER = MINUTE
 _LISTING_AGE = 10 * MINUTE

@@ -6,8 +6,8 @@ from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.refusal import Missing
 from oddsdesk.services.context import Context
 from oddsdesk.services.jobs import wait_for
+from oddsdesk.services.markets.session import why_not_called
 from oddsdesk.services.markets.sync import FIRST_WAIT_SECONDS, start_due_syncs, unsearched
-from oddsdesk.services.markets.visit import why_not_called
 
 
 def begin_reading(context: Context, feed: str | None) -> Sequence[Missing]:

@@ -19,9 +19,9 @@ from oddsdesk.services.markets.finding import MarketId, find_market, held_market
 from oddsdesk.services.markets.history import IntervalArgument, step_of
 from oddsdesk.services.markets.search import Filters, find_ids
 from oddsdesk.services.markets.series import PriceSeries, SeriesReader
+from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.markets.sync import unsearched
 from oddsdesk.services.markets.trades import read_trades, stored_trades, trade_row
-from oddsdesk.services.markets.visit import VenueSession
 
 _EVERY_ROW = 2**31
 _MARKETS = (

@@ -11,7 +11,7 @@ from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.time import HOUR, Instant, rfc3339
 from oddsdesk.pricing.fees import kalshi_schedule
 from oddsdesk.services.markets.finding import NO_LISTING, has_listing
-from oddsdesk.services.markets.visit import VenueSession
+from oddsdesk.services.markets.session import VenueSession
 
 _READ_AGAIN_AFTER = HOUR
 

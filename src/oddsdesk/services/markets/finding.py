@@ -21,7 +21,7 @@ from oddsdesk.model.words import SearchWords
 from oddsdesk.services.answers import Text
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.rows import is_stale
-from oddsdesk.services.markets.visit import VenueSession, why_not_called
+from oddsdesk.services.markets.session import VenueSession, why_not_called
 
 MarketId = Annotated[str, Field(max_length=1000, description="An id, ticker, slug or URL.")]
 ContractOutcome = Annotated[Text | None, Field(description="Its name. Default: the first (Yes).")]

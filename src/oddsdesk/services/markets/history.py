@@ -17,7 +17,7 @@ from oddsdesk.services.answers import Answer, AnyCase, Paged, Pager, Time
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import ContractOutcome, MarketId, find_market, find_outcome
 from oddsdesk.services.markets.series import MOST_POINTS, PriceSeries, SeriesReader
-from oddsdesk.services.markets.visit import VenueSession
+from oddsdesk.services.markets.session import VenueSession
 
 IntervalArgument = Annotated[
     Literal["1m", "5m", "15m", "30m", "1h", "4h", "6h", "1d", "1w"], AnyCase

@@ -30,7 +30,7 @@ from oddsdesk.services.markets.fees import fee_of
 from oddsdesk.services.markets.finding import NO_LISTING, MarketId, find_market, has_listing, reread
 from oddsdesk.services.markets.rows import MarketRow, market_row
 from oddsdesk.services.markets.seen_books import SeenBook, read_book
-from oddsdesk.services.markets.visit import VenueSession
+from oddsdesk.services.markets.session import VenueSession
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction

@@ -8,7 +8,7 @@ from oddsdesk.feeds.venues import BLOCKED, FEEDS
 from oddsdesk.model.contracts import Contract, Venue
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.services.context import Context
-from oddsdesk.services.markets.visit import fetch
+from oddsdesk.services.markets.session import fetch
 
 ProbeState = Literal["reachable", "blocked", "changed", "unreachable", "untried"]
 

@@ -28,8 +28,8 @@ from oddsdesk.services.games import Linker
 from oddsdesk.services.jobs import wait_for
 from oddsdesk.services.markets.finding import look_up, start_renewals
 from oddsdesk.services.markets.rows import MarketRow, is_stale, market_row
+from oddsdesk.services.markets.session import VenueSession, why_not_called
 from oddsdesk.services.markets.sync import FIRST_WAIT_SECONDS, start_due_syncs, unsearched
-from oddsdesk.services.markets.visit import VenueSession, why_not_called
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction

@@ -13,9 +13,9 @@ from oddsdesk.model.time import SECOND, Instant, rfc3339
 from oddsdesk.model.trading import BookSnapshot, Cited, Level, OrderBook
 from oddsdesk.pricing.books import book_of, other_outcome
 from oddsdesk.replay.market import Levels
-from oddsdesk.services.markets.visit import VenueSession
-from oddsdesk.services.tape.current import live_book
-from oddsdesk.services.tape.past import PastBook, UnknownBook, book_at
+from oddsdesk.services.markets.live_books import live_book
+from oddsdesk.services.markets.past_books import PastBook, UnknownBook, book_at
+from oddsdesk.services.markets.session import VenueSession
 
 _CACHED_FOR = 2 * SECOND
 

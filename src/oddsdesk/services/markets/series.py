@@ -11,7 +11,7 @@ from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant, parse_instant
 from oddsdesk.model.trading import Cited, History, Point
 from oddsdesk.pricing.points import resampled
-from oddsdesk.services.markets.visit import VenueSession
+from oddsdesk.services.markets.session import VenueSession
 
 MOST_POINTS = 200
 

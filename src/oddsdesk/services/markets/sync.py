@@ -14,7 +14,7 @@ from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant, in_words, rfc3339
 from oddsdesk.services.context import Context
 from oddsdesk.services.leases import Lease
-from oddsdesk.services.markets.visit import fetch_and_keep, why_not_called
+from oddsdesk.services.markets.session import fetch_and_keep, why_not_called
 
 FIRST_WAIT_SECONDS = 3.0
 """How long an answer waits for what it has set going."""
@@ -105,10 +105,10 @@ def _how_far(venue: Venue, walk: CataloguePass | None, not_called: str | None) -
         return "Only what `oddsdesk import` or a look-up brought is held."
     if walk is None:
         return "The first sync has read nothing yet."
-    catalogue_requests = len(FEEDS[venue].client.catalogue_requests(walk))
+    count = len(FEEDS[venue].client.catalogue_requests(walk))
     return (
         f"The first sync has read {walk.markets:,} markets and is in list "
-        f"{min(walk.leg + 1, catalogue_requests)} of {catalogue_requests}; the venue does not state its total."
+        f"{min(walk.leg + 1, count)} of {count}; the venue does not state its total."
     )
 
 

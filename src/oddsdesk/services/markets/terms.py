@@ -4,7 +4,7 @@ from oddsdesk.model.contracts import KALSHI, Listed
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.tape import MarketResult, TradingTerms
 from oddsdesk.services.markets.fees import fee_of
-from oddsdesk.services.markets.visit import VenueSession
+from oddsdesk.services.markets.session import VenueSession
 
 
 def listed_terms(session: VenueSession, listed: Listed) -> tuple[TradingTerms, list[Evidence]]:

@@ -17,7 +17,7 @@ from oddsdesk.services.answers import Answer, Item, Pager
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_market, find_outcome
 from oddsdesk.services.markets.history import SpanQuery
-from oddsdesk.services.markets.visit import VenueSession
+from oddsdesk.services.markets.session import VenueSession
 
 _SMALL_PAGE, _LARGE_PAGE = 200, 1000
 _PAGES_A_CALL, _PAGES_AN_EXPORT = 20, 1000

@@ -18,7 +18,7 @@ from oddsdesk.model.speech import (
 from oddsdesk.model.time import Instant, optional_time, parse_instant
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_market
-from oddsdesk.services.markets.visit import VenueSession
+from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.mentions.base_rate import Rate, counts_in, names_of, rate_of, sample_of
 from oddsdesk.services.mentions.detection import Watch, market_watch
 from oddsdesk.services.mentions.linking import (

@@ -14,8 +14,8 @@ from oddsdesk.disk import refusing_unreadable, require_regular_file
 from oddsdesk.feeds.transcripts.manifest import ManifestEntry, read_manifest
 from oddsdesk.feeds.transcripts.parse import read_bytes, read_transcript
 from oddsdesk.model.names import as_key
-from oddsdesk.model.readings import DateOrder, ParsedResponse, Unreadable
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.responses import DateOrder, ParsedResponse, Unreadable
 from oddsdesk.model.speech import LONGEST_EVENT, TRANSCRIPT, Said, Segment, TextRights, Transcript
 from oddsdesk.model.time import CLOCK_SKEW, DAY, Instant, end_of_day, utc_day
 from oddsdesk.services.context import Context

@@ -15,7 +15,7 @@ from oddsdesk.services.answers import Answer, Item, Paged, Pager, Text
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import MarketId
 from oddsdesk.services.markets.rows import is_stale
-from oddsdesk.services.markets.visit import VenueSession
+from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.mentions import counts
 from oddsdesk.services.mentions.base_rate import Rate
 from oddsdesk.services.mentions.counts import Counted, CountPart, MentionRow

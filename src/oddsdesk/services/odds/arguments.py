@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, PlainSerializer, PlainValidator, WithJsonSchema
 
 from oddsdesk.model.methods import Method
-from oddsdesk.model.readings import OddsFormat
+from oddsdesk.model.responses import OddsFormat
 from oddsdesk.pricing.formats import MAX_ODDS
 from oddsdesk.pricing.written_odds import WrittenOdds, parse_odds
 from oddsdesk.services.answers import AnyCase, Names, Text, Time

@@ -5,7 +5,7 @@ import math
 from typing_extensions import TypedDict
 
 from oddsdesk.model.caveats import Caveat
-from oddsdesk.model.readings import OddsFormat
+from oddsdesk.model.responses import OddsFormat
 from oddsdesk.pricing.written_odds import WrittenOdds
 
 

@@ -109,7 +109,8 @@ def find_outliers(context: Context, query: OutliersQuery) -> Answer[list[Outlier
         cause = contradiction_in(item for market in priced for item in market.market.quotes)
         raise Refusal(
             "insufficient_reference",
-            f"No market here has {MIN_REFERENCE_SOURCES} usable sources among those in reference, so nothing "
+            f"No market here has {MIN_REFERENCE_SOURCES} usable sources among those in "
+            "reference, so nothing "
             f"can be compared. {cause or 'Name more sources, or leave reference out.'}",
             missing=missing,
         )

@@ -15,8 +15,8 @@ from oddsdesk.services.games import linked_contracts
 from oddsdesk.services.jobs import wait_for
 from oddsdesk.services.lookup import find_event
 from oddsdesk.services.markets.finding import start_renewals
+from oddsdesk.services.markets.session import VenueSession, why_not_called
 from oddsdesk.services.markets.sync import FIRST_WAIT_SECONDS
-from oddsdesk.services.markets.visit import VenueSession, why_not_called
 from oddsdesk.services.odds.arguments import ALL_TYPES
 from oddsdesk.services.odds.selection import EventMarkets, SelectedMarkets, select
 

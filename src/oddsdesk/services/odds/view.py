@@ -13,8 +13,8 @@ from oddsdesk.model.scopes import CONTRACTS
 from oddsdesk.model.sources import source_of
 from oddsdesk.model.time import HOUR, Instant, in_words
 from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES
+from oddsdesk.pricing.current_quotes import current_quotes
 from oddsdesk.pricing.screening import STALE_AFTER, screen
-from oddsdesk.pricing.standing import current_quotes
 from oddsdesk.services.odds.arguments import Phase
 from oddsdesk.services.odds.contract_quotes import contract_quotes
 from oddsdesk.services.odds.disagreements import describe_disagreement

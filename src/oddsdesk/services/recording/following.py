@@ -14,7 +14,7 @@ from oddsdesk.services.collect.refresh import RefreshTarget
 from oddsdesk.services.collect.status import RECORDER_LEASE, LiveStatus, live_status
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import MarketId, find_market
-from oddsdesk.services.markets.visit import VenueSession, why_not_called
+from oddsdesk.services.markets.session import VenueSession, why_not_called
 from oddsdesk.services.recording.recorder import DEFAULT_RECORDER, is_recording_books, lease_of
 from oddsdesk.services.recording.selection import (
     MAX_MARKETS,

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import system_clock
 from oddsdesk.services.context import Context
+from oddsdesk.services.markets.live_books import ALIVE_FOR, recover_journals
 from oddsdesk.services.recording.selection import FollowedMarkets
-from oddsdesk.services.tape.current import ALIVE_FOR, recover_journals
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction

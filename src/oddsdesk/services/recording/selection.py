@@ -17,8 +17,8 @@ from oddsdesk.services.answers import MAX_LIMIT
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_market, look_up, reread
 from oddsdesk.services.markets.search import Filters, search_markets
+from oddsdesk.services.markets.session import VenueSession, why_not_called
 from oddsdesk.services.markets.terms import listed_result, listed_terms
-from oddsdesk.services.markets.visit import VenueSession, why_not_called
 
 MAX_MARKETS = 2000
 TOO_MANY = f"A recorder takes {MAX_MARKETS:,} markets at most"

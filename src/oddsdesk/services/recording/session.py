@@ -17,19 +17,19 @@ from oddsdesk.model.tape import JOURNALS_FOLDER, LiveBook, Recording, TapeMarket
 from oddsdesk.model.time import MINUTE, SECOND, Instant, system_clock
 from oddsdesk.net.kalshi_key import kalshi_key
 from oddsdesk.replay.rows import as_array
-from oddsdesk.replay.taping import BookState, TapeWriter
+from oddsdesk.replay.tape_writer import BookState, TapeWriter
 from oddsdesk.replay.timeline import NEVER
 from oddsdesk.services.context import Context
-from oddsdesk.services.markets.visit import why_not_called
-from oddsdesk.services.recording.links import (
+from oddsdesk.services.markets.session import why_not_called
+from oddsdesk.services.recording.connections import (
     Connection,
     PollingConnection,
     RecorderState,
     StreamConnection,
 )
 from oddsdesk.services.recording.selection import MarketToRecord
-from oddsdesk.services.tape.journal import Journal, JournalEntry, unwritable
-from oddsdesk.services.tape.sealing import ROWS_A_FILE, Checkpoints
+from oddsdesk.store.tape.journal import Journal, JournalEntry, unwritable
+from oddsdesk.store.tape.sealing import ROWS_A_FILE, Checkpoints
 
 LEASE = 20 * SECOND
 

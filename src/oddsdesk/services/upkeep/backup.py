@@ -13,18 +13,18 @@ from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.settings import CONFIG_FILE, SIGNING_KEY_FILE, Settings
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.verification import verify_log
-from oddsdesk.services.tape.current import catch_up
-from oddsdesk.services.tape.journal_files import journal_folders, without_recorder
+from oddsdesk.services.markets.live_books import catch_up
 from oddsdesk.services.upkeep.drafts import clear_dead_drafts, draft_of
 from oddsdesk.store import transfer
-from oddsdesk.store.config_file import config_of_a_copy
-from oddsdesk.store.database import Damaged
+from oddsdesk.store.core.config_file import config_of_a_copy
+from oddsdesk.store.core.database import Damaged
+from oddsdesk.store.core.objects import OBJECTS_FOLDER, FolderObjects
+from oddsdesk.store.core.rows import in_chunks
+from oddsdesk.store.core.sqlite import DATABASE_FILE, files_of
 from oddsdesk.store.home import open_objects
 from oddsdesk.store.layout import BOOST_JOURNALS
-from oddsdesk.store.objects import OBJECTS_FOLDER, FolderObjects
-from oddsdesk.store.rows import in_chunks
-from oddsdesk.store.sqlite import DATABASE_FILE, files_of
-from oddsdesk.store.teams_file import TEAMS_FILE
+from oddsdesk.store.markets.teams_file import TEAMS_FILE
+from oddsdesk.store.tape.journal_files import journal_folders, without_recorder
 
 DAMAGE_FILE = "DAMAGE.txt"
 

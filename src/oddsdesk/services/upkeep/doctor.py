@@ -20,15 +20,15 @@ from oddsdesk.model.version import VERSION
 from oddsdesk.services.collect.following import current_status
 from oddsdesk.services.collect.refresh import refresh_catalogue
 from oddsdesk.services.context import Context
+from oddsdesk.services.gate.audit_log import check_signing_key, gate_contexts
 from oddsdesk.services.gate.delivery import check_receiver
-from oddsdesk.services.gate.ledger import check_signing_key, gate_contexts
 from oddsdesk.services.gate.reference import check_house_sources
 from oddsdesk.services.gate.verification import verify_log
 from oddsdesk.services.lookup import HOW_TO_FILL
+from oddsdesk.services.markets.live_books import recover_journals
 from oddsdesk.services.markets.probes import probe
-from oddsdesk.services.markets.visit import why_not_called
+from oddsdesk.services.markets.session import why_not_called
 from oddsdesk.services.recording.recorder import lease_of
-from oddsdesk.services.tape.current import recover_journals
 from oddsdesk.services.upkeep.inventory import advice_on, find_unlisted
 
 CheckStatus = Literal["ok", "warning", "failed", "skipped"]
@@ -143,7 +143,7 @@ def _database(context: Context) -> Finding:
     held = f"{state}, with {events:,} events and {markets:,} prediction markets."
     if events or markets:
         return "ok", held
-    from oddsdesk.store.sqlite import DATABASE_FILE
+    from oddsdesk.store.core.sqlite import DATABASE_FILE
 
     if context.settings.database_url and (context.home / DATABASE_FILE).exists():
         return "warning", f"{state}, but empty. `oddsdesk migrate` copies this home into it."

@@ -10,8 +10,8 @@ from oddsdesk.disk import PARTIAL
 from oddsdesk.model.time import HOUR, SECOND, system_clock
 from oddsdesk.services.context import Context
 from oddsdesk.services.downloads import DOWNLOADS_FOLDER, download_key
-from oddsdesk.services.tape.current import running_recordings
-from oddsdesk.services.tape.journal_files import (
+from oddsdesk.services.markets.live_books import running_recordings
+from oddsdesk.store.tape.journal_files import (
     journal_folders,
     journal_numbers,
     unknown_journals,
@@ -19,7 +19,7 @@ from oddsdesk.services.tape.journal_files import (
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
-    from oddsdesk.store.tape_files import TapeFileKey
+    from oddsdesk.store.tape.files import TapeFileKey
 
 _NO_WRITE_TAKES = HOUR
 
@@ -104,7 +104,7 @@ def unindexed(db: "Transaction", files: set["TapeFileKey"]) -> set["TapeFileKey"
 
 def half_written(context: Context) -> list[Path]:
     """Return the hidden files that killed processes left among the home's objects."""
-    from oddsdesk.store.objects import OBJECTS_FOLDER
+    from oddsdesk.store.core.objects import OBJECTS_FOLDER
 
     old = []
     for path in (context.home / OBJECTS_FOLDER).rglob(f".*{PARTIAL}"):

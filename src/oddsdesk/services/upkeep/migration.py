@@ -9,7 +9,7 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.services.context import Context
 
 if TYPE_CHECKING:
-    from oddsdesk.store.objects import Objects
+    from oddsdesk.store.core.objects import Objects
 
 
 class Migrated(TypedDict):
@@ -24,8 +24,8 @@ class Migrated(TypedDict):
 def migrate(context: Context, *, objects_only: bool) -> Migrated:
     """Objects go first and rows in one transaction, so a run that is cut short can be repeated."""
     from oddsdesk.store import transfer
-    from oddsdesk.store.objects import OBJECTS_FOLDER, FolderObjects
-    from oddsdesk.store.sqlite import DATABASE_FILE, Sqlite
+    from oddsdesk.store.core.objects import OBJECTS_FOLDER, FolderObjects
+    from oddsdesk.store.core.sqlite import DATABASE_FILE, Sqlite
 
     settings, path = context.settings, context.home / DATABASE_FILE
     moves_rows = bool(settings.database_url) and not objects_only

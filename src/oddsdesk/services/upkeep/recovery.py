@@ -11,20 +11,20 @@ from typing_extensions import TypedDict
 
 from oddsdesk.feeds.saved import read_saved
 from oddsdesk.model.imports import TABLE_FEEDS
-from oddsdesk.model.readings import BadRow, ParsedResponse, ReadOptions, Unreadable
 from oddsdesk.model.records import Capture
+from oddsdesk.model.responses import BadRow, ParsedResponse, ReadOptions, Unreadable
 from oddsdesk.model.tape import RECOVERED
 from oddsdesk.model.time import SECOND, Instant
 from oddsdesk.services.answers import Progress
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.captures import capture_of
 from oddsdesk.services.ingest.records import record_recovered_table
-from oddsdesk.services.tape.current import recover_journals, running_recordings
-from oddsdesk.services.tape.journal_files import journal_numbers
+from oddsdesk.services.markets.live_books import recover_journals, running_recordings
 from oddsdesk.services.upkeep.inventory import UnknownFiles, find_unlisted
+from oddsdesk.store.tape.journal_files import journal_numbers
 
 if TYPE_CHECKING:
-    from oddsdesk.store.tape_files import TapeFileKey
+    from oddsdesk.store.tape.files import TapeFileKey
 
 _ANOTHER_ZONE = timezone(timedelta(hours=1))
 
@@ -67,7 +67,7 @@ def recover(
 
 def _forget_damaged(context: Context, report: Recovered) -> list["TapeFileKey"]:
     """Count broken captures as pruned, and return the broken files of ended recordings."""
-    from oddsdesk.store.rows import in_chunks
+    from oddsdesk.store.core.rows import in_chunks
 
     store = context.store
     with store.read() as db:
@@ -87,7 +87,7 @@ def _forget_damaged(context: Context, report: Recovered) -> list["TapeFileKey"]:
 def _take_in_tapes(
     context: Context, unknown: UnknownFiles, damaged: list["TapeFileKey"], report: Recovered
 ) -> None:
-    from oddsdesk.services.tape.rebuilding import rebuild, save
+    from oddsdesk.store.tape.rebuilding import rebuild, save
 
     store, notes = context.store, report["notes"]
     journals = {folder.name: min(journal_numbers(folder), default=0) for folder in unknown.journals}

@@ -14,8 +14,7 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import DAY, Instant, system_clock
 from oddsdesk.services.context import Context
 from oddsdesk.services.downloads import download_key
-from oddsdesk.services.ingest.intake import QUIET_FOR, sweep
-from oddsdesk.services.tape.journal_files import journal_folders, remove_journal, unknown_journals
+from oddsdesk.services.ingest.batches import QUIET_FOR, sweep
 from oddsdesk.services.upkeep.inventory import (
     UnknownCounts,
     UnknownFiles,
@@ -23,9 +22,10 @@ from oddsdesk.services.upkeep.inventory import (
     half_written,
     unindexed,
 )
+from oddsdesk.store.tape.journal_files import journal_folders, remove_journal, unknown_journals
 
 if TYPE_CHECKING:
-    from oddsdesk.store.tape_files import TapeFileKey
+    from oddsdesk.store.tape.files import TapeFileKey
 
 _PRUNED_AT_ONCE = 500
 
@@ -203,7 +203,7 @@ def _carry_out(context: Context, plan: _Plan) -> _Plan:
 
 
 def _remove_captures(context: Context, plan: _Plan) -> dict[str, int]:
-    from oddsdesk.store.rows import in_chunks
+    from oddsdesk.store.core.rows import in_chunks
 
     removed: dict[str, int] = {}
     for chunk in in_chunks(plan.captures, _PRUNED_AT_ONCE):

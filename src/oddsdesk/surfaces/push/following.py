@@ -11,7 +11,7 @@ from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.operations.resources import Resource
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_market
-from oddsdesk.services.markets.visit import VenueSession
+from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.mentions import log
 from oddsdesk.surfaces.calls import from_the_store
 from oddsdesk.surfaces.push.detections import DetectionFeed, Interest

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import Instant
 from oddsdesk.services.context import Context
-from oddsdesk.services.tape.current import price_stamps
+from oddsdesk.services.markets.live_books import price_stamps
 from oddsdesk.surfaces.calls import from_the_store
 from oddsdesk.surfaces.push.polling import Polling
 

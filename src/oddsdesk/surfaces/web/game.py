@@ -8,7 +8,7 @@ from typing import Any
 from oddsdesk.model.markets import market_key
 from oddsdesk.model.time import HOUR, parse_instant, rfc3339
 from oddsdesk.surfaces.web.charts import ChartPoint, of_contract, over_time, seconds_of
-from oddsdesk.surfaces.web.visit import Asked, PageRequest
+from oddsdesk.surfaces.web.page_request import Asked, PageRequest
 
 _MOST_PAGES = 10
 _HOURS = {"6h": 6, "24h": 24, "7d": 168}

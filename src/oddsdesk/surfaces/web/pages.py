@@ -6,9 +6,9 @@ from itertools import accumulate
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.operations.table import GATE
 from oddsdesk.operations.visibility import find_operation
+from oddsdesk.services.backtest.simulations import recent_simulations
 from oddsdesk.services.gate.queue import one_boost, open_boosts
 from oddsdesk.services.mentions.log import watchable
-from oddsdesk.services.sim.simulations import recent_simulations
 from oddsdesk.surfaces.web.charts import (
     Chart,
     ChartPoint,
@@ -18,7 +18,7 @@ from oddsdesk.surfaces.web.charts import (
     step_chart,
 )
 from oddsdesk.surfaces.web.game import game
-from oddsdesk.surfaces.web.visit import Asked, PageRequest
+from oddsdesk.surfaces.web.page_request import Asked, PageRequest
 
 Values = Mapping[str, object]
 Gather = Callable[[PageRequest], Values]

@@ -24,8 +24,8 @@ from oddsdesk.services.gate.queue import decide_in_browser
 from oddsdesk.surfaces.calls import caller_of
 from oddsdesk.surfaces.rest.responses import STATUSES, json_response, refusal_response
 from oddsdesk.surfaces.web import pages
+from oddsdesk.surfaces.web.page_request import PageRequest, link
 from oddsdesk.surfaces.web.rendering import page_response
-from oddsdesk.surfaces.web.visit import PageRequest, link
 
 COOKIE = "oddsdesk_login"
 MARK_COOKIE = "oddsdesk_known"

@@ -1,0 +1,1 @@
+"""Replaying recorded order books: simulations, strategy files and bundles."""

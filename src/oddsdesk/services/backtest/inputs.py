@@ -1,0 +1,189 @@
+"""Everything that a replay needs beside its strategy: tapes, terms, results and phrases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec.structs import asdict
+
+from oddsdesk.model.amounts import ONE
+from oddsdesk.model.bundles import Spoken
+from oddsdesk.model.contracts import Contract, Listed
+from oddsdesk.model.quotes import Evidence
+from oddsdesk.model.references import references_in
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.speech import TRANSCRIPT
+from oddsdesk.model.tape import MarketResult, Run, TapeMarket, TradingTerms
+from oddsdesk.model.time import Instant, rfc3339
+from oddsdesk.replay.coverage import CoveredSpan, pieces_of
+from oddsdesk.replay.timeline import NEVER
+from oddsdesk.services.backtest.phrases import spoken_for
+from oddsdesk.services.context import Context
+from oddsdesk.services.markets.finding import find_market
+from oddsdesk.services.markets.live_books import catch_up
+from oddsdesk.services.markets.session import VenueSession
+from oddsdesk.services.markets.terms import listed_result, listed_terms
+from oddsdesk.services.mentions.linking import markets_of
+
+if TYPE_CHECKING:
+    from oddsdesk.services.backtest.replay_source import ReplaySource
+
+MAX_MARKETS = 200
+
+
+class BacktestScope(NamedTuple):
+    market_ids: Sequence[str] = ()
+    """As typed. Without any, all those of the event or the recording."""
+    event_id: str | None = None
+    recording: str | None = None
+    start: Instant | None = None
+    end: Instant | None = None
+
+
+@dataclass
+class BacktestMarket:
+    contract: Contract
+    runs: list[Run]
+    pieces: list[CoveredSpan]
+    """Between the scope's start and end."""
+    about: dict[str, TapeMarket]
+    asset: str | None
+    terms: TradingTerms
+    """For what the tape itself does not state."""
+    result: MarketResult | None
+    evidence: list[Evidence]
+
+    @property
+    def used(self) -> list[TapeMarket]:
+        return [self.about[piece.run.recording] for piece in self.pieces]
+
+
+@dataclass
+class BacktestInputs:
+    markets: list[BacktestMarket]
+    ids: dict[str, str]
+    """From each name as it was typed."""
+    spoken: list[Spoken]
+    start: Instant
+    end: Instant
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        heads = [last for each in self.spoken for last in (each.segments or [])[-1:]]
+        said = [Evidence(last.hash, TRANSCRIPT, last.received_at) for last in heads]
+        return [*(seen for market in self.markets for seen in market.evidence), *said]
+
+    def replay_source(self, context: Context, end: Instant) -> "ReplaySource":
+        from oddsdesk.services.backtest.replay_source import MarketSlice, ReplaySource
+
+        slices = [
+            MarketSlice(each.contract.market_id, each.pieces, each.about, each.asset, each.result)
+            for each in self.markets
+        ]
+        return ReplaySource(context, slices, end)
+
+
+def load_inputs(context: Context, scope: BacktestScope) -> BacktestInputs:
+    if scope.start is not None and scope.end is not None and scope.start > scope.end:
+        raise Refusal("invalid_argument", "start is after end.")
+    catch_up(context, scope.end)
+    typed = list(dict.fromkeys(scope.market_ids)) or recorded_markets(context, scope)
+    if len(typed) > MAX_MARKETS:
+        raise Refusal("invalid_argument", f"A run takes {MAX_MARKETS} markets at most. Name fewer.")
+    session = VenueSession(context)
+    found = {name: _backtest_market(session, name, scope) for name in typed}
+    markets = sorted({m.contract.market_id: m for m in found.values()}.items())
+    ids = {name: market.contract.market_id for name, market in found.items()}
+    pieces = [piece for _, market in markets for piece in market.pieces]
+    if not pieces:
+        raise Refusal(
+            "not_found",
+            "Nothing of these markets was recorded between start and end.",
+            alternatives=[_span_of(context, market_id) for market_id, _ in markets[:10]],
+        )
+    settled = [market.result.at for _, market in markets if market.result]
+    return BacktestInputs(
+        [market for _, market in markets],
+        ids,
+        spoken_for(context, list(ids.values()), scope.event_id),
+        min(piece.start for piece in pieces) if scope.start is None else scope.start,
+        max(*(piece.end for piece in pieces), *settled, 0) if scope.end is None else scope.end,
+    )
+
+
+def recorded_markets(context: Context, scope: BacktestScope) -> list[str]:
+    if not (scope.event_id or scope.recording):
+        raise Refusal("invalid_argument", "Name a market, an event or a recording.")
+    with context.store.read() as db:
+        named = (db.contracts.event_named(each, 0) for each in references_in(scope.event_id or ""))
+        event_id = next((each.event.event_id for each in named if each), scope.event_id)
+        listed = db.contracts.ids_of_event(event_id) if event_id else []
+        ids = db.tapes.market_ids(event_id, scope.recording, listed)
+        if not ids and (transcript := db.transcripts.get(scope.event_id or "")):
+            linked = {market.market_id for market in markets_of(db, transcript)}
+            ids = [each for each in db.tapes.market_ids(None, scope.recording) if each in linked]
+    if not ids:
+        raise not_recorded(context, "No market of this event or recording")
+    return ids
+
+
+def not_recorded(context: Context, what: str) -> Refusal:
+    with context.store.read() as db:
+        held = db.tapes.market_ids()
+    return Refusal(
+        "not_found",
+        f"{what} has a tape here, and venues keep no past books. set_recording records one, and "
+        "`oddsdesk import` takes a saved stream.",
+        alternatives=[{"market_id": market_id} for market_id in held[:10]],
+    )
+
+
+def _backtest_market(session: VenueSession, typed: str, scope: BacktestScope) -> BacktestMarket:
+    listed = find_market(session, typed, None)
+    contract, end = listed.contract, NEVER if scope.end is None else scope.end
+    with session.context.store.read() as db:
+        runs, about = db.tapes.runs(contract.market_id), db.tapes.about(contract.market_id)
+    if not (runs := [run for run in runs if scope.recording in (None, run.recording)]):
+        raise not_recorded(session.context, f"No market named {contract.market_id}")
+    first = about[min(runs, key=lambda run: run.start).recording]
+    terms, evidence = listed_terms(session, listed)
+    if result := known_result(session, listed, about):
+        # A listing's time for it is the venue's, which may be before our last frame.
+        result = result._replace(at=max(result.at, *(run.end for run in runs)))
+        evidence += [listed.evidence] if contract.payout is not None else []
+    # A bundle's terms come first, so that it gives here what it gave where it was made.
+    stated = {name: value for name, value in asdict(first.terms).items() if value}
+    return BacktestMarket(
+        *(contract, runs, pieces_of(runs, scope.start or 0, end)),
+        *(about, first_asset(contract, about)),
+        TradingTerms(**asdict(terms) | stated),
+        result if result and result.at <= end else None,
+        evidence,
+    )
+
+
+def known_result(
+    session: VenueSession, listed: Listed, about: dict[str, TapeMarket]
+) -> MarketResult | None:
+    """The tape's, or else the listing's."""
+    with session.context.store.read() as db:
+        part = db.tapes.settling_part(listed.contract.market_id)
+    if part is None or part.payout is None or part.settled_at is None:
+        return listed_result(session, listed)
+    is_own = about[part.recording].asset == first_asset(listed.contract, about)
+    return MarketResult(part.settled_at, part.payout if is_own else ONE - part.payout)
+
+
+def first_asset(contract: Contract, about: dict[str, TapeMarket]) -> str | None:
+    """With no listing, the first outcome is whichever the first recording has."""
+    return contract.assets[0] if contract.assets else next(iter(about.values())).asset
+
+
+def _span_of(context: Context, market_id: str) -> dict[str, str]:
+    with context.store.read() as db:
+        pieces = pieces_of(db.tapes.runs(market_id))
+    return {
+        "market_id": market_id,
+        "start": rfc3339(pieces[0].start),
+        "end": rfc3339(pieces[-1].end),
+    }

@@ -1,0 +1,160 @@
+"""`run_simulation` and `get_simulation`."""
+
+import hashlib
+from contextlib import suppress
+from typing import Literal, NotRequired
+
+import msgspec
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.speech import TRANSCRIPT
+from oddsdesk.model.tape import venue_of
+from oddsdesk.model.time import SECOND, rfc3339, system_clock
+from oddsdesk.replay.plan import OrderPlan, PlannedOrder
+from oddsdesk.services.answers import Answer, Item, Paged, Pager, Text, Time
+from oddsdesk.services.backtest.arguments import Orders, Rules
+from oddsdesk.services.backtest.inputs import BacktestInputs, BacktestScope, load_inputs
+from oddsdesk.services.backtest.replaying import Replay, ReplayConditions
+from oddsdesk.services.backtest.reports import (
+    FillRow,
+    Scorecard,
+    SimulationMode,
+    SimulationReport,
+    fill_row,
+)
+from oddsdesk.services.context import Context
+from oddsdesk.services.markets.finding import find_outcome
+
+SILENT_AFTER = 30 * SECOND
+"""A paper or live run that has not saved for this long has died."""
+
+_KEPT = 1000
+
+
+class SimulationRequest(ReplayConditions):
+    event_id: Text | None = Field(None, description="Whose transcript phrases are heard in.")
+    orders: Orders = Field(default_factory=list)
+    rules: Rules = Field(default_factory=list)
+    start: Time | None = None
+    end: Time | None = None
+
+
+class SimulationQuery(Paged):
+    simulation_id: Text
+
+
+class EquityPoint(TypedDict):
+    at: str
+    equity: float
+
+
+class Simulation(TypedDict):
+    simulation_id: str
+    mode: SimulationMode
+    status: Literal["running", "finished", "failed"]
+    start: str
+    end: str
+    recording_id: NotRequired[str]
+    fills: list[FillRow]
+    scorecard: Scorecard
+    equity_curve: NotRequired[list[EquityPoint]]
+
+
+def run_simulation(context: Context, request: SimulationRequest) -> Answer[Simulation]:
+    typed = [each.step() for each in (*request.orders, *request.rules)]
+    if not typed:
+        raise Refusal("invalid_argument", "Give orders or rules. list_recordings shows the tapes.")
+    times = [order.at for order in request.orders]
+    if any(not (request.start or at) <= at <= (request.end or at) for at in times):
+        raise Refusal("invalid_argument", "An order's time is outside start and end.")
+    named = [step.market_id for step in typed]
+    inputs = load_inputs(
+        context, BacktestScope(named, request.event_id, None, request.start, request.end)
+    )
+    steps, plans = [_resolved(inputs, step) for step in typed], list[OrderPlan]()
+
+    def make() -> OrderPlan:
+        plans.append(OrderPlan(steps))
+        return plans[-1]
+
+    end = request.end or max([inputs.end, *(at + request.latency_ms for at in times)])
+    report = Replay(context, inputs, request, end=end).run(make, request.start)
+    report.missing += [
+        Missing(what=f"rule {number - len(times) + 1}", why="Its trigger never came.")
+        for number in plans[0].unsent
+    ]
+    return first_page(context, save(context, report))
+
+
+def get_simulation(context: Context, query: SimulationQuery) -> Answer[Simulation]:
+    with context.store.read() as db:
+        saved = db.simulations.get(query.simulation_id)
+    report = msgspec.json.decode(saved.body, type=SimulationReport) if saved else None
+    if not (saved and report and _is_granted(context, report)):
+        raise Refusal("not_found", "No simulation has this id. run_simulation makes one.")
+    if saved.is_running and system_clock() - saved.saved_at > SILENT_AFTER:
+        report.failure = "Its process ended without a last report. This is the one before."
+    missing = list(report.missing)
+    missing += [Missing(what="the rest of the run", why=report.failure)] if report.failure else []
+    pager = Pager(query, context.clock())
+    rows = (Item(fill_row(fill)) for fill in report.fills[pager.offset :])
+    page = pager.answer(rows, report.end, already_offset=True)
+    data = Simulation(
+        simulation_id=query.simulation_id,
+        mode=report.mode,
+        status="failed" if report.failure else "running" if saved.is_running else "finished",
+        start=rfc3339(report.start),
+        end=rfc3339(report.end),
+        fills=page.data,
+        scorecard=report.scorecard,
+    )
+    if report.recording:
+        data["recording_id"] = report.recording
+    if query.cursor is None:
+        data["equity_curve"] = [EquityPoint(at=rfc3339(at), equity=v) for at, v in report.curve]
+    return Answer(data, report.end, missing, report.evidence, page=page.page)
+
+
+def recent_simulations(context: Context, count: int) -> list[Simulation]:
+    """Those among the namespace's newest that the caller may read."""
+    with context.store.read() as db:
+        keys = db.simulations.newest(count)
+    found = []
+    for key in keys:
+        with suppress(Refusal):
+            found.append(first_page(context, key).data)
+    return found
+
+
+def save(context: Context, report: SimulationReport) -> str:
+    """The same run gets the same id."""
+    body = msgspec.json.encode(report)
+    key = f"sim_{hashlib.sha256(body).hexdigest()[:16]}"
+    with context.store.write() as db:
+        db.simulations.save(key, body.decode(), system_clock())
+        db.simulations.keep_newest(_KEPT)
+    return key
+
+
+def first_page(context: Context, key: str) -> Answer[Simulation]:
+    """Its cursor is one of `get_simulation`."""
+    answer = get_simulation(context, SimulationQuery(simulation_id=key))
+    del answer.data["equity_curve"]
+    return answer
+
+
+def _resolved(inputs: BacktestInputs, step: PlannedOrder) -> PlannedOrder:
+    market_id = inputs.ids[step.market_id]
+    contract = next(m.contract for m in inputs.markets if m.contract.market_id == market_id)
+    outcome = contract.outcomes[find_outcome(contract, step.outcome)]
+    return step._replace(market_id=market_id, outcome=outcome)
+
+
+def _is_granted(context: Context, report: SimulationReport) -> bool:
+    """Keys of one namespace can have different grants."""
+    feeds = {seen.feed for seen in report.evidence} - {TRANSCRIPT}
+    feeds |= {venue_of(fill.market_id) for fill in report.fills}  # It may cite no file yet.
+    is_own_run = report.mode == "replay" or context.is_own
+    return is_own_run and all(context.grants.has_venue(feed) for feed in feeds)

@@ -1,0 +1,134 @@
+"""A live run, at Kalshi's demo environment unless production is asked for. No tool reaches it."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+
+from oddsdesk.model.contracts import KALSHI
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.settings import Settings
+from oddsdesk.model.tape import venue_of
+from oddsdesk.model.time import Instant
+from oddsdesk.net.kalshi_key import kalshi_key
+from oddsdesk.outlets.kalshi_orders import KalshiOrders
+from oddsdesk.replay.orders import Fill
+from oddsdesk.replay.timeline import Timeline
+from oddsdesk.services.backtest.inputs import BacktestScope
+from oddsdesk.services.backtest.replaying import ReplayConditions
+from oddsdesk.services.backtest.strategies.files import StrategySource
+from oddsdesk.services.backtest.strategies.forward import Forward
+from oddsdesk.services.backtest.strategies.live_orders import Caps, LiveOrders
+from oddsdesk.services.context import Context
+from oddsdesk.services.gate.audit_log import Attempt
+from oddsdesk.store.layout import DEMO_FOLDER
+
+_POLL_SECONDS, _UNREAD_SECONDS = 0.5, 10.0
+
+
+class _Demo(Context):
+    """A home of its own, because the demo's prices are not real and bear real tickers."""
+
+    def __init__(self, own: Context) -> None:
+        super().__init__(own.home / DEMO_FOLDER, own.clock)
+        self._own = own
+
+    @property
+    def settings(self) -> Settings:
+        own = self._own.settings
+        addresses = {"kalshi_url": own.kalshi_demo_url, "kalshi_ws_url": own.kalshi_demo_ws_url}
+        return own.model_copy(update={**addresses, "database_url": None, "object_store_url": None})
+
+
+@contextmanager
+def environment(context: Context, *, production: bool) -> Iterator[Context]:
+    if not context.settings.i_understand_live:
+        raise Refusal(
+            "not_configured",
+            "Live mode sends real orders with your Kalshi key, and has never been run against the "
+            "venue. To go on, set ODDSDESK_I_UNDERSTAND_LIVE=1.",
+        )
+    if production:
+        yield context
+    else:
+        with closing(_Demo(context)) as demo:
+            yield demo
+
+
+class Live(Forward):
+    mode = "live"
+    lag = 0
+    exchange: LiveOrders
+
+    def __init__(
+        self,
+        context: Context,
+        source: StrategySource,
+        scope: BacktestScope,
+        conditions: ReplayConditions,
+        tell: Callable[[str], None],
+        feed: Context,
+        caps: Caps,
+    ) -> None:
+        if (key := kalshi_key(feed.settings)) is None:
+            raise Refusal("not_configured", "Live mode needs kalshi_key_id and kalshi_key_file.")
+        self.caps, self.venue = caps, KalshiOrders(feed.http, feed.settings.kalshi_url, key)
+        self._tell, self._is_ending = tell, False
+        self._polled_at = self._read_at = time.monotonic()
+        super().__init__(context, source, scope, conditions, tell, feed)
+
+    def run(self, stop: threading.Event, show: Callable[[Fill], None] = lambda fill: None) -> None:
+        # A run that could not read its orders back must not send any.
+        self.venue.orders(self.markets[0].market_id.partition(":")[2], self.began_at)
+        details = {name: str(value) for name, value in self.caps}
+        details |= {"venue": self.venue.base_url, "strategy_sha256": self.source.sha256}
+        self._audit("live_start", "ok", "The operator started it.", details)
+        super().run(stop, show)
+
+    def _exchange(self, timeline: Timeline) -> LiveOrders:
+        return LiveOrders(timeline, self.venue, self.caps, self._audit, self.context.clock)
+
+    def _market_ids(self) -> list[str]:
+        ids = super()._market_ids()
+        if any(venue_of(each) != KALSHI for each in ids):
+            raise Refusal("invalid_argument", "Live orders go to Kalshi only.")
+        return ids
+
+    def _turn(self, through: Instant) -> None:
+        super()._turn(through)
+        if self.engine and not (self._taped or self._waiting):
+            self.engine.advance(self.context.clock() + 1)
+        if (now := time.monotonic()) - self._polled_at >= _POLL_SECONDS:
+            self._polled_at = now
+            try:
+                self.exchange.poll()
+                self._read_at = now
+            except Refusal as refusal:
+                if refusal.code != "upstream_unavailable" or now - self._read_at > _UNREAD_SECONDS:
+                    raise
+
+    def _withdraw(self) -> None:
+        self._is_ending = True
+        self.exchange.withdraw()
+        self._audit("live_stop", "ok", "No order of the run is open.", {})
+
+    def _finish(self) -> None:
+        """What is still to be played could only give orders that may no longer be sent."""
+
+    def _assumptions(self) -> list[str]:
+        return [
+            "A fill that was found by reading orders back is priced at its limit, with the "
+            "schedule's fee. The venue's own statement is the record.",
+            "Cash is the cap on loss, and only this run's orders count.",
+        ]
+
+    def _audit(self, action: str, outcome: str, reason: str, details: dict[str, str]) -> None:
+        """A log that fails stops the run, but must not stop its orders from being cancelled."""
+        entry = Attempt(self.context, f"strategy:{self.id}", action, details=dict(details))
+        try:
+            with self.context.store.write() as db:
+                entry.record(db, outcome, reason)
+        except Refusal as refusal:
+            if not self._is_ending:
+                raise
+            self._tell(f"{action} is not in the audit log: {refusal.message}")

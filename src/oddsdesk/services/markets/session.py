@@ -1,0 +1,136 @@
+"""Calling the venues on behalf of one answer, and keeping what they say."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from oddsdesk.feeds.venue import Ask, Page, VenueRequest, pages
+from oddsdesk.feeds.venues import FEEDS, read_live
+from oddsdesk.model.contracts import Venue
+from oddsdesk.model.quotes import Evidence
+from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.responses import ParsedResponse, VenueFacts
+from oddsdesk.model.time import SECOND, Instant, system_clock
+from oddsdesk.model.trading import Cited, R
+from oddsdesk.services.context import Context
+from oddsdesk.services.ingest.captures import capture_of
+
+_LONGEST_QUEUE = 30 * SECOND
+
+
+def why_not_called(context: Context, venue: Venue) -> str | None:
+    if not context.grants.has_venue(venue):
+        return "This key is not granted that venue."
+    settings = context.settings
+    if settings.offline:
+        return "The desk is offline (ODDSDESK_OFFLINE)."
+    return None if venue in settings.venues else f"The setting `venues` leaves out {venue}."
+
+
+def fetch(
+    context: Context, venue: Venue, request: VenueRequest, attempts: int = 4
+) -> ParsedResponse:
+    """Stores nothing."""
+    if why := why_not_called(context, venue):
+        raise Refusal("not_configured", why)
+    url = getattr(context.settings, request.base) + request.path
+    name, wait_turn = FEEDS[venue].client.NAME, partial(_wait_turn, context, venue)
+    response = context.http.get_free(name, url, request.query, wait_turn, attempts)
+    return read_live(venue, request, response.status, response.body, context.clock())
+
+
+def fetch_and_keep(context: Context, venue: Venue, request: VenueRequest) -> Page:
+    parsed, store = fetch(context, venue, request), context.as_operator().store
+    capture, facts = capture_of(parsed, str(request)), parsed.venue or VenueFacts()
+    seen = Evidence(capture.sha256, venue, parsed.captured_at)
+    if request.kind == "cutoff":
+        return Page(facts, seen)  # It only chooses a route, so no answer rests on it.
+    store.files.put(capture.sha256, parsed.raw)
+    with store.write() as db:
+        db.staging.add_answer(capture, context.clock(), is_catalogue=request.kind == "catalogue")
+        store.files.put(capture.sha256, parsed.raw)  # Pruning may have taken it meanwhile.
+    for part in facts.listings():
+        with store.write() as db:
+            db.catalogue.put(part, seen)
+    return Page(facts, seen)
+
+
+class VenueSession:
+    """Notes in `missing` what could not be fetched, and does not wait twice for a dead server."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.missing: list[Missing] = []
+        self.failure: Refusal | None = None
+        self._down: dict[str, Refusal] = {}
+
+    def asker(self, venue: Venue) -> Ask:
+        def ask(request: VenueRequest) -> Page:
+            if request.base in self._down:
+                raise self._down[request.base]
+            try:
+                page = fetch_and_keep(self.context, venue, request)
+            except Refusal as refusal:
+                if refusal.code in ("upstream_unavailable", "rate_limited"):
+                    self._down[request.base] = refusal
+                raise
+            if bad := page.facts.bad_rows:
+                self.note(f"{len(bad)} malformed row(s) from {venue}", bad[0].why[:300])
+            return page
+
+        return ask
+
+    @contextmanager
+    def or_from_store(self, what: str, *, unless_changed: bool = False) -> Iterator[None]:
+        """A venue's failure inside ends the block, and the answer goes on with what is held."""
+        self.failure = None
+        try:
+            yield
+        except Refusal as refusal:
+            if refusal.code == "internal" or (
+                unless_changed and refusal.code == "upstream_changed"
+            ):
+                raise
+            self.failure = refusal
+            why = f"{refusal.message} This answer rests on what was stored before."
+            self.missing.append(Missing(what=what, why=why, reason=refusal.code))
+
+    def records(
+        self, kind: type[R], market_id: str, venue: Venue, request: VenueRequest, since: Instant
+    ) -> list[Cited[R]]:
+        """Read through. An answer to the same request from `since` on serves for a new one."""
+        with self.context.jobs.lock_for(str(request)):
+            with self.context.store.read() as db:
+                held = db.records.answers_to(kind, market_id, str(request), since)
+            if held and not why_not_called(self.context, venue):
+                return held
+            return [
+                Cited(record, page.evidence)
+                for page in pages(self.asker(venue), request)
+                for record in page.facts.records
+                if isinstance(record, kind) and record.market_id == market_id
+            ]
+
+    def note(self, what: str, why: str) -> None:
+        self.missing.append(Missing(what=what, why=why))
+
+    def nothing_held(self, what: str) -> Refusal:
+        """The venue's failure, where there was one, is why there is no answer."""
+        if self.failure is None:
+            return Refusal("not_found", f"No {what} is held.", missing=self.missing)
+        if self.failure.code == "not_configured":
+            local = self.context.key is None
+            advice = "`oddsdesk import` takes saved responses." if local else "See get_coverage."
+            return Refusal("not_found", f"No {what} is held. {self.failure.message} {advice}")
+        return Refusal(self.failure.code, f"{self.failure.message} No {what} is held.")
+
+
+def _wait_turn(context: Context, venue: Venue) -> None:
+    """By the machine's clock, since the venue's limit is in real seconds."""
+    gap = -(-SECOND // getattr(context.settings, f"{venue}_requests_per_second"))
+    with context.store.write() as db:
+        turn = db.venues.take_turn(venue, system_clock(), gap, _LONGEST_QUEUE)
+    if turn is None:
+        raise Refusal("rate_limited", f"Too many calls are waiting for {venue}. Try again shortly.")
+    time.sleep(max(turn - system_clock(), 0) / SECOND)

@@ -1,0 +1,307 @@
+"""One connection to a venue's stream, kept up for as long as it has markets; or else polling."""
+
+import asyncio
+import json
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from websockets.asyncio.client import ClientConnection
+from websockets.exceptions import ConnectionClosed
+
+from oddsdesk.feeds.kalshi import client as kalshi_client
+from oddsdesk.feeds.kalshi import stream as kalshi
+from oddsdesk.feeds.polymarket import client as polymarket_client
+from oddsdesk.feeds.polymarket import stream as polymarket
+from oddsdesk.feeds.streams import OutOfStep, StreamReader
+from oddsdesk.feeds.venues import FEEDS
+from oddsdesk.model.contracts import KALSHI, Contract, Venue
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import SECOND, Instant
+from oddsdesk.model.trading import BookSnapshot, OrderBook
+from oddsdesk.net.kalshi_key import KalshiKey
+from oddsdesk.net.sockets import open_socket, pauses
+from oddsdesk.replay.tape_writer import BookState, TapeWriter
+from oddsdesk.services.context import Context
+from oddsdesk.services.markets.session import fetch
+
+_PING_EVERY = 5 * SECOND
+_DEAD_AFTER = 20 * SECOND
+_STALLED_AFTER = 5 * SECOND
+_STEADY_AFTER = 5 * SECOND
+"""Every pause is a gap, so pauses grow only while connections fail at once."""
+_FIRST_PAUSE_SECONDS, _PAUSE_AFTER_STEADY_SECONDS = 0.2, 0.1
+_TEND_SECONDS = 0.1
+_IN_FLIGHT_SECONDS = 1.0
+_LAST_CHECK_SECONDS = 1.5
+"""A server that is closing waits two seconds for its recorder."""
+_LOOK_SECONDS = 0.02
+_BOOKS_A_REQUEST = 100
+_TRIES_FOR_A_SNAPSHOT = 3
+_LATEST_POLL = 10 * SECOND
+
+
+@dataclass
+class RecorderState:
+    """What the links of one recording share."""
+
+    context: Context
+    tape_writer: TapeWriter
+    key: KalshiKey | None
+    deliver: Callable[[], None]
+    """Called after anything was put on the tape."""
+    tell: Callable[[str], None]
+    wants_listings: bool = False
+
+    def now(self) -> Instant:
+        return self.tape_writer.advance(self.context.clock())
+
+
+class Connection(ABC):
+    CAPACITY = 200
+    """Polymarket silently sends no snapshots past about 750 assets, and a market has two."""
+
+    def __init__(self, recorder: RecorderState, venue: Venue) -> None:
+        self.recorder, self.venue, self.name = recorder, venue, FEEDS[venue].client.NAME
+        self.contracts: dict[str, Contract] = {}
+        """Every market that it was given, since one that is dropped stays subscribed."""
+        self.book_states: dict[str, BookState] = {}
+
+    def takes(self, contract: Contract) -> bool:
+        has_room = bool(self.book_states) and len(self.contracts) < self.CAPACITY
+        return has_room and contract.venue == self.venue and contract.key not in self.contracts
+
+    def add(self, contract: Contract, book_state: BookState) -> None:
+        self.contracts[contract.key], self.book_states[contract.key] = contract, book_state
+
+    @abstractmethod
+    async def run(self) -> None:
+        """Until it has no markets."""
+
+    async def release(self, keys: Sequence[str], at: Instant) -> None:
+        """Ends their tapes at that moment, or as near to it as their books can be vouched for."""
+        book_states, stale = {key: self.book_states[key] for key in keys}, set[BookState]()
+        try:
+            with suppress(TimeoutError, Refusal):
+                async with asyncio.timeout(_LAST_CHECK_SECONDS):
+                    await self._last_check(book_states, at, stale)
+        finally:
+            self.recorder.now()
+            for key, book_state in book_states.items():
+                if book_state in stale and book_state.known_until < at:
+                    self.recorder.tape_writer.gap([book_state], "frozen", book_state.confirmed_at)
+                self.recorder.tape_writer.gap(
+                    [book_state], "stopped", min(book_state.known_until, at)
+                )
+                self.book_states.pop(key, None)
+
+    async def _last_check(
+        self, book_states: dict[str, BookState], at: Instant, stale: set[BookState]
+    ) -> None:
+        """The stream is still read meanwhile, so a busy book is vouched for by its next frame."""
+        keys, size = list(book_states), _BOOKS_A_REQUEST if self.venue == KALSHI else 1
+        while keys := [
+            key for key in keys if book_states[key].is_known and book_states[key].known_until < at
+        ]:
+            books, keys = await asyncio.to_thread(self._rest_books, keys[:size]), keys[size:]
+            for key, book_state in book_states.items():
+                if key not in books:
+                    continue
+                if book_state.about.is_sampled or book_state.matches(books[key]):
+                    book_state.confirmed_at = max(book_state.confirmed_at, at)
+                else:
+                    stale.add(book_state)
+        deadline = asyncio.get_running_loop().time() + _IN_FLIGHT_SECONDS
+        while asyncio.get_running_loop().time() < deadline:
+            if not any(book_state.is_known and book_state.known_until < at for book_state in stale):
+                return
+            await asyncio.sleep(_LOOK_SECONDS)
+
+    def _rest_books(self, keys: Sequence[str]) -> dict[str, OrderBook]:
+        """Blocks. A market that the venue does not know is left out."""
+        contracts, books = [self.contracts[key] for key in keys], {}
+        requests = [kalshi_client.books(contracts)] if self.venue == KALSHI else []
+        for request in requests or map(polymarket_client.book, contracts):
+            try:
+                facts = fetch(self.recorder.context, self.venue, request, attempts=1).venue
+            except Refusal as refusal:
+                if refusal.code != "not_found" or self.venue == KALSHI:
+                    raise
+                continue
+            for record in facts.records if facts else ():
+                if isinstance(record, BookSnapshot):
+                    books[record.market_id.partition(":")[2]] = record.book
+        return books
+
+
+class PollingConnection(Connection):
+    CAPACITY = _BOOKS_A_REQUEST
+
+    async def run(self) -> None:
+        recorder, failure = self.recorder, ""
+        while self.book_states:
+            period = recorder.context.settings.tape_poll_seconds
+            try:
+                books, failure = await asyncio.to_thread(self._rest_books, [*self.book_states]), ""
+            except Refusal as refusal:
+                if failure != refusal.message:
+                    recorder.tell(refusal.message)
+                books, failure = {}, refusal.message
+            late = recorder.now() - _LATEST_POLL - period * SECOND
+            for key, book_state in self.book_states.items():
+                if key not in books or book_state.confirmed_at < late:
+                    recorder.tape_writer.gap([book_state], "disconnected")
+                if key in books:
+                    recorder.tape_writer.snapshot(book_state, books[key])
+            recorder.deliver()
+            await asyncio.sleep(period)
+
+
+class StreamConnection(Connection):
+    def __init__(self, recorder: RecorderState, venue: Venue) -> None:
+        super().__init__(recorder, venue)
+        self._sequencing = polymarket.Sequencing()
+        self._alive_at: Instant = 0
+        self._awake_at: Instant = 0
+        self._subscribed_at: dict[str, Instant] = {}
+        self._tries = Counter[str]()
+
+    async def run(self) -> None:
+        waits = pauses(_FIRST_PAUSE_SECONDS)
+        while self.book_states:
+            began = self.recorder.now()
+            try:
+                await self._connect()
+            except (Refusal, OutOfStep) as fault:
+                if self.recorder.now() - began > _STEADY_AFTER:
+                    waits = pauses(_PAUSE_AFTER_STEADY_SECONDS)
+                why, pause = str(fault).rstrip("."), next(waits)
+                self.recorder.tell(f"{self.name}: {why}. Connecting again in {pause:.1f} s.")
+                await asyncio.sleep(pause)
+
+    async def _connect(self) -> None:
+        recorder = self.recorder
+        url = getattr(recorder.context.settings, f"{self.venue}_ws_url")
+        headers = recorder.key.headers("GET", url) if recorder.key and self.venue == KALSHI else {}
+        socket = await open_socket("its stream", url, headers)
+        reader: StreamReader = (
+            kalshi.KalshiStreamReader(recorder.tape_writer)
+            if self.venue == KALSHI
+            else polymarket.PolymarketStreamReader(
+                recorder.tape_writer, sequencing=self._sequencing
+            )
+        )
+        reader.book_states, self._subscribed_at = self.book_states, {}
+        self._alive_at = self._awake_at = recorder.now()
+        jobs = self._receive(socket, reader), self._tend(socket, reader), self._check()
+        tasks = [asyncio.create_task(job) for job in jobs]
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            min(done, key=tasks.index).result()
+        except ConnectionClosed:
+            recorder.now()
+            raise reader.lose("disconnected", "the connection closed") from None
+        except OutOfStep as fault:
+            recorder.tape_writer.gap(self.book_states.values(), "disconnected")
+            raise fault from None
+        finally:
+            for task in tasks:
+                task.cancel()
+            recorder.deliver()
+            try:
+                await asyncio.gather(*tasks, return_exceptions=True)
+                await socket.close()
+            finally:
+                socket.transport.abort()
+
+    def _wake(self, reader: StreamReader) -> Instant:
+        """Frames that waited while this process stood still would be taped at the wrong time."""
+        before, self._awake_at = self._awake_at, self.recorder.now()
+        if self._awake_at - before > _STALLED_AFTER:
+            raise reader.lose("interrupted", "the recorder was held up, as by sleep or overload")
+        return self._awake_at
+
+    async def _receive(self, socket: ClientConnection, reader: StreamReader) -> None:
+        recorder = self.recorder
+        while True:
+            frame = await socket.recv(decode=False)
+            self._alive_at = self._wake(reader)
+            reader.read(frame)
+            recorder.deliver()
+
+    async def _tend(self, socket: ClientConnection, reader: StreamReader) -> None:
+        """Subscribes to what is added, and pings."""
+        pinged_at = self.recorder.now()
+        while self.book_states:
+            now, is_first = self._wake(reader), not self._subscribed_at
+            if new := [
+                self.contracts[key] for key in self.book_states if key not in self._subscribed_at
+            ]:
+                self._subscribed_at |= {contract.key: now for contract in new}
+                assets = [contract.assets or (contract.key,) for contract in new]
+                for message in reader.subscription(assets, is_first=is_first):
+                    await socket.send(json.dumps(message))
+            if now - self._alive_at > _DEAD_AFTER:
+                raise reader.lose("disconnected", "the connection is silent")
+            if now - pinged_at >= _PING_EVERY:
+                pinged_at = now
+                await self._ping(socket)
+            self.recorder.wants_listings |= reader.wants_listing
+            reader.wants_listing = False
+            await asyncio.sleep(_TEND_SECONDS)
+
+    async def _ping(self, socket: ClientConnection) -> None:
+        def note(answer: "asyncio.Future[float]") -> None:
+            if not answer.cancelled() and not answer.exception():
+                self._alive_at = self.recorder.now()
+
+        if self.venue == KALSHI:
+            asyncio.ensure_future(await socket.ping()).add_done_callback(note)
+        else:
+            await socket.send(polymarket.PING)
+
+    async def _check(self) -> None:
+        """A socket can answer pings and send no data, so a quiet book is compared with REST.
+
+        They take turns, or those that REST never confirms would fill every batch.
+        """
+        last_asked: dict[str, Instant] = {}
+        while True:
+            period = self.recorder.context.settings.tape_check_seconds
+            await asyncio.sleep(period / 2)
+            asked_at = self.recorder.now()
+            quiet = sorted(
+                (max(book_state.confirmed_at, self._subscribed_at.get(key, asked_at)), key)
+                for key, book_state in self.book_states.items()
+                if book_state.gap not in ("paused", "closed")
+            )
+            due = [key for at, key in quiet if asked_at - at >= period * SECOND]
+            keys = sorted(due, key=lambda key: last_asked.get(key, 0))[:_BOOKS_A_REQUEST]
+            last_asked |= dict.fromkeys(keys, asked_at)
+            try:
+                books = await asyncio.to_thread(self._rest_books, keys) if keys else {}
+            except Refusal as refusal:
+                self.recorder.tell(f"Quiet books were not checked: {refusal.message}")
+                continue
+            await asyncio.sleep(min(_IN_FLIGHT_SECONDS, period))
+            self._compare(books, asked_at)
+
+    def _compare(self, books: dict[str, OrderBook], asked_at: Instant) -> None:
+        stale = []
+        for key, book in books.items():
+            book_state = self.book_states.get(key)
+            if book_state is None or book_state.confirmed_at >= asked_at:
+                continue
+            if book_state.is_known and book_state.matches(book):
+                book_state.confirmed_at = asked_at
+            elif book_state.is_known or (any(book) and self._tries[key] < _TRIES_FOR_A_SNAPSHOT):
+                self._tries[key] += not book_state.is_known
+                stale.append(book_state)
+        if stale:
+            self.recorder.now()
+            for book_state in stale:
+                self.recorder.tape_writer.gap([book_state], "frozen", book_state.confirmed_at)
+            self.recorder.tape_writer.gap(self.book_states.values(), "frozen")
+            raise OutOfStep("the stream does not have the book that REST has", "frozen")

@@ -1,1 +1,0 @@
-"""Recorded order books: writing tape files, and reading them back."""

@@ -1,0 +1,1 @@
+"""Keys, usage, payments, logins and downloads."""

@@ -1,0 +1,1 @@
+"""Raw captures, and the imports that brought them."""

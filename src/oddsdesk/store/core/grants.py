@@ -1,0 +1,22 @@
+"""A caller's grants as SQL conditions. Each list is empty where nothing is hidden."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement
+
+from oddsdesk.model.access import EVERYTHING, Grants
+from oddsdesk.store.core.rows import Queries
+
+SqlConditions = list[ColumnElement[bool]]
+
+
+@dataclass(slots=True)
+class GrantedQueries(Queries):
+    """Queries that answer as if the store held only what the caller is granted."""
+
+    grants: Grants = EVERYTHING
+
+
+def among(column: ColumnElement[Any], names: frozenset[str] | None) -> SqlConditions:
+    return [] if names is None else [column.in_(sorted(names))]

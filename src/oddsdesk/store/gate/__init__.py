@@ -1,0 +1,1 @@
+"""Proposals, approvers and the audit log."""

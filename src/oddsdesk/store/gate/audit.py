@@ -1,0 +1,55 @@
+"""The audit log's rows. Entries and heads are stored as the JSON text that was hashed."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import delete, func, select
+
+from oddsdesk.store.core.rows import OwnQueries
+from oddsdesk.store.gate.tables import audit_entries, audit_heads
+
+
+class AuditLog(OwnQueries):
+    def namespaces(self, *, with_unsigned: bool = False) -> list[str]:
+        """All that have used the gate. `with_unsigned` adds any whose log has lost its head."""
+        tables = (audit_heads, audit_entries) if with_unsigned else (audit_heads,)
+        found = (self.connection.scalars(select(t.c.namespace).distinct()) for t in tables)
+        return sorted(set[str]().union(*found))
+
+    def head(self) -> str | None:
+        own = audit_heads.c.namespace == self.namespace
+        return self._text(select(audit_heads.c.head).where(own))
+
+    def last_seq(self) -> int:
+        own = audit_entries.c.namespace == self.namespace
+        return self.connection.scalar(select(func.max(audit_entries.c.seq)).where(own)) or 0
+
+    def append(self, seq: int, proposal_id: str | None, entry: str, head: str) -> None:
+        own = {"namespace": self.namespace}
+        self._insert(
+            audit_entries, [own | {"seq": seq, "proposal_id": proposal_id, "entry": entry}]
+        )
+        self.connection.execute(
+            delete(audit_heads).where(audit_heads.c.namespace == self.namespace)
+        )
+        self._insert(audit_heads, [own | {"head": head}])
+
+    def entries(
+        self,
+        proposal_id: str | None = None,
+        *,
+        newest_first: bool = False,
+        from_seq: int | None = None,
+        limit: int | None = None,
+    ) -> Iterator[tuple[int, str | None, str]]:
+        """Each one's number, proposal and text, read as far as the caller goes."""
+        seq = audit_entries.c.seq
+        found = select(seq, audit_entries.c.proposal_id, audit_entries.c.entry).where(
+            audit_entries.c.namespace == self.namespace
+        )
+        if proposal_id:
+            found = found.where(audit_entries.c.proposal_id == proposal_id)
+        if from_seq is not None:
+            found = found.where(seq <= from_seq if newest_first else seq >= from_seq)
+        ordered = found.order_by(seq.desc() if newest_first else seq).limit(limit)
+        with self.connection.execute(ordered.execution_options(yield_per=500)) as rows:
+            yield from rows

@@ -1,0 +1,97 @@
+"""What waits to be sent: boosts to their receiver, and cards to Telegram."""
+
+from typing import Any
+
+from sqlalchemy import ColumnElement, exists, func, select, update
+
+from oddsdesk.model.proposals import ApprovalMessage, Message
+from oddsdesk.model.time import Instant
+from oddsdesk.store.core.rows import OwnQueries
+from oddsdesk.store.gate.tables import approval_messages, outbox, proposals
+
+_MESSAGES = select(*(outbox.c[name] for name in Message._fields)).order_by(outbox.c.position)
+_APPROVAL_MESSAGES = (
+    select(*(approval_messages.c[name] for name in ApprovalMessage._fields))
+    .join(proposals)
+    .order_by(proposals.c.position)
+)
+
+
+class Outbox(OwnQueries):
+    def add(self, message: Message, now: Instant) -> None:
+        self._insert(outbox, [{"namespace": self.namespace, "due_at": now, **message._asdict()}])
+
+    def next_due(self, now: Instant, proposal_id: str | None, *, can_post: bool) -> Message | None:
+        """A boost's withdrawal waits for the boost."""
+        earlier = outbox.alias("earlier")
+        is_blocked = exists().where(
+            earlier.c.proposal_id == outbox.c.proposal_id,
+            earlier.c.position < outbox.c.position,
+            earlier.c.delivered_at.is_(None),
+        )
+        due = _MESSAGES.where(self._waiting, outbox.c.due_at <= now, ~is_blocked)
+        if not can_post:
+            due = due.where(~outbox.c.to_webhook)
+        if proposal_id:
+            due = due.where(outbox.c.proposal_id == proposal_id)
+        row = self.connection.execute(due.limit(1)).first()
+        return Message._make(row) if row else None
+
+    def change(self, message_id: str, **values: Any) -> None:
+        self.connection.execute(update(outbox).where(outbox.c.id == message_id).values(values))
+
+    def of_proposal(self, proposal_id: str) -> list[Message]:
+        rows = self.connection.execute(_MESSAGES.where(outbox.c.proposal_id == proposal_id))
+        return [Message._make(row) for row in rows]
+
+    def waiting(self) -> int:
+        return self.connection.scalar(select(func.count()).where(self._waiting)) or 0
+
+    @property
+    def _waiting(self) -> ColumnElement[bool]:
+        return (outbox.c.namespace == self.namespace) & outbox.c.delivered_at.is_(None)
+
+
+class ApprovalMessages(OwnQueries):
+    def add(self, card: ApprovalMessage, now: Instant) -> None:
+        self._insert(
+            approval_messages, [{"namespace": self.namespace, "due_at": now, **card._asdict()}]
+        )
+
+    def get(self, card_id: str) -> ApprovalMessage | None:
+        return self._first(approval_messages.c.id == card_id)
+
+    def namespace_of(self, card_id: str) -> str | None:
+        return self._text(
+            select(approval_messages.c.namespace).where(approval_messages.c.id == card_id)
+        )
+
+    def next_outdated(self, now: Instant) -> ApprovalMessage | None:
+        """One that is unsent while its proposal is pending, or that shows an earlier status."""
+        unsent = approval_messages.c.message_id.is_(None) & (proposals.c.status == "pending")
+        outdated = ~approval_messages.c.shown_status.startswith(proposals.c.status)
+        return self._first((approval_messages.c.due_at <= now) & (unsent | outdated))
+
+    def any_with_buttons(self) -> bool:
+        return self._first(approval_messages.c.shown_status.startswith("pending")) is not None
+
+    def subject_to_caveats(self) -> list[ApprovalMessage]:
+        """Return the sent cards that may gain or lose a caveat while their status stays."""
+        found = _APPROVAL_MESSAGES.where(
+            approval_messages.c.namespace == self.namespace,
+            approval_messages.c.message_id.is_not(None),
+            proposals.c.holds_liability | approval_messages.c.shown_status.contains(":"),
+        )
+        return [ApprovalMessage._make(row) for row in self.connection.execute(found)]
+
+    def change(self, card_id: str, **values: Any) -> None:
+        self.connection.execute(
+            update(approval_messages).where(approval_messages.c.id == card_id).values(values)
+        )
+
+    def _first(self, condition: ColumnElement[bool]) -> ApprovalMessage | None:
+        found = _APPROVAL_MESSAGES.where(
+            approval_messages.c.namespace == self.namespace, condition
+        ).limit(1)
+        row = self.connection.execute(found).first()
+        return ApprovalMessage._make(row) if row else None

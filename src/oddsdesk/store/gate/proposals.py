@@ -1,0 +1,123 @@
+"""Proposals, boosts and approvers."""
+
+from collections.abc import Collection, Iterable
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+from sqlalchemy import ColumnElement, Row, delete, select, update
+
+from oddsdesk.model.proposals import Approver, BoostTerms, Proposal, ProposalStatus
+from oddsdesk.store.core.rows import OwnQueries, as_json
+from oddsdesk.store.gate.tables import approvers, boosts, citations, outbox, proposals
+
+_STATE = ("status", "holds_liability", *Proposal._fields[4:])
+
+# Every step of the gate reads all open proposals, and their terms never change.
+_terms = lru_cache(maxsize=4096)(msgspec.json.Decoder(BoostTerms).decode)
+
+
+class Proposals(OwnQueries):
+    def add(self, proposal: Proposal) -> None:
+        fixed = {
+            "id": proposal.id,
+            "namespace": self.namespace,
+            "event_id": proposal.terms.event_id,
+            "terms": as_json(proposal.terms),
+            "liability": int(proposal.liability * 100),
+        }
+        self._insert(proposals, [fixed | _state(proposal)])
+
+    def change(self, before: Proposal, **changes: Any) -> Proposal:
+        """A conditional write: it fails unless the status and the token are still `before`'s."""
+        after = before._replace(**changes)
+        unchanged = update(proposals).where(
+            proposals.c.id == before.id,
+            proposals.c.status == before.status,
+            proposals.c.token_hash.is_not_distinct_from(before.token_hash),
+        )
+        if self.connection.execute(unchanged.values(_state(after))).rowcount != 1:
+            raise RuntimeError("a proposal changed under the write lock")
+        return after
+
+    def get(self, proposal_id: str) -> Proposal | None:
+        return next(iter(self._find(proposals.c.id == proposal_id)), None)
+
+    def holding_liability(self) -> list[Proposal]:
+        return self._find(proposals.c.holds_liability)
+
+    def undelivered(self) -> list[Proposal]:
+        """Return those with a message that has not reached the receiver."""
+        waiting = select(outbox.c.proposal_id).where(
+            outbox.c.namespace == self.namespace, outbox.c.delivered_at.is_(None)
+        )
+        return self._find(proposals.c.id.in_(waiting))
+
+    def published_on(self, event_ids: Collection[str]) -> list[Proposal]:
+        return self._find(proposals.c.event_id.in_(event_ids) & (proposals.c.status == "published"))
+
+    def namespace_of(self, proposal_id: str) -> str | None:
+        return self._text(select(proposals.c.namespace).where(proposals.c.id == proposal_id))
+
+    def newest(
+        self, status: ProposalStatus | None, before: int | None, limit: int
+    ) -> list[tuple[int, Proposal]]:
+        """Each after its position. `before` is inclusive."""
+        found = select(proposals).where(proposals.c.namespace == self.namespace)
+        if status:
+            found = found.where(proposals.c.status == status)
+        if before is not None:
+            found = found.where(proposals.c.position <= before)
+        rows = self.connection.execute(found.order_by(proposals.c.position.desc()).limit(limit))
+        return [(row.position, _proposal(row)) for row in rows]
+
+    def cite(self, proposal_id: str, hashes: Iterable[str]) -> None:
+        self._insert_new(
+            citations, [{"sha256": each, "proposal_id": proposal_id} for each in set(hashes)]
+        )
+
+    def add_boost(self, proposal_id: str, receipt: str) -> None:
+        self._insert(boosts, [{"proposal_id": proposal_id, "receipt": receipt}])
+
+    def receipt(self, proposal_id: str) -> str | None:
+        found = select(boosts.c.receipt).where(boosts.c.proposal_id == proposal_id)
+        return self._text(found)
+
+    def _find(self, condition: ColumnElement[bool]) -> list[Proposal]:
+        found = select(proposals).where(proposals.c.namespace == self.namespace, condition)
+        return [_proposal(row) for row in self.connection.execute(found.order_by("position"))]
+
+
+class Approvers(OwnQueries):
+    def all(self) -> list[Approver]:
+        found = select(*(approvers.c[name] for name in Approver._fields))
+        own = found.where(approvers.c.namespace == self.namespace).order_by("name")
+        return [Approver._make(row) for row in self.connection.execute(own)]
+
+    def get(self, name: str) -> Approver | None:
+        return next((approver for approver in self.all() if approver.name == name), None)
+
+    def put(self, approver: Approver) -> None:
+        self.remove(approver.name)
+        self._insert(approvers, [{"namespace": self.namespace, **approver._asdict()}])
+
+    def remove(self, name: str) -> None:
+        self.connection.execute(
+            delete(approvers).where(
+                approvers.c.namespace == self.namespace, approvers.c.name == name
+            )
+        )
+
+
+def _state(proposal: Proposal) -> dict[str, Any]:
+    return {name: getattr(proposal, name) for name in _STATE}
+
+
+def _proposal(row: Row[*tuple[Any, ...]]) -> Proposal:
+    held = row._asdict()
+    return Proposal(
+        terms=_terms(held["terms"]),
+        liability=Decimal(held["liability"]) / 100,
+        **{name: held[name] for name in _STATE},
+    )

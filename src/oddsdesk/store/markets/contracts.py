@@ -1,0 +1,173 @@
+"""Reading the catalogue of prediction markets."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+import msgspec
+from sqlalchemy import ColumnElement, Row, and_, bindparam, case, func, or_, select
+
+from oddsdesk.model.contracts import (
+    KALSHI,
+    Contract,
+    Listed,
+    ListedEvent,
+    Series,
+    Terms,
+    Venue,
+    VenueEvent,
+)
+from oddsdesk.model.events import EventStatus
+from oddsdesk.model.quotes import Evidence
+from oddsdesk.model.references import MarketReference, is_asset
+from oddsdesk.model.time import DAY, Instant
+from oddsdesk.store.core.grants import GrantedQueries, SqlConditions, among
+from oddsdesk.store.core.rows import in_chunks
+from oddsdesk.store.markets.tables import contract_terms, contracts, venue_events, venue_series
+
+decode_contract = msgspec.json.Decoder(Contract).decode
+decode_event = msgspec.json.Decoder(VenueEvent).decode
+decode_series = msgspec.json.Decoder(Series).decode
+
+_LISTED = select(
+    contracts.c.id, contracts.c.body, venue_events.c.body, contracts.c.sha256, contracts.c.seen_at
+).outerjoin(venue_events, venue_events.c.event_id == contracts.c.event_id)
+_BY_IDS = _LISTED.where(contracts.c.id.in_(bindparam("ids", expanding=True)))
+_ANY = select(contracts.c.id).limit(1)
+
+
+class Contracts(GrantedQueries):
+    def any(self) -> bool:
+        return self.connection.execute(_ANY.where(*self._seen)).first() is not None
+
+    def counts(self, sport: str | None = None) -> dict[Venue, int]:
+        counted = select(contracts.c.venue, func.count()).where(*self._seen).group_by("venue")
+        if sport:
+            its_events = select(venue_events.c.event_id).where(venue_events.c.sport == sport)
+            counted = counted.where(contracts.c.event_id.in_(its_events))
+        return dict(self.connection.execute(counted).all())
+
+    def by_ids(self, ids: Sequence[int]) -> Iterator[Listed]:
+        for chunk in in_chunks(ids):
+            rows = {row[0]: row for row in self.connection.execute(_BY_IDS, {"ids": chunk}).all()}
+            found = (_listed(rows[key]) for key in chunk if key in rows)
+            yield from (each for each in found if self.grants.has_venue(each.contract.venue))
+
+    def named(self, named: MarketReference) -> Listed | None:
+        """By its ticker or condition, its slug, or the asset id of one of its outcomes."""
+        is_named = or_(contracts.c.market_id == named.market_id, contracts.c.slug == named.key)
+        if is_asset(named.key):
+            is_named = contracts.c.body.contains(f'"{named.key}"')
+        found = _LISTED.where(is_named, contracts.c.venue == named.venue, *self._seen)
+        row = self.connection.execute(found.order_by(contracts.c.seen_at.desc())).first()
+        return _listed(row) if row else None
+
+    def ids_of_event(self, event_id: str) -> list[str]:
+        its = select(contracts.c.market_id).where(contracts.c.event_id == event_id, *self._seen)
+        return list(self.connection.scalars(its))
+
+    def terms(self, market_id: str) -> Terms:
+        found = select(contract_terms.c.body).join(contracts, contracts.c.id == contract_terms.c.id)
+        body = self.connection.scalar(found.where(contracts.c.market_id == market_id, *self._seen))
+        return msgspec.json.decode(body, type=Terms) if body else Terms()
+
+    def terms_of(self, market_ids: Collection[str]) -> dict[str, Terms]:
+        found = select(contracts.c.market_id, contract_terms.c.body).join(
+            contract_terms, contracts.c.id == contract_terms.c.id
+        )
+        return {
+            market_id: msgspec.json.decode(body, type=Terms)
+            for chunk in in_chunks(market_ids)
+            for market_id, body in self.connection.execute(
+                found.where(contracts.c.market_id.in_(chunk), *self._seen)
+            )
+        }
+
+    def series(self, key: str) -> tuple[Series, Evidence] | None:
+        row = self.connection.execute(select(venue_series).where(venue_series.c.key == key)).first()
+        if row is None or not self.grants.has_venue(KALSHI):
+            return None
+        return decode_series(row.body), Evidence(row.sha256, KALSHI, row.seen_at)
+
+    def series_of(self, keys: Collection[str]) -> dict[str, Series]:
+        found = select(venue_series.c.body).where(venue_series.c.key.in_(keys))
+        bodies = self.connection.scalars(found) if self.grants.has_venue(KALSHI) else ()
+        return {series.key: series for series in map(decode_series, bodies)}
+
+    def event(self, event_id: str, now: Instant) -> ListedEvent | None:
+        return next(iter(self._events(now, [venue_events.c.event_id == event_id], 1)), None)
+
+    def event_named(self, named: MarketReference, now: Instant) -> ListedEvent | None:
+        is_named = [venue_events.c.slug == named.key, venue_events.c.venue == named.venue]
+        return next(iter(self._events(now, is_named, 1)), None)
+
+    def open_events_of(self, series: Collection[str]) -> list[str]:
+        held = venue_events.c
+        its = held.series.in_(sorted(series)), held.open_count > 0
+        found = select(held.event_id).where(*its, *among(held.venue, self.grants.venues))
+        return sorted(self.connection.scalars(found))
+
+    def events(
+        self,
+        now: Instant,
+        *,
+        words: Sequence[str],
+        sport: str | None,
+        feed: str | None,
+        statuses: Collection[EventStatus],
+        starts_after: Instant | None,
+        starts_before: Instant | None,
+        limit: int,
+    ) -> list[ListedEvent]:
+        """Live and upcoming events by start (else by close), then the others from the latest."""
+        held = venue_events.c
+        conditions = [held.search_text.contains(word, autoescape=True) for word in words]
+        conditions += [held.market_count > 0]
+        conditions += [_status(now).in_(list(statuses))] if statuses else []
+        conditions += [held.sport == sport] if sport else []
+        conditions += [held.venue == feed] if feed else []
+        conditions += [] if starts_after is None else [held.starts_at >= starts_after]
+        conditions += [] if starts_before is None else [held.starts_at <= starts_before]
+        return self._events(now, conditions, limit)
+
+    @property
+    def _seen(self) -> SqlConditions:
+        return among(contracts.c.venue, self.grants.venues)
+
+    def _events(
+        self, now: Instant, conditions: Sequence[ColumnElement[bool]], limit: int
+    ) -> list[ListedEvent]:
+        held, status = venue_events.c, _status(now)
+        at = func.coalesce(held.starts_at, held.closes_at)
+        order = (case((status != "finished", at)).asc().nulls_last(), at.desc().nulls_last())
+        found = select(venue_events, status.label("status")).where(
+            *conditions, *among(held.venue, self.grants.venues)
+        )
+        rows = self.connection.execute(found.order_by(*order, "event_id").limit(limit))
+        return [
+            ListedEvent(
+                decode_event(row.body),
+                Evidence(row.sha256, row.venue, row.seen_at),
+                row.status,
+                row.closes_at,
+                row.market_count or 0,
+            )
+            for row in rows
+        ]
+
+
+def _status(now: Instant) -> ColumnElement[EventStatus]:
+    """A market can trade past its stated close, but only a recent snapshot shows that it does."""
+    held = venue_events.c
+    is_over = and_(held.closes_at < now, held.seen_at < now - DAY)
+    return case(
+        (or_(held.open_count == 0, is_over), "finished"),
+        (held.starts_at <= now, "live"),
+        else_="upcoming",
+    )
+
+
+def _listed(row: Row[*tuple[Any, ...]]) -> Listed:
+    _, body, event, sha256, seen_at = row
+    contract = decode_contract(body)
+    evidence = Evidence(sha256, contract.venue, seen_at)
+    return Listed(contract, decode_event(event) if event else None, evidence)

@@ -1,0 +1,224 @@
+"""What linking reads and writes: games by league and time, their contracts, and overrides."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import msgspec
+from sqlalchemy import ColumnElement, Select, bindparam, delete, exists, func, or_, select
+
+from oddsdesk.matching.matchups import matchup_of, may_be_game
+from oddsdesk.matching.team_aliases import League
+from oddsdesk.model.access import Grants
+from oddsdesk.model.contracts import Contract, Listed, Terms, VenueEvent
+from oddsdesk.model.games import BestBidOffer, ManualOverride, Matchup, best_prices_of
+from oddsdesk.model.quotes import Evidence
+from oddsdesk.model.time import DAY, MINUTE, Instant
+from oddsdesk.store.core.grants import GrantedQueries, among
+from oddsdesk.store.core.rows import Queries, in_chunks
+from oddsdesk.store.core.tables import captures
+from oddsdesk.store.markets.contracts import decode_contract, decode_event
+from oddsdesk.store.markets.game_tables import game_tops, overrides, venue_games
+from oddsdesk.store.markets.tables import contract_terms, contracts, venue_events
+from oddsdesk.store.odds.grants import seen_events
+from oddsdesk.store.odds.tables import events
+
+_LIVE_SLOT = 15 * MINUTE
+_PRICES = BestBidOffer._fields[:-1]
+_decode_terms = msgspec.json.Decoder(Terms).decode
+
+_MARKETS = (
+    select(contracts.c.body, contract_terms.c.body, contracts.c.sha256, contracts.c.seen_at)
+    .join(contract_terms, contract_terms.c.id == contracts.c.id)
+    .where(contracts.c.event_id.in_(bindparam("ids", expanding=True)))
+    .order_by(contracts.c.market_id)
+)
+_OVERRIDES = select(overrides).where(overrides.c.kind == bindparam("kind"))
+
+
+class Pairing(NamedTuple):
+    """As much of an odds feed's event as shows whether it may be a match."""
+
+    event_id: str
+    feed: str
+    home: str
+    away: str
+    starts_at: Instant
+    first_starts_at: Instant
+
+
+def _is_shown(sha256: ColumnElement[str]) -> ColumnElement[bool]:
+    """False once the import that brought this capture has been removed."""
+    return exists().where(captures.c.sha256 == sha256, captures.c.visible)
+
+
+class Games(GrantedQueries):
+    def pairings(self, league: League, start: Instant, end: Instant) -> list[Pairing]:
+        span = {"start": start, "end": end}
+        rows = self.connection.execute(_pairings(league.sports, self.grants), span)
+        return list(map(Pairing._make, rows))
+
+    def matchups(self, league: League, start: Instant, end: Instant) -> list[Matchup]:
+        if not league.codes:
+            return []
+        codes = tuple(code for _, code in league.codes)
+        rows = self.connection.execute(_matchups(codes, self.grants), {"start": start, "end": end})
+        return [Matchup._make(row) for row in rows if (row.venue, row.code) in league.codes]
+
+    def matchups_of(self, event_id: str) -> list[Matchup]:
+        """This event and the venue's others on its game."""
+        own, held = venue_games.alias("own"), venue_games.c
+        found = select(venue_games).where(
+            own.c.event_id == event_id,
+            *(held[name] == own.c[name] for name in ("game_key", "code", "venue")),
+            *among(held.venue, self.grants.venues),
+        )
+        return list(map(Matchup._make, self.connection.execute(found)))
+
+    def markets(self, event_ids: Collection[str]) -> list[tuple[Listed, Terms]]:
+        found = []
+        for chunk in in_chunks(event_ids):
+            held = {event.event_id: event for event in self._venue_events(chunk)}
+            for body, terms, sha256, at in self.connection.execute(_MARKETS, {"ids": chunk}).all():
+                contract = decode_contract(body)
+                if self.grants.has_venue(contract.venue):
+                    event = held.get(contract.event_id or "")
+                    listed = Listed(contract, event, Evidence(sha256, contract.venue, at))
+                    found.append((listed, _decode_terms(terms)))
+        return found
+
+    def best_prices(self, listed: Sequence[Listed], by: Instant) -> dict[str, BestBidOffer]:
+        """Each contract's prices as its listing last showed them by then."""
+        found = {
+            each.contract.market_id: best_prices_of(each)
+            for each in listed
+            if each.evidence.at <= by
+        }
+        venues = {each.contract.market_id: each.contract.venue for each in listed}
+        held, earlier = game_tops.c, game_tops.alias("earlier").c
+        last = select(func.max(earlier.seen_at)).where(
+            earlier.market_id == held.market_id, earlier.seen_at <= by, _is_shown(earlier.sha256)
+        )
+        for chunk in in_chunks(venues.keys() - found.keys()):
+            its = held.market_id.in_(chunk), held.seen_at == last.scalar_subquery()
+            best_prices = select(game_tops).where(*its, _is_shown(held.sha256)).order_by("sha256")
+            for row in self.connection.execute(best_prices):
+                seen = Evidence(row.sha256, venues[row.market_id], row.seen_at)
+                found[row.market_id] = BestBidOffer(
+                    row.bid, row.ask, row.bid_size, row.ask_size, seen
+                )
+        return found
+
+    def times_listed(self, listed: Sequence[Listed]) -> set[Instant]:
+        """Return each time at which `tops` may change for these contracts."""
+        times, held = {each.evidence.at for each in listed}, game_tops.c
+        for chunk in in_chunks([each.contract.market_id for each in listed]):
+            its = select(held.seen_at).where(held.market_id.in_(chunk)).distinct()
+            times.update(self.connection.scalars(its))
+        return times
+
+    def derive(self, event_ids: Iterable[str | None]) -> dict[str, Matchup]:
+        """Reads again which game each of these events is about."""
+        matchups_found: dict[str, Matchup] = {}
+        for chunk in in_chunks({event_id for event_id in event_ids if event_id}):
+            games = {e.event_id: e for e in self._venue_events(chunk) if may_be_game(e)}
+            markets: dict[str | None, list[tuple[Contract, Terms]]] = defaultdict(list)
+            for listed, terms in self.markets(games):
+                markets[listed.contract.event_id].append((listed.contract, terms))
+            found = (matchup_of(game, markets[key]) for key, game in games.items() if markets[key])
+            matchups_found |= {matchup.event_id: matchup for matchup in found if matchup}
+            gone = [event_id for event_id in chunk if event_id not in matchups_found]
+            self.connection.execute(delete(venue_games).where(venue_games.c.event_id.in_(gone)))
+        self._upsert(venue_games, [matchup._asdict() for matchup in matchups_found.values()])
+        return matchups_found
+
+    def keep_best_prices(
+        self,
+        listed: Iterable[Contract],
+        matchups_found: dict[str, Matchup],
+        seen: Evidence,
+        *,
+        imported: bool,
+        anew: bool,
+    ) -> None:
+        """Every imported snapshot; of live ones, one a quarter of an hour in the last day."""
+        rows = {}
+        for contract in listed:
+            game = matchups_found.get(contract.event_id or "")
+            if game and (imported or 0 <= game.starts_at - seen.at <= DAY):
+                rows[contract.market_id] = {
+                    "market_id": contract.market_id,
+                    "slot": seen.at if imported else seen.at // _LIVE_SLOT,
+                    "seen_at": seen.at,
+                    "sha256": seen.sha256,
+                    **{name: getattr(contract, name) for name in _PRICES},
+                }
+        held = game_tops.c
+        for chunk in in_chunks(list(rows)):
+            theirs = held.market_id.in_(chunk)
+            if anew:
+                self.connection.execute(delete(game_tops).where(theirs, held.sha256 == seen.sha256))
+            # The hash settles ties, so that the order of imports cannot.
+            stays = select(held.market_id).where(
+                theirs, held.slot == seen.at, held.sha256 > seen.sha256
+            )
+            for market_id in self.connection.scalars(stays).all():
+                del rows[market_id]
+        self._upsert(game_tops, list(rows.values()))
+
+    def forget_best_prices(self, contract_ids: Collection[int]) -> None:
+        theirs = select(contracts.c.market_id).where(contracts.c.id.in_(contract_ids))
+        self.connection.execute(delete(game_tops).where(game_tops.c.market_id.in_(theirs)))
+
+    def _venue_events(self, event_ids: Collection[str]) -> list[VenueEvent]:
+        found = select(venue_events.c.body).where(venue_events.c.event_id.in_(event_ids))
+        return list(map(decode_event, self.connection.scalars(found)))
+
+
+class ManualOverrides(Queries):
+    """They hold ids alone, and count for a caller only where both of those are in sight."""
+
+    def of_kind(self, kind: str) -> list[ManualOverride]:
+        return list(map(ManualOverride._make, self.connection.execute(_OVERRIDES, {"kind": kind})))
+
+    def all(self) -> list[ManualOverride]:
+        return list(
+            map(ManualOverride._make, self.connection.execute(select(overrides).order_by("at")))
+        )
+
+    def put(self, override: ManualOverride) -> None:
+        self.remove(override.kind, override.one, override.other)
+        self._insert(overrides, [override._asdict()])
+
+    def remove(self, kind: str, one: str, other: str) -> None:
+        held, both = overrides.c, (one, other)
+        between = held.kind == kind, held.one.in_(both), held.other.in_(both)
+        self.connection.execute(delete(overrides).where(*between))
+
+
+@lru_cache(maxsize=256)
+def _pairings(sports: tuple[str, ...], grants: Grants) -> Select[*tuple[Any, ...]]:
+    held = events.c
+    is_its = (
+        held.sport.startswith(sport[:-1], autoescape=True)
+        if sport.endswith("*")
+        else held.sport == sport
+        for sport in sports
+    )
+    return select(*(held[name] for name in Pairing._fields)).where(
+        or_(*is_its),
+        held.starts_at.between(bindparam("start"), bindparam("end")),
+        held.away.is_not(None),
+        *seen_events(grants),
+    )
+
+
+@lru_cache(maxsize=256)
+def _matchups(codes: tuple[str, ...], grants: Grants) -> Select[*tuple[Any, ...]]:
+    held = venue_games.c
+    return select(venue_games).where(
+        or_(*(held.code == code for code in codes)),
+        held.starts_at.between(bindparam("start"), bindparam("end")),
+        *among(held.venue, grants.venues),
+    )

@@ -1,0 +1,109 @@
+"""The catalogue's mention markets, and people's links from them to transcripts."""
+
+from collections.abc import Collection, Iterable
+
+import msgspec
+from msgspec.structs import replace
+from sqlalchemy import ColumnElement, delete, exists, func, or_, select
+
+from oddsdesk.model.contracts import Contract, Terms
+from oddsdesk.model.speech import MentionMarket, TranscriptOverride
+from oddsdesk.speech.markets import recognise
+from oddsdesk.speech.phrases import terms_of
+from oddsdesk.store.core.grants import GrantedQueries, SqlConditions, among
+from oddsdesk.store.core.rows import as_json, in_chunks
+from oddsdesk.store.markets.tables import contracts, venue_events
+from oddsdesk.store.mentions.tables import mention_markets, transcript_links, transcripts
+
+_decode = msgspec.json.Decoder(MentionMarket).decode
+_held = mention_markets.c
+
+
+def is_on_record() -> ColumnElement[bool]:
+    """For `contracts`: a transcript may be about it, so it outlasts its close."""
+    slug = select(venue_events.c.slug).where(venue_events.c.event_id == _held.event_id)
+    names = (_held.event_id, func.lower(slug.correlate(mention_markets).scalar_subquery()))
+    has_transcript = exists().where(
+        or_(func.lower(transcripts.c.event_id).in_(names), transcripts.c.day == _held.day)
+    )
+    is_linked = exists().where(transcript_links.c.target.in_((_held.market_id, _held.event_id)))
+    is_used = or_(has_transcript.correlate(mention_markets), is_linked.correlate(mention_markets))
+    return exists().where(_held.market_id == contracts.c.market_id, is_used)
+
+
+class MentionMarkets(GrantedQueries):
+    def put(self, listed: Iterable[tuple[Contract, Terms]]) -> None:
+        found = {contract.market_id: recognise(contract, terms) for contract, terms in listed}
+        for chunk in in_chunks(key for key, market in found.items() if market is None):
+            self.connection.execute(delete(mention_markets).where(_held.market_id.in_(chunk)))
+        self._upsert(mention_markets, [_row(market) for market in found.values() if market])
+
+    def adopt(self, adopted: Iterable[Contract]) -> None:
+        """For markets whose event became known after their terms."""
+        held = ((self.get(contract.market_id), contract.event_id) for contract in adopted)
+        rows = [_row(replace(market, event_id=event_id)) for market, event_id in held if market]
+        self._upsert(mention_markets, rows)
+
+    def remove(self, contract_ids: Collection[int]) -> None:
+        theirs = select(contracts.c.market_id).where(contracts.c.id.in_(contract_ids))
+        self.connection.execute(delete(mention_markets).where(_held.market_id.in_(theirs)))
+
+    def get(self, market_id: str) -> MentionMarket | None:
+        return next(iter(self._where(_held.market_id == market_id)), None)
+
+    def of(self, targets: Collection[str], day: str | None = None) -> list[MentionMarket]:
+        """Those that have, or whose event has, one of these ids; and those of the day."""
+        is_named = or_(_held.market_id.in_(targets), _held.event_id.in_(targets))
+        return self._where(or_(is_named, _held.day == day) if day else is_named)
+
+    def unsettled(self) -> list[MentionMarket]:
+        is_to_come = contracts.c.status.in_(("open", "paused", "unopened"))
+        return self._where(exists().where(contracts.c.market_id == _held.market_id, is_to_come))
+
+    def with_term(self, term: str) -> list[MentionMarket]:
+        return self._where(_held.terms.contains(f"|{term}|", autoescape=True))
+
+    def row_ids(self, market_ids: Collection[str]) -> list[int]:
+        """For `Contracts.by_ids`."""
+        found = (
+            select(contracts.c.id).where(contracts.c.market_id.in_(chunk))
+            for chunk in in_chunks(market_ids)
+        )
+        return [key for query in found for key in self.connection.scalars(query)]
+
+    def events_named(self, name: str) -> list[str]:
+        """The ids of the venues' events that have this id, ticker or slug."""
+        held = venue_events.c
+        is_named = or_(held.event_id == name.lower(), held.slug.in_((name.upper(), name.lower())))
+        found = select(held.event_id).where(is_named, *among(held.venue, self.grants.venues))
+        return list(self.connection.scalars(found))
+
+    def links(self, *conditions: ColumnElement[bool]) -> list[TranscriptOverride]:
+        found = select(transcript_links).where(*conditions)
+        return [TranscriptOverride(*row) for row in self.connection.execute(found)]
+
+    def links_of(self, event_id: str) -> list[TranscriptOverride]:
+        return self.links(transcript_links.c.event_id == event_id)
+
+    def links_to(self, targets: Collection[str]) -> list[TranscriptOverride]:
+        return self.links(transcript_links.c.target.in_(targets))
+
+    def put_link(self, link: TranscriptOverride) -> None:
+        self._upsert(transcript_links, [link._asdict()])
+
+    def remove_links(self, event_id: str, targets: Collection[str]) -> None:
+        theirs = delete(transcript_links).where(transcript_links.c.target.in_(targets))
+        self.connection.execute(theirs.filter_by(event_id=event_id))
+
+    @property
+    def _seen(self) -> SqlConditions:
+        return among(_held.venue, self.grants.venues)
+
+    def _where(self, condition: ColumnElement[bool]) -> list[MentionMarket]:
+        bodies = self.connection.scalars(select(_held.body).where(condition, *self._seen))
+        return sorted(map(_decode, bodies.all()), key=lambda market: market.market_id)
+
+
+def _row(market: MentionMarket) -> dict[str, object]:
+    row = {name: getattr(market, name) for name in ("market_id", "venue", "event_id", "day")}
+    return row | {"terms": f"|{'|'.join(terms_of(market.phrase))}|", "body": as_json(market)}

@@ -1,0 +1,108 @@
+"""The tables of prediction markets. A `body` is the JSON of the model's value.
+
+The catalogue holds each thing as it was last seen, with the hash and the time of that capture.
+Books, price points and trades are records, which are never updated.
+"""
+
+from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Table, Text
+
+from oddsdesk.store.core.tables import RowId, metadata
+
+
+def _as_last_seen() -> tuple[Column[int], Column[str], Column[str]]:
+    return (
+        Column("seen_at", BigInteger, nullable=False),
+        Column("sha256", Text, nullable=False),
+        Column("body", Text, nullable=False),
+    )
+
+
+venue_series = Table(
+    "venue_series", metadata, Column("key", Text, primary_key=True), *_as_last_seen()
+)
+
+venue_events = Table(
+    "venue_events",
+    metadata,
+    Column("event_id", Text, primary_key=True),
+    Column("venue", Text, nullable=False),
+    Column("slug", Text, nullable=False, index=True),
+    Column("series", Text, index=True),
+    Column("sport", Text),
+    Column("search_text", Text, nullable=False),
+    Column("starts_at", BigInteger),
+    Column("closes_at", BigInteger),
+    Column("market_count", BigInteger),
+    Column("open_count", BigInteger),
+    *_as_last_seen(),
+)
+"""`closes_at` and the counts are derived from the event's contracts, combos aside."""
+
+contracts = Table(
+    "contracts",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("market_id", Text, nullable=False, index=True, unique=True),
+    Column("venue", Text, nullable=False),
+    Column("event_id", Text, index=True),
+    Column("slug", Text, index=True),
+    Column("status", Text, nullable=False),
+    Column("closes_at", BigInteger),
+    Column("volume", BigInteger),
+    Column("is_combo", Boolean, nullable=False),
+    Column("is_imported", Boolean, nullable=False),
+    *_as_last_seen(),
+    Index("ix_contracts_closing", "status", "closes_at"),
+    Index("ix_contracts_volume", "status", "volume"),
+)
+
+contract_terms = Table(
+    "contract_terms",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("body", Text, nullable=False),
+)
+
+search_entries = Table(
+    "search_entries",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("position", BigInteger, nullable=False),
+    Column("digest", BigInteger, nullable=False),
+)
+"""Where each contract is in the index, and a checksum that spares rewriting the same text."""
+
+search_words = Table(
+    "search_words", metadata, Column("word", Text, primary_key=True), sqlite_with_rowid=False
+)
+"""Words as they are spelled, for correcting typos. The index holds only their stems."""
+
+catalogue_queue = Table(
+    "catalogue_queue",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("capture_id", RowId, ForeignKey("captures.id"), nullable=False, index=True),
+    Column("body", Text, nullable=False),
+)
+"""An import's listings, which enter the catalogue only once all of the import was readable."""
+
+contract_records = Table(
+    "contract_records",
+    metadata,
+    Column("capture_id", RowId, ForeignKey("captures.id"), nullable=False, index=True),
+    Column("market_id", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("known_at", BigInteger, nullable=False),
+    Column("first_at", BigInteger),
+    Column("last_at", BigInteger),
+    Column("body", Text, nullable=False),
+    Index("ix_contract_records_market", "market_id", "kind", "known_at"),
+)
+
+venue_states = Table(
+    "venue_states",
+    metadata,
+    Column("venue", Text, primary_key=True),
+    Column("next_request_at", BigInteger),
+    Column("sync", Text),
+)

@@ -1,0 +1,52 @@
+"""What the processes on a home share about each venue: its rate limit, sync and raw pages."""
+
+import msgspec
+from sqlalchemy import func, select
+
+from oddsdesk.model.contracts import VENUES, SyncState, Venue
+from oddsdesk.model.time import Instant
+from oddsdesk.store.core.rows import Queries, as_json
+from oddsdesk.store.core.tables import captures
+from oddsdesk.store.markets.tables import venue_states
+
+CATALOGUE_PAGES = "live-catalogue"
+"""The `import_id` of fetched listings."""
+
+_SYNCS = select(venue_states.c.venue, venue_states.c.sync).where(venue_states.c.sync.is_not(None))
+_decode = msgspec.json.Decoder(SyncState).decode
+
+
+class VenueStates(Queries):
+    def syncs(self) -> dict[Venue, SyncState]:
+        held = {venue: _decode(body) for venue, body in self.connection.execute(_SYNCS).all()}
+        return {venue: held.get(venue) or SyncState() for venue in VENUES}
+
+    def save_sync(self, venue: Venue, state: SyncState) -> None:
+        self._upsert(venue_states, [{"venue": venue, "sync": as_json(state)}])
+
+    def take_turn(self, venue: Venue, now: Instant, gap: int, longest_wait: int) -> Instant | None:
+        """When the next request may be sent. None, and no turn taken, where the queue is full."""
+        next_at = select(venue_states.c.next_request_at).where(venue_states.c.venue == venue)
+        turn = max(self.connection.scalar(next_at) or 0, now)
+        if turn > now + 2 * longest_wait:  # No queue gets this long: the clock was set back.
+            turn = now
+        elif turn > now + longest_wait:
+            return None
+        self._upsert(venue_states, [{"venue": venue, "next_request_at": turn + gap}])
+        return turn
+
+    def pages_beyond(self, kept_bytes: int, limit: int) -> list[str]:
+        """Hashes of the oldest fetched listings, where the newer ones fill the allowance."""
+        newest = func.max(captures.c.id)
+        pages = (
+            select(
+                captures.c.sha256,
+                func.sum(func.max(captures.c.size)).over(order_by=newest.desc()).label("total"),
+            )
+            .where(captures.c.pruned_at.is_(None))
+            .group_by(captures.c.sha256)
+            .having(func.count().filter(captures.c.import_id != CATALOGUE_PAGES) == 0)
+            .subquery()
+        )
+        beyond = select(pages.c.sha256).where(pages.c.total > kept_bytes).limit(limit)
+        return list(self.connection.scalars(beyond))

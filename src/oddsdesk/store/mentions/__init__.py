@@ -1,0 +1,1 @@
+"""Transcripts, mention markets and detections."""

@@ -1,0 +1,100 @@
+"""The log of detections, and the mentions that it has announced."""
+
+from collections.abc import Collection, Sequence
+
+import msgspec
+from sqlalchemy import ColumnElement, Select, delete, func, or_, select
+
+from oddsdesk.model.speech import OPEN_RIGHTS, Announced, Detection, DetectionType, Transcript
+from oddsdesk.store.core.grants import GrantedQueries
+from oddsdesk.store.core.rows import as_json, in_chunks
+from oddsdesk.store.mentions.tables import announced, detections, transcripts
+
+_decode = msgspec.json.Decoder(Detection).decode
+_log = detections.c
+_LATEST = select(func.coalesce(func.max(_log.position), 0))
+_COLUMNS = ("position", "type", "event_id", "market_event_id", "venue", "is_live")
+
+
+class Detections(GrantedQueries):
+    def latest(self) -> int:
+        return int(self.connection.execute(_LATEST).scalar_one())
+
+    def append(self, entries: Sequence[Detection]) -> None:
+        """Number them from `latest` under the write lock, so that none appears behind a cursor."""
+        rows = [{n: getattr(e, n) for n in _COLUMNS} | {"body": as_json(e)} for e in entries]
+        self._insert(detections, rows)
+
+    def at(self, positions: Collection[int]) -> dict[int, Detection]:
+        found = (select(_log.body).where(_log.position.in_(c)) for c in in_chunks(positions))
+        entries = (_decode(body) for query in found for body in self.connection.scalars(query))
+        return {entry.position: entry for entry in entries}
+
+    def between(
+        self,
+        after: int,
+        until: int,
+        *,
+        event_ids: Collection[str] | None,
+        types: Collection[DetectionType] | None,
+        is_own: bool,
+        limit: int,
+    ) -> list[tuple[Detection, bool]]:
+        """Each with whether its transcript's text may be shown, by the rights that it has now."""
+        found = self._visible(event_ids, is_own, _log.position.between(after + 1, until))
+        if types is not None:
+            found = found.where(_log.type.in_(types))
+        rows = self.connection.execute(found.order_by(_log.position).limit(limit))
+        return [(_decode(body), rights in OPEN_RIGHTS) for body, rights in rows]
+
+    def market_events(self, transcript: Transcript, after: int = 0) -> set[str | None]:
+        """The venues' events that its entries name."""
+        its = _log.event_id == transcript.event_id, _log.position > after
+        named = select(_log.market_event_id).where(*its)
+        return set(self.connection.scalars(named.distinct()))
+
+    def last_live(
+        self, event_ids: Collection[str] | None, is_own: bool, limit: int
+    ) -> list[Detection]:
+        found = self._visible(event_ids, is_own, _log.is_live)
+        rows = self.connection.execute(found.order_by(_log.position.desc()).limit(limit))
+        return [_decode(body) for body, _ in rows]
+
+    def announced(self, transcript: Transcript, from_slot: int) -> list[Announced]:
+        """Those that end in this slot or a later one."""
+        found = select(*(announced.c[name] for name in Announced._fields)).where(
+            announced.c.transcript_id == transcript.id, announced.c.last_slot >= from_slot
+        )
+        return [Announced(*row) for row in self.connection.execute(found)]
+
+    def counts(self, transcript: Transcript, watches: Collection[str]) -> dict[str, int]:
+        counted = select(announced.c.watch, func.count()).group_by(announced.c.watch)
+        counted = counted.filter_by(transcript_id=transcript.id, attribution="speaker")
+        chunks = (counted.where(announced.c.watch.in_(chunk)) for chunk in in_chunks(watches))
+        return {watch: n for chunk in chunks for watch, n in self.connection.execute(chunk)}
+
+    def announce(
+        self, transcript: Transcript, gone: Sequence[Announced], current: Sequence[Announced]
+    ) -> None:
+        for chunk in in_chunks(each.position for each in gone):
+            self.connection.execute(delete(announced).where(announced.c.position.in_(chunk)))
+        own = {"transcript_id": transcript.id}
+        self._upsert(announced, [own | each._asdict() for each in current])
+
+    def _visible(
+        self, event_ids: Collection[str] | None, is_own: bool, within: ColumnElement[bool]
+    ) -> Select[str, str]:
+        found = select(_log.body, transcripts.c.rights).join(
+            transcripts, transcripts.c.event_id == _log.event_id
+        )
+        if event_ids is not None:
+            # Inside each choice, so that both indexes are read from the cursor on.
+            columns = (_log.event_id, _log.market_event_id)
+            within = or_(*(column.in_(sorted(event_ids)) & within for column in columns))
+        found = found.where(within)
+        if (venues := self.grants.venues) is not None:
+            found = found.where(or_(_log.venue.is_(None), _log.venue.in_(sorted(venues))))
+        if not is_own:
+            # What the operator watches beside the markets is their own affair.
+            found = found.where(or_(_log.venue.is_not(None), _log.type == "event_ended"))
+        return found

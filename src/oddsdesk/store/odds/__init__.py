@@ -1,0 +1,1 @@
+"""Sportsbook events, odds snapshots and calls to odds feeds."""
