@@ -1,4 +1,4 @@
-"""Instants are whole milliseconds since the Unix epoch."""
+"""The one place that reads the time. Instants are whole milliseconds since the Unix epoch."""
 
 import time
 from collections.abc import Callable
@@ -20,7 +20,16 @@ _YEARS = range(1900, 2200)
 
 
 def system_clock() -> Instant:
-    return time.time_ns() // 1_000_000
+    """Return the real time, for what other processes compare: leases, rate limits, signatures.
+
+    Rules about prices, games and expiry read `Context.clock`, which a caller may replace.
+    """
+    return time.time_ns() // 1_000_000  # noqa: TID251
+
+
+def monotonic_seconds() -> float:
+    """Return real seconds from an arbitrary start, for deadlines and durations in one process."""
+    return time.perf_counter()  # noqa: TID251
 
 
 def to_instant(moment: datetime, zone: tzinfo = UTC) -> Instant:

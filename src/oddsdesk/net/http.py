@@ -2,7 +2,6 @@
 
 import logging
 import random
-import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ import httpx2
 import stamina
 
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import SECOND, monotonic_seconds, system_clock
 from oddsdesk.model.version import VERSION
 
 USER_AGENT = f"oddsdesk/{VERSION}"
@@ -140,13 +140,13 @@ class Http:
         self._client.close()
 
     def _once(self, name: str, request: httpx2.Request, secrets: Sequence[str]) -> Response:
-        deadline = time.monotonic() + TIMEOUT_SECONDS
+        deadline = monotonic_seconds() + TIMEOUT_SECONDS
         body = bytearray()
         try:
             with closing(self._client.send(request, stream=True)) as reply:
                 for chunk in reply.iter_bytes():
                     body += chunk
-                    if len(body) > MAX_BODY_BYTES or time.monotonic() > deadline:
+                    if len(body) > MAX_BODY_BYTES or monotonic_seconds() > deadline:
                         raise httpx2.ReadError("too large or too slow")
         except NEVER_SENT:
             raise _TryAgain(None) from None
@@ -172,7 +172,7 @@ def _pause_after(error: BaseException) -> bool | float:
         pause = (
             int(asked)
             if asked.isdigit()
-            else parsedate_to_datetime(asked).timestamp() - time.time()
+            else parsedate_to_datetime(asked).timestamp() - system_clock() / SECOND
         )
     except ValueError:
         return True

@@ -3,7 +3,6 @@ bound, metering and the envelope.
 """
 
 import logging
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -13,6 +12,7 @@ import msgspec
 
 from oddsdesk.model.access import Key
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import monotonic_seconds
 from oddsdesk.operations.caller import NOBODY, Caller
 from oddsdesk.operations.envelope import (
     MAX_ANSWER_BYTES,
@@ -109,7 +109,7 @@ class Pipeline:
 
     def call(self, name: str, arguments: Mapping[str, object], caller: Caller = NOBODY) -> Envelope:
         """Never raises: whatever happens comes back as an envelope."""
-        began = time.perf_counter()
+        began = monotonic_seconds()
         try:
             envelope = self._answer(name, arguments, caller)
         except Refusal as refusal:
@@ -118,7 +118,7 @@ class Pipeline:
             log.exception("%s failed", name)
             message = "The desk failed; its log has the cause. Run `oddsdesk doctor`."
             envelope = refusal_envelope(Refusal("internal", message))
-        self.observe(name, envelope.get("error", "ok"), time.perf_counter() - began)
+        self.observe(name, envelope.get("error", "ok"), monotonic_seconds() - began)
         return _with_meta(envelope, self.label)
 
     def _answer(self, name: str, given: Mapping[str, object], caller: Caller) -> Envelope:
@@ -163,9 +163,9 @@ def _run(operation: Operation, context: Context, arguments: Arguments) -> Envelo
 
 def _run_for(key: Key, operation: Operation, context: Context, arguments: Arguments) -> Envelope:
     """A page that took a while is neither given nor charged if its caller or key has gone."""
-    began = time.monotonic()
+    began = monotonic_seconds()
     envelope = _run(operation, context, arguments)
-    if operation.waits or time.monotonic() - began > _KEY_HOLDS_SECONDS:
+    if operation.waits or monotonic_seconds() - began > _KEY_HOLDS_SECONDS:
         keys.require_unchanged(context, key)
     context.progress(0, 0)
     return envelope

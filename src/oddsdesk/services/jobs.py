@@ -2,10 +2,11 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from weakref import WeakValueDictionary
+
+from oddsdesk.model.time import monotonic_seconds
 
 _SHUTDOWN_SECONDS = 2.0
 _WAKE_SECONDS = 0.1
@@ -47,8 +48,8 @@ class Jobs:
         woken = self._wakers[name] = threading.Event()
 
         def pause(seconds: float) -> None:
-            deadline = time.monotonic() + seconds
-            while not woken.is_set() and (left := deadline - time.monotonic()) > 0:
+            deadline = monotonic_seconds() + seconds
+            while not woken.is_set() and (left := deadline - monotonic_seconds()) > 0:
                 if stop.wait(min(left, _WAKE_SECONDS)):
                     break
             woken.clear()
@@ -75,6 +76,6 @@ class Jobs:
 
 
 def wait_for(threads: Iterable[threading.Thread], seconds: float) -> None:
-    deadline = time.monotonic() + seconds
+    deadline = monotonic_seconds() + seconds
     for thread in threads:
-        thread.join(max(deadline - time.monotonic(), 0))
+        thread.join(max(deadline - monotonic_seconds(), 0))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import LiveBook, Recording
-from oddsdesk.model.time import SECOND, Instant, system_clock
+from oddsdesk.model.time import SECOND, Instant, monotonic_seconds, system_clock
 from oddsdesk.services.context import Context
 from oddsdesk.store.tape.journal_files import journal_folders
 
@@ -33,8 +33,8 @@ def catch_up(context: Context, through: Instant | None = None) -> None:
             asked = {r.id: r.seals_wanted + 1 for r in running_recordings(db) if r.id in behind}
             for key, count in asked.items():
                 db.recordings.change(key, seals_wanted=count)
-        deadline = time.monotonic() + _WAIT_SECONDS
-        while asked and time.monotonic() < deadline:
+        deadline = monotonic_seconds() + _WAIT_SECONDS
+        while asked and monotonic_seconds() < deadline:
             time.sleep(_LOOK_SECONDS)
             with store.read() as db:
                 if all(

@@ -13,6 +13,7 @@ from io import BufferedReader
 from oddsdesk.feeds.transcripts.parse import LiveLines
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.speech import Said
+from oddsdesk.model.time import monotonic_seconds
 from oddsdesk.services.context import Context
 from oddsdesk.services.mentions.describing import Description
 from oddsdesk.services.mentions.live import MAX_BATCH, End, Taken, record_said
@@ -36,7 +37,7 @@ class Listener:
     recorded: int = 0
     resent: int = 0
     refused: int = 0
-    _sent_at: float = field(default_factory=time.monotonic)
+    _sent_at: float = field(default_factory=monotonic_seconds)
 
     def run(self, source: Iterator[Heard], stop: threading.Event, *, complete: bool) -> Taken:
         """The record is complete only if the source ended by itself and nothing of it was lost."""
@@ -62,7 +63,7 @@ class Listener:
         for why in (item for item in items if isinstance(item, str)):
             self._refuse(why)
         said = [item for item in items if isinstance(item, Said)]
-        if not said and time.monotonic() - self._sent_at < _HEARTBEAT_SECONDS:
+        if not said and monotonic_seconds() - self._sent_at < _HEARTBEAT_SECONDS:
             return
         try:
             self._send(said)
@@ -78,7 +79,7 @@ class Listener:
     def _send(self, said: Sequence[Said], end: End | None = None) -> Taken:
         assume = self.given.speaker is not None
         taken = record_said(self.context, self.given, said, assume=assume, end=end).data
-        self._sent_at = time.monotonic()
+        self._sent_at = monotonic_seconds()
         self.recorded += taken["recorded"]
         self.resent += taken["resent"]
         self.on_taken(taken)

@@ -1,7 +1,6 @@
 """Reading the log of detections from a cursor: for streams, and as `watch_event`."""
 
 import re
-import time
 from collections.abc import Collection
 from typing import Literal, NamedTuple, NotRequired
 
@@ -16,7 +15,7 @@ from oddsdesk.model.speech import (
     TranscriptCoverage,
     WordForm,
 )
-from oddsdesk.model.time import optional_time
+from oddsdesk.model.time import monotonic_seconds, optional_time
 from oddsdesk.services.answers import MAX_LIMIT, Answer, Arguments, Text
 from oddsdesk.services.context import Context
 from oddsdesk.services.mentions.detection import catch_up
@@ -163,20 +162,20 @@ def watchable(context: Context, event_id: str) -> MentionSubject:
 
 
 def watch_event(context: Context, query: WatchQuery) -> Answer[Watched]:
-    deadline = time.monotonic() + query.wait_seconds
+    deadline = monotonic_seconds() + query.wait_seconds
     subject = watchable(context, query.event_id)
     position = position_of(query.cursor) if query.cursor else 0
-    began_as, look_again = _state_of(subject), time.monotonic() + _RECORD_POLL_SECONDS
+    began_as, look_again = _state_of(subject), monotonic_seconds() + _RECORD_POLL_SECONDS
     while True:
         found = detections_after(context, position, [subject.event_id], _WAKING, query.limit)
         position = found.position
-        if found.rows or time.monotonic() >= deadline or context.jobs.stopping.is_set():
+        if found.rows or monotonic_seconds() >= deadline or context.jobs.stopping.is_set():
             break
         # First words are news only if they come now, and an ending names no venue's event.
         if not _wait_past(context, position, min(look_again, deadline)):
             if _state_of(watchable(context, query.event_id)) != began_as:
                 deadline = 0
-            look_again = time.monotonic() + _RECORD_POLL_SECONDS
+            look_again = monotonic_seconds() + _RECORD_POLL_SECONDS
     now = context.clock()
     with context.store.read() as db:
         _, transcript, markets = find_subject(db, query.event_id, now)
@@ -203,7 +202,7 @@ def _state_of(subject: MentionSubject) -> tuple[TranscriptCoverage, bool]:
 def _wait_past(context: Context, position: int, deadline: float) -> bool:
     """The writer may be another process or machine, so the log is polled."""
     stopping = context.jobs.stopping
-    while (left := deadline - time.monotonic()) > 0:
+    while (left := deadline - monotonic_seconds()) > 0:
         if stopping.wait(min(left, _POLL_SECONDS)):
             break
         context.progress(0, 0)  # It raises once the call is cancelled.

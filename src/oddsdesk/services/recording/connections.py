@@ -19,7 +19,7 @@ from oddsdesk.feeds.streams import OutOfStep, StreamReader
 from oddsdesk.feeds.venues import FEEDS
 from oddsdesk.model.contracts import KALSHI, Contract, Venue
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.time import SECOND, Instant
+from oddsdesk.model.time import SECOND, Instant, monotonic_seconds
 from oddsdesk.model.trading import BookSnapshot, OrderBook
 from oddsdesk.net.kalshi_key import KalshiKey
 from oddsdesk.net.sockets import open_socket, pauses
@@ -113,8 +113,8 @@ class Connection(ABC):
                     book_state.confirmed_at = max(book_state.confirmed_at, at)
                 else:
                     stale.add(book_state)
-        deadline = asyncio.get_running_loop().time() + _IN_FLIGHT_SECONDS
-        while asyncio.get_running_loop().time() < deadline:
+        deadline = monotonic_seconds() + _IN_FLIGHT_SECONDS
+        while monotonic_seconds() < deadline:
             if not any(book_state.is_known and book_state.known_until < at for book_state in stale):
                 return
             await asyncio.sleep(_LOOK_SECONDS)

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from oddsdesk.model.contracts import KALSHI, VENUES
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.tape import TapeFollow
+from oddsdesk.model.time import monotonic_seconds
 from oddsdesk.services.answers import Answer, Text
 from oddsdesk.services.collect import following as odds
 from oddsdesk.services.collect.refresh import RefreshTarget
@@ -74,14 +75,14 @@ def set_recording(context: Context, request: RecordingRequest) -> Answer[Recordi
 def _once_recorders_respond(context: Context) -> RecordingStatus:
     """Wake this process's recorders, and report once they have begun or stopped as asked."""
     has_odds, has_books = map(context.jobs.wake, (RECORDER_LEASE, lease_of(DEFAULT_RECORDER)))
-    deadline = time.monotonic() + _RESPONSE_SECONDS
+    deadline = monotonic_seconds() + _RESPONSE_SECONDS
     while True:
         state = _state(context)
         wants_odds = bool(state["following"]) and state["configured"] and not state["offline"]
         is_pending = (has_odds and state["recorder_running"] != wants_odds) or (
             has_books and state["book_recorder_running"] != bool(state["order_books"])
         )
-        if not is_pending or time.monotonic() >= deadline:
+        if not is_pending or monotonic_seconds() >= deadline:
             return state
         time.sleep(_LOOK_SECONDS)
 

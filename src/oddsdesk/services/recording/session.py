@@ -3,7 +3,6 @@
 import asyncio
 import secrets
 import threading
-import time
 from collections import Counter
 from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
@@ -14,7 +13,7 @@ from msgspec.structs import replace
 from oddsdesk.model.contracts import KALSHI
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import JOURNALS_FOLDER, LiveBook, Recording, TapeMarket, TapeRow
-from oddsdesk.model.time import MINUTE, SECOND, Instant, system_clock
+from oddsdesk.model.time import MINUTE, SECOND, Instant, monotonic_seconds, system_clock
 from oddsdesk.net.kalshi_key import kalshi_key
 from oddsdesk.replay.rows import as_array
 from oddsdesk.replay.tape_writer import BookState, TapeWriter
@@ -71,7 +70,7 @@ class Session:
         self._changed: set[int] = set()
         self._best_prices: dict[int, tuple[object, Instant]] = {}
         self._delivered = 0
-        self._cut_at = time.monotonic()
+        self._cut_at = monotonic_seconds()
         self._flushing = asyncio.Lock()
         self._is_over = False
 
@@ -146,10 +145,10 @@ class Session:
             counts = Counter(row[1] for row in rows)
             self._in_file += counts
             self._changed.update(counts)
-            is_old = time.monotonic() - self._cut_at >= _SEAL_EVERY / SECOND
+            is_old = monotonic_seconds() - self._cut_at >= _SEAL_EVERY / SECOND
             if cut := cut or is_old or self._in_file.total() >= ROWS_A_FILE:
                 self._checkpoints.after_file(self.tape_writer, self._in_file)
-                self._in_file, self._cut_at = Counter(), time.monotonic()
+                self._in_file, self._cut_at = Counter(), monotonic_seconds()
             markets = [book_state.about for book_state in self.tape_writer.book_states]
             known = {
                 its.index: its.known_until for its in self.tape_writer.book_states if its.is_known
@@ -223,7 +222,7 @@ class Session:
     async def _keep_selection(self) -> None:
         due_at = listed_at = 0.0
         while True:
-            now = time.monotonic()
+            now = monotonic_seconds()
             is_asked = self.recorder.wants_listings and now - listed_at >= _LIST_AT_MOST_SECONDS
             try:
                 if now >= due_at or is_asked or await asyncio.to_thread(self.chooser.has_changed):

@@ -2,7 +2,6 @@
 
 import math
 import re
-import time
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from oddsdesk.model.access import Key
 from oddsdesk.model.refusal import Code, Refusal
 from oddsdesk.model.settings import Settings
+from oddsdesk.model.time import monotonic_seconds
 from oddsdesk.operations.caller import Caller
 from oddsdesk.operations.wire import NAMESPACE_HEADER
 from oddsdesk.proof.credentials import KEY_PREFIX
@@ -96,7 +96,7 @@ class Guard:
         if scope["type"] == "lifespan":
             await self.app(scope, receive, send)
             return
-        began, exchange, key = time.perf_counter(), _Exchange(send), None
+        began, exchange, key = monotonic_seconds(), _Exchange(send), None
         try:
             with self.telemetry.open_requests.track_inprogress():
                 caller = scope[CALLER] = await self._admit(HTTPConnection(scope))
@@ -115,7 +115,7 @@ class Guard:
                 getattr(scope.get("route"), "path", "other"),
                 exchange.status,
                 method=scope.get("method", "GET"),
-                ms=round(1000 * (time.perf_counter() - began), 1),
+                ms=round(1000 * (monotonic_seconds() - began), 1),
                 key_id=key and key.id,
                 namespace=key and key.namespace,
             )
@@ -139,7 +139,9 @@ class Guard:
             )
         key = await self._key_of(request)
         who = key.id if isinstance(key, Key) else request.client.host if request.client else ""
-        if wait := self._allowances.take(who, settings.http_requests_per_minute, time.monotonic()):
+        if wait := self._allowances.take(
+            who, settings.http_requests_per_minute, monotonic_seconds()
+        ):
             message = (
                 f"The limit is {settings.http_requests_per_minute} requests a minute. Slow down."
             )

@@ -17,7 +17,7 @@ from oddsdesk.model.bundles import Spoken
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.tape import GAP, PhraseHeard, TapeFollow, TapeRow
-from oddsdesk.model.time import MINUTE, SECOND, Instant, system_clock
+from oddsdesk.model.time import MINUTE, SECOND, Instant, monotonic_seconds, system_clock
 from oddsdesk.replay.coverage import Gap, gaps_within
 from oddsdesk.replay.engine import Engine
 from oddsdesk.replay.exchange import Exchange, fee_schedule
@@ -182,14 +182,14 @@ class Forward:
             for fill in self.exchange.fills[shown:]:
                 show(fill)
                 shown += 1
-            if time.monotonic() - saved_at >= _SAVE_SECONDS:
+            if monotonic_seconds() - saved_at >= _SAVE_SECONDS:
                 if self.save():
                     return
-                saved_at = time.monotonic()
+                saved_at = monotonic_seconds()
             time.sleep(_TURN_SECONDS)
 
     def _turn(self, through: Instant) -> None:
-        if self.engine and time.monotonic() - self._listened_at >= _LISTEN_SECONDS:
+        if self.engine and monotonic_seconds() - self._listened_at >= _LISTEN_SECONDS:
             self.engine.hear(self._new_phrases())
         self._collect()
         self._until = max(self._until, min(through, self._taped_until))
@@ -219,7 +219,7 @@ class Forward:
         insort(self._waiting, (max(since + 1, self._until), market, GAP, reason, since), key=_time)
 
     def _new_phrases(self) -> list[PhraseHeard]:
-        self._listened_at = time.monotonic()
+        self._listened_at = monotonic_seconds()
         if not self.strategy._listens():
             return []
         ids, event_id = self.chooser.market_ids, self.scope.event_id

@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import threading
-import time
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -13,6 +12,7 @@ import msgspec
 
 from oddsdesk.model.refusal import Code, Refusal
 from oddsdesk.model.settings import HOME_VARIABLE
+from oddsdesk.model.time import monotonic_seconds
 from oddsdesk.services.backtest.inputs import BacktestScope
 from oddsdesk.services.backtest.strategies.files import StrategySource
 from oddsdesk.services.context import Context
@@ -66,8 +66,8 @@ def _attend(process: "subprocess.Popen[bytes]", job: Job, inbox: SimpleQueue[New
 
 
 def _outcome(context: Context, inbox: SimpleQueue[News]) -> str:
-    deadline = time.monotonic() + MAX_SECONDS
-    while time.monotonic() < deadline:
+    deadline = monotonic_seconds() + MAX_SECONDS
+    while monotonic_seconds() < deadline:
         try:
             news = inbox.get(timeout=_LOOK_SECONDS)
         except Empty:

@@ -1,7 +1,6 @@
 """A live run, at Kalshi's demo environment unless production is asked for. No tool reaches it."""
 
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
@@ -9,7 +8,7 @@ from oddsdesk.model.contracts import KALSHI
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import Settings
 from oddsdesk.model.tape import venue_of
-from oddsdesk.model.time import Instant
+from oddsdesk.model.time import Instant, monotonic_seconds
 from oddsdesk.net.kalshi_key import kalshi_key
 from oddsdesk.outlets.kalshi_orders import KalshiOrders
 from oddsdesk.replay.orders import Fill
@@ -74,7 +73,7 @@ class Live(Forward):
             raise Refusal("not_configured", "Live mode needs kalshi_key_id and kalshi_key_file.")
         self.caps, self.venue = caps, KalshiOrders(feed.http, feed.settings.kalshi_url, key)
         self._tell, self._is_ending = tell, False
-        self._polled_at = self._read_at = time.monotonic()
+        self._polled_at = self._read_at = monotonic_seconds()
         super().__init__(context, source, scope, conditions, tell, feed)
 
     def run(self, stop: threading.Event, show: Callable[[Fill], None] = lambda fill: None) -> None:
@@ -98,7 +97,7 @@ class Live(Forward):
         super()._turn(through)
         if self.engine and not (self._taped or self._waiting):
             self.engine.advance(self.context.clock() + 1)
-        if (now := time.monotonic()) - self._polled_at >= _POLL_SECONDS:
+        if (now := monotonic_seconds()) - self._polled_at >= _POLL_SECONDS:
             self._polled_at = now
             try:
                 self.exchange.poll()

@@ -7,7 +7,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from oddsdesk.model.refusal import Missing, Refusal
-from oddsdesk.model.time import system_clock
+from oddsdesk.model.time import monotonic_seconds, system_clock
 from oddsdesk.replay.drafting import draft
 from oddsdesk.services.answers import Answer, Arguments, Text, Time
 from oddsdesk.services.backtest.arguments import Orders, Rules
@@ -91,8 +91,8 @@ def run_paper(context: Context, request: PaperRequest) -> Answer[Simulation]:
         return answer
     with context.store.write() as db:
         db.simulations.ask_to_stop(key)
-    deadline = time.monotonic() + _STOP_SECONDS
-    while key in _running(context) and time.monotonic() < deadline:
+    deadline = monotonic_seconds() + _STOP_SECONDS
+    while key in _running(context) and monotonic_seconds() < deadline:
         time.sleep(_LOOK_SECONDS)
     answer = first_page(context, key)
     if answer.data["status"] == "running":
