@@ -22,7 +22,6 @@ from benchmarks.harness import (
     peak_megabytes,
 )
 from oddsdesk import Strategy
-from oddsdesk.feeds.kalshi.stream import KalshiStreamReader
 from oddsdesk.model.tape import ASK, BID, TapeMarket
 from oddsdesk.model.time import rfc3339, system_clock
 from oddsdesk.replay.rows import as_array
@@ -31,6 +30,7 @@ from oddsdesk.services.backtest.inputs import BacktestScope, load_inputs
 from oddsdesk.services.backtest.replaying import Replay, ReplayConditions
 from oddsdesk.services.context import Context
 from oddsdesk.store.tape.sealing import ROWS_A_FILE, Checkpoints, importing
+from oddsdesk.venues.kalshi.stream import KalshiStreamReader
 
 SHORT, LONG = 1_000_000, 10_000_000
 NAUTILUS_PYTHON = Path(os.environ.get("NAUTILUS_PYTHON", "build/nautilus/bin/python"))

@@ -11,7 +11,6 @@ from typing import BinaryIO, cast
 
 import msgspec
 
-from oddsdesk.feeds import venues
 from oddsdesk.feeds.football_data import parse as football_data
 from oddsdesk.feeds.football_data import wire as football_data_wire
 from oddsdesk.feeds.formats import limits
@@ -24,10 +23,7 @@ from oddsdesk.model.responses import BadRow, ParsedResponse, ReadOptions, Unread
 
 DocumentParser = Callable[[Document], ParsedResponse | None]
 
-_JSON_FEEDS: tuple[Callable[[ReadOptions], DocumentParser], ...] = (
-    odds_api.OddsApiParser,
-    venues.VenueParser,
-)
+_JSON_FEEDS: tuple[Callable[[ReadOptions], DocumentParser], ...] = (odds_api.OddsApiParser,)
 _TABLE_FEEDS = (
     (own_csv_wire.is_header, own_csv.parse),
     (football_data_wire.is_header, football_data.parse),
@@ -40,7 +36,9 @@ _KNOWN_MISTAKES = {
 _GZIP = b"\x1f\x8b"
 
 
-def read_saved(file: BinaryIO, options: ReadOptions) -> Iterator[ParsedResponse | BadRow]:
+def read_saved(
+    file: BinaryIO, options: ReadOptions, *more_parsers: DocumentParser
+) -> Iterator[ParsedResponse | BadRow]:
     """Raises `Unreadable`, possibly after some readings: the caller must then keep none."""
     with unpacked(file) as stream:
         head = _peek(stream, 4096)
@@ -54,7 +52,8 @@ def read_saved(file: BinaryIO, options: ReadOptions) -> Iterator[ParsedResponse 
         # The first line of a series may be as bad as any other.
         if opening.startswith(("[", "{")) or opening.partition("\n")[2].startswith('{"'):
             with io.TextIOWrapper(stream, encoding, newline="") as text:
-                yield from _from_json(read_documents(text), options)
+                parsers = [*(make(options) for make in _JSON_FEEDS), *more_parsers]
+                yield from _from_json(read_documents(text), parsers)
         else:
             yield _from_table(stream.read(limits.MAX_CAPTURE_BYTES + 1), options)
 
@@ -82,9 +81,8 @@ def _peek(stream: BinaryIO, size: int) -> bytes:
 
 
 def _from_json(
-    documents: Iterator[Document | BadRow], options: ReadOptions
+    documents: Iterator[Document | BadRow], parsers: list[DocumentParser]
 ) -> Iterator[ParsedResponse | BadRow]:
-    parsers = [make(options) for make in _JSON_FEEDS]
     for document in documents:
         if isinstance(document, BadRow):
             yield document

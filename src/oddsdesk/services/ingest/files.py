@@ -24,6 +24,7 @@ from oddsdesk.services.ingest.replacing import LargeLoss, put_into_effect
 from oddsdesk.services.ingest.reports import FileReport, Totals, report_of
 from oddsdesk.services.ingest.tapes import import_tape
 from oddsdesk.services.ingest.venue_files import subject_named
+from oddsdesk.venues.responses import VenueParser
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -113,7 +114,8 @@ class _CaptureFile:
         totals, name = self.totals, name_of(self.path)
         unplaced: list[BadRow] = []
         last: Capture | None = None
-        for item in read_saved(file, replace(self.read_options, versions=self._versions())):
+        options = replace(self.read_options, versions=self._versions())
+        for item in read_saved(file, options, VenueParser(options)):
             if isinstance(item, BadRow):
                 totals.refuse([item])
                 if totals.bad_row_count <= MAX_BAD_ROWS_KEPT:

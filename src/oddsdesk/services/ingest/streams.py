@@ -4,7 +4,6 @@ import hashlib
 from collections import Counter
 from typing import BinaryIO
 
-from oddsdesk.feeds.saved_streams import Playback, Survey
 from oddsdesk.model import tape
 from oddsdesk.model.contracts import KALSHI
 from oddsdesk.model.references import references_in
@@ -15,6 +14,7 @@ from oddsdesk.replay.tape_writer import BookState, TapeWriter
 from oddsdesk.services.answers import Progress
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.tape_target import Taped, TapeTarget
+from oddsdesk.venues.saved_streams import Playback, Survey
 
 
 def recording_id(sha256: str) -> str:

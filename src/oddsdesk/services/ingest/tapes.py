@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import BinaryIO
 
-from oddsdesk.feeds.saved_streams import survey
 from oddsdesk.model.responses import Unreadable
 from oddsdesk.services.answers import Progress
 from oddsdesk.services.context import Context
@@ -13,6 +12,7 @@ from oddsdesk.services.ingest.options import ImportOptions
 from oddsdesk.services.ingest.reports import Totals
 from oddsdesk.services.ingest.streams import import_stream
 from oddsdesk.services.ingest.tape_target import TapeTarget
+from oddsdesk.venues.saved_streams import survey
 
 
 def import_tape(

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from oddsdesk.feeds.kalshi import client as kalshi
 from oddsdesk.model.contracts import KALSHI, FeeSchedule, Listed, Terms
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.time import HOUR, Instant, rfc3339
 from oddsdesk.pricing.fees import kalshi_schedule
 from oddsdesk.services.markets.finding import NO_LISTING, has_listing
 from oddsdesk.services.markets.session import VenueSession
+from oddsdesk.venues.kalshi import client as kalshi
 
 _READ_AGAIN_AFTER = HOUR
 

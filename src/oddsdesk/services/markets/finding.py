@@ -7,9 +7,6 @@ from typing import Annotated
 
 from pydantic import Field
 
-from oddsdesk.feeds.kalshi import client as kalshi
-from oddsdesk.feeds.venue import if_found
-from oddsdesk.feeds.venues import FEEDS
 from oddsdesk.model.contracts import KALSHI, YES_NO, Contract, ContractFilters, Listed, ListedEvent
 from oddsdesk.model.names import fold
 from oddsdesk.model.quotes import Evidence
@@ -22,6 +19,9 @@ from oddsdesk.services.answers import Text
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.rows import is_stale
 from oddsdesk.services.markets.session import VenueSession, why_not_called
+from oddsdesk.venues.kalshi import client as kalshi
+from oddsdesk.venues.requests import if_found
+from oddsdesk.venues.responses import FEEDS
 
 MarketId = Annotated[str, Field(max_length=1000, description="An id, ticker, slug or URL.")]
 ContractOutcome = Annotated[Text | None, Field(description="Its name. Default: the first (Yes).")]

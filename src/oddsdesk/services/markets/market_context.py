@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 from typing_extensions import TypedDict
 
-from oddsdesk.feeds.polymarket import client as polymarket
 from oddsdesk.model.amounts import ONE, number
 from oddsdesk.model.contracts import (
     KALSHI,
@@ -31,6 +30,7 @@ from oddsdesk.services.markets.finding import NO_LISTING, MarketId, find_market,
 from oddsdesk.services.markets.rows import MarketRow, market_row
 from oddsdesk.services.markets.seen_books import SeenBook, read_book
 from oddsdesk.services.markets.session import VenueSession
+from oddsdesk.venues.polymarket import client as polymarket
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from oddsdesk.feeds.venue import VenueRequest
-from oddsdesk.feeds.venues import BLOCKED, FEEDS
 from oddsdesk.model.contracts import Contract, Venue
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.session import fetch
+from oddsdesk.venues.requests import VenueRequest
+from oddsdesk.venues.responses import BLOCKED, FEEDS
 
 ProbeState = Literal["reachable", "blocked", "changed", "unreachable", "untried"]
 

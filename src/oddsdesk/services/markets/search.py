@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from oddsdesk.feeds.polymarket import client as polymarket
 from oddsdesk.model.contracts import (
     POLYMARKET,
     VENUES,
@@ -30,6 +29,7 @@ from oddsdesk.services.markets.finding import look_up, start_renewals
 from oddsdesk.services.markets.rows import MarketRow, is_stale, market_row
 from oddsdesk.services.markets.session import VenueSession, why_not_called
 from oddsdesk.services.markets.sync import FIRST_WAIT_SECONDS, start_due_syncs, unsearched
+from oddsdesk.venues.polymarket import client as polymarket
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import starmap
 from typing import NamedTuple
 
-from oddsdesk.feeds.venues import FEEDS
 from oddsdesk.model.contracts import Contract
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Refusal
@@ -16,6 +15,7 @@ from oddsdesk.replay.market import Levels
 from oddsdesk.services.markets.live_books import live_book
 from oddsdesk.services.markets.past_books import PastBook, UnknownBook, book_at
 from oddsdesk.services.markets.session import VenueSession
+from oddsdesk.venues.responses import FEEDS
 
 _CACHED_FOR = 2 * SECOND
 

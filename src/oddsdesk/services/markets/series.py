@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from oddsdesk.feeds.venues import FEEDS
 from oddsdesk.model.contracts import KALSHI, Listed, Terms
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant, parse_instant
 from oddsdesk.model.trading import Cited, History, Point
 from oddsdesk.pricing.points import resampled
 from oddsdesk.services.markets.session import VenueSession
+from oddsdesk.venues.responses import FEEDS
 
 MOST_POINTS = 200
 

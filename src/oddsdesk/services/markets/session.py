@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from oddsdesk.feeds.venue import Ask, Page, VenueRequest, pages
-from oddsdesk.feeds.venues import FEEDS, read_live
 from oddsdesk.model.contracts import Venue
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Missing, Refusal
@@ -15,6 +13,8 @@ from oddsdesk.model.time import SECOND, Instant, system_clock
 from oddsdesk.model.trading import Cited, R
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.captures import capture_of
+from oddsdesk.venues.requests import Ask, Page, VenueRequest, pages
+from oddsdesk.venues.responses import FEEDS, read_live
 
 _LONGEST_QUEUE = 30 * SECOND
 

@@ -7,14 +7,14 @@ from functools import partial
 from msgspec.structs import replace
 from typing_extensions import TypedDict
 
-from oddsdesk.feeds.venue import next_cursor, pages
-from oddsdesk.feeds.venues import FEEDS
 from oddsdesk.model.contracts import CataloguePass, SyncState, Venue
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant, in_words, rfc3339
 from oddsdesk.services.context import Context
 from oddsdesk.services.leases import Lease
 from oddsdesk.services.markets.session import fetch_and_keep, why_not_called
+from oddsdesk.venues.requests import next_cursor, pages
+from oddsdesk.venues.responses import FEEDS
 
 FIRST_WAIT_SECONDS = 3.0
 """How long an answer waits for what it has set going."""

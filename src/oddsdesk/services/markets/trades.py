@@ -7,7 +7,6 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
-from oddsdesk.feeds.venues import FEEDS
 from oddsdesk.model.amounts import ONE
 from oddsdesk.model.contracts import Contract
 from oddsdesk.model.quotes import Evidence
@@ -18,6 +17,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_market, find_outcome
 from oddsdesk.services.markets.history import SpanQuery
 from oddsdesk.services.markets.session import VenueSession
+from oddsdesk.venues.responses import FEEDS
 
 _SMALL_PAGE, _LARGE_PAGE = 200, 1000
 _PAGES_A_CALL, _PAGES_AN_EXPORT = 20, 1000

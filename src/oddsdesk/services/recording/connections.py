@@ -11,21 +11,21 @@ from dataclasses import dataclass
 from websockets.asyncio.client import ClientConnection
 from websockets.exceptions import ConnectionClosed
 
-from oddsdesk.feeds.kalshi import client as kalshi_client
-from oddsdesk.feeds.kalshi import stream as kalshi
-from oddsdesk.feeds.polymarket import client as polymarket_client
-from oddsdesk.feeds.polymarket import stream as polymarket
-from oddsdesk.feeds.streams import OutOfStep, StreamReader
-from oddsdesk.feeds.venues import FEEDS
 from oddsdesk.model.contracts import KALSHI, Contract, Venue
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import SECOND, Instant, monotonic_seconds
 from oddsdesk.model.trading import BookSnapshot, OrderBook
-from oddsdesk.net.kalshi_key import KalshiKey
 from oddsdesk.net.sockets import open_socket, pauses
 from oddsdesk.replay.tape_writer import BookState, TapeWriter
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.session import fetch
+from oddsdesk.venues.kalshi import client as kalshi_client
+from oddsdesk.venues.kalshi import stream as kalshi
+from oddsdesk.venues.kalshi.key import KalshiKey
+from oddsdesk.venues.polymarket import client as polymarket_client
+from oddsdesk.venues.polymarket import stream as polymarket
+from oddsdesk.venues.responses import FEEDS
+from oddsdesk.venues.streams import OutOfStep, StreamReader
 
 _PING_EVERY = 5 * SECOND
 _DEAD_AFTER = 20 * SECOND

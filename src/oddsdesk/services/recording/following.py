@@ -118,7 +118,7 @@ def book_follows(context: Context, request: RecordingRequest) -> list[TapeFollow
 
 
 def follow_books(context: Context, recorder: str, follows: list[TapeFollow]) -> list[Missing]:
-    from oddsdesk.net.kalshi_key import kalshi_key
+    from oddsdesk.venues.kalshi.key import kalshi_key
 
     if not follows:
         return []

@@ -4,9 +4,6 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from oddsdesk.feeds.kalshi import client as kalshi
-from oddsdesk.feeds.venue import pages
-from oddsdesk.feeds.venues import FEEDS
 from oddsdesk.model.contracts import KALSHI, POLYMARKET, VENUES, Contract, ContractFilters, Listed
 from oddsdesk.model.references import MarketReference, is_exact, references_in
 from oddsdesk.model.refusal import Refusal
@@ -19,6 +16,9 @@ from oddsdesk.services.markets.finding import find_market, look_up, reread
 from oddsdesk.services.markets.search import Filters, search_markets
 from oddsdesk.services.markets.session import VenueSession, why_not_called
 from oddsdesk.services.markets.terms import listed_result, listed_terms
+from oddsdesk.venues.kalshi import client as kalshi
+from oddsdesk.venues.requests import pages
+from oddsdesk.venues.responses import FEEDS
 
 MAX_MARKETS = 2000
 TOO_MANY = f"A recorder takes {MAX_MARKETS:,} markets at most"

@@ -14,7 +14,6 @@ from oddsdesk.model.contracts import KALSHI
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import JOURNALS_FOLDER, LiveBook, Recording, TapeMarket, TapeRow
 from oddsdesk.model.time import MINUTE, SECOND, Instant, monotonic_seconds, system_clock
-from oddsdesk.net.kalshi_key import kalshi_key
 from oddsdesk.replay.rows import as_array
 from oddsdesk.replay.tape_writer import BookState, TapeWriter
 from oddsdesk.replay.timeline import NEVER
@@ -29,6 +28,7 @@ from oddsdesk.services.recording.connections import (
 from oddsdesk.services.recording.selection import MarketToRecord
 from oddsdesk.store.tape.journal import Journal, JournalEntry, unwritable
 from oddsdesk.store.tape.sealing import ROWS_A_FILE, Checkpoints
+from oddsdesk.venues.kalshi.key import kalshi_key
 
 LEASE = 20 * SECOND
 

@@ -176,7 +176,7 @@ def _captures(context: Context) -> Finding:
 
 
 def _tapes(context: Context) -> Finding:
-    from oddsdesk.net.kalshi_key import kalshi_key
+    from oddsdesk.venues.kalshi.key import kalshi_key
 
     kalshi_key(context.settings)
     with suppress(DiskFull):  # The check of the home reports that.

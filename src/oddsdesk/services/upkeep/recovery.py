@@ -22,6 +22,7 @@ from oddsdesk.services.ingest.records import record_recovered_table
 from oddsdesk.services.markets.live_books import recover_journals, running_recordings
 from oddsdesk.services.upkeep.inventory import UnknownFiles, find_unlisted
 from oddsdesk.store.tape.journal_files import journal_numbers
+from oddsdesk.venues.responses import VenueParser
 
 if TYPE_CHECKING:
     from oddsdesk.store.tape.files import TapeFileKey
@@ -189,7 +190,7 @@ def _read_unaided(raw: bytes, now: Instant) -> ParsedResponse:
 
 
 def _read(raw: bytes, options: ReadOptions) -> ParsedResponse:
-    (parsed, *more) = read_saved(io.BytesIO(raw), options)
+    (parsed, *more) = read_saved(io.BytesIO(raw), options, VenueParser(options))
     if more or isinstance(parsed, BadRow):
         raise Unreadable("is not one response or table")
     return parsed

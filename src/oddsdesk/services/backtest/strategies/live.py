@@ -9,8 +9,6 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import Settings
 from oddsdesk.model.tape import venue_of
 from oddsdesk.model.time import Instant, monotonic_seconds
-from oddsdesk.net.kalshi_key import kalshi_key
-from oddsdesk.outlets.kalshi_orders import KalshiOrders
 from oddsdesk.replay.orders import Fill
 from oddsdesk.replay.timeline import Timeline
 from oddsdesk.services.backtest.inputs import BacktestScope
@@ -21,6 +19,8 @@ from oddsdesk.services.backtest.strategies.live_orders import Caps, LiveOrders
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.audit_log import Attempt
 from oddsdesk.store.layout import DEMO_FOLDER
+from oddsdesk.venues.kalshi.key import kalshi_key
+from oddsdesk.venues.kalshi.orders import KalshiOrders
 
 _POLL_SECONDS, _UNREAD_SECONDS = 0.5, 10.0
 

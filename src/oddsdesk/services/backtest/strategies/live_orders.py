@@ -14,12 +14,12 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import BID
 from oddsdesk.model.time import CLOCK_SKEW, MINUTE, SECOND, Clock
 from oddsdesk.model.trading import Level
-from oddsdesk.outlets.kalshi_orders import Accepted, KalshiOrders, ListedOrder, Ticket
 from oddsdesk.replay.exchange import Exchange
 from oddsdesk.replay.market import Market
 from oddsdesk.replay.orders import DOLLAR, Liquidity, Order, money
 from oddsdesk.replay.timeline import Timeline
 from oddsdesk.services.answers import Arguments
+from oddsdesk.venues.kalshi.orders import Accepted, KalshiOrders, ListedOrder, Ticket
 
 RESTS_FOR = 15 * MINUTE
 """The venue ends a resting order by then, in case this process is killed and cannot."""

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from urllib.parse import quote
 
-from oddsdesk.feeds.venue import Ask, Page, VenueRequest, if_found, pages, spans
 from oddsdesk.model.contracts import CataloguePass, Contract, Listed, Terms
 from oddsdesk.model.references import MarketReference, is_asset, is_condition
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.responses import ResponseSubject
 from oddsdesk.model.time import DAY, HOUR, MINUTE, SECOND, Instant, seconds
+from oddsdesk.venues.requests import Ask, Page, VenueRequest, if_found, pages, spans
 
 NAME = "Polymarket"
 HISTORY_STEPS: tuple[int, ...] = (MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 6 * HOUR, DAY)

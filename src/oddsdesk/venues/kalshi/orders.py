@@ -12,7 +12,7 @@ from oddsdesk.model.amounts import Micros, exact
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import Instant, seconds
 from oddsdesk.net.http import Http, Response
-from oddsdesk.net.kalshi_key import KalshiKey
+from oddsdesk.venues.kalshi.key import KalshiKey
 
 T = TypeVar("T")
 

@@ -8,8 +8,6 @@ from statistics import median_low
 from msgspec import Raw
 
 from oddsdesk.feeds.formats.documents import Document
-from oddsdesk.feeds.polymarket import wire
-from oddsdesk.feeds.venue import RowReader, decode, factor, first_row, rows_in, subject_of, time_of
 from oddsdesk.model.amounts import (
     ONE,
     Micros,
@@ -45,6 +43,16 @@ from oddsdesk.model.trading import (
     Trades,
 )
 from oddsdesk.pricing.books import book_of
+from oddsdesk.venues.polymarket import wire
+from oddsdesk.venues.requests import (
+    RowReader,
+    decode,
+    factor,
+    first_row,
+    rows_in,
+    subject_of,
+    time_of,
+)
 
 _RESOLVED = ("resolved", "settled")
 _PAYOUTS = ([1, 0], [0, 1], [Decimal("0.5")] * 2)

@@ -8,8 +8,6 @@ import msgspec
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from oddsdesk.feeds.streams import Adopt, OutOfStep, StreamReader, no_others
-from oddsdesk.feeds.venue import WireKey, decode, time_of
 from oddsdesk.model.amounts import ONE, Micros, micros, price_micros
 from oddsdesk.model.contracts import KALSHI
 from oddsdesk.model.references import reference
@@ -18,6 +16,8 @@ from oddsdesk.model.time import Instant, from_epoch
 from oddsdesk.model.trading import Level
 from oddsdesk.pricing.books import book_of, is_crossed, mirrored
 from oddsdesk.replay.tape_writer import BookState, Pulse, TapeWriter
+from oddsdesk.venues.requests import WireKey, decode, time_of
+from oddsdesk.venues.streams import Adopt, OutOfStep, StreamReader, no_others
 
 TYPES = ("subscribed", "ok", "orderbook_snapshot", "orderbook_delta", "trade", "ticker")
 

@@ -10,17 +10,6 @@ import msgspec
 from msgspec import Raw
 
 from oddsdesk.feeds.formats.documents import Document, instant_of
-from oddsdesk.feeds.kalshi import wire
-from oddsdesk.feeds.venue import (
-    Fields,
-    RowReader,
-    decode,
-    factor,
-    first_row,
-    rows_in,
-    subject_of,
-    time_of,
-)
 from oddsdesk.model.amounts import (
     ONE,
     Micros,
@@ -54,6 +43,17 @@ from oddsdesk.model.trading import (
     Trades,
 )
 from oddsdesk.pricing.books import book_of, mirrored
+from oddsdesk.venues.kalshi import wire
+from oddsdesk.venues.requests import (
+    Fields,
+    RowReader,
+    decode,
+    factor,
+    first_row,
+    rows_in,
+    subject_of,
+    time_of,
+)
 
 _STATUSES: dict[str, ContractStatus] = {
     "initialized": "unopened",

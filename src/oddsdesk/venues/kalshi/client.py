@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
-from oddsdesk.feeds.venue import Ask, Page, VenueRequest, if_found, pages, spans
 from oddsdesk.model.contracts import CataloguePass, Contract, Listed, Terms
 from oddsdesk.model.references import MarketReference
 from oddsdesk.model.responses import ResponseSubject
 from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant, seconds
 from oddsdesk.model.trading import ResponseKind
+from oddsdesk.venues.requests import Ask, Page, VenueRequest, if_found, pages, spans
 
 NAME = "Kalshi"
 HISTORY_STEPS: tuple[int, ...] = (MINUTE, HOUR, DAY)

@@ -7,12 +7,6 @@ from typing import NamedTuple
 import msgspec
 
 from oddsdesk.feeds.formats.documents import Document, check_nesting, instant_of
-from oddsdesk.feeds.kalshi import client as kalshi_client
-from oddsdesk.feeds.kalshi import parse as kalshi
-from oddsdesk.feeds.polymarket import client as polymarket_client
-from oddsdesk.feeds.polymarket import parse as polymarket
-from oddsdesk.feeds.polymarket.privacy import without_personal_fields
-from oddsdesk.feeds.venue import VenueClient, VenueRequest, first_row
 from oddsdesk.model.contracts import KALSHI, POLYMARKET, Venue
 from oddsdesk.model.refusal import Code, Refusal
 from oddsdesk.model.responses import (
@@ -25,6 +19,12 @@ from oddsdesk.model.responses import (
 )
 from oddsdesk.model.time import CLOCK_SKEW, Instant, rfc3339
 from oddsdesk.model.trading import History, ResponseKind
+from oddsdesk.venues.kalshi import client as kalshi_client
+from oddsdesk.venues.kalshi import parse as kalshi
+from oddsdesk.venues.polymarket import client as polymarket_client
+from oddsdesk.venues.polymarket import parse as polymarket
+from oddsdesk.venues.polymarket.privacy import without_personal_fields
+from oddsdesk.venues.requests import VenueClient, VenueRequest, first_row
 
 
 class VenueFeed(NamedTuple):

@@ -13,15 +13,15 @@ import msgspec
 
 from oddsdesk.feeds.formats import limits
 from oddsdesk.feeds.formats.documents import instant_of
-from oddsdesk.feeds.kalshi import stream as kalshi
-from oddsdesk.feeds.polymarket import stream as polymarket
 from oddsdesk.feeds.saved import unpacked
-from oddsdesk.feeds.streams import Adopt, OutOfStep, StreamReader
-from oddsdesk.feeds.venue import first_row
 from oddsdesk.model.contracts import KALSHI, POLYMARKET, Venue
 from oddsdesk.model.responses import BadRow, Unreadable
 from oddsdesk.model.time import CLOCK_SKEW, MINUTE, Instant
 from oddsdesk.replay.tape_writer import TapeWriter
+from oddsdesk.venues.kalshi import stream as kalshi
+from oddsdesk.venues.polymarket import stream as polymarket
+from oddsdesk.venues.requests import first_row
+from oddsdesk.venues.streams import Adopt, OutOfStep, StreamReader
 
 MAX_STREAM_BYTES = limits.MAX_SERIES_BYTES
 

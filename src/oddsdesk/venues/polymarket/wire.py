@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Raw, Struct
 
-from oddsdesk.feeds.venue import Prose, Slug, WireKey, WireTitle
+from oddsdesk.venues.requests import Prose, Slug, WireKey, WireTitle
 
 Texts = str | list[str] | None
 """Gamma writes most lists as JSON inside a string."""

@@ -9,9 +9,6 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from oddsdesk.feeds.polymarket import wire
-from oddsdesk.feeds.polymarket.parse import book_in
-from oddsdesk.feeds.streams import Adopt, OutOfStep, StreamReader, no_others
 from oddsdesk.model.amounts import ONE, micros, price_micros
 from oddsdesk.model.contracts import POLYMARKET
 from oddsdesk.model.references import is_condition, reference
@@ -19,6 +16,9 @@ from oddsdesk.model.tape import ASK, BID
 from oddsdesk.model.time import MINUTE, Instant, from_epoch
 from oddsdesk.pricing.books import other_outcome
 from oddsdesk.replay.tape_writer import BookState, TapeWriter
+from oddsdesk.venues.polymarket import wire
+from oddsdesk.venues.polymarket.parse import book_in
+from oddsdesk.venues.streams import Adopt, OutOfStep, StreamReader, no_others
 
 TYPES = ("book", "price_change", "last_trade_price", "tick_size_change", "best_bid_ask")
 PING, PONG = "PING", b"PONG"

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Raw, Struct
 
-from oddsdesk.feeds.venue import Prose, WireKey, WireTitle
+from oddsdesk.venues.requests import Prose, WireKey, WireTitle
 
 
 class PriceRange(Struct, gc=False):

@@ -1,0 +1,1 @@
+"""The prediction venues: one folder for each, behind the interface in `base`."""
