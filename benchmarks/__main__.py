@@ -6,8 +6,19 @@ import tempfile
 from pathlib import Path
 
 NAMES = (
-    *("audit", "devig", "importing", "serving", "team", "markets", "matching"),
-    *("agreement", "base_rates", "push", "replay", "recording", "soak"),
+    "audit",
+    "devig",
+    "importing",
+    "serving",
+    "team",
+    "markets",
+    "matching",
+    "agreement",
+    "base_rates",
+    "push",
+    "replay",
+    "recording",
+    "soak",
 )
 
 

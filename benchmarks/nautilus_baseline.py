@@ -36,10 +36,19 @@ class Watcher(Strategy):
 
 
 def _instrument(its_id):
-    steps = {"price_increment": Price(0.01, 2), "size_increment": Quantity(0.01, 2)}
-    times = {"activation_ns": 0, "expiration_ns": 2**62, "ts_event": 0, "ts_init": 0}
     return BinaryOption(
-        *(its_id, its_id.symbol, enums.AssetClass.ALTERNATIVE, USD, 2, 2), **steps, **times
+        instrument_id=its_id,
+        raw_symbol=its_id.symbol,
+        asset_class=enums.AssetClass.ALTERNATIVE,
+        currency=USD,
+        price_precision=2,
+        size_precision=2,
+        price_increment=Price(0.01, 2),
+        size_increment=Quantity(0.01, 2),
+        activation_ns=0,
+        expiration_ns=2**62,
+        ts_event=0,
+        ts_init=0,
     )
 
 
@@ -54,7 +63,10 @@ def _delta(at, market, is_bid, cents, size):
 def main(count):
     engine = BacktestEngine(BacktestEngineConfig(logging=LoggingConfig(bypass_logging=True)))
     engine.add_venue(
-        *(VENUE, enums.OmsType.NETTING, enums.AccountType.CASH, [Money(10_000, USD)]),
+        venue=VENUE,
+        oms_type=enums.OmsType.NETTING,
+        account_type=enums.AccountType.CASH,
+        starting_balances=[Money(10_000, USD)],
         book_type=enums.BookType.L2_MBP,
     )
     for each in IDS:

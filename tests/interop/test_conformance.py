@@ -15,14 +15,21 @@ from tests.support.served import on_loopback
 pytestmark = pytest.mark.interop
 
 BOTH = (
-    *("tools-list", "resources-list", "prompts-list", "completion-complete"),
-    *("server-sse-multiple-streams", "dns-rebinding-protection"),
+    "tools-list",
+    "resources-list",
+    "prompts-list",
+    "completion-complete",
+    "server-sse-multiple-streams",
+    "dns-rebinding-protection",
 )
 SCENARIOS = {
     "2025-11-25": (*BOTH, "server-initialize", "server-session-lifecycle", "ping"),
     "2026-07-28": (
         *BOTH,
-        *("caching", "sep-2164-resource-not-found", "http-header-validation", "server-stateless"),
+        "caching",
+        "sep-2164-resource-not-found",
+        "http-header-validation",
+        "server-stateless",
     ),
 }
 NEED_FIXTURE_TOOLS = (
@@ -57,14 +64,16 @@ def test_a_scenario_passes(url, tmp_path, version, scenario):
 
     finished = subprocess.run(
         [
-            *(
-                Path(__file__).with_name("node_modules") / ".bin/conformance",
-                "server",
-                "--url",
-                url,
-            ),
-            *("--spec-version", version, "--scenario", scenario),
-            *("--expected-failures", "baseline.yml"),
+            Path(__file__).with_name("node_modules") / ".bin/conformance",
+            "server",
+            "--url",
+            url,
+            "--spec-version",
+            version,
+            "--scenario",
+            scenario,
+            "--expected-failures",
+            "baseline.yml",
         ],
         cwd=tmp_path,
         capture_output=True,

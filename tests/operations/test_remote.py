@@ -137,8 +137,11 @@ def test_listing_bad_arguments_and_a_spent_budget_make_no_request(other):
     good = [desk.call("list_events", {}) for _ in range(3)]
 
     assert [each.get("error") for each in bad + good] == [
-        *("invalid_argument", "invalid_argument"),
-        *(None, None, "budget_exhausted"),
+        "invalid_argument",
+        "invalid_argument",
+        None,
+        None,
+        "budget_exhausted",
     ]
     assert len(other.requests) == 2
 

@@ -60,7 +60,10 @@ def test_no_fill_without_a_book_and_the_scorecard_says_why():
 
     assert not run.fills
     assert [each["reason"] for each in score(run)["unfilled"]] == [
-        *("before_first_snapshot", "in_gap", "after_close", "after_end")
+        "before_first_snapshot",
+        "in_gap",
+        "after_close",
+        "after_end",
     ]
 
 
@@ -117,7 +120,10 @@ def test_ticks_follow_the_tape_and_sizes_have_a_minimum():
     orders = [order(200, 45.5, 5), order(400, 45.5, 5), order(400, 47, 4), order(400, 47, 5.001)]
 
     assert reasons(replay([BOOK, (300, "terms", finer)], orders)) == [
-        *("off_tick", None, "bad_size", "bad_size")
+        "off_tick",
+        None,
+        "bad_size",
+        "bad_size",
     ]
 
 

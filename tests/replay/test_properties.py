@@ -63,8 +63,16 @@ def test_the_generated_cases_reach_every_kind_of_outcome(runs):
 
     assert min(fills["maker"], fills["taker"]) > 300
     assert reasons >= {
-        *(None, "before_first_snapshot", "in_gap", "after_close", "crossed_book", "self_trade"),
-        *("insufficient_cash", "insufficient_position", "no_liquidity", "still_resting"),
+        None,
+        "before_first_snapshot",
+        "in_gap",
+        "after_close",
+        "crossed_book",
+        "self_trade",
+        "insufficient_cash",
+        "insufficient_position",
+        "no_liquidity",
+        "still_resting",
     }
 
 

@@ -11,8 +11,14 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 def self_signed(folder):
     """Returns the files of a new key and of its certificate."""
     key, name = Ed25519PrivateKey.generate(), x509.Name.from_rfc4514_string("CN=desk")
-    valid = datetime(2000, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC)
-    unsigned = x509.CertificateBuilder(name, name, key.public_key(), 1, *valid).add_extension(
+    unsigned = x509.CertificateBuilder(
+        issuer_name=name,
+        subject_name=name,
+        public_key=key.public_key(),
+        serial_number=1,
+        not_valid_before=datetime(2000, 1, 1, tzinfo=UTC),
+        not_valid_after=datetime(2200, 1, 1, tzinfo=UTC),
+    ).add_extension(
         x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), critical=False
     )
     (folder / "certificate.pem").write_bytes(unsigned.sign(key, None).public_bytes(Encoding.PEM))

@@ -42,8 +42,14 @@ class PostgreSqlServer:
             shutil.chown(folder, self._user)
         self._run(
             "initdb",
-            *("--username=desk", "--pwfile=password", "--auth=scram-sha-256", "--no-sync"),
-            *("--encoding=UTF8", "--locale=C", "--locale-provider=icu", "--icu-locale=en-US"),
+            "--username=desk",
+            "--pwfile=password",
+            "--auth=scram-sha-256",
+            "--no-sync",
+            "--encoding=UTF8",
+            "--locale=C",
+            "--locale-provider=icu",
+            "--icu-locale=en-US",
         )
         with (folder / "data" / "postgresql.conf").open("a") as settings:
             settings.write(
@@ -101,10 +107,20 @@ def seaweedfs(bucket):
     with tempfile.TemporaryDirectory(prefix="oddsdesk-s3-") as folder:
         Path(folder, "s3.json").write_text(json.dumps({"identities": [identity]}))
         command = [
-            *(_program("weed", "SeaweedFS"), "-logtostderr", "server", "-s3", f"-dir={folder}"),
-            *("-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"),
-            *("-master.peers=none", "-master.volumeSizeLimitMB=256", "-volume.max=20"),
-            *("-volume.minFreeSpace=100MiB", "-s3.config=s3.json", "-s3.port.iceberg=0"),
+            _program("weed", "SeaweedFS"),
+            "-logtostderr",
+            "server",
+            "-s3",
+            f"-dir={folder}",
+            "-ip=127.0.0.1",
+            "-ip.bind=127.0.0.1",
+            "-master.telemetry=false",
+            "-master.peers=none",
+            "-master.volumeSizeLimitMB=256",
+            "-volume.max=20",
+            "-volume.minFreeSpace=100MiB",
+            "-s3.config=s3.json",
+            "-s3.port.iceberg=0",
             *(f"-{part}.localSocket={folder}/{part}.sock" for part in ("filer", "s3")),
             *(f"-{name}={port}" for name, port in ports.items()),
         ]

@@ -39,18 +39,26 @@ def eventually(condition, seconds=30):
 def is_signed(headers, method, path, public_key):
     stamp = headers.get("kalshi-access-timestamp", "0")
     signature = base64.b64decode(headers.get("kalshi-access-signature", ""))
-    scheme = padding.PSS(padding.MGF1(hashes.SHA256()), 32), hashes.SHA256()
-    scheme = scheme if isinstance(public_key, rsa.RSAPublicKey) else ()
+    pss = padding.PSS(padding.MGF1(hashes.SHA256()), 32)
+    scheme = (
+        {"padding": pss, "algorithm": hashes.SHA256()}
+        if isinstance(public_key, rsa.RSAPublicKey)
+        else {}
+    )
     try:
-        public_key.verify(signature, f"{stamp}{method}{path}".encode(), *scheme)
+        public_key.verify(signature, f"{stamp}{method}{path}".encode(), **scheme)
     except InvalidSignature:
         return False
     return headers["kalshi-access-key"] == KEY_ID and abs(int(stamp) - system_clock()) < 30_000
 
 
 def write_key(path, key):
-    pem = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
-    path.write_bytes(key.private_bytes(*pem, serialization.NoEncryption()))
+    pem = key.private_bytes(
+        encoding=serialization.Encoding.PEM,
+        format=serialization.PrivateFormat.PKCS8,
+        encryption_algorithm=serialization.NoEncryption(),
+    )
+    path.write_bytes(pem)
     return key.public_key()
 
 

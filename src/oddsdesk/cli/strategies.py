@@ -115,13 +115,13 @@ def run(
         signal.signal(signal.SIGHUP, lambda *_: stop.set())
     with open_context(as_json) as context:
         with ExitStack() as stack, redirect_stdout(sys.stderr):
-            usual = context, read_source(file), scope, conditions, _tell
+            source = read_source(file)
             if mode is RunMode.LIVE:
                 feed = stack.enter_context(environment(context, production=production))
-                forward: Forward = Live(*usual, feed, caps)
+                forward: Forward = Live(context, source, scope, conditions, _tell, feed, caps)
                 _tell(f"Orders go to {feed.settings.kalshi_url}, within {caps}.")
             else:
-                forward = Forward(*usual)
+                forward = Forward(context, source, scope, conditions, _tell)
             _tell(f"Running {forward.id} ({mode}), recorded as {forward.session.id}.")
             if seconds is not None:
                 timer = threading.Timer(seconds, stop.set)

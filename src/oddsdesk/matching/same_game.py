@@ -112,8 +112,15 @@ def _compare_results(
 def _fixture(league: League, matchup: Matchup) -> Fixture:
     # A bare date is New York's at either venue.
     feed = KALSHI if matchup.start_is_date_only else matchup.venue
-    times = matchup.starts_at, matchup.start_is_date_only, matchup.scheduled_at
-    return Fixture((matchup.event_id,), feed, league, home_and_away(league, matchup), *times)
+    return Fixture(
+        event_ids=(matchup.event_id,),
+        feed=feed,
+        league=league,
+        sides=home_and_away(league, matchup),
+        starts_at=matchup.starts_at,
+        start_is_date_only=matchup.start_is_date_only,
+        scheduled_at=matchup.scheduled_at,
+    )
 
 
 def _share_a_league(league: League, *pair: tuple[Question, Matchup]) -> bool:

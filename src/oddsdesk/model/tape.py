@@ -21,10 +21,10 @@ RECOVERED = "recovered"
 """The origin of what was taken back in after the database had lost it."""
 
 KINDS = (
-    *("bid", "ask", "bid_part", "ask_part", "buy", "sell", "snapshot_bid", "snapshot_ask"),
-    *("snapshot", "checkpoint", "gap", "settled"),
-    *("tick", "min_size", "fee", "maker_fee", "closes"),
-)
+    "bid", "ask", "bid_part", "ask_part", "buy", "sell", "snapshot_bid", "snapshot_ask",
+    "snapshot", "checkpoint", "gap", "settled",
+    "tick", "min_size", "fee", "maker_fee", "closes",
+)  # fmt: skip
 # The first eight are pairs: the lowest bit is the side, so flipping it gives the other outcome.
 BID, ASK = 0, 1
 """A level's new total."""

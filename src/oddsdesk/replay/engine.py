@@ -118,8 +118,15 @@ class Engine:
             return
         is_buy = kind == tape.BUY
         self.exchange.traded(market, tape.ASK if is_buy else tape.BID, price, size)
-        at, amounts = self.timeline.now, (price / ONE, size / ONE)
-        self.strategy.on_trade(Trade(at, market.market_id, *amounts, "buy" if is_buy else "sell"))
+        self.strategy.on_trade(
+            Trade(
+                at=self.timeline.now,
+                market_id=market.market_id,
+                price=price / ONE,
+                size=size / ONE,
+                taker_side="buy" if is_buy else "sell",
+            )
+        )
 
     def _settle(self, market: Market, payout: Micros) -> None:
         market.lose_book("closed")

@@ -108,8 +108,17 @@ class Exchange(ABC):
             self._reserve(order)
         if not order.left:
             self.close(order, "")
-        names = order.order_id, market.market_id, market.outcomes[order.outcome], order.side
-        fill = Fill(self.timeline.now, *names, price / ONE, size / ONE, fee / DOLLAR, liquidity)
+        fill = Fill(
+            at=self.timeline.now,
+            order_id=order.order_id,
+            market_id=market.market_id,
+            outcome=market.outcomes[order.outcome],
+            side=order.side,
+            price=price / ONE,
+            size=size / ONE,
+            fee=fee / DOLLAR,
+            liquidity=liquidity,
+        )
         self.fills.append(fill)
         return fill
 

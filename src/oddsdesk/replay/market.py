@@ -16,9 +16,26 @@ EVERY_PRICE = range(ONE + 1)
 
 class Market:
     __slots__ = (
-        *("asks", "best_ask", "best_bid", "bids", "book", "books", "gap", "is_known", "is_traded"),
-        *("market_id", "needs_care", "outcomes", "payout", "sides", "staged", "taken", "terms"),
-        *("slug", "touched", "venue"),
+        "asks",
+        "best_ask",
+        "best_bid",
+        "bids",
+        "book",
+        "books",
+        "gap",
+        "is_known",
+        "is_traded",
+        "market_id",
+        "needs_care",
+        "outcomes",
+        "payout",
+        "sides",
+        "slug",
+        "staged",
+        "taken",
+        "terms",
+        "touched",
+        "venue",
     )
 
     def __init__(

@@ -100,9 +100,19 @@ class Indexer:
         span, result = rows[[0, -1], AT].tolist(), first(tape.SETTLED)
         trades = int(np.isin(rows[:, KIND], (tape.BUY, tape.SELL)).sum())
         whole_at = first(tape.SNAPSHOT, tape.CHECKPOINT).get(AT)
-        place = self.recording, market_id, number, sha256
-        counts = len(rows), trades
-        return Part(*place, span[0], span[1], *counts, whole_at, result.get(AT), result.get(PRICE))
+        return Part(
+            recording=self.recording,
+            market_id=market_id,
+            number=number,
+            sha256=sha256,
+            first_at=span[0],
+            last_at=span[1],
+            row_count=len(rows),
+            trade_count=trades,
+            whole_at=whole_at,
+            settled_at=result.get(AT),
+            payout=result.get(PRICE),
+        )
 
     def _runs(self, marks: list[list[int]], markets: Sequence[str]) -> Iterator[Run]:
         for at, index, kind, reason, since in marks:

@@ -91,7 +91,9 @@ def test_a_spent_key_starts_nothing_that_writes(served, stream, home):
         return [len(run_sql(home, f"SELECT * FROM {n}")) for n in ("simulations", "downloads")]
 
     assert [after_use(served.key(credits=credits)) for credits in (0, 1, 2)] == [
-        *([0, 0], [1, 0], [1, 1])
+        [0, 0],
+        [1, 0],
+        [1, 1],
     ]
 
 

@@ -62,7 +62,10 @@ def test_a_run_uses_the_listings_fee_and_result_and_shows_the_effect_of_latency(
     assert got(data) == [(t(1100), 0.45, 10), (t(1100), 0.47, 5)]
     assert (card["fees"], card["slippage"], card["profit"]) == (0.2605, 0.1, 7.8895)
     assert [(row["latency_ms"], row["slippage"]) for row in card["by_latency"]] == [
-        *((0, 0.1), (100, 0.1), (250, 0.3), (1000, 0.3))
+        (0, 0.1),
+        (100, 0.1),
+        (250, 0.3),
+        (1000, 0.3),
     ]
     assert "fee_rate was not used" in " ".join(card["assumptions"])
     assert "is the listing's" in " ".join(card["assumptions"])
@@ -81,7 +84,8 @@ def test_orders_outside_the_tape_get_no_fill_and_the_gap_is_listed(desk, stream)
     card = simulate(desk, *map(order, (-5, 300, 9001)), fee_rate=0)["scorecard"]
 
     assert [(each["reason"], each["order_ids"]) for each in card["unfilled"]] == [
-        *(("before_first_snapshot", [1]), ("in_gap", [2, 3]))
+        ("before_first_snapshot", [1]),
+        ("in_gap", [2, 3]),
     ]
     assert card["gaps"] == [
         {"market_id": GULLS, "start": t(100), "end": t(800), "reason": "missed_frames"},
@@ -150,7 +154,8 @@ def test_two_venues_replay_together_and_polymarkets_tick_follows_its_stream(desk
     data = simulate(desk, order(100, **foxes), order(200, size=1), order(300, **foxes), fee_rate=0)
 
     assert [(f["market_id"], f["outcome"], f["price"], f["fee"]) for f in data["fills"]] == [
-        *((GULLS, "Yes", 0.45, 0), (LIGHTHOUSE, "Foxes", 0.52, 0.0624))
+        (GULLS, "Yes", 0.45, 0),
+        (LIGHTHOUSE, "Foxes", 0.52, 0.0624),
     ]
     assert data["scorecard"]["unfilled"][0]["reason"] == "off_tick"
 

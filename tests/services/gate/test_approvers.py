@@ -4,6 +4,7 @@ import select
 import subprocess
 import termios
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import MINUTE
@@ -119,10 +120,10 @@ def test_one_approvers_passphrase_is_not_anothers_and_a_removed_one_is_gone(gate
 
 
 def test_a_passphrase_can_be_changed_but_not_to_a_short_one(gate):
-    change = (update_approver, gate.context, typing(PASSPHRASE), None)
+    change = partial(update_approver, gate.context, typing(PASSPHRASE), None)
 
-    assert outcome_of(*change, lambda: "short") == "invalid_argument"
-    assert outcome_of(*change, lambda: NEW) == "ok"
+    assert outcome_of(change, lambda: "short") == "invalid_argument"
+    assert outcome_of(change, lambda: NEW) == "ok"
     assert approve(gate, gate.pending(), typing(NEW)) == "ok"
 
 

@@ -160,7 +160,8 @@ def test_without_a_key_a_series_is_polled_and_marked_as_sampled(
 
     rows = desk.call("list_recordings")["data"]
     assert [(r["market_id"], r["sampled"], r["gap_count"]) for r in rows] == [
-        *((GULLS, True, 1), ("kalshi:KXGULLS-26-FOX", True, 1))
+        (GULLS, True, 1),
+        ("kalshi:KXGULLS-26-FOX", True, 1),
     ]
     assert "polled" in notes(book_at(desk, at))
 

@@ -12,8 +12,14 @@ from tests.support.programs import ask, run
 from tests.support.served import bearer, serving_process
 
 ROUTES = [
-    *("/mcp", "/v1/list_events", "/openapi.json", "/healthz", "/readyz", "/metrics"),
-    *("/.well-known/oddsdesk-pricing.json", "/nowhere"),
+    "/mcp",
+    "/v1/list_events",
+    "/openapi.json",
+    "/healthz",
+    "/readyz",
+    "/metrics",
+    "/.well-known/oddsdesk-pricing.json",
+    "/nowhere",
 ]
 
 

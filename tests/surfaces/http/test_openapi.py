@@ -38,9 +38,19 @@ def test_schemathesis_finds_no_server_error_and_no_schema_violation(
 
     finished = subprocess.run(
         [
-            *(Path(sys.executable).with_name("schemathesis"), "run", f"{served.url}/openapi.json"),
-            *("--header", f"Authorization: Bearer {key}", "--checks", CHECKS),
-            *("--phases", "coverage,fuzzing", "--max-examples", "20", "--seed", "1"),
+            Path(sys.executable).with_name("schemathesis"),
+            "run",
+            f"{served.url}/openapi.json",
+            "--header",
+            f"Authorization: Bearer {key}",
+            "--checks",
+            CHECKS,
+            "--phases",
+            "coverage,fuzzing",
+            "--max-examples",
+            "20",
+            "--seed",
+            "1",
         ],
         cwd=tmp_path,
         capture_output=True,

@@ -93,10 +93,19 @@ def _rows(now: Instant) -> Iterator[PriceRow]:
                 views[_SILENT_BOOK] = (expected, 0.05)
             seen = rfc3339(last_look - (_LOOKS - look) * HOUR)
             for book, (margin, cut) in views.items():
-                head = ("Demo League", game.home, game.away, rfc3339(starts_at), book)
                 for market_type, outcome, line, chance in _chances(margin):
                     yield PriceRow(
-                        *head, market_type, outcome, line, f"{1 / chance / (1 + cut):.2f}", seen, ""
+                        sport="Demo League",
+                        home=game.home,
+                        away=game.away,
+                        starts_at=rfc3339(starts_at),
+                        source=book,
+                        market_type=market_type,
+                        outcome=outcome,
+                        line=line,
+                        odds=f"{1 / chance / (1 + cut):.2f}",
+                        observed_at=seen,
+                        subject="",
                     )
 
 

@@ -116,10 +116,10 @@ class _RowReader:
         start = self._instant("starts_at", row.starts_at)
         at, timing = self._observed_at(line, row, start[0])
         listing = self._listing(row, at, *start)
-        style = (self.notations[source], self.decimal_marks[source])
+        notation, decimal_mark = self.notations[source], self.decimal_marks[source]
         price = Price(
             outcome=self._outcome(row, market_type),
-            odds=_cell("odds", row.odds, lambda text: read_odds(text, *style)),
+            odds=_cell("odds", row.odds, lambda text: read_odds(text, notation, decimal_mark)),
             line=_cell("line", row.line, read_line),
             subject=self._spelling(row.subject) or None,
         )

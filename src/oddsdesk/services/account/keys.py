@@ -113,8 +113,15 @@ def create_key(
 ) -> tuple[str, Key]:
     """The secret is returned this once. Only its hash is kept."""
     secret, key_id = new_key(), f"key_{secrets.token_hex(6)}"
-    granted = frozenset(toolsets), _sources(sources)
-    key = Key(key_id, namespace_name(namespace), *granted, credits, context.clock(), expires_at)
+    key = Key(
+        id=key_id,
+        toolsets=frozenset(toolsets),
+        sources=_sources(sources),
+        namespace=namespace_name(namespace),
+        credits=credits,
+        created_at=context.clock(),
+        expires_at=expires_at,
+    )
     with context.store.write() as db:
         db.keys.add(key, hash_key(secret))
         return secret, _find(db, key_id)

@@ -154,11 +154,14 @@ def _backtest_market(session: VenueSession, typed: str, scope: BacktestScope) ->
     # A bundle's terms come first, so that it gives here what it gave where it was made.
     stated = {name: value for name, value in asdict(first.terms).items() if value}
     return BacktestMarket(
-        *(contract, runs, pieces_of(runs, scope.start or 0, end)),
-        *(about, first_asset(contract, about)),
-        TradingTerms(**asdict(terms) | stated),
-        result if result and result.at <= end else None,
-        evidence,
+        contract=contract,
+        runs=runs,
+        pieces=pieces_of(runs, scope.start or 0, end),
+        about=about,
+        asset=first_asset(contract, about),
+        terms=TradingTerms(**asdict(terms) | stated),
+        result=result if result and result.at <= end else None,
+        evidence=evidence,
     )
 
 

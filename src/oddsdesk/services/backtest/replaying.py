@@ -81,7 +81,9 @@ class Replay:
             for market, terms, its in zip(markets, self._terms, inputs.markets, strict=True)
         ]
         said = assumptions(
-            *(exchange, bases, inputs.spoken),
+            exchange=exchange,
+            bases=bases,
+            spoken=inputs.spoken,
             has_trades=self.replay_source.trade_count > 0,
             has_fee_rate=self.conditions.fee_rate is not None,
         )
@@ -110,7 +112,9 @@ class Replay:
             for its, terms in zip(self.inputs.markets, self._terms, strict=True)
         ]
         exchange = Simulated(
-            *(Timeline(self.inputs.start), self.conditions.opening_cash, latency),
+            timeline=Timeline(self.inputs.start),
+            cash=self.conditions.opening_cash,
+            latency=latency,
             whole_cents=self.context.settings.kalshi_whole_cents,
         )
         engine = Engine(markets, strategy, exchange, phrases)

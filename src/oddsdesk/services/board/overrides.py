@@ -65,16 +65,16 @@ def override(context: Context, one: str, other: str, wish: Wish) -> OverrideResu
                 "invalid_argument", f"No {first.kind} can be linked to any {second.kind}."
             )
         ruling = rule(db, first, second, now)
-        ids = ruling.one.id, ruling.other.id
-        if ids[0] == ids[1]:
+        one_id, other_id = ruling.one.id, ruling.other.id
+        if one_id == other_id:
             raise Refusal("invalid_argument", "These two name the same thing.")
         verdict = None if wish == "forget" else ruling.likely() if wish == "link" else wish
         if verdict:
             # Later than every earlier word, which it may have to outrank.
             at = max([now, *(each.at + 1 for each in db.overrides.of_kind(ruling.kind))])
-            db.overrides.put(ManualOverride(ruling.kind, *ids, verdict, at))
+            db.overrides.put(ManualOverride(ruling.kind, one_id, other_id, verdict, at))
         elif wish == "forget":
-            db.overrides.remove(ruling.kind, *ids)
+            db.overrides.remove(ruling.kind, one_id, other_id)
         else:
             raise Refusal(
                 "invalid_argument",

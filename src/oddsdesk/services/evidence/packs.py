@@ -108,8 +108,11 @@ def _count_pack(context: Context, query: PackQuery) -> Answer[dict[str, Any]]:
         transcript = record.transcript
         subject = subject._replace(transcript=transcript)
         if query.phrase:
-            asked = (query.phrase, query.venue, query.speaker)
-            watches = [counts.phrase_watch(context, db, subject, *asked)]
+            watches = [
+                counts.phrase_watch(
+                    context, db, subject, query.phrase, venue=query.venue, speaker=query.speaker
+                )
+            ]
         else:
             markets = [each for each in subject.markets if query.venue in (None, each.venue)]
             watches = [market_watch(market, transcript) for market in markets]

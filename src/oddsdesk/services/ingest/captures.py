@@ -39,8 +39,18 @@ def capture_of(parsed: ParsedResponse, origin: str, read_as: str = "") -> Captur
                 total[3] = seen_at
             if reason:
                 line = parsed.lines.get((snapshot.event_id, snapshot.scope, at), parsed.line)
-                market = (snapshot.market_type, quote.source, quote.subject, quote.line)
-                kept_out.append(KeptOut(reason, at, line, snapshot.event_id, *market))
+                kept_out.append(
+                    KeptOut(
+                        reason=reason,
+                        known_at=at,
+                        file_line=line,
+                        event_id=snapshot.event_id,
+                        market_type=snapshot.market_type,
+                        source=quote.source,
+                        subject=quote.subject,
+                        line=quote.line,
+                    )
+                )
     return Capture(
         sha256=hashlib.sha256(parsed.raw).hexdigest(),
         origin=origin,

@@ -71,8 +71,12 @@ def book_at(context: Context, market_id: str, at: Instant) -> PastBook | Unknown
     # The row that ends a run may be in the run's last millisecond.
     ends = ((its, end) for its in reversed(before) for end in (its.end, its.end - 1))
     starts = ((its, its.start) for its in later)
-    nearest = _first_known(context, ends), _first_known(context, starts)
-    return UnknownBook(last, *nearest, next(iter(later), None))
+    return UnknownBook(
+        last=last,
+        before=_first_known(context, ends),
+        after=_first_known(context, starts),
+        following=next(iter(later), None),
+    )
 
 
 def _first_known(
@@ -103,6 +107,14 @@ def tape_file(context: Context, sha256: str) -> list[CaptureRecord]:
     if not (part and held):
         return []
     content, at = context.store.tape_files.read(held.id, part.number, sha256), part.last_at
-    names = sha256, venue_of(part.market_id), f"{held.origin} ({held.id})"
-    times = at, False, held.imported_at or at
-    return [CaptureRecord(*names, *times, len(content or b""), None if content else at)]
+    record = CaptureRecord(
+        sha256=sha256,
+        feed=venue_of(part.market_id),
+        origin=f"{held.origin} ({held.id})",
+        captured_at=at,
+        time_is_guessed=False,
+        stored_at=held.imported_at or at,
+        size=len(content or b""),
+        pruned_at=None if content else at,
+    )
+    return [record]

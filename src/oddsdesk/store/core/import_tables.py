@@ -16,8 +16,17 @@ from oddsdesk.model.imports import TAPE_KINDS
 from oddsdesk.store.core.tables import RowId, captures, metadata
 
 _NUMBERS = (
-    *("size", "imported_at", "first_at", "last_at", "captures", "events", "prices"),
-    *("other_rows", "refused_rows", "family", "turn"),
+    "size",
+    "imported_at",
+    "first_at",
+    "last_at",
+    "captures",
+    "events",
+    "prices",
+    "other_rows",
+    "refused_rows",
+    "family",
+    "turn",
 )
 
 

@@ -14,8 +14,17 @@ from oddsdesk.store.mentions.tables import segments, spoken_words, transcripts
 _decode = msgspec.json.Decoder(Transcript).decode
 _decode_segment = msgspec.json.Decoder(Segment).decode
 _COLUMNS = (
-    *("event_id", "speaker", "series", "day", "rights", "is_complete", "ended_at"),
-    *("completed_at", "corrected_at", "last_hash", "capture"),
+    "event_id",
+    "speaker",
+    "series",
+    "day",
+    "rights",
+    "is_complete",
+    "ended_at",
+    "completed_at",
+    "corrected_at",
+    "last_hash",
+    "capture",
 )
 _ONE = select(transcripts.c.body).where(transcripts.c.event_id == bindparam("event_id"))
 _FROM_SLOT = select(segments.c.body).where(

@@ -190,11 +190,15 @@ def answer(page_request: PageRequest) -> Values:
 
 PAGES: dict[str, tuple[str, Gather]] = {
     "/": ("games", games),
-    **{
-        f"/{gather.__name__}": (gather.__name__, gather)
-        for gather in (
-            *(game, markets, market, calendar, live, simulations, simulation),
-            *(approvals, audit, health, answer),
-        )
-    },
+    "/game": ("game", game),
+    "/markets": ("markets", markets),
+    "/market": ("market", market),
+    "/calendar": ("calendar", calendar),
+    "/live": ("live", live),
+    "/simulations": ("simulations", simulations),
+    "/simulation": ("simulation", simulation),
+    "/approvals": ("approvals", approvals),
+    "/audit": ("audit", audit),
+    "/health": ("health", health),
+    "/answer": ("answer", answer),
 }

@@ -180,8 +180,8 @@ class KalshiStreamReader(StreamReader):
         if (side or trade.taker_side) not in _RESULTS:
             raise ValueError("a trade has no taker's side")
         if book_state and not trade.is_block_trade:
-            amounts = price_micros(trade.yes_price_dollars), micros(trade.count_fp)
-            self.tape_writer.trade(book_state, (side or trade.taker_side) == "yes", *amounts)
+            price, size = price_micros(trade.yes_price_dollars), micros(trade.count_fp)
+            self.tape_writer.trade(book_state, (side or trade.taker_side) == "yes", price, size)
 
     def _take_lifecycle(self, news: _Lifecycle) -> None:
         if (book_state := self.book_states.get(news.market_ticker)) is None:

@@ -191,19 +191,14 @@ class PolymarketStreamReader(StreamReader):
         if (book_state := self._known(trade.market)) is None:
             return
         is_own, price = trade.asset_id == book_state.about.asset, price_micros(trade.price)
-        facts = (
-            (trade.side == "BUY") == is_own,
-            price if is_own else ONE - price,
-            micros(trade.size),
-        )
+        taker_bought, size = (trade.side == "BUY") == is_own, micros(trade.size)
+        price = price if is_own else ONE - price
         # One match may be announced once for each asset.
-        mark, (last, asset) = (
-            (trade.transaction_hash, facts),
-            self._last_trade.get(book_state, (0, "")),
-        )
+        mark = trade.transaction_hash, (taker_bought, price, size)
+        last, asset = self._last_trade.get(book_state, (0, ""))
         if not (trade.transaction_hash and mark == last and trade.asset_id != asset):
             self._last_trade[book_state] = mark, trade.asset_id
-            self.tape_writer.trade(book_state, *facts)
+            self.tape_writer.trade(book_state, taker_bought, price, size)
 
     def _set_tick(self, book_state: BookState | None, tick: Decimal | None) -> None:
         if book_state and tick:

@@ -63,7 +63,8 @@ def test_the_examples_run(desk, context, tape, briefing):
     hearing = replayed(desk, context, EXAMPLES / "buy_on_mention.py", FERRY)
 
     assert [(f["side"], f["price"], f["size"]) for f in resting["fills"]] == [
-        *(("buy", 0.40, 10), ("sell", 0.42, 4))
+        ("buy", 0.40, 10),
+        ("sell", 0.42, 4),
     ]
     assert [(f["at"], f["price"]) for f in hearing["fills"]] == [(t(1100), 0.45)]
 

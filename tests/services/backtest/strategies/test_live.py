@@ -50,15 +50,9 @@ def live(venue, context, write):
     @contextmanager
     def live(body, market=TICKER, **caps):
         caps = Caps(**{"max_order_size": 10, "max_position": 50, "max_loss": 25} | caps)
-        usual = (
-            context,
-            read_source(write(body)),
-            BacktestScope([market]),
-            ReplayConditions(),
-            print,
-        )
+        source, scope = read_source(write(body)), BacktestScope([market])
         with environment(context, production=True) as feed:
-            run = Live(*usual, feed, caps)
+            run = Live(context, source, scope, ReplayConditions(), tell=print, feed=feed, caps=caps)
             with in_a_thread(run.run) as run.stop:
                 yield run
 
@@ -83,10 +77,16 @@ def test_orders_are_at_yes_prices_audited_and_cancelled_on_exit(live, venue, des
     assert venue.statuses() == ["executed", "canceled"]
     fills = desk.call("get_simulation", simulation_id=run.id)["data"]["fills"]
     assert [(f["outcome"], f["price"], f["size"], f["fee"]) for f in fills] == [
-        *(("No", 0.60, 3, 0.051), ("Yes", 0.41, 2, 0))
+        ("No", 0.60, 3, 0.051),
+        ("Yes", 0.41, 2, 0),
     ]
     assert [action for action, _ in trail(desk)] == [
-        *("live_start", "live_order", "live_fill", "live_order", "live_fill", "live_cancel"),
+        "live_start",
+        "live_order",
+        "live_fill",
+        "live_order",
+        "live_fill",
+        "live_cancel",
         "live_stop",
     ]
     assert KEY_ID not in json.dumps(desk.call("get_audit_trail", limit=100))

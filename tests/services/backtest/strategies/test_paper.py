@@ -68,7 +68,9 @@ def test_paper_and_a_replay_of_its_recording_give_the_same_fills(
 
     assert fills == fills_of(desk, backtest(context, source, scope, conditions))
     assert {(f["market_id"][:4], f["liquidity"]) for f in fills} >= {
-        *(("kals", "maker"), ("kals", "taker"), ("poly", "taker"))
+        ("kals", "maker"),
+        ("kals", "taker"),
+        ("poly", "taker"),
     }
     assert 2.5 in [fill["size"] for fill in fills]
 

@@ -261,7 +261,9 @@ class Forward:
             )
         ]
         return assumptions(
-            *(self.exchange, bases, self._spoken),
+            exchange=self.exchange,
+            bases=bases,
+            spoken=self._spoken,
             has_trades=not all(tape.is_sampled for tape in tapes),
             has_fee_rate=self.conditions.fee_rate is not None,
         )
