@@ -61,12 +61,14 @@ def decision_command(decision: "Decision") -> Callable[..., None]:
 
 def gate() -> None:
     """Deliver boosts and take Telegram approvals until stopped. A running server does this too."""
-    from oddsdesk.services.gate.worker import Worker
+    from oddsdesk.services.gate.worker import gate_jobs
+    from oddsdesk.services.worker import run_jobs
 
     stop = stop_signal()
     with open_context(as_json=False) as context:
         say(f"Serving the gate of {context.home}. Ctrl-C stops it.", stderr=True)
-        Worker(context).run(stop)
+        expiry, *others = gate_jobs(context)
+        run_jobs(context, expiry, others, stop)
 
 
 @app.command()

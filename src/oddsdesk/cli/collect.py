@@ -1,7 +1,6 @@
 """`oddsdesk sync` and `record`."""
 
 import json
-import threading
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -131,13 +130,7 @@ def record(
         if books:
             say(f"Recording order books: {', '.join(books)}.", stderr=True)
         odds = Recorder(context, lambda task, outcome: _report(context, task, outcome, as_json))
-        thread = threading.Thread(target=odds.run, args=(stop,))
-        thread.start()
-        try:
-            record_books(context, name, stop, lambda text: say(text, stderr=True))
-        finally:
-            stop.set()
-            thread.join()
+        record_books(context, name, stop, lambda text: say(text, stderr=True), beside=[odds.job()])
 
 
 def _follow(

@@ -28,8 +28,6 @@ MarketIds = Annotated[
 ]
 TimeOption = Annotated[str | None, typer.Option(help="An RFC 3339 time, inclusive.")]
 
-_WAIT_FOR_LEASE_SECONDS = 0.5
-
 
 def search(
     words: Annotated[list[str] | None, typer.Argument(help="Words, a ticker or a URL.")] = None,
@@ -82,7 +80,7 @@ def sync_venues(
 ) -> list[dict[str, Any]]:
     """Side by side, each to its end. Returns a report or a refusal for each."""
     from oddsdesk.operations.envelope import refusal_envelope
-    from oddsdesk.services.markets.sync import sync_venue
+    from oddsdesk.services.markets.sync import sync_to_the_end
 
     read = dict.fromkeys(venues, 0)
     reports: dict[Venue, dict[str, Any]] = {}
@@ -93,15 +91,11 @@ def sync_venues(
             progress(sum(read.values()), None)
 
         try:
-            # A server on this home may be at it already. What it leaves is taken up here.
-            while not (done := sync_venue(context, venue, full=full, progress=count)):
-                if stopping.wait(_WAIT_FOR_LEASE_SECONDS):
-                    return
-            reports[venue] = {"ok": True, **done}
+            if done := sync_to_the_end(context, venue, full=full, progress=count):
+                reports[venue] = {"ok": True, **done}
         except Refusal as refusal:
             reports[venue] = {"venue": venue} | refusal_envelope(refusal)
 
-    stopping = context.jobs.stopping
     with progress_bar("Markets") as progress:
         jobs = [context.jobs.start(v, partial(run, v)) for v in venues]
         for job in filter(None, jobs):

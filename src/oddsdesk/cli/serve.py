@@ -1,10 +1,8 @@
 """`oddsdesk serve`."""
 
 import gc
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
-from functools import partial
+import logging
+from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -16,7 +14,7 @@ if TYPE_CHECKING:
     from oddsdesk.operations.pipeline import Pipeline
 
 _AFTER_START_SECONDS = 1.0
-_SHUTDOWN_SECONDS = 2.0
+"""Background jobs wait this long unless woken, because the host is timing the start."""
 
 
 def serve(
@@ -40,8 +38,9 @@ def serve(
     from oddsdesk.operations.remote import remote_of
     from oddsdesk.services.collect.recorder import Recorder
     from oddsdesk.services.context import Context
-    from oddsdesk.services.gate.worker import Worker
-    from oddsdesk.services.recording.recorder import record_while_serving
+    from oddsdesk.services.gate.worker import gate_jobs
+    from oddsdesk.services.recording.recorder import DEFAULT_RECORDER, book_recorder_job
+    from oddsdesk.services.worker import start_jobs
     from oddsdesk.surfaces.mcp import serve_stdio
 
     gc.freeze()
@@ -58,11 +57,16 @@ def serve(
             serve_stdio(remote)
             return
         pipeline = Pipeline(context, names, read_only, label)
+        jobs, stop = [], context.jobs.stopping
         if "set_recording" in pipeline.listed():
-            stack.enter_context(_in_background(Recorder(context).run))
-            stack.enter_context(_in_background(partial(record_while_serving, context)))
+            tell = logging.getLogger(__name__).warning
+            jobs += [
+                Recorder(context).job(),
+                book_recorder_job(context, DEFAULT_RECORDER, stop, tell),
+            ]
         if "publish_boost" in pipeline.listed():
-            stack.enter_context(_in_background(Worker(context).run))
+            jobs += gate_jobs(context)
+        start_jobs(context, jobs, stop, delay_seconds=_AFTER_START_SECONDS)
         if http:
             _serve_http(pipeline, host, port, demo=demo)
         else:
@@ -86,20 +90,3 @@ def _serve_http(pipeline: "Pipeline", host: str, port: int, *, demo: bool) -> No
             say(f"A key for this demo: {key}")
             say(f"In a browser, log in as {APPROVER} with the passphrase {PASSPHRASE}")
         serve_http(pipeline, host, port)
-
-
-@contextmanager
-def _in_background(run: Callable[[threading.Event], None]) -> Iterator[None]:
-    stop = threading.Event()
-
-    def work() -> None:
-        if not stop.wait(_AFTER_START_SECONDS):  # The host is timing the start.
-            run(stop)
-
-    thread = threading.Thread(target=work, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        thread.join(_SHUTDOWN_SECONDS)

@@ -1,12 +1,13 @@
 import pytest
 
-from oddsdesk.model.time import DAY, HOUR, SECOND, parse_instant
+from oddsdesk.model.time import DAY, HOUR, MINUTE, SECOND, parse_instant
 from oddsdesk.services.collect.budget import month_of
 from oddsdesk.services.collect.plan import PAST_WEEK, Demand, LastPolls, make_plan, next_polls
 from oddsdesk.services.collect.recorder import SCHEDULE_EVERY, Recorder
 from tests.support.clock import at
 from tests.support.loopback import Reply
 from tests.support.payloads import game, h2h, spread
+from tests.support.worker import age_leases
 
 BOOKS = {"draftkings": [h2h(1.5, 2.7), spread(-4)], "fanduel": [h2h(1.5, 2.75), spread(-4)]}
 HOURS, DAYS = 60, 24 * 60
@@ -177,17 +178,21 @@ def test_a_feed_that_stops_sending_its_quota_is_not_asked_for_it_endlessly(
     assert [request.path for request in odds_api.requests].count("/v4/sports") == 2
 
 
-def test_one_recorder_works_and_another_takes_over_when_it_dies(desk, odds_api, context, clock):
+def test_one_recorder_works_and_another_takes_over_when_it_dies(
+    desk, odds_api, context, clock, home
+):
     desk.call("set_recording", sport="NBA", enabled=True)
     first, second = Recorder(context), Recorder(context)
     clock.set(at(-4))
     first.step()
 
     clock.set(at(-3))
+    age_leases(home, MINUTE)
     second.step()
     assert len(odds_api.polls) == 1
 
     clock.set(at(-2))
+    age_leases(home, MINUTE)
     second.step()
     assert len(odds_api.polls) == 2
 

@@ -2,13 +2,13 @@ import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from oddsdesk.model.time import SECOND
-from oddsdesk.services.gate.worker import Worker
 from tests.support.clock import at
 from tests.support.gate import PASSPHRASE
 from tests.support.loopback import HANG_UP, Reply
 from tests.support.programs import run_json
 from tests.support.stores import everything_stored
 from tests.support.webhook import SECRET
+from tests.support.worker import GateWorker
 
 
 def test_the_standard_library_for_webhooks_accepts_the_signature(receiver, live_gate, home):
@@ -32,7 +32,7 @@ def test_a_failed_delivery_is_retried_under_one_id_and_a_withdrawal_waits_for_it
     answer = gate.publish(approved)
     gate.decide("withdraw", approved["proposal_id"])
     for _ in range(5):
-        Worker(gate.context).step()
+        GateWorker(gate.context).step()
         clock.now += 30 * SECOND
 
     assert (answer["ok"], answer["missing"][0]["what"]) == (True, "delivery")
@@ -47,7 +47,7 @@ def test_a_retry_waits_its_turn(receiver, gate):
     receiver.scripted = [Reply(status=503)]
     gate.publish(gate.approved())
 
-    Worker(gate.context).step()
+    GateWorker(gate.context).step()
 
     assert len(receiver.requests) == 1
 
@@ -83,7 +83,7 @@ def test_half_a_line_left_by_a_crash_is_replaced_by_the_whole_one(gate, home):
     gate.sql("UPDATE outbox SET delivered_at = NULL")
     (home / "boosts.jsonl").write_bytes(whole[:-100])
 
-    Worker(gate.context).step()
+    GateWorker(gate.context).step()
 
     assert (home / "boosts.jsonl").read_bytes() == whole
 
@@ -95,7 +95,7 @@ def test_a_line_written_just_before_a_crash_is_not_repeated_however_much_followe
     (home / "boosts.jsonl").write_bytes(whole)
     gate.sql("UPDATE outbox SET delivered_at = NULL")
 
-    Worker(gate.context).step()
+    GateWorker(gate.context).step()
 
     assert (home / "boosts.jsonl").stat().st_size == len(whole)
 
@@ -111,7 +111,7 @@ def test_a_withdrawal_made_where_the_webhook_is_not_set_still_goes_to_it(
         "withdraw", approved["proposal_id"], "--passphrase-stdin", stdin=PASSPHRASE
     )
     live_gate.context.clock.now += 60 * SECOND
-    Worker(live_gate.context).step()
+    GateWorker(live_gate.context).step()
 
     assert withdrawn["data"]["delivery"]["delivered"] is False
     assert (receiver.taken[-1]["type"], live_gate.journal()) == ("boost.withdrawn", [])
@@ -122,8 +122,8 @@ def test_the_receiver_is_told_once_when_a_start_moves_earlier(gate, clock):
     clock.set(at(-29))
     gate.price(starts=at(-20))
 
-    Worker(gate.context).step()
-    Worker(gate.context).step()
+    GateWorker(gate.context).step()
+    GateWorker(gate.context).step()
 
     told = [(line["type"], line["data"]["ends_at"]) for line in gate.journal()]
     assert told == [("boost.published", at(0)), ("boost.shortened", at(-20))]

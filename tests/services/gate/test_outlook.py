@@ -2,12 +2,12 @@
 
 from oddsdesk import Desk
 from oddsdesk.model.time import MINUTE, SECOND
-from oddsdesk.services.gate.worker import Worker
 from tests.support.clock import from_now
 from tests.support.gate import PASSPHRASE
 from tests.support.loopback import Reply
 from tests.support.payloads import h2h, spread
 from tests.support.programs import run
+from tests.support.worker import GateWorker
 
 SHORTER = dict.fromkeys("ab", h2h(1.6, 2.3))
 
@@ -69,7 +69,7 @@ def test_a_boost_and_its_withdrawal_are_marked_until_they_arrive(receiver, gate,
     gate.decide("withdraw", approved["proposal_id"])
     listing = gate.desk.call("list_proposals")
     clock.now += 2 * SECOND
-    Worker(gate.context).step()
+    GateWorker(gate.context).step()
 
     (withdrawn,), arrived = listing["data"], gate.row(approved["proposal_id"])
     assert (published["delivery"]["status"], codes(published)) == ("retrying", ["not_delivered"])

@@ -8,10 +8,10 @@ import pytest
 
 from oddsdesk.model.time import HOUR
 from oddsdesk.services.gate.verification import verify_log
-from oddsdesk.services.gate.worker import Worker
 from tests.support.caller import calling
 from tests.support.paths import ROOT
 from tests.support.programs import running
+from tests.support.worker import GateWorker
 
 CALLER = [sys.executable, ROOT / "tests" / "support" / "caller.py"]
 
@@ -68,7 +68,7 @@ def test_kill_9_at_random_points_of_200_publishes_loses_and_repeats_nothing(requ
             ]
             assert sorted(audited) == sorted(gate.boosts())
     gate.context.clock.now += HOUR
-    Worker(gate.context).step()
+    GateWorker(gate.context).step()
 
     messages = {m["id"]: m for m in receiver.taken}.values() if receiver else gate.journal()
     assert kills > 5

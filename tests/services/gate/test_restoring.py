@@ -9,11 +9,11 @@ import pytest
 
 from oddsdesk import Desk
 from oddsdesk.services.context import Context
-from oddsdesk.services.gate.worker import Worker
 from oddsdesk.services.upkeep.backup import back_up
 from tests.support.clock import at
 from tests.support.gate import Gate
 from tests.support.loopback import Reply
+from tests.support.worker import GateWorker
 
 pytestmark = pytest.mark.one_machine
 
@@ -36,7 +36,7 @@ def backed_up(gate, clock, tmp_path):
 def publish_and_withdraw(gate, approved):
     assert gate.publish(approved)["ok"]
     gate.decide("withdraw", approved["proposal_id"])
-    Worker(gate.context).step()
+    GateWorker(gate.context).step()
 
 
 def test_the_webhook_gets_a_repeated_boost_and_withdrawal_under_their_first_ids(
@@ -101,7 +101,7 @@ def test_a_waiting_message_keeps_the_random_id_that_an_older_version_gave_it(rec
     gate.sql(f"UPDATE outbox SET id = '{old}', body = replace(body, '{new}', '{old}')")
     clock.set(at(-29))
 
-    Worker(gate.context).step()
+    GateWorker(gate.context).step()
 
     sent = receiver.requests[-1]
     assert (sent.headers["webhook-id"], json.loads(sent.body)["id"]) == (old, old)

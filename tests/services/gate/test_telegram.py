@@ -4,13 +4,13 @@ import logging
 import pytest
 
 from oddsdesk.model.time import MINUTE
-from oddsdesk.services.gate.worker import Worker
 from tests.support.gate import TELEGRAM_ID
 from tests.support.loopback import Reply
 from tests.support.payloads import h2h
 from tests.support.programs import ask, connect
 from tests.support.stores import everything_stored
 from tests.support.telegram import TOKEN, Telegram, failure
+from tests.support.worker import GateWorker
 
 
 @pytest.fixture(autouse=True)
@@ -26,7 +26,7 @@ def test_an_approvers_press_decides_and_the_card_loses_its_buttons(gate, telegra
     proposal_id = gate.pending()
 
     telegram.press(button, TELEGRAM_ID)
-    Worker(gate.context).step()
+    GateWorker(gate.context).step()
 
     (card,) = telegram.messages
     assert (gate.row(proposal_id)["status"], gate.row(proposal_id)["decided_by"]) == (
@@ -56,7 +56,7 @@ def test_a_strangers_or_a_forged_press_is_refused_and_logged(gate, telegram, use
     proposal_id = gate.pending()
 
     telegram.press("Approve", user, **forged)
-    Worker(gate.context).step()
+    GateWorker(gate.context).step()
 
     assert (gate.row(proposal_id)["status"], gate.log()[-1]["error"]) == ("pending", "forbidden")
     assert len(telegram.answers) == 1
@@ -67,7 +67,7 @@ def test_approve_cannot_undo_deny(gate, telegram):
 
     telegram.press("Deny", TELEGRAM_ID)
     telegram.press("Approve", TELEGRAM_ID)
-    Worker(gate.context).step()
+    GateWorker(gate.context).step()
 
     assert gate.row(proposal_id)["status"] == "denied"
     assert telegram.answers == ["Denied.", "This proposal is denied already."]
@@ -78,7 +78,7 @@ def test_a_second_tap_gets_the_same_answer_and_a_stray_deny_does_not_undo_approv
 
     for button in ("Approve", "Approve", "Deny"):
         telegram.press(button, TELEGRAM_ID)
-    Worker(gate.context).step()
+    GateWorker(gate.context).step()
 
     assert gate.row(proposal_id)["status"] == "approved"
     assert telegram.answers[:2] == ["Approved.", "Approved."]
@@ -89,7 +89,7 @@ def test_a_card_gains_a_warning_when_the_price_moves_and_loses_it_when_it_return
     gate, telegram, clock
 ):
     gate.pending()
-    worker, texts = Worker(gate.context), []
+    worker, texts = GateWorker(gate.context), []
 
     for odds in ((1.6, 2.3), (1.6, 2.3), (1.9, 1.9)):
         clock.now += MINUTE
@@ -108,7 +108,7 @@ def test_approving_a_boost_that_cannot_be_published_is_answered_with_that(gate, 
     gate.price(dict.fromkeys("ab", h2h(1.6, 2.3)))
 
     telegram.press("Approve", TELEGRAM_ID)
-    Worker(gate.context).step()
+    GateWorker(gate.context).step()
 
     assert telegram.answers[0].startswith("Approved. This boost cannot be published now.")
     assert "cannot be published" in telegram.messages[0]["text"]
@@ -117,7 +117,7 @@ def test_approving_a_boost_that_cannot_be_published_is_answered_with_that(gate, 
 def test_a_card_warns_until_its_boost_is_delivered(receiver, gate, telegram, clock):
     receiver.scripted = [Reply(status=500)]
     gate.publish(gate.approved())
-    worker = Worker(gate.context)
+    worker = GateWorker(gate.context)
 
     worker.step()
     failing = telegram.messages[0]["text"]
@@ -155,7 +155,7 @@ def test_a_card_that_could_not_be_sent_is_reported_and_sent_later(
 
     answer = gate.propose()
     clock.now += MINUTE
-    Worker(gate.context).step()
+    GateWorker(gate.context).step()
 
     assert (answer["missing"][0]["what"], len(telegram.messages)) == ("Telegram card", 1)
     assert TOKEN not in json.dumps(answer) + caplog.text
@@ -167,7 +167,7 @@ def test_a_teams_chat_gets_the_card_and_sees_it_expire(gate, telegram, clock, co
     gate.pending()
     clock.now += 31 * MINUTE
 
-    Worker(gate.context).step()
+    GateWorker(gate.context).step()
 
     (card,) = telegram.messages
     assert (card["chat_id"], "expired" in card["text"]) == (-100200, True)
@@ -176,8 +176,8 @@ def test_a_teams_chat_gets_the_card_and_sees_it_expire(gate, telegram, clock, co
 def test_only_one_worker_polls(gate, telegram):
     gate.pending()
 
-    Worker(gate.context).step()
-    Worker(gate.context).step()
+    GateWorker(gate.context).step()
+    GateWorker(gate.context).step()
 
     assert sum(request.path.endswith("getUpdates") for request in telegram.requests) == 1
 

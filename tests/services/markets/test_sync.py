@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import MINUTE
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.sync import sync_venue
 from tests.support import kalshi as k
@@ -11,6 +12,7 @@ from tests.support import polymarket as p
 from tests.support.clock import at
 from tests.support.stores import raw_captures
 from tests.support.venues import SLUG, TICKER, ids, notes
+from tests.support.worker import age_leases
 
 DAY = 1440
 
@@ -106,13 +108,13 @@ def test_a_sync_resumes_at_the_page_that_failed(desk, sync, kalshi):
     assert kalshi.requests[0] == failed
 
 
-def test_only_one_process_syncs_a_venue_until_its_lease_runs_out(desk, clock, sync, kalshi):
+def test_only_one_process_syncs_a_venue_until_its_lease_runs_out(desk, home, sync, kalshi):
     seen = []
 
     def meanwhile(_):
         if not seen:
             seen.append(sync("kalshi"))
-            clock.set(at(-20))
+            age_leases(home, 10 * MINUTE)
             seen.append(sync("kalshi")["markets"])
 
     sync("kalshi", progress=meanwhile)

@@ -1,7 +1,6 @@
 """The recorder: polls what is followed, when the plan says."""
 
 import logging
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
@@ -17,7 +16,7 @@ from oddsdesk.services.collect.fetch import Fetched, Purpose, fetch, require_key
 from oddsdesk.services.collect.plan import Demand, LastPolls, PollingPlan, next_polls
 from oddsdesk.services.collect.status import RECORDER_LEASE, demands_of, plan_of, usual_types
 from oddsdesk.services.context import Context
-from oddsdesk.services.leases import Lease
+from oddsdesk.services.worker import BackgroundJob, Lease
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -30,9 +29,6 @@ RETRY_AFTER: dict[Purpose, int] = {
     "closing": 30 * SECOND,
     "routine": 5 * MINUTE,
 }
-_LOOK_EVERY_SECONDS = 5.0
-
-log = logging.getLogger(__name__)
 
 
 class Task(NamedTuple):
@@ -51,20 +47,15 @@ class Recorder:
     _lease: Lease = field(default_factory=lambda: Lease(RECORDER_LEASE, LEASE))
     _not_before: dict[tuple[Purpose, str | None], Instant] = field(default_factory=dict)
 
-    def run(self, stop: threading.Event) -> None:
-        """Until `stop` is set. It outlives any failure, since the next close still counts."""
-        with self.context.jobs.standing_by(RECORDER_LEASE, stop) as pause:
-            while not stop.is_set():
-                wait = _LOOK_EVERY_SECONDS
-                try:
-                    if (due_at := self.step()) is not None:
-                        wait = min(max(due_at - self.context.clock(), 0) / SECOND, wait)
-                except Refusal as refusal:
-                    log.debug("Not recording: %s", refusal.message)
-                except Exception:
-                    log.exception("The recorder failed and will try again")
-                pause(wait)
-        self._lease.release(self.context)
+    def job(self) -> BackgroundJob:
+        """Return the recorder as a job. Having no key is usual, so refusals are logged quietly."""
+        return BackgroundJob(
+            RECORDER_LEASE,
+            self.step,
+            rest_seconds=5,
+            lease=self._lease,
+            refusal_level=logging.DEBUG,
+        )
 
     def step(self) -> Instant | None:
         """Does the most urgent task if it is due. Returns when to step again, or None if idle."""
@@ -76,7 +67,7 @@ class Recorder:
             self._lease.release(self.context)
             return None
         with self.context.store.write() as db:
-            if not self._lease.take(db, now):
+            if not self._lease.take(db):
                 return None
             _forget_past_events(db, now)
         with self.context.store.read() as db:

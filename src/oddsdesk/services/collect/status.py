@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from oddsdesk.model.markets import FEATURED, H2H, OUTRIGHTS
 from oddsdesk.model.settings import Settings
 from oddsdesk.model.sources import ODDS_API
-from oddsdesk.model.time import SECOND, Instant, rfc3339, seconds
+from oddsdesk.model.time import SECOND, Instant, rfc3339, seconds, system_clock
 from oddsdesk.services.collect.budget import Budget, budget_of
 from oddsdesk.services.collect.plan import PAST_WEEK, Demand, PollingPlan, make_plan
 
@@ -97,7 +97,7 @@ def live_status(db: "Transaction", settings: Settings, now: Instant) -> LiveStat
         following=[
             Followed(sport=sport, event_id=event_id) for sport, event_id in db.follows.all()
         ],
-        recorder_running=db.leases.is_held(RECORDER_LEASE, now),
+        recorder_running=db.leases.is_held(RECORDER_LEASE, system_clock()),
         closing_polls_ahead=plan.closing_polls,
         closing_window_seconds=seconds(plan.window),
         poll_interval_seconds=plan.interval and seconds(plan.interval),

@@ -1,8 +1,8 @@
-"""The gate's background work: expiry, the outbox and Telegram."""
+"""The gate's background jobs: expiry, the outbox and Telegram."""
 
-import logging
-import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import SECOND, Instant
@@ -12,64 +12,65 @@ from oddsdesk.services.gate.audit_log import gate_contexts
 from oddsdesk.services.gate.button_callbacks import take_callbacks
 from oddsdesk.services.gate.delivery import deliver_due
 from oddsdesk.services.gate.lifecycle import apply_lapses
-from oddsdesk.services.leases import Lease
+from oddsdesk.services.worker import BackgroundJob, Lease
 
-LEASE = 30 * SECOND
-
-_POLLER = "telegram"
+_LEASE = 30 * SECOND
 _REVIEW_EVERY = 15 * SECOND
-_POLL_SECONDS = 2
-_REST_SECONDS = 1.0
-_REST_AFTER_FAILURE_SECONDS = 5.0
 
-log = logging.getLogger(__name__)
+
+def gate_jobs(context: Context, poll_seconds: int = 2) -> list[BackgroundJob]:
+    """Return the gate's jobs. None of them opens the database until the gate has been used."""
+
+    def job(name: str, step: Callable[[], None], lease: Lease | None = None) -> BackgroundJob:
+        def step_if_used() -> None:
+            if context.settings.signing_key_path(context.home).exists():
+                step()
+
+        return BackgroundJob(name, step_if_used, lease=lease)
+
+    approvals = _TelegramApprovals(context, poll_seconds)
+    return [
+        job("proposal expiry", partial(_in_each_namespace, context, apply_lapses)),
+        job("boost delivery", partial(_in_each_namespace, context, deliver_due)),
+        job("Telegram approvals", approvals.step, approvals.lease),
+    ]
+
+
+def _in_each_namespace(context: Context, work: Callable[[Context], None]) -> None:
+    """Raise a refusal only at the end, so that one namespace's broken log stops no other."""
+    failures = []
+    for own in gate_contexts(context):
+        try:
+            work(own)
+        except Refusal as refusal:
+            failures.append(refusal)
+    if failures:
+        raise Refusal(failures[0].code, " ".join(each.message for each in failures))
 
 
 @dataclass
-class Worker:
+class _TelegramApprovals:
     context: Context
-    _lease: Lease = field(default_factory=lambda: Lease(_POLLER, LEASE))
+    poll_seconds: int
+    lease: Lease = field(default_factory=lambda: Lease("telegram", _LEASE))
     _next_review: Instant = 0
 
-    def run(self, stop: threading.Event) -> None:
-        """Until `stop` is set. A failure that lasts is logged once."""
-        reported: list[str] = []
-        while not stop.is_set():
-            try:
-                failures = self.step(_POLL_SECONDS)
-            except Refusal as refusal:
-                failures = [refusal.message]
-            except Exception:
-                log.exception("The gate's worker failed and will try again")
-                failures = reported = ["logged above"]
-            if failures and failures != reported:
-                log.warning("The gate's worker: %s", " ".join(failures))
-            reported = failures
-            stop.wait(_REST_AFTER_FAILURE_SECONDS if failures else _REST_SECONDS)
-        self._lease.release(self.context)
-
-    def step(self, wait_seconds: int = 0) -> list[str]:
-        """Returns what went wrong."""
-        context = self.context
-        if not context.settings.signing_key_path(context.home).exists():
-            return []  # The gate was never used, so nothing need be opened.
+    def step(self) -> None:
+        """Bring the approval messages up to date, and take the decisions made on them."""
+        context, now = self.context, self.context.clock()
         namespaces, failures, has_buttons = gate_contexts(context), [], False
-        if review := context.clock() >= self._next_review:
-            self._next_review = context.clock() + _REVIEW_EVERY
+        if review := now >= self._next_review:
+            self._next_review = now + _REVIEW_EVERY
         for own in namespaces:
-            try:
-                apply_lapses(own)
-            except Refusal as refusal:  # One namespace's broken log must not stop the others.
-                failures.append(refusal.message)
-            deliver_due(own)
             failures += show_approval_messages(own, review=review)
             with own.store.read() as db:
                 has_buttons |= db.approval_messages.any_with_buttons()
         if has_buttons and (bot := bot_of(context)) and self._take_lease():
-            take_callbacks(context, bot, wait_seconds)
+            take_callbacks(context, bot, self.poll_seconds)
             failures += [failure for own in namespaces for failure in show_approval_messages(own)]
-        return failures
+        if failures:
+            raise Refusal("upstream_unavailable", " ".join(failures))
 
     def _take_lease(self) -> bool:
         with self.context.store.write() as db:
-            return self._lease.take(db, self.context.clock())
+            return self.lease.take(db)

@@ -11,8 +11,8 @@ from oddsdesk.model.contracts import CataloguePass, SyncState, Venue
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant, in_words, rfc3339
 from oddsdesk.services.context import Context
-from oddsdesk.services.leases import Lease
 from oddsdesk.services.markets.session import fetch_and_keep, why_not_called
+from oddsdesk.services.worker import BackgroundJob, Lease, run_until_stopped
 from oddsdesk.venues.requests import next_cursor, pages
 from oddsdesk.venues.responses import FEEDS
 
@@ -56,7 +56,24 @@ def sync_venue(
         sync.fail(refusal)
         raise
     finally:
-        sync.release()
+        sync.lease.release(context)
+
+
+def sync_to_the_end(
+    context: Context, venue: Venue, *, full: bool, progress: Callable[[int], None]
+) -> Synced | None:
+    """Sync the venue, waiting for any other process that is syncing it. Return None if stopped."""
+    synced = None
+
+    def step() -> None:
+        nonlocal synced
+        synced = sync_venue(context, venue, full=full, progress=progress)
+
+    job = BackgroundJob(
+        f"sync of {venue}", step, rest_seconds=0.5, retry_seconds=None, is_done=lambda: bool(synced)
+    )
+    run_until_stopped(context, job, context.jobs.stopping)
+    return synced
 
 
 def start_due_syncs(context: Context, states: Mapping[Venue, SyncState]) -> list[threading.Thread]:
@@ -130,14 +147,14 @@ class _Sync:
     def __init__(self, context: Context, venue: Venue, progress: Callable[[int], None]) -> None:
         self._context, self._venue, self._progress = context, venue, progress
         self._store, self._stopping = context.store, context.jobs.stopping
-        self._lease = Lease(f"sync of {venue}", _LEASE)
+        self.lease = Lease(f"sync of {venue}", _LEASE)
         self._state = SyncState()
         self._pass = CataloguePass(0, 0, is_full=True)
 
     def begin(self, full: bool) -> bool:
         now = self._context.clock()
         with self._store.write() as db:
-            if not self._lease.take(db, now):
+            if not self.lease.take(db):
                 return False
             self._state = state = db.venues.syncs()[self._venue]
         begun = state.current
@@ -185,14 +202,11 @@ class _Sync:
         failure = refusal.code, refusal.message
         self._save(current=self._pass, error=failure, failed_at=self._context.clock())
 
-    def release(self) -> None:
-        self._lease.release(self._context)
-
     def _save(self, **changes: object) -> bool:
         """False where another process has taken over."""
-        self._state, now = replace(self._state, **changes), self._context.clock()
+        self._state = replace(self._state, **changes)
         with self._store.write() as db:
-            if is_ours := self._lease.take(db, now):
+            if is_ours := self.lease.take(db):
                 db.venues.save_sync(self._venue, self._state)
         return is_ours
 

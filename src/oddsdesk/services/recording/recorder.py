@@ -2,23 +2,20 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import system_clock
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.live_books import ALIVE_FOR, recover_journals
 from oddsdesk.services.recording.selection import FollowedMarkets
+from oddsdesk.services.worker import BackgroundJob, run_jobs
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
 DEFAULT_RECORDER = "default"
-
-_LOOK_SECONDS, _AFTER_FAILURE_SECONDS = 1.0, 60.0
-
-log = logging.getLogger(__name__)
 
 
 def lease_of(recorder: str) -> str:
@@ -32,33 +29,31 @@ def is_recording_books(db: "Transaction", recorder: str) -> bool:
     return db.leases.is_held(name, now) and any(at and at >= now - ALIVE_FOR for at in reports)
 
 
-def record_books(
+def book_recorder_job(
     context: Context, recorder: str, stop: threading.Event, tell: Callable[[str], None]
-) -> None:
-    """Until `stop` is set. Raises where recording cannot go on, as on a full disk."""
+) -> BackgroundJob:
+    """Return the recorder as a job. One step is a whole recording, which holds the lease."""
     name = lease_of(recorder)
-    with context.jobs.standing_by(name, stop) as pause:
-        while not stop.is_set():
-            recover_journals(context)
-            with context.store.read() as db:
-                is_free = db.tape_follows.of(recorder) and not db.leases.is_held(
-                    name, system_clock()
-                )
-            if is_free:
-                from oddsdesk.services.recording.session import Session
 
-                Session(context, name, FollowedMarkets(context, recorder, tell), tell).run(stop)
-            pause(_LOOK_SECONDS)
+    def step() -> None:
+        recover_journals(context)
+        with context.store.read() as db:
+            is_free = db.tape_follows.of(recorder) and not db.leases.is_held(name, system_clock())
+        if is_free:
+            from oddsdesk.services.recording.session import Session
+
+            Session(context, name, FollowedMarkets(context, recorder, tell), tell).run(stop)
+
+    return BackgroundJob(name, step, retry_seconds=60, refusal_level=logging.ERROR)
 
 
-def record_while_serving(context: Context, stop: threading.Event) -> None:
-    """A server outlives any failure of its recorder."""
-    while not stop.is_set():
-        try:
-            record_books(context, DEFAULT_RECORDER, stop, log.warning)
-        except Refusal as refusal:
-            log.error("Order books are not being recorded: %s", refusal.message)
-        except Exception:
-            log.exception("The book recorder failed and will try again")
-        with context.jobs.standing_by(lease_of(DEFAULT_RECORDER), stop) as pause:
-            pause(_AFTER_FAILURE_SECONDS)
+def record_books(
+    context: Context,
+    recorder: str,
+    stop: threading.Event,
+    tell: Callable[[str], None],
+    beside: Iterable[BackgroundJob] = (),
+) -> None:
+    """Record until `stop` is set. Raise if recording cannot go on, as on a full disk."""
+    job = book_recorder_job(context, recorder, stop, tell)
+    run_jobs(context, replace(job, retry_seconds=None), beside, stop)

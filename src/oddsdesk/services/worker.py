@@ -1,0 +1,110 @@
+"""The one loop that runs background jobs, and the lease that keeps a job to one process."""
+
+import logging
+import secrets
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING
+
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import SECOND, Instant, system_clock
+from oddsdesk.services.context import Context
+
+if TYPE_CHECKING:
+    from oddsdesk.store.home import Transaction
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Lease:
+    """One process's right to do some work. It runs out in real time, which all processes share."""
+
+    name: str
+    lasts: int
+    holder: str = field(default_factory=lambda: secrets.token_hex(8))
+    _is_held: bool = False
+
+    def take(self, db: "Transaction") -> bool:
+        """Take or renew the lease. Return False if another process holds it."""
+        now = system_clock()
+        self._is_held = db.leases.take(self.name, self.holder, now, now + self.lasts)
+        return self._is_held
+
+    def release(self, context: Context) -> None:
+        """Let another process take over at once."""
+        if self._is_held:
+            with context.store.write() as db:
+                db.leases.release(self.name, self.holder)
+            self._is_held = False
+
+
+@dataclass(frozen=True)
+class BackgroundJob:
+    """Work that is done one step at a time. `context.jobs.wake(name)` starts the next step now."""
+
+    name: str
+    step: Callable[[], Instant | None]
+    """Do what is due. It may return when more is due, which shortens the rest that follows."""
+    rest_seconds: float = 1.0
+    retry_seconds: float | None = 5.0
+    """The rest after a step that failed. With None, a failure is raised and ends the job."""
+    lease: Lease | None = None
+    """A step takes it inside the write that it guards. The loop releases it when the job ends."""
+    refusal_level: int = logging.WARNING
+    is_done: Callable[[], bool] = lambda: False
+
+
+def run_until_stopped(
+    context: Context, job: BackgroundJob, stop: threading.Event, delay_seconds: float = 0
+) -> None:
+    """Run the job's steps until it is done or `stop` is set. A lasting failure is logged once."""
+    reported = None
+    try:
+        with context.jobs.standing_by(job.name, stop) as pause:
+            pause(delay_seconds)
+            while not stop.is_set():
+                try:
+                    due_at, rest, reported = job.step(), job.rest_seconds, None
+                except Exception as error:
+                    if job.retry_seconds is None:
+                        raise
+                    if repr(error) != reported:
+                        _log_failure(job, error)
+                    due_at, rest, reported = None, job.retry_seconds, repr(error)
+                if job.is_done():
+                    return
+                pause(rest if due_at is None else min((due_at - context.clock()) / SECOND, rest))
+    finally:
+        if job.lease:
+            job.lease.release(context)
+
+
+def start_jobs(
+    context: Context, jobs: Iterable[BackgroundJob], stop: threading.Event, delay_seconds: float = 0
+) -> list[threading.Thread]:
+    """Run each job in a thread of its own, so that a slow one holds up no other."""
+    run = partial(run_until_stopped, context, stop=stop, delay_seconds=delay_seconds)
+    return [thread for job in jobs if (thread := context.jobs.start(job.name, partial(run, job)))]
+
+
+def run_jobs(
+    context: Context, main: BackgroundJob, others: Iterable[BackgroundJob], stop: threading.Event
+) -> None:
+    """Run `main` in this thread and the others beside it. When it ends, stop them and wait."""
+    threads = start_jobs(context, others, stop)
+    try:
+        run_until_stopped(context, main, stop)
+    finally:
+        stop.set()
+        for thread in threads:
+            thread.join()
+
+
+def _log_failure(job: BackgroundJob, error: Exception) -> None:
+    if isinstance(error, Refusal):
+        log.log(job.refusal_level, "The job %r will try again: %s", job.name, error.message)
+    else:
+        log.error("The job %r failed and will try again", job.name, exc_info=error)
