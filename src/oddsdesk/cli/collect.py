@@ -112,6 +112,7 @@ def record(
     as_json: JsonFlag = False,
 ) -> None:
     """Keep recording what is followed, until stopped. What is named is followed from now on."""
+    from oddsdesk.feeds.registry import configured_feeds
     from oddsdesk.services.collect.following import followed_sports
     from oddsdesk.services.collect.recorder import Recorder
     from oddsdesk.services.recording.recorder import record_books
@@ -125,7 +126,7 @@ def record(
             raise Refusal(
                 "not_configured", "Nothing is followed. Pass --sport NFL, say, or --market-id."
             )
-        if followed_sports(context) and (context.settings.odds_api_key or not books):
+        if followed_sports(context) and (configured_feeds(context.settings) or not books):
             _announce_odds(context)
         if books:
             say(f"Recording order books: {', '.join(books)}.", stderr=True)
@@ -138,7 +139,7 @@ def _follow(
 ) -> list[str]:
     """Returns what the named recorder of books now follows."""
     from oddsdesk.operations.pipeline import Pipeline
-    from oddsdesk.services.collect.fetch import require_key
+    from oddsdesk.services.collect.fetch import require_feeds
     from oddsdesk.services.recording import following
 
     follows, missing = [], []
@@ -146,7 +147,7 @@ def _follow(
         if books := following.book_follows(context, following.RecordingRequest.of(target)):
             follows += books
             continue
-        require_key(context.settings)
+        require_feeds(context.settings)
         if not (answer := Pipeline(context).call("set_recording", target))["ok"]:
             show(answer, as_json)
         missing += answer["missing"]
@@ -158,10 +159,10 @@ def _follow(
 
 
 def _announce_odds(context: "Context") -> None:
-    from oddsdesk.services.collect.fetch import require_key
+    from oddsdesk.services.collect.fetch import require_feeds
     from oddsdesk.services.collect.following import current_status, followed_sports
 
-    require_key(context.settings)
+    require_feeds(context.settings)
     status = current_status(context)
     quota = status["quota"]
     say(

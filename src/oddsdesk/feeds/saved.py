@@ -5,29 +5,20 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, cast
 
 import msgspec
 
-from oddsdesk.feeds.football_data import parse as football_data
-from oddsdesk.feeds.football_data import wire as football_data_wire
+from oddsdesk.feeds.base import DocumentParser
 from oddsdesk.feeds.formats import limits
 from oddsdesk.feeds.formats.documents import Document, read_documents
 from oddsdesk.feeds.formats.tables import decode, find_table
-from oddsdesk.feeds.odds_api import parse as odds_api
-from oddsdesk.feeds.own_csv import parse as own_csv
 from oddsdesk.feeds.own_csv import wire as own_csv_wire
+from oddsdesk.feeds.registry import LIVE_FEEDS, table_formats
 from oddsdesk.model.responses import BadRow, ParsedResponse, ReadOptions, Unreadable
 
-DocumentParser = Callable[[Document], ParsedResponse | None]
-
-_JSON_FEEDS: tuple[Callable[[ReadOptions], DocumentParser], ...] = (odds_api.OddsApiParser,)
-_TABLE_FEEDS = (
-    (own_csv_wire.is_header, own_csv.parse),
-    (football_data_wire.is_header, football_data.parse),
-)
 _JSON_BEGINS = re.compile(r'^[\[{][\s{]*"', re.MULTILINE)
 _KNOWN_MISTAKES = {
     "<": "is a web page or XML, not data. Download it again",
@@ -52,7 +43,7 @@ def read_saved(
         # The first line of a series may be as bad as any other.
         if opening.startswith(("[", "{")) or opening.partition("\n")[2].startswith('{"'):
             with io.TextIOWrapper(stream, encoding, newline="") as text:
-                parsers = [*(make(options) for make in _JSON_FEEDS), *more_parsers]
+                parsers = [*(feed.saved_parser(options) for feed in LIVE_FEEDS), *more_parsers]
                 yield from _from_json(read_documents(text), parsers)
         else:
             yield _from_table(stream.read(limits.MAX_CAPTURE_BYTES + 1), options)
@@ -112,7 +103,7 @@ def _from_table(raw: bytes, options: ReadOptions) -> ParsedResponse:
     if len(raw) > limits.MAX_CAPTURE_BYTES:
         raise Unreadable(limits.TOO_LARGE)
     text = decode(raw)
-    for is_header, parse in _TABLE_FEEDS:
+    for is_header, parse in table_formats():
         if table := find_table(raw, text, is_header):
             if not table.rows:
                 raise Unreadable("has a header and no rows")

@@ -5,15 +5,14 @@ from itertools import combinations
 from typing import NamedTuple
 
 from oddsdesk.matching.team_aliases import League, is_swapped
-from oddsdesk.model.contracts import KALSHI, POLYMARKET, VENUES
+from oddsdesk.model.contracts import KALSHI, VENUES
+from oddsdesk.model.feeds import ODDS_FEEDS
 from oddsdesk.model.games import ManualOverride, Sides
-from oddsdesk.model.sources import FOOTBALL_DATA, ODDS_API, OWN_CSV
 from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant
 
 REACH = 4 * DAY
 """Nothing that starts further off than this can be a game's match, or a rival for its match."""
 
-_FEEDS = (ODDS_API, OWN_CSV, FOOTBALL_DATA, KALSHI, POLYMARKET)
 _SAME_START = 90 * MINUTE  # The games of a doubleheader are further apart.
 _SAME_BOUT = 36 * HOUR  # Matches and fights begin when the one before them ends.
 _SAME_DATE = 12 * HOUR
@@ -50,7 +49,9 @@ class Fixture(NamedTuple):
         """
         doubts = self.feed in VENUES, self.has_vanished, self.start_is_date_only
         within_feed = self.yields_to_others, self.starts_at, self.event_ids[0]
-        return *doubts, _FEEDS.index(self.feed), *within_feed
+        odds_feed = ODDS_FEEDS.get(self.feed)
+        priority = odds_feed.priority if odds_feed else VENUES.index(self.feed)
+        return *doubts, priority, *within_feed
 
 
 LinkedFixtures = dict[Fixture, bool]

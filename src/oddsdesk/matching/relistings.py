@@ -6,9 +6,9 @@ from functools import cache, lru_cache
 import msgspec
 
 from oddsdesk.model.events import Event
+from oddsdesk.model.feeds import OWN_CSV
 from oddsdesk.model.names import fold
 from oddsdesk.model.quotes import Evidence
-from oddsdesk.model.sources import OWN_CSV
 from oddsdesk.model.tables import shipped_table
 from oddsdesk.model.time import MINUTE
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from oddsdesk.model.contracts import VENUES
-from oddsdesk.model.sources import RIGHTS
+from oddsdesk.model.sources import feed_rights
 from oddsdesk.model.time import Instant
 
 LOCAL = "local"
@@ -61,7 +61,7 @@ class Key(NamedTuple):
 
     @property
     def grants(self) -> Grants:
-        may_pass_on = frozenset(feed for feed, rights in RIGHTS.items() if rights.redistributable)
+        may_pass_on = frozenset(key for key, each in feed_rights().items() if each.redistributable)
         return Grants(
             None if ALL in self.sources else self.sources, None if self.is_own else may_pass_on
         )

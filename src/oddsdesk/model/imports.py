@@ -7,15 +7,13 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
-from oddsdesk.model.sources import FOOTBALL_DATA, OWN_CSV
+from oddsdesk.model.feeds import ODDS_FEEDS
 from oddsdesk.model.time import Instant
 
 ImportKind = Literal["table", "responses", "stream", "bundle", "transcript"]
 ImportState = Literal["active", "removed", "replaced", "purged"]
 
-TABLE_FEEDS = (OWN_CSV, FOOTBALL_DATA)
-"""A file of these feeds is one capture, however many moments it covers."""
-
+TABLE_FEEDS = tuple(key for key, feed in ODDS_FEEDS.items() if feed.is_table)
 TAPE_KINDS = ("stream", "bundle")
 
 

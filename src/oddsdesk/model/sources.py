@@ -3,32 +3,27 @@
 from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple, get_args
 
+from oddsdesk.model.feeds import ODDS_FEEDS, Rights
 from oddsdesk.model.names import as_key
 from oddsdesk.model.tables import shipped_table
 
 SourceKind = Literal["book", "exchange", "venue", "aggregate", "indicative"]
 
-ODDS_API = "the-odds-api"
-FOOTBALL_DATA = "football-data"
-OWN_CSV = "csv"
 Venue = Literal["kalshi", "polymarket"]
 VENUES: tuple[Venue, ...] = get_args(Venue)
 
 _LONGEST_ENDING = 3  # In words, as in "District of Columbia".
 
 
-class Rights(NamedTuple):
-    redistributable: bool
-    terms: str
-
-
-RIGHTS = {
-    ODDS_API: Rights(False, "Keep, show and derive from it; do not pass it on as a data product."),
-    FOOTBALL_DATA: Rights(False, "For private individuals only."),
-    OWN_CSV: Rights(True, "Your own data."),
+_VENUE_RIGHTS = {
     "kalshi": Rights(True, "Public market data. Check Kalshi's terms before you sell it."),
     "polymarket": Rights(True, "Public market data. Check Polymarket's terms before you sell it."),
 }
+
+
+def feed_rights() -> dict[str, Rights]:
+    """Return the rights of every odds feed and venue."""
+    return {key: feed.rights for key, feed in ODDS_FEEDS.items()} | _VENUE_RIGHTS
 
 
 class Source(NamedTuple):

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 from typing_extensions import TypedDict
 
+from oddsdesk.feeds.base import LiveFeed
+from oddsdesk.feeds.registry import LIVE_FEEDS
 from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.events import Event
 from oddsdesk.model.names import fold
 from oddsdesk.model.quotes import AWAY, HOME, SIDES
 from oddsdesk.model.refusal import Missing, Refusal
-from oddsdesk.model.sources import ODDS_API
 from oddsdesk.model.sports import sport_key, sport_names
 from oddsdesk.model.time import CLOCK_SKEW, Instant, rfc3339
 from oddsdesk.services.games import Linker
@@ -92,10 +93,15 @@ def own_event(db: "Transaction", event_id: str, now: Instant) -> Event:
     return named or at_the_books(find_event(db, event_id, now))._replace(links=())
 
 
-def live_event(db: "Transaction", game: Event, now: Instant) -> Event:
-    """The game as The Odds API lists it, where it does."""
-    ids = [link.event_id for link in game.links if link.feed == ODDS_API != game.feed]
-    return own_event(db, ids[0], now) if ids else game
+def live_events(db: "Transaction", game: Event, now: Instant) -> dict[LiveFeed, Event]:
+    """Return the game as each live feed lists it, in order of priority."""
+    events = {}
+    for feed in sorted(LIVE_FEEDS, key=lambda feed: feed.about.priority):
+        if game.feed == feed.key:
+            events[feed] = game
+        elif ids := [link.event_id for link in game.links if link.feed == feed.key]:
+            events[feed] = own_event(db, ids[0], now)
+    return events
 
 
 def at_the_books(event: Event) -> Event:

@@ -18,11 +18,11 @@ from oddsdesk.feeds.formats.cells import date_order_of, read_moment, read_number
 from oddsdesk.feeds.formats.limits import MAX_NAME_LENGTH
 from oddsdesk.feeds.formats.tables import Table, TableRow
 from oddsdesk.model.events import Listing, game_name
+from oddsdesk.model.feeds import FOOTBALL_DATA
 from oddsdesk.model.markets import SPREADS, TOTALS
 from oddsdesk.model.names import as_key, event_id_of, fold, tidy
 from oddsdesk.model.quotes import ExclusionReason, OddsSnapshot, Quote, Timing, own_line
 from oddsdesk.model.responses import BadRow, DateOrder, ParsedResponse, ReadOptions, Unreadable
-from oddsdesk.model.sources import FOOTBALL_DATA
 from oddsdesk.model.time import SECOND, Instant, end_of_day, to_instant
 from oddsdesk.pricing.assembly import Price, assemble
 

@@ -1,23 +1,27 @@
 """The live service: one request, and what its answer means."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+from urllib.parse import quote, urlencode
 
 import msgspec
 
+from oddsdesk.feeds.base import DocumentParser, FeedOptions, FeedReply, FeedRequest, LiveFeed
 from oddsdesk.feeds.formats.documents import Document, check_nesting
 from oddsdesk.feeds.odds_api.parse import OddsApiParser
-from oddsdesk.feeds.odds_api.requests import OddsApiRequest
 from oddsdesk.feeds.odds_api.wire import Outer
+from oddsdesk.model.feeds import ODDS_API, ODDS_FEEDS
+from oddsdesk.model.markets import FEATURED
 from oddsdesk.model.refusal import Code, Refusal
 from oddsdesk.model.responses import OddsFormat, ParsedResponse, ReadOptions, Unreadable
 from oddsdesk.model.scopes import regions_scope
+from oddsdesk.model.settings import Settings
+from oddsdesk.model.sources import known_regions
 from oddsdesk.model.time import Instant
 
 if TYPE_CHECKING:
     from oddsdesk.net.http import Http, Response
 
-NAME = "The Odds API"
+NAME = ODDS_FEEDS[ODDS_API].title
 
 _OUT_OF_CREDITS = "OUT_OF_USAGE_CREDITS"
 _ADVICE: dict[int, tuple[Code, str]] = {
@@ -28,55 +32,101 @@ _ADVICE: dict[int, tuple[Code, str]] = {
 }
 
 
-@dataclass(frozen=True)
-class Reply:
-    body: bytes
-    credits: int
-    quota_remaining: int | None
-    quota_used: int | None
-    refusal: Refusal | None
-
-
-def send(http: "Http", base_url: str, key: str, request: OddsApiRequest) -> Reply:
-    response = http.get(NAME, base_url + request.path, {"apiKey": key, **request.query}, [key])
-    refusal = None if response.status == 200 else _refusal(response)
-    charged = _count(response, "x-requests-last")
-    spent_out = refusal is not None and refusal.code == "credits_exhausted"
-    remaining = _count(response, "x-requests-remaining")
-    return Reply(
-        body=response.body,
-        credits=(0 if refusal else request.credits) if charged is None else charged,
-        quota_remaining=0 if spent_out and remaining is None else remaining,
-        quota_used=_count(response, "x-requests-used"),
-        refusal=refusal,
+class OddsApiFeed(LiveFeed):
+    key = ODDS_API
+    how_to_enable = (
+        f"Live odds need a key for {NAME}; its free plan is enough. Store it with "
+        "`oddsdesk config set odds_api_key` in a terminal, and never paste it into a chat."
     )
+    why_skipped = "No key: `oddsdesk config set odds_api_key`."
+    budget_setting = "odds_api_monthly_credits"
+
+    def options(self, settings: Settings) -> FeedOptions:
+        return FeedOptions(
+            is_configured=settings.odds_api_key is not None,
+            market_types=settings.odds_api_market_types,
+            poll_seconds=settings.odds_api_poll_seconds,
+            closing_lead_seconds=settings.odds_api_closing_lead_seconds,
+            regions=settings.odds_api_regions,
+            monthly_credits=settings.odds_api_monthly_credits,
+        )
+
+    def check(self, request: FeedRequest) -> None:
+        if not set(request.regions) <= set(known_regions()):
+            regions = [{"region": region} for region in known_regions()]
+            raise Refusal("invalid_argument", "A region is unknown.", alternatives=regions)
+        if request.event_key is None and not set(request.market_types) <= set(FEATURED):
+            raise Refusal(
+                "invalid_argument",
+                "For a whole sport the feed has only these market types. "
+                "Name an event_id for others.",
+                alternatives=[{"market_type": market_type} for market_type in FEATURED],
+            )
+
+    def address(self, request: FeedRequest) -> str:
+        return f"{_path(request)}?{urlencode(_query(request), safe=',')}".removesuffix("?")
+
+    def send(self, http: "Http", settings: Settings, request: FeedRequest) -> FeedReply:
+        key = settings.odds_api_key.get_secret_value() if settings.odds_api_key else ""
+        url, query = settings.odds_api_url + _path(request), {"apiKey": key, **_query(request)}
+        response = http.get(NAME, url, query, [key])
+        refusal = None if response.status == 200 else _refusal(response)
+        charged = _count(response, "x-requests-last")
+        spent_out = refusal is not None and refusal.code == "credits_exhausted"
+        remaining = _count(response, "x-requests-remaining")
+        return FeedReply(
+            body=response.body,
+            credits=(0 if refusal else request.credits) if charged is None else charged,
+            quota_remaining=0 if spent_out and remaining is None else remaining,
+            quota_used=_count(response, "x-requests-used"),
+            refusal=refusal,
+        )
+
+    def read(self, request: FeedRequest, body: bytes, received_at: Instant) -> ParsedResponse:
+        options = ReadOptions(received_at, received_at, _odds_format(request))
+        try:
+            check_nesting(body)
+            msgspec.json.decode(body, type=msgspec.Raw)
+            parsed = OddsApiParser(options, regions_scope(request.regions))(Document(body, body))
+        except (msgspec.DecodeError, Unreadable) as error:
+            raise _changed(f"it {error}" if isinstance(error, Unreadable) else str(error)) from None
+        if parsed is None:
+            raise _changed("it has an unknown shape")
+        wanted = parsed.snapshots if request.market_types else parsed.listings or parsed.sports
+        if parsed.bad_rows and not wanted:
+            raise _changed(parsed.bad_rows[0].why)
+        if request.market_types and parsed.listings and b'"bookmakers"' not in body:
+            raise _changed("its events have no bookmakers field")
+        is_partial = request.event_key or request.kind == "scores" or parsed.bad_rows
+        parsed.roster_of, parsed.roster_is_whole = None if is_partial else request.sport, True
+        parsed.time_is_guessed = request.sport is None  # The same catalogue again is nothing new.
+        return parsed
+
+    def saved_parser(self, options: ReadOptions) -> DocumentParser:
+        return OddsApiParser(options)
 
 
-def read(request: OddsApiRequest, body: bytes, received_at: Instant) -> ParsedResponse:
-    """A live answer that cannot be read in the main means that the format has changed."""
-    odds_format: OddsFormat = (
-        "american" if request.query.get("oddsFormat") == "american" else "decimal"
-    )
-    options = ReadOptions(received_at, received_at, odds_format)
-    try:
-        check_nesting(body)
-        msgspec.json.decode(body, type=msgspec.Raw)
-        parsed = OddsApiParser(options, regions_scope(request.regions))(Document(body, body))
-    except (msgspec.DecodeError, Unreadable) as error:
-        raise _changed(f"it {error}" if isinstance(error, Unreadable) else str(error)) from None
-    if parsed is None:
-        raise _changed("it has an unknown shape")
-    wanted = parsed.snapshots if request.market_types else parsed.listings or parsed.sports
-    if parsed.bad_rows and not wanted:
-        raise _changed(parsed.bad_rows[0].why)
-    if request.market_types and parsed.listings and b'"bookmakers"' not in body:
-        raise _changed("its events have no bookmakers field")
-    lists_whole_sport = request.sport and not (
-        request.event_key or request.days_from or parsed.bad_rows
-    )
-    parsed.roster_of, parsed.roster_is_whole = request.sport if lists_whole_sport else None, True
-    parsed.time_is_guessed = request.sport is None  # The same catalogue again is nothing new.
-    return parsed
+def _path(request: FeedRequest) -> str:
+    if request.sport is None:
+        return "/v4/sports"
+    event = f"/events/{quote(request.event_key, safe='')}" if request.event_key else ""
+    return f"/v4/sports/{quote(request.sport, safe='')}{event}/{request.kind}"
+
+
+def _query(request: FeedRequest) -> dict[str, str]:
+    if request.kind != "odds":
+        return {"daysFrom": "3"} if request.kind == "scores" else {}
+    return {
+        "regions": ",".join(request.regions),
+        "markets": ",".join(request.market_types),
+        "oddsFormat": _odds_format(request),
+    }
+
+
+def _odds_format(request: FeedRequest) -> OddsFormat:
+    """Choose American odds for US books, because decimal prices come cut to two places."""
+    is_us = request.kind == "odds" and all(region.startswith("us") for region in request.regions)
+    return "american" if is_us else "decimal"
 
 
 def _changed(cause: str) -> Refusal:

@@ -10,11 +10,11 @@ from oddsdesk.feeds.formats.documents import Document, instant_of
 from oddsdesk.feeds.odds_api import wire
 from oddsdesk.feeds.odds_api.decode import Payload, decode_payload
 from oddsdesk.model.events import Listing, game_name
+from oddsdesk.model.feeds import ODDS_API
 from oddsdesk.model.names import as_key, event_id_of, fold, tidy
 from oddsdesk.model.quotes import AWAY, HOME, SIDES, OddsSnapshot, Quote
 from oddsdesk.model.responses import BadRow, ParsedResponse, ReadOptions, SportListing, Unreadable
 from oddsdesk.model.scopes import UNSTATED
-from oddsdesk.model.sources import ODDS_API
 from oddsdesk.model.time import CLOCK_SKEW, MINUTE, Instant, rfc3339
 from oddsdesk.pricing.assembly import AssembledMarket, Price, assemble
 from oddsdesk.pricing.formats import adds_up_as_american, format_of, from_american

@@ -13,6 +13,7 @@ from oddsdesk.feeds.own_csv.appending import FirstImports
 from oddsdesk.feeds.own_csv.notation import decimal_mark_of, notation_of, read_line, read_odds
 from oddsdesk.feeds.own_csv.wire import PriceRow, positions_of
 from oddsdesk.model.events import Listing, game_name
+from oddsdesk.model.feeds import OWN_CSV
 from oddsdesk.model.markets import OUTRIGHTS, family_of, market_key, names_a_draw
 from oddsdesk.model.names import event_id_of, fold, tidy
 from oddsdesk.model.quotes import AWAY, DRAW, HOME, OVER, SIDES, UNDER, OddsSnapshot, Quote, Timing
@@ -25,7 +26,7 @@ from oddsdesk.model.responses import (
     Unreadable,
 )
 from oddsdesk.model.scopes import source_scope
-from oddsdesk.model.sources import OWN_CSV, source_key
+from oddsdesk.model.sources import source_key
 from oddsdesk.model.sports import sport_key
 from oddsdesk.model.time import CLOCK_SKEW, MINUTE, Instant, end_of_day
 from oddsdesk.pricing.assembly import Price, assemble

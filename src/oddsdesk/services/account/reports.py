@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from oddsdesk.model.access import Key
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.settings import Settings
-from oddsdesk.model.sources import RIGHTS
+from oddsdesk.model.sources import feed_rights
 from oddsdesk.model.time import DAY, rfc3339
 from oddsdesk.outlets.facilitator import X402_VERSION
 from oddsdesk.services.account.keys import KeyRow, row_of
@@ -48,7 +48,7 @@ def get_coverage(context: Context, _: NoArguments) -> Answer[KeyCoverage]:
         )
     feeds = [
         FeedAccess(feed=feed, served=key.grants.has_feed(feed), terms=rights.terms)
-        for feed, rights in RIGHTS.items()
+        for feed, rights in feed_rights().items()
     ]
     why = f"none is granted; the operator adds them with `oddsdesk key grant {key.id}`"
     grants = {"toolsets": key.toolsets, "sources": key.sources}

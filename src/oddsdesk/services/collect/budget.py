@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
+from oddsdesk.feeds.base import LiveFeed
 from oddsdesk.model.settings import Settings
-from oddsdesk.model.sources import ODDS_API
 from oddsdesk.model.time import MINUTE, Instant, to_datetime, to_instant
 
 if TYPE_CHECKING:
@@ -37,14 +37,14 @@ def month_of(now: Instant) -> tuple[Instant, Instant]:
     return to_instant(first), to_instant(following)
 
 
-def budget_of(db: "Transaction", settings: Settings, now: Instant) -> Budget:
+def budget_of(db: "Transaction", feed: LiveFeed, settings: Settings, now: Instant) -> Budget:
     began, resets_at = month_of(now)
     remaining = read_at = None
-    call = db.calls.last(ODDS_API, with_quota=True)
+    call = db.calls.last(feed.key, with_quota=True)
     if call and call.quota_remaining is not None and call.at >= began:
         read_at = call.at
         remaining = max(
-            call.quota_remaining - db.calls.unreported(ODDS_API, read_at - _LONGEST_CALL), 0
+            call.quota_remaining - db.calls.unreported(feed.key, read_at - _LONGEST_CALL), 0
         )
-    spent = db.calls.spent(ODDS_API, began)
-    return Budget(settings.odds_api_monthly_credits, spent, remaining, read_at, resets_at)
+    spent = db.calls.spent(feed.key, began)
+    return Budget(feed.options(settings).monthly_credits, spent, remaining, read_at, resets_at)

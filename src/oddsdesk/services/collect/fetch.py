@@ -1,17 +1,17 @@
-"""One request to The Odds API: paid for from the budget, sent, and stored."""
+"""One request to a live feed: paid for from the budget, sent, and stored."""
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
-from oddsdesk.feeds.odds_api import client
-from oddsdesk.feeds.odds_api.requests import OddsApiRequest
+from oddsdesk.feeds.base import FeedReply, FeedRequest, LiveFeed
+from oddsdesk.feeds.registry import LIVE_FEEDS, configured_feeds
 from oddsdesk.model.names import event_id_of
 from oddsdesk.model.quotes import OddsSnapshot
 from oddsdesk.model.records import Capture
-from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.responses import ParsedResponse
 from oddsdesk.model.scopes import regions_scope
 from oddsdesk.model.settings import Settings
-from oddsdesk.model.sources import ODDS_API
 from oddsdesk.model.time import HOUR, Instant, rfc3339
 from oddsdesk.services.collect.budget import budget_of
 from oddsdesk.services.collect.status import demands_of, plan_of
@@ -26,44 +26,63 @@ Purpose = Literal["catalogue", "schedule", "closing", "routine", "manual", "gate
 
 _MAY_STILL_BE_PRICED = 12 * HOUR
 
+T = TypeVar("T")
+
 
 class Fetched(NamedTuple):
     capture: Capture
     credits: int
 
 
-def require_key(settings: Settings) -> str:
+def require_feeds(settings: Settings, among: Sequence[LiveFeed] = LIVE_FEEDS) -> list[LiveFeed]:
+    """Return the feeds that can be called now, or refuse with what to do about it."""
     if settings.offline:
         raise Refusal(
             "not_configured", "The desk is offline. Unset ODDSDESK_OFFLINE to call feeds."
         )
-    if settings.odds_api_key is None:
-        raise Refusal(
-            "not_configured",
-            "Live odds need a key for The Odds API; its free plan is enough. Store it with "
-            "`oddsdesk config set odds_api_key` in a terminal, and never paste it into a chat.",
-        )
-    return settings.odds_api_key.get_secret_value()
+    if feeds := configured_feeds(settings, among):
+        return feeds
+    raise Refusal("not_configured", among[0].how_to_enable)
+
+
+def ask_each(
+    feeds: Sequence[LiveFeed], ask: Callable[[LiveFeed], T]
+) -> tuple[list[T], list[Missing]]:
+    """Ask every feed, and note those that refuse. If all refuse, raise the first refusal."""
+    answers, refusals = [], {}
+    for feed in feeds:
+        try:
+            answers.append(ask(feed))
+        except Refusal as refusal:
+            refusals[feed.key] = refusal
+    if refusals and not answers:
+        raise next(iter(refusals.values()))
+    return answers, [Missing(what=key, why=each.message) for key, each in refusals.items()]
 
 
 def check_affordable(
-    db: "Transaction", settings: Settings, now: Instant, credits: int, purpose: Purpose
+    db: "Transaction",
+    feed: LiveFeed,
+    settings: Settings,
+    now: Instant,
+    credits: int,
+    purpose: Purpose,
 ) -> None:
     if credits == 0:
         return
-    budget, reserve = budget_of(db, settings, now), 0
+    budget, reserve = budget_of(db, feed, settings, now), 0
     if purpose != "closing":
-        reserve = plan_of(demands_of(db, settings, now), budget, settings, now).reserve
+        reserve = plan_of(feed, demands_of(db, feed, settings, now), budget, settings, now).reserve
     if credits <= budget.left - reserve:
         return
     figures = {"cost": credits, "left": budget.left, "reserved_for_closes": reserve}
     until = f"until {rfc3339(budget.resets_at)}"
     if budget.plan_remaining is not None and credits > budget.plan_remaining:
-        cause = f"the plan at {client.NAME} has {budget.plan_remaining} left {until}"
+        cause = f"the plan at {feed.about.title} has {budget.plan_remaining} left {until}"
         advice = "Ask for fewer market types or regions"
     elif credits > budget.left:
         cause = f"this desk's budget of {budget.limit} has {budget.left} left {until}"
-        advice = "Ask for less, or have the operator raise odds_api_monthly_credits"
+        advice = f"Ask for less, or have the operator raise {feed.budget_setting}"
     else:
         cause = f"{reserve} of the {budget.left} left are reserved for closing polls"
         advice = "Ask for less, or follow less with set_recording"
@@ -74,37 +93,35 @@ def check_affordable(
     )
 
 
-def fetch(context: Context, request: OddsApiRequest, purpose: Purpose) -> Fetched:
-    """The credits are taken before sending, under the write lock, so no race can overspend."""
-    settings = context.settings
-    key = require_key(settings)
+def fetch(context: Context, request: FeedRequest, purpose: Purpose) -> Fetched:
+    """Send a request and store its answer. Credits are taken first, so no race can overspend."""
+    settings, feed = context.settings, request.feed
+    require_feeds(settings, [feed])
     with context.store.write() as db:
-        check_affordable(db, settings, context.clock(), request.credits, purpose)
-        call_id = db.calls.open(ODDS_API, context.clock(), purpose, request.sport, request.credits)
+        check_affordable(db, feed, settings, context.clock(), request.credits, purpose)
+        call_id = db.calls.open(feed.key, context.clock(), purpose, request.sport, request.credits)
     reply = None
     try:
-        reply = client.send(context.http, settings.odds_api_url, key, request)
+        reply = feed.send(context.http, settings, request)
         if reply.refusal:
             raise reply.refusal
-        capture = _store(context, request, client.read(request, reply.body, context.clock()))
+        capture = _store(context, request, feed.read(request, reply.body, context.clock()))
     except Refusal as refusal:
         # A request that was sent and never answered may have been charged.
         lost = request.credits if refusal.code == "outcome_uncertain" else 0
-        _settle(
-            context, call_id, reply or client.Reply(b"", lost, None, None, refusal), refusal.message
-        )
+        _settle(context, call_id, reply or FeedReply(b"", credits=lost), refusal.message)
         raise
     _settle(context, call_id, reply, None)
     return Fetched(capture, reply.credits)
 
 
-def _settle(context: Context, call_id: int, reply: client.Reply, error: str | None) -> None:
+def _settle(context: Context, call_id: int, reply: FeedReply, error: str | None) -> None:
     with context.store.write() as db:
         db.calls.settle(call_id, reply.credits, reply.quota_remaining, reply.quota_used, error)
 
 
-def _store(context: Context, request: OddsApiRequest, parsed: ParsedResponse) -> Capture:
-    capture = capture_of(parsed, str(request))
+def _store(context: Context, request: FeedRequest, parsed: ParsedResponse) -> Capture:
+    capture = capture_of(parsed, request.feed.address(request))
     if request.market_types and not parsed.bad_rows:
         with context.store.read() as db:
             parsed.snapshots += _absences(db, request, parsed)
@@ -114,15 +131,17 @@ def _store(context: Context, request: OddsApiRequest, parsed: ParsedResponse) ->
 
 
 def _absences(
-    db: "Transaction", request: OddsApiRequest, parsed: ParsedResponse
+    db: "Transaction", request: FeedRequest, parsed: ParsedResponse
 ) -> list[OddsSnapshot]:
     """An empty snapshot for each market that was asked for and not given withdraws its prices."""
     at = parsed.captured_at
     if request.event_key:
-        asked = {event_id_of(ODDS_API, request.event_key)}
+        asked = {event_id_of(request.feed.key, request.event_key)}
     else:
         since = at - _MAY_STILL_BE_PRICED
-        recent = db.events.search(at, sport=request.sport, feed=ODDS_API, starts_after=since)
+        recent = db.events.search(
+            at, sport=request.sport, feed=request.feed.key, starts_after=since
+        )
         asked = {event.event_id for event in recent}
     given = {(snapshot.event_id, snapshot.market_type) for snapshot in parsed.snapshots}
     wanted = {*request.market_types, *(f"{key}_lay" for key in request.market_types)}

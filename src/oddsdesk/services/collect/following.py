@@ -1,10 +1,11 @@
 """Choosing the sports and events whose odds are recorded."""
 
-from oddsdesk.feeds.odds_api import requests
+from oddsdesk.feeds.base import FeedRequest, LiveFeed
+from oddsdesk.feeds.registry import LIVE_FEEDS, feeds_to_ask
 from oddsdesk.model.records import Follow
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import in_words
-from oddsdesk.services.collect.fetch import fetch
+from oddsdesk.services.collect.fetch import ask_each, fetch
 from oddsdesk.services.collect.refresh import RefreshTarget, find_target, refresh_catalogue
 from oddsdesk.services.collect.status import LiveStatus, live_status
 from oddsdesk.services.context import Context
@@ -15,24 +16,28 @@ _A_GOOD_CLOSE_SECONDS = 600
 def follow(context: Context, target: RefreshTarget) -> None:
     refresh_catalogue(context)
     with context.store.read() as db:
-        sport, event_id, _ = find_target(db, target, context.clock())
-    fetch(context, requests.events(sport), "schedule")  # Free, and the forecast needs the starts.
+        sport, events = find_target(db, target, context.clock())
+    # The schedule is free, and the forecast needs the starts.
+    feeds = feeds_to_ask(context.settings, events)
+    ask_each(feeds, lambda feed: fetch(context, FeedRequest(feed, "events", sport), "schedule"))
     with context.store.write() as db:
-        db.follows.add(Follow(sport, event_id))
+        for event in events.values():
+            db.follows.add(Follow(sport, event.event_id if event else None))
 
 
 def unfollow(context: Context, target: RefreshTarget) -> None:
     with context.store.write() as db:
         stopped = db.follows.all()
         if target.sport or target.event_id:
-            sport, event_id, _ = find_target(db, target, context.clock())
-            if event_id and Follow(sport) in stopped and Follow(sport, event_id) not in stopped:
+            sport, events = find_target(db, target, context.clock())
+            own = [Follow(sport, event.event_id) for event in events.values() if event]
+            if own and Follow(sport) in stopped and set(own).isdisjoint(stopped):
                 raise Refusal(
                     "invalid_argument",
                     "This event is recorded with its whole sport. Stop the sport instead.",
                     alternatives=[{"sport": sport}],
                 )
-            stopped = [f for f in stopped if f.sport == sport and event_id in (None, f.event_id)]
+            stopped = [f for f in stopped if f.sport == sport and (not own or f in own)]
         for follow in stopped:
             db.follows.remove(follow)
 
@@ -42,17 +47,16 @@ def followed_sports(context: Context) -> list[str]:
         return list(dict.fromkeys(follow.sport for follow in db.follows.all()))
 
 
-def current_status(context: Context) -> LiveStatus:
+def current_status(context: Context, among: list[LiveFeed] = LIVE_FEEDS) -> LiveStatus:
     with context.store.read() as db:
-        return live_status(db, context.settings, context.clock())
+        return live_status(db, context.settings, context.clock(), among)
 
 
 def shortfalls(status: LiveStatus) -> list[Missing]:
-    left, polls, window = (
-        status["quota"]["left"],
-        status["closing_polls_ahead"],
-        status["closing_window_seconds"],
-    )
+    if status["feeds"] and status["feeds"][0]["is_free"]:
+        return []
+    left, polls = status["quota"]["left"], status["closing_polls_ahead"]
+    window = status["closing_window_seconds"]
     if polls > left:
         why = f"about {polls} polls are needed this month and {left} credits are left; follow less"
         return [Missing(what="some closing prices", why=why)]

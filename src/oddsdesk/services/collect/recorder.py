@@ -2,19 +2,18 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from oddsdesk.feeds.odds_api import requests
+from oddsdesk.feeds.base import FeedRequest, LiveFeed
 from oddsdesk.model.markets import H2H
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import Settings
-from oddsdesk.model.sources import ODDS_API
 from oddsdesk.model.time import HOUR, MINUTE, SECOND, Instant
 from oddsdesk.services.collect.budget import budget_of
-from oddsdesk.services.collect.fetch import Fetched, Purpose, fetch, require_key
+from oddsdesk.services.collect.fetch import Fetched, Purpose, fetch, require_feeds
 from oddsdesk.services.collect.plan import Demand, LastPolls, PollingPlan, next_polls
-from oddsdesk.services.collect.status import RECORDER_LEASE, demands_of, plan_of, usual_types
+from oddsdesk.services.collect.status import RECORDER_LEASE, demands_of, plan_of, usual_poll
 from oddsdesk.services.context import Context
 from oddsdesk.services.worker import BackgroundJob, Lease
 
@@ -34,7 +33,11 @@ RETRY_AFTER: dict[Purpose, int] = {
 class Task(NamedTuple):
     due_at: Instant
     purpose: Purpose
-    request: requests.OddsApiRequest
+    request: FeedRequest
+
+    @property
+    def key(self) -> tuple[str, Purpose, str | None]:
+        return self.request.feed.key, self.purpose, self.request.sport
 
 
 PollReporter = Callable[[Task, Fetched | Refusal], None]
@@ -45,7 +48,7 @@ class Recorder:
     context: Context
     report: PollReporter = lambda task, outcome: None
     _lease: Lease = field(default_factory=lambda: Lease(RECORDER_LEASE, LEASE))
-    _not_before: dict[tuple[Purpose, str | None], Instant] = field(default_factory=dict)
+    _not_before: dict[tuple[str, Purpose, str | None], Instant] = field(default_factory=dict)
 
     def job(self) -> BackgroundJob:
         """Return the recorder as a job. Having no key is usual, so refusals are logged quietly."""
@@ -60,7 +63,7 @@ class Recorder:
     def step(self) -> Instant | None:
         """Does the most urgent task if it is due. Returns when to step again, or None if idle."""
         settings, now = self.context.settings, self.context.clock()
-        require_key(settings)
+        feeds = require_feeds(settings)
         with self.context.store.read() as db:
             is_idle = not db.follows.all()
         if is_idle:
@@ -71,21 +74,23 @@ class Recorder:
                 return None
             _forget_past_events(db, now)
         with self.context.store.read() as db:
-            tasks = [self._postponed(task) for task in _tasks(db, settings, now)]
+            tasks = [
+                self._postponed(task) for feed in feeds for task in _tasks(db, feed, settings, now)
+            ]
         due = [task for task in tasks if task.due_at <= now]
         if not due:
             return min((task.due_at for task in tasks), default=None)
         task = min(due, key=lambda task: task.purpose != "closing")
-        self._not_before[task.purpose, task.request.sport] = now + RETRY_AFTER[task.purpose]
+        self._not_before[task.key] = now + RETRY_AFTER[task.purpose]
         try:
             self.report(task, fetch(self.context, task.request, task.purpose))
-            del self._not_before[task.purpose, task.request.sport]
+            del self._not_before[task.key]
         except Refusal as refusal:
             self.report(task, refusal)
         return now
 
     def _postponed(self, task: Task) -> Task:
-        not_before = self._not_before.get((task.purpose, task.request.sport), task.due_at)
+        not_before = self._not_before.get(task.key, task.due_at)
         return task._replace(due_at=max(task.due_at, not_before))
 
 
@@ -96,38 +101,39 @@ def _forget_past_events(db: "Transaction", now: Instant) -> None:
             db.follows.remove(follow)
 
 
-def _tasks(db: "Transaction", settings: Settings, now: Instant) -> list[Task]:
-    budget, demands = budget_of(db, settings, now), demands_of(db, settings, now)
-    plan = plan_of(demands, budget, settings, now)
-    quota_read_at = _latest(budget.plan_read_at, _last_at(db, None, "catalogue"))
-    tasks = [Task(_after(quota_read_at, 2 * SCHEDULE_EVERY, now), "catalogue", requests.sports())]
+def _tasks(db: "Transaction", feed: LiveFeed, settings: Settings, now: Instant) -> list[Task]:
+    budget, demands = budget_of(db, feed, settings, now), demands_of(db, feed, settings, now)
+    plan = plan_of(feed, demands, budget, settings, now)
+    quota_read_at = _latest(budget.plan_read_at, _last_at(db, feed, None, "catalogue"))
+    due_at = _after(quota_read_at, 2 * SCHEDULE_EVERY, now)
+    tasks = [Task(due_at, "catalogue", FeedRequest(feed, "sports"))]
     for demand in demands:
-        listed_at = _last_at(db, demand.sport, "schedule", "closing", "routine")
-        tasks.append(
-            Task(_after(listed_at, SCHEDULE_EVERY, now), "schedule", requests.events(demand.sport))
-        )
-        if budget.left:
-            tasks += _polls(db, demand, plan, settings, now)
+        listed_at = _last_at(db, feed, demand.sport, "schedule", "closing", "routine")
+        due_at = _after(listed_at, SCHEDULE_EVERY, now)
+        tasks.append(Task(due_at, "schedule", FeedRequest(feed, "events", demand.sport)))
+        if budget.left or feed.about.is_free:
+            tasks += _polls(db, feed, demand, plan, settings, now)
     return tasks
 
 
 def _polls(
-    db: "Transaction", demand: Demand, plan: PollingPlan, settings: Settings, now: Instant
+    db: "Transaction",
+    feed: LiveFeed,
+    demand: Demand,
+    plan: PollingPlan,
+    settings: Settings,
+    now: Instant,
 ) -> list[Task]:
-    sport, types, regions = (
-        demand.sport,
-        usual_types(settings, demand.sport),
-        settings.odds_api_regions,
-    )
-    full = requests.odds(sport, types, regions)
-    cheapest = requests.odds(sport, [H2H] if H2H in types else types[:1], regions[:1])
-    lead = settings.odds_api_closing_lead_seconds * SECOND
+    sport, full = demand.sport, usual_poll(feed, settings, demand.sport)
+    one_type = [H2H] if H2H in full.market_types else full.market_types[:1]
+    cheapest = replace(full, market_types=one_type, regions=full.regions[:1])
+    lead = feed.options(settings).closing_lead_seconds * SECOND
     # A routine poll that failed may have been charged, so it counts as made.
-    call = db.calls.last(ODDS_API, sport=sport, purposes=("routine",))
+    call = db.calls.last(feed.key, sport=sport, purposes=("routine",))
     charged_at = call.at if call and call.credits else None
     last = LastPolls(
-        _last_at(db, sport, "closing"),
-        _latest(charged_at, _last_at(db, sport, "closing", "routine")),
+        _last_at(db, feed, sport, "closing"),
+        _latest(charged_at, _last_at(db, feed, sport, "closing", "routine")),
     )
     return [
         Task(due_at, poll, full if poll == "routine" or plan.full_closes else cheapest)
@@ -135,8 +141,10 @@ def _polls(
     ]
 
 
-def _last_at(db: "Transaction", sport: str | None, *purposes: Purpose) -> Instant | None:
-    call = db.calls.last(ODDS_API, sport=sport, purposes=purposes, succeeded=True)
+def _last_at(
+    db: "Transaction", feed: LiveFeed, sport: str | None, *purposes: Purpose
+) -> Instant | None:
+    call = db.calls.last(feed.key, sport=sport, purposes=purposes, succeeded=True)
     return call.at if call else None
 
 

@@ -1,25 +1,26 @@
 """`refresh_odds`: fetch once, now."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from oddsdesk.feeds.odds_api import requests
-from oddsdesk.model.markets import FEATURED, market_key
+from oddsdesk.feeds.base import FeedRequest, LiveFeed
+from oddsdesk.feeds.registry import LIVE_FEEDS, feeds_to_ask
+from oddsdesk.model.events import Event
+from oddsdesk.model.markets import market_key
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.responses import ParsedResponse
-from oddsdesk.model.sources import ODDS_API, known_regions
 from oddsdesk.model.time import Instant
 from oddsdesk.pricing.current_quotes import current_quotes
 from oddsdesk.pricing.moves import changes_between, prices_of
 from oddsdesk.services.answers import Answer, Arguments, Names, Text
-from oddsdesk.services.collect.fetch import Fetched, check_affordable, fetch
+from oddsdesk.services.collect.fetch import Fetched, ask_each, check_affordable, fetch
 from oddsdesk.services.collect.status import Quota, live_status, usual_types
 from oddsdesk.services.context import Context
-from oddsdesk.services.lookup import at_the_books, find_event, find_sport, live_event
+from oddsdesk.services.lookup import at_the_books, find_event, find_sport, live_events
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -60,6 +61,12 @@ class Refreshed(TypedDict):
     changes: RefreshCounts | None
 
 
+class _FeedRefresh(NamedTuple):
+    odds: FeedRequest
+    cost: int
+    fetched: list[Fetched]
+
+
 def refresh_odds(context: Context, request: RefreshRequest) -> Answer[Refreshed]:
     if not (request.sport or request.event_id):
         raise Refusal("invalid_argument", "Name a sport or an event_id. See list_sports.")
@@ -67,94 +74,101 @@ def refresh_odds(context: Context, request: RefreshRequest) -> Answer[Refreshed]
         refresh_catalogue(context)
     settings = context.settings
     with context.store.read() as db:
-        sport, event_id, event_key = find_target(db, request, context.clock())
-        types = list(dict.fromkeys(map(market_key, request.market_types or ())))
-        wanted = requests.odds(
-            sport,
-            types or usual_types(settings, sport),
-            request.regions or settings.odds_api_regions,
-            event_key,
-        )
-        _check(wanted)
-        planned = [wanted, requests.scores(sport)] if request.scores else [wanted]
-        cost = sum(each.credits for each in planned)
-        check_affordable(db, settings, context.clock(), cost, "manual")
-    fetched = [] if request.dry_run else [fetch(context, each, "manual") for each in planned]
+        sport, events = find_target(db, request, context.clock())
+    done, missing = ask_each(
+        feeds_to_ask(settings, events),
+        lambda feed: _refresh_feed(context, feed, request, sport, events[feed]),
+    )
+    wanted, fetched = done[0].odds, [each for one in done for each in one.fetched]
+    event = events[wanted.feed]
     now = context.clock()
     with context.store.read() as db:
         quota = live_status(db, settings, now)["quota"]
-        changes = _changes(db, fetched) if fetched else None
+        changes = _changes(db, done) if fetched else None
     data = Refreshed(
         sport=sport,
-        event_id=event_id,
+        event_id=event.event_id if event else None,
         market_types=list(wanted.market_types),
         regions=list(wanted.regions),
         dry_run=request.dry_run,
-        cost=cost,
+        cost=sum(each.cost for each in done),
         credits_spent=sum(each.credits for each in fetched),
         credits_left=quota["left"],
         quota=quota,
         changes=changes,
     )
     captures = [each.capture for each in fetched]
-    missing = [
+    missing += [
         Missing(what="part of the answer", why=row.why)
         for c in captures
         for row in c.parsed.bad_rows
     ]
     if changes and not changes["quotes"]:
         missing.append(Missing(what="prices", why="the feed has none for this request at present"))
-    evidence = [Evidence(c.sha256, ODDS_API, c.parsed.captured_at) for c in captures]
+    evidence = [Evidence(c.sha256, c.parsed.feed, c.parsed.captured_at) for c in captures]
     return Answer(data, now, missing, evidence)
 
 
-def refresh_catalogue(context: Context) -> int:
-    """Free, and it brings the quota up to date. Returns how many sports are in season."""
-    return len(fetch(context, requests.sports(), "catalogue").capture.parsed.sports)
+def _refresh_feed(
+    context: Context, feed: LiveFeed, request: RefreshRequest, sport: str, event: Event | None
+) -> _FeedRefresh:
+    settings, regions = context.settings, feed.options(context.settings).regions
+    types = list(dict.fromkeys(map(market_key, request.market_types or ())))
+    odds = FeedRequest(
+        feed,
+        "odds",
+        sport,
+        market_types=types or usual_types(feed, settings, sport),
+        regions=regions and (request.regions or regions),
+        event_key=event.feed_key if event else None,
+    )
+    feed.check(odds)
+    planned = [odds, FeedRequest(feed, "scores", sport)] if request.scores else [odds]
+    cost = sum(each.credits for each in planned)
+    with context.store.read() as db:
+        check_affordable(db, feed, settings, context.clock(), cost, "manual")
+    fetched = [] if request.dry_run else [fetch(context, each, "manual") for each in planned]
+    return _FeedRefresh(odds, cost, fetched)
+
+
+def refresh_catalogue(context: Context, among: list[LiveFeed] = LIVE_FEEDS) -> int:
+    """Fetch the free lists of sports, which update the quota. Return how many are in season."""
+    lists, _ = ask_each(
+        feeds_to_ask(context.settings, among),
+        lambda feed: fetch(context, FeedRequest(feed, "sports"), "catalogue"),
+    )
+    return len({listed.sport for each in lists for listed in each.capture.parsed.sports})
 
 
 def find_target(
     db: "Transaction", target: RefreshTarget, now: Instant
-) -> tuple[str, str | None, str | None]:
-    """The sport, and for one event its id here and at the feed."""
+) -> tuple[str, dict[LiveFeed, Event | None]]:
+    """Return the sport and the live feeds that have the target, with each one's own event."""
     if target.event_id is None:
-        return find_sport(db, target.sport or "", now), None, None
-    event = live_event(db, at_the_books(find_event(db, target.event_id, now)), now)
-    if event.feed != ODDS_API:
+        sport = find_sport(db, target.sport or "", now)
+        return sport, {feed: None for feed in LIVE_FEEDS if feed.covers(sport)}
+    game = at_the_books(find_event(db, target.event_id, now))
+    if not (events := live_events(db, game, now)):
         raise Refusal(
             "invalid_argument",
-            f"This event came from {event.feed}, which has no live feed. Name its sport instead.",
-            alternatives=[{"sport": event.sport}],
+            f"This event came from {game.feed}, which has no live feed. Name its sport instead.",
+            alternatives=[{"sport": game.sport}],
         )
-    return event.sport, event.event_id, event.feed_key
+    return next(iter(events.values())).sport, {**events}
 
 
-def _check(request: requests.OddsApiRequest) -> None:
-    if not set(request.regions) <= set(known_regions()):
-        raise Refusal(
-            "invalid_argument",
-            "A region is unknown.",
-            alternatives=[{"region": region} for region in known_regions()],
-        )
-    if request.event_key is None and not set(request.market_types) <= set(FEATURED):
-        raise Refusal(
-            "invalid_argument",
-            "For a whole sport the feed has only these market types. Name an event_id for others.",
-            alternatives=[{"market_type": market_type} for market_type in FEATURED],
-        )
-
-
-def _changes(db: "Transaction", fetched: list[Fetched]) -> RefreshCounts:
-    capture = fetched[0].capture
-    counts = _price_changes(db, capture.parsed)
+def _changes(db: "Transaction", done: list[_FeedRefresh]) -> RefreshCounts:
+    priced = [one.fetched[0].capture for one in done]
+    counts = sum((_price_changes(db, capture.parsed) for capture in priced), Counter[str]())
+    fetched = [each for one in done for each in one.fetched]
     listings = [listing for each in fetched for listing in each.capture.parsed.listings]
     return RefreshCounts(
-        events=len(capture.parsed.listings),
-        quotes=sum(tally.quotes for tally in capture.tallies),
+        events=sum(len(capture.parsed.listings) for capture in priced),
+        quotes=sum(tally.quotes for capture in priced for tally in capture.tallies),
         offered=counts["offered"],
         changed=counts["changed"],
         withdrawn=counts["withdrawn"],
-        kept_out=len(capture.kept_out),
+        kept_out=sum(len(capture.kept_out) for capture in priced),
         results=sum(listing.completed for listing in listings),
     )
 

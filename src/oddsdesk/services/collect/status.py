@@ -1,13 +1,15 @@
-"""What is followed, what it will cost, and how the live feed is doing."""
+"""What is followed, what it will cost, and how the live feeds are doing."""
 
+from dataclasses import replace
 from itertools import groupby
 from typing import TYPE_CHECKING
 
 from typing_extensions import TypedDict
 
+from oddsdesk.feeds.base import FeedRequest, LiveFeed
+from oddsdesk.feeds.registry import LIVE_FEEDS, feeds_to_ask
 from oddsdesk.model.markets import FEATURED, H2H, OUTRIGHTS
 from oddsdesk.model.settings import Settings
-from oddsdesk.model.sources import ODDS_API
 from oddsdesk.model.time import SECOND, Instant, rfc3339, seconds, system_clock
 from oddsdesk.services.collect.budget import Budget, budget_of
 from oddsdesk.services.collect.plan import PAST_WEEK, Demand, PollingPlan, make_plan
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
 RECORDER_LEASE = "odds-recorder"
+
+_UNLIMITED_POLLS = 10**9
 
 
 class Quota(TypedDict):
@@ -33,6 +37,13 @@ class Followed(TypedDict):
     event_id: str | None
 
 
+class FeedStatus(TypedDict):
+    feed: str
+    is_free: bool
+    last_call_at: str | None
+    last_error: str | None
+
+
 class LiveStatus(TypedDict):
     configured: bool
     offline: bool
@@ -44,21 +55,30 @@ class LiveStatus(TypedDict):
     poll_interval_seconds: int | None
     last_call_at: str | None
     last_error: str | None
+    feeds: list[FeedStatus]
+    """The configured live feeds, by priority. The fields above describe the first."""
 
 
-def usual_types(settings: Settings, sport: str) -> list[str]:
-    """The configured types that a sport-wide request may ask for. Futures have only one."""
+def usual_types(feed: LiveFeed, settings: Settings, sport: str) -> list[str]:
+    """Return the configured types for a sport-wide request. Futures have only one."""
     if sport.endswith("_winner"):
         return [OUTRIGHTS]
-    types = [key for key in settings.odds_api_market_types if key in FEATURED and key != OUTRIGHTS]
-    return types or [H2H]
+    configured = feed.options(settings).market_types
+    return [key for key in configured if key in FEATURED and key != OUTRIGHTS] or [H2H]
 
 
-def demands_of(db: "Transaction", settings: Settings, now: Instant) -> list[Demand]:
+def usual_poll(feed: LiveFeed, settings: Settings, sport: str) -> FeedRequest:
+    types, regions = usual_types(feed, settings, sport), feed.options(settings).regions
+    return FeedRequest(feed, "odds", sport, market_types=types, regions=regions)
+
+
+def demands_of(db: "Transaction", feed: LiveFeed, settings: Settings, now: Instant) -> list[Demand]:
     demands = []
     for sport, group in groupby(db.follows.all(), key=lambda follow: follow.sport):
+        if not feed.covers(sport):
+            continue
         ids = {follow.event_id for follow in group}
-        listed = db.events.search(now, sport=sport, feed=ODDS_API, starts_after=now - PAST_WEEK)
+        listed = db.events.search(now, sport=sport, feed=feed.key, starts_after=now - PAST_WEEK)
         events = [
             e for e in listed if e.status != "vanished" and (None in ids or e.event_id in ids)
         ]
@@ -68,22 +88,34 @@ def demands_of(db: "Transaction", settings: Settings, now: Instant) -> list[Dema
                 starts=sorted(event.starts_at for event in events),
                 open_ended=None in ids and not sport.endswith("_winner"),
                 is_active=any(event.status in ("upcoming", "live") for event in events),
-                credits_a_poll=len(usual_types(settings, sport)) * len(settings.odds_api_regions),
+                credits_a_poll=max(usual_poll(feed, settings, sport).credits, 1),
             )
         )
     return demands
 
 
-def plan_of(demands: list[Demand], budget: Budget, settings: Settings, now: Instant) -> PollingPlan:
-    shortest = settings.odds_api_poll_seconds * SECOND
-    return make_plan(demands, now, budget.resets_at, budget.left, shortest)
+def plan_of(
+    feed: LiveFeed, demands: list[Demand], budget: Budget, settings: Settings, now: Instant
+) -> PollingPlan:
+    """Share out the feed's credits. A free feed is polled as often as its options allow."""
+    shortest = feed.options(settings).poll_seconds * SECOND
+    left = _UNLIMITED_POLLS if feed.about.is_free else budget.left
+    plan = make_plan(demands, now, budget.resets_at, left, shortest)
+    return replace(plan, reserve=0, routine_credits=0) if feed.about.is_free else plan
 
 
-def live_status(db: "Transaction", settings: Settings, now: Instant) -> LiveStatus:
-    budget, call = budget_of(db, settings, now), db.calls.last(ODDS_API)
-    plan = plan_of(demands_of(db, settings, now), budget, settings, now)
+def live_status(
+    db: "Transaction", settings: Settings, now: Instant, among: list[LiveFeed] = LIVE_FEEDS
+) -> LiveStatus:
+    feeds = feeds_to_ask(settings, among)
+    first, rows = feeds[0], [_feed_status(db, feed) for feed in feeds]
+    budget, is_configured = (
+        budget_of(db, first, settings, now),
+        first.options(settings).is_configured,
+    )
+    plan = plan_of(first, demands_of(db, first, settings, now), budget, settings, now)
     return LiveStatus(
-        configured=settings.odds_api_key is not None,
+        configured=is_configured,
         offline=settings.offline,
         quota=Quota(
             monthly_budget=budget.limit,
@@ -101,6 +133,17 @@ def live_status(db: "Transaction", settings: Settings, now: Instant) -> LiveStat
         closing_polls_ahead=plan.closing_polls,
         closing_window_seconds=seconds(plan.window),
         poll_interval_seconds=plan.interval and seconds(plan.interval),
+        last_call_at=rows[0]["last_call_at"],
+        last_error=rows[0]["last_error"],
+        feeds=rows if is_configured else [],
+    )
+
+
+def _feed_status(db: "Transaction", feed: LiveFeed) -> FeedStatus:
+    call = db.calls.last(feed.key)
+    return FeedStatus(
+        feed=feed.key,
+        is_free=feed.about.is_free,
         last_call_at=rfc3339(call.at) if call else None,
         last_error=call.error if call else None,
     )

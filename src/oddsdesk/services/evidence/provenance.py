@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from oddsdesk.model.records import CaptureRecord
 from oddsdesk.model.refusal import Missing, Refusal
-from oddsdesk.model.sources import RIGHTS
+from oddsdesk.model.sources import feed_rights
 from oddsdesk.model.speech import TRANSCRIPT, TextRights, Transcript, TranscriptCoverage
 from oddsdesk.model.time import Instant, optional_time, rfc3339, seconds
 from oddsdesk.proof.canonical import bare_hash
@@ -99,7 +99,7 @@ def get_provenance(context: Context, query: ProvenanceQuery) -> Answer[Provenanc
         files = [r.transcript.capture for r in records if r.transcript.capture]
         captures = list(dict.fromkeys([*found.captures, *db.provenance.of_hashes(files)]))
     page = pager.answer((Item(_capture_row(context, each)) for each in captures), pager.now)
-    feeds = sorted({each.feed for each in captures} & RIGHTS.keys())
+    feeds = sorted({each.feed for each in captures} & feed_rights().keys())
     data = Provenance(
         capture_count=len(captures),
         captures=page.data,

@@ -5,7 +5,8 @@ from decimal import Decimal
 from statistics import median
 from typing import TYPE_CHECKING, NamedTuple
 
-from oddsdesk.feeds.odds_api import requests
+from oddsdesk.feeds.base import FeedRequest, LiveFeed
+from oddsdesk.feeds.registry import configured_feeds
 from oddsdesk.model.events import Event
 from oddsdesk.model.markets import market_key
 from oddsdesk.model.proposals import BoostTerms, PriceBefore
@@ -13,13 +14,13 @@ from oddsdesk.model.quotes import CurrentQuote, Evidence, own_line
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.scopes import regions_scope
 from oddsdesk.model.settings import Settings
-from oddsdesk.model.sources import ODDS_API, source_named, source_of
+from oddsdesk.model.sources import source_named, source_of
 from oddsdesk.model.time import SECOND, Instant, in_words, rfc3339
 from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES
 from oddsdesk.services.collect.fetch import fetch
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
-from oddsdesk.services.lookup import at_the_books, live_event, outcome_name, own_event
+from oddsdesk.services.lookup import at_the_books, live_events, outcome_name, own_event
 from oddsdesk.services.odds.choosing import find_type, narrow, only_market
 from oddsdesk.services.odds.lines import (
     MarketLine,
@@ -84,27 +85,26 @@ def open_event(db: "Transaction", event_id: str, now: Instant) -> Event:
 
 def can_refresh(db: "Transaction", settings: Settings, event_id: str, now: Instant) -> bool:
     """Whether the gate fetches this event's prices itself, before it proposes or publishes."""
-    return _is_live(settings) and _listing(db, event_id, now).feed == ODDS_API
+    return bool(_live_feeds(settings) and _live_listings(db, settings, event_id, now))
 
 
-def _listing(db: "Transaction", event_id: str, now: Instant) -> Event:
-    return live_event(db, open_event(db, event_id, now), now)
+def _live_listings(
+    db: "Transaction", settings: Settings, event_id: str, now: Instant
+) -> dict[LiveFeed, Event]:
+    events = live_events(db, open_event(db, event_id, now), now)
+    return {feed: events[feed] for feed in _live_feeds(settings) if feed in events}
 
 
 def refresh(context: Context, selection: BoostSelection) -> None:
-    """Where there is a live feed, its failure is a refusal: an older price may hide a move."""
-    settings, now = context.settings, context.clock()
+    """Fetch from each live feed of the event. A failure refuses: an old price may hide a move."""
+    settings, market_types = context.settings, [market_key(selection.market_type)]
     with context.store.read() as db:
-        event = _listing(db, selection.event_id, now)
-    if not _is_live(settings) or event.feed != ODDS_API:
-        return
-    market_types = [market_key(selection.market_type)]
+        events = _live_listings(db, settings, selection.event_id, context.clock())
     try:
-        fetch(
-            context.as_operator(),
-            requests.odds(event.sport, market_types, _regions(settings), event.feed_key),
-            "gate",
-        )
+        for feed, event in events.items():
+            regions = _regions(feed, settings)
+            request = FeedRequest(feed, "odds", event.sport, market_types, regions, event.feed_key)
+            fetch(context.as_operator(), request, "gate")
     except Refusal as refusal:
         raise Refusal(
             "invalid_argument" if refusal.code == "invalid_argument" else "stale_reference",
@@ -215,13 +215,14 @@ def check_house_sources(context: Context) -> None:
             )
 
 
-def _is_live(settings: Settings) -> bool:
-    return settings.odds_api_key is not None and not settings.offline
+def _live_feeds(settings: Settings) -> list[LiveFeed]:
+    return [] if settings.offline else configured_feeds(settings)
 
 
-def _regions(settings: Settings) -> list[str]:
+def _regions(feed: LiveFeed, settings: Settings) -> list[str]:
+    usual = feed.options(settings).regions
     named = (source_named(name).regions for name in settings.gate_reference_books)
-    return sorted(set(settings.odds_api_regions).union(*named))
+    return sorted(set(usual).union(*named)) if usual else []
 
 
 def _own_view(
@@ -229,9 +230,9 @@ def _own_view(
 ) -> View:
     """Of a live feed, only what the gate refreshes. An agent can fetch other regions at will."""
     snapshots = db.linked.latest(event, market_type, now)
-    if _is_live(settings):
-        scope = regions_scope(_regions(settings))
-        snapshots = [s for s in snapshots if s.evidence.feed != ODDS_API or s.scope == scope]
+    for feed in _live_feeds(settings):
+        scope = regions_scope(_regions(feed, settings))
+        snapshots = [s for s in snapshots if s.evidence.feed != feed.key or s.scope == scope]
     return view_from(snapshots, event, market_type, now)
 
 

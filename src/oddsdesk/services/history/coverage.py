@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from typing_extensions import TypedDict
 
 from oddsdesk.model.events import Event
+from oddsdesk.model.feeds import ODDS_FEEDS
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Missing
-from oddsdesk.model.sources import FOOTBALL_DATA, ODDS_API
 from oddsdesk.model.time import Instant, rfc3339, seconds
 from oddsdesk.pricing.screening import STALE_AFTER
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
@@ -103,13 +103,13 @@ def _of_sports(
         evidence: list[Evidence] = [capture for _, capture in spans]
         times = sorted({capture.at for capture in evidence})
         # A table is one capture of many moments, so the time between captures says nothing.
-        is_polled = totals.feed == ODDS_API and bool(times)
+        is_polled = not ODDS_FEEDS[totals.feed].is_table and bool(times)
         row = HistoryCoverage(
             sport=totals.sport,
             feed=totals.feed,
             event_count=totals.events,
             market_type=None,
-            timed=totals.feed != FOOTBALL_DATA,
+            timed=ODDS_FEEDS[totals.feed].is_timed,
             has_close=None,
             capture_count=len(spans),
             source_count=sum(

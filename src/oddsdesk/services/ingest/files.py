@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from oddsdesk.disk import require_regular_file
 from oddsdesk.feeds.saved import read_saved
+from oddsdesk.model.feeds import OWN_CSV
 from oddsdesk.model.imports import TABLE_FEEDS, FileImport, digest_of
 from oddsdesk.model.records import Capture, KnownCapture
 from oddsdesk.model.refusal import Code, Refusal
 from oddsdesk.model.responses import BadRow, Changed, ReadOptions, Unreadable, Version
-from oddsdesk.model.sources import OWN_CSV
 from oddsdesk.services.answers import Progress
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.batches import ImportBatch, import_batch

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from oddsdesk.model.contracts import VENUES, ListedEvent
 from oddsdesk.model.events import Event, EventStatus
 from oddsdesk.model.refusal import Missing
-from oddsdesk.model.sources import RIGHTS, SourceKind, source_of
+from oddsdesk.model.sources import SourceKind, feed_rights, source_of
 from oddsdesk.model.time import Instant, optional_time, rfc3339, seconds_since
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text, Time
 from oddsdesk.services.context import Context
@@ -237,9 +237,8 @@ def list_markets(context: Context, query: MarketsQuery) -> Answer[list[MarketTyp
 
 
 def rights_of(feed: str) -> FeedRights:
-    return FeedRights(
-        feed=feed, redistributable=RIGHTS[feed].redistributable, terms=RIGHTS[feed].terms
-    )
+    rights = feed_rights()[feed]
+    return FeedRights(feed=feed, redistributable=rights.redistributable, terms=rights.terms)
 
 
 def _event_item(db: "Transaction", event: Event) -> Item[EventRow]:

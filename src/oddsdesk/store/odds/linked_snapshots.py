@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from oddsdesk.model.events import Event, EventLink
+from oddsdesk.model.feeds import ODDS_FEEDS
 from oddsdesk.model.markets import market_order
 from oddsdesk.model.names import fold
 from oddsdesk.model.quotes import Evidence, StoredSnapshot
 from oddsdesk.model.scopes import under_id
-from oddsdesk.model.sources import FOOTBALL_DATA
 from oddsdesk.model.time import Instant
 from oddsdesk.store.odds.snapshots import OddsSnapshots
 
@@ -34,7 +34,7 @@ class LinkedSnapshots:
     ) -> Iterator[StoredSnapshot]:
         streams = [self.own.between(event.event_id, market_type, since, until)]
         for link in event.book_links:
-            earliest = None if link.feed == FOOTBALL_DATA else since
+            earliest = since if ODDS_FEEDS[link.feed].is_timed else None
             latest = _until(event, link, until)
             theirs = self.own.between(link.event_id, market_type, earliest, latest)
             streams.append(_restated(event, link, theirs, since, until))
@@ -74,7 +74,7 @@ def _known_at(snapshot: StoredSnapshot) -> Instant:
 
 def _until(event: Event, link: EventLink, until: Instant) -> Instant:
     """An untimed close is stored at its own feed's idea of the start."""
-    has_closed = link.feed == FOOTBALL_DATA and until >= event.starts_at
+    has_closed = not ODDS_FEEDS[link.feed].is_timed and until >= event.starts_at
     return max(until, link.starts_at) if has_closed else until
 
 
