@@ -7,8 +7,7 @@ import httpx2
 import pytest
 from websockets.asyncio.server import serve
 
-from oddsdesk.net.bounded import NotSent, request_once
-from oddsdesk.net.http import Http
+from oddsdesk.net.http import Http, NotSent
 from oddsdesk.net.sockets import open_socket
 from tests.support.certificates import self_signed
 from tests.support.loopback import Reply, StandIn
@@ -37,7 +36,8 @@ def proxy(monkeypatch):
 
 
 def fetch(url):
-    return request_once("GET", url, {"authorization": "Bearer secret"}, 60, 100)
+    with closing(Http()) as http:
+        return http.request("A desk", "GET", url, headers={"authorization": "Bearer secret"})
 
 
 def test_plain_http_to_this_machine_is_not_shown_to_a_proxy(server, proxy):
@@ -66,8 +66,9 @@ def test_a_certificate_that_does_not_verify_is_named_and_can_be_trusted(
     tls.load_cert_chain(certificate, key)
     server.speak(tls)
 
-    with pytest.raises(NotSent, match="SSL_CERT_FILE"):
+    with pytest.raises(NotSent) as refused:
         fetch(url)
+    assert "SSL_CERT_FILE" in refused.value.cause
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
 
     assert (fetch(url).status, len(server.requests)) == (200, 1)

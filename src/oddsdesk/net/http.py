@@ -2,109 +2,99 @@
 
 import logging
 import random
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass
+import ssl
+import threading
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import closing, suppress
+from datetime import UTC
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote_plus
 
 import httpx2
 import stamina
 
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.setting_types import is_loopback
 from oddsdesk.model.time import SECOND, monotonic_seconds, system_clock
 from oddsdesk.model.version import VERSION
 
 USER_AGENT = f"oddsdesk/{VERSION}"
 MAX_BODY_BYTES = 64 * 1024 * 1024
-TIMEOUT_SECONDS = 12.0
-"""With three attempts, a call still ends before an MCP host gives up on it."""
 
-_ATTEMPTS = 3
 _LONGEST_PAUSE_SECONDS = 5
-_BUSY = (429, 502, 503)
-NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
-_NEVER_PROXIED = dict.fromkeys(f"all://{host}" for host in ("localhost", "127.0.0.1", "[::1]"))
-"""Plain HTTP may carry a secret only because it stays on this machine."""
+_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
 _SHORTEST_SECRET = 8  # Blanking a shorter text everywhere would damage the data around it.
 
 for _library in ("httpx2", "httpcore2"):
     logging.getLogger(_library).setLevel(logging.WARNING)  # They log whole addresses below this.
 
 
-@dataclass(frozen=True)
-class Response:
+class Response(NamedTuple):
     status: int
     headers: Mapping[str, str]
     body: bytes
 
 
-class _TryAgain(Exception):
-    def __init__(self, response: Response | None) -> None:
-        super().__init__(f"status {response.status}" if response else "no connection")
+class RequestLimits(NamedTuple):
+    """The bounds of one attempt. With the defaults, a call ends before an MCP host gives up."""
+
+    seconds: float = 12.0
+    connect_seconds: float = 12.0
+    max_bytes: int = MAX_BODY_BYTES
+    decompress: bool = True
+    """Without it, `max_bytes` bounds what is really held in memory."""
+
+
+class Retries(NamedTuple):
+    """When a request is repeated. One that never left is repeated while attempts remain."""
+
+    attempts: int = 1
+    statuses: Collection[int] = ()
+    if_unanswered: bool = False
+    first_pause_seconds: float = 1.0
+    within_seconds: float = 20
+
+
+_USUAL_LIMITS, _ONCE = RequestLimits(), Retries()
+
+
+class NotSent(Refusal):
+    def __init__(self, name: str, cause: str) -> None:
+        super().__init__("upstream_unavailable", f"{name} cannot be reached. Check the connection.")
+        self.cause = cause
+
+
+class Unanswered(Refusal):
+    """The request was sent, so the server may have acted on it."""
+
+    def __init__(self, name: str, cause: str) -> None:
+        sent = f"The request to {name} was sent, but no whole answer came ({cause})."
+        super().__init__("outcome_uncertain", f"{sent} Try again later.")
+        self.cause = cause
+
+
+class TooLarge(Unanswered):
+    pass
+
+
+class _Busy(Exception):
+    def __init__(self, response: Response) -> None:
+        super().__init__(f"status {response.status}")
         self.response = response
 
 
 class Http:
     def __init__(self) -> None:
-        self._client = httpx2.Client(
-            timeout=TIMEOUT_SECONDS, headers={"user-agent": USER_AGENT}, mounts=_NEVER_PROXIED
-        )
+        self._clients: dict[tuple[bool, bool], httpx2.Client] = {}
+        self._lock = threading.Lock()
 
     def get(
         self, name: str, url: str, query: Mapping[str, str], secrets: Sequence[str] = ()
     ) -> Response:
-        """Retries only what the server did not act on, so that nothing is paid for twice.
-
-        `name` is what messages call the server. Redirects are not followed.
-        """
-        try:
-            for attempt in stamina.retry_context(
-                on=_TryAgain, attempts=_ATTEMPTS, wait_initial=1.0, wait_jitter=0.5, timeout=20
-            ):
-                with attempt:
-                    response = self._once(
-                        name, self._client.build_request("GET", url, params=query), secrets
-                    )
-                    if response.status in _BUSY:
-                        raise _TryAgain(response)
-        except _TryAgain as last:
-            if last.response is None:
-                raise _unreachable(name) from None
-            return last.response
-        return response
-
-    def post_json(
-        self,
-        name: str,
-        url: str,
-        body: bytes,
-        headers: Mapping[str, str] | None = None,
-        secrets: Sequence[str] = (),
-    ) -> Response:
-        """One attempt. Whoever posts keeps a queue, and tries again from that."""
-        all_headers = {"content-type": "application/json", **(headers or {})}
-        return self.send(name, "POST", url, None, body, all_headers, secrets)
-
-    def send(
-        self,
-        name: str,
-        method: str,
-        url: str,
-        query: Mapping[str, str] | None,
-        body: bytes,
-        headers: Mapping[str, str],
-        secrets: Sequence[str] = (),
-    ) -> Response:
-        """One attempt. Only after `outcome_uncertain` may the server have acted unheard."""
-        request = self._client.build_request(
-            method, url, params=query or None, content=body, headers=headers
-        )
-        try:
-            return self._once(name, request, secrets)
-        except _TryAgain:
-            raise _unreachable(name) from None
+        """Retry only what the server did not act on, so that nothing is paid for twice."""
+        retries = Retries(attempts=3, statuses=(429, 502, 503))
+        return self.request(name, "GET", url, retries=retries, secrets=secrets, params=query)
 
     def get_free(
         self,
@@ -114,75 +104,159 @@ class Http:
         wait_turn: Callable[[], None],
         attempts: int,
     ) -> Response:
-        """For a read that costs nothing, so that any failure may be tried again."""
+        """Make a read that costs nothing, so that any failure may be tried again."""
+        statuses = (429, *range(500, 600))
+        retries = Retries(
+            attempts, statuses, if_unanswered=True, first_pause_seconds=0.2, within_seconds=10
+        )
+        try:
+            return self.request(name, "GET", url, retries=retries, before=wait_turn, params=query)
+        except Unanswered:
+            raise Refusal("upstream_unavailable", f"{name} did not finish answering.") from None
+
+    def post_json(
+        self,
+        name: str,
+        url: str,
+        body: bytes,
+        headers: Mapping[str, str] | None = None,
+        secrets: Sequence[str] = (),
+    ) -> Response:
+        """Post once. A caller that may repeat a post keeps a queue, and tries again from that."""
+        headers = {"content-type": "application/json", **(headers or {})}
+        return self.request(name, "POST", url, secrets=secrets, headers=headers, content=body)
+
+    def request(
+        self,
+        name: str,
+        method: str,
+        url: str,
+        *,
+        limits: RequestLimits = _USUAL_LIMITS,
+        retries: Retries = _ONCE,
+        secrets: Sequence[str] = (),
+        before: Callable[[], None] = lambda: None,
+        **parts: Any,
+    ) -> Response:
+        """Send a request, once unless `retries` allows more. Redirects are not followed.
+
+        Messages call the server `name`, and `parts` are httpx's `params`, `headers` and so on.
+        """
+        client, pause = self._client(url), retries.first_pause_seconds
         try:
             for attempt in stamina.retry_context(
-                on=_pause_after, attempts=attempts, wait_initial=0.2, wait_jitter=0.2, timeout=10
+                on=lambda error: _pause_after(error, retries),
+                attempts=retries.attempts,
+                wait_initial=pause,
+                wait_jitter=min(pause, 0.5),
+                timeout=retries.within_seconds,
             ):
                 with attempt:
-                    wait_turn()
-                    response = self._once(
-                        name, self._client.build_request("GET", url, params=query), ()
-                    )
-                    if response.status == 429 or response.status >= 500:
-                        raise _TryAgain(response)
-        except _TryAgain as last:
-            if last.response is None:
-                raise _unreachable(name) from None
+                    before()
+                    request = client.build_request(method, url, **parts)
+                    response = _Attempt(name, limits).run(client, request)
+                    response = response._replace(body=_redacted(response.body, secrets))
+                    if response.status in retries.statuses:
+                        raise _Busy(response)
+        except _Busy as last:
             return last.response
-        except Refusal as refusal:
-            if refusal.code != "outcome_uncertain":
-                raise
-            raise Refusal("upstream_unavailable", f"{name} did not finish answering.") from None
         return response
 
     def close(self) -> None:
-        self._client.close()
+        for client in self._clients.values():
+            client.close()
 
-    def _once(self, name: str, request: httpx2.Request, secrets: Sequence[str]) -> Response:
-        deadline = monotonic_seconds() + TIMEOUT_SECONDS
+    def _client(self, url: str) -> httpx2.Client:
+        """Keep loopback away from proxies, and load no authorities for plain HTTP to it."""
+        is_local, is_plain = kind = is_loopback(url), url.startswith("http://")
+        with self._lock:
+            if kind not in self._clients:
+                direct = httpx2.HTTPTransport(verify=not is_plain) if is_local else None
+                headers = {"user-agent": USER_AGENT}
+                self._clients[kind] = httpx2.Client(headers=headers, transport=direct)
+            return self._clients[kind]
+
+
+class _Attempt:
+    """One attempt. It runs in a thread, so that a server that trickles cannot hold the caller."""
+
+    def __init__(self, name: str, limits: RequestLimits) -> None:
+        self._name, self._limits = name, limits
+        self._deadline = monotonic_seconds() + limits.seconds
+        self._is_sent = False
+        self._outcome: Response | Exception | None = None
+
+    def run(self, client: httpx2.Client, request: httpx2.Request) -> Response:
+        timeout = httpx2.Timeout(self._limits.seconds, connect=self._limits.connect_seconds)
+        request.extensions.update(timeout=timeout.as_dict(), trace=self._trace)
+        if not self._limits.decompress:
+            request.headers["accept-encoding"] = "identity"
+        thread = threading.Thread(target=self._receive, args=(client, request), daemon=True)
+        thread.start()
+        # The deadline is read on each turn, so the thread may move it.
+        while thread.is_alive() and (left := self._deadline - monotonic_seconds()) > 0:
+            thread.join(left)
+        outcome = self._outcome or TimeoutError()
+        if isinstance(outcome, Response):
+            return outcome
+        if not isinstance(outcome, httpx2.HTTPError | TimeoutError):
+            raise outcome
+        if isinstance(outcome, _NEVER_SENT if self._is_sent else (*_NEVER_SENT, TimeoutError)):
+            raise NotSent(self._name, _cause_of(outcome))
+        raise Unanswered(self._name, type(outcome).__name__)
+
+    def _trace(self, event: str, details: object) -> None:
+        """Note that sending begins, and stop it if the caller has been told that it never did."""
+        if event.endswith("send_request_headers.started"):
+            self._is_sent = True
+            if monotonic_seconds() >= self._deadline:
+                raise TimeoutError
+
+    def _receive(self, client: httpx2.Client, request: httpx2.Request) -> None:
         body = bytearray()
         try:
-            with closing(self._client.send(request, stream=True)) as reply:
-                for chunk in reply.iter_bytes():
+            with closing(client.send(request, stream=True)) as reply:
+                for chunk in reply.iter_bytes() if self._limits.decompress else reply.iter_raw():
                     body += chunk
-                    if len(body) > MAX_BODY_BYTES or monotonic_seconds() > deadline:
-                        raise httpx2.ReadError("too large or too slow")
-        except NEVER_SENT:
-            raise _TryAgain(None) from None
-        except httpx2.HTTPError as error:
-            raise Refusal(
-                "outcome_uncertain",
-                f"The request to {name} was sent, but no whole answer came "
-                f"({type(error).__name__}). Try again later.",
-            ) from None
-        return Response(reply.status_code, reply.headers, _redacted(bytes(body), secrets))
+                    if len(body) > self._limits.max_bytes:
+                        raise TooLarge(self._name, "too large")
+                    if monotonic_seconds() > self._deadline:
+                        raise TimeoutError
+            self._outcome = Response(reply.status_code, reply.headers, bytes(body))
+        except Exception as error:
+            self._outcome = error
 
 
-def _unreachable(name: str) -> Refusal:
-    return Refusal("upstream_unavailable", f"{name} cannot be reached. Check the connection.")
-
-
-def _pause_after(error: BaseException) -> bool | float:
-    """True leaves the pause to the backoff. A server that asks for a long one is not retried."""
-    if not isinstance(error, _TryAgain):
-        return isinstance(error, Refusal) and error.code == "outcome_uncertain"
-    asked = error.response.headers.get("retry-after", "") if error.response else ""
-    try:
-        pause = (
-            int(asked)
-            if asked.isdigit()
-            else parsedate_to_datetime(asked).timestamp() - system_clock() / SECOND
-        )
-    except ValueError:
+def _pause_after(error: BaseException, retries: Retries) -> bool | float:
+    """Return False to give up, True for the usual backoff, or the pause that the server asks."""
+    if not isinstance(error, _Busy):
+        return isinstance(error, (NotSent, Unanswered) if retries.if_unanswered else NotSent)
+    pause = retry_after_seconds(error.response.headers.get("retry-after", ""))
+    if pause is None:
         return True
-    return pause <= _LONGEST_PAUSE_SECONDS and max(pause, 0) + random.uniform(0.05, 0.3)
+    return pause <= _LONGEST_PAUSE_SECONDS and pause + random.uniform(0.05, 0.3)
+
+
+def retry_after_seconds(header: str) -> float | None:
+    """Read a `Retry-After` header, which holds seconds or a date."""
+    with suppress(ValueError, OverflowError):
+        if header.isdigit():
+            return float(header)
+        at = parsedate_to_datetime(header)
+        return max(at.replace(tzinfo=at.tzinfo or UTC).timestamp() - system_clock() / SECOND, 0)
+    return None
+
+
+def _cause_of(error: BaseException) -> str:
+    link: BaseException | None = error
+    while link and not isinstance(link, ssl.SSLError):
+        link = link.__cause__ or link.__context__
+    if isinstance(link, ssl.SSLCertVerificationError):
+        return "its certificate does not verify; SSL_CERT_FILE names a private authority"
+    return "it did not speak TLS" if link else type(error).__name__
 
 
 def _redacted(body: bytes, secrets: Sequence[str]) -> bytes:
-    for secret in secrets:
-        if len(secret) >= _SHORTEST_SECRET:
-            body = body.replace(secret.encode(), b"***").replace(
-                quote_plus(secret).encode(), b"***"
-            )
+    for secret in (each for each in secrets if len(each) >= _SHORTEST_SECRET):
+        body = body.replace(secret.encode(), b"***").replace(quote_plus(secret).encode(), b"***")
     return body

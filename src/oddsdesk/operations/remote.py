@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cache
@@ -92,7 +92,7 @@ class Remote:
             self._cancelled.append(name)
 
     def _forward(self, operation: Operation, given: dict[str, Any], caller: Caller) -> Envelope:
-        from oddsdesk.net import bounded
+        from oddsdesk.net import http
 
         url, headers = f"{self.settings.remote_url}{operation.route}", self.headers(caller)
         self.settings.require_reachable(_NAME, url)
@@ -103,22 +103,30 @@ class Remote:
                 "can restart it, or raise ODDSDESK_REMOTE_MAX_CALLS as far as 100.",
             )
         self._calls += 1
-        content = {"json" if operation.writes else "params": given}
+        parts: dict[str, Any] = {
+            "headers": headers,
+            "json" if operation.writes else "params": given,
+        }
+        limits = http.RequestLimits(
+            seconds=self.timeout_seconds,
+            connect_seconds=self.timeout_seconds / 2,
+            max_bytes=MAX_ANSWER_BYTES,
+            decompress=False,
+        )
         try:
-            response = bounded.request_once(
-                operation.method, url, headers, self.timeout_seconds, MAX_ANSWER_BYTES, **content
-            )
-        except bounded.NotSent as cause:
-            raise Refusal(
-                "upstream_unavailable", f"{_NAME} cannot be reached ({cause}). Nothing was sent."
-            ) from None
-        except bounded.Unanswered as cause:
+            with closing(http.Http()) as client:
+                response = client.request(_NAME, operation.method, url, limits=limits, **parts)
+        except http.NotSent as error:
+            message = f"{_NAME} cannot be reached ({error.cause}). Nothing was sent."
+            raise Refusal("upstream_unavailable", message) from None
+        except http.TooLarge:
+            raise _oversized(f"over {MAX_ANSWER_BYTES // 1024} KiB") from None
+        except (http.Unanswered, KeyboardInterrupt) as error:
+            cause = error.cause if isinstance(error, http.Unanswered) else type(error).__name__
             raise Refusal(
                 "outcome_uncertain",
                 f"The request was sent, but no whole answer came ({cause}). {_MAY_BE_SPENT}",
             ) from None
-        except bounded.TooLarge:
-            raise _oversized(f"over {MAX_ANSWER_BYTES // 1024} KiB") from None
         envelope = _envelope_of(response, headers["authorization"].removeprefix("Bearer "))
         if any(len(rows) > MAX_ROWS for rows in _lists_of_rows(operation, envelope.get("data"))):
             raise _oversized(f"an unpaged list of over {MAX_ROWS} rows")

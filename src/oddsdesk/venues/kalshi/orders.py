@@ -109,7 +109,9 @@ class KalshiOrders:
     def _send(self, method: str, path: str, query: dict[str, str], body: bytes = b"") -> Response:
         url = self.base_url + path
         headers = {"content-type": "application/json", **self.key.headers(method, url)}
-        return self.http.send("Kalshi", method, url, query, body, headers)
+        return self.http.request(
+            "Kalshi", method, url, params=query or None, content=body, headers=headers
+        )
 
 
 def _decoded(reply: Response, shape: type[T]) -> T | None:
