@@ -19,6 +19,7 @@ from tests.support.paths import PRIVATE_DATA
 from tests.support.stores import on_one_machine
 
 pytest_plugins = [
+    "tests.support.compiled_sql",
     "tests.support.many_machines",
     "tests.support.served",
     "tests.support.venues",
@@ -36,6 +37,10 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # What is loaded by now lives to the end, so searching it for garbage is waste.
 
 
 def pytest_runtest_setup(item):

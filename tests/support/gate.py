@@ -1,11 +1,10 @@
 """A desk with an approver and an even game, and the steps of a boost."""
 
+import hashlib
 import json
-from functools import cache
 
 from oddsdesk.model.proposals import Approver
 from oddsdesk.model.time import rfc3339
-from oddsdesk.proof.credentials import hash_passphrase
 from oddsdesk.services.gate.audit_log import attempt
 from oddsdesk.services.gate.decisions import decide
 from tests.support.payloads import game, h2h, load
@@ -17,9 +16,14 @@ EVEN = {"a": h2h(1.9, 1.9), "b": h2h(1.95, 1.95)}
 """The fair odds are 2, so the envelope ends at 2.1."""
 
 
-@cache
 def approver():
-    return Approver("lead", hash_passphrase(PASSPHRASE), TELEGRAM_ID)
+    """Return an approver whose hash names the least cost, so that a login takes no time.
+
+    The tests of `oddsdesk approver` make and check hashes at the full cost.
+    """
+    salt = b"made-up salt"
+    hashed = hashlib.scrypt(PASSPHRASE.encode(), salt=salt, n=2, r=1, p=1)
+    return Approver("lead", f"scrypt:2:1:1:{salt.hex()}:{hashed.hex()}", TELEGRAM_ID)
 
 
 class Gate:
@@ -44,7 +48,7 @@ class Gate:
         return answer["data"]["proposal_id"]
 
     def decide(self, decision, proposal_id):
-        """As a channel does once it knows who is deciding, which spares the tests a slow hash."""
+        """Decide as a channel does once it knows who is deciding."""
         with self.context.store.read() as db:
             shown = db.proposals.get(proposal_id)
         with attempt(self.context, "approver:lead", decision) as trying:
