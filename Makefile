@@ -1,6 +1,11 @@
 PYTHON ?= python3
 PYTHON312 ?= python3.12
 BIN := .venv/bin
+# Loading every installed plugin would import Schemathesis and rewrite all of Hypothesis in each worker.
+PYTEST := $(BIN)/pytest --quiet --disable-plugin-autoload -p xdist -p anyio -p hypothesispytest
+
+# Otherwise every test worker rewrites the assertions of every test file on every run.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install demo test slow audio many-machines lint interop bench nautilus generated bundle constraints
 
@@ -22,15 +27,15 @@ demo: install
 
 # Three workers even on two cores, since tests wait for their servers.
 test: install
-	$(BIN)/pytest --quiet --numprocesses 3 --dist loadfile
+	$(PYTEST) --numprocesses 3 --dist worksteal
 
 # Needs Chromium on PATH.
 slow: .venv/.ci-installed
-	$(BIN)/pytest --quiet --numprocesses 3 --dist worksteal -m slow
+	$(PYTEST) --numprocesses 3 --dist worksteal -m slow
 
 audio: install build/whisper-tiny/model.bin
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[audio]'
-	SPEECH_MODEL=$(CURDIR)/build/whisper-tiny $(BIN)/pytest --quiet -m audio
+	SPEECH_MODEL=$(CURDIR)/build/whisper-tiny $(PYTEST) -m audio
 
 # The smallest Whisper model, from Hugging Face. Converting it needs PyTorch, which nothing else does.
 build/whisper-tiny/model.bin:
@@ -42,7 +47,7 @@ build/whisper-tiny/model.bin:
 
 # Needs PostgreSQL 15 or newer, and SeaweedFS's `weed` on PATH. The tests start and stop both.
 many-machines: install
-	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile --many-machines tests/store tests/surfaces/test_two_servers.py \
+	$(PYTEST) --numprocesses 2 --dist loadfile --many-machines tests/store tests/surfaces/test_two_servers.py \
 		$(addprefix tests/services/,account gate markets/test_search.py mentions/test_live.py odds/test_view.py tape/test_upkeep.py)
 
 lint: install
@@ -52,9 +57,12 @@ lint: install
 	$(BIN)/lint-imports
 
 # Needs Node 22 on PATH.
-interop: .venv/.ci-installed
+interop: .venv/.ci-installed tests/interop/node_modules/.installed
+	$(PYTEST) --numprocesses 2 -m interop
+
+tests/interop/node_modules/.installed: tests/interop/package.json
 	npm install --prefix tests/interop --ignore-scripts --no-package-lock --no-audit --no-fund
-	$(BIN)/pytest --quiet --numprocesses 2 -m interop
+	@touch $@
 
 bench: install
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
