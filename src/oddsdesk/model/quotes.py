@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from oddsdesk.model.scopes import CONTRACTS
 from oddsdesk.model.time import Instant
 
 HOME, AWAY, DRAW, OVER, UNDER, YES, NO = SIDES = (
@@ -120,6 +121,14 @@ class CurrentQuote(NamedTuple):
 
     quote: Quote
     snapshot: StoredSnapshot
+    reason: ExclusionReason | None = None
+    """Why the quote may not vote, once it has been screened against the others."""
+    disagreement: str | None = None
+    """For a suspect quote, its price beside the prices that contradict it."""
+
+    @property
+    def is_contract(self) -> bool:
+        return self.snapshot.scope == CONTRACTS
 
 
 def own_line(outcome: str, line: float | None) -> float | None:

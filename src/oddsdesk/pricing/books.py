@@ -6,7 +6,8 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from oddsdesk.model.amounts import ONE, Micros, exact
-from oddsdesk.model.trading import Level, OrderBook
+from oddsdesk.model.contracts import Contract
+from oddsdesk.model.trading import BookSnapshot, Level, OrderBook
 
 
 class BookFill(NamedTuple):
@@ -57,3 +58,10 @@ def _ascending(levels: Iterable[Level]) -> tuple[Level, ...]:
     for price, size in levels:
         sizes[price] += size
     return tuple(Level(price, size) for price, size in sorted(sizes.items()) if size)
+
+
+def first_outcomes(contract: Contract, snapshot: BookSnapshot) -> OrderBook | None:
+    """Return the first outcome's book, or None if the snapshot's asset is not listed."""
+    if snapshot.asset and contract.assets and snapshot.asset not in contract.assets:
+        return None
+    return other_outcome(snapshot.book) if snapshot.asset in contract.assets[1:] else snapshot.book

@@ -118,12 +118,12 @@ def _book_of(quote: Quote) -> tuple[str, str | None]:
 
 def _in_one_spelling(held: list[CurrentQuote]) -> list[CurrentQuote]:
     """Two files may write one player or runner in different letter case, or without accents."""
-    names = {name for quote, _ in held for name in (quote.subject or "", *quote.outcomes)}
+    names = {name for quote, *_ in held for name in (quote.subject or "", *quote.outcomes)}
     usual = {fold(name): name for name in sorted(names, key=lambda name: (name.istitle(), name))}
     if len(usual) == len(names):
         return held
     respelt = []
-    for quote, snapshot in held:
+    for quote, snapshot, *_ in held:
         subject = quote.subject and usual[fold(quote.subject)]
         outcomes = tuple(usual[fold(name)] for name in quote.outcomes)
         respelt.append(CurrentQuote(replace(quote, subject=subject, outcomes=outcomes), snapshot))
@@ -133,7 +133,7 @@ def _in_one_spelling(held: list[CurrentQuote]) -> list[CurrentQuote]:
 def _unless_disputed(item: CurrentQuote, rivals: list[CurrentQuote]) -> CurrentQuote:
     """Two captures that give one book two prices for the same moment cannot both be right."""
     quote = item.quote
-    for rival, _ in rivals:
+    for rival, *_ in rivals:
         if (rival.line, rival.outcomes, rival.seen_at) != (
             quote.line,
             quote.outcomes,

@@ -70,19 +70,20 @@ def search_words(query: str) -> list[str]:
 def find_event(
     db: "Transaction", event_id: str, now: Instant, as_of: Instant | None = None
 ) -> Event:
-    """The game that has this id at any feed. With `as_of`, as it was known then."""
-    check_as_of(as_of, now)
-    linker = Linker(db, now, as_of)
+    return find_game(Linker(db, now, as_of), event_id)
+
+
+def find_game(linker: Linker, event_id: str) -> Event:
+    """Return the game that has this id at any feed, as it was known at the linker's `as_of`."""
+    check_as_of(linker.as_of, linker.now)
     event = linker.find(event_id)
     if event is None:
-        raise _no_event(db, event_id, now)
-    if as_of is None:
-        return event
-    if known := linker.as_known(event, as_of):
-        return known
+        raise _no_event(linker.db, event_id, linker.now)
+    if known := linker.as_known([event]):
+        return known[0]
     raise Refusal(
         "not_found",
-        f"Nothing was known of this event at {rfc3339(as_of)}. "
+        f"Nothing was known of this event at {rfc3339(linker.moment)}. "
         f"Its record begins at {rfc3339(event.first_listed_at)}.",
     )
 

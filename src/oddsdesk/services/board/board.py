@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import TYPE_CHECKING
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -21,12 +20,13 @@ from oddsdesk.services.answers import Answer
 from oddsdesk.services.board.depth import depth_of, notes_of
 from oddsdesk.services.board.offers import Held, Offer, Setting, book_offer, venue_offer
 from oddsdesk.services.context import Context
-from oddsdesk.services.games import LinkedContract, linked_contracts
+from oddsdesk.services.game_contracts import GameContracts, LinkedContract
+from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import EventHeader, header_of, outcome_name
 from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import only_market
-from oddsdesk.services.odds.contract_quotes import outcomes_of, with_best_prices
+from oddsdesk.services.odds.contract_quotes import outcomes_of
 from oddsdesk.services.odds.fair_price import FairPriceQuery
 from oddsdesk.services.odds.lines import (
     MarketLine,
@@ -39,10 +39,6 @@ from oddsdesk.services.odds.renewal import read_renewed
 from oddsdesk.services.odds.selection import SelectedMarkets
 from oddsdesk.services.odds.source_names import absent_sources, is_shown
 from oddsdesk.services.odds.wording import FIELD_SHOWN, as_odds, as_probability
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
-
 
 _NONE_LINKED = (
     "No contract that is held is surely on this market of this game. search_markets may find one, "
@@ -85,10 +81,10 @@ class Board(EventHeader):
 
 def get_board(context: Context, query: BoardQuery) -> Answer[Board]:
     session = VenueSession(context)
-    with read_renewed(context, query, query.reference) as (db, _, selection, unrenewed):
+    with read_renewed(context, query, query.reference) as (slate, selection, unrenewed):
         session.missing += unrenewed
         market = _one_market(selection)
-        linked = _contracts_on(db, session, market, query.as_of)
+        linked = _contracts_on(slate.linker, session, market, query.as_of)
     view, event = market.view, selection.event
     (priced,) = price_lines([market], query.devig, query.reference)
     held = _held(session, market, query, linked)
@@ -158,7 +154,7 @@ def _one_market(selection: SelectedMarkets) -> MarketLine:
 
 
 def _contracts_on(
-    db: "Transaction", session: VenueSession, market: MarketLine, as_of: Instant | None
+    linker: Linker, session: VenueSession, market: MarketLine, as_of: Instant | None
 ) -> list[LinkedContract]:
     """Says in `missing` why a venue has nothing here."""
     view = market.view
@@ -166,10 +162,12 @@ def _contracts_on(
         session.note("contracts", "Only a whole game's winner, spreads and totals are linked.")
         return []
     of_type = [
-        c for c in linked_contracts(db, view.event) if c.selection.market_type == view.market_type
+        c
+        for c in linker.contracts.of([view.event])[0]
+        if c.selection.market_type == view.market_type
     ]
     if as_of is not None:
-        of_type = [each for each, _ in with_best_prices(db, of_type, as_of)]
+        of_type = [each for each, _ in linker.contracts.best_prices(of_type, as_of)]
     at_books = {item.quote.outcomes for item in market.usable if not item.is_contract}
     found = []
     for venue in filter(session.context.grants.has_venue, VENUES):
@@ -204,7 +202,10 @@ def _held(
     is_past = query.as_of is not None or by == event.begins_by
     shown = [each for each in linked if is_shown(each.listed.contract.venue, query.sources)]
     with session.context.store.read() as db:
-        priced, league = with_best_prices(db, shown, by), db.team_aliases.league(event.sport)
+        priced, league = (
+            GameContracts(db).best_prices(shown, by),
+            db.team_aliases.league(event.sport),
+        )
     if late := len(shown) - len(priced):
         session.note(f"{late} contract(s)", "They were first seen after the moment of this board.")
     return [

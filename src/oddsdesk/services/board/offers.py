@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from oddsdesk.model.amounts import ONE, exact
 from oddsdesk.model.caveats import Caveat
+from oddsdesk.model.quotes import CurrentQuote
 from oddsdesk.model.sources import source_of
 from oddsdesk.model.time import Instant, in_words, seconds_since
 from oddsdesk.pricing.consensus import percent_over
@@ -15,9 +16,8 @@ from oddsdesk.pricing.screening import stale_after
 from oddsdesk.pricing.stakes import Purchase, buy
 from oddsdesk.pricing.suspects import BEFORE_START, IN_PLAY
 from oddsdesk.services.board.depth import Depth, Extent
-from oddsdesk.services.games import LinkedContract
+from oddsdesk.services.game_contracts import LinkedContract
 from oddsdesk.services.odds.caveats import age_caveats, price_caveats
-from oddsdesk.services.odds.view import ValidatedQuote
 from oddsdesk.services.odds.wording import age_seconds, as_odds, as_percent
 
 
@@ -75,7 +75,7 @@ class _Limit(NamedTuple):
         return f"{self.topic}: {self.text}"
 
 
-def book_offer(item: ValidatedQuote, outcome: str, chance: float | None, setting: Setting) -> Offer:
+def book_offer(item: CurrentQuote, outcome: str, chance: float | None, setting: Setting) -> Offer:
     """Return a price from an odds feed. Only a book's has no fee to take off."""
     quote = item.quote
     quoted = quote.odds[quote.outcomes.index(outcome)]

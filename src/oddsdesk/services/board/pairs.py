@@ -11,7 +11,7 @@ from oddsdesk.matching.rule_texts import compare_clauses
 from oddsdesk.matching.same_game import compare_selections
 from oddsdesk.model.contracts import KALSHI, Listed, Series, Terms
 from oddsdesk.model.time import Instant, rfc3339
-from oddsdesk.services.games import Linker, linked_contracts
+from oddsdesk.services.games import Linker
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -31,7 +31,7 @@ class Comparer:
         self.game = (
             self._linker.find(listed.contract.event_id or "") if self.question.matchup else None
         )
-        linked = linked_contracts(db, self.game) if self.game else []
+        linked = self._linker.contracts.of([self.game])[0] if self.game else []
         self.on_game = {each.listed.contract.market_id: each for each in linked}
         self.overridden = {
             each.other if each.one == own_id else each.one: each
@@ -79,6 +79,8 @@ class Comparer:
         key = event.series if event.venue == KALSHI else None
         self.read_series([listed])
         series = self._series.get(key or "") or Series("", "")
-        matchups = self._db.games.matchups_of(event.event_id) if may_be_game(event) else []
-        matchup = next((each for each in matchups if each.event_id == event.event_id), None)
+        matchups = (
+            self._linker.contracts.matchups.get(event.event_id) if may_be_game(event) else None
+        )
+        matchup = next((each for each in matchups or () if each.event_id == event.event_id), None)
         return Question(listed, terms, matchup, series.title, series.settlement_sources)

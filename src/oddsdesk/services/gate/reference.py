@@ -10,7 +10,7 @@ from oddsdesk.feeds.registry import configured_feeds
 from oddsdesk.model.events import Event
 from oddsdesk.model.markets import market_key
 from oddsdesk.model.proposals import BoostTerms, PriceBefore
-from oddsdesk.model.quotes import CurrentQuote, Evidence, own_line
+from oddsdesk.model.quotes import CurrentQuote, Evidence, StoredSnapshot, own_line
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.scopes import regions_scope
 from oddsdesk.model.settings import Settings
@@ -29,8 +29,9 @@ from oddsdesk.services.odds.lines import (
     price_lines,
     suspect_notes,
 )
+from oddsdesk.services.odds.slate import SlateLoader
 from oddsdesk.services.odds.source_names import is_named
-from oddsdesk.services.odds.view import ValidatedQuote, View, validated, view_from
+from oddsdesk.services.odds.view import View, validated
 from oddsdesk.services.odds.wording import as_odds
 
 if TYPE_CHECKING:
@@ -116,7 +117,7 @@ def reference_of(
     db: "Transaction", settings: Settings, selection: BoostSelection, now: Instant
 ) -> GateReference:
     event = open_event(db, selection.event_id, now)
-    view = _own_view(db, settings, event, find_type(db, event, selection.market_type, now), now)
+    view = _own_view(db, settings, event, selection.market_type, now)
     named, outcome = narrow(
         event,
         lines_of(view),
@@ -176,7 +177,7 @@ def reference_of(
 
 
 def _price_before(
-    house: list[ValidatedQuote], reference_quotes: list[ValidatedQuote], outcome: str
+    house: list[CurrentQuote], reference_quotes: list[CurrentQuote], outcome: str
 ) -> PriceBefore:
     """Return the house's best price for the outcome, or else the median of the reference books'.
 
@@ -192,7 +193,7 @@ def _price_before(
     return PriceBefore(odds=median(books.values()), basis="books", sources=tuple(sorted(books)))
 
 
-def _odds_by_source(items: list[ValidatedQuote], outcome: str) -> dict[str, Decimal]:
+def _odds_by_source(items: list[CurrentQuote], outcome: str) -> dict[str, Decimal]:
     return {
         item.quote.source: Decimal(str(as_odds(odds)))
         for item in items
@@ -226,22 +227,25 @@ def _regions(feed: LiveFeed, settings: Settings) -> list[str]:
 
 
 def _own_view(
-    db: "Transaction", settings: Settings, event: Event, market_type: str, now: Instant
+    db: "Transaction", settings: Settings, event: Event, typed: str | None, now: Instant
 ) -> View:
     """Of a live feed, only what the gate refreshes. An agent can fetch other regions at will."""
-    snapshots = db.linked.latest(event, market_type, now)
-    for feed in _live_feeds(settings):
-        scope = regions_scope(_regions(feed, settings))
-        snapshots = [s for s in snapshots if s.evidence.feed != feed.key or s.scope == scope]
-    return view_from(snapshots, event, market_type, now)
+    scopes = {feed.key: regions_scope(_regions(feed, settings)) for feed in _live_feeds(settings)}
+
+    def is_refreshed(snapshot: StoredSnapshot) -> bool:
+        return scopes.get(snapshot.evidence.feed) in (None, snapshot.scope)
+
+    slate = SlateLoader(Linker(db, now), counts=is_refreshed)
+    market_type = find_type(slate.market_types([event])[0], typed, now)
+    return slate.views_at([(event, market_type, now)])[0]
 
 
-def _is_house(item: ValidatedQuote, settings: Settings) -> bool:
+def _is_house(item: CurrentQuote, settings: Settings) -> bool:
     house = {source_named(name).operator for name in settings.gate_house_sources}
     return source_of(item.quote.source).operator in house
 
 
-def _why_barred(item: ValidatedQuote, settings: Settings) -> str | None:
+def _why_barred(item: CurrentQuote, settings: Settings) -> str | None:
     source = item.quote.source
     if _is_house(item, settings):
         return "the house's own prices never count"
@@ -252,18 +256,17 @@ def _why_barred(item: ValidatedQuote, settings: Settings) -> str | None:
     return None
 
 
-def _is_fresh(item: ValidatedQuote, settings: Settings, now: Instant) -> bool:
+def _is_fresh(item: CurrentQuote, settings: Settings, now: Instant) -> bool:
     is_timed = item.snapshot.timing == "timed"
     return is_timed and now - item.quote.seen_at <= settings.gate_reference_seconds * SECOND
 
 
-def _among(view: View, quotes: list[ValidatedQuote], market: MarketLine) -> MarketLine:
+def _among(view: View, quotes: list[CurrentQuote], market: MarketLine) -> MarketLine:
     """Screen again, so that a source that does not count cannot make one that does look stale.
 
     A quote that the wider market contradicts stays out, but the wider market breaks no tie.
     """
-    standing = [CurrentQuote(item.quote, item.snapshot) for item in quotes]
-    again = zip(quotes, validated(standing, view.event, view.market_type), strict=True)
+    again = zip(quotes, validated(quotes, view.event, view.market_type), strict=True)
     own = replace(view, quotes=[old if old.reason == "suspect" else new for old, new in again])
     same = (
         line for line in lines_of(own) if (line.subject, line.line) == (market.subject, market.line)

@@ -15,9 +15,10 @@ from oddsdesk.model.time import Instant, rfc3339, seconds
 from oddsdesk.pricing.screening import STALE_AFTER
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.context import Context
+from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import at_the_books, emptiness, find_event, find_sport, header_of
 from oddsdesk.services.odds import arguments
-from oddsdesk.services.odds.view import close_of
+from oddsdesk.services.odds.slate import SlateLoader
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -72,7 +73,10 @@ def get_history_coverage(context: Context, query: CoverageQuery) -> Answer[list[
 
 
 def _of_event(db: "Transaction", event: Event, now: Instant) -> Iterator[Item[HistoryCoverage]]:
-    for market_type in db.linked.market_types(event, now):
+    slate = SlateLoader(Linker(db, now))
+    starts = [(event, name, event.starts_at) for name in slate.market_types([event])[0]]
+    for close in slate.closes(slate.views_at(starts), None):
+        market_type = close.market_type
         snapshots = list(db.linked.between(event, market_type, None, now))
         timed = all(snapshot.timing == "timed" for snapshot in snapshots)
         times = sorted({snapshot.known_at for snapshot in snapshots})
@@ -86,8 +90,7 @@ def _of_event(db: "Transaction", event: Event, now: Instant) -> Iterator[Item[Hi
             capture_count=len({snapshot.evidence.sha256 for snapshot in snapshots}),
             source_count=len({quote.source for snapshot in snapshots for quote in snapshot.quotes}),
             timed=timed,
-            has_close=now >= event.starts_at
-            and close_of(db, event, market_type, None).phase == "closing",
+            has_close=now >= event.starts_at and close.phase == "closing",
             **_span(times, wanted_until if timed else None),
         )
         yield Item(row, [snapshots[0].evidence, snapshots[-1].evidence])

@@ -2,21 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NotRequired
+from typing import NotRequired
 
 from typing_extensions import TypedDict
 
 from oddsdesk.model.events import Event
 from oddsdesk.model.methods import Method
-from oddsdesk.model.quotes import HOME, SIDES, Evidence, own_line
+from oddsdesk.model.quotes import HOME, SIDES, CurrentQuote, Evidence, own_line
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import Instant, rfc3339, seconds
 from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES, imbalance
 from oddsdesk.pricing.current_quotes import replay, with_one_key_a_source
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.context import Context
+from oddsdesk.services.games import Linker
 from oddsdesk.services.history.closing_line_value import Bet, BetQuery, closing_line_value
-from oddsdesk.services.lookup import EventHeader, at_the_books, find_event, header_of
+from oddsdesk.services.lookup import EventHeader, at_the_books, find_game, header_of
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import (
     find_outcome,
@@ -26,19 +27,14 @@ from oddsdesk.services.odds.choosing import (
 from oddsdesk.services.odds.fair_price import FairOutcome, fair_outcomes
 from oddsdesk.services.odds.lines import PricedMarket, kept_out_notes, lines_of, price_lines
 from oddsdesk.services.odds.prices import OfferedOutcome, offered_outcomes
+from oddsdesk.services.odds.slate import SlateLoader
 from oddsdesk.services.odds.source_names import absent_sources, check_source_names, is_shown
 from oddsdesk.services.odds.view import (
-    ValidatedQuote,
     View,
-    close_of,
     validated,
-    view_at,
     with_caveats,
 )
 from oddsdesk.services.odds.wording import FIELD_SHOWN
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 
 class OpeningClosingQuery(BetQuery, Paged):
@@ -115,9 +111,11 @@ def get_opening_closing(context: Context, query: OpeningClosingQuery) -> Answer[
     pager = Pager(query, context.clock())
     moment = pager.now if query.as_of is None else query.as_of
     with context.store.read() as db:
-        game = find_event(db, query.event_id, pager.now, query.as_of)
+        slate = SlateLoader(Linker(db, pager.now, query.as_of))
+        game = find_game(slate.linker, query.event_id)
         event = at_the_books(game)
-        story = _story(db, event, find_type(db, event, query.market_type, moment), query, moment)
+        market_type = find_type(slate.market_types([event])[0], query.market_type, moment)
+        story = _story(slate, event, market_type, query)
     moves = _source_moves(story)
     page = pager.answer([m for m in moves if is_shown(m.row["source"], query.sources)], moment)
     fair, fair_evidence = _fair_move(story)
@@ -153,8 +151,9 @@ def _absent(names: list[str], present: list[str], game: Event) -> list[Missing]:
 
 
 def _story(
-    db: "Transaction", event: Event, market_type: str, query: OpeningClosingQuery, moment: Instant
+    slate: SlateLoader, event: Event, market_type: str, query: OpeningClosingQuery
 ) -> _Story:
+    db, moment = slate.linker.db, slate.linker.moment
     until = min(moment, event.starts_at)
     snapshots = with_one_key_a_source(list(db.linked.between(event, market_type, None, until)))
     views = [
@@ -176,9 +175,9 @@ def _story(
     check_source_names(db, present, sources=query.sources, reference=query.reference)
     subject = only_subject((subject for subject, _ in quotes), query.subject)
     outcomes = (name for its_subject, names in quotes if its_subject == subject for name in names)
-    last = close = view_at(db, event, market_type, until)
+    last = close = slate.views_at([(event, market_type, until)])[0]
     if until == event.starts_at:
-        close = close_of(db, event, market_type, query.reference, last)
+        (close,) = slate.closes([last], query.reference)
 
     def its_own(view: View) -> View:
         return replace(view, quotes=[item for item in view.quotes if item.quote.subject == subject])
@@ -187,7 +186,7 @@ def _story(
     return _Story(query, [*map(its_own, views)], its_own(last), its_own(close), subject, outcome)
 
 
-def _main_quotes(story: _Story, view: View) -> dict[str, ValidatedQuote]:
+def _main_quotes(story: _Story, view: View) -> dict[str, CurrentQuote]:
     """Each source's most even line, unless it has the one that was asked for."""
     asked = story.line(story.query.line)
     ranked = sorted(
@@ -197,8 +196,8 @@ def _main_quotes(story: _Story, view: View) -> dict[str, ValidatedQuote]:
 
 
 def _source_moves(story: _Story) -> list[Item[SourceMove]]:
-    first: dict[str, ValidatedQuote] = {}
-    final: dict[str, ValidatedQuote] = {}
+    first: dict[str, CurrentQuote] = {}
+    final: dict[str, CurrentQuote] = {}
     for view in story.views:
         quotes = _main_quotes(story, view)
         first, final = quotes | first, final | quotes
@@ -255,14 +254,14 @@ def _first_consensus(story: _Story, views: Sequence[View]) -> PricedMarket | Non
     return None
 
 
-def _move(story: _Story, begun: ValidatedQuote, ended: ValidatedQuote) -> float | None:
+def _move(story: _Story, begun: CurrentQuote, ended: CurrentQuote) -> float | None:
     """An untimed price that stands alone is one end of a move whose other end is unknown."""
     before, after = story.line(begun.quote.line), story.line(ended.quote.line)
     alone = begun.snapshot.timing == ended.snapshot.timing != "timed"
     return None if before is None or after is None or alone else after - before
 
 
-def _mark(story: _Story, items: Sequence[ValidatedQuote]) -> PriceMark:
+def _mark(story: _Story, items: Sequence[CurrentQuote]) -> PriceMark:
     at, timed = max(item.quote.seen_at for item in items), items[0].snapshot.timing == "timed"
     event = story.last.event
     lead = seconds(event.starts_at - at) if timed and not event.start_is_date_only else None
@@ -270,7 +269,7 @@ def _mark(story: _Story, items: Sequence[ValidatedQuote]) -> PriceMark:
     return PriceMark(at=rfc3339(at) if timed else None, seconds_before_start=lead, line=line)
 
 
-def _source_mark(story: _Story, item: ValidatedQuote) -> SourceMark:
+def _source_mark(story: _Story, item: CurrentQuote) -> SourceMark:
     outcomes = list(offered_outcomes(story.last, item, story.runner))
     return SourceMark(**_mark(story, [item]), outcomes=outcomes[:FIELD_SHOWN])
 

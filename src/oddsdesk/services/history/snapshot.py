@@ -6,12 +6,14 @@ from pydantic import Field
 
 from oddsdesk.services.answers import Answer, Pager, Time
 from oddsdesk.services.context import Context
-from oddsdesk.services.lookup import find_event
+from oddsdesk.services.games import Linker
+from oddsdesk.services.lookup import find_game
 from oddsdesk.services.odds.choosing import find_types
 from oddsdesk.services.odds.prices import OddsQuery, SourceOdds, page_of_prices
 from oddsdesk.services.odds.selection import select_from
+from oddsdesk.services.odds.slate import SlateLoader
 from oddsdesk.services.odds.source_names import check_source_names
-from oddsdesk.services.odds.view import view_at, with_caveats
+from oddsdesk.services.odds.view import with_caveats
 
 
 class SnapshotQuery(OddsQuery):
@@ -21,9 +23,10 @@ class SnapshotQuery(OddsQuery):
 def get_snapshot(context: Context, query: SnapshotQuery) -> Answer[list[SourceOdds]]:
     pager = Pager(query, context.clock())
     with context.store.read() as db:
-        event = find_event(db, query.event_id, pager.now, query.as_of)
-        types = find_types(db, event, query.market_type, query.as_of)
-        views = [with_caveats(view_at(db, event, key, query.as_of)) for key in types]
+        slate = SlateLoader(Linker(db, pager.now, query.as_of))
+        event = find_game(slate.linker, query.event_id)
+        types = find_types(slate.market_types([event])[0], query.market_type, query.as_of)
+        views = list(map(with_caveats, slate.views_at([(event, t, query.as_of) for t in types])))
         selection = select_from(event, views, query)
         check_source_names(db, selection.sources, sources=query.sources)
     return page_of_prices(pager, selection, query.sources)

@@ -8,8 +8,9 @@ from oddsdesk.model.quotes import CurrentQuote, Evidence, Timing
 from oddsdesk.model.time import Instant
 from oddsdesk.model.trading import BookSnapshot
 from oddsdesk.pricing.current_quotes import current_quotes, replay
-from oddsdesk.services.games import LinkedContract
-from oddsdesk.services.odds.contract_quotes import quotes_of, with_best_prices
+from oddsdesk.services.game_contracts import LinkedContract
+from oddsdesk.services.games import Linker
+from oddsdesk.services.odds.contract_quotes import contract_quotes
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -44,7 +45,7 @@ def feed_steps(
 
 
 def contract_steps(
-    db: "Transaction",
+    linker: Linker,
     event: Event,
     linked: Sequence[LinkedContract],
     since: Instant | None,
@@ -53,13 +54,11 @@ def contract_steps(
     """Replay the quotes of one market's linked contracts, from their stored listings and books."""
 
     def step(at: Instant) -> Step:
-        current = list(quotes_of(db, event, linked, at))
-        seen = {
-            top.evidence for _, top in with_best_prices(db, linked, at) if top.evidence.at == at
-        }
-        return Step(at, "timed", current, sorted(seen))
+        quoted = linker.contracts.best_prices(linked, at)
+        seen = {best.evidence for _, best in quoted if best.evidence.at == at}
+        return Step(at, "timed", list(contract_quotes(event, quoted)), sorted(seen))
 
-    listed = [each.listed for each in linked]
+    db, listed = linker.db, [each.listed for each in linked]
     times = db.games.times_listed(listed)
     times |= db.records.times(BookSnapshot, [each.contract.market_id for each in listed])
     within = sorted(at for at in times if (since is None or since <= at) and at <= until)

@@ -15,15 +15,17 @@ from oddsdesk.model.time import Instant, rfc3339
 from oddsdesk.pricing.moves import PriceChangeKind, PriceKey, changes_between, prices_of
 from oddsdesk.services.answers import Answer, Item, Paged, Pager, Time
 from oddsdesk.services.context import Context
-from oddsdesk.services.games import LinkedContract, linked_contracts
+from oddsdesk.services.game_contracts import LinkedContract
+from oddsdesk.services.games import Linker
 from oddsdesk.services.history.steps import Steps, contract_steps, feed_steps
-from oddsdesk.services.lookup import at_the_books, find_event, header_of, outcome_name
+from oddsdesk.services.lookup import at_the_books, find_game, header_of, outcome_name
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import find_outcome, find_subject, find_types
-from oddsdesk.services.odds.contract_quotes import outcomes_of, with_best_prices
+from oddsdesk.services.odds.contract_quotes import outcomes_of
 from oddsdesk.services.odds.selection import EventMarkets, select_from
+from oddsdesk.services.odds.slate import SlateLoader
 from oddsdesk.services.odds.source_names import absent_sources, check_source_names, is_shown
-from oddsdesk.services.odds.view import View, validated, view_of, with_caveats
+from oddsdesk.services.odds.view import View, validated, with_caveats
 from oddsdesk.services.odds.wording import as_odds
 
 if TYPE_CHECKING:
@@ -84,19 +86,20 @@ def get_ticks(context: Context, query: TicksQuery) -> Answer[list[Tick]]:
     until = moment if query.end is None else min(moment, query.end)
     since = query.start if pager.mark is None else pager.mark
     with context.store.read() as db:
-        game = find_event(db, query.event_id, pager.now, query.as_of)
-        contracts = _named_contracts(db, game, query.sources, moment)
+        slate = SlateLoader(Linker(db, pager.now, query.as_of))
+        game = find_game(slate.linker, query.event_id)
+        contracts = _named_contracts(slate.linker, game, query.sources, moment)
         event = game if contracts else at_the_books(game)
-        types = find_types(db, event, query.market_type, moment)
+        types = find_types(slate.market_types([event])[0], query.market_type, moment)
         seen = _seen_at_feeds(db, event, types, query, moment)
         by_market = _not_relayed(contracts, types, seen)
         for (market_type, venue), its in by_market.items():
             seen.add(
                 _Seen(market_type, venue, subject=None, outcomes=outcomes_of(market_type, its))
             )
-        wanted, missing = _filter(db, event, types, query, seen, pager.now, moment)
+        wanted, missing = _filter(slate, event, types, query, seen)
         markets = [(key, feed_steps(db, event, key, since, until)) for key in types] + [
-            (key, contract_steps(db, event, its, since, until))
+            (key, contract_steps(slate.linker, event, its, since, until))
             for (key, _), its in by_market.items()
         ]
         streams = [_ticks(event, key, steps, wanted) for key, steps in markets]
@@ -110,12 +113,12 @@ def get_ticks(context: Context, query: TicksQuery) -> Answer[list[Tick]]:
 
 
 def _named_contracts(
-    db: "Transaction", game: Event, sources: list[str] | None, moment: Instant
+    linker: Linker, game: Event, sources: list[str] | None, moment: Instant
 ) -> list[LinkedContract]:
     """Return the game's contracts that had been seen by then, at the venues that are named."""
-    linked = linked_contracts(db, game) if sources else []
+    linked = linker.contracts.of([game])[0] if sources else []
     named = [each for each in linked if is_shown(each.listed.contract.venue, sources)]
-    return [each for each, _ in with_best_prices(db, named, moment)]
+    return [each for each, _ in linker.contracts.best_prices(named, moment)]
 
 
 def _seen_at_feeds(
@@ -154,21 +157,20 @@ def _between_listings(venue: str) -> Missing:
 
 
 def _filter(
-    db: "Transaction",
+    slate: SlateLoader,
     event: Event,
     types: list[str],
     query: TicksQuery,
     seen: set[_Seen],
-    now: Instant,
-    moment: Instant,
 ) -> tuple[_Filter, list[Missing]]:
+    db, moment = slate.linker.db, slate.linker.moment
     check_source_names(db, {each.source for each in seen}, sources=query.sources)
     outcome = find_outcome(event, (name for each in seen for name in each.outcomes), query.outcome)
     subject = find_subject((each.subject for each in seen), query.subject)
     markets = None
     if query.main_line and query.line is None:
-        views = [view_of(db, event, key, now, query.as_of) for key in types]
-        lines = select_from(event, views, query).lines
+        (game,) = slate.load([event], query.market_type, None)
+        lines = select_from(event, game.views, query).lines
         markets = {(market.view.market_type, market.subject, market.line) for market in lines}
     wanted = _Filter(
         query.sources, subject, outcome, markets, own_line(outcome or HOME, query.line)

@@ -22,7 +22,7 @@ from oddsdesk.model.trading import Resolution
 from oddsdesk.pricing.books import is_crossed
 from oddsdesk.services.answers import Answer, Read
 from oddsdesk.services.context import Context
-from oddsdesk.services.games import Linker, linked_contracts
+from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import EventHeader, header_of, outcome_name
 from oddsdesk.services.markets.books import LevelRow, level_row
 from oddsdesk.services.markets.fees import fee_of
@@ -153,8 +153,9 @@ def get_market_context(context: Context, query: ContextQuery) -> Answer[MarketCo
 
 
 def _link(db: "Transaction", listed: Listed, now: int) -> LinkPart | None:
-    game = Linker(db, now).find(listed.contract.event_id or "")
-    for each in linked_contracts(db, game) if game else ():
+    linker = Linker(db, now)
+    game = linker.find(listed.contract.event_id or "")
+    for each in linker.contracts.of([game])[0] if game else ():
         if game and each.listed.contract.market_id == listed.contract.market_id:
             side = each.selection.pays_on[0]
             return LinkPart(

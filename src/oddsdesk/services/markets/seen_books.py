@@ -10,7 +10,7 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import TapeMarket
 from oddsdesk.model.time import SECOND, Instant, rfc3339
 from oddsdesk.model.trading import BookSnapshot, Cited, Level, OrderBook
-from oddsdesk.pricing.books import book_of, other_outcome
+from oddsdesk.pricing.books import book_of, first_outcomes, other_outcome
 from oddsdesk.replay.market import Levels
 from oddsdesk.services.markets.live_books import live_book
 from oddsdesk.services.markets.past_books import PastBook, UnknownBook, book_at
@@ -72,13 +72,6 @@ def read_book(session: VenueSession, contract: Contract, as_of: Instant | None =
     if (book := first_outcomes(contract, snapshot)) is None:
         raise Refusal("upstream_changed", "The book is for an asset that the market does not list.")
     return SeenBook(book, evidence, snapshot.asset)
-
-
-def first_outcomes(contract: Contract, snapshot: BookSnapshot) -> OrderBook | None:
-    """The first outcome's book. None where the snapshot is of an asset that is not listed."""
-    if snapshot.asset and contract.assets and snapshot.asset not in contract.assets:
-        return None
-    return other_outcome(snapshot.book) if snapshot.asset in contract.assets[1:] else snapshot.book
 
 
 def _from_tape(

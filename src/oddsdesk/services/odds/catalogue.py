@@ -16,7 +16,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import (
     emptiness,
-    find_event,
+    find_game,
     find_sport,
     header_of,
     search_words,
@@ -27,7 +27,7 @@ from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import find_types
 from oddsdesk.services.odds.lines import MarketLine
 from oddsdesk.services.odds.selection import MarketFilters, select_from
-from oddsdesk.services.odds.view import view_of
+from oddsdesk.services.odds.slate import SlateLoader
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -227,11 +227,11 @@ class MarketTypeRow(TypedDict):
 def list_markets(context: Context, query: MarketsQuery) -> Answer[list[MarketTypeRow]]:
     pager = Pager(query, context.clock())
     with context.store.read() as db:
-        event = find_event(db, query.event_id, pager.now, query.as_of)
-        moment = pager.now if query.as_of is None else query.as_of
-        types = find_types(db, event, query.market_type or arguments.ALL_TYPES, moment)
-        views = [view_of(db, event, key, pager.now, query.as_of) for key in types]
-    selection = select_from(event, views, MarketFilters(subject=query.subject))
+        linker = Linker(db, pager.now, query.as_of)
+        typed = query.market_type or arguments.ALL_TYPES
+        (game,) = SlateLoader(linker).load([find_game(linker, query.event_id)], typed, None)
+    types = find_types(game.market_types, typed, linker.moment)
+    selection = select_from(game.event, game.views, MarketFilters(subject=query.subject))
     meta = selection.meta | {"market_types": types, "total": len(selection.lines)}
     return pager.answer(map(_market_item, selection.lines), selection.as_of, selection.notes, meta)
 
@@ -242,7 +242,7 @@ def rights_of(feed: str) -> FeedRights:
 
 
 def _event_item(db: "Transaction", event: Event) -> Item[EventRow]:
-    known = db.events.as_known(event, event.last_listed_at)
+    known = db.events.as_known([event], event.last_listed_at).get(event.event_id)
     held = None if known else db.contracts.event(event.event_id, event.last_listed_at)
     row = EventRow(
         **header_of(event),

@@ -1,13 +1,13 @@
 """The caveats on a source's own price: its age, and what it leaves out."""
 
 from oddsdesk.model.caveats import Caveat
+from oddsdesk.model.quotes import CurrentQuote
 from oddsdesk.model.sources import source_of
 from oddsdesk.model.time import Instant, in_words
 from oddsdesk.pricing.screening import stale_after
-from oddsdesk.services.odds.view import ValidatedQuote
 
 
-def price_caveats(item: ValidatedQuote, *, moment: Instant, starts_at: Instant) -> list[Caveat]:
+def price_caveats(item: CurrentQuote, *, moment: Instant, starts_at: Instant) -> list[Caveat]:
     """Return what a reader must know before taking this quote's odds at `moment`."""
     if item.snapshot.timing == "timed":
         caveats = age_caveats(item.quote.seen_at, moment=moment, starts_at=starts_at)

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from oddsdesk.model.events import Event
-from oddsdesk.model.markets import H2H, OUTRIGHTS, family_of, market_key, market_order
+from oddsdesk.model.markets import H2H, OUTRIGHTS, family_of, market_key
 from oddsdesk.model.names import fold
 from oddsdesk.model.quotes import AWAY, DRAW, HOME, OVER, SIDES, own_line
 from oddsdesk.model.refusal import Refusal
@@ -13,11 +12,7 @@ from oddsdesk.model.time import Instant, rfc3339
 from oddsdesk.pricing.assembly import outcome_order
 from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.odds.arguments import ALL_TYPES
-from oddsdesk.services.odds.contract_quotes import contract_types
 from oddsdesk.services.odds.lines import MarketLine, contradiction_in, kept_out_notes
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 _ALSO = {"tie": DRAW, "x": DRAW}
 
@@ -32,15 +27,7 @@ def wanted_types(held: Sequence[str], typed: str | None) -> list[str]:
     return [market_type for market_type in held if key in (market_type, ALL_TYPES)]
 
 
-def held_types(db: "Transaction", event: Event, moment: Instant) -> list[str]:
-    held = db.linked.market_types(event, moment)
-    if not event.venue_events:
-        return held
-    return sorted({*held, *contract_types(db, event, moment)}, key=market_order)
-
-
-def find_types(db: "Transaction", event: Event, typed: str | None, moment: Instant) -> list[str]:
-    held = held_types(db, event, moment)
+def find_types(held: Sequence[str], typed: str | None, moment: Instant) -> list[str]:
     if wanted := wanted_types(held, typed):
         return wanted
     if not held:
@@ -56,8 +43,8 @@ def find_types(db: "Transaction", event: Event, typed: str | None, moment: Insta
     )
 
 
-def find_type(db: "Transaction", event: Event, typed: str | None, moment: Instant) -> str:
-    first, *others = find_types(db, event, typed, moment)
+def find_type(held: Sequence[str], typed: str | None, moment: Instant) -> str:
+    first, *others = find_types(held, typed, moment)
     if others:
         raise Refusal(
             "invalid_argument",

@@ -72,7 +72,7 @@ class Consensus(TypedDict):
 
 def get_consensus(context: Context, query: ConsensusQuery) -> Answer[list[Consensus]]:
     with read_renewed(context, query, query.reference) as read:
-        selection, pager = read.selection, Pager(query, read.now)
+        selection, pager = read.selection, Pager(query, read.slate.linker.now)
     priced = price_lines(selection.lines, query.devig, query.reference)
     missing = selection.notes + read.missing
     missing += absent_sources([*(query.sources or ()), *(query.reference or ())], selection.sources)

@@ -1,11 +1,9 @@
 """A game's linked contracts as quotes: one for each venue and line, at the asks before fees."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from oddsdesk.model.amounts import ONE, Micros, complement
 from oddsdesk.model.events import Event
-from oddsdesk.model.games import BestBidOffer
 from oddsdesk.model.markets import H2H, TOTALS
 from oddsdesk.model.quotes import (
     AWAY,
@@ -19,65 +17,18 @@ from oddsdesk.model.quotes import (
     StoredSnapshot,
 )
 from oddsdesk.model.scopes import CONTRACTS
-from oddsdesk.model.time import Instant
-from oddsdesk.model.trading import BookSnapshot
 from oddsdesk.pricing.assembly import MAX_EXCHANGE_BOOKSUM, booksum
 from oddsdesk.pricing.screening import stale_after
-from oddsdesk.services.games import LinkedContract, linked_contracts
-from oddsdesk.services.markets.seen_books import first_outcomes
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
+from oddsdesk.services.game_contracts import LinkedContract, QuotedContracts
 
 WIDEST_SPREAD: Micros = 50_000
 _LEAST_BOOKSUM = 0.97  # A venue's books for the two sides may cross by less than its fees.
 
-QuotedContracts = list[tuple[LinkedContract, BestBidOffer]]
 
-
-def with_best_prices(
-    db: "Transaction", linked: Sequence[LinkedContract], by: Instant
-) -> QuotedContracts:
-    """Each contract that had been seen by then, by its listing or its book, whichever is later."""
-    best_prices = db.games.best_prices([each.listed for each in linked], by)
-    booked = db.records.among(BookSnapshot, [each.listed.contract.market_id for each in linked])
-    for contract in (each.listed.contract for each in linked):
-        key = contract.market_id
-        held = db.records.latest(BookSnapshot, key, by) if key in booked else None
-        if held is None or (key in best_prices and best_prices[key].evidence.at > held.evidence.at):
-            continue
-        if book := first_outcomes(contract, held.record):
-            bid, ask = (side[0] if side else (None, None) for side in book)
-            best_prices[key] = BestBidOffer(bid[0], ask[0], bid[1], ask[1], held.evidence)
-    return [
-        (each, best_prices[key])
-        for each in linked
-        if (key := each.listed.contract.market_id) in best_prices
-    ]
-
-
-def contract_types(db: "Transaction", event: Event, by: Instant) -> set[str]:
-    return {
-        each.selection.market_type
-        for each, _ in with_best_prices(db, linked_contracts(db, event), by)
-    }
-
-
-def contract_quotes(
-    db: "Transaction", event: Event, market_type: str, by: Instant
-) -> Iterator[CurrentQuote]:
-    linked = [
-        each for each in linked_contracts(db, event) if each.selection.market_type == market_type
-    ]
-    return quotes_of(db, event, linked, by)
-
-
-def quotes_of(
-    db: "Transaction", event: Event, linked: Sequence[LinkedContract], by: Instant
-) -> Iterator[CurrentQuote]:
-    """Return the quotes that these contracts, all of one market type, made at a moment."""
+def contract_quotes(event: Event, quoted: QuotedContracts) -> Iterator[CurrentQuote]:
+    """Return the quotes that these contracts, all of one market type, make."""
     markets: dict[tuple[str, float | None], QuotedContracts] = {}
-    for each, best in with_best_prices(db, linked, by):
+    for each, best in quoted:
         if best.bid or best.ask:
             markets.setdefault((each.listed.contract.venue, each.selection.line), []).append(
                 (each, best)
@@ -86,7 +37,7 @@ def quotes_of(
         newest = max(best.evidence.at for _, best in priced)
         oldest = newest - stale_after(newest > event.starts_at)
         current = [(each, best) for each, best in priced if best.evidence.at >= oldest]
-        outcomes = outcomes_of(linked[0].selection.market_type, [each for each, _ in priced])
+        outcomes = outcomes_of(priced[0][0].selection.market_type, [each for each, _ in priced])
         yield _quote(venue, line, outcomes, current)
 
 

@@ -19,11 +19,10 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import HOW_TO_FILL, find_sport, outcome_name
 from oddsdesk.services.odds import arguments
-from oddsdesk.services.odds.choosing import held_types, wanted_types
 from oddsdesk.services.odds.lines import PricedMarket, price_lines
 from oddsdesk.services.odds.selection import MarketFilters, select_from
+from oddsdesk.services.odds.slate import SlateLoader
 from oddsdesk.services.odds.source_names import check_source_names
-from oddsdesk.services.odds.view import view_of
 
 COLUMNS = (
     Column("event_id", "text"),
@@ -120,12 +119,10 @@ def export_fair_prices(
 def _priced(
     context: Context, events: list[Event], options: ExportOptions, now: Instant
 ) -> list[PricedMarket]:
-    filters, lines = MarketFilters(main_line=options.main_line), []
     with context.store.read() as db:
-        for event in events:
-            types = wanted_types(held_types(db, event, now), options.market_type)
-            views = [view_of(db, event, key, now, None, options.reference) for key in types]
-            lines += select_from(event, views, filters).lines
+        games = SlateLoader(Linker(db, now)).load(events, options.market_type, options.reference)
+    filters = MarketFilters(main_line=options.main_line)
+    lines = [line for game in games for line in select_from(game.event, game.views, filters).lines]
     return price_lines(lines, options.devig, options.reference)
 
 

@@ -15,10 +15,11 @@ from oddsdesk.pricing.screening import screen
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager
 from oddsdesk.services.collect.status import LiveStatus, live_status
 from oddsdesk.services.context import Context
+from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import emptiness, own_event
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.lines import why_kept_out
-from oddsdesk.services.odds.view import view_at
+from oddsdesk.services.odds.slate import SlateLoader
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -130,8 +131,10 @@ def _kept_out_across_captures(
     db: "Transaction", event: Event, now: Instant
 ) -> Iterator[Item[Refused]]:
     """An import records what is wrong within a snapshot. This finds what is wrong between them."""
-    for market_type in db.snapshots.market_types(event.event_id, now):
-        for quote, snapshot, reason, disagreement in view_at(db, event, market_type, now).quotes:
+    markets = [(event, name, now) for name in db.snapshots.market_types(event.event_id, now)]
+    for view in SlateLoader(Linker(db, now)).views_at(markets):
+        market_type = view.market_type
+        for quote, snapshot, reason, disagreement in view.quotes:
             if reason is None or quote.fault:
                 continue
             verdicts = screen(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from oddsdesk.model.methods import Method
-from oddsdesk.model.quotes import WHY, Evidence, ExclusionReason, Quote
+from oddsdesk.model.quotes import WHY, CurrentQuote, Evidence, ExclusionReason, Quote
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.sources import source_of
 from oddsdesk.pricing.consensus import (
@@ -15,7 +15,7 @@ from oddsdesk.pricing.consensus import (
     imbalance,
     one_an_operator,
 )
-from oddsdesk.services.odds.view import ValidatedQuote, View, reference_books
+from oddsdesk.services.odds.view import View, reference_books
 
 _NAMES_SHOWN = 5
 
@@ -27,8 +27,8 @@ class MarketLine:
     view: View
     subject: str | None
     line: float | None
-    quotes: list[ValidatedQuote]
-    usable: list[ValidatedQuote]
+    quotes: list[CurrentQuote]
+    usable: list[CurrentQuote]
 
     @property
     def is_at_the_books(self) -> bool:
@@ -40,7 +40,7 @@ class PricedMarket:
     market: MarketLine
     demargined: dict[str, Chances]
     """By source, for every usable quote, whether or not it votes."""
-    reference_quotes: list[ValidatedQuote]
+    reference_quotes: list[CurrentQuote]
     fair: Chances
     """Empty with fewer than two voters."""
     missing: list[Missing]
@@ -56,7 +56,7 @@ class PricedMarket:
 
 def lines_of(view: View) -> list[MarketLine]:
     """By subject, and within one the most quoted line first; among equals, the most even."""
-    groups: dict[tuple[str | None, float | None], list[ValidatedQuote]] = {}
+    groups: dict[tuple[str | None, float | None], list[CurrentQuote]] = {}
     for item in sorted(view.quotes, key=lambda item: (item.reason is not None, item.quote.source)):
         groups.setdefault((item.quote.subject, item.quote.line), []).append(item)
     lines = [
@@ -73,7 +73,7 @@ def price_lines(
     return [_price(line, [next(solved) for _ in line.usable], method, reference) for line in lines]
 
 
-def kept_out_notes(market_type: str, quotes: Iterable[ValidatedQuote]) -> list[Missing]:
+def kept_out_notes(market_type: str, quotes: Iterable[CurrentQuote]) -> list[Missing]:
     return [
         _note(market_type, item.quote, item.reason, why_kept_out(item.reason, item.disagreement))
         for item in quotes
@@ -90,7 +90,7 @@ def why_kept_out(reason: ExclusionReason, disagreement: str | None) -> str:
     return f"{WHY[reason]}: {disagreement}" if disagreement else WHY[reason]
 
 
-def contradiction_in(quotes: Iterable[ValidatedQuote]) -> str | None:
+def contradiction_in(quotes: Iterable[CurrentQuote]) -> str | None:
     """Return a sentence for a refusal where suspect quotes are why there is no fair price."""
     words = next((item.disagreement for item in quotes if item.disagreement), None)
     return words and f"The sources contradict each other, so there is no fair price: {words}."

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -11,16 +10,21 @@ from oddsdesk.model.caveats import Caveat
 from oddsdesk.model.methods import DEFAULT_METHOD
 from oddsdesk.model.quotes import own_line
 from oddsdesk.model.refusal import Missing, Refusal
-from oddsdesk.model.time import DAY, Instant
+from oddsdesk.model.time import DAY
 from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES, percent_over
 from oddsdesk.pricing.screening import stale_after
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
-from oddsdesk.services.lookup import check_as_of, emptiness, find_event, find_sport, outcome_name
+from oddsdesk.services.lookup import (
+    check_as_of,
+    emptiness,
+    find_game,
+    find_sport,
+    outcome_name,
+)
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.caveats import price_caveats
-from oddsdesk.services.odds.choosing import held_types, wanted_types
 from oddsdesk.services.odds.lines import PricedMarket, contradiction_in, price_lines
 from oddsdesk.services.odds.selection import (
     MarketFilters,
@@ -29,12 +33,9 @@ from oddsdesk.services.odds.selection import (
     select,
     select_from,
 )
+from oddsdesk.services.odds.slate import SlateLoader
 from oddsdesk.services.odds.source_names import absent_sources, check_source_names, is_shown
-from oddsdesk.services.odds.view import view_of
 from oddsdesk.services.odds.wording import age_seconds, as_odds, as_percent
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 USUAL_DEVIATION_PCT = 5.0
 MAX_EVENTS_SCANNED = 1000
@@ -76,13 +77,14 @@ class Outlier(TypedDict):
 def find_outliers(context: Context, query: OutliersQuery) -> Answer[list[Outlier]]:
     pager = Pager(query, context.clock())
     with context.store.read() as db:
+        slate = SlateLoader(Linker(db, pager.now, query.as_of))
         if query.event_id:
-            event = find_event(db, query.event_id, pager.now, query.as_of)
-            selections = [select(db, event, query, pager.now, query.reference)]
+            event = find_game(slate.linker, query.event_id)
+            selections = [select(slate, event, query, query.reference)]
             as_of, missing = selections[0].as_of, selections[0].notes
         else:
-            as_of = pager.now if query.as_of is None else query.as_of
-            selections, missing = _upcoming(db, query, pager.now, as_of)
+            as_of = slate.linker.moment
+            selections, missing = _upcoming(slate, query)
     lines = [(market, s.outcome) for s in selections for market in s.lines]
     priced = price_lines([market for market, _ in lines], query.devig, query.reference)
     by_edge = query.min_deviation_pct is None and query.min_edge_pct is not None
@@ -163,19 +165,20 @@ def comparisons(
 
 
 def _upcoming(
-    db: "Transaction", query: OutliersQuery, now: Instant, moment: Instant
+    slate: SlateLoader, query: OutliersQuery
 ) -> tuple[list[SelectedMarkets], list[Missing]]:
+    linker = slate.linker
+    db, now, moment = linker.db, linker.now, linker.moment
     check_as_of(query.as_of, now)
     sport = query.sport and find_sport(db, query.sport, now)
-    linker = Linker(db, now, query.as_of)
     if query.as_of is None:
         events = linker.each_once(db.events.search(now, sport=sport, statuses=["upcoming"]))
     else:
         listed = db.events.search(
             now, sport=sport, listed_by=moment, starts_after=moment - _STARTS_MOVE_BY
         )
-        known = (linker.as_known(event, moment) for event in linker.each_once(listed))
-        events = [then for then in known if then and then.starts_at > moment]
+        known = linker.as_known(linker.each_once(listed))
+        events = [then for then in known if then.starts_at > moment]
         events.sort(key=lambda event: (event.starts_at, event.event_id))
     missing = emptiness(db)
     if not events and not missing:
@@ -185,13 +188,10 @@ def _upcoming(
         why = f"only the next {MAX_EVENTS_SCANNED} were searched; name a sport"
         missing.append(Missing(what=f"{len(events) - MAX_EVENTS_SCANNED} later events", why=why))
     selections = []
-    for event in events[:MAX_EVENTS_SCANNED]:
-        types = wanted_types(held_types(db, event, moment), query.market_type)
-        views = [view_of(db, event, key, now, query.as_of, query.reference) for key in types]
-        with suppress(
-            Refusal
-        ):  # Here a subject, outcome or line is a filter, which most events fail.
-            selections += [select_from(event, views, query)] if views else []
+    for game in slate.load(events[:MAX_EVENTS_SCANNED], query.market_type, query.reference):
+        # Here a subject, outcome or line is a filter, which most events fail.
+        with suppress(Refusal):
+            selections += [select_from(game.event, game.views, query)] if game.views else []
     present = {source for selection in selections for source in selection.sources}
     check_source_names(db, present, sources=query.sources, reference=query.reference)
     if events and not selections:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing_extensions import TypedDict
 
 from oddsdesk.model.caveats import Caveat
-from oddsdesk.model.quotes import ExclusionReason, own_line
+from oddsdesk.model.quotes import CurrentQuote, ExclusionReason, own_line
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.time import rfc3339
 from oddsdesk.pricing.assembly import booksum
@@ -18,7 +18,7 @@ from oddsdesk.services.odds.lines import kept_out_notes
 from oddsdesk.services.odds.renewal import read_renewed
 from oddsdesk.services.odds.selection import EventMarkets, SelectedMarkets
 from oddsdesk.services.odds.source_names import absent_sources, is_shown
-from oddsdesk.services.odds.view import ValidatedQuote, View
+from oddsdesk.services.odds.view import View
 from oddsdesk.services.odds.wording import age_seconds, as_odds, as_percent
 
 _WHOLE_MARKETS: tuple[ExclusionReason | None, ...] = (
@@ -57,8 +57,8 @@ class SourceOdds(TypedDict):
 
 
 def get_odds(context: Context, query: OddsQuery) -> Answer[list[SourceOdds]]:
-    with read_renewed(context, query) as (_, now, selection, unrenewed):
-        return page_of_prices(Pager(query, now), selection, query.sources, unrenewed)
+    with read_renewed(context, query) as (slate, selection, unrenewed):
+        return page_of_prices(Pager(query, slate.linker.now), selection, query.sources, unrenewed)
 
 
 def page_of_prices(
@@ -82,9 +82,7 @@ def page_of_prices(
     return pager.answer(rows, selection.as_of, missing, selection.meta | {"total": len(shown)})
 
 
-def offered_outcomes(
-    view: View, item: ValidatedQuote, only: str | None
-) -> Iterator[OfferedOutcome]:
+def offered_outcomes(view: View, item: CurrentQuote, only: str | None) -> Iterator[OfferedOutcome]:
     quote = item.quote
     prices = list(zip(quote.outcomes, quote.odds, strict=True))
     for outcome, odds in sorted(prices, key=lambda price: price[1]) if len(prices) > 3 else prices:
@@ -93,7 +91,7 @@ def offered_outcomes(
             yield OfferedOutcome(name=name, line=line, odds=as_odds(odds))
 
 
-def _row(view: View, item: ValidatedQuote, only: str | None) -> SourceOdds:
+def _row(view: View, item: CurrentQuote, only: str | None) -> SourceOdds:
     quote, timed = item.quote, item.snapshot.timing == "timed"
     is_whole = item.reason in _WHOLE_MARKETS and len(quote.odds) > 1
     return SourceOdds(

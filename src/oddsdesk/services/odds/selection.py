@@ -1,7 +1,6 @@
 """The arguments of every tool that reads one event's prices, and the markets that they select."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from oddsdesk.model.events import Event
 from oddsdesk.model.refusal import Missing
@@ -11,11 +10,9 @@ from oddsdesk.services.lookup import header_of
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import find_types, narrow
 from oddsdesk.services.odds.lines import MarketLine, lines_of
+from oddsdesk.services.odds.slate import SlateLoader
 from oddsdesk.services.odds.source_names import check_source_names
-from oddsdesk.services.odds.view import View, view_of
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
+from oddsdesk.services.odds.view import View
 
 
 class MarketFilters(Read):
@@ -68,14 +65,14 @@ def fee_notes(selections: list[SelectedMarkets]) -> list[Missing]:
 
 
 def select(
-    db: "Transaction", event: Event, query: MarketFilters, now: Instant, reference: list[str] | None
+    slate: SlateLoader, event: Event, query: MarketFilters, reference: list[str] | None
 ) -> SelectedMarkets:
-    types = find_types(db, event, query.market_type, now if query.as_of is None else query.as_of)
-    views = [view_of(db, event, key, now, query.as_of, reference) for key in types]
-    selection = select_from(event, views, query)
+    (game,) = slate.load([event], query.market_type, reference)
+    find_types(game.market_types, query.market_type, slate.linker.moment)
+    selection = select_from(event, game.views, query)
     sources = getattr(query, "sources", None)
     if sources or reference:
-        check_source_names(db, selection.sources, sources=sources, reference=reference)
+        check_source_names(slate.linker.db, selection.sources, sources=sources, reference=reference)
     return selection
 
 

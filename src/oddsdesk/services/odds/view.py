@@ -2,43 +2,23 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import structs
 
 from oddsdesk.model.events import Event
-from oddsdesk.model.quotes import CurrentQuote, ExclusionReason, Quote, StoredSnapshot
+from oddsdesk.model.quotes import CurrentQuote, StoredSnapshot
 from oddsdesk.model.refusal import Missing
-from oddsdesk.model.scopes import CONTRACTS
 from oddsdesk.model.sources import source_of
 from oddsdesk.model.time import HOUR, Instant, in_words
 from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES
 from oddsdesk.pricing.current_quotes import current_quotes
 from oddsdesk.pricing.screening import STALE_AFTER, screen
 from oddsdesk.services.odds.arguments import Phase
-from oddsdesk.services.odds.contract_quotes import contract_quotes
 from oddsdesk.services.odds.disagreements import describe_disagreement
 from oddsdesk.services.odds.source_names import GROUPS, is_named
 
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
-
 CLOSING_WINDOW = 6 * HOUR
 """A last price older than this at the start is only the latest one held, not a close."""
-
-_SNAPSHOTS_SEARCHED_BACK = 200
-
-
-class ValidatedQuote(NamedTuple):
-    quote: Quote
-    snapshot: StoredSnapshot
-    reason: ExclusionReason | None
-    disagreement: str | None = None
-    """For a suspect quote, its price beside the prices that contradict it."""
-
-    @property
-    def is_contract(self) -> bool:
-        return self.snapshot.scope == CONTRACTS
 
 
 @dataclass(frozen=True)
@@ -47,21 +27,21 @@ class View:
     market_type: str
     moment: Instant
     phase: Phase
-    quotes: list[ValidatedQuote]
+    quotes: list[CurrentQuote]
     notes: list[Missing] = field(default_factory=list)
 
     @property
-    def usable(self) -> list[ValidatedQuote]:
+    def usable(self) -> list[CurrentQuote]:
         return [item for item in self.quotes if item.reason is None]
 
     @property
-    def suspects(self) -> list[ValidatedQuote]:
+    def suspects(self) -> list[CurrentQuote]:
         return [item for item in self.quotes if item.reason == "suspect"]
 
 
 def reference_books(
-    usable: Sequence[ValidatedQuote], reference: Sequence[str] | None
-) -> list[ValidatedQuote]:
+    usable: Sequence[CurrentQuote], reference: Sequence[str] | None
+) -> list[CurrentQuote]:
     """By default the books vote, and prediction venues join them only to make up two."""
     if reference:
         return [item for item in usable if is_named(item.quote.source, reference)]
@@ -71,13 +51,13 @@ def reference_books(
 
 def validated(
     current: Sequence[CurrentQuote], event: Event, market_type: str
-) -> list[ValidatedQuote]:
+) -> list[CurrentQuote]:
     """Return each quote with the reason why it may not vote, if there is one."""
     quotes = [item.quote for item in current]
     verdicts = screen(quotes, starts_at=event.starts_at, sport=event.sport, market_type=market_type)
     items = [
-        ValidatedQuote(quote, snapshot, reason)
-        for (quote, snapshot), reason in zip(current, verdicts.reasons, strict=True)
+        item if reason is item.reason is None else CurrentQuote(item.quote, item.snapshot, reason)
+        for item, reason in zip(current, verdicts.reasons, strict=True)
     ]
     for index, rivals in verdicts.rivals.items():
         words = describe_disagreement(event, quotes[index], [quotes[rival] for rival in rivals])
@@ -85,24 +65,13 @@ def validated(
     return items
 
 
-def view_at(db: "Transaction", event: Event, market_type: str, moment: Instant) -> View:
-    """Exactly what stood at `moment`."""
-    view = view_from(db.linked.latest(event, market_type, moment), event, market_type, moment)
-    if not event.venue_events:
-        return view
-    # Once the books' quotes have stopped, later prices of contracts must not pass for a close.
-    is_current = view.phase == "in_play" or not view.quotes
-    by = moment if is_current else min(moment, event.begins_by)
-    return _with_contracts(view, list(contract_quotes(db, event, market_type, by)))
-
-
-def _with_contracts(view: View, contracts: Sequence[CurrentQuote]) -> View:
-    """Where the books can make the price alone, no contract changes which of them vote."""
+def with_contracts(view: View, contracts: Sequence[CurrentQuote]) -> View:
+    """Add the venues' quotes. Where the books suffice, no contract changes which of them vote."""
     event = view.event
     relayed = {(item.quote.source, item.quote.line): item.quote for item in view.usable}
     shapes = {i.quote.line: i.quote.outcomes for i in view.usable}
     direct = {}
-    for quote, snapshot in contracts:
+    for quote, snapshot, *_ in contracts:
         rival = relayed.get(key := (quote.source, quote.line))
         if rival is None or (quote.fault is None and quote.seen_at >= rival.seen_at):
             is_alike = quote.fault or shapes.get(quote.line, quote.outcomes) == quote.outcomes
@@ -111,9 +80,8 @@ def _with_contracts(view: View, contracts: Sequence[CurrentQuote]) -> View:
     if not direct:
         return view
     held = [item for item in view.quotes if (item.quote.source, item.quote.line) not in direct]
-    current = [CurrentQuote(item.quote, item.snapshot) for item in held]
-    quotes = validated([*current, *direct.values()], event, view.market_type)
-    if _has_enough_references(view, ["books"]):
+    quotes = validated([*held, *direct.values()], event, view.market_type)
+    if has_enough_references(view, ["books"]):
         return replace(view, quotes=held + quotes[len(held) :])
     latest = max(item.snapshot.known_at for item in quotes)
     return _in_its_phase(replace(view, quotes=quotes, phase="pre_game"), latest)
@@ -135,54 +103,21 @@ def _in_its_phase(view: View, last_snapshot_at: Instant) -> View:
     return view
 
 
-def view_of(
-    db: "Transaction",
-    event: Event,
-    market_type: str,
-    now: Instant,
-    as_of: Instant | None = None,
-    reference: Sequence[str] | None = None,
-) -> View:
-    """The latest prices, or the close once the event has begun and its quotes have stopped."""
-    moment = now if as_of is None else as_of
-    view = view_at(db, event, market_type, moment)
-    still_in_play = view.phase == "in_play" and (as_of is not None or _is_quoted_now(view))
-    if moment >= event.starts_at and not still_in_play:
-        close = close_of(
-            db, event, market_type, reference, None if view.phase == "in_play" else view
-        )
-        if close.quotes or not view.quotes:
-            view = replace(close, moment=event.starts_at if as_of is None else as_of)
-        else:
-            why = "none were captured before the start, so these are the last in-play prices"
-            view.notes.append(Missing(what="closing prices", why=why))
-    return with_caveats(view)
+def close_from(last: View, earlier: View | None) -> View:
+    """Return a market's close, given what stood at the start.
 
-
-def close_of(
-    db: "Transaction",
-    event: Event,
-    market_type: str,
-    reference: Sequence[str] | None,
-    at_start: View | None = None,
-) -> View:
-    """What stood at the start or, where too few sources did, the last time that enough did."""
-    start = event.starts_at
-    last = view = at_start or view_at(db, event, market_type, start)
-    if not _has_enough_references(last, reference):
-        for moment in db.linked.times_before(event, market_type, start, _SNAPSHOTS_SEARCHED_BACK):
-            if _has_enough_references(
-                earlier := view_at(db, event, market_type, moment), reference
-            ):
-                # Sources that came to contradict each other may have been following late news.
-                is_close = _has_closed(earlier, STALE_AFTER) and not last.suspects
-                phase: Phase = "closing" if is_close else "pre_game"
-                view = replace(earlier, moment=start, phase=phase)
-                break
-    if view.phase == "pre_game" and view.usable and event.status != "vanished":
-        cause = "fewer than two sources closed" if view is not last else "none were captured"
-        if view is not last and last.suspects:
+    Where too few sources stood then, `earlier` is the last view in which enough did.
+    """
+    view, cause = last, "none were captured"
+    if earlier:
+        # Sources that came to contradict each other may have been following late news.
+        is_close = _has_closed(earlier, STALE_AFTER) and not last.suspects
+        phase: Phase = "closing" if is_close else "pre_game"
+        view = replace(earlier, moment=last.event.starts_at, phase=phase)
+        cause = "fewer than two sources closed"
+        if last.suspects:
             cause = f"the last prices contradict each other ({last.suspects[0].disagreement})"
+    if view.phase == "pre_game" and view.usable and view.event.status != "vanished":
         why = f"{cause}, so these are the latest earlier prices"
         view.notes.append(Missing(what="closing prices", why=why))
     return view
@@ -203,14 +138,14 @@ def with_caveats(view: View) -> View:
     elif view.phase == "closing" and (gap := event.starts_at - _last_seen(view)) > STALE_AFTER:
         why = f"the last before the start were seen {in_words(gap)} before it"
         notes.append(Missing(what="later prices", why=why))
-    return replace(view, notes=notes)
+    return replace(view, notes=notes) if notes != view.notes else view
 
 
-def _operators(quotes: Iterable[ValidatedQuote]) -> int:
+def _operators(quotes: Iterable[CurrentQuote]) -> int:
     return len({source_of(item.quote.source).operator for item in quotes})
 
 
-def _has_enough_references(view: View, reference: Sequence[str] | None) -> bool:
+def has_enough_references(view: View, reference: Sequence[str] | None) -> bool:
     return _operators(reference_books(view.usable, reference)) >= MIN_REFERENCE_SOURCES
 
 
@@ -226,6 +161,9 @@ def _has_closed(view: View, window: int) -> bool:
     return view.event.starts_at - _last_seen(view) <= window
 
 
-def _is_quoted_now(view: View) -> bool:
+def is_in_play(view: View, *, is_past: bool) -> bool:
+    """Whether in-play prices are the answer. For the present, they must still be arriving."""
+    if view.phase != "in_play" or is_past:
+        return view.phase == "in_play"
     is_fresh = bool(view.quotes) and view.moment - _last_seen(view) <= STALE_AFTER
     return is_fresh and not view.event.completed

@@ -1,7 +1,7 @@
 """How names, numbers and ages are put in answers."""
 
+from oddsdesk.model.quotes import CurrentQuote
 from oddsdesk.model.time import Instant, seconds_since
-from oddsdesk.services.odds.view import ValidatedQuote
 
 FIELD_SHOWN = 10
 """Where a row would repeat a whole field of runners, it lists this many favourites."""
@@ -19,6 +19,6 @@ def as_percent(value: float) -> float:
     return round(value, 4) + 0.0
 
 
-def age_seconds(item: ValidatedQuote, moment: Instant) -> int | None:
+def age_seconds(item: CurrentQuote, moment: Instant) -> int | None:
     """An untimed price has no age."""
     return seconds_since(item.quote.seen_at, moment) if item.snapshot.timing == "timed" else None

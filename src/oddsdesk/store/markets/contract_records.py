@@ -1,16 +1,19 @@
 """Books, price points, trades and results, as each capture stated them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
+from functools import lru_cache
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, Select, func, select
 
+from oddsdesk.model.access import Grants
 from oddsdesk.model.amounts import Micros
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.responses import VenueFacts
 from oddsdesk.model.time import Instant
 from oddsdesk.model.trading import Cited, HeldRecords, History, R, Record, Resolution, Trades
+from oddsdesk.store.core.given import given, given_table
 from oddsdesk.store.core.grants import GrantedQueries, SqlConditions, among
 from oddsdesk.store.core.rows import as_json, in_chunks
 from oddsdesk.store.core.tables import captures
@@ -38,8 +41,17 @@ def record_rows(facts: VenueFacts, known_at: Instant) -> Iterator[dict[str, Any]
 
 class ContractRecords(GrantedQueries):
     def latest(self, kind: type[R], market_id: str, by: Instant) -> Cited[R] | None:
-        found = self._find(kind, _held.market_id == market_id, _held.known_at <= by, limit=1)
-        return next(iter(found), None)
+        return self.latest_of(kind, {(market_id, by)}).get((market_id, by))
+
+    def latest_of(
+        self, kind: type[R], markets: Set[tuple[str, Instant]]
+    ) -> dict[tuple[str, Instant], Cited[R]]:
+        """Return each market's last record of this kind by a moment."""
+        rows = self.connection.execute(_latest(_kind(kind), self.grants), given(markets))
+        return {
+            (market_id, until): Cited(msgspec.json.decode(body, type=kind), Evidence(*cited))
+            for market_id, until, body, *cited in rows
+        }
 
     def within(self, kind: type[R], market_id: str, start: Instant, end: Instant) -> list[Cited[R]]:
         """Those that say something of the span, the latest capture first."""
@@ -76,16 +88,6 @@ class ContractRecords(GrantedQueries):
         its = (found.where(_held.market_id.in_(chunk)) for chunk in in_chunks(market_ids))
         return {at for query in its for at in self.connection.scalars(query)}
 
-    def among(self, kind: type[Record], market_ids: Collection[str]) -> set[str]:
-        """Those of the markets that have such a record."""
-        found = (
-            select(_held.market_id).join(captures).where(_held.kind == _kind(kind), *self._shown)
-        )
-        its = (
-            found.where(_held.market_id.in_(chunk)).distinct() for chunk in in_chunks(market_ids)
-        )
-        return {market_id for query in its for market_id in self.connection.scalars(query)}
-
     def payouts(self, market_ids: Collection[str]) -> dict[str, Micros]:
         return {
             record.market_id: record.payout
@@ -117,6 +119,31 @@ class ContractRecords(GrantedQueries):
             Cited(msgspec.json.decode(body, type=kind), Evidence(*cited))
             for body, *cited in self.connection.execute(found)
         ]
+
+
+@lru_cache(maxsize=256)
+def _latest(kind: str, grants: Grants) -> Select[*tuple[Any, ...]]:
+    """Select the last records by each moment. Of those that tie, the one that counts is last."""
+    asked = given_table(market_id=str, until=int)
+    shown = _held.kind == kind, captures.c.visible, *among(captures.c.feed, grants.venues)
+    earlier = select(_held.known_at).join(captures).where(*shown).correlate(asked)
+    its = earlier.where(_held.market_id == asked.c.market_id, _held.known_at <= asked.c.until)
+    last = its.order_by(_held.known_at.desc()).limit(1).scalar_subquery()
+    # Left to itself, SQLite reads each market's whole history.
+    latest = select(asked, last.label("at")).cte("latest").prefix_with("MATERIALIZED").c
+    return (
+        select(
+            latest.market_id,
+            latest.until,
+            _held.body,
+            captures.c.sha256,
+            captures.c.feed,
+            latest.at,
+        )
+        .join_from(contract_records, captures)
+        .where(_held.market_id == latest.market_id, _held.known_at == latest.at, *shown)
+        .order_by(captures.c.sha256)
+    )
 
 
 def _kind(kind: type[msgspec.Struct]) -> str:

@@ -20,6 +20,7 @@ from oddsdesk.model.events import EventStatus
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.references import MarketReference, is_asset
 from oddsdesk.model.time import DAY, Instant
+from oddsdesk.store.core.given import given, given_table
 from oddsdesk.store.core.grants import GrantedQueries, SqlConditions, among
 from oddsdesk.store.core.rows import in_chunks
 from oddsdesk.store.markets.tables import contract_terms, contracts, venue_events, venue_series
@@ -94,7 +95,12 @@ class Contracts(GrantedQueries):
         return {series.key: series for series in map(decode_series, bodies)}
 
     def event(self, event_id: str, now: Instant) -> ListedEvent | None:
-        return next(iter(self._events(now, [venue_events.c.event_id == event_id], 1)), None)
+        return self.events_of([event_id], now).get(event_id)
+
+    def events_of(self, event_ids: Collection[str], now: Instant) -> dict[str, ListedEvent]:
+        named = select(given_table(key=str)).params(given(event_ids))
+        found = self._events(now, [venue_events.c.event_id.in_(named)], len(event_ids))
+        return {each.event.event_id: each for each in found}
 
     def event_named(self, named: MarketReference, now: Instant) -> ListedEvent | None:
         is_named = [venue_events.c.slug == named.key, venue_events.c.venue == named.venue]

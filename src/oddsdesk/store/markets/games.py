@@ -1,8 +1,8 @@
 """What linking reads and writes: games by league and time, their contracts, and overrides."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Sequence, Set
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,9 +12,11 @@ from oddsdesk.matching.matchups import matchup_of, may_be_game
 from oddsdesk.matching.team_aliases import League
 from oddsdesk.model.access import Grants
 from oddsdesk.model.contracts import Contract, Listed, Terms, VenueEvent
-from oddsdesk.model.games import BestBidOffer, ManualOverride, Matchup, best_prices_of
+from oddsdesk.model.games import BestBidOffer, ManualOverride, Matchup
 from oddsdesk.model.quotes import Evidence
+from oddsdesk.model.tape import venue_of
 from oddsdesk.model.time import DAY, MINUTE, Instant
+from oddsdesk.store.core.given import given, given_table, is_given
 from oddsdesk.store.core.grants import GrantedQueries, among
 from oddsdesk.store.core.rows import Queries, in_chunks
 from oddsdesk.store.core.tables import captures
@@ -31,9 +33,10 @@ _decode_terms = msgspec.json.Decoder(Terms).decode
 _MARKETS = (
     select(contracts.c.body, contract_terms.c.body, contracts.c.sha256, contracts.c.seen_at)
     .join(contract_terms, contract_terms.c.id == contracts.c.id)
-    .where(contracts.c.event_id.in_(bindparam("ids", expanding=True)))
+    .where(is_given(contracts.c.event_id))
     .order_by(contracts.c.market_id)
 )
+_VENUE_EVENTS = select(venue_events.c.body).where(is_given(venue_events.c.event_id))
 _OVERRIDES = select(overrides).where(overrides.c.kind == bindparam("kind"))
 
 
@@ -42,10 +45,10 @@ class Pairing(NamedTuple):
 
     event_id: str
     feed: str
+    sport: str
     home: str
     away: str
     starts_at: Instant
-    first_starts_at: Instant
 
 
 def _is_shown(sha256: ColumnElement[str]) -> ColumnElement[bool]:
@@ -54,61 +57,41 @@ def _is_shown(sha256: ColumnElement[str]) -> ColumnElement[bool]:
 
 
 class Games(GrantedQueries):
-    def pairings(self, league: League, start: Instant, end: Instant) -> list[Pairing]:
-        span = {"start": start, "end": end}
-        rows = self.connection.execute(_pairings(league.sports, self.grants), span)
-        return list(map(Pairing._make, rows))
+    def pairings(self, leagues: Iterable[League], start: Instant, end: Instant) -> list[Pairing]:
+        sports = frozenset(sport for league in leagues for sport in league.sports)
+        rows = self.connection.execute(_pairings(sports, self.grants), {"start": start, "end": end})
+        return list(map(Pairing._make, rows.all()))
 
-    def matchups(self, league: League, start: Instant, end: Instant) -> list[Matchup]:
-        if not league.codes:
+    def matchups(self, leagues: Iterable[League], start: Instant, end: Instant) -> list[Matchup]:
+        if not (codes := frozenset(code for league in leagues for _, code in league.codes)):
             return []
-        codes = tuple(code for _, code in league.codes)
         rows = self.connection.execute(_matchups(codes, self.grants), {"start": start, "end": end})
-        return [Matchup._make(row) for row in rows if (row.venue, row.code) in league.codes]
+        return list(map(Matchup._make, rows.all()))
 
-    def matchups_of(self, event_id: str) -> list[Matchup]:
-        """This event and the venue's others on its game."""
-        own, held = venue_games.alias("own"), venue_games.c
-        found = select(venue_games).where(
-            own.c.event_id == event_id,
-            *(held[name] == own.c[name] for name in ("game_key", "code", "venue")),
-            *among(held.venue, self.grants.venues),
-        )
-        return list(map(Matchup._make, self.connection.execute(found)))
-
-    def markets(self, event_ids: Collection[str]) -> list[tuple[Listed, Terms]]:
-        found = []
-        for chunk in in_chunks(event_ids):
-            held = {event.event_id: event for event in self._venue_events(chunk)}
-            for body, terms, sha256, at in self.connection.execute(_MARKETS, {"ids": chunk}).all():
-                contract = decode_contract(body)
-                if self.grants.has_venue(contract.venue):
-                    event = held.get(contract.event_id or "")
-                    listed = Listed(contract, event, Evidence(sha256, contract.venue, at))
-                    found.append((listed, _decode_terms(terms)))
+    def matchups_of(self, event_ids: Set[str]) -> dict[str, list[Matchup]]:
+        """Return each event's matchup, with those of the venue's other events on its game."""
+        found = defaultdict(list)
+        for event_id, *row in self.connection.execute(_same_game(self.grants), given(event_ids)):
+            found[event_id].append(Matchup._make(row))
         return found
 
-    def best_prices(self, listed: Sequence[Listed], by: Instant) -> dict[str, BestBidOffer]:
-        """Each contract's prices as its listing last showed them by then."""
-        found = {
-            each.contract.market_id: best_prices_of(each)
-            for each in listed
-            if each.evidence.at <= by
+    def markets_by_event(self, event_ids: Set[str]) -> dict[str, list[tuple[Listed, Terms]]]:
+        return self._markets(self._venue_events(event_ids))
+
+    def best_prices(
+        self, markets: Set[tuple[str, Instant]]
+    ) -> dict[tuple[str, Instant], BestBidOffer]:
+        """Return each contract's prices as its listing last showed them by a moment."""
+        return {
+            (row.market_id, row.until): BestBidOffer(
+                bid=row.bid,
+                ask=row.ask,
+                bid_size=row.bid_size,
+                ask_size=row.ask_size,
+                evidence=Evidence(row.sha256, venue_of(row.market_id), row.seen_at),
+            )
+            for row in self.connection.execute(_best_prices(), given(markets))
         }
-        venues = {each.contract.market_id: each.contract.venue for each in listed}
-        held, earlier = game_tops.c, game_tops.alias("earlier").c
-        last = select(func.max(earlier.seen_at)).where(
-            earlier.market_id == held.market_id, earlier.seen_at <= by, _is_shown(earlier.sha256)
-        )
-        for chunk in in_chunks(venues.keys() - found.keys()):
-            its = held.market_id.in_(chunk), held.seen_at == last.scalar_subquery()
-            best_prices = select(game_tops).where(*its, _is_shown(held.sha256)).order_by("sha256")
-            for row in self.connection.execute(best_prices):
-                seen = Evidence(row.sha256, venues[row.market_id], row.seen_at)
-                found[row.market_id] = BestBidOffer(
-                    row.bid, row.ask, row.bid_size, row.ask_size, seen
-                )
-        return found
 
     def times_listed(self, listed: Sequence[Listed]) -> set[Instant]:
         """Return each time at which `tops` may change for these contracts."""
@@ -122,11 +105,13 @@ class Games(GrantedQueries):
         """Reads again which game each of these events is about."""
         matchups_found: dict[str, Matchup] = {}
         for chunk in in_chunks({event_id for event_id in event_ids if event_id}):
-            games = {e.event_id: e for e in self._venue_events(chunk) if may_be_game(e)}
-            markets: dict[str | None, list[tuple[Contract, Terms]]] = defaultdict(list)
-            for listed, terms in self.markets(games):
-                markets[listed.contract.event_id].append((listed.contract, terms))
-            found = (matchup_of(game, markets[key]) for key, game in games.items() if markets[key])
+            games = [event for event in self._venue_events(chunk) if may_be_game(event)]
+            markets = self._markets(games)
+            found = (
+                matchup_of(game, [(listed.contract, terms) for listed, terms in its])
+                for game in games
+                if (its := markets[game.event_id])
+            )
             matchups_found |= {matchup.event_id: matchup for matchup in found if matchup}
             gone = [event_id for event_id in chunk if event_id not in matchups_found]
             self.connection.execute(delete(venue_games).where(venue_games.c.event_id.in_(gone)))
@@ -172,8 +157,17 @@ class Games(GrantedQueries):
         self.connection.execute(delete(game_tops).where(game_tops.c.market_id.in_(theirs)))
 
     def _venue_events(self, event_ids: Collection[str]) -> list[VenueEvent]:
-        found = select(venue_events.c.body).where(venue_events.c.event_id.in_(event_ids))
-        return list(map(decode_event, self.connection.scalars(found)))
+        return list(map(decode_event, self.connection.scalars(_VENUE_EVENTS, given(event_ids))))
+
+    def _markets(self, held: Iterable[VenueEvent]) -> dict[str, list[tuple[Listed, Terms]]]:
+        by_id, found = {event.event_id: event for event in held}, defaultdict(list)
+        for body, terms, sha256, at in self.connection.execute(_MARKETS, given(by_id)).all():
+            contract = decode_contract(body)
+            if contract.event_id and self.grants.has_venue(contract.venue):
+                seen = Evidence(sha256, contract.venue, at)
+                listed = Listed(contract, by_id[contract.event_id], seen)
+                found[contract.event_id].append((listed, _decode_terms(terms)))
+        return found
 
 
 class ManualOverrides(Queries):
@@ -198,7 +192,7 @@ class ManualOverrides(Queries):
 
 
 @lru_cache(maxsize=256)
-def _pairings(sports: tuple[str, ...], grants: Grants) -> Select[*tuple[Any, ...]]:
+def _pairings(sports: frozenset[str], grants: Grants) -> Select[*tuple[Any, ...]]:
     held = events.c
     is_its = (
         held.sport.startswith(sport[:-1], autoescape=True)
@@ -215,10 +209,33 @@ def _pairings(sports: tuple[str, ...], grants: Grants) -> Select[*tuple[Any, ...
 
 
 @lru_cache(maxsize=256)
-def _matchups(codes: tuple[str, ...], grants: Grants) -> Select[*tuple[Any, ...]]:
+def _matchups(codes: frozenset[str], grants: Grants) -> Select[*tuple[Any, ...]]:
     held = venue_games.c
     return select(venue_games).where(
         or_(*(held.code == code for code in codes)),
         held.starts_at.between(bindparam("start"), bindparam("end")),
         *among(held.venue, grants.venues),
     )
+
+
+@lru_cache(maxsize=256)
+def _same_game(grants: Grants) -> Select[*tuple[Any, ...]]:
+    own, held = venue_games.alias("own").c, venue_games.c
+    return select(own.event_id, venue_games).where(
+        is_given(own.event_id),
+        *(held[name] == own[name] for name in ("game_key", "code", "venue")),
+        *among(held.venue, grants.venues),
+    )
+
+
+@cache
+def _best_prices() -> Select[*tuple[Any, ...]]:
+    asked, held = given_table(market_id=str, until=int).c, game_tops.c
+    earlier = game_tops.alias("earlier").c
+    last = select(func.max(earlier.seen_at)).where(
+        earlier.market_id == asked.market_id,
+        earlier.seen_at <= asked.until,
+        _is_shown(earlier.sha256),
+    )
+    its = held.market_id == asked.market_id, held.seen_at == last.scalar_subquery()
+    return select(asked.until, game_tops).where(*its, _is_shown(held.sha256)).order_by("sha256")

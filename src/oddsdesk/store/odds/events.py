@@ -1,7 +1,7 @@
 """Events as they are known now, and as they were known at any earlier moment."""
 
-from collections.abc import Collection, Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Sequence, Set
+from functools import cache, lru_cache
 from typing import Any
 
 from sqlalchemy import (
@@ -23,6 +23,7 @@ from oddsdesk.model.events import Event, EventStatus
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.records import SportTotals
 from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant
+from oddsdesk.store.core.given import given, given_table, is_given
 from oddsdesk.store.core.grants import GrantedQueries
 from oddsdesk.store.core.rows import in_chunks
 from oddsdesk.store.core.tables import captures
@@ -69,39 +70,39 @@ _status = case(
 _EVENTS = select(*(events.c[name] for name in Event._fields[:-2]), _status.label("status"))
 
 _ACCOUNT = ("name", "home", "away", "starts_at", "start_is_date_only")
-# The hash settles ties, so that the order of imports cannot.
-_LISTING_THEN = (
-    select(*(listings.c[name] for name in _ACCOUNT), captures.c.sha256, listings.c.known_at)
-    .join(captures)
-    .where(listings.c.event_id == bindparam("id"), listings.c.known_at <= bindparam("moment"))
-    .where(captures.c.visible)
-    .order_by(listings.c.known_at.desc(), captures.c.captured_at.desc(), captures.c.sha256.desc())
-    .limit(1)
-)
+_asked = given_table(event_id=str, moment=int)
 
 
 class Events(GrantedQueries):
     def get(self, event_id: str, now: Instant) -> Event | None:
-        """Takes the feed's own id too."""
-        query = _one_event("event_id" if event_id.startswith("evt_") else "feed_key", self.grants)
-        row = self.connection.execute(query, {"id": event_id, "now": now}).first()
-        return Event._make((*row, ())) if row else None
+        return self.named({event_id}, now).get(event_id)
 
-    def as_known(self, event: Event, moment: Instant) -> tuple[Event, Evidence] | None:
-        """The event with the teams and start of its last listing by then, and nothing later."""
-        parameters = {"id": event.event_id, "moment": moment}
-        row = self.connection.execute(_LISTING_THEN, parameters).first()
-        if row is None:
-            return None
-        then = event._replace(
-            **{name: getattr(row, name) for name in _ACCOUNT},
-            last_listed_at=row.known_at,
-            completed=False,
-            home_score=None,
-            away_score=None,
-            status="upcoming" if row.starts_at > moment else "live",
-        )
-        return then, Evidence(row.sha256, event.feed, row.known_at)
+    def named(self, ids: Set[str], now: Instant) -> dict[str, Event]:
+        """Return the event of each id, which may be its feed's own."""
+        found: dict[str, Event] = {}
+        own = {key for key in ids if key.startswith("evt_")}
+        for column, keys in (("event_id", own), ("feed_key", ids - own)):
+            if keys:
+                query = _events_by(column, self.grants)
+                for row in self.connection.execute(query, given(keys) | {"now": now}).all():
+                    event = Event._make((*row, ()))
+                    found.setdefault(getattr(event, column), event)
+        return found
+
+    def as_known(self, held: Iterable[Event], moment: Instant) -> dict[str, tuple[Event, Evidence]]:
+        """Return each event with the teams and start of its last listing by then."""
+        by_id, found = {event.event_id: event for event in held}, {}
+        for row in self.connection.execute(_listings_then(), given((k, moment) for k in by_id)):
+            then = by_id[row.event_id]._replace(
+                **{name: getattr(row, name) for name in _ACCOUNT},
+                last_listed_at=row.known_at,
+                completed=False,
+                home_score=None,
+                away_score=None,
+                status="upcoming" if row.starts_at > moment else "live",
+            )
+            found[row.event_id] = then, Evidence(row.sha256, then.feed, row.known_at)
+        return found
 
     def search(
         self,
@@ -165,8 +166,20 @@ class Events(GrantedQueries):
 
 
 @lru_cache(maxsize=256)
-def _one_event(by: str, grants: Grants) -> Select[*tuple[Any, ...]]:
-    return _EVENTS.where(events.c[by] == bindparam("id"), *seen_events(grants))
+def _events_by(column: str, grants: Grants) -> Select[*tuple[Any, ...]]:
+    return _EVENTS.where(is_given(events.c[column]), *seen_events(grants))
+
+
+@cache
+def _listings_then() -> Select[*tuple[Any, ...]]:
+    return (
+        select(
+            *(listings.c[name] for name in ("event_id", "known_at", *_ACCOUNT)), captures.c.sha256
+        )
+        .select_from(_asked)
+        .join(listings, listings.c.id == _one_listing(_asked.c.event_id, by=_asked.c.moment))
+        .join(captures)
+    )
 
 
 def _derived(event_ids: list[str]) -> Select[*tuple[Any, ...]]:
@@ -196,8 +209,13 @@ def _derived(event_ids: list[str]) -> Select[*tuple[Any, ...]]:
 
 
 def _one_listing(
-    event_id: ColumnElement[str], *, oldest: bool = False, completed: bool = False
+    event_id: ColumnElement[str],
+    *,
+    oldest: bool = False,
+    completed: bool = False,
+    by: ColumnElement[int] | None = None,
 ) -> ScalarSelect[int]:
+    """Select an event's last or first listing. The hash settles ties, so import order cannot."""
     listing, capture = listings.alias(), captures.alias()
     keys = (listing.c.known_at, capture.c.captured_at, capture.c.sha256)
     return (
@@ -205,6 +223,7 @@ def _one_listing(
         .join(capture, capture.c.id == listing.c.capture_id)
         .where(listing.c.event_id == event_id, capture.c.visible)
         .where(*([listing.c.completed] if completed else []))
+        .where(*([] if by is None else [listing.c.known_at <= by]))
         .order_by(*(key.asc() if oldest else key.desc() for key in keys))
         .limit(1)
         .correlate_except(listing, capture)

@@ -1,19 +1,21 @@
 """Reading the quotes of a game across all the ids under which odds feeds list it."""
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from oddsdesk.model.events import Event, EventLink
 from oddsdesk.model.feeds import ODDS_FEEDS
-from oddsdesk.model.markets import market_order
 from oddsdesk.model.names import fold
-from oddsdesk.model.quotes import Evidence, StoredSnapshot
+from oddsdesk.model.quotes import StoredSnapshot
 from oddsdesk.model.scopes import under_id
 from oddsdesk.model.time import Instant
 from oddsdesk.store.odds.snapshots import OddsSnapshots
+
+GameMarketAt = tuple[Event, str, Instant]
+"""A game, a market type and a moment."""
 
 
 @dataclass(slots=True)
@@ -23,10 +25,23 @@ class LinkedSnapshots:
     own: OddsSnapshots
 
     def latest(self, event: Event, market_type: str, until: Instant) -> list[StoredSnapshot]:
-        found = self.own.latest(event.event_id, market_type, until)
-        for link in event.book_links:
-            theirs = self.own.latest(link.event_id, market_type, _until(event, link, until))
-            found = sorted([*found, *_restated(event, link, theirs, None, until)], key=_known_at)
+        return self.latest_of([(event, market_type, until)])[0]
+
+    def latest_of(self, markets: Sequence[GameMarketAt]) -> list[list[StoredSnapshot]]:
+        """Return each market's last snapshot of every scope by then, oldest first."""
+        keys = {(event.event_id, market_type, until) for event, market_type, until in markets}
+        keys.update(
+            (link.event_id, market_type, _until(event, link, until))
+            for event, market_type, until in markets
+            for link in event.book_links
+        )
+        held, found = self.own.latest_of(keys), []
+        for event, market_type, until in markets:
+            its = held[event.event_id, market_type, until]
+            for link in event.book_links:
+                theirs = held[link.event_id, market_type, _until(event, link, until)]
+                its = sorted([*its, *_restated(event, link, theirs, None, until)], key=_known_at)
+            found.append(its)
         return found
 
     def between(
@@ -40,28 +55,15 @@ class LinkedSnapshots:
             streams.append(_restated(event, link, theirs, since, until))
         return iter(heapq.merge(*streams, key=_known_at))
 
-    def times_before(
-        self, event: Event, market_type: str, until: Instant, limit: int
-    ) -> list[Instant]:
-        times = {
-            at
-            for key in _ids(event)
-            for at in self.own.times_before(key, market_type, until, limit)
-        }
-        return sorted(times, reverse=True)[:limit]
+    def times(self, markets: Sequence[GameMarketAt]) -> list[list[Instant]]:
+        """Return the times of each market's snapshots by then, newest first."""
+        keys = [[(key, name, until) for key in _ids(event)] for event, name, until in markets]
+        held = self.own.times({key for its in keys for key in its})
+        return [sorted({at for key in its for at in held[key]}, reverse=True) for its in keys]
 
-    def market_types(self, event: Event, until: Instant) -> list[str]:
-        held = {name for key in _ids(event) for name in self.own.market_types(key, until)}
-        return sorted(held, key=market_order)
-
-    def quoted_under_own_id(self, event: Event, until: Instant) -> set[tuple[str, Evidence]]:
-        """Return each source that had priced this one id by then, with each such capture."""
-        return {
-            (quote.source, snapshot.evidence)
-            for market_type in self.own.market_types(event.event_id, until)
-            for snapshot in self.own.between(event.event_id, market_type, None, until)
-            for quote in snapshot.quotes
-        }
+    def market_types(self, events: Sequence[Event], until: Instant) -> list[set[str]]:
+        held = self.own.market_types_of({key for event in events for key in _ids(event)}, until)
+        return [{name for key in _ids(event) for name in held[key]} for event in events]
 
 
 def _ids(event: Event) -> list[str]:

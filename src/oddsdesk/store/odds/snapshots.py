@@ -1,17 +1,31 @@
 """Reading quotes back."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Set
 from functools import lru_cache
 from typing import Any
 
 import msgspec
-from sqlalchemy import FromClause, Row, Select, and_, bindparam, exists, false, func, or_, select
+from sqlalchemy import (
+    ColumnElement,
+    FromClause,
+    Row,
+    Select,
+    Subquery,
+    and_,
+    bindparam,
+    exists,
+    false,
+    func,
+    or_,
+    select,
+)
 
 from oddsdesk.model.access import Grants
 from oddsdesk.model.markets import market_order
 from oddsdesk.model.quotes import Evidence, Quote, StoredSnapshot
 from oddsdesk.model.scopes import source_in
 from oddsdesk.model.time import Instant
+from oddsdesk.store.core.given import given, given_table
 from oddsdesk.store.core.grants import GrantedQueries, among
 from oddsdesk.store.core.rows import END_OF_TIME
 from oddsdesk.store.core.tables import captures
@@ -20,88 +34,106 @@ from oddsdesk.store.odds.tables import events, scopes, snapshots
 
 _decode = msgspec.json.Decoder(list[Quote]).decode
 
+MarketAt = tuple[str, str, Instant]
+"""An event's id, a market type and a moment."""
+
 _earlier, _its_capture = snapshots.alias("earlier"), captures.alias("its_capture")
-_known_by_then = (
-    select(_earlier.c.known_at)
-    .join(_its_capture, _its_capture.c.id == _earlier.c.capture_id)
-    .where(*(_earlier.c[key.name] == key for key in scopes.c))
-    .where(_earlier.c.known_at <= bindparam("until"), _its_capture.c.visible)
-    .correlate(scopes)
-)
-_ITS_SCOPES = scopes.c.event_id == bindparam("event_id"), scopes.c.market_type == bindparam("type")
-_last_known = _known_by_then.order_by(_earlier.c.known_at.desc()).limit(1).scalar_subquery()
+_markets = given_table(event_id=str, market_type=str, until=int)
+_events = given_table(event_id=str, until=int)
 
 
-def _snapshots_in(wanted: FromClause) -> Select[*tuple[Any, ...]]:
+def _known_by(asked: Subquery) -> Select[Any]:
     return (
-        select(
-            snapshots.c.scope,
-            snapshots.c.timing,
-            snapshots.c.home,
-            snapshots.c.quotes,
-            captures.c.sha256,
-            captures.c.feed,
-            snapshots.c.known_at,
-        )
-        .select_from(wanted)
-        .join(snapshots, and_(*(snapshots.c[key.name] == key for key in wanted.c)))
-        .join(captures, captures.c.id == snapshots.c.capture_id)
-        .where(captures.c.visible)
-        .order_by(
-            snapshots.c.known_at, captures.c.captured_at, captures.c.sha256, snapshots.c.scope
-        )
+        select(_earlier.c.known_at)
+        .join(_its_capture, _its_capture.c.id == _earlier.c.capture_id)
+        .where(*(_earlier.c[key.name] == key for key in scopes.c))
+        .where(_earlier.c.known_at <= asked.c.until, _its_capture.c.visible)
+        .correlate(scopes, asked)
     )
 
 
-_SNAPSHOTS = _snapshots_in(scopes).where(*_ITS_SCOPES)
+def _scopes_of(asked: Subquery) -> FromClause:
+    return asked.join(scopes, and_(*(scopes.c[k.name] == k for k in asked.c if k.name in scopes.c)))
+
+
+def _snapshots_in(wanted: FromClause, *keys: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
+    held = snapshots.c
+    return (
+        select(held.scope, held.timing, held.home, held.quotes, captures.c.sha256, captures.c.feed)
+        .add_columns(held.known_at, held.event_id, held.market_type)
+        .select_from(wanted)
+        .join(snapshots, and_(*(held[key.name] == key for key in keys)))
+        .join(captures, captures.c.id == held.capture_id)
+        .where(captures.c.visible)
+        .order_by(held.known_at, captures.c.captured_at, captures.c.sha256, held.scope)
+    )
+
+
+_last_known = _known_by(_markets).order_by(_earlier.c.known_at.desc()).limit(1).scalar_subquery()
 # Left to itself, SQLite begins from the snapshots, and so reads the market's whole history.
-_LATEST = _snapshots_in(
-    select(scopes, _last_known.label("known_at"))
-    .where(*_ITS_SCOPES)
+_latest = (
+    select(_markets.c.until, scopes, _last_known.label("known_at"))
+    .select_from(_scopes_of(_markets))
     .cte("latest")
     .prefix_with("MATERIALIZED")
 )
-_BETWEEN = _SNAPSHOTS.where(snapshots.c.known_at.between(bindparam("since"), bindparam("until")))
-_TIMES = (
-    _SNAPSHOTS.with_only_columns(snapshots.c.known_at)
-    .where(snapshots.c.known_at <= bindparam("until"))
-    .distinct()
-    .order_by(None)
-    .order_by(snapshots.c.known_at.desc())
-    .limit(bindparam("limit"))
+_LATEST = _snapshots_in(_latest, *list(_latest.c)[1:]).add_columns(_latest.c.until)
+_of_markets = _snapshots_in(_scopes_of(_markets), *scopes.c).where(
+    snapshots.c.known_at <= _markets.c.until
+)
+_BETWEEN = _of_markets.where(snapshots.c.known_at >= bindparam("since"))
+_TIMES = _of_markets.with_only_columns(_markets, snapshots.c.known_at).distinct().order_by(None)
+_HISTORIES = _snapshots_in(_scopes_of(_events), *scopes.c).where(
+    snapshots.c.known_at <= _events.c.until
 )
 
 
 class OddsSnapshots(GrantedQueries):
     def latest(self, event_id: str, market_type: str, until: Instant) -> list[StoredSnapshot]:
-        """Each scope's last snapshot by then (all of them, where captures tie), oldest first."""
-        parameters = {"event_id": event_id, "type": market_type, "until": until}
-        return list(self._seen(self.connection.execute(_LATEST, parameters)))
+        market = event_id, market_type, until
+        return self.latest_of({market})[market]
+
+    def latest_of(self, markets: Set[MarketAt]) -> dict[MarketAt, list[StoredSnapshot]]:
+        """Return each scope's last snapshot by then (all, where captures tie), oldest first."""
+        found: dict[MarketAt, list[StoredSnapshot]] = {market: [] for market in markets}
+        for row in self.connection.execute(_LATEST, given(markets)).all():
+            if snapshot := self._seen(row):
+                found[row[-3:]].append(snapshot)
+        return found
 
     def between(
         self, event_id: str, market_type: str, since: Instant | None, until: Instant
     ) -> Iterator[StoredSnapshot]:
         """Oldest first, with both ends. Quotes are decoded only as far as the caller reads."""
-        parameters = {
-            "event_id": event_id,
-            "type": market_type,
-            "since": -END_OF_TIME if since is None else since,
-            "until": until,
+        span = given([(event_id, market_type, until)]) | {
+            "since": -END_OF_TIME if since is None else since
         }
-        return self._seen(self.connection.execute(_BETWEEN, parameters).all())
+        return filter(None, map(self._seen, self.connection.execute(_BETWEEN, span).all()))
 
-    def times_before(
-        self, event_id: str, market_type: str, until: Instant, limit: int
-    ) -> list[Instant]:
-        """The last times at which anything was sighted, newest first."""
-        parameters = {"event_id": event_id, "type": market_type, "until": until, "limit": limit}
-        return list(self.connection.scalars(_TIMES, parameters))
+    def times(self, markets: Set[MarketAt]) -> dict[MarketAt, set[Instant]]:
+        """Return the times of each market's snapshots by then."""
+        found: dict[MarketAt, set[Instant]] = {market: set() for market in markets}
+        for event_id, market_type, until, at in self.connection.execute(_TIMES, given(markets)):
+            found[event_id, market_type, until].add(at)
+        return found
 
     def market_types(self, event_id: str, until: Instant) -> list[str]:
-        found = self.connection.scalars(
-            _market_types(self.grants), {"event_id": event_id, "until": until}
-        )
-        return sorted(found, key=market_order)
+        return sorted(self.market_types_of({event_id}, until)[event_id], key=market_order)
+
+    def market_types_of(self, event_ids: Set[str], until: Instant) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {event_id: set() for event_id in event_ids}
+        asked = given((event_id, until) for event_id in event_ids)
+        for event_id, name in self.connection.execute(_market_types(self.grants), asked).all():
+            found[event_id].add(name)
+        return found
+
+    def quoted(self, event_ids: Set[str], until: Instant) -> dict[str, set[tuple[str, Evidence]]]:
+        """Return each source that had priced each id by then, with each such capture."""
+        found: dict[str, set[tuple[str, Evidence]]] = {event_id: set() for event_id in event_ids}
+        for row in self.connection.execute(_HISTORIES, given((key, until) for key in event_ids)):
+            if snapshot := self._seen(row):
+                found[row.event_id] |= {(q.source, snapshot.evidence) for q in snapshot.quotes}
+        return found
 
     def with_several_scopes(self, limit: int) -> list[str]:
         """The latest events in which quotes of different snapshots meet."""
@@ -114,27 +146,27 @@ class OddsSnapshots(GrantedQueries):
         ordered = latest.order_by(events.c.starts_at.desc(), events.c.event_id).limit(limit)
         return list(self.connection.scalars(ordered))
 
-    def _seen(self, rows: Iterable[Row[*tuple[Any, ...]]]) -> Iterator[StoredSnapshot]:
-        """One that is left with no quote stays, since it may withdraw a source that is in sight."""
-        grants = self.grants
-        for scope, timing, home, text, sha256, feed, known_at in rows:
-            if not grants.has_feed(feed):
-                continue
-            quotes = _decode(text)
-            if grants.sources is not None:
-                if source_in(scope) not in (None, *grants.sources):
-                    continue
-                quotes = [quote for quote in quotes if quote.source in grants.sources]
-            yield StoredSnapshot(scope, timing, home, quotes, Evidence(sha256, feed, known_at))
+    def _seen(self, row: Row[*tuple[Any, ...]]) -> StoredSnapshot | None:
+        """A snapshot that is left with no quote stays, since it may withdraw a granted source."""
+        scope, timing, home, text, sha256, feed, known_at = row[:7]
+        sources = self.grants.sources
+        if not self.grants.has_feed(feed):
+            return None
+        quotes = _decode(text)
+        if sources is not None:
+            if source_in(scope) not in (None, *sources):
+                return None
+            quotes = [quote for quote in quotes if quote.source in sources]
+        return StoredSnapshot(scope, timing, home, quotes, Evidence(sha256, feed, known_at))
 
 
 @lru_cache(maxsize=256)
-def _market_types(grants: Grants) -> Select[str]:
-    known = _known_by_then.where(*among(_its_capture.c.feed, grants.feeds))
+def _market_types(grants: Grants) -> Select[str, str]:
+    known = _known_by(_events).where(*among(_its_capture.c.feed, grants.feeds))
     if grants.sources is not None:
         openings = (f'["{source}",' for source in sorted(grants.sources))  # Of a stored quote.
         known = known.where(
             or_(false(), *(_earlier.c.quotes.contains(o, autoescape=True) for o in openings))
         )
-    own = scopes.c.event_id == bindparam("event_id")
-    return select(scopes.c.market_type).where(own, exists(known)).distinct()
+    types = select(scopes.c.event_id, scopes.c.market_type).select_from(_scopes_of(_events))
+    return types.where(exists(known))

@@ -1,0 +1,124 @@
+"""What linking reads about any number of games, in a fixed number of statements."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence, Set
+from functools import partial
+from itertools import groupby, permutations
+from operator import attrgetter
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from oddsdesk.matching.fixtures import REACH, Fixture
+from oddsdesk.matching.relistings import greatest_distance
+from oddsdesk.matching.team_aliases import League, is_swapped
+from oddsdesk.model.batches import Batch
+from oddsdesk.model.contracts import VENUES
+from oddsdesk.model.events import Event
+from oddsdesk.model.time import DAY, Instant
+from oddsdesk.services.game_contracts import fixture_of
+
+if TYPE_CHECKING:
+    from oddsdesk.model.games import Matchup
+    from oddsdesk.store.home import Transaction
+    from oddsdesk.store.markets.games import Pairing
+
+_LeagueDay = tuple[League, int]
+_Game = TypeVar("_Game", "Pairing", "Matchup")
+_START = attrgetter("starts_at")
+_GAME_KEY = attrgetter("venue", "code", "game_key")
+
+
+class _Nearby(NamedTuple):
+    """A league's games within reach of one day."""
+
+    at_venues: list[Fixture]
+    at_books: list["Pairing"]
+
+
+class LinkRecords:
+    """Keeps the events, listings and neighbouring games that one transaction has read."""
+
+    def __init__(self, db: "Transaction", now: Instant, as_of: Instant | None) -> None:
+        self._as_of = as_of
+        self.events = Batch(partial(db.events.named, now=now))
+        self.venue_events = Batch(partial(db.contracts.events_of, now=now))
+        self.listings = Batch(partial(_listings, db, self.events, now if as_of is None else as_of))
+        self.quoted = {
+            until: Batch(partial(db.snapshots.quoted, until=until))
+            for until in (now, now if as_of is None else as_of)
+        }
+        self._nearby = Batch(partial(_nearby, db))
+        self._peers: dict[Fixture, tuple[list[Fixture], list[str]]] = {}
+
+    def expect(self, seeds: Sequence[Fixture]) -> None:
+        """Announce the fixtures that will be linked, so that each read serves all of them."""
+        self._nearby.expect((seed.league, seed.starts_at // DAY) for seed in seeds)
+        for seed in seeds:
+            self.peers(seed)
+
+    def as_listed(self, event_id: str) -> Event | None:
+        """Return an odds feed's event as it was listed at `as_of`, or None if it was not yet."""
+        return (self.events if self._as_of is None else self.listings).get(event_id)
+
+    def peers(self, seed: Fixture) -> tuple[list[Fixture], list[str]]:
+        """Return the venues' fixtures and the feeds' ids that have its two sides near its time."""
+        if seed not in self._peers:
+            at_venues, at_books = self._find_peers(seed)
+            ids = [each.event_id for each in at_books]
+            self._peers[seed] = at_venues, ids
+            self.events.expect(ids)
+            self.listings.expect(ids)
+            self.venue_events.expect(each.event_ids[0] for each in (seed, *at_venues))
+        return self._peers[seed]
+
+    def _find_peers(self, seed: Fixture) -> tuple[list[Fixture], list["Pairing"]]:
+        def is_like(home: str, away: str) -> bool:
+            return is_swapped(seed.league, seed.sides, (home, away)) is not None
+
+        nearby = self._nearby[seed.league, seed.starts_at // DAY]
+        at_venues = [each for each in nearby.at_venues if is_like(*each.sides)]
+        event = None if seed.feed in VENUES else self.events[seed.event_ids[0]]
+        # A start may have moved since `as_of`.
+        reach = greatest_distance(event) if event and self._as_of is None else REACH
+        may_join = (
+            each
+            for each in nearby.at_books
+            if each.feed != seed.feed or abs(each.starts_at - seed.starts_at) <= reach
+            if each.event_id not in seed.event_ids
+        )
+        if not (at_venues or any(is_like(each.home, each.away) for each in may_join)):
+            return [], []
+        at_books = [each for each in nearby.at_books if is_like(each.home, each.away)]
+        for one, other in permutations(at_books, 2):
+            if one.feed == other.feed and abs(one.starts_at - other.starts_at) <= reach:
+                for batch in self.quoted.values():
+                    batch.expect([one.event_id])
+        return at_venues, at_books
+
+
+def _listings(
+    db: "Transaction", events: Batch[str, Event], moment: Instant, ids: Set[str]
+) -> dict[str, Event]:
+    events.expect(ids)
+    known = db.events.as_known(filter(None, map(events.get, ids)), moment)
+    return {event_id: event for event_id, (event, _) in known.items()}
+
+
+def _nearby(db: "Transaction", wanted: Set[_LeagueDay]) -> dict[_LeagueDay, _Nearby]:
+    leagues, days = {league for league, _ in wanted}, [day for _, day in wanted]
+    start, end = min(days) * DAY - REACH, (max(days) + 1) * DAY + REACH
+    pairings = sorted(db.games.pairings(leagues, start, end), key=_START)
+    matchups = sorted(db.games.matchups(leagues, start, end), key=_START)
+    found = {}
+    for league, day in wanted:
+        listed = [m for m in _within_reach(matchups, day) if (m.venue, m.code) in league.codes]
+        games = groupby(sorted(listed, key=_GAME_KEY), _GAME_KEY)
+        at_books = _within_reach(pairings, day)
+        if len(leagues) > 1:
+            at_books = [each for each in at_books if db.team_aliases.league(each.sport) is league]
+        found[league, day] = _Nearby([fixture_of(league, list(its)) for _, its in games], at_books)
+    return found
+
+
+def _within_reach(by_start: list[_Game], day: int) -> list[_Game]:
+    first = bisect_left(by_start, day * DAY - REACH, key=_START)
+    return by_start[first : bisect_right(by_start, (day + 1) * DAY + REACH, key=_START)]

@@ -1,0 +1,153 @@
+"""The slate loader, through which every tool reads the prices of games.
+
+It runs inside one transaction and calls no venue. Each step reads for all the games at once, so
+the number of statements does not depend on how many games or market types there are.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
+
+from oddsdesk.model.events import Event
+from oddsdesk.model.markets import market_order
+from oddsdesk.model.quotes import StoredSnapshot
+from oddsdesk.model.refusal import Missing
+from oddsdesk.model.time import Instant
+from oddsdesk.services.game_contracts import LinkedContract
+from oddsdesk.services.games import Linker
+from oddsdesk.services.odds.choosing import wanted_types
+from oddsdesk.services.odds.contract_quotes import contract_quotes
+from oddsdesk.services.odds.view import (
+    View,
+    close_from,
+    has_enough_references,
+    is_in_play,
+    view_from,
+    with_caveats,
+    with_contracts,
+)
+
+_SNAPSHOTS_SEARCHED_BACK = 200
+_SEARCHED_AT_ONCE = 10
+
+
+class SlateGame(NamedTuple):
+    event: Event
+    market_types: list[str]
+    """Every market type that had prices by the slate's moment."""
+    views: list[View]
+    """One for each market type that was asked for and is held."""
+
+
+class SlateLoader:
+    """Loads the markets of any number of games, as they stood at its linker's moment."""
+
+    def __init__(
+        self, linker: Linker, *, counts: Callable[[StoredSnapshot], bool] | None = None
+    ) -> None:
+        """Snapshots for which `counts` is false are left out."""
+        self.linker, self._counts = linker, counts
+        self._contracts: dict[Event, dict[str, list[LinkedContract]]] = {}
+
+    def load(
+        self, events: Sequence[Event], market_type: str | None, reference: Sequence[str] | None
+    ) -> list[SlateGame]:
+        """Return each game's latest prices, or its close once it has begun and quotes stopped."""
+        held = self.market_types(events)
+        wanted = [wanted_types(types, market_type) for types in held]
+        markets = [
+            (event, name, self.linker.moment)
+            for event, names in zip(events, wanted, strict=True)
+            for name in names
+        ]
+        views = map(with_caveats, self._latest_or_closes(self.views_at(markets), reference))
+        return [
+            SlateGame(event, types, [next(views) for _ in names])
+            for event, types, names in zip(events, held, wanted, strict=True)
+        ]
+
+    def contracts(self, events: Sequence[Event]) -> list[dict[str, list[LinkedContract]]]:
+        """Return each game's linked contracts by market type."""
+        new = list({event for event in events if event.venue_events} - self._contracts.keys())
+        for event, linked in zip(new, self.linker.contracts.of(new) if new else (), strict=True):
+            by_type = self._contracts[event] = {}
+            for each in linked:
+                by_type.setdefault(each.selection.market_type, []).append(each)
+        return [self._contracts.get(event, {}) for event in events]
+
+    def market_types(self, events: Sequence[Event]) -> list[list[str]]:
+        """Return the market types in which each game had prices, at a book or at a venue."""
+        prices, moment = self.linker.contracts, self.linker.moment
+        held, contracts = self.linker.db.linked.market_types(events, moment), self.contracts(events)
+        for by_type in contracts:
+            prices.expect_prices(chain(*by_type.values()), moment)
+        for types, by_type in zip(held, contracts, strict=True):
+            types.update(name for name, its in by_type.items() if prices.best_prices(its, moment))
+        return [sorted(types, key=market_order) for types in held]
+
+    def views_at(self, markets: Sequence[tuple[Event, str, Instant]]) -> list[View]:
+        """Return exactly what stood in each game's market type at the moment given with it."""
+        if not markets:
+            return []
+        latest = self.linker.db.linked.latest_of(markets)
+        views = [
+            view_from(list(filter(self._counts, snapshots)), event, market_type, moment)
+            for (event, market_type, moment), snapshots in zip(markets, latest, strict=True)
+        ]
+        prices, pending = self.linker.contracts, []
+        for at, by_type in enumerate(self.contracts([view.event for view in views])):
+            view = views[at]
+            if linked := by_type.get(view.market_type):
+                # Once the books have stopped, later prices of contracts must not pass for a close.
+                is_current = view.phase == "in_play" or not view.quotes
+                by = view.moment if is_current else min(view.moment, view.event.begins_by)
+                prices.expect_prices(linked, by)
+                pending.append((at, linked, by))
+        for at, linked, by in pending:
+            quotes = contract_quotes(views[at].event, prices.best_prices(linked, by))
+            views[at] = with_contracts(views[at], list(quotes))
+        return views
+
+    def closes(self, at_start: Sequence[View], reference: Sequence[str] | None) -> list[View]:
+        """Return what stood at each start or, where too few sources did, when enough last did."""
+        thin = [at for at, v in enumerate(at_start) if not has_enough_references(v, reference)]
+        starts = [_at_start(at_start[at]) for at in thin]
+        times = dict(zip(thin, self.linker.db.linked.times(starts) if thin else (), strict=True))
+        earlier: dict[int, View] = {}
+        for depth in range(0, _SNAPSHOTS_SEARCHED_BACK if thin else 0, _SEARCHED_AT_ONCE):
+            asked = [
+                (at, (at_start[at].event, at_start[at].market_type, moment))
+                for at in thin
+                if at not in earlier
+                for moment in times[at][depth : depth + _SEARCHED_AT_ONCE]
+            ]
+            for (at, _), view in zip(asked, self.views_at([m for _, m in asked]), strict=True):
+                if has_enough_references(view, reference):
+                    earlier.setdefault(at, view)
+        return [close_from(view, earlier.get(at)) for at, view in enumerate(at_start)]
+
+    def _latest_or_closes(self, views: list[View], reference: Sequence[str] | None) -> list[View]:
+        as_of = self.linker.as_of
+        ended = {
+            at: view
+            for at, view in enumerate(views)
+            if view.moment >= view.event.starts_at
+            and not is_in_play(view, is_past=as_of is not None)
+        }
+        before_play = iter(
+            self.views_at([_at_start(view) for view in ended.values() if view.phase == "in_play"])
+        )
+        at_start = [next(before_play) if v.phase == "in_play" else v for v in ended.values()]
+        for (at, view), close in zip(ended.items(), self.closes(at_start, reference), strict=True):
+            if close.quotes or not view.quotes:
+                moment = view.event.starts_at if as_of is None else as_of
+                views[at] = close if close.moment == moment else replace(close, moment=moment)
+            else:
+                why = "none were captured before the start, so these are the last in-play prices"
+                view.notes.append(Missing(what="closing prices", why=why))
+        return views
+
+
+def _at_start(view: View) -> tuple[Event, str, Instant]:
+    return view.event, view.market_type, view.event.starts_at
