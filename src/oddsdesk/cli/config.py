@@ -47,7 +47,7 @@ def set_value(
 ) -> None:
     """Store a setting. A secret is asked for, or read from standard input."""
     from oddsdesk.model.settings import is_secret
-    from oddsdesk.store.core.config_file import known_setting, store_setting
+    from oddsdesk.services.upkeep.config_file import known_setting, store_setting
 
     with open_context(as_json) as context:
         name = known_setting(name)
@@ -72,7 +72,7 @@ def set_value(
 def unset(name: SettingName, as_json: JsonFlag = False) -> None:
     """Remove a setting from config.toml, even a misspelt one."""
     from oddsdesk.model.settings import setting_name
-    from oddsdesk.store.core.config_file import known_setting, remove_setting
+    from oddsdesk.services.upkeep.config_file import known_setting, remove_setting
 
     with open_context(as_json) as context:
         removed = remove_setting(context.home, setting_name(name))

@@ -142,7 +142,7 @@ def _key_hint() -> str | None:
 
 def _settle_key(*, may_ask: bool) -> None:
     from oddsdesk.model.settings import CONFIG_FILE, default_home
-    from oddsdesk.store.core.config_file import store_setting
+    from oddsdesk.services.upkeep.config_file import store_setting
 
     hint = _key_hint()
     if hint == _KEY_HINT and may_ask and (key := _ask_for_key()):

@@ -1,5 +1,6 @@
 """Keys, and what their holders may see."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ LISTEN, METRICS = "listen", "metrics"
 
 @dataclass(frozen=True)
 class Grants:
-    """The store applies this to every read, so that nothing derived can rest on the rest."""
+    """The sources and feeds that a reader may see. The store applies them to every read."""
 
     sources: frozenset[str] | None = None
     feeds: frozenset[str] | None = None
@@ -26,6 +27,14 @@ class Grants:
     @property
     def is_whole(self) -> bool:
         return self.sources is None and self.feeds is None
+
+    @property
+    def is_own(self) -> bool:
+        """Whether the reader is of the operator's own namespaces, which are served every feed."""
+        return self.feeds is None
+
+    def has_sources(self, sources: Iterable[str]) -> bool:
+        return self.sources is None or self.sources.issuperset(sources)
 
     def has_feed(self, feed: str) -> bool:
         return self.feeds is None or feed in self.feeds

@@ -64,6 +64,18 @@ class Proposal(NamedTuple):
     approved_terms: str | None = None
     token_hash: str | None = None
     token_expires_at: Instant | None = None
+    hides_fair_odds: bool = False
+    hides_price_before: bool = False
+    """The store sets these two when the price rests on a source that the reader lacks."""
+
+    @property
+    def fair_odds(self) -> Decimal | None:
+        """Return the fair odds when proposed, if the reader may see them."""
+        return None if self.hides_fair_odds else self.terms.fair_odds
+
+    @property
+    def price_before(self) -> PriceBefore | None:
+        return None if self.hides_price_before else self.terms.price_before
 
     @property
     def id(self) -> str:

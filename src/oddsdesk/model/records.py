@@ -55,11 +55,11 @@ class KnownCapture(NamedTuple):
 class CaptureRecord(NamedTuple):
     sha256: str
     feed: str
-    origin: str
+    origin: str | None
     captured_at: Instant
     time_is_guessed: bool
     stored_at: Instant
-    size: int
+    size: int | None
     pruned_at: Instant | None
 
 

@@ -4,7 +4,7 @@ bound, metering and the envelope.
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import partial
 
@@ -67,6 +67,15 @@ class Pipeline:
             return self.operations()
         except Refusal:
             return visible(self.place, self.toolsets, self.read_only)
+
+    def offers(self, tool: str, key: Key | None) -> bool:
+        """Whether the tool is listed and, for a key, in a toolset that it is granted."""
+        operation = self.listed().get(tool)
+        return bool(operation and (key is None or operation.toolset in key.toolsets))
+
+    def for_visitor(self, context: Context) -> "Pipeline":
+        """Return the pipeline for a browser's login. An approver needs no key and pays nothing."""
+        return self if context.key else replace(self, context=context, place="local")
 
     def per_call_usd(self, operation: Operation) -> Decimal | None:
         return None if self.place == "local" else operation.tariff(self.context.settings).usd

@@ -3,7 +3,6 @@
 import hashlib
 from typing import NamedTuple
 
-import msgspec
 from typing_extensions import TypedDict
 
 from oddsdesk.model.refusal import Refusal
@@ -41,8 +40,7 @@ def offer(
     name = f"{hashlib.sha256(content).hexdigest()}.{kind.suffix}"
     expires_at, objects = context.clock() + kind.kept_for, context.store.objects
     with context.store.write() as db:
-        texts = msgspec.json.encode(open_texts).decode()
-        db.downloads.add(name, _grants_of(context), texts, expires_at)
+        db.downloads.add(name, open_texts, expires_at)
     _expire_downloads(context)
     objects.put(download_key(name), content)
     link = objects.address(download_key(name))
@@ -61,8 +59,8 @@ def kind_of(name: str) -> DownloadKind:
 def download(context: Context, name: str) -> bytes:
     """For the namespace and the sources that it was made for, while its texts' rights hold."""
     with context.store.read() as db:
-        texts = db.downloads.open_texts(name, _grants_of(context), context.clock())
-        held = map(db.transcripts.get, msgspec.json.decode(texts or "[]", type=list[str]))
+        texts = db.downloads.open_texts(name, context.clock())
+        held = map(db.transcripts.get, texts or ())
         is_allowed = texts is not None and all(each.is_open for each in held if each)
     if not (content := context.store.objects.get(download_key(name)) if is_allowed else None):
         raise Refusal("not_found", _NO_SUCH_FILE)
@@ -74,11 +72,6 @@ def _expire_downloads(context: Context) -> None:
     with context.store.write() as db:
         expired = db.downloads.expire(context.clock())
         context.store.objects.delete(*map(download_key, expired))
-
-
-def _grants_of(context: Context) -> str:
-    seen = msgspec.json.encode([context.grants, context.is_own], order="sorted")
-    return hashlib.sha256(seen).hexdigest()
 
 
 def download_key(name: str) -> str:

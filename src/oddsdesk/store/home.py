@@ -1,6 +1,6 @@
 """One home folder's store. Any number of processes may have it open."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -66,18 +66,22 @@ def _seen(queries: Callable[[Connection, Grants], Q]) -> cached_property[Q]:
     return cached_property(lambda db: queries(db._connection, db._grants))
 
 
+def _own_seen(queries: Callable[[Connection, str, Grants], Q]) -> cached_property[Q]:
+    return cached_property(lambda db: queries(db._connection, db._namespace, db._grants))
+
+
 class Transaction:
-    """A group of queries is shared, is one namespace's own, or hides what is not in sight."""
+    """Each group of queries is shared, or is limited by namespace, by grants or by both."""
 
     approvers = _own(Approvers)
-    audit = _own(AuditLog)
+    audit = _own_seen(AuditLog)
     calls = _shared(FeedCalls)
     captures = _seen(Captures)
     approval_messages = _own(ApprovalMessages)
     catalogue = _shared(Catalogue)
     contracts = _seen(Contracts)
     detections = _seen(Detections)
-    downloads = _own(Downloads)
+    downloads = _own_seen(Downloads)
     events = _seen(Events)
     file_imports = _shared(FileImports)
     follows = _shared(Follows)
@@ -90,13 +94,13 @@ class Transaction:
     outbox = _own(Outbox)
     overrides = _shared(ManualOverrides)
     payments = _shared(Payments)
-    proposals = _own(Proposals)
+    proposals = _own_seen(Proposals)
     provenance = _seen(CaptureOrigins)
     recordings = _shared(Recordings)
     records = _seen(ContractRecords)
     search = _seen(ContractSearch)
     snapshots = _seen(OddsSnapshots)
-    simulations = _own(Simulations)
+    simulations = _own_seen(Simulations)
     staging = _shared(Staging)
     strategy_files = _shared(StrategyFiles)
     tape_follows = _shared(TapeFollows)
@@ -116,6 +120,11 @@ class Transaction:
     @cached_property
     def team_aliases(self) -> TeamAliases:
         return team_aliases_in(self._teams)
+
+    @property
+    def hides_nothing(self) -> bool:
+        """Whether the reader sees all that is held, so that totals for the desk can be shown."""
+        return self._grants.is_whole
 
     def seen_by_operator(self) -> "Transaction":
         """The same transaction with nothing hidden, for what no answer will show."""
@@ -201,6 +210,11 @@ class Store:
     @property
     def tape_files(self) -> TapeFiles:
         return TapeFiles(self.objects)
+
+    @property
+    def detection_audience(self) -> Hashable:
+        """Return a value that is equal for readers who are shown the same detections."""
+        return self.grants.venues, self.grants.is_own
 
     def seen_by(self, namespace: str, grants: Grants) -> "Store":
         return Store(self.database, self.objects, self.signing_key, self.teams, namespace, grants)

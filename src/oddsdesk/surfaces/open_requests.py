@@ -7,7 +7,7 @@ import anyio
 
 from oddsdesk.model.access import Key
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.services.account.keys import current_keys
+from oddsdesk.services.account.keys import lapsed_keys
 from oddsdesk.services.context import Context
 
 _CHECK_EVERY_SECONDS = 0.25
@@ -33,10 +33,8 @@ class OpenRequests:
         while True:
             await anyio.sleep(_CHECK_EVERY_SECONDS)
             if opened := dict(self._open):
-                ids = {key.id for key in opened.values()}
                 with suppress(Refusal):  # Without the database, no stream has anything to send.
-                    found = await anyio.to_thread.run_sync(current_keys, context, ids)
-                    now, current = context.clock(), {key.id: key for key in found}
+                    lapsed = await anyio.to_thread.run_sync(lapsed_keys, context, opened.values())
                     for scope, key in opened.items():
-                        if key.id not in current or not current[key.id].still_covers(key, now):
+                        if key in lapsed:
                             scope.cancel()

@@ -8,7 +8,7 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.operations.wire import from_header, to_header
 from oddsdesk.services.account.payments import PRICING_ROUTE
-from oddsdesk.store.core.config_file import store_setting
+from oddsdesk.services.upkeep.config_file import store_setting
 from oddsdesk.surfaces.http.server import serve_http
 from tests.support.clock import at
 from tests.support.facilitator import PAYEE, Facilitator, pay

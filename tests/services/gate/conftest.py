@@ -1,7 +1,7 @@
 import pytest
 
 from oddsdesk.model.time import system_clock
-from oddsdesk.store.core.config_file import store_setting
+from oddsdesk.services.upkeep.config_file import store_setting
 from tests.support.clock import from_now
 from tests.support.gate import Gate
 from tests.support.webhook import SECRET, Receiver

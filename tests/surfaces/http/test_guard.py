@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from oddsdesk.model.access import METRICS
-from oddsdesk.store.core.config_file import store_setting
+from oddsdesk.services.upkeep.config_file import store_setting
 from oddsdesk.surfaces.http.guard import MAX_BODY_BYTES
 from oddsdesk.surfaces.http.rates import Allowances
 from tests.support.programs import ask, run

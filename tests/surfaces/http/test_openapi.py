@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from oddsdesk.store.core.config_file import store_setting
+from oddsdesk.services.upkeep.config_file import store_setting
 from tests.support import kalshi as k
 from tests.support.gate import Gate
 from tests.support.venues import TICKER

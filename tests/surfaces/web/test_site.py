@@ -14,7 +14,7 @@ from oddsdesk.services.account import keys
 from oddsdesk.services.gate.approvers import Credentials, authenticate
 from oddsdesk.services.gate.audit_log import Attempt
 from oddsdesk.services.logins import log_in_as_approver
-from oddsdesk.store.core.config_file import store_setting
+from oddsdesk.services.upkeep.config_file import store_setting
 from oddsdesk.surfaces.web.pages import PAGES
 from oddsdesk.surfaces.web.site import COOKIE, MARK_COOKIE
 from tests.support.clock import at

@@ -50,8 +50,8 @@ def row_of(key: Key, now: Instant) -> KeyRow:
     )
 
 
-def authenticate(context: Context, secret: str | None) -> Key:
-    """Reads the database every time, so that a revocation holds at once on every server."""
+def authenticate(context: Context, secret: str | None, namespace: str | None = None) -> Key:
+    """Return the key, read anew every time so that a revocation holds at once on every server."""
     if not secret:
         raise unauthenticated(context, "This request has no key.")
     with context.store.read() as db:
@@ -60,6 +60,8 @@ def authenticate(context: Context, secret: str | None) -> Key:
         raise unauthenticated(context, "This key is not known here.")
     if (status := key.status(context.clock())) != "active":
         raise unauthenticated(context, f"This key is {status}.")
+    if namespace is not None and namespace.lower() != key.namespace:
+        raise Refusal("forbidden", "This key is not of the namespace that the request names.")
     return key
 
 
@@ -86,8 +88,15 @@ def require_grant(key: Key, toolset: str) -> None:
         )
 
 
+def lapsed_keys(context: Context, keys: Collection[Key]) -> set[Key]:
+    """Return the keys that have ended, or lost a grant, since they were read."""
+    current = {key.id: key for key in current_keys(context, {key.id for key in keys})}
+    now = context.clock()
+    return {k for k in keys if k.id not in current or not current[k.id].still_covers(k, now)}
+
+
 def require_unchanged(context: Context, key: Key) -> None:
-    if not any(each.still_covers(key, context.clock()) for each in current_keys(context, [key.id])):
+    if lapsed_keys(context, [key]):
         raise Refusal("unauthenticated", ENDED)
 
 

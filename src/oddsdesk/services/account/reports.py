@@ -46,10 +46,10 @@ def get_coverage(context: Context, _: NoArguments) -> Answer[KeyCoverage]:
         held = sorted(
             {totals.source for totals in db.captures.source_totals()} | {*db.contracts.counts()}
         )
-    feeds = [
-        FeedAccess(feed=feed, served=key.grants.has_feed(feed), terms=rights.terms)
-        for feed, rights in feed_rights().items()
-    ]
+        feeds = [
+            FeedAccess(feed=feed, served=db.provenance.serves(feed), terms=rights.terms)
+            for feed, rights in feed_rights().items()
+        ]
     why = f"none is granted; the operator adds them with `oddsdesk key grant {key.id}`"
     grants = {"toolsets": key.toolsets, "sources": key.sources}
     missing = [Missing(what=name, why=why) for name, granted in grants.items() if not granted]

@@ -8,6 +8,8 @@ from typing_extensions import TypedDict
 
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Missing
+from oddsdesk.model.speech import TRANSCRIPT
+from oddsdesk.model.tape import venue_of
 from oddsdesk.model.time import Instant, rfc3339
 from oddsdesk.replay.coverage import Gap
 from oddsdesk.replay.exchange import Exchange
@@ -66,6 +68,17 @@ class SimulationReport(msgspec.Struct):
     recording: str | None = None
     """Of a paper or live run: what was recorded meanwhile."""
     failure: str | None = None
+
+    @property
+    def venues(self) -> set[str]:
+        """Return the venues that it rests on. A fill counts, since it may cite no file yet."""
+        cited = {seen.feed for seen in self.evidence} - {TRANSCRIPT}
+        return cited | {venue_of(fill.market_id) for fill in self.fills}
+
+    @property
+    def is_private(self) -> bool:
+        """Whether it is a paper or live run, which only the operator's namespaces may read."""
+        return self.mode != "replay"
 
 
 def report_of(

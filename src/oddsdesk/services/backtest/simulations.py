@@ -9,8 +9,6 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from oddsdesk.model.refusal import Missing, Refusal
-from oddsdesk.model.speech import TRANSCRIPT
-from oddsdesk.model.tape import venue_of
 from oddsdesk.model.time import SECOND, rfc3339, system_clock
 from oddsdesk.replay.plan import OrderPlan, PlannedOrder
 from oddsdesk.services.answers import Answer, Item, Paged, Pager, Text, Time
@@ -90,11 +88,11 @@ def run_simulation(context: Context, request: SimulationRequest) -> Answer[Simul
 
 def get_simulation(context: Context, query: SimulationQuery) -> Answer[Simulation]:
     with context.store.read() as db:
-        saved = db.simulations.get(query.simulation_id)
-    report = msgspec.json.decode(saved.body, type=SimulationReport) if saved else None
-    if not (saved and report and _is_granted(context, report)):
+        saved = db.simulations.get(query.simulation_id, SimulationReport)
+    if saved is None:
         raise Refusal("not_found", "No simulation has this id. run_simulation makes one.")
-    if saved.is_running and system_clock() - saved.saved_at > SILENT_AFTER:
+    report, running_at = saved
+    if running_at and system_clock() - running_at > SILENT_AFTER:
         report.failure = "Its process ended without a last report. This is the one before."
     missing = list(report.missing)
     missing += [Missing(what="the rest of the run", why=report.failure)] if report.failure else []
@@ -104,7 +102,7 @@ def get_simulation(context: Context, query: SimulationQuery) -> Answer[Simulatio
     data = Simulation(
         simulation_id=query.simulation_id,
         mode=report.mode,
-        status="failed" if report.failure else "running" if saved.is_running else "finished",
+        status="failed" if report.failure else "running" if running_at else "finished",
         start=rfc3339(report.start),
         end=rfc3339(report.end),
         fills=page.data,
@@ -150,11 +148,3 @@ def _resolved(inputs: BacktestInputs, step: PlannedOrder) -> PlannedOrder:
     contract = next(m.contract for m in inputs.markets if m.contract.market_id == market_id)
     outcome = contract.outcomes[find_outcome(contract, step.outcome)]
     return step._replace(market_id=market_id, outcome=outcome)
-
-
-def _is_granted(context: Context, report: SimulationReport) -> bool:
-    """Keys of one namespace can have different grants."""
-    feeds = {seen.feed for seen in report.evidence} - {TRANSCRIPT}
-    feeds |= {venue_of(fill.market_id) for fill in report.fills}  # It may cite no file yet.
-    is_own_run = report.mode == "replay" or context.is_own
-    return is_own_run and all(context.grants.has_venue(feed) for feed in feeds)

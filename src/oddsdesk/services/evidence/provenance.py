@@ -98,7 +98,7 @@ def get_provenance(context: Context, query: ProvenanceQuery) -> Answer[Provenanc
         records = [read_record(context, db, transcript) for transcript in current]
         files = [r.transcript.capture for r in records if r.transcript.capture]
         captures = list(dict.fromkeys([*found.captures, *db.provenance.of_hashes(files)]))
-    page = pager.answer((Item(_capture_row(context, each)) for each in captures), pager.now)
+    page = pager.answer((Item(_capture_row(each)) for each in captures), pager.now)
     feeds = sorted({each.feed for each in captures} & feed_rights().keys())
     data = Provenance(
         capture_count=len(captures),
@@ -163,16 +163,15 @@ def _may_know_file(context: Context, transcript: Transcript) -> bool:
     return transcript.is_open or context.is_own
 
 
-def _capture_row(context: Context, held: CaptureRecord) -> CaptureRow:
-    """A file's name or size may give away a source that is out of sight."""
+def _capture_row(held: CaptureRecord) -> CaptureRow:
     return CaptureRow(
         capture=f"sha256:{held.sha256}",
         feed=held.feed,
-        origin=held.origin if context.grants.is_whole else None,
+        origin=held.origin,
         captured_at=rfc3339(held.captured_at),
         time_is_guessed=held.time_is_guessed or held.feed == TRANSCRIPT,
         stored_at=rfc3339(held.stored_at),
-        bytes=held.size if context.grants.is_whole else None,
+        bytes=held.size,
         raw_is_kept=held.pruned_at is None,
     )
 

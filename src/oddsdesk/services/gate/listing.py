@@ -8,8 +8,8 @@ from typing_extensions import TypedDict
 
 from oddsdesk.model.caveats import Caveat
 from oddsdesk.model.proposals import Proposal, ProposalStatus
-from oddsdesk.model.refusal import Missing, Refusal
-from oddsdesk.proof.canonical import read_head, read_object
+from oddsdesk.model.refusal import Missing
+from oddsdesk.proof.canonical import read_head
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.delivery import Delivery, delivery_of
@@ -60,7 +60,7 @@ def listed(
 ) -> ListedProposal:
     outlook = outlook or outlook_of(context, db, proposal)
     return ListedProposal(
-        **row_of(context, proposal),
+        **row_of(proposal),
         delivery=delivery_of(db, proposal.id),
         publishable=outlook.publishable,
         caveats=outlook.caveats,
@@ -92,27 +92,9 @@ def get_audit_trail(context: Context, query: TrailQuery) -> Answer[list[AuditEnt
     apply_lapses(context)
     with context.store.read() as db:
         proposal_id = query.proposal_id and find_proposal(db, query.proposal_id).id
-        rows = db.audit.entries(
+        rows = db.audit.read(
             proposal_id, newest_first=query.newest_first, from_seq=pager.mark, limit=pager.limit + 1
         )
-        items = [Item(_is_granted(context, _entry(seq, text)), mark=seq) for seq, _, text in rows]
+        items = [Item(cast(AuditEntry, entry), mark=seq) for seq, entry in rows]
         head = read_head(db.audit.head()) or None
     return pager.answer(items, pager.now, meta={"head": head})
-
-
-def _is_granted(context: Context, entry: AuditEntry) -> AuditEntry:
-    """Another key of the namespace may have made it, with sources that this one lacks."""
-    details = entry["details"]
-    sources = [*details.get("reference", ()), *details.get("odds_before_sources", ())]
-    if all(map(context.grants.has_source, sources)):
-        return entry
-    return entry | {"details": {}, "reason": "Withheld: it rests on a source that this key lacks."}
-
-
-def _entry(seq: int, text: str) -> AuditEntry:
-    try:
-        return cast(AuditEntry, read_object(text))
-    except ValueError:
-        raise Refusal(
-            "internal", f"Audit entry {seq} is damaged. Run `oddsdesk audit verify`."
-        ) from None

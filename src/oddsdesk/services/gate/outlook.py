@@ -38,8 +38,9 @@ def outlook_of(context: Context, db: "Transaction", proposal: Proposal) -> Outlo
         check_before_publishing(db, settings, terms, reference)
     except Refusal as refusal:
         lacks_prices = refusal.code in ("stale_reference", "insufficient_reference")
-        is_in_sight = all(map(context.grants.has_source, terms.reference))
-        if not is_in_sight or (lacks_prices and can_refresh(db, settings, terms.event_id, now)):
+        if proposal.hides_fair_odds or (
+            lacks_prices and can_refresh(db, settings, terms.event_id, now)
+        ):
             return Outlook(None, [], reference)
         text = f"This boost cannot be published now. {refusal.message}"
         return Outlook(False, [Caveat(code="cannot_publish", text=text)], reference)

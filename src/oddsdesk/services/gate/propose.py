@@ -93,7 +93,7 @@ def propose_boost(context: Context, request: BoostRequest) -> Answer[Proposed]:
         for why in show_approval_messages(context)
     ]
     data = Proposed(
-        **row_of(context, proposal),
+        **row_of(proposal),
         odds_reading=reading_of(request.boosted_odds, request.odds_format),
         arithmetic=arithmetic,
         how_to_approve=how_to_approve(context, proposal.id),

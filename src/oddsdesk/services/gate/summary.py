@@ -10,7 +10,6 @@ from oddsdesk.pricing.limits import expected_cost_of, plain, price_limit
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.outlook import Outlook
 from oddsdesk.services.gate.reference import selection_of
-from oddsdesk.services.gate.wording import fair_odds_in_sight, price_before_in_sight
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -28,9 +27,9 @@ def figures_of(
     """Return the labelled figures that every channel shows. They use the newest known prices."""
     terms, money, now = proposal.terms, proposal.terms.currency, outlook.reference
     total, odds = plain(terms.max_total_stake), plain(terms.boosted_odds)
-    fair_then = fair_odds_in_sight(context, terms)
+    fair_then = proposal.fair_odds
     fair = now.fair_odds if now else fair_then
-    before = now.price_before if now else price_before_in_sight(context, terms)
+    before = now.price_before if now else proposal.price_before
     when = "now" if now else "when proposed"
     figures = [
         ("Event", f"{terms.event}, starting {_time(terms.starts_at)}"),

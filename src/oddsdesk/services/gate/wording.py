@@ -2,12 +2,11 @@
 
 import os
 import shlex
-from decimal import Decimal
 
 from typing_extensions import TypedDict
 
 from oddsdesk.model.access import LOCAL
-from oddsdesk.model.proposals import BoostTerms, PriceBefore, Proposal, ProposalStatus
+from oddsdesk.model.proposals import Proposal, ProposalStatus
 from oddsdesk.model.settings import HOME_VARIABLE
 from oddsdesk.model.time import rfc3339
 from oddsdesk.pricing.limits import expected_cost_of
@@ -42,16 +41,6 @@ class ProposalRow(BoostOffer):
     note: str | None
 
 
-def fair_odds_in_sight(context: Context, terms: BoostTerms) -> Decimal | None:
-    """Return the fair odds when proposed, unless they rest on a source that the caller lacks."""
-    return terms.fair_odds if all(map(context.grants.has_source, terms.reference)) else None
-
-
-def price_before_in_sight(context: Context, terms: BoostTerms) -> PriceBefore | None:
-    before = terms.price_before
-    return before if before and all(map(context.grants.has_source, before.sources)) else None
-
-
 def offer_of(proposal: Proposal) -> BoostOffer:
     terms = proposal.terms
     return BoostOffer(
@@ -70,9 +59,8 @@ def offer_of(proposal: Proposal) -> BoostOffer:
     )
 
 
-def row_of(context: Context, proposal: Proposal) -> ProposalRow:
-    terms = proposal.terms
-    fair, before = fair_odds_in_sight(context, terms), price_before_in_sight(context, terms)
+def row_of(proposal: Proposal) -> ProposalRow:
+    terms, fair, before = proposal.terms, proposal.fair_odds, proposal.price_before
     cost = expected_cost_of(terms.boosted_odds, terms.max_total_stake, terms.fair_odds)
     can_lapse = proposal.status in ("pending", "approved", "expired")
     return ProposalRow(

@@ -117,4 +117,5 @@ def tape_file(context: Context, sha256: str) -> list[CaptureRecord]:
         size=len(content or b""),
         pruned_at=None if content else at,
     )
-    return [record]
+    with context.store.read() as db:
+        return [db.provenance.shown(record)]

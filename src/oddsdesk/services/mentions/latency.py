@@ -38,7 +38,7 @@ def get_latency(context: Context, query: LatencyQuery) -> Answer[Latency]:
     now = context.clock()
     with context.store.read() as db:
         named = [find_subject(db, query.event_id, now).event_id] if query.event_id else None
-        entries = db.detections.last_live(named, context.is_own, _SAMPLE)
+        entries = db.detections.last_live(named, _SAMPLE)
     # A segment with several mentions is one measurement.
     times = {(e.event_id, e.segment): (e.said_at, e.received_at, e.detected_at) for e in entries}
     said, received, detected = ([each[at] for each in times.values()] for at in range(3))

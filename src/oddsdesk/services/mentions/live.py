@@ -125,7 +125,7 @@ def record_said(
         if end and not before.is_complete:
             log_end(db, transcript, context.clock())
         seal(db, transcript, key)
-    seen = [each for each in entries if each.venue is None or context.grants.has_venue(each.venue)]
+        seen = db.detections.granted(entries)
     data = Taken(
         event_id=transcript.event_id,
         recorded=len(added),

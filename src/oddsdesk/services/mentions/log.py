@@ -111,12 +111,7 @@ def detections_after(
             )
         latest = latest if until is None else min(latest, until)
         found = db.detections.between(
-            position,
-            latest,
-            event_ids=event_ids,
-            types=types,
-            is_own=context.is_own,
-            limit=limit + 1,
+            position, latest, event_ids=event_ids, types=types, limit=limit + 1
         )
     rows, has_more = [detection_row(*each) for each in found[:limit]], len(found) > limit
     return Detected(rows, found[limit - 1][0].position if has_more else latest, has_more)

@@ -41,7 +41,7 @@ def log_end(db: "Transaction", transcript: Transcript, now: Instant) -> None:
     """A listener that comes back and adds nothing has no new ending."""
     latest, event_id = db.detections.latest(), transcript.event_id
     endings = db.detections.between(
-        0, latest, event_ids=[event_id], types=["event_ended"], is_own=True, limit=MAX_SEGMENTS
+        0, latest, event_ids=[event_id], types=["event_ended"], limit=MAX_SEGMENTS
     )
     seq, coverage = transcript.seq, transcript.coverage
     if not any((each.segment, each.coverage) == (seq, coverage) for each, _ in endings):

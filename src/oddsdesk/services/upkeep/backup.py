@@ -14,9 +14,9 @@ from oddsdesk.model.settings import CONFIG_FILE, SIGNING_KEY_FILE, Settings
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.verification import verify_log
 from oddsdesk.services.markets.live_books import catch_up
+from oddsdesk.services.upkeep.config_file import config_of_a_copy
 from oddsdesk.services.upkeep.drafts import clear_dead_drafts, draft_of
 from oddsdesk.store import transfer
-from oddsdesk.store.core.config_file import config_of_a_copy
 from oddsdesk.store.core.database import Damaged
 from oddsdesk.store.core.objects import OBJECTS_FOLDER, FolderObjects
 from oddsdesk.store.core.rows import in_chunks

@@ -1,22 +1,32 @@
 """The files that answers link to: whose each is, and until when."""
 
+import hashlib
+
+import msgspec
 from sqlalchemy import delete, func, select
 
 from oddsdesk.model.time import Instant
 from oddsdesk.store.accounts.tables import downloads
-from oddsdesk.store.core.rows import OwnQueries
+from oddsdesk.store.core.grants import OwnGrantedQueries
+from oddsdesk.store.core.rows import as_json
 
 
-class Downloads(OwnQueries):
-    def add(self, name: str, grants: str, open_texts: str, expires_at: Instant) -> None:
-        row = {"namespace": self.namespace, "name": name, "sight": grants}
-        self._upsert(downloads, [row | {"open_texts": open_texts, "expires_at": expires_at}])
+class Downloads(OwnGrantedQueries):
+    def add(self, name: str, open_texts: list[str], expires_at: Instant) -> None:
+        row = {"open_texts": as_json(open_texts), "expires_at": expires_at}
+        self._upsert(downloads, [self._key(name) | row])
 
-    def open_texts(self, name: str, grants: str, now: Instant) -> str | None:
-        its = select(downloads.c.open_texts).filter_by(
-            namespace=self.namespace, name=name, sight=grants
-        )
-        return self._text(its.where(downloads.c.expires_at > now))
+    def open_texts(self, name: str, now: Instant) -> list[str] | None:
+        """Return the events whose transcripts a file quotes, or None if it is not the reader's."""
+        its = select(downloads.c.open_texts).filter_by(**self._key(name))
+        texts = self._text(its.where(downloads.c.expires_at > now))
+        return None if texts is None else msgspec.json.decode(texts, type=list[str])
+
+    def _key(self, name: str) -> dict[str, str]:
+        """A file cannot be filtered, so it is kept for exactly the grants that it was made with."""
+        grants = msgspec.json.encode([self.grants, self.grants.is_own], order="sorted")
+        digest = hashlib.sha256(grants).hexdigest()
+        return {"namespace": self.namespace, "name": name, "sight": digest}
 
     def names(self) -> set[str]:
         """Return those of every namespace."""

@@ -34,6 +34,14 @@ class CaptureOrigins(GrantedQueries):
         records = select(contract_records.c.capture_id).filter_by(market_id=market_id)
         return self._where(or_(captures.c.id.in_(records), captures.c.sha256 == listed_in))
 
+    def shown(self, record: CaptureRecord) -> CaptureRecord:
+        """Withhold a file's name and size where they could give away a hidden source."""
+        return record if self.grants.is_whole else record._replace(origin=None, size=None)
+
+    def serves(self, feed: str) -> bool:
+        """Whether the feed's terms let its captures be served to this reader."""
+        return self.grants.has_feed(feed)
+
     def _where(
         self, condition: ColumnElement[bool], also: ColumnElement[bool] | None = None
     ) -> list[CaptureRecord]:
@@ -49,4 +57,4 @@ class CaptureOrigins(GrantedQueries):
             .where(is_shown, is_seen, condition)
             .order_by(captures.c.captured_at.desc(), captures.c.sha256)
         )
-        return [CaptureRecord(*row) for row in self.connection.execute(found)]
+        return [self.shown(CaptureRecord(*row)) for row in self.connection.execute(found)]

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement
 
 from oddsdesk.model.access import EVERYTHING, Grants
-from oddsdesk.store.core.rows import Queries
+from oddsdesk.store.core.rows import OwnQueries, Queries
 
 SqlConditions = list[ColumnElement[bool]]
 
@@ -16,6 +16,17 @@ class GrantedQueries(Queries):
     """Queries that answer as if the store held only what the caller is granted."""
 
     grants: Grants = EVERYTHING
+
+
+@dataclass(slots=True)
+class OwnGrantedQueries(OwnQueries):
+    """Queries for what a namespace derives and keeps, such as a proposal or a simulation.
+
+    Keys of one namespace can have different grants, so a row is filtered by those of its reader
+    and not by those of the key that made it.
+    """
+
+    grants: Grants
 
 
 def among(column: ColumnElement[Any], names: frozenset[str] | None) -> SqlConditions:

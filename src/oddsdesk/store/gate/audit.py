@@ -1,14 +1,19 @@
 """The audit log's rows. Entries and heads are stored as the JSON text that was hashed."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from sqlalchemy import delete, func, select
 
-from oddsdesk.store.core.rows import OwnQueries
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.proof.canonical import read_object
+from oddsdesk.store.core.grants import OwnGrantedQueries
 from oddsdesk.store.gate.tables import audit_entries, audit_heads
 
+_WITHHELD = "Withheld: it rests on a source that this key lacks."
 
-class AuditLog(OwnQueries):
+
+class AuditLog(OwnGrantedQueries):
     def namespaces(self, *, with_unsigned: bool = False) -> list[str]:
         """All that have used the gate. `with_unsigned` adds any whose log has lost its head."""
         tables = (audit_heads, audit_entries) if with_unsigned else (audit_heads,)
@@ -33,6 +38,23 @@ class AuditLog(OwnQueries):
         )
         self._insert(audit_heads, [own | {"head": head}])
 
+    def read(
+        self, proposal_id: str | None, *, newest_first: bool, from_seq: int | None, limit: int
+    ) -> Iterator[tuple[int, dict[str, Any]]]:
+        """Yield numbered entries, less any details that rest on a source the reader lacks."""
+        rows = self.entries(proposal_id, newest_first=newest_first, from_seq=from_seq, limit=limit)
+        for seq, _, text in rows:
+            try:
+                entry = read_object(text)
+            except ValueError:
+                message = f"Audit entry {seq} is damaged. Run `oddsdesk audit verify`."
+                raise Refusal("internal", message) from None
+            details = entry["details"]
+            sources = [*details.get("reference", ()), *details.get("odds_before_sources", ())]
+            if not self.grants.has_sources(sources):
+                entry |= {"details": {}, "reason": _WITHHELD}
+            yield seq, entry
+
     def entries(
         self,
         proposal_id: str | None = None,
@@ -41,7 +63,7 @@ class AuditLog(OwnQueries):
         from_seq: int | None = None,
         limit: int | None = None,
     ) -> Iterator[tuple[int, str | None, str]]:
-        """Each one's number, proposal and text, read as far as the caller goes."""
+        """Yield each entry's number, proposal and hashed text, for verifying the chain."""
         seq = audit_entries.c.seq
         found = select(seq, audit_entries.c.proposal_id, audit_entries.c.entry).where(
             audit_entries.c.namespace == self.namespace

@@ -9,16 +9,17 @@ import msgspec
 from sqlalchemy import ColumnElement, Row, delete, select, update
 
 from oddsdesk.model.proposals import Approver, BoostTerms, Proposal, ProposalStatus
+from oddsdesk.store.core.grants import OwnGrantedQueries
 from oddsdesk.store.core.rows import OwnQueries, as_json
 from oddsdesk.store.gate.tables import approvers, boosts, citations, outbox, proposals
 
-_STATE = ("status", "holds_liability", *Proposal._fields[4:])
+_STATE = ("status", "holds_liability", *Proposal._fields[4:-2])
 
 # Every step of the gate reads all open proposals, and their terms never change.
 _terms = lru_cache(maxsize=4096)(msgspec.json.Decoder(BoostTerms).decode)
 
 
-class Proposals(OwnQueries):
+class Proposals(OwnGrantedQueries):
     def add(self, proposal: Proposal) -> None:
         fixed = {
             "id": proposal.id,
@@ -70,7 +71,7 @@ class Proposals(OwnQueries):
         if before is not None:
             found = found.where(proposals.c.position <= before)
         rows = self.connection.execute(found.order_by(proposals.c.position.desc()).limit(limit))
-        return [(row.position, _proposal(row)) for row in rows]
+        return [(row.position, self._proposal(row)) for row in rows]
 
     def cite(self, proposal_id: str, hashes: Iterable[str]) -> None:
         self._insert_new(
@@ -86,7 +87,18 @@ class Proposals(OwnQueries):
 
     def _find(self, condition: ColumnElement[bool]) -> list[Proposal]:
         found = select(proposals).where(proposals.c.namespace == self.namespace, condition)
-        return [_proposal(row) for row in self.connection.execute(found.order_by("position"))]
+        return [self._proposal(row) for row in self.connection.execute(found.order_by("position"))]
+
+    def _proposal(self, row: Row[*tuple[Any, ...]]) -> Proposal:
+        held, terms = row._asdict(), _terms(row.terms)
+        before = terms.price_before.sources if terms.price_before else ()
+        return Proposal(
+            terms=terms,
+            liability=Decimal(held["liability"]) / 100,
+            hides_fair_odds=not self.grants.has_sources(terms.reference),
+            hides_price_before=not self.grants.has_sources(before),
+            **{name: held[name] for name in _STATE},
+        )
 
 
 class Approvers(OwnQueries):
@@ -112,12 +124,3 @@ class Approvers(OwnQueries):
 
 def _state(proposal: Proposal) -> dict[str, Any]:
     return {name: getattr(proposal, name) for name in _STATE}
-
-
-def _proposal(row: Row[*tuple[Any, ...]]) -> Proposal:
-    held = row._asdict()
-    return Proposal(
-        terms=_terms(held["terms"]),
-        liability=Decimal(held["liability"]) / 100,
-        **{name: held[name] for name in _STATE},
-    )

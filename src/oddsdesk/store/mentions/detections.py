@@ -30,6 +30,10 @@ class Detections(GrantedQueries):
         entries = (_decode(body) for query in found for body in self.connection.scalars(query))
         return {entry.position: entry for entry in entries}
 
+    def granted(self, entries: Sequence[Detection]) -> list[Detection]:
+        """Return those of the entries just appended that are of no venue or of a granted one."""
+        return [e for e in entries if e.venue is None or self.grants.has_venue(e.venue)]
+
     def between(
         self,
         after: int,
@@ -37,11 +41,10 @@ class Detections(GrantedQueries):
         *,
         event_ids: Collection[str] | None,
         types: Collection[DetectionType] | None,
-        is_own: bool,
         limit: int,
     ) -> list[tuple[Detection, bool]]:
         """Each with whether its transcript's text may be shown, by the rights that it has now."""
-        found = self._visible(event_ids, is_own, _log.position.between(after + 1, until))
+        found = self._visible(event_ids, _log.position.between(after + 1, until))
         if types is not None:
             found = found.where(_log.type.in_(types))
         rows = self.connection.execute(found.order_by(_log.position).limit(limit))
@@ -53,10 +56,8 @@ class Detections(GrantedQueries):
         named = select(_log.market_event_id).where(*its)
         return set(self.connection.scalars(named.distinct()))
 
-    def last_live(
-        self, event_ids: Collection[str] | None, is_own: bool, limit: int
-    ) -> list[Detection]:
-        found = self._visible(event_ids, is_own, _log.is_live)
+    def last_live(self, event_ids: Collection[str] | None, limit: int) -> list[Detection]:
+        found = self._visible(event_ids, _log.is_live)
         rows = self.connection.execute(found.order_by(_log.position.desc()).limit(limit))
         return [_decode(body) for body, _ in rows]
 
@@ -82,7 +83,7 @@ class Detections(GrantedQueries):
         self._upsert(announced, [own | each._asdict() for each in current])
 
     def _visible(
-        self, event_ids: Collection[str] | None, is_own: bool, within: ColumnElement[bool]
+        self, event_ids: Collection[str] | None, within: ColumnElement[bool]
     ) -> Select[str, str]:
         found = select(_log.body, transcripts.c.rights).join(
             transcripts, transcripts.c.event_id == _log.event_id
@@ -94,7 +95,7 @@ class Detections(GrantedQueries):
         found = found.where(within)
         if (venues := self.grants.venues) is not None:
             found = found.where(or_(_log.venue.is_(None), _log.venue.in_(sorted(venues))))
-        if not is_own:
+        if not self.grants.is_own:
             # What the operator watches beside the markets is their own affair.
             found = found.where(or_(_log.venue.is_not(None), _log.type == "event_ended"))
         return found

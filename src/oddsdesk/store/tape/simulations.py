@@ -1,19 +1,27 @@
 """Simulations, each of one namespace, and the operator's strategy files."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
+import msgspec
 from sqlalchemy import delete, select, update
 
 from oddsdesk.model.time import Instant
-from oddsdesk.store.core.rows import OwnQueries, Queries
+from oddsdesk.store.core.grants import OwnGrantedQueries
+from oddsdesk.store.core.rows import Queries
 from oddsdesk.store.tape.tables import simulations, strategy_files
 
 
-class Saved(NamedTuple):
-    saved_at: Instant
-    is_running: bool
-    stop_wanted: bool
-    body: str
+class StoredReport(Protocol):
+    """What the store must know of a simulation's report to decide who may read it."""
+
+    @property
+    def venues(self) -> set[str]: ...
+
+    @property
+    def is_private(self) -> bool: ...
+
+
+R = TypeVar("R", bound=StoredReport)
 
 
 class StrategyFile(NamedTuple):
@@ -22,17 +30,28 @@ class StrategyFile(NamedTuple):
     sha256: str
 
 
-class Simulations(OwnQueries):
+class Simulations(OwnGrantedQueries):
     def save(self, key: str, body: str, now: Instant, *, is_running: bool = False) -> None:
         state = {"saved_at": now, "is_running": is_running, "body": body}
         own = {"namespace": self.namespace, "id": key}
         if not self.connection.execute(update(simulations).filter_by(**own).values(state)).rowcount:
             self._insert_new(simulations, [own | state | {"stop_wanted": False}])
 
-    def get(self, key: str) -> Saved | None:
-        found = select(*(simulations.c[name] for name in Saved._fields))
-        row = self.connection.execute(found.filter_by(namespace=self.namespace, id=key)).first()
-        return Saved(*row) if row else None
+    def get(self, key: str, kind: type[R]) -> tuple[R, Instant | None] | None:
+        """Return a report that the reader may see and, if its run goes on, when it was saved."""
+        found = select(simulations).filter_by(namespace=self.namespace, id=key)
+        if (row := self.connection.execute(found).first()) is None:
+            return None
+        report = msgspec.json.decode(row.body, type=kind)
+        if report.is_private and not self.grants.is_own:
+            return None
+        if not all(map(self.grants.has_venue, report.venues)):
+            return None
+        return report, row.saved_at if row.is_running else None
+
+    def is_asked_to_stop(self, key: str) -> bool:
+        found = select(simulations.c.stop_wanted).filter_by(namespace=self.namespace, id=key)
+        return bool(self.connection.scalar(found))
 
     def newest(self, count: int) -> list[str]:
         found = select(simulations.c.id).filter_by(namespace=self.namespace)

@@ -157,16 +157,15 @@ class Guard:
             return None
         if scheme.lower() != "bearer":
             return unauthenticated(self.context, "Only the Bearer scheme is taken.")
+        secret, namespace = secret.strip(), request.headers.get(NAMESPACE_HEADER)
         try:
             if self._settings.database_url:
-                key = await from_the_store(authenticate, self.context, secret.strip())
-            else:  # This read of SQLite waits for nobody, and is quicker than waking a thread.
-                key = authenticate(self.context, secret.strip())
+                return await from_the_store(authenticate, self.context, secret, namespace)
+            # This read of SQLite waits for nobody, and is quicker than waking a thread.
+            return authenticate(self.context, secret, namespace)
         except Refusal as refusal:
-            return refusal if refusal.code == "unauthenticated" else not_ready(refusal)
-        if request.headers.get(NAMESPACE_HEADER, key.namespace).lower() != key.namespace:
-            return Refusal("forbidden", "This key is not of the namespace that the request names.")
-        return key
+            is_the_callers = refusal.code in ("unauthenticated", "forbidden")
+            return refusal if is_the_callers else not_ready(refusal)
 
 
 def _check_host_and_origin(

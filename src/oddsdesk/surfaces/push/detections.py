@@ -6,38 +6,20 @@ and nothing is queued. Readers who are level share one read of the store.
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Collection
-from contextlib import suppress
-
-import msgspec
+from collections.abc import AsyncIterator
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.services.context import Context
-from oddsdesk.services.mentions.linking import MentionSubject
-from oddsdesk.services.mentions.log import Detected, DetectionRow, detections_after, latest_position
+from oddsdesk.services.mentions.log import Detected, latest_position
+from oddsdesk.services.mentions.subscribers import audience_of, readable_after
 from oddsdesk.surfaces.calls import from_the_store
 from oddsdesk.surfaces.push.polling import Polling
 
 _POLL_SECONDS = 0.01
 _RETRY_SECONDS = 1.0
-_DAMAGE = (msgspec.DecodeError, ValueError, ArithmeticError, RecursionError)
+
 
 log = logging.getLogger(__name__)
-
-
-class Interest:
-    """In some events, each named as a transcript or as a venue's event."""
-
-    def __init__(self, subjects: Collection[MentionSubject]) -> None:
-        self._event_ids = {subject.event_id for subject in subjects}
-        self._transcripts = {each.transcript.event_id for each in subjects if each.transcript}
-
-    def takes(self, row: DetectionRow) -> bool:
-        if self._event_ids.isdisjoint((row["event_id"], row["market_event_id"])):
-            # An ending names only its transcript.
-            return row["type"] == "event_ended" and row["event_id"] in self._transcripts
-        self._transcripts.add(row["event_id"])
-        return True
 
 
 class DetectionFeed:
@@ -85,23 +67,9 @@ class DetectionFeed:
                     waiter.set_result(None)
 
     async def _read(self, context: Context, position: int) -> Detected:
-        same = position, context.grants.venues, context.is_own
+        same = position, audience_of(context)
         if same not in self._reads:
-            read = asyncio.ensure_future(from_the_store(_readable_after, context, position))
+            read = asyncio.ensure_future(from_the_store(readable_after, context, position))
             read.add_done_callback(lambda _: self._reads.pop(same))
             self._reads[same] = read
         return await asyncio.shield(self._reads[same])
-
-
-def _readable_after(context: Context, position: int) -> Detected:
-    """Read on from a position. Near a damaged entry, go one by one and pass over that alone."""
-    with suppress(*_DAMAGE):
-        return detections_after(context, position)
-    try:
-        return detections_after(context, position, until=position + 1)
-    except _DAMAGE as error:
-        cause = type(error).__name__
-        log.error(
-            "Entry %d of the mentions cannot be read (%s), and is left out.", position + 1, cause
-        )
-        return Detected(rows=[], position=position + 1, has_more=True)

@@ -13,8 +13,9 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_market
 from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.mentions import log
+from oddsdesk.services.mentions.subscribers import Interest
 from oddsdesk.surfaces.calls import from_the_store
-from oddsdesk.surfaces.push.detections import DetectionFeed, Interest
+from oddsdesk.surfaces.push.detections import DetectionFeed
 from oddsdesk.surfaces.push.prices import PriceFeed
 
 ChangeSignals = AsyncGenerator[None, None]

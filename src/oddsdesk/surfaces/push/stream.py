@@ -17,9 +17,9 @@ from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.services.answers import Arguments, Text
 from oddsdesk.services.context import Context
 from oddsdesk.services.mentions import log
-from oddsdesk.services.mentions.linking import MentionSubject
+from oddsdesk.services.mentions.subscribers import Interest, find_subjects, start_position
 from oddsdesk.surfaces.calls import caller_of, from_the_store
-from oddsdesk.surfaces.push.detections import DetectionFeed, Interest
+from oddsdesk.surfaces.push.detections import DetectionFeed
 from oddsdesk.surfaces.rest.routes import query_of
 
 SEND_SECONDS = 10.0
@@ -62,7 +62,7 @@ class PushSocket:
     async def serve(self, socket: WebSocket) -> None:
         context = self.pipeline.context_to_follow(caller_of(socket), "watch_event")
         opening = _Opening.of(query_of(socket))
-        position = await from_the_store(_start_of, context, opening.cursor)
+        position = await from_the_store(start_position, context, opening.cursor)
         reader = _SocketReader(socket, context, position)
         await socket.accept()
         try:
@@ -89,7 +89,7 @@ class _SocketReader:
     _sending: anyio.Lock = field(default_factory=lambda: anyio.Lock(fast_acquire=True))
 
     async def subscribe(self, wanted: Filter) -> None:
-        subjects, unknown = await from_the_store(_resolved, self.context, wanted.events or [])
+        subjects, unknown = await from_the_store(find_subjects, self.context, wanted.events or [])
         events = {name: subject.event_id for name, subject in subjects.items()}
         async with self._sending:  # So that the cursor is where the new filter begins.
             self._interest = None if wanted.events is None else Interest(subjects.values())
@@ -123,27 +123,6 @@ class _SocketReader:
             await self.socket.send_text(msgspec.json.encode(message).decode())
             return
         raise _TooSlow
-
-
-def _start_of(context: Context, cursor: str | None) -> int:
-    if cursor is None:
-        return log.latest_position(context)
-    position = log.position_of(cursor)
-    log.detections_after(context, position, until=position)  # It refuses one ahead of the log.
-    return position
-
-
-def _resolved(context: Context, named: list[str]) -> tuple[dict[str, MentionSubject], list[str]]:
-    """An unknown id stays in the filter as it is, since its listener may not have begun yet."""
-    events, unknown = {name: MentionSubject(name, None, []) for name in named}, []
-    for name in events:
-        try:
-            events[name] = log.watchable(context, name)
-        except Refusal as refusal:
-            if refusal.code != "not_found":
-                raise
-            unknown.append(name)
-    return events, unknown
 
 
 def _object_in(message: Mapping[str, Any]) -> dict[str, Any]:

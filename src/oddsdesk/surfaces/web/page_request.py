@@ -1,7 +1,7 @@
 """One request by someone who is logged in, and the operations that they may run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -71,8 +71,7 @@ class PageRequest:
         return self._pipeline.context_of(self._caller, toolset)
 
     def may_use(self, tool: str) -> bool:
-        operation, key = self.hosted.listed().get(tool), self.visitor.context.key
-        return bool(operation and (key is None or operation.toolset in key.toolsets))
+        return self.hosted.offers(tool, self.visitor.context.key)
 
     @property
     def _caller(self) -> Caller:
@@ -80,6 +79,4 @@ class PageRequest:
 
     @cached_property
     def _pipeline(self) -> Pipeline:
-        if self.visitor.context.key:
-            return self.hosted
-        return replace(self.hosted, context=self.visitor.context, place="local")
+        return self.hosted.for_visitor(self.visitor.context)

@@ -8,7 +8,7 @@ from oddsdesk.operations.table import GATE
 from oddsdesk.operations.visibility import find_operation
 from oddsdesk.services.backtest.simulations import recent_simulations
 from oddsdesk.services.gate.queue import one_boost, open_boosts
-from oddsdesk.services.mentions.log import watchable
+from oddsdesk.services.mentions.subscribers import event_version
 from oddsdesk.surfaces.web.charts import (
     Chart,
     ChartPoint,
@@ -131,10 +131,9 @@ def _latest_detections(page_request: PageRequest, event: Mapping[str, str]) -> l
 
 
 def live_version(page_request: PageRequest) -> str:
-    """It changes when the page would. Asking costs no credit."""
-    context = page_request.context_for("mentions")
-    _, held, listed = watchable(context, page_request.query.get("event_id", "").replace("\0", ""))
-    return f"{held and (held.seq, held.ended_at, held.coverage)} {len(listed)}"
+    """Return text that changes when the page would. Asking costs no credit."""
+    event_id = page_request.query.get("event_id", "").replace("\0", "")
+    return event_version(page_request.context_for("mentions"), event_id)
 
 
 def simulations(page_request: PageRequest) -> Values:

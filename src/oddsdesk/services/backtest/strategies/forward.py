@@ -143,8 +143,7 @@ class Forward:
         body = msgspec.json.encode(report).decode()
         with self.context.store.write() as db:
             db.simulations.save(self.id, body, system_clock(), is_running=is_running)
-            saved = db.simulations.get(self.id)
-        return bool(saved and saved.stop_wanted)
+            return db.simulations.is_asked_to_stop(self.id)
 
     def _exchange(self, timeline: Timeline) -> Exchange:
         cash, whole_cents = self.conditions.opening_cash, self.context.settings.kalshi_whole_cents

@@ -107,8 +107,14 @@ class LiveOrders(Exchange):
 
     def _ticket(self, order: Order) -> Ticket:
         rests_until = self.clock() + RESTS_FOR if order.time_in_force == "gtc" else None
-        place = _ticker(order.market), order.book_side == BID, order.book_price
-        return Ticket(self._client_id(order), *place, order.size, rests_until)
+        return Ticket(
+            client_id=self._client_id(order),
+            ticker=_ticker(order.market),
+            is_bid=order.book_side == BID,
+            price=order.book_price,
+            size=order.size,
+            rests_until=rests_until,
+        )
 
     def _accepted(self, order: Order, accepted: Accepted) -> None:
         self._at_venue[order] = accepted.order_id
