@@ -9,7 +9,8 @@ from oddsdesk.model.amounts import ONE, micros
 from oddsdesk.model.contracts import FeeSchedule, Series
 from oddsdesk.model.trading import Level
 from oddsdesk.pricing.books import BookFill, book_of, other_outcome, walk
-from oddsdesk.pricing.fees import kalshi_schedule, taker_fee
+from oddsdesk.pricing.fees import taker_fee
+from oddsdesk.venues.kalshi.fees import schedule_of
 from tests.support.paths import PRIVATE_DATA
 
 LEVELS = st.lists(st.builds(Level, st.integers(1, ONE - 1), st.integers(0, 1000 * ONE)), max_size=8)
@@ -21,7 +22,7 @@ def fill(size, price):
 
 def kalshi_fee(size, price, multiplier, **options):
     series = Series("KX", "", fee_type="quadratic", fee_multiplier=Decimal(multiplier))
-    return taker_fee(kalshi_schedule(series, None), fill(size, price), **options)
+    return taker_fee(schedule_of(series, None), fill(size, price), **options)
 
 
 @pytest.mark.parametrize(

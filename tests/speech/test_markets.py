@@ -1,7 +1,7 @@
 import pytest
 
 from oddsdesk.model.contracts import Contract, Terms
-from oddsdesk.speech.markets import recognise
+from oddsdesk.venues.registry import mention_of
 
 CLOSE = 1767225600000  # The first of January 2026.
 COUNTS = "If Chair Gull says Ferry as part of {}, then the market resolves to Yes."
@@ -9,12 +9,12 @@ COUNTS = "If Chair Gull says Ferry as part of {}, then the market resolves to Ye
 
 def on_kalshi(rules, word="Ferry", title=None):
     contract = Contract("kalshi:X", "kalshi", "open", title=title, closes_at=CLOSE)
-    return recognise(contract, Terms(rules=rules, strike={"Word": word}))
+    return mention_of(contract, Terms(rules=rules, strike={"Word": word}))
 
 
 def on_polymarket(question, rules=""):
     contract = Contract("polymarket:0x", "polymarket", "open", title=question, closes_at=CLOSE)
-    return recognise(contract, Terms(rules=rules))
+    return mention_of(contract, Terms(rules=rules))
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from oddsdesk.matching.team_aliases import shipped_team_aliases
 from oddsdesk.model.contracts import YES_NO, Contract, Listed, Terms, VenueEvent
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.time import parse_instant
+from oddsdesk.venues.registry import adapter_of
 
 TEAM_ALIASES = shipped_team_aliases()
 SEEN = Evidence("", "", parse_instant("2026-03-05"))
@@ -21,7 +22,9 @@ def kalshi(text, ticker="KXANY-26-A", rules="", closes=None, **strike):
     contract = Contract(f"kalshi:{ticker}", "kalshi", "open", title=title, label=label or None)
     contract = replace(contract, closes_at=closes and parse_instant(closes))
     event = VenueEvent("k", "kalshi", key, key, title)
-    return Question(Listed(contract, event, SEEN), Terms(rules, strike=strike))
+    return Question(
+        Listed(contract, event, SEEN), Terms(rules, strike=strike), adapter_of("kalshi").listings
+    )
 
 
 def polymarket(title, outcomes=YES_NO, rules="", slug="any", game=None, kind=None, **strike):
@@ -29,7 +32,7 @@ def polymarket(title, outcomes=YES_NO, rules="", slug="any", game=None, kind=Non
     starts_at = parse_instant("2026-03-09T23:00") if game else None
     event = VenueEvent("p", "polymarket", "1", slug, game, starts_at=starts_at) if game else None
     terms = Terms(rules, starts_at=starts_at, strike=strike | ({"type": kind} if kind else {}))
-    return Question(Listed(contract, event, SEEN), terms)
+    return Question(Listed(contract, event, SEEN), terms, adapter_of("polymarket").listings)
 
 
 def relation(one, other):

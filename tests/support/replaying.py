@@ -13,6 +13,7 @@ from oddsdesk.replay.orders import DOLLAR
 from oddsdesk.replay.plan import OrderPlan, PlannedOrder
 from oddsdesk.replay.tape_writer import whole_book
 from oddsdesk.replay.timeline import Timeline
+from oddsdesk.venues.registry import references_in
 
 MARKET, CENT = "kalshi:KXGULLS-25-GUL", ONE // 100
 FEE = FeeSchedule("kalshi", Decimal("0.07"), maker_share=Decimal("0.25"))
@@ -55,7 +56,9 @@ def replay(events, orders, latency=0, cash=1000, terms=TERMS, phrases=(), end=10
             [PlannedOrder(MARKET, **o | {"price": o["price"] / 100}) for o in orders]
         )
     exchange = Simulated(Timeline(0), round(Decimal(str(cash)) * DOLLAR), latency)
-    engine = Engine([Market(MARKET, terms=terms)], strategy, exchange, phrases)
+    engine = Engine(
+        [Market(MARKET, terms=terms)], strategy, exchange, phrases, references_in=references_in
+    )
     engine.play(rows_of(events))
     engine.finish(end)
     return exchange

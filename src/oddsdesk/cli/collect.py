@@ -46,7 +46,7 @@ def sync(
         bool, typer.Option("--dry-run", help="Only say what it would cost.")
     ] = False,
     venue_names: Annotated[
-        list[str] | None, typer.Option("--venue", help="kalshi or polymarket. Repeatable.")
+        list[str] | None, typer.Option("--venue", help=f"{' or '.join(VENUES)}. Repeatable.")
     ] = None,
     full: Annotated[
         bool, typer.Option("--full", help="Read every open market, not only the changes.")

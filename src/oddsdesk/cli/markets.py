@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from oddsdesk.services.context import Context
     from oddsdesk.services.markets.export import Exported
 
-VenueName = Annotated[str | None, typer.Option(help="kalshi or polymarket.")]
+VenueName = Annotated[str | None, typer.Option(help=f"{' or '.join(VENUES)}.")]
 StatusOption = Annotated[str | None, typer.Option(help="open (default), closed, settled or all.")]
 Category = Annotated[str | None, typer.Option(help="A category or tag, such as Politics or NBA.")]
 EventFilter = Annotated[str | None, typer.Option(help="Only this event's markets.")]
@@ -71,7 +71,7 @@ def search(
 def venues_named(typed: Sequence[str]) -> list[Venue]:
     names = {name.strip().lower() for item in typed for name in item.split(",")}
     if names - set(VENUES):
-        raise typer.BadParameter("the venues are kalshi and polymarket", param_hint="--venue")
+        raise typer.BadParameter(f"the venues are {' and '.join(VENUES)}", param_hint="--venue")
     return [venue for venue in VENUES if venue in names]
 
 

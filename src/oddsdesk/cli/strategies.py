@@ -118,8 +118,9 @@ def run(
             source = read_source(file)
             if mode is RunMode.LIVE:
                 feed = stack.enter_context(environment(context, production=production))
-                forward: Forward = Live(context, source, scope, conditions, _tell, feed, caps)
-                _tell(f"Orders go to {feed.settings.kalshi_url}, within {caps}.")
+                live = Live(context, source, scope, conditions, _tell, feed, caps)
+                _tell(f"Orders go to {live.venue.base_url}, within {caps}.")
+                forward: Forward = live
             else:
                 forward = Forward(context, source, scope, conditions, _tell)
             _tell(f"Running {forward.id} ({mode}), recorded as {forward.session.id}.")

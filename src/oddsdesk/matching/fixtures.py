@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from oddsdesk.matching.team_aliases import League, is_swapped
-from oddsdesk.model.contracts import KALSHI, VENUES
+from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.feeds import ODDS_FEEDS
 from oddsdesk.model.games import ManualOverride, Sides
 from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant
@@ -18,9 +18,9 @@ _SAME_BOUT = 36 * HOUR  # Matches and fights begin when the one before them ends
 _SAME_DATE = 12 * HOUR
 _DELAY = 12 * HOUR
 # Hours from the end of a bare date within which its game may start, and surely is that day's.
-# Kalshi's dates are New York's, and a late game in the west starts after midnight there.
-_MAY_START = {KALSHI: (-24, 3), None: (-27, 8)}
-_SURELY_STARTS = {KALSHI: (-21, 3), None: (-16, 0)}
+# A venue's dates are New York's, and a late game in the west starts after midnight there.
+_MAY_START = {"venue": (-24, 3), "other": (-27, 8)}
+_SURELY_STARTS = {"venue": (-21, 3), "other": (-16, 0)}
 
 
 class Fixture(NamedTuple):
@@ -104,7 +104,7 @@ def start_together(one: Fixture, other: Fixture, *, surely: bool = True) -> bool
     if not dated.start_is_date_only:
         return any(abs(a - b) <= _SAME_START for a in _starts(one) for b in _starts(other))
     spans = _SURELY_STARTS if surely and league.has_rematches else _MAY_START
-    earliest, latest = spans[KALSHI if dated.feed == KALSHI else None]
+    earliest, latest = spans["venue" if dated.feed in VENUES else "other"]
     return any(earliest * HOUR < at - dated.starts_at <= latest * HOUR for at in _starts(timed))
 
 

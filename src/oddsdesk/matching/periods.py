@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import Literal, NamedTuple
 
-from oddsdesk.matching.matchups import MONTHS
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 CLOCK_MARK = "\x01"
 """Stands in a text where a time of day was taken out."""

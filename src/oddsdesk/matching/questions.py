@@ -7,14 +7,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 from oddsdesk.matching.clauses import opening_of, sentences
-from oddsdesk.matching.matchups import TICKER_DAY, label_of, ticker_day
+from oddsdesk.matching.listings import KeyFacts, ListingReader
+from oddsdesk.matching.matchups import label_of
 from oddsdesk.matching.periods import Period, take_clocks, take_periods
 from oddsdesk.matching.thresholds import Threshold, take_thresholds
 from oddsdesk.matching.vocabulary import is_filler, listed, words_of, written_in
-from oddsdesk.model.contracts import KALSHI, Contract, Listed, Terms
+from oddsdesk.model.contracts import Listed, Terms
 from oddsdesk.model.games import Matchup
 from oddsdesk.model.names import fold
-from oddsdesk.model.time import to_datetime
+from oddsdesk.model.venues import profile_of
 
 _LONGEST_TITLE = 500
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
@@ -23,9 +24,6 @@ _NAME = re.compile(r"(?<!\S)\W?(?:\w*[A-Z]\S*)(?: [A-Z]\S*)*")
 _MERELY_NEW = re.compile(r"\bnew\b|^New(?= [a-z])")
 _SUBJECT = re.compile(r"Will (?:the )?(.+?) (?:win|make|be|reach|have|finish|qualify)\b")
 _OPEN = re.compile(r"(?:who|which|what|how|when|where)\b", re.IGNORECASE)
-# 30D is thirty days, and 25K and 25BPS are strikes.
-_TICKER_YEAR = re.compile(r"(?:^|[A-Z])(?:20)?([2-9]\d)(?!\d|\.|(?:[A-Z]|BPS?|PCT)$)")
-_TICKER_DAY = re.compile(rf"[^-]+-{TICKER_DAY}")
 _NEGATED = re.compile(
     r"^(Will (?:the )?(?:(?:[A-Z0-9]\S* )+|[a-z]+ ))(?:not|NOT|never|fail to) "
     r"|^(Will (?:there be )?)no "
@@ -68,6 +66,7 @@ class Wording(NamedTuple):
 class Question:
     listed: Listed
     terms: Terms
+    reader: ListingReader
     matchup: Matchup | None = None
     series_title: str = ""
     sources: tuple[str, ...] = ()
@@ -75,20 +74,18 @@ class Question:
 
     @property
     def venue(self) -> str:
-        return self.listed.contract.venue.title()
+        return profile_of(self.listed.contract.venue).title
 
-    @property
-    def series_code(self) -> str:
-        """Kalshi's series, without the KX that most begin with. Empty at the other venue."""
-        contract = self.listed.contract
-        return contract.key.partition("-")[0].removeprefix("KX") if contract.venue == KALSHI else ""
+    @cached_property
+    def key_facts(self) -> KeyFacts:
+        return self.reader.key_facts(self.listed.contract)
 
     @cached_property
     def text(self) -> str:
-        """Many of Kalshi's titles are a whole event's, and the side or strike is in the label."""
+        """The question joins title and label, since a title may be that of a whole event."""
         title, contract = self.listed.title[:_LONGEST_TITLE], self.listed.contract
         label = label_of(contract)[:_LONGEST_TITLE]
-        if not label or label == "Yes" or (contract.venue != KALSHI and title.startswith("Will ")):
+        if not label or label == "Yes" or self.reader.title_is_whole(title):
             return title
         in_title, in_label = set(words_of(title)), set(words_of(label))
         # A party's contract is labelled with whoever its candidate is at present.
@@ -166,10 +163,8 @@ class Question:
     def days(self) -> list[Period]:
         """On which it happens, by its opening rule or else its ticker."""
         found = [period for period in self.ruled_periods if period.kind == "in" and period.day]
-        contract = self.listed.contract
-        if found or not (coded := contract.venue == KALSHI and _TICKER_DAY.match(contract.key)):
-            return found
-        return [Period("in", *ticker_day(coded))]
+        day = self.key_facts.day
+        return found or ([Period("in", *day)] if day else [])
 
     @cached_property
     def ruled_periods(self) -> list[Period]:
@@ -178,13 +173,8 @@ class Question:
     @cached_property
     def years(self) -> set[int]:
         """Those that it may be about."""
-        contract = self.listed.contract
         found = {period.year for period in self.ruled_periods if period.year}
-        if contract.venue == KALSHI:
-            return found or _years_in_ticker(contract)
-        if not found and contract.closes_at:
-            return {to_datetime(contract.closes_at).year}
-        return found
+        return found or self.reader.years(self.listed.contract)
 
 
 def wording_of(text: str) -> Wording:
@@ -215,19 +205,6 @@ def wording_of(text: str) -> Wording:
 
 def _as_a_name(word: re.Match[str]) -> str:
     return f"{word[0]}0" if is_filler(word[0].lower()) else word[0]
-
-
-def _years_in_ticker(contract: Contract) -> set[int]:
-    """Two digits may be a strike, so they must fit the close, which may be two years late."""
-    parts = contract.key.split("-")[1:]
-    dated = parts[:1] + [part for part in parts[1:] if part[:1].isdigit() and len(part) < 8]
-    coded = {2000 + int(match[1]) for part in dated if (match := _TICKER_YEAR.search(part))}
-    if contract.closes_at is None:
-        return coded
-    closes = to_datetime(contract.closes_at).year
-    fitting = {year for year in coded if closes - 2 <= year <= closes + 1}
-    # A market that has ended may have closed early.
-    return fitting or (contract.status != "open" and coded) or {closes - 1, closes}
 
 
 def _with_districts(text: str) -> str:

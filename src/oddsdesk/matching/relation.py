@@ -17,7 +17,7 @@ from oddsdesk.matching.same_game import compare_games
 from oddsdesk.matching.team_aliases import League, TeamAliases, teams_named
 from oddsdesk.matching.timing import compare_timing
 from oddsdesk.matching.vocabulary import as_written, listed, stem, words_of
-from oddsdesk.model.contracts import KALSHI, YES_NO
+from oddsdesk.model.contracts import YES_NO
 from oddsdesk.model.names import fold
 
 _SHORTEST_IN_A_TICKER = 3
@@ -46,11 +46,11 @@ def relate(team_aliases: TeamAliases, one: Question, other: Question) -> Finding
 
 
 def _league_of(team_aliases: TeamAliases, question: Question) -> tuple[League, str] | None:
-    """By the start of a Kalshi series, or else by a word of the title."""
-    series = question.series_code
+    """Find the league by the start of the series' code, or else by a word of the title."""
+    series = question.key_facts.series_code
     starts = (series[:n] for n in range(_LONGEST_CODE, _SHORTEST_IN_A_TICKER - 1, -1))
     for code in (*starts, *(word.upper() for word in question.wording.words)):
-        if (league := team_aliases.at_venue(KALSHI, code)) and league.teams:
+        if (league := team_aliases.abbreviated(code)) and league.teams:
             return league, code.lower()
     return None
 
@@ -152,7 +152,7 @@ def _compare_spellings(one: Question, other: Question, found: Findings) -> None:
 
 def _unmet(words: Iterable[str], other: Question) -> list[str]:
     """Those that not even the other's event, ticker or opening rule has."""
-    series = other.series_code.lower()
+    series = other.key_facts.series_code.lower()
 
     def is_met(word: str) -> bool:
         if word in listed("qualifiers") or word[0].isdigit():

@@ -6,20 +6,19 @@ from datetime import date
 
 from oddsdesk.matching.findings import Findings
 from oddsdesk.matching.fixtures import Fixture, start_together
-from oddsdesk.matching.matchups import NEW_YORK, TICKER_DAY, matchup_of, sides_in, ticker_day
+from oddsdesk.matching.matchups import NEW_YORK, SLUG_DAY
 from oddsdesk.matching.periods import take_periods
 from oddsdesk.matching.questions import Question
-from oddsdesk.matching.selections import Selection, Unclear, home_and_away, selection_of
+from oddsdesk.matching.selections import Selection, Unclear, home_and_away
 from oddsdesk.matching.team_aliases import League, TeamAliases, is_swapped, teams_named
-from oddsdesk.model.contracts import KALSHI, YES_NO, VenueEvent
+from oddsdesk.model.contracts import VenueEvent
 from oddsdesk.model.games import Matchup
 from oddsdesk.model.markets import H2H
 from oddsdesk.model.names import fold
-from oddsdesk.model.time import end_of_day, to_datetime
+from oddsdesk.model.time import to_datetime
+from oddsdesk.model.venues import profile_of
 
-_ON_A_DAY = re.compile(rf"[^-]+-{TICKER_DAY}\d*[A-Z]{{4,}}\d?-.+")
 _SCHEDULED = re.compile(r"scheduled (?:for|on|to \w+ \w+ on) ([^:\n]{3,30})")
-_SLUG_DAY = re.compile(r"-(20\d\d-\d\d-\d\d)")
 
 
 def compare_selections(ours: Selection, theirs: Selection, found: Findings) -> None:
@@ -67,7 +66,7 @@ def compare_games(
 
 
 def names_of_sides(team_aliases: TeamAliases, question: Question) -> list[list[str]]:
-    """For each side of its game, if it is on one, what the other venue may call it."""
+    """For each side of its game, if it is on one, what another venue may call it."""
     matchup = _matchup(question, question)
     league = (matchup and team_aliases.at_venue(matchup.venue, matchup.code)) or League("")
     found = []
@@ -85,16 +84,18 @@ def _compare_results(
     found: Findings,
 ) -> bool:
     selections = []
-    # Polymarket asks yes or no of each side where a draw can happen, and else names both sides.
     may_draw = not league.key and any(
-        matchup.has_draw or (matchup.venue != KALSHI and q.listed.contract.outcomes == YES_NO)
-        for q, matchup in (one, other)
+        matchup.has_draw or q.reader.implies_draw(q.listed.contract) for q, matchup in (one, other)
     )
     for question, stated in (one, other):
         listed, matchup = question.listed, stated._replace(has_draw=stated.has_draw or may_draw)
         event = listed.event or VenueEvent("", matchup.venue, "", "", listed.title)
         try:
-            selections.append(selection_of(league, matchup, event, listed.contract, question.terms))
+            selections.append(
+                question.reader.selection_of(
+                    league, matchup, event, listed.contract, question.terms
+                )
+            )
         except Unclear as doubt:
             found.object("unsure", f"polarity: at {question.venue}, {doubt}.")
             return True
@@ -110,11 +111,9 @@ def _compare_results(
 
 
 def _fixture(league: League, matchup: Matchup) -> Fixture:
-    # A bare date is New York's at either venue.
-    feed = KALSHI if matchup.start_is_date_only else matchup.venue
     return Fixture(
         event_ids=(matchup.event_id,),
-        feed=feed,
+        feed=matchup.venue,
         league=league,
         sides=home_and_away(league, matchup),
         starts_at=matchup.starts_at,
@@ -125,10 +124,11 @@ def _fixture(league: League, matchup: Matchup) -> Fixture:
 
 def _share_a_league(league: League, *pair: tuple[Question, Matchup]) -> bool:
     """Two clubs or nations may meet in several sports, and in several video games in one day."""
-    # Kalshi gives a league's corners, halves and women's games each a series of their own.
-    codes = {code for venue, code in league.codes if venue == KALSHI}
-    if codes and any(each.venue == KALSHI and each.code not in codes for _, each in pair):
-        return False
+    # A venue may give a league's corners, halves and women's games each a code of their own.
+    for _, each in pair:
+        codes = {code for venue, code in league.codes if venue == each.venue}
+        if codes and each.code not in codes and profile_of(each.venue).codes_name_leagues:
+            return False
     for (_, ours), (question, theirs) in (pair, pair[::-1]):
         said = fold(f"{theirs.code} {question.text} {question.terms.rules[:500]}").split()
         if ours.code and ours.code.lower() in said:
@@ -144,30 +144,16 @@ def _matchup(question: Question, other: Question) -> Matchup | None:
     listed, terms = question.listed, question.terms
     contract = listed.contract
     if matchups_found := question.matchup or (
-        listed.event and matchup_of(listed.event, [(contract, terms)])
+        listed.event and question.reader.matchup_of(listed.event, [(contract, terms)])
     ):
         return matchups_found
-    if contract.venue == KALSHI:
-        return None
-    sides = sides_in(listed.title) or (listed.event and sides_in(listed.event.title))
-    if listed.title.startswith("Spread: "):
-        sides = contract.outcomes
     day = _day(question, other)
-    if not sides or day is None or (" at " in listed.title and contract.outcomes == YES_NO):
-        return None
-    slug = contract.slug or ""
-    code = slug.partition("-")[0] if _SLUG_DAY.search(slug) else ""
-    starts_at = terms.starts_at or end_of_day(day, NEW_YORK)
-    return Matchup(
-        "", contract.venue, code, "", *sides, starts_at, not terms.starts_at, None, True, False
-    )
+    return question.reader.lone_matchup(listed, terms, day) if day else None
 
 
 def _compare_days(one: Question, other: Question, found: Findings) -> None:
     """A prop's title is the same for every game."""
-    if not any(
-        _ON_A_DAY.fullmatch(each.listed.contract.key) or each.matchup for each in (one, other)
-    ):
+    if not any(each.key_facts.game_day or each.matchup for each in (one, other)):
         return
     ours, theirs = _day(one, other), _day(other, one)
     if ours and theirs and ours != theirs:
@@ -181,8 +167,8 @@ def _day(question: Question, other: Question) -> date | None:
     """In New York. Rules often leave the year out, and the other's then stands in."""
     contract, terms = question.listed.contract, question.terms
     with suppress(ValueError):
-        if coded := contract.venue == KALSHI and _ON_A_DAY.fullmatch(contract.key):
-            return date(*ticker_day(coded))
+        if coded := question.key_facts.game_day:
+            return date(*coded)
         if terms.starts_at:
             return to_datetime(terms.starts_at).astimezone(NEW_YORK).date()
         scheduled = _SCHEDULED.search(terms.rules[:600].lower())
@@ -190,6 +176,6 @@ def _day(question: Question, other: Question) -> date | None:
             year = period.year or min(question.years or other.years, default=None)
             if year and period.month and period.day:
                 return date(year, period.month, period.day)
-        if in_slug := _SLUG_DAY.search(contract.slug or ""):
+        if in_slug := SLUG_DAY.search(contract.slug or ""):
             return date.fromisoformat(in_slug[1])
     return None

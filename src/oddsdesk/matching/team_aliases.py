@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
-from oddsdesk.model.contracts import KALSHI, POLYMARKET, Venue
+from oddsdesk.model.contracts import Venue
 from oddsdesk.model.games import Sides
 from oddsdesk.model.sports import always_three_way
 from oddsdesk.model.tables import shipped_table
+from oddsdesk.model.venues import PROFILES
 from oddsdesk.model.words import spelled
 
 SideKind = Literal["clubs", "nations", "schools", "people"]
@@ -28,13 +29,20 @@ _OTHER_SQUAD = re.compile(r"b|ii|iii|w|women|womens|ladies|reserves|youth|jong|u
 _GENERATION = ("jr", "sr")
 
 
-class LeagueEntry(msgspec.Struct, forbid_unknown_fields=True):
+class _SharedFields(msgspec.Struct, forbid_unknown_fields=True):
     also: list[str] = []
-    kalshi: list[str] = []
-    polymarket: list[str] = []
     teams: list[str] = []
     sides: SideKind | None = None
     ties: bool = False
+
+
+# A league's entry also has each venue's codes for it, in a field named after the venue.
+if TYPE_CHECKING:
+    LeagueEntry = _SharedFields
+else:
+    LeagueEntry = msgspec.defstruct(
+        "LeagueEntry", [(venue, list[str], []) for venue in PROFILES], bases=(_SharedFields,)
+    )
 
 
 class TeamsFile(msgspec.Struct, forbid_unknown_fields=True):
@@ -95,6 +103,11 @@ class TeamAliases:
         key = self._keys.get((venue, code))
         return self.league(key) if key else None
 
+    def abbreviated(self, code: str) -> League | None:
+        """Return the league that an abbreviation such as NBA stands for."""
+        venues = (its for its in PROFILES.values() if its.codes_name_leagues)
+        return next(filter(None, (self.at_venue(v.name, v.in_case(code)) for v in venues)), None)
+
     def _build(self, key: str) -> League:
         entries = [file.leagues[key] for file in self._files if key in file.leagues]
         tables = [key, *(table for entry in entries for table in entry.teams)]
@@ -117,7 +130,11 @@ class TeamAliases:
 
 @cache
 def shipped_names() -> tuple[TeamsFile, ...]:
-    tables = (shipped_table("oddsdesk.matching", f"data/{n}.toml") for n in ("leagues", "teams"))
+    leagues = dict(shipped_table("oddsdesk.matching", "data/leagues.toml")["leagues"])
+    for venue, profile in PROFILES.items():
+        for key, codes in profile.league_codes().items():
+            leagues[key] = leagues.get(key, {}) | {venue: codes}
+    tables = {"leagues": leagues}, shipped_table("oddsdesk.matching", "data/teams.toml")
     return tuple(msgspec.convert(table, TeamsFile) for table in tables)
 
 
@@ -193,8 +210,8 @@ def _listed_as(league: League, names: Sequence[str]) -> str | None:
 
 def _codes(entries: Iterable[LeagueEntry]) -> Iterable[tuple[Venue, str]]:
     for entry in entries:
-        yield from ((KALSHI, code.upper()) for code in entry.kalshi)
-        yield from ((POLYMARKET, code.lower()) for code in entry.polymarket)
+        for venue, profile in PROFILES.items():
+            yield from ((venue, profile.in_case(code)) for code in getattr(entry, venue))
 
 
 @lru_cache(maxsize=256)

@@ -49,7 +49,7 @@ class Grants:
         return None if len(seen) == len(VENUES) else seen
 
     def has_venue(self, venue: str) -> bool:
-        return self.has_feed(venue) and self.has_source(venue)
+        return venue in VENUES and self.has_feed(venue) and self.has_source(venue)
 
 
 EVERYTHING = Grants()

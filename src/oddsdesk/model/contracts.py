@@ -12,11 +12,9 @@ from oddsdesk.model.amounts import Micros
 from oddsdesk.model.events import EventStatus
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Code
-from oddsdesk.model.sources import VENUES as VENUES
-from oddsdesk.model.sources import Venue as Venue
 from oddsdesk.model.time import Instant
-
-KALSHI, POLYMARKET = VENUES
+from oddsdesk.model.venues import VENUES as VENUES
+from oddsdesk.model.venues import Venue as Venue
 
 ContractStatus = Literal["open", "paused", "unopened", "unknown", "closed", "settled"]
 YES_NO = ("Yes", "No")
@@ -32,7 +30,7 @@ class FeeSchedule(Struct, frozen=True):
 
 
 class Series(Struct, omit_defaults=True, gc=False):
-    """Kalshi's template for events, which sets their fees."""
+    """A template for a venue's events, which sets their fees."""
 
     key: str
     title: str
@@ -100,7 +98,7 @@ class Contract(Struct, omit_defaults=True, gc=False):
     label: str | None = None
     outcomes: tuple[str, str] = YES_NO
     assets: tuple[str, ...] = ()
-    """Polymarket's id of each outcome."""
+    """The id of each outcome, at a venue where each has a book of its own."""
     closes_at: Instant | None = None
     bid: Micros | None = None
     ask: Micros | None = None

@@ -4,8 +4,8 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from oddsdesk.model.sources import VENUES
 from oddsdesk.model.time import Instant
+from oddsdesk.model.venues import VENUES
 
 EventStatus = Literal["upcoming", "live", "finished", "vanished"]
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 from ipaddress import ip_address
-from typing import Annotated, Literal, cast
+from typing import Annotated, cast
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
@@ -95,9 +95,6 @@ def _pairs(value: object) -> object:
 
 
 NamesSetting = Annotated[list[str], NoDecode, BeforeValidator(split_names)]
-VenueNames = Annotated[
-    list[Literal["kalshi", "polymarket", "none"]], NoDecode, BeforeValidator(split_names)
-]
 BaseAddress = Annotated[str, AfterValidator(_base_address)]
 SocketAddress = Annotated[str, AfterValidator(_socket_address)]
 PrivateAddress = Annotated[BaseAddress, AfterValidator(_private_address)]

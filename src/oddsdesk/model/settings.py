@@ -22,12 +22,11 @@ from oddsdesk.model.setting_types import (
     PostgresqlAddress,
     PricesSetting,
     PrivateAddress,
-    SocketAddress,
-    VenueNames,
     WebhookAddress,
     WebhookSecret,
     is_loopback,
 )
+from oddsdesk.model.venue_settings import VenueSettings
 
 CONFIG_FILE = "config.toml"
 SIGNING_KEY_FILE = "signing-key.pem"
@@ -35,9 +34,10 @@ ENV_PREFIX = "ODDSDESK_"
 HOME_VARIABLE = f"{ENV_PREFIX}HOME"
 
 
-class Settings(BaseSettings):
+class Settings(VenueSettings):
     # An unknown name is refused: a misspelt limit must not fall back to its default unseen.
     model_config = SettingsConfigDict(
+        defer_build=False,
         env_prefix=ENV_PREFIX,
         env_ignore_empty=True,
         extra="forbid",
@@ -79,55 +79,21 @@ class Settings(BaseSettings):
         180, ge=30, le=900, description="How long before a start the closing poll is made."
     )
 
-    venues: VenueNames = Field(
-        ["kalshi", "polymarket"], description="The prediction venues that are called, or `none`."
-    )
-    kalshi_url: BaseAddress = Field(
-        "https://external-api.kalshi.com/trade-api/v2", description="The base address of Kalshi."
-    )
-    kalshi_requests_per_second: int = Field(
-        15, ge=1, le=1000, description="For all processes on this home together."
-    )
     kalshi_whole_cents: bool = Field(
         False, description="Round Kalshi costs up to a cent, as for an account through a broker."
-    )
-    polymarket_gamma_url: BaseAddress = Field(
-        "https://gamma-api.polymarket.com", description="The base address of Polymarket's listings."
-    )
-    polymarket_clob_url: BaseAddress = Field(
-        "https://clob.polymarket.com", description="The base address of Polymarket's books."
-    )
-    polymarket_data_url: BaseAddress = Field(
-        "https://data-api.polymarket.com", description="The base address of Polymarket's history."
-    )
-    polymarket_requests_per_second: int = Field(
-        18, ge=1, le=1000, description="For all processes on this home together."
     )
     kalshi_key_id: BearerKey | None = Field(
         None, description="The id of your Kalshi key, for its stream and for live orders."
     )
     kalshi_key_file: Path | None = Field(None, description="That key's RSA or Ed25519 PEM file.")
-    kalshi_ws_url: SocketAddress = Field(
-        "wss://external-api-ws.kalshi.com/trade-api/ws/v2", description="Kalshi's stream."
-    )
-    polymarket_ws_url: SocketAddress = Field(
-        "wss://ws-subscriptions-clob.polymarket.com/ws/market", description="Polymarket's stream."
-    )
     tape_poll_seconds: float = Field(
-        2, ge=0.05, le=60, description="How often Kalshi's books are polled, without a key."
+        2, ge=0.05, le=60, description="How often books are polled where there is no stream."
     )
     tape_check_seconds: float = Field(
         30, ge=0.1, le=3600, description="A stream's book this quiet is compared with REST."
     )
     strategy_tools: bool = Field(False, description="Offer the `strategy` toolset, over stdio.")
     i_understand_live: bool = Field(False, description="Let `oddsdesk run --mode live` start.")
-    kalshi_demo_url: BaseAddress = Field(
-        "https://external-api.demo.kalshi.co/trade-api/v2",
-        description="Where live mode trades without `--production`.",
-    )
-    kalshi_demo_ws_url: SocketAddress = Field(
-        "wss://external-api-ws.demo.kalshi.co/trade-api/ws/v2", description="Its stream."
-    )
     catalogue_closed_days: int = Field(
         3, ge=0, le=90, description="How many days of closed markets a sync reaches back for."
     )
@@ -245,6 +211,10 @@ class Settings(BaseSettings):
     @property
     def sells_by_the_call(self) -> bool:
         return bool(self.x402_pay_to and self.x402_facilitator_url)
+
+    def address(self, venue: str, name: str) -> str:
+        """Return one of the addresses that a venue's profile declares."""
+        return str(getattr(self, f"{venue}_{name}"))
 
     def signing_key_path(self, home: Path) -> Path:
         return home / (self.signing_key_file or Path(SIGNING_KEY_FILE)).expanduser()

@@ -1,29 +1,28 @@
 """Who makes prices, and the feeds through which they arrive."""
 
 from functools import cache, lru_cache
-from typing import Any, Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from oddsdesk.model.feeds import ODDS_FEEDS, Rights
 from oddsdesk.model.names import as_key
 from oddsdesk.model.tables import shipped_table
+from oddsdesk.model.venues import PROFILES
 
 SourceKind = Literal["book", "exchange", "venue", "aggregate", "indicative"]
-
-Venue = Literal["kalshi", "polymarket"]
-VENUES: tuple[Venue, ...] = get_args(Venue)
 
 _LONGEST_ENDING = 3  # In words, as in "District of Columbia".
 
 
-_VENUE_RIGHTS = {
-    "kalshi": Rights(True, "Public market data. Check Kalshi's terms before you sell it."),
-    "polymarket": Rights(True, "Public market data. Check Polymarket's terms before you sell it."),
-}
-
-
 def feed_rights() -> dict[str, Rights]:
     """Return the rights of every odds feed and venue."""
-    return {key: feed.rights for key, feed in ODDS_FEEDS.items()} | _VENUE_RIGHTS
+    venues = {key: Rights(its.redistributable, its.terms) for key, its in PROFILES.items()}
+    return {key: feed.rights for key, feed in ODDS_FEEDS.items()} | venues
+
+
+if TYPE_CHECKING:
+    FeedName = str
+else:
+    FeedName = Literal[*feed_rights()]
 
 
 class Source(NamedTuple):
@@ -131,7 +130,8 @@ def _table() -> dict[str, Any]:
 
 @cache
 def _entries() -> dict[str, dict[str, Any]]:
-    return {**_table()["sources"], **_table()["more_sources"]}
+    venues = {key: {"title": its.title, "kind": "venue"} for key, its in PROFILES.items()}
+    return {**venues, **_table()["sources"], **_table()["more_sources"]}
 
 
 @cache

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from oddsdesk.model.amounts import ONE, Micros, exact, micros
-from oddsdesk.model.contracts import KALSHI, POLYMARKET, FeeSchedule, Venue
+from oddsdesk.model.contracts import FeeSchedule, Venue
 from oddsdesk.model.time import Instant
 
 TapeRow = tuple[Instant, int, int, Micros, Micros]
@@ -108,7 +108,7 @@ class TapeMarket(Struct, omit_defaults=True):
 
     market_id: str
     asset: str | None = None
-    """At Polymarket, the asset whose prices the rows have."""
+    """The asset whose prices the rows have, where each outcome has one."""
     is_sampled: bool = False
     has_venue_times: bool = False
     """Its times are the venue's stamps, because the times of receipt were not saved."""
@@ -155,7 +155,8 @@ class Part(NamedTuple):
 
 
 def venue_of(market_id: str) -> Venue:
-    return KALSHI if market_id.startswith(f"{KALSHI}:") else POLYMARKET
+    """Return the prefix of an id. One that is no venue's has no profile, and no grant shows it."""
+    return market_id.partition(":")[0]
 
 
 def supplied_fee(market_id: str, rate: float) -> FeeSchedule:

@@ -5,6 +5,7 @@ from functools import partial
 
 from oddsdesk.model import tape
 from oddsdesk.model.amounts import ONE, Micros
+from oddsdesk.model.references import ReferenceReader
 from oddsdesk.model.tape import PhraseHeard, TapeRow
 from oddsdesk.model.time import Instant
 from oddsdesk.replay.exchange import Exchange
@@ -20,11 +21,13 @@ class Engine:
         strategy: Strategy,
         exchange: Exchange,
         phrases: Iterable[PhraseHeard] = (),
+        *,
+        references_in: ReferenceReader,
     ) -> None:
         """A row names its market by its place in `markets`."""
         self.markets, self.strategy, self.exchange = markets, strategy, exchange
         self.timeline = exchange.timeline
-        strategy._attach(exchange, {market.market_id: market for market in markets})
+        strategy._attach(exchange, {market.market_id: market for market in markets}, references_in)
         exchange.on_fill = strategy.on_fill
         strategy.on_start()
         self.hear(phrases)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, get_args
 
 from oddsdesk.model.amounts import ONE, float_micros
-from oddsdesk.model.references import references_in
+from oddsdesk.model.references import ReferenceReader
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import PhraseHeard
 from oddsdesk.model.time import Instant, parse_instant
@@ -121,13 +121,15 @@ class Strategy:
     def _listens(self) -> bool:
         return type(self).on_phrase is not Strategy.on_phrase
 
-    def _attach(self, exchange: Exchange, markets: Mapping[str, Market]) -> None:
-        self.__exchange, self.__markets = exchange, markets
+    def _attach(
+        self, exchange: Exchange, markets: Mapping[str, Market], references_in: ReferenceReader
+    ) -> None:
+        self.__exchange, self.__markets, self.__references_in = exchange, markets, references_in
 
     def __market(self, market_id: str) -> Market:
         if market := self.__markets.get(market_id):
             return market
-        keys = {named.key for named in references_in(market_id)}
+        keys = {named.key for named in self.__references_in(market_id)}
         for market in self.__markets.values():
             if market.slug in keys or market.market_id.partition(":")[2] in keys:
                 return market

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from oddsdesk.matching.fixtures import Fixture
-from oddsdesk.matching.selections import Selection, Unclear, home_and_away, selection_of
+from oddsdesk.matching.selections import Selection, Unclear, home_and_away
 from oddsdesk.matching.team_aliases import League, is_swapped
 from oddsdesk.model.batches import Batch
 from oddsdesk.model.contracts import Listed, Terms
@@ -14,6 +14,7 @@ from oddsdesk.model.games import BestBidOffer, Matchup, best_prices_of
 from oddsdesk.model.time import Instant
 from oddsdesk.model.trading import BookSnapshot
 from oddsdesk.pricing.books import first_outcomes
+from oddsdesk.venues.registry import adapter_of
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -105,7 +106,9 @@ class GameContracts:
             selection = None
             with suppress(Unclear):
                 if listed.event:
-                    selection = selection_of(league, matchup, listed.event, listed.contract, terms)
+                    selection = adapter_of(matchup.venue).listings.selection_of(
+                        league, matchup, listed.event, listed.contract, terms
+                    )
             self.parsed[market_id] = source, selection
         return self.parsed[market_id][1]
 

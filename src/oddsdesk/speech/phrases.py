@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import combinations
 
-from oddsdesk.model.contracts import POLYMARKET, Venue
+from oddsdesk.model.contracts import Venue
 from oddsdesk.model.speech import Phrase, WordForm
+from oddsdesk.model.venues import PhraseRules, profile_of
 from oddsdesk.speech.english import SHORTEST_PART, listed, other_spellings, plurals_of
 from oddsdesk.speech.numbers import ordinal
 from oddsdesk.speech.words import HYPHENATED, PART, Word, phrase_words, plain
@@ -31,7 +32,7 @@ _SLASH = re.compile(r"(?<!\d)/|/(?!\d)")
 
 @lru_cache(maxsize=4096)  # A live transcript reads its watched phrases at every segment.
 def read_phrase(written: str, venue: Venue | None = None) -> Phrase:
-    """With the venue's usual rules; with none, Kalshi's. Raises ValueError with the cause."""
+    """Read a phrase by the venue's usual rules, or the default ones. Raises ValueError."""
     text, required = " ".join(plain(written).split()), 1
     if times := _TIMES.search(text):
         text, required = text[: times.start()], int(times[1] or times[2])
@@ -47,13 +48,13 @@ def read_phrase(written: str, venue: Venue | None = None) -> Phrase:
         raise ValueError(f"it has more than {MAX_ALTERNATIVES} alternatives")
     if any(len(phrase_words(each)) > MAX_WORDS for each in alternatives):
         raise ValueError(f"it is longer than {MAX_WORDS} words")
-    is_polymarket = venue == POLYMARKET
+    rules = profile_of(venue).phrases if venue else PhraseRules()
     return Phrase(
         alternatives,
         required,
-        ordinals=not is_polymarket,
-        closed_compounds=is_polymarket,
-        full_name_once=is_polymarket,
+        ordinals=rules.ordinals,
+        closed_compounds=rules.closed_compounds,
+        full_name_once=rules.full_name_once,
     )
 
 

@@ -7,12 +7,17 @@ from pathlib import Path
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import CONFIG_FILE, SIGNING_KEY_FILE, Settings
 from oddsdesk.model.tape import JOURNALS_FOLDER
+from oddsdesk.model.venues import VENUES
 from oddsdesk.store.core.objects import OBJECTS_FOLDER
 from oddsdesk.store.core.sqlite import DATABASE_FILE, files_of
 from oddsdesk.store.markets.teams_file import TEAMS_FILE
 
 BOOST_JOURNALS = "boosts*.jsonl"
-DEMO_FOLDER = "kalshi-demo"
+
+
+def demo_folder(venue: str) -> str:
+    """Return the folder that is the home of live runs at a venue's demo environment."""
+    return f"{venue}-demo"
 
 
 def require_output_path(path: Path, home: Path, settings: Settings) -> None:
@@ -34,10 +39,10 @@ def require_output_path(path: Path, home: Path, settings: Settings) -> None:
 
 
 def _own_paths(home: Path, settings: Settings) -> list[Path]:
-    names = CONFIG_FILE, TEAMS_FILE, SIGNING_KEY_FILE, OBJECTS_FOLDER, JOURNALS_FOLDER, DEMO_FOLDER
+    names = CONFIG_FILE, TEAMS_FILE, SIGNING_KEY_FILE, OBJECTS_FOLDER, JOURNALS_FOLDER
     database, venue_key = home / DATABASE_FILE, settings.kalshi_key_file
     return [
-        *(home / name for name in names),
+        *(home / name for name in (*names, *map(demo_folder, VENUES))),
         *files_of(database),
         *files_of(Path(os.path.realpath(database))),
         *home.glob(BOOST_JOURNALS),

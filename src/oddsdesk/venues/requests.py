@@ -63,7 +63,6 @@ Ask = Callable[[VenueRequest], Page]
 class VenueClient(Protocol):
     """Which requests answer which need. Each venue's `client` module is one."""
 
-    NAME: str
     HISTORY_STEPS: tuple[int, ...]
 
     def catalogue_requests(self, walk: CataloguePass) -> list[VenueRequest]: ...

@@ -1,13 +1,11 @@
-"""The prediction venues by name, and from any response of theirs to a reading."""
+"""Parsing any venue's response, whether it is live or saved."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import msgspec
 
 from oddsdesk.feeds.formats.documents import Document, check_nesting, instant_of
-from oddsdesk.model.contracts import KALSHI, POLYMARKET, Venue
+from oddsdesk.model.contracts import Venue
 from oddsdesk.model.refusal import Code, Refusal
 from oddsdesk.model.responses import (
     Changed,
@@ -18,28 +16,10 @@ from oddsdesk.model.responses import (
     VenueFacts,
 )
 from oddsdesk.model.time import CLOCK_SKEW, Instant, rfc3339
-from oddsdesk.model.trading import History, ResponseKind
-from oddsdesk.venues.kalshi import client as kalshi_client
-from oddsdesk.venues.kalshi import parse as kalshi
-from oddsdesk.venues.polymarket import client as polymarket_client
-from oddsdesk.venues.polymarket import parse as polymarket
-from oddsdesk.venues.polymarket.privacy import without_personal_fields
-from oddsdesk.venues.requests import VenueClient, VenueRequest, first_row
+from oddsdesk.model.trading import ResponseKind
+from oddsdesk.venues.registry import adapter_of, adapters
+from oddsdesk.venues.requests import VenueRequest, first_row
 
-
-class VenueFeed(NamedTuple):
-    client: VenueClient
-    recognise: Callable[[bytes], ResponseKind | None]
-    parse: Callable[[ResponseKind, Document, ResponseSubject | None], VenueFacts]
-    without_personal_fields: Callable[[ResponseKind, bytes], bytes] = lambda kind, raw: raw
-
-
-FEEDS: dict[Venue, VenueFeed] = {
-    KALSHI: VenueFeed(kalshi_client, kalshi.recognise, kalshi.parse),
-    POLYMARKET: VenueFeed(
-        polymarket_client, polymarket.recognise, polymarket.parse, without_personal_fields
-    ),
-}
 BLOCKED = (401, 403, 451)
 
 _CODES: dict[int, Code] = {404: "not_found", 429: "rate_limited"}
@@ -53,9 +33,10 @@ class VenueParser:
     options: ReadOptions
 
     def __call__(self, document: Document) -> ParsedResponse | None:
-        for venue, feed in FEEDS.items():
-            if kind := feed.recognise(document.body):
-                return self._timed(_read(venue, kind, document, self.options.subject, 0), document)
+        for adapter in adapters():
+            if kind := adapter.recognise(document.body):
+                parsed = _read(adapter.name, kind, document, self.options.subject, 0)
+                return self._timed(parsed, document)
         if self.options.subject:
             raise Changed("it is not a book, a price history or a listing")
         return None
@@ -69,24 +50,17 @@ class VenueParser:
         facts, subject = parsed.venue or VenueFacts(), self.options.subject
         if subject and any(record.market_id != subject.market_id for record in facts.records):
             parsed.notes.append("It names another market itself, so --market-id was not used.")
-        if parsed.feed == POLYMARKET and any(isinstance(r, History) for r in facts.records):
-            which = "second" if subject and subject.outcome else "first"
-            parsed.notes.append(
-                f"It was read as the {which} outcome's prices. An asset id names the outcome."
-            )
         stamps = facts.stamps
         newest = max((at for at in stamps if at <= now + CLOCK_SKEW), default=None)
         stated = document.captured_at or self.options.captured_at
         known = stated or newest
         parsed.captured_at, parsed.time_is_guessed = known or now, known is None
+        parsed.notes += adapter_of(parsed.feed).import_notes(
+            facts, subject, timed_by_stamps=bool(newest and not stated)
+        )
         if known is None:
             parsed.notes.append(
                 "It states no time, so it counts as of now. --captured-at gives one."
-            )
-        elif not stated and parsed.feed == KALSHI and facts.contracts:
-            parsed.notes.append(
-                "It counts as of its latest change of metadata, and its prices may be later. "
-                "--captured-at gives their time."
             )
         return parsed
 
@@ -105,7 +79,7 @@ def _with_stated_time(document: Document) -> Document:
 def read_live(
     venue: Venue, request: VenueRequest, status: int, body: bytes, at: Instant
 ) -> ParsedResponse:
-    name = FEEDS[venue].client.NAME
+    name = adapter_of(venue).title
     if status != 200:
         raise _refusal(name, request, status)
     try:
@@ -124,10 +98,10 @@ def _read(
     subject: ResponseSubject | None,
     at: Instant,
 ) -> ParsedResponse:
-    feed = FEEDS[venue]
+    adapter = adapter_of(venue)
     try:
-        facts = feed.parse(kind, document, subject)
-        raw = feed.without_personal_fields(kind, document.raw)
+        facts = adapter.parse(kind, document, subject)
+        raw = adapter.without_personal_fields(kind, document.raw)
     except (msgspec.DecodeError, ValueError, ArithmeticError) as error:
         raise Changed(str(error)) from None
     return ParsedResponse(raw, venue, at, document.line, venue=facts, bad_rows=facts.bad_rows)

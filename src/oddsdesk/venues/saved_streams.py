@@ -14,13 +14,11 @@ import msgspec
 from oddsdesk.feeds.formats import limits
 from oddsdesk.feeds.formats.documents import instant_of
 from oddsdesk.feeds.saved import unpacked
-from oddsdesk.model.contracts import KALSHI, POLYMARKET, Venue
+from oddsdesk.model.contracts import Venue
 from oddsdesk.model.responses import BadRow, Unreadable
 from oddsdesk.model.time import CLOCK_SKEW, MINUTE, Instant
 from oddsdesk.replay.tape_writer import TapeWriter
-from oddsdesk.venues.kalshi import stream as kalshi
-from oddsdesk.venues.polymarket import stream as polymarket
-from oddsdesk.venues.requests import first_row
+from oddsdesk.venues.registry import adapters
 from oddsdesk.venues.streams import Adopt, OutOfStep, StreamReader
 
 MAX_STREAM_BYTES = limits.MAX_SERIES_BYTES
@@ -47,6 +45,7 @@ class Survey:
     """What one pass over the file shows, before anything is stored."""
 
     venue: Venue
+    stream: type[StreamReader]
     sha256: str = ""
     has_receipt_times: bool = False
     yes_prices: bool | None = None
@@ -58,16 +57,17 @@ _wrapper = msgspec.json.Decoder(_TimedFrame).decode
 def survey(file: BinaryIO) -> Survey | None:
     """None for a file that is no stream. One frame alone is a response like any other."""
     head = list(islice(frames_in(file, _LINES_SNIFFED), _FRAMES_SNIFFED))
-    venue = next(filter(None, (_venue_of(frame.body) for frame in head)), None)
-    if venue is None or (venue == POLYMARKET and len(head) == 1 and not head[0].received_at):
+    found = next(filter(None, (_recognised(frame.body) for frame in head)), None)
+    is_alone = len(head) == 1 and not head[0].received_at
+    if found is None or (is_alone and found.stream.FRAME_IS_A_RESPONSE):
         return None
-    found, digest = Survey(venue), hashlib.sha256()
+    digest = hashlib.sha256()
     for frame in frames_in(file):
         digest.update(b"%a %b\n" % (frame.received_at, frame.body))
         found.has_receipt_times |= frame.received_at is not None
-        if venue == KALSHI and found.yes_prices is None and b"orderbook_snapshot" in frame.body:
+        if found.yes_prices is None and found.stream.UNSTATED_QUOTING:
             with suppress(*_FAULTS):
-                found.yes_prices = kalshi.shows_yes_prices(frame.body)
+                found.yes_prices = found.stream.shows_yes_prices(frame.body)
     found.sha256 = digest.hexdigest()
     return found
 
@@ -121,13 +121,11 @@ def _unwrapped(line: int, body: bytes) -> Frame:
     return Frame(line, body)
 
 
-def _venue_of(frame: bytes) -> Venue | None:
-    with suppress(*_FAULTS):
-        fields = first_row(frame)
-        if "msg" in fields and msgspec.json.decode(fields.get("type", b"0")) in kalshi.TYPES:
-            return KALSHI
-        if msgspec.json.decode(fields.get("event_type", b"0")) in polymarket.TYPES:
-            return POLYMARKET
+def _recognised(frame: bytes) -> Survey | None:
+    for adapter in adapters():
+        with suppress(*_FAULTS):
+            if (stream := adapter.stream()) and stream.recognises(frame):
+                return Survey(adapter.name, stream)
     return None
 
 
@@ -145,13 +143,10 @@ class Playback:
     reader: StreamReader = field(init=False)
 
     def __post_init__(self) -> None:
-        if self.found.venue == KALSHI:
-            yes_prices = bool(self.found.yes_prices)
-            self.reader = kalshi.KalshiStreamReader(
-                self.tape_writer, self.adopt, yes_prices=yes_prices
-            )
-        else:
-            self.reader = polymarket.PolymarketStreamReader(self.tape_writer, self.adopt)
+        yes_prices = bool(self.found.yes_prices)
+        self.reader = self.found.stream.for_file(
+            self.tape_writer, self.adopt, yes_prices=yes_prices
+        )
 
     def play(self, file: BinaryIO) -> Iterator[BadRow | None]:
         """Yields after each frame. One with no time takes the next one's, by when it was known."""
@@ -174,7 +169,7 @@ class Playback:
             elif self.found.has_receipt_times:
                 return None
             else:
-                at = (kalshi if self.found.venue == KALSHI else polymarket).stamp_of(frame.body)
+                at = self.reader.stamp_of(frame.body)
         except _FAULTS:
             return None
         if at is not None and at > self.now + CLOCK_SKEW:
@@ -196,9 +191,9 @@ class Playback:
             yield self._read_one(frame, before, is_timed=frame is frames[-1])
 
     def _read_one(self, frame: Frame, before: Instant, *, is_timed: bool) -> BadRow | None:
-        if self.found.venue == POLYMARKET and self.tape_writer.now - before > _SILENCE:
+        if self.tape_writer.now - before > _SILENCE:
             with suppress(*_FAULTS):  # No frame marks a reconnection, but new books follow one.
-                if polymarket.has_a_book(frame.body):
+                if self.reader.may_begin_connection(frame.body):
                     self.tape_writer.gap(self.reader.book_states.values(), "silence", before)
         if frame.body[:1] not in b"[{" and b"}" not in frame.body:  # Not even a frame's remains.
             return BadRow(frame.line, "it is not JSON")

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from typing import ClassVar, Self
 
 import msgspec
 
@@ -28,12 +29,48 @@ class OutOfStep(Exception):
 class StreamReader(ABC):
     """Reads the frames of one connection, or of one saved file, onto a tape."""
 
-    def __init__(self, tape_writer: TapeWriter, adopt: Adopt) -> None:
+    CAPACITY: ClassVar[int] = 200
+    """How many markets one connection takes."""
+    PING: ClassVar[str | None] = None
+    """The text that asks for a sign of life, where the protocol's own ping is not used."""
+    FRAME_IS_A_RESPONSE: ClassVar[bool] = False
+    """Whether a file of one frame without a time is to be read as an ordinary response."""
+    UNSTATED_QUOTING: ClassVar[str | None] = None
+    """The note for a saved stream of which `shows_yes_prices` could not tell."""
+
+    def __init__(self, tape_writer: TapeWriter, adopt: Adopt = no_others) -> None:
         self.tape_writer, self.adopt = tape_writer, adopt
         self.book_states: dict[str, BookState] = {}
         """By the venue's key."""
         self.wants_listing = False
         """The stream told of a change whose details only the market's listing has."""
+
+    @classmethod
+    def for_file(cls, tape_writer: TapeWriter, adopt: Adopt, *, yes_prices: bool) -> Self:
+        return cls(tape_writer, adopt)
+
+    def for_next_connection(self) -> Self:
+        return type(self)(self.tape_writer)
+
+    @staticmethod
+    @abstractmethod
+    def recognises(frame: bytes) -> bool:
+        """Whether a saved frame is of this venue's stream."""
+
+    @staticmethod
+    @abstractmethod
+    def stamp_of(frame: bytes) -> Instant | None:
+        """Return the venue's own time in a frame."""
+
+    @staticmethod
+    def shows_yes_prices(frame: bytes) -> bool | None:
+        """Whether the NO side is quoted at YES prices. None where the frame does not show it."""
+        return None
+
+    @staticmethod
+    def may_begin_connection(frame: bytes) -> bool:
+        """Whether a saved frame that follows a long silence is the sign of a reconnection."""
+        return False
 
     def read(self, frame: bytes, earliest: Instant | None = None) -> None:
         """`earliest`: for a saved frame, when it may have come. Its file vouches until then."""

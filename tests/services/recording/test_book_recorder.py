@@ -97,7 +97,7 @@ def test_books_that_never_come_do_not_keep_the_others_from_being_checked(
     polymarket_socket, polymarket, desk, recording, monkeypatch
 ):
     monkeypatch.setenv("ODDSDESK_TAPE_CHECK_SECONDS", "0.1")
-    monkeypatch.setattr(connections, "_BOOKS_A_REQUEST", 1)
+    monkeypatch.setattr(connections, "_BOOKS_A_CHECK", 1)
     polymarket.add(p.event(), p.market("bookless", "Bookless?"))
     assert desk.call("set_recording", enabled=True, market_id="bookless")["ok"]
     del polymarket.markets["bookless"]

@@ -10,17 +10,16 @@ from pathlib import Path
 from statistics import NormalDist
 from typing import NamedTuple
 
-from oddsdesk.cli.demo.bridge import venue_responses
 from oddsdesk.cli.demo.briefing import add_briefing
-from oddsdesk.cli.demo.game_contracts import TEAMS, listings
 from oddsdesk.cli.demo.tape import add_tape
 from oddsdesk.disk import scratch_folder
 from oddsdesk.feeds.own_csv.wire import PriceRow
 from oddsdesk.model.settings import ENV_PREFIX
-from oddsdesk.model.time import HOUR, MINUTE, Instant, rfc3339
+from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant, rfc3339
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.approvers import Credentials, add_approver
 from oddsdesk.services.ingest.files import ImportOptions, import_file
+from oddsdesk.venues.demo import LEAGUE_CODE, demos
 
 LABEL = "Demo data: the league, teams, books, markets and prices are made up."
 APPROVER, PASSPHRASE = "demo", "demo-passphrase"
@@ -44,6 +43,13 @@ _MARGINS = {"demo_sharp": 0.025, "demo_north": 0.045, "demo_south": 0.05, "demo_
 _SLOW_BOOK, _SILENT_BOOK = "demo_slow", "demo_silent"
 _POINTS = NormalDist(0, 12)
 _LOOKS = 12
+_TEAMS = """\
+[teams.demo_league]
+"Harbour City Gulls" = ["HAR"]
+"Ridgeway Foxes" = ["RID"]
+
+[leagues.demo_league]
+"""
 
 
 @contextmanager
@@ -64,8 +70,10 @@ def demo_home() -> Iterator[Path]:
             import_file(context, _saved_responses(home, context.clock()), ImportOptions())
             add_briefing(context, home)
             add_tape(context, home)
-            (home / "teams.toml").write_text(TEAMS, encoding="utf-8")
-            for name, response in listings(_start(GAMES[0], now)).items():
+            codes = "".join(f'{venue} = ["{LEAGUE_CODE}"]\n' for venue in demos())
+            (home / "teams.toml").write_text(_TEAMS + codes, encoding="utf-8")
+            for venue, demo in demos().items():
+                name, response = f"made-up-{venue}.json", demo.game(_start(GAMES[0], now))
                 (home / name).write_text(json.dumps(response), encoding="utf-8")
                 import_file(context, home / name, ImportOptions.of({"captured_at": rfc3339(now)}))
             add_approver(context, APPROVER, None, Credentials(None, str), lambda: PASSPHRASE)
@@ -73,7 +81,9 @@ def demo_home() -> Iterator[Path]:
 
 
 def _saved_responses(home: Path, now: Instant) -> Path:
-    lines = ({"captured_at": rfc3339(now), "response": each} for each in venue_responses(now))
+    closes_at = rfc3339(now - now % DAY + 30 * DAY)
+    responses = (each for demo in demos().values() for each in demo.bridge(now, closes_at))
+    lines = ({"captured_at": rfc3339(now), "response": each} for each in responses)
     path = home / "made-up-markets.jsonl"
     path.write_text("\n".join(map(json.dumps, lines)), encoding="utf-8")
     return path

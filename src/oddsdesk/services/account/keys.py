@@ -9,8 +9,9 @@ from typing_extensions import TypedDict
 
 from oddsdesk.model.access import ALL, LOCAL, Key
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.sources import VENUES, is_listed, source_key
+from oddsdesk.model.sources import is_listed, source_key
 from oddsdesk.model.time import Instant, optional_time, rfc3339
+from oddsdesk.model.venues import VENUES
 from oddsdesk.proof.credentials import hash_key, new_key
 from oddsdesk.services.context import Context
 

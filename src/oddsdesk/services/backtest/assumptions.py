@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from oddsdesk.model.bundles import Spoken
-from oddsdesk.model.contracts import KALSHI
 from oddsdesk.model.tape import TapeMarket, TradingTerms
 from oddsdesk.replay.exchange import Exchange
 from oddsdesk.replay.market import Market
 from oddsdesk.services.backtest.phrases import is_hindsight
+from oddsdesk.venues.registry import adapter_of
 
 _NAMED = 3
 
@@ -70,7 +70,7 @@ def _notes(basis: Basis) -> Iterator[str]:
         )
     if not terms.ticks:
         yield "the tick is unknown, so only whole cents and quoted prices are taken."
-    if not terms.min_size and market.venue != KALSHI:
+    if not terms.min_size and adapter_of(market.venue).has_minimum_sizes:
         yield "the minimum size is unknown, so any size from 0.01 is taken."
     if any(tape.is_sampled for tape in basis.tapes):
         yield "the book was polled, so trades are unseen and a quote that it took may have gone."

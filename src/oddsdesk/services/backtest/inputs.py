@@ -10,7 +10,6 @@ from oddsdesk.model.amounts import ONE
 from oddsdesk.model.bundles import Spoken
 from oddsdesk.model.contracts import Contract, Listed
 from oddsdesk.model.quotes import Evidence
-from oddsdesk.model.references import references_in
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.speech import TRANSCRIPT
 from oddsdesk.model.tape import MarketResult, Run, TapeMarket, TradingTerms
@@ -24,6 +23,7 @@ from oddsdesk.services.markets.live_books import catch_up
 from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.markets.terms import listed_result, listed_terms
 from oddsdesk.services.mentions.linking import markets_of
+from oddsdesk.venues.registry import references_in
 
 if TYPE_CHECKING:
     from oddsdesk.services.backtest.replay_source import ReplaySource

@@ -24,6 +24,7 @@ from oddsdesk.services.backtest.inputs import BacktestInputs
 from oddsdesk.services.backtest.phrases import NO_TRANSCRIPT, has_untimed_words, phrases_in
 from oddsdesk.services.backtest.reports import SimulationReport, latency_row, report_of
 from oddsdesk.services.context import Context
+from oddsdesk.venues.registry import references_in
 
 if TYPE_CHECKING:
     from oddsdesk.services.backtest.replay_source import ReplaySource
@@ -117,7 +118,7 @@ class Replay:
             latency=latency,
             whole_cents=self.context.settings.kalshi_whole_cents,
         )
-        engine = Engine(markets, strategy, exchange, phrases)
+        engine = Engine(markets, strategy, exchange, phrases, references_in=references_in)
         total = self.replay_source.row_count * (len(self._others) + 1)
         for rows in self.replay_source:
             engine.play(one_by_one(rows))

@@ -1,4 +1,4 @@
-"""Which of the other venue's contracts are worth comparing with one."""
+"""Which of another venue's contracts are worth comparing with one."""
 
 from functools import cache
 from typing import TYPE_CHECKING
@@ -42,7 +42,7 @@ def candidates(db: "Transaction", question: Question, venue: Venue) -> list[List
         found = find(terms) + found
         if len(find(terms)) < _FROM_ONE_SEARCH:
             break
-    # The other venue may do without the first name, or without any one word.
+    # Another venue may do without the first name, or without any one word.
     is_exhausted = len(find(names[:1])) < _FROM_ONE_SEARCH
     if is_exhausted:
         found += find(names[1:] + words + figures)[: _FROM_ONE_SEARCH // 2]

@@ -1,4 +1,4 @@
-"""`compare_venues`: the same question on the other venue, and what each side costs on both."""
+"""`compare_venues`: the same question at the other venues, and what each side costs there."""
 
 from typing import TYPE_CHECKING
 
@@ -11,10 +11,11 @@ from oddsdesk.model.amounts import ONE, float_micros
 from oddsdesk.model.contracts import VENUES, ContractStatus, Listed, Terms, Venue
 from oddsdesk.model.games import best_prices_of
 from oddsdesk.model.quotes import Evidence
-from oddsdesk.model.references import MarketReference, url_of
+from oddsdesk.model.references import MarketReference
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import seconds_since
 from oddsdesk.model.trading import OrderBook
+from oddsdesk.model.venues import profile_of
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.board.candidates import candidates
 from oddsdesk.services.board.depth import Extent, depth_of, notes_of
@@ -24,6 +25,7 @@ from oddsdesk.services.markets.books import cost_of
 from oddsdesk.services.markets.events import begin_reading
 from oddsdesk.services.markets.finding import MarketId, find_market
 from oddsdesk.services.markets.session import VenueSession
+from oddsdesk.venues.registry import url_of
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -79,12 +81,13 @@ def compare_venues(context: Context, query: CompareQuery) -> Answer[list[Compari
     named = find_market(session, query.other_id) if query.other_id else None
     if named and named.contract.market_id == listed.contract.market_id:
         raise Refusal("invalid_argument", "market_id and other_id name the same market.")
-    (venue,) = (each for each in VENUES if each != listed.contract.venue)
-    session.missing += [] if named else begin_reading(context, venue)
+    venues = [venue for venue in VENUES if venue != listed.contract.venue]
+    for venue in () if named else venues:
+        session.missing += begin_reading(context, venue)
     pager = Pager(query, context.clock())
     with context.store.read() as db:
         comparer = Comparer(db, listed, pager.now)
-        others = [named] if named else _others(db, comparer, venue)
+        others = [named] if named else _others(db, comparer, venues)
         terms = db.contracts.terms_of([each.contract.market_id for each in others])
         comparer.read_series(others)
         compared = [
@@ -101,7 +104,8 @@ def compare_venues(context: Context, query: CompareQuery) -> Answer[list[Compari
         _item(session, listed, ours if has_match else ([], []), *row, query.size) for row in page
     ]
     if not named and not any(found.relation in _MATCHES for _, _, found in compared):
-        why = f"Nothing that was found at {venue.title()} is surely the same question."
+        titles = " or ".join(profile_of(venue).title for venue in venues)
+        why = f"Nothing that was found at {titles} is surely the same question."
         session.note("a match", f"{why} One in quite other words may exist: try search_markets.")
     meta = {
         "market_id": listed.contract.market_id,
@@ -115,22 +119,22 @@ def compare_venues(context: Context, query: CompareQuery) -> Answer[list[Compari
     return answer
 
 
-def _others(db: "Transaction", comparer: Comparer, venue: Venue) -> list[Listed]:
-    """Those that the operator has ruled on, those on the same game, and those in like words."""
+def _others(db: "Transaction", comparer: Comparer, venues: list[Venue]) -> list[Listed]:
+    """Return the markets with a manual override, and those on the same game or in like words."""
     ruled = (
-        db.contracts.named(MarketReference(each, key))
-        for prefix, _, key in (market_id.partition(":") for market_id in comparer.overridden)
-        for each in VENUES
-        if each == prefix
+        db.contracts.named(MarketReference(venue, key))
+        for venue, _, key in (market_id.partition(":") for market_id in comparer.overridden)
+        if venue in VENUES
     )
+    found = list(filter(None, ruled))
     own = comparer.on_game.get(comparer.question.listed.contract.market_id)
-    on_game = [
-        each.listed
-        for each in comparer.on_game.values()
-        if own and each.listed.contract.venue == venue
-        if each.selection.market_type == own.selection.market_type
-    ]
-    found = [*filter(None, ruled), *(on_game or candidates(db, comparer.question, venue))]
+    for venue in venues:
+        found += [
+            each.listed
+            for each in comparer.on_game.values()
+            if own and each.listed.contract.venue == venue
+            if each.selection.market_type == own.selection.market_type
+        ] or candidates(db, comparer.question, venue)
     return list({each.contract.market_id: each for each in found}.values())
 
 

@@ -13,7 +13,6 @@ from typing_extensions import TypedDict
 from oddsdesk.matching.team_aliases import fit, is_swapped
 from oddsdesk.model.contracts import YES_NO, Listed
 from oddsdesk.model.games import ManualOverride, Verdict
-from oddsdesk.model.references import references_in
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.speech import TRANSCRIPT
 from oddsdesk.model.time import Instant, rfc3339
@@ -21,6 +20,7 @@ from oddsdesk.services.board.pairs import CONTRACTS, Comparer
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import EVENTS, Linker
 from oddsdesk.services.mentions.links import link_transcript
+from oddsdesk.venues.registry import references_in
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction

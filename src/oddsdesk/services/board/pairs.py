@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from oddsdesk.matching.findings import Findings
-from oddsdesk.matching.matchups import may_be_game
 from oddsdesk.matching.questions import Question
 from oddsdesk.matching.relation import relate
 from oddsdesk.matching.rule_texts import compare_clauses
 from oddsdesk.matching.same_game import compare_selections
-from oddsdesk.model.contracts import KALSHI, Listed, Series, Terms
+from oddsdesk.model.contracts import Listed, Series, Terms
 from oddsdesk.model.time import Instant, rfc3339
 from oddsdesk.services.games import Linker
+from oddsdesk.venues.registry import adapter_of, may_be_game
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -41,9 +41,12 @@ class Comparer:
 
     def read_series(self, listed: Iterable[Listed]) -> None:
         """In one query, ahead of comparing them."""
-        events = (each.event for each in listed if each.contract.venue == KALSHI)
-        if keys := {event.series for event in events if event and event.series} - {*self._series}:
-            self._series |= dict.fromkeys(keys) | self._db.contracts.series_of(keys)
+        events = {
+            e.event.event_id: e.event
+            for e in listed
+            if e.event and e.event.event_id not in self._series
+        }
+        self._series |= dict.fromkeys(events) | self._db.contracts.series_of(events.values())
 
     def against(self, listed: Listed, terms: Terms) -> Findings:
         found = self.unaided(listed, terms)
@@ -73,14 +76,13 @@ class Comparer:
         return found
 
     def _question(self, listed: Listed, terms: Terms) -> Question:
-        event = listed.event
+        event, reader = listed.event, adapter_of(listed.contract.venue).listings
         if event is None:
-            return Question(listed, terms)
-        key = event.series if event.venue == KALSHI else None
+            return Question(listed, terms, reader)
         self.read_series([listed])
-        series = self._series.get(key or "") or Series("", "")
+        series = self._series.get(event.event_id) or Series("", "")
         matchups = (
             self._linker.contracts.matchups.get(event.event_id) if may_be_game(event) else None
         )
         matchup = next((each for each in matchups or () if each.event_id == event.event_id), None)
-        return Question(listed, terms, matchup, series.title, series.settlement_sources)
+        return Question(listed, terms, reader, matchup, series.title, series.settlement_sources)

@@ -11,13 +11,13 @@ import msgspec
 from oddsdesk.feeds.formats.limits import MAX_CAPTURE_BYTES
 from oddsdesk.model.amounts import ONE
 from oddsdesk.model.bundles import CONTENTS, KIND, MANIFEST, Contents, Manifest, Member
-from oddsdesk.model.references import references_in
 from oddsdesk.model.responses import Unreadable
 from oddsdesk.model.tape import TapeMarket, venue_of
 from oddsdesk.proof.canonical import read_object
 from oddsdesk.proof.signatures import fault_of
 from oddsdesk.services.ingest.streams import recording_id
 from oddsdesk.services.ingest.tape_target import Taped, TapeTarget
+from oddsdesk.venues.registry import references_in
 
 _FIRST_NAME_AT = 30
 

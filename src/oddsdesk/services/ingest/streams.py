@@ -5,8 +5,6 @@ from collections import Counter
 from typing import BinaryIO
 
 from oddsdesk.model import tape
-from oddsdesk.model.contracts import KALSHI
-from oddsdesk.model.references import references_in
 from oddsdesk.model.responses import BadRow, Changed, Unreadable
 from oddsdesk.model.tape import TapeMarket
 from oddsdesk.model.time import Instant
@@ -14,6 +12,7 @@ from oddsdesk.replay.tape_writer import BookState, TapeWriter
 from oddsdesk.services.answers import Progress
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.tape_target import Taped, TapeTarget
+from oddsdesk.venues.registry import references_in
 from oddsdesk.venues.saved_streams import Playback, Survey
 
 
@@ -96,9 +95,6 @@ def _notes(found: Survey) -> list[str]:
     notes = []
     if not found.has_receipt_times:
         notes.append("It has no times of receipt, so the venue's own stamps stand for them.")
-    if found.venue == KALSHI and found.yes_prices is None:
-        notes.append(
-            "It does not show how its NO side is quoted, and was read at NO prices, Kalshi's "
-            "default. If it was recorded with use_yes_price, import it with --yes-prices --replace."
-        )
+    if found.yes_prices is None and found.stream.UNSTATED_QUOTING:
+        notes.append(found.stream.UNSTATED_QUOTING)
     return notes

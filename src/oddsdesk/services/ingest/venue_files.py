@@ -2,12 +2,11 @@
 
 from collections import Counter
 
-from oddsdesk.model.contracts import KALSHI
-from oddsdesk.model.references import is_condition, references_in
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.responses import ParsedResponse, ResponseSubject
 from oddsdesk.model.trading import BookSnapshot, History, Trades
 from oddsdesk.services.context import Context
+from oddsdesk.venues.registry import adapter_of, references_in
 
 
 def subject_named(context: Context, typed: str) -> ResponseSubject:
@@ -18,11 +17,11 @@ def subject_named(context: Context, typed: str) -> ResponseSubject:
             if listed := db.contracts.named(named):
                 is_second = named.key in listed.contract.assets[1:]
                 return ResponseSubject(listed.contract.market_id, int(is_second))
-    if len(references) == 1 and (references[0].venue == KALSHI or is_condition(references[0].key)):
+    if len(references) == 1 and adapter_of(references[0].venue).is_market_key(references[0].key):
         return ResponseSubject(references[0].market_id)
     raise Refusal(
         "not_found",
-        "No market held here has this name. Pass kalshi:TICKER or polymarket:CONDITION_ID, or "
+        "No market held here has this name. Pass its whole id, such as kalshi:TICKER, or "
         "import the market's listing first.",
     )
 

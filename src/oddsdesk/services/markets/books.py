@@ -1,4 +1,4 @@
-"""`get_order_book`: a book in one form for both venues, and what a size costs in it."""
+"""`get_order_book`: a book in one form for every venue, and what a size costs in it."""
 
 from decimal import Decimal
 from typing import NotRequired
@@ -7,7 +7,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from oddsdesk.model.amounts import ONE, Micros, exact, float_micros
-from oddsdesk.model.contracts import POLYMARKET, ContractStatus, FeeSchedule
+from oddsdesk.model.contracts import ContractStatus, FeeSchedule
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import MINUTE, rfc3339, seconds_since
 from oddsdesk.model.trading import Level, OrderBook
@@ -20,6 +20,7 @@ from oddsdesk.services.markets.fees import fee_of
 from oddsdesk.services.markets.finding import ContractOutcome, MarketId, find_market, find_outcome
 from oddsdesk.services.markets.seen_books import from_recorder, read_book
 from oddsdesk.services.markets.session import VenueSession
+from oddsdesk.venues.registry import adapter_of
 
 _STALE_AFTER = MINUTE
 _LISTING_AGE = 10 * MINUTE
@@ -70,7 +71,7 @@ def get_order_book(context: Context, query: BookQuery) -> Answer[OrderBookAnswer
     recorded = from_recorder(session, contract) if query.as_of is None else None
     seen = recorded or read_book(session, contract, query.as_of)
     name = contract.outcomes[outcome]
-    if contract.venue == POLYMARKET and not contract.assets:
+    if not adapter_of(contract.venue).has_book(contract):
         if query.outcome:
             raise Refusal(
                 "not_found",

@@ -8,7 +8,6 @@ from typing_extensions import TypedDict
 
 from oddsdesk.model.amounts import number
 from oddsdesk.model.contracts import Listed
-from oddsdesk.model.references import url_of
 from oddsdesk.model.refusal import Missing, Refusal, each_once
 from oddsdesk.model.time import Instant, optional_time, rfc3339, seconds
 from oddsdesk.model.trading import History, Record, Trades
@@ -22,6 +21,7 @@ from oddsdesk.services.markets.series import PriceSeries, SeriesReader
 from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.markets.sync import unsearched
 from oddsdesk.services.markets.trades import read_trades, stored_trades, trade_row
+from oddsdesk.venues.registry import url_of
 
 _EVERY_ROW = 2**31
 _MARKETS = (

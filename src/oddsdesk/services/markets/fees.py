@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from oddsdesk.model.contracts import KALSHI, FeeSchedule, Listed, Terms
+from oddsdesk.model.contracts import FeeSchedule, Listed, Terms
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.time import HOUR, Instant, rfc3339
-from oddsdesk.pricing.fees import kalshi_schedule
 from oddsdesk.services.markets.finding import NO_LISTING, has_listing
 from oddsdesk.services.markets.session import VenueSession
-from oddsdesk.venues.kalshi import client as kalshi
+from oddsdesk.venues.base import SeriesClient
+from oddsdesk.venues.registry import adapter_of
 
 _READ_AGAIN_AFTER = HOUR
 
@@ -24,9 +24,9 @@ class Fee(NamedTuple):
 def fee_of(
     session: VenueSession, listed: Listed, terms: Terms, as_of: Instant | None = None
 ) -> Fee:
-    """With no schedule, the visit's `missing` says why."""
-    if listed.contract.venue == KALSHI:
-        fee, why = _at_kalshi(session, listed, is_current=as_of is None)
+    """Return a market's fee schedule. Where there is none, the session's `missing` says why."""
+    if client := adapter_of(listed.contract.venue).series_client:
+        fee, why = _from_series(session, client, listed, is_current=as_of is None)
     else:
         fee, why = Fee(terms.fee, [listed.evidence]), "The listing held states no fee schedule."
         if terms.fee is None and not has_listing(session.context, listed.contract):
@@ -44,19 +44,21 @@ def fee_of(
     return fee
 
 
-def _at_kalshi(session: VenueSession, listed: Listed, *, is_current: bool) -> tuple[Fee, str]:
+def _from_series(
+    session: VenueSession, client: SeriesClient, listed: Listed, *, is_current: bool
+) -> tuple[Fee, str]:
     if listed.event is None:
         return Fee(None, []), "The market's series is not known."
     context, event_id = session.context, listed.event.event_id
     with context.jobs.lock_for(f"fee of {listed.event.series}"):
         if is_current:
-            _read_again(session, event_id)
+            _read_again(session, client, event_id)
         with context.store.read() as db:
             held = db.contracts.event(event_id, context.clock())
-            series = db.contracts.series(held.event.series or "") if held else None
+            series = db.contracts.series(held.event) if held else None
     if held is None:
         return Fee(None, []), "The market's series is not known."
-    schedule = kalshi_schedule(series[0] if series else None, held.event)
+    schedule = adapter_of(held.event.venue).series_fee(series[0] if series else None, held.event)
     if schedule and held.event.is_implied:
         session.note("the event's own fee", "The event is not held. It could override its series.")
     why = f"Its series, {held.event.series}, is not held."
@@ -67,15 +69,15 @@ def _at_kalshi(session: VenueSession, listed: Listed, *, is_current: bool) -> tu
     return Fee(schedule, evidence), why
 
 
-def _read_again(session: VenueSession, event_id: str) -> None:
+def _read_again(session: VenueSession, client: SeriesClient, event_id: str) -> None:
     now = session.context.clock()
     with session.context.store.read() as db:
         held = db.contracts.event(event_id, now)
-        series = db.contracts.series(held.event.series or "") if held else None
+        series = db.contracts.series(held.event) if held else None
     if held is None:
         return
     with session.or_from_store("the current fee schedule"):
         if now - held.evidence.at > _READ_AGAIN_AFTER:
-            session.asker(KALSHI)(kalshi.event(held.event.key))
+            session.asker(held.event.venue)(client.event(held.event.key))
         if series is None or now - series[1].at > _READ_AGAIN_AFTER:
-            session.asker(KALSHI)(kalshi.series(held.event.series or ""))
+            session.asker(held.event.venue)(client.series(held.event.series or ""))

@@ -7,21 +7,20 @@ from typing import Annotated
 
 from pydantic import Field
 
-from oddsdesk.model.contracts import KALSHI, YES_NO, Contract, ContractFilters, Listed, ListedEvent
+from oddsdesk.model.contracts import YES_NO, Contract, ContractFilters, Listed, ListedEvent
 from oddsdesk.model.names import fold
 from oddsdesk.model.quotes import Evidence
-from oddsdesk.model.references import MarketReference, references_in
+from oddsdesk.model.references import MarketReference
 from oddsdesk.model.refusal import Missing, Refusal
-from oddsdesk.model.sources import VENUES, Venue
 from oddsdesk.model.time import HOUR
+from oddsdesk.model.venues import VENUES, Venue
 from oddsdesk.model.words import SearchWords
 from oddsdesk.services.answers import Text
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.rows import is_stale
 from oddsdesk.services.markets.session import VenueSession, why_not_called
-from oddsdesk.venues.kalshi import client as kalshi
+from oddsdesk.venues.registry import adapter_of, references_in
 from oddsdesk.venues.requests import if_found
-from oddsdesk.venues.responses import FEEDS
 
 MarketId = Annotated[str, Field(max_length=1000, description="An id, ticker, slug or URL.")]
 ContractOutcome = Annotated[Text | None, Field(description="Its name. Default: the first (Yes).")]
@@ -52,7 +51,7 @@ def look_up(session: VenueSession, references: Sequence[MarketReference]) -> Non
     """Stores the first of them that a venue knows."""
     for named in references:
         with session.or_from_store(_LISTING):
-            if FEEDS[named.venue].client.look_up(session.asker(named.venue), named):
+            if adapter_of(named.venue).client.look_up(session.asker(named.venue), named):
                 return
         if session.failure and session.failure.code != "not_configured":
             return
@@ -93,9 +92,9 @@ def start_renewals(session: VenueSession, contracts: Sequence[Contract]) -> list
     """Reads their listings again: one request a venue, side by side."""
 
     def renew(venue: Venue, its: list[Contract]) -> None:
-        client = FEEDS[venue].client
-        with session.or_from_store(f"current prices at {client.NAME}"):
-            client.refresh(session.asker(venue), its[:_IN_ONE_REQUEST])
+        adapter = adapter_of(venue)
+        with session.or_from_store(f"current prices at {adapter.title}"):
+            adapter.client.refresh(session.asker(venue), its[:_IN_ONE_REQUEST])
 
     jobs = [
         session.context.jobs.start(f"{venue} {id(session)}", partial(renew, venue, its))
@@ -115,20 +114,21 @@ def _held(context: Context, references: list[MarketReference]) -> Listed | None:
 def _refreshed(session: VenueSession, listed: Listed, max_age: int | None) -> Listed:
     contract, context = listed.contract, session.context
     if max_age is not None and is_stale(listed, context.clock(), max_age):
-        client, named = FEEDS[contract.venue].client, MarketReference(contract.venue, contract.key)
+        adapter, named = adapter_of(contract.venue), MarketReference(contract.venue, contract.key)
         with session.or_from_store("the current listing"):
-            if not client.look_up(session.asker(contract.venue), named):
-                raise Refusal("not_found", f"{client.NAME} no longer lists this market.")
+            if not adapter.client.look_up(session.asker(contract.venue), named):
+                raise Refusal("not_found", f"{adapter.title} no longer lists this market.")
         listed = reread(context, listed)
     return listed if session.failure else _with_event(session, listed)
 
 
 def _with_event(session: VenueSession, listed: Listed) -> Listed:
-    """A Kalshi market has its title, its series and any fee override only through its event."""
-    if listed.contract.venue != KALSHI or not listed.event or not listed.event.is_implied:
+    """Read a market's event, at a venue where only that has its title, series and fee override."""
+    client = adapter_of(listed.contract.venue).series_client
+    if client is None or not listed.event or not listed.event.is_implied:
         return listed
     with session.or_from_store("the market's event"):
-        if_found(session.asker(KALSHI), kalshi.event(listed.event.key))
+        if_found(session.asker(listed.event.venue), client.event(listed.event.key))
     return reread(session.context, listed)
 
 
@@ -140,7 +140,7 @@ def _known_by_records(session: VenueSession, references: list[MarketReference]) 
             taped = part and Evidence(part.sha256, named.venue, part.last_at)
             if seen := db.records.last_evidence(named.market_id) or taped:
                 _note_no_listing(session)
-                outcomes = YES_NO if named.venue == KALSHI else _UNNAMED
+                outcomes = _UNNAMED if adapter_of(named.venue).has_assets else YES_NO
                 contract = Contract(named.market_id, named.venue, "unknown", outcomes=outcomes)
                 for about in db.tapes.about(named.market_id).values():
                     if about.outcomes:  # A bundle names them.

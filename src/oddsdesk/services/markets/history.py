@@ -8,7 +8,6 @@ from pydantic import Field, model_validator
 from typing_extensions import TypedDict
 
 from oddsdesk.model.amounts import ONE, number
-from oddsdesk.model.contracts import KALSHI
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import DAY, HOUR, MINUTE, SECOND, Instant, rfc3339, seconds
 from oddsdesk.model.trading import Point
@@ -18,6 +17,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import ContractOutcome, MarketId, find_market, find_outcome
 from oddsdesk.services.markets.series import MOST_POINTS, PriceSeries, SeriesReader
 from oddsdesk.services.markets.session import VenueSession
+from oddsdesk.venues.registry import adapter_of
 
 IntervalArgument = Annotated[
     Literal["1m", "5m", "15m", "30m", "1h", "4h", "6h", "1d", "1w"], AnyCase
@@ -125,9 +125,7 @@ def get_market_history(context: Context, query: HistoryQuery) -> Answer[MarketHi
         outcome=contract.outcomes[outcome],
         interval=interval_of(step),
         resolution_seconds=seconds(step),
-        price_is="the period's last trade, or null"
-        if contract.venue == KALSHI
-        else "the venue's indicative price",
+        price_is=adapter_of(contract.venue).history_price,
         summary=_summary(covered),
         points=[_row(point) for point in points],
     )

@@ -7,8 +7,6 @@ from typing_extensions import TypedDict
 
 from oddsdesk.model.amounts import ONE, number
 from oddsdesk.model.contracts import (
-    KALSHI,
-    POLYMARKET,
     FeeSchedule,
     Listed,
     ListedEvent,
@@ -30,7 +28,7 @@ from oddsdesk.services.markets.finding import NO_LISTING, MarketId, find_market,
 from oddsdesk.services.markets.rows import MarketRow, market_row
 from oddsdesk.services.markets.seen_books import SeenBook, read_book
 from oddsdesk.services.markets.session import VenueSession
-from oddsdesk.venues.polymarket import client as polymarket
+from oddsdesk.venues.registry import adapter_of
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -114,7 +112,7 @@ def get_market_context(context: Context, query: ContextQuery) -> Answer[MarketCo
     fee, now = fee_of(session, listed, terms), context.clock()
     with context.store.read() as db:
         event = db.contracts.event(contract.event_id or "", now)
-        held = event and contract.venue == KALSHI and db.contracts.series(event.event.series or "")
+        held = event and db.contracts.series(event.event)
         link = _link(db, listed, now)
         holdings = db.records.holdings(contract.market_id)
         result = db.records.latest(Resolution, contract.market_id, now)
@@ -168,17 +166,20 @@ def _link(db: "Transaction", listed: Listed, now: int) -> LinkPart | None:
 
 
 def _with_result(session: VenueSession, listed: Listed) -> Listed:
-    """Polymarket's listing can show a market as closed long after it has paid."""
-    if listed.contract.venue != POLYMARKET or listed.contract.status != "closed":
+    """Ask for the result, since a listing can show a market as closed long after it has paid."""
+    contract = listed.contract
+    if contract.status != "closed" or not (
+        request := adapter_of(contract.venue).resolution(contract)
+    ):
         return listed
     with session.or_from_store("the result"):
-        session.asker(POLYMARKET)(polymarket.resolution(listed.contract))
+        session.asker(contract.venue)(request)
     return reread(session.context, listed)
 
 
 def _book(session: VenueSession, listed: Listed) -> SeenBook | None:
     contract = listed.contract
-    if contract.has_ended or (contract.venue == POLYMARKET and not contract.assets):
+    if contract.has_ended or not adapter_of(contract.venue).has_book(contract):
         return None
     try:
         return read_book(session, contract)
@@ -207,7 +208,7 @@ def _top(listed: Listed, seen: SeenBook, now: int) -> TopOfBook:
 
 
 def _fee_row(schedule: FeeSchedule) -> FeeRow:
-    rounding = "rounded up" if schedule.venue == KALSHI else "rounded down to 0.00001"
+    rounding = adapter_of(schedule.venue).profile.fees.in_words
     return FeeRow(
         formula=f"size x rate x (price x (1 - price)) ^ exponent, {rounding}",
         taker_rate=float(schedule.rate),

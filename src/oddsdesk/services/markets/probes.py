@@ -7,8 +7,9 @@ from oddsdesk.model.contracts import Contract, Venue
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.session import fetch
+from oddsdesk.venues.registry import adapter_of
 from oddsdesk.venues.requests import VenueRequest
-from oddsdesk.venues.responses import BLOCKED, FEEDS
+from oddsdesk.venues.responses import BLOCKED
 
 ProbeState = Literal["reachable", "blocked", "changed", "unreachable", "untried"]
 
@@ -21,10 +22,10 @@ class Probe(NamedTuple):
 
 def probe(context: Context, venue: Venue) -> Iterator[Probe]:
     """The endpoints that need a market are asked about the busiest one that the others listed."""
-    client, listed = FEEDS[venue].client, list[Contract]()
+    client, listed = adapter_of(venue).client, list[Contract]()
     for endpoint, request in client.probes(None, context.clock()).items():
         yield _ask(context, venue, endpoint, request, listed)
-    usable = [each for each in listed if each.status == "open" and (each.assets or not each.slug)]
+    usable = [each for each in listed if each.status == "open" and adapter_of(venue).has_book(each)]
     if sample := max(usable, key=lambda each: each.volume_24h or 0, default=None):
         for endpoint, request in client.probes(sample, context.clock()).items():
             yield _ask(context, venue, endpoint, request, listed)

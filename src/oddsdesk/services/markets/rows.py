@@ -4,8 +4,8 @@ from typing_extensions import TypedDict
 
 from oddsdesk.model.amounts import complement, number
 from oddsdesk.model.contracts import ContractStatus, Listed, Venue
-from oddsdesk.model.references import url_of
 from oddsdesk.model.time import MINUTE, Instant, optional_time, seconds_since
+from oddsdesk.venues.registry import url_of
 
 STALE_AFTER = 15 * MINUTE
 

@@ -1,6 +1,6 @@
 """`search_markets`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from threading import Thread
@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from oddsdesk.model.contracts import (
-    POLYMARKET,
     VENUES,
     ContractFilters,
     Listed,
@@ -17,7 +16,7 @@ from oddsdesk.model.contracts import (
     SyncState,
     Venue,
 )
-from oddsdesk.model.references import MarketReference, is_exact, references_in
+from oddsdesk.model.references import MarketReference
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import Instant
 from oddsdesk.model.words import SearchWords, is_correctable, one_slip_from, query_words
@@ -29,7 +28,9 @@ from oddsdesk.services.markets.finding import look_up, start_renewals
 from oddsdesk.services.markets.rows import MarketRow, is_stale, market_row
 from oddsdesk.services.markets.session import VenueSession, why_not_called
 from oddsdesk.services.markets.sync import FIRST_WAIT_SECONDS, start_due_syncs, unsearched
-from oddsdesk.venues.polymarket import client as polymarket
+from oddsdesk.venues.base import Adapter
+from oddsdesk.venues.registry import adapter_of, is_exact, references_in
+from oddsdesk.venues.requests import VenueRequest
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -75,7 +76,7 @@ def search_markets(context: Context, query: Filters) -> Answer[list[MarketRow]]:
     states, found, page = _read(context, query, pager)
     syncs = start_due_syncs(context, states)
     # Only a first page asks: what it adds would shift the rows of later ones.
-    asked = [] if query.cursor else _ask_venues(session, query, found, states[POLYMARKET])
+    asked = [] if query.cursor else _ask_venues(session, query, found, states)
     if syncs or asked:
         wait_for([*syncs, *asked], FIRST_WAIT_SECONDS)
         if any(job.is_alive() for job in asked):
@@ -157,7 +158,7 @@ def _venue_events(db: "Transaction", event_id: str, now: Instant) -> tuple[str, 
     if game is None or not game.venue_events:
         raise Refusal(
             "not_found",
-            "No Kalshi or Polymarket event has this id or is linked to it. See list_events.",
+            "No venue's event has this id or is linked to it. See list_events.",
         )
     return tuple(game.venue_events)
 
@@ -232,9 +233,9 @@ def _current(context: Context, query: Filters, pager: Pager, found: Found) -> li
 
 
 def _ask_venues(
-    session: VenueSession, query: Filters, found: Found, state: SyncState
+    session: VenueSession, query: Filters, found: Found, states: Mapping[Venue, SyncState]
 ) -> list[Thread]:
-    """For what a sync has not brought. Kalshi can look up a name, but has no search of its own."""
+    """Ask for what a sync has not brought, by name and through any search that a venue has."""
     context = session.context
     references = [
         named
@@ -242,17 +243,17 @@ def _ask_venues(
         if named.venue in query.venues and not why_not_called(context, named.venue)
     ]
 
-    def search() -> None:
-        with session.or_from_store("Polymarket's own search"):
-            request = polymarket.search(query.query or "", open_only=query.status == "open")
-            session.asker(POLYMARKET)(request)
+    def search(adapter: Adapter, request: VenueRequest) -> None:
+        with session.or_from_store(f"{adapter.title}'s own search"):
+            session.asker(adapter.name)(request)
 
     work: dict[str, Callable[[], None]] = {}
     if references:
         work["look-up"] = partial(look_up, session, references)
-    is_partial = state.last is None or query.status != "open"
-    is_wanted = query.query and is_partial and POLYMARKET in query.venues
-    if is_wanted and not why_not_called(context, POLYMARKET):
-        work["search"] = search
+    for adapter in map(adapter_of, query.venues if query.query else ()):
+        is_partial = states[adapter.name].last is None or query.status != "open"
+        request = adapter.search(query.query or "", open_only=query.status == "open")
+        if request and is_partial and not why_not_called(context, adapter.name):
+            work[f"search {adapter.name}"] = partial(search, adapter, request)
     jobs = (context.jobs.start(f"{name} {id(session)}", job) for name, job in work.items())
     return list(filter(None, jobs))

@@ -15,7 +15,7 @@ from oddsdesk.replay.market import Levels
 from oddsdesk.services.markets.live_books import live_book
 from oddsdesk.services.markets.past_books import PastBook, UnknownBook, book_at
 from oddsdesk.services.markets.session import VenueSession
-from oddsdesk.venues.responses import FEEDS
+from oddsdesk.venues.registry import adapter_of
 
 _CACHED_FOR = 2 * SECOND
 
@@ -34,7 +34,7 @@ def read_book(session: VenueSession, contract: Contract, as_of: Instant | None =
     context, found = session.context, None
     if as_of is None and not contract.has_ended:
         with session.or_from_store("the current book", unless_changed=True):
-            request = FEEDS[contract.venue].client.book(contract)
+            request = adapter_of(contract.venue).client.book(contract)
             since = context.clock() - _CACHED_FOR
             answers = session.records(
                 BookSnapshot, contract.market_id, contract.venue, request, since

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from oddsdesk.model.contracts import KALSHI, Listed, Terms
+from oddsdesk.model.contracts import Listed, Terms
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant, parse_instant
 from oddsdesk.model.trading import Cited, History, Point
 from oddsdesk.pricing.points import resampled
 from oddsdesk.services.markets.session import VenueSession
-from oddsdesk.venues.responses import FEEDS
+from oddsdesk.venues.registry import adapter_of
 
 MOST_POINTS = 200
 
@@ -66,7 +66,7 @@ class SeriesReader:
         return choices[0] if choices else PriceSeries([], step or DAY, [])
 
     def _from_venue(self, asked: int | None, or_coarser: bool) -> PriceSeries:
-        steps = FEEDS[self.listed.contract.venue].client.HISTORY_STEPS
+        steps = adapter_of(self.listed.contract.venue).client.HISTORY_STEPS
         first, last = self._bounds(0)
         if asked:
             finest = max(step for step in steps if asked % step == 0)
@@ -95,7 +95,7 @@ class SeriesReader:
     def _fetch(self, first: Instant, last: Instant, step: int) -> list[Cited[History]]:
         contract, ask = self.listed.contract, self.session.asker(self.listed.contract.venue)
         since = min(self.session.context.clock() - _CACHED_FOR, last + _FINAL_AFTER)
-        requests = FEEDS[contract.venue].client.history(
+        requests = adapter_of(contract.venue).client.history(
             ask, self.listed, self.terms, first, last, step
         )
         return [
@@ -111,7 +111,11 @@ class SeriesReader:
         contract, last = self.listed.contract, self.end
         if self.session.context.clock() - last < MINUTE:
             last -= last % MINUTE  # So that calls within a minute make the same request.
-        ended_at = contract.closes_at if contract.venue == KALSHI else self.terms.settled_at
+        ended_at = (
+            contract.closes_at
+            if adapter_of(contract.venue).stops_at_close
+            else self.terms.settled_at
+        )
         if ended_at and contract.has_ended:
             last = min(last, ended_at + step)
         opened_at = self.terms.opens_at or last - _WITH_NO_OPENING

@@ -13,8 +13,9 @@ from oddsdesk.model.time import SECOND, Instant, system_clock
 from oddsdesk.model.trading import Cited, R
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.captures import capture_of
+from oddsdesk.venues.registry import adapter_of
 from oddsdesk.venues.requests import Ask, Page, VenueRequest, pages
-from oddsdesk.venues.responses import FEEDS, read_live
+from oddsdesk.venues.responses import read_live
 
 _LONGEST_QUEUE = 30 * SECOND
 
@@ -35,7 +36,7 @@ def fetch(
     if why := why_not_called(context, venue):
         raise Refusal("not_configured", why)
     url = getattr(context.settings, request.base) + request.path
-    name, wait_turn = FEEDS[venue].client.NAME, partial(_wait_turn, context, venue)
+    name, wait_turn = adapter_of(venue).title, partial(_wait_turn, context, venue)
     response = context.http.get_free(name, url, request.query, wait_turn, attempts)
     return read_live(venue, request, response.status, response.body, context.clock())
 

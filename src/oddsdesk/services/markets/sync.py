@@ -13,8 +13,8 @@ from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant, in_words, rfc3339
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.session import fetch_and_keep, why_not_called
 from oddsdesk.services.worker import BackgroundJob, Lease, run_until_stopped
+from oddsdesk.venues.registry import adapter_of
 from oddsdesk.venues.requests import next_cursor, pages
-from oddsdesk.venues.responses import FEEDS
 
 FIRST_WAIT_SECONDS = 3.0
 """How long an answer waits for what it has set going."""
@@ -93,10 +93,10 @@ def unsearched(
     now, missing = context.clock(), []
     if not any(map(context.grants.has_venue, venues)):
         why = "This key is granted no such source. See get_coverage."
-        names = " and ".join(FEEDS[venue].client.NAME for venue in venues)
+        names = " and ".join(adapter_of(venue).title for venue in venues)
         return [Missing(what=f"{names} markets", why=why)]
     for venue in filter(context.grants.has_venue, venues):
-        state, name = states[venue], FEEDS[venue].client.NAME
+        state, name = states[venue], adapter_of(venue).title
         not_called = why_not_called(context, venue)
         cause = not_called or (state.error and f"The sync stopped: {state.error[1]}")
         if state.last is None:
@@ -122,7 +122,7 @@ def _how_far(venue: Venue, walk: CataloguePass | None, not_called: str | None) -
         return "Only what `oddsdesk import` or a look-up brought is held."
     if walk is None:
         return "The first sync has read nothing yet."
-    count = len(FEEDS[venue].client.catalogue_requests(walk))
+    count = len(adapter_of(venue).client.catalogue_requests(walk))
     return (
         f"The first sync has read {walk.markets:,} markets and is in list "
         f"{min(walk.leg + 1, count)} of {count}; the venue does not state its total."
@@ -169,7 +169,7 @@ class _Sync:
 
     def walk(self) -> Synced | None:
         walk, ask = self._pass, partial(fetch_and_keep, self._context, self._venue)
-        for request in FEEDS[self._venue].client.catalogue_requests(walk)[walk.leg :]:
+        for request in adapter_of(self._venue).client.catalogue_requests(walk)[walk.leg :]:
             for facts, _ in pages(ask, request, walk.cursor):
                 walk.cursor = next_cursor(request, facts)
                 walk.leg += walk.cursor is None

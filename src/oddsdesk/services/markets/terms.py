@@ -1,20 +1,21 @@
 """What a market's listing says that an order must obey."""
 
-from oddsdesk.model.contracts import KALSHI, Listed
+from oddsdesk.model.contracts import Listed
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.tape import MarketResult, TradingTerms
 from oddsdesk.services.markets.fees import fee_of
 from oddsdesk.services.markets.session import VenueSession
+from oddsdesk.venues.registry import adapter_of
 
 
 def listed_terms(session: VenueSession, listed: Listed) -> tuple[TradingTerms, list[Evidence]]:
-    """Polymarket's end date does not stop trading, so only Kalshi's close counts."""
+    """Return a market's terms. Its close counts only at a venue where that stops trading."""
     contract = listed.contract
     with session.context.store.read() as db:
         terms = db.contracts.terms(contract.market_id)
     fee = fee_of(session, listed, terms)
     ticks = tuple(sorted((each.start, each.step) for each in terms.ticks if each.step))
-    closes_at = contract.closes_at if contract.venue == KALSHI else None
+    closes_at = contract.closes_at if adapter_of(contract.venue).stops_at_close else None
     return TradingTerms(ticks, terms.min_size, fee.schedule, closes_at), fee.evidence
 
 

@@ -17,7 +17,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_market, find_outcome
 from oddsdesk.services.markets.history import SpanQuery
 from oddsdesk.services.markets.session import VenueSession
-from oddsdesk.venues.responses import FEEDS
+from oddsdesk.venues.registry import adapter_of
 
 _SMALL_PAGE, _LARGE_PAGE = 200, 1000
 _PAGES_A_CALL, _PAGES_AN_EXPORT = 20, 1000
@@ -99,7 +99,7 @@ def _from_venue(
     wanted: int | None,
 ) -> list[SeenTrade]:
     is_near = wanted is not None and end > session.context.clock() - MINUTE
-    client, most = FEEDS[contract.venue].client, _PAGES_A_CALL if wanted else _PAGES_AN_EXPORT
+    client, most = adapter_of(contract.venue).client, _PAGES_A_CALL if wanted else _PAGES_AN_EXPORT
     listed = client.trades(
         session.asker(contract.venue), contract, start, end, _SMALL_PAGE if is_near else _LARGE_PAGE
     )

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from oddsdesk.model.references import references_in
 from oddsdesk.model.speech import MentionMarket, Transcript, TranscriptOverride
 from oddsdesk.services.context import Context
 from oddsdesk.services.mentions.describing import require_operator
 from oddsdesk.services.mentions.detection import redetect
 from oddsdesk.services.mentions.linking import markets_of, names_speaker
 from oddsdesk.services.mentions.milestones import log_links
+from oddsdesk.venues.registry import references_in
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction

@@ -1,7 +1,7 @@
 """What is held: sports, sources, events and markets."""
 
 from itertools import groupby
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BeforeValidator, Field
 from typing_extensions import TypedDict
@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from oddsdesk.model.contracts import VENUES, ListedEvent
 from oddsdesk.model.events import Event, EventStatus
 from oddsdesk.model.refusal import Missing
-from oddsdesk.model.sources import SourceKind, feed_rights, source_of
+from oddsdesk.model.sources import FeedName, SourceKind, feed_rights, source_of
 from oddsdesk.model.time import Instant, optional_time, rfc3339, seconds_since
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text, Time
 from oddsdesk.services.context import Context
@@ -120,9 +120,6 @@ def list_sources(context: Context, query: SourcesQuery) -> Answer[list[SourceRow
         )
     rows.sort(key=lambda row: -row["quote_count"] - (row["market_count"] or 0))
     return pager.answer(map(Item, rows), pager.now, missing, {"total": len(rows)})
-
-
-FeedName = Literal["the-odds-api", "football-data", "csv", "kalshi", "polymarket"]
 
 
 class EventsQuery(Paged):

@@ -4,14 +4,14 @@ import asyncio
 import json
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from websockets.asyncio.client import ClientConnection
 from websockets.exceptions import ConnectionClosed
 
-from oddsdesk.model.contracts import KALSHI, Contract, Venue
+from oddsdesk.model.contracts import Contract, Venue
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import SECOND, Instant, monotonic_seconds
 from oddsdesk.model.trading import BookSnapshot, OrderBook
@@ -19,12 +19,8 @@ from oddsdesk.net.sockets import open_socket, pauses
 from oddsdesk.replay.tape_writer import BookState, TapeWriter
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.session import fetch
-from oddsdesk.venues.kalshi import client as kalshi_client
-from oddsdesk.venues.kalshi import stream as kalshi
-from oddsdesk.venues.kalshi.key import KalshiKey
-from oddsdesk.venues.polymarket import client as polymarket_client
-from oddsdesk.venues.polymarket import stream as polymarket
-from oddsdesk.venues.responses import FEEDS
+from oddsdesk.venues.base import VenueKey
+from oddsdesk.venues.registry import adapter_of
 from oddsdesk.venues.streams import OutOfStep, StreamReader
 
 _PING_EVERY = 5 * SECOND
@@ -38,7 +34,7 @@ _IN_FLIGHT_SECONDS = 1.0
 _LAST_CHECK_SECONDS = 1.5
 """A server that is closing waits two seconds for its recorder."""
 _LOOK_SECONDS = 0.02
-_BOOKS_A_REQUEST = 100
+_BOOKS_A_CHECK = 100
 _TRIES_FOR_A_SNAPSHOT = 3
 _LATEST_POLL = 10 * SECOND
 
@@ -49,7 +45,7 @@ class RecorderState:
 
     context: Context
     tape_writer: TapeWriter
-    key: KalshiKey | None
+    keys: Mapping[Venue, VenueKey | None]
     deliver: Callable[[], None]
     """Called after anything was put on the tape."""
     tell: Callable[[str], None]
@@ -60,17 +56,16 @@ class RecorderState:
 
 
 class Connection(ABC):
-    CAPACITY = 200
-    """Polymarket silently sends no snapshots past about 750 assets, and a market has two."""
+    capacity: int
 
     def __init__(self, recorder: RecorderState, venue: Venue) -> None:
-        self.recorder, self.venue, self.name = recorder, venue, FEEDS[venue].client.NAME
+        self.recorder, self.venue, self.adapter = recorder, venue, adapter_of(venue)
         self.contracts: dict[str, Contract] = {}
         """Every market that it was given, since one that is dropped stays subscribed."""
         self.book_states: dict[str, BookState] = {}
 
     def takes(self, contract: Contract) -> bool:
-        has_room = bool(self.book_states) and len(self.contracts) < self.CAPACITY
+        has_room = bool(self.book_states) and len(self.contracts) < self.capacity
         return has_room and contract.venue == self.venue and contract.key not in self.contracts
 
     def add(self, contract: Contract, book_state: BookState) -> None:
@@ -101,7 +96,7 @@ class Connection(ABC):
         self, book_states: dict[str, BookState], at: Instant, stale: set[BookState]
     ) -> None:
         """The stream is still read meanwhile, so a busy book is vouched for by its next frame."""
-        keys, size = list(book_states), _BOOKS_A_REQUEST if self.venue == KALSHI else 1
+        keys, size = list(book_states), self.adapter.books_a_request
         while keys := [
             key for key in keys if book_states[key].is_known and book_states[key].known_until < at
         ]:
@@ -122,12 +117,11 @@ class Connection(ABC):
     def _rest_books(self, keys: Sequence[str]) -> dict[str, OrderBook]:
         """Blocks. A market that the venue does not know is left out."""
         contracts, books = [self.contracts[key] for key in keys], {}
-        requests = [kalshi_client.books(contracts)] if self.venue == KALSHI else []
-        for request in requests or map(polymarket_client.book, contracts):
+        for request in self.adapter.books(contracts):
             try:
                 facts = fetch(self.recorder.context, self.venue, request, attempts=1).venue
             except Refusal as refusal:
-                if refusal.code != "not_found" or self.venue == KALSHI:
+                if refusal.code != "not_found" or self.adapter.books_a_request > 1:
                     raise
                 continue
             for record in facts.records if facts else ():
@@ -137,7 +131,10 @@ class Connection(ABC):
 
 
 class PollingConnection(Connection):
-    CAPACITY = _BOOKS_A_REQUEST
+    def __init__(self, recorder: RecorderState, venue: Venue) -> None:
+        super().__init__(recorder, venue)
+        # With one request for each poll, no book is taped later than it was read.
+        self.capacity = self.adapter.books_a_request
 
     async def run(self) -> None:
         recorder, failure = self.recorder, ""
@@ -162,7 +159,9 @@ class PollingConnection(Connection):
 class StreamConnection(Connection):
     def __init__(self, recorder: RecorderState, venue: Venue) -> None:
         super().__init__(recorder, venue)
-        self._sequencing = polymarket.Sequencing()
+        if (stream := self.adapter.stream()) is None:
+            raise Refusal("internal", f"{self.adapter.title} has no stream.")
+        self.capacity, self._reader = stream.CAPACITY, stream(recorder.tape_writer)
         self._alive_at: Instant = 0
         self._awake_at: Instant = 0
         self._subscribed_at: dict[str, Instant] = {}
@@ -178,21 +177,17 @@ class StreamConnection(Connection):
                 if self.recorder.now() - began > _STEADY_AFTER:
                     waits = pauses(_PAUSE_AFTER_STEADY_SECONDS)
                 why, pause = str(fault).rstrip("."), next(waits)
-                self.recorder.tell(f"{self.name}: {why}. Connecting again in {pause:.1f} s.")
+                self.recorder.tell(
+                    f"{self.adapter.title}: {why}. Connecting again in {pause:.1f} s."
+                )
                 await asyncio.sleep(pause)
 
     async def _connect(self) -> None:
         recorder = self.recorder
-        url = getattr(recorder.context.settings, f"{self.venue}_ws_url")
-        headers = recorder.key.headers("GET", url) if recorder.key and self.venue == KALSHI else {}
+        url = recorder.context.settings.address(self.venue, "ws_url")
+        headers = key.headers("GET", url) if (key := recorder.keys[self.venue]) else {}
         socket = await open_socket("its stream", url, headers)
-        reader: StreamReader = (
-            kalshi.KalshiStreamReader(recorder.tape_writer)
-            if self.venue == KALSHI
-            else polymarket.PolymarketStreamReader(
-                recorder.tape_writer, sequencing=self._sequencing
-            )
-        )
+        reader = self._reader = self._reader.for_next_connection()
         reader.book_states, self._subscribed_at = self.book_states, {}
         self._alive_at = self._awake_at = recorder.now()
         jobs = self._receive(socket, reader), self._tend(socket, reader), self._check()
@@ -257,10 +252,10 @@ class StreamConnection(Connection):
             if not answer.cancelled() and not answer.exception():
                 self._alive_at = self.recorder.now()
 
-        if self.venue == KALSHI:
-            asyncio.ensure_future(await socket.ping()).add_done_callback(note)
+        if self._reader.PING:
+            await socket.send(self._reader.PING)
         else:
-            await socket.send(polymarket.PING)
+            asyncio.ensure_future(await socket.ping()).add_done_callback(note)
 
     async def _check(self) -> None:
         """A socket can answer pings and send no data, so a quiet book is compared with REST.
@@ -278,7 +273,7 @@ class StreamConnection(Connection):
                 if book_state.gap not in ("paused", "closed")
             )
             due = [key for at, key in quiet if asked_at - at >= period * SECOND]
-            keys = sorted(due, key=lambda key: last_asked.get(key, 0))[:_BOOKS_A_REQUEST]
+            keys = sorted(due, key=lambda key: last_asked.get(key, 0))[:_BOOKS_A_CHECK]
             last_asked |= dict.fromkeys(keys, asked_at)
             try:
                 books = await asyncio.to_thread(self._rest_books, keys) if keys else {}

@@ -5,9 +5,9 @@ import time
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from oddsdesk.model.contracts import KALSHI, VENUES
+from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.refusal import Missing, Refusal
-from oddsdesk.model.tape import TapeFollow
+from oddsdesk.model.tape import TapeFollow, venue_of
 from oddsdesk.model.time import monotonic_seconds
 from oddsdesk.services.answers import Answer, Text
 from oddsdesk.services.collect import following as odds
@@ -24,6 +24,7 @@ from oddsdesk.services.recording.selection import (
     require_recordable,
     venue_event,
 )
+from oddsdesk.venues.registry import adapters, venue_keys
 
 MAX_FOLLOWS = 500
 
@@ -118,13 +119,14 @@ def book_follows(context: Context, request: RecordingRequest) -> list[TapeFollow
 
 
 def follow_books(context: Context, recorder: str, follows: list[TapeFollow]) -> list[Missing]:
-    from oddsdesk.venues.kalshi.key import kalshi_key
-
     if not follows:
         return []
     if all(whys := [why_not_called(context, venue) for venue in VENUES]):
         raise Refusal("not_configured", f"No order book can be recorded. {whys[0]}")
-    key, found = kalshi_key(context.settings), {each: markets_of(context, each) for each in follows}
+    keys, found = (
+        venue_keys(context.settings),
+        {each: markets_of(context, each) for each in follows},
+    )
     if len({each for ids in found.values() for each in ids}) > MAX_MARKETS:
         raise Refusal("invalid_argument", f"{TOO_MANY}. Follow less.")
     with context.store.write() as db:
@@ -134,9 +136,11 @@ def follow_books(context: Context, recorder: str, follows: list[TapeFollow]) -> 
             db.tape_follows.add(recorder, follow)
     why = "It has no open market now. Any that opens is recorded."
     missing = [Missing(what=f"the {f.kind} {f.value}", why=why) for f in follows if not found[f]]
-    if key is None and any(each.startswith(KALSHI) for ids in found.values() for each in ids):
-        why = "Its stream needs a key (kalshi_key_id, kalshi_key_file), so its books are polled."
-        missing.append(Missing(what="Kalshi's trades, and changes between polls", why=why))
+    venues = {venue_of(each) for ids in found.values() for each in ids}
+    for adapter in adapters():
+        if adapter.name in venues and (polled := adapter.why_polled(keys[adapter.name])):
+            what = f"{adapter.title}'s trades, and changes between polls"
+            missing.append(Missing(what=what, why=polled))
     return missing
 
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from oddsdesk.model.contracts import KALSHI, POLYMARKET, VENUES, Contract, ContractFilters, Listed
-from oddsdesk.model.references import MarketReference, is_exact, references_in
+from oddsdesk.model.contracts import VENUES, Contract, ContractFilters, Listed
+from oddsdesk.model.references import MarketReference
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import MarketResult, TapeFollow, TradingTerms
 from oddsdesk.model.time import SECOND
@@ -16,9 +16,8 @@ from oddsdesk.services.markets.finding import find_market, look_up, reread
 from oddsdesk.services.markets.search import Filters, search_markets
 from oddsdesk.services.markets.session import VenueSession, why_not_called
 from oddsdesk.services.markets.terms import listed_result, listed_terms
-from oddsdesk.venues.kalshi import client as kalshi
+from oddsdesk.venues.registry import adapter_of, adapters, is_exact, references_in
 from oddsdesk.venues.requests import pages
-from oddsdesk.venues.responses import FEEDS
 
 MAX_MARKETS = 2000
 TOO_MANY = f"A recorder takes {MAX_MARKETS:,} markets at most"
@@ -47,7 +46,9 @@ def wanted_now(context: Context, market_ids: Iterable[str]) -> list[MarketToReco
         ]
         with session.or_from_store("the listings"):
             for start in range(0, len(old), _REFRESHED_AT_ONCE):
-                FEEDS[venue].client.refresh(session.asker(venue), old[start:][:_REFRESHED_AT_ONCE])
+                adapter_of(venue).client.refresh(
+                    session.asker(venue), old[start:][:_REFRESHED_AT_ONCE]
+                )
     return [_wanted(session, reread(context, listed)) for listed in held]
 
 
@@ -56,7 +57,7 @@ def require_recordable(context: Context, contract: Contract) -> None:
         raise Refusal("not_configured", f"{contract.market_id} cannot be recorded. {why}")
     if contract.has_ended:
         raise Refusal("invalid_argument", f"{contract.market_id} is {contract.status}.")
-    if contract.venue == POLYMARKET and len(contract.assets) != 2:
+    if adapter_of(contract.venue).has_assets and len(contract.assets) != 2:
         raise Refusal("not_found", f"{contract.market_id} lists no assets, so it has no book.")
 
 
@@ -86,9 +87,12 @@ def markets_of(context: Context, follow: TapeFollow) -> list[str]:
     if follow.kind == "event":
         _read_event(session, follow.value)
         return _open_markets(context, [follow.value])
-    with session.or_from_store("the series"):
-        for _ in pages(session.asker(KALSHI), kalshi.open_events_of(follow.value.upper())):
-            pass
+    for adapter in adapters():
+        if client := adapter.series_client:
+            request = client.open_events_of(adapter.reference(follow.value).key)
+            with session.or_from_store("the series"):
+                for _ in pages(session.asker(adapter.name), request):
+                    pass
     with context.store.read() as db:
         event_ids = db.contracts.open_events_of({follow.value.upper(), follow.value.lower()})
     return _open_markets(context, event_ids)
@@ -143,7 +147,7 @@ def _read_event(session: VenueSession, event_id: str) -> None:
     if held:
         venue = held.event.venue
         with session.or_from_store("the event"):
-            FEEDS[venue].client.look_up(
+            adapter_of(venue).client.look_up(
                 session.asker(venue), MarketReference(venue, held.event.slug, True)
             )
 

@@ -10,7 +10,6 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from oddsdesk.model.contracts import KALSHI
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import JOURNALS_FOLDER, LiveBook, Recording, TapeMarket, TapeRow
 from oddsdesk.model.time import MINUTE, SECOND, Instant, monotonic_seconds, system_clock
@@ -28,7 +27,7 @@ from oddsdesk.services.recording.connections import (
 from oddsdesk.services.recording.selection import MarketToRecord
 from oddsdesk.store.tape.journal import Journal, JournalEntry, unwritable
 from oddsdesk.store.tape.sealing import ROWS_A_FILE, Checkpoints
-from oddsdesk.venues.kalshi.key import kalshi_key
+from oddsdesk.venues.registry import adapter_of, venue_keys
 
 LEASE = 20 * SECOND
 
@@ -62,7 +61,7 @@ class Session:
         self.context, self.origin, self.chooser, self.tap = context, origin, chooser, tap
         self.id, self.tape_writer = f"rec_{secrets.token_hex(8)}", TapeWriter()
         self.recorder = RecorderState(
-            context, self.tape_writer, kalshi_key(context.settings), self._deliver, tell
+            context, self.tape_writer, venue_keys(context.settings), self._deliver, tell
         )
         self.journal = Journal(context.store, context.home / JOURNALS_FOLDER / self.id)
         self._links: dict[Connection, asyncio.Task[None]] = {}
@@ -243,7 +242,8 @@ class Session:
     def _apply(self, wanted: MarketToRecord) -> bool:
         """Whether the market's book is still wanted."""
         contract, terms, result = wanted
-        is_sampled = contract.venue == KALSHI and self.recorder.key is None
+        adapter = adapter_of(contract.venue)
+        is_sampled = adapter.why_polled(self.recorder.keys[contract.venue]) is not None
         asset = next(iter(contract.assets), None)
         book_state = self.tape_writer.book_state(
             TapeMarket(contract.market_id, asset, is_sampled, event_id=contract.event_id)
@@ -261,8 +261,7 @@ class Session:
         if contract.status == "paused" and is_sampled:
             self.tape_writer.gap([book_state], "paused")
             return False
-        has_book = contract.venue == KALSHI or asset
-        if has_book and not why_not_called(self.context, contract.venue):
+        if adapter.has_book(contract) and not why_not_called(self.context, contract.venue):
             self._link(wanted, book_state)
         return not book_state.is_settled
 

@@ -30,6 +30,7 @@ from oddsdesk.services.markets.probes import probe
 from oddsdesk.services.markets.session import why_not_called
 from oddsdesk.services.recording.recorder import lease_of
 from oddsdesk.services.upkeep.inventory import advice_on, find_unlisted
+from oddsdesk.venues.registry import venue_keys
 
 CheckStatus = Literal["ok", "warning", "failed", "skipped"]
 Finding = tuple[CheckStatus, str]
@@ -176,9 +177,7 @@ def _captures(context: Context) -> Finding:
 
 
 def _tapes(context: Context) -> Finding:
-    from oddsdesk.venues.kalshi.key import kalshi_key
-
-    kalshi_key(context.settings)
+    venue_keys(context.settings)
     with suppress(DiskFull):  # The check of the home reports that.
         recover_journals(context)
     with context.store.read() as db:

@@ -12,10 +12,9 @@ import msgspec
 from msgspec.structs import replace
 from sqlalchemy import Column, ColumnElement, Row, delete, exists, func, select, update
 
-from oddsdesk.matching.matchups import known_as
 from oddsdesk.matching.team_aliases import shipped_team_aliases
 from oddsdesk.model.amounts import Micros
-from oddsdesk.model.contracts import KALSHI, Contract, Listings, Series, Terms, Venue, VenueEvent
+from oddsdesk.model.contracts import Contract, Listings, Series, Terms, Venue, VenueEvent
 from oddsdesk.model.names import fold
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.time import Instant
@@ -36,6 +35,7 @@ from oddsdesk.store.markets.tables import (
     venue_series,
 )
 from oddsdesk.store.tape.tables import tape_markets
+from oddsdesk.venues.registry import adapter_of
 
 _AT_ONCE = 500
 # Not every route states these, so their absence says nothing.
@@ -209,8 +209,12 @@ class Catalogue(Queries):
         MentionMarkets(self.connection).adopt(adopted.values())
 
     def _with_results(self, listed: Sequence[Contract]) -> list[Contract]:
-        """Polymarket's listing may not show a result that its resolutions route has stated."""
-        ids = [contract.market_id for contract in listed if contract.venue != KALSHI]
+        """Apply the results that a venue has stated apart from a listing, which may lag them."""
+        ids = [
+            contract.market_id
+            for contract in listed
+            if adapter_of(contract.venue).resolution(contract)
+        ]
         payouts: dict[str, Micros] = ContractRecords(self.connection).payouts(ids)
         return [
             replace(each, status="settled", payout=payouts[each.market_id], **_UNQUOTED)
@@ -230,7 +234,7 @@ class Catalogue(Queries):
     def _index(self, by_id: dict[int, Contract]) -> None:
         rows = self._rows(venue_events.c.event_id, {each.event_id for each in by_id.values()})
         events = {row.event_id: decode_event(row.body) for row in rows}
-        keys = {event.series for event in events.values() if event.venue == KALSHI}
+        keys = {event.series for event in events.values() if adapter_of(event.venue).series_client}
         series = {row.key: decode_series(row.body) for row in self._rows(venue_series.c.key, keys)}
         entries = []
         for key, contract in by_id.items():
@@ -276,7 +280,7 @@ def _columns(contract: Contract) -> dict[str, Any]:
 
 def _event_columns(event: VenueEvent) -> dict[str, Any]:
     names = ("event_id", "venue", "slug", "series", "starts_at")
-    league, teams = known_as(shipped_team_aliases(), event)
+    league, teams = adapter_of(event.venue).listings.known_as(shipped_team_aliases(), event)
     sport = event.sport or league
     words = (event.title, event.subtitle, event.slug, event.category, sport, *event.tags, *teams)
     described = {"search_text": fold(" ".join(filter(None, words))), "body": as_json(event)}

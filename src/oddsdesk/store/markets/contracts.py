@@ -7,7 +7,6 @@ import msgspec
 from sqlalchemy import ColumnElement, Row, and_, bindparam, case, func, or_, select
 
 from oddsdesk.model.contracts import (
-    KALSHI,
     Contract,
     Listed,
     ListedEvent,
@@ -18,12 +17,13 @@ from oddsdesk.model.contracts import (
 )
 from oddsdesk.model.events import EventStatus
 from oddsdesk.model.quotes import Evidence
-from oddsdesk.model.references import MarketReference, is_asset
+from oddsdesk.model.references import MarketReference
 from oddsdesk.model.time import DAY, Instant
 from oddsdesk.store.core.given import given, given_table
 from oddsdesk.store.core.grants import GrantedQueries, SqlConditions, among
 from oddsdesk.store.core.rows import in_chunks
 from oddsdesk.store.markets.tables import contract_terms, contracts, venue_events, venue_series
+from oddsdesk.venues.registry import adapter_of
 
 decode_contract = msgspec.json.Decoder(Contract).decode
 decode_event = msgspec.json.Decoder(VenueEvent).decode
@@ -56,7 +56,7 @@ class Contracts(GrantedQueries):
     def named(self, named: MarketReference) -> Listed | None:
         """By its ticker or condition, its slug, or the asset id of one of its outcomes."""
         is_named = or_(contracts.c.market_id == named.market_id, contracts.c.slug == named.key)
-        if is_asset(named.key):
+        if adapter_of(named.venue).is_asset(named.key):
             is_named = contracts.c.body.contains(f'"{named.key}"')
         found = _LISTED.where(is_named, contracts.c.venue == named.venue, *self._seen)
         row = self.connection.execute(found.order_by(contracts.c.seen_at.desc())).first()
@@ -83,16 +83,28 @@ class Contracts(GrantedQueries):
             )
         }
 
-    def series(self, key: str) -> tuple[Series, Evidence] | None:
-        row = self.connection.execute(select(venue_series).where(venue_series.c.key == key)).first()
-        if row is None or not self.grants.has_venue(KALSHI):
+    def series(self, event: VenueEvent) -> tuple[Series, Evidence] | None:
+        if not self._has_series(event):
             return None
-        return decode_series(row.body), Evidence(row.sha256, KALSHI, row.seen_at)
+        found = select(venue_series).where(venue_series.c.key == event.series)
+        row = self.connection.execute(found).first()
+        return row and (decode_series(row.body), Evidence(row.sha256, event.venue, row.seen_at))
 
-    def series_of(self, keys: Collection[str]) -> dict[str, Series]:
-        found = select(venue_series.c.body).where(venue_series.c.key.in_(keys))
-        bodies = self.connection.scalars(found) if self.grants.has_venue(KALSHI) else ()
-        return {series.key: series for series in map(decode_series, bodies)}
+    def series_of(self, events: Collection[VenueEvent]) -> dict[str, Series]:
+        """Return the held series of these events, by the event's id."""
+        keys = {event.event_id: event.series for event in events if self._has_series(event)}
+        found = select(venue_series.c.body).where(venue_series.c.key.in_({*keys.values()}))
+        held = (
+            {its.key: its for its in map(decode_series, self.connection.scalars(found))}
+            if keys
+            else {}
+        )
+        return {event_id: held[key] for event_id, key in keys.items() if key in held}
+
+    def _has_series(self, event: VenueEvent) -> bool:
+        return self.grants.has_venue(event.venue) and bool(
+            event.series and adapter_of(event.venue).series_client
+        )
 
     def event(self, event_id: str, now: Instant) -> ListedEvent | None:
         return self.events_of([event_id], now).get(event_id)

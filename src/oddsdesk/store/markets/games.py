@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import msgspec
 from sqlalchemy import ColumnElement, Select, bindparam, delete, exists, func, or_, select
 
-from oddsdesk.matching.matchups import matchup_of, may_be_game
 from oddsdesk.matching.team_aliases import League
 from oddsdesk.model.access import Grants
 from oddsdesk.model.contracts import Contract, Listed, Terms, VenueEvent
@@ -25,6 +24,7 @@ from oddsdesk.store.markets.game_tables import game_tops, overrides, venue_games
 from oddsdesk.store.markets.tables import contract_terms, contracts, venue_events
 from oddsdesk.store.odds.grants import seen_events
 from oddsdesk.store.odds.tables import events
+from oddsdesk.venues.registry import matchup_of, may_be_game
 
 _LIVE_SLOT = 15 * MINUTE
 _PRICES = BestBidOffer._fields[:-1]

@@ -8,12 +8,12 @@ from sqlalchemy import ColumnElement, delete, exists, func, or_, select
 
 from oddsdesk.model.contracts import Contract, Terms
 from oddsdesk.model.speech import MentionMarket, TranscriptOverride
-from oddsdesk.speech.markets import recognise
 from oddsdesk.speech.phrases import terms_of
 from oddsdesk.store.core.grants import GrantedQueries, SqlConditions, among
 from oddsdesk.store.core.rows import as_json, in_chunks
 from oddsdesk.store.markets.tables import contracts, venue_events
 from oddsdesk.store.mentions.tables import mention_markets, transcript_links, transcripts
+from oddsdesk.venues.registry import mention_of
 
 _decode = msgspec.json.Decoder(MentionMarket).decode
 _held = mention_markets.c
@@ -33,7 +33,7 @@ def is_on_record() -> ColumnElement[bool]:
 
 class MentionMarkets(GrantedQueries):
     def put(self, listed: Iterable[tuple[Contract, Terms]]) -> None:
-        found = {contract.market_id: recognise(contract, terms) for contract, terms in listed}
+        found = {contract.market_id: mention_of(contract, terms) for contract, terms in listed}
         for chunk in in_chunks(key for key, market in found.items() if market is None):
             self.connection.execute(delete(mention_markets).where(_held.market_id.in_(chunk)))
         self._upsert(mention_markets, [_row(market) for market in found.values() if market])

@@ -4,13 +4,14 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from oddsdesk.model.references import is_condition
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.tape import RECOVERED, Recording, Sealed, TapeHeader, TapeMarket
+from oddsdesk.model.tape import RECOVERED, Recording, Sealed, TapeHeader, TapeMarket, venue_of
 from oddsdesk.model.time import Instant
+from oddsdesk.model.venues import VENUES
 from oddsdesk.replay.rows import Indexer, fault_of
 from oddsdesk.store.tape.files import TapeFileKey, decode, describe
 from oddsdesk.store.tape.storage import TapeStorage
+from oddsdesk.venues.registry import adapter_of
 
 _DAMAGED = "It does not match the hash in its name."
 _RIVALLED = "Its recording has another file of the same number."
@@ -135,8 +136,9 @@ def _end_runs(rebuilt: Rebuilt, indexer: Indexer) -> None:
 
 
 def _needs_asset(market_id: str) -> bool:
-    """A condition has an asset for each outcome, and a tape may have the prices of either."""
-    return is_condition(market_id.partition(":")[2])
+    """Whether the market has an asset for each outcome, so that a tape may be of either."""
+    venue = venue_of(market_id)
+    return venue in VENUES and adapter_of(venue).has_assets
 
 
 def _presumed(rebuilt: Rebuilt, market_id: str) -> TapeMarket:

@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from starlette.responses import HTMLResponse, Response
 
+from oddsdesk.model.venues import VENUES
 from oddsdesk.surfaces.web.page_request import link
 
 _HEADERS = {
@@ -62,7 +63,7 @@ _templates = Environment(
     undefined=StrictUndefined,
     finalize=lambda value: _UNKNOWN if value is None else value,
 )
-_templates.globals["link"] = link
+_templates.globals |= {"link": link, "venues": VENUES}
 _templates.filters |= {
     "number": _number,
     "exact": _exact,

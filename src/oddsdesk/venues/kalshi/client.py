@@ -10,7 +10,6 @@ from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant, seconds
 from oddsdesk.model.trading import ResponseKind
 from oddsdesk.venues.requests import Ask, Page, VenueRequest, if_found, pages, spans
 
-NAME = "Kalshi"
 HISTORY_STEPS: tuple[int, ...] = (MINUTE, HOUR, DAY)
 
 _MOST_PERIODS = 4999  # The limit is 5,000, and both ends count.

@@ -2,45 +2,30 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 from urllib.parse import quote
 
 import msgspec
 from msgspec import Struct
 
-from oddsdesk.model.amounts import Micros, exact
+from oddsdesk.model.amounts import exact, micros
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.settings import Settings
 from oddsdesk.model.time import Instant, seconds
+from oddsdesk.model.venues import Venue
 from oddsdesk.net.http import Http, Response
-from oddsdesk.venues.kalshi.key import KalshiKey
+from oddsdesk.venues.kalshi.ids import KALSHI
+from oddsdesk.venues.kalshi.key import KalshiKey, kalshi_key
+from oddsdesk.venues.orders import Accepted, ListedOrder, Ticket
 
 T = TypeVar("T")
 
 _ORDERS = "/portfolio/events/orders"
 _MOST_PAGES = 20
+_ENDED = ("canceled", "executed")
 
 
-class Ticket(NamedTuple):
-    client_id: str
-    ticker: str
-    is_bid: bool
-    price: Micros
-    size: Micros
-    rests_until: Instant | None
-    """None for an order that fills at once or not at all."""
-
-
-class Accepted(Struct):
-    order_id: str
-    fill_count: Decimal
-    remaining_count: Decimal
-    average_fill_price: Decimal | None = None
-    average_fee_paid: Decimal | None = None
-
-
-class ListedOrder(Struct):
-    """An order as the venue lists it."""
-
+class _Order(Struct):
     order_id: str
     status: str
     fill_count_fp: Decimal
@@ -48,7 +33,7 @@ class ListedOrder(Struct):
 
 
 class _Page(Struct):
-    orders: list[ListedOrder]
+    orders: list[_Order]
     cursor: str | None = None
 
 
@@ -65,6 +50,7 @@ class KalshiOrders:
     http: Http
     base_url: str
     key: KalshiKey
+    venue: Venue = KALSHI
 
     def place(self, ticket: Ticket) -> Accepted:
         """Once. `outcome_uncertain` means that the order may exist; any other refusal, not."""
@@ -100,7 +86,15 @@ class KalshiOrders:
                 raise Refusal("upstream_unavailable", f"Kalshi answered {reply.status} for orders.")
             if (page := _decoded(reply, _Page)) is None:
                 break
-            found += page.orders
+            found += [
+                ListedOrder(
+                    order_id=each.order_id,
+                    client_id=each.client_order_id,
+                    filled=micros(each.fill_count_fp),
+                    has_ended=each.status in _ENDED,
+                )
+                for each in page.orders
+            ]
             if not page.cursor:
                 return found
             query["cursor"] = page.cursor
@@ -112,6 +106,12 @@ class KalshiOrders:
         return self.http.request(
             "Kalshi", method, url, params=query or None, content=body, headers=headers
         )
+
+
+def order_client(http: Http, settings: Settings) -> KalshiOrders:
+    if (key := kalshi_key(settings)) is None:
+        raise Refusal("not_configured", "Live mode needs kalshi_key_id and kalshi_key_file.")
+    return KalshiOrders(http, settings.address(KALSHI, "url"), key)
 
 
 def _decoded(reply: Response, shape: type[T]) -> T | None:

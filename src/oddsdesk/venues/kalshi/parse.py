@@ -20,7 +20,6 @@ from oddsdesk.model.amounts import (
     quoted,
 )
 from oddsdesk.model.contracts import (
-    KALSHI,
     Contract,
     ContractStatus,
     Series,
@@ -29,7 +28,6 @@ from oddsdesk.model.contracts import (
     VenueEvent,
 )
 from oddsdesk.model.names import event_id_of, tidy
-from oddsdesk.model.references import reference
 from oddsdesk.model.responses import Changed, ResponseSubject, VenueFacts
 from oddsdesk.model.sports import known_sport, sport_names
 from oddsdesk.model.time import DAY, HOUR, MINUTE, from_epoch, parse_instant
@@ -44,6 +42,7 @@ from oddsdesk.model.trading import (
 )
 from oddsdesk.pricing.books import book_of, mirrored
 from oddsdesk.venues.kalshi import wire
+from oddsdesk.venues.kalshi.ids import KALSHI, reference
 from oddsdesk.venues.requests import (
     Fields,
     RowReader,
@@ -190,7 +189,7 @@ def _market(rows: RowReader, market: wire.Market) -> None:
         for price in (market.yes_bid_dollars, market.yes_ask_dollars)
     )
     contract = Contract(
-        market_id=reference(KALSHI, market.ticker).market_id,
+        market_id=reference(market.ticker).market_id,
         venue=KALSHI,
         status=status,
         event_id=event_id_of(KALSHI, market.event_ticker.upper()),
@@ -237,7 +236,7 @@ def _terms(market: wire.Market) -> Terms:
         min_size=ONE // 100,
         strike={name: str(value) for name, value in (strike | custom).items() if value is not None},
         legs=tuple(
-            (reference(KALSHI, leg.market_ticker).market_id, leg.side)
+            (reference(leg.market_ticker).market_id, leg.side)
             for leg in market.mve_selected_legs or ()
         ),
         fee_waived_until=time_of(market.fee_waiver_expiration_time),
@@ -245,7 +244,7 @@ def _terms(market: wire.Market) -> Terms:
 
 
 def _market_id(ticker: str | None, subject: ResponseSubject | None) -> str:
-    return reference(KALSHI, ticker).market_id if ticker else subject_of(subject, KALSHI).market_id
+    return reference(ticker).market_id if ticker else subject_of(subject, KALSHI).market_id
 
 
 def _snapshot(book: wire.Book, subject: ResponseSubject | None) -> BookSnapshot:

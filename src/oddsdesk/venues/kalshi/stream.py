@@ -3,23 +3,23 @@
 from collections.abc import Sequence
 from decimal import Decimal
 from itertools import count
+from typing import Self
 
 import msgspec
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from oddsdesk.model.amounts import ONE, Micros, micros, price_micros
-from oddsdesk.model.contracts import KALSHI
-from oddsdesk.model.references import reference
 from oddsdesk.model.tape import ASK, BID
 from oddsdesk.model.time import Instant, from_epoch
 from oddsdesk.model.trading import Level
 from oddsdesk.pricing.books import book_of, is_crossed, mirrored
 from oddsdesk.replay.tape_writer import BookState, Pulse, TapeWriter
-from oddsdesk.venues.requests import WireKey, decode, time_of
+from oddsdesk.venues.kalshi.ids import KALSHI, reference
+from oddsdesk.venues.requests import WireKey, decode, first_row, time_of
 from oddsdesk.venues.streams import Adopt, OutOfStep, StreamReader, no_others
 
-TYPES = ("subscribed", "ok", "orderbook_snapshot", "orderbook_delta", "trade", "ticker")
+_TYPES = ("subscribed", "ok", "orderbook_snapshot", "orderbook_delta", "trade", "ticker")
 
 _SIDES = ("yes_dollars_fp", "no_dollars_fp")
 _BOOK_TYPES = ("orderbook_snapshot", "orderbook_delta")
@@ -82,6 +82,11 @@ _frame, _delta = msgspec.json.Decoder(_Frame).decode, msgspec.json.Decoder(_Delt
 
 
 class KalshiStreamReader(StreamReader):
+    UNSTATED_QUOTING = (
+        "It does not show how its NO side is quoted, and was read at NO prices, Kalshi's "
+        "default. If it was recorded with use_yes_price, import it with --yes-prices --replace."
+    )
+
     def __init__(
         self, tape_writer: TapeWriter, adopt: Adopt = no_others, *, yes_prices: bool = True
     ) -> None:
@@ -94,6 +99,34 @@ class KalshiStreamReader(StreamReader):
         self._pulse = Pulse()
         self._results: dict[str, Micros] = {}
         self._ids = count(1)
+
+    @classmethod
+    def for_file(cls, tape_writer: TapeWriter, adopt: Adopt, *, yes_prices: bool) -> Self:
+        return cls(tape_writer, adopt, yes_prices=yes_prices)
+
+    @staticmethod
+    def recognises(frame: bytes) -> bool:
+        fields = first_row(frame)
+        return "msg" in fields and msgspec.json.decode(fields.get("type", b"0")) in _TYPES
+
+    @staticmethod
+    def stamp_of(frame: bytes) -> Instant | None:
+        its = _frame(frame)
+        stamps = decode(its.msg, _Stamps)
+        stamp = its.sending_ts_ms or stamps.ts_ms or stamps.ts
+        return from_epoch(stamp) if isinstance(stamp, int) else time_of(stamp)
+
+    @staticmethod
+    def shows_yes_prices(frame: bytes) -> bool | None:
+        """Tell how the NO side is quoted from the fact that the wrong reading crosses a book."""
+        if b"orderbook_snapshot" not in frame:
+            return None
+        its = _frame(frame)
+        if its.type != "orderbook_snapshot":
+            return None
+        _, yes, no = _snapshot(its.msg)
+        at_yes, at_no = is_crossed(book_of(yes, no)), is_crossed(book_of(yes, mirrored(no)))
+        return None if at_yes == at_no else at_no
 
     def subscription(self, assets: Sequence[Sequence[str]], *, is_first: bool) -> list[object]:
         tickers = [ticker for (ticker,) in assets]
@@ -218,23 +251,6 @@ class KalshiStreamReader(StreamReader):
             self._book_sid = notice.sid
 
 
-def stamp_of(frame: bytes) -> Instant | None:
-    its = _frame(frame)
-    stamps = decode(its.msg, _Stamps)
-    stamp = its.sending_ts_ms or stamps.ts_ms or stamps.ts
-    return from_epoch(stamp) if isinstance(stamp, int) else time_of(stamp)
-
-
-def shows_yes_prices(frame: bytes) -> bool | None:
-    """Frames do not say how the NO side is quoted, but the wrong reading often crosses the book."""
-    its = _frame(frame)
-    if its.type != "orderbook_snapshot":
-        return None
-    _, yes, no = _snapshot(its.msg)
-    at_yes, at_no = is_crossed(book_of(yes, no)), is_crossed(book_of(yes, mirrored(no)))
-    return None if at_yes == at_no else at_no
-
-
 def _snapshot(message: Raw) -> tuple[str, list[Level], list[Level]]:
     fields = decode(message, dict[str, Raw])
     present = tuple(name[:2] for name in _SIDES if name in fields)
@@ -254,4 +270,4 @@ def _snapshot(message: Raw) -> tuple[str, list[Level], list[Level]]:
         for name in _SIDES
     )
     ticker = msgspec.json.decode(fields.get("market_ticker", b"null"), type=WireKey)
-    return reference(KALSHI, ticker).key, yes, no
+    return reference(ticker).key, yes, no

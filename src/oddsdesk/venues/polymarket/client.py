@@ -5,13 +5,13 @@ from dataclasses import replace
 from urllib.parse import quote
 
 from oddsdesk.model.contracts import CataloguePass, Contract, Listed, Terms
-from oddsdesk.model.references import MarketReference, is_asset, is_condition
+from oddsdesk.model.references import MarketReference
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.responses import ResponseSubject
 from oddsdesk.model.time import DAY, HOUR, MINUTE, SECOND, Instant, seconds
+from oddsdesk.venues.polymarket.ids import is_asset, is_condition
 from oddsdesk.venues.requests import Ask, Page, VenueRequest, if_found, pages, spans
 
-NAME = "Polymarket"
 HISTORY_STEPS: tuple[int, ...] = (MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 6 * HOUR, DAY)
 
 _GAMMA, _CLOB, _DATA = "polymarket_gamma_url", "polymarket_clob_url", "polymarket_data_url"

@@ -18,16 +18,13 @@ from oddsdesk.model.amounts import (
     quoted,
 )
 from oddsdesk.model.contracts import (
-    POLYMARKET,
     Contract,
     ContractStatus,
-    FeeSchedule,
     Terms,
     TickRange,
     VenueEvent,
 )
 from oddsdesk.model.names import event_id_of, tidy
-from oddsdesk.model.references import is_condition, reference
 from oddsdesk.model.responses import Changed, ResponseSubject, VenueFacts
 from oddsdesk.model.sports import known_sport
 from oddsdesk.model.time import MINUTE, SECOND, from_epoch
@@ -44,10 +41,11 @@ from oddsdesk.model.trading import (
 )
 from oddsdesk.pricing.books import book_of
 from oddsdesk.venues.polymarket import wire
+from oddsdesk.venues.polymarket.fees import schedule_of
+from oddsdesk.venues.polymarket.ids import POLYMARKET, is_condition, reference
 from oddsdesk.venues.requests import (
     RowReader,
     decode,
-    factor,
     first_row,
     rows_in,
     subject_of,
@@ -184,7 +182,7 @@ def _market(rows: RowReader, market: wire.Market, event_id: str | None) -> None:
         ticks=(TickRange(0, ONE, tick),) if tick else (),
         min_size=optional_micros(market.order_min_size),
         strike={name: str(value) for name, value in strike.items() if value is not None},
-        fee=_fee(market),
+        fee=schedule_of(market),
         settlement_source=market.resolution_source or None,
     )
     rows.facts.contracts.append((contract, terms))
@@ -214,7 +212,7 @@ def _as_gamma(market: wire.ClobMarket) -> wire.Market:
 def _market_id(condition: str) -> str:
     if not is_condition(condition):
         raise ValueError("its condition id is not 0x and 64 hex digits")
-    return reference(POLYMARKET, condition).market_id
+    return reference(condition).market_id
 
 
 def _texts(listed: wire.Texts) -> list[str]:
@@ -258,17 +256,6 @@ def _payout(market: wire.Market) -> Micros | None:
         if all(p.is_finite() for p in prices) and prices in _PAYOUTS
         else None
     )
-
-
-def _fee(market: wire.Market) -> FeeSchedule | None:
-    """`takerBaseFee` is not the rate, and no category implies one."""
-    if market.fees_enabled is False:
-        return FeeSchedule(POLYMARKET, Decimal(0))
-    stated = market.fee_schedule or wire.FeeSchedule()
-    rate, exponent = factor(stated.rate), factor(stated.exponent)
-    if rate is None or not exponent:
-        return None
-    return FeeSchedule(POLYMARKET, rate, exponent, Decimal(not stated.taker_only))
 
 
 def _snapshot(rows: RowReader, book: wire.Book) -> None:

@@ -3,25 +3,25 @@
 from collections import deque
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, Self
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from oddsdesk.model.amounts import ONE, micros, price_micros
-from oddsdesk.model.contracts import POLYMARKET
-from oddsdesk.model.references import is_condition, reference
 from oddsdesk.model.tape import ASK, BID
 from oddsdesk.model.time import MINUTE, Instant, from_epoch
 from oddsdesk.pricing.books import other_outcome
 from oddsdesk.replay.tape_writer import BookState, TapeWriter
 from oddsdesk.venues.polymarket import wire
+from oddsdesk.venues.polymarket.ids import POLYMARKET, is_condition, reference
 from oddsdesk.venues.polymarket.parse import book_in
+from oddsdesk.venues.requests import first_row
 from oddsdesk.venues.streams import Adopt, OutOfStep, StreamReader, no_others
 
-TYPES = ("book", "price_change", "last_trade_price", "tick_size_change", "best_bid_ask")
-PING, PONG = "PING", b"PONG"
+_TYPES = ("book", "price_change", "last_trade_price", "tick_size_change", "best_bid_ask")
+PONG = b"PONG"
 
 _JUMPS_THAT_DISPROVE = 3
 
@@ -86,6 +86,10 @@ class Sequencing:
 
 
 class PolymarketStreamReader(StreamReader):
+    CAPACITY = 200  # No snapshots come past about 750 assets, and a market has two.
+    PING = "PING"
+    FRAME_IS_A_RESPONSE = True
+
     def __init__(
         self,
         tape_writer: TapeWriter,
@@ -96,6 +100,22 @@ class PolymarketStreamReader(StreamReader):
         self._sequencing = sequencing or Sequencing()
         self._last: dict[str, tuple[str, int]] = {}
         self._last_trade: dict[BookState, tuple[object, str]] = {}
+
+    def for_next_connection(self) -> Self:
+        return type(self)(self.tape_writer, sequencing=self._sequencing)
+
+    @staticmethod
+    def recognises(frame: bytes) -> bool:
+        return msgspec.json.decode(first_row(frame).get("event_type", b"0")) in _TYPES
+
+    @staticmethod
+    def stamp_of(frame: bytes) -> Instant | None:
+        stamps = (_kind(message).timestamp for message in _messages(frame))
+        return max((from_epoch(int(stamp)) for stamp in stamps if stamp), default=None)
+
+    @staticmethod
+    def may_begin_connection(frame: bytes) -> bool:
+        return any(_kind(message).event_type == "book" for message in _messages(frame))
 
     def subscription(self, assets: Sequence[Sequence[str]], *, is_first: bool) -> list[object]:
         kind = {"type": "market"} if is_first else {"operation": "subscribe"}
@@ -129,16 +149,12 @@ class PolymarketStreamReader(StreamReader):
             self._take_result(msgspec.json.decode(message, type=_Resolved))
 
     def _known(self, condition: str) -> BookState | None:
-        return self.book_states.get(condition) or self.book_states.get(
-            reference(POLYMARKET, condition).key
-        )
+        return self.book_states.get(condition) or self.book_states.get(reference(condition).key)
 
     def _take_book(self, its: _BookPosition) -> None:
         if not is_condition(its.market):
             raise ValueError("a book's market is not a condition id")
-        book_state = self._book_state(
-            POLYMARKET, reference(POLYMARKET, its.market).key, its.asset_id
-        )
+        book_state = self._book_state(POLYMARKET, reference(its.market).key, its.asset_id)
         if book_state is None:
             return
         book = (
@@ -221,15 +237,6 @@ class PolymarketStreamReader(StreamReader):
 def _skips(last: tuple[str, int], new: tuple[str, int]) -> bool:
     """Each is an epoch and a number in it."""
     return new[0] != last[0] or new[1] > last[1] + 1
-
-
-def stamp_of(frame: bytes) -> Instant | None:
-    stamps = (_kind(message).timestamp for message in _messages(frame))
-    return max((from_epoch(int(stamp)) for stamp in stamps if stamp), default=None)
-
-
-def has_a_book(frame: bytes) -> bool:
-    return any(_kind(message).event_type == "book" for message in _messages(frame))
 
 
 def _messages(frame: bytes) -> Sequence[bytes | msgspec.Raw]:

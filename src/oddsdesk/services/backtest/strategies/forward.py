@@ -47,6 +47,7 @@ from oddsdesk.services.recording.selection import (
     wanted_now,
 )
 from oddsdesk.services.recording.session import Session
+from oddsdesk.venues.registry import references_in
 
 _TURN_SECONDS, _LISTEN_SECONDS, _SAVE_SECONDS = 0.005, 0.05, 1.0
 _time = itemgetter(0)
@@ -196,7 +197,13 @@ class Forward:
         rows, self._waiting = self._waiting[:count], self._waiting[count:]
         if rows and not self.engine:  # A replay begins at the first book too.
             self.began_at = self.exchange.timeline.now = rows[0][0]
-            self.engine = Engine(self.markets, self.strategy, self.exchange, self._new_phrases())
+            self.engine = Engine(
+                self.markets,
+                self.strategy,
+                self.exchange,
+                self._new_phrases(),
+                references_in=references_in,
+            )
         if self.engine:
             self.engine.play(rows)
             self.engine.advance(self._until)

@@ -1,14 +1,14 @@
-"""A live run, at Kalshi's demo environment unless production is asked for. No tool reaches it."""
+"""A live run, at a venue's demo environment unless production is asked for. No tool reaches it."""
 
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
-from oddsdesk.model.contracts import KALSHI
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import Settings
 from oddsdesk.model.tape import venue_of
 from oddsdesk.model.time import Instant, monotonic_seconds
+from oddsdesk.model.venues import profile_of
 from oddsdesk.replay.orders import Fill
 from oddsdesk.replay.timeline import Timeline
 from oddsdesk.services.backtest.inputs import BacktestScope
@@ -18,9 +18,8 @@ from oddsdesk.services.backtest.strategies.forward import Forward
 from oddsdesk.services.backtest.strategies.live_orders import Caps, LiveOrders
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.audit_log import Attempt
-from oddsdesk.store.layout import DEMO_FOLDER
-from oddsdesk.venues.kalshi.key import kalshi_key
-from oddsdesk.venues.kalshi.orders import KalshiOrders
+from oddsdesk.store.layout import demo_folder
+from oddsdesk.venues.orders import live_venue, order_client
 
 _POLL_SECONDS, _UNREAD_SECONDS = 0.5, 10.0
 
@@ -29,13 +28,15 @@ class _Demo(Context):
     """A home of its own, because the demo's prices are not real and bear real tickers."""
 
     def __init__(self, own: Context) -> None:
-        super().__init__(own.home / DEMO_FOLDER, own.clock)
-        self._own = own
+        super().__init__(own.home / demo_folder(live_venue()), own.clock)
+        self._own, self._venue = own, live_venue()
 
     @property
     def settings(self) -> Settings:
-        own = self._own.settings
-        addresses = {"kalshi_url": own.kalshi_demo_url, "kalshi_ws_url": own.kalshi_demo_ws_url}
+        own, venue = self._own.settings, self._venue
+        addresses = {
+            f"{venue}_{name}": own.address(venue, f"demo_{name}") for name in ("url", "ws_url")
+        }
         return own.model_copy(update={**addresses, "database_url": None, "object_store_url": None})
 
 
@@ -44,7 +45,7 @@ def environment(context: Context, *, production: bool) -> Iterator[Context]:
     if not context.settings.i_understand_live:
         raise Refusal(
             "not_configured",
-            "Live mode sends real orders with your Kalshi key, and has never been run against the "
+            "Live mode sends real orders with your key, and has never been run against the "
             "venue. To go on, set ODDSDESK_I_UNDERSTAND_LIVE=1.",
         )
     if production:
@@ -69,9 +70,7 @@ class Live(Forward):
         feed: Context,
         caps: Caps,
     ) -> None:
-        if (key := kalshi_key(feed.settings)) is None:
-            raise Refusal("not_configured", "Live mode needs kalshi_key_id and kalshi_key_file.")
-        self.caps, self.venue = caps, KalshiOrders(feed.http, feed.settings.kalshi_url, key)
+        self.caps, self.venue = caps, order_client(feed.http, feed.settings)
         self._tell, self._is_ending = tell, False
         self._polled_at = self._read_at = monotonic_seconds()
         super().__init__(context, source, scope, conditions, tell, feed)
@@ -89,8 +88,9 @@ class Live(Forward):
 
     def _market_ids(self) -> list[str]:
         ids = super()._market_ids()
-        if any(venue_of(each) != KALSHI for each in ids):
-            raise Refusal("invalid_argument", "Live orders go to Kalshi only.")
+        if any(venue_of(each) != self.venue.venue for each in ids):
+            title = profile_of(self.venue.venue).title
+            raise Refusal("invalid_argument", f"Live orders go to {title} only.")
         return ids
 
     def _turn(self, through: Instant) -> None:

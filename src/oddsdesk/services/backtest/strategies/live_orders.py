@@ -14,12 +14,13 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import BID
 from oddsdesk.model.time import CLOCK_SKEW, MINUTE, SECOND, Clock
 from oddsdesk.model.trading import Level
+from oddsdesk.model.venues import profile_of
 from oddsdesk.replay.exchange import Exchange
 from oddsdesk.replay.market import Market
 from oddsdesk.replay.orders import DOLLAR, Liquidity, Order, money
 from oddsdesk.replay.timeline import Timeline
 from oddsdesk.services.answers import Arguments
-from oddsdesk.venues.kalshi.orders import Accepted, KalshiOrders, ListedOrder, Ticket
+from oddsdesk.venues.orders import Accepted, ListedOrder, OrderClient, Ticket
 
 RESTS_FOR = 15 * MINUTE
 """The venue ends a resting order by then, in case this process is killed and cannot."""
@@ -27,7 +28,6 @@ RESTS_FOR = 15 * MINUTE
 _STALE_AFTER = 3 * SECOND
 _PAUSES_BEFORE_READS = (0.0, 0.1, 0.3, 0.6, 1.0, 2.0)
 """Reads lag writes."""
-_ENDED = ("canceled", "executed")
 
 AuditWriter = Callable[[str, str, str, dict[str, str]], None]
 """An action, its outcome, the reason and the details."""
@@ -43,12 +43,12 @@ class LiveOrders(Exchange):
     """Its cash is the cap on loss, so the run stays within it even if every position loses."""
 
     def __init__(
-        self, timeline: Timeline, venue: KalshiOrders, caps: Caps, audit: AuditWriter, clock: Clock
+        self, timeline: Timeline, venue: OrderClient, caps: Caps, audit: AuditWriter, clock: Clock
     ) -> None:
         """An account's rounding is not known, so the cap reckons with the dearer one."""
         super().__init__(timeline, float_micros(caps.max_loss) * ONE, whole_cents=True)
         self.venue, self.caps, self.audit, self.clock = venue, caps, audit, clock
-        self._run = secrets.token_hex(8)
+        self._run, self._title = secrets.token_hex(8), profile_of(venue.venue).title
         self._at_venue: dict[Order, str | None] = {}
         """Orders that may be open there, with the venue's id where it is known."""
         self._refused: set[tuple[Market, str]] = set()
@@ -135,8 +135,8 @@ class LiveOrders(Exchange):
         if is_uncertain and not self._read_until([order], lambda: self._at_venue.get(order, True)):
             raise Refusal(
                 "outcome_uncertain",
-                f"Kalshi may or may not have order {self._client_id(order)}, so the run has "
-                "stopped. Check your orders and positions there.",
+                f"{self._title} may or may not have order {self._client_id(order)}, so the run "
+                "has stopped. Check your orders and positions there.",
             )
 
     def _cancel(self, orders: Collection[Order], why: str) -> None:
@@ -160,8 +160,8 @@ class LiveOrders(Exchange):
             names = ", ".join(self._client_id(order) for order in orders if order in self._at_venue)
             raise Refusal(
                 "outcome_uncertain",
-                f"Kalshi has not confirmed that these orders have ended: {names}. Check your "
-                "orders and positions there.",
+                f"{self._title} has not confirmed that these orders have ended: {names}. Check "
+                "your orders and positions there.",
             )
 
     def _read_until(self, orders: Collection[Order], is_done: Callable[[], object]) -> bool:
@@ -177,17 +177,13 @@ class LiveOrders(Exchange):
         listed: dict[str | None, ListedOrder] = {}
         for market in dict.fromkeys(order.market for order in orders):
             since = min(order.sent_at for order in orders) - CLOCK_SKEW
-            listed |= {
-                its.client_order_id: its for its in self.venue.orders(_ticker(market), since)
-            }
+            listed |= {its.client_id: its for its in self.venue.orders(_ticker(market), since)}
         for order in orders:
             if order in self._at_venue and (its := listed.get(self._client_id(order))):
                 is_maker = self._at_venue[order] is not None and order.time_in_force == "gtc"
                 self._at_venue[order] = its.order_id
-                level = Level(order.price, micros(its.fill_count_fp) - order.filled)
-                self._update(
-                    order, level, None, "maker" if is_maker else "taker", its.status in _ENDED
-                )
+                level = Level(order.price, its.filled - order.filled)
+                self._update(order, level, None, "maker" if is_maker else "taker", its.has_ended)
 
     def _update(
         self,

@@ -1,0 +1,38 @@
+"""The settings that follow from the installed venues: their addresses and their limits."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import BeforeValidator, Field, create_model
+from pydantic_settings import BaseSettings, NoDecode
+
+from oddsdesk.model.setting_types import BaseAddress, SocketAddress, split_names
+from oddsdesk.model.venues import PROFILES, VENUES
+
+
+def _fields() -> Iterator[tuple[str, tuple[object, object]]]:
+    for venue, profile in PROFILES.items():
+        for name, address in profile.addresses.items():
+            kind = SocketAddress if address.default.startswith("ws") else BaseAddress
+            yield f"{venue}_{name}", (kind, Field(address.default, description=address.description))
+        shared = "For all processes on this home together."
+        limit = Field(profile.requests_per_second, ge=1, le=1000, description=shared)
+        yield f"{venue}_requests_per_second", (int, limit)
+
+
+if TYPE_CHECKING:
+
+    class VenueSettings(BaseSettings):
+        venues: list[str]
+
+else:
+    VenueSettings = create_model(
+        "VenueSettings",
+        __base__=BaseSettings,
+        __cls_kwargs__={"defer_build": True},
+        venues=(
+            Annotated[list[Literal[*VENUES, "none"]], NoDecode, BeforeValidator(split_names)],
+            Field(list(VENUES), description="The prediction venues that are called, or `none`."),
+        ),
+        **dict(_fields()),
+    )

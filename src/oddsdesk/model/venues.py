@@ -1,0 +1,104 @@
+"""What each prediction venue states about itself as data, in its folder's `data/venue.toml`.
+
+Reading these files imports none of a venue's code, so settings, schemas and arithmetic can follow
+the installed venues at almost no cost. `venues.registry` loads the code.
+"""
+
+import tomllib
+from decimal import Decimal
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from oddsdesk.model.refusal import Refusal
+
+VENUES_PACKAGE = "oddsdesk.venues"
+
+RoundingMode = Literal["ROUND_CEILING", "ROUND_FLOOR", "ROUND_HALF_EVEN", "ROUND_HALF_UP"]
+
+
+class FeeRounding(Struct, frozen=True, forbid_unknown_fields=True):
+    """How a venue rounds the fee of each fill, and then the total of an order."""
+
+    in_words: str
+    fill_step: Decimal
+    fill_mode: RoundingMode
+    balance_step: Decimal | None = None
+    """What an order costs with its fees is rounded up to this."""
+    broker_step: Decimal | None = None
+    """The balance's step for an account that is held through a broker."""
+
+
+class PhraseRules(Struct, frozen=True, forbid_unknown_fields=True):
+    """Which forms of a phrase count in a mention market whose own rules do not say."""
+
+    ordinals: bool = True
+    closed_compounds: bool = False
+    full_name_once: bool = False
+
+
+class VenueAddress(Struct, frozen=True, forbid_unknown_fields=True):
+    default: str
+    description: str
+
+
+class VenueProfile(Struct, frozen=True, forbid_unknown_fields=True):
+    name: str
+    """The folder's name, which begins the venue's market ids and settings."""
+    folder: str
+    title: str
+    rank: int
+    """Lower ranks are listed first, and name a game that several venues list."""
+    site: str
+    """The host of the market pages whose addresses people paste."""
+    redistributable: bool
+    terms: str
+    requests_per_second: int
+    addresses: dict[str, VenueAddress]
+    """Each becomes a setting: `url` is `NAME_url`. A stream's is `ws_url`."""
+    fees: FeeRounding
+    phrases: PhraseRules = PhraseRules()
+    upper_case_keys: bool = False
+    """Whether its keys and league codes are written in upper case, and not in lower."""
+    codes_name_leagues: bool = False
+    """Whether its league codes are the usual abbreviations, each for that league's games alone."""
+
+    def in_case(self, key: str) -> str:
+        return key.upper() if self.upper_case_keys else key.lower()
+
+    def league_codes(self) -> dict[str, list[str]]:
+        """Return the venue's codes for each league, by the league's key."""
+        path = Path(self.folder, "data", "leagues.toml")
+        return _table(path) if path.exists() else {}
+
+
+def _table(path: Path) -> dict[str, Any]:
+    return tomllib.loads(path.read_text(encoding="utf-8"))
+
+
+def _installed() -> list[VenueProfile]:
+    found = (
+        _table(path) | {"name": path.parents[1].name, "folder": str(path.parents[1])}
+        for place in import_module(VENUES_PACKAGE).__path__
+        for path in Path(place).glob("*/data/venue.toml")
+    )
+    profiles = (msgspec.convert(table, VenueProfile) for table in found)
+    return sorted(profiles, key=lambda profile: (profile.rank, profile.name))
+
+
+PROFILES = {profile.name: profile for profile in _installed()}
+VENUES = tuple(PROFILES)
+
+if TYPE_CHECKING:
+    Venue = str
+else:
+    Venue = Literal[VENUES]
+
+
+def profile_of(venue: str) -> VenueProfile:
+    if venue not in PROFILES:
+        raise Refusal("not_found", f"{venue[:40]} is not a venue. These are: {', '.join(VENUES)}.")
+    return PROFILES[venue]

@@ -1,0 +1,75 @@
+"""Kalshi behind the venues' interface."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from oddsdesk.model.contracts import Contract, Listed
+from oddsdesk.model.references import KeyFit, MarketReference, PageAddress
+from oddsdesk.model.responses import ResponseSubject, VenueFacts
+from oddsdesk.model.settings import Settings
+from oddsdesk.venues.base import Adapter, VenueKey
+from oddsdesk.venues.kalshi import client, fees, games, ids, mentions, parse
+from oddsdesk.venues.requests import VenueRequest
+
+if TYPE_CHECKING:
+    from oddsdesk.venues.streams import StreamReader
+
+
+class KalshiAdapter(Adapter):
+    series_client = client
+    client = client
+    listings = games.KalshiListings()
+    recognise = staticmethod(parse.recognise)
+    parse = staticmethod(parse.parse)
+    series_fee = staticmethod(fees.schedule_of)
+    mention = staticmethod(mentions.mention_of)
+
+    stops_at_close = True
+    has_minimum_sizes = False
+    history_price = "the period's last trade, or null"
+    books_a_request = 100
+
+    def url_of(self, listed: Listed) -> str:
+        return f"https://kalshi.com/markets/{listed.contract.key.lower()}"
+
+    def references_at(self, address: PageAddress) -> list[MarketReference]:
+        named = [
+            value
+            for name, value in address.query.items()
+            if name.replace("_", "").endswith("marketticker")
+        ]
+        return [ids.reference(key) for key in (*named, address.fragment, *address.path[-1:])]
+
+    def key_fit(self, key: str) -> KeyFit:
+        if key.upper().startswith("KX"):
+            return KeyFit.UNMISTAKABLE if "-" in key else KeyFit.SURE
+        return KeyFit.SURE if key.isupper() else KeyFit.POSSIBLE
+
+    def books(self, contracts: Sequence[Contract]) -> list[VenueRequest]:
+        return [client.books(contracts)]
+
+    def import_notes(
+        self, facts: VenueFacts, subject: ResponseSubject | None, *, timed_by_stamps: bool
+    ) -> list[str]:
+        note = (
+            "It counts as of its latest change of metadata, and its prices may be later. "
+            "--captured-at gives their time."
+        )
+        return [note] if timed_by_stamps and facts.contracts else []
+
+    def key(self, settings: Settings) -> VenueKey | None:
+        from oddsdesk.venues.kalshi.key import kalshi_key
+
+        return kalshi_key(settings)
+
+    def stream(self) -> "type[StreamReader]":
+        from oddsdesk.venues.kalshi.stream import KalshiStreamReader
+
+        return KalshiStreamReader
+
+    def why_polled(self, key: VenueKey | None) -> str | None:
+        why = "Its stream needs a key (kalshi_key_id, kalshi_key_file), so its books are polled."
+        return None if key else why
+
+
+ADAPTER = KalshiAdapter(ids.KALSHI)

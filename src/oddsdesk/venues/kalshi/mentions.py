@@ -1,0 +1,48 @@
+"""How Kalshi's listings state a mention market."""
+
+import re
+
+from oddsdesk.model.contracts import Contract, Terms
+from oddsdesk.model.speech import MentionMarket
+from oddsdesk.speech.markets import (
+    DATE,
+    HEAD_OF_RULES,
+    by_the_rules,
+    scope_of,
+    stated_day,
+    voice_of,
+)
+from oddsdesk.speech.phrases import read_phrase
+
+_NO_EVENT = re.compile(r"event does not (qualify|occur)", re.IGNORECASE)
+_SAYS = re.compile(r"^If (.{1,120}?) says? ")
+_SAID_BY = re.compile(r" is said by (.{1,120}?)(?: \(| during | at |, then)")
+_OCCASION = re.compile(r" as part of (.{1,200}?) ?, then the market")
+_ASKED_OF = re.compile(r"^(?:What will|Will) (.{1,80}?) say\b")
+
+
+def mention_of(contract: Contract, terms: Terms) -> MentionMarket | None:
+    written = terms.strike.get("Word")
+    if not written or _NO_EVENT.search(written):
+        return None
+    primary = " ".join(terms.rules[:HEAD_OF_RULES].split()).partition("resolves to Yes")[0]
+    stated = _SAYS.search(primary) or _SAID_BY.search(primary)
+    asked = _ASKED_OF.search(contract.title or "")
+    if not (found := stated or asked):
+        return None
+    voice, speakers = voice_of(found[1])
+    if voice == "role" and asked and voice_of(asked[1])[0] == "named":
+        voice, speakers = voice_of(asked[1])
+    occasion = _OCCASION.search(primary)
+    return MentionMarket(
+        contract.market_id,
+        contract.venue,
+        contract.event_id,
+        written,
+        by_the_rules(read_phrase(written, contract.venue), terms.rules),
+        voice,
+        speakers,
+        scope_of((primary if stated else contract.title or "").replace(written, "", 1)),
+        DATE.sub("", occasion[1]) if occasion else None,
+        stated_day(terms.rules, contract.closes_at),
+    )
