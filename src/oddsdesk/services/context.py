@@ -63,6 +63,10 @@ class Context:
         """The caller is the operator, or of a namespace that the operator calls their own."""
         return self.key is None or self.key.is_own
 
+    def may_call(self, venue: str) -> bool:
+        """Whether the caller may cause a call to the venue. Only `why_not_called` asks."""
+        return self.grants.has_venue(venue)
+
     @property
     def jobs(self) -> Jobs:
         return self._shared.jobs

@@ -58,7 +58,7 @@ def emptiness(db: "Transaction") -> list[Missing]:
 
 
 def _why_empty(db: "Transaction") -> str:
-    if db.events.grants.is_whole:
+    if db.hides_nothing:
         return HOW_TO_FILL
     return "Nothing is held from the sources that this key may read. See get_coverage."
 

@@ -1,6 +1,6 @@
 """One home folder's store. Any number of processes may have it open."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 from oddsdesk.disk import refusing_full_disk
 from oddsdesk.matching.team_aliases import TeamAliases
 from oddsdesk.model.access import EVERYTHING, LOCAL, Grants
+from oddsdesk.model.contracts import Venue
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import Settings
 from oddsdesk.model.tape import JOURNALS_FOLDER
@@ -210,6 +211,10 @@ class Store:
     @property
     def tape_files(self) -> TapeFiles:
         return TapeFiles(self.objects)
+
+    def venues_shown(self, venues: Iterable[Venue]) -> list[Venue]:
+        """Return the venues that reads cover, so that an answer can say what each one lacks."""
+        return list(filter(self.grants.has_venue, venues))
 
     @property
     def detection_audience(self) -> Hashable:

@@ -70,6 +70,7 @@ def every_answer(served, key, known, operations=GRANTED):
 
 def comparable(answers):
     """Hashes, and ids made at random, differ between two desks that hold the same."""
+    assert '"error": "internal"' not in json.dumps(answers)  # Two failures would be equal too.
     return json.loads(re.sub(r"[0-9a-f]{12,}", "", json.dumps(answers)))
 
 

@@ -170,7 +170,7 @@ def _contracts_on(
         of_type = [each for each, _ in linker.contracts.best_prices(of_type, as_of)]
     at_books = {item.quote.outcomes for item in market.usable if not item.is_contract}
     found = []
-    for venue in filter(session.context.grants.has_venue, VENUES):
+    for venue in session.context.store.venues_shown(VENUES):
         its = [each for each in of_type if each.listed.contract.venue == venue]
         here = [each for each in its if each.selection.line == market.line]
         if not its:

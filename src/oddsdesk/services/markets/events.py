@@ -16,7 +16,7 @@ def begin_reading(context: Context, feed: str | None) -> Sequence[Missing]:
     A venue that is neither called nor held is not mentioned: the user has no use for it.
     """
     venues = [venue for venue in VENUES if feed in (None, venue)]
-    if not venues or not (feed or any(map(context.grants.has_venue, venues))):
+    if not venues or not (feed or context.store.venues_shown(venues)):
         return []
     with context.store.read() as db:
         states, is_held, has_odds = db.venues.syncs(), db.contracts.any(), db.events.any()

@@ -88,9 +88,9 @@ def get_pipeline_health(context: Context, query: HealthQuery) -> Answer[Health]:
             captures=sum(feed.captures for feed in feeds),
             quotes=sum(source.quotes for source in sources),
             prices=sum(source.prices for source in sources),
-            unfinished_imports=db.staging.unfinished() if context.grants.is_whole else None,
+            unfinished_imports=db.staging.unfinished() if db.hides_nothing else None,
         )
-        live = live_status(db, context.settings, now) if context.grants.is_whole else None
+        live = live_status(db, context.settings, now) if db.hides_nothing else None
     items = across[pager.offset :] + [_item(*entry) for entry in stored]
     page = pager.answer(items, now, already_offset=True)
     data = Health(
