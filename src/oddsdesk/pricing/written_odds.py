@@ -8,7 +8,8 @@ from oddsdesk.pricing.formats import MAX_ODDS, from_american
 
 CONVENTION = (
     "odds between 1 and 100 are decimal; -100 or below is American; 100 or above is decimal unless "
-    'odds_format is american; the text "+150" is always American and "5/2" fractional'
+    'odds_format is american; the text "+150" is always American and "5/2" fractional; a signed '
+    "price under 100 is neither"
 )
 
 _FRACTION = re.compile(r"([0-9]{1,9})/([1-9][0-9]{0,8})")
@@ -57,4 +58,6 @@ def _number(value: object, *, is_signed: bool) -> WrittenOdds | None:
         return None
     if number <= -100 or (number >= 100 and is_signed):
         return WrittenOdds(number, "american")
+    if is_signed:  # No American price lies between -100 and +100.
+        return None
     return WrittenOdds(number, None if number >= 100 else "decimal")

@@ -42,7 +42,11 @@ def test_closing_line_value_reads_each_format(
 
 
 @pytest.mark.parametrize(
-    "odds", [1, 0, 0.5, -1.5, -99.9, "0/1", "1/0", "evens", "nan", "-inf", -1e12, 10**400, [2]]
+    "odds",
+    [
+        *(1, 0, 0.5, -1.5, -99.9, "0/1", "1/0", "evens", "nan", "-inf", -1e12, 10**400, [2]),
+        *("+50", " 50", "+99.9", "+2.5"),
+    ],
 )
 def test_what_is_odds_in_no_format_is_refused_with_the_convention(desk, gate, odds):
     closing = desk.call("get_opening_closing", event_id="game-1", odds=odds, **CLOSE)
