@@ -50,6 +50,9 @@ Will Ada's son marry Bo? ~ Will Ada marry Bo's son?
 Will Freedonia's president visit Sylvania? ~ Will Sylvania's president visit Freedonia?
 Will Ada's son be indicted in 2026? ~ Will Ada's son's company be indicted in 2026?
 Who will win the 2026 F1 title? | Norris ~ Will Norris's team win the 2026 F1 title?
+Will Trump speak to Putin in 2026? ~ Will Trump speak of Putin in 2026?
+Will Quill talk with the Pope in 2026? ~ Will Quill talk of the Pope in 2026?
+Will Ada be ambassador to Peru in 2027? ~ Will Ada be ambassador of Peru in 2027?
 """
 SAME_QUESTIONS = """
 Will Verstappen's team win the 2026 title? ~ Will the team of Verstappen win the 2026 title?
@@ -72,6 +75,7 @@ Will Gulls Esports win the Harbour Cup? ~ Will Gulls win the Harbour Cup?
 Will Team Liquid win the Harbour Cup? ~ Will Liquid win the Harbour Cup?
 Will a Democrat win the Ohio Senate race? ~ Will Democrats win the Ohio Senate race?
 Will Ada get married in 2026? ~ Will Ada be married in 2026?
+Will Ada be an adviser to Quill in 2027? ~ Will Ada be an adviser of Quill in 2027?
 """
 
 

@@ -19,6 +19,8 @@ _ALWAYS_TELLING = ("against", "from", "by")
 _IN_ANY_PLACE = {*CHOICES, "win"}
 """To win the cup is to be the cup winner."""
 _OF_AN_OBJECT = ("on", "to")
+_UNLIKE_OF = ("against", "by", "from", "to", "with")
+"""To speak to Ada is not to speak of Ada, though an adviser to her is an adviser of hers."""
 _CHANGING_A_VERB = ("for", "with")
 """To play for Boston is not to play Boston."""
 
@@ -30,6 +32,8 @@ class Roles(NamedTuple):
     """The number of each word's phrase."""
     joins: dict[str, tuple[str, str]]
     """For each word that follows a preposition: that, and the word before it."""
+    of_pairs: set[tuple[str, str]]
+    """The words before and after each "of"."""
 
     def has_before_a_figure(self, preposition: str) -> bool:
         return any(word[0] == "#" and its[0] == preposition for word, its in self.joins.items())
@@ -58,7 +62,11 @@ def roles_of(text: str) -> Roles:
         if token[0] != "#" or len(parts) > 2
     ]
     phrases = accumulate(int(token in _BETWEEN_PHRASES) for token in tokens)
-    return Roles(order, dict(zip(tokens, phrases, strict=True)), joins)
+    kept = [token for token in tokens if token == "of" or not is_filler(token)]
+    of_pairs = {
+        (a, b) for a, word, b in zip(kept, kept[1:], kept[2:], strict=False) if word == "of"
+    }
+    return Roles(order, dict(zip(tokens, phrases, strict=True)), joins, of_pairs)
 
 
 def roles_differ(ours: Roles, theirs: Roles) -> bool:
@@ -90,6 +98,8 @@ def _is_joined_otherwise(ours: Roles, theirs: Roles) -> bool:
             continue
         if word[0] == "#":
             is_telling = preposition in ("to", "from")
+        elif (before, word) in theirs.of_pairs and preposition in _UNLIKE_OF:
+            is_telling = before not in listed("associates") | listed("contests")
         elif other and before == its_before and before not in listed("contests"):
             is_telling = True
         elif preposition in _CHANGING_A_VERB and (before, word) in pairwise(theirs.order):
