@@ -22,7 +22,7 @@ OWN = [
     "kalshi-demo/oddsdesk.db",
     "objects/../oddsdesk.db",
 ]
-REFUSAL = "among the desk's own files"
+REFUSAL = "among a desk's own files"
 
 
 @pytest.fixture(autouse=True)
@@ -63,3 +63,19 @@ def test_no_table_is_exported_among_the_tapes(home, table):
 def test_nor_by_the_python_api_or_a_backup(desk, home):
     assert REFUSAL in desk.export_fair_prices(home / "objects" / "prices.csv")["message"]
     assert REFUSAL in run_json("backup", home / "objects" / "copy")["message"]
+
+
+def test_a_backups_files_are_kept_like_the_homes(tmp_path):
+    copy = tmp_path / "copy"
+    assert run_json("backup", copy)["ok"]
+    (tmp_path / "link").symlink_to(copy / "oddsdesk.db")
+    before = (copy / "oddsdesk.db").read_bytes()
+
+    for out in (*(copy / name for name in OWN), tmp_path / "link"):
+        assert REFUSAL in run_json("audit", "export", "--out", out).get("message", ""), out
+    among_objects = copy / "objects" / "prices.csv"
+    assert REFUSAL in run_json("export", "fair-prices", "--out", among_objects)["message"]
+    assert REFUSAL in run_json("backup", copy / "objects" / "copy")["message"]
+
+    assert (copy / "oddsdesk.db").read_bytes() == before
+    assert run_json("audit", "export", "--out", copy / "log.jsonl")["ok"]

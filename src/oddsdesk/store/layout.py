@@ -21,21 +21,33 @@ def demo_folder(venue: str) -> str:
 
 
 def require_output_path(path: Path, home: Path, settings: Settings) -> None:
-    """Refuse a path that is one of the desk's own or lies in one, by any symbolic link."""
+    """Refuse a path that is one of any desk's own or lies in one, by any symbolic link."""
     named, target = _real(path.parent) / path.name.casefold(), _real(path)
+    homes = {home, *_homes_around(path)}
     own = set()
-    for each in _own_paths(home, settings):
+    for each in (its for folder in homes for its in _own_paths(folder, settings)):
         own |= {_real(each.parent) / each.name.casefold(), _real(each)}
     for place in (named, target):
-        is_boosts = place.parent == _real(home) and fnmatch(place.name, BOOST_JOURNALS)
+        is_boosts = place.parent in map(_real, homes) and fnmatch(place.name, BOOST_JOURNALS)
         if is_boosts or any(map(place.is_relative_to, own)):
             raise Refusal(
                 "invalid_argument",
-                f"{path} is among the desk's own files, so nothing was written. Name a path "
+                f"{path} is among a desk's own files, so nothing was written. Name a path "
                 "outside the home.",
             )
     if os.access(path, os.F_OK) and not (path.is_file() or path.is_dir()):
         raise Refusal("invalid_argument", f"{path} is a device or a pipe. Name a regular file.")
+
+
+def _homes_around(path: Path) -> list[Path]:
+    """Return the folders above the path that are a desk's home, as a backup is."""
+    ways = path.absolute(), Path(os.path.realpath(path))
+    return [
+        folder
+        for way in ways
+        for folder in way.parents
+        if any(os.path.lexists(folder / name) for name in (DATABASE_FILE, SIGNING_KEY_FILE))
+    ]
 
 
 def _own_paths(home: Path, settings: Settings) -> list[Path]:
