@@ -10,6 +10,7 @@ import pytest
 
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.files import ImportOptions, import_file
+from oddsdesk.services.upkeep.retention import prune
 from tests.feeds.samples import pair, row, save, series_line, sheet
 from tests.support.clock import at
 from tests.support.payloads import game, h2h
@@ -119,7 +120,7 @@ def test_a_terminal_is_shown_a_progress_bar_that_reaches_the_end(desk, tmp_path)
 
 @pytest.mark.slow
 def test_a_killed_import_leaves_the_store_whole_and_a_rerun_completes(
-    desk, clock, tmp_path, long_series
+    desk, context, clock, tmp_path, long_series
 ):
     desk.import_file(save(tmp_path, sheet(*pair(1.8, 2.05))))
     before = counts(desk)
@@ -131,6 +132,8 @@ def test_a_killed_import_leaves_the_store_whole_and_a_rerun_completes(
 
     clock.now = round(time.time() + 11 * 60) * 1000
     assert desk.import_file(long_series)["data"]["prices"] == PRICES
+    assert (counts(desk)["prices"], counts(desk)["unfinished_imports"]) == (PRICES + 2, 1)
+    assert prune(context, None, dry_run=False)["staged_captures"] > 0
     assert (counts(desk)["prices"], counts(desk)["unfinished_imports"]) == (PRICES + 2, 0)
     assert run_json("doctor")["ok"]
 

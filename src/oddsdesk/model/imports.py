@@ -16,6 +16,9 @@ ImportState = Literal["active", "removed", "replaced", "purged"]
 TABLE_FEEDS = tuple(key for key, feed in ODDS_FEEDS.items() if feed.is_table)
 TAPE_KINDS = ("stream", "bundle")
 
+EXCERPT = "excerpt"
+"""The `read_as` of a capture that holds only the older rows of a replaced table."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class FileImport:
@@ -28,13 +31,15 @@ class FileImport:
     feed: str
     name: str
     path: str | None
-    """Absolute. Version 0.1.0 kept only the name."""
+    """Absolute. An excerpt has none, and version 0.1.0 kept only the name."""
     digest: str
     size: int = 0
     read_as: str = ""
     stated_at: Instant | None = None
     """The capture time that was passed as an option."""
     imported_at: Instant
+    row_times: str = ""
+    """For a table without times, when its rows were first seen, as JSON."""
     first_at: Instant = 0
     last_at: Instant = 0
     """The span of time that the file covers."""

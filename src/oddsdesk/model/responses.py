@@ -1,6 +1,6 @@
 """What a feed's parser makes of one piece of raw input."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from typing import Literal, NamedTuple
@@ -25,14 +25,19 @@ class ResponseSubject(NamedTuple):
     step: int | None = None
 
 
-class Version(NamedTuple):
-    """An earlier import of a table, which the file being read may continue."""
+class FirstSeen(NamedTuple):
+    """When a row without a time was first imported, or the capture time that was given then."""
 
-    size: int
-    sha256: str
-    stated_at: Instant | None
-    imported_at: Instant
-    is_active: bool
+    at: Instant
+    is_stated: bool
+
+
+class Version(NamedTuple):
+    """An earlier import of a table without times, whose rows the file being read may repeat."""
+
+    raw: bytes
+    row_times: dict[int, FirstSeen]
+    """Each time holds from its line until the next one that is listed."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +50,9 @@ class ReadOptions:
     zone: tzinfo | None = None
     date_order: DateOrder | None = None
     subject: ResponseSubject | None = None
-    versions: Sequence[Version] = ()
-    """Oldest first."""
+    versions_of: Callable[[bytes], Sequence[Version]] | None = None
+    """Finds a table's earlier imports, newest first."""
+    is_correction: bool = False
 
     @property
     def zone_or_utc(self) -> tzinfo:
@@ -113,6 +119,8 @@ class ParsedResponse:
     venue: VenueFacts | None = None
     lines: dict[tuple[str, str, Instant], int] = field(default_factory=dict)
     """In a table, the line of each event, scope and time, so that faults can be traced."""
+    row_times: dict[int, FirstSeen] = field(default_factory=dict)
+    """For a table without times, as in `Version`."""
     bad_rows: list[BadRow] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 

@@ -94,6 +94,18 @@ def test_rows_without_times_keep_the_time_of_the_import_that_first_held_them(imp
     assert (seen, counts(importer)["prices"]) == ([1.8, 1.7, 1.6], 6)
 
 
+@pytest.mark.parametrize("rest_at", [at(-60), at(-59.5)])
+@pytest.mark.parametrize("draw", [9.5, 10, 11, 12])
+def test_a_log_that_was_cut_in_mid_quote_keeps_only_the_whole_quote(importer, draw, rest_at):
+    half = pair(2.02, 1.98, sport="NHL")
+    importer.take(sheet(*half))
+
+    report = importer.take(sheet(*half, row("draw", draw, sport="NHL", observed_at=rest_at)))
+
+    assert importer.odds() == {"pinnacle": [2.02, draw, 1.98]}
+    assert (report["replaced_imports"], counts(importer)["prices"]) == ([1], 3)
+
+
 def test_a_season_that_is_downloaded_again_adds_only_its_new_matches(importer, desk):
     importer.take(SEASON + MATCHES[0], "E0.csv")
 

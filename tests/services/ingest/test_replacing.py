@@ -131,3 +131,94 @@ def test_a_corrected_series_replaces_its_wrong_line(importer):
 
     assert importer.odds(as_of=at(-60)) == {"pinnacle": [1.8, 2.05]}
     assert importer.health()["counts"]["prices"] == 4
+
+
+def ticks(importer):
+    found = importer.ask("get_ticks", outcome="home", limit=50)["data"]
+    return sorted((tick["at"], tick["source"], tick["odds"]) for tick in found)
+
+
+def test_other_games_once_saved_at_the_same_path_stay(importer, desk):
+    others = games("Bees", "Cats", "Dogs", "Eels", "Fawns", "Goats")
+    importer.take(sheet(*games("Ants"), *games("Hares"), *others[:2]))
+    importer.take(sheet(*others, *games("Ibexes", odds=(8.1, 2.05))))
+
+    report = importer.take(sheet(*others, *games("Ibexes")), replace=True)
+
+    assert (report["replaced_imports"], report["removed"]["prices"]) == ([2], 2)
+    assert {"Ants", "Hares"} < set(names(desk))
+
+
+def test_another_book_once_saved_at_the_same_path_stays(importer):
+    early = pair(1.9, 1.9, source="FanDuel", observed_at=at(-90))
+    importer.take(sheet(*pair(1.8, 2.05)))
+    importer.take(sheet(*early, *pair(1.87, 2, source="FanDuel", observed_at=at(-40))))
+
+    importer.take(
+        sheet(*early, *pair(1.78, 2, source="FanDuel", observed_at=at(-40))), replace=True
+    )
+
+    assert importer.odds() == {"pinnacle": [1.8, 2.05], "fanduel": [1.78, 2]}
+
+
+def test_a_large_import_does_not_hide_the_loss_of_a_small_one(importer):
+    large = games("Bees", "Cats", "Dogs", "Eels", "Fawns", "Goats")
+    importer.take(sheet(*games("Ants")), "small")
+    importer.take(sheet(*large), "large")
+
+    assert "lacks 1 of" in importer.refusal(sheet(*large, *games("Hares")), replaces=[1, 2])
+
+
+@pytest.mark.parametrize("typed", [{"observed_at": at(-35)}, {"home": "Guls"}])
+def test_a_typo_goes_although_the_correction_was_first_imported_without_replace(importer, typed):
+    good = [*pair(1.9, 1.9, source="FanDuel"), *pair(1.9, 1.9, source="Betway")]
+    importer.take(sheet(*good, *pair(1.7, 2.3, **typed)))
+    importer.take(sheet(*good, *pair(1.7, 2.3)))
+
+    report = importer.take(sheet(*good, *pair(1.7, 2.3)), replace=True)
+
+    assert report["replaced_imports"] == [1, 2]
+    assert [tick for tick in ticks(importer) if "pinnacle" in tick] == [(at(-60), "pinnacle", 1.7)]
+
+
+def test_so_does_a_typo_in_a_table_without_times(importer, clock):
+    def table(odds):
+        return sheet(
+            *pair(1.9, 1.9, observed_at=""), *pair(odds, 2, source="Betway", observed_at="")
+        )
+
+    importer.take(table(1.78))
+    clock.set(at(-20))
+    importer.take(table(1.87))
+    importer.take(table(1.87), replace=True)
+
+    assert ticks(importer) == [(at(-30), "pinnacle", 1.9), (at(-20), "betway", 1.87)]
+
+
+@pytest.mark.parametrize("is_series", [False, True])
+def test_a_rolling_log_loses_its_typo_and_keeps_the_days_that_it_had_dropped(
+    importer, desk, is_series
+):
+    def log(odds):
+        if is_series:
+            return "".join(series_line(t, game({"pinnacle": h2h(o, 2)})) for t, o in odds)
+        return sheet(*(row for t, o in odds for row in pair(o, 2, observed_at=t)))
+
+    def seen():
+        return [importer.odds(as_of=time)["pinnacle"][0] for time, _ in days]
+
+    typed, corrected = [1.81, 1.82, 1.38, 1.84, 1.85], [1.81, 1.82, 1.83, 1.84, 1.85]
+    days = [(at(-90 + 10 * n), odds) for n, odds in enumerate(typed)]
+    for first in range(3):
+        importer.take(log(days[first : first + 3]))
+
+    report = importer.take(log([(days[2][0], 1.83), *days[3:]]), replace=True)
+
+    assert report["replaced_imports"] == [1, 2, 3]
+    assert (seen(), importer.health()["counts"]["prices"]) == (corrected, 10)
+    desk.restore_import(3)
+    assert (seen(), importer.health()["counts"]["prices"]) == (typed, 10)
+    desk.restore_import(4)
+    assert all(desk.purge_import(n)["ok"] for n in (1, 2, 3))
+    assert (seen(), importer.health()["counts"]["prices"]) == (corrected, 10)
+    assert desk.remove_import(5)["data"]["removed"]["prices"] == 4

@@ -59,14 +59,15 @@ def test_prune_removes_a_recording_only_when_asked(key, desk, context, clock):
 
 
 @pytest.mark.parametrize(("quiet_for", "left"), [(DAY, 1), (0, 0)])
-def test_prune_removes_a_killed_imports_files_and_not_a_running_ones(
+def test_a_killed_imports_files_go_only_as_unknown_ones_and_a_running_ones_stay(
     context, monkeypatch, quiet_for, left
 ):
     monkeypatch.setattr(sealing, "_IMPORT_QUIET_FOR", quiet_for)
     sealing.Import(context.store, "rec_1").add(as_array([(1, 0, BID, 1, 1)]), [TapeMarket(GULLS)])
 
-    assert prune(context, None, dry_run=True)["leftover_files"] == 1 - left
-    assert prune(context, None, dry_run=False)["leftover_files"] == 1 - left
+    report = prune(context, None, dry_run=False)
+    assert (report["files"], report["unknown"]["tape_files"]) == ([], 1 - left)
+    assert len(prune(context, None, dry_run=False, remove_unknown=True)["files"]) == 1 - left
 
     assert len(list(context.store.objects.list("tape"))) == left
 

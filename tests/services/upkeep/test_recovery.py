@@ -311,3 +311,47 @@ def test_an_empty_postgresql_database_beside_a_full_bucket_is_refused(
 
     with Desk(clock=clock) as other:
         assert past(other, 7500) == expected
+
+
+@one_machine
+def test_a_recovered_stream_and_response_are_imports_that_can_be_removed(
+    desk, context, database, import_tape, tmp_path
+):
+    database.keep_copy()
+    import_tape()
+    load(desk, tmp_path, {at(-35): game({"a": h2h(1.6, 2.4)})})
+    expected = [
+        (each["kind"], each["prices"], each["other_rows"]) for each in desk.imports()["data"]
+    ]
+    database.put_copy_back()
+
+    recover(context)
+    recover(context)
+
+    listed = desk.imports()["data"]
+    assert [(each["kind"], each["prices"], each["other_rows"]) for each in listed] == expected
+    assert all(desk.remove_import(each["id"])["ok"] for each in listed)
+    assert [desk.call(tool)["data"] for tool in ("list_recordings", "list_events")] == [[], []]
+
+
+@one_machine
+def test_an_import_that_a_copied_database_shows_as_killed_loses_no_file(
+    desk, context, database, clock, stored, tmp_path
+):
+    path = save(tmp_path, sheet(*pair(1.8, 2.05)))
+    (parsed,) = read_saved(io.BytesIO(path.read_bytes()), ReadOptions(context.clock()))
+    with import_batch(context) as taking:
+        taking.add(capture_of(parsed, path.name))
+        taking.flush()
+        database.keep_copy()
+    files = stored()
+    database.put_copy_back()
+    clock.set(at(-10))
+
+    load(desk, tmp_path, {at(-35): game({"a": h2h(1.6, 2.4)})})
+    report = prune(context, None, dry_run=False)
+
+    assert (report["staged_captures"], report["files"]) == (1, [])
+    assert set(report["unknown_files"]) == files
+    assert recover(context)["captures"] == 1
+    assert desk.call("get_pipeline_health")["data"]["counts"]["prices"] == 4

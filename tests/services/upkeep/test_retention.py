@@ -53,10 +53,11 @@ def test_a_dry_run_lists_exactly_what_a_real_one_deletes(
     assert dry | {"dry_run": False} == real
     assert sorted(real["files"]) == sorted(before - stored())
     counted = ("captures", "tape_files", "downloads", "staged_captures", "leftover_files")
-    assert [real[name] for name in counted] == [2, tape_count, 1, 1, 2]
-    assert real["unknown"] == {"captures": 1, "tape_files": 1, "journals": 0, "downloads": 1}
-    kept = {"tape/notes.txt", *(() if remove_unknown else UNKNOWN)}
-    assert stored() == set(map(objects.address, kept))
+    assert [real[name] for name in counted] == [2, tape_count, 1, 1, 0]
+    assert real["unknown"] == {"captures": 2, "tape_files": 2, "journals": 0, "downloads": 1}
+    assert set(map(objects.address, UNKNOWN)) < set(real["unknown_files"])
+    kept = {objects.address("tape/notes.txt"), *(() if remove_unknown else real["unknown_files"])}
+    assert stored() == kept
     assert run_sql(home, "SELECT count(*) FROM captures") == [(2,)]
 
 
@@ -66,7 +67,7 @@ def test_the_commands_dry_run_names_each_file(cluttered, context):
     said = run("prune", "--older-than", "0", "--unknown", "--dry-run").stdout
 
     assert set(listed) <= set(said.splitlines())
-    assert "Would remove 1 capture(s), 1 tape file(s), 1 download(s) that the database" in said
+    assert "Would remove 2 capture(s), 2 tape file(s), 1 download(s) that the database" in said
 
 
 @pytest.mark.one_machine

@@ -1,17 +1,22 @@
 """From a table with a row a price to listings and snapshots."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby
 from typing import NamedTuple, TypeVar
+
+from msgspec.structs import replace
 
 from oddsdesk.feeds.formats.cells import date_order_of, read_moment, read_number
 from oddsdesk.feeds.formats.limits import MAX_NAME_LENGTH
-from oddsdesk.feeds.formats.tables import Table
-from oddsdesk.feeds.own_csv.appending import FirstImports
+from oddsdesk.feeds.formats.tables import Table, decode, find_table
+from oddsdesk.feeds.own_csv.first_seen import DatedRow, RowsByMarket, earlier_times
 from oddsdesk.feeds.own_csv.notation import decimal_mark_of, notation_of, read_line, read_odds
-from oddsdesk.feeds.own_csv.wire import PriceRow, positions_of
+from oddsdesk.feeds.own_csv.wire import PriceRow, is_header, positions_of
 from oddsdesk.model.events import Listing, game_name
 from oddsdesk.model.feeds import OWN_CSV
 from oddsdesk.model.markets import OUTRIGHTS, family_of, market_key, names_a_draw
@@ -20,15 +25,17 @@ from oddsdesk.model.quotes import AWAY, DRAW, HOME, OVER, SIDES, UNDER, OddsSnap
 from oddsdesk.model.responses import (
     BadRow,
     DateOrder,
+    FirstSeen,
     OddsFormat,
     ParsedResponse,
     ReadOptions,
     Unreadable,
+    Version,
 )
 from oddsdesk.model.scopes import source_scope
 from oddsdesk.model.sources import source_key
 from oddsdesk.model.sports import sport_key
-from oddsdesk.model.time import CLOCK_SKEW, MINUTE, Instant, end_of_day
+from oddsdesk.model.time import CLOCK_SKEW, MINUTE, Instant, end_of_day, rfc3339
 from oddsdesk.pricing.assembly import Price, assemble
 
 ONE_LOOK = MINUTE
@@ -56,28 +63,16 @@ class _Observation(NamedTuple):
 _SourceMarket = tuple[str, str, str, str | None]
 """Event, market type, source and subject."""
 
+_Books = dict[_SourceMarket, list[_Observation]]
+
 
 def parse(table: Table, options: ReadOptions) -> ParsedResponse:
     parsed = ParsedResponse(
         table.raw, OWN_CSV, options.now, time_is_guessed=not options.captured_at
     )
-    positions = positions_of(table)
-    rows: dict[int, PriceRow] = {}
-    tidied = cache(tidy)  # Most cells repeat an earlier one.
-    for line, cells in table.rows:
-        if len(cells) > len(table.header):
-            why = "it has more cells than the header; put quotes round a value with a separator"
-            parsed.bad_rows.append(BadRow(line, why))
-        else:
-            rows[line] = PriceRow(*("" if at is None else tidied(cells[at]) for at in positions))
-    reader = _row_reader(table.raw, rows, options)
-    books: defaultdict[_SourceMarket, list[_Observation]] = defaultdict(list)
-    for line, row in rows.items():
-        try:
-            book, observation = reader.read(line, row)
-            books[book].append(observation)
-        except ValueError as error:
-            parsed.bad_rows.append(BadRow(line, str(error)))
+    books, reader = _read_rows(table, options, parsed.bad_rows)
+    if not reader.has_times:
+        parsed.row_times = _date_rows(books, table.raw, options, reader.notes)
     listings: dict[tuple[str, Instant], Listing] = {}
     for book, observations in books.items():
         for look in _looks(observations, is_ladder="alternate" in book[1]):
@@ -92,6 +87,78 @@ def parse(table: Table, options: ReadOptions) -> ParsedResponse:
     return parsed
 
 
+def _read_rows(
+    table: Table, options: ReadOptions, bad_rows: list[BadRow]
+) -> tuple[_Books, "_RowReader"]:
+    positions = positions_of(table)
+    rows: dict[int, PriceRow] = {}
+    tidied = cache(tidy)  # Most cells repeat an earlier one.
+    for line, cells in table.rows:
+        if len(cells) > len(table.header):
+            why = "it has more cells than the header; put quotes round a value with a separator"
+            bad_rows.append(BadRow(line, why))
+        else:
+            rows[line] = PriceRow(*("" if at is None else tidied(cells[at]) for at in positions))
+    reader = _row_reader(rows, options)
+    books: _Books = defaultdict(list)
+    for line, row in rows.items():
+        try:
+            book, observation = reader.read(line, row)
+            books[book].append(observation)
+        except ValueError as error:
+            bad_rows.append(BadRow(line, str(error)))
+    return books, reader
+
+
+def _date_rows(
+    books: _Books, raw: bytes, options: ReadOptions, notes: set[str]
+) -> dict[int, FirstSeen]:
+    """Give each row of a table without times the time at which it was first imported."""
+    fresh = FirstSeen(options.captured_at or options.now, bool(options.captured_at))
+    versions = options.versions_of(raw) if options.versions_of else ()
+    kept = earlier_times(
+        _dated(books, {0: fresh}),
+        [_rows_of(version, options) for version in versions],
+        is_correction=options.is_correction,
+    )
+    times: dict[int, FirstSeen] = {}
+    for observations in books.values():
+        for n, item in enumerate(observations):
+            at, is_stated = times[item.line] = kept.get(item.line, fresh)
+            if not is_stated and at > item.listing.starts_at:
+                notes.add(_UNTIMED)
+                at, item = item.listing.starts_at, item._replace(timing="pre_closing")
+            elif not is_stated and not kept:
+                notes.add("No row has observed_at, so the prices count as seen at the import.")
+            observations[n] = item._replace(at=at, listing=replace(item.listing, known_at=at))
+    if kept:
+        notes.add(
+            f"No row has observed_at. {len(kept):,} row(s) keep the time of an earlier import, and "
+            f"{len(times) - len(kept):,} count from {rfc3339(fresh.at)}."
+        )
+    return {next(lines): seen for seen, lines in groupby(sorted(times), key=times.__getitem__)}
+
+
+def _rows_of(version: Version, options: ReadOptions) -> RowsByMarket:
+    """Read an earlier version with today's options, so that the same row means the same."""
+    with suppress(Unreadable):
+        if table := find_table(version.raw, decode(version.raw), is_header):
+            books, reader = _read_rows(table, options, bad_rows=[])
+            return {} if reader.has_times else _dated(books, version.row_times)
+    return {}
+
+
+def _dated(books: _Books, row_times: dict[int, FirstSeen]) -> RowsByMarket:
+    lines, times = list(row_times), list(row_times.values())
+    return {
+        book: [
+            DatedRow(item.line, item.price, times[bisect_right(lines, item.line, lo=1) - 1])
+            for item in observations
+        ]
+        for book, observations in books.items()
+    }
+
+
 @dataclass
 class _RowReader:
     """What is decided for the whole table before any row of it is read."""
@@ -100,8 +167,7 @@ class _RowReader:
     date_order: DateOrder | None
     notations: dict[str, OddsFormat | None]
     decimal_marks: dict[str, str | None]
-    first_imports: FirstImports | None
-    """Only for a table in which no row has a time."""
+    has_times: bool
     instants: dict[str, tuple[Instant, bool]]
     spellings: dict[str, str]
     notes: set[str]
@@ -115,7 +181,7 @@ class _RowReader:
         if max(map(len, row)) > MAX_NAME_LENGTH:
             raise ValueError(f"a cell is over {MAX_NAME_LENGTH} characters")
         start = self._instant("starts_at", row.starts_at)
-        at, timing = self._observed_at(line, row, start[0])
+        at = self._observed_at(row)
         listing = self._listing(row, at, *start)
         notation, decimal_mark = self.notations[source], self.decimal_marks[source]
         price = Price(
@@ -127,23 +193,14 @@ class _RowReader:
         if family_of(market_type) == "winner" and price.line == 0:
             price = price._replace(line=None)
         book = (listing.event_id, market_type, source, price.subject)
-        return book, _Observation(at, timing, line, listing, price, names_a_draw(row.market_type))
+        return book, _Observation(at, "timed", line, listing, price, names_a_draw(row.market_type))
 
-    def _observed_at(self, line: int, row: PriceRow, starts_at: Instant) -> tuple[Instant, Timing]:
+    def _observed_at(self, row: PriceRow) -> Instant:
         if row.observed_at:
-            return self._stamp(row), "timed"
-        if self.first_imports is None:
-            if not self.options.captured_at:
-                raise ValueError("observed_at: no value")
-            return self.options.captured_at, "timed"
-        first = self.first_imports.of_line(line)
-        if first.stated_at:
-            return first.stated_at, "timed"
-        if first.imported_at > starts_at:
-            self.notes.add(_UNTIMED)
-            return starts_at, "pre_closing"
-        self.notes.add("No row has observed_at, so the prices count as seen at the import.")
-        return first.imported_at, "timed"
+            return self._stamp(row)
+        if self.has_times and not self.options.captured_at:
+            raise ValueError("observed_at: no value")
+        return self.options.captured_at or self.options.now
 
     def _stamp(self, row: PriceRow) -> Instant:
         at, has_clock = self._instant("observed_at", row.observed_at)
@@ -209,18 +266,17 @@ class _RowReader:
         return self.spellings.setdefault(fold(name), name)
 
 
-def _row_reader(raw: bytes, rows: dict[int, PriceRow], options: ReadOptions) -> _RowReader:
+def _row_reader(rows: dict[int, PriceRow], options: ReadOptions) -> _RowReader:
     times = ((line, t) for line, row in rows.items() for t in (row.starts_at, row.observed_at))
     texts: defaultdict[str, list[str]] = defaultdict(list)
     for row in rows.values():
         texts[source_key(row.source)].append(row.odds)
-    has_times = any(row.observed_at for row in rows.values())
     return _RowReader(
         options=options,
         date_order=date_order_of(times, stated=options.date_order),
         notations=_notations(texts, options.odds_format),
         decimal_marks={source: decimal_mark_of(odds) for source, odds in texts.items()},
-        first_imports=None if has_times else FirstImports(raw, options),
+        has_times=any(row.observed_at for row in rows.values()),
         instants={},
         spellings={},
         notes=set(),

@@ -1,13 +1,13 @@
 """Storing captures so that all of an import appears at once, or none of it."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from oddsdesk.model.records import Capture, KeptOut
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.time import MINUTE
+from oddsdesk.model.time import MINUTE, Instant
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.changes import writing
 
@@ -70,13 +70,7 @@ class ImportBatch:
         """Delete what was staged. A dry run wrote no file, so it deletes none."""
         with self._context.store.write() as db:
             db.staging.give_up(self.id)
-        if not self._dry_run:
-            sweep(self._context)
-            return
-        while True:
-            with self._context.store.write() as db:
-                if db.staging.sweep(self.id) is None:
-                    return
+        sweep(self._context, self.id, with_files=not self._dry_run)
 
     @contextmanager
     def _step(self, *, roll_back: bool = False) -> Iterator["Transaction"]:
@@ -100,7 +94,7 @@ def import_batch(
             with taking.publishing() as db:
                 db.staging.publish(taking.id)
     except BaseException:
-        # If the store itself is what failed, a later sweep does this.
+        # If the store itself is what failed, `prune` does this later.
         with suppress(Refusal):
             taking.discard()
         raise
@@ -108,7 +102,7 @@ def import_batch(
         taking.discard()
     else:
         list_queued(context, anew=anew)
-        sweep(context)
+        sweep(context, taking.id)
 
 
 def list_queued(context: Context, *, anew: bool) -> None:
@@ -119,12 +113,23 @@ def list_queued(context: Context, *, anew: bool) -> None:
                 return
 
 
-def sweep(context: Context) -> None:
-    """Removes what refused, purged and killed imports left hidden."""
+def sweep(context: Context, import_id: str | None = None, *, with_files: bool = True) -> None:
+    """Delete the captures that this import, or any finished one, has left hidden and unheld."""
     while True:
         with context.store.write() as db:
-            db.staging.give_up_quiet(context.clock() - QUIET_FOR)
-            unneeded = db.staging.sweep()
-            context.store.files.remove(*unneeded or ())
+            unneeded = db.staging.sweep(import_id, of_finished=with_files)
+            if unneeded and with_files:
+                context.store.files.remove(*unneeded)
         if unneeded is None:
             return
+
+
+def sweep_killed(context: Context, import_ids: Iterable[str], quiet_before: Instant) -> None:
+    """Delete the hidden rows of killed imports, and leave their files.
+
+    In a database that was copied in mid-import, an import that did finish looks the same.
+    """
+    with context.store.write() as db:
+        db.staging.give_up_quiet(quiet_before)
+    for import_id in import_ids:
+        sweep(context, import_id, with_files=False)

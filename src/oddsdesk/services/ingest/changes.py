@@ -20,7 +20,7 @@ class Change:
     going: Sequence[FileImport] = ()
     added: Amounts = field(default_factory=no_amounts)
     removed: Amounts = field(default_factory=no_amounts)
-    unmatched_events: int = 0
+    unmatched_events: set[str] = field(default_factory=set)
     """Removed events that share neither a name nor a start with any that came in."""
     notes: list[str] = field(default_factory=list)
 
@@ -56,7 +56,9 @@ def exchange(
     change.removed = hidden.amounts
     change.removed["recordings"] = sum(each.kind in TAPE_KINDS for each in going)
     marks = {mark for matchup in shown.events.values() for mark in matchup}
-    change.unmatched_events = sum(marks.isdisjoint(lost) for lost in hidden.lost_events.values())
+    change.unmatched_events = {
+        key for key, lost in hidden.lost_events.items() if marks.isdisjoint(lost)
+    }
     if hidden.unpriced_markets:
         change.notes.append(
             f"{hidden.unpriced_markets:,} market(s) stay in the catalogue by name, with no price "

@@ -3,8 +3,11 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
+
+import msgspec
 
 from oddsdesk.disk import require_regular_file
 from oddsdesk.feeds.saved import read_saved
@@ -12,18 +15,20 @@ from oddsdesk.model.feeds import OWN_CSV
 from oddsdesk.model.imports import TABLE_FEEDS, FileImport, digest_of
 from oddsdesk.model.records import Capture, KnownCapture
 from oddsdesk.model.refusal import Code, Refusal
-from oddsdesk.model.responses import BadRow, Changed, ReadOptions, Unreadable, Version
+from oddsdesk.model.responses import BadRow, Changed, ParsedResponse, ReadOptions, Unreadable
 from oddsdesk.services.answers import Progress
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.batches import ImportBatch, import_batch
 from oddsdesk.services.ingest.captures import MAX_BAD_ROWS_KEPT, bad_rows_kept, capture_of
-from oddsdesk.services.ingest.changes import Change
+from oddsdesk.services.ingest.changes import Change, exchange
+from oddsdesk.services.ingest.earlier_tables import beginnings, versions_of
 from oddsdesk.services.ingest.options import ImportOptions
 from oddsdesk.services.ingest.records import name_of, place_of, record_of_captures
 from oddsdesk.services.ingest.replacing import LargeLoss, put_into_effect
 from oddsdesk.services.ingest.reports import FileReport, Totals, report_of
 from oddsdesk.services.ingest.tapes import import_tape
 from oddsdesk.services.ingest.venue_files import subject_named
+from oddsdesk.services.ingest.versions import cut_short
 from oddsdesk.venues.responses import VenueParser
 
 if TYPE_CHECKING:
@@ -41,7 +46,11 @@ def import_file(
     context: Context, path: Path, options: ImportOptions, progress: Progress | None = None
 ) -> FileReport:
     """Import one file whole. A refused file, like a dry run, stores nothing."""
-    read_options = options.for_reading(context.clock())
+    read_options = replace(
+        options.for_reading(context.clock()),
+        versions_of=partial(versions_of, context, path, options),
+        is_correction=options.reads_anew,
+    )
     if options.market_id:
         read_options = replace(read_options, subject=subject_named(context, options.market_id))
     totals = Totals()
@@ -84,6 +93,8 @@ class _CaptureFile:
     totals: Totals
     hashes: set[str] = field(default_factory=set)
     stored_before: set[int] = field(default_factory=set)
+    table: ParsedResponse | None = None
+    """What the file holds, if it is the user's own table."""
 
     @property
     def read_as(self) -> str:
@@ -114,13 +125,14 @@ class _CaptureFile:
         totals, name = self.totals, name_of(self.path)
         unplaced: list[BadRow] = []
         last: Capture | None = None
-        options = replace(self.read_options, versions=self._versions())
+        options = self.read_options
         for item in read_saved(file, options, VenueParser(options)):
             if isinstance(item, BadRow):
                 totals.refuse([item])
                 if totals.bad_row_count <= MAX_BAD_ROWS_KEPT:
                     unplaced.append(item)
             else:
+                self.table = item if item.feed == OWN_CSV else None
                 totals.see(item)
                 totals.refuse(item.bad_rows)
                 last = capture_of(item, name, self.read_as)
@@ -128,15 +140,6 @@ class _CaptureFile:
             if last and unplaced:
                 taking.note(last.sha256, bad_rows_kept(unplaced, last.parsed.captured_at))
                 unplaced = []
-
-    def _versions(self) -> list[Version]:
-        """Return the earlier imports of the user's tables, in case this one continues one."""
-        with self.context.store.read() as db:
-            earlier = db.file_imports.find(name=name_of(self.path), feed=OWN_CSV)
-        return [
-            Version(old.size, old.digest, old.stated_at, old.imported_at, old.state == "active")
-            for old in earlier
-        ]
 
     def _take(self, capture: Capture, taking: ImportBatch) -> None:
         if capture.sha256 in self.hashes:
@@ -207,6 +210,7 @@ class _CaptureFile:
             path=place_of(self.path),
             read_as=self.read_as,
             stated_at=self.options.captured_at,
+            row_times=msgspec.json.encode(self.table.row_times).decode() if self.table else "",
             refused_rows=self.totals.bad_row_count,
         )
 
@@ -216,9 +220,17 @@ class _CaptureFile:
         same = [old for old in same if old.path in (record.path, None)]
         if same and not anew and not db.staging.has_news(record.key):
             return Change(coming=same[-1:])
-        if record.feed == OWN_CSV and not anew and db.staging.contradicts_a_version(record):
-            self.totals.note(_OTHER_PRICES)
+        contradicts = self.table and not anew and db.staging.contradicts_a_version(record)
         record = db.file_imports.add(record)
         if not db.file_imports.hold(record, self.stored_before):
             raise Refusal("internal", "Part of this file was purged meanwhile. Import it again.")
-        return put_into_effect(db, record, self.options)
+        if anew or not self.table:
+            return put_into_effect(db, record, self.options)
+        tables = db.file_imports.find(name=record.name, path=record.path, state="active")
+        cut = cut_short(db, record, list(beginnings(self.table.raw, tables)))
+        change = exchange(db, [record], cut, record.imported_at)
+        if cut:
+            self.totals.note("The earlier import ended in mid-quote, and this file has the rest.")
+        if contradicts and not cut:
+            self.totals.note(_OTHER_PRICES)
+        return change

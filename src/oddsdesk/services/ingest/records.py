@@ -1,11 +1,13 @@
 """Making the record of an import."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from oddsdesk.model.imports import TABLE_FEEDS, FileImport
+from oddsdesk.model.imports import TABLE_FEEDS, FileImport, ImportKind
 from oddsdesk.model.records import Capture
 from oddsdesk.model.speech import TRANSCRIPT, Transcript
+from oddsdesk.model.tape import RECOVERED, Part, venue_of
 from oddsdesk.model.time import Instant
 from oddsdesk.services.ingest.changes import exchange
 from oddsdesk.services.ingest.reports import ImportCounts
@@ -36,8 +38,26 @@ def record_of_captures(
     )
 
 
-def record_recovered_table(db: "Transaction", key: str, capture: Capture, now: Instant) -> None:
-    """Show a staged table as an import of its own, so that it shares rows and can be removed."""
+def record_of_tape(
+    parts: Sequence[Part], *, key: str, kind: ImportKind, feed: str, name: str, now: Instant
+) -> FileImport:
+    return FileImport(
+        key=key,
+        kind=kind,
+        feed=feed,
+        name=name,
+        path=None,
+        digest=key,
+        imported_at=now,
+        first_at=min((part.first_at for part in parts), default=0),
+        last_at=max((part.last_at for part in parts), default=0),
+        captures=1,
+        other_rows=sum(part.row_count for part in parts),
+    )
+
+
+def record_recovered_capture(db: "Transaction", key: str, capture: Capture, now: Instant) -> None:
+    """Show a staged capture as an import of its own, so that it can be removed."""
     counts, feed = ImportCounts(), capture.parsed.feed
     counts.add(capture)
     record = db.file_imports.add(
@@ -47,6 +67,16 @@ def record_recovered_table(db: "Transaction", key: str, capture: Capture, now: I
     )
     db.file_imports.hold(record, stored_before=())
     exchange(db, [record], [], now)
+
+
+def record_recovered_tape(db: "Transaction", key: str, parts: Sequence[Part], now: Instant) -> None:
+    """List a recording that the database had lost among the imports, so that it can be removed."""
+    recording = db.recordings.get(key)
+    if recording and recording.origin == RECOVERED and not db.file_imports.find(key=key):
+        feed = venue_of(parts[0].market_id) if parts else ""
+        db.file_imports.add(
+            record_of_tape(parts, key=key, kind="stream", feed=feed, name=RECOVERED, now=now)
+        )
 
 
 def record_transcript(db: "Transaction", path: Path, transcript: Transcript, now: Instant) -> None:

@@ -1,5 +1,6 @@
 """Which earlier imports a file replaces, and when replacing them would lose too much."""
 
+import secrets
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ from oddsdesk.model.imports import FileImport
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.services.ingest.changes import Change, exchange
 from oddsdesk.services.ingest.options import ImportOptions
+from oddsdesk.services.ingest.versions import EarlierVersions, earlier_versions
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
@@ -30,11 +32,21 @@ def require_import(db: "Transaction", import_id: int) -> FileImport:
 
 def put_into_effect(db: "Transaction", new: FileImport, options: ImportOptions) -> Change:
     """Show a recorded import, in place of those that the options say it replaces."""
-    going = _replaced(db, new, options)
+    if not options.reads_anew:
+        return exchange(db, [new], [], new.imported_at)
+    ids = sorted(set(options.replaces or ()))
+    named = [_replaceable(db, new, import_id) for import_id in ids] or _same_file(db, new)
+    versions = earlier_versions(db, new, named)
+    going = sorted({*named, *versions.imports}, key=lambda each: each.id)
+    excerpt = _keep_older_rows(db, new, versions) if versions.older_rows else None
     change = exchange(db, [new], going, new.imported_at)
     if going and not options.force:
-        _refuse_large_loss(new, change)
-    if options.replace and not options.replaces:
+        kept = excerpt.row_count if excerpt else 0
+        rows = max(each.row_count - (0 if each in named else kept) for each in going)
+        _refuse_large_loss(db, new, change, rows)
+    if excerpt:
+        change.notes.append(f"Import {excerpt.id} keeps the rows from before this file begins.")
+    if not ids:
         change.notes += _notes(db, new, going)
     return change
 
@@ -44,17 +56,26 @@ def ids_in_words(records: Sequence[FileImport]) -> str:
     return f"import {ids[0]}" if len(ids) == 1 else f"imports {', '.join(ids[:-1])} and {ids[-1]}"
 
 
-def _replaced(db: "Transaction", new: FileImport, options: ImportOptions) -> list[FileImport]:
-    if options.replaces:
-        named = [_replaceable(db, new, import_id) for import_id in sorted(set(options.replaces))]
-    elif options.replace:
-        named = _same_file(db, new)
-    else:
-        return []
-    found = {each.id: each for each in named}
-    for each in named:
-        found |= {old.id: old for old in _others(db, new, name=each.name) if _grew_into(old, each)}
-    return [found[key] for key in sorted(found)]
+def _keep_older_rows(db: "Transaction", new: FileImport, versions: EarlierVersions) -> FileImport:
+    """Move the rows that a rolling log has dropped to an import of their own."""
+    key, times = secrets.token_hex(8), [row.at for row in versions.older_rows]
+    record = FileImport(
+        key=key,
+        kind=new.kind,
+        feed=new.feed,
+        name=new.name,
+        path=None,
+        digest=key,
+        read_as=new.read_as,
+        imported_at=new.imported_at,
+        first_at=min(times),
+        last_at=max(times),
+    )
+    record, shared = db.file_imports.rows.excerpt(record, versions.imports, versions.older_rows)
+    record = db.file_imports.add(record)
+    db.file_imports.hold(record, stored_before=shared)
+    exchange(db, [record], [], new.imported_at)
+    return record
 
 
 def _replaceable(db: "Transaction", new: FileImport, import_id: int) -> FileImport:
@@ -78,33 +99,26 @@ def _same_file(db: "Transaction", new: FileImport) -> list[FileImport]:
     return [*copies, *last]
 
 
-def _grew_into(old: FileImport, later: FileImport) -> bool:
-    """Whether `old` is an earlier version, rather than other data once saved at the same path."""
-    return (
-        old.id < later.id
-        and old.path is not None
-        and (old.path, old.kind, old.feed) == (later.path, later.kind, later.feed)
-        and (old.feed not in VENUES or old.read_as == later.read_as)
-        and later.first_at <= old.first_at <= old.last_at <= later.last_at
-    )
-
-
 def _others(db: "Transaction", new: FileImport, **columns: object) -> list[FileImport]:
     found = db.file_imports.find(state="active", **columns)
     return [each for each in found if each.id != new.id and each.kind != "transcript"]
 
 
-def _refuse_large_loss(new: FileImport, change: Change) -> None:
-    rows = max(each.row_count for each in change.going)
-    events = max(each.events for each in change.going)
+def _refuse_large_loss(db: "Transaction", new: FileImport, change: Change, rows: int) -> None:
+    """Count lost events for each import, so that a large import cannot hide a small one's."""
+    lacks_events = any(
+        len(change.unmatched_events & db.file_imports.rows.events_of(each))
+        > LARGE_LOSS * each.events
+        for each in change.going
+    )
     newly_refused = new.refused_rows - max(each.refused_rows for each in change.going)
     is_same_content = all(each.digest == new.digest for each in change.going)
     if rows - new.row_count > LARGE_LOSS * rows:
         loss = f"it has {new.row_count:,} usable rows in place of {rows:,}"
     elif min(newly_refused, change.removed["prices"]) > LARGE_LOSS * rows:
         loss = f"{change.removed['prices']:,} of the earlier prices would go"
-    elif change.unmatched_events > LARGE_LOSS * events and not is_same_content:
-        loss = f"it lacks {change.unmatched_events:,} of the earlier events"
+    elif lacks_events and not is_same_content:
+        loss = f"it lacks {len(change.unmatched_events):,} of the earlier events"
     else:
         return
     raise LargeLoss(f"would replace {ids_in_words(change.going)}, but {loss}")
@@ -114,7 +128,7 @@ def _notes(db: "Transaction", new: FileImport, going: Sequence[FileImport]) -> l
     namesakes = _others(db, new, name=new.name)
     if going:
         staying = [each for each in namesakes if each.path == new.path]
-        note = f"{len(staying):,} other import(s) from this path cover other times, and stay."
+        note = f"{len(staying):,} other import(s) from this path hold other rows, and stay."
         return [note] if staying else []
     note = "Nothing was replaced: this file has no earlier import."
     if namesakes:

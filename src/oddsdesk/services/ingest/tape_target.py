@@ -14,7 +14,7 @@ from oddsdesk.model.tape import TapeMarket
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.changes import Change, writing
 from oddsdesk.services.ingest.options import ImportOptions
-from oddsdesk.services.ingest.records import name_of, place_of
+from oddsdesk.services.ingest.records import name_of, place_of, record_of_tape
 from oddsdesk.services.ingest.replacing import put_into_effect
 from oddsdesk.services.ingest.reports import Totals
 
@@ -91,19 +91,17 @@ class TapeTarget:
             yield replace(self._context.store, objects=FolderObjects(Path(folder)))
 
     def _record(self, taking: "Import", taped: Taped) -> FileImport:
-        parts = [part for each in taking.sealed for part in each.parts]
-        return FileImport(
+        record = record_of_tape(
+            [part for each in taking.sealed for part in each.parts],
             key=taking.sealer.recording,
             kind=self._kind,
             feed=taped.feed,
             name=name_of(self._path),
+            now=self._context.clock(),
+        )
+        return replace(
+            record,
             path=place_of(self._path),
-            digest=taking.sealer.recording,
             stated_at=self._options.captured_at,
-            imported_at=self._context.clock(),
-            first_at=min((part.first_at for part in parts), default=0),
-            last_at=max((part.last_at for part in parts), default=0),
-            captures=1,
-            other_rows=sum(part.row_count for part in parts),
             refused_rows=self.totals.bad_row_count,
         )

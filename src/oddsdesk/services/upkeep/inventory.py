@@ -10,6 +10,7 @@ from oddsdesk.disk import PARTIAL
 from oddsdesk.model.time import HOUR, SECOND, system_clock
 from oddsdesk.services.context import Context
 from oddsdesk.services.downloads import DOWNLOADS_FOLDER, download_key
+from oddsdesk.services.ingest.batches import QUIET_FOR
 from oddsdesk.services.markets.live_books import running_recordings
 from oddsdesk.store.tape.journal_files import (
     journal_folders,
@@ -59,11 +60,13 @@ class UnknownFiles(NamedTuple):
 
 class Unlisted(NamedTuple):
     unknown: UnknownFiles
-    of_killed_imports: list["TapeFileKey"]
-    """Tape files of an import that the database saw begin and never end."""
 
 
 def find_unlisted(context: Context) -> Unlisted:
+    return Unlisted(find_unknown(context))
+
+
+def find_unknown(context: Context) -> UnknownFiles:
     """The files are listed before the database is read, so that new ones are not mistaken."""
     store = context.store
     captures, tapes = store.files.stored(), store.tape_files.stored()
@@ -75,18 +78,14 @@ def find_unlisted(context: Context) -> Unlisted:
         for number in journal_numbers(folder)
     }
     with store.read() as db:
-        captures -= db.leftovers.wanted_captures()
+        captures -= db.leftovers.wanted_captures(context.clock() - QUIET_FOR)
         downloads -= set(map(download_key, db.downloads.names()))
         tapes = {
             file
             for file in unindexed(db, tapes)
             if (file.recording, file.number) not in to_be_sealed
         }
-        recordings = {file.recording for file in tapes}
-        killed = {key for key in recordings if db.leases.has_lapsed(key, key, system_clock())}
-    of_killed = {file for file in tapes if file.recording in killed}
-    unknown = UnknownFiles(sorted(captures), sorted(tapes - of_killed), journals, sorted(downloads))
-    return Unlisted(unknown, sorted(of_killed))
+    return UnknownFiles(sorted(captures), sorted(tapes), journals, sorted(downloads))
 
 
 def unindexed(db: "Transaction", files: set["TapeFileKey"]) -> set["TapeFileKey"]:
@@ -128,6 +127,6 @@ def in_words(counts: UnknownCounts) -> str:
 def advice_on(counts: UnknownCounts) -> str:
     return (
         f"The database does not know {in_words(counts)}. It may have been lost, or replaced by an "
-        "older copy. `oddsdesk recover` takes such files back in, and `oddsdesk prune --unknown` "
-        "deletes them."
+        "older copy, or an import was killed. `oddsdesk recover` takes such files back in, and "
+        "`oddsdesk prune --unknown` deletes them."
     )

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from typing_extensions import TypedDict
 
 from oddsdesk.feeds.saved import read_saved
-from oddsdesk.model.imports import TABLE_FEEDS
 from oddsdesk.model.records import Capture
 from oddsdesk.model.responses import BadRow, ParsedResponse, ReadOptions, Unreadable
 from oddsdesk.model.tape import RECOVERED
@@ -18,9 +17,9 @@ from oddsdesk.model.time import SECOND, Instant
 from oddsdesk.services.answers import Progress
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.captures import capture_of
-from oddsdesk.services.ingest.records import record_recovered_table
+from oddsdesk.services.ingest.records import record_recovered_capture, record_recovered_tape
 from oddsdesk.services.markets.live_books import recover_journals, running_recordings
-from oddsdesk.services.upkeep.inventory import UnknownFiles, find_unlisted
+from oddsdesk.services.upkeep.inventory import UnknownFiles, find_unknown
 from oddsdesk.store.tape.journal_files import journal_numbers
 from oddsdesk.venues.responses import VenueParser
 
@@ -56,7 +55,7 @@ def recover(
         captures=0, recordings=0, tape_files=0, journals=0, forgotten=[], left_out=[], notes=[]
     )
     recover_journals(context)
-    unknown = find_unlisted(context).unknown
+    unknown = find_unknown(context)
     damaged = _forget_damaged(context, report) if forget_damaged else []
     _take_in_tapes(context, unknown, damaged, report)
     _take_in_captures(context, unknown.captures, report, progress)
@@ -114,6 +113,9 @@ def _take_in_tapes(
         if not (taken or key in journals or key in to_mend):
             continue
         save(store, rebuilt, context.clock(), journals.get(key))
+        with store.write() as db:
+            parts = [part for each in rebuilt.sealed for part in each.parts]
+            record_recovered_tape(db, key, parts, context.clock())
         report["recordings"] += 1
         report["tape_files"] += len(taken)
         if rebuilt.breaks or indexed.difference(rebuilt.files):
@@ -148,15 +150,12 @@ def _take_in_captures(
 
 
 def _store(context: Context, capture: Capture) -> None:
-    """Store it in one transaction. A sweep of rows left hidden would delete its only copy."""
+    """Store a capture and the record of its import in one transaction."""
     import_id = secrets.token_hex(8)
     with context.store.write() as db:
         for part in db.staging.add(import_id, [capture], context.clock()):
             db.staging.write(part)
-        if capture.parsed.feed in TABLE_FEEDS:
-            record_recovered_table(db, import_id, capture, context.clock())
-        else:
-            db.staging.publish(import_id)
+        record_recovered_capture(db, import_id, capture, context.clock())
         while db.catalogue.put_queued(anew=False):
             pass
 

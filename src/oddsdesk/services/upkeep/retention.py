@@ -14,11 +14,11 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import DAY, Instant, system_clock
 from oddsdesk.services.context import Context
 from oddsdesk.services.downloads import download_key
-from oddsdesk.services.ingest.batches import QUIET_FOR, sweep
+from oddsdesk.services.ingest.batches import QUIET_FOR, sweep_killed
 from oddsdesk.services.upkeep.inventory import (
     UnknownCounts,
     UnknownFiles,
-    find_unlisted,
+    find_unknown,
     half_written,
     unindexed,
 )
@@ -55,9 +55,8 @@ class _Plan:
     """Sizes by hash."""
     recordings: dict[str, list["TapeFileKey"]]
     downloads: list[str]
-    staged_captures: int
-    staged_files: list[str]
-    killed_tape_files: list["TapeFileKey"]
+    staged_captures: dict[str, int]
+    """How many each killed import has left."""
     half_written: list[Path]
     unknown: UnknownFiles
     unknown_files: list[str]
@@ -89,11 +88,6 @@ def prune(
 
 def _report(context: Context, plan: _Plan, *, dry_run: bool) -> Pruned:
     store = context.store
-    leftovers = [
-        *map(store.files.address, plan.staged_files),
-        *map(store.tape_files.address, plan.killed_tape_files),
-        *map(str, plan.half_written),
-    ]
     return Pruned(
         older_than_days=plan.days,
         dry_run=dry_run,
@@ -102,8 +96,8 @@ def _report(context: Context, plan: _Plan, *, dry_run: bool) -> Pruned:
         recordings=len(plan.recordings),
         tape_files=len(plan.tape_files),
         downloads=len(plan.downloads),
-        staged_captures=plan.staged_captures,
-        leftover_files=len(leftovers),
+        staged_captures=sum(plan.staged_captures.values()),
+        leftover_files=len(plan.half_written),
         unknown=plan.unknown.counts(),
         unknown_removed=plan.removes_unknown,
         unknown_files=plan.unknown_files,
@@ -111,7 +105,7 @@ def _report(context: Context, plan: _Plan, *, dry_run: bool) -> Pruned:
             *map(store.files.address, sorted(plan.captures)),
             *map(store.tape_files.address, plan.tape_files),
             *(store.objects.address(download_key(name)) for name in plan.downloads),
-            *leftovers,
+            *map(str, plan.half_written),
             *(plan.unknown_files if plan.removes_unknown else ()),
         ],
     )
@@ -119,27 +113,24 @@ def _report(context: Context, plan: _Plan, *, dry_run: bool) -> Pruned:
 
 def _plan(context: Context, days: int, tape_days: int | None, *, remove_unknown: bool) -> _Plan:
     """No venue can give a past book again, so a recording goes only when that is asked for."""
-    now, unlisted = context.clock(), find_unlisted(context)
-    stored, old = context.store.files.stored(), set[str]()
+    now, unknown = context.clock(), find_unknown(context)
+    old = set[str]()
     with context.store.read() as db:
         if tape_days is not None:
             old = set(db.recordings.ended_before(now - tape_days * DAY, system_clock() - DAY))
         # The index does not show how recent a recording is if more of it lies beside the index.
         old -= {folder.name for folder in journal_folders(context.home)}
-        old -= {file.recording for file in unlisted.unknown.tape_files}
-        abandoned = db.leftovers.abandoned(now - QUIET_FOR)
+        old -= {file.recording for file in unknown.tape_files}
         return _Plan(
             now=now,
             days=days,
             captures=db.captures.prunable(now - days * DAY),
             recordings={key: db.recordings.files(key) for key in sorted(old)},
             downloads=sorted(db.downloads.expired(now)),
-            staged_captures=abandoned.captures,
-            staged_files=sorted(abandoned.hashes & stored),
-            killed_tape_files=unlisted.of_killed_imports,
+            staged_captures=db.leftovers.abandoned(now - QUIET_FOR),
             half_written=half_written(context),
-            unknown=unlisted.unknown,
-            unknown_files=unlisted.unknown.addresses(context),
+            unknown=unknown,
+            unknown_files=unknown.addresses(context),
             removes_unknown=remove_unknown,
         )
 
@@ -147,8 +138,8 @@ def _plan(context: Context, days: int, tape_days: int | None, *, remove_unknown:
 def _carry_out_on_a_full_disk(context: Context, plan: _Plan) -> None:
     """Delete the files first, since the database needs room to note that they are gone."""
     store, unknown = context.store, plan.unknown
-    store.files.remove(*plan.captures, *plan.staged_files)
-    store.tape_files.remove([*plan.tape_files, *plan.killed_tape_files])
+    store.files.remove(*plan.captures)
+    store.tape_files.remove(plan.tape_files)
     store.objects.delete(*map(download_key, plan.downloads))
     if plan.removes_unknown:
         store.files.remove(*unknown.captures)
@@ -187,19 +178,9 @@ def _carry_out(context: Context, plan: _Plan) -> _Plan:
     with store.write() as db:
         downloads = sorted(db.downloads.expire(plan.now) & set(plan.downloads))
         store.objects.delete(*map(download_key, downloads))
-        killed = sorted(unindexed(db, set(plan.killed_tape_files)))
-        store.tape_files.remove(killed)
-        for key in {file.recording for file in killed}:
-            db.leases.release(key, key)
     if plan.staged_captures:
-        sweep(context)
-    return replace(
-        plan,
-        captures=captures,
-        recordings=recordings,
-        downloads=downloads,
-        killed_tape_files=killed,
-    )
+        sweep_killed(context, plan.staged_captures, plan.now - QUIET_FOR)
+    return replace(plan, captures=captures, recordings=recordings, downloads=downloads)
 
 
 def _remove_captures(context: Context, plan: _Plan) -> dict[str, int]:
@@ -221,7 +202,8 @@ def _remove_unknown(context: Context, unknown: UnknownFiles) -> None:
         if folder in unknown.journals:
             remove_journal(folder)
     with store.write() as db:
-        store.files.remove(*set(unknown.captures) - db.leftovers.wanted_captures())
+        wanted = db.leftovers.wanted_captures(context.clock() - QUIET_FOR)
+        store.files.remove(*set(unknown.captures) - wanted)
         store.tape_files.remove(unindexed(db, set(unknown.tape_files)))
         offered = set(map(download_key, db.downloads.names()))
         store.objects.delete(*set(unknown.download_keys) - offered)

@@ -17,7 +17,8 @@ from sqlalchemy import (
 )
 
 from oddsdesk.model.contracts import VENUES
-from oddsdesk.model.imports import FileImport
+from oddsdesk.model.imports import EXCERPT, FileImport
+from oddsdesk.store.captures.import_rows import ImportRows
 from oddsdesk.store.core.import_tables import IS_KEPT, file_imports, import_captures
 from oddsdesk.store.core.rows import Queries, in_chunks
 from oddsdesk.store.core.tables import captures
@@ -27,6 +28,10 @@ _files, _members = file_imports.c, import_captures.c
 
 
 class FileImports(Queries):
+    @property
+    def rows(self) -> ImportRows:
+        return ImportRows(self.connection)
+
     def add(self, record: FileImport) -> FileImport:
         """Number it under the write lock. A sequence would skip an id at every dry run."""
         numbered = replace(
@@ -112,6 +117,8 @@ def is_visible_copy(other: FromClause) -> ColumnElement[bool]:
     return (
         (other.c.sha256 == captures.c.sha256)
         & other.c.visible
+        & (other.c.read_as != EXCERPT)
+        & (captures.c.read_as != EXCERPT)
         & or_(other.c.captured_at == captures.c.captured_at, captures.c.time_is_guessed)
         & or_(other.c.read_as == captures.c.read_as, captures.c.feed.not_in(VENUES))
     )

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from sqlalchemy import bindparam, exists, func, null, select, update
 
 from oddsdesk.model.contracts import VENUES
+from oddsdesk.model.imports import EXCERPT
 from oddsdesk.model.quotes import Evidence, ExclusionReason
 from oddsdesk.model.records import FeedTotals, KeptOut, KnownCapture, SourceTotals
 from oddsdesk.model.speech import TRANSCRIPT
@@ -19,7 +20,7 @@ from oddsdesk.store.odds.tables import kept_out, sport_titles, tallies
 
 _KNOWN = select(
     captures.c.id, captures.c.captured_at, captures.c.read_as, captures.c.pruned_at.is_not(None)
-).where(captures.c.sha256 == bindparam("sha256"), captures.c.visible)
+).where(captures.c.sha256 == bindparam("sha256"), captures.c.visible, captures.c.read_as != EXCERPT)
 
 
 class Captures(GrantedQueries):

@@ -9,10 +9,11 @@ A hash covers a row's columns, so a migration that changes these tables must ren
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from hashlib import blake2b
-from typing import Any
+from itertools import product
+from typing import Any, NamedTuple
 
 import msgspec
 from sqlalchemy import Table, bindparam, delete, literal, select, update
@@ -38,6 +39,18 @@ Holdings = dict[bytes, list[int]]
 """A capture's facts about one event, by hash. Each has its line in the file, or 0, once a copy."""
 
 _unpack = msgspec.msgpack.Decoder(Holdings).decode
+
+
+class HeldFact(NamedTuple):
+    """One row of a table's capture, wherever it is stored."""
+
+    capture_id: int
+    digest: bytes
+    table: Table
+    columns: dict[str, Any]
+    lines: list[int]
+    sport: str
+    quotes: list[Quote]
 
 
 @dataclass
@@ -104,9 +117,30 @@ class SharedFacts(Queries):
         repeated = Repeated()
         for event_ids in in_chunks(self._contested(changed), _EVENTS_AT_ONCE):
             events = self._load(event_ids, changed)
-            self._load_lists(events, everyone=not are_shown)
+            # A capture that stores nothing of an event gains a fact only when another is hidden.
+            storing = {capture_id for event in events.values() for capture_id in event.stored}
+            self._load_lists(events, only_of=storing if are_shown else None)
             self._settle(events, set(changed), repeated)
         return repeated
+
+    def held_by(self, ids: Collection[int]) -> Iterator[HeldFact]:
+        """Yield every fact of these tables' captures, including those stored under another."""
+        event_ids = {
+            event_id
+            for table in (listings, shared_facts)
+            for event_id in self.connection.scalars(
+                select(table.c.event_id).where(table.c.capture_id.in_(ids)).distinct()
+            )
+        }
+        for chunk in in_chunks(sorted(event_ids), _EVENTS_AT_ONCE):
+            events = self._load(chunk, ids)
+            self._load_lists(events, only_of=ids)
+            for event, n in product(events.values(), ids):
+                for fact, lines in (event.listed[n] | event.stored[n]).items():
+                    table, values = event.facts[fact]
+                    columns = dict(zip(_COLUMNS[table], values, strict=True))
+                    quotes = event.quotes.get(fact, [])
+                    yield HeldFact(n, fact, table, columns, lines, event.sport, quotes)
 
     def _contested(self, changed: Collection[int]) -> list[str]:
         """Return the events of these captures about which another capture has something to say."""
@@ -173,12 +207,10 @@ class SharedFacts(Queries):
                     event.sport = row.sport
         return events
 
-    def _load_lists(self, events: dict[str, _Event], *, everyone: bool) -> None:
-        """A capture that stores nothing of an event can gain a fact only when another is hidden."""
+    def _load_lists(self, events: dict[str, _Event], only_of: Collection[int] | None) -> None:
         found = select(shared_facts).where(shared_facts.c.event_id.in_(events))
-        if not everyone:
-            storing = {capture_id for event in events.values() for capture_id in event.stored}
-            found = found.where(shared_facts.c.capture_id.in_(storing))
+        if only_of is not None:
+            found = found.where(shared_facts.c.capture_id.in_(only_of))
         for event_id, capture_id, facts in self.connection.execute(found):
             events[event_id].listed[capture_id] = _unpack(facts)
 

@@ -116,12 +116,15 @@ class Staging(Queries):
         hidden = select(captures.c.import_id).where(~IS_KEPT).distinct()
         return len(self.connection.scalars(hidden).all())
 
-    def sweep(self, import_id: str | None = None) -> list[str] | None:
-        """Deletes some rubbish and returns the hashes that nothing needs now; None when done."""
+    def sweep(self, import_id: str | None, *, of_finished: bool) -> list[str] | None:
+        """Delete some rubbish, and return the hashes that nothing needs now, or None when done."""
+        whose = captures.c.import_id == import_id
+        if of_finished:
+            whose |= captures.c.import_id.in_(select(file_imports.c.key))
         rubbish = self.connection.execute(
             select(captures.c.id, captures.c.sha256, captures.c.pruned_at)
             .where(~IS_KEPT, captures.c.import_id.not_in(select(imports.c.id)))
-            .where(*([captures.c.import_id == import_id] if import_id else []))
+            .where(whose)
             .limit(_SWEPT_AT_ONCE)
         ).all()
         if not rubbish:

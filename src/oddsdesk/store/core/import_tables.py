@@ -45,6 +45,7 @@ file_imports = Table(
     Column("path", Text),
     Column("digest", Text, nullable=False, index=True),
     Column("read_as", Text, nullable=False),
+    Column("row_times", Text, nullable=False),
     Column("state", Text, nullable=False),
     Column("stated_at", BigInteger),
     Column("changed_at", BigInteger),

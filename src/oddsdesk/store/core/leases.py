@@ -25,9 +25,3 @@ class Leases(Queries):
     def is_held(self, name: str, now: Instant) -> bool:
         held = select(leases.c.name).where(leases.c.name == name, leases.c.expires_at > now)
         return self.connection.execute(held).first() is not None
-
-    def has_lapsed(self, name: str, holder: str, now: Instant) -> bool:
-        """Whether the lease ran out and was never released, as when its holder was killed."""
-        its = select(leases.c.name).filter_by(name=name, holder=holder)
-        lapsed = its.where(leases.c.expires_at <= now)
-        return self.connection.execute(lapsed).first() is not None

@@ -68,15 +68,13 @@ class Checkpoints:
 class Import:
     """Files are written as they fill, and one transaction at the end makes them all count."""
 
-    def __init__(self, store: TapeStorage, recording: str, *, found_unknown: bool = False) -> None:
+    def __init__(self, store: TapeStorage, recording: str) -> None:
         self.sealer, self.sealed = Sealer(store, recording), list[Sealed]()
-        self.holder = f"{recording} among unknown files" if found_unknown else recording
-        """Of its lease. `prune` takes a killed import's files only if that is the recording."""
 
     def add(self, rows: TapeRows, markets: Sequence[TapeMarket]) -> None:
         key, now = self.sealer.recording, system_clock()
         with self.sealer.store.write() as db:  # The lease tells `prune` that the files are wanted.
-            db.leases.take(key, self.holder, now, now + _IMPORT_QUIET_FOR)
+            db.leases.take(key, key, now, now + _IMPORT_QUIET_FOR)
         self.sealed.append(self.sealer.seal(rows, markets))
 
     def finish(
@@ -107,11 +105,11 @@ def importing(store: TapeStorage, recording: str) -> Iterator[Import]:
     found_before = store.tape_files.stored(recording)
     with store.read() as db:
         indexed_before = set(db.recordings.files(recording))
-    taking = Import(store, recording, found_unknown=not found_before <= indexed_before)
+    taking = Import(store, recording)
     try:
         yield taking
     finally:
         with suppress(Refusal), store.write() as db:
             ours = indexed_before | (set(taking.sealer.written) - found_before)
             store.tape_files.remove(ours - set(db.recordings.files(recording)))
-            db.leases.release(recording, taking.holder)
+            db.leases.release(recording, recording)

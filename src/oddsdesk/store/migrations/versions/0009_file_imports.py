@@ -17,10 +17,12 @@ _NUMBERS = (
 )
 
 # A fetched capture's origin is a request's path. A file's name has no slash.
+# A CSV's capture time is guessed unless --captured-at gave it.
 _FILES = """
     SELECT import_id AS key, min(origin) AS name, min(feed) AS feed, min(read_as) AS read_as,
         sum(size) AS size, min(stored_at) AS imported_at, min(captured_at) AS first_at,
-        max(captured_at) AS last_at, count(*) AS captures
+        max(captured_at) AS last_at, count(*) AS captures,
+        max(CASE WHEN feed = 'csv' AND NOT time_is_guessed THEN captured_at END) AS stated_at
     FROM captures
     WHERE visible AND feed <> 'transcript' AND origin NOT LIKE '%/%'
     GROUP BY import_id
@@ -73,6 +75,7 @@ def upgrade() -> None:
         sa.Column("path", sa.Text()),
         sa.Column("digest", sa.Text(), nullable=False, index=True),
         sa.Column("read_as", sa.Text(), nullable=False),
+        sa.Column("row_times", sa.Text(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("stated_at", sa.BigInteger()),
         sa.Column("changed_at", sa.BigInteger()),
@@ -96,7 +99,7 @@ def upgrade() -> None:
         sa.Column("facts", sa.LargeBinary(), nullable=False),
     )
     connection = op.get_bind()
-    defaults = dict.fromkeys(_NUMBERS, 0) | {"read_as": "", "state": "active"}
+    defaults = dict.fromkeys(_NUMBERS, 0) | {"read_as": "", "row_times": "", "state": "active"}
     rows = [defaults | row for row in _earlier_imports(connection)]
     for row in sorted(rows, key=lambda row: (row["imported_at"], row["name"], row["key"])):
         connection.execute(file_imports.insert(), row)
