@@ -94,19 +94,6 @@ class Approver(NamedTuple):
     locked_until: Instant = 0
 
 
-class Message(NamedTuple):
-    """Something in the outbox."""
-
-    id: str
-    proposal_id: str
-    body: str
-    to_webhook: bool
-    """Fixed when the boost is published, since processes may differ in their settings."""
-    attempts: int = 0
-    delivered_at: Instant | None = None
-    last_error: str | None = None
-
-
 class ApprovalMessage(NamedTuple):
     """A proposal as shown in one Telegram chat. `id` is the random value behind its buttons."""
 

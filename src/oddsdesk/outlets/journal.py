@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from oddsdesk.model.proposals import Message
+from oddsdesk.model.messages import Message
 from oddsdesk.model.refusal import Refusal
 
 

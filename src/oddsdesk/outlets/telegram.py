@@ -1,4 +1,4 @@
-"""The four methods of Telegram's Bot API that an approval card needs."""
+"""The four methods of Telegram's Bot API that the desk uses."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -45,8 +45,8 @@ class Update(msgspec.Struct):
     callback_query: ButtonCallback | None = None
 
 
-class ApprovalText(NamedTuple):
-    figures: str
+class ChatText(NamedTuple):
+    plain: str
     quoted: str
     buttons: Mapping[str, str]
     """Data by label."""
@@ -58,13 +58,13 @@ class Bot:
     base_url: str
     token: str = field(repr=False)
 
-    def send(self, chat_id: int, card: ApprovalText) -> int:
+    def send(self, chat_id: int, text: ChatText) -> int:
         """Returns the message's id."""
-        return self._call("sendMessage", _Message, chat_id=chat_id, **_content(card)).message_id
+        return self._call("sendMessage", _Message, chat_id=chat_id, **_content(text)).message_id
 
-    def edit(self, chat_id: int, message_id: int, card: ApprovalText) -> None:
+    def edit(self, chat_id: int, message_id: int, text: ChatText) -> None:
         self._call(
-            "editMessageText", object, chat_id=chat_id, message_id=message_id, **_content(card)
+            "editMessageText", object, chat_id=chat_id, message_id=message_id, **_content(text)
         )
 
     def updates(self, offset: int | None, wait_seconds: int) -> list[Update]:
@@ -99,16 +99,21 @@ class Bot:
         return reply.result
 
 
-def _content(card: ApprovalText) -> dict[str, Any]:
+def _content(text: ChatText) -> dict[str, Any]:
     """With no parse mode nothing is markup, and in a `pre` block nothing becomes a link."""
-    block = {"type": "pre", "offset": _length(card.figures) + 1, "length": _length(card.quoted)}
-    row = [{"text": label, "callback_data": data} for label, data in card.buttons.items()]
+    block = {"type": "pre", "offset": _length(text.plain) + 1, "length": _length(text.quoted)}
+    row = [{"text": label, "callback_data": data} for label, data in text.buttons.items()]
     return {
-        "text": f"{card.figures}\n{card.quoted}".rstrip(),
-        "entities": [block] if card.quoted else [],
+        "text": f"{text.plain}\n{text.quoted}".rstrip(),
+        "entities": [block] if text.quoted else [],
         "link_preview_options": {"is_disabled": True},
         "reply_markup": {"inline_keyboard": [row] if row else []},
     }
+
+
+def shortened(text: str) -> str:
+    """Cut the text to Telegram's limit of 4,096 UTF-16 code units, between characters."""
+    return text.encode("utf-16-le")[: 2 * 4096].decode("utf-16-le", errors="ignore")
 
 
 def _length(text: str) -> int:

@@ -4,17 +4,15 @@ import base64
 import hmac
 from typing import TYPE_CHECKING
 
-from oddsdesk.model.proposals import Message
+from oddsdesk.model.messages import Message
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import Instant, seconds
 
 if TYPE_CHECKING:
     from oddsdesk.net.http import Http
 
-NAME = "The boost webhook"
 
-
-def send(http: "Http", url: str, secret: str, message: Message, now: Instant) -> None:
+def send(http: "Http", name: str, url: str, secret: str, message: Message, now: Instant) -> None:
     """Every attempt has the message's id, by which the receiver drops a repeat."""
     key = base64.b64decode(secret.removeprefix("whsec_"))
     signed = f"{message.id}.{seconds(now)}.{message.body}".encode()
@@ -23,6 +21,6 @@ def send(http: "Http", url: str, secret: str, message: Message, now: Instant) ->
         "webhook-timestamp": str(seconds(now)),
         "webhook-signature": "v1," + base64.b64encode(hmac.digest(key, signed, "sha256")).decode(),
     }
-    status = http.post_json(NAME, url, message.body.encode(), headers).status
+    status = http.post_json(name, url, message.body.encode(), headers).status
     if not 200 <= status < 300:
-        raise Refusal("upstream_unavailable", f"{NAME} answered {status}.")
+        raise Refusal("upstream_unavailable", f"{name} answered {status}.")

@@ -30,8 +30,8 @@ from oddsdesk.store.core.leases import Leases
 from oddsdesk.store.core.objects import OBJECTS_FOLDER, FolderObjects, Objects
 from oddsdesk.store.core.signing_key import SigningKeyFile
 from oddsdesk.store.core.sqlite import DATABASE_FILE, Sqlite
+from oddsdesk.store.gate.approval_messages import ApprovalMessages
 from oddsdesk.store.gate.audit import AuditLog
-from oddsdesk.store.gate.outbox import ApprovalMessages, Outbox
 from oddsdesk.store.gate.proposals import Approvers, Proposals
 from oddsdesk.store.markets.catalogue import Catalogue
 from oddsdesk.store.markets.contract_records import ContractRecords
@@ -43,6 +43,7 @@ from oddsdesk.store.markets.teams_file import TEAMS_FILE, team_aliases_in
 from oddsdesk.store.markets.venue_states import VenueStates
 from oddsdesk.store.mentions.detections import Detections
 from oddsdesk.store.mentions.transcripts import Transcripts
+from oddsdesk.store.notify.outbox import Outbox
 from oddsdesk.store.odds.collection import FeedCalls, Follows
 from oddsdesk.store.odds.events import Events
 from oddsdesk.store.odds.linked_snapshots import LinkedSnapshots

@@ -11,21 +11,12 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.gate.lifecycle import find_proposal
 from oddsdesk.services.gate.outlook import Outlook, outlook_of
 from oddsdesk.services.gate.summary import for_a_person
+from oddsdesk.services.notify.destinations import bot_of
 
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
 _RETRY_AFTER = 20 * SECOND
-
-
-def bot_of(context: Context) -> telegram.Bot | None:
-    settings = context.settings
-    if settings.telegram_token is None:
-        return None
-    settings.require_reachable(telegram.NAME, settings.telegram_url)
-    return telegram.Bot(
-        context.http, settings.telegram_url, settings.telegram_token.get_secret_value()
-    )
 
 
 def add_approval_messages(context: Context, db: "Transaction", proposal: Proposal) -> list[Missing]:
@@ -98,7 +89,7 @@ def _show(context: Context, bot: telegram.Bot, card: ApprovalMessage) -> None:
         proposal = find_proposal(db, card.proposal_id)
         outlook = outlook_of(context, db, proposal)
         buttons = {"Approve": f"approve:{card.id}", "Deny": f"deny:{card.id}"}
-        text = telegram.ApprovalText(
+        text = telegram.ChatText(
             *for_a_person(context, db, proposal, outlook),
             buttons if proposal.status == "pending" else {},
         )

@@ -11,7 +11,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.gate.approval_messages import show_approval_messages
 from oddsdesk.services.gate.approvers import TERMINAL, Credentials, authenticate
 from oddsdesk.services.gate.audit_log import Attempt, attempt
-from oddsdesk.services.gate.delivery import deliver_due, enqueue
+from oddsdesk.services.gate.delivery import BOOSTS, enqueue_boost_message
 from oddsdesk.services.gate.lifecycle import apply_lapses, find_proposal, gate_write, terms_hash
 from oddsdesk.services.gate.listing import ListedProposal, listed
 from oddsdesk.services.gate.outlook import outlook_of
@@ -88,14 +88,16 @@ def decide(
         )
         if proposal.status == "published":
             notice = {"withdrawn_at": rfc3339(now), "withdrawn_by": approver.name}
-            enqueue(context, db, decided.terms, "boost.withdrawn", {**offer_of(decided), **notice})
+            enqueue_boost_message(
+                context, db, decided.terms, "boost.withdrawn", {**offer_of(decided), **notice}
+            )
         trying.details |= {"channel": channel, "terms_hash": terms_hash(shown.terms)}
         trying.succeed(db, f"It was {proposal.status}, and is now {decided.status}.")
     return decided
 
 
 def pass_on(context: Context, decided: Proposal) -> None:
-    deliver_due(context, decided.id)
+    BOOSTS.deliver_due(context, decided.id)
     show_approval_messages(context)
 
 

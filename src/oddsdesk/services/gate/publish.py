@@ -16,12 +16,12 @@ from oddsdesk.services.answers import Answer, Arguments, Text
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.audit_log import Attempt, agent_of, attempt
 from oddsdesk.services.gate.delivery import (
+    BOOSTS,
     Delivery,
     check_receiver,
-    deliver_due,
     delivery_caveats,
     delivery_of,
-    enqueue,
+    enqueue_boost_message,
     enqueue_earlier_end,
 )
 from oddsdesk.services.gate.envelope import Arithmetic, check_before_publishing
@@ -127,11 +127,13 @@ def publish_boost(context: Context, request: PublishRequest) -> Answer[Published
             )
             db.proposals.cite(proposal.id, (evidence.sha256 for evidence in reference.evidence))
             receipt = _store_boost(db, boost, arithmetic, trying)
-            enqueue(context, db, proposal.terms, "boost.published", {**boost, "receipt": receipt})
+            enqueue_boost_message(
+                context, db, proposal.terms, "boost.published", {**boost, "receipt": receipt}
+            )
             if ends_at < proposal.terms.starts_at:
                 # After a restore the receiver drops the publication, and would miss its new end.
                 enqueue_earlier_end(context, db, proposal.terms, ends_at)
-    deliver_due(context, proposal.id)
+    BOOSTS.deliver_due(context, proposal.id)
     with context.store.read() as db:
         delivery = delivery_of(db, proposal.id)
     missing = list(reference.missing)

@@ -7,11 +7,12 @@ from functools import partial
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import SECOND, Instant
 from oddsdesk.services.context import Context
-from oddsdesk.services.gate.approval_messages import bot_of, show_approval_messages
+from oddsdesk.services.gate.approval_messages import show_approval_messages
 from oddsdesk.services.gate.audit_log import gate_contexts
 from oddsdesk.services.gate.button_callbacks import take_callbacks
-from oddsdesk.services.gate.delivery import deliver_due
+from oddsdesk.services.gate.delivery import BOOSTS
 from oddsdesk.services.gate.lifecycle import apply_lapses
+from oddsdesk.services.notify.destinations import bot_of
 from oddsdesk.services.worker import BackgroundJob, Lease
 
 _LEASE = 30 * SECOND
@@ -30,18 +31,18 @@ def gate_jobs(context: Context, poll_seconds: int = 2) -> list[BackgroundJob]:
 
     approvals = _TelegramApprovals(context, poll_seconds)
     return [
-        job("proposal expiry", partial(_in_each_namespace, context, apply_lapses)),
-        job("boost delivery", partial(_in_each_namespace, context, deliver_due)),
+        job("proposal expiry", partial(_expire_proposals, context)),
+        job("boost delivery", partial(BOOSTS.deliver_all, context)),
         job("Telegram approvals", approvals.step, approvals.lease),
     ]
 
 
-def _in_each_namespace(context: Context, work: Callable[[Context], None]) -> None:
-    """Raise a refusal only at the end, so that one namespace's broken log stops no other."""
+def _expire_proposals(context: Context) -> None:
+    """Expire what is due in every namespace. One namespace's broken log stops no other."""
     failures = []
     for own in gate_contexts(context):
         try:
-            work(own)
+            apply_lapses(own)
         except Refusal as refusal:
             failures.append(refusal)
     if failures:

@@ -11,7 +11,8 @@ from sqlalchemy import ColumnElement, Row, delete, select, update
 from oddsdesk.model.proposals import Approver, BoostTerms, Proposal, ProposalStatus
 from oddsdesk.store.core.grants import OwnGrantedQueries
 from oddsdesk.store.core.rows import OwnQueries, as_json
-from oddsdesk.store.gate.tables import approvers, boosts, citations, outbox, proposals
+from oddsdesk.store.gate.tables import approvers, boosts, citations, proposals
+from oddsdesk.store.notify.tables import outbox
 
 _STATE = ("status", "holds_liability", *Proposal._fields[4:-2])
 
@@ -50,7 +51,7 @@ class Proposals(OwnGrantedQueries):
 
     def undelivered(self) -> list[Proposal]:
         """Return those with a message that has not reached the receiver."""
-        waiting = select(outbox.c.proposal_id).where(
+        waiting = select(outbox.c.subject).where(
             outbox.c.namespace == self.namespace, outbox.c.delivered_at.is_(None)
         )
         return self._find(proposals.c.id.in_(waiting))

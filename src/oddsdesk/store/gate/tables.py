@@ -51,23 +51,6 @@ citations = Table(
 )
 """The captures behind a proposal's prices, which pruning spares."""
 
-outbox = Table(
-    "outbox",
-    metadata,
-    Column("position", RowId, primary_key=True),
-    Column("id", Text, nullable=False, unique=True),
-    Column("namespace", Text, nullable=False),
-    _proposal_id(),
-    Column("body", Text, nullable=False),
-    Column("to_webhook", Boolean, nullable=False),
-    Column("attempts", Integer, nullable=False),
-    Column("due_at", BigInteger, nullable=False),
-    Column("delivered_at", BigInteger),
-    Column("last_error", Text),
-    Index("ix_outbox_proposal", "proposal_id"),
-    Index("ix_outbox_waiting", "namespace", "delivered_at"),
-)
-
 approval_messages = Table(
     "cards",
     metadata,

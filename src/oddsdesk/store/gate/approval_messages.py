@@ -1,55 +1,19 @@
-"""What waits to be sent: boosts to their receiver, and cards to Telegram."""
+"""The Telegram messages that show proposals to their approvers."""
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, exists, func, select, update
+from sqlalchemy import ColumnElement, select, update
 
-from oddsdesk.model.proposals import ApprovalMessage, Message
+from oddsdesk.model.proposals import ApprovalMessage
 from oddsdesk.model.time import Instant
 from oddsdesk.store.core.rows import OwnQueries
-from oddsdesk.store.gate.tables import approval_messages, outbox, proposals
+from oddsdesk.store.gate.tables import approval_messages, proposals
 
-_MESSAGES = select(*(outbox.c[name] for name in Message._fields)).order_by(outbox.c.position)
 _APPROVAL_MESSAGES = (
     select(*(approval_messages.c[name] for name in ApprovalMessage._fields))
     .join(proposals)
     .order_by(proposals.c.position)
 )
-
-
-class Outbox(OwnQueries):
-    def add(self, message: Message, now: Instant) -> None:
-        self._insert(outbox, [{"namespace": self.namespace, "due_at": now, **message._asdict()}])
-
-    def next_due(self, now: Instant, proposal_id: str | None, *, can_post: bool) -> Message | None:
-        """A boost's withdrawal waits for the boost."""
-        earlier = outbox.alias("earlier")
-        is_blocked = exists().where(
-            earlier.c.proposal_id == outbox.c.proposal_id,
-            earlier.c.position < outbox.c.position,
-            earlier.c.delivered_at.is_(None),
-        )
-        due = _MESSAGES.where(self._waiting, outbox.c.due_at <= now, ~is_blocked)
-        if not can_post:
-            due = due.where(~outbox.c.to_webhook)
-        if proposal_id:
-            due = due.where(outbox.c.proposal_id == proposal_id)
-        row = self.connection.execute(due.limit(1)).first()
-        return Message._make(row) if row else None
-
-    def change(self, message_id: str, **values: Any) -> None:
-        self.connection.execute(update(outbox).where(outbox.c.id == message_id).values(values))
-
-    def of_proposal(self, proposal_id: str) -> list[Message]:
-        rows = self.connection.execute(_MESSAGES.where(outbox.c.proposal_id == proposal_id))
-        return [Message._make(row) for row in rows]
-
-    def waiting(self) -> int:
-        return self.connection.scalar(select(func.count()).where(self._waiting)) or 0
-
-    @property
-    def _waiting(self) -> ColumnElement[bool]:
-        return (outbox.c.namespace == self.namespace) & outbox.c.delivered_at.is_(None)
 
 
 class ApprovalMessages(OwnQueries):
