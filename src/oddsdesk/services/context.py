@@ -5,7 +5,7 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from oddsdesk.model.access import EVERYTHING, LOCAL, Key
 from oddsdesk.model.settings import CONFIG_FILE, Settings, default_home, load_settings
@@ -15,6 +15,10 @@ from oddsdesk.services.jobs import Jobs
 if TYPE_CHECKING:
     from oddsdesk.net.http import Http
     from oddsdesk.store.home import Store
+    from oddsdesk.store.home import Transaction as Transaction
+else:
+    # Services name it only in annotations, and importing it would load SQLAlchemy at start-up.
+    Transaction = Any
 
 
 @dataclass

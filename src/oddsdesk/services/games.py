@@ -7,7 +7,6 @@ the order of imports, fall behind a start that moved, or give a hidden feed away
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING
 
 from oddsdesk.matching.fixtures import Fixture, LinkedFixtures, game_of
 from oddsdesk.matching.relistings import are_one_game, is_replaced
@@ -15,11 +14,9 @@ from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.events import Event, EventLink, EventStatus, game_name
 from oddsdesk.model.games import ManualOverride
 from oddsdesk.model.time import Instant
+from oddsdesk.services.context import Transaction
 from oddsdesk.services.game_contracts import GameContracts, ParsedListings, fixture_of
 from oddsdesk.services.link_records import LinkRecords
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 EVENTS = "event"
 """The kind of an override between two events."""
@@ -30,7 +27,7 @@ class Linker:
 
     def __init__(
         self,
-        db: "Transaction",
+        db: Transaction,
         now: Instant,
         as_of: Instant | None = None,
         parsed: ParsedListings | None = None,

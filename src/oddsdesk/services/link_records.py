@@ -14,11 +14,11 @@ from oddsdesk.model.batches import Batch
 from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.events import Event
 from oddsdesk.model.time import DAY, Instant
+from oddsdesk.services.context import Transaction
 from oddsdesk.services.game_contracts import fixture_of
 
 if TYPE_CHECKING:
     from oddsdesk.model.games import Matchup
-    from oddsdesk.store.home import Transaction
     from oddsdesk.store.markets.games import Pairing
 
 _LeagueDay = tuple[League, int]
@@ -37,7 +37,7 @@ class _Nearby(NamedTuple):
 class LinkRecords:
     """Keeps the events, listings and neighbouring games that one transaction has read."""
 
-    def __init__(self, db: "Transaction", now: Instant, as_of: Instant | None) -> None:
+    def __init__(self, db: Transaction, now: Instant, as_of: Instant | None) -> None:
         self._as_of = as_of
         self.events = Batch(partial(db.events.named, now=now))
         self.venue_events = Batch(partial(db.contracts.events_of, now=now))
@@ -96,14 +96,14 @@ class LinkRecords:
 
 
 def _listings(
-    db: "Transaction", events: Batch[str, Event], moment: Instant, ids: Set[str]
+    db: Transaction, events: Batch[str, Event], moment: Instant, ids: Set[str]
 ) -> dict[str, Event]:
     events.expect(ids)
     known = db.events.as_known(filter(None, map(events.get, ids)), moment)
     return {event_id: event for event_id, (event, _) in known.items()}
 
 
-def _nearby(db: "Transaction", wanted: Set[_LeagueDay]) -> dict[_LeagueDay, _Nearby]:
+def _nearby(db: Transaction, wanted: Set[_LeagueDay]) -> dict[_LeagueDay, _Nearby]:
     leagues, days = {league for league, _ in wanted}, [day for _, day in wanted]
     start, end = min(days) * DAY - REACH, (max(days) + 1) * DAY + REACH
     pairings = sorted(db.games.pairings(leagues, start, end), key=_START)

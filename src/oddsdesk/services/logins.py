@@ -1,7 +1,7 @@
 """Logging in to the desk in a browser: as an approver, or with a key to see what it sees."""
 
 import hmac
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from oddsdesk.model.access import ALL, LOCAL, Key, Login
 from oddsdesk.model.proposals import Approver
@@ -9,12 +9,9 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import DAY, HOUR, Instant
 from oddsdesk.proof.credentials import hash_key, new_token, passphrase_matches
 from oddsdesk.services.account import keys
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.gate.approvers import LOCKED_FOR, MAX_FAILURES, actor_of
 from oddsdesk.services.gate.audit_log import Attempt
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 LASTS = 12 * HOUR
 KNOWN_FOR = 365 * DAY
@@ -131,7 +128,7 @@ def _tries(context: Context, approver: Approver, browser: str | None) -> list[st
     return [f"login-{whose}-{number}" for number in range(MAX_FAILURES)]
 
 
-def _take_one(db: "Transaction", tries: list[str], now: Instant, lasts: int) -> bool:
+def _take_one(db: Transaction, tries: list[str], now: Instant, lasts: int) -> bool:
     """Under the write lock and before the check, so that guesses in parallel get no extra tries."""
     free = next((each for each in tries if not db.leases.is_held(each, now)), None)
     return free is not None and db.leases.take(free, BROWSER, now, now + lasts)

@@ -1,7 +1,6 @@
 """From what a caller typed to an event or a sport, or else to the valid alternatives."""
 
 from difflib import get_close_matches
-from typing import TYPE_CHECKING
 
 from typing_extensions import TypedDict
 
@@ -14,10 +13,8 @@ from oddsdesk.model.quotes import AWAY, HOME, SIDES
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.sports import sport_key, sport_names
 from oddsdesk.model.time import CLOCK_SKEW, Instant, rfc3339
+from oddsdesk.services.context import Transaction
 from oddsdesk.services.games import Linker
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 HOW_TO_FILL = (
     "No odds have been imported or fetched yet. Run `oddsdesk import FILE`, or call refresh_odds "
@@ -48,7 +45,7 @@ def header_of(event: Event) -> EventHeader:
     )
 
 
-def emptiness(db: "Transaction") -> list[Missing]:
+def emptiness(db: Transaction) -> list[Missing]:
     """An empty store must never look like "there are none"."""
     if db.events.any():
         return []
@@ -57,7 +54,7 @@ def emptiness(db: "Transaction") -> list[Missing]:
     ]
 
 
-def _why_empty(db: "Transaction") -> str:
+def _why_empty(db: Transaction) -> str:
     if db.hides_nothing:
         return HOW_TO_FILL
     return "Nothing is held from the sources that this key may read. See get_coverage."
@@ -67,9 +64,7 @@ def search_words(query: str) -> list[str]:
     return [word for word in fold(query).split() if word not in _LINKING_WORDS]
 
 
-def find_event(
-    db: "Transaction", event_id: str, now: Instant, as_of: Instant | None = None
-) -> Event:
+def find_event(db: Transaction, event_id: str, now: Instant, as_of: Instant | None = None) -> Event:
     return find_game(Linker(db, now, as_of), event_id)
 
 
@@ -88,13 +83,13 @@ def find_game(linker: Linker, event_id: str) -> Event:
     )
 
 
-def own_event(db: "Transaction", event_id: str, now: Instant) -> Event:
+def own_event(db: Transaction, event_id: str, now: Instant) -> Event:
     """One odds feed's event by itself. A venue's id stands for the first that is linked to it."""
     named = db.events.get(event_id, now)
     return named or at_the_books(find_event(db, event_id, now))._replace(links=())
 
 
-def live_events(db: "Transaction", game: Event, now: Instant) -> dict[LiveFeed, Event]:
+def live_events(db: Transaction, game: Event, now: Instant) -> dict[LiveFeed, Event]:
     """Return the game as each live feed lists it, in order of priority."""
     events = {}
     for feed in sorted(LIVE_FEEDS, key=lambda feed: feed.about.priority):
@@ -117,7 +112,7 @@ def at_the_books(event: Event) -> Event:
     return event._replace(links=event.book_links)
 
 
-def _no_event(db: "Transaction", event_id: str, now: Instant) -> Refusal:
+def _no_event(db: Transaction, event_id: str, now: Instant) -> Refusal:
     if db.contracts.event(event_id, now):
         return Refusal(
             "not_found",
@@ -143,14 +138,14 @@ def check_as_of(as_of: Instant | None, now: Instant) -> None:
         )
 
 
-def sport_titles(db: "Transaction", now: Instant) -> dict[str, str]:
+def sport_titles(db: Transaction, now: Instant) -> dict[str, str]:
     """Every sport that has events here or that a feed has listed."""
     held = {totals.sport: totals.sport for totals in db.events.sport_totals(now)}
     titles = held | db.captures.sport_titles()
     return {key: sport_names().get(key, [title])[0] for key, title in titles.items()}
 
 
-def find_sport(db: "Transaction", typed: str, now: Instant) -> str:
+def find_sport(db: Transaction, typed: str, now: Instant) -> str:
     key = sport_key(typed)
     if key in sport_names():
         return key

@@ -1,15 +1,10 @@
 """The desk's one signing key, which the audit log, transcripts, packs and bundles share."""
 
-from typing import TYPE_CHECKING
-
 from oddsdesk.proof.signatures import SigningKey, public_key_of
-from oddsdesk.services.context import Context
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
+from oddsdesk.services.context import Context, Transaction
 
 
-def key_in_write(context: Context, db: "Transaction") -> SigningKey:
+def key_in_write(context: Context, db: Transaction) -> SigningKey:
     """A key is made only where nothing has been signed yet: a lost one must be restored."""
     file = context.store.signing_key
     if not db.transcripts.any() and not db.audit.namespaces():

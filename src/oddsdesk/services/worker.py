@@ -6,14 +6,10 @@ import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import SECOND, Instant, system_clock
-from oddsdesk.services.context import Context
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
+from oddsdesk.services.context import Context, Transaction
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +23,7 @@ class Lease:
     holder: str = field(default_factory=lambda: secrets.token_hex(8))
     _is_held: bool = False
 
-    def take(self, db: "Transaction") -> bool:
+    def take(self, db: Transaction) -> bool:
         """Take or renew the lease. Return False if another process holds it."""
         now = system_clock()
         self._is_held = db.leases.take(self.name, self.holder, now, now + self.lasts)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -11,7 +10,7 @@ from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.speech import MentionMarket, Segment, Transcript
 from oddsdesk.model.tape import PhraseHeard
 from oddsdesk.model.time import Instant
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.mentions.detection import Watch, market_watch
 from oddsdesk.services.mentions.linking import markets_of, transcripts_of
 from oddsdesk.services.mentions.rights import require_listed, typed_phrase
@@ -19,17 +18,13 @@ from oddsdesk.speech.counting import decide, tally
 from oddsdesk.speech.matching import Hit, find, speech_of, standing
 from oddsdesk.speech.speakers import who_is
 
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
-
-
 NO_TRANSCRIPT = Missing(
     what="phrases", why="No transcript is linked to these markets, so none can be heard."
 )
 
 
 def transcripts_for(
-    db: "Transaction", market_ids: Sequence[str], event_id: str | None, now: Instant
+    db: Transaction, market_ids: Sequence[str], event_id: str | None, now: Instant
 ) -> list[Transcript]:
     if named := db.transcripts.get(event_id or ""):
         return [named]

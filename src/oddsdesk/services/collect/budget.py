@@ -2,14 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
 
 from oddsdesk.feeds.base import LiveFeed
 from oddsdesk.model.settings import Settings
 from oddsdesk.model.time import MINUTE, Instant, to_datetime, to_instant
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
+from oddsdesk.services.context import Transaction
 
 _LONGEST_CALL = MINUTE
 
@@ -37,7 +34,7 @@ def month_of(now: Instant) -> tuple[Instant, Instant]:
     return to_instant(first), to_instant(following)
 
 
-def budget_of(db: "Transaction", feed: LiveFeed, settings: Settings, now: Instant) -> Budget:
+def budget_of(db: Transaction, feed: LiveFeed, settings: Settings, now: Instant) -> Budget:
     began, resets_at = month_of(now)
     remaining = read_at = None
     call = db.calls.last(feed.key, with_quota=True)

@@ -1,7 +1,7 @@
 """One request to a live feed: paid for from the budget, sent, and stored."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from oddsdesk.feeds.base import FeedReply, FeedRequest, LiveFeed
 from oddsdesk.feeds.registry import LIVE_FEEDS, configured_feeds
@@ -15,12 +15,9 @@ from oddsdesk.model.settings import Settings
 from oddsdesk.model.time import HOUR, Instant, rfc3339
 from oddsdesk.services.collect.budget import budget_of
 from oddsdesk.services.collect.status import demands_of, plan_of
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.ingest.batches import import_batch
 from oddsdesk.services.ingest.captures import capture_of
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 Purpose = Literal["catalogue", "schedule", "closing", "routine", "manual", "gate"]
 
@@ -61,7 +58,7 @@ def ask_each(
 
 
 def check_affordable(
-    db: "Transaction",
+    db: Transaction,
     feed: LiveFeed,
     settings: Settings,
     now: Instant,
@@ -130,9 +127,7 @@ def _store(context: Context, request: FeedRequest, parsed: ParsedResponse) -> Ca
     return capture
 
 
-def _absences(
-    db: "Transaction", request: FeedRequest, parsed: ParsedResponse
-) -> list[OddsSnapshot]:
+def _absences(db: Transaction, request: FeedRequest, parsed: ParsedResponse) -> list[OddsSnapshot]:
     """An empty snapshot for each market that was asked for and not given withdraws its prices."""
     at = parsed.captured_at
     if request.event_key:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from oddsdesk.feeds.base import FeedRequest, LiveFeed
 from oddsdesk.model.markets import H2H
@@ -14,11 +14,8 @@ from oddsdesk.services.collect.budget import budget_of
 from oddsdesk.services.collect.fetch import Fetched, Purpose, fetch, require_feeds
 from oddsdesk.services.collect.plan import Demand, LastPolls, PollingPlan, next_polls
 from oddsdesk.services.collect.status import RECORDER_LEASE, demands_of, plan_of, usual_poll
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.worker import BackgroundJob, Lease
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 LEASE = 90 * SECOND
 SCHEDULE_EVERY = HOUR
@@ -94,14 +91,14 @@ class Recorder:
         return task._replace(due_at=max(task.due_at, not_before))
 
 
-def _forget_past_events(db: "Transaction", now: Instant) -> None:
+def _forget_past_events(db: Transaction, now: Instant) -> None:
     for follow in db.follows.all():
         event = db.events.get(follow.event_id, now) if follow.event_id else None
         if event and event.status in ("finished", "vanished") and event.starts_at < now:
             db.follows.remove(follow)
 
 
-def _tasks(db: "Transaction", feed: LiveFeed, settings: Settings, now: Instant) -> list[Task]:
+def _tasks(db: Transaction, feed: LiveFeed, settings: Settings, now: Instant) -> list[Task]:
     budget, demands = budget_of(db, feed, settings, now), demands_of(db, feed, settings, now)
     plan = plan_of(feed, demands, budget, settings, now)
     quota_read_at = _latest(budget.plan_read_at, _last_at(db, feed, None, "catalogue"))
@@ -117,7 +114,7 @@ def _tasks(db: "Transaction", feed: LiveFeed, settings: Settings, now: Instant) 
 
 
 def _polls(
-    db: "Transaction",
+    db: Transaction,
     feed: LiveFeed,
     demand: Demand,
     plan: PollingPlan,
@@ -142,7 +139,7 @@ def _polls(
 
 
 def _last_at(
-    db: "Transaction", feed: LiveFeed, sport: str | None, *purposes: Purpose
+    db: Transaction, feed: LiveFeed, sport: str | None, *purposes: Purpose
 ) -> Instant | None:
     call = db.calls.last(feed.key, sport=sport, purposes=purposes, succeeded=True)
     return call.at if call else None

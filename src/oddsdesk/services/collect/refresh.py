@@ -1,7 +1,7 @@
 """`refresh_odds`: fetch once, now."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -19,11 +19,8 @@ from oddsdesk.pricing.moves import changes_between, prices_of
 from oddsdesk.services.answers import Answer, Arguments, Names, Text
 from oddsdesk.services.collect.fetch import Fetched, ask_each, check_affordable, fetch
 from oddsdesk.services.collect.status import Quota, live_status, usual_types
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.lookup import at_the_books, find_event, find_sport, live_events
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 
 class RefreshTarget(Arguments):
@@ -141,7 +138,7 @@ def refresh_catalogue(context: Context, among: list[LiveFeed] = LIVE_FEEDS) -> i
 
 
 def find_target(
-    db: "Transaction", target: RefreshTarget, now: Instant
+    db: Transaction, target: RefreshTarget, now: Instant
 ) -> tuple[str, dict[LiveFeed, Event | None]]:
     """Return the sport and the live feeds that have the target, with each one's own event."""
     if target.event_id is None:
@@ -157,7 +154,7 @@ def find_target(
     return next(iter(events.values())).sport, {**events}
 
 
-def _changes(db: "Transaction", done: list[_FeedRefresh]) -> RefreshCounts:
+def _changes(db: Transaction, done: list[_FeedRefresh]) -> RefreshCounts:
     priced = [one.fetched[0].capture for one in done]
     counts = sum((_price_changes(db, capture.parsed) for capture in priced), Counter[str]())
     fetched = [each for one in done for each in one.fetched]
@@ -173,7 +170,7 @@ def _changes(db: "Transaction", done: list[_FeedRefresh]) -> RefreshCounts:
     )
 
 
-def _price_changes(db: "Transaction", parsed: ParsedResponse) -> Counter[str]:
+def _price_changes(db: Transaction, parsed: ParsedResponse) -> Counter[str]:
     counts: Counter[str] = Counter()
     for snapshot in parsed.snapshots:
         old, new = (

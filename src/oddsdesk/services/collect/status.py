@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from typing_extensions import TypedDict
 
@@ -13,9 +12,7 @@ from oddsdesk.model.settings import Settings
 from oddsdesk.model.time import SECOND, Instant, rfc3339, seconds, system_clock
 from oddsdesk.services.collect.budget import Budget, budget_of
 from oddsdesk.services.collect.plan import PAST_WEEK, Demand, PollingPlan, make_plan
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
+from oddsdesk.services.context import Transaction
 
 RECORDER_LEASE = "odds-recorder"
 
@@ -72,7 +69,7 @@ def usual_poll(feed: LiveFeed, settings: Settings, sport: str) -> FeedRequest:
     return FeedRequest(feed, "odds", sport, market_types=types, regions=regions)
 
 
-def demands_of(db: "Transaction", feed: LiveFeed, settings: Settings, now: Instant) -> list[Demand]:
+def demands_of(db: Transaction, feed: LiveFeed, settings: Settings, now: Instant) -> list[Demand]:
     demands = []
     for sport, group in groupby(db.follows.all(), key=lambda follow: follow.sport):
         if not feed.covers(sport):
@@ -105,7 +102,7 @@ def plan_of(
 
 
 def live_status(
-    db: "Transaction", settings: Settings, now: Instant, among: list[LiveFeed] = LIVE_FEEDS
+    db: Transaction, settings: Settings, now: Instant, among: list[LiveFeed] = LIVE_FEEDS
 ) -> LiveStatus:
     feeds = feeds_to_ask(settings, among)
     first, rows = feeds[0], [_feed_status(db, feed) for feed in feeds]
@@ -139,7 +136,7 @@ def live_status(
     )
 
 
-def _feed_status(db: "Transaction", feed: LiveFeed) -> FeedStatus:
+def _feed_status(db: Transaction, feed: LiveFeed) -> FeedStatus:
     call = db.calls.last(feed.key)
     return FeedStatus(
         feed=feed.key,

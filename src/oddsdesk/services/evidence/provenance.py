@@ -2,7 +2,7 @@
 
 import re
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -14,7 +14,7 @@ from oddsdesk.model.speech import TRANSCRIPT, TextRights, Transcript, Transcript
 from oddsdesk.model.time import Instant, optional_time, rfc3339, seconds
 from oddsdesk.proof.canonical import bare_hash
 from oddsdesk.services.answers import MAX_LIMIT, Answer, Item, Paged, Pager, Text
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.history.coverage import CoverageQuery, HistoryGap, get_history_coverage
 from oddsdesk.services.lookup import find_event
 from oddsdesk.services.markets.finding import MarketId, held_market
@@ -29,9 +29,6 @@ from oddsdesk.services.mentions.record import (
 )
 from oddsdesk.services.odds.catalogue import FeedRights, rights_of
 from oddsdesk.speech.matching import standing
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 _HASH = re.compile(r"[0-9a-f]{64}")
 _SHOWN = 10
@@ -154,7 +151,7 @@ def _of_event(context: Context, event_id: str) -> _Found:
     return _Found(captures, [], tuple(gaps[span] for span in sorted(gaps)), tuple(coverage.missing))
 
 
-def _spoken(db: "Transaction", target: str, now: Instant) -> list[Transcript]:
+def _spoken(db: Transaction, target: str, now: Instant) -> list[Transcript]:
     markets = db.mention_markets.of([target])
     return transcripts_of(db, markets, now) if markets else []
 

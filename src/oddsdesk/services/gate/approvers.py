@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from typing_extensions import TypedDict
 
@@ -10,11 +10,8 @@ from oddsdesk.model.proposals import Approver
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import MINUTE, rfc3339
 from oddsdesk.proof.credentials import hash_passphrase, passphrase_matches
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.gate.audit_log import Attempt, attempt
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 MAX_FAILURES = 5
 LOCKED_FOR = 15 * MINUTE
@@ -157,7 +154,7 @@ def remove_approver(context: Context, name: str, sponsor: Credentials) -> None:
             trying.succeed(db, "An approver was removed.")
 
 
-def _find(db: "Transaction", name: str | None) -> Approver:
+def _find(db: Transaction, name: str | None) -> Approver:
     """With one approver, the name may be left out."""
     known = db.approvers.all()
     found = [each for each in known if name is None or each.name == name.strip().casefold()]
@@ -174,7 +171,7 @@ def _find(db: "Transaction", name: str | None) -> Approver:
     )
 
 
-def _check_free(db: "Transaction", name: str, telegram_id: int | None, *, is_new: bool) -> None:
+def _check_free(db: Transaction, name: str, telegram_id: int | None, *, is_new: bool) -> None:
     if is_new and db.approvers.get(name):
         raise Refusal(
             "invalid_argument", "An approver has this name already. See `approver update`."
@@ -193,7 +190,7 @@ def _new_hash(passphrase: str) -> str:
     return hash_passphrase(passphrase)
 
 
-def _store(db: "Transaction", approver: Approver, trying: Attempt, reason: str) -> None:
+def _store(db: Transaction, approver: Approver, trying: Attempt, reason: str) -> None:
     db.approvers.put(approver)
     trying.details |= {"name": approver.name, "telegram_id": approver.telegram_id}
     trying.succeed(db, reason)

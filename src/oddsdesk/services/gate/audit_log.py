@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import rfc3339
@@ -12,11 +12,8 @@ from oddsdesk.proof import chain
 from oddsdesk.proof.canonical import canonical, read_head
 from oddsdesk.proof.credentials import without_tokens
 from oddsdesk.proof.signatures import fault_of, public_key_of
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.signing import key_in_write
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 AGENT = "agent"
 DESK = "desk"
@@ -38,11 +35,11 @@ class Attempt:
     proposal_id: str | None = None
     details: dict[str, Any] = field(default_factory=dict)
 
-    def succeed(self, db: "Transaction", reason: str) -> dict[str, Any]:
+    def succeed(self, db: Transaction, reason: str) -> dict[str, Any]:
         return self.record(db, "ok", reason)
 
     def record(
-        self, db: "Transaction", outcome: str, reason: str, error: str | None = None
+        self, db: Transaction, outcome: str, reason: str, error: str | None = None
     ) -> dict[str, Any]:
         fields = {
             "namespace": self.context.namespace,
@@ -113,7 +110,7 @@ def _plain_names(names: Iterable[str]) -> list[str]:
     ]
 
 
-def _append(context: Context, db: "Transaction", fields: Mapping[str, Any]) -> dict[str, Any]:
+def _append(context: Context, db: Transaction, fields: Mapping[str, Any]) -> dict[str, Any]:
     """A head is checked before it is extended, or the next signature would hide a cut log."""
     stored, seq = db.audit.head(), db.audit.last_seq()
     is_first = stored is None and seq == 0

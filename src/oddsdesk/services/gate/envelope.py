@@ -1,7 +1,6 @@
 """Holding a boost to the operator's limits."""
 
 from decimal import Decimal
-from typing import TYPE_CHECKING
 
 from typing_extensions import TypedDict
 
@@ -19,13 +18,11 @@ from oddsdesk.pricing.limits import (
     price_limit,
     smallest_boost,
 )
+from oddsdesk.services.context import Transaction
 from oddsdesk.services.games import Linker
 from oddsdesk.services.gate.audit_log import Attempt
 from oddsdesk.services.gate.reference import GateReference, selection_of
 from oddsdesk.services.odds.wording import as_percent
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 
 class Arithmetic(TypedDict):
@@ -52,7 +49,7 @@ class Arithmetic(TypedDict):
 
 
 def check_before_publishing(
-    db: "Transaction",
+    db: Transaction,
     settings: Settings,
     terms: BoostTerms,
     reference: GateReference,
@@ -75,7 +72,7 @@ def check_before_publishing(
 
 
 def check_envelope(
-    db: "Transaction",
+    db: Transaction,
     settings: Settings,
     terms: BoostTerms,
     reference: GateReference,
@@ -172,7 +169,7 @@ def _advice(
     return "No odds would pass with this max_total_stake.", smaller
 
 
-def _exposure(db: "Transaction", terms: BoostTerms, reference: GateReference) -> Exposure:
+def _exposure(db: Transaction, terms: BoostTerms, reference: GateReference) -> Exposure:
     """A boost's liability is released when its event seems over, and a postponed one comes back."""
     # What a key may not see is the same game all the same.
     game = Linker(db.seen_by_operator(), terms.proposed_at).find(terms.event_id)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 import msgspec
 
@@ -11,12 +11,9 @@ from oddsdesk.model.proposals import BoostTerms, Proposal, ProposalStatus
 from oddsdesk.model.refusal import Code, Refusal
 from oddsdesk.model.time import DAY, Instant
 from oddsdesk.proof.canonical import digest
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.gate.audit_log import DESK, Attempt
 from oddsdesk.services.gate.delivery import enqueue_earlier_end
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 _LONGEST_GAME = DAY
 _LONGEST_TOURNAMENT = 7 * DAY
@@ -32,7 +29,7 @@ _WHY_NOT: dict[ProposalStatus, tuple[Code, str]] = {
 
 
 @contextmanager
-def gate_write(context: Context) -> Iterator["Transaction"]:
+def gate_write(context: Context) -> Iterator[Transaction]:
     """A write in which every status is current. Lapses commit first, so a refusal keeps them."""
     with context.store.write() as db:
         if not _lapse(context, db):
@@ -51,7 +48,7 @@ def apply_lapses(context: Context) -> None:
             _lapse(context, db)
 
 
-def find_proposal(db: "Transaction", proposal_id: str, trying: Attempt | None = None) -> Proposal:
+def find_proposal(db: Transaction, proposal_id: str, trying: Attempt | None = None) -> Proposal:
     proposal = db.proposals.get(proposal_id)
     if proposal is None:
         raise Refusal("not_found", "No proposal has this id. See list_proposals.")
@@ -68,7 +65,7 @@ def terms_hash(terms: BoostTerms) -> str:
     return digest(msgspec.to_builtins(terms))
 
 
-def _lapse(context: Context, db: "Transaction") -> bool:
+def _lapse(context: Context, db: Transaction) -> bool:
     """Whether any was due."""
     due = list(_lapsed(context, db))
     for proposal, action, reason, starts_at in due:
@@ -82,7 +79,7 @@ def _lapse(context: Context, db: "Transaction") -> bool:
     return bool(due)
 
 
-def _lapsed(context: Context, db: "Transaction") -> Iterator[tuple[Proposal, str, str, Instant]]:
+def _lapsed(context: Context, db: Transaction) -> Iterator[tuple[Proposal, str, str, Instant]]:
     """Each with what is due, why, and its event's start as it now stands."""
     now, holding = context.clock(), db.proposals.holding_liability()
     all_events = db.seen_by_operator().events  # One that a key cannot see is not gone.

@@ -1,7 +1,7 @@
 """`list_proposals` and `get_audit_trail`."""
 
 from decimal import Decimal
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import Annotated, Any, cast
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -11,14 +11,11 @@ from oddsdesk.model.proposals import Proposal, ProposalStatus
 from oddsdesk.model.refusal import Missing
 from oddsdesk.proof.canonical import read_head
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.gate.delivery import Delivery, delivery_of
 from oddsdesk.services.gate.lifecycle import apply_lapses, find_proposal
 from oddsdesk.services.gate.outlook import Outlook, outlook_of
 from oddsdesk.services.gate.wording import ProposalRow, row_of
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 
 class ProposalsQuery(Paged):
@@ -56,7 +53,7 @@ def list_proposals(context: Context, query: ProposalsQuery) -> Answer[list[Liste
 
 
 def listed(
-    context: Context, db: "Transaction", proposal: Proposal, outlook: Outlook | None = None
+    context: Context, db: Transaction, proposal: Proposal, outlook: Outlook | None = None
 ) -> ListedProposal:
     outlook = outlook or outlook_of(context, db, proposal)
     return ListedProposal(

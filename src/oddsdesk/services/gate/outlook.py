@@ -1,11 +1,11 @@
 """Whether a boost could be published now, and what stands between it and its receiver."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from oddsdesk.model.caveats import Caveat
 from oddsdesk.model.proposals import Proposal
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.gate.delivery import check_receiver, delivery_caveats, delivery_of
 from oddsdesk.services.gate.envelope import check_before_publishing
 from oddsdesk.services.gate.reference import (
@@ -15,9 +15,6 @@ from oddsdesk.services.gate.reference import (
     selection_of,
 )
 
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
-
 
 class Outlook(NamedTuple):
     publishable: bool | None
@@ -26,7 +23,7 @@ class Outlook(NamedTuple):
     reference: GateReference | None = None
 
 
-def outlook_of(context: Context, db: "Transaction", proposal: Proposal) -> Outlook:
+def outlook_of(context: Context, db: Transaction, proposal: Proposal) -> Outlook:
     """Run the checks of `publish_boost` on the prices that are held, without fetching any."""
     if not proposal.awaits_publication:
         return Outlook(None, delivery_caveats(delivery_of(db, proposal.id)))

@@ -1,10 +1,10 @@
 """The approval queue in a browser: what a person is shown, and their decision on it."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from oddsdesk.model.proposals import Approver, Proposal
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.gate.approvers import actor_of
 from oddsdesk.services.gate.audit_log import agent_of, attempt
 from oddsdesk.services.gate.decisions import Decision, decide, decisions_open, pass_on
@@ -12,9 +12,6 @@ from oddsdesk.services.gate.lifecycle import apply_lapses, find_proposal, terms_
 from oddsdesk.services.gate.listing import ListedProposal, listed
 from oddsdesk.services.gate.outlook import outlook_of
 from oddsdesk.services.gate.summary import Figure, figures_of
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 
 class Shown(NamedTuple):
@@ -42,7 +39,7 @@ def one_boost(context: Context, proposal_id: str) -> Shown | None:
         return _shown(context, db, proposal) if proposal else None
 
 
-def _shown(context: Context, db: "Transaction", proposal: Proposal) -> Shown:
+def _shown(context: Context, db: Transaction, proposal: Proposal) -> Shown:
     outlook = outlook_of(context, db, proposal)
     return Shown(
         row=listed(context, db, proposal, outlook),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from statistics import median
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from oddsdesk.feeds.base import FeedRequest, LiveFeed
 from oddsdesk.feeds.registry import configured_feeds
@@ -18,7 +18,7 @@ from oddsdesk.model.sources import source_named, source_of
 from oddsdesk.model.time import SECOND, Instant, in_words, rfc3339
 from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES
 from oddsdesk.services.collect.fetch import fetch
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import at_the_books, live_events, outcome_name, own_event
 from oddsdesk.services.odds.choosing import find_type, narrow, only_market
@@ -33,9 +33,6 @@ from oddsdesk.services.odds.slate import SlateLoader
 from oddsdesk.services.odds.source_names import is_named
 from oddsdesk.services.odds.view import View, validated
 from oddsdesk.services.odds.wording import as_odds
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 _STILL_OFFERED = (None, "incomplete", "one_sided")
 """A quote with one of these faults gives no fair price, but its odds can be bet."""
@@ -69,7 +66,7 @@ def selection_of(terms: BoostTerms) -> BoostSelection:
     )
 
 
-def open_event(db: "Transaction", event_id: str, now: Instant) -> Event:
+def open_event(db: Transaction, event_id: str, now: Instant) -> Event:
     """Under the id and the names that were asked for, so that no later link renames a boost."""
     event = at_the_books(Linker(db, now).linked(own_event(db, event_id, now), as_named=True))
     first_start = min([event.starts_at, *(link.starts_at for link in event.links)])
@@ -84,13 +81,13 @@ def open_event(db: "Transaction", event_id: str, now: Instant) -> Event:
     raise Refusal("outside_envelope", f"{cause}. Only an event that has not begun can be boosted.")
 
 
-def can_refresh(db: "Transaction", settings: Settings, event_id: str, now: Instant) -> bool:
+def can_refresh(db: Transaction, settings: Settings, event_id: str, now: Instant) -> bool:
     """Whether the gate fetches this event's prices itself, before it proposes or publishes."""
     return bool(_live_feeds(settings) and _live_listings(db, settings, event_id, now))
 
 
 def _live_listings(
-    db: "Transaction", settings: Settings, event_id: str, now: Instant
+    db: Transaction, settings: Settings, event_id: str, now: Instant
 ) -> dict[LiveFeed, Event]:
     events = live_events(db, open_event(db, event_id, now), now)
     return {feed: events[feed] for feed in _live_feeds(settings) if feed in events}
@@ -114,7 +111,7 @@ def refresh(context: Context, selection: BoostSelection) -> None:
 
 
 def reference_of(
-    db: "Transaction", settings: Settings, selection: BoostSelection, now: Instant
+    db: Transaction, settings: Settings, selection: BoostSelection, now: Instant
 ) -> GateReference:
     event = open_event(db, selection.event_id, now)
     view = _own_view(db, settings, event, selection.market_type, now)
@@ -227,7 +224,7 @@ def _regions(feed: LiveFeed, settings: Settings) -> list[str]:
 
 
 def _own_view(
-    db: "Transaction", settings: Settings, event: Event, typed: str | None, now: Instant
+    db: Transaction, settings: Settings, event: Event, typed: str | None, now: Instant
 ) -> View:
     """Of a live feed, only what the gate refreshes. An agent can fetch other regions at will."""
     scopes = {feed.key: regions_scope(_regions(feed, settings)) for feed in _live_feeds(settings)}

@@ -2,17 +2,13 @@
 
 import textwrap
 from decimal import Decimal
-from typing import TYPE_CHECKING
 
 from oddsdesk.model.proposals import BoostTerms, PriceBefore, Proposal
 from oddsdesk.model.time import Instant, to_datetime
 from oddsdesk.pricing.limits import expected_cost_of, plain, price_limit
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.gate.outlook import Outlook
 from oddsdesk.services.gate.reference import selection_of
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 Figure = tuple[str, str]
 
@@ -22,7 +18,7 @@ _WITHHELD = "withheld: they rest on a source that this key lacks"
 
 
 def figures_of(
-    context: Context, db: "Transaction", proposal: Proposal, outlook: Outlook
+    context: Context, db: Transaction, proposal: Proposal, outlook: Outlook
 ) -> list[Figure]:
     """Return the labelled figures that every channel shows. They use the newest known prices."""
     terms, money, now = proposal.terms, proposal.terms.currency, outlook.reference
@@ -55,7 +51,7 @@ def figures_of(
 
 
 def for_a_person(
-    context: Context, db: "Transaction", proposal: Proposal, outlook: Outlook
+    context: Context, db: Transaction, proposal: Proposal, outlook: Outlook
 ) -> tuple[str, str]:
     """Return the desk's own figures and, apart from them, the agent's note as quoted lines."""
     decided = f" ({proposal.decided_by} decided)" if proposal.decided_by else ""
@@ -109,7 +105,7 @@ def _expected_cost(terms: BoostTerms, fair_odds: Decimal | None, before: PriceBe
     return text
 
 
-def _repeats(db: "Transaction", terms: BoostTerms) -> list[Figure]:
+def _repeats(db: Transaction, terms: BoostTerms) -> list[Figure]:
     """List other open boosts on the same bet. An agent that lost a reply may propose twice."""
     others = [
         f"{other.id} at {plain(other.terms.boosted_odds)}, {other.status}"

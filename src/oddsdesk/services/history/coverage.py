@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
-from typing import TYPE_CHECKING
 
 from typing_extensions import TypedDict
 
@@ -14,14 +13,11 @@ from oddsdesk.model.refusal import Missing
 from oddsdesk.model.time import Instant, rfc3339, seconds
 from oddsdesk.pricing.screening import STALE_AFTER
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import at_the_books, emptiness, find_event, find_sport, header_of
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.slate import SlateLoader
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 _GAP_IN_INTERVALS = 3
 _GAPS_SHOWN = 5
@@ -72,7 +68,7 @@ def get_history_coverage(context: Context, query: CoverageQuery) -> Answer[list[
     return pager.answer(items, now, missing, meta)
 
 
-def _of_event(db: "Transaction", event: Event, now: Instant) -> Iterator[Item[HistoryCoverage]]:
+def _of_event(db: Transaction, event: Event, now: Instant) -> Iterator[Item[HistoryCoverage]]:
     slate = SlateLoader(Linker(db, now))
     starts = [(event, name, event.starts_at) for name in slate.market_types([event])[0]]
     for close in slate.closes(slate.views_at(starts), None):
@@ -96,9 +92,7 @@ def _of_event(db: "Transaction", event: Event, now: Instant) -> Iterator[Item[Hi
         yield Item(row, [snapshots[0].evidence, snapshots[-1].evidence])
 
 
-def _of_sports(
-    db: "Transaction", sport: str | None, now: Instant
-) -> Iterator[Item[HistoryCoverage]]:
+def _of_sports(db: Transaction, sport: str | None, now: Instant) -> Iterator[Item[HistoryCoverage]]:
     for totals in db.events.sport_totals(now):
         if sport not in (None, totals.sport):
             continue

@@ -1,19 +1,17 @@
 """One market's prices from moment to moment, at the odds feeds or at a venue."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from oddsdesk.model.events import Event
 from oddsdesk.model.quotes import CurrentQuote, Evidence, Timing
 from oddsdesk.model.time import Instant
 from oddsdesk.model.trading import BookSnapshot
 from oddsdesk.pricing.current_quotes import current_quotes, replay
+from oddsdesk.services.context import Transaction
 from oddsdesk.services.game_contracts import LinkedContract
 from oddsdesk.services.games import Linker
 from oddsdesk.services.odds.contract_quotes import contract_quotes
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 
 class Step(NamedTuple):
@@ -32,7 +30,7 @@ class Steps(NamedTuple):
 
 
 def feed_steps(
-    db: "Transaction", event: Event, market_type: str, since: Instant | None, until: Instant
+    db: Transaction, event: Event, market_type: str, since: Instant | None, until: Instant
 ) -> Steps:
     """Replay what the odds feeds showed of a market."""
     before = [] if since is None else db.linked.latest(event, market_type, since - 1)

@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -14,7 +14,7 @@ from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import Instant, rfc3339
 from oddsdesk.pricing.moves import PriceChangeKind, PriceKey, changes_between, prices_of
 from oddsdesk.services.answers import Answer, Item, Paged, Pager, Time
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.game_contracts import LinkedContract
 from oddsdesk.services.games import Linker
 from oddsdesk.services.history.steps import Steps, contract_steps, feed_steps
@@ -27,9 +27,6 @@ from oddsdesk.services.odds.slate import SlateLoader
 from oddsdesk.services.odds.source_names import absent_sources, check_source_names, is_shown
 from oddsdesk.services.odds.view import View, validated, with_caveats
 from oddsdesk.services.odds.wording import as_odds
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 
 class TicksQuery(EventMarkets, Paged):
@@ -122,7 +119,7 @@ def _named_contracts(
 
 
 def _seen_at_feeds(
-    db: "Transaction", event: Event, types: list[str], query: TicksQuery, moment: Instant
+    db: Transaction, event: Event, types: list[str], query: TicksQuery, moment: Instant
 ) -> set[_Seen]:
     """Names are looked up in the whole history, since what they name may have been withdrawn."""
     if not (query.subject or query.outcome or query.sources):

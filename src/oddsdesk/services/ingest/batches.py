@@ -3,16 +3,12 @@
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
 
 from oddsdesk.model.records import Capture, KeptOut
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import MINUTE, Instant
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.ingest.changes import writing
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 QUIET_FOR = 10 * MINUTE
 """An import that has written nothing for this long is taken to have been killed."""
@@ -54,7 +50,7 @@ class ImportBatch:
                 db.staging.write(write)
 
     @contextmanager
-    def publishing(self) -> Iterator["Transaction"]:
+    def publishing(self) -> Iterator[Transaction]:
         """Open the last transaction, in which the caller makes the captures visible."""
         self.flush()
         with self._step(roll_back=self._dry_run) as db:
@@ -73,7 +69,7 @@ class ImportBatch:
         sweep(self._context, self.id, with_files=not self._dry_run)
 
     @contextmanager
-    def _step(self, *, roll_back: bool = False) -> Iterator["Transaction"]:
+    def _step(self, *, roll_back: bool = False) -> Iterator[Transaction]:
         with writing(self._context.store, dry_run=roll_back) as db:
             if not db.staging.touch(self.id, self._context.clock()):
                 raise Refusal("internal", "The import stalled and was given up. Run it again.")

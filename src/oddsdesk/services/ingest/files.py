@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 import msgspec
 
@@ -17,7 +17,7 @@ from oddsdesk.model.records import Capture, KnownCapture
 from oddsdesk.model.refusal import Code, Refusal
 from oddsdesk.model.responses import BadRow, Changed, ParsedResponse, ReadOptions, Unreadable
 from oddsdesk.services.answers import Progress
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.ingest.batches import ImportBatch, import_batch
 from oddsdesk.services.ingest.captures import MAX_BAD_ROWS_KEPT, bad_rows_kept, capture_of
 from oddsdesk.services.ingest.changes import Change, exchange
@@ -30,9 +30,6 @@ from oddsdesk.services.ingest.tapes import import_tape
 from oddsdesk.services.ingest.venue_files import subject_named
 from oddsdesk.services.ingest.versions import cut_short
 from oddsdesk.venues.responses import VenueParser
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 __all__ = ["ImportOptions", "import_file"]
 
@@ -214,7 +211,7 @@ class _CaptureFile:
             refused_rows=self.totals.bad_row_count,
         )
 
-    def _publish(self, db: "Transaction", record: FileImport) -> Change:
+    def _publish(self, db: Transaction, record: FileImport) -> Change:
         anew = self.options.reads_anew
         same = db.file_imports.find(name=record.name, digest=record.digest, state="active")
         same = [old for old in same if old.path in (record.path, None)]

@@ -1,7 +1,6 @@
 """Listing imports, and removing, restoring or purging one."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from typing_extensions import TypedDict
 
@@ -9,13 +8,10 @@ from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.imports import TAPE_KINDS, Amounts, FileImport, ImportKind, ImportState
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import rfc3339
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.ingest.batches import list_queued, sweep
 from oddsdesk.services.ingest.changes import Change, exchange, writing
 from oddsdesk.services.ingest.replacing import ids_in_words, require_import
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 
 class ImportRow(TypedDict):
@@ -128,7 +124,7 @@ def purge_import(context: Context, import_id: int, *, dry_run: bool = False) -> 
     )
 
 
-def _changeable(db: "Transaction", import_id: int) -> FileImport:
+def _changeable(db: Transaction, import_id: int) -> FileImport:
     record = require_import(db, import_id)
     if record.kind == "transcript":
         raise Refusal(
@@ -142,7 +138,7 @@ def _changeable(db: "Transaction", import_id: int) -> FileImport:
 
 
 def _refuse_second_reading(
-    db: "Transaction", coming: Sequence[FileImport], going: Sequence[FileImport]
+    db: Transaction, coming: Sequence[FileImport], going: Sequence[FileImport]
 ) -> None:
     """The same bytes count once, so the options of an active import of them would prevail."""
     for record in coming:

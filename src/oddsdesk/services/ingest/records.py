@@ -2,18 +2,15 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from oddsdesk.model.imports import TABLE_FEEDS, FileImport, ImportKind
 from oddsdesk.model.records import Capture
 from oddsdesk.model.speech import TRANSCRIPT, Transcript
 from oddsdesk.model.tape import RECOVERED, Part, venue_of
 from oddsdesk.model.time import Instant
+from oddsdesk.services.context import Transaction
 from oddsdesk.services.ingest.changes import exchange
 from oddsdesk.services.ingest.reports import ImportCounts
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 
 def record_of_captures(
@@ -56,7 +53,7 @@ def record_of_tape(
     )
 
 
-def record_recovered_capture(db: "Transaction", key: str, capture: Capture, now: Instant) -> None:
+def record_recovered_capture(db: Transaction, key: str, capture: Capture, now: Instant) -> None:
     """Show a staged capture as an import of its own, so that it can be removed."""
     counts, feed = ImportCounts(), capture.parsed.feed
     counts.add(capture)
@@ -69,7 +66,7 @@ def record_recovered_capture(db: "Transaction", key: str, capture: Capture, now:
     exchange(db, [record], [], now)
 
 
-def record_recovered_tape(db: "Transaction", key: str, parts: Sequence[Part], now: Instant) -> None:
+def record_recovered_tape(db: Transaction, key: str, parts: Sequence[Part], now: Instant) -> None:
     """List a recording that the database had lost among the imports, so that it can be removed."""
     recording = db.recordings.get(key)
     if recording and recording.origin == RECOVERED and not db.file_imports.find(key=key):
@@ -79,7 +76,7 @@ def record_recovered_tape(db: "Transaction", key: str, parts: Sequence[Part], no
         )
 
 
-def record_transcript(db: "Transaction", path: Path, transcript: Transcript, now: Instant) -> None:
+def record_transcript(db: Transaction, path: Path, transcript: Transcript, now: Instant) -> None:
     """List a transcript's file among the imports, in place of any that it corrects."""
     corrected = db.file_imports.find(key=transcript.event_id, kind="transcript", state="active")
     record = FileImport(

@@ -2,17 +2,14 @@
 
 import secrets
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.imports import FileImport
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.services.context import Transaction
 from oddsdesk.services.ingest.changes import Change, exchange
 from oddsdesk.services.ingest.options import ImportOptions
 from oddsdesk.services.ingest.versions import EarlierVersions, earlier_versions
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 LARGE_LOSS = 0.2
 """The share of an import's rows or events that a replacement may drop without being forced."""
@@ -22,7 +19,7 @@ class LargeLoss(Exception):
     """A replacement would drop too much. The message completes "The file ..."."""
 
 
-def require_import(db: "Transaction", import_id: int) -> FileImport:
+def require_import(db: Transaction, import_id: int) -> FileImport:
     if not (0 < import_id < 2**63 and (found := db.file_imports.find(id=import_id))):
         raise Refusal(
             "not_found", f"There is no import {import_id}. `oddsdesk imports` lists them."
@@ -30,7 +27,7 @@ def require_import(db: "Transaction", import_id: int) -> FileImport:
     return found[0]
 
 
-def put_into_effect(db: "Transaction", new: FileImport, options: ImportOptions) -> Change:
+def put_into_effect(db: Transaction, new: FileImport, options: ImportOptions) -> Change:
     """Show a recorded import, in place of those that the options say it replaces."""
     if not options.reads_anew:
         return exchange(db, [new], [], new.imported_at)
@@ -56,7 +53,7 @@ def ids_in_words(records: Sequence[FileImport]) -> str:
     return f"import {ids[0]}" if len(ids) == 1 else f"imports {', '.join(ids[:-1])} and {ids[-1]}"
 
 
-def _keep_older_rows(db: "Transaction", new: FileImport, versions: EarlierVersions) -> FileImport:
+def _keep_older_rows(db: Transaction, new: FileImport, versions: EarlierVersions) -> FileImport:
     """Move the rows that a rolling log has dropped to an import of their own."""
     key, times = secrets.token_hex(8), [row.at for row in versions.older_rows]
     record = FileImport(
@@ -78,7 +75,7 @@ def _keep_older_rows(db: "Transaction", new: FileImport, versions: EarlierVersio
     return record
 
 
-def _replaceable(db: "Transaction", new: FileImport, import_id: int) -> FileImport:
+def _replaceable(db: Transaction, new: FileImport, import_id: int) -> FileImport:
     if import_id == new.id:
         raise Refusal("not_found", f"There is no other import {import_id} to replace.")
     named = require_import(db, import_id)
@@ -89,7 +86,7 @@ def _replaceable(db: "Transaction", new: FileImport, import_id: int) -> FileImpo
     return named
 
 
-def _same_file(db: "Transaction", new: FileImport) -> list[FileImport]:
+def _same_file(db: Transaction, new: FileImport) -> list[FileImport]:
     """Return the imports of the same content, and the last import from the same path."""
     copies = _others(db, new, digest=new.digest)
     at_path = [old for old in _others(db, new, name=new.name) if old.path == new.path]
@@ -99,12 +96,12 @@ def _same_file(db: "Transaction", new: FileImport) -> list[FileImport]:
     return [*copies, *last]
 
 
-def _others(db: "Transaction", new: FileImport, **columns: object) -> list[FileImport]:
+def _others(db: Transaction, new: FileImport, **columns: object) -> list[FileImport]:
     found = db.file_imports.find(state="active", **columns)
     return [each for each in found if each.id != new.id and each.kind != "transcript"]
 
 
-def _refuse_large_loss(db: "Transaction", new: FileImport, change: Change, rows: int) -> None:
+def _refuse_large_loss(db: Transaction, new: FileImport, change: Change, rows: int) -> None:
     """Count lost events for each import, so that a large import cannot hide a small one's."""
     lacks_events = any(
         len(change.unmatched_events & db.file_imports.rows.events_of(each))
@@ -124,7 +121,7 @@ def _refuse_large_loss(db: "Transaction", new: FileImport, change: Change, rows:
     raise LargeLoss(f"would replace {ids_in_words(change.going)}, but {loss}")
 
 
-def _notes(db: "Transaction", new: FileImport, going: Sequence[FileImport]) -> list[str]:
+def _notes(db: Transaction, new: FileImport, going: Sequence[FileImport]) -> list[str]:
     namesakes = _others(db, new, name=new.name)
     if going:
         staying = [each for each in namesakes if each.path == new.path]

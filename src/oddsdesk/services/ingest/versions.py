@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.imports import FileImport
+from oddsdesk.services.context import Transaction
 
 if TYPE_CHECKING:
     from oddsdesk.store.captures.import_rows import HeldRow
-    from oddsdesk.store.home import Transaction
 
 
 class EarlierVersions(NamedTuple):
@@ -18,7 +18,7 @@ class EarlierVersions(NamedTuple):
 
 
 def earlier_versions(
-    db: "Transaction", new: FileImport, named: Sequence[FileImport]
+    db: Transaction, new: FileImport, named: Sequence[FileImport]
 ) -> EarlierVersions:
     """Find the other versions of a file, given those that it is known to replace.
 
@@ -54,7 +54,7 @@ def earlier_versions(
 
 
 def cut_short(
-    db: "Transaction", new: FileImport, beginnings: Sequence[FileImport]
+    db: Transaction, new: FileImport, beginnings: Sequence[FileImport]
 ) -> list[FileImport]:
     """Return the imports of a table's first bytes that hold a quote which the rest has changed."""
     shorter = [old for old in beginnings if old.size < new.size]

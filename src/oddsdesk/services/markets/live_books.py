@@ -3,16 +3,12 @@
 import time
 from collections.abc import Collection
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.tape import LiveBook, Recording
 from oddsdesk.model.time import SECOND, Instant, monotonic_seconds, system_clock
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.store.tape.journal_files import journal_folders
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 ALIVE_FOR = 5 * SECOND
 """A recorder that has not reported for this long vouches for nothing."""
@@ -43,7 +39,7 @@ def catch_up(context: Context, through: Instant | None = None) -> None:
                     return
 
 
-def running_recordings(db: "Transaction") -> list[Recording]:
+def running_recordings(db: Transaction) -> list[Recording]:
     since = system_clock() - ALIVE_FOR
     return [each for each in db.recordings.unended() if (each.alive_at or 0) >= since]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date
 from itertools import combinations
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -14,7 +14,7 @@ from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.speech import LAST_TIME_ZONE, OPEN_RIGHTS, TRANSCRIPT, PastEvent, Phrase
 from oddsdesk.model.time import DAY, Instant, end_of_day
 from oddsdesk.services.answers import Answer, Item, Paged, Pager, Text, Time
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.lookup import check_as_of
 from oddsdesk.services.mentions.record import index, read_record
 from oddsdesk.services.mentions.rights import PhraseText, RulesOf, require_listed, typed_phrase
@@ -28,9 +28,6 @@ from oddsdesk.speech.index import (
 from oddsdesk.speech.matching import speech_of, standing
 from oddsdesk.speech.phrases import in_words
 from oddsdesk.speech.speakers import same_person
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 _FEW_EVENTS = 10
 
@@ -185,7 +182,7 @@ def _one_person(speaker: str, held: Sequence[str]) -> list[str]:
     )
 
 
-def _sample_notes(db: "Transaction", sample: Sample, series: str | None) -> list[Missing]:
+def _sample_notes(db: Transaction, sample: Sample, series: str | None) -> list[Missing]:
     notes = []
     if not sample.events:
         held = sorted(
@@ -229,7 +226,7 @@ def _indexed(context: Context, events: Sequence[PastEvent]) -> Iterator[PastEven
 
 
 def _as_it_was(
-    context: Context, db: "Transaction", event: PastEvent, phrase: Phrase, sample: Sample
+    context: Context, db: Transaction, event: PastEvent, phrase: Phrase, sample: Sample
 ) -> tuple[int, int]:
     """The index holds today's text, and a later correction would be look-ahead."""
     transcript = db.transcripts.by_id(event.id)

@@ -1,7 +1,7 @@
 """`get_calendar`: what is being recorded, and the venues' coming events of mention markets."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -19,15 +19,12 @@ from oddsdesk.model.speech import (
 )
 from oddsdesk.model.time import DAY, Instant, optional_time, parse_instant
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.markets.events import begin_reading
 from oddsdesk.services.markets.rows import is_stale
 from oddsdesk.services.mentions.linking import markets_of
 from oddsdesk.services.mentions.record import Listening, listening
 from oddsdesk.speech.speakers import same_person
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 CalendarStatus = Literal["live", "upcoming", "finished"]
 
@@ -97,7 +94,7 @@ def get_calendar(context: Context, query: CalendarQuery) -> Answer[list[Calendar
         return pager.answer(rows, now, missing, already_offset=True)
 
 
-def _entries(db: "Transaction", now: Instant, ended_since: Instant) -> Iterator[_CalendarEntry]:
+def _entries(db: Transaction, now: Instant, ended_since: Instant) -> Iterator[_CalendarEntry]:
     recorded: set[str] = set()
     for transcript in db.transcripts.unended_or_since(ended_since):
         markets = markets_of(db, transcript)
@@ -142,7 +139,7 @@ def _order(entry: _CalendarEntry) -> tuple[int, bool, int, str]:
     return rank, at is None, (at or 0) * (-1 if entry.status == "finished" else 1), name
 
 
-def _row(db: "Transaction", entry: _CalendarEntry, now: Instant) -> Item[CalendarRow]:
+def _row(db: Transaction, entry: _CalendarEntry, now: Instant) -> Item[CalendarRow]:
     transcript, written = entry.transcript, {m.market_id: m.written for m in entry.markets}
     listed = sorted(
         db.contracts.by_ids(db.mention_markets.row_ids(written)),

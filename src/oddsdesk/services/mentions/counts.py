@@ -1,7 +1,7 @@
 """Counting one event's phrases on its record, as several answers need it."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from typing_extensions import TypedDict
 
@@ -16,7 +16,7 @@ from oddsdesk.model.speech import (
     WordForm,
 )
 from oddsdesk.model.time import Instant, optional_time, parse_instant
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.markets.finding import find_market
 from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.mentions.base_rate import Rate, counts_in, names_of, rate_of, sample_of
@@ -35,9 +35,6 @@ from oddsdesk.speech.counting import Count, HitTally, count_of, speakers_in, tal
 from oddsdesk.speech.matching import Hit, excerpt, find
 from oddsdesk.speech.phrases import terms_of
 from oddsdesk.speech.speakers import attribution_of, who_is
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 EVIDENCE_ONLY = "A count is evidence from a transcript, not a settlement: the venue goes by video."
 
@@ -101,7 +98,7 @@ def subject_of_market(session: VenueSession, typed: str, event_id: str | None) -
 
 
 def record_of(
-    context: Context, db: "Transaction", transcript: Transcript | None
+    context: Context, db: Transaction, transcript: Transcript | None
 ) -> SegmentChain | None:
     """As it stands in this transaction, since a listener may have added to it."""
     current = transcript and db.transcripts.by_id(transcript.id)
@@ -110,7 +107,7 @@ def record_of(
 
 def phrase_watch(
     context: Context,
-    db: "Transaction",
+    db: Transaction,
     subject: MentionSubject,
     written: str,
     venue: Venue | None,
@@ -209,7 +206,7 @@ def count_notes(record: SegmentChain | None, counted: Counted) -> Iterator[Missi
         yield Missing(what="met", why=why)
 
 
-def link_notes(db: "Transaction", subject: MentionSubject) -> list[Missing]:
+def link_notes(db: Transaction, subject: MentionSubject) -> list[Missing]:
     if subject.transcript or not subject.markets:
         return []
     return [

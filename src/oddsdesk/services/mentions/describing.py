@@ -2,7 +2,7 @@
 
 import re
 from datetime import date, datetime
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from msgspec.structs import replace
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -13,13 +13,10 @@ from oddsdesk.model.speech import Said, TextRights, Transcript
 from oddsdesk.model.time import Instant, parse_instant, to_instant
 from oddsdesk.proof.signatures import SigningKey
 from oddsdesk.services.answers import Arguments, Text
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.mentions.record import check_head
 from oddsdesk.services.signing import key_in_write
 from oddsdesk.speech.phrases import read_phrase
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 MAX_WATCHED = 500
 
@@ -99,7 +96,7 @@ def require_operator(context: Context) -> None:
 
 
 def open_transcript(
-    context: Context, db: "Transaction", given: Description, *, anew: bool = False
+    context: Context, db: Transaction, given: Description, *, anew: bool = False
 ) -> tuple[Transcript, SigningKey]:
     """Makes it if need be. `anew`: every segment is about to be attributed again."""
     key = key_in_write(context, db)

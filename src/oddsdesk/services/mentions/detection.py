@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -20,7 +20,7 @@ from oddsdesk.model.speech import (
 )
 from oddsdesk.model.time import Clock
 from oddsdesk.proof.signatures import SigningKey
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.mentions.linking import markets_of
 from oddsdesk.services.mentions.milestones import log_beginning
 from oddsdesk.services.mentions.receipt_ids import receipt_id
@@ -29,9 +29,6 @@ from oddsdesk.speech.counting import decide
 from oddsdesk.speech.matching import LONGEST_MATCH, Hit, Speech, excerpt, find, speech_of, standing
 from oddsdesk.speech.phrases import read_phrase
 from oddsdesk.speech.speakers import attribution_of, who_counts, who_is
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 _FIRST_LOOK_BACK = 4
 
@@ -66,13 +63,13 @@ def operators_watches(transcript: Transcript) -> list[Watch]:
     return [Watch(each, read_phrase(each), who_is(None, transcript)) for each in transcript.watch]
 
 
-def watches_of(db: "Transaction", transcript: Transcript) -> list[Watch]:
+def watches_of(db: Transaction, transcript: Transcript) -> list[Watch]:
     listed = [market_watch(market, transcript) for market in markets_of(db, transcript)]
     return listed + operators_watches(transcript)
 
 
 def detect(
-    db: "Transaction",
+    db: Transaction,
     transcript: Transcript,
     key: SigningKey,
     clock: Clock,
@@ -125,7 +122,7 @@ def catch_up(context: Context, event_id: str) -> None:
         redetect(context, db, db.transcripts.get(event_id) or held)
 
 
-def redetect(context: Context, db: "Transaction", transcript: Transcript) -> None:
+def redetect(context: Context, db: Transaction, transcript: Transcript) -> None:
     key = context.store.signing_key.load()
     check_head(transcript, key)
     db.transcripts.save(detect(db, transcript, key, context.clock, None)[0])
@@ -137,7 +134,7 @@ def _digest(watches: Sequence[Watch]) -> str:
 
 
 def _window(
-    db: "Transaction", transcript: Transcript, changed_slot: int
+    db: Transaction, transcript: Transcript, changed_slot: int
 ) -> tuple[Speech, list[Announced]]:
     """Begins a whole phrase before the change, and never inside an announced mention.
 
@@ -170,7 +167,7 @@ class _Writer:
 
     def __init__(
         self,
-        db: "Transaction",
+        db: Transaction,
         transcript: Transcript,
         watches: Sequence[Watch],
         clock: Clock,

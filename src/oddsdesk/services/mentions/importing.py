@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, date
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, Literal, get_args
+from typing import BinaryIO, Literal, get_args
 
 from msgspec.structs import replace
 from typing_extensions import TypedDict
@@ -18,7 +18,7 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.responses import DateOrder, ParsedResponse, Unreadable
 from oddsdesk.model.speech import LONGEST_EVENT, TRANSCRIPT, Said, Segment, TextRights, Transcript
 from oddsdesk.model.time import CLOCK_SKEW, DAY, Instant, end_of_day, utc_day
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.ingest.captures import capture_of
 from oddsdesk.services.ingest.changes import writing
 from oddsdesk.services.ingest.records import record_transcript
@@ -30,9 +30,6 @@ from oddsdesk.services.mentions.numbering import identified, new_segments
 from oddsdesk.services.mentions.record import check_room, extend, index, seal
 from oddsdesk.speech.matching import standing
 from oddsdesk.speech.speakers import is_only_a_title, speaker_of
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 _LABELS_SHOWN = 12
 
@@ -192,7 +189,7 @@ def _with_speaker(
 
 
 def _changes(
-    db: "Transaction", transcript: Transcript, said: Sequence[Said], now: Instant
+    db: Transaction, transcript: Transcript, said: Sequence[Said], now: Instant
 ) -> list[tuple[str | None, Segment]]:
     """Over an earlier record, each slot that differs is superseded, and any spare one emptied."""
     named = [identified(each) if each.is_identifiable else each for each in said]
@@ -213,7 +210,7 @@ def _changes(
 
 
 def _retimed(
-    db: "Transaction",
+    db: Transaction,
     transcript: Transcript,
     offsets: Collection[int | None],
     start: Instant | None,

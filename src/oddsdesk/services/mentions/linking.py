@@ -1,15 +1,13 @@
 """Which mention markets are about which transcript."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from oddsdesk.model.names import fold
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.speech import MentionMarket, Transcript
+from oddsdesk.services.context import Transaction
 from oddsdesk.speech.speakers import same_person
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 _SUGGESTED, _LIKELY = 10, 3
 
@@ -22,7 +20,7 @@ class MentionSubject(NamedTuple):
     markets: list[MentionMarket]
 
 
-def markets_of(db: "Transaction", transcript: Transcript) -> list[MentionMarket]:
+def markets_of(db: Transaction, transcript: Transcript) -> list[MentionMarket]:
     """A person's word on a market comes first, then on its event, and then what is certain."""
     said = {link.target: link.linked for link in db.mention_markets.links_of(transcript.event_id)}
     same_id = db.mention_markets.events_named(transcript.event_id)
@@ -36,9 +34,7 @@ def markets_of(db: "Transaction", transcript: Transcript) -> list[MentionMarket]
     return list(filter(is_linked, db.mention_markets.of([*said, *same_id], transcript.day)))
 
 
-def transcripts_of(
-    db: "Transaction", markets: Sequence[MentionMarket], now: int
-) -> list[Transcript]:
+def transcripts_of(db: Transaction, markets: Sequence[MentionMarket], now: int) -> list[Transcript]:
     """Those to which any of the markets is linked."""
     ids = {market.market_id for market in markets}
     event_ids = {market.event_id for market in markets if market.event_id}
@@ -52,7 +48,7 @@ def transcripts_of(
     ]
 
 
-def find_subject(db: "Transaction", event_id: str, now: int) -> MentionSubject:
+def find_subject(db: Transaction, event_id: str, now: int) -> MentionSubject:
     if transcript := db.transcripts.get(event_id):
         return MentionSubject(event_id, transcript, markets_of(db, transcript))
     if not (markets := db.mention_markets.of(db.mention_markets.events_named(event_id))):
@@ -64,7 +60,7 @@ def find_subject(db: "Transaction", event_id: str, now: int) -> MentionSubject:
     return MentionSubject(its_id, None, markets)
 
 
-def likely_transcripts(db: "Transaction", market: MentionMarket) -> list[Transcript]:
+def likely_transcripts(db: Transaction, market: MentionMarket) -> list[Transcript]:
     """The same speaker's, of the stated day or else the latest. Only a person can confirm one."""
     held = db.transcripts.among([], [market.day]) if market.day else db.transcripts.newest(50)
     targets = [market.market_id, market.event_id or ""]
@@ -83,7 +79,7 @@ def only_transcript(linked: Sequence[Transcript]) -> Transcript | None:
     return linked[0] if linked else None
 
 
-def no_such_event(db: "Transaction") -> Refusal:
+def no_such_event(db: Transaction) -> Refusal:
     return Refusal(
         "not_found",
         "No transcript, and no event of mention markets, has this id. get_calendar lists them; "

@@ -1,21 +1,18 @@
 """Entries of the log that are no mentions: that a record has begun, has other markets, or ended."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from oddsdesk.model.contracts import Venue
 from oddsdesk.model.speech import Detection, DetectionType, MentionMarket, Transcript
 from oddsdesk.model.time import Instant
+from oddsdesk.services.context import Transaction
 from oddsdesk.services.mentions.record import MAX_SEGMENTS
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 
 def log_beginning(
-    db: "Transaction", transcript: Transcript, markets: Sequence[MentionMarket], now: Instant
+    db: Transaction, transcript: Transcript, markets: Sequence[MentionMarket], now: Instant
 ) -> None:
     """The counts stop being null. A venue's event that has any entry, a mention too, knows that."""
     venues = {market.event_id: market.venue for market in markets}
@@ -25,7 +22,7 @@ def log_beginning(
 
 
 def log_links(
-    db: "Transaction",
+    db: Transaction,
     transcript: Transcript,
     changed: Collection[MentionMarket],
     position: int,
@@ -37,7 +34,7 @@ def log_links(
     _tell(db, "links_changed", transcript, untold, now)
 
 
-def log_end(db: "Transaction", transcript: Transcript, now: Instant) -> None:
+def log_end(db: Transaction, transcript: Transcript, now: Instant) -> None:
     """A listener that comes back and adds nothing has no new ending."""
     latest, event_id = db.detections.latest(), transcript.event_id
     endings = db.detections.between(
@@ -50,7 +47,7 @@ def log_end(db: "Transaction", transcript: Transcript, now: Instant) -> None:
 
 
 def _tell(
-    db: "Transaction",
+    db: Transaction,
     kind: DetectionType,
     transcript: Transcript,
     venues: Mapping[str | None, Venue | None],

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
@@ -10,10 +9,8 @@ from msgspec.structs import replace
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.speech import Said, Segment, Transcript
 from oddsdesk.model.time import Instant
+from oddsdesk.services.context import Transaction
 from oddsdesk.speech.speakers import speaker_of
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 
 def identified(said: Said) -> Said:

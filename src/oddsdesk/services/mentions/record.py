@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -17,12 +17,9 @@ from oddsdesk.proof import segments as chain
 from oddsdesk.proof.canonical import canonical, read_head
 from oddsdesk.proof.chain import Broken
 from oddsdesk.proof.signatures import SigningKey, public_key_of
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.speech.index import index_version, postings_of
 from oddsdesk.speech.matching import Speech, speech_of, standing
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 MAX_SEGMENTS = 50_000
 SILENT_AFTER = 5 * MINUTE
@@ -47,7 +44,7 @@ class SegmentChain:
         return [Evidence(last.hash, TRANSCRIPT, last.received_at) for last in self.segments[-1:]]
 
 
-def read_record(context: Context, db: "Transaction", transcript: Transcript) -> SegmentChain:
+def read_record(context: Context, db: Transaction, transcript: Transcript) -> SegmentChain:
     key, segments = context.store.signing_key.load(), db.transcripts.segments(transcript)
     check_head(transcript, key)
     with _refusing(transcript):
@@ -69,7 +66,7 @@ def check_room(segments: int) -> None:
 
 
 def extend(
-    db: "Transaction", transcript: Transcript, added: Sequence[tuple[str | None, Segment]]
+    db: Transaction, transcript: Transcript, added: Sequence[tuple[str | None, Segment]]
 ) -> Transcript:
     """Salts, chains and stores segments that are numbered from the transcript's `seq` on."""
     check_room(transcript.seq + len(added))
@@ -91,14 +88,14 @@ def extend(
     )
 
 
-def seal(db: "Transaction", transcript: Transcript, key: SigningKey) -> Transcript:
+def seal(db: Transaction, transcript: Transcript, key: SigningKey) -> Transcript:
     """Signs the head and saves the transcript."""
     sealed = replace(transcript, signed_head=canonical(chain.signed_head(key, transcript)).decode())
     db.transcripts.save(sealed)
     return sealed
 
 
-def index(db: "Transaction", transcript: Transcript, segments: Sequence[Segment]) -> int:
+def index(db: Transaction, transcript: Transcript, segments: Sequence[Segment]) -> int:
     """Returns how many words the speaker said."""
     postings, words = postings_of(speech_of(standing(segments)), transcript.speaker)
     db.transcripts.put_index(transcript, postings, words, index_version())

@@ -1,6 +1,6 @@
 """What may be asked of a transcript whose text is closed."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from pydantic import Field
 
@@ -8,11 +8,8 @@ from oddsdesk.model.contracts import Venue
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.speech import Phrase, Transcript
 from oddsdesk.services.answers import AnyCase, Text
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.speech.phrases import read_phrase, terms_of
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 PhraseText = Annotated[Text, Field(description="As the venue writes it: A / B (3+ times).")]
 RulesOf = Annotated[Venue | None, AnyCase, Field(description="Whose rules. Default: kalshi.")]
@@ -25,7 +22,7 @@ def typed_phrase(written: str, venue: Venue | None) -> Phrase:
         raise Refusal("invalid_argument", f"The phrase cannot be counted: {error}.") from None
 
 
-def require_listed(context: Context, db: "Transaction", phrase: Phrase) -> None:
+def require_listed(context: Context, db: Transaction, phrase: Phrase) -> None:
     """Someone who could ask about any words could rebuild the text from the answers."""
     if not context.is_own and not all(map(db.mention_markets.with_term, terms_of(phrase))):
         raise Refusal(

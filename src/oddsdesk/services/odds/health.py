@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typing_extensions import TypedDict
 
@@ -14,15 +14,12 @@ from oddsdesk.model.time import Instant, optional_time, rfc3339, seconds_since
 from oddsdesk.pricing.screening import screen
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager
 from oddsdesk.services.collect.status import LiveStatus, live_status
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import emptiness, own_event
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.lines import why_kept_out
 from oddsdesk.services.odds.slate import SlateLoader
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 EVENTS_COMPARED = 200
 
@@ -115,7 +112,7 @@ def _freshness(feed: FeedTotals, sources: list[SourceTotals], now: Instant) -> F
     )
 
 
-def _events_to_compare(db: "Transaction", now: Instant, missing: list[Missing]) -> list[Event]:
+def _events_to_compare(db: Transaction, now: Instant, missing: list[Missing]) -> list[Event]:
     ids = db.snapshots.with_several_scopes(EVENTS_COMPARED + 1)
     if len(ids) > EVENTS_COMPARED:
         why = (
@@ -128,7 +125,7 @@ def _events_to_compare(db: "Transaction", now: Instant, missing: list[Missing]) 
 
 
 def _kept_out_across_captures(
-    db: "Transaction", event: Event, now: Instant
+    db: Transaction, event: Event, now: Instant
 ) -> Iterator[Item[Refused]]:
     """An import records what is wrong within a snapshot. This finds what is wrong between them."""
     markets = [(event, name, now) for name in db.snapshots.market_types(event.event_id, now)]

@@ -2,14 +2,11 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
-from typing import TYPE_CHECKING
 
 from oddsdesk.model.refusal import Code, Missing, Refusal
 from oddsdesk.model.sources import source_named, source_of
 from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
+from oddsdesk.services.context import Transaction
 
 GROUPS = {"books": ("book", "exchange"), "contracts": ("venue",)}
 _ALTERNATIVES_SHOWN = 10
@@ -42,7 +39,7 @@ def absent_sources(names: Sequence[str] | None, present: Collection[str]) -> lis
 
 
 def check_source_names(
-    db: "Transaction",
+    db: Transaction,
     present: Collection[str],
     *,
     sources: Sequence[str] | None = None,
@@ -66,7 +63,7 @@ def _names_any(name: str, sources: Iterable[str]) -> bool:
     return any(is_named(source, [name]) for source in sources)
 
 
-def _unknown(db: "Transaction", names: Sequence[str], present: Collection[str]) -> list[str]:
+def _unknown(db: Transaction, names: Sequence[str], present: Collection[str]) -> list[str]:
     """Return the names that are neither listed nor held for any event."""
     doubtful = [
         name

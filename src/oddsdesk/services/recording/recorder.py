@@ -4,16 +4,12 @@ import logging
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from oddsdesk.model.time import system_clock
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.markets.live_books import ALIVE_FOR, recover_journals
 from oddsdesk.services.recording.selection import FollowedMarkets
 from oddsdesk.services.worker import BackgroundJob, run_jobs
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 DEFAULT_RECORDER = "default"
 
@@ -22,7 +18,7 @@ def lease_of(recorder: str) -> str:
     return f"recorder {recorder}"
 
 
-def is_recording_books(db: "Transaction", recorder: str) -> bool:
+def is_recording_books(db: Transaction, recorder: str) -> bool:
     """Whether it is at work now. A lease alone outlasts a process that was killed."""
     name, now = lease_of(recorder), system_clock()
     reports = (each.alive_at for each in db.recordings.unended() if each.origin == name)

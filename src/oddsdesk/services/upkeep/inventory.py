@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from oddsdesk.disk import PARTIAL
 from oddsdesk.model.time import HOUR, SECOND, system_clock
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.downloads import DOWNLOADS_FOLDER, download_key
 from oddsdesk.services.ingest.batches import QUIET_FOR
 from oddsdesk.services.markets.live_books import running_recordings
@@ -19,7 +19,6 @@ from oddsdesk.store.tape.journal_files import (
 )
 
 if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
     from oddsdesk.store.tape.files import TapeFileKey
 
 _NO_WRITE_TAKES = HOUR
@@ -88,7 +87,7 @@ def find_unknown(context: Context) -> UnknownFiles:
     return UnknownFiles(sorted(captures), sorted(tapes), journals, sorted(downloads))
 
 
-def unindexed(db: "Transaction", files: set["TapeFileKey"]) -> set["TapeFileKey"]:
+def unindexed(db: Transaction, files: set["TapeFileKey"]) -> set["TapeFileKey"]:
     """Return those that are not in the index, and that no import or recorder is about to add."""
     files = files - set(db.recordings.files())
     recordings = {file.recording for file in files}
