@@ -33,14 +33,17 @@ class _Shared:
 
 
 class Context:
-    """It begins as the operator's, who sees everything."""
+    """A context is one caller's access to a home. It begins as the operator's, who sees all.
+
+    A service cannot read the caller's grants from it: `store` applies them to every query.
+    """
 
     def __init__(self, home: Path | None = None, clock: Clock = system_clock) -> None:
         self.home = home or default_home()
         self.clock = clock
         self.namespace = LOCAL
         self.key: Key | None = None
-        self.grants = EVERYTHING
+        self._grants = EVERYTHING
         self.progress: Callable[[int, int], None] = lambda done, total: None
         """For a long call. It raises once the call is cancelled; (0, 0) asks only that."""
         self._config_path = self.home / CONFIG_FILE
@@ -48,7 +51,7 @@ class Context:
 
     def acting_for(self, key: Key) -> Self:
         context = self.as_operator(key.namespace)
-        context.key, context.grants = key, key.grants
+        context.key, context._grants = key, key.grants
         return context
 
     def reporting_to(self, progress: Callable[[int, int], None]) -> Self:
@@ -59,7 +62,7 @@ class Context:
     def as_operator(self, namespace: str = LOCAL) -> Self:
         """For the desk's own work, such as fetching, which no caller's grants may shape."""
         context = copy(self)
-        context.namespace, context.key, context.grants = namespace, None, EVERYTHING
+        context.namespace, context.key, context._grants = namespace, None, EVERYTHING
         return context
 
     @property
@@ -69,7 +72,7 @@ class Context:
 
     def may_call(self, venue: str) -> bool:
         """Whether the caller may cause a call to the venue. Only `why_not_called` asks."""
-        return self.grants.has_venue(venue)
+        return self._grants.has_venue(venue)
 
     @property
     def jobs(self) -> Jobs:
@@ -95,7 +98,7 @@ class Context:
                 from oddsdesk.store.home import Store
 
                 self._shared.store = Store.open(self.home, self.settings)
-            return self._shared.store.seen_by(self.namespace, self.grants)
+            return self._shared.store.seen_by(self.namespace, self._grants)
 
     @property
     def has_store_on_disk(self) -> bool:

@@ -21,7 +21,7 @@ _LONGEST_QUEUE = 30 * SECOND
 
 
 def why_not_called(context: Context, venue: Venue) -> str | None:
-    if not context.grants.has_venue(venue):
+    if not context.may_call(venue):
         return "This key is not granted that venue."
     settings = context.settings
     if settings.offline:

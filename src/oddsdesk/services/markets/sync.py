@@ -91,11 +91,11 @@ def unsearched(
 ) -> list[Missing]:
     """What the catalogue lacks. With no entry, it is whole and recent."""
     now, missing = context.clock(), []
-    if not any(map(context.grants.has_venue, venues)):
+    if not (shown := context.store.venues_shown(venues)):
         why = "This key is granted no such source. See get_coverage."
         names = " and ".join(adapter_of(venue).title for venue in venues)
         return [Missing(what=f"{names} markets", why=why)]
-    for venue in filter(context.grants.has_venue, venues):
+    for venue in shown:
         state, name = states[venue], adapter_of(venue).title
         not_called = why_not_called(context, venue)
         cause = not_called or (state.error and f"The sync stopped: {state.error[1]}")
