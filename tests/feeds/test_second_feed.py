@@ -16,6 +16,7 @@ from oddsdesk.model.scopes import regions_scope
 from oddsdesk.model.time import MINUTE, parse_instant
 from oddsdesk.pricing.assembly import Price, assemble
 from oddsdesk.services.collect.recorder import Recorder
+from oddsdesk.services.upkeep.doctor import diagnose
 from tests.support.gate import Gate
 from tests.support.loopback import Reply, StandIn
 from tests.support.payloads import game, h2h
@@ -201,6 +202,18 @@ def test_its_rights_decide_whether_another_namespace_sees_it(
     assert served.ask(key, "get_odds", event_id=EVENT_ID)["ok"] is redistributable
     access = {"feed": KEY, "served": redistributable, "terms": "As agreed."}
     assert access in served.ask(key, "get_coverage")["data"]["feeds"]
+
+
+def test_doctor_checks_it(context, gazette):
+    def finding():
+        (check,) = (each for each in diagnose(context) if each["check"] == KEY)
+        return check["status"], check["detail"]
+
+    assert finding() == ("ok", "Reachable, with 1 sports.")
+    gazette.is_down = True
+    assert finding() == ("failed", "The Gazette is down.")
+    gazette.feed.is_on = False
+    assert finding() == ("skipped", "Off.")
 
 
 def test_the_gate_refreshes_it_and_refuses_while_it_is_down(desk, context, tmp_path, gazette):

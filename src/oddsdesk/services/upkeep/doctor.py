@@ -7,11 +7,14 @@ import sqlite3
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Literal
 
 from typing_extensions import TypedDict
 
 from oddsdesk.disk import DiskFull, require_room
+from oddsdesk.feeds.base import LiveFeed
+from oddsdesk.feeds.registry import LIVE_FEEDS
 from oddsdesk.model.contracts import VENUES, Venue
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import CONFIG_FILE, is_secret, read_config
@@ -50,14 +53,15 @@ def diagnose(context: Context) -> list[Check]:
         context.store  # noqa: B018  # Opening it makes the home, and nearly every check needs it.
     except Refusal as refusal:
         failed = Check(check="store", status="failed", detail=refusal.message)
-        return [_check(context, "version"), failed]
-    checks = [_check(context, name) for name in _CHECKS]
+        return [_check(context, "version", _version), failed]
+    feeds = {feed.key: partial(_live_feed, feed) for feed in LIVE_FEEDS}
+    checks = [_check(context, name, run) for name, run in (_CHECKS | feeds).items()]
     return checks + [check for venue in VENUES for check in _venue(context, venue)]
 
 
-def _check(context: Context, name: str) -> Check:
+def _check(context: Context, name: str, run: Callable[[Context], Finding]) -> Check:
     try:
-        status, detail = _CHECKS[name](context)
+        status, detail = run(context)
     except Refusal as refusal:
         status, detail = "failed", refusal.message
     return Check(check=name, status=status, detail=detail)
@@ -204,18 +208,18 @@ def _unknown_files(context: Context) -> Finding:
     return "ok", "The database knows every stored file."
 
 
-def _odds_api(context: Context) -> Finding:
+def _live_feed(feed: LiveFeed, context: Context) -> Finding:
     settings = context.settings
-    if settings.offline or settings.odds_api_key is None:
-        cause = "Offline." if settings.offline else "No key: `oddsdesk config set odds_api_key`."
-        return "skipped", cause
-    sports = refresh_catalogue(context)
-    status = current_status(context)
-    quota = status["quota"]
-    detail = (
-        f"Reachable, with {sports} sports. {quota['left']} credits left; {quota['spent']} spent "
-        f"and {quota['forecast_spend']} forecast this month."
-    )
+    if settings.offline or not feed.options(settings).is_configured:
+        return "skipped", "Offline." if settings.offline else feed.why_skipped
+    detail = f"Reachable, with {refresh_catalogue(context, [feed])} sports."
+    status = current_status(context, [feed])
+    if not feed.about.is_free:
+        quota = status["quota"]
+        detail += (
+            f" {quota['left']} credits left; {quota['spent']} spent "
+            f"and {quota['forecast_spend']} forecast this month."
+        )
     if status["following"] and not status["recorder_running"]:
         return "warning", f"{detail} Nothing is recording what you follow: run `oddsdesk record`."
     return "ok", detail
@@ -266,5 +270,4 @@ _CHECKS: dict[str, Callable[[Context], Finding]] = {
     "unknown files": _unknown_files,
     "gate": _gate,
     "payments": _payments,
-    "the-odds-api": _odds_api,
 }
