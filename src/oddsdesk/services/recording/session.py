@@ -25,6 +25,7 @@ from oddsdesk.services.recording.connections import (
     StreamConnection,
 )
 from oddsdesk.services.recording.selection import MarketToRecord
+from oddsdesk.services.worker import Lease
 from oddsdesk.store.tape.journal import Journal, JournalEntry, unwritable
 from oddsdesk.store.tape.sealing import ROWS_A_FILE, Checkpoints
 from oddsdesk.venues.registry import adapter_of, venue_keys
@@ -64,6 +65,7 @@ class Session:
             context, self.tape_writer, venue_keys(context.settings), self._deliver, tell
         )
         self.journal = Journal(context.store, context.home / JOURNALS_FOLDER / self.id)
+        self._lease = Lease(origin, LEASE, holder=self.id)  # Ending the journal releases it.
         self._links: dict[Connection, asyncio.Task[None]] = {}
         self._checkpoints, self._in_file = Checkpoints(), Counter[int]()
         self._changed: set[int] = set()
@@ -82,10 +84,9 @@ class Session:
             raise unwritable(error) from None
         try:
             with self.context.store.write() as db:
-                now = system_clock()
-                if not (self.tap or db.leases.take(self.origin, self.id, now, now + LEASE)):
+                if not (self.tap or self._lease.take(db)):
                     return
-                db.recordings.add(Recording(self.id, self.origin, alive_at=now))
+                db.recordings.add(Recording(self.id, self.origin, alive_at=system_clock()))
             asyncio.run(self._record(stop))
         finally:
             self.journal.lock.release()
@@ -213,7 +214,7 @@ class Session:
             now, held = system_clock(), db.recordings.get(self.id)
             if held is None or held.alive_at is None:
                 return
-            if not (self.tap or db.leases.take(self.origin, self.id, now, now + LEASE)):
+            if not (self.tap or self._lease.take(db)):
                 self._is_over = True
             db.recordings.change(self.id, alive_at=now, heard_until=heard_until)
             db.recordings.publish(self.id, live)
