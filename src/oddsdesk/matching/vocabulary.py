@@ -56,12 +56,10 @@ def spellings_of(word: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=16384)
 def stem(word: str) -> str:
-    if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us")):
-        word = f"{word[:-3]}y" if word.endswith("ies") else word[:-1]
-    for ending in ("ing", "ed", "e"):
-        if word.endswith(ending) and len(word) - len(ending) > 3:
-            return word.removesuffix(ending)
-    return word
+    """Return the Snowball stem. A stemmer is cheap to make, and not safe to share by threads."""
+    from Stemmer import Stemmer
+
+    return str(Stemmer("english").stemWord(word))
 
 
 def _table() -> dict[str, Any]:
