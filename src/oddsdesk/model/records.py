@@ -66,7 +66,6 @@ class CaptureRecord(NamedTuple):
 class FeedTotals(NamedTuple):
     feed: str
     captures: int
-    first_captured_at: Instant
     last_captured_at: Instant
 
 
@@ -84,8 +83,6 @@ class SportTotals(NamedTuple):
     feed: str
     events: int
     upcoming: int
-    first_starts_at: Instant
-    last_starts_at: Instant
 
 
 class FeedCall(NamedTuple):

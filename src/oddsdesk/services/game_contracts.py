@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from oddsdesk.matching.fixtures import Fixture
 from oddsdesk.matching.selections import Selection, Unclear, home_and_away
@@ -14,10 +14,8 @@ from oddsdesk.model.games import BestBidOffer, Matchup, best_prices_of
 from oddsdesk.model.time import Instant
 from oddsdesk.model.trading import BookSnapshot
 from oddsdesk.pricing.books import first_outcomes
+from oddsdesk.services.context import Transaction
 from oddsdesk.venues.registry import adapter_of
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 
 class LinkedContract(NamedTuple):
@@ -35,7 +33,7 @@ ParsedListings = dict[str, tuple[tuple[Matchup, Listed, Terms], Selection | None
 class GameContracts:
     """Reads the contracts of any number of games in batches, within one transaction."""
 
-    def __init__(self, db: "Transaction", parsed: ParsedListings | None = None) -> None:
+    def __init__(self, db: Transaction, parsed: ParsedListings | None = None) -> None:
         """`parsed` comes from an earlier transaction. Only listings that changed are parsed."""
         self._db = db
         self.parsed = {} if parsed is None else parsed

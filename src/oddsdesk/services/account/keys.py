@@ -3,7 +3,6 @@
 import re
 import secrets
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING
 
 from typing_extensions import TypedDict
 
@@ -13,10 +12,7 @@ from oddsdesk.model.sources import is_listed, source_key
 from oddsdesk.model.time import Instant, optional_time, rfc3339
 from oddsdesk.model.venues import VENUES
 from oddsdesk.proof.credentials import hash_key, new_key
-from oddsdesk.services.context import Context
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
+from oddsdesk.services.context import Context, Transaction
 
 ENDED = "This key was revoked, has expired or has lost a grant."
 
@@ -210,7 +206,7 @@ def _sources(typed: Iterable[str]) -> frozenset[str]:
     return frozenset(filter(None, map(source_key, typed)))
 
 
-def _find(db: "Transaction", named: str) -> Key:
+def _find(db: Transaction, named: str) -> Key:
     """By its id or, for one that has leaked, by the key itself."""
     key = next(iter(db.keys.all([named.strip()])), None) or db.keys.by_hash(hash_key(named.strip()))
     if key is None:

@@ -1,16 +1,13 @@
 """Which of another venue's contracts are worth comparing with one."""
 
 from functools import cache
-from typing import TYPE_CHECKING
 
 from oddsdesk.matching.questions import DISTRICT, Question
 from oddsdesk.matching.same_game import names_of_sides
 from oddsdesk.matching.vocabulary import spellings_of, words_of
 from oddsdesk.model.contracts import ContractFilters, Listed, Venue
 from oddsdesk.model.words import FILLER, SearchWords, spelled
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
+from oddsdesk.services.context import Transaction
 
 SearchTerms = tuple[tuple[str, ...], ...]
 """For each thing that a match must have, its spellings."""
@@ -21,7 +18,7 @@ _FROM_ONE_SEARCH = 15
 _MOST_CANDIDATES = 20
 
 
-def candidates(db: "Transaction", question: Question, venue: Venue) -> list[Listed]:
+def candidates(db: Transaction, question: Question, venue: Venue) -> list[Listed]:
     """The index gives only the busiest matches, so a search is narrowed until all of them fit."""
     is_open = question.listed.contract.status == "open"
     filters = ContractFilters(venue, "open" if is_open else None)

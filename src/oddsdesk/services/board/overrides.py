@@ -6,7 +6,7 @@ A transcript's links also change the log of mentions, so the mentions service ke
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from typing_extensions import TypedDict
 
@@ -17,13 +17,10 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.speech import TRANSCRIPT
 from oddsdesk.model.time import Instant, rfc3339
 from oddsdesk.services.board.pairs import CONTRACTS, Comparer
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.games import EVENTS, Linker
 from oddsdesk.services.mentions.links import link_transcript
 from oddsdesk.venues.registry import references_in
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 Wish = Literal["link", "same", "inverse", "different", "forget"]
 """`link` leaves it to the desk which way round the two are."""
@@ -121,7 +118,7 @@ def _on_transcript(context: Context, one: str, other: str, wish: Wish) -> Overri
     return _override_result(TRANSCRIPT, named, target, verdict, now, link.notes)
 
 
-def _find(db: "Transaction", typed: str, now: Instant) -> Named:
+def _find(db: Transaction, typed: str, now: Instant) -> Named:
     if found := next(filter(None, (find(db, typed, now) for find in FINDERS)), None):
         return found
     if db.transcripts.get(typed):
@@ -137,7 +134,7 @@ def _find(db: "Transaction", typed: str, now: Instant) -> Named:
     )
 
 
-def _event(db: "Transaction", typed: str, now: Instant) -> Named | None:
+def _event(db: Transaction, typed: str, now: Instant) -> Named | None:
     if event := db.events.get(typed, now):
         return Named(EVENTS, event.event_id, f"{event.name}, {rfc3339(event.starts_at)}")
     held = [db.contracts.event(typed, now)]
@@ -146,19 +143,19 @@ def _event(db: "Transaction", typed: str, now: Instant) -> Named | None:
     return next((Named(EVENTS, e.event.event_id, e.event.title) for e in held if e), None)
 
 
-def _contract(db: "Transaction", typed: str, _now: Instant) -> Named | None:
+def _contract(db: Transaction, typed: str, _now: Instant) -> Named | None:
     if (listed := _listed(db, typed)) is None:
         return None
     title = " / ".join(dict.fromkeys(filter(None, [listed.title, listed.contract.label])))
     return Named(CONTRACTS, listed.contract.market_id, title)
 
 
-def _listed(db: "Transaction", typed: str) -> Listed | None:
+def _listed(db: Transaction, typed: str) -> Listed | None:
     found = (db.contracts.named(named) for named in references_in(typed) if not named.is_event)
     return next(filter(None, found), None)
 
 
-def _two_events(db: "Transaction", one: Named, other: Named, now: Instant) -> OverrideTarget:
+def _two_events(db: Transaction, one: Named, other: Named, now: Instant) -> OverrideTarget:
     linker = Linker(db, now)
     ours, theirs = linker.fixture(one.id), linker.fixture(other.id)
     if ours is None or theirs is None:
@@ -189,7 +186,7 @@ def _two_events(db: "Transaction", one: Named, other: Named, now: Instant) -> Ov
     return OverrideTarget(EVENTS, first, second, likely)
 
 
-def _two_contracts(db: "Transaction", one: Named, other: Named, now: Instant) -> OverrideTarget:
+def _two_contracts(db: Transaction, one: Named, other: Named, now: Instant) -> OverrideTarget:
     def likely() -> Verdict | None:
         ours, theirs = _listed(db, one.id), _listed(db, other.id)
         if ours is None or theirs is None:
@@ -205,7 +202,7 @@ def _two_contracts(db: "Transaction", one: Named, other: Named, now: Instant) ->
 
 
 def _contract_and_event(
-    db: "Transaction", contract: Named, event: Named, now: Instant
+    db: Transaction, contract: Named, event: Named, now: Instant
 ) -> OverrideTarget:
     """The contract stands for its game."""
     listed = _listed(db, contract.id)
@@ -213,9 +210,9 @@ def _contract_and_event(
     return _two_events(db, own or contract, event, now)
 
 
-FINDERS: list[Callable[["Transaction", str, Instant], Named | None]] = [_event, _contract]
+FINDERS: list[Callable[[Transaction, str, Instant], Named | None]] = [_event, _contract]
 OVERRIDE_TARGETS: dict[
-    tuple[str, str], Callable[["Transaction", Named, Named, Instant], OverrideTarget]
+    tuple[str, str], Callable[[Transaction, Named, Named, Instant], OverrideTarget]
 ] = {
     # Each pair of kinds is in alphabetical order.
     (CONTRACTS, CONTRACTS): _two_contracts,

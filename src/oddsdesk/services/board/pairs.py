@@ -1,7 +1,6 @@
 """The relation of two held contracts: by the operator's word, by their game, or by their texts."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from oddsdesk.matching.findings import Findings
 from oddsdesk.matching.questions import Question
@@ -10,11 +9,9 @@ from oddsdesk.matching.rule_texts import compare_clauses
 from oddsdesk.matching.same_game import compare_selections
 from oddsdesk.model.contracts import Listed, Series, Terms
 from oddsdesk.model.time import Instant, rfc3339
+from oddsdesk.services.context import Transaction
 from oddsdesk.services.games import Linker
 from oddsdesk.venues.registry import adapter_of, may_be_game
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 CONTRACTS = "contract"
 """The kind of an override between two contracts."""
@@ -23,7 +20,7 @@ CONTRACTS = "contract"
 class Comparer:
     """Compares one contract with any number of others."""
 
-    def __init__(self, db: "Transaction", listed: Listed, now: Instant) -> None:
+    def __init__(self, db: Transaction, listed: Listed, now: Instant) -> None:
         self._db, self._linker = db, Linker(db, now)
         self._series: dict[str, Series | None] = {}
         own_id = listed.contract.market_id

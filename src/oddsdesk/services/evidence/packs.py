@@ -108,11 +108,8 @@ def _count_pack(context: Context, query: PackQuery) -> Answer[dict[str, Any]]:
         transcript = record.transcript
         subject = subject._replace(transcript=transcript)
         if query.phrase:
-            watches = [
-                counts.phrase_watch(
-                    context, db, subject, query.phrase, venue=query.venue, speaker=query.speaker
-                )
-            ]
+            venue, speaker = query.venue, query.speaker
+            watches = [counts.phrase_watch(context, db, subject, query.phrase, venue, speaker)]
         else:
             markets = [each for each in subject.markets if query.venue in (None, each.venue)]
             watches = [market_watch(market, transcript) for market in markets]

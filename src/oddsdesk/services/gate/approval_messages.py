@@ -1,25 +1,21 @@
 """Keeping each proposal's Telegram cards in step with it."""
 
 import secrets
-from typing import TYPE_CHECKING
 
 from oddsdesk.model.proposals import ApprovalMessage, Proposal
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import SECOND
 from oddsdesk.outlets import telegram
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.gate.lifecycle import find_proposal
 from oddsdesk.services.gate.outlook import Outlook, outlook_of
 from oddsdesk.services.gate.summary import for_a_person
 from oddsdesk.services.notify.destinations import bot_of
 
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
-
 _RETRY_AFTER = 20 * SECOND
 
 
-def add_approval_messages(context: Context, db: "Transaction", proposal: Proposal) -> list[Missing]:
+def add_approval_messages(context: Context, db: Transaction, proposal: Proposal) -> list[Missing]:
     """One in the operator's team chat, or else one in each approver's own."""
     settings = context.settings
     if settings.telegram_token is None:

@@ -1,7 +1,7 @@
 """What the gate tells its receiver about boosts, and how far each message has got."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from typing_extensions import TypedDict
 
@@ -13,13 +13,10 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import Settings
 from oddsdesk.model.time import Instant, rfc3339
 from oddsdesk.proof.canonical import digest, read_object
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.gate.audit_log import DESK, Attempt
 from oddsdesk.services.notify.destinations import Destination, JournalFile, Webhook
 from oddsdesk.services.notify.outbox import Notifier, enqueue
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 _WEBHOOK, _JOURNAL = "boost webhook", "boost journal"
 
@@ -57,7 +54,7 @@ def check_receiver(settings: Settings) -> None:
 
 def enqueue_boost_message(
     context: Context,
-    db: "Transaction",
+    db: Transaction,
     terms: BoostTerms,
     kind: MessageType,
     data: Mapping[str, Any],
@@ -95,9 +92,7 @@ def _message_id(terms: BoostTerms, kind: MessageType, data: Mapping[str, Any]) -
     return f"msg_{digest(identity)[:24]}"
 
 
-def enqueue_earlier_end(
-    context: Context, db: "Transaction", terms: BoostTerms, end: Instant
-) -> None:
+def enqueue_earlier_end(context: Context, db: Transaction, terms: BoostTerms, end: Instant) -> None:
     notice = {"proposal_id": terms.proposal_id, "ends_at": rfc3339(end)}
     enqueue_boost_message(context, db, terms, "boost.shortened", notice)
 
@@ -106,7 +101,7 @@ def _journal_name(namespace: str) -> str:
     return "boosts.jsonl" if namespace == LOCAL else f"boosts-{namespace}.jsonl"
 
 
-def delivery_of(db: "Transaction", proposal_id: str) -> Delivery | None:
+def delivery_of(db: Transaction, proposal_id: str) -> Delivery | None:
     """Describe the proposal's first message that still waits, or else its last."""
     messages = db.outbox.of_subject(proposal_id)
     if not messages:
@@ -144,7 +139,7 @@ def _destinations(context: Context) -> dict[str, Destination]:
     return found
 
 
-def _audit(context: Context, db: "Transaction", message: Message, failure: Refusal | None) -> None:
+def _audit(context: Context, db: Transaction, message: Message, failure: Refusal | None) -> None:
     details = {"message_id": message.id, "attempt": message.attempts}
     trying = Attempt(context, DESK, "deliver", message.subject, details)
     if failure:

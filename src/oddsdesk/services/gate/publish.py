@@ -1,6 +1,6 @@
 """`approve_proposal` and `publish_boost`: from a person's approval to a token, and then a boost."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -13,7 +13,7 @@ from oddsdesk.proof.canonical import canonical, read_object
 from oddsdesk.proof.credentials import hash_token, new_token, token_matches
 from oddsdesk.proof.signatures import sign
 from oddsdesk.services.answers import Answer, Arguments, Text
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.gate.audit_log import Attempt, agent_of, attempt
 from oddsdesk.services.gate.delivery import (
     BOOSTS,
@@ -34,9 +34,6 @@ from oddsdesk.services.gate.lifecycle import (
 from oddsdesk.services.gate.outlook import outlook_of
 from oddsdesk.services.gate.reference import reference_of, refresh, selection_of
 from oddsdesk.services.gate.wording import BoostOffer, how_to_approve, offer_of
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 RECEIPT = "oddsdesk.boost-receipt.v1"
 
@@ -161,7 +158,7 @@ def _approved_terms(proposal: Proposal) -> str:
 
 
 def _authorised(
-    db: "Transaction", request: PublishRequest, now: Instant, trying: Attempt
+    db: Transaction, request: PublishRequest, now: Instant, trying: Attempt
 ) -> Proposal:
     proposal = find_proposal(db, request.proposal_id, trying)
     receipt = db.proposals.receipt(proposal.id)
@@ -182,7 +179,7 @@ def _authorised(
 
 
 def _store_boost(
-    db: "Transaction", boost: Boost, arithmetic: Arithmetic, trying: Attempt
+    db: Transaction, boost: Boost, arithmetic: Arithmetic, trying: Attempt
 ) -> dict[str, Any]:
     context = trying.context
     trying.details |= {"approved_by": boost["approved_by"], "ends_at": boost["ends_at"]}

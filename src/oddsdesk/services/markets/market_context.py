@@ -1,7 +1,5 @@
 """`get_market_context`: everything about one market that a trade on it rests on."""
 
-from typing import TYPE_CHECKING
-
 from msgspec.structs import replace
 from typing_extensions import TypedDict
 
@@ -19,7 +17,7 @@ from oddsdesk.model.time import SECOND, optional_time, rfc3339, seconds_since
 from oddsdesk.model.trading import Resolution
 from oddsdesk.pricing.books import is_crossed
 from oddsdesk.services.answers import Answer, Read
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import EventHeader, header_of, outcome_name
 from oddsdesk.services.markets.books import LevelRow, level_row
@@ -29,9 +27,6 @@ from oddsdesk.services.markets.rows import MarketRow, market_row
 from oddsdesk.services.markets.seen_books import SeenBook, read_book
 from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.venues.registry import adapter_of
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 _CACHED_FOR = 10 * SECOND
 
@@ -150,7 +145,7 @@ def get_market_context(context: Context, query: ContextQuery) -> Answer[MarketCo
     return Answer(data, now, session.missing, evidence + fee.evidence)
 
 
-def _link(db: "Transaction", listed: Listed, now: int) -> LinkPart | None:
+def _link(db: Transaction, listed: Listed, now: int) -> LinkPart | None:
     linker = Linker(db, now)
     game = linker.find(listed.contract.event_id or "")
     for each in linker.contracts.of([game])[0] if game else ():

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from threading import Thread
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -21,7 +21,7 @@ from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import Instant
 from oddsdesk.model.words import SearchWords, is_correctable, one_slip_from, query_words
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text, Time
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.games import Linker
 from oddsdesk.services.jobs import wait_for
 from oddsdesk.services.markets.finding import look_up, start_renewals
@@ -31,9 +31,6 @@ from oddsdesk.services.markets.sync import FIRST_WAIT_SECONDS, start_due_syncs, 
 from oddsdesk.venues.base import Adapter
 from oddsdesk.venues.registry import adapter_of, is_exact, references_in
 from oddsdesk.venues.requests import VenueRequest
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 _MOST_WORDS = 24
 _FEWEST_WORDS_TO_LACK_ONE = 3
@@ -100,7 +97,7 @@ def search_markets(context: Context, query: Filters) -> Answer[list[MarketRow]]:
     return pager.answer(items, now, missing, meta, already_offset=True)
 
 
-def find_ids(db: "Transaction", query: Filters, count: int, now: Instant) -> Found:
+def find_ids(db: Transaction, query: Filters, count: int, now: Instant) -> Found:
     """The first `count` matches that are held, with what was done to the query to find them."""
     filters = ContractFilters(
         venue=query.venue,
@@ -125,7 +122,7 @@ def find_ids(db: "Transaction", query: Filters, count: int, now: Instant) -> Fou
 
 
 def _by_words(
-    db: "Transaction", typed: str, filters: ContractFilters, sort: Sort, count: int
+    db: Transaction, typed: str, filters: ContractFilters, sort: Sort, count: int
 ) -> Found:
     words = query_words(typed)
     if len(words) > _MOST_WORDS:
@@ -139,7 +136,7 @@ def _by_words(
     return found if found.ids else _more_loosely(db, words, filters, sort, count)
 
 
-def _by_name(db: "Transaction", named: ContractFilters, query: Filters, count: int) -> Found:
+def _by_name(db: Transaction, named: ContractFilters, query: Filters, count: int) -> Found:
     """Find what an id names. Its status matters only where the caller states one."""
     status = named.status if "status" in query.model_fields_set else None
     found = Found(db.search.find(SearchWords(), named._replace(status=status), query.sort, count))
@@ -150,7 +147,7 @@ def _by_name(db: "Transaction", named: ContractFilters, query: Filters, count: i
     return found
 
 
-def _venue_events(db: "Transaction", event_id: str, now: Instant) -> tuple[str, ...]:
+def _venue_events(db: Transaction, event_id: str, now: Instant) -> tuple[str, ...]:
     """Return a venue's event by itself, or all the venues' events on an odds feed's game."""
     if db.contracts.event(event_id, now):
         return (event_id,)
@@ -164,7 +161,7 @@ def _venue_events(db: "Transaction", event_id: str, now: Instant) -> tuple[str, 
 
 
 def _more_loosely(
-    db: "Transaction", words: list[str], filters: ContractFilters, sort: Sort, count: int
+    db: Transaction, words: list[str], filters: ContractFilters, sort: Sort, count: int
 ) -> Found:
     """Corrects the words that no market has; failing that, does without one word."""
     if not db.search.find(SearchWords(), ContractFilters(combos=True), sort, 1):
@@ -201,7 +198,7 @@ def _more_loosely(
 
 
 def _named(
-    db: "Transaction", references: Sequence[MarketReference], filters: ContractFilters, now: Instant
+    db: Transaction, references: Sequence[MarketReference], filters: ContractFilters, now: Instant
 ) -> ContractFilters | None:
     """Narrow the filters to the market or the event that an id or an address names."""
     anything = filters._replace(combos=True)

@@ -1,17 +1,14 @@
 """A person's word that a venue's event, or one of its markets, is or is not about a transcript."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from oddsdesk.model.speech import MentionMarket, Transcript, TranscriptOverride
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.mentions.describing import require_operator
 from oddsdesk.services.mentions.detection import redetect
 from oddsdesk.services.mentions.linking import markets_of, names_speaker
 from oddsdesk.services.mentions.milestones import log_links
 from oddsdesk.venues.registry import references_in
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 
 class TranscriptLink(NamedTuple):
@@ -51,7 +48,7 @@ def link_transcript(
     return None
 
 
-def _target(db: "Transaction", typed: str) -> tuple[str, list[MentionMarket]]:
+def _target(db: Transaction, typed: str) -> tuple[str, list[MentionMarket]]:
     references = references_in(typed)
     for named in references:
         if not named.is_event and (listed := db.contracts.named(named)):

@@ -99,11 +99,8 @@ def get_mentions(context: Context, query: MentionsQuery) -> Answer[Mentions]:
         listed = db.contracts.by_ids(db.mention_markets.row_ids([m.market_id for m in markets]))
         prices = {each.contract.market_id: each for each in listed}
         if query.phrase:
-            watches = [
-                counts.phrase_watch(
-                    context, db, subject, query.phrase, venue=query.venue, speaker=query.speaker
-                )
-            ]
+            venue, speaker = query.venue, query.speaker
+            watches = [counts.phrase_watch(context, db, subject, query.phrase, venue, speaker)]
         else:
             chosen = subject.markets if query.market_id else markets
             watches = [market_watch(market, subject.transcript) for market in chosen]

@@ -3,17 +3,14 @@
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from oddsdesk.model.messages import Message
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import HOUR, MINUTE, SECOND, rfc3339
 from oddsdesk.proof.canonical import canonical
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.notify.destinations import Destination, JournalFile
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 RETRY_AFTER = (2 * SECOND, 10 * SECOND, 30 * SECOND, 2 * MINUTE, 10 * MINUTE, HOUR)
 """The last is repeated for ever."""
@@ -26,7 +23,7 @@ log = logging.getLogger(__name__)
 
 def enqueue(
     context: Context,
-    db: "Transaction",
+    db: Transaction,
     *,
     message_id: str,
     subject: str,
@@ -46,7 +43,7 @@ class Notifier:
 
     destinations: Callable[[Context], Mapping[str, Destination]]
     """Return a namespace's destinations by name. Messages for one that is absent here wait."""
-    on_attempt: Callable[[Context, "Transaction", Message, Refusal | None], None] | None = None
+    on_attempt: Callable[[Context, Transaction, Message, Refusal | None], None] | None = None
     """Called after each attempt with its failure, if any, inside the write that records it."""
 
     def deliver_all(self, context: Context) -> None:
@@ -87,7 +84,7 @@ class Notifier:
         return True
 
     def _record(
-        self, context: Context, db: "Transaction", message: Message, failure: Refusal | None
+        self, context: Context, db: Transaction, message: Message, failure: Refusal | None
     ) -> None:
         now, attempts = context.clock(), message.attempts + 1
         if failure:

@@ -1,7 +1,7 @@
 """What is held: sports, sources, events and markets."""
 
 from itertools import groupby
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 from typing_extensions import TypedDict
@@ -12,7 +12,7 @@ from oddsdesk.model.refusal import Missing
 from oddsdesk.model.sources import FeedName, SourceKind, feed_rights, source_of
 from oddsdesk.model.time import Instant, optional_time, rfc3339, seconds_since
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text, Time
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import (
     emptiness,
@@ -28,9 +28,6 @@ from oddsdesk.services.odds.choosing import find_types
 from oddsdesk.services.odds.lines import MarketLine
 from oddsdesk.services.odds.selection import MarketFilters, select_from
 from oddsdesk.services.odds.slate import SlateLoader
-
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
 
 
 class SportsQuery(Paged):
@@ -175,7 +172,7 @@ def list_events(context: Context, query: EventsQuery) -> Answer[list[EventRow]]:
 
 
 def _each_game_once(
-    db: "Transaction", now: Instant, filters: dict[str, Any], count: int
+    db: Transaction, now: Instant, filters: dict[str, Any], count: int
 ) -> list[tuple[Event | ListedEvent, list[str]]]:
     """Where one feed is asked for, its own events are listed as they are, with their links."""
     linker, limit, is_of_one_feed = Linker(db, now), count, bool(filters["feed"])
@@ -238,7 +235,7 @@ def rights_of(feed: str) -> FeedRights:
     return FeedRights(feed=feed, redistributable=rights.redistributable, terms=rights.terms)
 
 
-def _event_item(db: "Transaction", event: Event) -> Item[EventRow]:
+def _event_item(db: Transaction, event: Event) -> Item[EventRow]:
     known = db.events.as_known([event], event.last_listed_at).get(event.event_id)
     held = None if known else db.contracts.event(event.event_id, event.last_listed_at)
     row = EventRow(

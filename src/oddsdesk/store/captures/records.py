@@ -64,8 +64,7 @@ class Captures(GrantedQueries):
         self.connection.execute(restored.values(pruned_at=None, stored_at=at))
 
     def feed_totals(self) -> list[FeedTotals]:
-        at = captures.c.captured_at
-        totals = select(captures.c.feed, func.count(), func.min(at), func.max(at))
+        totals = select(captures.c.feed, func.count(), func.max(captures.c.captured_at))
         grouped = (
             totals.where(captures.c.visible, *seen_captures(self.grants))
             .group_by("feed")

@@ -144,11 +144,8 @@ class Events(GrantedQueries):
         return self._text(found.limit(1)) is not None
 
     def sport_totals(self, now: Instant) -> list[SportTotals]:
-        start = events.c.starts_at
-        upcoming = func.count().filter(start > _now, _status == "upcoming")
-        totals = select(
-            events.c.sport, events.c.feed, func.count(), upcoming, func.min(start), func.max(start)
-        )
+        upcoming = func.count().filter(events.c.starts_at > _now, _status == "upcoming")
+        totals = select(events.c.sport, events.c.feed, func.count(), upcoming)
         grouped = (
             totals.where(*seen_events(self.grants))
             .group_by("sport", "feed")
