@@ -14,6 +14,7 @@ from oddsdesk.model.markets import market_order
 from oddsdesk.model.quotes import StoredSnapshot
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.time import Instant
+from oddsdesk.pricing.screening import STALE_AFTER
 from oddsdesk.services.game_contracts import LinkedContract
 from oddsdesk.services.games import Linker
 from oddsdesk.services.odds.choosing import wanted_types
@@ -30,6 +31,7 @@ from oddsdesk.services.odds.view import (
 
 _SNAPSHOTS_SEARCHED_BACK = 200
 _SEARCHED_AT_ONCE = 10
+_QUIET_AFTER = 2 * STALE_AFTER
 
 
 class SlateGame(NamedTuple):
@@ -54,16 +56,29 @@ class SlateLoader:
         self, events: Sequence[Event], market_type: str | None, reference: Sequence[str] | None
     ) -> list[SlateGame]:
         """Return each game's latest prices, or its close once it has begun and quotes stopped."""
-        held = self.market_types(events)
-        wanted = [wanted_types(types, market_type) for types in held]
+        held, moment = self._last_priced(events), self.linker.moment
+        wanted = [wanted_types(list(types), market_type) for types in held]
         markets = [
-            (event, name, self.linker.moment)
-            for event, names in zip(events, wanted, strict=True)
+            (event, name, types[name])
+            for event, types, names in zip(events, held, wanted, strict=True)
             for name in names
         ]
-        views = map(with_caveats, self._latest_or_closes(self.views_at(markets), reference))
+        # The last prices of a market that has long been quiet matter only if it has no close.
+        quiet = {
+            at: (event, name, event.starts_at)
+            for at, (event, name, last_priced) in enumerate(markets)
+            if self.linker.as_of is None
+            and event.starts_at <= moment
+            and moment - last_priced > _QUIET_AFTER
+        }
+        closes = self.closes(self.views_at(list(quiet.values())), reference)
+        found = {at: close for at, close in zip(quiet, closes, strict=True) if close.quotes}
+        rest = {at: (*market[:2], moment) for at, market in enumerate(markets) if at not in found}
+        latest = self._latest_or_closes(self.views_at(list(rest.values())), reference)
+        found.update(zip(rest, latest, strict=True))
+        views = (with_caveats(found[at]) for at in range(len(markets)))
         return [
-            SlateGame(event, types, [next(views) for _ in names])
+            SlateGame(event, list(types), [next(views) for _ in names])
             for event, types, names in zip(events, held, wanted, strict=True)
         ]
 
@@ -78,13 +93,7 @@ class SlateLoader:
 
     def market_types(self, events: Sequence[Event]) -> list[list[str]]:
         """Return the market types in which each game had prices, at a book or at a venue."""
-        prices, moment = self.linker.contracts, self.linker.moment
-        held, contracts = self.linker.db.linked.market_types(events, moment), self.contracts(events)
-        for by_type in contracts:
-            prices.expect_prices(chain(*by_type.values()), moment)
-        for types, by_type in zip(held, contracts, strict=True):
-            types.update(name for name, its in by_type.items() if prices.best_prices(its, moment))
-        return [sorted(types, key=market_order) for types in held]
+        return [list(types) for types in self._last_priced(events)]
 
     def views_at(self, markets: Sequence[tuple[Event, str, Instant]]) -> list[View]:
         """Return exactly what stood in each game's market type at the moment given with it."""
@@ -127,6 +136,18 @@ class SlateLoader:
                     earlier.setdefault(at, view)
         return [close_from(view, earlier.get(at)) for at, view in enumerate(at_start)]
 
+    def _last_priced(self, events: Sequence[Event]) -> list[dict[str, Instant]]:
+        """Return when each market type was last priced. One with contracts counts as current."""
+        prices, moment = self.linker.contracts, self.linker.moment
+        held, contracts = self.linker.db.linked.market_types(events, moment), self.contracts(events)
+        for by_type in contracts:
+            prices.expect_prices(chain(*by_type.values()), moment)
+        for types, by_type in zip(held, contracts, strict=True):
+            types |= {
+                name: moment for name, its in by_type.items() if prices.best_prices(its, moment)
+            }
+        return [{name: types[name] for name in sorted(types, key=market_order)} for types in held]
+
     def _latest_or_closes(self, views: list[View], reference: Sequence[str] | None) -> list[View]:
         as_of = self.linker.as_of
         ended = {
@@ -135,6 +156,8 @@ class SlateLoader:
             if view.moment >= view.event.starts_at
             and not is_in_play(view, is_past=as_of is not None)
         }
+        if not ended:
+            return views
         before_play = iter(
             self.views_at([_at_start(view) for view in ended.values() if view.phase == "in_play"])
         )

@@ -150,8 +150,9 @@ def has_enough_references(view: View, reference: Sequence[str] | None) -> bool:
 
 
 def _last_seen(view: View) -> Instant:
-    at_books = [item for item in view.usable if not item.is_contract]
-    return max(item.quote.seen_at for item in at_books or view.usable or view.quotes)
+    usable = view.usable
+    at_books = [item.quote.seen_at for item in usable if not item.is_contract]
+    return max(at_books or [item.quote.seen_at for item in usable or view.quotes])
 
 
 def _has_closed(view: View, window: int) -> bool:

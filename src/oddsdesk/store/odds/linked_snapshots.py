@@ -61,9 +61,13 @@ class LinkedSnapshots:
         held = self.own.times({key for its in keys for key in its})
         return [sorted({at for key in its for at in held[key]}, reverse=True) for its in keys]
 
-    def market_types(self, events: Sequence[Event], until: Instant) -> list[set[str]]:
+    def market_types(self, events: Sequence[Event], until: Instant) -> list[dict[str, Instant]]:
+        """Return each game's market types, with when each was last priced by then."""
         held = self.own.market_types_of({key for event in events for key in _ids(event)}, until)
-        return [{name for key in _ids(event) for name in held[key]} for event in events]
+        return [
+            dict(sorted(each for key in _ids(event) for each in held[key].items()))
+            for event in events
+        ]
 
 
 def _ids(event: Event) -> list[str]:

@@ -13,7 +13,6 @@ from sqlalchemy import (
     Subquery,
     and_,
     bindparam,
-    exists,
     false,
     func,
     or_,
@@ -48,6 +47,7 @@ def _known_by(asked: Subquery) -> Select[Any]:
         .join(_its_capture, _its_capture.c.id == _earlier.c.capture_id)
         .where(*(_earlier.c[key.name] == key for key in scopes.c))
         .where(_earlier.c.known_at <= asked.c.until, _its_capture.c.visible)
+        .order_by(_earlier.c.known_at.desc())
         .correlate(scopes, asked)
     )
 
@@ -69,7 +69,7 @@ def _snapshots_in(wanted: FromClause, *keys: ColumnElement[Any]) -> Select[*tupl
     )
 
 
-_last_known = _known_by(_markets).order_by(_earlier.c.known_at.desc()).limit(1).scalar_subquery()
+_last_known = _known_by(_markets).limit(1).scalar_subquery()
 # Left to itself, SQLite begins from the snapshots, and so reads the market's whole history.
 _latest = (
     select(_markets.c.until, scopes, _last_known.label("known_at"))
@@ -120,11 +120,13 @@ class OddsSnapshots(GrantedQueries):
     def market_types(self, event_id: str, until: Instant) -> list[str]:
         return sorted(self.market_types_of({event_id}, until)[event_id], key=market_order)
 
-    def market_types_of(self, event_ids: Set[str], until: Instant) -> dict[str, set[str]]:
-        found: dict[str, set[str]] = {event_id: set() for event_id in event_ids}
+    def market_types_of(self, event_ids: Set[str], until: Instant) -> dict[str, dict[str, Instant]]:
+        """Return each event's market types, with when each was last priced by then."""
+        found: dict[str, dict[str, Instant]] = {event_id: {} for event_id in event_ids}
         asked = given((event_id, until) for event_id in event_ids)
-        for event_id, name in self.connection.execute(_market_types(self.grants), asked).all():
-            found[event_id].add(name)
+        for key, name, at in self.connection.execute(_market_types(self.grants), asked).all():
+            if at is not None:
+                found[key][name] = max(at, found[key].get(name, at))
         return found
 
     def quoted(self, event_ids: Set[str], until: Instant) -> dict[str, set[tuple[str, Evidence]]]:
@@ -161,12 +163,12 @@ class OddsSnapshots(GrantedQueries):
 
 
 @lru_cache(maxsize=256)
-def _market_types(grants: Grants) -> Select[str, str]:
+def _market_types(grants: Grants) -> Select[*tuple[Any, ...]]:
     known = _known_by(_events).where(*among(_its_capture.c.feed, grants.feeds))
     if grants.sources is not None:
         openings = (f'["{source}",' for source in sorted(grants.sources))  # Of a stored quote.
         known = known.where(
             or_(false(), *(_earlier.c.quotes.contains(o, autoescape=True) for o in openings))
         )
-    types = select(scopes.c.event_id, scopes.c.market_type).select_from(_scopes_of(_events))
-    return types.where(exists(known))
+    last = known.limit(1).scalar_subquery()
+    return select(scopes.c.event_id, scopes.c.market_type, last).select_from(_scopes_of(_events))
