@@ -16,15 +16,18 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import seconds_since
 from oddsdesk.model.trading import OrderBook
 from oddsdesk.model.venues import profile_of
+from oddsdesk.pricing.depth import Extent
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.board.candidates import candidates
-from oddsdesk.services.board.depth import Extent, depth_of, notes_of
+from oddsdesk.services.board.depth import StoredContract, depth_of, with_books, worth_saying
 from oddsdesk.services.board.pairs import Comparer
 from oddsdesk.services.context import Context
+from oddsdesk.services.games import Linker
 from oddsdesk.services.markets.books import cost_of
 from oddsdesk.services.markets.events import begin_reading
 from oddsdesk.services.markets.finding import MarketId, find_market
 from oddsdesk.services.markets.session import VenueSession
+from oddsdesk.services.odds.refresh import refresh_books
 from oddsdesk.venues.registry import url_of
 
 if TYPE_CHECKING:
@@ -114,7 +117,9 @@ def compare_venues(context: Context, query: CompareQuery) -> Answer[list[Compari
         "rule": _rule(comparer.question.terms),
         "compared": len(compared),
     }
-    answer = pager.answer(items, context.clock(), notes_of(session), meta, already_offset=True)
+    answer = pager.answer(
+        items, context.clock(), worth_saying(session.missing), meta, already_offset=True
+    )
     answer.evidence = [listed.evidence, *answer.evidence]
     return answer
 
@@ -178,7 +183,11 @@ def _rule(terms: Terms) -> str | None:
 
 def _prices(session: VenueSession, listed: Listed, terms: Terms, size: float) -> ComparedPrices:
     context, contract = session.context, listed.contract
-    depth = depth_of(session, listed, terms, best_prices_of(listed), None)
+    refresh_books(session, [listed])
+    with context.store.read() as db:
+        current = StoredContract(listed, terms, best_prices_of(listed), as_of=None)
+        (stored,) = with_books(Linker(db, context.clock()), [current])
+    depth = depth_of(session, stored)
     if depth is None:
         return [None, None], []
     prices: list[PriceWithFee | None] = []

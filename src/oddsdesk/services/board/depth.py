@@ -1,88 +1,91 @@
-"""The deepest current view of a contract that can be had: its book, or else its listing's top."""
+"""Reading contracts' books and fees in a batch, and choosing the deepest current view of each."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from oddsdesk.model.amounts import ONE, Micros
-from oddsdesk.model.contracts import FeeSchedule, Listed, Terms
+from oddsdesk.model.contracts import Listed, Terms
 from oddsdesk.model.games import BestBidOffer
-from oddsdesk.model.quotes import Evidence
-from oddsdesk.model.refusal import Missing, Refusal, each_once
-from oddsdesk.model.time import MINUTE, Instant
-from oddsdesk.model.trading import Level, OrderBook
-from oddsdesk.pricing.books import is_crossed, other_outcome
-from oddsdesk.services.markets.fees import fee_of
-from oddsdesk.services.markets.seen_books import SeenBook, read_book
+from oddsdesk.model.refusal import Missing, each_once
+from oddsdesk.model.time import Instant
+from oddsdesk.model.trading import BookSnapshot, Cited
+from oddsdesk.pricing.books import is_crossed
+from oddsdesk.pricing.depth import Depth, is_current, top_of_book
+from oddsdesk.services.games import Linker
+from oddsdesk.services.markets.fees import Fee, StoredFees
+from oddsdesk.services.markets.seen_books import held_book, noting_bad_book
 from oddsdesk.services.markets.session import VenueSession
 
-Extent = Literal["book", "top"]
 
-_UNSTATED_SIZE: Micros = 10**12 * ONE
-_STILL_THE_BOOK = MINUTE
+class StoredContract(NamedTuple):
+    """A contract at one moment. `with_books` adds its book and its fee."""
 
-
-class Depth(NamedTuple):
-    book: OrderBook
-    """The first outcome's."""
-    extent: Extent
-    seen: Evidence
-    fee: FeeSchedule | None
-    evidence: list[Evidence]
-
-    def asks(self, outcome: int) -> tuple[Level, ...]:
-        return (other_outcome(self.book) if outcome else self.book).asks
-
-    def is_sized(self, outcome: int) -> bool:
-        """Polymarket's listing states prices without sizes."""
-        return all(level.size != _UNSTATED_SIZE for level in self.asks(outcome))
+    listed: Listed
+    terms: Terms
+    best: BestBidOffer
+    as_of: Instant | None
+    """It is None for the present."""
+    pays_on: tuple[str | None, ...] = ()
+    book: Cited[BookSnapshot] | None = None
+    fee: Fee = Fee(None, [])
+    may_be_taped: bool = False
 
 
-def depth_of(
-    session: VenueSession, listed: Listed, terms: Terms, top: BestBidOffer, as_of: Instant | None
-) -> Depth | None:
-    """None where nothing can be bought, and the visit's `missing` then says why."""
-    contract = listed.contract
-    is_status_known = as_of is None or listed.evidence.at <= as_of
+def with_books(linker: Linker, contracts: Sequence[StoredContract]) -> list[StoredContract]:
+    """Add each contract's stored book and fee, in a fixed number of statements."""
+    if not contracts:
+        return []
+    db, now, books = linker.db, linker.now, linker.contracts.books
+    keys = [(c.listed.contract.market_id, now if c.as_of is None else c.as_of) for c in contracts]
+    books.expect(keys)
+    fees = StoredFees(db, [each.listed for each in contracts], now)
+    taped = db.tapes.taped({market_id for market_id, _ in keys})
+    # A running recorder may hold a past book that it has not yet put on a tape.
+    is_recording = any(each.as_of is not None for each in contracts) and db.recordings.unended()
+    return [
+        each._replace(
+            book=books.get(key),
+            fee=fees.of(each.listed, each.terms, each.as_of),
+            may_be_taped=key[0] in taped or bool(is_recording),
+        )
+        for each, key in zip(contracts, keys, strict=True)
+    ]
+
+
+def depth_of(session: VenueSession, stored: StoredContract) -> Depth | None:
+    """Return what can be bought. Where that is nothing, the session's `missing` says why.
+
+    It calls no venue. It may read a tape's files, so it is used after the transaction has ended.
+    """
+    contract, as_of, whole = stored.listed.contract, stored.as_of, None
+    is_status_known = as_of is None or stored.listed.evidence.at <= as_of
     if is_status_known and contract.status != "open":
         session.note(contract.market_id, f"The market is {contract.status}.")
         return None
-    book = OrderBook(_level(top.bid, top.bid_size), _level(top.ask, top.ask_size))
-    depth = Depth(book, "top", top.evidence, None, [])
-    whole = _whole_book(session, listed, as_of)
-    if whole and _is_current(whole, top):
-        depth = Depth(whole.book, "book", whole.evidence, None, [])
-    if is_crossed(depth.book):
+    with noting_bad_book(session, contract):
+        whole = held_book(session, contract, stored.book, as_of, may_be_taped=stored.may_be_taped)
+    if whole and not is_current(whole.book, whole.evidence.at, stored.best):
+        whole = None
+    book, seen = whole[:2] if whole else (top_of_book(stored.best), stored.best.evidence)
+    if is_crossed(book):
         session.note(contract.market_id, "Its book is crossed, so its prices cannot all be real.")
         return None
-    if not any(depth.book):
+    if not any(book):
         why = "Its book is empty. If its venue is in `reference`, it voted by its listing's prices."
         session.note(contract.market_id, why)
         return None
-    fee = fee_of(session, listed, terms, as_of)
-    return depth._replace(fee=fee.schedule, evidence=[depth.seen, *fee.evidence])
+    session.missing += stored.fee.missing
+    return Depth(
+        contract=contract,
+        terms=stored.terms,
+        pays_on=stored.pays_on,
+        book=book,
+        extent="book" if whole else "top",
+        seen=seen,
+        fee=stored.fee.schedule,
+        evidence=[seen, *stored.fee.evidence],
+    )
 
 
-def notes_of(session: VenueSession) -> list[Missing]:
-    """Each once. That a desk calls no venue is not worth saying for each contract."""
-    return each_once(note for note in session.missing if note.get("reason") != "not_configured")
-
-
-def _whole_book(session: VenueSession, listed: Listed, as_of: Instant | None) -> SeenBook | None:
-    try:
-        return read_book(session, listed.contract, as_of)
-    except Refusal as refusal:
-        if refusal.code == "internal":
-            raise
-        if refusal.code == "upstream_changed":
-            session.note(f"the book of {listed.contract.market_id}", refusal.message)
-        return None
-
-
-def _is_current(whole: SeenBook, top: BestBidOffer) -> bool:
-    """A book stands against a slightly later listing that shows the same best prices."""
-    best = tuple(side[0].price if side else None for side in whole.book)
-    behind = top.evidence.at - whole.evidence.at
-    return behind <= 0 or (behind <= _STILL_THE_BOOK and best == (top.bid, top.ask))
-
-
-def _level(price: Micros | None, size: Micros | None) -> tuple[Level, ...]:
-    return (Level(price, size or _UNSTATED_SIZE),) if price else ()
+def worth_saying(notes: Iterable[Missing]) -> list[Missing]:
+    """Return each note once, without those that say only that the desk calls no venue."""
+    return each_once(note for note in notes if note.get("reason") != "not_configured")

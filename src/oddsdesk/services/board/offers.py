@@ -1,176 +1,151 @@
-"""What each source charges for one outcome at a stake."""
+"""From the markets of a slate to exact offers, at every book and venue."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
-from typing import NamedTuple, NotRequired
+from typing import NamedTuple
 
-from typing_extensions import TypedDict
-
-from oddsdesk.model.amounts import ONE, exact
-from oddsdesk.model.caveats import Caveat
-from oddsdesk.model.quotes import CurrentQuote
-from oddsdesk.model.sources import source_of
-from oddsdesk.model.time import Instant, in_words, seconds_since
-from oddsdesk.pricing.consensus import percent_over
-from oddsdesk.pricing.screening import stale_after
-from oddsdesk.pricing.stakes import Purchase, buy
-from oddsdesk.pricing.suspects import BEFORE_START, IN_PLAY
-from oddsdesk.services.board.depth import Depth, Extent
+from oddsdesk.model.markets import H2H, SPREADS, TOTALS
+from oddsdesk.model.methods import Method
+from oddsdesk.model.refusal import Missing
+from oddsdesk.model.time import Instant
+from oddsdesk.pricing.assembly import outcome_order
+from oddsdesk.pricing.depth import Depth
+from oddsdesk.pricing.offers import ExactOffer, OfferBasis, offers_for
+from oddsdesk.services.board.depth import StoredContract, depth_of, with_books
+from oddsdesk.services.context import Context
 from oddsdesk.services.game_contracts import LinkedContract
-from oddsdesk.services.odds.caveats import age_caveats, price_caveats
-from oddsdesk.services.odds.wording import age_seconds, as_odds, as_percent
+from oddsdesk.services.markets.session import VenueSession
+from oddsdesk.services.odds.contract_quotes import outcomes_of
+from oddsdesk.services.odds.lines import MarketLine, PricedMarket, price_lines
+from oddsdesk.services.odds.slate import SlateLoader
+from oddsdesk.services.odds.source_names import is_shown
+from oddsdesk.services.odds.view import View
+
+_NONE_LINKED = (
+    "No contract that is held is surely on this market of this game. search_markets may find one, "
+    "and `oddsdesk link` confirms it."
+)
 
 
-class Offer(TypedDict):
-    source: str
-    market_id: str | None
-    quoted_odds: float
-    odds: float | None
-    edge_pct: float | None
-    age_seconds: int | None
-    differences: list[str]
-    caveats: list[Caveat]
-    buy: NotRequired[str]
-    """The contract's own outcome. This and the rest are stated for a contract."""
-    depth: NotRequired[Extent]
-    filled_stake: NotRequired[float | None]
+class LoadedMarket(NamedTuple):
+    """One market, with everything that the store holds of the contracts on it."""
+
+    market: MarketLine
+    sources: list[str] | None
+    """The sources whose offers are wanted, or None for all."""
+    linked: list[LinkedContract]
+    contracts: list[StoredContract]
+    """Those of `linked` that are at a wanted venue and had a price at the market's moment."""
+    missing: list[Missing]
 
 
-class Held(NamedTuple):
-    linked: LinkedContract
-    depth: Depth
-    differences: list[str]
+class MarketOffers(NamedTuple):
+    priced: PricedMarket
+    basis: OfferBasis
+    depths: list[Depth]
+    offers: dict[str, list[ExactOffer]]
+    """By outcome, best first."""
+    missing: list[Missing]
 
 
-class Setting(NamedTuple):
-    """What all of a board's offers are measured by."""
-
-    stake: Decimal
-    whole_cents: bool
-    moment: Instant
-    starts_at: Instant
-    newest: Instant
-    """When the latest price of the market was seen."""
-    suspects: frozenset[str]
-    """The sources whose quotes of this market were kept out as suspect."""
-
-    def is_stale(self, seen_at: Instant) -> bool:
-        return self.newest - seen_at > stale_after(self.newest > self.starts_at)
-
-
-class _Way(NamedTuple):
-    held: Held
-    outcome: int
-    purchase: Purchase
-
-
-class _Limit(NamedTuple):
-    """Something that limits a contract's price. An offer gives it as a caveat and a difference."""
-
-    code: str
-    topic: str
-    text: str
-
-    def __str__(self) -> str:
-        return f"{self.topic}: {self.text}"
+def load_markets(
+    slate: SlateLoader, markets: Sequence[MarketLine], sources: list[str] | None = None
+) -> list[LoadedMarket]:
+    """Load the contracts, books and fees of any number of markets, in the slate's transaction."""
+    linker, loaded = slate.linker, []
+    by_type = slate.contracts([market.view.event for market in markets])
+    for market, its in zip(markets, by_type, strict=True):
+        linked, missing = _contracts_on(slate, market, its.get(market.view.market_type, []))
+        linker.contracts.expect_prices(linked, _priced_at(market.view))
+        loaded.append(LoadedMarket(market, sources, linked, [], missing))
+    for each in loaded:
+        by = _priced_at(each.market.view)
+        is_past = linker.as_of is not None or by == each.market.view.event.begins_by
+        shown = [c for c in each.linked if is_shown(c.listed.contract.venue, sources)]
+        each.contracts.extend(
+            StoredContract(listed, terms, best, by if is_past else None, selection.pays_on)
+            for (listed, terms, selection), best in linker.contracts.best_prices(shown, by)
+        )
+        if late := len(shown) - len(each.contracts):
+            why = "They were first seen after the moment of this board."
+            each.missing.append(Missing(what=f"{late} contract(s)", why=why))
+    booked = iter(with_books(linker, [stored for each in loaded for stored in each.contracts]))
+    return [each._replace(contracts=[next(booked) for _ in each.contracts]) for each in loaded]
 
 
-def book_offer(item: CurrentQuote, outcome: str, chance: float | None, setting: Setting) -> Offer:
-    """Return a price from an odds feed. Only a book's has no fee to take off."""
-    quote = item.quote
-    quoted = quote.odds[quote.outcomes.index(outcome)]
-    odds = quoted if source_of(quote.source).kind == "book" else None
-    return Offer(
-        source=quote.source,
-        market_id=None,
-        quoted_odds=as_odds(quoted),
-        odds=odds and as_odds(odds),
-        edge_pct=_edge(odds, chance),
-        age_seconds=age_seconds(item, setting.moment),
-        differences=[] if odds else ["fee: the feed does not state its commission."],
-        caveats=price_caveats(item, moment=setting.moment, starts_at=setting.starts_at),
+def price_markets(
+    context: Context,
+    loaded: Sequence[LoadedMarket],
+    *,
+    stake: float,
+    devig: Method,
+    reference: Sequence[str] | None,
+) -> list[MarketOffers]:
+    """Return each market's fair price and exact offers. Call it after the transaction has ended."""
+    prices = price_lines([each.market for each in loaded], devig, reference)
+    return [
+        _offers(context, each, priced, Decimal(str(stake)))
+        for each, priced in zip(loaded, prices, strict=True)
+    ]
+
+
+def _offers(
+    context: Context, loaded: LoadedMarket, priced: PricedMarket, stake: Decimal
+) -> MarketOffers:
+    market, view, session = loaded.market, loaded.market.view, VenueSession(context)
+    depths = [depth for each in loaded.contracts if (depth := depth_of(session, each))]
+    seen = [item.quote.seen_at for item in market.usable] + [depth.seen.at for depth in depths]
+    basis = OfferBasis(
+        stake=stake,
+        whole_cents=context.settings.kalshi_whole_cents,
+        moment=view.moment,
+        starts_at=view.event.starts_at,
+        newest=max(seen, default=view.moment),
+        suspects=frozenset(item.quote.source for item in market.quotes if item.reason == "suspect"),
     )
+    quoted = {outcome for item in market.usable for outcome in item.quote.outcomes}
+    quoted.update(outcomes_of(view.market_type, loaded.linked) if loaded.linked else ())
+    shown = [item for item in market.usable if is_shown(item.quote.source, loaded.sources)]
+    offers = {
+        outcome: offers_for(outcome, priced.fair.get(outcome), shown, depths, basis)
+        for outcome in dict.fromkeys([*priced.fair, *sorted(quoted, key=outcome_order)])
+    }
+    return MarketOffers(priced, basis, depths, offers, loaded.missing + session.missing)
 
 
-def venue_offer(
-    contracts: Sequence[Held], outcome: str, chance: float | None, setting: Setting
-) -> Offer | None:
-    """The cheapest of one venue's ways to hold the outcome: its own Yes, or No on the other."""
-
-    def merit(way: _Way) -> tuple[bool, bool, Decimal, float]:
-        depth, purchase = way.held.depth, way.purchase
-        filled = setting.stake if purchase.is_whole else purchase.cost
-        return not setting.is_stale(depth.seen.at), depth.fee is not None, filled, purchase.odds
-
-    way = max(_ways(contracts, outcome, setting), key=merit, default=None)
-    if way is None:
-        return None
-    depth, contract = way.held.depth, way.held.linked.listed.contract
-    odds = way.purchase.odds if depth.fee else None
-    is_known = depth.fee and depth.is_sized(way.outcome)
-    is_suspect = _is_suspect(way, chance, setting)
-    limits = list(_limits(way, setting, is_suspect=is_suspect))
-    caveats = [Caveat(code=limit.code, text=str(limit)) for limit in limits]
-    if not setting.is_stale(depth.seen.at):
-        caveats += age_caveats(depth.seen.at, moment=setting.moment, starts_at=setting.starts_at)
-    return Offer(
-        source=contract.venue,
-        market_id=contract.market_id,
-        quoted_odds=as_odds(ONE / depth.asks(way.outcome)[0].price),
-        odds=odds and as_odds(odds),
-        edge_pct=None if is_suspect or setting.is_stale(depth.seen.at) else _edge(odds, chance),
-        age_seconds=seconds_since(depth.seen.at, setting.moment),
-        differences=[*map(str, limits), *way.held.differences],
-        caveats=caveats,
-        buy=contract.outcomes[way.outcome],
-        depth=depth.extent,
-        filled_stake=float(round(way.purchase.cost, 2)) if is_known else None,
-    )
+def _priced_at(view: View) -> Instant:
+    """Return the moment whose contract prices belong with a view. For a close it is the start."""
+    return view.moment if view.phase == "in_play" else min(view.moment, view.event.begins_by)
 
 
-def _ways(contracts: Sequence[Held], outcome: str, setting: Setting) -> Iterator[_Way]:
-    for held in contracts:
-        if outcome in held.linked.selection.pays_on:
-            index = held.linked.selection.pays_on.index(outcome)
-            asks = held.depth.asks(index)
-            if purchase := buy(
-                asks, setting.stake, held.depth.fee, whole_cents=setting.whole_cents
-            ):
-                yield _Way(held, index, purchase)
+def _contracts_on(
+    slate: SlateLoader, market: MarketLine, of_type: list[LinkedContract]
+) -> tuple[list[LinkedContract], list[Missing]]:
+    """Return the contracts on this line, and why each other venue has none."""
+    linker, market_type = slate.linker, market.view.market_type
+    if market_type not in (H2H, SPREADS, TOTALS):
+        why = "Only a whole game's winner, spreads and totals are linked."
+        return [], [Missing(what="contracts", why=why)]
+    if linker.as_of is not None:
+        of_type = [each for each, _ in linker.contracts.best_prices(of_type, linker.as_of)]
+    at_books = {item.quote.outcomes for item in market.usable if not item.is_contract}
+    found, missing = [], []
+    for venue in linker.db.contracts.venues():
+        its = [each for each in of_type if each.listed.contract.venue == venue]
+        here = [each for each in its if each.selection.line == market.line]
+        if not here:
+            why = _why_not_at(market.line or 0.0, its) if its else _NONE_LINKED
+            missing.append(Missing(what=venue, why=why))
+        elif at_books and outcomes_of(market_type, here) not in at_books:
+            why = "Its contracts and the books differ on whether a draw is an outcome."
+            missing.append(Missing(what=venue, why=why))
+        else:
+            found += here
+    return found, missing
 
 
-def _is_suspect(way: _Way, chance: float | None, setting: Setting) -> bool:
-    """Whether the venue's quote was kept out, or its ask is too far under the fair price.
-
-    A contract whose spread is too wide to vote is compared with the others only here.
-    """
-    if way.held.linked.listed.contract.venue in setting.suspects:
-        return True
-    ask = way.held.depth.asks(way.outcome)[0].price / ONE
-    tolerance = IN_PLAY if setting.newest > setting.starts_at else BEFORE_START
-    return chance is not None and ask < chance and tolerance.is_exceeded(ask, chance)
-
-
-def _limits(way: _Way, setting: Setting, *, is_suspect: bool) -> Iterator[_Limit]:
-    depth, purchase = way.held.depth, way.purchase
-    if setting.is_stale(depth.seen.at):
-        gap = in_words(setting.newest - depth.seen.at)
-        text = f"it was seen {gap} before the market's newest price, so it has no edge here."
-        yield _Limit("stale", "age", text)
-    elif is_suspect:
-        text = "it is grossly at odds with other sources, so it has no edge here."
-        yield _Limit("suspect", "price", text)
-    if depth.fee is None:
-        yield _Limit("before_fees", "fee", "it is unknown, not zero.")
-    if depth.extent == "top":
-        size = "" if depth.is_sized(way.outcome) else ", and not its size"
-        yield _Limit("top_of_book", "depth", f"only the top of the book is known{size}.")
-    if not purchase.is_whole:
-        text = f"only ${purchase.cost:,.2f} of it is known to fill. The odds are for that."
-        yield _Limit("partial_fill", "stake", text)
-    if purchase.size < (least := way.held.linked.terms.min_size or 0):
-        yield _Limit("below_minimum", "stake", f"the least order is {exact(least)} contracts.")
-
-
-def _edge(odds: float | None, chance: float | None) -> float | None:
-    return as_percent(percent_over(odds, 1 / chance)) if odds and chance else None
+def _why_not_at(line: float, linked: Sequence[LinkedContract]) -> str:
+    lines = {each.selection.line or 0.0 for each in linked}
+    nearest = sorted(sorted(lines, key=lambda other: (abs(other - line), other))[:2])
+    push = "" if line % 1 == 0.5 else "This line can push, and no contract can. "
+    return f"{push}Its nearest lines are {' and '.join(f'{each:g}' for each in nearest)}."

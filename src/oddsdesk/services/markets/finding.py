@@ -89,12 +89,13 @@ def reread(context: Context, listed: Listed) -> Listed:
 
 
 def start_renewals(session: VenueSession, contracts: Sequence[Contract]) -> list[Thread]:
-    """Reads their listings again: one request a venue, side by side."""
+    """Start to read their listings again, with the venues side by side."""
 
     def renew(venue: Venue, its: list[Contract]) -> None:
         adapter = adapter_of(venue)
         with session.or_from_store(f"current prices at {adapter.title}"):
-            adapter.client.refresh(session.asker(venue), its[:_IN_ONE_REQUEST])
+            for at in range(0, len(its), _IN_ONE_REQUEST):
+                adapter.client.refresh(session.asker(venue), its[at : at + _IN_ONE_REQUEST])
 
     jobs = [
         session.context.jobs.start(f"{venue} {id(session)}", partial(renew, venue, its))

@@ -1,6 +1,7 @@
 """Finding a market's book: at its venue, among stored answers, on a tape or with a recorder."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import starmap
 from typing import NamedTuple
 
@@ -30,48 +31,75 @@ class SeenBook(NamedTuple):
 
 
 def read_book(session: VenueSession, contract: Contract, as_of: Instant | None = None) -> SeenBook:
-    """The venue's book now; where that cannot be had, or with `as_of`, the last one stored."""
-    context, found = session.context, None
-    if as_of is None and not contract.has_ended:
+    """Return the venue's book now or, failing that or with `as_of`, the last one held."""
+    context = session.context
+    found = fetched = None if as_of is not None else fetch_book(session, contract)
+    if fetched is None:
+        with context.store.read() as db:
+            by = context.clock() if as_of is None else as_of
+            found = db.records.latest(BookSnapshot, contract.market_id, by)
+    if seen := held_book(session, contract, found, as_of, may_be_taped=fetched is None):
+        return seen
+    if as_of is not None:
+        raise Refusal(
+            "not_found",
+            f"No book of this market was stored by {rfc3339(as_of)}, and venues keep none. "
+            "get_market_history has past prices.",
+        )
+    if contract.has_ended:
+        raise Refusal(
+            "not_found",
+            f"The market is {contract.status}, so it has no book. See get_market_history.",
+        )
+    raise session.nothing_held("book of this market")
+
+
+def fetch_book(session: VenueSession, contract: Contract) -> Cited[BookSnapshot] | None:
+    """Ask the venue for its book and store it. Return None if that cannot be had."""
+    if not contract.has_ended:
         with session.or_from_store("the current book", unless_changed=True):
             request = adapter_of(contract.venue).client.book(contract)
-            since = context.clock() - _CACHED_FOR
+            since = session.context.clock() - _CACHED_FOR
             answers = session.records(
                 BookSnapshot, contract.market_id, contract.venue, request, since
             )
             if not answers:
                 raise Refusal("upstream_changed", "The venue answered with another market's book.")
-            found = answers[0]
-    if found is None:
-        with context.store.read() as db:
-            found = db.records.latest(
-                BookSnapshot, contract.market_id, context.clock() if as_of is None else as_of
-            )
-        if (
-            as_of is None
-            and not contract.has_ended
-            and (taped := _last_taped(session, contract, found))
-        ):
-            return taped
-    if as_of is not None and (taped := _from_tape(session, contract, as_of, found)):
+            return answers[0]
+    return None
+
+
+def held_book(
+    session: VenueSession,
+    contract: Contract,
+    stored: Cited[BookSnapshot] | None,
+    as_of: Instant | None,
+    *,
+    may_be_taped: bool,
+) -> SeenBook | None:
+    """Return the later of a stored book and the tape's, without calling the venue."""
+    taped = None
+    if may_be_taped and as_of is not None:
+        taped = _from_tape(session, contract, as_of, stored)
+    elif may_be_taped and not contract.has_ended:
+        taped = _last_taped(session, contract, stored)
+    if taped or stored is None:
         return taped
-    if found is None:
-        if as_of is not None:
-            raise Refusal(
-                "not_found",
-                f"No book of this market was stored by {rfc3339(as_of)}, and venues keep none. "
-                "get_market_history has past prices.",
-            )
-        if contract.has_ended:
-            raise Refusal(
-                "not_found",
-                f"The market is {contract.status}, so it has no book. See get_market_history.",
-            )
-        raise session.nothing_held("book of this market")
-    snapshot, evidence = found
-    if (book := first_outcomes(contract, snapshot)) is None:
+    if (book := first_outcomes(contract, stored.record)) is None:
         raise Refusal("upstream_changed", "The book is for an asset that the market does not list.")
-    return SeenBook(book, evidence, snapshot.asset)
+    return SeenBook(book, stored.evidence, stored.record.asset)
+
+
+@contextmanager
+def noting_bad_book(session: VenueSession, contract: Contract) -> Iterator[None]:
+    """Let an answer go on without a book that is unknown, and note one that cannot be read."""
+    try:
+        yield
+    except Refusal as refusal:
+        if refusal.code == "internal":
+            raise
+        if refusal.code == "upstream_changed":
+            session.note(f"the book of {contract.market_id}", refusal.message)
 
 
 def _from_tape(

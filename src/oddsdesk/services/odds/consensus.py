@@ -6,15 +6,15 @@ from oddsdesk.model.caveats import Caveat
 from oddsdesk.model.methods import DEFAULT_METHOD
 from oddsdesk.model.quotes import own_line
 from oddsdesk.model.refusal import Missing
+from oddsdesk.pricing.caveats import price_caveats
 from oddsdesk.pricing.consensus import percent_over
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.odds import arguments
-from oddsdesk.services.odds.caveats import price_caveats
 from oddsdesk.services.odds.lines import PricedMarket, price_lines
 from oddsdesk.services.odds.outliers import USUAL_DEVIATION_PCT, comparisons
-from oddsdesk.services.odds.renewal import read_renewed
+from oddsdesk.services.odds.refresh import read_refreshed
 from oddsdesk.services.odds.selection import EventMarkets
 from oddsdesk.services.odds.source_names import absent_sources, is_shown
 from oddsdesk.services.odds.wording import (
@@ -71,7 +71,7 @@ class Consensus(TypedDict):
 
 
 def get_consensus(context: Context, query: ConsensusQuery) -> Answer[list[Consensus]]:
-    with read_renewed(context, query, query.reference) as read:
+    with read_refreshed(context, query, query.reference) as read:
         selection, pager = read.selection, Pager(query, read.slate.linker.now)
     priced = price_lines(selection.lines, query.devig, query.reference)
     missing = selection.notes + read.missing
@@ -138,7 +138,10 @@ def _range(priced: PricedMarket, outcome: str, odds: dict[str, float]) -> Outcom
         caveat["code"]: caveat
         for item in priced.market.usable
         if item.quote.source in best_sources
-        for caveat in price_caveats(item, moment=view.moment, starts_at=view.event.starts_at)
+        for caveat in [
+            each.rendered()
+            for each in price_caveats(item, moment=view.moment, starts_at=view.event.starts_at)
+        ]
     }
     return OutcomeRange(
         name=outcome_name(view.event, outcome),

@@ -19,7 +19,7 @@ from oddsdesk.services.odds.lines import (
     lines_of,
     price_lines,
 )
-from oddsdesk.services.odds.renewal import read_renewed
+from oddsdesk.services.odds.refresh import read_refreshed
 from oddsdesk.services.odds.selection import EventMarkets
 from oddsdesk.services.odds.source_names import absent_sources
 from oddsdesk.services.odds.wording import age_seconds, as_odds, as_probability
@@ -60,7 +60,7 @@ def fair_price_of(
     context: Context, query: FairPriceQuery
 ) -> tuple[Answer[FairPrice], PricedMarket]:
     """With the quotes that it rests on."""
-    with read_renewed(context, query, query.reference) as read:
+    with read_refreshed(context, query, query.reference) as read:
         selection = read.selection
     if len(selection.views) > 1:
         raise Refusal(

@@ -11,6 +11,7 @@ from oddsdesk.model.methods import DEFAULT_METHOD
 from oddsdesk.model.quotes import own_line
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import DAY
+from oddsdesk.pricing.caveats import price_caveats
 from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES, percent_over
 from oddsdesk.pricing.screening import stale_after
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
@@ -24,7 +25,6 @@ from oddsdesk.services.lookup import (
     outcome_name,
 )
 from oddsdesk.services.odds import arguments
-from oddsdesk.services.odds.caveats import price_caveats
 from oddsdesk.services.odds.lines import PricedMarket, contradiction_in, price_lines
 from oddsdesk.services.odds.selection import (
     MarketFilters,
@@ -135,7 +135,10 @@ def comparisons(
         quote = item.quote
         if quote.source not in priced.demargined or not is_shown(quote.source, sources):
             continue
-        caveats = price_caveats(item, moment=view.moment, starts_at=view.event.starts_at)
+        caveats = [
+            each.rendered()
+            for each in price_caveats(item, moment=view.moment, starts_at=view.event.starts_at)
+        ]
         is_stale = view.moment - quote.seen_at > stale_after(view.moment > view.event.starts_at)
         for outcome, odds in zip(quote.outcomes, quote.odds, strict=True):
             if outcome not in priced.fair or only not in (None, outcome):

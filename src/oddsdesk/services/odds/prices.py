@@ -9,13 +9,13 @@ from oddsdesk.model.quotes import CurrentQuote, ExclusionReason, own_line
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.time import rfc3339
 from oddsdesk.pricing.assembly import booksum
+from oddsdesk.pricing.caveats import price_caveats
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.odds import arguments
-from oddsdesk.services.odds.caveats import price_caveats
 from oddsdesk.services.odds.lines import kept_out_notes
-from oddsdesk.services.odds.renewal import read_renewed
+from oddsdesk.services.odds.refresh import read_refreshed
 from oddsdesk.services.odds.selection import EventMarkets, SelectedMarkets
 from oddsdesk.services.odds.source_names import absent_sources, is_shown
 from oddsdesk.services.odds.view import View
@@ -57,7 +57,7 @@ class SourceOdds(TypedDict):
 
 
 def get_odds(context: Context, query: OddsQuery) -> Answer[list[SourceOdds]]:
-    with read_renewed(context, query) as (slate, selection, unrenewed):
+    with read_refreshed(context, query) as (slate, selection, unrenewed):
         return page_of_prices(Pager(query, slate.linker.now), selection, query.sources, unrenewed)
 
 
@@ -106,5 +106,8 @@ def _row(view: View, item: CurrentQuote, only: str | None) -> SourceOdds:
         seen_at=rfc3339(quote.seen_at) if timed else None,
         age_seconds=age_seconds(item, view.moment),
         kept_out=item.reason,
-        caveats=price_caveats(item, moment=view.moment, starts_at=view.event.starts_at),
+        caveats=[
+            each.rendered()
+            for each in price_caveats(item, moment=view.moment, starts_at=view.event.starts_at)
+        ],
     )

@@ -19,7 +19,8 @@ from oddsdesk.model.events import EventStatus
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.references import MarketReference
 from oddsdesk.model.time import DAY, Instant
-from oddsdesk.store.core.given import given, given_table
+from oddsdesk.model.venues import VENUES
+from oddsdesk.store.core.given import given, given_table, is_given
 from oddsdesk.store.core.grants import GrantedQueries, SqlConditions, among
 from oddsdesk.store.core.rows import in_chunks
 from oddsdesk.store.markets.tables import contract_terms, contracts, venue_events, venue_series
@@ -33,12 +34,17 @@ _LISTED = select(
     contracts.c.id, contracts.c.body, venue_events.c.body, contracts.c.sha256, contracts.c.seen_at
 ).outerjoin(venue_events, venue_events.c.event_id == contracts.c.event_id)
 _BY_IDS = _LISTED.where(contracts.c.id.in_(bindparam("ids", expanding=True)))
+_SERIES = select(venue_series).where(is_given(venue_series.c.key))
 _ANY = select(contracts.c.id).limit(1)
 
 
 class Contracts(GrantedQueries):
     def any(self) -> bool:
         return self.connection.execute(_ANY.where(*self._seen)).first() is not None
+
+    def venues(self) -> list[Venue]:
+        """Return the venues whose contracts the caller may read."""
+        return list(filter(self.grants.has_venue, VENUES))
 
     def counts(self, sport: str | None = None) -> dict[Venue, int]:
         counted = select(contracts.c.venue, func.count()).where(*self._seen).group_by("venue")
@@ -84,22 +90,24 @@ class Contracts(GrantedQueries):
         }
 
     def series(self, event: VenueEvent) -> tuple[Series, Evidence] | None:
-        if not self._has_series(event):
-            return None
-        found = select(venue_series).where(venue_series.c.key == event.series)
-        row = self.connection.execute(found).first()
-        return row and (decode_series(row.body), Evidence(row.sha256, event.venue, row.seen_at))
+        return self.cited_series([event]).get(event.event_id)
 
     def series_of(self, events: Collection[VenueEvent]) -> dict[str, Series]:
+        return {event_id: series for event_id, (series, _) in self.cited_series(events).items()}
+
+    def cited_series(self, events: Collection[VenueEvent]) -> dict[str, tuple[Series, Evidence]]:
         """Return the held series of these events, by the event's id."""
-        keys = {event.event_id: event.series for event in events if self._has_series(event)}
-        found = select(venue_series.c.body).where(venue_series.c.key.in_({*keys.values()}))
-        held = (
-            {its.key: its for its in map(decode_series, self.connection.scalars(found))}
-            if keys
-            else {}
-        )
-        return {event_id: held[key] for event_id, key in keys.items() if key in held}
+        if not (keys := {event.series or "" for event in events if self._has_series(event)}):
+            return {}
+        held = {row.key: row for row in self.connection.execute(_SERIES, given(keys))}
+        return {
+            event.event_id: (
+                decode_series(row.body),
+                Evidence(row.sha256, event.venue, row.seen_at),
+            )
+            for event in events
+            if self._has_series(event) and (row := held.get(event.series))
+        }
 
     def _has_series(self, event: VenueEvent) -> bool:
         return self.grants.has_venue(event.venue) and bool(

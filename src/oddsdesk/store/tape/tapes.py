@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Select, Table, exists, func, select
 from oddsdesk.model.bundles import Spoken
 from oddsdesk.model.tape import LiveBook, Part, Run, TapeMarket, venue_of
 from oddsdesk.model.time import Instant
+from oddsdesk.store.core.given import given, is_given
 from oddsdesk.store.core.grants import GrantedQueries, among
 from oddsdesk.store.core.import_tables import REMOVED_RECORDINGS
 from oddsdesk.store.core.rows import in_chunks
@@ -22,6 +23,7 @@ from oddsdesk.store.tape.tables import (
 
 _parts = tape_parts.c
 _PARTS = select(*(_parts[name] for name in Part._fields))
+_TAPED = select(tape_runs.c.market_id).where(is_given(tape_runs.c.market_id)).distinct()
 
 RUNS = select(
     tape_runs.c.recording,
@@ -86,6 +88,11 @@ class Tapes(GrantedQueries):
     def last_part(self, market_id: str) -> Part | None:
         found = self._parts(_PARTS.order_by(_parts.first_at.desc()).limit(1), market_id)
         return found[0] if found else None
+
+    def taped(self, market_ids: Collection[str]) -> set[str]:
+        """Return those of the markets that have a tape."""
+        seen = [market_id for market_id in market_ids if self._sees(market_id)]
+        return set(self.connection.scalars(_TAPED, given(seen)))
 
     def settling_part(self, market_id: str) -> Part | None:
         found = _PARTS.where(_parts.payout.is_not(None)).order_by(_parts.settled_at).limit(1)

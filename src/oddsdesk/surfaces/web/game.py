@@ -12,9 +12,6 @@ from oddsdesk.surfaces.web.page_request import Asked, PageRequest
 
 _MOST_PAGES = 10
 _HOURS = {"6h": 6, "24h": 24, "7d": 168}
-_NOT_TO_BE_HAD = ("age:", "stake:")
-_LIMITS = (*_NOT_TO_BE_HAD, "fee:", "depth:")
-"""How an offer's `differences` begin where they are about its price, and not its settlement."""
 
 
 def game(page_request: PageRequest) -> Mapping[str, object]:
@@ -42,7 +39,12 @@ def game(page_request: PageRequest) -> Mapping[str, object]:
     flagged = {(row["source"], row["outcome"]): row for row in outliers.data or ()}
     values |= {
         "outliers": outliers,
-        "offers": {each["name"]: _marked(each, flagged) for each in board.data["outcomes"]},
+        "offers": {
+            row["name"]: [
+                _marked(each, flagged.get((each["source"], row["name"]))) for each in row["offers"]
+            ]
+            for row in board.data["outcomes"]
+        },
     }
     if not (outcomes := board.data["outcomes"]):
         return values
@@ -59,26 +61,12 @@ def _first_pages(page_request: PageRequest, tool: str, **arguments: object) -> l
     return pages
 
 
-def _marked(
-    outcome: Mapping[str, Any], flagged: Mapping[tuple[str, str], object]
-) -> list[dict[str, object]]:
-    """A price that is stale, or is not there for the whole stake, is never the best."""
-    firm = [
-        offer
-        for offer in outcome["offers"]
-        if offer["odds"] and not any(d.startswith(_NOT_TO_BE_HAD) for d in offer["differences"])
-    ]
-    best = max((offer["odds"] for offer in firm), default=None)
-    return [
-        {
-            **offer,
-            "is_best": offer in firm and offer["odds"] == best,
-            "outlier": flagged.get((offer["source"], outcome["name"])),
-            "limits": [d for d in offer["differences"] if d.startswith(_LIMITS)],
-            "rules": [d for d in offer["differences"] if not d.startswith(_LIMITS)],
-        }
-        for offer in outcome["offers"]
-    ]
+def _marked(offer: Mapping[str, Any], outlier: object) -> dict[str, object]:
+    """Add an offer's outlier, and tell how it settles apart from what limits its price."""
+    said = {caveat["text"] for caveat in offer["caveats"]}
+    rules = [each for each in offer["differences"] if offer["market_id"] and each not in said]
+    limits = [each for each in offer["differences"] if each not in rules]
+    return {**offer, "outlier": outlier, "limits": limits, "rules": rules}
 
 
 def _span(page_request: PageRequest, board: Mapping[str, Any]) -> dict[str, str]:
