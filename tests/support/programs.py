@@ -4,12 +4,18 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, closing, contextmanager
 
 from mcp import Client, StdioServerParameters
 from typer.testing import CliRunner
 
 from oddsdesk.cli.main import app
+from oddsdesk.operations.pipeline import Pipeline
+from oddsdesk.services.context import Context
+from oddsdesk.surfaces.calls import CallRunner
+from oddsdesk.surfaces.mcp import build_server
+from oddsdesk.surfaces.push.following import LocalFollower
+from oddsdesk.surfaces.push.subscriptions import Subscriptions
 
 COMMAND = [sys.executable, "-m", "oddsdesk"]
 ERAS = ["legacy", "auto"]
@@ -39,11 +45,23 @@ def run_json(*arguments, **options):
 
 @asynccontextmanager
 async def connect(*arguments, era="auto", **options):
+    """Start `oddsdesk serve`, for a test of its pipe, flags, remote mode or background work."""
     server = StdioServerParameters(
         command=COMMAND[0], args=[*COMMAND[1:], "serve", *arguments], env=dict(os.environ)
     )
     async with Client(server, mode=era, **options) as client:
         yield client
+
+
+@asynccontextmanager
+async def connect_in_process(era="auto"):
+    """Connect the real client to the real server in this process, which spares two seconds."""
+    with closing(Context()) as context:
+        pipeline = Pipeline(context)
+        follower = LocalFollower(pipeline)
+        server = build_server(CallRunner(pipeline), Subscriptions(pipeline, lambda: follower))
+        async with Client(server, mode=era) as client:
+            yield client
 
 
 async def ask(client, tool, **arguments):

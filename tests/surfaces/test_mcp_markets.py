@@ -7,7 +7,7 @@ from mcp.shared.exceptions import MCPError
 
 from tests.support import polymarket as p
 from tests.support.clock import at
-from tests.support.programs import ERAS, ask, connect
+from tests.support.programs import ERAS, ask, connect, connect_in_process
 from tests.support.venues import SLUG
 
 pytestmark = pytest.mark.anyio
@@ -20,7 +20,7 @@ async def test_a_new_user_goes_from_a_search_to_a_cost_and_the_resources(kalshi,
     polymarket.prices[SLUG, 86400] = [(at(-1080), 0.5)]
     polymarket.trades = [p.trade(at(-40))]
 
-    async with connect(era=era) as client:
+    async with connect_in_process(era) as client:
         schemas = {tool.name: tool.output_schema for tool in (await client.list_tools()).tools}
         answers = {"search_markets": await ask(client, "search_markets", query="lighthouses")}
         market_id = answers["search_markets"]["data"][0]["market_id"]

@@ -11,7 +11,7 @@ import pytest
 
 from oddsdesk import Desk
 from tests.support.paths import SPORTSBOOKS
-from tests.support.programs import ask, connect, run_json
+from tests.support.programs import ask, connect_in_process, run_json
 
 pytestmark = [pytest.mark.private_data, pytest.mark.slow, pytest.mark.anyio]
 
@@ -49,7 +49,7 @@ def test_every_odds_file_imports_and_the_saved_error_page_does_not(imported):
 
 
 async def test_a_client_gets_the_fair_price_outliers_ticks_and_close_of_a_real_game(real_desk):
-    async with connect() as client:
+    async with connect_in_process() as client:
         (event,) = (await ask(client, "list_events", query="Spain Belgium", sport="World Cup"))[
             "data"
         ]

@@ -8,7 +8,7 @@ import pytest
 from oddsdesk import Desk
 from tests.support import polymarket as p
 from tests.support.paths import PRIVATE_DATA
-from tests.support.programs import ask, connect
+from tests.support.programs import ask, connect_in_process
 
 pytestmark = [pytest.mark.private_data, pytest.mark.slow, pytest.mark.anyio]
 
@@ -77,7 +77,7 @@ def test_every_listing_and_book_parses(imported):
 async def test_searches_through_a_client_find_the_expected_markets(imported, monkeypatch):
     monkeypatch.setenv("ODDSDESK_HOME", str(imported[0]))
 
-    async with connect() as client:
+    async with connect_in_process() as client:
         for arguments, expected in [
             (
                 {"query": "lakres nba finals"},

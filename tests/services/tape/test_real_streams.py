@@ -9,7 +9,7 @@ import pytest
 
 from oddsdesk.model.time import rfc3339
 from tests.support.paths import PRIVATE_DATA
-from tests.support.programs import ask, connect
+from tests.support.programs import ask, connect_in_process
 from tests.support.streams import levels
 
 pytestmark = pytest.mark.private_data
@@ -119,7 +119,7 @@ async def test_a_simulation_on_the_real_stream_runs_through_an_mcp_client(desk):
     (best, depth), (second, _), *_ = book_at(desk, market, at)[1]
     orders = [{"at": at, "market_id": market, "price": second, "size": round(depth + 5, 2)}]
 
-    async with connect() as client:
+    async with connect_in_process() as client:
         refused = await ask(client, "run_simulation", orders=orders, cash=10**6)
         answer = await ask(
             client, "run_simulation", orders=orders, cash=10**6, fee_rate=0.035, latency_ms=0
