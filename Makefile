@@ -45,10 +45,17 @@ build/whisper-tiny/model.bin:
 		--quantization int8 --copy_files tokenizer.json preprocessor_config.json --force
 	rm -rf build/converter
 
+# A test is repeated on PostgreSQL and S3 if its subject can differ there: a write that takes a lock
+# or a lease, a query with its own ordering, search or batching, or a stored object. A test of
+# arithmetic, parsing or wording is not. Within these paths, `one_machine` leaves a test out.
+STORE_TESTS := tests/store tests/surfaces/test_two_servers.py $(addprefix tests/services/, \
+	account gate ingest notify upkeep test_worker.py board/test_board.py board/test_two_ids.py \
+	markets/test_search.py mentions/test_live.py odds/test_view.py) \
+	$(wildcard tests/services/board/test_slate*.py)
+
 # Needs PostgreSQL 15 or newer, and SeaweedFS's `weed` on PATH. The tests start and stop both.
 many-machines: install
-	$(PYTEST) --numprocesses 2 --dist loadfile --many-machines tests/store tests/surfaces/test_two_servers.py \
-		$(addprefix tests/services/,account gate markets/test_search.py mentions/test_live.py odds/test_view.py tape/test_upkeep.py)
+	$(PYTEST) --numprocesses 2 --dist worksteal --many-machines $(STORE_TESTS)
 
 lint: install
 	$(BIN)/ruff check .
