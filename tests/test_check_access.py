@@ -40,3 +40,10 @@ def test_one_function_decides_whether_a_caller_may_cause_a_call(tmp_path, functi
     code = f"def {function}(context, venue):\n    return context.may_call(venue)\n"
 
     assert check(tmp_path, "services/markets/session.py", code).returncode == status
+
+
+@pytest.mark.slow
+def test_the_package_passes():
+    done = subprocess.run([sys.executable, CHECK], capture_output=True, text=True)
+
+    assert (done.returncode, done.stderr) == (0, "")
