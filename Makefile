@@ -62,6 +62,7 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python -m scripts.check_access
 	$(BIN)/python -m scripts.check_venue_names
 
 # Needs Node 22 on PATH.
