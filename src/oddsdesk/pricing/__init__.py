@@ -1,1 +1,1 @@
-"""Pure arithmetic on odds: formats, de-vig, screening, consensus and settlement."""
+"""Does the pure arithmetic on odds: formats, de-vig, validation, consensus and settlement."""

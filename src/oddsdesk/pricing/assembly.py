@@ -1,4 +1,4 @@
-"""From one source's loose prices to whole markets, each with what is wrong with it, if anything."""
+"""Assembles one source's prices into markets, and notes any fault in each."""
 
 from collections.abc import Iterable
 from math import isfinite
@@ -35,7 +35,7 @@ _ALLOWED = {"winner": {HOME, DRAW, AWAY}, "handicap": {HOME, DRAW, AWAY}, "total
 
 
 class Price(NamedTuple):
-    """`odds` is decimal, or None where the value is no price. `line` is the outcome's own."""
+    """One outcome's decimal odds (None if the value is no price) and its own line."""
 
     outcome: str
     odds: float | None
@@ -56,7 +56,7 @@ class AssembledMarket(NamedTuple):
 def assemble(
     sport: str, market_type: str, source: str, prices: Iterable[Price], *, has_draw: bool = False
 ) -> list[AssembledMarket]:
-    """Home at -1.5 pairs with away at +1.5, and never with away at -1.5."""
+    """Group prices into markets. Home -1.5 pairs with away +1.5, and never with away -1.5."""
     groups: dict[tuple[str | None, float | None], list[Price]] = {}
     for price in prices:
         groups.setdefault((price.subject, own_line(price.outcome, price.line)), []).append(price)

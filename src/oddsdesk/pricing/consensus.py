@@ -1,4 +1,4 @@
-"""The fair price of one market, from the quotes that may vote."""
+"""Computes one market's fair price from the quotes of its reference books."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -14,7 +14,7 @@ MIN_REFERENCE_SOURCES = 2
 _MOST_PRICES_REMEMBERED = 200
 
 Chances = dict[str, float]
-"""Probability by outcome."""
+"""Maps each outcome to its probability."""
 
 
 def demargin(quotes: Sequence[Quote], method: Method) -> list[Chances | None]:
@@ -38,21 +38,21 @@ _solved_before = lru_cache(maxsize=256)(_solve)
 
 
 def one_an_operator(quotes: Iterable[Quote]) -> dict[str, Quote]:
-    """Each operator's most recently seen quote; among equals, that of its first key."""
+    """Return each operator's most recently seen quote. Ties go to the first source key."""
     chosen: dict[str, Quote] = {}
     for quote in sorted(quotes, key=lambda quote: (-quote.seen_at, quote.source)):
         chosen.setdefault(source_of(quote.source).operator, quote)
     return chosen
 
 
-def fair_chances(votes: Sequence[Mapping[str, float]]) -> Chances:
-    """The median of each outcome that two or more votes price, scaled to sum to 1.
+def fair_chances(by_source: Sequence[Mapping[str, float]]) -> Chances:
+    """Return the median of each outcome that two or more sources price, scaled to sum to 1.
 
     Sides come in their usual order, and the runners of a field by falling chance.
     """
     seen: dict[str, list[float]] = {}
-    for vote in votes:
-        for outcome, probability in vote.items():
+    for chances in by_source:
+        for outcome, probability in chances.items():
             seen.setdefault(outcome, []).append(probability)
     medians = {
         name: median(seen[name])
@@ -72,5 +72,5 @@ def percent_over(odds: float, fair_odds: float) -> float:
 
 
 def imbalance(quote: Quote) -> float:
-    """How far a quote is from even money. A book's main line is its most even one."""
+    """Return how far a quote is from even money. A book's main line is its most even one."""
     return 1 / min(quote.odds) - 1 / max(quote.odds)

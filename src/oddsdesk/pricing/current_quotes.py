@@ -1,4 +1,4 @@
-"""Which quotes stand, given the latest snapshot of each scope."""
+"""Works out the current quotes from the latest snapshot of each scope."""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -18,11 +18,11 @@ _ROUNDING = 0.00999  # Between American odds and the same price cut to two decim
 
 
 def current_quotes(snapshots: Iterable[StoredSnapshot], away: str | None) -> list[CurrentQuote]:
-    """A later snapshot replaces the quotes that it repeats and withdraws those that it covers.
+    """Return the quotes that are current after the snapshots, which come oldest first.
 
-    `snapshots` are oldest first. Those of one instant add up, since neither is the later one.
-    One feed's silence withdraws nothing of another's.
-    `away` is the event's away side, for snapshots from when the feed called that side home.
+    A later snapshot replaces the quotes that it repeats and withdraws those that it covers, but
+    never another feed's. Snapshots of one instant add up, since neither is the later one. `away` is
+    the event's away side, for snapshots from when the feed called that side home.
     """
     by_feed: dict[str, list[StoredSnapshot]] = {}
     for snapshot in with_one_key_a_source(list(snapshots)):
@@ -53,7 +53,7 @@ def with_one_key_a_source(snapshots: list[StoredSnapshot]) -> list[StoredSnapsho
 
 
 def _each_book_once(feeds: list[list[CurrentQuote]]) -> list[CurrentQuote]:
-    """From the feed that has it sound and latest. A time by rule yields to a stamp near it."""
+    """Keep each book's quotes from one feed, preferring valid, recent and timestamped ones."""
 
     def merit(items: list[CurrentQuote]) -> tuple[bool, Instant]:
         lead = STALE_AFTER if items[0].snapshot.timing == "timed" else 0
@@ -89,7 +89,7 @@ def _of_one_feed(snapshots: list[StoredSnapshot], away: str | None) -> list[Curr
 def replay(
     before: Iterable[StoredSnapshot], since: Iterable[StoredSnapshot], away: str | None
 ) -> Iterator[tuple[list[StoredSnapshot], list[CurrentQuote]]]:
-    """For each instant in `since`, its snapshots and the quotes that stand after them.
+    """Yield the snapshots of each instant in `since`, and the current quotes after them.
 
     `before` is the latest of each scope when the replay begins. Both are oldest first.
     """
@@ -117,7 +117,7 @@ def _book_of(quote: Quote) -> tuple[str, str | None]:
 
 
 def _in_one_spelling(held: list[CurrentQuote]) -> list[CurrentQuote]:
-    """Two files may write one player or runner in different letter case, or without accents."""
+    """Spell each player or runner one way, since files differ in letter case and accents."""
     names = {name for quote, *_ in held for name in (quote.subject or "", *quote.outcomes)}
     usual = {fold(name): name for name in sorted(names, key=lambda name: (name.istitle(), name))}
     if len(usual) == len(names):
@@ -131,7 +131,7 @@ def _in_one_spelling(held: list[CurrentQuote]) -> list[CurrentQuote]:
 
 
 def _unless_disputed(item: CurrentQuote, rivals: list[CurrentQuote]) -> CurrentQuote:
-    """Two captures that give one book two prices for the same moment cannot both be right."""
+    """Mark a quote as conflicting if another capture gives its book another price at that time."""
     quote = item.quote
     for rival, *_ in rivals:
         if (rival.line, rival.outcomes, rival.seen_at) != (

@@ -1,4 +1,4 @@
-"""Five ways to take the margin out of a market's odds, solved for many markets at once.
+"""Removes the margin from odds by any of five methods, for many markets at once.
 
 With q = 1 / odds and the booksum B = sum(q), the fair probability of an outcome is
 
@@ -24,7 +24,7 @@ from oddsdesk.model.methods import METHODS, Method
 
 Floats = NDArray[np.float64]
 Curve = Callable[[Floats], tuple[Floats, Floats]]
-"""From each market's parameter to its probabilities and their derivatives."""
+"""A curve maps each market's parameter to its probabilities and their derivatives."""
 
 _BLOCK_PRICES = 8192  # A block and its temporaries stay in the processor's cache.
 _TOLERANCE = 1e-13
@@ -32,7 +32,7 @@ _MAX_STEPS = 200
 
 
 def devig(odds: ArrayLike, method: Method = "power") -> Floats:
-    """Fair probabilities for decimal odds: one market's, or a table with a row a market.
+    """Return fair probabilities for the decimal odds of one market, or of a table of markets.
 
     >>> devig([1.5, 2.5], "multiplicative").tolist()
     [0.625, 0.375]
@@ -56,7 +56,7 @@ def devig(odds: ArrayLike, method: Method = "power") -> Floats:
 
 
 def devig_each(markets: Sequence[Sequence[float]], method: Method) -> list[list[float] | None]:
-    """For valid markets of any sizes. None where the method leaves an outcome no chance."""
+    """De-vig valid markets of any sizes, giving None where an outcome is left with no chance."""
     by_size: defaultdict[int, list[int]] = defaultdict(list)
     for index, odds in enumerate(markets):
         by_size[len(odds)].append(index)
@@ -87,7 +87,7 @@ def _solve_table(markets: Floats, method: Method) -> Floats:
 
 
 def _root(curve: Curve, guess: Floats, low: Floats | float, high: Floats | float) -> Floats:
-    """Newton's method within a bracket, for probabilities that fall as the parameter rises."""
+    """Solve by bracketed Newton's method, for probabilities that fall as the parameter rises."""
     for _ in range(_MAX_STEPS):
         probabilities, slopes = curve(guess)
         excess = probabilities.sum(axis=0) - 1

@@ -1,4 +1,4 @@
-"""What a venue charges, to the last place that it charges."""
+"""Computes a venue's fees, rounded as the venue rounds them."""
 
 from decimal import ROUND_CEILING, Decimal
 
@@ -26,7 +26,7 @@ def fill_fee(schedule: FeeSchedule, level: Level, *, is_maker: bool = False) -> 
 def order_fee(
     schedule: FeeSchedule, paid: Decimal, fees: Decimal, *, whole_cents: bool = False
 ) -> Decimal:
-    """From the sums over an order's fills. `paid` is negative for a sale."""
+    """Return an order's fee from the sums over its fills. `paid` is negative for a sale."""
     rounding = profile_of(schedule.venue).fees
     step = (rounding.broker_step if whole_cents else None) or rounding.balance_step
     return (paid + fees).quantize(step, ROUND_CEILING) - paid if step else fees

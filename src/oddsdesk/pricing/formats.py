@@ -1,4 +1,4 @@
-"""Decimal, American and fractional odds."""
+"""Converts between decimal, American and fractional odds."""
 
 from collections.abc import Iterable
 from fractions import Fraction
@@ -11,7 +11,7 @@ _ENOUGH_TO_DECIDE = 200
 
 
 def from_american(price: float) -> float | None:
-    """None for the numbers between -100 and 100, which are not American odds."""
+    """Convert American odds to decimal. Return None for numbers between -100 and 100."""
     if price >= 100:
         return 1 + price / 100
     return 1 - 100 / price if price <= -100 else None
@@ -22,7 +22,7 @@ def to_american(odds: float) -> int:
 
 
 def to_fractional(odds: float) -> str:
-    """The simplest fraction whose winnings are within a thousandth of the true ones."""
+    """Return the simplest fraction whose winnings are within a thousandth of the true ones."""
     winnings = Fraction(odds - 1)
     limit = 1
     while abs((fraction := winnings.limit_denominator(limit)) - winnings) > winnings / 1000:
@@ -31,7 +31,7 @@ def to_fractional(odds: float) -> str:
 
 
 def format_of(prices: Iterable[float]) -> Literal["decimal", "american"] | None:
-    """What most of the prices must be, or None where they could be either.
+    """Return the format that most of the prices must be in, or None if they could be either.
 
     One price cannot tell: 150 is a long shot in golf and a slight underdog in baseball.
     """

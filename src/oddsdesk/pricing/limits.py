@@ -1,4 +1,4 @@
-"""The risk envelope of a boost, in exact arithmetic."""
+"""Checks a boost against its risk limits, in exact arithmetic."""
 
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
@@ -20,7 +20,7 @@ class Limits:
 
 @dataclass(frozen=True)
 class Exposure:
-    """What other proposals and boosts already hold."""
+    """The liability and the pending count of the other proposals and boosts."""
 
     event: Decimal
     total: Decimal
@@ -33,9 +33,9 @@ class Assessment:
     over_fair_pct: Decimal
     breaches: list[str]
     highest_odds: Decimal | None
-    """The most that would pass with these stakes. None where no price would."""
+    """The highest odds that would pass with these stakes, or None if no price would."""
     liability_left: Decimal
-    """What the tighter of the two caps leaves for this boost."""
+    """The liability that the tighter of the two caps leaves for this boost."""
 
 
 def liability_of(odds: Decimal, total_stake: Decimal) -> Decimal:

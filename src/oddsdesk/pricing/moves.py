@@ -1,4 +1,4 @@
-"""What changed between two sets of standing quotes."""
+"""Finds the price changes between two sets of current quotes."""
 
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
@@ -34,7 +34,7 @@ def prices_of(current: Iterable[CurrentQuote]) -> dict[PriceKey, OfferedPrice]:
 def changes_between(
     old: Mapping[PriceKey, OfferedPrice], new: Mapping[PriceKey, OfferedPrice]
 ) -> dict[PriceKey, PriceChangeKind]:
-    """By source, with its withdrawals first, so that a moved line reads as a move."""
+    """Return the changes by source, withdrawals first, so that a moved line reads as a move."""
     changes: dict[PriceKey, PriceChangeKind] = dict.fromkeys(old.keys() - new.keys(), "withdrawn")
     for key, offer in new.items():
         if key not in old:

@@ -1,4 +1,4 @@
-"""Series of price points: made coarser, or turned to the other outcome."""
+"""Resamples price series, and converts them to the other outcome."""
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -8,7 +8,7 @@ from oddsdesk.model.trading import Point
 
 
 def resampled(points: Iterable[Point], step: int) -> list[Point]:
-    """Each point keeps the time of the last that it sums up, so none is dated before its news."""
+    """Merge points into periods of `step`, each dated by its last point to avoid look-ahead."""
     periods = groupby(points, key=lambda point: (point.at - 1) // step)
     return [summed_up(list(period)) for _, period in periods]
 

@@ -1,4 +1,4 @@
-"""Which quotes are kept out of the consensus for how they compare with the others."""
+"""Decides which quotes to keep out of the consensus, by comparing them with the others."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ MAX_UNPRICED_SHARE = 0.10
 
 class Verdicts(NamedTuple):
     reasons: list[ExclusionReason | None]
-    """For each quote, why it may not vote, or None."""
+    """The reason why each quote is kept out of the consensus, or None."""
     rivals: dict[int, list[int]]
     """The position of each suspect quote, with the positions of the quotes that contradict it."""
 
@@ -46,7 +46,7 @@ def stale_after(in_play: bool) -> int:
 def screen(
     quotes: Sequence[Quote], *, starts_at: Instant, sport: str, market_type: str
 ) -> Verdicts:
-    """Decide which quotes of one market type may vote.
+    """Decide which quotes of one market type may count towards the consensus.
 
     Age is judged across lines, or a line that only stale books still show would look live.
     """
@@ -108,14 +108,14 @@ def _same_sign_halves(quotes: Sequence[Quote]) -> list[int]:
 
 
 def _minority_shapes(market: list[Quote]) -> list[ExclusionReason | None]:
-    """Some books price a hockey game with overtime and some without: two bets, never pooled."""
+    """Exclude quotes whose outcomes differ from most, as hockey's do with and without overtime."""
     counts = Counter(quote.outcomes for quote in market)
     usual = min(counts, key=lambda outcomes: (-counts[outcomes], len(outcomes), outcomes))
     return [None if quote.outcomes == usual else "different_outcomes" for quote in market]
 
 
 def _partial_fields(market: list[Quote]) -> list[ExclusionReason | None]:
-    """Only runners that at least half of the books price count against one that omits them."""
+    """Exclude quotes that omit too much of the field that at least half of the books price."""
     chances: dict[str, list[float]] = {}
     for quote in market:
         for outcome, chance in implied_chances(quote).items():

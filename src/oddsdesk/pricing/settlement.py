@@ -1,4 +1,4 @@
-"""How a bet on the full game came out."""
+"""Settles a bet on the full game from its final score."""
 
 from collections.abc import Collection
 from typing import Literal
@@ -16,7 +16,7 @@ def settle(
     line: float | None,
     score: tuple[int, int],
 ) -> BetResult | None:
-    """`line` is the home side's or the total. None where the final score does not decide it."""
+    """Return a bet's result, if the score decides it. `line` is the home side's or the total."""
     home, away = score
     kind = market_type.removeprefix("alternate_")
     if kind == TOTALS and line is not None:
@@ -31,7 +31,7 @@ def settle(
 
 
 def _by_margin(margin: float) -> BetResult:
-    """A quarter line splits the stake over the two lines beside it."""
+    """Settle by the margin. A quarter line splits the stake over the two lines beside it."""
     if margin == 0:
         return "push"
     if abs(margin) == 0.25:

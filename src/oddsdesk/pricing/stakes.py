@@ -1,4 +1,4 @@
-"""What a stake buys in an order book, once fees are paid out of it."""
+"""Works out what a stake buys in an order book, once fees are paid out of it."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -17,20 +17,20 @@ _SIZE_STEP: Micros = ONE // 100
 class Purchase(NamedTuple):
     size: Micros
     cost: Decimal
-    """With the fee, where that is known."""
+    """The amount paid, including the fee if that is known."""
     is_whole: bool
-    """The stake ran out before the book did."""
+    """Whether the stake ran out before the book did."""
 
     @property
     def odds(self) -> float:
-        """Each contract pays a dollar."""
+        """Return the decimal odds of the purchase. Each contract pays a dollar."""
         return float(exact(self.size) / self.cost)
 
 
 def buy(
     asks: Sequence[Level], stake: Decimal, schedule: FeeSchedule | None, *, whole_cents: bool
 ) -> Purchase | None:
-    """The most that the stake pays for. None where that is not one step of size."""
+    """Return the largest purchase that the stake pays for, or None if it buys nothing."""
 
     def cost(size: Micros) -> Decimal:
         fill = walk(asks, size)

@@ -1,7 +1,7 @@
 """Finds quotes that are grossly at odds with the others, as swapped sides or a typing slip are.
 
 Two quotes contradict each other when no honest difference of opinion explains them. A quote is
-suspect unless more operators agree with it than contradict it, so a tie leaves nobody standing.
+suspect unless more operators agree with it than contradict it, so a tie makes both suspect.
 """
 
 from collections import Counter
@@ -20,7 +20,7 @@ from oddsdesk.pricing.assembly import booksum
 
 
 class Tolerance(NamedTuple):
-    """How far apart two honest quotes can be. A gap is a difference of probability."""
+    """Sets how far apart two honest quotes can be. A gap is a difference of probability."""
 
     gaps: tuple[tuple[float, float], ...]
     """Pairs of a gap and a ratio. Two chances that reach both of any pair are too far apart."""
@@ -29,7 +29,7 @@ class Tolerance(NamedTuple):
     line_gap: float
     """The most by which quotes at two lines may differ, in standard deviations of the score."""
     swap_line_gap: float
-    """A smaller one is enough where one source alone has the others' handicap the wrong way."""
+    """A smaller gap is enough where one source alone has the others' handicap the wrong way."""
 
     def is_exceeded(self, one: float, other: float) -> bool:
         """Whether two chances of one outcome are too far apart."""
@@ -69,7 +69,7 @@ def suspects_at_one_line(quotes: Sequence[Quote], tolerance: Tolerance) -> Suspe
     if _are_close(quotes, tolerance):
         return {}
     chances = [implied_chances(quote) for quote in quotes]
-    return _outvoted(quotes, lambda a, b: _contradict(chances[a], chances[b], tolerance))
+    return _in_minority(quotes, lambda a, b: _contradict(chances[a], chances[b], tolerance))
 
 
 def suspects_across_lines(
@@ -98,7 +98,7 @@ def suspects_across_lines(
             return gap > tolerance.swap_line_gap
         return gap > tolerance.line_gap
 
-    found = _outvoted([quotes[index] for index, _ in placed], contradict)
+    found = _in_minority([quotes[index] for index, _ in placed], contradict)
     return {placed[at][0]: [placed[rival][0] for rival in rivals] for at, rivals in found.items()}
 
 
@@ -145,8 +145,8 @@ def _contradict(
     return max(map(abs, gaps.values())) <= widest * _GAP_LEFT_BY_A_SWAP
 
 
-def _outvoted(quotes: Sequence[Quote], contradict: Callable[[int, int], bool]) -> Suspects:
-    """Count by operator, so that one company's many sites cannot outvote the others."""
+def _in_minority(quotes: Sequence[Quote], contradict: Callable[[int, int], bool]) -> Suspects:
+    """Return quotes that at least half of the operators contradict. An operator counts once."""
     operators = [source_of(quote.source).operator for quote in quotes]
     rivals: Suspects = {}
     for a, b in combinations(range(len(quotes)), 2):
@@ -164,7 +164,7 @@ def _outvoted(quotes: Sequence[Quote], contradict: Callable[[int, int], bool]) -
 
 @lru_cache(maxsize=1024)
 def _margin_deviation(sport: str, market_type: str) -> float:
-    """A handicap on corners or sets is not in the units of the sport's score."""
+    """Return the score margin's standard deviation, which is known for whole games only."""
     if market_type not in _WHOLE_GAME_HANDICAPS:
         return _UNKNOWN_MARGIN_DEVIATION
     table: dict[str, float] = shipped_table("oddsdesk.model", "data/score_margins.toml")

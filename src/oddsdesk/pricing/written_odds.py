@@ -1,4 +1,4 @@
-"""Reading the odds that a caller passes as an argument. Every tool uses this one convention."""
+"""Parses the odds that a caller passes as an argument. Every tool uses this one convention."""
 
 import re
 from dataclasses import dataclass

@@ -1,1 +1,1 @@
-"""The prediction venues: one folder for each, behind the interface in `base`."""
+"""Each prediction venue has a folder here, behind the interface in `base`."""

@@ -1,4 +1,4 @@
-"""The interface that a prediction venue implements.
+"""Defines the interface that a prediction venue implements.
 
 A venue is a folder of this package with `data/venue.toml` (see `model.venues.VenueProfile`) and
 `adapter.py`, whose `ADAPTER` is an `Adapter`. The defaults here describe the simplest venue: one
@@ -31,7 +31,7 @@ class VenueKey(Protocol):
 
 
 class SeriesClient(Protocol):
-    """The requests of a venue whose markets get their title and fees from an event and a series."""
+    """Builds the requests of a venue whose titles and fees come from events and series."""
 
     def event(self, key: str) -> VenueRequest: ...
     def series(self, key: str) -> VenueRequest: ...

@@ -1,4 +1,4 @@
-"""The interface for live orders, which a venue offers in a module `orders` with `order_client`.
+"""Defines the interface for live orders, which a venue offers as `orders.order_client`.
 
 It is kept apart from the adapter so that the layer check can prove that no tool reaches it.
 """
@@ -23,7 +23,7 @@ class Ticket(NamedTuple):
     price: Micros
     size: Micros
     rests_until: Instant | None
-    """None for an order that fills at once or not at all."""
+    """The time at which a resting order expires, or None for immediate-or-cancel."""
 
 
 class Accepted(Struct):

@@ -1,4 +1,4 @@
-"""The installed venues' adapters, each loaded at first use, and the questions that span them."""
+"""Loads each installed venue's adapter at first use, and answers questions that span them."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""What the feeds of prediction venues share: requests, paging, and reading row by row."""
+"""Provides the requests, paging and row parsing that all prediction venues share."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -42,7 +42,7 @@ class VenueRequest:
     subject: ResponseSubject | None = None
     cursor_name: str = "cursor"
     until: Instant | None = None
-    """For a listing asked for with the latest change first: older rows are not needed."""
+    """Paging stops at rows older than this, in a listing that has the latest change first."""
 
     def after(self, cursor: str | None) -> "VenueRequest":
         return replace(self, query={**self.query, self.cursor_name: cursor}) if cursor else self
@@ -61,7 +61,7 @@ Ask = Callable[[VenueRequest], Page]
 
 
 class VenueClient(Protocol):
-    """Which requests answer which need. Each venue's `client` module is one."""
+    """Builds a venue's requests. Each venue's `client` module implements this."""
 
     HISTORY_STEPS: tuple[int, ...]
 
@@ -79,7 +79,7 @@ class VenueClient(Protocol):
 
 
 def pages(ask: Ask, request: VenueRequest, cursor: str | None = None) -> Iterator[Page]:
-    """Only a missing cursor ends a list: a short page does not."""
+    """Yield every page of a list. Only a missing cursor ends it; a short page does not."""
     used: set[object] = {cursor}
     while True:
         page = ask(request.after(cursor))
@@ -99,7 +99,7 @@ def pages(ask: Ask, request: VenueRequest, cursor: str | None = None) -> Iterato
 
 
 def next_cursor(request: VenueRequest, facts: VenueFacts) -> str | None:
-    """A venue that ignored the order that was asked for is read to the end."""
+    """Return the next cursor, or None past `until`. Rows out of order are read to the end."""
     stamps = facts.row_stamps
     if request.until is None or not stamps or stamps != sorted(stamps, reverse=True):
         return facts.cursor
@@ -124,7 +124,7 @@ def decode(raw: bytes | Raw, shape: type[T]) -> T:
 
 
 def first_row(raw: bytes | Raw) -> Fields:
-    """The fields of an object, or of the first object in a list, by which a file is known."""
+    """Return the fields of an object, or of a list's first object, to recognise a file by."""
     try:
         top = msgspec.json.decode(raw, type=Fields | list[Fields | None])
     except msgspec.DecodeError:
@@ -133,7 +133,7 @@ def first_row(raw: bytes | Raw) -> Fields:
 
 
 def rows_in(body: bytes | Raw, *names: str) -> list[Raw]:
-    """A list, the list under the first of `names` that is there, or else the one object."""
+    """Return the body's list, the list under the first of `names` present, or its one object."""
     top = msgspec.json.decode(body, type=Fields | list[Raw])
     if isinstance(top, list):
         return top
@@ -171,7 +171,7 @@ class RowReader:
                 self.facts.bad_rows.append(BadRow(self.document.line_of(row), why))
 
     def done(self) -> VenueFacts:
-        """Where not one row of a kind could be read, the fault is not in the rows."""
+        """Return the facts. If no row of some kind could be read, raise that the format changed."""
         for noun, why in self._bad.items():
             if noun not in self._good:
                 raise Changed(why)
@@ -194,7 +194,7 @@ def factor(amount: Decimal | None) -> Decimal | None:
 
 
 def subject_of(subject: ResponseSubject | None, venue: str) -> ResponseSubject:
-    """For a response that does not name its market."""
+    """Return the market that the caller named, for a response that does not name its own."""
     if subject is None or not subject.market_id.startswith(f"{venue}:"):
         raise Unreadable(f"does not name its market. Pass --market-id {venue}:ID")
     return subject

@@ -1,4 +1,4 @@
-"""Parsing any venue's response, whether it is live or saved."""
+"""Parses any venue's response, whether it is live or saved."""
 
 from dataclasses import dataclass
 
@@ -66,7 +66,7 @@ class VenueParser:
 
 
 def _with_stated_time(document: Document) -> Document:
-    """A book states no time, so collectors often add `captured_at` beside its fields."""
+    """Take the time from a `captured_at` field, which collectors add since a book has none."""
     stated = first_row(document.body).get("captured_at")
     if document.captured_at or stated is None:
         return document
@@ -108,7 +108,7 @@ def _read(
 
 
 def _refusal(name: str, request: VenueRequest, status: int) -> Refusal:
-    """The body is not quoted: it has four shapes, and may be a firewall's web page."""
+    """Return the error for an HTTP status. The body is not quoted: it may be a firewall's page."""
     code, advice = _CODES.get(status, "upstream_unavailable"), "Try again later."
     if status in BLOCKED:
         advice = "It blocks this network or country."

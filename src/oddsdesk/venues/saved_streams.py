@@ -1,4 +1,4 @@
-"""Saved WebSocket streams: a frame a line, bare or as `{received_ms, frame}`."""
+"""Reads saved WebSocket streams, which have a frame a line, bare or as `{received_ms, frame}`."""
 
 import hashlib
 import io
@@ -42,7 +42,7 @@ class _TimedFrame(msgspec.Struct, gc=False):
 
 @dataclass
 class Survey:
-    """What one pass over the file shows, before anything is stored."""
+    """Holds what one pass over a saved stream shows, before anything is stored."""
 
     venue: Venue
     stream: type[StreamReader]
@@ -55,7 +55,7 @@ _wrapper = msgspec.json.Decoder(_TimedFrame).decode
 
 
 def survey(file: BinaryIO) -> Survey | None:
-    """None for a file that is no stream. One frame alone is a response like any other."""
+    """Scan a saved stream, or return None for any other file. A lone frame may be a response."""
     head = list(islice(frames_in(file, _LINES_SNIFFED), _FRAMES_SNIFFED))
     found = next(filter(None, (_recognised(frame.body) for frame in head)), None)
     is_alone = len(head) == 1 and not head[0].received_at
@@ -101,7 +101,7 @@ def _frames(text: TextIO, most_lines: int | None) -> Iterator[Frame]:
 
 
 def _in_document(document: bytes, depth: int = 2) -> Iterator[bytes]:
-    """One JSON value: a list of frames, or an object whose fields are frames or such lists."""
+    """Yield the frames in one JSON list, or in an object whose fields are frames or such lists."""
     with suppress(*_FAULTS):
         value = msgspec.json.decode(document, type=list[msgspec.Raw] | dict[str, msgspec.Raw])
         if isinstance(value, dict) and value.keys() & {"frame", "type", "event_type", "asset_id"}:
@@ -138,7 +138,7 @@ class Playback:
     adopt: Adopt
     now: Instant
     untimed_at: Instant | None
-    """For a file in which nothing has a time."""
+    """The time to use if nothing in the file has one."""
     frame_count: int = 0
     reader: StreamReader = field(init=False)
 
@@ -149,7 +149,7 @@ class Playback:
         )
 
     def play(self, file: BinaryIO) -> Iterator[BadRow | None]:
-        """Yields after each frame. One with no time takes the next one's, by when it was known."""
+        """Read the frames, yielding after each. One with no time takes the next one's."""
         waiting: list[Frame] = []
         for frame in frames_in(file):
             if frame.body.upper() in (b"PING", b"PONG"):

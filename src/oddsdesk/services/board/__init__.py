@@ -1,1 +1,1 @@
-"""One game across books and venues, and one question across venues."""
+"""Compares one game across books and venues, and one question across venues."""

@@ -1,4 +1,4 @@
-"""`get_board`: one market's fair price beside what every book and venue charges for it."""
+"""`get_board` returns one market's fair price beside what every book and venue charges."""
 
 from typing import NotRequired
 
@@ -67,7 +67,7 @@ class BoardOutcome(TypedDict):
 class ContractRow(TypedDict):
     market_id: str
     outcome: str
-    """What its first outcome (Yes) pays on."""
+    """The outcome on which the contract's first outcome (Yes) pays."""
     line: float | None
 
 

@@ -1,4 +1,4 @@
-"""Which of another venue's contracts are worth comparing with one."""
+"""Finds the contracts at another venue that are worth comparing with a given one."""
 
 from functools import cache
 
@@ -10,7 +10,7 @@ from oddsdesk.model.words import FILLER, SearchWords, spelled
 from oddsdesk.services.context import Transaction
 
 SearchTerms = tuple[tuple[str, ...], ...]
-"""For each thing that a match must have, its spellings."""
+"""Lists the spellings of each term that a match must have."""
 
 _MOST_WORDS = 8
 _MOST_NAMES = 3
@@ -19,7 +19,7 @@ _MOST_CANDIDATES = 20
 
 
 def candidates(db: Transaction, question: Question, venue: Venue) -> list[Listed]:
-    """The index gives only the busiest matches, so a search is narrowed until all of them fit."""
+    """Return likely matches, narrowing the search since the index gives only the busiest."""
     is_open = question.listed.contract.status == "open"
     filters = ContractFilters(venue, "open" if is_open else None)
 
@@ -50,7 +50,7 @@ def candidates(db: Transaction, question: Question, venue: Venue) -> list[Listed
 
 
 def _terms(question: Question) -> tuple[SearchTerms, SearchTerms, SearchTerms]:
-    """Its first names, its other words, and its figures with its day."""
+    """Return the question's search terms: leading names, other words, and figures with the day."""
     wording = question.wording
     written = [w for w in dict.fromkeys(spelled(question.text).split()) if w not in FILLER]
     meant = {word: set(words_of(word)) for word in written}

@@ -1,4 +1,4 @@
-"""`compare_venues`: the same question at the other venues, and what each side costs there."""
+"""`compare_venues` finds the same question at the other venues, and what each side costs."""
 
 from typing import TYPE_CHECKING
 
@@ -48,7 +48,7 @@ class PriceWithFee(TypedDict):
     outcome: str
     ask: float
     price_with_fee: float | None
-    """The average for what fills of the size."""
+    """The average price, with fees, of the part of the size that fills."""
     filled: float | None
     depth: Extent
     age_seconds: int
@@ -152,7 +152,7 @@ def _item(
     found: Findings,
     size: float,
 ) -> Item[Comparison]:
-    """Prices are set side by side only for a match."""
+    """Return one comparison, with prices side by side only for a match."""
     contract, prices, evidence = listed.contract, [], [listed.evidence]
     if found.relation in _MATCHES:
         theirs, seen = _prices(session, listed, terms, size)

@@ -1,8 +1,8 @@
-"""`link` and `unlink`: the operator's word on whether two things are one.
+"""`link` and `unlink` record manual overrides of whether two things are the same.
 
-To take a new kind of id, add its finder to `FINDERS`, and to `RULINGS` what is recorded for each
-pair of kinds that it can be part of. Whoever reads that kind asks `db.overrides.of_kind`.
-A transcript's links also change the log of mentions, so the mentions service keeps them.
+To accept a new kind of id, add its finder to `FINDERS`, and add to `OVERRIDE_TARGETS` each pair of
+kinds that it can be part of. Read the overrides with `db.overrides.of_kind`. A transcript's links
+also change the log of mentions, so the mentions service keeps them.
 """
 
 from collections.abc import Callable
@@ -23,7 +23,7 @@ from oddsdesk.services.mentions.links import link_transcript
 from oddsdesk.venues.registry import references_in
 
 Wish = Literal["link", "same", "inverse", "different", "forget"]
-"""`link` leaves it to the desk which way round the two are."""
+"""The operator's request. With `link`, the desk works out which way round the two are."""
 
 
 class Named(NamedTuple):
@@ -34,11 +34,11 @@ class Named(NamedTuple):
 
 class OverrideTarget(NamedTuple):
     kind: str
-    """Under which it is stored."""
+    """The kind under which the override is stored."""
     one: Named
     other: Named
     likely: Callable[[], Verdict | None]
-    """`same` or `inverse`, where the two show which."""
+    """Returns `same` or `inverse` if the two show which they are."""
 
 
 class OverrideResult(TypedDict):
@@ -53,33 +53,33 @@ class OverrideResult(TypedDict):
 
 def override(context: Context, one: str, other: str, wish: Wish) -> OverrideResult:
     now = context.clock()
-    if wish != "inverse" and (ruled := _on_transcript(context, one, other, wish)):
-        return ruled
+    if wish != "inverse" and (result := _on_transcript(context, one, other, wish)):
+        return result
     with context.store.write() as db:
         first, second = sorted(_find(db, typed.strip(), now) for typed in (one, other))
-        if (rule := OVERRIDE_TARGETS.get((first.kind, second.kind))) is None:
+        if (target_of := OVERRIDE_TARGETS.get((first.kind, second.kind))) is None:
             raise Refusal(
                 "invalid_argument", f"No {first.kind} can be linked to any {second.kind}."
             )
-        ruling = rule(db, first, second, now)
-        one_id, other_id = ruling.one.id, ruling.other.id
+        target = target_of(db, first, second, now)
+        one_id, other_id = target.one.id, target.other.id
         if one_id == other_id:
             raise Refusal("invalid_argument", "These two name the same thing.")
-        verdict = None if wish == "forget" else ruling.likely() if wish == "link" else wish
+        verdict = None if wish == "forget" else target.likely() if wish == "link" else wish
         if verdict:
-            # Later than every earlier word, which it may have to outrank.
-            at = max([now, *(each.at + 1 for each in db.overrides.of_kind(ruling.kind))])
-            db.overrides.put(ManualOverride(ruling.kind, one_id, other_id, verdict, at))
+            # Later than every earlier override, which it may have to outrank.
+            at = max([now, *(each.at + 1 for each in db.overrides.of_kind(target.kind))])
+            db.overrides.put(ManualOverride(target.kind, one_id, other_id, verdict, at))
         elif wish == "forget":
-            db.overrides.remove(ruling.kind, one_id, other_id)
+            db.overrides.remove(target.kind, one_id, other_id)
         else:
             raise Refusal(
                 "invalid_argument",
                 "Their names do not show which side is which. Add --same if the home sides or the "
                 "first outcomes are one, or --inverse if they are opposite.",
-                alternatives=[each._asdict() for each in (ruling.one, ruling.other)],
+                alternatives=[each._asdict() for each in (target.one, target.other)],
             )
-    return _override_result(ruling.kind, ruling.one, ruling.other, verdict, now, [])
+    return _override_result(target.kind, target.one, target.other, verdict, now, [])
 
 
 def overrides(context: Context) -> list[ManualOverride]:
@@ -204,7 +204,7 @@ def _two_contracts(db: Transaction, one: Named, other: Named, now: Instant) -> O
 def _contract_and_event(
     db: Transaction, contract: Named, event: Named, now: Instant
 ) -> OverrideTarget:
-    """The contract stands for its game."""
+    """Return the override target for the contract's game and the event."""
     listed = _listed(db, contract.id)
     own = listed and _event(db, listed.contract.event_id or "", now)
     return _two_events(db, own or contract, event, now)

@@ -1,4 +1,4 @@
-"""The relation of two held contracts: by the operator's word, by their game, or by their texts."""
+"""Relates two stored contracts by a manual override, by their game, or by their texts."""
 
 from collections.abc import Iterable
 
@@ -37,7 +37,7 @@ class Comparer:
         }
 
     def read_series(self, listed: Iterable[Listed]) -> None:
-        """In one query, ahead of comparing them."""
+        """Load the contracts' series in one query, ahead of comparing them."""
         events = {
             e.event.event_id: e.event
             for e in listed
@@ -51,11 +51,11 @@ class Comparer:
             return found
         why = f"operator: ruled {override.verdict} at {rfc3339(override.at)}."
         doubts = [each for its in found.objections.values() for each in its]
-        ruled = Findings({}, [why], list(dict.fromkeys(doubts + found.differences)))
-        ruled.is_inverse = override.verdict == "inverse"
+        manual = Findings({}, [why], list(dict.fromkeys(doubts + found.differences)))
+        manual.is_inverse = override.verdict == "inverse"
         if override.verdict == "different":
-            ruled.object("different", why)
-        return ruled
+            manual.object("different", why)
+        return manual
 
     def unaided(self, listed: Listed, terms: Terms) -> Findings:
         one, other = self.question, self._question(listed, terms)

@@ -1,1 +1,1 @@
-"""Fetching live odds within a credit budget."""
+"""Fetches live odds within a credit budget."""

@@ -1,4 +1,4 @@
-"""How many credits may still be spent this month."""
+"""Works out how many of a feed's credits may still be spent this month."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -16,7 +16,7 @@ class Budget:
     limit: int
     spent: int
     plan_remaining: int | None
-    """By the provider's last header, which counts other users of the key too."""
+    """The credits left by the provider's last header, which counts the key's other users too."""
     plan_read_at: Instant | None
     resets_at: Instant
 
@@ -27,7 +27,7 @@ class Budget:
 
 
 def month_of(now: Instant) -> tuple[Instant, Instant]:
-    """Credits reset on the 1st."""
+    """Return the start of this month and of the next, in UTC. Credits reset on the 1st."""
     today = to_datetime(now)
     first = datetime(today.year, today.month, 1, tzinfo=UTC)
     following = datetime(today.year + today.month // 12, today.month % 12 + 1, 1, tzinfo=UTC)

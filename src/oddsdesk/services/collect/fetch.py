@@ -1,4 +1,4 @@
-"""One request to a live feed: paid for from the budget, sent, and stored."""
+"""Sends one request to a live feed, charges it to the budget and stores the response."""
 
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, TypeVar
@@ -128,7 +128,7 @@ def _store(context: Context, request: FeedRequest, parsed: ParsedResponse) -> Ca
 
 
 def _absences(db: Transaction, request: FeedRequest, parsed: ParsedResponse) -> list[OddsSnapshot]:
-    """An empty snapshot for each market that was asked for and not given withdraws its prices."""
+    """Return empty snapshots, which withdraw the prices of markets asked for and not returned."""
     at = parsed.captured_at
     if request.event_key:
         asked = {event_id_of(request.feed.key, request.event_key)}

@@ -1,4 +1,4 @@
-"""Choosing the sports and events whose odds are recorded."""
+"""Chooses the sports and events whose odds are recorded."""
 
 from oddsdesk.feeds.base import FeedRequest, LiveFeed
 from oddsdesk.feeds.registry import LIVE_FEEDS, feeds_to_ask

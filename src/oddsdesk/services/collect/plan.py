@@ -1,4 +1,4 @@
-"""Sharing the month's credits: first a poll before every start, then the rest spread evenly."""
+"""Plans the month's credits: first a poll before every start, then the rest spread evenly."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ Poll = Literal["closing", "routine"]
 
 PAST_WEEK = 7 * DAY
 SHARING_WINDOWS = tuple(minutes * MINUTE for minutes in (0, 10, 30, 60, 120, 240))
-"""Starts this close together share one closing poll. The tightest that can be paid for is used."""
+"""Starts this close together share one closing poll. The tightest affordable window is used."""
 
 _ALLOWANCE = 1.2  # For starts that move, and for weeks that are busier than this one.
 
@@ -20,7 +20,7 @@ _ALLOWANCE = 1.2  # For starts that move, and for weeks that are busier than thi
 class Demand:
     sport: str
     starts: Sequence[Instant]
-    """In order: those of the past week, and every one known ahead."""
+    """The start times of the past week and all known future ones, in order."""
     open_ended: bool
     """The whole sport is followed, so games that are not yet listed will need polls too."""
     is_active: bool
@@ -35,7 +35,7 @@ class PollingPlan:
     """Closing polls take every configured market and region; otherwise one of each."""
     reserve: int
     interval: int | None
-    """Between routine polls. None where no credit is spare for them."""
+    """The time between routine polls, or None if no credit is spare for them."""
     routine_credits: int
 
 
@@ -66,7 +66,7 @@ def make_plan(
 def next_polls(
     demand: Demand, plan: PollingPlan, last: LastPolls, now: Instant, lead: int
 ) -> dict[Poll, Instant]:
-    """When each kind of poll is next due, if it is to be made at all."""
+    """Return when each kind of poll is next due, leaving out any that will not be made."""
     due: dict[Poll, Instant] = {}
     closing_at = _next_closing_poll(demand.starts, last.closing, now, lead, plan.window)
     if closing_at is not None:
@@ -79,13 +79,13 @@ def next_polls(
 def _next_closing_poll(
     starts: Sequence[Instant], last_poll: Instant | None, now: Instant, lead: int, window: int
 ) -> Instant | None:
-    """A start that moves later after its poll is due another."""
+    """Return when the next closing poll is due. A start delayed after its poll gets another."""
     due = (start - lead for start in starts if start > now)
     return next((at for at in due if last_poll is None or last_poll < at - window), None)
 
 
 def _closing_polls(demand: Demand, window: int, now: Instant, month_ends: Instant) -> int:
-    """The feed lists games only days ahead, so the rest of the month is projected from its pace."""
+    """Estimate the month's remaining closing polls. The feed lists games only days ahead."""
     ahead = [start for start in demand.starts if now < start < month_ends]
     known = _slots(ahead, window)
     if not demand.open_ended:

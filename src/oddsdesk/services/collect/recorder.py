@@ -1,4 +1,4 @@
-"""The recorder: polls what is followed, when the plan says."""
+"""The odds recorder polls the followed sports and events when the plan says."""
 
 import logging
 from collections.abc import Callable
@@ -58,7 +58,7 @@ class Recorder:
         )
 
     def step(self) -> Instant | None:
-        """Does the most urgent task if it is due. Returns when to step again, or None if idle."""
+        """Run the most urgent task that is due. Return when to step again, or None if idle."""
         settings, now = self.context.settings, self.context.clock()
         feeds = require_feeds(settings)
         with self.context.store.read() as db:

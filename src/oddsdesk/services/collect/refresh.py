@@ -1,4 +1,4 @@
-"""`refresh_odds`: fetch once, now."""
+"""`refresh_odds` fetches a sport's or an event's odds once, now."""
 
 from collections import Counter
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""What is followed, what it will cost, and how the live feeds are doing."""
+"""Reports what is followed, what it will cost, and how the live feeds are doing."""
 
 from dataclasses import replace
 from itertools import groupby

@@ -1,1 +1,1 @@
-"""How prices moved."""
+"""Reports how prices moved."""

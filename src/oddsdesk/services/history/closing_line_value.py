@@ -1,4 +1,4 @@
-"""Closing line value: the odds of a bet against the fair odds at the close."""
+"""Computes closing line value: the odds of a bet against the fair odds at the close."""
 
 from statistics import median
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""`get_history_coverage`: what is held, and where it has holes."""
+"""`get_history_coverage` reports which odds history is stored, and where it has gaps."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -120,7 +120,7 @@ def _of_sports(db: Transaction, sport: str | None, now: Instant) -> Iterator[Ite
 
 
 def _span(times: Sequence[Instant], wanted_until: Instant | None) -> Span:
-    """Gaps are looked for only where `wanted_until` is given. The longest are listed."""
+    """Summarise the capture times and, if `wanted_until` is given, list the longest gaps."""
     usual, gaps = None, []
     if wanted_until is not None:
         intervals = [later - earlier for earlier, later in pairwise(times)]

@@ -1,4 +1,4 @@
-"""`get_opening_closing`: where prices and lines began and ended, and closing line value."""
+"""`get_opening_closing` returns opening and closing prices and lines, and closing line value."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -86,14 +86,14 @@ class OpeningClosing(EventHeader):
 
 @dataclass(frozen=True)
 class _Story:
-    """One subject's pre-game history, and the arguments that say how to tell it."""
+    """Holds one subject's pre-game history, and the query that says how to report it."""
 
     query: OpeningClosingQuery
     views: list[View]
     last: View
-    """What stood at the start, or now if that is earlier."""
+    """The quotes at the start, or now if that is earlier."""
     close: View
-    """The same, or an earlier view where too few sources closed."""
+    """The closing quotes: `last`, or an earlier view if too few sources closed."""
     subject: str | None
     outcome: str | None
 
@@ -187,7 +187,7 @@ def _story(
 
 
 def _main_quotes(story: _Story, view: View) -> dict[str, CurrentQuote]:
-    """Each source's most even line, unless it has the one that was asked for."""
+    """Return each source's quote at the requested line, or else at its most even line."""
     asked = story.line(story.query.line)
     ranked = sorted(
         view.usable, key=lambda i: (i.quote.line != asked, imbalance(i.quote), i.quote.line)
@@ -245,7 +245,7 @@ def _fair_move(story: _Story) -> tuple[FairMove, list[Evidence]]:
 
 
 def _first_consensus(story: _Story, views: Sequence[View]) -> PricedMarket | None:
-    """At the most quoted line that has one."""
+    """Return the first view's fair price, at its most quoted line that has one."""
     for view in views:
         lines = [market for market in lines_of(view) if len(market.usable) >= MIN_REFERENCE_SOURCES]
         for priced in price_lines(lines, story.query.devig, story.query.reference):
@@ -255,7 +255,7 @@ def _first_consensus(story: _Story, views: Sequence[View]) -> PricedMarket | Non
 
 
 def _move(story: _Story, begun: CurrentQuote, ended: CurrentQuote) -> float | None:
-    """An untimed price that stands alone is one end of a move whose other end is unknown."""
+    """Return how far the line moved, or None if there is no line or only one untimed price."""
     before, after = story.line(begun.quote.line), story.line(ended.quote.line)
     alone = begun.snapshot.timing == ended.snapshot.timing != "timed"
     return None if before is None or after is None or alone else after - before

@@ -1,4 +1,4 @@
-"""`get_snapshot`."""
+"""`get_snapshot` returns each source's prices as they were at a past moment."""
 
 from typing import Annotated
 

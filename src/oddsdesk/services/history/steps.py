@@ -1,4 +1,4 @@
-"""One market's prices from moment to moment, at the odds feeds or at a venue."""
+"""Replays one market's prices from moment to moment, at the odds feeds or at a venue."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from oddsdesk.services.odds.contract_quotes import contract_quotes
 
 
 class Step(NamedTuple):
-    """The quotes that stood once the captures of one instant had come."""
+    """Holds the current quotes after the captures of one instant."""
 
     at: Instant
     timing: Timing
@@ -25,7 +25,7 @@ class Step(NamedTuple):
 
 class Steps(NamedTuple):
     before: list[CurrentQuote]
-    """The quotes that stood when the span began."""
+    """The quotes that were current when the span began."""
     steps: Iterator[Step]
 
 

@@ -1,4 +1,4 @@
-"""`get_ticks`: price changes and withdrawals, at the odds feeds and at venues that are named."""
+"""`get_ticks` lists price changes and withdrawals, at the odds feeds and at named venues."""
 
 import heapq
 from collections.abc import Iterator
@@ -121,7 +121,7 @@ def _named_contracts(
 def _seen_at_feeds(
     db: Transaction, event: Event, types: list[str], query: TicksQuery, moment: Instant
 ) -> set[_Seen]:
-    """Names are looked up in the whole history, since what they name may have been withdrawn."""
+    """Return the names in the whole history, since a filter may name a withdrawn price."""
     if not (query.subject or query.outcome or query.sources):
         return set()
     return {

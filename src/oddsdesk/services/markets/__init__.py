@@ -1,1 +1,1 @@
-"""Kalshi and Polymarket: search, context, books, history and trades."""
+"""Serves the prediction venues' markets: search, context, books, history and trades."""

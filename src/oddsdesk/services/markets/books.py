@@ -1,4 +1,4 @@
-"""`get_order_book`: a book in one form for every venue, and what a size costs in it."""
+"""`get_order_book` returns any venue's book in one form, and the cost of a size in it."""
 
 from decimal import Decimal
 from typing import NotRequired
@@ -117,7 +117,7 @@ def get_order_book(context: Context, query: BookQuery) -> Answer[OrderBookAnswer
 def cost_of(
     book: OrderBook, size: Micros, schedule: FeeSchedule | None, whole_cents: bool = False
 ) -> Cost:
-    """Of buying at once from the whole book, whatever depth is shown."""
+    """Return the cost of buying `size` at once from the whole book, whatever depth is shown."""
     fill = walk(book.asks, size)
     fee = None if schedule is None else taker_fee(schedule, fill, whole_cents=whole_cents)
     total = None if fee is None else fill.amount + fee

@@ -1,4 +1,4 @@
-"""The venues' events, as `list_events` shows them beside the sportsbooks'."""
+"""Keeps the venues' events current for `list_events`."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from oddsdesk.services.markets.sync import FIRST_WAIT_SECONDS, start_due_syncs, 
 
 
 def begin_reading(context: Context, feed: str | None) -> Sequence[Missing]:
-    """Starts any sync that is due, and says what the catalogue lacks.
+    """Start any sync that is due, and return what the catalogue lacks.
 
     A venue that is neither called nor held is not mentioned: the user has no use for it.
     """

@@ -1,4 +1,4 @@
-"""`export markets`, `export history` and `export trades`."""
+"""Implements `export markets`, `export history` and `export trades`."""
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -64,7 +64,7 @@ RowIterator = Iterator[Sequence[object]]
 
 class SpanOptions(Arguments):
     market_ids: list[MarketId] = Field([], max_length=1000)
-    """None means every market that has such records here, and then no venue is called."""
+    """The markets to export. If empty, all with stored records are, and no venue is called."""
     start: Time | None = None
     end: Time | None = None
     interval: IntervalArgument | None = None
@@ -77,7 +77,7 @@ class Exported(TypedDict):
 
 
 def export_markets(context: Context, out: Path, query: Filters) -> Exported:
-    """What a search would find in the catalogue as it is held. Prices are the first outcome's."""
+    """Write the stored markets that a search finds. Prices are the first outcome's."""
     context.require_output_path(out)
     with context.store.read() as db:
         if not db.contracts.any():

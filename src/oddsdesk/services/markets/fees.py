@@ -1,4 +1,4 @@
-"""A market's own fee schedule, or why it is not known."""
+"""Finds a market's fee schedule, or says why it is not known."""
 
 from collections.abc import Iterable, Sequence
 from decimal import Decimal

@@ -1,4 +1,4 @@
-"""From what a caller typed to a market and one of its outcomes, or else to the alternatives."""
+"""Resolves what a caller typed to a market and an outcome, or offers alternatives."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -34,7 +34,7 @@ _UNNAMED = ("first outcome", "second outcome")
 
 
 def find_market(session: VenueSession, typed: str, max_age: int | None = HOUR) -> Listed:
-    """Asks the venue where the market is not held, or its listing is stale by `max_age`."""
+    """Return the named market, asking its venue if it is not stored or is older than `max_age`."""
     context, references = session.context, references_in(typed)
     with context.jobs.lock_for(f"finding {typed}"):
         if listed := _held(context, references):
@@ -48,7 +48,7 @@ def find_market(session: VenueSession, typed: str, max_age: int | None = HOUR) -
 
 
 def look_up(session: VenueSession, references: Sequence[MarketReference]) -> None:
-    """Stores the first of them that a venue knows."""
+    """Fetch and store the first of the references that a venue knows."""
     for named in references:
         with session.or_from_store(_LISTING):
             if adapter_of(named.venue).client.look_up(session.asker(named.venue), named):
@@ -58,18 +58,18 @@ def look_up(session: VenueSession, references: Sequence[MarketReference]) -> Non
 
 
 def held_market(session: VenueSession, market_id: str) -> Listed | None:
-    """Calls no venue."""
+    """Return the stored market with this id, without calling a venue."""
     references = references_in(market_id)
     return _held(session.context, references) or _known_by_records(session, references)
 
 
 def has_listing(context: Context, contract: Contract) -> bool:
-    """A market can also be known by nothing but its tape, book or history."""
+    """Whether the listing is stored. A market may be known only by its tape, book or history."""
     return _held(context, [MarketReference(contract.venue, contract.key)]) is not None
 
 
 def find_outcome(contract: Contract, typed: str | None) -> int:
-    """Yes and No never stand for a team: which one would be a guess."""
+    """Return the named outcome's index. Yes and No never mean a team, which would be a guess."""
     if typed is None:
         return 0
     if typed in contract.assets:
@@ -134,7 +134,7 @@ def _with_event(session: VenueSession, listed: Listed) -> Listed:
 
 
 def _known_by_records(session: VenueSession, references: list[MarketReference]) -> Listed | None:
-    """A book, a tape or a history can be imported without its market's listing."""
+    """Return a market known only by a book, tape or history imported without its listing."""
     with session.context.store.read() as db:
         for named in references:
             part = db.tapes.last_part(named.market_id)
@@ -152,7 +152,7 @@ def _known_by_records(session: VenueSession, references: list[MarketReference]) 
 
 
 def _note_no_listing(session: VenueSession) -> None:
-    """In place of a failed look-up's note, which would speak of a stored one."""
+    """Note that no listing is stored, replacing a failed look-up's note that implies one is."""
     session.missing[:] = [each for each in session.missing if each["what"] != _LISTING]
     note = Missing(what=_LISTING, why="It is not held, so its status and fee are unknown.")
     if session.failure:

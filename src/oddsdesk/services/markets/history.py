@@ -1,4 +1,4 @@
-"""`get_market_history`."""
+"""`get_market_history` returns a contract's past prices at a chosen interval."""
 
 from collections.abc import Sequence
 from typing import Annotated, Literal, NotRequired, Self
@@ -133,7 +133,7 @@ def get_market_history(context: Context, query: HistoryQuery) -> Answer[MarketHi
 
 
 def _fitted(series: PriceSeries, limit: int) -> tuple[list[Point], int]:
-    """The finest interval at which the whole series is one small page."""
+    """Return the points and step of the finest interval that fits the series on a small page."""
     points, step = series.points, series.step
     for coarser in (each for each in map(step_of, _LADDER) if each > series.step):
         if (

@@ -1,4 +1,4 @@
-"""What recorders hold and have not sealed: bringing it to the tape, and reading it live."""
+"""Reads the running recorders' live books, and gets their unsealed rows onto the tape."""
 
 import time
 from collections.abc import Collection
@@ -11,13 +11,13 @@ from oddsdesk.services.context import Context, Transaction
 from oddsdesk.store.tape.journal_files import journal_folders
 
 ALIVE_FOR = 5 * SECOND
-"""A recorder that has not reported for this long vouches for nothing."""
+"""A recorder that has not reported for this long is treated as stopped."""
 
 _WAIT_SECONDS, _LOOK_SECONDS = 4.0, 0.05
 
 
 def catch_up(context: Context, through: Instant | None = None) -> None:
-    """Seals dead recorders' journals, and has the running ones seal what they have by now."""
+    """Seal dead recorders' journals, and have the running ones seal what they have so far."""
     store = context.as_operator().store
     with store.read() as db:
         unended = db.recordings.unended()
@@ -52,13 +52,13 @@ def recover_journals(context: Context) -> None:
 
 
 def live_book(context: Context, market_id: str) -> LiveBook | None:
-    """None where no running recorder knows the book."""
+    """Return the market's live book, or None if no running recorder has it."""
     with context.store.read() as db:
         return db.tapes.live_book(market_id, system_clock() - ALIVE_FOR)
 
 
 def price_stamps(context: Context, market_ids: Collection[str]) -> dict[str, Instant]:
-    """One indexed read. A stamp changes when the market's best bid or ask does, or is lost.
+    """Return when each market's best bid or ask last changed or was lost, in one indexed read.
 
     A market that no recorder has is left out.
     """

@@ -1,4 +1,4 @@
-"""`get_market_context`: everything about one market that a trade on it rests on."""
+"""`get_market_context` returns the rules, fees, prices and event of one market."""
 
 from msgspec.structs import replace
 from typing_extensions import TypedDict
@@ -187,7 +187,7 @@ def _book(session: VenueSession, listed: Listed) -> SeenBook | None:
 
 
 def _quoted_from(listed: Listed, seen: SeenBook | None) -> Listed:
-    """One answer shows one price: the book's, unless the listing is the later of the two."""
+    """Return the listing with the book's best prices, unless the book is older or crossed."""
     if seen is None or seen.evidence.at < listed.evidence.at or is_crossed(seen.book):
         return listed
     bid, ask = (side[0].price if side else None for side in seen.book)

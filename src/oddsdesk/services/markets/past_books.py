@@ -1,4 +1,4 @@
-"""A market's book at a past moment, rebuilt from the nearest snapshot before it."""
+"""Rebuilds a market's book at a past moment from the nearest snapshot before it."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
@@ -24,7 +24,7 @@ class PastBook(NamedTuple):
 
 
 class UnknownBook(NamedTuple):
-    """The market had been recorded before that moment, but was not then."""
+    """The tape has no book at the requested moment, though it has the market earlier."""
 
     last: CoveredSpan
     before: Instant | None
@@ -34,7 +34,7 @@ class UnknownBook(NamedTuple):
 
     @property
     def is_gap(self) -> bool:
-        """As `list_recordings` has it. Otherwise the tape has merely ended."""
+        """Whether `list_recordings` counts this as a gap. Otherwise the tape has merely ended."""
         return self.following is not None or self.reason in FAULTS
 
     @property
@@ -42,7 +42,7 @@ class UnknownBook(NamedTuple):
         return self.last.run.ended_by or "interrupted"
 
     def refusal(self, fetched_at: Instant | None = None) -> Refusal:
-        """`fetched_at`: a moment in the gap of which a fetched book is held."""
+        """Return the error for the gap. `fetched_at` is when a stored book was fetched in it."""
         until = f"to {rfc3339(self.following.start)}" if self.following else "on"
         moments = filter(None, (self.before, fetched_at, self.after))
         return Refusal(
@@ -100,7 +100,7 @@ def state_at(context: Context, run: Run, at: Instant) -> tuple["ReplayedBook | N
 
 
 def tape_file(context: Context, sha256: str) -> list[CaptureRecord]:
-    """What evidence cites, as `get_provenance` lists it. A recorder stores what it receives."""
+    """Return the tape file that evidence cites, as `get_provenance` lists it."""
     with context.store.read() as db:
         part = db.tapes.citing(sha256)
         held = part and db.recordings.get(part.recording)

@@ -1,4 +1,4 @@
-"""Asking each of a venue's endpoints once, to see whether it answers as this version expects."""
+"""Calls each of a venue's endpoints once, to see whether it answers as this version expects."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -21,7 +21,7 @@ class Probe(NamedTuple):
 
 
 def probe(context: Context, venue: Venue) -> Iterator[Probe]:
-    """The endpoints that need a market are asked about the busiest one that the others listed."""
+    """Probe each endpoint. Those that need a market get the busiest one that the rest listed."""
     client, listed = adapter_of(venue).client, list[Contract]()
     for endpoint, request in client.probes(None, context.clock()).items():
         yield _ask(context, venue, endpoint, request, listed)

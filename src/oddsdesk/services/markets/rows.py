@@ -1,4 +1,4 @@
-"""A market as a row of an answer."""
+"""Formats a market as a row of an answer."""
 
 from typing_extensions import TypedDict
 
@@ -33,7 +33,7 @@ class MarketRow(TypedDict):
 
 
 def is_stale(listed: Listed, now: Instant, max_age: int = STALE_AFTER) -> bool:
-    """A result never ages. A close that has passed since the snapshot ages it at once."""
+    """Whether an unsettled listing is older than `max_age`, or has since passed its close."""
     contract, seen_at = listed.contract, listed.evidence.at
     has_closed = contract.status == "open" and seen_at < (contract.closes_at or 0) <= now
     return contract.status != "settled" and (has_closed or now - seen_at > max_age)

@@ -1,4 +1,4 @@
-"""`search_markets`."""
+"""`search_markets` finds contracts by words, ticker or URL."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -65,7 +65,7 @@ class Found:
     missing: list[Missing] = field(default_factory=list)
     corrected: dict[str, list[str]] = field(default_factory=dict)
     unheld: Sequence[MarketReference] = ()
-    """What the query may name, where it is an id or an address that is not held."""
+    """The markets that the query may name, if it is an id or a URL that is not stored."""
 
 
 def search_markets(context: Context, query: Filters) -> Answer[list[MarketRow]]:
@@ -98,7 +98,7 @@ def search_markets(context: Context, query: Filters) -> Answer[list[MarketRow]]:
 
 
 def find_ids(db: Transaction, query: Filters, count: int, now: Instant) -> Found:
-    """The first `count` matches that are held, with what was done to the query to find them."""
+    """Return the first `count` stored matches, and any corrections made to the query."""
     filters = ContractFilters(
         venue=query.venue,
         status=None if query.status == "all" else query.status,
@@ -163,7 +163,7 @@ def _venue_events(db: Transaction, event_id: str, now: Instant) -> tuple[str, ..
 def _more_loosely(
     db: Transaction, words: list[str], filters: ContractFilters, sort: Sort, count: int
 ) -> Found:
-    """Corrects the words that no market has; failing that, does without one word."""
+    """Search again with unknown words corrected and, failing that, with one word left out."""
     if not db.search.find(SearchWords(), ContractFilters(combos=True), sort, 1):
         return Found([])  # Nothing is held, so the words are not at fault.
     unknown = [word for word in words if not db.search.knows(word)]

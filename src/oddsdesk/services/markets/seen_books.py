@@ -1,4 +1,4 @@
-"""Finding a market's book: at its venue, among stored answers, on a tape or with a recorder."""
+"""Finds a market's book at its venue, in stored responses, on a tape or with a recorder."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -23,11 +23,11 @@ _CACHED_FOR = 2 * SECOND
 
 class SeenBook(NamedTuple):
     book: OrderBook
-    """The first outcome's."""
+    """The first outcome's book."""
     evidence: Evidence
     asset: str | None
     cited: Sequence[Evidence] | None = None
-    """In place of `evidence`, where the book is a tape's or a running recorder's."""
+    """The evidence to cite instead of `evidence`, for a book from a tape or a running recorder."""
 
 
 def read_book(session: VenueSession, contract: Contract, as_of: Instant | None = None) -> SeenBook:
@@ -105,7 +105,7 @@ def noting_bad_book(session: VenueSession, contract: Contract) -> Iterator[None]
 def _from_tape(
     session: VenueSession, contract: Contract, as_of: Instant, stored: Cited[BookSnapshot] | None
 ) -> SeenBook | None:
-    """Refuses in a gap. None where there is no tape, or a stored book is the one to serve."""
+    """Return the tape's book unless a stored one is better. Refuse a moment in a gap."""
     past = book_at(session.context, contract.market_id, as_of)
     if past is None:
         return None
@@ -127,7 +127,7 @@ def _from_tape(
 def _last_taped(
     session: VenueSession, contract: Contract, stored: Cited[BookSnapshot] | None
 ) -> SeenBook | None:
-    """None where there is no tape, or a book was stored after its last one."""
+    """Return the tape's last book, or None if there is no tape or a stored book is later."""
     context, stored_at = session.context, stored.evidence.at if stored else 0
     with context.store.read() as db:
         part = db.tapes.last_part(contract.market_id)

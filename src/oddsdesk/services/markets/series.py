@@ -1,4 +1,4 @@
-"""Reading a market's price points, from its venue or else from the store."""
+"""Reads a market's price history from its venue, or else from the store."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -23,11 +23,11 @@ _CACHED_FOR, _FINAL_AFTER = MINUTE, HOUR
 
 class PriceSeries(NamedTuple):
     points: list[Point]
-    """The first outcome's, oldest first."""
+    """The first outcome's prices, oldest first."""
     step: int
     evidence: list[Evidence]
     read_to: Instant | None = None
-    """Where the reading stopped short of the end."""
+    """The time that the points reach, if that is short of the requested end."""
 
 
 @dataclass
@@ -37,10 +37,10 @@ class SeriesReader:
     terms: Terms
     start: Instant | None
     end: Instant
-    """No point is later, so a period that had not ended by then is left out."""
+    """The latest time for a point. A period that had not ended by then is left out."""
 
     def read(self, step: int | None, *, or_coarser: bool = True) -> PriceSeries:
-        """Without `step`, all of the span at whatever suits its length."""
+        """Return the span's prices. Without `step`, the interval suits the span's length."""
         with self.session.or_from_store("the venue's history", unless_changed=True):
             return self._from_venue(step, or_coarser)
         series = self.stored(step)
@@ -49,7 +49,7 @@ class SeriesReader:
         return series
 
     def stored(self, step: int | None) -> PriceSeries:
-        """Of the resolutions that are fine enough, the one that covers most of the span."""
+        """Return the stored series that covers most of the span, among those fine enough."""
         with self.session.context.store.read() as db:
             held = db.records.within(
                 History, self.listed.contract.market_id, self.start or 0, self.end
@@ -77,7 +77,7 @@ class SeriesReader:
         return asked_for if asked_for.points else next((s for s in coarser if s.points), asked_for)
 
     def _windows(self, step: int, asked: int | None) -> PriceSeries:
-        """A fine interval over a long span is read only as far as one page needs."""
+        """Fetch the span window by window, stopping once there are enough points for a page."""
         (first, last), shown = self._bounds(step), max(asked or 0, step)
         width = max(MOST_POINTS * shown, _PERIODS_A_WINDOW * step) if asked else last - first
         records: list[Cited[History]] = []
@@ -107,7 +107,7 @@ class SeriesReader:
         ]
 
     def _bounds(self, step: int) -> tuple[Instant, Instant]:
-        """What is worth asking for. The period in which a market closed ends after the close."""
+        """Return the span to request. The period in which a market closed ends after the close."""
         contract, last = self.listed.contract, self.end
         if self.session.context.clock() - last < MINUTE:
             last -= last % MINUTE  # So that calls within a minute make the same request.
@@ -124,7 +124,7 @@ class SeriesReader:
     def _merged(
         self, records: Iterable[Cited[History]], step: int, end: Instant | None = None
     ) -> PriceSeries:
-        """Where captures overlap, the latest stands. None knows a period that ended after it."""
+        """Merge captures, the latest winning. Drop periods that ended after their capture."""
         by_time: dict[Instant, tuple[Point, Evidence]] = {}
         for record, seen in sorted(records, key=lambda each: (each.evidence.at, each.evidence)):
             first, last = self.start or 0, min(end or self.end, seen.at)

@@ -1,4 +1,4 @@
-"""Calling the venues on behalf of one answer, and keeping what they say."""
+"""Calls the venues on behalf of one answer, and stores their responses."""
 
 import time
 from collections.abc import Iterator
@@ -32,7 +32,7 @@ def why_not_called(context: Context, venue: Venue) -> str | None:
 def fetch(
     context: Context, venue: Venue, request: VenueRequest, attempts: int = 4
 ) -> ParsedResponse:
-    """Stores nothing."""
+    """Send one request to a venue and parse the response, without storing it."""
     if why := why_not_called(context, venue):
         raise Refusal("not_configured", why)
     url = getattr(context.settings, request.base) + request.path
@@ -58,7 +58,7 @@ def fetch_and_keep(context: Context, venue: Venue, request: VenueRequest) -> Pag
 
 
 class VenueSession:
-    """Notes in `missing` what could not be fetched, and does not wait twice for a dead server."""
+    """Makes one answer's venue calls, notes failures in `missing`, and skips dead servers."""
 
     def __init__(self, context: Context) -> None:
         self.context = context
@@ -84,7 +84,7 @@ class VenueSession:
 
     @contextmanager
     def or_from_store(self, what: str, *, unless_changed: bool = False) -> Iterator[None]:
-        """A venue's failure inside ends the block, and the answer goes on with what is held."""
+        """End the block if a venue fails, and note that the answer uses stored data instead."""
         self.failure = None
         try:
             yield
@@ -100,7 +100,7 @@ class VenueSession:
     def records(
         self, kind: type[R], market_id: str, venue: Venue, request: VenueRequest, since: Instant
     ) -> list[Cited[R]]:
-        """Read through. An answer to the same request from `since` on serves for a new one."""
+        """Return a request's records, reusing a stored response if it is from `since` or later."""
         with self.context.jobs.lock_for(str(request)):
             with self.context.store.read() as db:
                 held = db.records.answers_to(kind, market_id, str(request), since)
@@ -117,7 +117,7 @@ class VenueSession:
         self.missing.append(Missing(what=what, why=why))
 
     def nothing_held(self, what: str) -> Refusal:
-        """The venue's failure, where there was one, is why there is no answer."""
+        """Return the error for having no data, with the venue's failure if there was one."""
         if self.failure is None:
             return Refusal("not_found", f"No {what} is held.", missing=self.missing)
         if self.failure.code == "not_configured":
@@ -128,7 +128,7 @@ class VenueSession:
 
 
 def _wait_turn(context: Context, venue: Venue) -> None:
-    """By the machine's clock, since the venue's limit is in real seconds."""
+    """Wait for the venue's rate limit, by the machine's clock since it is in real seconds."""
     gap = -(-SECOND // getattr(context.settings, f"{venue}_requests_per_second"))
     with context.store.write() as db:
         turn = db.venues.take_turn(venue, system_clock(), gap, _LONGEST_QUEUE)

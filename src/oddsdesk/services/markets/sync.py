@@ -1,4 +1,4 @@
-"""Keeping the catalogue in step with the venues. A pass saves its place after every page."""
+"""Keeps the catalogue in step with the venues. A pass saves its place after every page."""
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -17,11 +17,11 @@ from oddsdesk.venues.registry import adapter_of
 from oddsdesk.venues.requests import next_cursor, pages
 
 FIRST_WAIT_SECONDS = 3.0
-"""How long an answer waits for what it has set going."""
+"""An answer waits this long for the background requests that it started."""
 
 _CHANGES_EVERY, _EVERYTHING_EVERY = 15 * MINUTE, DAY
 _OVERLAP = 5 * MINUTE
-"""Venues cache their listings, and their clocks differ from ours."""
+"""Syncs overlap by this much, since venues cache listings and their clocks differ from ours."""
 _RETRY_AFTER = MINUTE
 _LEASE = 2 * MINUTE
 _OUT_OF_DATE = HOUR
@@ -44,7 +44,7 @@ def sync_venue(
     full: bool = False,
     progress: Callable[[int], None] = lambda markets: None,
 ) -> Synced | None:
-    """Finishes the pass that was begun, or makes a new one. None if stopped or held by another."""
+    """Resume or start a sync. Return None if it is stopped or another process is running it."""
     if why := why_not_called(context, venue):
         raise Refusal("not_configured", why)
     sync = _Sync(context, venue, progress)
@@ -77,7 +77,7 @@ def sync_to_the_end(
 
 
 def start_due_syncs(context: Context, states: Mapping[Venue, SyncState]) -> list[threading.Thread]:
-    """In the background. Returns those of them that are a venue's first."""
+    """Start the due syncs in the background, and return those that are a venue's first."""
     now, operator, first = context.clock(), context.as_operator(), []
     for venue, state in states.items():
         if _is_due(state, now) and not why_not_called(context, venue):
@@ -89,7 +89,7 @@ def start_due_syncs(context: Context, states: Mapping[Venue, SyncState]) -> list
 def unsearched(
     context: Context, states: Mapping[Venue, SyncState], venues: Sequence[Venue]
 ) -> list[Missing]:
-    """What the catalogue lacks. With no entry, it is whole and recent."""
+    """Return what the catalogue lacks, which is nothing if it is complete and recent."""
     now, missing = context.clock(), []
     if not (shown := context.store.venues_shown(venues)):
         why = "This key is granted no such source. See get_coverage."
@@ -203,7 +203,7 @@ class _Sync:
         self._save(current=self._pass, error=failure, failed_at=self._context.clock())
 
     def _save(self, **changes: object) -> bool:
-        """False where another process has taken over."""
+        """Save the sync's state. Return False if another process has taken over."""
         self._state = replace(self._state, **changes)
         with self._store.write() as db:
             if is_ours := self.lease.take(db):
@@ -221,7 +221,7 @@ class _Sync:
                 )
 
     def _prune_pages(self) -> None:
-        """Under the write lock, so that a page fetched again cannot lose its file."""
+        """Prune excess pages under the write lock, so a refetched page cannot lose its file."""
         kept_bytes = self._context.settings.catalogue_capture_megabytes * 10**6
         while True:
             with self._store.write() as db:

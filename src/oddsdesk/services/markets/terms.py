@@ -1,4 +1,4 @@
-"""What a market's listing says that an order must obey."""
+"""Reads a market's trading terms and result from its listing."""
 
 from oddsdesk.model.contracts import Listed
 from oddsdesk.model.quotes import Evidence
@@ -20,7 +20,7 @@ def listed_terms(session: VenueSession, listed: Listed) -> tuple[TradingTerms, l
 
 
 def listed_result(session: VenueSession, listed: Listed) -> MarketResult | None:
-    """Where the listing has no time for it, the result counts from when it was read."""
+    """Return a settled market's result. If it has no time, it counts from when it was read."""
     contract = listed.contract
     if contract.status != "settled" or contract.payout is None:
         return None

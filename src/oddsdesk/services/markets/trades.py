@@ -1,4 +1,4 @@
-"""`get_trades`."""
+"""`get_trades` returns a market's trades, newest first."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -57,7 +57,7 @@ def read_trades(
     end: Instant,
     wanted: int | None,
 ) -> list[SeenTrade]:
-    """Newest first: at least `wanted` of them if there are so many, or with None, all."""
+    """Return trades newest first: at least `wanted` if there are so many, or all for None."""
     with session.or_from_store("the venue's trades", unless_changed=True):
         return _from_venue(session, contract, start, end, wanted)
     if held := stored_trades(session.context, contract, start, end):
@@ -68,7 +68,7 @@ def read_trades(
 def stored_trades(
     context: Context, contract: Contract, start: Instant | None, end: Instant
 ) -> list[SeenTrade]:
-    """Polymarket's trades have no id, so twins count as often as one capture shows them."""
+    """Return stored trades. Equal ones with no id count as often as one capture has them."""
     with context.store.read() as db:
         held = db.records.within(Trades, contract.market_id, start or 0, end)
     counted: Counter[ContractTrade] = Counter()

@@ -1,1 +1,1 @@
-"""Catalogue, prices, consensus and outliers."""
+"""Serves the odds catalogue, prices, consensus and outliers."""

@@ -1,4 +1,4 @@
-"""Arguments that mean the same in every tool that takes them."""
+"""Defines the arguments that mean the same in every tool that takes them."""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,4 @@
-"""What is held: sports, sources, events and markets."""
+"""Lists the stored sports, sources, events and markets."""
 
 from itertools import groupby
 from typing import Annotated, Any
@@ -82,7 +82,7 @@ class SourceRow(TypedDict):
     operator: str
     quote_count: int
     market_count: int | None
-    """The contracts held of a prediction venue."""
+    """The number of stored contracts, for a prediction venue."""
     first_seen_at: str
     last_seen_at: str
     age_seconds: int
@@ -142,13 +142,13 @@ class EventRow(TypedDict):
     away_score: int | None
     closes_at: str | None
     market_count: int | None
-    """These two are stated for a prediction venue's event."""
+    """`closes_at` and `market_count` are set for a prediction venue's event."""
     linked_ids: list[str]
     """Other feeds' ids for the same game. Any of them serves as its `event_id`."""
 
 
 def list_events(context: Context, query: EventsQuery) -> Answer[list[EventRow]]:
-    """Among those to come and among those past, the sportsbooks' go before the venues'."""
+    """List upcoming and then past events, with the sportsbooks' before the venues' in each."""
     pager, gaps = Pager(query, context.clock()), begin_reading(context, query.feed)
     with context.store.read() as db:
         filters: dict[str, Any] = {
@@ -174,7 +174,7 @@ def list_events(context: Context, query: EventsQuery) -> Answer[list[EventRow]]:
 def _each_game_once(
     db: Transaction, now: Instant, filters: dict[str, Any], count: int
 ) -> list[tuple[Event | ListedEvent, list[str]]]:
-    """Where one feed is asked for, its own events are listed as they are, with their links."""
+    """Return each game once or, if one feed is asked for, its own events with their links."""
     linker, limit, is_of_one_feed = Linker(db, now), count, bool(filters["feed"])
     while True:
         found: list[Event | ListedEvent] = [

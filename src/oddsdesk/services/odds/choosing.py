@@ -1,4 +1,4 @@
-"""From a caller's market type, subject, outcome and line to markets, or to the alternatives."""
+"""Resolves a caller's market type, subject, outcome and line to markets, or offers choices."""
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -18,7 +18,7 @@ _ALSO = {"tie": DRAW, "x": DRAW}
 
 
 def wanted_types(held: Sequence[str], typed: str | None) -> list[str]:
-    """A futures event has no `h2h`, so there the default is its outright market."""
+    """Return the stored market types requested. The default is `h2h`, or outrights for futures."""
     if typed is None:
         return (
             [OUTRIGHTS] if OUTRIGHTS in held and H2H not in held else [t for t in held if t == H2H]
@@ -83,7 +83,7 @@ def find_outcome(event: Event, outcomes: Iterable[str], typed: str | None) -> st
 
 
 def _find_name(argument: str, typed: str, names: dict[str, str]) -> str:
-    """The whole name, or whole words that only one name has."""
+    """Return the key of the one name that equals the typed text or has all of its words."""
     words = set(fold(typed).split())
     found = [key for key, name in names.items() if fold(name) == fold(typed)]
     found = found or [
@@ -109,7 +109,7 @@ def narrow(
     line: float | None,
     main_line: bool,
 ) -> tuple[list[MarketLine], str | None]:
-    """The markets that the arguments leave, and the outcome that they name."""
+    """Return the markets that match the arguments, and the outcome that they name."""
     if not lines:
         return [], None
     if named := find_subject((market.subject for market in lines), subject):
@@ -136,7 +136,7 @@ def narrow(
 
 
 def only_market(lines: Sequence[MarketLine], side: str | None) -> MarketLine:
-    """Where one price is asked for, the arguments must leave one live market."""
+    """Return the one live market, or refuse if there are several or none."""
     only_subject((market.subject for market in lines), None)
     live = [market for market in lines if market.usable]
     # A venue lists a whole ladder at once, which makes the books' one line no less clear.
@@ -164,7 +164,7 @@ def by_line(lines: Iterable[MarketLine], side: str | None) -> list[MarketLine]:
 
 
 def as_choice(market: MarketLine, side: str | None) -> dict[str, object]:
-    """The arguments that would select this market."""
+    """Return the arguments that would select this market."""
     is_handicap = family_of(market.view.market_type) == "handicap" or AWAY in _outcomes(market)
     side = side or (HOME if is_handicap else OVER if OVER in _outcomes(market) else None)
     choice: dict[str, object] = {"subject": market.subject} if market.subject else {}

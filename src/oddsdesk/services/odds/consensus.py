@@ -1,4 +1,4 @@
-"""`get_consensus`: each market's range of prices around its fair one."""
+"""`get_consensus` returns each market's range of prices around its fair price."""
 
 from typing_extensions import TypedDict
 
@@ -44,7 +44,7 @@ class OutcomeRange(TypedDict):
     best_sources: list[str]
     best_edge_pct: float | None
     caveats: list[Caveat]
-    """Those of the sources that have the best price."""
+    """The caveats of the sources that have the best price."""
 
 
 class Disagreement(TypedDict):

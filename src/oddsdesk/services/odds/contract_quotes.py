@@ -1,4 +1,4 @@
-"""A game's linked contracts as quotes: one for each venue and line, at the asks before fees."""
+"""Turns a game's contracts into quotes, one for each venue and line, at the asks before fees."""
 
 from collections.abc import Iterator, Sequence
 

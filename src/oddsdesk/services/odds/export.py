@@ -1,4 +1,4 @@
-"""`export fair-prices`: every event's fair price, as `get_fair_price` gives it, and its result."""
+"""`export fair-prices` writes each event's fair price, as `get_fair_price` gives it, and result."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`get_fair_price`."""
+"""`get_fair_price` returns one market's de-vigged consensus price."""
 
 from typing_extensions import TypedDict
 
@@ -59,7 +59,7 @@ def get_fair_price(context: Context, query: FairPriceQuery) -> Answer[FairPrice]
 def fair_price_of(
     context: Context, query: FairPriceQuery
 ) -> tuple[Answer[FairPrice], PricedMarket]:
-    """With the quotes that it rests on."""
+    """Return the fair price and the quotes used to compute it."""
     with read_refreshed(context, query, query.reference) as read:
         selection = read.selection
     if len(selection.views) > 1:

@@ -1,4 +1,4 @@
-"""How an answer reports the odds that its caller gave."""
+"""Reports how the odds that a caller gave were interpreted."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""`get_pipeline_health`: what came in, how fresh it is, and what was kept out."""
+"""`get_pipeline_health` reports what came in, how fresh it is, and what was kept out."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -101,7 +101,7 @@ def get_pipeline_health(context: Context, query: HealthQuery) -> Answer[Health]:
 
 
 def _freshness(feed: FeedTotals, sources: list[SourceTotals], now: Instant) -> FeedFreshness:
-    """A feed is as old as its last price: a fresh list of sports says nothing about its odds."""
+    """Return a feed's age by its last price, since a fresh list of sports says nothing of odds."""
     seen_at = max((s.last_seen_at for s in sources if s.feed == feed.feed), default=None)
     return FeedFreshness(
         feed=feed.feed,
@@ -127,7 +127,7 @@ def _events_to_compare(db: Transaction, now: Instant, missing: list[Missing]) ->
 def _kept_out_across_captures(
     db: Transaction, event: Event, now: Instant
 ) -> Iterator[Item[Refused]]:
-    """An import records what is wrong within a snapshot. This finds what is wrong between them."""
+    """Yield quotes kept out only beside other snapshots. An import checks each snapshot alone."""
     markets = [(event, name, now) for name in db.snapshots.market_types(event.event_id, now)]
     for view in SlateLoader(Linker(db, now)).views_at(markets):
         market_type = view.market_type

@@ -1,4 +1,4 @@
-"""A view's quotes grouped into markets, and each market's fair price."""
+"""Groups a view's quotes into markets, and computes each market's fair price."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ _NAMES_SHOWN = 5
 
 @dataclass(frozen=True)
 class MarketLine:
-    """One market: a type, a subject and a line."""
+    """Holds the quotes of one market, which is a type, a subject and a line."""
 
     view: View
     subject: str | None
@@ -39,10 +39,10 @@ class MarketLine:
 class PricedMarket:
     market: MarketLine
     demargined: dict[str, Chances]
-    """By source, for every usable quote, whether or not it votes."""
+    """The de-vigged probabilities of every usable source, whether or not it is a reference book."""
     reference_quotes: list[CurrentQuote]
     fair: Chances
-    """Empty with fewer than two voters."""
+    """The fair probabilities, which are empty with fewer than two reference books."""
     missing: list[Missing]
 
     @property
@@ -55,7 +55,7 @@ class PricedMarket:
 
 
 def lines_of(view: View) -> list[MarketLine]:
-    """By subject, and within one the most quoted line first; among equals, the most even."""
+    """Return the markets by subject, the most quoted line first and then the most even."""
     groups: dict[tuple[str | None, float | None], list[CurrentQuote]] = {}
     for item in sorted(view.quotes, key=lambda item: (item.reason is not None, item.quote.source)):
         groups.setdefault((item.quote.subject, item.quote.line), []).append(item)
@@ -135,9 +135,9 @@ def _price(
         else:
             why = f"it has the same operator as {reference_quote.source}, which votes for both"
             missing.append(_note(market_type, item.quote, "same_operator", why))
-    votes = [demargined[item.quote.source] for item in reference_quotes]
-    fair = fair_chances(votes) if len(votes) >= MIN_REFERENCE_SOURCES else {}
-    if fair and (lone := sorted({name for vote in votes for name in vote} - fair.keys())):
+    estimates = [demargined[item.quote.source] for item in reference_quotes]
+    fair = fair_chances(estimates) if len(estimates) >= MIN_REFERENCE_SOURCES else {}
+    if fair and (lone := sorted({name for each in estimates for name in each} - fair.keys())):
         more = f" and {len(lone) - _NAMES_SHOWN} more" if len(lone) > _NAMES_SHOWN else ""
         why = "priced by one source only, so left out of the field"
         missing.append(Missing(what=", ".join(lone[:_NAMES_SHOWN]) + more, why=why))

@@ -1,4 +1,4 @@
-"""`find_outliers`: where a source disagrees with the rest, and where it beats the fair price."""
+"""`find_outliers` finds prices that disagree with the consensus or beat the fair price."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -128,7 +128,7 @@ def find_outliers(context: Context, query: OutliersQuery) -> Answer[list[Outlier
 def comparisons(
     priced: PricedMarket, only: str | None, sources: list[str] | None
 ) -> Iterator[Item[Outlier]]:
-    """Every usable price of the market beside the fair one."""
+    """Yield every usable price of the market, compared with the fair price."""
     market, view = priced.market, priced.market.view
     reference_evidence = list(set(priced.evidence))
     for item in market.usable:

@@ -1,4 +1,4 @@
-"""`get_odds`: each source's own prices."""
+"""`get_odds` returns each source's own prices."""
 
 from collections.abc import Iterator, Sequence
 

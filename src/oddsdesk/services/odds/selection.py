@@ -1,4 +1,4 @@
-"""The arguments of every tool that reads one event's prices, and the markets that they select."""
+"""Defines the arguments of the tools that read one event's prices, and selects the markets."""
 
 from dataclasses import dataclass
 
@@ -56,7 +56,7 @@ class SelectedMarkets:
 
 
 def fee_notes(selections: list[SelectedMarkets]) -> list[Missing]:
-    """For an answer that shows sources' own odds, since a contract's edge may go in its fee."""
+    """Return a note if any price shown is a contract's, whose fee may use up its edge."""
     quotes = (item for each in selections for market in each.lines for item in market.usable)
     if not any(item.is_contract for item in quotes):
         return []

@@ -1,4 +1,4 @@
-"""The source names that a caller passes in `sources` and `reference`."""
+"""Matches and checks the source names that a caller passes in `sources` and `reference`."""
 
 from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
@@ -30,7 +30,7 @@ def is_shown(source: str, sources: Sequence[str] | None) -> bool:
 
 
 def absent_sources(names: Sequence[str] | None, present: Collection[str]) -> list[Missing]:
-    """A misspelt source must not pass for one that has no opinion."""
+    """Return a note for each name with no price here, so that a misspelling is noticed."""
     return [
         Missing(what=name, why="no such source has a price here; see list_sources")
         for name in names or ()
@@ -45,7 +45,7 @@ def check_source_names(
     sources: Sequence[str] | None = None,
     reference: Sequence[str] | None = None,
 ) -> None:
-    """Refuse where names that mean no source leave nothing to show, or too few to vote.
+    """Refuse if unknown names leave nothing to show, or too few reference books.
 
     `present` holds the sources that price what was asked for.
     """

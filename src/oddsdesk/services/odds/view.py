@@ -1,4 +1,4 @@
-"""One market type of one event at one moment: which quotes stand, and which may vote."""
+"""A view holds the current quotes of one event's market type at one moment."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -42,7 +42,7 @@ class View:
 def reference_books(
     usable: Sequence[CurrentQuote], reference: Sequence[str] | None
 ) -> list[CurrentQuote]:
-    """By default the books vote, and prediction venues join them only to make up two."""
+    """Return the reference books' quotes. By default venues join the books only to make up two."""
     if reference:
         return [item for item in usable if is_named(item.quote.source, reference)]
     books = [item for item in usable if source_of(item.quote.source).kind in GROUPS["books"]]
@@ -52,7 +52,7 @@ def reference_books(
 def validated(
     current: Sequence[CurrentQuote], event: Event, market_type: str
 ) -> list[CurrentQuote]:
-    """Return each quote with the reason why it may not vote, if there is one."""
+    """Return each quote with the reason why it is kept out of the consensus, if there is one."""
     quotes = [item.quote for item in current]
     verdicts = screen(quotes, starts_at=event.starts_at, sport=event.sport, market_type=market_type)
     items = [
@@ -66,7 +66,7 @@ def validated(
 
 
 def with_contracts(view: View, contracts: Sequence[CurrentQuote]) -> View:
-    """Add the venues' quotes. Where the books suffice, no contract changes which of them vote."""
+    """Add the venues' quotes. If there are enough books, no contract changes which are usable."""
     event = view.event
     relayed = {(item.quote.source, item.quote.line): item.quote for item in view.usable}
     shapes = {i.quote.line: i.quote.outcomes for i in view.usable}

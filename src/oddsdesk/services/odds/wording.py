@@ -1,10 +1,10 @@
-"""How names, numbers and ages are put in answers."""
+"""Rounds the numbers and ages that answers show."""
 
 from oddsdesk.model.quotes import CurrentQuote
 from oddsdesk.model.time import Instant, seconds_since
 
 FIELD_SHOWN = 10
-"""Where a row would repeat a whole field of runners, it lists this many favourites."""
+"""A row lists this many favourites instead of a whole field of runners."""
 
 
 def as_probability(value: float) -> float:
@@ -20,5 +20,5 @@ def as_percent(value: float) -> float:
 
 
 def age_seconds(item: CurrentQuote, moment: Instant) -> int | None:
-    """An untimed price has no age."""
+    """Return the quote's age in seconds, or None if it is untimed."""
     return seconds_since(item.quote.seen_at, moment) if item.snapshot.timing == "timed" else None

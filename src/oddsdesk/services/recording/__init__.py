@@ -1,1 +1,1 @@
-"""Recording order books: what is followed, the connections, and the loop that keeps them."""
+"""Records the order books of the followed markets."""

@@ -1,4 +1,4 @@
-"""One connection to a venue's stream, kept up for as long as it has markets; or else polling."""
+"""Keeps a venue's books current through its stream, or else by polling."""
 
 import asyncio
 import json
@@ -27,12 +27,12 @@ _PING_EVERY = 5 * SECOND
 _DEAD_AFTER = 20 * SECOND
 _STALLED_AFTER = 5 * SECOND
 _STEADY_AFTER = 5 * SECOND
-"""Every pause is a gap, so pauses grow only while connections fail at once."""
+"""Reconnection delays grow only while connections fail this soon, since each delay is a gap."""
 _FIRST_PAUSE_SECONDS, _PAUSE_AFTER_STEADY_SECONDS = 0.2, 0.1
 _TEND_SECONDS = 0.1
 _IN_FLIGHT_SECONDS = 1.0
 _LAST_CHECK_SECONDS = 1.5
-"""A server that is closing waits two seconds for its recorder."""
+"""The last check takes at most this long, since a closing server waits only two seconds."""
 _LOOK_SECONDS = 0.02
 _BOOKS_A_CHECK = 100
 _TRIES_FOR_A_SNAPSHOT = 3
@@ -41,13 +41,13 @@ _LATEST_POLL = 10 * SECOND
 
 @dataclass
 class RecorderState:
-    """What the links of one recording share."""
+    """Holds the state that the connections of one recording share."""
 
     context: Context
     tape_writer: TapeWriter
     keys: Mapping[Venue, VenueKey | None]
     deliver: Callable[[], None]
-    """Called after anything was put on the tape."""
+    """This callback runs after anything is written to the tape."""
     tell: Callable[[str], None]
     wants_listings: bool = False
 
@@ -61,7 +61,7 @@ class Connection(ABC):
     def __init__(self, recorder: RecorderState, venue: Venue) -> None:
         self.recorder, self.venue, self.adapter = recorder, venue, adapter_of(venue)
         self.contracts: dict[str, Contract] = {}
-        """Every market that it was given, since one that is dropped stays subscribed."""
+        """Every market ever added to the connection, since one that is dropped stays subscribed."""
         self.book_states: dict[str, BookState] = {}
 
     def takes(self, contract: Contract) -> bool:
@@ -73,10 +73,10 @@ class Connection(ABC):
 
     @abstractmethod
     async def run(self) -> None:
-        """Until it has no markets."""
+        """Keep the books current until no market is left."""
 
     async def release(self, keys: Sequence[str], at: Instant) -> None:
-        """Ends their tapes at that moment, or as near to it as their books can be vouched for."""
+        """End the markets' tapes at `at`, or earlier if their books cannot be confirmed then."""
         book_states, stale = {key: self.book_states[key] for key in keys}, set[BookState]()
         try:
             with suppress(TimeoutError, Refusal):
@@ -95,7 +95,7 @@ class Connection(ABC):
     async def _last_check(
         self, book_states: dict[str, BookState], at: Instant, stale: set[BookState]
     ) -> None:
-        """The stream is still read meanwhile, so a busy book is vouched for by its next frame."""
+        """Check the books against REST. Meanwhile a busy book's next frame also confirms it."""
         keys, size = list(book_states), self.adapter.books_a_request
         while keys := [
             key for key in keys if book_states[key].is_known and book_states[key].known_until < at
@@ -115,7 +115,7 @@ class Connection(ABC):
             await asyncio.sleep(_LOOK_SECONDS)
 
     def _rest_books(self, keys: Sequence[str]) -> dict[str, OrderBook]:
-        """Blocks. A market that the venue does not know is left out."""
+        """Fetch the books in a blocking call, leaving out markets that the venue does not know."""
         contracts, books = [self.contracts[key] for key in keys], {}
         for request in self.adapter.books(contracts):
             try:
@@ -212,7 +212,7 @@ class StreamConnection(Connection):
                 socket.transport.abort()
 
     def _wake(self, reader: StreamReader) -> Instant:
-        """Frames that waited while this process stood still would be taped at the wrong time."""
+        """Return the time, or drop the connection after a stall, which would mistime frames."""
         before, self._awake_at = self._awake_at, self.recorder.now()
         if self._awake_at - before > _STALLED_AFTER:
             raise reader.lose("interrupted", "the recorder was held up, as by sleep or overload")
@@ -227,7 +227,7 @@ class StreamConnection(Connection):
             recorder.deliver()
 
     async def _tend(self, socket: ClientConnection, reader: StreamReader) -> None:
-        """Subscribes to what is added, and pings."""
+        """Subscribe to newly added markets, send pings, and drop a silent connection."""
         pinged_at = self.recorder.now()
         while self.book_states:
             now, is_first = self._wake(reader), not self._subscribed_at
@@ -258,9 +258,9 @@ class StreamConnection(Connection):
             asyncio.ensure_future(await socket.ping()).add_done_callback(note)
 
     async def _check(self) -> None:
-        """A socket can answer pings and send no data, so a quiet book is compared with REST.
+        """Compare quiet books with REST, since a socket can answer pings and send no data.
 
-        They take turns, or those that REST never confirms would fill every batch.
+        Books take turns, or those that REST never confirms would fill every batch.
         """
         last_asked: dict[str, Instant] = {}
         while True:

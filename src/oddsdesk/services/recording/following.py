@@ -1,4 +1,4 @@
-"""`set_recording`: choosing what the recorders of odds and of order books follow."""
+"""`set_recording` chooses what the odds recorder and the book recorder follow."""
 
 import time
 
@@ -105,7 +105,7 @@ def _state(context: Context) -> RecordingStatus:
 
 
 def book_follows(context: Context, request: RecordingRequest) -> list[TapeFollow]:
-    """An event counts here if it is a venue's, and not a sportsbook's."""
+    """Return the order books that the request names. A sportsbook's event has none."""
     follows = [TapeFollow("series", request.series)] if request.series else []
     follows += [TapeFollow("search", request.query)] if request.query else []
     if event_id := request.event_id and venue_event(context, request.event_id):
@@ -145,7 +145,7 @@ def follow_books(context: Context, recorder: str, follows: list[TapeFollow]) -> 
 
 
 def unfollow_books(context: Context, recorder: str, follows: list[TapeFollow]) -> None:
-    """With none named, all."""
+    """Stop following the given order books, or all of them if none is given."""
     with context.store.write() as db:
         held = db.tape_follows.of(recorder)
         if held and not set(follows) <= set(held):

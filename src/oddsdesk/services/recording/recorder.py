@@ -1,4 +1,4 @@
-"""The book recorder: records its selection whenever that is not empty and no other process does."""
+"""The book recorder runs whenever something is followed and no other process is recording it."""
 
 import logging
 import threading
@@ -19,7 +19,7 @@ def lease_of(recorder: str) -> str:
 
 
 def is_recording_books(db: Transaction, recorder: str) -> bool:
-    """Whether it is at work now. A lease alone outlasts a process that was killed."""
+    """Whether the recorder is running now. A lease alone outlasts a process that was killed."""
     name, now = lease_of(recorder), system_clock()
     reports = (each.alive_at for each in db.recordings.unended() if each.origin == name)
     return db.leases.is_held(name, now) and any(at and at >= now - ALIVE_FOR for at in reports)

@@ -1,4 +1,4 @@
-"""From what is followed to the markets that are to be recorded now."""
+"""Resolves what is followed to the markets to record now."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
@@ -33,7 +33,7 @@ class MarketToRecord(NamedTuple):
 
 
 def wanted_now(context: Context, market_ids: Iterable[str]) -> list[MarketToRecord]:
-    """With their listings read again, as far as the venues answer."""
+    """Return the markets to record, with their listings refreshed where the venues answer."""
     session, now = VenueSession(context), context.clock()
     held = [find_market(session, market_id, None) for market_id in market_ids]
     for venue in VENUES:
@@ -62,7 +62,7 @@ def require_recordable(context: Context, contract: Contract) -> None:
 
 
 def venue_event(context: Context, typed: str) -> str | None:
-    """Its id, from that or from its ticker, slug or address. None for a sportsbook's event."""
+    """Return a venue event's id from its id, ticker, slug or URL. Return None for any other."""
 
     def held() -> str | None:
         with context.store.read() as db:
@@ -77,7 +77,7 @@ def venue_event(context: Context, typed: str) -> str | None:
 
 
 def markets_of(context: Context, follow: TapeFollow) -> list[str]:
-    """An event, a series or a search gives its open markets."""
+    """Return the followed market's id, or those of an event's, series' or search's open markets."""
     session = VenueSession(context)
     if follow.kind == "market":
         return [follow.value]
@@ -99,7 +99,7 @@ def markets_of(context: Context, follow: TapeFollow) -> list[str]:
 
 
 class FollowedMarkets:
-    """A market that a follow once gave stays until it settles, so that its result is recorded."""
+    """Lists the followed markets. Each stays until it settles, so that its result is recorded."""
 
     def __init__(self, context: Context, recorder: str, tell: Callable[[str], None]) -> None:
         self.context, self.recorder, self.tell = context, recorder, tell

@@ -1,4 +1,4 @@
-"""One recording: links put rows on a tape, the journal keeps them, and files are sealed from it."""
+"""Runs one recording, whose rows go from connections to a journal and then to sealed files."""
 
 import asyncio
 import secrets
@@ -38,7 +38,7 @@ _SEAL_EVERY = MINUTE
 _SELECT_SECONDS, _LIST_AGAIN_SECONDS, _LIST_AT_MOST_SECONDS = 0.5, 300.0, 3.0
 
 Tap = Callable[[Sequence[TapeRow], Instant], None]
-"""Gets each row as it is taped, and the time before which no more will come."""
+"""A tap receives each row as it is written, and the time before which no more will come."""
 _Live = dict[str, tuple[Instant, LiveBook | None]]
 
 
@@ -46,7 +46,7 @@ class Chooser(Protocol):
     def wanted(self) -> list[MarketToRecord]: ...
     def has_changed(self) -> bool: ...
     def is_empty(self) -> bool:
-        """As of the last `wanted`. Unlike the other two, it does not block."""
+        """Whether nothing was followed at the last `wanted` call. Only this method never blocks."""
 
 
 class Session:
@@ -58,7 +58,7 @@ class Session:
         tell: Callable[[str], None],
         tap: Tap | None = None,
     ) -> None:
-        """With a tap, it records for one strategy. Without, it holds the lease named `origin`."""
+        """Record for one strategy if there is a `tap`, or else under the lease named `origin`."""
         self.context, self.origin, self.chooser, self.tap = context, origin, chooser, tap
         self.id, self.tape_writer = f"rec_{secrets.token_hex(8)}", TapeWriter()
         self.recorder = RecorderState(
@@ -66,7 +66,7 @@ class Session:
         )
         self.journal = Journal(context.store, context.home / JOURNALS_FOLDER / self.id)
         self._lease = Lease(origin, LEASE, holder=self.id)  # Ending the journal releases it.
-        self._links: dict[Connection, asyncio.Task[None]] = {}
+        self._connections: dict[Connection, asyncio.Task[None]] = {}
         self._checkpoints, self._in_file = Checkpoints(), Counter[int]()
         self._changed: set[int] = set()
         self._best_prices: dict[int, tuple[object, Instant]] = {}
@@ -76,7 +76,7 @@ class Session:
         self._is_over = False
 
     def run(self, stop: threading.Event) -> None:
-        """Until `stop` is set, or a leased recording has nothing to record or loses its lease."""
+        """Record until `stop` is set, or a leased recording has no markets or loses its lease."""
         try:
             self.journal.folder.parent.mkdir(mode=0o700, exist_ok=True)
             self.journal.lock.acquire()
@@ -96,7 +96,7 @@ class Session:
         tasks = [asyncio.create_task(job) for job in jobs]
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         async with self._flushing:  # Cancelling a flush would lose its rows.
-            for task in (tasks := [*tasks, *self._links.values()]):
+            for task in (tasks := [*tasks, *self._connections.values()]):
                 task.cancel()
         try:
             for task in done:
@@ -119,23 +119,23 @@ class Session:
     async def _release_all_but(self, kept: Container[str]) -> None:
         at = self.recorder.now()
 
-        async def release(link: Connection) -> None:
-            book_states = link.book_states.items()
-            await link.release(
+        async def release(connection: Connection) -> None:
+            book_states = connection.book_states.items()
+            await connection.release(
                 [key for key, its in book_states if its.about.market_id not in kept], at
             )
 
-        await asyncio.gather(*map(release, self._links))
+        await asyncio.gather(*map(release, self._connections))
         self._deliver()
 
     async def _keep_journal(self) -> None:
-        """Nothing here waits for the database or the object store."""
+        """Flush rows to the journal, without waiting for the database or the object store."""
         while True:
             await asyncio.sleep(_FLUSH_SECONDS)
             await self._flush()
-            for link, task in list(self._links.items()):
+            for connection, task in list(self._connections.items()):
                 if task.done():
-                    self._links.pop(link).result()
+                    self._connections.pop(connection).result()
 
     async def _flush(self, *, cut: bool = False) -> None:
         async with self._flushing:
@@ -162,7 +162,7 @@ class Session:
             self._delivered = len(self.tape_writer.rows)
 
     async def _keep_index(self) -> None:
-        """While the store fails, the journal holds everything, so recording goes on."""
+        """Publish live books and seal files. While the store fails, the journal keeps the rows."""
         reported_at, unsent = 0, _Live()
         while True:
             await asyncio.sleep(_FLUSH_SECONDS)
@@ -197,10 +197,10 @@ class Session:
         changed, self._changed = self._changed | {row[1] for row in self.tape_writer.rows}, set()
         for book_state in (self.tape_writer.book_states[index] for index in changed):
             bids, asks = book_state.sides
-            top = book_state.is_known and (max(bids, default=0), min(asks, default=0))
+            best = book_state.is_known and (max(bids, default=0), min(asks, default=0))
             last, moved_at = self._best_prices.get(book_state.index, (None, 0))
-            moved_at = moved_at if top == last else max(now, moved_at + 1)
-            self._best_prices[book_state.index] = top, moved_at
+            moved_at = moved_at if best == last else max(now, moved_at + 1)
+            self._best_prices[book_state.index] = best, moved_at
             book = (
                 LiveBook(now, dict(bids), dict(asks), book_state.about)
                 if book_state.is_known
@@ -241,7 +241,7 @@ class Session:
             await self._release_all_but({e.contract.market_id for e in wanted if self._apply(e)})
 
     def _apply(self, wanted: MarketToRecord) -> bool:
-        """Whether the market's book is still wanted."""
+        """Apply a market's listing to its tape, and return whether its book is still wanted."""
         contract, terms, result = wanted
         adapter = adapter_of(contract.venue)
         is_sampled = adapter.why_polled(self.recorder.keys[contract.venue]) is not None
@@ -263,17 +263,20 @@ class Session:
             self.tape_writer.gap([book_state], "paused")
             return False
         if adapter.has_book(contract) and not why_not_called(self.context, contract.venue):
-            self._link(wanted, book_state)
+            self._connect(wanted, book_state)
         return not book_state.is_settled
 
-    def _link(self, wanted: MarketToRecord, book_state: BookState) -> None:
+    def _connect(self, wanted: MarketToRecord, book_state: BookState) -> None:
         contract = wanted.contract
-        if any(link.book_states.get(contract.key) is book_state for link in self._links):
+        if any(
+            connection.book_states.get(contract.key) is book_state
+            for connection in self._connections
+        ):
             return
-        link = next((each for each in self._links if each.takes(contract)), None)
-        if link is None:
-            link = (PollingConnection if book_state.about.is_sampled else StreamConnection)(
+        connection = next((each for each in self._connections if each.takes(contract)), None)
+        if connection is None:
+            connection = (PollingConnection if book_state.about.is_sampled else StreamConnection)(
                 self.recorder, contract.venue
             )
-            self._links[link] = asyncio.create_task(link.run())
-        link.add(contract, book_state)
+            self._connections[connection] = asyncio.create_task(connection.run())
+        connection.add(contract, book_state)

@@ -1,1 +1,1 @@
-"""Kalshi, through its public REST API."""
+"""Connects to Kalshi through its public REST API."""

@@ -1,4 +1,4 @@
-"""Kalshi behind the venues' interface."""
+"""Implements the venue interface for Kalshi."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING

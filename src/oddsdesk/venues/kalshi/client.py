@@ -1,4 +1,4 @@
-"""Which of Kalshi's routes answer which need. None takes a key."""
+"""Builds the requests to Kalshi's public routes, none of which needs a key."""
 
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
@@ -33,7 +33,7 @@ _CUTOFF = _get("cutoff", "historical", "cutoff")
 
 
 def catalogue_requests(walk: CataloguePass) -> list[VenueRequest]:
-    """Events come without combos, which are nearly all of a plain list of markets."""
+    """Return a sync's requests. They leave out combos, which are nearly all of Kalshi's markets."""
     since = seconds(walk.since)
     events: dict[str, str | int] = {"limit": _EVENTS_A_PAGE, **_NESTED}
     if not walk.is_full:
@@ -51,7 +51,7 @@ def catalogue_requests(walk: CataloguePass) -> list[VenueRequest]:
 
 
 def look_up(ask: Ask, named: MarketReference) -> Page | None:
-    """A market that settled before the cut-off is only on the historical routes."""
+    """Fetch a market or event. One that settled before the cut-off is on the historical routes."""
     if not named.is_event:
         for route in (("markets",), ("historical", "markets")):
             if page := if_found(ask, _listing(*route, named.key)):
@@ -81,7 +81,7 @@ def book(contract: Contract) -> VenueRequest:
 
 
 def books(contracts: Sequence[Contract]) -> VenueRequest:
-    """At most 100. An unknown ticker comes back as an empty book."""
+    """Return the request for up to 100 books. An unknown ticker comes back as an empty book."""
     tickers = [contract.key for contract in contracts]
     return VenueRequest("book", "kalshi_url", "/markets/orderbooks", {"tickers": tickers})
 
@@ -107,7 +107,7 @@ def history(
 def trades(
     ask: Ask, contract: Contract, start: Instant | None, end: Instant, limit: int
 ) -> Iterator[Page]:
-    """Newest first: the live route, and then what has moved to the historical one."""
+    """Yield pages of trades, newest first, from the live route and then the historical one."""
     query: dict[str, str | int] = {
         "ticker": contract.key,
         "limit": limit,

@@ -1,4 +1,4 @@
-"""The demo's made-up markets, as Kalshi's responses and stream would have them."""
+"""Writes the demo's made-up markets as Kalshi's responses and stream frames."""
 
 import random
 from collections.abc import Iterator
@@ -38,7 +38,7 @@ def bridge(now: Instant, closes_at: str) -> Iterator[object]:
 
 
 def _candles(last: Instant) -> Iterator[object]:
-    """Hourly, in a walk that is drawn backwards from today's bid."""
+    """Yield hourly candles from a random walk that runs backwards from today's bid."""
     noise = random.Random(3)
     steps = (noise.choice((-2, -1, -1, 0, 0, 0, 1, 1)) for _ in range(_HOURS_OF_HISTORY))
     for hours_ago, bid in enumerate(accumulate(steps, initial=60)):
@@ -107,7 +107,7 @@ def fog_listing(start: Instant) -> object:
 
 
 def fog_frames() -> Iterator[tuple[int, object]]:
-    """The price sinks for a third of the hour, and then climbs."""
+    """Yield an hour of frames in which the price sinks for 20 minutes and then climbs."""
     noise, bid, about = random.Random(11), 52, {"market_ticker": FOG_TICKER}
     for minute in range(_MINUTES):
         bid += noise.choice((-2, -1, -1, 1) if minute < _MINUTES / 3 else (-1, 0, 2, 3))

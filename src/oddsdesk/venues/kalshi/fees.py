@@ -1,4 +1,4 @@
-"""Kalshi's fee schedules, which its series state and its events may override."""
+"""Reads Kalshi's fee schedules, which its series state and its events may override."""
 
 from decimal import Decimal
 

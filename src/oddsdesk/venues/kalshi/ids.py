@@ -1,4 +1,4 @@
-"""Kalshi's tickers."""
+"""Normalises Kalshi's tickers."""
 
 from oddsdesk.model.references import MarketReference
 

@@ -1,4 +1,4 @@
-"""Signing requests with a user's Kalshi key, which is RSA or Ed25519."""
+"""Signs requests with a user's Kalshi key, which is RSA or Ed25519."""
 
 import base64
 from dataclasses import dataclass, field
@@ -21,7 +21,7 @@ class KalshiKey:
     private: rsa.RSAPrivateKey | ed25519.Ed25519PrivateKey = field(repr=False)
 
     def headers(self, method: str, url: str) -> dict[str, str]:
-        """The signature covers the time, the method and the path, but not the query."""
+        """Return headers that sign the time, the method and the path, but not the query."""
         stamp = str(system_clock())
         text = f"{stamp}{method}{urlsplit(url).path}".encode()
         if isinstance(self.private, rsa.RSAPrivateKey):
@@ -36,7 +36,7 @@ class KalshiKey:
 
 
 def kalshi_key(settings: Settings) -> KalshiKey | None:
-    """No message repeats the file's name, where a user may have put the key itself."""
+    """Load the key. Errors omit the file's name, where a user may have put the key itself."""
     key_id, path = settings.kalshi_key_id, settings.kalshi_key_file
     if key_id is None and path is None:
         return None

@@ -1,4 +1,4 @@
-"""How Kalshi's listings state a mention market."""
+"""Reads mention markets from Kalshi's listings."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""From a response to facts. Saved and live responses both come through here."""
+"""Parses Kalshi's responses, whether they are live or saved."""
 
 import re
 from collections import defaultdict
@@ -128,7 +128,7 @@ def _catalogue(rows: RowReader, body: bytes, paging: wire.Paging) -> None:
 
 
 def _lists(body: bytes) -> Iterator[tuple[str, list[Raw]]]:
-    """People save the venue's envelope, or only the rows in it."""
+    """Yield a body's lists of rows by name. A saved file may have the rows with no envelope."""
     top: Fields = first_row(body)
     if "event_ticker" in top:
         yield "market" if "ticker" in top else "event", rows_in(body)
@@ -215,7 +215,7 @@ def _market(rows: RowReader, market: wire.Market) -> None:
 
 
 def _payout(market: wire.Market) -> Micros | None:
-    """A tie or a scalar result pays a fraction, so the stated value goes before yes or no."""
+    """Return the payout. The stated value comes first, since a tie or a scalar pays a fraction."""
     value = optional_price(market.settlement_value_dollars)
     return _PAYOUTS.get(market.result or "") if value is None else value
 
@@ -295,7 +295,7 @@ def _dollars(prices: wire.Prices, name: str) -> Decimal | None:
 
 
 def _period_of(points: list[Point]) -> int:
-    """A saved response does not state it. Days end at midnight in New York, so they vary."""
+    """Infer the period, which a saved response omits. New York's days vary in length."""
     if any(point.at % HOUR for point in points):
         return MINUTE
     gaps = [later.at - earlier.at for earlier, later in pairwise(points)]

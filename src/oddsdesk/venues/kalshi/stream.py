@@ -1,4 +1,4 @@
-"""Kalshi's WebSocket frames. A delta is a difference, and `seq` counts per subscription."""
+"""Reads Kalshi's WebSocket frames. A delta is a difference, and `seq` counts per subscription."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -27,7 +27,7 @@ _RESULTS = {"yes": ONE, "no": 0}
 _ALREADY_SUBSCRIBED = 6
 
 _Last = dict[int | None, tuple[int, bytes]]
-"""Each subscription's last number and frame."""
+"""Maps each subscription to its last sequence number and frame."""
 
 
 class _Frame(Struct, gc=False):
@@ -90,7 +90,7 @@ class KalshiStreamReader(StreamReader):
     def __init__(
         self, tape_writer: TapeWriter, adopt: Adopt = no_others, *, yes_prices: bool = True
     ) -> None:
-        """`yes_prices`: the NO side is quoted at YES prices, as `subscription` asks."""
+        """With `yes_prices`, read the NO side as quoted at YES prices, as `subscription` asks."""
         super().__init__(tape_writer, adopt)
         self.yes_prices = yes_prices
         self._last: _Last = {}
@@ -118,7 +118,7 @@ class KalshiStreamReader(StreamReader):
 
     @staticmethod
     def shows_yes_prices(frame: bytes) -> bool | None:
-        """Tell how the NO side is quoted from the fact that the wrong reading crosses a book."""
+        """Whether a snapshot quotes NO at YES prices. The wrong assumption crosses the book."""
         if b"orderbook_snapshot" not in frame:
             return None
         its = _frame(frame)
@@ -180,7 +180,7 @@ class KalshiStreamReader(StreamReader):
         return self.lose("missed_frames", why, self._pulse.at)
 
     def _resubscribed(self, last: _Last) -> OutOfStep:
-        """A saved file may hold several connections, and each has one subscription to books."""
+        """Treat a new book subscription as a reconnection. A saved file may hold several."""
         self._last, self._trade_sid = last, None
         return self.lose("disconnected", "the subscription began again", self._pulse.at)
 
@@ -208,7 +208,7 @@ class KalshiStreamReader(StreamReader):
             )
 
     def _take_trade(self, trade: _TradeMessage) -> None:
-        """A block trade is agreed off the book, so it fills no resting order."""
+        """Write a trade to the tape, unless it is a block trade, which fills no resting order."""
         book_state, side = self.book_states.get(trade.market_ticker), trade.taker_outcome_side
         if (side or trade.taker_side) not in _RESULTS:
             raise ValueError("a trade has no taker's side")
@@ -235,7 +235,7 @@ class KalshiStreamReader(StreamReader):
                 )
 
     def _take_result(self, book_state: BookState, news: _Lifecycle) -> None:
-        """A determined result can still be amended, so it counts only when it is settled."""
+        """Close the book, and record the result once settled, since until then it may change."""
         self.tape_writer.gap([book_state], "closed", self.tape_writer.now)
         if news.result in _RESULTS:
             self._results[news.market_ticker] = _RESULTS[news.result]

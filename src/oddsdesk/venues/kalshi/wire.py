@@ -1,4 +1,4 @@
-"""The payloads, with only the fields that are used. A removed field fails to decode."""
+"""Declares the fields of Kalshi's payloads that are used. A removed field fails to decode."""
 
 from decimal import Decimal
 from typing import Literal
@@ -91,11 +91,11 @@ class Book(Struct):
     ticker: WireKey | None = None
     orderbook_fp: dict[str, Raw] | None = None
     orderbook: dict[str, Raw] | None = None
-    """The name until March 2026."""
+    """The book was under this name until March 2026."""
 
 
 Prices = dict[str, str | int | None]
-"""`close_dollars` and so on. The historical routes drop the suffix."""
+"""Holds a candle's prices, such as `close_dollars`. The historical routes drop the suffix."""
 
 
 class Candle(Struct, gc=False):

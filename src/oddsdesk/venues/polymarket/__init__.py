@@ -1,1 +1,1 @@
-"""Polymarket (the international venue), through its Gamma, CLOB and Data APIs."""
+"""Connects to Polymarket (the international venue) through its Gamma, CLOB and Data APIs."""

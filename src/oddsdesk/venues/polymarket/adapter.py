@@ -1,4 +1,4 @@
-"""Polymarket behind the venues' interface."""
+"""Implements the venue interface for Polymarket."""
 
 from typing import TYPE_CHECKING
 

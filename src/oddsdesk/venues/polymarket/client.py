@@ -1,4 +1,4 @@
-"""Which of Polymarket's routes answer which need. None takes a key."""
+"""Builds the requests to Polymarket's public routes, none of which needs a key."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -19,7 +19,7 @@ _LONGEST_SPAN = 15 * DAY
 
 
 def _keyset(rows: str, closed: bool, **query: str | int | list[str]) -> VenueRequest:
-    """Listings leave out protocol V2 unless asked, and ignore a parameter named `cursor`."""
+    """Build a listing request. Gamma omits protocol V2 unless asked, and ignores `cursor`."""
     always: dict[str, str | int | list[str]] = {"limit": 100, "version": ["v1", "v2"]}
     stated = always | {"closed": str(closed).lower()} | query
     return VenueRequest("catalogue", _GAMMA, f"/{rows}/keyset", stated, cursor_name="after_cursor")
@@ -30,7 +30,7 @@ def _one(*path: str) -> VenueRequest:
 
 
 def catalogue_requests(walk: CataloguePass) -> list[VenueRequest]:
-    """No filter asks for changes, so the latest come first and the walk stops at older ones."""
+    """Return a sync's requests. No filter asks for changes, so the latest are read first."""
 
     def changed(rows: str, closed: bool) -> VenueRequest:
         return replace(
@@ -73,7 +73,7 @@ def resolution(contract: Contract) -> VenueRequest:
 
 
 def book(contract: Contract) -> VenueRequest:
-    """The two outcomes' books mirror each other, so one is read."""
+    """Return the request for the first outcome's book, which the second's mirrors."""
     return VenueRequest("book", _CLOB, "/book", {"token_id": _asset(contract)})
 
 
@@ -93,7 +93,7 @@ def history(
 def trades(
     ask: Ask, contract: Contract, start: Instant | None, end: Instant, limit: int
 ) -> Iterator[Page]:
-    """Newest first. The venue takes no dates for a market, so older ones are paged to."""
+    """Yield pages of trades, newest first. The venue takes no dates, so it is paged to `start`."""
     return pages(ask, replace(_trades(contract, limit), until=start))
 
 
@@ -114,7 +114,7 @@ def probes(sample: Contract | None, now: Instant) -> dict[str, VenueRequest]:
 
 
 def _first_with(ask: Ask, key: str, *filters: str) -> Page | None:
-    """The rows are checked, since a filter that the venue ignores still answers 200."""
+    """Return the first page that lists the key. A filter that the venue ignores still gets 200."""
     for name in filters:
         for closed in (False, True):
             page = ask(_keyset("markets", closed, **{name: key}))

@@ -1,4 +1,4 @@
-"""The demo's made-up markets, as Polymarket's responses would have them."""
+"""Writes the demo's made-up markets as Polymarket's responses."""
 
 from collections.abc import Iterator
 

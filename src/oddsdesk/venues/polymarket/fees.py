@@ -1,4 +1,4 @@
-"""Polymarket's fee schedules, which each market's listing states."""
+"""Reads Polymarket's fee schedules, which each market's listing states."""
 
 from decimal import Decimal
 

@@ -1,4 +1,4 @@
-"""Polymarket's condition ids, asset ids and slugs."""
+"""Recognises Polymarket's condition ids, asset ids and slugs."""
 
 import re
 

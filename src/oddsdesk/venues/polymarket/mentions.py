@@ -1,4 +1,4 @@
-"""How Polymarket's listings state a mention market."""
+"""Reads mention markets from Polymarket's listings."""
 
 import re
 

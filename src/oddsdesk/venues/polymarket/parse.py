@@ -1,4 +1,4 @@
-"""From a response to facts. Saved and live responses both come through here."""
+"""Parses Polymarket's responses, whether they are live or saved."""
 
 from collections import defaultdict
 from decimal import Decimal
@@ -224,7 +224,7 @@ def _texts(listed: wire.Texts) -> list[str]:
 
 
 def _assets(market: wire.Market) -> tuple[str, ...]:
-    """Both lists can be filled, so only the version says which one trades."""
+    """Return the asset ids that trade. Both lists can be filled, so the version decides."""
     by_version = {"v1": market.clob_token_ids, "v2": market.position_ids}
     assets = tuple(_texts(by_version.get(market.version or "v1")))
     if len(assets) not in (0, 2) or not all(map(str.isdigit, assets)):
@@ -233,7 +233,7 @@ def _assets(market: wire.Market) -> tuple[str, ...]:
 
 
 def _status(market: wire.Market) -> ContractStatus:
-    """The flags can disagree, and `closed` outranks the rest."""
+    """Return the market's status. The flags can disagree, and `closed` outranks the rest."""
     if market.closed or market.archived:
         return "closed"
     if market.active is False:
@@ -246,7 +246,7 @@ def _resolution_status(market: wire.Market) -> str | None:
 
 
 def _payout(market: wire.Market) -> Micros | None:
-    """Closed does not imply a winner: old markets show 0 and 0, or their last prices."""
+    """Return a resolved market's payout. Old closed markets show 0 and 0, or their last prices."""
     prices = market.outcome_prices
     if not prices or _resolution_status(market) not in _RESOLVED:
         return None
@@ -320,7 +320,7 @@ def _trades(rows: RowReader, listed: list[Raw]) -> None:
 
 
 def _resolution(rows: RowReader, result: wire.Resolution) -> None:
-    """Payouts are millionths, and mean nothing until the status is `resolved`."""
+    """Record a result. Payouts are millionths, and mean nothing until the status is `resolved`."""
     if result.status == "resolved":
         payouts = [micros(payout) // ONE for payout in result.payouts or ()]
         if len(payouts) != 2 or sum(payouts) != ONE:

@@ -1,4 +1,4 @@
-"""Removing what identifies a person, before anything is stored."""
+"""Removes the fields that identify a person, before anything is stored."""
 
 from decimal import Decimal
 

@@ -1,4 +1,4 @@
-"""Polymarket's WebSocket frames. A size is a new total, and each asset mirrors the other."""
+"""Reads Polymarket's WebSocket frames. A size is a new total, and the two assets mirror."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -72,8 +72,10 @@ _kind, _changes = msgspec.json.Decoder(_Kind).decode, msgspec.json.Decoder(_Chan
 
 
 class Sequencing:
-    """The rule for `seq` is inferred. If jumps keep coming the inference is wrong, and is dropped,
-    so that it cannot cause one reconnection after another."""
+    """Tracks whether `seq` can be trusted, since its rule is only inferred.
+
+    Repeated jumps disprove the rule, which is dropped before it causes endless reconnections.
+    """
 
     def __init__(self) -> None:
         self.is_trusted = True
@@ -223,7 +225,7 @@ class PolymarketStreamReader(StreamReader):
             )
 
     def _take_result(self, news: _Resolved) -> None:
-        """With no winner named, as at 50-50, only the listing has the payout."""
+        """Close the book and record the winner. At 50-50 only the listing has the payout."""
         if (book_state := self._known(news.market)) is None:
             return
         self.tape_writer.gap([book_state], "closed", self.tape_writer.now)
@@ -235,7 +237,7 @@ class PolymarketStreamReader(StreamReader):
 
 
 def _skips(last: tuple[str, int], new: tuple[str, int]) -> bool:
-    """Each is an epoch and a number in it."""
+    """Whether messages were missed between two pairs of an epoch and a sequence number."""
     return new[0] != last[0] or new[1] > last[1] + 1
 
 

@@ -1,4 +1,4 @@
-"""The payloads, with only the fields that are used. A removed field fails to decode."""
+"""Declares the fields of Polymarket's payloads that are used. A removed one fails to decode."""
 
 from decimal import Decimal
 from typing import Annotated, Literal
