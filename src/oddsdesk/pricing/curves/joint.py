@@ -1,0 +1,103 @@
+"""The joint price of several legs of one game."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from oddsdesk.model.quotes import DRAW
+from oddsdesk.pricing.curves.curve import ModelledCurve
+from oddsdesk.pricing.curves.game import GameCurves
+from oddsdesk.pricing.curves.prices import LineBet, NoPrice, ResultChances
+from oddsdesk.pricing.settlement import Result
+
+JointResults = dict[tuple[Result, ...], float]
+
+_MOST_ROUNDS = 200
+_SETTLED = 1e-7
+_MOST_LEFT_OVER = 0.002
+
+
+class JointPrice(NamedTuple):
+    """How the legs of a same-game parlay settle together. Its basis is always `modelled`."""
+
+    results: JointResults
+    """The probability of each combination of results, in the order of the legs."""
+
+    @property
+    def all_win(self) -> float:
+        """The probability that every leg wins in full. It is 0 for legs that conflict."""
+        return sum(chance for results, chance in self.results.items() if set(results) == {"win"})
+
+    @property
+    def refund_probability(self) -> float:
+        """The probability that no leg loses in full but one pushes or settles by halves."""
+        alive = sum(chance for results, chance in self.results.items() if "loss" not in results)
+        return max(alive - self.all_win, 0.0)
+
+
+def joint_price(game: GameCurves, legs: Sequence[LineBet]) -> JointPrice | NoPrice:
+    """Price legs together from the game's score model. Their chances are never multiplied.
+
+    Soccer's model covers any mix of winner, spread and total. The others cover legs that all
+    settle on the margin, or all on the total.
+    """
+    if not legs:
+        return NoPrice("invalid_bet")
+    singles = []
+    for leg in legs:
+        price = game.price(leg)
+        if isinstance(price, NoPrice):
+            return price
+        curve = game.curve_of(leg.kind)
+        if not isinstance(curve, ModelledCurve):
+            return NoPrice("not_joint")
+        if price.results is None or not curve.fits_quotes:
+            return NoPrice("prices_disagree")
+        singles.append(price.results)
+    scores = _scores(game, legs)
+    if scores is None:
+        return NoPrice("not_joint")
+    results: JointResults = defaultdict(float)
+    for margin, total, chance in scores:
+        if chance > 0:
+            settled = (leg.result(margin if leg.kind == "margin" else total) for leg in legs)
+            results[tuple(settled)] += chance
+    scaled = _scaled_to(singles, results)
+    return NoPrice("prices_disagree") if scaled is None else JointPrice(scaled)
+
+
+def _scores(game: GameCurves, legs: Sequence[LineBet]) -> Iterable[tuple[int, int, float]] | None:
+    """Return margins and totals with their chances, or None where no model covers the legs."""
+    if game.goals:
+        return ((home - away, home + away, chance) for home, away, chance in game.goals.scores())
+    curve = game.curve_of(legs[0].kind)
+    is_covered = all(
+        leg.kind == curve.kind and not leg.three_way and leg.outcome != DRAW for leg in legs
+    )
+    if not (is_covered and isinstance(curve, ModelledCurve)):
+        return None
+    masses = enumerate(curve.distribution.masses, start=curve.distribution.lowest)
+    return ((score, score, chance) for score, chance in masses)
+
+
+def _scaled_to(singles: Sequence[ResultChances], results: JointResults) -> JointResults | None:
+    """Rescale the joint results until each leg has its own price (iterative proportional fitting).
+
+    Return None where no joint distribution has these prices.
+    """
+    targets = [single._asdict() for single in singles]
+    for _ in range(_MOST_ROUNDS):
+        error = 0.0
+        for index, target in enumerate(targets):
+            held: defaultdict[str, float] = defaultdict(float)
+            for settled, chance in results.items():
+                held[settled[index]] += chance
+            error = max(error, *(abs(held[result] - target[result]) for result in target))
+            results = {
+                settled: chance * target[settled[index]] / held[settled[index]]
+                for settled, chance in results.items()
+                if chance > 0
+            }
+        if error < _SETTLED:
+            break
+    return results if error <= _MOST_LEFT_OVER else None
