@@ -1,0 +1,36 @@
+"""Arbitrage and middles: the stakes that make the worst result as good as it can be."""
+
+from oddsdesk.pricing.arbitrage.legs import (
+    ArbitrageLeg,
+    ContractLeg,
+    OddsLeg,
+    back_leg,
+    contract_leg,
+    lay_leg,
+)
+from oddsdesk.pricing.arbitrage.middles import MiddleChances, middle_chances
+from oddsdesk.pricing.arbitrage.results import (
+    ResultTable,
+    ScoreRange,
+    enumerate_results,
+    one_winner_results,
+)
+from oddsdesk.pricing.arbitrage.staking import StakePlan, best_stakes, plan_of
+
+__all__ = [
+    "ArbitrageLeg",
+    "ContractLeg",
+    "MiddleChances",
+    "OddsLeg",
+    "ResultTable",
+    "ScoreRange",
+    "StakePlan",
+    "back_leg",
+    "best_stakes",
+    "contract_leg",
+    "enumerate_results",
+    "lay_leg",
+    "middle_chances",
+    "one_winner_results",
+    "plan_of",
+]
