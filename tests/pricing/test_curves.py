@@ -159,6 +159,12 @@ def test_a_line_that_has_not_been_checked_is_refused(sport, prices, line, reason
     assert refusal.why
 
 
+def test_contradictory_quotes_give_no_chance_of_a_score():
+    curve = fit_game(NFL, spreads=[LineQuote(-7, 0.5), LineQuote(7, 0.52)]).spreads
+
+    assert curve.chance_of(7) == NoPrice("prices_disagree")
+
+
 def test_a_period_is_never_priced_from_the_full_game():
     bet = LineBet("spreads_h1", "home", -3)
 

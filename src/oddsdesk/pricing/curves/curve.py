@@ -149,7 +149,10 @@ class ModelledCurve(LineCurve):
     ) -> None:
         if not fitted.counts_from_winner:
             winner_points = _with_buffer(winner_points, points, fitted.distribution)
-        super().__init__(kind=kind, points=points, winner_points=winner_points)
+        # Only contradictory quotes leave a modelled curve without the chance of a score.
+        super().__init__(
+            kind=kind, points=points, winner_points=winner_points, beyond="prices_disagree"
+        )
         self.distribution = fitted.distribution
         self._distance = fitted.distance
         self._anchors = self._thresholds if fitted.counts_from_winner else list(self._quoted)
