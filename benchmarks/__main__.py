@@ -18,6 +18,7 @@ NAMES = (
     "push",
     "replay",
     "recording",
+    "curves",
     "soak",
 )
 

@@ -19,7 +19,7 @@ from typing import NamedTuple
 from oddsdesk.feeds.saved import read_saved
 from oddsdesk.model.markets import H2H, SPREADS, TOTALS
 from oddsdesk.model.quotes import AWAY, DRAW, HOME, OVER, Quote
-from oddsdesk.model.readings import Reading, ReadOptions
+from oddsdesk.model.responses import ParsedResponse, ReadOptions
 from oddsdesk.model.sources import source_of
 from oddsdesk.model.time import SECOND, system_clock
 from oddsdesk.pricing.consensus import demargin, one_an_operator
@@ -105,10 +105,10 @@ def closed_matches() -> list[ClosedMatch]:
     for path in sorted((SPORTSBOOKS / "football_data").glob("*.csv")):
         (reading,) = _readings(path)
         quotes = defaultdict(dict)
-        for sighting in reading.sightings:
-            if sighting.timing == "closing":
-                usable = [quote for quote in sighting.quotes if quote.fault is None]
-                quotes[sighting.event_id][sighting.market_type] = usable
+        for snapshot in reading.snapshots:
+            if snapshot.timing == "closing":
+                usable = [quote for quote in snapshot.quotes if quote.fault is None]
+                quotes[snapshot.event_id][snapshot.market_type] = usable
         for listing in reading.listings:
             if listing.completed and listing.event_id in quotes:
                 season = datetime.fromtimestamp(listing.starts_at / SECOND, UTC).year
@@ -138,8 +138,8 @@ def snapshots(name: str) -> list[RealGame]:
     event_ids = sorted({listing.event_id for each in readings for listing in each.listings})
     for reading in readings:
         sightings = defaultdict(list)
-        for sighting in reading.sightings:
-            sightings[sighting.event_id].append(sighting)
+        for snapshot in reading.snapshots:
+            sightings[snapshot.event_id].append(snapshot)
         for index, listing in enumerate(reading.listings):
             if listing.starts_at <= reading.captured_at:
                 continue
@@ -190,10 +190,10 @@ def for_fitting(games: Iterable[RealGame]) -> list[RealGame]:
     return [game for game in games if not game.held_out]
 
 
-def _readings(path: Path) -> list[Reading]:
+def _readings(path: Path) -> list[ParsedResponse]:
     with path.open("rb") as file:
         read = read_saved(file, ReadOptions(now=system_clock()))
-        return [each for each in read if isinstance(each, Reading)]
+        return [each for each in read if isinstance(each, ParsedResponse)]
 
 
 def _usable(quotes: list[Quote], starts_at: int) -> list[Quote]:

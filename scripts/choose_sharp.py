@@ -15,7 +15,13 @@ from benchmarks.real_lines import ClosedMatch, closed_matches
 from oddsdesk.model.markets import H2H
 from oddsdesk.model.quotes import AWAY, DRAW, HOME, Quote
 from oddsdesk.model.sources import source_of
-from oddsdesk.pricing.consensus import MIN_VOTES, Chances, demargin, fair_chances, one_an_operator
+from oddsdesk.pricing.consensus import (
+    MIN_REFERENCE_SOURCES,
+    Chances,
+    demargin,
+    fair_chances,
+    one_an_operator,
+)
 from oddsdesk.pricing.sharp import SharpTier
 from tests.support.paths import ROOT
 
@@ -102,7 +108,7 @@ def gain_of(
     taken, gains = {each.source for each in placed}, []
     for winner, votes in matches:
         rest = [chances for operator, (_, chances) in votes.items() if operator not in taken]
-        if tier.source in votes and len(rest) >= MIN_VOTES:
+        if tier.source in votes and len(rest) >= MIN_REFERENCE_SOURCES:
             quote, chances = votes[tier.source]
             if tier.accepts(quote):
                 gains.append(log(chances[winner] / fair_chances(rest)[winner]))

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from oddsdesk.model.amounts import ONE
-from oddsdesk.model.contracts import KALSHI, FeeSchedule
+from oddsdesk.model.contracts import FeeSchedule
 from oddsdesk.model.trading import Level
 from oddsdesk.pricing.arbitrage import (
     back_leg,
@@ -40,7 +40,9 @@ def contracts(results, depth_by_cents, **options):
 
     def cost(count):
         fill = walk(asks, count * ONE)
-        return fill.amount + taker_fee(FeeSchedule(KALSHI, Decimal("0.07")), fill, whole_cents=True)
+        return fill.amount + taker_fee(
+            FeeSchedule("kalshi", Decimal("0.07")), fill, whole_cents=True
+        )
 
     return contract_leg(results, cost=cost, max_contracts=sum(depth_by_cents.values()), **options)
 

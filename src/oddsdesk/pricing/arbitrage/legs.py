@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from oddsdesk.pricing.settlement import Result
+from oddsdesk.pricing.settlement import BetResult
 
 _HALF = Decimal("0.5")
-_SHARES_WON_AND_LOST: dict[Result, tuple[Decimal, Decimal]] = {
+_SHARES_WON_AND_LOST: dict[BetResult, tuple[Decimal, Decimal]] = {
     "win": (Decimal(1), Decimal(0)),
     "half_win": (_HALF, Decimal(0)),
     "push": (Decimal(0), Decimal(0)),
@@ -46,7 +46,7 @@ ArbitrageLeg = OddsLeg | ContractLeg
 
 
 def back_leg(
-    results: Sequence[Result],
+    results: Sequence[BetResult],
     *,
     odds: float,
     commission_pct: float = 0,
@@ -59,7 +59,7 @@ def back_leg(
 
 
 def lay_leg(
-    results: Sequence[Result],
+    results: Sequence[BetResult],
     *,
     odds: float,
     commission_pct: float,
@@ -73,7 +73,7 @@ def lay_leg(
 
 
 def contract_leg(
-    results: Sequence[Result],
+    results: Sequence[BetResult],
     *,
     cost: Callable[[int], Decimal],
     max_contracts: int,
@@ -84,7 +84,7 @@ def contract_leg(
     A contract is never refunded, so where the results have a push, `tie_payout` must say what the
     venue's rules pay then.
     """
-    payouts: dict[Result, Decimal] = {"win": Decimal(1), "loss": Decimal(0)}
+    payouts: dict[BetResult, Decimal] = {"win": Decimal(1), "loss": Decimal(0)}
     if tie_payout is not None:
         payouts["push"] = tie_payout
     if unknown := sorted(set(results) - set(payouts)):

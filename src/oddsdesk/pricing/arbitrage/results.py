@@ -6,7 +6,7 @@ from math import floor
 from typing import NamedTuple
 
 from oddsdesk.pricing.curves.prices import LineBet
-from oddsdesk.pricing.settlement import Result
+from oddsdesk.pricing.settlement import BetResult
 
 
 class ScoreRange(NamedTuple):
@@ -20,7 +20,7 @@ class ResultTable(NamedTuple):
     """Every range of scores in which the bets settle differently, in rising order."""
 
     scores: tuple[ScoreRange, ...]
-    by_bet: tuple[tuple[Result, ...], ...]
+    by_bet: tuple[tuple[BetResult, ...], ...]
     """For each bet, its result in each range."""
 
 
@@ -45,7 +45,7 @@ def enumerate_results(bets: Sequence[LineBet], *, can_tie: bool = True) -> Resul
     return ResultTable(tuple(ranges), tuple(by_bet))
 
 
-def one_winner_results(outcomes: int) -> tuple[tuple[Result, ...], ...]:
+def one_winner_results(outcomes: int) -> tuple[tuple[BetResult, ...], ...]:
     """Return the results of a bet on each outcome of a market in which exactly one wins."""
     return tuple(
         tuple("win" if winner == backed else "loss" for winner in range(outcomes))

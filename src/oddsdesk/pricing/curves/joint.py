@@ -8,9 +8,9 @@ from oddsdesk.model.quotes import DRAW
 from oddsdesk.pricing.curves.curve import ModelledCurve
 from oddsdesk.pricing.curves.game import GameCurves
 from oddsdesk.pricing.curves.prices import LineBet, NoPrice, ResultChances
-from oddsdesk.pricing.settlement import Result
+from oddsdesk.pricing.settlement import BetResult
 
-JointResults = dict[tuple[Result, ...], float]
+JointResults = dict[tuple[BetResult, ...], float]
 
 _MOST_ROUNDS = 200
 _SETTLED = 1e-7

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from oddsdesk.model.markets import H2H, SPREADS, TOTALS
 from oddsdesk.model.quotes import AWAY, DRAW, HOME, OVER, UNDER
-from oddsdesk.pricing.settlement import Result, settle
+from oddsdesk.pricing.settlement import BetResult, settle
 
 LineBasis = Literal["quoted", "interpolated", "modelled"]
 ScoreKind = Literal["margin", "total"]
@@ -83,7 +83,7 @@ class LineBet(NamedTuple):
             return self.line is None
         return self.line is not None and is_line(self.line) and not self.three_way
 
-    def result(self, score: int) -> Result:
+    def result(self, score: int) -> BetResult:
         """Settle a valid bet on the home side's margin, or on the total for a bet on that."""
         result = settle(
             market_type=self.market_type,
