@@ -1,4 +1,4 @@
-"""Files on this machine: replacing one whole, and refusing a user's that cannot be used."""
+"""Replaces local files atomically, and turns disk errors into refusals."""
 
 import errno
 import os
@@ -73,7 +73,7 @@ def scratch_folder(prefix: str = "oddsdesk-") -> Iterator[Path]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yields a file to fill, readable by its owner alone, which then takes the place of `path`.
+    """Yield a file to fill, readable by its owner alone, which then replaces `path`.
 
     A reader, or a crash, sees all of the new file or none of it.
     """

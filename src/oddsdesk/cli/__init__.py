@@ -1,1 +1,1 @@
-"""The `oddsdesk` command."""
+"""Implements the `oddsdesk` command."""

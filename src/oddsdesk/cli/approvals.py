@@ -1,4 +1,4 @@
-"""`oddsdesk approve`, `deny`, `withdraw` and `approver`: what only a person may do."""
+"""Implements `oddsdesk approve`, `deny`, `withdraw` and `approver`, which only people run."""
 
 import sys
 from collections.abc import Callable

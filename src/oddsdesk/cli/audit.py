@@ -1,4 +1,4 @@
-"""`oddsdesk audit` and `verify`."""
+"""Implements `oddsdesk audit` and `verify`."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`oddsdesk board`, `link` and `unlink`."""
+"""Implements `oddsdesk board`, `link` and `unlink`."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any
@@ -72,7 +72,7 @@ def board(
 
 
 def print_board(answer: Mapping[str, Any]) -> None:
-    """A table for each outcome, and then each difference and caveat once."""
+    """Print a table for each outcome, and then each difference and caveat once."""
     data = answer["data"]
     shown = {name: data[name] for name in ("market_type", "phase", "stale", "stake", "reference")}
     differences: dict[str, dict[str, None]] = {}

@@ -1,4 +1,4 @@
-"""`oddsdesk call`: any operation, as a table or as JSON."""
+"""Implements `oddsdesk call`, which runs any operation and prints a table or JSON."""
 
 from typing import Annotated
 

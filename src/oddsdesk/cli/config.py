@@ -1,4 +1,4 @@
-"""`oddsdesk config`."""
+"""Implements `oddsdesk config`."""
 
 import os
 import sys

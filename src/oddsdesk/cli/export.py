@@ -1,4 +1,4 @@
-"""`oddsdesk export`."""
+"""Implements `oddsdesk export`."""
 
 from pathlib import Path
 from typing import Annotated

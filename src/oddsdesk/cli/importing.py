@@ -1,4 +1,4 @@
-"""`oddsdesk import`."""
+"""Implements `oddsdesk import`."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

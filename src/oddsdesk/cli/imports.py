@@ -1,4 +1,4 @@
-"""`oddsdesk imports`: list what was imported, and take an import back."""
+"""Implements `oddsdesk imports`, which lists, removes, restores and purges imports."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated

@@ -1,4 +1,4 @@
-"""`oddsdesk install`: make an MCP client start this desk."""
+"""Implements `oddsdesk install`, which makes an MCP client start this desk."""
 
 import os
 import shlex

@@ -1,4 +1,4 @@
-"""`oddsdesk key` and `namespace`."""
+"""Implements `oddsdesk key` and `namespace`."""
 
 from typing import TYPE_CHECKING, Annotated
 

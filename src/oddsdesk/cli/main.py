@@ -1,4 +1,4 @@
-"""The commands. Each imports what it needs when it runs, so that `serve` starts quickly."""
+"""Registers the commands. Each imports what it needs when it runs, so `serve` starts quickly."""
 
 import gc
 import logging

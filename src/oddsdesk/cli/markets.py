@@ -1,4 +1,4 @@
-"""`oddsdesk search`, the venues' part of `sync`, and the exports of prediction markets."""
+"""Implements `oddsdesk search`, the venues' part of `sync`, and the exports of their markets."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -78,7 +78,7 @@ def venues_named(typed: Sequence[str]) -> list[Venue]:
 def sync_venues(
     context: "Context", venues: Sequence[Venue], full: bool, as_json: bool
 ) -> list[dict[str, Any]]:
-    """Side by side, each to its end. Returns a report or a refusal for each."""
+    """Sync the venues in parallel, and return a report or a refusal for each."""
     from oddsdesk.operations.envelope import refusal_envelope
     from oddsdesk.services.markets.sync import sync_to_the_end
 

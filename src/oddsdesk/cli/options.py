@@ -35,7 +35,7 @@ def toolset_names(typed: list[str] | None) -> list[str]:
 
 
 def checked(options: type[A], given: Mapping[str, object]) -> A:
-    """A bad option is wrong usage, not a refusal."""
+    """Validate a command's options, reporting a bad one as a usage error and not a refusal."""
     from pydantic import ValidationError
 
     from oddsdesk.model.settings import faults_of

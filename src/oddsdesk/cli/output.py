@@ -1,4 +1,4 @@
-"""What every command shares: printing, progress, and the exit status of a refusal."""
+"""Prints every command's answers and progress, and sets the exit status of a refusal."""
 
 import json
 import signal
@@ -33,7 +33,7 @@ def print_value(value: object, *, stderr: bool = False) -> None:
 
 
 def print_done(data: object, as_json: bool, text: str | None = None) -> None:
-    """Without `text`, a person is shown the data itself."""
+    """Print a result as JSON, as `text`, or else as the data in readable form."""
     if as_json:
         print_json({"ok": True, "data": data})
     else:
@@ -59,7 +59,7 @@ def print_refusal(envelope: Mapping[str, Any], *, stderr: bool = True) -> None:
 
 
 def show(envelope: Mapping[str, Any], as_json: bool, cursor_option: str = "cursor=") -> None:
-    """A refusal ends the command."""
+    """Print an envelope, and end the command with status 1 if it is a refusal."""
     if as_json:
         print_json(envelope)
     elif envelope["ok"]:
@@ -72,7 +72,7 @@ def show(envelope: Mapping[str, Any], as_json: bool, cursor_option: str = "curso
 
 @contextmanager
 def refusals_exit(as_json: bool) -> Iterator[None]:
-    """Prints a refusal raised inside, and ends the command with status 1."""
+    """Print a refusal raised inside, and end the command with status 1."""
     try:
         with refusing_full_disk("this command's files"):
             yield
@@ -96,7 +96,7 @@ def open_context(as_json: bool, namespace: str | None = None) -> Iterator["Conte
 
 
 def stop_signal() -> threading.Event:
-    """Is set by Ctrl-C or a service manager, for a command that runs until it is stopped."""
+    """Return an event that Ctrl-C or a service manager sets to stop a long-running command."""
     stop = threading.Event()
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, lambda *_: stop.set())
@@ -105,7 +105,7 @@ def stop_signal() -> threading.Event:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int | None], None]]:
-    """On standard error, and only on a terminal. Yields a function of how much is done of what."""
+    """Show a bar on a terminal's standard error, and yield its `(done, total)` callback."""
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import Progress

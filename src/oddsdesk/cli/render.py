@@ -1,4 +1,4 @@
-"""JSON values as lines of text for a person: a table where one fits, else an outline."""
+"""Renders JSON values as text for a person: a table where one fits, else an outline."""
 
 import re
 import shutil
@@ -18,12 +18,12 @@ _PIPE_WIDTH = 200
 
 
 def inert(text: str) -> str:
-    """Text that cannot move the cursor or recolour a terminal."""
+    """Replace the control characters that could move the cursor or recolour a terminal."""
     return _CONTROL_CHARACTERS.sub(" ", text)
 
 
 def render(value: object) -> Iterator[str]:
-    """Empty fields are left out."""
+    """Yield a value as lines of text, leaving out empty fields."""
     return _outline(_with_exact_amounts(value), "")
 
 
@@ -55,13 +55,13 @@ def _outline(value: object, indent: str) -> Iterator[str]:
 
 
 def _are_sentences(value: object) -> bool:
-    """Commas would run them together."""
+    """Whether the value is a list of sentences, which commas would run together."""
     items = value if isinstance(value, list) else []
     return bool(items) and all(isinstance(s, str) and s.endswith((".", '"')) for s in items)
 
 
 def _depth(value: object) -> int:
-    """How many objects deep it goes."""
+    """Return how deeply objects are nested in the value."""
     if isinstance(value, Mapping):
         return 1 + max(map(_depth, value.values()), default=0)
     return max(map(_depth, value), default=0) if isinstance(value, list) else 0
@@ -82,7 +82,7 @@ def _cell(value: object) -> str:
 
 
 def _rows(rows: JsonRows, indent: str) -> Iterator[str]:
-    """What every row shares is said once, above them."""
+    """Yield rows as a table or a list, with the fields that they all share once above them."""
     names = dict.fromkeys(name for row in rows for name in row)
     same = [name for name in names if all(row.get(name) == rows[0].get(name) for row in rows)]
     if len(rows) > 1 and len(same) < len(names):
@@ -99,7 +99,7 @@ def _rows(rows: JsonRows, indent: str) -> Iterator[str]:
 
 
 def _fits_a_line(row: Mapping[str, Any]) -> bool:
-    """A cell can do without field names for a list of names and prices, and for nothing wider."""
+    """Whether a row fits in a table, where a cell can list only small, flat objects."""
     inner = [item for value in row.values() if isinstance(value, list) for item in value]
     narrow = all(
         len(item) <= 4 and _depth(item) == 1 for item in inner if isinstance(item, Mapping)

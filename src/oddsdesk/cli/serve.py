@@ -1,4 +1,4 @@
-"""`oddsdesk serve`."""
+"""Implements `oddsdesk serve`."""
 
 import gc
 import logging

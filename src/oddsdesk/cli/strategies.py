@@ -1,4 +1,4 @@
-"""`oddsdesk sim`, `run` and `strategy`."""
+"""Implements `oddsdesk sim`, `run` and `strategy`."""
 
 import signal
 import sys

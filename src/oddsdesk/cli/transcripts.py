@@ -1,4 +1,4 @@
-"""`oddsdesk listen`, and what `oddsdesk import` does with transcripts."""
+"""Implements `oddsdesk listen`, and the import of transcripts by `oddsdesk import`."""
 
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -105,7 +105,7 @@ def listen(
 def transcript_imports(
     context: "Context", path: Path, described: Mapping[str, object], options: "ImportOptions"
 ) -> "list[Callable[[], TranscriptReport]] | None":
-    """One import for a transcript, one a row for a manifest, and None for any other file."""
+    """Return one import for a transcript, one for each row of a manifest, or else None."""
     from oddsdesk.services.mentions import importing
     from oddsdesk.services.mentions.describing import Description
 
@@ -139,7 +139,7 @@ def print_transcript_report(report: "TranscriptReport") -> None:
 
 
 def _opened(path: Path | None) -> BufferedReader:
-    """Never closed: the thread that reads it may be blocked in it until the process ends."""
+    """Open a file or standard input. It is never closed, as its reader may block until exit."""
     try:
         return path.open("rb") if path else open(sys.stdin.fileno(), "rb", closefd=False)
     except OSError as error:

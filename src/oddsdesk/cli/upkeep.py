@@ -1,4 +1,4 @@
-"""`oddsdesk doctor`, `backup`, `recover`, `migrate` and `prune`."""
+"""Implements `oddsdesk doctor`, `backup`, `recover`, `migrate` and `prune`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

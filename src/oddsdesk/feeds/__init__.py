@@ -1,1 +1,1 @@
-"""What comes in: one folder a feed."""
+"""Parses odds feeds and transcripts, with one folder for each feed."""

@@ -61,7 +61,7 @@ class LiveFeed(ABC):
     how_to_enable: str
     """The refusal that a caller reads while the feed is not configured."""
     why_skipped: str
-    """The same in a few words, for `doctor`."""
+    """A short form of `how_to_enable`, for `doctor`."""
     budget_setting = ""
 
     @property

@@ -1,4 +1,4 @@
-"""The code of each odds feed. `model/feeds.py` declares the same feeds as data."""
+"""Lists the code of each odds feed. `model/feeds.py` declares the same feeds as data."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING

@@ -30,7 +30,10 @@ _GZIP = b"\x1f\x8b"
 def read_saved(
     file: BinaryIO, options: ReadOptions, *more_parsers: DocumentParser
 ) -> Iterator[ParsedResponse | BadRow]:
-    """Raises `Unreadable`, possibly after some readings: the caller must then keep none."""
+    """Yield each parsed response in a saved file, or a `BadRow` for a line that is unusable.
+
+    It may raise `Unreadable` after some responses, and the caller must then keep none.
+    """
     with unpacked(file) as stream:
         head = _peek(stream, 4096)
         encoding = json.detect_encoding(head)
@@ -51,7 +54,7 @@ def read_saved(
 
 @contextmanager
 def unpacked(file: BinaryIO) -> Iterator[BinaryIO]:
-    """From its start. A fault of the packing or the encoding inside becomes `Unreadable`."""
+    """Open a file from its start, unpacking gzip. Bad packing or encoding raises `Unreadable`."""
     if file.seek(0, io.SEEK_END) > limits.MAX_SERIES_BYTES:
         raise Unreadable(limits.TOO_LONG)
     file.seek(0)
@@ -89,7 +92,7 @@ def _from_json(
 
 
 def _parsed(document: Document, parsers: list[DocumentParser]) -> ParsedResponse:
-    """Return the first reading that a feed makes of it. Valid JSON may hold a number too large."""
+    """Parse with the first feed that knows the document. Valid JSON may hold too large a number."""
     try:
         parsed = next(filter(None, (parse(document) for parse in parsers)), None)
     except msgspec.DecodeError as error:

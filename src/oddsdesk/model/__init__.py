@@ -1,1 +1,1 @@
-"""Values, ids, refusals and settings: the words that every other layer uses."""
+"""Defines the values, ids, refusals and settings that every other layer uses."""

@@ -1,4 +1,4 @@
-"""Keys, and what their holders may see."""
+"""Defines API keys and the grants that say what their holders may see."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,11 +9,11 @@ from oddsdesk.model.sources import feed_rights
 from oddsdesk.model.time import Instant
 
 LOCAL = "local"
-"""The namespace of whoever has the home folder itself."""
+"""The namespace of anyone with direct access to the home folder."""
 
 ALL = "all"
 LISTEN, METRICS = "listen", "metrics"
-"""Granted like toolsets, though they are routes."""
+"""These two HTTP routes are granted to a key in the same way as toolsets."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Grants:
 
     sources: frozenset[str] | None = None
     feeds: frozenset[str] | None = None
-    """In both, None means every one."""
+    """For both `sources` and `feeds`, None grants every one."""
 
     @property
     def is_whole(self) -> bool:
@@ -30,7 +30,7 @@ class Grants:
 
     @property
     def is_own(self) -> bool:
-        """Whether the reader is of the operator's own namespaces, which are served every feed."""
+        """Whether the reader is in one of the operator's own namespaces, which get every feed."""
         return self.feeds is None
 
     def has_sources(self, sources: Iterable[str]) -> bool:
@@ -44,7 +44,7 @@ class Grants:
 
     @property
     def venues(self) -> frozenset[str] | None:
-        """A venue is both a feed and a source. None where all are in sight."""
+        """Return the venues granted both as a feed and as a source, or None if all are."""
         seen = frozenset(each for each in VENUES if self.has_feed(each) and self.has_source(each))
         return None if len(seen) == len(VENUES) else seen
 
@@ -61,12 +61,12 @@ class Key(NamedTuple):
     toolsets: frozenset[str]
     sources: frozenset[str]
     credits: int | None
-    """Those left. None is no limit."""
+    """The credits that the key has left. None means no limit."""
     created_at: Instant
     expires_at: Instant | None = None
     revoked_at: Instant | None = None
     is_own: bool = False
-    """Its namespace is the operator's own, so serving it is not redistribution."""
+    """Whether the key's namespace is the operator's own, so serving it is not redistribution."""
 
     @property
     def grants(self) -> Grants:
@@ -96,7 +96,7 @@ class Usage(NamedTuple):
 
 
 class Login(NamedTuple):
-    """A browser's. It ends early if what was proved stops holding."""
+    """A browser's login. It ends early if its passphrase changes or its key stops working."""
 
     namespace: str
     approver: str | None

@@ -5,13 +5,13 @@ from decimal import Decimal
 Micros = int
 
 ONE: Micros = 1_000_000
-"""A dollar, or a contract."""
+"""One dollar, or one contract, in millionths."""
 
 _LARGEST = 10**12
 
 
 def micros(amount: Decimal) -> Micros:
-    """No venue quotes past six places. More are the noise of a float, and are rounded off."""
+    """Convert an amount to millionths, rounding off further places, which no venue quotes."""
     if not amount.is_finite() or not 0 <= amount <= _LARGEST:
         raise ValueError(f"{str(amount)[:40]} is not a price or a size")
     return round(amount * ONE)
@@ -32,7 +32,7 @@ def optional_price(dollars: Decimal | None) -> Micros | None:
 
 
 def quoted(dollars: Decimal | None) -> Micros | None:
-    """Venues write an empty side as a bid of 0 or an ask of 1."""
+    """Return a bid or ask, or None for an empty side, which venues write as 0 or 1."""
     price = optional_price(dollars)
     return None if price in (0, ONE) else price
 
@@ -46,10 +46,10 @@ def exact(amount: Micros) -> Decimal:
 
 
 def number(amount: Micros | None) -> float | None:
-    """For an answer: the float whose shortest spelling is the exact amount."""
+    """Convert millionths to the float that prints as the exact amount."""
     return None if amount is None else amount / ONE
 
 
 def float_micros(amount: float) -> Micros:
-    """A float's noise, as in 0.1 + 0.2, is rounded off."""
+    """Convert a float to millionths, rounding off noise such as that of 0.1 + 0.2."""
     return micros(Decimal(str(amount)))

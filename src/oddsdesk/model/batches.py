@@ -1,4 +1,4 @@
-"""Reading many keys with one query, in code that is written for one key at a time."""
+"""Lets code that is written for one key at a time read many keys with one query."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Generic, TypeVar
@@ -8,7 +8,7 @@ V = TypeVar("V")
 
 
 class Batch(Generic[K, V]):
-    """Reads a key at its first use, together with every key that is expected, and keeps them."""
+    """A cache that reads every expected key in one query when a missing key is first used."""
 
     def __init__(self, read: Callable[[set[K]], Mapping[K, V]]) -> None:
         self._read = read

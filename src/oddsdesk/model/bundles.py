@@ -1,4 +1,4 @@
-"""A replay bundle: a zip archive of a signed manifest, tape files and what was said."""
+"""Defines the replay bundle, a zip archive of a signed manifest, tape files and transcripts."""
 
 from typing import Annotated
 
@@ -13,14 +13,14 @@ MAX_BUNDLE_BYTES = 512 * 1024 * 1024
 
 
 class Spoken(Struct, omit_defaults=True):
-    """A transcript as a replay needs it."""
+    """A transcript and its mention markets, as a replay needs them."""
 
     transcript: Transcript
     markets: list[MentionMarket]
     segments: list[Segment] | None = None
-    """None where its rights do not let the text be passed on."""
+    """The transcript's text, or None if its rights forbid passing it on."""
     phrases: list[PhraseHeard] = []
-    """In that case, when the markets' own phrases were said."""
+    """The times at which the markets' phrases were said, given when the text is withheld."""
 
 
 class Contents(Struct):
@@ -36,5 +36,5 @@ class Member(Struct):
 class Manifest(Struct):
     kind: str
     files: list[Member]
-    """The contents, and then the tape files in order."""
+    """The contents file, followed by the tape files in order."""
     public_key: str

@@ -1,4 +1,4 @@
-"""Events, and what feeds have said about them."""
+"""Defines sports events and the listings that feeds give of them."""
 
 from typing import Literal, NamedTuple
 
@@ -11,7 +11,7 @@ EventStatus = Literal["upcoming", "live", "finished", "vanished"]
 
 
 class Listing(Struct, gc=False):
-    """One capture's account of an event. Start times move, so every account is kept."""
+    """An event as one capture lists it. Start times move, so every listing is kept."""
 
     event_id: str
     feed_key: str
@@ -35,7 +35,7 @@ class EventLink(NamedTuple):
     away: str
     starts_at: Instant
     is_swapped: bool
-    """Its home side is this event's away side."""
+    """Whether home and away are swapped between the two events."""
 
 
 class Event(NamedTuple):
@@ -63,7 +63,7 @@ class Event(NamedTuple):
 
     @property
     def begins_by(self) -> Instant:
-        """Where this feed has only the date, another may know the time of day."""
+        """Return the start time, using a linked feed's time of day if this one has only a date."""
         others = [link.starts_at for link in self.links] if self.start_is_date_only else []
         return min([self.starts_at, *others])
 
@@ -73,7 +73,7 @@ class Event(NamedTuple):
 
     @property
     def venue_events(self) -> dict[str, bool]:
-        """Each id, and whether its sides are turned."""
+        """Map each venue event on this game to whether its home and away are swapped."""
         own = {self.event_id: False} if self.feed in VENUES else {}
         return own | {link.event_id: link.is_swapped for link in self.links if link.feed in VENUES}
 

@@ -1,4 +1,4 @@
-"""The odds feeds, as data: their priority, timing, cost and rights.
+"""Declares each odds feed's priority, timing, cost and rights as data.
 
 The store, matching and grants read this table. `feeds/registry.py` lists each feed's code.
 """

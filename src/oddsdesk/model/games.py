@@ -1,4 +1,4 @@
-"""Games as the venues list them, and what the operator has said about links."""
+"""Defines games as the venues list them, and the operator's manual overrides of links."""
 
 from typing import Literal, NamedTuple
 
@@ -9,24 +9,27 @@ from oddsdesk.model.time import Instant
 
 Sides = tuple[str, str]
 Verdict = Literal["same", "inverse", "different"]
-"""Between events, `inverse` means that one's home side is the other's away side."""
+"""A manual override's decision on how two events or markets relate.
+
+Between events, `inverse` means that one's home side is the other's away side.
+"""
 
 
 class Matchup(NamedTuple):
-    """The game that a venue's event is about, in the venue's own words."""
+    """The teams and start of the game that a venue's event is about, as the venue names them."""
 
     event_id: str
     venue: Venue
     code: str
     """The venue's name for the league."""
     game_key: str
-    """Shared by the venue's events on this game."""
+    """A key shared by all of the venue's events on this game."""
     first: str
     second: str
     starts_at: Instant
     start_is_date_only: bool
     scheduled_at: Instant | None
-    """The start as it was first listed, where that is known apart."""
+    """The originally scheduled start, if the venue states it separately."""
     has_winner: bool
     has_draw: bool
 
@@ -36,7 +39,7 @@ class Matchup(NamedTuple):
 
 
 class BestBidOffer(NamedTuple):
-    """The best prices of a contract's first outcome at one snapshot."""
+    """The best bid and offer for a contract's first outcome in one snapshot."""
 
     bid: Micros | None
     ask: Micros | None

@@ -31,7 +31,7 @@ class FileImport:
     feed: str
     name: str
     path: str | None
-    """Absolute. An excerpt has none, and version 0.1.0 kept only the name."""
+    """The absolute path. An excerpt has none, and version 0.1.0 kept only the name."""
     digest: str
     size: int = 0
     read_as: str = ""
@@ -47,15 +47,15 @@ class FileImport:
     events: int = 0
     prices: int = 0
     other_rows: int = 0
-    """Markets, books, trades, frames or segments."""
+    """The number of markets, books, trades, frames or segments in the file."""
     refused_rows: int = 0
     state: ImportState = "active"
     changed_at: Instant | None = None
     replaced_by: int | None = None
     family: int = 0
-    """Imports that have replaced one another share this."""
+    """A number shared by imports that have replaced one another."""
     turn: int = 0
-    """Imports that were replaced together share this, and are restored together."""
+    """A number shared by imports that were replaced together and are restored together."""
 
     @property
     def row_count(self) -> int:

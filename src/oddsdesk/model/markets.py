@@ -1,4 +1,4 @@
-"""Market types, by the feed's key and by the names that people use."""
+"""Maps market types between the feed's keys and the names that people use."""
 
 from functools import lru_cache
 from typing import Literal
@@ -25,13 +25,16 @@ def market_key(typed: str) -> str:
 
 
 def names_a_draw(typed: str) -> bool:
-    """`1x2` is stored as `h2h`, but says in any sport that there are three outcomes."""
+    """Whether the typed market type implies a draw, as `1x2` does in any sport."""
     return as_key(typed) == "1x2"
 
 
 @lru_cache(maxsize=1024)
 def family_of(market_type: str) -> Family:
-    """Periods and alternate lines keep their family's word: `h2h_q1`, `alternate_spreads_h1`."""
+    """Return whether a market type is a winner, a handicap, a total or something else.
+
+    Periods and alternate lines keep their family's word: `h2h_q1`, `alternate_spreads_h1`.
+    """
     words = market_type.split("_")
     if H2H in words:
         return "winner"
@@ -41,7 +44,10 @@ def family_of(market_type: str) -> Family:
 
 
 def has_one_winner(market_type: str) -> bool:
-    """Of named runners. Several can score, place or qualify, and their chances sum past 1."""
+    """Whether exactly one of the market's named runners can win.
+
+    In other markets several can score, place or qualify, and their chances sum past 1.
+    """
     return market_type.startswith(_ONE_WINNER) or market_type.endswith("_winner")
 
 

@@ -11,7 +11,7 @@ class Message(NamedTuple):
     id: str
     subject: str
     destination: str
-    """A name, never an address or a secret. Each process finds those in its own settings."""
+    """The destination's name. Each process finds its address and secret in its own settings."""
     body: str
     attempts: int = 0
     delivered_at: Instant | None = None

@@ -1,4 +1,4 @@
-"""The de-vig methods by name, apart from their solver so that naming one does not load numpy."""
+"""Names the de-vig methods, apart from their solver so that naming one does not load numpy."""
 
 from typing import Literal, get_args
 

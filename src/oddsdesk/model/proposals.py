@@ -1,4 +1,4 @@
-"""Boosts, from proposal to publication, and the people who decide on them."""
+"""Defines boost proposals and the approvers who decide on them."""
 
 from decimal import Decimal
 from typing import Literal, NamedTuple
@@ -27,7 +27,7 @@ class PriceBefore(Struct, frozen=True):
 
 
 class BoostTerms(Struct, frozen=True, omit_defaults=True):
-    """What a person approves. It never changes, and approvals and tokens are bound to its hash.
+    """The fixed terms of a boost. Approvals and tokens are bound to their hash.
 
     A field at its default is left out of the hash, so older proposals keep theirs.
     """
@@ -41,7 +41,7 @@ class BoostTerms(Struct, frozen=True, omit_defaults=True):
     subject: str | None
     outcome: str
     line: float | None
-    """The outcome's own."""
+    """The line from this outcome's side, which for an away handicap is not the home line."""
     boosted_odds: Decimal
     max_stake: Decimal
     max_total_stake: Decimal
@@ -59,14 +59,14 @@ class Proposal(NamedTuple):
     liability: Decimal
     holds_liability: bool
     expires_at: Instant
-    """When it lapses unpublished or, once published, when the boost ends."""
+    """When the proposal expires unpublished or, once published, when the boost ends."""
     decided_by: str | None = None
     approved_terms: str | None = None
     token_hash: str | None = None
     token_expires_at: Instant | None = None
     hides_fair_odds: bool = False
     hides_price_before: bool = False
-    """The store sets these two when the price rests on a source that the reader lacks."""
+    """The store sets both `hides_` flags when the price uses a source the reader lacks."""
 
     @property
     def fair_odds(self) -> Decimal | None:
@@ -102,4 +102,4 @@ class ApprovalMessage(NamedTuple):
     chat_id: int
     message_id: int | None = None
     shown_status: str | None = None
-    """The proposal's status, followed by a colon and the code of each caveat on the card."""
+    """The proposal's status, followed by a colon and the code of each caveat shown."""

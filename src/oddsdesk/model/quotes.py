@@ -1,4 +1,4 @@
-"""Prices as they were seen."""
+"""Defines quotes, odds snapshots and the reasons for excluding a quote."""
 
 from typing import Literal, NamedTuple
 
@@ -67,8 +67,8 @@ Timing = Literal["timed", "pre_closing", "closing"]
 class Quote(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """One source's decimal prices for one market. Stored as a JSON array in this field order.
 
-    `line` is the home side's handicap, or the total. `fault` is what is wrong with the quote
-    taken alone; such a quote is shown but never votes.
+    `line` is the home side's handicap, or the total. `fault` is what is wrong with the quote taken
+    alone; such a quote is shown but never counts towards a fair price.
     """
 
     source: str
@@ -105,7 +105,7 @@ class StoredSnapshot(NamedTuple):
     quotes: list[Quote]
     evidence: Evidence
     earlier_evidence: tuple[Evidence, ...] = ()
-    """A venue's contracts on one market may have come in several captures."""
+    """The earlier captures used, since a venue's contracts on one market may come in several."""
 
     @property
     def captures(self) -> tuple[Evidence, ...]:
@@ -122,7 +122,7 @@ class CurrentQuote(NamedTuple):
     quote: Quote
     snapshot: StoredSnapshot
     reason: ExclusionReason | None = None
-    """Why the quote may not vote, once it has been screened against the others."""
+    """Why the quote is left out of the fair price, once validated against the others."""
     disagreement: str | None = None
     """For a suspect quote, its price beside the prices that contradict it."""
 
@@ -132,5 +132,5 @@ class CurrentQuote(NamedTuple):
 
 
 def own_line(outcome: str, line: float | None) -> float | None:
-    """Turns the home side's handicap into `outcome`'s own, and back. A total stays as it is."""
+    """Convert the home side's handicap to `outcome`'s own, or back. A total is unchanged."""
     return 0.0 - line if line is not None and outcome == AWAY else line

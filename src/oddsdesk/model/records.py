@@ -1,4 +1,4 @@
-"""What the store keeps about captures and calls, in the form that services handle it."""
+"""Defines the records of captures and feed calls that the store and services exchange."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from oddsdesk.model.time import Instant
 
 
 class KeptOut(NamedTuple):
-    """A quote that may not vote, or a row that could not be read."""
+    """A quote that is left out of fair prices, or a row that could not be read."""
 
     reason: ExclusionReason
     known_at: Instant
@@ -33,7 +33,7 @@ class Tally(NamedTuple):
 
 @dataclass
 class Capture:
-    """A reading that is ready to be stored."""
+    """A parsed response that is ready to be stored."""
 
     sha256: str
     origin: str

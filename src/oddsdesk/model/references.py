@@ -1,4 +1,4 @@
-"""A name that a person gave for a venue's market or event."""
+"""Defines references to a venue's markets and events, as people type or paste them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
@@ -11,7 +11,7 @@ class MarketReference(NamedTuple):
     venue: Venue
     key: str
     is_event: bool = False
-    """It is known to name an event. Otherwise it may name either."""
+    """Whether the key is known to name an event. If not, it may name an event or a market."""
 
     @property
     def market_id(self) -> str:
@@ -23,13 +23,13 @@ ReferenceReader = Callable[[str], Sequence[MarketReference]]
 
 
 class KeyFit(IntEnum):
-    """How well a key that was typed without its venue fits one. A sure fit excludes the rest."""
+    """How likely a key typed without a venue is to be one venue's. `SURE` excludes the rest."""
 
     POSSIBLE = 0
     LIKELY = 1
     SURE = 2
     UNMISTAKABLE = 3
-    """It could not be a word to search for, either."""
+    """The key is surely this venue's, and could not be a search word either."""
 
 
 class PageAddress(NamedTuple):

@@ -1,4 +1,4 @@
-"""The one way in which the desk says no."""
+"""Defines `Refusal`, the one error with which the desk declines a request."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NotRequired
@@ -34,7 +34,7 @@ Code = Literal[
 
 
 class Missing(TypedDict):
-    """Something that an answer does not rest on, and why."""
+    """An input that was left out of an answer, with the reason."""
 
     what: str
     why: str
@@ -68,4 +68,4 @@ class Refusal(Exception):
         self.missing = missing
         self.meta = meta or {}
         self.fields = fields or {}
-        """For the top level of the envelope, where another protocol looks for them."""
+        """Extra fields for the top level of the error, where another protocol looks for them."""

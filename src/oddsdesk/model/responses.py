@@ -1,4 +1,4 @@
-"""What a feed's parser makes of one piece of raw input."""
+"""Defines what a feed's parser takes and what it returns."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ _LISTED_AT_ONCE = 1000
 
 
 class ResponseSubject(NamedTuple):
-    """What a venue's response is about, where it does not say so itself."""
+    """The market that a venue's response is about, for responses that do not name it."""
 
     market_id: str
     outcome: int = 0
@@ -37,7 +37,7 @@ class Version(NamedTuple):
 
     raw: bytes
     row_times: dict[int, FirstSeen]
-    """Each time holds from its line until the next one that is listed."""
+    """First-seen times by line. Each applies from its line until the next one listed."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class SportListing(NamedTuple):
 
 @dataclass
 class VenueFacts:
-    """What one response of a prediction venue says."""
+    """The listings and trading records parsed from one response of a prediction venue."""
 
     series: list[Series] = field(default_factory=list)
     events: list[VenueEvent] = field(default_factory=list)
@@ -80,14 +80,14 @@ class VenueFacts:
     bad_rows: list[BadRow] = field(default_factory=list)
     cursor: str | None = None
     stamps: list[Instant] = field(default_factory=list)
-    """Every time in it at which something was updated or traded."""
+    """Every update time and trade time in the response."""
     row_stamps: list[Instant] = field(default_factory=list)
-    """Those of the rows that are paged, in their order."""
+    """The times of the paged rows, in the response's order."""
     cutoffs: tuple[Instant, Instant] = (0, 0)
     """Markets settled, and trades made, before these are on Kalshi's historical routes."""
 
     def listings(self) -> Iterator[Listings]:
-        """Series come before events, and events before their markets."""
+        """Yield the listings in batches: series, then events, then markets, then results."""
         for at in range(0, len(self.series), _LISTED_AT_ONCE):
             yield Listings(series=self.series[at : at + _LISTED_AT_ONCE])
         for at in range(0, len(self.events), _LISTED_AT_ONCE):
@@ -100,7 +100,7 @@ class VenueFacts:
 
 @dataclass
 class ParsedResponse:
-    """One capture and the facts in it."""
+    """One raw response or file, and the facts parsed from it."""
 
     raw: bytes
     feed: str
@@ -108,11 +108,14 @@ class ParsedResponse:
     line: int = 1
     """Where the capture begins in its file."""
     time_is_guessed: bool = False
-    """Nothing said when it was captured, so the same bytes again are the same capture."""
+    """Whether the capture time is a guess, so that the same bytes again are the same capture."""
     roster_of: str | None = None
-    """The sport of which this may list every open event."""
+    """The sport whose open events this response may list in full."""
     roster_is_whole: bool = False
-    """The request is known, or repeated along a series, so an absent event is really gone."""
+    """Whether that list is surely complete, so that an absent event is really gone.
+
+    It is when the request is known, or is repeated along a series.
+    """
     sports: list[SportListing] = field(default_factory=list)
     listings: list[Listing] = field(default_factory=list)
     snapshots: list[OddsSnapshot] = field(default_factory=list)
@@ -120,7 +123,7 @@ class ParsedResponse:
     lines: dict[tuple[str, str, Instant], int] = field(default_factory=dict)
     """In a table, the line of each event, scope and time, so that faults can be traced."""
     row_times: dict[int, FirstSeen] = field(default_factory=dict)
-    """For a table without times, as in `Version`."""
+    """For a table without times, when its rows were first seen, as in `Version`."""
     bad_rows: list[BadRow] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -130,7 +133,7 @@ class Unreadable(Exception):
 
 
 class Changed(Unreadable):
-    """It is a feed's response, but not in the form that this version knows."""
+    """A feed's response is in a form that this version does not know."""
 
     OPENING = "is in a form that this version cannot read"
 

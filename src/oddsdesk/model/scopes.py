@@ -1,4 +1,4 @@
-"""What a capture asked for, which decides whose absence from it is a withdrawal."""
+"""Defines scopes: what a capture asked for, and so which absent quotes were withdrawn."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -6,10 +6,10 @@ from functools import lru_cache
 from oddsdesk.model.sources import source_of
 
 UNSTATED = ""
-"""A saved response does not say what was asked, so it stands for the whole market type."""
+"""The scope of a saved response, whose request is unknown. It covers the whole market type."""
 
 CONTRACTS = "contracts"
-"""Of a quote that is made from a venue's linked contracts. None is stored."""
+"""The scope of a quote built from a venue's linked contracts. Such quotes are not stored."""
 
 ONE_SOURCE = "source:"
 _REGIONS = "regions:"
@@ -21,7 +21,7 @@ def regions_scope(regions: Iterable[str]) -> str:
 
 
 def source_scope(source: str, subject: str | None) -> str:
-    """A row of a user's table speaks for its own book and subject, and for nobody else."""
+    """Return the scope of a row in a user's table, which covers only its book and subject."""
     return f"{ONE_SOURCE}{source}:{subject or ''}"
 
 
@@ -30,7 +30,7 @@ def source_in(scope: str) -> str | None:
 
 
 def under_id(event_id: str, scope: str) -> str:
-    """Return the scope as it counts among a game's ids. None of these is stored.
+    """Return a scope restricted to one of a game's event ids. Such scopes are not stored.
 
     A book that is absent under one id may still stand under another. A row of a user's table
     speaks for its book under any id.

@@ -1,4 +1,4 @@
-"""The kinds of value that a setting can have. No message here repeats one: it may be a secret."""
+"""Validates the values of settings. No message here repeats a value, which may be a secret."""
 
 import base64
 import re
@@ -18,7 +18,7 @@ def names_in(items: Iterable[str]) -> list[str]:
 
 
 def split_names(value: object) -> object:
-    """Lists of names may be typed as one string with commas, in any letter case."""
+    """Split a list of names, which may be typed as one string with commas, in any case."""
     items = [value] if isinstance(value, str) else value
     is_texts = isinstance(items, list | tuple) and all(isinstance(item, str) for item in items)
     return names_in(cast(list[str], items)) if is_texts else value
@@ -71,7 +71,10 @@ def _bot_token(token: SecretStr) -> SecretStr:
 
 
 def _postgresql_address(url: SecretStr) -> SecretStr:
-    """A stray `@` or `/` would make part of the password a host, which errors then name."""
+    """Check the shape of a PostgreSQL address.
+
+    A stray `@` or `/` would make part of the password a host, which errors then name.
+    """
     host = r"(\[[^]@/]+\]|[^][:@/?,]*)(:\d+)?"
     shape = rf"postgres(ql)?(\+psycopg)?://([^@/]*@)?{host}(,{host})*([/?][^@]*)?"
     if not re.fullmatch(shape, url.get_secret_value()):

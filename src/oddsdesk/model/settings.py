@@ -220,7 +220,7 @@ class Settings(VenueSettings):
         return home / (self.signing_key_file or Path(SIGNING_KEY_FILE)).expanduser()
 
     def require_reachable(self, name: str, url: str) -> None:
-        """An offline desk still talks to its own machine."""
+        """Refuse an address off this machine while the desk is offline."""
         if self.offline and not is_loopback(url):
             raise Refusal("not_configured", f"{name} is not called, because the desk is offline.")
 
@@ -252,7 +252,7 @@ def default_home() -> Path:
 
 
 def setting_name(typed: str) -> str:
-    """`ODDSDESK_ODDS_API_KEY` and `odds-api-key` both name `odds_api_key`."""
+    """Return the setting that is meant by `ODDSDESK_ODDS_API_KEY` or `odds-api-key`."""
     return typed.strip().lower().replace("-", "_").removeprefix(ENV_PREFIX.lower())
 
 
@@ -268,7 +268,7 @@ def read_config(home: Path) -> dict[str, Any]:
 
 
 def faults_of(error: ValidationError) -> str:
-    """Names each faulty field and never its value, which may be a secret."""
+    """Describe each faulty field without its value, which may be a secret."""
     faults = []
     for fault in error.errors():
         is_unknown = fault["type"] == "extra_forbidden"

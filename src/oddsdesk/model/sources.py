@@ -1,4 +1,4 @@
-"""Who makes prices, and the feeds through which they arrive."""
+"""Identifies the books, exchanges and venues that make prices, and the rights of each feed."""
 
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -31,12 +31,12 @@ class Source(NamedTuple):
     title: str
     kind: SourceKind
     operator: str
-    """Sources with one operator share one vote."""
+    """The company behind the source. Its sources count once in a fair price."""
     operator_name: str
     """The operator as it is shown, which for an unknown brand keeps this key's spacing."""
     regions: frozenset[str]
     brand: str
-    """The same for every spelling of the name, in any state or country."""
+    """A key that is the same for every spelling of the name, in any state or country."""
     site: str
     """The brand with its state or country. Keys with one site are spellings of one source."""
     is_known: bool

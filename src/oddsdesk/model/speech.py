@@ -1,4 +1,4 @@
-"""What is said at an event, and the markets that settle on it."""
+"""Defines transcripts, mention markets and the detections that connect them."""
 
 from typing import Literal, NamedTuple
 
@@ -8,7 +8,7 @@ from oddsdesk.model.contracts import Venue
 from oddsdesk.model.time import HOUR, Instant
 
 TRANSCRIPT = "transcript"
-"""The feed of every segment."""
+"""The feed name under which every transcript segment is stored."""
 
 MAX_SEGMENT_CHARACTERS = 20_000
 LONGEST_EVENT = 6 * HOUR
@@ -28,11 +28,14 @@ DetectionType = Literal[
 Voice = Literal["named", "role", "group", "anyone"]
 """Who must speak: people by name, the holder of one office, any of a group, or anyone."""
 MentionScope = Literal["event", "period", "first"]
-"""One event decides it; or any event in a period does; or the order of several phrases does."""
+"""What decides a mention market.
+
+One event decides it; or any event in a period does; or the order of several phrases does.
+"""
 
 
 class Phrase(Struct, frozen=True):
-    """What to count, and by which rules."""
+    """A phrase to count, with the rules for which forms of it count."""
 
     alternatives: tuple[str, ...]
     required: int = 1
@@ -43,13 +46,13 @@ class Phrase(Struct, frozen=True):
 
 
 class Who(Struct, frozen=True):
-    """Whose words count in one transcript. With no names, everyone's."""
+    """The speakers whose words count in one transcript. With no names, everyone's do."""
 
     names: tuple[str, ...] = ()
     exact: bool = False
-    """The transcript's own labels were resolved to this name, so no other label stands for it."""
+    """Whether the transcript's labels were resolved to this name, so no other label matches."""
     others_unknown: bool = False
-    """Another named speaker may belong to the group that counts."""
+    """Whether another named speaker may belong to the group that counts."""
 
 
 class MentionMarket(Struct, frozen=True):
@@ -74,18 +77,21 @@ class Said(NamedTuple):
     label: str | None = None
     said_at: Instant | None = None
     offset_ms: int | None = None
-    """From the start of the recording."""
+    """The time since the start of the recording."""
     id: str | None = None
     corrects: str | None = None
 
     @property
     def is_identifiable(self) -> bool:
-        """A resend can be told from the same words said again."""
+        """Whether a resend can be told from the same words said again."""
         return (self.id, self.corrects, self.said_at, self.offset_ms) != (None,) * 4
 
 
 class Segment(Struct, frozen=True, omit_defaults=True, gc=False):
-    """`seq` is its place in the chain, and `slot` in the speech. A correction reuses a slot."""
+    """One stored piece of a transcript.
+
+    `seq` is its place in the hash chain, and `slot` in the speech. A correction reuses a slot.
+    """
 
     seq: int
     slot: int
@@ -97,11 +103,11 @@ class Segment(Struct, frozen=True, omit_defaults=True, gc=False):
     label: str | None = None
     speaker: str | None = None
     assumed: bool = False
-    """The source named nobody, and `speaker` is the operator's word."""
+    """Whether `speaker` was supplied by the operator because the source named nobody."""
     said_at: Instant | None = None
     offset_ms: int | None = None
     supersedes: int | None = None
-    """The `seq` that it corrects; 0 where a corrected transcript is longer than the first."""
+    """The `seq` of the segment corrected, or 0 if a correction lengthens the transcript."""
 
 
 class Transcript(Struct, frozen=True):
@@ -127,15 +133,15 @@ class Transcript(Struct, frozen=True):
     ended_at: Instant | None = None
     is_complete: bool = False
     completed_at: Instant | None = None
-    """When this desk first held the whole of it."""
+    """When this desk first held the complete transcript."""
     capture: str | None = None
-    """The hash of the file that it was imported from."""
+    """The hash of the file that the transcript was imported from."""
     watched: str = ""
     """A digest of the phrases for which the log of detections is up to date."""
 
     @property
     def is_open(self) -> bool:
-        """Its text may be shown."""
+        """Whether the transcript's rights allow its text to be shown."""
         return self.rights in OPEN_RIGHTS
 
     @property
@@ -144,7 +150,7 @@ class Transcript(Struct, frozen=True):
 
 
 class TranscriptOverride(NamedTuple):
-    """A person's word on whether a venue's event, or one market, is about a transcript."""
+    """A manual override of whether a venue's event, or one market, is about a transcript."""
 
     event_id: str
     target: str
@@ -187,9 +193,9 @@ class Detection(Struct, frozen=True, omit_defaults=True, gc=False):
     received_at: Instant | None = None
     excerpt: str | None = None
     is_live: bool = False
-    """Found as its segment arrived, not in an import or after a later link."""
+    """Whether it was found as its segment arrived, not in an import or after a later link."""
     coverage: TranscriptCoverage | None = None
-    """At an ending."""
+    """How much of the event the transcript covers, given when the event ends."""
 
 
 class PastEvent(NamedTuple):

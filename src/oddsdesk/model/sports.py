@@ -1,4 +1,4 @@
-"""Sports by key and by common name."""
+"""Maps sports between their keys and their common names."""
 
 from functools import cache
 
@@ -7,12 +7,12 @@ from oddsdesk.model.tables import shipped_table
 
 
 def sport_names() -> dict[str, list[str]]:
-    """Each key's title, then its other common names."""
+    """Return each sport's title, followed by its other common names."""
     return shipped_table("oddsdesk.model", "data/sports.toml")
 
 
 def sport_key(typed: str) -> str:
-    """The key for a common name. Any other name becomes a key of its own."""
+    """Return the sport key for a common name. Any other name becomes a key of its own."""
     return _keys_by_name().get(fold(typed), as_key(typed))
 
 
@@ -21,7 +21,7 @@ def known_sport(name: str) -> str | None:
 
 
 def always_three_way(sport: str) -> bool:
-    """In soccer a winner market without the draw is an incomplete one, not another kind."""
+    """Whether the sport's winner market is incomplete without the draw, as in soccer."""
     return sport.split("_")[0] == "soccer"
 
 

@@ -1,4 +1,4 @@
-"""Reference data that ships with the package."""
+"""Loads the reference data that ships with the package."""
 
 import tomllib
 from functools import cache

@@ -1,4 +1,4 @@
-"""A tape: what was received about contracts, as rows in the order of receipt.
+"""Defines the tape: rows of order book updates and trades, in the order of receipt.
 
 A row is five integers: when, which market, its kind, a price and a size. Prices are those of the
 contract's first outcome.
@@ -18,7 +18,7 @@ TapeRow = tuple[Instant, int, int, Micros, Micros]
 
 JOURNALS_FOLDER = "journals"
 RECOVERED = "recovered"
-"""The origin of what was taken back in after the database had lost it."""
+"""The origin of data that was recovered from files after the database had lost it."""
 
 KINDS = (
     "bid", "ask", "bid_part", "ask_part", "buy", "sell", "snapshot_bid", "snapshot_ask",
@@ -27,16 +27,16 @@ KINDS = (
 )  # fmt: skip
 # The first eight are pairs: the lowest bit is the side, so flipping it gives the other outcome.
 BID, ASK = 0, 1
-"""A level's new total."""
+"""A bid or ask row gives the new total size at one price level."""
 BID_PART, ASK_PART = 2, 3
-"""The same, with more of its frame to follow."""
+"""A part row is a bid or ask row with more of its frame to follow."""
 BUY, SELL = 4, 5
-"""A trade, by what its taker did."""
+"""A trade row is a buy or a sell by what its taker did."""
 SNAPSHOT_BID, SNAPSHOT_ASK = 6, 7
 SNAPSHOT, CHECKPOINT = 8, 9
-"""The levels just listed are the whole book. A checkpoint repeats one that was known already."""
+"""These rows end a listing of the whole book. A checkpoint repeats a book already known."""
 GAP = 10
-"""The price is the number of a reason, and the size the last instant at which the book held."""
+"""A gap row's price numbers its reason, and its size is when the book was last valid."""
 SETTLED = 11
 TICK, MIN_SIZE, FEE, MAKER_FEE, CLOSES = range(12, 17)
 
@@ -52,15 +52,15 @@ GapReason = Literal[
     "silence",
 ]
 REASONS: tuple[GapReason, ...] = get_args(GapReason)
-"""Tape files hold these by position, so a new one goes last."""
+"""Tape files store a gap's reason by its position here, so a new one goes last."""
 FAULTS = frozenset(REASONS) - {"stopped", "paused", "closed"}
 
 
 class TradingTerms(Struct, frozen=True, omit_defaults=True):
-    """What an order must obey. Whatever is empty is unknown."""
+    """A market's tick sizes, minimum size, fees and close. An empty field is unknown."""
 
     ticks: tuple[tuple[Micros, Micros], ...] = ()
-    """Each step, after the price from which it applies."""
+    """Pairs of a price and the tick size that applies from that price up."""
     min_size: Micros | None = None
     fee: FeeSchedule | None = None
     closes_at: Instant | None = None
@@ -86,16 +86,16 @@ class TradingTerms(Struct, frozen=True, omit_defaults=True):
 
 
 class PhraseHeard(Struct, frozen=True, omit_defaults=True):
-    """A phrase was said. `at` is when its words were received, which is when one could act."""
+    """One mention of a phrase. `at` is when it was received, which is when one could act."""
 
     at: Instant
     phrase: str
     count: int = 1
-    """How often so far, this time included."""
+    """How often the phrase has been said so far, this time included."""
     met: bool = True
-    """It has now been said as often as it requires. Never for a market on which comes first."""
+    """Whether the required count is reached. Never true for a market on what is said first."""
     market_id: str | None = None
-    """The mention market that is about it, if one is."""
+    """The mention market on this phrase, if there is one."""
 
 
 class MarketResult(NamedTuple):
@@ -104,37 +104,37 @@ class MarketResult(NamedTuple):
 
 
 class TapeMarket(Struct, omit_defaults=True):
-    """What a recording knows of a market beside its rows, for a desk that lacks its listing."""
+    """A recording's description of a market, for a desk that lacks the market's listing."""
 
     market_id: str
     asset: str | None = None
     """The asset whose prices the rows have, where each outcome has one."""
     is_sampled: bool = False
     has_venue_times: bool = False
-    """Its times are the venue's stamps, because the times of receipt were not saved."""
+    """Whether times are the venue's stamps, because the times of receipt were not saved."""
     event_id: str | None = None
     outcomes: tuple[str, str] | None = None
     terms: TradingTerms = TradingTerms()
 
 
 class TapeHeader(Struct):
-    """What a tape file says of itself, so that its recording can be rebuilt with no database."""
+    """A tape file's metadata, from which its recording can be rebuilt with no database."""
 
     follows: str | None
     """The hash of the recording's previous file. None for the first."""
     markets: list[TapeMarket]
-    """Those that have rows in the file."""
+    """The markets that have rows in the file."""
 
 
 class Run(NamedTuple):
-    """A stretch in which one recording knew a market's book, both ends included."""
+    """A span of time in which one recording knew a market's book, both ends included."""
 
     recording: str
     market_id: str
     start: Instant
     end: Instant
     ended_by: GapReason | None
-    """None while it goes on."""
+    """Why the run ended, or None while it goes on."""
 
 
 class Part(NamedTuple):
@@ -149,18 +149,18 @@ class Part(NamedTuple):
     row_count: int
     trade_count: int
     whole_at: Instant | None
-    """When its first snapshot or checkpoint is."""
+    """The time of the market's first snapshot or checkpoint in the file."""
     settled_at: Instant | None
     payout: Micros | None
 
 
 def venue_of(market_id: str) -> Venue:
-    """Return the prefix of an id. One that is no venue's has no profile, and no grant shows it."""
+    """Return a market id's venue prefix. An unknown prefix has no profile and is never granted."""
     return market_id.partition(":")[0]
 
 
 def supplied_fee(market_id: str, rate: float) -> FeeSchedule:
-    """What a maker pays is unknown too, so it is taken to be no less."""
+    """Build a fee schedule from a user's rate, assuming that makers pay as much as takers."""
     return FeeSchedule(venue_of(market_id), Decimal(str(rate)), maker_share=exact(ONE))
 
 
@@ -171,10 +171,10 @@ class Recording(NamedTuple):
     sealed_until: Instant = 0
     heard_until: Instant = 0
     alive_at: Instant | None = None
-    """By the machine's clock. None once it has ended, and for an import."""
+    """The recorder's last heartbeat, by the real clock. None once ended, and for an import."""
     seals_wanted: int = 0
     seals_served: int = 0
-    """Readers count the first up to have what is in the journal, and wait for the second."""
+    """A reader raises `seals_wanted` to have the journal sealed, and waits for this to match."""
     imported_at: Instant | None = None
 
 
@@ -183,12 +183,12 @@ class Sealed(NamedTuple):
 
     parts: list[Part]
     runs: list[Run]
-    """One that ends before it starts was ended by a gap that reaches into earlier runs."""
+    """A run that ends before it starts marks a gap that reaches back into earlier runs."""
 
 
 class LiveBook(Struct):
     at: Instant
-    """When it is known to have held."""
+    """The latest time at which the book is known to have been current."""
     bids: dict[Micros, Micros]
     asks: dict[Micros, Micros]
     about: TapeMarket

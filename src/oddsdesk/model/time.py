@@ -1,4 +1,4 @@
-"""The one place that reads the time. Instants are whole milliseconds since the Unix epoch."""
+"""Reads the clock and converts times. Instants are whole milliseconds since the Unix epoch."""
 
 import time
 from collections.abc import Callable
@@ -33,7 +33,7 @@ def monotonic_seconds() -> float:
 
 
 def to_instant(moment: datetime, zone: tzinfo = UTC) -> Instant:
-    """`zone` applies only where `moment` names none."""
+    """Convert a datetime to an instant, in `zone` if it has no zone of its own."""
     if moment.year not in _YEARS:
         raise ValueError(f"the year {moment.year} is out of range")
     aware = moment if moment.tzinfo else moment.replace(tzinfo=zone)
@@ -45,7 +45,7 @@ def to_datetime(instant: Instant) -> datetime:
 
 
 def end_of_day(day: date, zone: tzinfo) -> Instant:
-    """Stands for a start whose time of day is unknown: the game has surely begun by then."""
+    """Return the day's last second, which is used as the start of a game with no time of day."""
     return to_instant(datetime(day.year, day.month, day.day, 23, 59, 59, tzinfo=zone))
 
 

@@ -1,4 +1,4 @@
-"""What happens on a contract: books, price points, trades and the result."""
+"""Defines a contract's order books, price history, trades and result."""
 
 from typing import Generic, Literal, NamedTuple, TypeVar
 
@@ -35,7 +35,7 @@ class Point(NamedTuple):
 
 
 class ContractTrade(NamedTuple):
-    """In terms of the first outcome: buying the second is selling the first."""
+    """A trade in terms of the first outcome, so a purchase of the second is a sale."""
 
     at: Instant
     price: Micros
@@ -49,7 +49,7 @@ class BookSnapshot(Struct, tag="book", gc=False):
     market_id: str
     book: OrderBook
     asset: str | None = None
-    """Whose book it is at Polymarket. At Kalshi it is always the first outcome's."""
+    """The outcome's asset at Polymarket. A Kalshi book is always the first outcome's."""
 
 
 class History(Struct, tag="history", gc=False):

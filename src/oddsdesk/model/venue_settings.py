@@ -1,4 +1,4 @@
-"""The settings that follow from the installed venues: their addresses and their limits."""
+"""Builds the address and rate limit settings of each installed venue."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Literal

@@ -1,4 +1,4 @@
-"""What each prediction venue states about itself as data, in its folder's `data/venue.toml`.
+"""Loads each prediction venue's profile from `data/venue.toml` in its folder.
 
 Reading these files imports none of a venue's code, so settings, schemas and arithmetic can follow
 the installed venues at almost no cost. `venues.registry` loads the code.
@@ -27,7 +27,7 @@ class FeeRounding(Struct, frozen=True, forbid_unknown_fields=True):
     fill_step: Decimal
     fill_mode: RoundingMode
     balance_step: Decimal | None = None
-    """What an order costs with its fees is rounded up to this."""
+    """The step to which an order's cost, with its fees, is rounded up."""
     broker_step: Decimal | None = None
     """The balance's step for an account that is held through a broker."""
 
@@ -58,7 +58,7 @@ class VenueProfile(Struct, frozen=True, forbid_unknown_fields=True):
     terms: str
     requests_per_second: int
     addresses: dict[str, VenueAddress]
-    """Each becomes a setting: `url` is `NAME_url`. A stream's is `ws_url`."""
+    """The venue's addresses. `url` becomes the setting `NAME_url`; a stream's is `ws_url`."""
     fees: FeeRounding
     phrases: PhraseRules = PhraseRules()
     upper_case_keys: bool = False

@@ -1,4 +1,4 @@
-"""The words of a title or a query, spelled the one way in which the index holds them."""
+"""Normalises the words of titles and queries to the spelling used in the search index."""
 
 import re
 from decimal import Decimal
@@ -33,25 +33,28 @@ class SearchWords(NamedTuple):
 
 
 def spelled(text: str) -> str:
-    """`$100,000` and `100k` are one word, and so are `U.S.` and `US`, and `4.50` and `4.5`."""
+    """Return the text as the search index spells it.
+
+    `$100,000` and `100k` are one word, and so are `U.S.` and `US`, and `4.50` and `4.5`.
+    """
     plain = _INITIALS.sub("", _THOUSANDS.sub("", text.lower().translate(_STRUCK_LETTERS)))
     plain = _KILO.sub(lambda match: str(int(Decimal(match[1]) * 1000)), plain)
     return fold(_DECIMALS.sub(lambda match: f"p{match[1]}".rstrip("0").rstrip("p"), plain))
 
 
 def query_words(query: str) -> list[str]:
-    """Without filler, unless there is nothing else."""
+    """Return a query's distinct words, without filler unless there is nothing else."""
     words = list(dict.fromkeys(spelled(query).split()))
     return [word for word in words if word not in FILLER] or words
 
 
 def is_correctable(word: str) -> bool:
-    """A number or a short word with one character changed is another, not a typo."""
+    """Whether a typo in the word can be corrected. In a number or a short word it cannot."""
     return word.isalpha() and SHORTEST_CORRECTED <= len(word) <= _LONGEST_CORRECTED
 
 
 def one_slip_from(word: str) -> set[str]:
-    """Every spelling with one letter dropped, added, changed, or swapped with the next."""
+    """Return every spelling with one letter dropped, added, changed or swapped with the next."""
     slips = set()
     for cut in range(len(word) + 1):
         head, tail = word[:cut], word[cut:]

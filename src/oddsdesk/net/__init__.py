@@ -1,1 +1,1 @@
-"""HTTP with limits, retries and redaction."""
+"""Makes outgoing HTTP and WebSocket connections, with limits, retries and redaction."""

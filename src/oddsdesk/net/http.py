@@ -1,4 +1,4 @@
-"""Outgoing HTTP. Feeds put keys in addresses, so no address reaches a message or a log."""
+"""Sends HTTP requests. Feeds put keys in addresses, so no address reaches a message or a log."""
 
 import logging
 import random
@@ -43,11 +43,11 @@ class RequestLimits(NamedTuple):
     connect_seconds: float = 12.0
     max_bytes: int = MAX_BODY_BYTES
     decompress: bool = True
-    """Without it, `max_bytes` bounds what is really held in memory."""
+    """Whether to unpack the body. If not, `max_bytes` bounds what is really held in memory."""
 
 
 class Retries(NamedTuple):
-    """When a request is repeated. One that never left is repeated while attempts remain."""
+    """The rules for repeating a request. One that was never sent is always safe to repeat."""
 
     attempts: int = 1
     statuses: Collection[int] = ()
@@ -92,7 +92,7 @@ class Http:
     def get(
         self, name: str, url: str, query: Mapping[str, str], secrets: Sequence[str] = ()
     ) -> Response:
-        """Retry only what the server did not act on, so that nothing is paid for twice."""
+        """Send a GET, retrying only what the server did not act on, so none is paid for twice."""
         retries = Retries(attempts=3, statuses=(429, 502, 503))
         return self.request(name, "GET", url, retries=retries, secrets=secrets, params=query)
 
@@ -167,7 +167,7 @@ class Http:
             client.close()
 
     def _client(self, url: str) -> httpx2.Client:
-        """Keep loopback away from proxies, and load no authorities for plain HTTP to it."""
+        """Return the client for an address. Loopback uses no proxy, and no CAs for plain HTTP."""
         is_local, is_plain = kind = is_loopback(url), url.startswith("http://")
         with self._lock:
             if kind not in self._clients:
@@ -178,7 +178,7 @@ class Http:
 
 
 class _Attempt:
-    """One attempt. It runs in a thread, so that a server that trickles cannot hold the caller."""
+    """Runs one attempt in a thread, so that a server that trickles cannot hold the caller."""
 
     def __init__(self, name: str, limits: RequestLimits) -> None:
         self._name, self._limits = name, limits

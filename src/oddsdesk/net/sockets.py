@@ -1,4 +1,4 @@
-"""Outgoing WebSockets."""
+"""Opens outgoing WebSockets."""
 
 import logging
 import random
@@ -18,7 +18,7 @@ logging.getLogger("websockets").setLevel(logging.WARNING)  # It logs headers bel
 
 
 class Connect(connect):
-    """Follows no redirect, which would take a signed header to an address that nobody chose."""
+    """Connects without following redirects, which would send a signed header elsewhere."""
 
     def __init__(self, url: str, **options: Any) -> None:
         super().__init__(url, proxy=None if is_loopback(url) else True, **options)
@@ -28,7 +28,7 @@ class Connect(connect):
 
 
 async def open_socket(name: str, url: str, headers: Mapping[str, str]) -> ClientConnection:
-    """It sends no pings of its own: the caller needs to know when the last one was answered."""
+    """Open a WebSocket without automatic pings, so the caller can time the answers to its own."""
     try:
         return await Connect(
             url,
@@ -47,7 +47,7 @@ async def open_socket(name: str, url: str, headers: Mapping[str, str]) -> Client
 
 
 def pauses(shortest: float) -> Iterator[float]:
-    """The seconds to wait before each new connection: doubling, with jitter."""
+    """Yield the seconds to wait before each reconnection, doubling and with jitter."""
     ceiling = shortest
     while True:
         ceiling = min(2 * ceiling, _LONGEST_PAUSE_SECONDS)

@@ -1,1 +1,1 @@
-"""The table of operations, and the one pipeline that runs them."""
+"""Declares the operations, and the one pipeline that runs them."""

@@ -1,4 +1,4 @@
-"""Who is making a call, and what a surface needs of whatever answers it."""
+"""Defines the caller of an operation, and the interface through which surfaces run one."""
 
 from collections.abc import Callable, Mapping
 from decimal import Decimal
@@ -23,17 +23,17 @@ NOBODY = Caller()
 
 
 class Runner(Protocol):
-    """This desk's pipeline, or a remote desk's."""
+    """Runs operations, through either this desk's pipeline or a remote desk."""
 
     def listed(self) -> dict[str, Operation]: ...
 
     def per_call_usd(self, operation: Operation) -> Decimal | None: ...
 
     def admit(self, caller: Caller) -> None:
-        """Raises where a key is needed and this caller has none that works."""
+        """Refuse the caller if a key is needed and they have none that works."""
 
     def suggest(self, argument: str, typed: str, caller: Caller) -> list[str]:
-        """Values for an argument of a prompt or a resource. It costs nothing."""
+        """Suggest values for an argument of a prompt or a resource, at no charge."""
 
     def call(self, name: str, arguments: Mapping[str, object], caller: Caller = NOBODY) -> Envelope:
-        """Never raises: whatever happens comes back as an envelope."""
+        """Run an operation and return its envelope. Errors come back as envelopes too."""

@@ -1,4 +1,4 @@
-"""The one JSON object that every operation returns."""
+"""Builds the envelope, the JSON object that every operation returns."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -57,7 +57,7 @@ def too_large() -> Refusal:
 
 
 def _one_entry_a_capture(answer: "Answer[Any]") -> list[dict[str, str]]:
-    """Oldest first. A table whose rows carry their own times is cited at the latest one used."""
+    """List each cited capture once, oldest first. A table is cited at its latest row used."""
     ordered = sorted(answer.evidence, key=lambda item: (item.at, item.sha256))
     latest = {item.sha256: item for item in ordered}
     return [

@@ -1,11 +1,11 @@
-"""`odds_format`: a second notation beside each decimal price of an answer."""
+"""Implements `odds_format`, which adds American or fractional odds beside each decimal price."""
 
 from oddsdesk.model.responses import OddsFormat
 from oddsdesk.pricing.formats import to_american, to_fractional
 
 
 def add_notation(data: object, odds_format: OddsFormat) -> None:
-    """`fair_odds` gains `fair_odds_american`, and so on for every field that holds odds."""
+    """Add a field such as `fair_odds_american` beside every field that holds odds."""
     if odds_format == "decimal":
         return
     if isinstance(data, list):

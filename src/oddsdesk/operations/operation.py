@@ -1,4 +1,4 @@
-"""An operation is declared once. Its tool, its command and its reference page derive from this."""
+"""Defines `Operation`, from which a tool, a command and a reference page are derived."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,22 +15,22 @@ from oddsdesk.services.context import Context
 @dataclass(frozen=True)
 class Operation:
     run: Callable[[Context, Any], Answer[Any]]
-    """Its name is the operation's, and its annotations are the input and output types."""
+    """The service function, whose name and annotations give the operation's name and types."""
     toolset: str
     description: str
-    """Says when to reach for the tool."""
+    """The text that tells an agent when to use the tool."""
     writes: bool = False
     calls_out: bool = False
-    """It may contact a feed or another outside service."""
+    """Whether the operation may contact a feed or another outside service."""
     only_renews: bool = False
-    """It calls out only now and then, to renew what is held. Most calls just read the store."""
+    """Whether it calls out only now and then to refresh stored data, and mostly just reads."""
     credits: int = 1
     needs_token: bool = False
-    """It acts only with the token of a person's approval."""
+    """Whether the operation needs the token of a person's approval."""
     per_call_usd: str | None = None
-    """Its default price, where pay-per-call is on."""
+    """The default price of one call, where pay-per-call is on."""
     waits: bool = False
-    """It may hold a request open until something happens."""
+    """Whether the operation may hold a request open until something happens."""
 
     @property
     def name(self) -> str:
@@ -56,7 +56,7 @@ class Operation:
 
     @property
     def lists_rows(self) -> bool:
-        """It is paged by rows. A price series, whose `limit` counts points, has longer pages."""
+        """Whether `limit` counts rows. In a price series it counts points, and pages are longer."""
         limit = self.arguments.model_fields.get("limit")
         return limit is not None and limit.default == DEFAULT_LIMIT
 

@@ -1,5 +1,7 @@
-"""The one path of every call: visibility, the key and its grants, validation, the call, the size
-bound, metering and the envelope.
+"""Runs every call through the same steps.
+
+They are visibility, the key and its grants, validation, the call, the size bound, metering and the
+envelope.
 """
 
 import logging
@@ -33,7 +35,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.gate.audit_log import record_rejection
 
 _ROOM_FOR_META = 512
-"""Kept free under the size bound for the charge and the label, which are added afterwards."""
+"""The bytes kept free under the size bound for the charge and label, which are added later."""
 _KEY_HOLDS_SECONDS = 0.25
 
 log = logging.getLogger(__name__)
@@ -43,18 +45,18 @@ log = logging.getLogger(__name__)
 class Pipeline:
     context: Context
     toolsets: Sequence[str] = ()
-    """In place of the setting, if any are named."""
+    """The toolsets to offer. If empty, the setting decides."""
     read_only: bool = False
     label: Mapping[str, object] = field(default_factory=dict)
-    """Added to the `meta` of every answer."""
+    """Fields that are added to the `meta` of every answer."""
     place: Deployment = "local"
-    """Anywhere else, every call needs its caller's key."""
+    """Where the pipeline runs. Unless that is `local`, every call needs its caller's key."""
     more: Mapping[str, Operation] = field(default_factory=dict)
-    """Writes that only this pipeline's surface offers."""
+    """Extra write operations that only this pipeline's surface offers."""
     observe: Callable[[str, str, float], None] = lambda tool, outcome, seconds: None
 
     def operations(self) -> dict[str, Operation]:
-        """Raises a refusal while the settings are broken."""
+        """Return the operations on offer, or refuse if the settings are broken."""
         settings = self.context.settings
         toolsets = self.toolsets or settings.toolsets
         read_only = self.read_only or settings.read_only
@@ -62,7 +64,7 @@ class Pipeline:
         return {**offered, **({} if read_only else self.more)}
 
     def listed(self) -> dict[str, Operation]:
-        """With broken settings the tools are still listed, so that a call can say what is wrong."""
+        """Return the operations to list, even with broken settings, so a call can report them."""
         try:
             return self.operations()
         except Refusal:
@@ -84,7 +86,7 @@ class Pipeline:
         self.context_of(caller)
 
     def context_of(self, caller: Caller, toolset: str | None = None) -> Context:
-        """For anything that is served: refuses a caller who has no key, or not this grant."""
+        """Return the caller's context, refusing one with no key or no grant of `toolset`."""
         if self.place == "local":
             return self.context
         if not isinstance(caller.key, Key):
@@ -94,7 +96,7 @@ class Pipeline:
         return self.context.acting_for(caller.key)
 
     def context_to_follow(self, caller: Caller, tool: str) -> Context:
-        """For a stream of what `tool` reads. It takes no credit, but a spent key gets none."""
+        """Return the context for a free stream of what `tool` reads. A spent key is refused."""
         self.admit(caller)
         operation = find_operation(self.operations(), tool)
         context = self.context_of(caller, operation.toolset)
@@ -117,7 +119,7 @@ class Pipeline:
         return list(dict.fromkeys(found))[:MAX_SUGGESTED]
 
     def call(self, name: str, arguments: Mapping[str, object], caller: Caller = NOBODY) -> Envelope:
-        """Never raises: whatever happens comes back as an envelope."""
+        """Run an operation and return its envelope. Errors come back as envelopes too."""
         began = monotonic_seconds()
         try:
             envelope = self._answer(name, arguments, caller)
@@ -171,7 +173,7 @@ def _run(operation: Operation, context: Context, arguments: Arguments) -> Envelo
 
 
 def _run_for(key: Key, operation: Operation, context: Context, arguments: Arguments) -> Envelope:
-    """A page that took a while is neither given nor charged if its caller or key has gone."""
+    """Run an operation for a key. Nothing is given or charged if the caller or key has gone."""
     began = monotonic_seconds()
     envelope = _run(operation, context, arguments)
     if operation.waits or monotonic_seconds() - began > _KEY_HOLDS_SECONDS:

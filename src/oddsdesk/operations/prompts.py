@@ -1,4 +1,4 @@
-"""Prompts for common jobs, and what may be suggested while their arguments are typed."""
+"""Defines the prompts for common jobs, and the suggestions for their arguments."""
 
 import json
 import sys
@@ -11,7 +11,7 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.services.answers import Arguments
 
 MAX_SUGGESTED = 100
-"""MCP's limit."""
+"""The most suggestions that MCP allows in one answer."""
 
 
 class Lookup(NamedTuple):
@@ -21,7 +21,7 @@ class Lookup(NamedTuple):
     """The arguments of a tool that takes no `query`, whose rows are searched here."""
 
     def asking(self, arguments: type[Arguments], typed: str) -> Arguments:
-        """A listing is taken whole, in one pass: what was typed may be on any of its pages."""
+        """Build the lookup's arguments. A listing is read whole, as a match may be on any page."""
         if self.listing:
             return arguments.of(self.listing).model_copy(update={"limit": sys.maxsize})
         return arguments.of({"query": typed})
@@ -63,7 +63,7 @@ class Prompt:
     name: str
     description: str
     tools: tuple[str, ...]
-    """It is offered only where all of these are."""
+    """The tools that must all be offered for the prompt to be offered."""
     template: str
 
     @property

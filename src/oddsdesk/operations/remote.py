@@ -1,4 +1,4 @@
-"""Remote mode: another desk's REST API, within bounds that keep an agent from running up a bill."""
+"""Calls another desk's REST API, within bounds that keep an agent from running up a bill."""
 
 import threading
 from collections.abc import Mapping, Sequence
@@ -29,12 +29,12 @@ MAX_ROWS = 10
 TIMEOUT_SECONDS = 10.0
 
 _WAITING_SHARE = 0.8
-"""Of the timeout. The rest is for the request and its answer to travel."""
+"""The share of the timeout that a wait may use. The rest is for the network."""
 _MAX_QUERY_BYTES = 60_000
 _UNPAGED = ("equity_curve", "gaps")
-"""Lists beside a page's rows that are one series, or are of the whole answer."""
+"""Lists that are exempt from the row limit, being one series or about the whole answer."""
 _FIRST_PAGES = {"fills"}
-"""Rows from a tool that takes no limit, because another gives the later pages."""
+"""Lists that are checked against the row limit although their tool takes no `limit`."""
 
 _NAME = "The remote desk"
 _MAY_BE_SPENT = "A credit may have been spent; get_usage shows it. The call was not repeated."
@@ -60,14 +60,14 @@ class Remote:
         return self.timeout_seconds * _WAITING_SHARE
 
     def per_call_usd(self, operation: Operation) -> Decimal | None:
-        """Only the other desk knows, and listing makes no request. get_pricing asks it."""
+        """Return None, since only the other desk knows its prices. `get_pricing` asks it."""
         return None
 
     def admit(self, caller: Caller) -> None:
-        """Whoever started this process may use its key."""
+        """Admit every caller, since whoever started this process may use its key."""
 
     def suggest(self, argument: str, typed: str, caller: Caller) -> list[str]:
-        """None, because each keystroke would take a call from the budget."""
+        """Suggest nothing, because each keystroke would take a call from the budget."""
         return []
 
     def call(self, name: str, arguments: Mapping[str, object], caller: Caller = NOBODY) -> Envelope:
@@ -87,7 +87,7 @@ class Remote:
         return envelope
 
     def note_cancelled(self, name: str, dropped: Envelope) -> None:
-        """MCP allows no reply to a cancelled call, so the next answer tells of it."""
+        """Remember a cancelled call for the next answer to report, as MCP allows it no reply."""
         if dropped.get("error") not in ("invalid_argument", "budget_exhausted", "not_configured"):
             self._cancelled.append(name)
 
@@ -151,7 +151,7 @@ class Remote:
 def remote_of(
     context: Context, toolsets: Sequence[str] = (), read_only: bool = False
 ) -> Remote | None:
-    """None where no other desk is named. Broken settings are left for a local call to report."""
+    """Return the remote desk, or None if none is set. A local call reports broken settings."""
     try:
         settings = context.settings
         check_toolsets(settings.toolsets)
@@ -162,7 +162,7 @@ def remote_of(
 
 @cache
 def _as_offered(operation: Operation, longest_wait: float) -> Operation:
-    """In words, because a maximum in the schema would have hosts refuse a longer wait."""
+    """Add the longest wait to a description. A schema maximum would make hosts refuse more."""
     if not operation.waits:
         return operation
     note = f" Here a wait ends after {longest_wait:g} seconds, however long is asked."
@@ -172,7 +172,7 @@ def _as_offered(operation: Operation, longest_wait: float) -> Operation:
 def _checked(
     operation: Operation, given: Mapping[str, object], longest_wait: float
 ) -> dict[str, Any]:
-    """What is sent. A wait is shortened and not refused, since its cursor loses nothing."""
+    """Validate and return the arguments to send. A long wait is shortened, which loses nothing."""
     if any(_implies_limit(each, operation, given) for each in RESOURCES):
         given = {**given, "limit": MAX_ROWS}
     arguments: Arguments = operation.arguments.of(given)
@@ -196,7 +196,7 @@ def _checked(
 
 
 def _implies_limit(resource: Resource, operation: Operation, given: Mapping[str, object]) -> bool:
-    """Whoever reads a resource cannot ask for fewer rows than its address implies."""
+    """Whether the limit comes from a resource's address, so that its reader cannot lower it."""
     limit = dict(resource.given).get("limit")
     return resource.tool == operation.name and limit is not None and limit == given.get("limit")
 
@@ -208,7 +208,7 @@ def row_counter(operation: Operation) -> str | None:
 
 
 def _lists_of_rows(operation: Operation, data: object) -> list[list[Any]]:
-    """An object with no pages, such as one market's outcomes, is itself one row."""
+    """Return the lists that count as rows. An unpaged object, such as a market, is one row."""
     parts = [data]
     if isinstance(data, dict):
         names = data.keys() - _UNPAGED if row_counter(operation) else _FIRST_PAGES

@@ -1,4 +1,4 @@
-"""Resources: addresses that a host can attach, each answered by a tool through the pipeline."""
+"""Defines MCP resources, which are addresses that a host can attach and a tool answers."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -12,13 +12,13 @@ from oddsdesk.operations.envelope import Envelope
 class Resource:
     name: str
     template: str
-    """With one `{argument}` of the tool, or none."""
+    """The resource's address, with at most one `{argument}` of the tool."""
     description: str
     tool: str
     fields: tuple[str, ...] = ()
     """The fields of `data` that are kept, if not all."""
     follows: Literal["mentions", "price"] | None = None
-    """What its subscribers are told of."""
+    """The kind of change that subscribers are told of, if any."""
     given: tuple[tuple[str, str], ...] = ()
     """Arguments that the address implies."""
 
@@ -120,5 +120,5 @@ RESOURCES = (
 
 
 def listed_resources(runner: Runner) -> list[Resource]:
-    """A resource is offered only where its tool is."""
+    """Return the resources whose tools are offered."""
     return [resource for resource in RESOURCES if resource.tool in runner.listed()]

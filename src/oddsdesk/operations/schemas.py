@@ -1,4 +1,4 @@
-"""JSON Schemas in the plain form that every MCP host accepts: no `$ref` and no unions."""
+"""Builds JSON Schemas in the plain form that every MCP host accepts: no `$ref` and no unions."""
 
 from typing import Any, get_args
 
@@ -33,7 +33,7 @@ def input_schema(operation: Operation) -> Schema:
 
 
 def output_schema(operation: Operation) -> Schema:
-    """One object for answers and refusals, since some clients check a refusal against it too."""
+    """Return one schema for answers and refusals, since some clients check both against it."""
     data = TypeAdapter(operation.data_type).json_schema(mode="serialization")
     answer = {
         "as_of": _TEXT,
@@ -45,7 +45,10 @@ def output_schema(operation: Operation) -> Schema:
 
 
 def _flat(schema: Schema, definitions: Schema, *, keep_null: bool) -> Schema:
-    """An optional argument is one that `required` omits. In an answer, null is a second type."""
+    """Inline a schema's references and remove its unions.
+
+    An optional argument is one that `required` omits. In an answer, null is a second type.
+    """
     rest = {key: value for key, value in schema.items() if key not in ("$defs", "title")}
     if rest.get("default", ...) is None or rest.get("default") is False:
         del rest["default"]

@@ -56,7 +56,7 @@ _HISTORY_USD, _MENTION_FACTS_USD = "0.05", "0.02"
 
 
 def get_pricing(context: Context, _: NoArguments) -> Answer[Pricing]:
-    """Here and not among the services, because it reads this table."""
+    """Return the price list. It is not among the services because it reads this table."""
     settings = context.settings
     tariffs = (each.tariff(settings) for each in _OPERATIONS if each.toolset not in LOCAL_TOOLSETS)
     return Answer(price_list(settings, tariffs), context.clock())
@@ -394,4 +394,4 @@ REST_ONLY = {
         credits=0,
     )
 }
-"""For programs. An agent that could write a transcript could forge a count."""
+"""Operations that agents never get, since one that wrote a transcript could forge a count."""

@@ -1,4 +1,4 @@
-"""Which operations are offered. One rule serves listing and calling."""
+"""Decides which operations are offered, by one rule for both listing and calling."""
 
 from collections.abc import Collection
 from functools import lru_cache
@@ -30,7 +30,7 @@ def check_toolsets(names: Collection[str]) -> None:
 
 
 def check_prices(names: Collection[str]) -> None:
-    """A misspelt name would leave its tool at the default price, with no sign of it."""
+    """Refuse a price for an unknown or free tool, since a misspelt name would go unnoticed."""
     for name in names:
         if name not in OPERATIONS or not OPERATIONS[name].credits:
             raise Refusal(

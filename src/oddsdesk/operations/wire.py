@@ -1,4 +1,4 @@
-"""What a desk's REST API and its remote clients agree on."""
+"""Defines the routes and headers that a desk's REST API shares with its remote clients."""
 
 import base64
 from typing import Any, NotRequired
@@ -11,7 +11,7 @@ from oddsdesk.model.refusal import Code
 STREAM_ROUTE = "/v1/stream"
 
 SEE_THE_ROUTES = "/openapi.json lists the routes and their methods."
-"""Ends the refusal of an address, which a client can thus tell from that of an id."""
+"""The ending of an unknown route's refusal, by which a client tells it from an unknown id's."""
 
 NAMESPACE_HEADER = "oddsdesk-namespace"
 """The namespace that a client expects its key to have, as a guard against a mixed-up key."""
@@ -43,7 +43,7 @@ def to_header(value: object) -> str:
 
 
 def from_header(text: str | None) -> dict[str, Any] | None:
-    """One that cannot be read is an empty object, which is no payment and no offer."""
+    """Decode a payment header. An unreadable one gives `{}`, which is no payment and no offer."""
     try:
         return (
             None

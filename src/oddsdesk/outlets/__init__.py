@@ -1,1 +1,1 @@
-"""What goes out."""
+"""Sends data out: messages, exported tables, payments and MCP clients' configuration."""

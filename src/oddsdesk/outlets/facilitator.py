@@ -1,4 +1,4 @@
-"""An x402 v2 facilitator, which checks payments and puts them on their chain."""
+"""Calls an x402 v2 facilitator, which checks payments and puts them on their chain."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -16,7 +16,7 @@ NAME = "The payment facilitator"
 X402_VERSION = 2
 
 _PENDING = "settlement_pending"
-"""Reported as a failure, though the transfer was broadcast. Asking again broadcasts no other."""
+"""The error for a transfer that was broadcast but is unconfirmed. Asking again is safe."""
 
 T = TypeVar("T")
 
@@ -50,7 +50,7 @@ class Facilitator:
             ) from None
 
     def settle(self) -> PaymentSettlement:
-        """Refuses with `outcome_uncertain` wherever the money may have moved."""
+        """Settle the payment, refusing with `outcome_uncertain` if the money may have moved."""
         if (first := self._post("settle", PaymentSettlement)).error_reason != _PENDING:
             return first
         with suppress(Refusal):

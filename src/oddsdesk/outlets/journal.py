@@ -1,4 +1,4 @@
-"""Appending messages to a JSON Lines file, each once."""
+"""Appends messages to a JSON Lines file, each once."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Writing rows as CSV or Parquet."""
+"""Writes rows as CSV or Parquet."""
 
 import csv
 from collections.abc import Iterable, Sequence
@@ -20,7 +20,7 @@ class Column(NamedTuple):
 
 
 def write_table(path: Path, columns: Sequence[Column], rows: ExportRows) -> int:
-    """The suffix decides the format. An existing file is replaced only by a whole new one."""
+    """Write rows in the format of the path's suffix, atomically, and return their count."""
     suffix = path.suffix.lower()
     if suffix not in (".csv", ".parquet"):
         raise Refusal("invalid_argument", "The file's name must end in .csv or .parquet.")
@@ -31,7 +31,7 @@ def write_table(path: Path, columns: Sequence[Column], rows: ExportRows) -> int:
 
 
 def _as_text(cell: object) -> object:
-    """A spreadsheet would run a team named `=HYPERLINK(...)`."""
+    """Escape text that a spreadsheet would run, such as a team named `=HYPERLINK(...)`."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_STARTS_A_FORMULA) else cell
 
 
@@ -47,7 +47,7 @@ def _write_csv(path: Path, columns: Sequence[Column], rows: ExportRows) -> int:
 
 
 def _write_parquet(path: Path, columns: Sequence[Column], rows: ExportRows) -> int:
-    """Through a CSV file, which DuckDB reads in bulk without pyarrow or pandas."""
+    """Write Parquet by way of a CSV file, which DuckDB reads without pyarrow or pandas."""
     import duckdb
 
     types = {column.name: _SQL_TYPES[column.kind] for column in columns}

@@ -1,4 +1,4 @@
-"""The four methods of Telegram's Bot API that the desk uses."""
+"""Calls the four methods of Telegram's Bot API that the desk uses."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -32,7 +32,7 @@ class _Message(msgspec.Struct):
 
 
 class ButtonCallback(msgspec.Struct):
-    """`data` comes from the user's client, which can forge it."""
+    """A tap on a message's button. `data` comes from the user's client, which can forge it."""
 
     id: str
     user: _Identified = msgspec.field(name="from")
@@ -49,7 +49,7 @@ class ChatText(NamedTuple):
     plain: str
     quoted: str
     buttons: Mapping[str, str]
-    """Data by label."""
+    """Each button's callback data, by its label."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Bot:
     token: str = field(repr=False)
 
     def send(self, chat_id: int, text: ChatText) -> int:
-        """Returns the message's id."""
+        """Send a message and return its id."""
         return self._call("sendMessage", _Message, chat_id=chat_id, **_content(text)).message_id
 
     def edit(self, chat_id: int, message_id: int, text: ChatText) -> None:
@@ -68,7 +68,7 @@ class Bot:
         )
 
     def updates(self, offset: int | None, wait_seconds: int) -> list[Update]:
-        """Also confirms those before `offset`, so that no later poller gets them."""
+        """Wait for updates, confirming those before `offset` so that no later poller gets them."""
         since = {} if offset is None else {"offset": offset}
         return self._call(
             "getUpdates",
@@ -79,7 +79,7 @@ class Bot:
         )
 
     def answer(self, callback: ButtonCallback, text: str) -> None:
-        """Until this is called, the button keeps spinning."""
+        """Acknowledge a callback, which stops the button from spinning."""
         self._call("answerCallbackQuery", object, callback_query_id=callback.id, text=text[:200])
 
     def _call(self, method: str, result: type[T], **parameters: Any) -> T:
@@ -100,7 +100,7 @@ class Bot:
 
 
 def _content(text: ChatText) -> dict[str, Any]:
-    """With no parse mode nothing is markup, and in a `pre` block nothing becomes a link."""
+    """Build a message with no markup, and with the quoted text in a block that has no links."""
     block = {"type": "pre", "offset": _length(text.plain) + 1, "length": _length(text.quoted)}
     row = [{"text": label, "callback_data": data} for label, data in text.buttons.items()]
     return {

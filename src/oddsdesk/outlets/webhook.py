@@ -1,4 +1,4 @@
-"""Sending a message as a Standard Webhook."""
+"""Sends a message as a Standard Webhook."""
 
 import base64
 import hmac
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def send(http: "Http", name: str, url: str, secret: str, message: Message, now: Instant) -> None:
-    """Every attempt has the message's id, by which the receiver drops a repeat."""
+    """Sign and post a message. Every attempt has its id, by which the receiver drops repeats."""
     key = base64.b64decode(secret.removeprefix("whsec_"))
     signed = f"{message.id}.{seconds(now)}.{message.body}".encode()
     headers = {

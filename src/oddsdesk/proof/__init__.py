@@ -1,1 +1,1 @@
-"""Pure hashing and signing: what lets someone else check that a record is unaltered."""
+"""Hashes and signs records, with no I/O, so that someone else can check they are unaltered."""

@@ -1,4 +1,4 @@
-"""One spelling for each JSON value (RFC 8785), so that any language can recompute a hash."""
+"""Encodes JSON canonically (RFC 8785), so that any language can recompute a hash."""
 
 import hashlib
 import json
@@ -14,7 +14,7 @@ _sorted_json = msgspec.json.Encoder(order="sorted").encode
 
 
 def canonical(value: Mapping[str, Any]) -> bytes:
-    """Every count hashes a whole chain, whose entries a far quicker encoder spells the same."""
+    """Encode an object by RFC 8785, with a much faster encoder where the result is the same."""
     return (_sorted_json if _is_plain(value) else rfc8785.dumps)(dict(value))
 
 
@@ -23,7 +23,7 @@ def digest(value: Mapping[str, Any]) -> str:
 
 
 def read_object(text: str | bytes) -> dict[str, Any]:
-    """Raises ValueError for anything but one JSON object that has a canonical form."""
+    """Parse one JSON object that has a canonical form, or raise ValueError."""
     try:
         value = json.loads(text, object_pairs_hook=_without_repeats, parse_float=_shortest)
         if isinstance(value, dict):
@@ -35,12 +35,12 @@ def read_object(text: str | bytes) -> dict[str, Any]:
 
 
 def bare_hash(typed: str) -> str:
-    """From a hash as an answer shows it or a person pastes it."""
+    """Return a pasted hash in lower case, without its `sha256:` prefix."""
     return typed.strip().lower().removeprefix("sha256:")
 
 
 def read_head(stored: str | None) -> dict[str, Any]:
-    """A signed head that is absent or damaged is empty, and so fails every check."""
+    """Parse a signed head. An absent or damaged one gives `{}`, which fails every check."""
     try:
         return read_object(stored or "")
     except ValueError:
@@ -48,7 +48,10 @@ def read_head(stored: str | None) -> dict[str, Any]:
 
 
 def _is_plain(value: Mapping[str, Any]) -> bool:
-    """Encoders differ in fractions, in long integers and in the order of names beyond ASCII."""
+    """Whether the object is flat and has no floats, huge integers or non-ASCII names.
+
+    Those are where encoders differ.
+    """
     return all(type(name) is str and name.isascii() for name in value) and all(
         each is None or type(each) in (str, bool) or (type(each) is int and each in _EXACT_INTEGERS)
         for each in value.values()
@@ -56,14 +59,14 @@ def _is_plain(value: Mapping[str, Any]) -> bool:
 
 
 def _shortest(text: str) -> float:
-    """Neighbouring decimals can read as one double, and a changed last digit would go unseen."""
+    """Parse a float, rejecting digits that a double drops, since they could change unseen."""
     if Decimal(text) != Decimal(repr(value := float(text))):
         raise ValueError("a number has digits that no signature covers")
     return value
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A repeated name could show one value to a reader while another is hashed."""
+    """Reject a repeated name, which could show a reader one value while another is hashed."""
     value = dict(pairs)
     if len(value) < len(pairs):
         raise ValueError("a name is repeated")

@@ -1,4 +1,4 @@
-"""A log in which each entry holds the hash of the one before, under a signed head."""
+"""Implements a log in which each entry holds the hash of the one before, under a signed head."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Passphrases, tokens and API keys. Only their hashes are stored."""
+"""Makes and hashes passphrases, tokens and API keys. Only their hashes are stored."""
 
 import hashlib
 import hmac
@@ -30,7 +30,7 @@ def new_token() -> str:
 
 
 def hash_token(token: str, bound_to: str) -> str:
-    """The hash covers what the token is for, so it fits nothing else."""
+    """Hash a token together with what it is for, so that it is valid for nothing else."""
     return hashlib.sha256(f"{bound_to}\n{token}".encode()).hexdigest()
 
 
@@ -43,7 +43,7 @@ def new_key() -> str:
 
 
 def hash_key(key: str) -> str:
-    """A key is too long to guess, so a fast hash is enough."""
+    """Hash an API key. A key is too long to guess, so a fast hash is enough."""
     return hashlib.sha256(key.encode(errors="surrogatepass")).hexdigest()
 
 

@@ -1,4 +1,4 @@
-"""A transcript as a hash chain. An entry holds a salted hash of its text, and never the text."""
+"""Chains a transcript's segments by hash. An entry holds a salted hash, never the text."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
@@ -16,7 +16,7 @@ HEAD = "oddsdesk.transcript-head.v1"
 
 
 def text_hash(salt: str, text: str) -> str:
-    """Without the salt, a short sentence could be guessed from its hash."""
+    """Hash a text with a salt, without which a short sentence could be guessed."""
     return hashlib.sha256(f"{salt}{text}".encode()).hexdigest()
 
 

@@ -1,4 +1,4 @@
-"""Ed25519 signatures on JSON objects. Keys and signatures are written in hex."""
+"""Signs JSON objects with Ed25519. Keys and signatures are written in hex."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,13 +16,13 @@ def public_key_of(key: SigningKey) -> str:
 
 
 def sign(key: SigningKey, kind: str, statement: Mapping[str, Any]) -> dict[str, Any]:
-    """`kind` is signed too, so that one sort of statement cannot pass for another."""
+    """Sign a statement with its `kind`, so that one sort of statement cannot pass for another."""
     signed = {"kind": kind, **statement, "public_key": public_key_of(key)}
     return signed | {"signature": key.sign(canonical(signed)).hex()}
 
 
 def fault_of(signed: Mapping[str, Any], public_key: str | None) -> str | None:
-    """Why the statement does not hold, or None. `public_key` is the one that it must bear."""
+    """Return why a signature is invalid, or None. It must be by `public_key`, if one is given."""
     statement = {name: value for name, value in signed.items() if name != "signature"}
     try:
         signature = bytes.fromhex(signed["signature"])

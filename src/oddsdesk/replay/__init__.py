@@ -1,1 +1,1 @@
-"""Pure: building a tape, replaying it to a strategy, and what its orders come to."""
+"""Builds tapes, replays them to a strategy and scores its orders, with no I/O."""

@@ -1,4 +1,4 @@
-"""Cash, positions and what they are worth, all in exact integers."""
+"""Tracks cash, positions and their value in exact integers."""
 
 from dataclasses import dataclass, field
 
@@ -12,12 +12,12 @@ _MOST_POINTS = 100
 
 @dataclass(slots=True)
 class Position:
-    """Each list has an entry an outcome."""
+    """The holding in one market. Each list has one entry for each outcome."""
 
     sizes: list[Micros] = field(default_factory=lambda: [0, 0])
     costs: list[Money] = field(default_factory=lambda: [0, 0])
     marks: tuple[Micros, Micros] = (0, 0)
-    """The best bids, as last known."""
+    """Each outcome's last known best bid, at which the position is valued."""
     value: Money = 0
 
 

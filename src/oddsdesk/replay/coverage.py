@@ -1,4 +1,4 @@
-"""Which recording speaks for a market when, and where none does."""
+"""Works out which recording covers a market at each time, and where the gaps are."""
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -8,7 +8,7 @@ from oddsdesk.model.tape import GapReason, Run
 from oddsdesk.model.time import SECOND, Instant
 
 _OPENING = SECOND
-"""Books that are subscribed to together come a moment apart."""
+"""The delay allowed before a first book, since books subscribed to together arrive apart."""
 
 
 class CoveredSpan(NamedTuple):
@@ -18,7 +18,7 @@ class CoveredSpan(NamedTuple):
 
     @property
     def joins_late(self) -> bool:
-        """Its book at the start has to be rebuilt first."""
+        """Whether the span starts inside its run, so that its first book must be rebuilt."""
         return self.start > self.run.start
 
 
@@ -29,7 +29,7 @@ class Gap(NamedTuple):
 
 
 def pieces_of(runs: Iterable[Run], start: Instant = 0, end: Instant = 2**62) -> list[CoveredSpan]:
-    """Two recordings are never mixed. The one that began first holds until it ends."""
+    """Return the spans that the runs cover. Where two overlap, the earlier is used to its end."""
     pieces: list[CoveredSpan] = []
     for run in sorted(runs, key=lambda run: (run.start, -run.end, run.recording)):
         first = max(run.start, start)
@@ -41,7 +41,7 @@ def pieces_of(runs: Iterable[Run], start: Instant = 0, end: Instant = 2**62) -> 
 
 
 def gaps_between(pieces: Sequence[CoveredSpan]) -> list[Gap]:
-    """A break within one millisecond counts too, since trades may have been lost in it."""
+    """Return the gaps between spans. Even one within a millisecond may have lost trades."""
     return [
         Gap(before.end, after.start, before.run.ended_by or "interrupted")
         for before, after in pairwise(pieces)
@@ -50,7 +50,7 @@ def gaps_between(pieces: Sequence[CoveredSpan]) -> list[Gap]:
 
 
 def gaps_within(runs: Sequence[Run], start: Instant, end: Instant) -> list[Gap]:
-    """Every stretch without a book, the two edges included. After the close none is missed."""
+    """Return every gap in a period, at its edges too. Time after the market's close is no gap."""
     pieces = pieces_of(runs, start, end)
     gaps, earlier = gaps_between(pieces), pieces_of(runs, 0, start - 1)
     reason = (earlier[-1].run.ended_by or "interrupted") if earlier else "stopped"

@@ -1,4 +1,4 @@
-"""Orders and rules as the text of a strategy file. Every value goes in as a Python literal."""
+"""Writes orders and rules as a strategy file. Every value goes in as a Python literal."""
 
 from collections.abc import Iterator, Sequence
 

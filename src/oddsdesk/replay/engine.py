@@ -24,7 +24,7 @@ class Engine:
         *,
         references_in: ReferenceReader,
     ) -> None:
-        """A row names its market by its place in `markets`."""
+        """Start the strategy. A tape row names its market by its place in `markets`."""
         self.markets, self.strategy, self.exchange = markets, strategy, exchange
         self.timeline = exchange.timeline
         strategy._attach(exchange, {market.market_id: market for market in markets}, references_in)
@@ -38,7 +38,7 @@ class Engine:
             self.timeline.call_at(phrase.at, partial(self.strategy.on_phrase, phrase))
 
     def play(self, rows: Iterable[TapeRow]) -> None:
-        """The loop repeats `Market.set_level` for its commonest case, to spare the calls."""
+        """Play rows to the strategy. The usual case of `Market.set_level` is inlined for speed."""
         markets, timeline, on_book = self.markets, self.timeline, self.strategy.on_book
         for at, index, kind, price, size in rows:
             if at > timeline.due:
@@ -60,7 +60,7 @@ class Engine:
             on_book(market.book)
 
     def advance(self, to: Instant) -> None:
-        """No row before `to` is still to come."""
+        """Move the clock to `to`, once every earlier row has been played."""
         self.timeline.run_before(to)
         self.timeline.now = max(self.timeline.now, to)
 

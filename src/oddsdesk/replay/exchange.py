@@ -1,4 +1,4 @@
-"""Where a strategy's orders go: the checks and the books that simulated and live trading share."""
+"""Checks and accounts for a strategy's orders, in both simulated and live trading."""
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -39,7 +39,7 @@ class Exchange(ABC):
 
     @abstractmethod
     def traded(self, market: Market, side: int, price: Micros, size: Micros) -> None:
-        """The tape shows a trade against this side of the book."""
+        """Handle a trade on the tape against this side of the book."""
 
     @abstractmethod
     def lost_book(self, market: Market) -> None: ...
@@ -67,7 +67,7 @@ class Exchange(ABC):
         return order
 
     def fault_of(self, order: Order) -> str | None:
-        """Why a venue would not take the order now, or why we cannot tell what it would do."""
+        """Return why a venue would reject the order now or its fate is unknown, or else None."""
         market, terms = order.market, order.market.terms
         has_closed = terms.closes_at is not None and self.timeline.now >= terms.closes_at
         if has_closed or market.gap == "closed":
@@ -97,7 +97,7 @@ class Exchange(ABC):
         self._reserve(order)
 
     def book_fill(self, order: Order, level: Level, fee: Money, liquidity: Liquidity) -> Fill:
-        """`level` has the price of the order's own outcome."""
+        """Record a fill. `level` has the price of the order's own outcome."""
         market, (price, size) = order.market, level
         order.filled += size
         order.charged += fee
@@ -123,7 +123,7 @@ class Exchange(ABC):
         return fill
 
     def scheduled_fee(self, order: Order, level: Level, liquidity: Liquidity) -> Money:
-        """Adds a fill to its order's sums, and returns what that adds to the order's fee."""
+        """Add a fill to its order's totals, and return what that adds to the order's fee."""
         schedule, amount = fee_schedule(order.market), exact(level.price) * exact(level.size)
         order.paid += amount if order.side == "buy" else -amount
         order.fill_fees += fill_fee(schedule, level, is_maker=liquidity == "maker")
@@ -131,7 +131,7 @@ class Exchange(ABC):
         return money(so_far) - order.charged
 
     def most_cost(self, order: Order) -> Money:
-        """Of buying what is left of it. A fee is highest at even odds."""
+        """Return the most that buying the rest of an order can cost. Fees peak at even odds."""
         schedule, amount = fee_schedule(order.market), exact(order.price) * exact(order.left)
         fee = fill_fee(schedule, Level(min(order.price, ONE // 2), order.left))
         return money(amount + order_fee(schedule, amount, fee, whole_cents=self.whole_cents))
@@ -170,7 +170,10 @@ def touch_of(order: Order) -> Micros | None:
 
 
 def _is_on_grid(market: Market, price: Micros) -> bool:
-    """With no grid known, whole cents pass, and so does a price that others are quoting."""
+    """Whether a price is a valid tick.
+
+    With no grid known, whole cents pass, and so does a price that others are quoting.
+    """
     if not 0 < price < ONE:
         return False
     ranges = [(start, step) for start, step in market.terms.ticks if start <= price]

@@ -1,4 +1,4 @@
-"""One market during a replay: its book, less what our own orders took, and its terms."""
+"""Holds one market's terms and order book during a replay, less what our own orders took."""
 
 from collections.abc import Container
 
@@ -58,8 +58,10 @@ class Market:
         self.touched: set[Micros] = set()
         """Prices at which our orders have taken or may be resting."""
         self.needs_care: Container[Micros] = EVERY_PRICE
-        """Where a change takes more than storing: what is touched, or all while the book is
-        unknown or in mid-frame."""
+        """The prices whose changes take the slow path.
+
+        They are those in `touched`, or all while the book is unknown or in mid-frame.
+        """
         self.gap: GapReason | None = None
         self.payout: Micros | None = None
         self.books = Book(self, 0), Book(self, 1)
@@ -76,7 +78,7 @@ class Market:
         )
 
     def set_level(self, side: int, price: Micros, total: Micros) -> None:
-        """What we took stays taken, unless the level falls below it. Only a rise is new."""
+        """Set a level's size, less what we took from it. Only a rise is new liquidity."""
         if price in (taken := self.taken[side]):
             taken[price] = min(taken[price], total)
             total -= taken[price]
@@ -108,7 +110,7 @@ class Market:
         self.quote()
 
     def quote(self) -> None:
-        """Strategies read the best prices far more often than those change."""
+        """Update both outcomes' best bid and ask, which are read more often than they change."""
         first, second = self.books
         if self.is_known and self.best_bid != NO_BID:
             first.bid, second.ask = self.best_bid / ONE, (ONE - self.best_bid) / ONE
@@ -144,7 +146,7 @@ class Book:
     def __init__(self, market: Market, outcome: int) -> None:
         self._market, self._is_second, self.market_id = market, outcome, market.market_id
         self.bid: float | None = None
-        """None where nobody bids, and inside a gap."""
+        """The best bid, or None if nobody bids or the tape has a gap."""
         self.ask: float | None = None
 
     @property
@@ -152,12 +154,12 @@ class Book:
         return self._market.outcomes[self._is_second]
 
     def of(self, outcome: str | None) -> "Book":
-        """The same market's book for the named outcome."""
+        """Return the same market's book for the named outcome."""
         return self._market.books[self._market.outcome_named(outcome)]
 
     @property
     def bids(self) -> list[tuple[float, float]]:
-        """Prices and sizes, best first."""
+        """Return the bids as pairs of price and size, best first."""
         return self._levels(BID)
 
     @property

@@ -1,4 +1,4 @@
-"""The simulated exchange: what an order would have got, as far as the tape shows."""
+"""Simulates an exchange, filling orders only as far as the tape shows that they would fill."""
 
 from functools import partial
 
@@ -12,10 +12,12 @@ from oddsdesk.replay.orders import Fill, Liquidity, Money, Order
 from oddsdesk.replay.timeline import Timeline
 
 TRADE_LAG = SECOND
-"""A level's fall can arrive before the trade that caused it. Counting both would move an order up
-its queue twice, so a fall counts only once it is this old."""
+"""How old a fall in a level's size must be before it moves an order up the queue.
+
+A fall can arrive before the trade that caused it, and counting both would move the order twice.
+"""
 OWN_CAUSE_LAG = 100
-"""An order may be an answer to that very fall, so it gets no trade this soon after it was sent."""
+"""How long a new order gets no maker fill, since it may be reacting to that very trade."""
 
 
 class Simulated(Exchange):
@@ -88,7 +90,7 @@ class Simulated(Exchange):
         return self.book_fill(order, level, self.scheduled_fee(order, level, liquidity), liquidity)
 
     def _report(self, market: Market, fills: list[Fill]) -> None:
-        """Only when the matching is done, since the strategy may answer with orders."""
+        """Report fills once the matching is done, since the strategy may answer with orders."""
         self.account.mark(market, self.timeline.now)
         for fill in fills:
             self.on_fill(fill)

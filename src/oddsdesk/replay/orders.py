@@ -15,7 +15,7 @@ TimeInForce = Literal["ioc", "gtc"]
 Liquidity = Literal["taker", "maker"]
 
 Money = int
-"""A price times a size, so a millionth of a millionth of a dollar."""
+"""An amount in millionths of a millionth of a dollar, the unit of a price times a size."""
 DOLLAR: Money = ONE * ONE
 
 UNFILLED = {
@@ -46,23 +46,23 @@ class Order:
     outcome: int
     side: Side
     price: Micros
-    """The limit, for its own outcome."""
+    """The limit price, for the order's own outcome."""
     size: Micros
     time_in_force: TimeInForce
     touch: Micros | None = None
-    """The best price against it when it was sent, from which slippage is measured."""
+    """The best opposing price when the order was sent, from which slippage is measured."""
     filled: Micros = 0
     is_open: bool = True
     unfilled: str | None = None
-    """A key of `UNFILLED`."""
+    """Why the order was not filled in full, as a key of `UNFILLED`."""
     reserved: Money = 0
     paid: Decimal = Decimal(0)
     fill_fees: Decimal = Decimal(0)
     charged: Money = 0
     ahead: Micros = 0
-    """How much of other people's is before it in the queue."""
+    """The size of other people's orders ahead of this one in the queue."""
     lows: deque[tuple[Instant, Micros]] = field(default_factory=deque)
-    """Falls of its level that may yet turn out to be trades."""
+    """Recent falls in the size at the order's price, which may yet turn out to be trades."""
 
     @property
     def left(self) -> Micros:
@@ -70,7 +70,7 @@ class Order:
 
     @property
     def book_side(self) -> int:
-        """Buying the second outcome is offering the first."""
+        """Return the order's side of the book. Buying the second outcome is offering the first."""
         return BID if (self.side == "buy") != bool(self.outcome) else ASK
 
     @property
@@ -78,7 +78,7 @@ class Order:
         return self.converted(self.price)
 
     def converted(self, price: Micros) -> Micros:
-        """Between the book's prices and those of its own outcome, either way."""
+        """Convert a price between the book's outcome and the order's, in either direction."""
         return ONE - price if self.outcome else price
 
     def reaches(self, book_price: Micros) -> bool:

@@ -1,4 +1,4 @@
-"""Orders and rules, which are data, as a strategy."""
+"""Runs a list of orders and rules as a strategy."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -24,7 +24,8 @@ class PlannedOrder(NamedTuple):
     phrase: str | None = None
     price_below: float | None = None
     price_above: float | None = None
-    """Both include the level, and look at what the order would meet: a buy at the ask."""
+    """Both price triggers are inclusive. A buy is compared with the ask, and a sale with the bid.
+    """
 
 
 class OrderPlan(Strategy):

@@ -1,4 +1,4 @@
-"""A tape's rows in bulk: an array with a line a row."""
+"""Processes a tape's rows in bulk, as a numpy array."""
 
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -30,13 +30,13 @@ def as_array(rows: Sequence[TapeRow]) -> TapeRows:
 
 
 def one_by_one(rows: TapeRows) -> Iterable[TapeRow]:
-    """An `array` makes each Python integer only as it is needed, and faster than a view does."""
+    """Iterate over rows as tuples. An `array` makes Python integers lazily and beats a view."""
     at, market, kind, price, size = (array("q", column.tobytes()) for column in rows.T)
     return zip(at, market, kind, price, size, strict=True)
 
 
 def mirror(rows: TapeRows, market: int) -> None:
-    """Turns one market's rows into those of its other outcome."""
+    """Convert one market's rows, in place, into those of its other outcome."""
     its, kinds = rows[:, MARKET] == market, rows[:, KIND]
     has_side = its & (kinds < tape.SNAPSHOT)
     has_price = has_side | (its & (kinds == tape.SETTLED))
@@ -45,7 +45,7 @@ def mirror(rows: TapeRows, market: int) -> None:
 
 
 def state_after(rows: TapeRows, venue: Venue) -> ReplayedBook | None:
-    """From one market's rows. None where they do not end with a known book."""
+    """Rebuild the book from one market's rows, or return None if it is unknown at their end."""
     kinds = rows[:, KIND]
     wholes = np.flatnonzero((kinds == tape.SNAPSHOT) | (kinds == tape.CHECKPOINT))
     if not len(wholes) or (kinds[wholes[-1] :] == tape.GAP).any():
@@ -67,7 +67,7 @@ def _last_totals(levels: TapeRows) -> Levels:
 
 
 def fault_of(rows: TapeRows, after: Instant) -> str | None:
-    """For rows that another desk wrote."""
+    """Return why rows from an untrusted file are invalid, or None."""
     at, _, kind, price, size = rows.T
     if (rows < 0).any() or (price[kind != tape.FEE] > ONE).any():
         return "a value is out of range"
@@ -81,7 +81,7 @@ def fault_of(rows: TapeRows, after: Instant) -> str | None:
 
 @dataclass
 class Indexer:
-    """Follows one recording from file to file, for the runs that are still open."""
+    """Indexes one recording's files in order, carrying its open runs from file to file."""
 
     recording: str
     open_runs: dict[str, Run]
@@ -125,8 +125,11 @@ class Indexer:
 
 
 def merged(sources: Sequence[tuple[Instant, Iterator[TapeRows]]]) -> Iterator[TapeRows]:
-    """By time, and within a millisecond by source. Each source comes with its first instant, and
-    is not opened before that. One millisecond's rows always stay together."""
+    """Merge several sources of rows by time, and within a millisecond by source.
+
+    Each source comes with its first instant, and is not opened before that. One millisecond's rows
+    always stay together.
+    """
     nothing = as_array([])
     held = dict.fromkeys(range(len(sources)), nothing)
     known_until = {number: first_at for number, (first_at, _) in enumerate(sources)}

@@ -1,4 +1,4 @@
-"""What a run's orders came to."""
+"""Scores a run: its profit, fees, slippage and unfilled orders."""
 
 from collections import defaultdict
 
@@ -29,7 +29,7 @@ class Unfilled(TypedDict):
 
 class RunScore(TypedDict):
     profit: float
-    """Of what was sold or settled, after every fee. Unsettled positions are apart."""
+    """The profit on what was sold or settled, after every fee. It omits unsettled positions."""
     profit_with_unsettled: float
     fees: float
     slippage: float

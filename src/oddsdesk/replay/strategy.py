@@ -1,4 +1,4 @@
-"""What a strategy file subclasses. Prices are dollars, sizes contracts, times Unix milliseconds."""
+"""Defines `Strategy`. Prices are in dollars, sizes in contracts, times in Unix milliseconds."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, get_args
@@ -17,7 +17,7 @@ MAX_SIZE = 10**9
 
 
 class Trade(NamedTuple):
-    """In terms of the first outcome."""
+    """A trade by other people, in terms of the market's first outcome."""
 
     at: Instant
     market_id: str
@@ -30,12 +30,15 @@ class Settlement(NamedTuple):
     at: Instant
     market_id: str
     payout: float
-    """Of one contract of the first outcome."""
+    """The dollars paid for one contract of the first outcome."""
     received: float
 
 
 class Strategy:
-    """Override the `on_` methods that you need. An `outcome` left out is the market's first."""
+    """The base class of a trading strategy.
+
+    Override the `on_` methods that you need. An `outcome` left out is the market's first.
+    """
 
     markets: Sequence[str] = ()
     """The markets to run on, where the command names none."""
@@ -46,22 +49,22 @@ class Strategy:
     __markets: Mapping[str, Market]
 
     def on_start(self) -> None:
-        """Before the first event."""
+        """Called once, before the first event."""
 
     def on_book(self, book: Book) -> None:
-        """After each change of a book."""
+        """Called after each change of a book."""
 
     def on_trade(self, trade: Trade) -> None:
-        """Other people traded."""
+        """Called when other people trade."""
 
     def on_phrase(self, phrase: PhraseHeard) -> None:
-        """Each time that a phrase is said."""
+        """Called each time that a phrase is said."""
 
     def on_fill(self, fill: Fill) -> None:
-        """One of this strategy's orders traded."""
+        """Called when one of this strategy's orders trades."""
 
     def on_settlement(self, settlement: Settlement) -> None:
-        """A market paid out."""
+        """Called when a market pays out."""
 
     def buy(
         self,
@@ -72,7 +75,7 @@ class Strategy:
         outcome: str | None = None,
         time_in_force: TimeInForce = "ioc",
     ) -> int:
-        """At `price` or better. Returns the order's id."""
+        """Send an order to buy at `price` or better, and return its id."""
         return self.__send("buy", market_id, size, price, outcome, time_in_force)
 
     def sell(
@@ -84,11 +87,14 @@ class Strategy:
         outcome: str | None = None,
         time_in_force: TimeInForce = "ioc",
     ) -> int:
-        """Only what is held can be sold. To bet against an outcome, buy the other."""
+        """Send an order to sell what is held, and return its id.
+
+        To bet against an outcome, buy the other.
+        """
         return self.__send("sell", market_id, size, price, outcome, time_in_force)
 
     def cancel(self, order_id: int) -> None:
-        """It takes as long as an order does, and the order can fill meanwhile."""
+        """Cancel an order. That has the same latency as sending one, and it can fill meanwhile."""
         if order := self.__exchange.open_orders.get(order_id):
             self.__exchange.cancel(order)
 
@@ -102,7 +108,7 @@ class Strategy:
 
     @property
     def cash(self) -> float:
-        """Less what resting orders have set aside."""
+        """Return the cash in dollars, less what resting orders have set aside."""
         return (self.__exchange.account.cash - self.__exchange.reserved) / DOLLAR
 
     def book(self, market_id: str) -> Book:
@@ -113,7 +119,7 @@ class Strategy:
         return self.__exchange.account.held(market, market.outcome_named(outcome)) / ONE
 
     def open_orders(self, market_id: str | None = None) -> list[int]:
-        """The ids of those that are resting or on their way."""
+        """Return the ids of the orders that are resting or on their way."""
         market = None if market_id is None else self.__market(market_id)
         orders = self.__exchange.open_orders.values()
         return [order.order_id for order in orders if market in (None, order.market)]

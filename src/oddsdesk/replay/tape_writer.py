@@ -1,4 +1,4 @@
-"""From what a feed says to a tape's rows. It keeps each book, so that a repeat adds nothing."""
+"""Turns a feed's updates into tape rows. It keeps each book, so that a repeat adds nothing."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -16,14 +16,14 @@ LevelChange = tuple[int, Micros, Micros]
 
 @dataclass(slots=True)
 class Pulse:
-    """Shared by books whose frames are numbered together: one in sequence vouches for them all."""
+    """The time of the last in-sequence frame, which confirms every book in that sequence."""
 
     at: Instant = 0
 
 
 @dataclass(slots=True, eq=False)
 class BookState:
-    """One market on a tape that is being made."""
+    """One market's current book while a tape is being written."""
 
     index: int
     about: TapeMarket
@@ -33,12 +33,15 @@ class BookState:
     gap: GapReason | None = None
     is_settled: bool = False
     confirmed_at: Instant = 0
-    """When the feed last said or showed that the book is this one."""
+    """When the feed last confirmed that this book is current."""
     pulse: Pulse = field(default_factory=Pulse)
 
     @property
     def known_until(self) -> Instant:
-        """Silence shows nothing: a socket may be frozen, or its latest frame lost."""
+        """Return when the book was last known to be current.
+
+        Silence proves nothing: a socket may be frozen, or its latest frame lost.
+        """
         return max(self.confirmed_at, self.pulse.at)
 
     def matches(self, book: OrderBook) -> bool:
@@ -53,7 +56,7 @@ class TapeWriter:
         self._by_id: dict[str, BookState] = {}
 
     def advance(self, at: Instant) -> Instant:
-        """A clock that steps back does not reorder the tape."""
+        """Move the tape's time forward and return it. A clock that steps back is ignored."""
         if at > self.now:
             self.now = at
         return self.now
@@ -69,7 +72,7 @@ class TapeWriter:
         return rows
 
     def snapshot(self, book_state: BookState, book: OrderBook) -> None:
-        """Where the book was known, only the differences are written."""
+        """Write a whole book, or only its differences if the book was already known."""
         sides = dict(book.bids), dict(book.asks)
         if book_state.is_known:
             changes = [
@@ -84,7 +87,7 @@ class TapeWriter:
             self._whole(book_state, tape.SNAPSHOT)
 
     def change(self, book_state: BookState, changes: Sequence[LevelChange]) -> None:
-        """All that one frame says, so that no reader sees half of it."""
+        """Write all of one frame's changes together, so that no reader sees half of them."""
         if not book_state.is_known:
             return
         now, rows, last = self.now, self.rows, None
@@ -111,7 +114,7 @@ class TapeWriter:
     def gap(
         self, book_states: Iterable[BookState], reason: GapReason, since: Instant | None = None
     ) -> None:
-        """It begins where each book was last known to be right, unless `since` says when."""
+        """Write a gap from when each book was last known to be current, or else from `since`."""
         for book_state in book_states:
             if book_state.is_known:
                 last = book_state.known_until if since is None else since
@@ -119,8 +122,10 @@ class TapeWriter:
                 book_state.is_known, book_state.gap, book_state.sides = False, reason, ({}, {})
 
     def hiccup(self, book_states: Iterable[BookState], reason: GapReason) -> None:
-        """A gap of no length: trades were lost. It vouches for no book, so a later gap may begin
-        before it."""
+        """Write a gap of no length, to show that trades were lost.
+
+        It confirms no book, so a later gap may begin before it.
+        """
         for book_state in book_states:
             if book_state.is_known:
                 self.rows.append(self._gap_row(book_state, reason, self.now))
@@ -153,7 +158,7 @@ class TapeWriter:
 def whole_book(
     at: Instant, index: int, terms: TradingTerms, sides: Sequence[Levels], kind: int
 ) -> list[TapeRow]:
-    """With the terms, so that a reader can begin here."""
+    """Return the rows of a whole book and its terms, from which a reader can begin."""
     levels = [
         (at, index, tape.SNAPSHOT_BID + side, price, size)
         for side, its in enumerate(sides)

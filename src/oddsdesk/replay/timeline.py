@@ -1,4 +1,4 @@
-"""The time of a replay, and what is waiting for a later one."""
+"""Keeps a replay's clock and the actions that are scheduled on it."""
 
 import heapq
 from collections.abc import Callable
@@ -15,12 +15,12 @@ class Timeline:
     def __init__(self, now: Instant) -> None:
         self.now, self.due = now, NEVER
         self.has_begun = False
-        """Until then a past time stays past, so that an order for it meets no book."""
+        """Whether the run has begun. Before that, an order for a past time meets no book."""
         self._waiting: list[tuple[Instant, int, Callable[[], object]]] = []
         self._numbers = count()
 
     def call_at(self, at: Instant, action: Callable[[], object]) -> None:
-        """It runs after every row of that millisecond, and after earlier calls for it."""
+        """Schedule an action, to run after that millisecond's rows and earlier actions for it."""
         at = max(at, self.now) if self.has_begun else at
         heapq.heappush(self._waiting, (at, next(self._numbers), action))
         self.due = self._waiting[0][0]

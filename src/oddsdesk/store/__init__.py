@@ -1,1 +1,1 @@
-"""What is kept: the database and the raw captures."""
+"""Stores the desk's data in a database and in raw capture files."""

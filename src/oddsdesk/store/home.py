@@ -1,4 +1,4 @@
-"""One home folder's store. Any number of processes may have it open."""
+"""Opens one home folder's store. Any number of processes may have it open."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
@@ -73,7 +73,10 @@ def _own_seen(queries: Callable[[Connection, str, Grants], Q]) -> cached_propert
 
 
 class Transaction:
-    """Each group of queries is shared, or is limited by namespace, by grants or by both."""
+    """Gives access to every group of queries within one transaction.
+
+    Each group of queries is shared, or is limited by namespace, by grants or by both.
+    """
 
     approvers = _own(Approvers)
     audit = _own_seen(AuditLog)
@@ -129,7 +132,7 @@ class Transaction:
         return self._grants.is_whole
 
     def seen_by_operator(self) -> "Transaction":
-        """The same transaction with nothing hidden, for what no answer will show."""
+        """Return this transaction with nothing hidden, for reads that no answer will show."""
         return Transaction(self._connection, self._namespace, EVERYTHING, self._teams)
 
 
@@ -153,7 +156,7 @@ def open_objects(home: Path, settings: Settings) -> Objects:
 
 
 def _find_loss(home: Path, objects: Objects) -> Damaged | None:
-    """Stored files prove that this desk had a database."""
+    """Return an error if stored files show that this desk once had a database."""
     captures, tapes = len(CaptureFiles(objects).stored()), len(TapeFiles(objects).stored())
     journals = len(list(home.glob(f"{JOURNALS_FOLDER}/*/*.journal")))
     if not (captures or tapes or journals):
@@ -187,7 +190,10 @@ class Store:
 
     @classmethod
     def open(cls, home: Path, settings: Settings, *, start_anew: bool = False) -> Self:
-        """Beside stored files, a missing or empty database is made only with `start_anew`."""
+        """Open a home's store, creating what is missing.
+
+        Beside stored files, a missing or empty database is made only with `start_anew`.
+        """
         try:
             with refusing_full_disk(home):
                 home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -232,7 +238,7 @@ class Store:
 
     @contextmanager
     def write(self, *, alone: bool = True) -> Iterator[Transaction]:
-        """Other writers wait for this one, so nothing slow belongs inside it.
+        """Open a write transaction. Other writers wait for it, so nothing slow belongs inside.
 
         A write whose every statement is safe by itself need not be `alone`. SQLite does not flush
         such a write to the disk, so it outlives a crash but perhaps not a power cut.

@@ -1,4 +1,4 @@
-"""Which files in a home are the desk's own, and the guard that keeps output off them."""
+"""Lists a desk's own files, and stops output from overwriting them."""
 
 import os
 from fnmatch import fnmatch

@@ -1,4 +1,4 @@
-"""Copying all of one store into another, of either kind, and proving that it arrived."""
+"""Copies a whole store into another of either kind, and verifies the copy."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -28,7 +28,7 @@ def require_empty(database: Database) -> None:
 
 
 def copy_rows(source: Connection, database: Database) -> dict[str, int]:
-    """Every declared table, in one transaction. Returns how many rows each had."""
+    """Copy every table in one transaction, and return how many rows each had."""
     with database.transaction(write=True) as target:
         _require_empty(target, database)
         counts = {t.name: _copy_table(t, source, target) for t in metadata.sorted_tables}
@@ -38,7 +38,7 @@ def copy_rows(source: Connection, database: Database) -> dict[str, int]:
 
 
 def copy_to_file(database: Database, path: Path) -> None:
-    """One consistent state as a SQLite file, taken while others read and write."""
+    """Copy one consistent state to a SQLite file while others read and write."""
     if isinstance(database, Sqlite):
         database.copy_to(path)
         return
@@ -47,7 +47,7 @@ def copy_to_file(database: Database, path: Path) -> None:
 
 
 def copy_objects(source: Objects, target: Objects, *, skip_unreadable: bool = False) -> int:
-    """Each is read back. What the target has already is compared, and never overwritten.
+    """Copy every object, read it back, and return the count. Existing ones are only compared.
 
     `skip_unreadable` passes over a file that the disk cannot read, so that the rest is saved.
     """
@@ -77,14 +77,14 @@ def _copy_table(table: Table, source: Connection, target: Connection) -> int:
 
 
 def _read(table: Table, connection: Connection) -> Iterator[RowBatch]:
-    """In the order of its key, in which alone the audit log takes entries."""
+    """Yield a table's rows in key order, the only order in which the audit log takes them."""
     ordered = select(table).order_by(*table.primary_key)
     with connection.execute(ordered.execution_options(yield_per=_ROWS_AT_ONCE)) as result:
         yield from result.partitions()
 
 
 def _digest(rows: RowBatch) -> int:
-    """A sum, so that order does not matter. Adding 0.0 drops a zero's sign, as SQLite does."""
+    """Hash rows regardless of their order. Adding 0.0 drops a zero's sign, as SQLite does."""
     plain = ([value + 0.0 if isinstance(value, float) else value for value in row] for row in rows)
     return sum(int.from_bytes(hashlib.sha256(msgspec.msgpack.encode(r)).digest()) for r in plain)
 

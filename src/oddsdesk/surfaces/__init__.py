@@ -1,1 +1,1 @@
-"""The ways in. They translate and render, and hold no rules."""
+"""Serves the operations over MCP, REST, the web and Python. A surface holds no rules."""

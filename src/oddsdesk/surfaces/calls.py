@@ -1,4 +1,4 @@
-"""Running calls, which block, from a server's event loop."""
+"""Runs blocking calls from a server's event loop."""
 
 import asyncio
 import threading
@@ -18,7 +18,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.surfaces.turns import in_turn
 
 CALLER = "oddsdesk.caller"
-"""Where in an HTTP request's scope the guard leaves its caller."""
+"""The key in an HTTP request's scope under which the guard stores its caller."""
 
 _brief_work = ThreadPoolExecutor(32, "call")
 _waiting_work = ThreadPoolExecutor(256, "wait")
@@ -28,12 +28,12 @@ ProgressReporter = Callable[[int, int], Coroutine[Any, Any, None]]
 
 
 def caller_of(request: Any) -> Caller:
-    """On stdio there is no request."""
+    """Return an HTTP request's caller, or `NOBODY` on stdio, where there is no request."""
     return NOBODY if request is None else request.scope.get(CALLER, NOBODY)
 
 
 async def from_the_store(work: Callable[..., T], context: Context, *arguments: object) -> T:
-    """For work that is usually over in a moment."""
+    """Run blocking work that is usually over in a moment, and return its result."""
     bound = partial(work, context, *arguments)
     return await _result_of(await _begin_briefly(bound, context, _brief_work))
 
@@ -51,7 +51,7 @@ class CallRunner:
         caller: Caller,
         report: ProgressReporter | None = None,
     ) -> Envelope:
-        """A cancelled call ends at its next report of progress, so a write is never cut short."""
+        """Run a call in a thread. Cancelling takes effect at a progress report, never mid-write."""
         operation, runner = (OPERATIONS | REST_ONLY)[name], self.runner
         loop, cancelled = asyncio.get_running_loop(), threading.Event()
 
@@ -83,12 +83,12 @@ class CallRunner:
 
 
 async def _begin_briefly(work: Callable[[], T], context: Context, threads: Executor) -> Future[T]:
-    """With PostgreSQL, taking turns would hold the loop still for the network."""
+    """Start brief work: in turn on SQLite, but in `threads` where it would wait on a network."""
     return await in_turn(work, threads) if context.has_store_on_disk else threads.submit(work)
 
 
 async def _result_of(future: Future[T], on_cancel: Callable[[], None] = lambda: None) -> T:
-    """A thread cannot be cancelled, so work that has begun is waited for even then."""
+    """Await a thread's result. Work that has begun is waited for even after a cancellation."""
     if not future.done():
         ended = asyncio.wrap_future(future)
         ended.add_done_callback(lambda _: ended.cancelled() or ended.exception())

@@ -1,4 +1,4 @@
-"""The MCP server, for both protocol eras."""
+"""Implements the MCP server, for both older and newer versions of the protocol."""
 
 from decimal import Decimal
 from functools import cache, lru_cache, partial
@@ -81,7 +81,7 @@ def tool_of(
 
 class _Server(Server[Any]):
     def get_capabilities(self, *arguments: Any, **options: Any) -> types.ServerCapabilities:
-        """The SDK promises news of changed lists wherever it can listen. None is ever sent."""
+        """Return the capabilities without `list_changed`, which the SDK sets and we never send."""
         capabilities = super().get_capabilities(*arguments, **options)
         for each in (capabilities.tools, capabilities.prompts, capabilities.resources):
             if each:
@@ -149,7 +149,7 @@ def _follower_of(runner: Pipeline | Remote) -> Follower:
 
 
 def serve_stdio(runner: Pipeline | Remote) -> None:
-    """Until the host closes standard input."""
+    """Serve MCP until the host closes standard input."""
 
     async def run() -> None:
         server = build_server(
@@ -162,5 +162,5 @@ def serve_stdio(runner: Pipeline | Remote) -> None:
 
 
 def http_sessions(calls: CallRunner, subscriptions: Subscriptions) -> StreamableHTTPSessionManager:
-    """It checks neither Host nor Origin: the guard does, for every route."""
+    """Build the MCP session manager. The guard checks Host and Origin, so this does not."""
     return StreamableHTTPSessionManager(build_server(calls, subscriptions))

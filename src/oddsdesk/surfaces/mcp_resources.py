@@ -88,5 +88,5 @@ def refusals_as_errors() -> Iterator[None]:
 
 
 def protocol_error(refused: Envelope) -> MCPError:
-    """Only a tool's result has an error flag. Any other refusal is an error with its envelope."""
+    """Wrap a refusal's envelope in an MCP error, since only a tool's result has an error flag."""
     return MCPError(_CODES.get(refused["error"], types.INTERNAL_ERROR), refused["message"], refused)

@@ -1,4 +1,4 @@
-"""Ending open streams when their key stops working, or the server does."""
+"""Ends open streams when their key stops working or the server stops."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -29,7 +29,7 @@ class OpenRequests:
                 self._open.pop(scope, None)
 
     async def watch(self, context: Context) -> None:
-        """A stream was opened under its key's grants, so losing any of them ends it too."""
+        """Keep cancelling the requests of any key that has ended or lost a grant."""
         while True:
             await anyio.sleep(_CHECK_EVERY_SECONDS)
             if opened := dict(self._open):

@@ -1,4 +1,4 @@
-"""The desk as a Python object."""
+"""Offers the desk as a Python object."""
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -17,7 +17,9 @@ from oddsdesk.services.odds.export import ExportOptions, export_fair_prices
 
 
 class Desk:
-    """Every method returns the JSON object that MCP clients get. A refusal has `ok` false.
+    """A desk to use from Python. Every method returns the JSON object that MCP clients get.
+
+    A refusal has `ok` false.
 
     `home` defaults to `ODDSDESK_HOME`, then the platform's data folder. `clock` returns the time
     in milliseconds since the Unix epoch.
@@ -34,7 +36,7 @@ class Desk:
         return list(self._pipeline.listed())
 
     def call(self, tool: str, /, **arguments: object) -> dict[str, Any]:
-        """Times may be RFC 3339 text or `datetime` objects."""
+        """Run a tool by name. Times may be RFC 3339 text or `datetime` objects."""
         return self._pipeline.call(tool, arguments)
 
     def import_file(
@@ -52,7 +54,7 @@ class Desk:
         dry_run: bool = False,
         yes_prices: bool = False,
     ) -> dict[str, Any]:
-        """As `oddsdesk import`, for one file."""
+        """Import one file, as `oddsdesk import` does."""
         given = {
             "captured_at": captured_at,
             "odds_format": odds_format,
@@ -84,7 +86,7 @@ class Desk:
         return _envelope(lambda: imports.purge_import(self._context, import_id, dry_run=dry_run))
 
     def export_fair_prices(self, out: str | PathLike[str], **options: object) -> dict[str, Any]:
-        """As `oddsdesk export fair-prices`, whose options these are."""
+        """Export fair prices, with the same options as `oddsdesk export fair-prices`."""
         return _envelope(
             lambda: export_fair_prices(self._context, Path(out), ExportOptions.of(options))
         )

@@ -1,4 +1,4 @@
-"""Brief blocking work, done piece after piece on one thread while the event loop stands still.
+"""Runs brief blocking calls one after another on one thread while the event loop pauses.
 
 Were the loop and several threads to run together, they would trade the interpreter's lock at every
 row that is read, which doubles the cost of a call. Waking a thread for each piece adds a third.
@@ -35,7 +35,7 @@ _threads = ThreadPoolExecutor(32, "turn")
 
 
 async def in_turn(work: Callable[[], T], otherwise: Executor) -> Future[T]:
-    """Once a piece takes long, the loop goes on, and those behind it run on `otherwise`."""
+    """Queue brief work. If one piece is slow, the loop resumes and the rest use `otherwise`."""
     if (due := _due.get(None)) is None:
         _due.set(due := deque())
     due.append(piece := _Piece(work, Future(), otherwise))

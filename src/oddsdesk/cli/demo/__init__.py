@@ -1,1 +1,1 @@
-"""A tour of the desk on made-up data."""
+"""Gives a tour of the desk on made-up data."""

@@ -1,4 +1,4 @@
-"""A made-up harbour briefing: markets on its words, its past transcripts, and a live line."""
+"""Makes up a harbour briefing, with mention markets, past transcripts and a live line."""
 
 import json
 import random

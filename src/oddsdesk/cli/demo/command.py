@@ -1,4 +1,4 @@
-"""`oddsdesk demo`."""
+"""Implements `oddsdesk demo`."""
 
 import json
 from typing import TYPE_CHECKING, Any

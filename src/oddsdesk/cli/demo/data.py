@@ -1,4 +1,4 @@
-"""A made-up league, priced by made-up books around a chance that drifts."""
+"""Makes up a league, priced by made-up books around a probability that drifts."""
 
 import csv
 import json
@@ -54,7 +54,7 @@ _TEAMS = """\
 
 @contextmanager
 def demo_home() -> Iterator[Path]:
-    """Made anew each time, so that its games are still to come. It is offline whatever is set."""
+    """Yield a temporary offline home, made anew each time so that its games are still to come."""
     for name in [name for name in os.environ if name.upper().startswith(ENV_PREFIX)]:
         del os.environ[name]
     with scratch_folder("oddsdesk-demo-") as home:

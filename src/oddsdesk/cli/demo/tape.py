@@ -1,4 +1,4 @@
-"""A made-up recording of a contract's last hour and its result, and a simulation on it."""
+"""Makes up a recording of a contract's last hour and its result, and runs a simulation on it."""
 
 import json
 from pathlib import Path

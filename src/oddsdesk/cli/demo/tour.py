@@ -1,4 +1,4 @@
-"""The tour's questions, asked of a real server as an agent would ask them."""
+"""Asks the tour's questions of a real server, as an agent would ask them."""
 
 import os
 import sys

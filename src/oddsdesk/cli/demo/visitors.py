@@ -1,4 +1,4 @@
-"""What the tour does step by step, done beforehand for someone who comes with a browser."""
+"""Prepares the demo's home for someone who opens it in a browser."""
 
 from oddsdesk.cli.demo.briefing import EVENT, LIVE_LINE, SPEAKER
 from oddsdesk.cli.demo.data import GAMES
@@ -10,7 +10,7 @@ _OVER_FAIR = 1.03
 
 
 def prepare_for_visitors(context: Context) -> None:
-    """A boost that waits for a person, and a receipt for something that was said."""
+    """Add a boost that waits for approval, and a receipt for something that was said."""
     said = {"id": "ferries", "speaker": SPEAKER, "text": LIVE_LINE.removeprefix(f"{SPEAKER}: ")}
     take_segments(context, LiveBatch.of({"event_id": EVENT, "segments": [said]}))
     with Desk(context.home) as desk:

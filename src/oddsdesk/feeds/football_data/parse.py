@@ -1,4 +1,4 @@
-"""From a season, "new leagues" or fixtures file to listings and snapshots.
+"""Parses a season, "new leagues" or fixtures file into listings and odds snapshots.
 
 No price in these files has a time. So that a read with `as_of` never sees one early, each is
 given the latest moment at which the site says that it could have been collected.
@@ -68,7 +68,10 @@ def parse(table: Table, options: ReadOptions) -> ParsedResponse:
 
 
 def collected_by(day: date) -> Instant:
-    """Friday at 17:00 for a match from Friday to Monday, else Tuesday at 13:00 (once 15:00)."""
+    """Return the latest time at which the site collects a match's pre-closing odds.
+
+    Friday at 17:00 for a match from Friday to Monday, else Tuesday at 13:00 (once 15:00).
+    """
     midweek = _TUESDAY <= day.weekday() < _FRIDAY
     collected = day - timedelta(days=(day.weekday() - (_TUESDAY if midweek else _FRIDAY)) % 7)
     hour = (13 if day >= _EARLIER_TUESDAYS_FROM else 15) if midweek else 17

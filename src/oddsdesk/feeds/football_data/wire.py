@@ -1,4 +1,4 @@
-"""What each column of a header holds. The layout has changed almost every season."""
+"""Works out what each column of a header holds. The layout has changed almost every season."""
 
 import re
 from dataclasses import dataclass, field
@@ -93,7 +93,7 @@ def _match_columns(names: list[str]) -> dict[str, int]:
 
 
 def _mend(names: list[str], notes: list[str]) -> None:
-    """A book's three prices always run home, draw, away, which mends the site's misprints."""
+    """Correct misprinted column names in place. A book's prices always run home, draw, away."""
     stems = [prefix + mark for prefix in names_table()["books"] for mark in ("", "C")]
     known = {stem + suffix for stem in stems for s in _SUFFIXES.values() for suffix in s.values()}
     for start in range(len(names) - 2):

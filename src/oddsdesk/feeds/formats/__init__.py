@@ -1,1 +1,1 @@
-"""The containers that feeds are saved in, as people and programs really write them."""
+"""Reads the JSON and CSV files that feeds are saved in, as people and programs write them."""

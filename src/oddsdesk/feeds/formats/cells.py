@@ -1,4 +1,4 @@
-"""Numbers and times as people type them and spreadsheets rewrite them."""
+"""Reads numbers and times as people type them and spreadsheets rewrite them."""
 
 import re
 import unicodedata
@@ -25,7 +25,7 @@ _SERIAL_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001 - a spreadsheet's dates h
 
 
 def plain_number(text: str) -> str:
-    """Rewrites the other spellings of a minus sign: a dash, brackets, or a sign at the end."""
+    """Rewrite a dash, brackets or a trailing minus as a leading minus sign."""
     text = unicodedata.normalize("NFKC", text).translate(_DASHES).strip().removeprefix("'")
     if text.startswith("(") and text.endswith(")"):
         return "-" + text[1:-1]
@@ -34,13 +34,13 @@ def plain_number(text: str) -> str:
 
 @lru_cache(maxsize=8192)
 def read_number(text: str) -> float | None:
-    """A comma is a decimal mark. None where the text is no number."""
+    """Read a number, taking a comma as a decimal mark. Return None for any other text."""
     text = plain_number(text)
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 
 def read_grouped_number(text: str) -> float | None:
-    """The reading of `1,200` or `1.200` as a whole number, or None where it has no such form."""
+    """Read `1,200` or `1.200` as a whole number. Return None for any other form."""
     text = plain_number(text)
     return float(re.sub(r"[ ,.']", "", text)) if _GROUPED.fullmatch(text) else None
 
@@ -60,7 +60,11 @@ class Moment(NamedTuple):
 def date_order_of(
     cells: Iterable[tuple[int, str]], stated: DateOrder | None, usual: DateOrder | None = None
 ) -> DateOrder | None:
-    """The stated order, else the proven one, else `usual`. With none, a doubt is refused."""
+    """Decide whether the day or the month comes first in a table's dates.
+
+    The stated order wins, then one that the dates prove, then `usual`. With none of these, an
+    ambiguous date is refused.
+    """
     proofs: dict[DateOrder, tuple[int, str]] = {}
     doubtful = None
     for line, text in cells:
@@ -95,7 +99,7 @@ def date_order_of(
 
 @lru_cache(maxsize=8192)
 def read_moment(text: str, order: DateOrder | None) -> Moment:
-    """Raises ValueError with the cause."""
+    """Read a date or a time, or raise ValueError with the cause."""
     text = unicodedata.normalize("NFKC", text).strip()
     if _ISO_TIME.fullmatch(text):  # The usual spelling, on which dateutil would spend most time.
         with suppress(ValueError):

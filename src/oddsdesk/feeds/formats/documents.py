@@ -1,4 +1,4 @@
-"""JSON input: one document, a document a line, or `{captured_at, response}` wrappers of either."""
+"""Reads JSON as one document or one a line, with or without `{captured_at, response}` wrappers."""
 
 import re
 from collections.abc import Iterator
@@ -20,9 +20,9 @@ _BYTE_OFFSET = re.compile(r"\(byte (\d+)\)")
 
 class Document(NamedTuple):
     raw: bytes
-    """What is kept as the capture."""
+    """The bytes that are stored as the capture."""
     body: bytes
-    """The response within it."""
+    """The response itself, without any wrapper."""
     line: int = 1
     captured_at: Instant | None = None
     in_series: bool = False
@@ -37,7 +37,10 @@ class _Wrapper(msgspec.Struct):
 
 
 def read_documents(stream: TextIO) -> Iterator[Document | BadRow]:
-    """Raises `Unreadable` for a file that is cut off or past a limit, possibly after some rows."""
+    """Yield each JSON document in a file, or a `BadRow` for one that cannot be read.
+
+    A file that is cut off or past a limit raises `Unreadable`, possibly after some rows.
+    """
     head = list(islice(_numbered_lines(stream), 2))
     stream.seek(0)
     if not _is_series(head):
@@ -57,7 +60,7 @@ def read_documents(stream: TextIO) -> Iterator[Document | BadRow]:
 
 
 def check_nesting(raw: bytes) -> None:
-    """Each pass removes the innermost brackets, so the passes count the levels."""
+    """Refuse JSON that is nested too deeply. Each pass removes one level of brackets."""
     structure = _ESCAPE.sub(b"", raw).translate(_ONE_BRACKET, _NOT_STRUCTURE).replace(b'""', b"")
     brackets = _STRING.sub(b"", structure)
     for _ in range(limits.MAX_NESTING):
@@ -67,7 +70,7 @@ def check_nesting(raw: bytes) -> None:
 
 
 def _check_length(stream: TextIO) -> None:
-    """A pass of its own, so that a series is not stored up to its limit and only then refused."""
+    """Refuse a series that is over the limits, before any of it is stored."""
     lines = size = 0
     while chunk := stream.read(limits.MIB):
         lines, size = lines + chunk.count("\n"), size + len(chunk)
@@ -89,7 +92,10 @@ def _numbered_lines(stream: TextIO) -> Iterator[tuple[int, bytes]]:
 
 
 def _is_series(head: list[tuple[int, bytes]]) -> bool:
-    """The second line decides where the first is damaged; an array's lines never do."""
+    """Whether the file holds one JSON document a line.
+
+    The second line decides where the first is damaged; an array's lines never do.
+    """
     if len(head) < 2:
         return False
     (_, first), (_, second) = head

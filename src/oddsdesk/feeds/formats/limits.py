@@ -3,13 +3,13 @@
 MIB = 1024 * 1024
 
 MAX_CAPTURE_BYTES = 64 * MIB
-"""One response, one line of a series, or one table."""
+"""The largest size of one response, one line of a series, or one table."""
 MAX_SERIES_BYTES = 8192 * MIB
 MAX_SERIES_LINES = 1_000_000
 MAX_NESTING = 32
 MAX_NAME_LENGTH = 200
 WITHOUT_NUL = r"^[^\0]*$"
-"""For a text that gets a column of its own, where PostgreSQL could not store one."""
+"""A pattern for text that gets its own column, where PostgreSQL cannot store a NUL."""
 
 TOO_LARGE = f"is over the limit of {MAX_CAPTURE_BYTES // MIB} MiB for one response or table"
 TOO_LONG = (

@@ -1,4 +1,4 @@
-"""Delimited text as spreadsheets save it: any common separator, with titles above the header."""
+"""Reads tables as spreadsheets save them: any common separator, with titles above the header."""
 
 import csv
 import io
@@ -17,7 +17,7 @@ _ROWS_ABOVE_HEADER = 30
 class TableRow(NamedTuple):
     line: int
     cells: list[str]
-    """Stripped, and padded to the header's width. Longer only where more cells hold text."""
+    """The cells, stripped and padded to the header's width. Extra cells stay if any has text."""
 
 
 class Table(NamedTuple):
@@ -40,7 +40,7 @@ def decode(raw: bytes) -> str:
 
 
 def find_table(raw: bytes, text: str, is_header: Callable[[list[str]], bool]) -> Table | None:
-    """The table under the first row that `is_header` accepts, with whichever separator gives it."""
+    """Return the table under the first row that `is_header` accepts, trying each separator."""
     for separator in _SEPARATORS:
         rows = _rows(text, separator)
         header = next((r for r in islice(rows, _ROWS_ABOVE_HEADER) if is_header(r.cells)), None)

@@ -1,1 +1,1 @@
-"""The Odds API, version 4: saved responses and the live service."""
+"""Reads version 4 of The Odds API, from saved responses and from the live service."""

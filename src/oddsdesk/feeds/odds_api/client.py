@@ -1,4 +1,4 @@
-"""The live service: one request, and what its answer means."""
+"""Sends requests to The Odds API and interprets its responses."""
 
 from typing import TYPE_CHECKING
 from urllib.parse import quote, urlencode

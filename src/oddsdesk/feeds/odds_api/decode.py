@@ -1,4 +1,4 @@
-"""From a response's bytes to its events, losing only the parts that are malformed."""
+"""Decodes a response's bytes into events, dropping only the parts that are malformed."""
 
 from dataclasses import dataclass, field
 from typing import cast
@@ -26,7 +26,7 @@ class Payload:
 
 
 def decode_payload(document: Document) -> Payload | None:
-    """None where the document is not this feed's."""
+    """Decode a document, or return None if it is not from The Odds API."""
     body, timestamp = document.body.strip(), None
     if body.startswith(b"{"):
         outer = msgspec.json.decode(body, type=Outer)

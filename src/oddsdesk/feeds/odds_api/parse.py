@@ -1,4 +1,4 @@
-"""From a response to listings and snapshots. Saved and live responses both come through here."""
+"""Parses saved and live responses into listings and odds snapshots."""
 
 import re
 from collections.abc import Iterator
@@ -22,17 +22,20 @@ from oddsdesk.pricing.formats import adds_up_as_american, format_of, from_americ
 WireEvent = wire.Event[wire.Book]
 
 _WRONG_STAMP_LEAD = 30 * MINUTE
-"""The feed drops a market after 15 minutes unseen, so no book is honestly this far ahead."""
+"""How far ahead of the others a book's stamp must be to count as wrong.
+
+The feed drops a market after 15 minutes unseen, so no book is honestly this far ahead.
+"""
 
 _SAVED_KEY = re.compile(rb"""(api_?[kK]ey(?:=|%3D|\\u003d|\\?["']\s*:\s*\\?["']))[\w-]+""")
-"""Collectors often save the address, or its parameters, beside the body."""
+"""Matches an API key, since collectors often save the request beside the response."""
 
 _instant_of = lru_cache(maxsize=4096)(instant_of)
 
 
 @dataclass
 class OddsApiParser:
-    """Parses the documents of one file, where a line may lean on the lines before it."""
+    """Parses the documents of one file, carrying the odds format and sport from line to line."""
 
     options: ReadOptions
     scope: str = UNSTATED
@@ -129,7 +132,10 @@ class OddsApiParser:
         ]
 
     def _listed_sport(self, payload: Payload) -> str | None:
-        """A list of one sport's events. An empty one continues the series that it is in."""
+        """Return the sport if the response lists one sport's events.
+
+        An empty list is taken to be of the same sport as the list before it.
+        """
         is_scores = any(event.completed is not None for event in payload.events)
         sports = {event.sport_key for event in payload.events}
         if not payload.is_list or payload.sports or is_scores or len(sports) > 1:
@@ -171,7 +177,7 @@ def _markets(
 
 @lru_cache(maxsize=4096)
 def _side(name: str, home: str | None, away: str | None) -> str:
-    """Outcomes come in no fixed order, so they are matched by name."""
+    """Return an outcome's side by its name, since outcomes come in no fixed order."""
     folded = fold(name)
     if home is not None and away is not None and folded in (fold(home), fold(away)):
         return HOME if folded == fold(home) else AWAY
@@ -200,7 +206,10 @@ def _listing(event: WireEvent, known_at: Instant) -> Listing:
 
 
 def _newest_stamp(events: list[WireEvent], now: Instant) -> Instant | None:
-    """A few wrong stamps must not set the capture time and make most books look stale."""
+    """Return the newest plausible update time, for use as the capture time.
+
+    A few wrong stamps must not set the capture time and make most books look stale.
+    """
     stamps = [("", event.last_update) for event in events]
     for book in (book for event in events for book in event.bookmakers or ()):
         stamps += [(book.key, market.last_update or book.last_update) for market in book.markets]

@@ -1,4 +1,4 @@
-"""The payloads, with only the fields that are used. A removed field fails to decode."""
+"""Declares the response fields that are used. A response that lacks one fails to decode."""
 
 from typing import Annotated, Generic, TypeVar
 
@@ -9,13 +9,13 @@ from oddsdesk.feeds.formats.limits import MAX_NAME_LENGTH, WITHOUT_NUL
 Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH)]
 Key = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH, pattern=WITHOUT_NUL)]
 Stamp = str | float
-"""RFC 3339, or Unix time where the request said `dateFormat=unix`."""
+"""A time in RFC 3339, or Unix time where the request said `dateFormat=unix`."""
 
 
 class Outcome(Struct, frozen=True, gc=False):
     name: Name
     price: float | str | None
-    """Any junk decodes here, so that it costs one quote and not the book's others."""
+    """The price, loosely typed so that a bad one loses its quote and not the whole book."""
     point: float | None = None
     description: Annotated[str, Meta(max_length=MAX_NAME_LENGTH)] | None = None
 
@@ -30,7 +30,7 @@ class Book(Struct, gc=False):
     key: Key
     markets: list[Market]
     last_update: Stamp | None = None
-    """Deprecated, but the only stamp in responses from before 2022."""
+    """The book's update time. It is deprecated, but the only one in responses before 2022."""
 
 
 class Score(Struct):
@@ -63,7 +63,7 @@ class Sport(Struct):
 
 
 class Outer(Struct):
-    """Any object at the top: a historical envelope, an error, or else a single event."""
+    """A top-level object, which is a historical envelope, an error or a single event."""
 
     timestamp: object = None
     data: Raw = Raw()

@@ -1,1 +1,1 @@
-"""A table of the user's own prices."""
+"""Reads a table of the user's own prices."""

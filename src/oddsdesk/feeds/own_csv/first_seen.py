@@ -1,4 +1,4 @@
-"""Finding the rows of a table without times that an earlier version of it held already."""
+"""Finds the rows of a table without times that an earlier version of it already held."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
@@ -24,7 +24,7 @@ def earlier_times(
 ) -> dict[int, FirstSeen]:
     """Return, by line, the time of each row that is not new. The newest version comes first.
 
-    A correction is no new look at a market, so a corrected row keeps its time as well.
+    A correction is not a new observation of a market, so a corrected row keeps its time too.
     """
     earlier = {market: rows for version in reversed(versions) for market, rows in version.items()}
     renamed = {_prices(rows): rows for market, rows in earlier.items() if market not in markets}

@@ -1,4 +1,4 @@
-"""Odds and lines as bettors write them."""
+"""Reads odds and lines as bettors write them."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -16,7 +16,7 @@ _LEVEL = ("pk", "pick", "pickem", "pick'em")
 
 
 def notation_of(texts: Sequence[str]) -> OddsFormat | None:
-    """How most of these cells are written; None where they could be decimal or American."""
+    """Return the odds format of most cells, or None if it could be decimal or American."""
     plain = [plain_number(text) for text in texts]
     fractions = sum(bool(_FRACTION.fullmatch(t) or _LOOKS_LIKE_A_DATE.match(t)) for t in plain)
     # Beside fractions, a bare 3 is how 3/1 is often shown, so it is no sign of decimal odds.
@@ -37,14 +37,14 @@ def notation_of(texts: Sequence[str]) -> OddsFormat | None:
 
 
 def decimal_mark_of(texts: Iterable[str]) -> str | None:
-    """The one mark that is seen where it cannot be separating thousands."""
+    """Return the decimal mark, if just one appears where it cannot be separating thousands."""
     sure = (text for text in texts if read_number(text) and not read_grouped_number(text))
     marks = {mark for text in sure for mark in ".," if mark in text}
     return marks.pop() if len(marks) == 1 else None
 
 
 def read_odds(text: str, notation: OddsFormat | None, decimal_mark: str | None) -> float:
-    """Decimal odds. Raises ValueError with the cause."""
+    """Read a price as decimal odds, or raise ValueError with the cause."""
     plain = plain_number(text)
     if plain.lower() in _EVENS:
         return 2.0
@@ -68,7 +68,7 @@ def read_odds(text: str, notation: OddsFormat | None, decimal_mark: str | None) 
 
 
 def read_line(text: str) -> float | None:
-    """Raises ValueError with the cause."""
+    """Read a handicap or a total, or raise ValueError with the cause. A blank gives None."""
     if text.lower() in ("", "-", "n/a", "na", "null", "none"):
         return None
     if text.lower() in _LEVEL:

@@ -1,4 +1,4 @@
-"""From a table with a row a price to listings and snapshots."""
+"""Parses a table with one price a row into listings and odds snapshots."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -39,7 +39,7 @@ from oddsdesk.model.time import CLOCK_SKEW, MINUTE, Instant, end_of_day, rfc3339
 from oddsdesk.pricing.assembly import Price, assemble
 
 ONE_LOOK = MINUTE
-"""A source's rows this close together are one look at its market, known from the last of them."""
+"""A source's rows this close together form one snapshot, timed by the last of them."""
 
 _SHORT_NAMES = {"1": HOME, "x": DRAW, "tie": DRAW, "2": AWAY, "o": OVER, "u": UNDER}
 _REQUIRED = ("sport", "home", "starts_at", "source", "market_type", "outcome", "odds")
@@ -61,7 +61,7 @@ class _Observation(NamedTuple):
 
 
 _SourceMarket = tuple[str, str, str, str | None]
-"""Event, market type, source and subject."""
+"""An event id, a market type, a source and a subject."""
 
 _Books = dict[_SourceMarket, list[_Observation]]
 
@@ -161,7 +161,7 @@ def _dated(books: _Books, row_times: dict[int, FirstSeen]) -> RowsByMarket:
 
 @dataclass
 class _RowReader:
-    """What is decided for the whole table before any row of it is read."""
+    """Reads rows with the date order and odds formats that were decided for the whole table."""
 
     options: ReadOptions
     date_order: DateOrder | None
@@ -173,7 +173,7 @@ class _RowReader:
     notes: set[str]
 
     def read(self, line: int, row: PriceRow) -> tuple[_SourceMarket, _Observation]:
-        """Raises ValueError with the cause."""
+        """Return a row's market and price, or raise ValueError with the cause."""
         market_type, source = market_key(row.market_type), source_key(row.source)
         needed = _REQUIRED if market_type == OUTRIGHTS else (*_REQUIRED, "away")
         if empty := [column for column in needed if not fold(getattr(row, column))]:
@@ -262,7 +262,7 @@ class _RowReader:
         raise ValueError(f"outcome: {row.outcome!r} is neither team, nor draw, over or under")
 
     def _spelling(self, name: str) -> str:
-        """A name keeps the spelling that it first had in the table."""
+        """Return the spelling that this name first had in the table."""
         return self.spellings.setdefault(fold(name), name)
 
 
@@ -286,7 +286,7 @@ def _row_reader(rows: dict[int, PriceRow], options: ReadOptions) -> _RowReader:
 def _notations(
     texts: dict[str, list[str]], stated: OddsFormat | None
 ) -> dict[str, OddsFormat | None]:
-    """A sheet may hold US books in American odds beside UK books in fractions."""
+    """Return each source's odds format, since one sheet may mix American odds and fractions."""
     notations = {source: notation_of(odds) for source, odds in texts.items()}
     if "fractional" in (stated, *notations.values()):
         for source, odds in texts.items():
@@ -314,7 +314,9 @@ def _cell(column: str, text: str, read: Callable[[str], T]) -> T:
 
 
 def _looks(observations: list[_Observation], *, is_ladder: bool) -> Iterator[list[_Observation]]:
-    """A look ends after a minute, or when a side that it already has is priced again later.
+    """Group a source's rows into snapshots.
+
+    A snapshot ends after a minute, or when a side that it already has is priced again later.
 
     On a ladder, the same side at another line is one more rung and not a move.
     """

@@ -1,4 +1,4 @@
-"""The columns of a user's table, by any of their usual names."""
+"""Finds the columns of a user's table by any of their usual names."""
 
 from typing import NamedTuple
 
@@ -39,13 +39,13 @@ _OTHER_NAMES = {
 
 
 def is_header(cells: list[str]) -> bool:
-    """Half of the columns are enough to know the table, and then to name what it lacks."""
+    """Whether a row names six of the columns, which is enough to report the missing ones."""
     names = _squashed(cells)
     return sum(_spelling(column, names) is not None for column in PriceRow._fields) >= 6
 
 
 def positions_of(table: Table) -> list[int | None]:
-    """Where each field of `PriceRow` is."""
+    """Return the column number of each field of `PriceRow`."""
     names = _squashed(table.header)
     found = {column: _spelling(column, names) for column in PriceRow._fields}
     if lacking := [column for column, name in found.items() if not name and column not in OPTIONAL]:

@@ -1,1 +1,1 @@
-"""Transcripts: labelled text, captions, JSON Lines, manifests of them, and audio."""
+"""Reads transcripts from labelled text, captions, JSON Lines, manifests and audio."""

@@ -1,4 +1,4 @@
-"""Speech to text with faster-whisper, on a file or on a pipe that is still being written."""
+"""Transcribes speech with faster-whisper, from a file or a pipe that is still being written."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -19,7 +19,7 @@ _PAUSE = _RATE * _PAUSE_MS // 1000
 
 
 def load_model(name: str, *, offline: bool) -> Any:
-    """`name` is one of faster-whisper's, a Hugging Face repository, or a folder."""
+    """Load a speech model by its faster-whisper name, Hugging Face repository or folder."""
     try:
         from faster_whisper import WhisperModel
     except ImportError:
@@ -65,7 +65,7 @@ def _samples(audio: BinaryIO) -> Iterator["Samples"]:
 
 
 def _utterances(chunks: Iterator["Samples"], shortest: int) -> Iterator[tuple[int, "Samples"]]:
-    """Cut in pauses and never overlapping, so that no word is heard twice or by halves."""
+    """Cut audio at pauses, without overlap, so that no word is split or transcribed twice."""
     import numpy as np
 
     start, held = 0, np.empty(0, np.float32)

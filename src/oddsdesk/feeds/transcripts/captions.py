@@ -1,4 +1,4 @@
-"""WebVTT and SRT. Rolling captions show each line two or three times, and it was said once."""
+"""Reads WebVTT and SRT. Rolling captions repeat each line, and it must count only once."""
 
 import html
 import re
@@ -21,7 +21,7 @@ _CUE_WITH_TEXT = re.compile(r"-->.*\n[ \t]*(?!\d+\s*\n.*-->)\S")
 _HELD_FOR = SECOND
 _ROLLING_SHARE = 0.25
 _ON_SCREEN = 200
-"""Words, which bounds the search for an overlap."""
+"""The most words that are searched for an overlap between two cues."""
 
 
 class _Word(NamedTuple):
@@ -37,7 +37,7 @@ class Cue(NamedTuple):
 
 
 class Captions:
-    """Reads cues in order."""
+    """Turns cues into speech in order, dropping the words that a rolling cue repeats."""
 
     def __init__(self, turns: Turns, *, rolling: bool) -> None:
         self._turns, self._rolling = turns, rolling
@@ -60,7 +60,7 @@ class Captions:
 
 
 def read_captions(text: str, known_labels: Collection[str]) -> list[Said]:
-    """Whether captions roll is decided for the file, so that a plain one may repeat itself."""
+    """Read a captions file. Repeated words are dropped only if the file as a whole rolls."""
     cues = cues_in(text)
     rolls = sum(0 < _overlap(one, other) < len(other.words) for one, other in pairwise(cues))
     rolling = rolls >= max(_ROLLING_SHARE * (len(cues) - 1), 1)
@@ -113,7 +113,7 @@ def _words(lines: Sequence[str]) -> list[_Word]:
 
 
 def _overlap(earlier: Cue, later: Cue) -> int:
-    """How many of the later cue's first words were on the screen already."""
+    """Count the later cue's first words that were already on the screen."""
     old, new = ([word.text for word in cue.words] for cue in (earlier, later))
     sizes = range(min(len(old), len(new), _ON_SCREEN), 0, -1)
     size = next((size for size in sizes if old[-size:] == new[:size]), 0)

@@ -31,7 +31,7 @@ class ManifestEntry(NamedTuple):
 def read_manifest(
     file: BinaryIO, date_order: DateOrder | None = None
 ) -> list[ManifestEntry] | None:
-    """None for any other kind of file."""
+    """Return a manifest's entries, or None for any other kind of file."""
     if (entries := _entries(file)) is None:
         return None
     if not entries:

@@ -1,4 +1,4 @@
-"""Text saved from a PDF keeps each page's number and heading, in the middle of a sentence."""
+"""Removes the page numbers and headings that text saved from a PDF has in mid-sentence."""
 
 import re
 from collections import Counter
@@ -8,7 +8,7 @@ _PAGE_NUMBER = re.compile(r"(?:page )?\d{1,4} of \d{1,4}|page \d{1,4}", re.IGNOR
 
 
 def without_page_furniture(lines: Sequence[str]) -> list[str]:
-    """A heading is a line that stands next to most of the page numbers."""
+    """Drop page numbers, and any heading that stands next to most of them."""
     written = [(at, " ".join(line.split())) for at, line in enumerate(lines) if line.strip()]
     pages = [n for n, (_, text) in enumerate(written) if _PAGE_NUMBER.fullmatch(text)]
     beside = {each for n in pages for each in written[max(n - 1, 0) : n + 2]}

@@ -38,7 +38,7 @@ _HEAD, _FIRST_LINES = 2000, 100_000
 
 
 def read_bytes(file: BinaryIO) -> bytes:
-    """Unpacked, if it was gzipped."""
+    """Read a transcript file up to the size limit, unpacking it if it is gzipped."""
     is_packed = file.read(len(_GZIP)) == _GZIP
     file.seek(0)
     try:
@@ -63,7 +63,7 @@ def text_of(raw: bytes) -> str:
 
 
 def read_transcript(raw: bytes, known_labels: Collection[str]) -> list[Said]:
-    """Raises `Unreadable`. A transcript with a hole in it would give a wrong count."""
+    """Parse a whole transcript or raise `Unreadable`, since a partial one gives wrong counts."""
     text = text_of(raw)
     if text.startswith(VTT) or TIMING.search(text[:_HEAD]):
         found: Iterable[Said] = read_captions(text, known_labels)
@@ -82,7 +82,7 @@ def read_transcript(raw: bytes, known_labels: Collection[str]) -> list[Said]:
 
 
 class LiveLines:
-    """Segments from lines as they come.
+    """Turns lines into segments as they arrive.
 
     One with neither an id nor a time gets the hash of all the lines up to it, so reading the same
     input again repeats nothing, while the same sentence said twice counts twice.
@@ -96,7 +96,10 @@ class LiveLines:
         self._block: list[str] = []
 
     def read(self, line: str) -> list[Said]:
-        """Raises ValueError for a bad line. An empty line ends a cue, so send one at the end."""
+        """Return the segments that a line completes.
+
+        Raises ValueError for a bad line. An empty line ends a cue, so send one at the end.
+        """
         line = line.rstrip("\r\n")
         self._so_far.update(line.strip().encode())
         try:
@@ -157,13 +160,16 @@ def _is_header(cells: list[str]) -> bool:
 
 
 def _lacks_text_column(first_line: str) -> bool:
-    """Read as prose, everyone's words in such a table would pass for the speaker's."""
+    """Whether the line is a table's header with a speaker column.
+
+    If such a table were read as prose, everyone's words would pass for the speaker's.
+    """
     names = map(as_key, re.split(r"[,;\t]", first_line)) if _HEADER.fullmatch(first_line) else ()
     return any(name in _SPEAKER_COLUMNS for name in names)
 
 
 def _from_table(table: Table) -> Iterator[Said]:
-    """Its times are passed over, since tools write seconds and milliseconds under one name."""
+    """Yield each row's speech. Times are ignored, since their unit differs between tools."""
     for row in table.rows:
         if len(row.cells) > len(table.header):
             raise Unreadable(f"has more cells in line {row.line} than in its header")
@@ -173,7 +179,7 @@ def _from_table(table: Table) -> Iterator[Said]:
 
 
 def _pieces(said: Said) -> list[Said]:
-    """A phrase may span segments, so cutting a long one changes no count."""
+    """Split a long segment. A phrase may span segments, so this changes no count."""
     if "\0" in said.text or "\x1b" in said.text:
         raise Unreadable("has NUL characters or a terminal's escape codes")
     if len(said.text) <= MAX_SEGMENT_CHARACTERS:

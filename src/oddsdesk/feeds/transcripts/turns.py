@@ -1,4 +1,4 @@
-"""Speaker-labelled text: where a turn begins, and whose it is."""
+"""Finds where each speaker's turn begins in labelled text, and whose it is."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -62,7 +62,7 @@ class TurnPart(NamedTuple):
 
 
 class Turns:
-    """Reads lines in order. One without a label continues the turn."""
+    """Tracks the speaker from line to line. A line without a label continues the turn."""
 
     def __init__(self, known_labels: Collection[str], also: re.Pattern[str] | None = None) -> None:
         self._forms = [_OFFICIAL, _OF_CONGRESS, _QUESTION, _TIMED, _LABEL, *filter(None, [also])]
@@ -74,13 +74,13 @@ class Turns:
         self._note_is_a_paragraph = False
 
     def notice(self, line: str) -> None:
-        """Where the speaker's own label is in lower case, the others' will be too."""
+        """Accept labels in lower case once the speaker's own label is seen written so."""
         match = _LABEL.match(line)
         if match and fold(match["name"]) in self._known and match["name"].islower():
             self._takes_lower_case = True
 
     def read(self, line: str) -> Iterator[TurnPart]:
-        """Captions can change voice within a line."""
+        """Split a line into the parts that each voice says, since captions can change mid-line."""
         return map(self._piece, _CHANGE_OF_VOICE.split(line.strip()))
 
     def _piece(self, line: str) -> TurnPart:
@@ -103,7 +103,10 @@ class Turns:
         return TurnPart(line, self.label, changes_voice)
 
     def _match(self, form: re.Pattern[str], line: str) -> re.Match[str] | None:
-        """Captions in capitals are full of sentences that look like an official label."""
+        """Match one form of speaker label at the start of a line.
+
+        Captions in capitals are full of sentences that look like an official label.
+        """
         match = form.match(line)
         if match and form is _OFFICIAL and line.upper() == line:
             return match if match["name"] in self._official else None
@@ -112,14 +115,18 @@ class Turns:
         return match
 
     def _note_goes_on(self, note: str, line: str) -> bool:
-        """To the end of its own paragraph between turns, and elsewhere of its sentence."""
+        """Whether the line continues an editor's note.
+
+        A note between turns runs to the end of its paragraph, and any other to that of its
+        sentence.
+        """
         if note.endswith(("]", ")")):
             return False
         is_open = note[-1] in ",-" or note.split()[-1] in listed("function_words")
         return self._note_is_a_paragraph or is_open or (note[-1].isalnum() and line[0].islower())
 
     def _is_label(self, name: str) -> bool:
-        """A sentence can have a colon too: "Remember: prices rose" is nobody's turn."""
+        """Whether the words are a speaker's label, unlike those in "Remember: prices rose"."""
         folded, words = fold(name), name.split()
         if folded in self._known:
             return True
@@ -139,7 +146,10 @@ class Turns:
 
 
 def read_text(text: str, known_labels: Collection[str]) -> list[Said]:
-    """A doubtful form is a label where no other is used, and the speaker has two turns in it."""
+    """Split labelled text into segments.
+
+    An ambiguous form of label counts only if no other is used and the speaker has two turns in it.
+    """
     lines = without_page_furniture(text.splitlines())
     found = list(_paragraphs(lines, Turns(known_labels)))
     for form in () if any(said.label for said in found) else _DOUBTFUL:
@@ -154,13 +164,13 @@ def speaks_twice(form: re.Pattern[str], lines: Iterable[str], labels: Collection
 
 
 def _opened(line: str) -> tuple[str, bool]:
-    """Without its time, and whether `>>` marks another voice."""
+    """Return the line without its leading time, and whether `>>` marks a new voice."""
     opening = _OPENING.match(line := _FIXED_SPACE.sub(" ", line))
     return (line[opening.end() :], bool(opening[1])) if opening else (line, False)
 
 
 def _paragraphs(lines: list[str], turns: Turns) -> Iterator[Said]:
-    """A segment for each paragraph of each turn."""
+    """Yield a segment for each paragraph of each turn."""
     for line in lines:
         turns.notice(_opened(line.strip())[0])
     paragraph: list[TurnPart] = []

@@ -1,4 +1,4 @@
-"""A segment as a line of JSON. Other fields, which speech-to-text tools add, are passed over."""
+"""Reads a segment from a line of JSON, ignoring the fields that speech-to-text tools add."""
 
 from typing import Annotated
 
@@ -21,17 +21,17 @@ class Line(msgspec.Struct):
     offset_seconds: _Seconds | None = None
     start: _Seconds | None = None
     is_final: bool = True
-    """A recogniser's guess is sent again, with more words, until it is final."""
+    """False for a recogniser's interim guess, which is sent again with more words."""
 
 
 class Whole(msgspec.Struct):
-    """What Whisper and its kin write."""
+    """A whole transcript, as Whisper and similar tools write it."""
 
     segments: list[Line]
 
 
 def said_in(line: Line) -> Said:
-    """Raises ValueError for a time that is none."""
+    """Convert a decoded line to speech, or raise ValueError if its time is invalid."""
     if not line.is_final:
         return Said("")
     offset = line.start if line.offset_seconds is None else line.offset_seconds
@@ -50,7 +50,7 @@ def said_in(line: Line) -> Said:
 
 
 def read_line(text: str) -> Said:
-    """Raises ValueError with the cause."""
+    """Read one line of JSON as speech, or raise ValueError with the cause."""
     try:
         return said_in(msgspec.json.decode(text, type=Line))
     except RecursionError:

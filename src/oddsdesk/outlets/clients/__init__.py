@@ -1,1 +1,1 @@
-"""Registering the desk's server in the configuration files of MCP clients."""
+"""Registers the desk's server in the configuration files of MCP clients."""

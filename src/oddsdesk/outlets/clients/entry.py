@@ -1,4 +1,4 @@
-"""What a client is told in order to start the server."""
+"""Builds the configuration entry with which a client starts the server."""
 
 import os
 import sys

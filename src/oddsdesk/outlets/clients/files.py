@@ -1,4 +1,4 @@
-"""Backing up and replacing a file that belongs to another program."""
+"""Backs up and replaces a file that belongs to another program."""
 
 import os
 import stat
@@ -11,7 +11,7 @@ from oddsdesk.disk import replacing
 
 
 def back_up(path: Path, content: bytes) -> Path:
-    """The copy lies beside a link and not its target, which is often in a dotfiles repository."""
+    """Save a backup beside the path, not beside a link's target, which may be in a repository."""
     mode = path.stat().st_mode & 0o600
     names = (path.with_name(f"{path.name}.oddsdesk-{number}.bak") for number in count(1))
     backup = next(name for name in names if not os.path.lexists(name))
@@ -23,7 +23,7 @@ def back_up(path: Path, content: bytes) -> Path:
 
 
 def replace_content(path: Path, content: bytes) -> None:
-    """Links, owner and mode are kept. A new file is readable by its owner alone."""
+    """Replace a file's content, keeping links, owner and mode. A new file is private."""
     target = path.resolve()
     with replacing(target) as partial:
         partial.write_bytes(content)

@@ -1,4 +1,4 @@
-"""Edits to JSON with comments and trailing commas that leave the rest of the text as it was.
+"""Edits JSON with comments and trailing commas, leaving the rest of the text as it was.
 
 Comments and trailing commas are overwritten with spaces. What remains is plain JSON at the same
 offsets, so the standard decoder both judges the file and finds where each value ends.
@@ -30,7 +30,7 @@ class _Member:
 
 
 def parse(text: str) -> Any:
-    """A text with no value is an empty object. A ValueError quotes nothing from the text."""
+    """Parse the text, taking an empty one as `{}`. A ValueError quotes nothing from it."""
     plain = _plain(text)
     try:
         return json.loads(plain) if plain.strip() else {}
@@ -41,7 +41,7 @@ def parse(text: str) -> Any:
 
 
 def with_value(text: str, keys: Sequence[str], value: Any) -> str:
-    """Sets the member that `keys` lead to. All but the last must name existing objects."""
+    """Set the member that `keys` lead to. All but the last must name existing objects."""
     plain = _plain(text)
     if not plain.strip():
         newline = _newline(text)
@@ -95,7 +95,7 @@ def _members(plain: str, opening: int) -> list[_Member]:
 
 
 def _by_key(members: list[_Member]) -> dict[str, _Member]:
-    """Of a repeated key the last counts, as it does for the clients."""
+    """Index members by key. The last of a repeated key counts, as it does for the clients."""
     return {member.key: member for member in members}
 
 

@@ -1,4 +1,4 @@
-"""Where each client keeps the servers that it offers in every project."""
+"""Locates the file in which each MCP client keeps the servers that it offers in every project."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ class McpClient:
 
 
 def known_clients(platform: str, user_home: Path, environ: Mapping[str, str]) -> list[McpClient]:
-    """`platform` is spelt as in `sys.platform`."""
+    """Return every supported client's paths. `platform` is spelt as in `sys.platform`."""
 
     def folder(variable: str, default: Path) -> Path:
         named = environ.get(variable)

@@ -1,4 +1,4 @@
-"""Putting the desk's entry into one client's file."""
+"""Puts the desk's entry into one client's configuration file."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ _BOM = "\ufeff"
 
 @dataclass(frozen=True)
 class Registration:
-    """Holds nothing that was read from the file, where any value may be a secret."""
+    """The result of registering. It holds nothing read from the file, which may have secrets."""
 
     status: Literal["added", "updated", "unchanged"]
     fields: dict[str, Any]
@@ -60,7 +60,7 @@ def _read(path: Path) -> bytes | None:
 def _edited(
     content: bytes, client: McpClient, name: str, fields: dict[str, Any]
 ) -> tuple[bytes, dict[str, Any] | None]:
-    """The new content, and the entry of that name which the old content had."""
+    """Return the new content, and the entry of that name in the old content."""
     syntax = toml_text if client.file.suffix == ".toml" else jsonc_text
     try:
         whole = content.decode()
@@ -82,7 +82,7 @@ def _edited(
 def _changes(
     held: object, wanted: dict[str, Any], keys: tuple[str, ...] = ()
 ) -> Iterator[tuple[tuple[str, ...], Any]]:
-    """The fewest values to set, so that whatever the user put beside them stays."""
+    """Yield the fewest values to set, so that whatever the user put beside them stays."""
     if not isinstance(held, dict):
         raise ValueError(f"{'.'.join(keys) or 'its top level'} does not hold names and values")
     for key, value in wanted.items():

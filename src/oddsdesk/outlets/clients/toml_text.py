@@ -1,4 +1,4 @@
-"""Edits to TOML that keep the user's comments and layout."""
+"""Edits TOML, keeping the user's comments and layout."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ _BARE_LINE_FEED = re.compile(r"(?<!\r)\n")
 
 
 def parse(text: str) -> Any:
-    """A ValueError quotes nothing from the text, whereas tomlkit's own messages do."""
+    """Parse the text. A ValueError quotes nothing from it, unlike tomlkit's own messages."""
     try:
         return tomlkit.parse(text).unwrap()
     except ParseError as error:
@@ -22,7 +22,7 @@ def parse(text: str) -> Any:
 
 
 def with_value(text: str, keys: Sequence[str], value: Any) -> str:
-    """Sets the item that `keys` lead to. All but the last must name existing tables."""
+    """Set the item that `keys` lead to. All but the last must name existing tables."""
     document = tomlkit.parse(text)
     parent: Any = document
     for key in keys[:-1]:

@@ -1,1 +1,1 @@
-"""Keys, usage, payments, logins and downloads."""
+"""Stores keys, usage, payments, logins and downloads."""

@@ -1,4 +1,4 @@
-"""The files that answers link to: whose each is, and until when."""
+"""Records who owns each downloadable file, and when it expires."""
 
 import hashlib
 
@@ -23,13 +23,16 @@ class Downloads(OwnGrantedQueries):
         return None if texts is None else msgspec.json.decode(texts, type=list[str])
 
     def _key(self, name: str) -> dict[str, str]:
-        """A file cannot be filtered, so it is kept for exactly the grants that it was made with."""
+        """Return a download's primary key, which includes a hash of the reader's grants.
+
+        A file cannot be filtered, so it is served only under the grants that it was made with.
+        """
         grants = msgspec.json.encode([self.grants, self.grants.is_own], order="sorted")
         digest = hashlib.sha256(grants).hexdigest()
         return {"namespace": self.namespace, "name": name, "sight": digest}
 
     def names(self) -> set[str]:
-        """Return those of every namespace."""
+        """Return the names of the downloads in every namespace."""
         return set(self.connection.scalars(select(downloads.c.name)))
 
     def expired(self, now: Instant) -> set[str]:
@@ -38,7 +41,7 @@ class Downloads(OwnGrantedQueries):
         return set(self.connection.scalars(names.having(func.max(downloads.c.expires_at) <= now)))
 
     def expire(self, now: Instant) -> set[str]:
-        """Those of every namespace. Returns the names that none has any more."""
+        """Delete expired downloads in every namespace, and return the names that none still has."""
         expired = self.expired(now)
         self.connection.execute(delete(downloads).where(downloads.c.expires_at <= now))
         return expired

@@ -1,4 +1,4 @@
-"""Keys, their usage and their payments, and browsers' logins."""
+"""Stores keys, their usage and payments, and browser logins."""
 
 from collections.abc import Collection
 from typing import Any
@@ -44,17 +44,17 @@ class Keys(Queries):
         )
 
     def change(self, key: Key) -> None:
-        """All but its credits, which others are spending meanwhile."""
+        """Save a key's grants and times, but not its credits, which others may be spending."""
         times = {"expires_at": key.expires_at, "revoked_at": key.revoked_at}
         self.connection.execute(update(api_keys).filter_by(id=key.id).values(_grants(key) | times))
 
     def add_credits(self, key_id: str, credits: int | None) -> None:
-        """None lifts the limit."""
+        """Add credits to a key, or lift its limit if `credits` is None."""
         total = None if credits is None else func.coalesce(api_keys.c.credits, 0) + credits
         self.connection.execute(update(api_keys).filter_by(id=key_id).values(credits=total))
 
     def spend(self, key_id: str, cost: int) -> tuple[bool, int | None]:
-        """One conditional write. Returns whether the key could pay, and what it has left."""
+        """Spend credits atomically, and return whether the key could pay and what it has left."""
         row = self.connection.execute(_SPEND, {"key_id": key_id, "cost": cost}).first()
         return (True, row.credits) if row else (False, 0)
 
@@ -81,7 +81,7 @@ class Keys(Queries):
 
 class Payments(Queries):
     def claim(self, payment_id: str, key_id: str, tool: str, at: Instant, micro_usd: int) -> bool:
-        """One conditional write. False where the payment has been presented before."""
+        """Record a payment atomically, or return False if it has been presented before."""
         row = {"id": payment_id, "key_id": key_id, "tool": tool, "at": at, "micro_usd": micro_usd}
         claimed = insert_for(self.connection, payments).values(row).on_conflict_do_nothing()
         return self._text(claimed.returning(payments.c.id)) is not None

@@ -19,7 +19,7 @@ api_keys = Table(
     Column("expires_at", BigInteger),
     Column("revoked_at", BigInteger),
 )
-"""`toolsets` and `sources` are names between spaces."""
+"""Each row is an API key. `toolsets` and `sources` are names separated by spaces."""
 
 key_usage = Table(
     "key_usage",
@@ -42,7 +42,10 @@ payments = Table(
     Column("micro_usd", BigInteger, nullable=False),
     Column("settlement", Text),
 )
-"""`id` is a hash of the payer and the nonce. A row with no settlement is under way or in doubt."""
+"""Each row is an x402 payment.
+
+`id` is a hash of the payer and the nonce. A row with no settlement is under way or in doubt.
+"""
 
 logins = Table(
     "logins",
@@ -63,4 +66,4 @@ downloads = Table(
     Column("open_texts", Text, nullable=False),
     Column("expires_at", BigInteger, nullable=False),
 )
-"""`sight` is a hash of what its maker could read."""
+"""Each row is a downloadable file. `sight` is a hash of the grants that it was made with."""

@@ -1,1 +1,1 @@
-"""Raw captures, and the imports that brought them."""
+"""Stores raw captures and the imports that brought them."""

@@ -33,7 +33,7 @@ class FileImports(Queries):
         return ImportRows(self.connection)
 
     def add(self, record: FileImport) -> FileImport:
-        """Number it under the write lock. A sequence would skip an id at every dry run."""
+        """Store an import, numbered under the write lock. A sequence would skip at a dry run."""
         numbered = replace(
             record, id=(self.connection.scalar(select(func.max(_files.id))) or 0) + 1
         )
@@ -57,7 +57,7 @@ class FileImports(Queries):
         self.connection.execute(joined, {"family": family})
 
     def hold(self, record: FileImport, stored_before: Collection[int]) -> bool:
-        """Give the import its captures. False if one that was stored before has been purged."""
+        """Attach the import's captures to it. Return False if an earlier one has been purged."""
         wanted = select(literal(record.id), captures.c.id)
         insert = import_captures.insert()
         names = ["import_id", "capture_id"]

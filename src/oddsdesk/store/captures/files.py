@@ -1,4 +1,4 @@
-"""Raw captures, gzipped, each under the SHA-256 of its bytes."""
+"""Stores raw captures gzipped, each under the SHA-256 of its bytes."""
 
 import gzip
 import hashlib
@@ -33,7 +33,7 @@ class CaptureFiles:
             self.objects.put(capture_key(sha256), gzip.compress(raw, _COMPRESSION, mtime=0))
 
     def get(self, sha256: str) -> bytes | None:
-        """None where the file is absent or no longer matches its name."""
+        """Return a capture's bytes, or None if the file is absent or does not match its hash."""
         if (packed := self.objects.get(capture_key(sha256))) is None:
             return None
         try:
@@ -52,7 +52,7 @@ class CaptureFiles:
         return [sha256 for sha256 in hashes if sha256 not in stored]
 
     def broken(self, hashes: Iterable[str]) -> list[str]:
-        """Those that are absent or no longer match their names."""
+        """Return the hashes whose files are absent or altered."""
 
         def unless_sound(sha256: str) -> str | None:
             return sha256 if self.get(sha256) is None else None

@@ -1,4 +1,4 @@
-"""The rows that each import holds, and copying some of them into an excerpt."""
+"""Reads the rows that each import holds, and copies some of them into an excerpt."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Sequence
@@ -21,7 +21,7 @@ class HeldRow(NamedTuple):
     """A table's quote, a saved response, or the start of a recording."""
 
     subject: Hashable
-    """What a correction leaves the same: a quote's market, source and moment."""
+    """The row's identity, which a correction keeps: for a quote, its market, source and time."""
     at: Instant
     content: Hashable
 
@@ -47,7 +47,7 @@ class ImportRows(Queries):
     def excerpt(
         self, record: FileImport, sources: Sequence[FileImport], rows: set[HeldRow]
     ) -> tuple[FileImport, list[int]]:
-        """Stage these rows of the sources for the record. Each row still cites its own file.
+        """Copy these rows of the sources, hidden, for the record. Each still cites its own file.
 
         Return the record with its counts, and the captures that it shares with the sources.
         """

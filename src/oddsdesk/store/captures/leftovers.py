@@ -1,4 +1,4 @@
-"""Which capture files the database accounts for, and what killed imports have left in it."""
+"""Finds which capture files the database needs, and what killed imports have left in it."""
 
 from collections.abc import Collection
 

@@ -1,4 +1,4 @@
-"""Which captures stand behind something, among those in sight."""
+"""Finds the captures behind an event, a market or a hash, within the caller's grants."""
 
 from sqlalchemy import ColumnElement, and_, exists, or_, select
 
@@ -14,7 +14,7 @@ from oddsdesk.store.odds.tables import listings, snapshots
 
 class CaptureOrigins(GrantedQueries):
     def of_hashes(self, hashes: list[str]) -> list[CaptureRecord]:
-        """A capture that a proposal cites is found even after its import was removed."""
+        """Return the captures with these hashes, even removed ones that a proposal cites."""
         other = captures.alias("other")
         shown_instead = or_(other.c.visible, other.c.id < captures.c.id)
         is_cited = and_(
@@ -45,7 +45,7 @@ class CaptureOrigins(GrantedQueries):
     def _where(
         self, condition: ColumnElement[bool], also: ColumnElement[bool] | None = None
     ) -> list[CaptureRecord]:
-        """Newest first."""
+        """Return the granted captures that meet a condition, newest first."""
         feed = captures.c.feed
         is_shown = captures.c.visible if also is None else captures.c.visible | also
         is_seen = or_(

@@ -1,4 +1,4 @@
-"""The record of raw input, and totals over what it held."""
+"""Reads the records of captures, and totals over what they held."""
 
 from collections.abc import Collection
 
@@ -28,7 +28,7 @@ class Captures(GrantedQueries):
         return [KnownCapture(*row) for row in self.connection.execute(_KNOWN, {"sha256": sha256})]
 
     def known_of(self, sha256: str, market_id: str) -> list[KnownCapture]:
-        """Those that were read as this market's."""
+        """Return the captures with this hash that were read as this market's."""
         held = contract_records.c
         its = exists().where(held.capture_id == captures.c.id, held.market_id == market_id)
         rows = self.connection.execute(_KNOWN.where(its), {"sha256": sha256})
@@ -41,7 +41,10 @@ class Captures(GrantedQueries):
     def prunable(
         self, stored_before: Instant, among_hashes: Collection[str] | None = None
     ) -> dict[str, int]:
-        """Size by hash. Spares transcripts, what a proposal cites, and bytes stored again since."""
+        """Return the size of each capture that may be pruned, by hash.
+
+        Transcripts, captures that a proposal cites, and bytes stored again since are kept.
+        """
         old = (
             select(captures.c.sha256, func.max(captures.c.size))
             .where(captures.c.pruned_at.is_(None))
@@ -73,7 +76,7 @@ class Captures(GrantedQueries):
         return [FeedTotals(*row) for row in self.connection.execute(grouped)]
 
     def venue_totals(self) -> list[SourceTotals]:
-        """A venue's own feed has one source, and gives contracts in place of quotes."""
+        """Return each granted venue's span of captures. Venues have no quotes to count."""
         at, seen = captures.c.captured_at, list(filter(self.grants.has_venue, VENUES))
         spans = select(captures.c.feed, func.min(at), func.max(at)).group_by("feed")
         rows = self.connection.execute(spans.where(captures.c.visible, captures.c.feed.in_(seen)))
@@ -98,7 +101,7 @@ class Captures(GrantedQueries):
         return [SourceTotals(*row) for row in self.connection.execute(totals)]
 
     def priced_spans(self, sport: str, feed: str) -> list[tuple[Instant, Evidence]]:
-        """Each capture that holds prices of the sport, after its oldest price's time."""
+        """Return each capture with prices for the sport, paired with its oldest price's time."""
         spans = (
             select(func.min(tallies.c.first_seen_at), captures.c.sha256, captures.c.captured_at)
             .join(captures)
@@ -133,7 +136,7 @@ class Captures(GrantedQueries):
     def kept_out(
         self, reason: ExclusionReason | None, event_id: str | None, offset: int, limit: int
     ) -> list[tuple[KeptOut, str | None, Evidence]]:
-        """Newest first, each with its capture's origin."""
+        """Return excluded quotes and rows, newest first, each with its capture's origin."""
         fields = [kept_out.c[name] for name in KeptOut._fields]
         # A file's name may be a source's.
         origin = captures.c.origin if self.grants.is_whole else null()
@@ -160,7 +163,7 @@ class Captures(GrantedQueries):
 
     @property
     def _seen_kept_out(self) -> SqlConditions:
-        """A row that could not be read has no known source, so it needs them all."""
+        """Return the conditions for granted exclusions. A row with no source needs every source."""
         feeds, sources = self.grants.feeds, self.grants.sources
         return [
             captures.c.visible,

@@ -1,4 +1,4 @@
-"""Storing a fact once, however many imported tables hold it.
+"""Stores each fact once, however many imported tables hold it.
 
 A table is one capture, so each version of a growing log repeats the rows of the one before. A
 fact is stored under the visible capture that would win a tie for it, whatever the order of
@@ -36,7 +36,7 @@ _pack = msgspec.msgpack.Encoder().encode
 _decode_quotes = msgspec.json.Decoder(list[Quote]).decode
 
 Holdings = dict[bytes, list[int]]
-"""A capture's facts about one event, by hash. Each has its line in the file, or 0, once a copy."""
+"""A capture's facts about one event: each hash, with a file line (or 0) for each copy."""
 
 _unpack = msgspec.msgpack.Decoder(Holdings).decode
 
@@ -66,7 +66,7 @@ class _Event:
 
 @dataclass
 class Repeated:
-    """How much of what some captures store makes no difference, because others hold it too."""
+    """Counts the quotes and prices in some captures that other captures hold too."""
 
     quotes: int = 0
     prices: int = 0
@@ -86,7 +86,7 @@ class Repeated:
 
 @dataclass
 class _FactChanges:
-    """The writes that settle a group of events."""
+    """The writes that move a group of events' facts to the right captures."""
 
     cleared: defaultdict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
     rows: defaultdict[Table, list[dict[str, Any]]] = field(
@@ -143,7 +143,7 @@ class SharedFacts(Queries):
                     yield HeldFact(n, fact, table, columns, lines, event.sport, quotes)
 
     def _contested(self, changed: Collection[int]) -> list[str]:
-        """Return the events of these captures about which another capture has something to say."""
+        """Return the events of these captures that another capture also has facts about."""
         other = listings.alias("other")
         rival = (
             select(other.c.id)
@@ -215,7 +215,7 @@ class SharedFacts(Queries):
             events[event_id].listed[capture_id] = _unpack(facts)
 
     def _visible_by_rank(self, ids: Collection[int]) -> dict[int, None]:
-        """Return those that are visible, with the one that wins a tie last."""
+        """Return the ids of the visible captures, with the one that wins a tie last."""
         found = select(captures.c.captured_at, captures.c.sha256, captures.c.id)
         ranks = (
             tuple(row)

@@ -1,4 +1,4 @@
-"""Imports: written hidden, in short transactions, and made visible by one more."""
+"""Writes an import hidden, in short transactions, and makes it visible in one more."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -34,12 +34,12 @@ class Staging(Queries):
         self._insert(imports, [{"id": import_id, "touched_at": now}])
 
     def touch(self, import_id: str, now: Instant) -> bool:
-        """False where the import went quiet for so long that another process gave it up."""
+        """Mark the import as running. Return False if another process has already given it up."""
         touched = update(imports).where(imports.c.id == import_id).values(touched_at=now)
         return self.connection.execute(touched).rowcount == 1
 
     def add(self, import_id: str, batch: Sequence[Capture], now: Instant) -> Iterator[StagedRows]:
-        """Records the captures. Their facts come back in parts, each for one transaction."""
+        """Record the captures, and return their rows in batches of one transaction each."""
         ids = [self._add_capture(import_id, capture, now) for capture in batch]
         facts = (fact for pair in zip(ids, batch, strict=True) for fact in _facts(*pair))
         return in_chunks(facts, _WRITTEN_AT_ONCE)
@@ -52,7 +52,7 @@ class Staging(Queries):
         self._insert_new(scopes, [dict(zip(names, key, strict=True)) for key in keys])
 
     def add_answer(self, capture: Capture, now: Instant, *, is_catalogue: bool) -> None:
-        """One live answer of a venue, visible at once. Its listings are the caller's to put."""
+        """Store a venue's live response as visible at once. The caller stores its listings."""
         capture_id = self._add_capture(CATALOGUE_PAGES if is_catalogue else "live", capture, now)
         self.write(list(_facts(capture_id, capture, queue_listings=False)))
         shown = update(captures).where(captures.c.id == capture_id).values(visible=True)
@@ -72,7 +72,7 @@ class Staging(Queries):
         return self.connection.scalar(news.limit(1)) is not None
 
     def note(self, sha256: str, entries: Sequence[KeptOut]) -> None:
-        """Adds to a visible capture those of the entries that it lacks."""
+        """Add to a visible capture the exclusions that it does not have yet."""
         held = select(captures.c.id).where(captures.c.sha256 == sha256, captures.c.visible)
         capture_id = self.connection.scalar(held.order_by(captures.c.captured_at).limit(1))
         if capture_id is None:
@@ -112,12 +112,12 @@ class Staging(Queries):
         self.connection.execute(delete(imports).where(imports.c.touched_at < before))
 
     def unfinished(self) -> int:
-        """Imports that are under way or were cut short."""
+        """Count the imports that are under way or were cut short."""
         hidden = select(captures.c.import_id).where(~IS_KEPT).distinct()
         return len(self.connection.scalars(hidden).all())
 
     def sweep(self, import_id: str | None, *, of_finished: bool) -> list[str] | None:
-        """Delete some rubbish, and return the hashes that nothing needs now, or None when done."""
+        """Delete a batch of abandoned captures. Return the hashes now unused, or None when done."""
         whose = captures.c.import_id == import_id
         if of_finished:
             whose |= captures.c.import_id.in_(select(file_imports.c.key))

@@ -1,4 +1,4 @@
-"""Showing and hiding captures, and keeping what is derived from them in step."""
+"""Shows and hides captures, and updates what is derived from them."""
 
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
@@ -25,7 +25,7 @@ class _Pairing(NamedTuple):
 class Switched(NamedTuple):
     amounts: Amounts
     events: dict[str, _Pairing]
-    """The events of the captures that are known afterwards."""
+    """The captures' events that exist after the change."""
     lost_events: dict[str, _Pairing]
     unpriced_markets: int = 0
 

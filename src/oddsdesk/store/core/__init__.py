@@ -1,1 +1,1 @@
-"""The databases and the object store, which every subject uses."""
+"""Provides the databases and the object store that the rest of the store uses."""

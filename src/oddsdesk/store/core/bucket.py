@@ -1,4 +1,4 @@
-"""Objects in an S3 bucket. The endpoint and the credentials come from the `AWS_*` variables."""
+"""Stores objects in an S3 bucket, with the endpoint and credentials of the `AWS_*` variables."""
 
 import re
 from collections.abc import Iterator
@@ -69,7 +69,7 @@ def _code_of(error: Exception) -> str | None:
 
 @contextmanager
 def _refusing() -> Iterator[None]:
-    """Only an error's code is kept: its text can quote a signed request, with its token."""
+    """Turn a bucket's error into a refusal with only its code, as its text can quote a token."""
     try:
         yield
     except (BaseError, OSError) as error:

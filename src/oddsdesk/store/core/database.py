@@ -1,4 +1,4 @@
-"""What both databases do: two kinds of transaction, and bringing the schema up to date."""
+"""Implements what both databases share: read and write transactions, and schema upgrades."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -28,7 +28,7 @@ class Database(ABC):
 
     def __init__(self, engine: Engine, address: str, find_loss: LossCheck | None) -> None:
         self.address = address
-        """For the operator. It holds no password."""
+        """The database's address without its password, for showing to the operator."""
         self._engine = engine
         try:
             revision = self._revision()
@@ -44,7 +44,10 @@ class Database(ABC):
 
     @contextmanager
     def transaction(self, *, write: bool, alone: bool = True) -> Iterator[Connection]:
-        """A read sees one state throughout. A write that is `alone` holds the one write lock."""
+        """Open a transaction, and turn database errors into refusals.
+
+        A read sees one state throughout. A write that is `alone` holds the one write lock.
+        """
         may_be_written = False
         try:
             with self._connect(write=write) as connection:
@@ -69,19 +72,19 @@ class Database(ABC):
 
     @abstractmethod
     def check(self) -> str:
-        """One word for its state, or a refusal."""
+        """Check the database and return one word for its state, or refuse."""
 
     @abstractmethod
     def adopt_rows(self, connection: Connection) -> None:
-        """Makes ready for use a database whose rows were copied in, ids and all."""
+        """Prepare a database for use after rows were copied into it with their ids."""
 
     @abstractmethod
     def _begin(self, connection: Connection, *, write: bool, alone: bool) -> None:
-        """The drivers begin nothing by themselves."""
+        """Begin a transaction, which the drivers are set not to do by themselves."""
 
     @abstractmethod
     def _refusal(self, error: exc.DatabaseError) -> Refusal | None:
-        """None for a fault of the program."""
+        """Return the refusal for a database error, or None if the error is a bug."""
 
     def _connect(self, *, write: bool) -> Connection:
         return self._engine.connect()

@@ -1,4 +1,4 @@
-"""Rows that are passed to a statement as one parameter, so that it serves any number of keys."""
+"""Passes rows to a statement as one parameter, so that it serves any number of keys."""
 
 from collections.abc import Iterable
 from typing import Any

@@ -52,7 +52,7 @@ file_imports = Table(
     Column("replaced_by", BigInteger),
     *(Column(name, BigInteger, nullable=False) for name in _NUMBERS),
 )
-"""One `FileImport` a row. No row is deleted, so no id is used twice."""
+"""Each row is a `FileImport`. No row is deleted, so no id is used twice."""
 
 import_captures = Table(
     "import_captures",
@@ -73,7 +73,7 @@ shared_facts = Table(
 """The hashes of the facts that a table holds, and that are stored under another table's capture."""
 
 IS_OF_AN_IMPORT = exists().where(import_captures.c.capture_id == captures.c.id).correlate(captures)
-"""A hidden capture for which this holds belongs to an import that can be restored."""
+"""Whether a capture belongs to an import, so that it can be restored if it is hidden."""
 
 IS_KEPT = or_(captures.c.visible, IS_OF_AN_IMPORT)
 

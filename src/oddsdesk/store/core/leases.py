@@ -9,7 +9,7 @@ from oddsdesk.store.core.tables import leases
 
 class Leases(Queries):
     def take(self, name: str, holder: str, now: Instant, expires_at: Instant) -> bool:
-        """Takes or renews the lease, unless another holds it."""
+        """Take or renew a lease, and return False if another process holds it."""
         self._insert_new(leases, [{"name": name, "holder": holder, "expires_at": expires_at}])
         free = or_(leases.c.holder == holder, leases.c.expires_at <= now)
         taken = update(leases).where(leases.c.name == name, free)

@@ -1,4 +1,4 @@
-"""Whole files under keys such as `captures/ab/abcd.gz`, and the folder that holds them."""
+"""Stores whole files under keys such as `captures/ab/abcd.gz`, by default in a folder."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -22,7 +22,10 @@ _KEY = re.compile(r"\w[\w.=-]*(/\w[\w.=-]*)*", re.ASCII)
 
 
 class Objects(Protocol):
-    """A reader sees all of an object or none of it. A store that fails raises a `Refusal`."""
+    """A store of whole files by key.
+
+    A reader sees all of an object or none of it. A store that fails raises a `Refusal`.
+    """
 
     def put(self, key: str, content: bytes) -> None: ...
 
@@ -31,24 +34,24 @@ class Objects(Protocol):
     def has(self, key: str) -> bool: ...
 
     def list(self, folder: str = "") -> Iterator[str]:
-        """Every key under the folder, however deep, in no set order."""
+        """Yield every key under the folder, however deep, in no set order."""
 
     def delete(self, *keys: str) -> None:
-        """An absent object is no error."""
+        """Delete the objects, ignoring any that are absent."""
 
     def address(self, key: str = "") -> str:
-        """Where a person would look for it."""
+        """Return the path or URL at which a person would find the object."""
 
 
 def checked(key: str) -> str:
-    """Only what names the same thing on every disk and in every bucket, and nothing outside."""
+    """Return the key if it means the same on every disk and bucket and cannot leave the root."""
     if not _KEY.fullmatch(key):
         raise ValueError(f"{key!r} is not an object's key")
     return key
 
 
 def side_by_side(job: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """In their order. It uses threads, since a bucket takes a round trip for each object."""
+    """Map a job over items in threads, keeping their order, to overlap a bucket's round trips."""
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         for some in in_chunks(items):
             yield from pool.map(job, some)

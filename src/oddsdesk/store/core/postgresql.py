@@ -1,4 +1,4 @@
-"""The database of many machines, made to answer as SQLite does."""
+"""Implements the PostgreSQL database, which is set up to give the same answers as SQLite."""
 
 import logging
 from typing import Any
@@ -88,7 +88,7 @@ class PostgreSql(Database):
         connection.exec_driver_sql((_WRITE_ALONE if alone else _WRITE) if write else _READ)
 
     def _refusal(self, error: exc.DatabaseError) -> Refusal | None:
-        """The cause names hosts and users, so it goes to the log and not to the caller."""
+        """Return the refusal for an error. Its cause names hosts and users, so is only logged."""
         cause = error.orig
         if isinstance(cause, errors.DataError | errors.ProgramLimitExceeded):
             return Refusal(
@@ -118,7 +118,7 @@ class PostgreSql(Database):
 
 
 def _sort_text_by_code_point(connection: Connection) -> None:
-    """As SQLite and Python do, whatever the database's locale. Ties and pages depend on it."""
+    """Make text columns sort as in SQLite and Python, since ties and paging depend on it."""
     quote = connection.dialect.identifier_preparer.quote
     for table, column in connection.execute(_SORTED_BY_LOCALE).all():
         if table in metadata.tables:
@@ -128,7 +128,7 @@ def _sort_text_by_code_point(connection: Connection) -> None:
 
 
 class _PlainNumber(Loader):
-    """PostgreSQL sums and averages integers as decimals."""
+    """Loads `numeric` as an int or a float, since PostgreSQL sums integers as decimals."""
 
     def load(self, data: Buffer) -> int | float:
         digits = bytes(data)

@@ -1,4 +1,4 @@
-"""What the groups of queries share."""
+"""Provides the base classes and insert functions that every group of queries uses."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -32,14 +32,14 @@ class Queries:
             self.connection.execute(table.insert(), rows)
 
     def _insert_new(self, table: Table, rows: Sequence[dict[str, Any]]) -> None:
-        """Rows whose key is there already are passed over."""
+        """Insert rows, skipping any whose key already exists."""
         if rows:
             self.connection.execute(
                 insert_for(self.connection, table).on_conflict_do_nothing(), rows
             )
 
     def _upsert(self, table: Table, rows: Sequence[dict[str, Any]]) -> None:
-        """A row whose key is there already replaces the columns that it names."""
+        """Insert rows, updating the given columns of any whose key already exists."""
         if rows:
             self.connection.execute(_upsert(self.connection.dialect.name, table, *rows[0]), rows)
 
@@ -56,7 +56,7 @@ def insert_for(connection: Connection, table: Table) -> "sqlite.Insert | postgre
 
 
 def _insert(dialect: str, table: Table) -> "sqlite.Insert | postgresql.Insert":
-    """Both databases have ON CONFLICT, but SQLAlchemy offers it by dialect."""
+    """Return an insert with ON CONFLICT, which SQLAlchemy offers separately for each dialect."""
     if dialect == "sqlite":
         return sqlite.insert(table)
     from sqlalchemy.dialects import postgresql

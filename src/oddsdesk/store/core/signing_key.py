@@ -28,7 +28,7 @@ class SigningKeyFile:
         return key
 
     def create_if_absent(self) -> None:
-        """Call it under the database's write lock, so that two processes cannot both make one."""
+        """Create the key file. Hold the database's write lock, so that only one process does."""
         if not self.path.exists():
             pem = SigningKey.generate().private_bytes(
                 serialization.Encoding.PEM,

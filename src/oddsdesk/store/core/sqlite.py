@@ -1,4 +1,4 @@
-"""The database of one machine: a file in the home. Every write is alone."""
+"""Implements the SQLite database, a file in the home. Every write holds the write lock."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ class Sqlite(Database):
         super().__init__(engine, str(path), find_loss)
 
     def copy_to(self, path: Path) -> None:
-        """One consistent state, taken while others read and write."""
+        """Copy one consistent state of the database while others read and write."""
         with self.transaction(write=False) as source:
             try:
                 with closing(sqlite3.connect(path)) as copy:
@@ -52,7 +52,7 @@ class Sqlite(Database):
 
     @contextmanager
     def only_user(self) -> Iterator[Connection]:
-        """Refuses while another process has the file open, even idly, and then keeps all out."""
+        """Lock out every other process, or refuse if one has the file open, even idly."""
         self.close()
         try:
             with self._engine.connect() as connection:
@@ -78,7 +78,7 @@ class Sqlite(Database):
         return "Sound"
 
     def adopt_rows(self, connection: Connection) -> None:
-        """SQLite numbers a new row after the highest by itself."""
+        """Do nothing, since SQLite numbers a new row after the highest by itself."""
 
     def _begin(self, connection: Connection, *, write: bool, alone: bool) -> None:
         if write and connection.info.get("flushes") is not alone:
@@ -99,7 +99,7 @@ class Sqlite(Database):
         return _explained(error, self.path.parent, holds="the desk's database", file_bytes=size)
 
     def _connect(self, *, write: bool) -> Connection:
-        """On a full disk the log's shared index cannot be made, so a reader keeps its own."""
+        """Connect, falling back to a private index of the log for a read on a full disk."""
         try:
             return self._engine.connect()
         except exc.OperationalError as error:
@@ -113,7 +113,10 @@ class Sqlite(Database):
         return engine.connect()
 
     def _revision(self) -> str | None:
-        """Connecting would make a missing file, and discard the log beside an empty one."""
+        """Return the schema's revision, without connecting if the file is missing or empty.
+
+        Connecting would make a missing file, and discard the log beside an empty one.
+        """
         return super()._revision() if _size_of(self.path) else None
 
     def _upgrade(self) -> None:
@@ -166,7 +169,7 @@ def _configure(connection: sqlite3.Connection, _: Any) -> None:
 
 
 def _enable_write_ahead_log(path: Path) -> None:
-    """SQLite does not wait for the lock that this needs, and servers often start together."""
+    """Turn on WAL mode, retrying because SQLite does not wait for the lock that this needs."""
     import stamina
 
     for attempt in stamina.retry_context(on=sqlite3.OperationalError, attempts=20, wait_max=0.5):

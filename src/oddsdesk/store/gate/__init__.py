@@ -1,1 +1,1 @@
-"""Proposals, approvers and the audit log."""
+"""Stores proposals, approvers and the audit log."""

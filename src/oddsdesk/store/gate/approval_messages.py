@@ -31,7 +31,7 @@ class ApprovalMessages(OwnQueries):
         )
 
     def next_outdated(self, now: Instant) -> ApprovalMessage | None:
-        """One that is unsent while its proposal is pending, or that shows an earlier status."""
+        """Return a due message that is unsent for a pending proposal, or shows an old status."""
         unsent = approval_messages.c.message_id.is_(None) & (proposals.c.status == "pending")
         outdated = ~approval_messages.c.shown_status.startswith(proposals.c.status)
         return self._first((approval_messages.c.due_at <= now) & (unsent | outdated))
@@ -40,7 +40,7 @@ class ApprovalMessages(OwnQueries):
         return self._first(approval_messages.c.shown_status.startswith("pending")) is not None
 
     def subject_to_caveats(self) -> list[ApprovalMessage]:
-        """Return the sent cards that may gain or lose a caveat while their status stays."""
+        """Return the sent messages that may gain or lose a caveat while their status stays."""
         found = _APPROVAL_MESSAGES.where(
             approval_messages.c.namespace == self.namespace,
             approval_messages.c.message_id.is_not(None),

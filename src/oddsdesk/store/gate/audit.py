@@ -15,7 +15,7 @@ _WITHHELD = "Withheld: it rests on a source that this key lacks."
 
 class AuditLog(OwnGrantedQueries):
     def namespaces(self, *, with_unsigned: bool = False) -> list[str]:
-        """All that have used the gate. `with_unsigned` adds any whose log has lost its head."""
+        """Return the namespaces with an audit log. `with_unsigned` adds any that lost its head."""
         tables = (audit_heads, audit_entries) if with_unsigned else (audit_heads,)
         found = (self.connection.scalars(select(t.c.namespace).distinct()) for t in tables)
         return sorted(set[str]().union(*found))

@@ -1,4 +1,4 @@
-"""Proposals, boosts and approvers."""
+"""Stores proposals, boosts and approvers."""
 
 from collections.abc import Collection, Iterable
 from decimal import Decimal
@@ -32,7 +32,7 @@ class Proposals(OwnGrantedQueries):
         self._insert(proposals, [fixed | _state(proposal)])
 
     def change(self, before: Proposal, **changes: Any) -> Proposal:
-        """A conditional write: it fails unless the status and the token are still `before`'s."""
+        """Update a proposal, failing unless its status and token are still those of `before`."""
         after = before._replace(**changes)
         unchanged = update(proposals).where(
             proposals.c.id == before.id,
@@ -50,7 +50,7 @@ class Proposals(OwnGrantedQueries):
         return self._find(proposals.c.holds_liability)
 
     def undelivered(self) -> list[Proposal]:
-        """Return those with a message that has not reached the receiver."""
+        """Return the proposals with a message that has not been delivered."""
         waiting = select(outbox.c.subject).where(
             outbox.c.namespace == self.namespace, outbox.c.delivered_at.is_(None)
         )
@@ -65,7 +65,7 @@ class Proposals(OwnGrantedQueries):
     def newest(
         self, status: ProposalStatus | None, before: int | None, limit: int
     ) -> list[tuple[int, Proposal]]:
-        """Each after its position. `before` is inclusive."""
+        """Return proposals with their positions, newest first. `before` is inclusive."""
         found = select(proposals).where(proposals.c.namespace == self.namespace)
         if status:
             found = found.where(proposals.c.status == status)

@@ -44,7 +44,7 @@ proposals = Table(
 boosts = Table(
     "boosts", metadata, _proposal_id(primary_key=True), Column("receipt", Text, nullable=False)
 )
-"""Its key is a second guard, behind the spent token, against publishing twice."""
+"""Each row is a published boost. Its key backs up the spent token against publishing twice."""
 
 citations = Table(
     "citations", metadata, Column("sha256", Text, primary_key=True), _proposal_id(primary_key=True)
@@ -71,7 +71,7 @@ audit_entries = Table(
     Column("proposal_id", Text, index=True),
     Column("entry", Text, nullable=False),
 )
-"""Triggers refuse every update and delete."""
+"""Each row is an audit entry. Triggers refuse every update and delete."""
 
 audit_heads = Table(
     "audit_heads",

@@ -1,1 +1,1 @@
-"""The venues' catalogue, its search index, and the links to games."""
+"""Stores the venues' catalogue, its search index, and the links to games."""

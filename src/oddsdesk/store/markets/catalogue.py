@@ -1,4 +1,4 @@
-"""Writing the catalogue of prediction markets, and keeping its index in step.
+"""Writes the catalogue of prediction markets and keeps its search index up to date.
 
 The latest snapshot of a thing stands, and the hash settles ties, so the order in which captures
 arrive does not decide a price.
@@ -50,7 +50,10 @@ class Catalogue(Queries):
     def put(
         self, part: Listings, seen: Evidence, *, imported: bool = False, anew: bool = False
     ) -> None:
-        """`anew`: what was read from the same bytes before gives way, whatever its time."""
+        """Store a batch of listings.
+
+        With `anew`, it replaces what was read from the same bytes before, whatever its time.
+        """
         event_ids = self._put_series(part.series, seen, anew) + self._put_events(
             part.events, seen, anew
         )
@@ -64,7 +67,7 @@ class Catalogue(Queries):
         games.keep_best_prices(listed, matchups_found, seen, imported=imported, anew=anew)
 
     def put_queued(self, *, anew: bool) -> bool:
-        """Takes in one part of a completed import. False when none is left."""
+        """Store one queued batch of a completed import. Return False when none is left."""
         queued = select(catalogue_queue, captures.c.sha256, captures.c.feed, captures.c.captured_at)
         oldest = queued.join(captures).where(captures.c.visible).order_by(catalogue_queue.c.id)
         if (row := self.connection.execute(oldest.limit(1)).first()) is None:
@@ -108,7 +111,7 @@ class Catalogue(Queries):
         return cited - {capture.sha256 for capture in shown if capture.visible}
 
     def withdraw_unseen(self, venue: Venue, since: Instant) -> int:
-        """Some of the open markets that a whole pass did not meet, whose fate is unknown."""
+        """Mark as unknown a batch of open markets that a full sync missed. Return how many."""
         held = contracts.c
         unseen = (held.venue == venue, held.status == "open", held.seen_at < since, ~held.is_combo)
         rows = self.connection.execute(select(contracts).where(*unseen).limit(_AT_ONCE)).all()
@@ -118,7 +121,7 @@ class Catalogue(Queries):
         return len(rows)
 
     def forget_closed(self, venue: Venue, seen_before: Instant) -> int:
-        """Some of the markets that ended, were not imported and have no records here."""
+        """Delete a batch of ended markets that are unused and not imported. Return how many."""
         held = contracts.c
         old = select(held.id, held.event_id).where(
             held.venue == venue,
@@ -144,14 +147,14 @@ class Catalogue(Queries):
         return len(events)
 
     def index_again(self) -> None:
-        """For a copied catalogue. The index cannot be copied, as each database has its own kind."""
+        """Rebuild the search index of a copied catalogue, as each database has its own kind."""
         self.connection.execute(delete(search_entries))
         for ids in in_chunks(self.connection.scalars(select(contracts.c.id)).all()):
             rows = self.connection.execute(select(contracts).where(contracts.c.id.in_(ids)))
             self._index({row.id: decode_contract(row.body) for row in rows})
 
     def _put_series(self, listed: Sequence[Series], seen: Evidence, anew: bool) -> list[str]:
-        """Returns the events whose markets must be indexed again."""
+        """Store the series, and return the events whose markets must be indexed again."""
         held = {row.key: row for row in self._rows(venue_series.c.key, [s.key for s in listed])}
         newer = {s.key: as_json(s) for s in listed if _gives_way(held.get(s.key), seen, anew)}
         self._upsert(venue_series, [_cited(seen) | {"key": k, "body": b} for k, b in newer.items()])
@@ -159,7 +162,7 @@ class Catalogue(Queries):
         return [row.event_id for row in self._rows(venue_events.c.series, changed)]
 
     def _put_events(self, listed: Sequence[VenueEvent], seen: Evidence, anew: bool) -> list[str]:
-        """Returns those that changed."""
+        """Store the events, and return the ids of those that changed."""
         ids = {event.event_id for event in listed}
         held = {row.event_id: row for row in self._rows(venue_events.c.event_id, ids)}
         rows = {}

@@ -20,7 +20,7 @@ venue_games = Table(
     Column("has_draw", Boolean, nullable=False),
     Index("ix_venue_games_start", "code", "starts_at"),
 )
-"""Each a `Matchup`, derived from the catalogue whenever an event or one of its markets changes."""
+"""Each row is a `Matchup`, derived again whenever an event or one of its markets changes."""
 
 game_tops = Table(
     "game_tops",

@@ -36,7 +36,10 @@ venue_events = Table(
     Column("open_count", BigInteger),
     *_as_last_seen(),
 )
-"""`closes_at` and the counts are derived from the event's contracts, combos aside."""
+"""Each row is a venue's event.
+
+`closes_at` and the counts are derived from the event's contracts, combos aside.
+"""
 
 contracts = Table(
     "contracts",

@@ -1,4 +1,4 @@
-"""The user's own team names and leagues, in the home folder."""
+"""Reads the user's own team aliases and leagues from the home folder."""
 
 import tomllib
 from functools import lru_cache
@@ -20,7 +20,7 @@ _LARGEST = 1_000_000
 
 
 def team_aliases_in(path: Path) -> TeamAliases:
-    """Read again when the file changes."""
+    """Return the shipped and the user's team aliases, reading the file again when it changes."""
     try:
         status = path.stat()
     except FileNotFoundError:
@@ -49,7 +49,7 @@ def _team_aliases(path: Path, _version: object) -> TeamAliases:
 
 
 def _check_tables(files: tuple[TeamsFile, ...]) -> None:
-    """A misspelt table would be read by no league, and nothing would say so."""
+    """Reject a table of teams that no league uses, since a misspelt one would go unnoticed."""
     leagues = [item for file in files for item in file.leagues.items()]
     used = {name for key, entry in leagues for name in (key, *entry.teams)}
     if unused := sorted(files[-1].teams.keys() - used):

@@ -17,7 +17,7 @@ _LONGEST_LEXEME = 32
 
 
 class IndexEntry(NamedTuple):
-    """Its texts are spelled words between spaces, with no punctuation."""
+    """One contract's row in the index. Its texts are normalised words separated by spaces."""
 
     position: int
     title: str
@@ -26,11 +26,11 @@ class IndexEntry(NamedTuple):
 
 
 class Match(NamedTuple):
-    """A spelling of several words wants them in a row."""
+    """A query of the index. A spelling of several words matches only if they are adjacent."""
 
     wanted: SearchWords
     facets: Sequence[Sequence[str]]
-    """One from each group."""
+    """Groups of filter tokens. A match needs one token from each group."""
     title_only: bool = False
 
 
@@ -51,7 +51,7 @@ class _Fts5:
     condition = "contract_search MATCH :query"
 
     def query(self, match: Match) -> str:
-        """Everything is quoted, so that `AND` or `NEAR` is a word."""
+        """Build an FTS5 query with everything quoted, so that `AND` or `NEAR` is a plain word."""
         columns = "title" if match.title_only else "{title around}"
         words = _words(match.wanted, '"{}"'.format, " AND ", " OR ")
         facets = (_any_of(group, '"{}"'.format, " OR ") for group in match.facets)
@@ -65,7 +65,7 @@ class _Fts5:
 
 
 class _TsVectors:
-    """PostgreSQL is given finished lexemes. Its own parser and stemmer would find other markets."""
+    """The PostgreSQL index. It is given SQLite's stems, as its own would find other markets."""
 
     condition = "words @@ CAST(:query AS tsquery)"
 
@@ -115,7 +115,7 @@ def _words(wanted: SearchWords, written: Callable[[str], str], both: str, either
 
 
 def _lexemes(words: Collection[str]) -> dict[str, str]:
-    """Each word's stem by FTS5 itself, as a short run of ASCII letters and digits."""
+    """Return each word's FTS5 stem as a short run of ASCII letters and digits."""
     listed = list(words)
     with closing(sqlite3.connect(":memory:")) as scratch:
         scratch.execute("CREATE VIRTUAL TABLE words USING fts5(word, tokenize = 'porter ascii')")

@@ -1,4 +1,4 @@
-"""What the processes on a home share about each venue: its rate limit, sync and raw pages."""
+"""Stores what processes share about each venue: its rate limit, sync state and raw pages."""
 
 import msgspec
 from sqlalchemy import func, select
@@ -25,7 +25,7 @@ class VenueStates(Queries):
         self._upsert(venue_states, [{"venue": venue, "sync": as_json(state)}])
 
     def take_turn(self, venue: Venue, now: Instant, gap: int, longest_wait: int) -> Instant | None:
-        """When the next request may be sent. None, and no turn taken, where the queue is full."""
+        """Reserve and return the time for the next request, or None if the queue is full."""
         next_at = select(venue_states.c.next_request_at).where(venue_states.c.venue == venue)
         turn = max(self.connection.scalar(next_at) or 0, now)
         if turn > now + 2 * longest_wait:  # No queue gets this long: the clock was set back.
@@ -36,7 +36,7 @@ class VenueStates(Queries):
         return turn
 
     def pages_beyond(self, kept_bytes: int, limit: int) -> list[str]:
-        """Hashes of the oldest fetched listings, where the newer ones fill the allowance."""
+        """Return the hashes of fetched listings that no longer fit in `kept_bytes`."""
         newest = func.max(captures.c.id)
         pages = (
             select(

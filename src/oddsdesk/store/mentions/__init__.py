@@ -1,1 +1,1 @@
-"""Transcripts, mention markets and detections."""
+"""Stores transcripts, mention markets and detections."""

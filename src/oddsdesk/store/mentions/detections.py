@@ -21,7 +21,7 @@ class Detections(GrantedQueries):
         return int(self.connection.execute(_LATEST).scalar_one())
 
     def append(self, entries: Sequence[Detection]) -> None:
-        """Number them from `latest` under the write lock, so that none appears behind a cursor."""
+        """Append detections. Number them under the write lock, so none appears behind a cursor."""
         rows = [{n: getattr(e, n) for n in _COLUMNS} | {"body": as_json(e)} for e in entries]
         self._insert(detections, rows)
 
@@ -31,7 +31,7 @@ class Detections(GrantedQueries):
         return {entry.position: entry for entry in entries}
 
     def granted(self, entries: Sequence[Detection]) -> list[Detection]:
-        """Return those of the entries just appended that are of no venue or of a granted one."""
+        """Keep the detections that belong to a granted venue or to no venue."""
         return [e for e in entries if e.venue is None or self.grants.has_venue(e.venue)]
 
     def between(
@@ -43,7 +43,7 @@ class Detections(GrantedQueries):
         types: Collection[DetectionType] | None,
         limit: int,
     ) -> list[tuple[Detection, bool]]:
-        """Each with whether its transcript's text may be shown, by the rights that it has now."""
+        """Return detections in order, each with whether its transcript's text may now be shown."""
         found = self._visible(event_ids, _log.position.between(after + 1, until))
         if types is not None:
             found = found.where(_log.type.in_(types))
@@ -51,7 +51,7 @@ class Detections(GrantedQueries):
         return [(_decode(body), rights in OPEN_RIGHTS) for body, rights in rows]
 
     def market_events(self, transcript: Transcript, after: int = 0) -> set[str | None]:
-        """The venues' events that its entries name."""
+        """Return the venue events that a transcript's detections name."""
         its = _log.event_id == transcript.event_id, _log.position > after
         named = select(_log.market_event_id).where(*its)
         return set(self.connection.scalars(named.distinct()))
@@ -62,7 +62,7 @@ class Detections(GrantedQueries):
         return [_decode(body) for body, _ in rows]
 
     def announced(self, transcript: Transcript, from_slot: int) -> list[Announced]:
-        """Those that end in this slot or a later one."""
+        """Return the announced mentions that end in this slot or a later one."""
         found = select(*(announced.c[name] for name in Announced._fields)).where(
             announced.c.transcript_id == transcript.id, announced.c.last_slot >= from_slot
         )

@@ -28,7 +28,7 @@ transcripts = Table(
     Column("words", BigInteger),
     Column("body", Text, nullable=False),
 )
-"""`index_version` is null while `spoken_words` is behind the segments."""
+"""Each row is a transcript. `index_version` is null while `spoken_words` is behind the segments."""
 
 segments = Table(
     "segments",
@@ -62,7 +62,7 @@ mention_markets = Table(
     Column("terms", Text, nullable=False),
     Column("body", Text, nullable=False),
 )
-"""Derived from the catalogue. `terms` is the phrase's alternatives, each between bars."""
+"""Each row is a mention market. `terms` is the phrase's alternatives, each between bars."""
 
 transcript_links = Table(
     "transcript_links",

@@ -33,7 +33,7 @@ _FROM_SLOT = select(segments.c.body).where(
 
 
 class Transcripts(Queries):
-    """Text is handed out whatever its rights: the services decide what is shown."""
+    """Reads and writes transcripts whatever their rights. The services decide what is shown."""
 
     def any(self) -> bool:
         return self.connection.scalar(select(transcripts.c.id).limit(1)) is not None
@@ -46,13 +46,13 @@ class Transcripts(Queries):
         return next(iter(self._where(transcripts.c.id == row_id)), None)
 
     def citing(self, sha256: str) -> Transcript | None:
-        """By the hash of its file or of any of its segments."""
+        """Find a transcript by the hash of its file or of any of its segments."""
         holder = select(segments.c.transcript_id).where(segments.c.hash == sha256)
         found = self._where(or_(transcripts.c.capture == sha256, transcripts.c.id.in_(holder)))
         return next(iter(found), None)
 
     def among(self, event_ids: Collection[str], days: Collection[str] = ()) -> list[Transcript]:
-        """Those with one of the ids, in any case, or of one of the days."""
+        """Return the transcripts with one of the ids, in any letter case, or of one of the days."""
         is_named = func.lower(transcripts.c.event_id).in_([each.lower() for each in event_ids])
         return self._where(or_(is_named, transcripts.c.day.in_(days)))
 
@@ -74,7 +74,7 @@ class Transcripts(Queries):
         self.connection.execute(saved, _row(transcript))
 
     def append(self, transcript: Transcript, added: Iterable[tuple[str | None, Segment]]) -> None:
-        """Each segment with its sender's id."""
+        """Append segments, each paired with the id that its sender gave it."""
         own = {"transcript_id": transcript.id}
         rows = [
             own | {"seq": s.seq, "slot": s.slot, "sender_id": n, "hash": s.hash, "body": as_json(s)}
@@ -85,7 +85,7 @@ class Transcripts(Queries):
         self.connection.execute(behind, {"index_version": None})
 
     def segments(self, transcript: Transcript, from_slot: int = 0) -> list[Segment]:
-        """In the chain's order, superseded ones included."""
+        """Return the segments in the hash chain's order, superseded ones included."""
         bodies = self.connection.scalars(_FROM_SLOT, {"id": transcript.id, "slot": from_slot})
         return sorted(map(_decode_segment, bodies.all()), key=lambda segment: segment.seq)
 
@@ -122,7 +122,7 @@ class Transcripts(Queries):
         self.connection.execute(indexed)
 
     def drop_stale_indexes(self, version: str) -> None:
-        """In one reading of the index, where `put_index` would take one for each transcript."""
+        """Drop outdated word indexes in one scan, where `put_index` would take one each."""
         held = transcripts.c
         is_stale = held.words.is_not(None), held.index_version.is_distinct_from(version)
         theirs = spoken_words.c.transcript_id.in_(select(held.id).where(*is_stale))

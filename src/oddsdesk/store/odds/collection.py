@@ -1,4 +1,4 @@
-"""The live feeds' books: what was called and what it cost, and what is followed."""
+"""Records the calls made to live feeds and their cost, and what the recorder follows."""
 
 from collections.abc import Collection
 
@@ -59,7 +59,7 @@ class FeedCalls(Queries):
         return FeedCall(*row) if row else None
 
     def unreported(self, feed: str, since: Instant) -> int:
-        """Credits of calls that brought no quota header: those in flight, and those that broke."""
+        """Sum the credits of calls with no quota header, which are in flight or have failed."""
         unheard = feed_calls.c.quota_remaining.is_(None)
         return self._sum(feed_calls.c.feed == feed, feed_calls.c.at >= since, unheard)
 

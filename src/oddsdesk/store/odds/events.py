@@ -1,4 +1,4 @@
-"""Events as they are known now, and as they were known at any earlier moment."""
+"""Reads events as they are known now, and as they were known at any earlier moment."""
 
 from collections.abc import Collection, Iterable, Sequence, Set
 from functools import cache, lru_cache
@@ -118,7 +118,7 @@ class Events(GrantedQueries):
         offset: int = 0,
         limit: int | None = None,
     ) -> list[Event]:
-        """Live and upcoming events by start, then the others from the latest back."""
+        """Return live and upcoming events by start, then the others, latest first."""
         text = events.c.search_text + " " + events.c.sport
         conditions = [text.contains(word, autoescape=True) for word in words]
         conditions += seen_events(self.grants)

@@ -10,7 +10,7 @@ from oddsdesk.store.odds.tables import events, scopes, tallies
 
 
 def seen_tallies(grants: Grants) -> SqlConditions:
-    """For `tallies` joined to `captures`."""
+    """Return the grant conditions for `tallies` joined to `captures`."""
     return among(captures.c.feed, grants.feeds) + among(tallies.c.source, grants.sources)
 
 
@@ -25,7 +25,7 @@ def seen_captures(grants: Grants) -> SqlConditions:
 
 
 def seen_events(grants: Grants) -> SqlConditions:
-    """An event is hidden with its feed, or where only hidden sources' own rows speak of it."""
+    """Return conditions that hide an event of a hidden feed, or one only hidden sources list."""
     conditions = among(events.c.feed, grants.feeds)
     if grants.sources is None:
         return conditions

@@ -1,4 +1,4 @@
-"""Reading the quotes of a game across all the ids under which odds feeds list it."""
+"""Reads the quotes of a game across all the ids under which odds feeds list it."""
 
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
@@ -79,7 +79,7 @@ def _known_at(snapshot: StoredSnapshot) -> Instant:
 
 
 def _until(event: Event, link: EventLink, until: Instant) -> Instant:
-    """An untimed close is stored at its own feed's idea of the start."""
+    """Extend `until` to cover an untimed close, which is stored at its own feed's start time."""
     has_closed = not ODDS_FEEDS[link.feed].is_timed and until >= event.starts_at
     return max(until, link.starts_at) if has_closed else until
 

@@ -1,4 +1,4 @@
-"""Reading quotes back."""
+"""Reads stored odds snapshots."""
 
 from collections.abc import Iterator, Set
 from functools import lru_cache
@@ -104,7 +104,7 @@ class OddsSnapshots(GrantedQueries):
     def between(
         self, event_id: str, market_type: str, since: Instant | None, until: Instant
     ) -> Iterator[StoredSnapshot]:
-        """Oldest first, with both ends. Quotes are decoded only as far as the caller reads."""
+        """Yield snapshots oldest first, both ends included, decoding each only when it is read."""
         span = given([(event_id, market_type, until)]) | {
             "since": -END_OF_TIME if since is None else since
         }
@@ -138,7 +138,7 @@ class OddsSnapshots(GrantedQueries):
         return found
 
     def with_several_scopes(self, limit: int) -> list[str]:
-        """The latest events in which quotes of different snapshots meet."""
+        """Return the latest events that have a market with snapshots of several scopes."""
         several = (
             select(scopes.c.event_id).group_by("event_id", "market_type").having(func.count() > 1)
         )
@@ -149,7 +149,10 @@ class OddsSnapshots(GrantedQueries):
         return list(self.connection.scalars(ordered))
 
     def _seen(self, row: Row[*tuple[Any, ...]]) -> StoredSnapshot | None:
-        """A snapshot that is left with no quote stays, since it may withdraw a granted source."""
+        """Decode a snapshot with only its granted quotes, or return None if it is hidden.
+
+        A snapshot that is left with no quote stays, since it may withdraw a granted source.
+        """
         scope, timing, home, text, sha256, feed, known_at = row[:7]
         sources = self.grants.sources
         if not self.grants.has_feed(feed):

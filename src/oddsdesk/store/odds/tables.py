@@ -103,7 +103,7 @@ snapshots = Table(
     Column("quotes", Text, nullable=False),
     Index("ix_sightings_market", "event_id", "market_type", "scope", "known_at", "capture_id"),
 )
-"""`quotes` is a JSON array of `Quote`. They are always read together, so they share a row."""
+"""Each row is an odds snapshot. `quotes` is a JSON array of `Quote`, always read together."""
 
 tallies = Table(
     "tallies",
@@ -147,7 +147,7 @@ feed_calls = Table(
     Column("error", Text),
     Index("ix_feed_calls_at", "feed", "at"),
 )
-"""Written before a request is sent, at its highest cost, and corrected by the answer."""
+"""Each row is a feed call, written first at its highest cost and corrected by the response."""
 
 follows = Table(
     "follows",

@@ -1,1 +1,1 @@
-"""Recorded order books: journals, tape files, their index, and simulations run on them."""
+"""Stores recorded order books: journals, tape files, their index, and simulations on them."""

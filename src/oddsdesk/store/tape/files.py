@@ -1,4 +1,4 @@
-"""Tape files: Parquet with plain columns, never changed, each with its SHA-256 in its name."""
+"""Stores tape files, which are immutable Parquet files with their SHA-256 in their names."""
 
 import hashlib
 import os
@@ -76,7 +76,7 @@ class TapeFiles:
         return decode(content, markets)
 
     def read(self, recording: str, number: int, sha256: str) -> bytes | None:
-        """None for one that is absent or altered."""
+        """Return a tape file's bytes, or None if it is absent or altered."""
         content = self.objects.get(tape_key(recording, number, sha256))
         return content if content and hashlib.sha256(content).hexdigest() == sha256 else None
 
@@ -84,7 +84,7 @@ class TapeFiles:
         return self.objects.address(tape_key(*file))
 
     def broken(self, files: Iterable[TapeFileKey]) -> list[TapeFileKey]:
-        """Return those that are absent or no longer match their hashes."""
+        """Return the files that are absent or no longer match their hashes."""
 
         def unless_sound(file: TapeFileKey) -> TapeFileKey | None:
             return None if self.read(*file) else file
@@ -115,7 +115,7 @@ def encode(rows: "TapeRows", markets: Sequence[str], header: TapeHeader | None =
 
 
 def decode(content: bytes, markets: Sequence[str]) -> "TapeRows":
-    """The rows of these markets, each numbered by its place among them."""
+    """Return the rows of these markets, each market numbered by its place in `markets`."""
     import numpy as np
 
     with _workspace() as (database, path):
@@ -157,7 +157,7 @@ def _workspace() -> Iterator[tuple["DuckDBPyConnection", Path]]:
 
 @contextmanager
 def _scratch_file() -> Iterator[Path]:
-    """On Linux it is in memory, so that a past book can be read while the disk is full."""
+    """Yield a temporary file, in memory on Linux so that a book can be read on a full disk."""
     if hasattr(os, "memfd_create") and _OPEN_FILES.is_dir():
         with os.fdopen(os.memfd_create("tape"), "rb") as file:
             yield _OPEN_FILES / str(file.fileno())
@@ -168,7 +168,7 @@ def _scratch_file() -> Iterator[Path]:
 
 @cache
 def _database() -> "DuckDBPyConnection":
-    """One thread keeps a file's bytes the same on every machine."""
+    """Connect to DuckDB with one thread, which keeps a file's bytes the same on every machine."""
     import duckdb
 
     off = ("enable_external_file_cache", "autoinstall_known_extensions")

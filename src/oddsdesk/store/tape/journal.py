@@ -1,4 +1,4 @@
-"""The journal: what a recorder has received and not yet sealed, on its own machine's disk.
+"""Keeps what a recorder has received on local disk until it is sealed into tape files.
 
 A recorder holds a lock on its journal's folder, so a folder that can be locked is one whose
 recorder died. Whoever finds one seals it, and marks the rest as a gap.
@@ -34,9 +34,9 @@ class _Block(msgspec.Struct):
     until: Instant
     rows: bytes
     markets: list[TapeMarket]
-    """Those that the file has not named yet."""
+    """The markets that no earlier block of the file has named."""
     known_until: dict[int, Instant] = {}
-    """By market, where the file does not say the same already."""
+    """When each market's book was last known to be current, if changed since the last block."""
 
 
 class JournalEntry(NamedTuple):
@@ -44,11 +44,11 @@ class JournalEntry(NamedTuple):
     markets: Sequence[TapeMarket]
     until: Instant
     known_until: Mapping[int, Instant]
-    """How far each book is vouched for, which is where its tape ends if the recorder dies."""
+    """When each book was last known to be current. Its tape ends there if the recorder dies."""
 
 
 class Journal:
-    """One file for each tape file to come, so that a seal that was cut short can be done again."""
+    """Writes one journal file for each future tape file, so an interrupted seal can be redone."""
 
     def __init__(self, store: TapeStorage, folder: Path) -> None:
         self.store, self.folder, self.recording = store, folder, folder.name
@@ -59,7 +59,7 @@ class Journal:
         self._appending, self._sealing = threading.Lock(), threading.RLock()
 
     def append(self, entry: JournalEntry, cut: bool) -> None:
-        """`cut` ends the file. The next is begun at once, since a sealed one is deleted."""
+        """Append an entry. `cut` ends the file and begins the next, as a sealed one is deleted."""
         with self._appending:
             self._write(entry, self.number)
             if cut:
@@ -68,7 +68,7 @@ class Journal:
                 self.number += 1
 
     def _write(self, entry: JournalEntry, number: int) -> None:
-        """Nothing follows a failed write, so no hole can pass for a lull."""
+        """Write one block. Nothing follows a failed write, so no hole can pass for a lull."""
         rows, markets, until, known_until = entry
         news = dict(known_until.items() - self._stated.items())
         block = _Block(until, rows.astype(_ROW).tobytes(), list(markets[self._named :]), news)
@@ -87,7 +87,10 @@ class Journal:
         self._named, self._stated = len(markets), dict(known_until)
 
     def seal(self, served: int | None = None) -> None:
-        """Every file that is cut; or, with no count of requests that this serves, all of them."""
+        """Turn finished journal files into tape files, and the open one if `served` is None.
+
+        `served` is the count of readers' requests for a seal that this satisfies.
+        """
         with self._sealing:
             while held := self._unended():
                 is_cut = held.file_count < self.number
@@ -118,7 +121,7 @@ class Journal:
         return held if held and held.alive_at is not None else None
 
     def _seal(self, held: Recording, blocks: list[_Block], ending: GapReason | None) -> None:
-        """From what is on disk, so that a recovery takes the same path as every other seal."""
+        """Seal blocks read from disk, so that a recovery takes the same path as any other."""
         with self.store.read() as db:
             open_runs = db.recordings.open_runs(self.recording)
             last_hash = db.recordings.last_hash(self.recording)
@@ -166,7 +169,7 @@ def recover(store: TapeStorage, folder: Path) -> None:
 
 
 def _blocks(path: Path) -> tuple[list[_Block], bool]:
-    """Those before the first that is cut off or damaged, and whether they are all."""
+    """Return the blocks before the first damaged one, and whether the file was whole."""
     content, at, blocks = path.read_bytes() if path.exists() else b"", 0, list[_Block]()
     while at + _HEAD.size < len(content):
         size, checksum = _HEAD.unpack_from(content, at)

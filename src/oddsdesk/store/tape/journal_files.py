@@ -1,4 +1,4 @@
-"""The journals on this machine's disk, and whether the database accounts for them."""
+"""Finds the journals on this machine's disk, and whether the database accounts for them."""
 
 import shutil
 from collections.abc import Iterable, Iterator
@@ -42,7 +42,7 @@ def unknown_journals(store: TapeStorage, home: Path) -> Iterator[Path]:
 
 
 def remove_journal(folder: Path) -> None:
-    """Call it while holding the journal's lock."""
+    """Delete a journal. The caller must hold its lock."""
     shutil.rmtree(folder, ignore_errors=True)
     with suppress(OSError):
         folder.with_suffix(".lock").unlink()

@@ -1,4 +1,4 @@
-"""Rebuilding a recording's index from its tape files, after the database has lost it."""
+"""Rebuilds a recording's index from its tape files, after the database has lost it."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -81,7 +81,7 @@ def save(
 
 
 class _Unusable(Exception):
-    """The message says why a file cannot be indexed."""
+    """A tape file cannot be indexed, for the reason in the message."""
 
 
 def _one_of_each_number(
@@ -121,7 +121,10 @@ def _add(rebuilt: Rebuilt, indexer: Indexer, file: TapeFileKey, content: bytes |
 
 
 def _follows(file: TapeFileKey, header: TapeHeader | None, previous: TapeFileKey) -> bool:
-    """A recorder skips a number while nothing happens, so only a header can rule out a loss."""
+    """Whether a file directly follows the previous one.
+
+    A recorder skips a number while nothing happens, so only a header can rule out a loss.
+    """
     return header.follows == previous.sha256 if header else file.number == previous.number + 1
 
 

@@ -1,4 +1,4 @@
-"""Writing the tape's index, and what recorders follow."""
+"""Writes the tape's index, and stores what recorders follow."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -81,7 +81,7 @@ class Recordings(Queries):
         return {market.market_id: market for market in markets}
 
     def ended_before(self, moment: Instant, alive_since: Instant) -> list[str]:
-        """With those whose recorder has not been heard of since."""
+        """Return the recordings that ended before `moment`, or whose recorder has gone silent."""
         held = recordings.c
         is_in_use = held.id.not_in(REMOVED_RECORDINGS)
         old = func.coalesce(held.alive_at, 0) < min(moment, alive_since), held.sealed_until < moment
@@ -120,7 +120,7 @@ class Recordings(Queries):
                 self._take_back(run)
 
     def _take_back(self, run: Run) -> None:
-        """The run that holds at its end ends there, and those from there up to it go."""
+        """Apply a backdated gap: cut short the run where it begins, and delete the runs in it."""
         held = tape_runs.c
         its = held.recording == run.recording, held.market_id == run.market_id
         holding = update(tape_runs).where(*its, held.start_at <= run.end, held.end_at >= run.end)

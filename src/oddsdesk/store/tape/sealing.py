@@ -1,4 +1,4 @@
-"""Turning rows into tape files, for the recorder and for imports alike."""
+"""Turns rows into tape files, for the recorder and for imports alike."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,7 +16,7 @@ from oddsdesk.store.tape.files import TapeFileKey, encode
 from oddsdesk.store.tape.storage import TapeStorage, TapeTransaction
 
 ROWS_A_FILE = 50_000
-"""Rebuilding a past book reads about one file."""
+"""The rows in one tape file. Rebuilding a past book reads about one file."""
 
 _ROWS_BETWEEN_CHECKPOINTS = 2000
 _FILES_BETWEEN_CHECKPOINTS = 5
@@ -38,7 +38,7 @@ class Sealer:
         self._last_hash = last_hash
 
     def seal(self, rows: TapeRows, markets: Sequence[TapeMarket]) -> Sealed:
-        """The file counts only once what this returns is in the index."""
+        """Write rows as a tape file, which counts only once the result is added to the index."""
         if not len(rows):
             return Sealed([], [])
         ids = [market.market_id for market in markets]
@@ -66,7 +66,7 @@ class Checkpoints:
 
 
 class Import:
-    """Files are written as they fill, and one transaction at the end makes them all count."""
+    """Writes an imported tape's files as they fill, and indexes them all in one transaction."""
 
     def __init__(self, store: TapeStorage, recording: str) -> None:
         self.sealer, self.sealed = Sealer(store, recording), list[Sealed]()
@@ -85,7 +85,7 @@ class Import:
         now: Instant,
         spoken: Sequence[Spoken] = (),
     ) -> None:
-        """It takes the place of an earlier import of the same."""
+        """Index the imported recording, replacing an earlier import of it."""
         key, sealer = self.sealer.recording, self.sealer
         until = max((part.last_at for each in self.sealed for part in each.parts), default=0)
         db.recordings.remove(key)
@@ -98,7 +98,7 @@ class Import:
 
 @contextmanager
 def importing(store: TapeStorage, recording: str) -> Iterator[Import]:
-    """Afterwards, remove the files that a refused import made, or those of the one it replaced.
+    """Yield an import, then remove its files if it was refused, or else those it replaced.
 
     A file that was there before and that the database did not know is left alone.
     """

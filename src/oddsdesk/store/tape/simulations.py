@@ -1,4 +1,4 @@
-"""Simulations, each of one namespace, and the operator's strategy files."""
+"""Stores each namespace's simulations, and the operator's strategy files."""
 
 from typing import NamedTuple, Protocol, TypeVar
 

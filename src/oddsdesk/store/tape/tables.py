@@ -25,7 +25,7 @@ recordings = Table(
     Column("seals_served", BigInteger, nullable=False),
     Column("imported_at", BigInteger),
 )
-"""One import, or one process's time of recording. `alive_at` is null once it has ended."""
+"""Each row is one import or one recorder's session. `alive_at` is null once it has ended."""
 
 tape_markets = Table(
     "tape_markets",
@@ -42,7 +42,7 @@ tape_speech = Table(
     Column("recording", Text, ForeignKey("recordings.id"), primary_key=True),
     Column("body", Text, nullable=False),
 )
-"""The transcripts that came in a bundle. They are another desk's word, so only replays use them."""
+"""Each row holds a bundle's transcripts. They come from another desk, so only replays use them."""
 
 tape_runs = Table(
     "tape_runs",
@@ -52,7 +52,7 @@ tape_runs = Table(
     Column("end_at", BigInteger),
     Column("ended_by", Text),
 )
-"""A run with no end reaches as far as its recording is sealed."""
+"""Each row is a `Run`. One with no end reaches as far as its recording is sealed."""
 
 tape_parts = Table(
     "tape_parts",
@@ -76,7 +76,7 @@ live_books = Table(
     Column("moved_at", BigInteger, nullable=False),
     Column("body", Text),
 )
-"""What a running recorder holds now. The body is null inside a gap."""
+"""Each row is a running recorder's current book. The body is null inside a gap."""
 
 tape_follows = Table(
     "tape_follows",

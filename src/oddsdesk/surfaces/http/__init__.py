@@ -1,1 +1,1 @@
-"""The HTTP server, and what guards every route of it."""
+"""Implements the HTTP server and the guard in front of its routes."""

@@ -1,4 +1,4 @@
-"""The HTTP server: MCP, REST, the desk's pages, health and metrics behind one guard."""
+"""Builds the HTTP app: MCP, REST, the desk's pages, health and metrics behind one guard."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -33,7 +33,7 @@ from oddsdesk.surfaces.web.site import Site
 
 
 class _Mcp:
-    """A class, because Starlette takes a plain function for one of a request."""
+    """The MCP endpoint. It is a class, since Starlette would pass a function a `Request`."""
 
     def __init__(self, handle: ASGIApp, pipeline: Pipeline) -> None:
         self._handle, self._pipeline = handle, pipeline

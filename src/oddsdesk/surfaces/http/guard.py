@@ -1,4 +1,4 @@
-"""What stands before every route: Host, Origin, the key, its rate, and the size of the body."""
+"""Checks every request's Host, Origin, key, rate and body size before it is routed."""
 
 import math
 import re
@@ -47,7 +47,7 @@ class Stopped(Refusal):
 
 
 def not_ready(cause: Refusal) -> Stopped:
-    """The cause may name the operator's files or database, so only the log has it."""
+    """Log why the desk is not ready, and return a refusal that names no file or database."""
     log.warning("Not ready: %s", cause.message)
     return Stopped(503, "internal", "The desk is not ready, and its log says why. Try later.")
 
@@ -87,7 +87,7 @@ class Guard:
     open_requests: OpenRequests
     _allowances: Allowances = field(default_factory=Allowances)
     _settings: Settings = field(init=False)
-    """The last that could be read."""
+    """The last settings that could be read."""
 
     def __post_init__(self) -> None:
         self._settings = self.context.settings
@@ -121,7 +121,7 @@ class Guard:
             )
 
     async def _admit(self, request: HTTPConnection) -> Caller:
-        """A request with no good key goes on, since some routes need none. The rest refuse it."""
+        """Check a request and return its caller. A bad key passes, since some routes need none."""
         try:
             self._settings = self.context.settings
         except Refusal as refusal:
@@ -171,7 +171,10 @@ class Guard:
 def _check_host_and_origin(
     request: HTTPConnection, settings: Settings, also: Collection[str]
 ) -> str:
-    """Either check alone would let a web page reach a desk on its visitor's own machine."""
+    """Check both Host and Origin, and return the host.
+
+    Either check alone would let a web page reach a desk on its visitor's own machine.
+    """
     host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
     public = urlsplit((settings.public_url or "").lower())
     named = {_name_in(name) or name for name in (*settings.http_hosts, *also)}

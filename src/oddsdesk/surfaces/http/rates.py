@@ -1,4 +1,4 @@
-"""How fast each caller may make requests."""
+"""Limits how fast each caller may make requests."""
 
 from collections import OrderedDict
 
@@ -6,13 +6,13 @@ _CALLERS_REMEMBERED = 50_000
 
 
 class Allowances:
-    """A token bucket a caller, which holds one minute's requests."""
+    """Keeps a token bucket for each caller, which holds one minute's requests."""
 
     def __init__(self) -> None:
         self._full_at: OrderedDict[str, float] = OrderedDict()
 
     def take(self, caller: str, per_minute: int, now: float) -> float:
-        """Returns 0 if the request may go on, or else the seconds until one may."""
+        """Take a token and return 0, or return the seconds until one is available."""
         full_at = max(self._full_at.get(caller, now), now) + 60 / per_minute
         if (wait := full_at - now - 60) > 1e-6:
             return wait

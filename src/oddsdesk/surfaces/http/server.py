@@ -1,4 +1,4 @@
-"""Listening on a port, and stopping in good order."""
+"""Listens on a port, and shuts down gracefully."""
 
 import gc
 import logging
@@ -35,14 +35,14 @@ class Server(uvicorn.Server):
         super().__init__(config)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        """Streams and long polls would otherwise be waited for."""
+        """End streams and long polls first, since the shutdown would otherwise wait for them."""
         self._app.open_requests.stopping.set()
         self._app.context.jobs.stopping.set()
         await super().shutdown(sockets)
 
 
 def serve_http(pipeline: Pipeline, host: str, port: int) -> None:
-    """Until SIGINT or SIGTERM. Calls under way are then finished, and streams are closed."""
+    """Serve until SIGINT or SIGTERM, then finish the calls under way and close the streams."""
     check_ready(pipeline.context)
     check_prices(pipeline.context.settings.x402_prices)
     try:

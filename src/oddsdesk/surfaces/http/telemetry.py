@@ -1,4 +1,4 @@
-"""Prometheus metrics and JSON logs. Neither holds an argument, a query or a key."""
+"""Writes Prometheus metrics and JSON logs. Neither holds an argument, a query or a key."""
 
 import json
 import logging

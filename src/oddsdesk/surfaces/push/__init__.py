@@ -1,1 +1,1 @@
-"""Telling clients what was said, and that a price moved, without their asking."""
+"""Pushes mentions and price moves to subscribed clients."""

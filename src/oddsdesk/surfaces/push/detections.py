@@ -1,4 +1,4 @@
-"""The log of detections for many readers at once.
+"""Streams the log of detections to many readers at once.
 
 Each reader has its own position and takes from the log at its own pace, so none can hold up another
 and nothing is queued. Readers who are level share one read of the store.

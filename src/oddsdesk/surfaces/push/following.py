@@ -1,4 +1,4 @@
-"""Noticing that a resource has changed, on this desk."""
+"""Notices when a resource on this desk has changed."""
 
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -19,7 +19,7 @@ from oddsdesk.surfaces.push.detections import DetectionFeed
 from oddsdesk.surfaces.push.prices import PriceFeed
 
 ChangeSignals = AsyncGenerator[None, None]
-"""Yields once when it is following, or raises a refusal. Then it yields at each change."""
+"""A generator that yields once when subscribed, or refuses, and then yields at each change."""
 
 
 class Follower(Protocol):

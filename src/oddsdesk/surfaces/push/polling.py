@@ -1,4 +1,4 @@
-"""Looking at the store again and again, since a writer may be another process or machine."""
+"""Polls the store for changes, since a writer may be another process or machine."""
 
 import asyncio
 import logging
@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Polling:
-    """One task looks for everybody, and only while somebody needs it."""
+    """Runs one polling task for all subscribers, and only while there is one."""
 
     look: Callable[[], Awaitable[None]]
     every_seconds: float
@@ -31,7 +31,7 @@ class Polling:
             self._needs -= 1
 
     async def _run(self) -> None:
-        """Look until nobody needs it. A failure only delays the news, and a run is logged once."""
+        """Poll until nobody needs it. A failure only delays updates; a streak is logged once."""
         is_failing = False
         while self._needs:
             try:

@@ -1,4 +1,4 @@
-"""Noticing that recorded markets' best prices have moved, with one read for all subscribers."""
+"""Notices when recorded markets' best prices move, with one read for all subscribers."""
 
 import asyncio
 from collections.abc import AsyncGenerator
@@ -29,7 +29,7 @@ class PriceFeed:
         self._polling = Polling(self._look, _POLL_SECONDS)
 
     async def moves(self, market_id: str) -> AsyncGenerator[None, None]:
-        """Yields once when it is following. Moves that come while it is busy are told as one."""
+        """Yield once when subscribed, then at each move. Moves not yet read are merged."""
         stamps = await from_the_store(price_stamps, self._context, [market_id])
         self._subscribers.add(subscriber := _PriceSubscriber(market_id, stamps.get(market_id)))
         try:

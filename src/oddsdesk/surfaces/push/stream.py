@@ -1,4 +1,4 @@
-"""The WebSocket `/v1/stream`."""
+"""Serves the WebSocket `/v1/stream`."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -34,7 +34,7 @@ def _split_ids(given: Any) -> Any:
 
 
 class Filter(Arguments):
-    """What is left out matches everything."""
+    """The events and detection types that a client wants. An omitted field matches everything."""
 
     events: (
         Annotated[list[Text], BeforeValidator(_split_ids), Field(max_length=MAX_EVENTS)] | None

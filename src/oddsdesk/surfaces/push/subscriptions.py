@@ -1,4 +1,4 @@
-"""MCP's `resources/subscribe` of the older era, and `subscriptions/listen` of the newer."""
+"""Handles MCP's older `resources/subscribe` and its newer `subscriptions/listen`."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -33,7 +33,7 @@ Following = asyncio.Task[None]
 class Subscriptions:
     runner: Runner
     follower: Callable[[], Follower]
-    """Made at first use, so that a server starts quickly."""
+    """Returns the follower, which is made at first use so that a server starts quickly."""
     open_requests: OpenRequests = field(default_factory=OpenRequests)
     _of_key: dict[str | None, set[Following]] = field(default_factory=dict)
 
@@ -115,7 +115,10 @@ class Subscriptions:
 
 
 def _of_session(request: McpRequest) -> dict[str, Following]:
-    """The SDK has no public hook for the end of a session, so this reaches for its connection."""
+    """Return a session's subscriptions, which are cancelled when it ends.
+
+    The SDK has no public hook for the end of a session, so this reaches for its connection.
+    """
     connection = request.session._connection
     if _STATE not in connection.state:
         held = connection.state[_STATE] = dict[str, Following]()

@@ -1,4 +1,4 @@
-"""Remote mode's one socket to the other desk, which is open while anything is subscribed to."""
+"""Holds remote mode's one socket to the other desk while anything is subscribed to."""
 
 import asyncio
 import logging
@@ -86,7 +86,7 @@ class Upstream:
             raise Refusal("upstream_unavailable", "The remote desk's stream is down.") from None
 
     async def _run(self, headers: dict[str, str]) -> None:
-        """Each connection goes on from the last one's cursor, so what was missed comes first."""
+        """Keep the socket connected, resuming from the last cursor so that nothing is missed."""
         waits = pauses(FIRST_PAUSE_SECONDS)
         while True:
             try:
@@ -121,7 +121,7 @@ class Upstream:
                 await self._socket.send(msgspec.json.encode(order), text=True)
 
     def _read(self, text: str | bytes) -> None:
-        """Take one message. One that makes no sense may have been news, so everybody is told."""
+        """Handle one message. An unreadable one may have been news, so every subscriber is told."""
         try:
             self._take(msgspec.json.decode(text, type=dict[str, Any]))
         except Exception as error:
@@ -143,7 +143,11 @@ class Upstream:
                 each.changed.set()
 
     def _may_try_again(self, status: int) -> bool:
-        """After a refusal, subscribers are told to read again, and that read says what is wrong."""
+        """Whether to reconnect after a refused handshake.
+
+        After a lasting refusal, subscribers are told to read again, and that read says what is
+        wrong.
+        """
         if status == 429 or status >= 500:
             return True
         for each in self._subscribers:

@@ -1,1 +1,1 @@
-"""The REST API, derived from the table of operations."""
+"""Serves the REST API, which is derived from the table of operations."""

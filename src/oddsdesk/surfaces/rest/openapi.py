@@ -1,4 +1,4 @@
-"""The OpenAPI document."""
+"""Builds the OpenAPI document."""
 
 from collections.abc import Iterable
 from typing import Any

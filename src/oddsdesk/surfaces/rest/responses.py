@@ -1,4 +1,4 @@
-"""An envelope as an HTTP response."""
+"""Turns an envelope into an HTTP response."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""A route an operation: reads are GET with a query, writes are POST with a JSON object."""
+"""Gives each operation a route: GET with a query to read, or POST with JSON to write."""
 
 from typing import Any
 
@@ -71,13 +71,13 @@ def rest_routes(pipeline: Pipeline) -> list[Route]:
 
 
 def query_of(request: HTTPConnection) -> dict[str, Any]:
-    """A repeated name is a list, which an argument that takes one value then refuses."""
+    """Return the query's arguments. A repeated name gives a list."""
     given = {name: request.query_params.getlist(name) for name in request.query_params}
     return {name: values if len(values) > 1 else values[0] for name, values in given.items()}
 
 
 async def _cancel_on_hang_up(request: Request, call: anyio.CancelScope) -> None:
-    """Or a long poll would keep its thread, and be charged for a page that nobody gets."""
+    """Cancel a call when its client leaves, so a long poll frees its thread and is not charged."""
     while (await request.receive())["type"] != "http.disconnect":
         pass
     call.cancel()

@@ -1,1 +1,1 @@
-"""The desk in a browser: pages rendered on the server from the same operations."""
+"""Serves the desk in a browser, as pages rendered on the server from the same operations."""

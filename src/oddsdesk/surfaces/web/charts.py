@@ -1,4 +1,4 @@
-"""The geometry of step charts, in percentages so that they fit any width."""
+"""Computes the geometry of step charts, in percentages so that they fit any width."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 ChartPoint = tuple[float, float | None]
-"""A value holds until the next point. None is a gap."""
+"""An x and a value, which holds until the next point. A value of None is a gap."""
 
 _GRID_LINES = 4
 
@@ -36,7 +36,7 @@ def over_time(
 
 
 def of_contract(history: Mapping[str, Any] | None) -> Chart | None:
-    """From the data of `get_market_history`."""
+    """Chart a contract's price, bid and ask from the data of `get_market_history`."""
     points = history["points"] if history else []
     return over_time(
         {
@@ -52,7 +52,7 @@ def step_chart(
     name_x: Callable[[float], str],
     until: float | None = None,
 ) -> Chart | None:
-    """None where there is nothing to draw. With `until`, each last value is held that far."""
+    """Build a step chart, or None if it is empty. With `until`, last values are held that far."""
     xs = [x for points in series.values() for x, _ in points]
     ys = [y for points in series.values() for _, y in points if y is not None]
     if not ys:
@@ -82,7 +82,7 @@ def step_chart(
 
 
 def _grid(low: float, high: float) -> list[float]:
-    """Round values that take in both."""
+    """Return round values for grid lines that span `low` to `high`."""
     if low == high:
         low, high = low - (abs(low) / 20 or 1), high + (abs(high) / 20 or 1)
     least = (high - low) / _GRID_LINES

@@ -1,4 +1,4 @@
-"""A game's page: its markets, the board of one of them, and how that moved."""
+"""Gathers a game's page: its markets, the board of one of them, and how that moved."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -79,7 +79,7 @@ def _span(page_request: PageRequest, board: Mapping[str, Any]) -> dict[str, str]
 def _at_the_venues(
     page_request: PageRequest, board: Mapping[str, Any], row: Mapping[str, Any]
 ) -> dict[str, object]:
-    """Where no book has a history: the past of the contract that each venue's offer buys."""
+    """Chart the contract that each venue's offer buys, for when no book has a history."""
     histories = {
         offer["source"]: page_request.ask(
             "get_market_history",
@@ -96,7 +96,7 @@ def _at_the_venues(
 def _at_the_books(
     page_request: PageRequest, board: Mapping[str, Any], row: Mapping[str, Any]
 ) -> dict[str, object]:
-    """Of one outcome: each source's odds or, where there are lines, the last that it offered."""
+    """Chart one outcome at each book: its odds or, in a market with lines, its latest line."""
     market = {name: board[name] for name in ("event_id", "market_type", "subject")}
     outcome, span, series = (
         row["name"],

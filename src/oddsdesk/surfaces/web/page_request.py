@@ -1,4 +1,4 @@
-"""One request by someone who is logged in, and the operations that they may run."""
+"""Represents a logged-in user's page request, and runs operations on their behalf."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from oddsdesk.services.logins import Visitor
 
 
 class Asked(NamedTuple):
-    """An answer with its question, so that a page can link each figure to what it rests on."""
+    """A tool call and its answer, so that a page can link each figure to its evidence."""
 
     tool: str
     arguments: Mapping[str, object]
@@ -48,12 +48,12 @@ class PageRequest:
     query: Mapping[str, str]
 
     def ask(self, tool: str, /, **arguments: object) -> Asked:
-        """As the visitor's key would, credits and all. An approver's own desk is not metered."""
+        """Call a tool as the visitor, charging their key's credits. An approver is not charged."""
         given = {name: value for name, value in arguments.items() if value not in (None, "")}
         return Asked(tool, given, self._pipeline.call(tool, given, self._caller))
 
     def ask_all(self, tool: str, /, rows_in: str | None = None, **arguments: object) -> Asked:
-        """Every page as one answer, or the first refusal. `rows_in` is the field that is paged."""
+        """Return all pages as one answer, or the first refusal. `rows_in` is the paged field."""
         whole = last = self.ask(tool, limit=MAX_LIMIT, **arguments)
         while cursor := last.next_cursor:
             if not (last := self.ask(tool, **whole.arguments, cursor=cursor)).ok:

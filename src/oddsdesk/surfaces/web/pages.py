@@ -1,4 +1,4 @@
-"""What each page asks of the operations."""
+"""Gathers each page's data from the operations."""
 
 from collections.abc import Callable, Mapping
 from itertools import accumulate
@@ -76,7 +76,7 @@ def market(page_request: PageRequest) -> Values:
 
 
 def _depth(book: Asked) -> Chart | None:
-    """How many contracts could be traded at each price or better."""
+    """Chart how many contracts could be traded at each price or better."""
     if not book.ok:
         return None
     sides: dict[str, list[ChartPoint]] = {}
@@ -122,7 +122,7 @@ def _venues_title(page_request: PageRequest, counts: Asked) -> str | None:
 
 
 def _latest_detections(page_request: PageRequest, event: Mapping[str, str]) -> list[Asked]:
-    """The log reads only forwards, so this pages to its end, and keeps the last two pages."""
+    """Return the last two pages of detections. The log reads only forwards, so all are read."""
     pages = [page_request.ask("watch_event", limit=100, wait_seconds=0, **event)]
     while (last := pages[-1]).ok and last.data["has_more"]:
         further = {**last.arguments, "cursor": last.data["next_cursor"]}
@@ -179,7 +179,7 @@ def health(page_request: PageRequest) -> Values:
 
 
 def answer(page_request: PageRequest) -> Values:
-    """Any read, whole. It is where a figure's evidence leads."""
+    """Run any read tool and show its whole answer. A figure's evidence link leads here."""
     arguments = dict(page_request.query)
     operation = find_operation(page_request.hosted.operations(), arguments.pop("tool", ""))
     if operation.writes:

@@ -1,4 +1,4 @@
-"""Templates, and how they write numbers and times."""
+"""Renders the templates, and formats their numbers and times."""
 
 import re
 from collections.abc import Mapping
@@ -27,7 +27,7 @@ def _number(value: float | None, form: str = ",.2f") -> str:
 
 
 def _exact(value: float | None) -> str:
-    """Prices keep the places that they have, since a tick can be a tenth of a cent."""
+    """Format a price with two to four places, since a tick can be a tenth of a cent."""
     if value is None:
         return _UNKNOWN
     whole, _, places = f"{value:,.4f}".partition(".")
@@ -53,7 +53,7 @@ def _span(seconds: float | None) -> str:
 
 
 def _prose(message: str) -> Markup:
-    """The desk's messages put commands between backticks."""
+    """Escape a message as HTML, showing the commands between its backticks as code."""
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(message))))
 
 

@@ -1,4 +1,4 @@
-"""The routes of the desk, and what stands before them: the login, CSRF and the content policy."""
+"""Routes the desk's pages and forms, behind the login, CSRF check and content policy."""
 
 import hmac
 from collections.abc import Callable, Mapping
@@ -83,7 +83,7 @@ class Site:
     def _login_page(
         self, request: Request, form: FormFields | None = None, why: str = ""
     ) -> Response:
-        """Until a login replaces it, the cookie is a random value that only binds this form."""
+        """Show the login form. Until a login, the cookie is a random value that binds only this."""
         token, typed = request.cookies.get(COOKIE) or new_token(), form or request.query_params
         values = {name: typed.get(name, "") for name in ("next", "name", "namespace")}
         values |= {"why": why, "csrf": _csrf(token)}
@@ -168,7 +168,7 @@ class Site:
 
 
 def _start_of(page_request: PageRequest | None) -> str:
-    """The first section that is open to them."""
+    """Return the path of the first section that the visitor may use."""
     return next((paths[0] for _, paths in pages.sections_of(page_request)), "/")
 
 
