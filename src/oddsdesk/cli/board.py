@@ -141,8 +141,8 @@ def _override(one: str, other: str, wish: "Wish", as_json: bool) -> None:
     from oddsdesk.services.board.overrides import override
 
     with open_context(as_json) as context:
-        ruled = override(context, one, other, wish)
-    named = zip((ruled["one"], ruled["other"]), ruled["titles"], strict=True)
+        result = override(context, one, other, wish)
+    named = zip((result["one"], result["other"]), result["titles"], strict=True)
     lines = "".join(f"\n  {key}  {title}" for key, title in named)
-    lines += "".join(f"\n{note}" for note in ruled["notes"])
-    print_done(ruled, as_json, f"{_OUTCOMES[ruled['verdict']]}:{lines}")
+    lines += "".join(f"\n{note}" for note in result["notes"])
+    print_done(result, as_json, f"{_OUTCOMES[result['verdict']]}:{lines}")

@@ -109,9 +109,9 @@ class ParsedResponse:
     """Where the capture begins in its file."""
     time_is_guessed: bool = False
     """Whether the capture time is a guess, so that the same bytes again are the same capture."""
-    roster_of: str | None = None
+    event_list_of: str | None = None
     """The sport whose open events this response may list in full."""
-    roster_is_whole: bool = False
+    event_list_is_whole: bool = False
     """Whether that list is surely complete, so that an absent event is really gone.
 
     It is when the request is known, or is repeated along a series.

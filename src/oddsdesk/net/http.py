@@ -248,12 +248,12 @@ def retry_after_seconds(header: str) -> float | None:
 
 
 def _cause_of(error: BaseException) -> str:
-    link: BaseException | None = error
-    while link and not isinstance(link, ssl.SSLError):
-        link = link.__cause__ or link.__context__
-    if isinstance(link, ssl.SSLCertVerificationError):
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, ssl.SSLError):
+        cause = cause.__cause__ or cause.__context__
+    if isinstance(cause, ssl.SSLCertVerificationError):
         return "its certificate does not verify; SSL_CERT_FILE names a private authority"
-    return "it did not speak TLS" if link else type(error).__name__
+    return "it did not speak TLS" if cause else type(error).__name__
 
 
 def _redacted(body: bytes, secrets: Sequence[str]) -> bytes:

@@ -98,7 +98,8 @@ class OddsApiFeed(LiveFeed):
         if request.market_types and parsed.listings and b'"bookmakers"' not in body:
             raise _changed("its events have no bookmakers field")
         is_partial = request.event_key or request.kind == "scores" or parsed.bad_rows
-        parsed.roster_of, parsed.roster_is_whole = None if is_partial else request.sport, True
+        parsed.event_list_of = None if is_partial else request.sport
+        parsed.event_list_is_whole = True
         parsed.time_is_guessed = request.sport is None  # The same catalogue again is nothing new.
         return parsed
 

@@ -61,8 +61,8 @@ class OddsApiParser:
         titles |= {sport.key: sport.title for sport in payload.sports}
         parsed.sports = [SportListing(key, tidy(title)) for key, title in titles.items()]
         if not parsed.bad_rows:
-            parsed.roster_of = self._listed_sport(payload)
-            parsed.roster_is_whole = document.in_series
+            parsed.event_list_of = self._listed_sport(payload)
+            parsed.event_list_is_whole = document.in_series
         return parsed
 
     def _begin(self, document: Document, payload: Payload) -> ParsedResponse:

@@ -154,8 +154,8 @@ class Staging(Queries):
             "origin": capture.origin,
             "read_as": capture.read_as,
             "size": len(parsed.raw),
-            "roster_of": parsed.roster_of,
-            "roster_is_whole": parsed.roster_is_whole,
+            "roster_of": parsed.event_list_of,
+            "roster_is_whole": parsed.event_list_is_whole,
             "import_id": import_id,
             "visible": False,
         }

@@ -17,17 +17,17 @@ _APPROVAL_MESSAGES = (
 
 
 class ApprovalMessages(OwnQueries):
-    def add(self, card: ApprovalMessage, now: Instant) -> None:
+    def add(self, message: ApprovalMessage, now: Instant) -> None:
         self._insert(
-            approval_messages, [{"namespace": self.namespace, "due_at": now, **card._asdict()}]
+            approval_messages, [{"namespace": self.namespace, "due_at": now, **message._asdict()}]
         )
 
-    def get(self, card_id: str) -> ApprovalMessage | None:
-        return self._first(approval_messages.c.id == card_id)
+    def get(self, key: str) -> ApprovalMessage | None:
+        return self._first(approval_messages.c.id == key)
 
-    def namespace_of(self, card_id: str) -> str | None:
+    def namespace_of(self, key: str) -> str | None:
         return self._text(
-            select(approval_messages.c.namespace).where(approval_messages.c.id == card_id)
+            select(approval_messages.c.namespace).where(approval_messages.c.id == key)
         )
 
     def next_outdated(self, now: Instant) -> ApprovalMessage | None:
@@ -48,9 +48,9 @@ class ApprovalMessages(OwnQueries):
         )
         return [ApprovalMessage._make(row) for row in self.connection.execute(found)]
 
-    def change(self, card_id: str, **values: Any) -> None:
+    def change(self, key: str, **values: Any) -> None:
         self.connection.execute(
-            update(approval_messages).where(approval_messages.c.id == card_id).values(values)
+            update(approval_messages).where(approval_messages.c.id == key).values(values)
         )
 
     def _first(self, condition: ColumnElement[bool]) -> ApprovalMessage | None:
