@@ -79,7 +79,7 @@ def build_app(pipeline: Pipeline, bound_to: str) -> Guard:
         is_unknown = isinstance(error, HTTPException) and error.status_code == 404
         if is_unknown and "text/html" in request.headers.get("accept", ""):
             return Site(pipeline).not_found(request)
-        return await _refuse(request, error)
+        return _error_response(error)
 
     mcp = _Mcp(sessions.handle_request, pipeline)
     routes = [
@@ -97,7 +97,7 @@ def build_app(pipeline: Pipeline, bound_to: str) -> Guard:
     return Guard(app, pipeline.context, bound_to, telemetry, open_requests)
 
 
-async def _refuse(_: Request, error: Exception) -> Response:
+def _error_response(error: Exception) -> Response:
     if isinstance(error, HTTPException):
         message = f"{error.detail}. {SEE_THE_ROUTES}"
         refusal = Refusal("not_found" if error.status_code == 404 else "invalid_argument", message)

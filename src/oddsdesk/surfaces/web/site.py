@@ -58,7 +58,8 @@ class Site:
                 if (page_request := self._page_request(request)) is None:
                     back = link(path, **request.query_params)
                     return RedirectResponse(link("/login", next=back), 303)
-                return self._render(request, page_request, template, gather(page_request))
+                values = dict(gather(page_request))
+                return page_response(template, self._frame(request, page_request) | values)
             except Refusal as refusal:
                 return self._refused(request, page_request, refusal)
 
@@ -150,15 +151,6 @@ class Site:
             "csrf": _csrf(request.cookies.get(COOKIE, "")),
             "demo": self.pipeline.label.get("demo"),
         }
-
-    def _render(
-        self,
-        request: Request,
-        page_request: PageRequest,
-        template: str,
-        values: Mapping[str, object],
-    ) -> Response:
-        return page_response(template, self._frame(request, page_request) | dict(values))
 
     def _refused(
         self, request: Request, page_request: PageRequest | None, refusal: Refusal
