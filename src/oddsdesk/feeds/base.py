@@ -1,4 +1,4 @@
-"""The interface of a live odds feed, used by refresh, the recorder, status, doctor and the gate."""
+"""Defines the interface that every live odds feed implements."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -52,7 +52,7 @@ class FeedOptions(NamedTuple):
     poll_seconds: int
     closing_lead_seconds: int
     regions: Sequence[str] = ()
-    """Empty where the feed has no regions."""
+    """The regions to fetch by default, or none if the feed has no regions."""
     monthly_credits: int = 0
 
 

@@ -13,7 +13,7 @@ LOCAL = "local"
 
 ALL = "all"
 LISTEN, METRICS = "listen", "metrics"
-"""These two HTTP routes are granted to a key in the same way as toolsets."""
+"""`listen` and `metrics` are HTTP routes, granted to a key in the same way as toolsets."""
 
 
 @dataclass(frozen=True)

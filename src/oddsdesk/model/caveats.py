@@ -1,4 +1,4 @@
-"""Warnings that come with an answer."""
+"""Defines the warnings that come with an answer."""
 
 from typing_extensions import TypedDict
 

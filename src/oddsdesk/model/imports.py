@@ -1,4 +1,4 @@
-"""The record of one imported file, and what an import or its removal changes."""
+"""Defines the record of an imported file, and what an import or its removal changes."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -63,7 +63,7 @@ class FileImport:
 
 
 class Amounts(TypedDict):
-    """What appeared in answers, or left them. Data that another import holds is not counted."""
+    """Counts what an import added to answers or took out, less what another import holds."""
 
     captures: int
     events: int

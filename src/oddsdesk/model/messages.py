@@ -1,4 +1,4 @@
-"""Messages in the outbox."""
+"""Defines the messages in the outbox."""
 
 from typing import NamedTuple
 

@@ -84,7 +84,7 @@ class VenueFacts:
     row_stamps: list[Instant] = field(default_factory=list)
     """The times of the paged rows, in the response's order."""
     cutoffs: tuple[Instant, Instant] = (0, 0)
-    """Markets settled, and trades made, before these are on Kalshi's historical routes."""
+    """The times before which settled markets and trades are on Kalshi's historical routes."""
 
     def listings(self) -> Iterator[Listings]:
         """Yield the listings in batches: series, then events, then markets, then results."""

@@ -13,7 +13,7 @@ TRANSCRIPT = "transcript"
 MAX_SEGMENT_CHARACTERS = 20_000
 LONGEST_EVENT = 6 * HOUR
 LAST_TIME_ZONE = 12 * HOUR
-"""How long after it has ended in UTC a date may still last."""
+"""How long a date can last somewhere in the world after it has ended in UTC."""
 
 TextRights = Literal["public_domain", "licensed", "restricted", "unknown"]
 OPEN_RIGHTS: tuple[TextRights, ...] = ("public_domain", "licensed")

@@ -34,7 +34,7 @@ BUY, SELL = 4, 5
 """A trade row is a buy or a sell by what its taker did."""
 SNAPSHOT_BID, SNAPSHOT_ASK = 6, 7
 SNAPSHOT, CHECKPOINT = 8, 9
-"""These rows end a listing of the whole book. A checkpoint repeats a book already known."""
+"""A snapshot row ends the levels of a whole book. A checkpoint repeats a book already known."""
 GAP = 10
 """A gap row's price numbers its reason, and its size is when the book was last valid."""
 SETTLED = 11

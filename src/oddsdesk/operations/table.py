@@ -1,4 +1,4 @@
-"""Every operation, in the order in which it is listed."""
+"""Declares every operation, in the order in which it is listed."""
 
 from oddsdesk.model.access import LISTEN
 from oddsdesk.operations.operation import Operation

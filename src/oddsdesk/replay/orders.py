@@ -1,4 +1,4 @@
-"""Orders and their fills."""
+"""Defines orders and their fills."""
 
 from collections import deque
 from dataclasses import dataclass, field

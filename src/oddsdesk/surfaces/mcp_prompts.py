@@ -1,4 +1,4 @@
-"""The MCP server's handlers of prompts and completions."""
+"""Handles MCP requests for prompts and completions."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -1,4 +1,4 @@
-"""The MCP server's handlers of resources."""
+"""Handles MCP requests for resources."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

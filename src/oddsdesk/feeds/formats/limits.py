@@ -1,4 +1,4 @@
-"""The stated limits on what is imported. Sizes are after decompression."""
+"""Sets the limits on what is imported. Sizes are after decompression."""
 
 MIB = 1024 * 1024
 

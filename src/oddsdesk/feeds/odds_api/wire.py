@@ -42,7 +42,7 @@ B = TypeVar("B", Book, Raw)
 
 
 class Event(Struct, Generic[B]):
-    """The shape of `/events`, with `bookmakers` in `/odds` and `completed` in `/scores`."""
+    """An event from `/events`, with `bookmakers` in `/odds` and `completed` in `/scores`."""
 
     id: Key
     sport_key: Key

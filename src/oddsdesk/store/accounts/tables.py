@@ -1,4 +1,4 @@
-"""The tables of keys and of what they spend."""
+"""Declares the tables of keys and of what they spend."""
 
 from sqlalchemy import BigInteger, Column, ForeignKey, Table, Text
 

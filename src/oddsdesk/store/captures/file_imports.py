@@ -1,4 +1,4 @@
-"""The records of imported files, and which captures each of them holds."""
+"""Stores the records of imported files, and which captures each of them holds."""
 
 from collections.abc import Collection
 from dataclasses import asdict, replace

@@ -55,7 +55,7 @@ class HeldFact(NamedTuple):
 
 @dataclass
 class _Event:
-    """What the captures hold about one event. The holdings are by capture."""
+    """Each capture's facts about one event."""
 
     sport: str = ""
     facts: dict[bytes, tuple[Table, tuple[Any, ...]]] = field(default_factory=dict)

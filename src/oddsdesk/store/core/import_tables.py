@@ -1,4 +1,4 @@
-"""The tables that say which file brought what."""
+"""Declares the tables that record which imported file brought what."""
 
 from sqlalchemy import (
     BigInteger,

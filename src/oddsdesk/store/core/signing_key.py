@@ -1,4 +1,4 @@
-"""The desk's signing key. It is outside the database, so access to that alone cannot re-sign."""
+"""Keeps the desk's signing key outside the database, so access to that alone cannot re-sign."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The tables that every subject uses. A change to any table needs a migration.
+"""Declares the tables that every subject uses. A change to any table needs a migration.
 
 Times are milliseconds since the Unix epoch. A fact counts only while its capture is `visible`.
 """

@@ -1,4 +1,4 @@
-"""The Telegram messages that show proposals to their approvers."""
+"""Stores the Telegram messages that show proposals to their approvers."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The audit log's rows. Entries and heads are stored as the JSON text that was hashed."""
+"""Stores the audit log. Entries and heads are kept as the JSON text that was hashed."""
 
 from collections.abc import Iterator
 from typing import Any

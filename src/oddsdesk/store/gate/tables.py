@@ -1,4 +1,4 @@
-"""The gate's tables. Every row belongs to a namespace. Money is in hundredths."""
+"""Declares the gate's tables. Every row belongs to a namespace. Money is in hundredths."""
 
 from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, Table, Text
 

@@ -1,4 +1,4 @@
-"""The tables behind links. The links themselves are worked out when they are read."""
+"""Declares the tables for matching games. The links are worked out when they are read."""
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Table, Text
 

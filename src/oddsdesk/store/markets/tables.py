@@ -1,4 +1,4 @@
-"""The tables of prediction markets. A `body` is the JSON of the model's value.
+"""Declares the tables of prediction markets. A `body` is the JSON of the model's value.
 
 The catalogue holds each thing as it was last seen, with the hash and the time of that capture.
 Books, price points and trades are records, which are never updated.

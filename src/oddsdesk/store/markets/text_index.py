@@ -1,4 +1,4 @@
-"""The table `contract_search` in each database: FTS5 in SQLite, a `tsvector` in PostgreSQL."""
+"""Implements the table `contract_search` with FTS5 in SQLite and a `tsvector` in PostgreSQL."""
 
 import hashlib
 import sqlite3

@@ -1,4 +1,4 @@
-"""The log of detections, and the mentions that it has announced."""
+"""Stores the log of detections, and the mentions that it has announced."""
 
 from collections.abc import Collection, Sequence
 

@@ -1,4 +1,4 @@
-"""The tables of what is said. Segments and detections are only ever appended."""
+"""Declares the tables of transcripts. Segments and detections are only ever appended."""
 
 from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, LargeBinary, Table, Text
 

@@ -1,4 +1,4 @@
-"""Transcripts, their segments, and the index of their speakers' words."""
+"""Stores transcripts, their segments, and the index of their speakers' words."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 

@@ -1,1 +1,1 @@
-"""Messages that wait to be delivered."""
+"""Stores messages that wait to be delivered."""

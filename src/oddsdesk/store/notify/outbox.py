@@ -1,4 +1,4 @@
-"""Queries on the outbox."""
+"""Reads and writes the outbox."""
 
 from collections.abc import Collection
 from typing import Any

@@ -1,4 +1,4 @@
-"""The outbox's table. Every row belongs to a namespace."""
+"""Declares the outbox's table. Every row belongs to a namespace."""
 
 from sqlalchemy import BigInteger, Column, Index, Integer, Table, Text
 

@@ -1,1 +1,1 @@
-"""Sportsbook events, odds snapshots and calls to odds feeds."""
+"""Stores sportsbook events, odds snapshots and calls to odds feeds."""

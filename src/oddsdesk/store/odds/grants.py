@@ -1,4 +1,4 @@
-"""SQL conditions that hide the odds, captures and events that a caller is not granted."""
+"""Builds SQL conditions that hide the odds, captures and events that a caller is not granted."""
 
 from sqlalchemy import exists, false, or_
 

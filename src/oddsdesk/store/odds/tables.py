@@ -1,4 +1,4 @@
-"""The tables of sportsbook events, their odds, and the calls made to odds feeds."""
+"""Declares the tables of sportsbook events, their odds, and the calls made to odds feeds."""
 
 from sqlalchemy import (
     BigInteger,

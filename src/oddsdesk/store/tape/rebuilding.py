@@ -31,7 +31,7 @@ class Rebuilt:
     markets: dict[str, TapeMarket] = field(default_factory=dict)
     sealed: list[Sealed] = field(default_factory=list)
     breaks: int = 0
-    """How often a file may be missing between two others, which leaves a gap."""
+    """The number of places where a file may be missing between two others, leaving a gap."""
     is_described_in_full: bool = True
     last_row_at: dict[str, Instant] = field(default_factory=dict)
 

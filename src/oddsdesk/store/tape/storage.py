@@ -1,4 +1,4 @@
-"""The part of a desk's store that writing a tape needs."""
+"""Defines the part of a desk's store that writing a tape needs."""
 
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Protocol

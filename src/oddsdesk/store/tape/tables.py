@@ -1,4 +1,4 @@
-"""The index of the tape files, and what is run on them. A `body` is the JSON of a model's value."""
+"""Declares the tables of the tape's index and of simulations. A `body` is a model's JSON."""
 
 from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Table, Text
 
