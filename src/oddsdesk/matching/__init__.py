@@ -1,1 +1,1 @@
-"""Which games are one game, and which contracts ask one question. Pure, and without a model."""
+"""Decides which games are one game, and which contracts ask one question, by pure rules."""

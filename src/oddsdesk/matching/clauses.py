@@ -1,4 +1,4 @@
-"""What a contract's rules say about the cases in which venues and books settle differently."""
+"""Reads what a contract's rules say about cases that venues and books settle differently."""
 
 import re
 from functools import lru_cache
@@ -39,7 +39,7 @@ def sentences(rules: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=512)
 def clauses(rules: str) -> dict[str, str]:
-    """The first sentence on each topic that the rules take up."""
+    """Return the first sentence of the rules on each topic that they cover."""
     found: dict[str, str] = {}
     for sentence in sentences(rules):
         for topic, pattern in TOPICS.items():
@@ -49,7 +49,7 @@ def clauses(rules: str) -> dict[str, str]:
 
 
 def opening_of(rules: str) -> str:
-    """The sentence that restates the question."""
+    """Return the sentence of the rules that restates the question."""
     first = sentences(rules)[:3]
     return next((each for each in first if "resolve" in each), first[0] if first else "")
 
@@ -72,7 +72,7 @@ def quoted(sentence: str) -> str:
 
 
 def against_books(league: League, market_type: str, rules: str) -> list[str]:
-    """No feed carries a book's house rules, so these are set against the usual ones."""
+    """List how the rules differ from books' usual ones. No feed carries a book's house rules."""
     if not rules:
         return ["rules: none are held, so how it settles is unknown."]
     stated = clauses(rules)

@@ -1,4 +1,4 @@
-"""What a comparison has found so far. The gravest finding decides the relation."""
+"""Collects a comparison's findings. The gravest one decides the relation."""
 
 from dataclasses import dataclass, field
 from typing import Literal

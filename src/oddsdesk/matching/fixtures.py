@@ -1,4 +1,4 @@
-"""Which feeds' accounts of a game are of one game. A doubt leaves them apart."""
+"""Decides which feeds' fixtures are the same game. Any doubt leaves them apart."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
@@ -24,14 +24,14 @@ _SURELY_STARTS = {"venue": (-21, 3), "other": (-16, 0)}
 
 
 class Fixture(NamedTuple):
-    """One feed's account of a game."""
+    """A fixture is one feed's listing of a game."""
 
     event_ids: tuple[str, ...]
-    """A venue may list several events on it. The winner's comes first."""
+    """The feed's events on the game. A venue may list several, and the winner's comes first."""
     feed: str
     league: League
     sides: Sides
-    """Home, then away."""
+    """The home side, then the away side."""
     starts_at: Instant
     start_is_date_only: bool = False
     scheduled_at: Instant | None = None
@@ -43,7 +43,7 @@ class Fixture(NamedTuple):
 
     @property
     def rank(self) -> tuple[bool, bool, bool, int, bool, Instant, str]:
-        """The first of a game's fixtures gives it its id, its names and its start.
+        """Return the sort key. A game's first fixture gives it its id, its names and its start.
 
         Of one feed's ids the earliest start goes first, so that no price in play is pre-game.
         """
@@ -61,7 +61,7 @@ LinkedFixtures = dict[Fixture, bool]
 def game_of(
     wanted: Fixture, pool: Iterable[Fixture], overrides: Sequence[ManualOverride]
 ) -> LinkedFixtures:
-    """The answer depends on what `pool` holds, and not on its order or on who asks."""
+    """Return the fixtures that are the same game as `wanted`, whatever the order of `pool`."""
     fixtures = sorted({wanted, *pool}, key=lambda fixture: fixture.rank)
     by_id = {event_id: fixture for fixture in fixtures for event_id in fixture.event_ids}
     ruled = [
@@ -109,7 +109,7 @@ def start_together(one: Fixture, other: Fixture, *, surely: bool = True) -> bool
 
 
 def _starts(fixture: Fixture) -> list[Instant]:
-    """A delay on the day leaves a game the one that was scheduled."""
+    """Return the start, and also the scheduled start if the game was only delayed on the day."""
     first, latest = fixture.scheduled_at, fixture.starts_at
     return [latest] if first is None or abs(latest - first) > _DELAY else [first, latest]
 

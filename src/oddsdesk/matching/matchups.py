@@ -1,4 +1,4 @@
-"""Reading the two sides of a game from the titles and labels that venues write."""
+"""Reads the two sides of a game from the titles and labels that venues write."""
 
 import re
 from zoneinfo import ZoneInfo
@@ -22,7 +22,7 @@ _LONGEST_TITLE = 400
 
 
 def sides_in(text: str) -> Sides | None:
-    """The two names around `vs` or `at`, without the competition or the bet."""
+    """Return the two names around `vs` or `at`, without the competition or the bet."""
     before, *after = _VERSUS.split(text[:_LONGEST_TITLE], maxsplit=1)
     if not after:
         return None

@@ -1,4 +1,4 @@
-"""What a contract asks, taken apart into words, numbers and periods."""
+"""Takes a contract's question apart into words, numbers and periods."""
 
 import re
 from dataclasses import dataclass
@@ -48,17 +48,17 @@ _AT_ALL = Threshold(Decimal(1), None, False, "", is_whole=True)
 
 class Wording(NamedTuple):
     words: list[str]
-    """In their order, without negations."""
+    """The question's words in order, without negations."""
     names: set[str]
     is_negated: bool
-    """As a whole: "Will it not rain", and not "Will she plead not guilty"."""
+    """Whether all of it is negated: "Will it not rain", but not "Will she plead not guilty"."""
     negations: list[str]
-    """Those of a part of it."""
+    """The negations that apply to only a part of the question."""
     thresholds: list[Threshold]
     periods: list[Period]
     clocks: set[str]
     rest: str
-    """Its text without periods, and with marks for its figures and times of day."""
+    """The text without periods, and with marks for its figures and times of day."""
     participles: set[str]
 
 
@@ -70,7 +70,7 @@ class Question:
     matchup: Matchup | None = None
     series_title: str = ""
     sources: tuple[str, ...] = ()
-    """Who the venue says will settle it, outside the rules."""
+    """The settlement sources that the venue names outside the rules."""
 
     @property
     def venue(self) -> str:
@@ -82,7 +82,7 @@ class Question:
 
     @cached_property
     def text(self) -> str:
-        """The question joins title and label, since a title may be that of a whole event."""
+        """Return the title joined with the label, since a title may be that of a whole event."""
         title, contract = self.listed.title[:_LONGEST_TITLE], self.listed.contract
         label = label_of(contract)[:_LONGEST_TITLE]
         if not label or label == "Yes" or self.reader.title_is_whole(title):
@@ -113,7 +113,7 @@ class Question:
 
     @property
     def is_open_ended(self) -> bool:
-        """It points to a list, has a blank, or asks who or what and gives no answer."""
+        """Whether the text points to a list, has a blank, or asks who or what with no answer."""
         is_answered = self.listed.contract.label or self.wording.thresholds
         return bool(_LEFT_OUT.search(self.text) or (_OPEN.match(self.text) and not is_answered))
 
@@ -127,7 +127,7 @@ class Question:
 
     @cached_property
     def context(self) -> set[str]:
-        """The words that its event, its series and its opening rule add to its title."""
+        """Return the words that the event, the series and the opening rule add to the title."""
         event, contract = self.listed.event, self.listed.contract
         titles = [event.title, event.subtitle] if event and not event.is_implied else []
         texts = [*titles, self.series_title, contract.slug, contract.label, self.opening]
@@ -138,7 +138,7 @@ class Question:
 
     @cached_property
     def thresholds(self) -> list[Threshold]:
-        """To reach a level is to be at it or above, unless the rules speak only of a fall."""
+        """Return the thresholds. "Reach" means at or above, unless the rules speak of a fall."""
         found, rule = self.wording.thresholds, self.opening.lower()
         if "reach" not in self.wording.words:
             return found
@@ -152,7 +152,7 @@ class Question:
 
     @cached_property
     def quotation(self) -> set[str]:
-        """The words that someone must say. No synonym stands for them, though a plural does."""
+        """Return the words that someone must say. A plural counts, but no synonym does."""
         if listed("speaking").isdisjoint(self.wording.words):
             return set()
         said = " ".join(_QUOTED.findall(self.text)) or label_of(self.listed.contract)
@@ -161,7 +161,7 @@ class Question:
 
     @property
     def days(self) -> list[Period]:
-        """On which it happens, by its opening rule or else its ticker."""
+        """Return the days on which it happens, from the opening rule or else the ticker."""
         found = [period for period in self.ruled_periods if period.kind == "in" and period.day]
         day = self.key_facts.day
         return found or ([Period("in", *day)] if day else [])
@@ -172,7 +172,7 @@ class Question:
 
     @cached_property
     def years(self) -> set[int]:
-        """Those that it may be about."""
+        """Return the years that the question may be about."""
         found = {period.year for period in self.ruled_periods if period.year}
         return found or self.reader.years(self.listed.contract)
 
@@ -208,5 +208,5 @@ def _as_a_name(word: re.Match[str]) -> str:
 
 
 def _with_districts(text: str) -> str:
-    """CO-3 and CO-03 are one name, and no number."""
+    """Rewrite districts so that CO-3 and CO-03 are one name, and not a number."""
     return DISTRICT.sub(r"\1\2", text)

@@ -1,4 +1,4 @@
-"""Whether two titles that share their words also ask about the same person or thing.
+"""Checks whether two titles that share their words also ask about the same person or thing.
 
 A driver is not his team, and a leader is not her party. The difference often lies in a possessive,
 an article or a linking verb, all of which the comparison of words leaves out.
@@ -16,7 +16,7 @@ from oddsdesk.model.words import spelled
 _APOSTROPHE = re.compile(r"(?<=[\w.])(?<!men)['\u2019]s\b|(?<=\ws)['\u2019](?!\w)")
 _NAME_AND_S = re.compile(r"(\w+)['\u2019]s\b")
 _OWNS = "0owns0"
-"""Stands among a title's tokens where the apostrophe was."""
+"""This token marks where a title had a possessive apostrophe."""
 _INDEFINITE = ("a", "an", "any")
 _ARTICLES = (*_INDEFINITE, "the")
 _WON = ("championship", "nomination")
@@ -27,7 +27,7 @@ class Possession(NamedTuple):
     owner: str
     """The last word of the owner's name."""
     owned: str | None
-    """The next word. None where the possessive is a name by itself, as a shop's often is."""
+    """The next word, or None if the possessive is a name by itself, as a shop's often is."""
     is_subject: bool
 
 

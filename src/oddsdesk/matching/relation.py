@@ -1,4 +1,4 @@
-"""Whether two contracts ask one question.
+"""Decides whether two contracts ask the same question.
 
 No score of similarity is involved. Every word, number and period of either must be accounted for
 in the other, and whatever is left over is the reason that they are not the same.
@@ -58,7 +58,7 @@ def _league_of(team_aliases: TeamAliases, question: Question) -> tuple[League, s
 def _with_teams(
     team_aliases: TeamAliases, one: Question, other: Question, found: Findings
 ) -> tuple[Wording, Wording]:
-    """One venue says Seattle and Pro Baseball where the other says Seattle Mariners."""
+    """Return both wordings with the team's full name, so Seattle matches Seattle Mariners."""
     ours, theirs = _league_of(team_aliases, one), _league_of(team_aliases, other)
     if ours and theirs and ours[0].key != theirs[0].key:
         found.object("different", f"subject: {ours[0].key} against {theirs[0].key}.")
@@ -121,7 +121,7 @@ def _compare_words(
 
 
 def _idle(*both: Wording) -> set[str]:
-    """The words that add nothing to either of these two."""
+    """Return the words that add nothing to either question."""
     found: set[str] = set()
     if all("win" in each.words for each in both):
         kinds = listed("contests"), listed("prizes")
@@ -138,7 +138,7 @@ def _has_deadline(wording: Wording) -> bool:
 
 
 def _compare_spellings(one: Question, other: Question, found: Findings) -> None:
-    """Neither a synonym nor an ending is let pass in a word to be said, or in a family name."""
+    """Object to a synonym or another ending in a word to be said, or in a family name."""
     if one.quotation and other.quotation and one.quotation != other.quotation:
         words = " against ".join(" ".join(sorted(q.quotation)) for q in (one, other))
         found.object("different", f"subject: the words to be said are {words}.")
@@ -151,7 +151,7 @@ def _compare_spellings(one: Question, other: Question, found: Findings) -> None:
 
 
 def _unmet(words: Iterable[str], other: Question) -> list[str]:
-    """Those that not even the other's event, ticker or opening rule has."""
+    """Return the words that not even the other's event, ticker or opening rule has."""
     series = other.key_facts.series_code.lower()
 
     def is_met(word: str) -> bool:
@@ -192,9 +192,10 @@ def _compare_numbers(one: Question, other: Question, found: Findings) -> None:
 
 
 def _is_one_reading(question: Question) -> bool:
-    """Only that has an opposite.
+    """Whether the question settles on one measurement.
 
-    Both sides of a level can be touched within a span, and whoever loses wins by no margin at all.
+    Only then is "above X" the inverse of "at most X". Both sides of a level can be touched within a
+    span, and whoever loses wins by no margin at all.
     """
     wording, (threshold, *others) = question.wording, question.thresholds
     if others or "reach" in wording.words or _has_deadline(wording):
@@ -235,7 +236,7 @@ def _compare_sides(
 
 
 def _have_swapped_roles(one: Question, ours: Wording, other: Question, theirs: Wording) -> bool:
-    """Whether Russia strikes Ukraine is not whether Ukraine strikes Russia."""
+    """Whether words may have swapped roles, as in "A strikes B" and "B strikes A"."""
     in_other_voice = (ours.participles ^ theirs.participles) & {*ours.words} & {*theirs.words}
     if in_other_voice or roles_differ(roles_of(ours.rest), roles_of(theirs.rest)):
         return True

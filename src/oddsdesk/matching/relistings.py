@@ -1,4 +1,4 @@
-"""Whether two ids of one odds feed, with the same two sides, can only be one game."""
+"""Decides whether two ids of one odds feed, with the same two sides, can only be one game."""
 
 from collections.abc import Callable, Collection
 from functools import cache, lru_cache
@@ -19,7 +19,7 @@ _SAME_TYPED_MINUTES = 15  # Users' tables give one start in slightly different w
 
 
 class Schedule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """How soon two sides may meet again. `data/rematches.toml` explains the fields."""
+    """Sets how soon two sides may meet again. `data/rematches.toml` explains the fields."""
 
     minutes: int
     may_repeat: bool = False

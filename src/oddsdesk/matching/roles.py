@@ -1,4 +1,4 @@
-"""Whether two titles put the words that they share to the same use."""
+"""Checks whether two titles put the words that they share to the same use."""
 
 from collections import Counter
 from itertools import accumulate, combinations, pairwise
@@ -17,12 +17,12 @@ _PREPOSITIONS = {
 _BETWEEN_PHRASES = ("at", "for", "in", "of")
 _ALWAYS_TELLING = ("against", "from", "by")
 _IN_ANY_PLACE = {*CHOICES, "win"}
-"""To win the cup is to be the cup winner."""
+"""These words may stand anywhere: to win the cup is to be the cup winner."""
 _OF_AN_OBJECT = ("on", "to")
 _UNLIKE_OF = ("against", "by", "from", "to", "with")
-"""To speak to Ada is not to speak of Ada, though an adviser to her is an adviser of hers."""
+"""These prepositions can differ from "of": to speak to Ada is not to speak of Ada."""
 _CHANGING_A_VERB = ("for", "with")
-"""To play for Boston is not to play Boston."""
+"""These prepositions change a verb: to play for Boston is not to play Boston."""
 
 
 class Roles(NamedTuple):
@@ -31,7 +31,7 @@ class Roles(NamedTuple):
     phrases: dict[str, int]
     """The number of each word's phrase."""
     joins: dict[str, tuple[str, str]]
-    """For each word that follows a preposition: that, and the word before it."""
+    """Maps each word that follows a preposition to that preposition and the word before it."""
     of_pairs: set[tuple[str, str]]
     """The words before and after each "of"."""
 
@@ -40,7 +40,7 @@ class Roles(NamedTuple):
 
 
 def roles_of(text: str) -> Roles:
-    """Of a text in which marks stand for its figures and times of day."""
+    """Return the words' roles, in a text whose figures and times of day are marks."""
     tokens: list[str] = []
     marked = text.replace(CLOCK_MARK, " oclock ").replace("/", " per ")
     for number, part in enumerate(parts := marked.split(NUMBER_MARK)):
@@ -78,9 +78,9 @@ def roles_differ(ours: Roles, theirs: Roles) -> bool:
 
 
 def _are_exchanged(ours: Roles, theirs: Roles) -> bool:
-    """Two words change places around a third. To move one phrase never does that.
+    """Whether two words change places around a third, which moving one phrase never does.
 
-    To unfold one does: the Ohio mayoral election is the election for mayor of Ohio.
+    Unfolding a phrase is exempt: the Ohio mayoral election is the election for mayor of Ohio.
     """
     place = {word: at for at, word in enumerate(theirs.order)}
     return any(
@@ -91,7 +91,7 @@ def _are_exchanged(ours: Roles, theirs: Roles) -> bool:
 
 
 def _is_joined_otherwise(ours: Roles, theirs: Roles) -> bool:
-    """A trade to Boston is no trade by Boston, and a cut to 3% no cut by 3%."""
+    """Whether a preposition changes the meaning: a cut to 3% is not a cut by 3%."""
     for word, (preposition, before) in ours.joins.items():
         other, its_before = theirs.joins.get(word, (None, None))
         if other == preposition:

@@ -1,4 +1,4 @@
-"""How two contracts' rules differ, and whether they name the same settlement source."""
+"""Finds how two contracts' rules differ, and whether they name the same settlement source."""
 
 import re
 
@@ -44,7 +44,7 @@ def compare_sources(one: Question, other: Question, found: Findings) -> None:
 
 
 def compare_openings(one: Question, other: Question, found: Findings) -> None:
-    """A short title may leave its level, or what it is about, to the rule that restates it."""
+    """Compare the opening rules, to which a short title may leave its level or its subject."""
     if found.objections or not (one.opening and other.opening):
         return
     pair = one, other
@@ -75,7 +75,7 @@ def compare_openings(one: Question, other: Question, found: Findings) -> None:
 
 
 def _is_vague(question: Question) -> bool:
-    """Its title names nothing, or does not say what is to be won."""
+    """Whether the title names nothing, or does not say what is to be won."""
     words = question.wording.words
     return question.wording.names.isdisjoint(words) or words[-1] == "win"
 
@@ -106,7 +106,7 @@ def _publishers(question: Question) -> set[str]:
 
 
 def _station(question: Question) -> set[str]:
-    """The words of its name, less those of the town, which two stations may share."""
+    """Return the words of the weather station's name, without the town, which two may share."""
     match = _STATION.search(question.terms.rules[:LONGEST_READ])
     words = set(fold(match[1] or match[2]).split()) - _OF_ANY_STATION if match else set()
     return words - set(fold(question.text).split()) or words

@@ -1,4 +1,4 @@
-"""Comparing two contracts that are each about one game."""
+"""Compares two contracts that are each about one game."""
 
 import re
 from contextlib import suppress
@@ -22,7 +22,7 @@ _SCHEDULED = re.compile(r"scheduled (?:for|on|to \w+ \w+ on) ([^:\n]{3,30})")
 
 
 def compare_selections(ours: Selection, theirs: Selection, found: Findings) -> None:
-    """Of one game, and with the same side as home."""
+    """Compare two selections on one game, which must have the same side as home."""
     found.agreements.append("subject: both are on the whole of one game.")
     if ours.market_type != theirs.market_type:
         found.object("different", f"predicate: {ours.market_type} against {theirs.market_type}.")
@@ -39,7 +39,7 @@ def compare_selections(ours: Selection, theirs: Selection, found: Findings) -> N
 def compare_games(
     team_aliases: TeamAliases, one: Question, other: Question, found: Findings
 ) -> bool:
-    """False where they are not both on a game's result, so that their words must decide."""
+    """Compare two contracts as bets on a game's result. Return False if words must decide."""
     ours, theirs = _matchup(one, other), _matchup(other, one)
     if ours is None or theirs is None:
         _compare_days(one, other, found)
@@ -66,7 +66,7 @@ def compare_games(
 
 
 def names_of_sides(team_aliases: TeamAliases, question: Question) -> list[list[str]]:
-    """For each side of its game, if it is on one, what another venue may call it."""
+    """Return what another venue may call each side, if the question is on a game."""
     matchup = _matchup(question, question)
     league = (matchup and team_aliases.at_venue(matchup.venue, matchup.code)) or League("")
     found = []
@@ -123,7 +123,7 @@ def _fixture(league: League, matchup: Matchup) -> Fixture:
 
 
 def _share_a_league(league: League, *pair: tuple[Question, Matchup]) -> bool:
-    """Two clubs or nations may meet in several sports, and in several video games in one day."""
+    """Whether both are of one competition. Two clubs may meet in several sports on one day."""
     # A venue may give a league's corners, halves and women's games each a code of their own.
     for _, each in pair:
         codes = {code for venue, code in league.codes if venue == each.venue}
@@ -140,7 +140,7 @@ def _share_a_league(league: League, *pair: tuple[Question, Matchup]) -> bool:
 
 
 def _matchup(question: Question, other: Question) -> Matchup | None:
-    """Also of a market that was saved without its event."""
+    """Return the question's matchup, even for a market that was saved without its event."""
     listed, terms = question.listed, question.terms
     contract = listed.contract
     if matchups_found := question.matchup or (
@@ -152,7 +152,7 @@ def _matchup(question: Question, other: Question) -> Matchup | None:
 
 
 def _compare_days(one: Question, other: Question, found: Findings) -> None:
-    """A prop's title is the same for every game."""
+    """Compare the days of the games, since a prop's title is the same for every game."""
     if not any(each.key_facts.game_day or each.matchup for each in (one, other)):
         return
     ours, theirs = _day(one, other), _day(other, one)
@@ -164,7 +164,7 @@ def _compare_days(one: Question, other: Question, found: Findings) -> None:
 
 
 def _day(question: Question, other: Question) -> date | None:
-    """In New York. Rules often leave the year out, and the other's then stands in."""
+    """Return the game's day in New York. If the rules omit the year, use the other's."""
     contract, terms = question.listed.contract, question.terms
     with suppress(ValueError):
         if coded := question.key_facts.game_day:

@@ -1,4 +1,4 @@
-"""What a contract on a game pays on: a winner, a draw, a spread or a total of the whole game."""
+"""Defines what a contract on a whole game pays on: a winner, a draw, a spread or a total."""
 
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ class Selection(NamedTuple):
     line: float | None
     """The home side's handicap, or the total."""
     pays_on: tuple[str, str | None]
-    """For each of the contract's outcomes. No on a side that may also draw is not one outcome."""
+    """The result that each outcome pays on. It is None for No on a side that may also draw."""
 
     def swapped(self) -> "Selection":
         if self.market_type == TOTALS:
@@ -28,7 +28,7 @@ class Selection(NamedTuple):
 
 
 class Unclear(Exception):
-    """It is about the whole game, but its side or its line cannot be told."""
+    """A contract is on the whole game, but its side or its line cannot be told."""
 
 
 def home_and_away(league: League, matchup: Matchup) -> Sides:

@@ -1,4 +1,4 @@
-"""Leagues and their teams, and whether two names mean one side."""
+"""Lists leagues and their teams, and decides whether two names mean one side."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -69,7 +69,7 @@ class League:
 
     @property
     def lists_home_first(self) -> bool:
-        """At the venues. North American leagues name the visitor first."""
+        """Whether venues name the home side first. North American leagues name the visitor."""
         return self.has_draws or self.sides == "people"
 
     @property
@@ -83,7 +83,7 @@ class League:
 
 
 class TeamAliases:
-    """Later files add to earlier ones."""
+    """Looks up leagues and their teams' names. Later files add to earlier ones."""
 
     def __init__(self, *files: TeamsFile) -> None:
         self._files = files
@@ -145,7 +145,7 @@ def shipped_team_aliases() -> TeamAliases:
 
 @lru_cache(maxsize=16384)
 def teams_named(league: League, name: str) -> tuple[str, ...]:
-    """Every listed team that the name may mean."""
+    """Return every listed team that the name may mean."""
     words = _words(league, name)
     spellings = _spellings(league)
     found = [team for team, known in spellings.items() if words in known]
@@ -159,7 +159,7 @@ def teams_named(league: League, name: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=65536)
 def fit(league: League, one: str, other: str) -> int:
-    """A name that two teams share fits nothing but itself."""
+    """Score how well two names match. A name that two teams share fits nothing but itself."""
     if _plain(one) == _plain(other):
         return WHOLLY if _plain(one) else NO_FIT
     ours, theirs = teams_named(league, one), teams_named(league, other)
@@ -181,7 +181,7 @@ def fit(league: League, one: str, other: str) -> int:
 
 
 def side_named(league: League, name: str, sides: Sides) -> int | None:
-    """Which of the two it is. None where it fits neither, or both alike."""
+    """Return the index of the named side, or None if the name fits neither or both alike."""
     first, second = (fit(league, name, side) for side in sides)
     return None if first == second else int(second > first)
 
@@ -201,7 +201,7 @@ def is_swapped(league: League, ours: Sides, theirs: Sides) -> bool | None:
 
 
 def _listed_as(league: League, names: Sequence[str]) -> str | None:
-    """The team to which an entry adds. In soccer a part of a name may be another club: Dundee."""
+    """Return the team that an entry adds to. In soccer, part of a name may be another club."""
     spelt = {_words(league, name) for name in names}
     found = [team for team, known in _spellings(league).items() if spelt & known]
     found = found or ([] if league.has_draws else list(teams_named(league, names[0])))
@@ -228,7 +228,7 @@ def _plain(name: str) -> Words:
 
 
 def _nickname(league: League, name: str) -> Words:
-    """A school's, which may be all that tells the Loyola in Chicago from the one in Maryland."""
+    """Return a school's nickname, which may be all that tells one Loyola from another."""
     words = _plain(name) if league.sides == "schools" else ()
     return next((words[-n:] for n in (2, 1) if words[:-n] and words[-n:] in league.nicknames), ())
 
@@ -245,7 +245,7 @@ def _words(league: League, name: str) -> Words:
 
 
 def _as_people(short: Sequence[str], long: Sequence[str]) -> int:
-    """Feeds drop given names, cut them to initials, and put family names first or last."""
+    """Score two people's names. Feeds drop given names, use initials and change the order."""
     if sorted(short) == sorted(long) or "".join(short) == "".join(long):
         return WHOLLY
     for one, other in ((short, long), (long, short)):

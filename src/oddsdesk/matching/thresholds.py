@@ -1,4 +1,4 @@
-"""The numbers in a question, each as the range of values on which it pays."""
+"""Parses the numbers in a question, each as the range of values on which it pays."""
 
 import math
 import re
@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from oddsdesk.matching.vocabulary import is_filler, listed
 
 NUMBER_MARK = "\x02"
-"""Stands in a text where a threshold was taken out."""
+"""This character marks where a threshold was taken out of a text."""
 
 _SCALES = {
     **dict.fromkeys(("k", "thousand"), 10**3),
@@ -58,14 +58,14 @@ Fit = Literal["same", "boundary", "opposite", "other"]
 
 
 class Threshold(NamedTuple):
-    """`low` and `high` are equal for an exact number, and None where there is no such limit."""
+    """A range of values. The limits are equal for an exact number, and None at an open end."""
 
     low: Decimal | None
     high: Decimal | None
     is_strict: bool
     unit: str
     is_whole: bool = False
-    """Of a count, or a temperature. An index or a magnitude has values between 7 and 8."""
+    """Whether values are whole, as counts and temperatures are. An index has fractions."""
 
     def __str__(self) -> str:
         if self.low is not None and self.high is not None:
@@ -80,11 +80,11 @@ class Threshold(NamedTuple):
 
     @property
     def limit(self) -> Decimal | None:
-        """Of a threshold that is open at one end."""
+        """Return the one limit of a threshold that is open at one end, or else None."""
         return self.high if self.low is None else self.low if self.high is None else None
 
     def closed(self) -> "Threshold":
-        """Counts are whole, so more than 2.5, more than 2 and at least 3 are one threshold."""
+        """Return a count's inclusive form: more than 2.5 and more than 2 are both at least 3."""
         limit = self.limit
         is_count = self.is_whole and limit is not None and limit % 1 in (0, Decimal("0.5"))
         # A figure written as 58.0 is measured to a tenth.
@@ -105,7 +105,7 @@ class Threshold(NamedTuple):
 
 
 def take_thresholds(text: str) -> tuple[list[Threshold], str]:
-    """Those in a lower-case text, each once, and the text without them."""
+    """Return the thresholds in a lower-case text, each once, and the text without them."""
     text = _SPELT_NUMBER.sub(lambda match: str(_SPELT.index(match[1])), text)
     found: list[Threshold] = []
     for match in _THRESHOLD.finditer(text):
@@ -118,7 +118,7 @@ def take_thresholds(text: str) -> tuple[list[Threshold], str]:
 
 
 def compare(one: Threshold, other: Threshold) -> Fit:
-    """`boundary`: they differ only if a figure in the thousands lands on the very number."""
+    """Compare two thresholds. `boundary` means limits of 1,000 or more within a cent."""
     if one.unit != other.unit:
         if {one.unit, other.unit} - {"", "$", "°"} or "" not in (one.unit, other.unit):
             return "other"
@@ -137,7 +137,7 @@ def compare(one: Threshold, other: Threshold) -> Fit:
 
 
 def _is_a_count(match: re.Match[str]) -> bool:
-    """It is followed by the things that it counts."""
+    """Whether the number is followed by the things that it counts, or the text asks how many."""
     following = _NEXT_WORDS.match(match.string, match.end())
     words = (
         list(takewhile(lambda word: word and not is_filler(word), following.groups()))

@@ -1,4 +1,4 @@
-"""Whether two questions are about the same time."""
+"""Checks whether two questions are about the same time."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,7 @@ from oddsdesk.matching.questions import Question
 from oddsdesk.model.time import to_datetime
 
 _HAPPENS_ONCE = {"next", "win"}
-"""Such a question is settled by its occasion, and a deadline is only there in case of none."""
+"""A question with these words is settled by its occasion, and its deadline is a fallback."""
 
 
 def compare_timing(one: Question, other: Question, found: Findings) -> None:
@@ -95,7 +95,7 @@ def _one_states(stating: Question, silent: Question, is_once: bool, found: Findi
 
 
 def _ends_with_its_year(deadline: Period, years: set[int]) -> bool:
-    """A ticker names a year's end by that year or by the next."""
+    """Whether the deadline is a year's end, which a ticker names by that year or the next."""
     year = deadline.year or 0
     return deadline.last_day == (12, 31) and bool(years & {year, year + 1})
 
@@ -123,7 +123,7 @@ def _neither_states(one: Question, other: Question, is_once: bool, found: Findin
 
 
 def _compare_clocks(one: Question, other: Question, found: Findings) -> None:
-    """A price at noon is not the price at five, and one venue may say which only in its rules."""
+    """Compare the times of day, which one venue may state only in its rules."""
     periods = one.wording.periods + other.wording.periods
     is_on_a_day = any(period.kind == "in" and period.day for period in periods)
     is_a_reading = is_on_a_day and bool(one.wording.thresholds)

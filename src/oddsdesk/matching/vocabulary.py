@@ -1,4 +1,4 @@
-"""The words of a question, each in the one form in which it is compared."""
+"""Reduces the words of a question to the one form in which each is compared."""
 
 import re
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ _POSSESSIVE = re.compile("(?<!men)['\u2019]s\\b")
 
 @cache
 def listed(name: str) -> frozenset[str]:
-    """A list of `wording.toml`, as it is written and as it is compared."""
+    """Return a list from `wording.toml`, with each word both as written and stemmed."""
     words = _table()[name]
     return frozenset(form for word in words for form in (word, stem(word)))
 
@@ -26,7 +26,7 @@ def words_of(text: str) -> tuple[str, ...]:
 
 
 def tokens_of(text: str) -> list[str]:
-    """Its words, with the filler between them."""
+    """Return the text's normalised words, with the filler between them."""
     # Twice, since one phrase may be part of another: "Pro Basketball Finals".
     words = _in_usual_words(_in_usual_words(spelled(_POSSESSIVE.sub("", text)).split()))
     filler = _filler()
@@ -39,7 +39,7 @@ def is_filler(word: str) -> bool:
 
 
 def written_in(text: str) -> dict[str, str]:
-    """Each single word of the text, by the form in which it is compared."""
+    """Map the compared form of each single word to the word as the text has it."""
     words = reversed(re.findall(r"\w+", text))
     return {forms[0]: word for word in words if len(forms := words_of(word)) == 1}
 
@@ -49,7 +49,7 @@ def as_written(written: dict[str, str], stems: Iterable[str]) -> str:
 
 
 def spellings_of(word: str) -> tuple[str, ...]:
-    """What the index may hold in the place of a word as it was written."""
+    """Return the spellings that the search index may hold for a word."""
     usual = _usual().get((word,), (word,))
     return tuple(dict.fromkeys([word, " ".join(usual), *_others().get(usual, ())]))
 

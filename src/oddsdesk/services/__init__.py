@@ -1,1 +1,1 @@
-"""The rules of the desk. These modules load no heavy library until they are called."""
+"""Services hold the desk's rules. These modules load no heavy library until they are called."""

@@ -1,4 +1,4 @@
-"""What a service works with. Each part is opened at first use, so that a server starts quickly."""
+"""Gives services their store, settings and clock. Parts open at first use, for a quick start."""
 
 import threading
 from collections.abc import Callable
@@ -23,7 +23,7 @@ else:
 
 @dataclass
 class _Shared:
-    """What every caller's context on one home has in common."""
+    """Holds the parts that all callers' contexts on one home share."""
 
     lock: threading.Lock = field(default_factory=threading.Lock)
     jobs: Jobs = field(default_factory=Jobs)
@@ -45,7 +45,7 @@ class Context:
         self.key: Key | None = None
         self._grants = EVERYTHING
         self.progress: Callable[[int, int], None] = lambda done, total: None
-        """For a long call. It raises once the call is cancelled; (0, 0) asks only that."""
+        """Reports a long call's progress, and raises once it is cancelled. (0, 0) only checks."""
         self._config_path = self.home / CONFIG_FILE
         self._shared = _Shared()
 
@@ -60,14 +60,14 @@ class Context:
         return context
 
     def as_operator(self, namespace: str = LOCAL) -> Self:
-        """For the desk's own work, such as fetching, which no caller's grants may shape."""
+        """Return a context without grant limits, for the desk's own work such as fetching."""
         context = copy(self)
         context.namespace, context.key, context._grants = namespace, None, EVERYTHING
         return context
 
     @property
     def is_own(self) -> bool:
-        """The caller is the operator, or of a namespace that the operator calls their own."""
+        """Whether the caller is the operator, or in a namespace marked as the operator's own."""
         return self.key is None or self.key.is_own
 
     def may_call(self, venue: str) -> bool:
@@ -80,7 +80,7 @@ class Context:
 
     @property
     def settings(self) -> Settings:
-        """Read again when `config.toml` changes, so that a running server sees a new key."""
+        """Return the settings, reloaded when `config.toml` changes so that no restart is needed."""
         try:
             status = self._config_path.stat()
             version: object = (status.st_ino, status.st_mtime_ns, status.st_size)
@@ -102,7 +102,7 @@ class Context:
 
     @property
     def has_store_on_disk(self) -> bool:
-        """It is open already, and reading its database takes no network."""
+        """Whether the store is already open, and reading its database needs no network."""
         return self._shared.store is not None and self._shared.store.database.is_on_disk
 
     @property

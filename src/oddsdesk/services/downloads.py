@@ -1,4 +1,4 @@
-"""Files too large for an answer. The call that made one paid for it, so its link is free."""
+"""Stores files too large for an answer. The call that made one paid for it, so its link is free."""
 
 import hashlib
 from typing import NamedTuple
@@ -36,7 +36,7 @@ class DownloadLink(TypedDict):
 def offer(
     context: Context, kind: DownloadKind, content: bytes, open_texts: list[str]
 ) -> DownloadLink:
-    """`open_texts` are the events whose transcripts are in it, word for word."""
+    """Store a file and return its link. `open_texts` names the transcripts whose text is in it."""
     name = f"{hashlib.sha256(content).hexdigest()}.{kind.suffix}"
     expires_at, objects = context.clock() + kind.kept_for, context.store.objects
     with context.store.write() as db:
@@ -57,7 +57,7 @@ def kind_of(name: str) -> DownloadKind:
 
 
 def download(context: Context, name: str) -> bytes:
-    """For the namespace and the sources that it was made for, while its texts' rights hold."""
+    """Return a file to the namespace and sources it was made for, while its texts' rights hold."""
     with context.store.read() as db:
         texts = db.downloads.open_texts(name, context.clock())
         held = map(db.transcripts.get, texts or ())

@@ -1,4 +1,4 @@
-"""The venues' contracts on games: what each one pays on, and its best prices at a moment."""
+"""Reads the venues' contracts on games: what each pays on, and its best prices at a moment."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -22,19 +22,19 @@ class LinkedContract(NamedTuple):
     listed: Listed
     terms: Terms
     selection: Selection
-    """With the sides of the event that it was asked for."""
+    """What the contract pays on, with home and away as in the requested event."""
 
 
 QuotedContracts = list[tuple[LinkedContract, BestBidOffer]]
 ParsedListings = dict[str, tuple[tuple[Matchup, Listed, Terms], Selection | None]]
-"""Each market's selection, with everything that it was parsed from."""
+"""Maps each market to its selection, with everything that it was parsed from."""
 
 
 class GameContracts:
     """Reads the contracts of any number of games in batches, within one transaction."""
 
     def __init__(self, db: Transaction, parsed: ParsedListings | None = None) -> None:
-        """`parsed` comes from an earlier transaction. Only listings that changed are parsed."""
+        """Reuse `parsed` from an earlier transaction, so that only changed listings are parsed."""
         self._db = db
         self.parsed = {} if parsed is None else parsed
         self.matchups = Batch(db.games.matchups_of)

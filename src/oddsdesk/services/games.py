@@ -1,7 +1,7 @@
-"""One event for one game.
+"""Links the feeds' and venues' events on one game into a single event.
 
-Links are worked out at each read, from what is in the caller's sight. So they cannot depend on
-the order of imports, fall behind a start that moved, or give a hidden feed away.
+Links are worked out at each read, from what the caller's grants allow. So they cannot depend on the
+order of imports, fall behind a start that moved, or give a hidden feed away.
 """
 
 from collections.abc import Iterable, Sequence
@@ -134,7 +134,7 @@ class Linker:
         )
 
     def _are_one(self, one_id: str, other_id: str) -> bool:
-        """An id that came after `as_of` has no price by then, so it is joined as it is now."""
+        """Whether two ids of a feed are one game. One listed after `as_of` is judged as of now."""
         pair = {one_id, other_id}
         if any(r.verdict == "different" and {r.one, r.other} == pair for r in self._overrides):
             return False
@@ -188,7 +188,7 @@ class Linker:
         return event._replace(links=tuple(links))
 
     def _listed(self, fixture: Fixture) -> Event:
-        """A game that only the venues list."""
+        """Return the event for a game that only the venues list."""
         held = self._records.venue_events[fixture.event_ids[0]]
         home, away = map(fixture.league.title_of, fixture.sides)
         has_begun = held.status == "upcoming" and fixture.starts_at <= self.now

@@ -1,4 +1,4 @@
-"""Work that outlasts the call that began it, and work that callers should not do twice."""
+"""Runs work that outlasts the call that began it, and keeps callers from doing it twice."""
 
 import logging
 import threading
@@ -25,7 +25,7 @@ class Jobs:
         self._wakers: dict[str, threading.Event] = {}
 
     def start(self, name: str, work: Callable[[], object]) -> threading.Thread | None:
-        """None where a job of this name is running already."""
+        """Start a thread. Return None if one of this name is running, or the desk is stopping."""
 
         def run() -> None:
             try:

@@ -1,4 +1,4 @@
-"""What linking reads about any number of games, in a fixed number of statements."""
+"""Reads what linking needs about any number of games, in a fixed number of statements."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence, Set

@@ -1,4 +1,4 @@
-"""Logging in to the desk in a browser: as an approver, or with a key to see what it sees."""
+"""Logs people in to the browser desk, as an approver or with an API key."""
 
 import hmac
 from typing import NamedTuple
@@ -25,7 +25,7 @@ _REFUSED = (
 
 class Visitor(NamedTuple):
     context: Context
-    """With their namespace and their sight."""
+    """The context with the visitor's namespace and grants."""
     name: str
     approver: Approver | None
 
@@ -33,13 +33,16 @@ class Visitor(NamedTuple):
 class Admission(NamedTuple):
     token: str
     mark: str
-    """Shows at a later login that this browser has had the right passphrase. It opens nothing."""
+    """A cookie value that shows this browser once had the right passphrase. It grants no access."""
 
 
 def log_in_as_approver(
     context: Context, namespace: str, name: str, passphrase: str, mark: str = ""
 ) -> Admission:
-    """A stranger learns no name, cannot fill the audit log, and uses up only strangers' tries."""
+    """Check an approver's passphrase, and start a browser session.
+
+    A stranger learns no name, cannot fill the audit log, and uses up only strangers' tries.
+    """
     context = context.as_operator(keys.namespace_name(namespace or LOCAL))
     with context.store.read() as db:
         approver = next((a for a in db.approvers.all() if a.name == name.strip().casefold()), None)
@@ -101,7 +104,7 @@ def visitor_of(context: Context, token: str) -> Visitor | None:
 
 
 def _of_a_guest(login: Login) -> Key:
-    """An approver of someone else's namespace gets the gate, and no feed that forbids it."""
+    """Return a guest namespace's approver's grants: the gate, and no restricted feed."""
     return Key(BROWSER, login.namespace, frozenset({"gate"}), frozenset({ALL}), None, 0)
 
 
@@ -113,7 +116,7 @@ def _begin(context: Context, namespace: str, approver: str | None, proof: str) -
 
 
 def _seal(context: Context, approver: Approver, text: str) -> str:
-    """Keyed by the stored passphrase, whose salt no browser sees. A new one voids every seal."""
+    """Return an HMAC keyed by the salted passphrase hash, so that a new passphrase voids it."""
     message = f"{context.namespace}\n{approver.name}\n{text}".encode(errors="surrogatepass")
     return hmac.new(approver.passphrase_hash.encode(), message, "sha256").hexdigest()
 
@@ -123,12 +126,12 @@ def _mark(context: Context, approver: Approver, browser: str) -> str:
 
 
 def _tries(context: Context, approver: Approver, browser: str | None) -> list[str]:
-    """The leases that stand for one known browser's tries, or for those that all others share."""
+    """Return the leases that count one known browser's tries, or those that all others share."""
     whose = _seal(context, approver, "strangers" if browser is None else f"tries {browser}")
     return [f"login-{whose}-{number}" for number in range(MAX_FAILURES)]
 
 
 def _take_one(db: Transaction, tries: list[str], now: Instant, lasts: int) -> bool:
-    """Under the write lock and before the check, so that guesses in parallel get no extra tries."""
+    """Use up one try, if any is left. Do so before checking, so parallel guesses get no more."""
     free = next((each for each in tries if not db.leases.is_held(each, now)), None)
     return free is not None and db.leases.take(free, BROWSER, now, now + lasts)

@@ -1,4 +1,4 @@
-"""From what a caller typed to an event or a sport, or else to the valid alternatives."""
+"""Resolves what a caller typed to an event or a sport, or offers the valid alternatives."""
 
 from difflib import get_close_matches
 
@@ -46,7 +46,7 @@ def header_of(event: Event) -> EventHeader:
 
 
 def emptiness(db: Transaction) -> list[Missing]:
-    """An empty store must never look like "there are none"."""
+    """Return a note if the store has no odds, so that it is not read as "there are none"."""
     if db.events.any():
         return []
     return [
@@ -84,7 +84,7 @@ def find_game(linker: Linker, event_id: str) -> Event:
 
 
 def own_event(db: Transaction, event_id: str, now: Instant) -> Event:
-    """One odds feed's event by itself. A venue's id stands for the first that is linked to it."""
+    """Return one odds feed's event alone. A venue's id gives the first event linked to it."""
     named = db.events.get(event_id, now)
     return named or at_the_books(find_event(db, event_id, now))._replace(links=())
 
@@ -101,7 +101,7 @@ def live_events(db: Transaction, game: Event, now: Instant) -> dict[LiveFeed, Ev
 
 
 def at_the_books(event: Event) -> Event:
-    """Without the venues' contracts, for what only the odds feeds' record can answer."""
+    """Return the event without its venues, for questions that only the odds feeds can answer."""
     if event.feed in VENUES:
         raise Refusal(
             "not_found",
@@ -139,7 +139,7 @@ def check_as_of(as_of: Instant | None, now: Instant) -> None:
 
 
 def sport_titles(db: Transaction, now: Instant) -> dict[str, str]:
-    """Every sport that has events here or that a feed has listed."""
+    """Return the title of every sport that has events here or that a feed has listed."""
     held = {totals.sport: totals.sport for totals in db.events.sport_totals(now)}
     titles = held | db.captures.sport_titles()
     return {key: sport_names().get(key, [title])[0] for key, title in titles.items()}

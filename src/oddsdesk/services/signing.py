@@ -1,11 +1,11 @@
-"""The desk's one signing key, which the audit log, transcripts, packs and bundles share."""
+"""Loads the desk's one signing key, which the audit log, transcripts, packs and bundles share."""
 
 from oddsdesk.proof.signatures import SigningKey, public_key_of
 from oddsdesk.services.context import Context, Transaction
 
 
 def key_in_write(context: Context, db: Transaction) -> SigningKey:
-    """A key is made only where nothing has been signed yet: a lost one must be restored."""
+    """Return the key, making one only if nothing is signed yet: a lost key must be restored."""
     file = context.store.signing_key
     if not db.transcripts.any() and not db.audit.namespaces():
         file.create_if_absent()
@@ -13,7 +13,7 @@ def key_in_write(context: Context, db: Transaction) -> SigningKey:
 
 
 def signing_key(context: Context) -> SigningKey:
-    """Outside a write, since it may need one to make the key."""
+    """Return the key. Call this outside a write, since making the key needs one."""
     if context.store.signing_key.path.exists():
         return context.store.signing_key.load()
     with context.store.write() as db:
@@ -21,5 +21,5 @@ def signing_key(context: Context) -> SigningKey:
 
 
 def public_key(context: Context) -> str:
-    """In hex."""
+    """Return the desk's public key in hex."""
     return public_key_of(signing_key(context))

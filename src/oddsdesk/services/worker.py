@@ -1,4 +1,4 @@
-"""The one loop that runs background jobs, and the lease that keeps a job to one process."""
+"""Runs background jobs in one loop, with a lease that keeps each job to one process."""
 
 import logging
 import secrets
@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Lease:
-    """One process's right to do some work. It runs out in real time, which all processes share."""
+    """A lease is one process's right to do some work. It expires by the real clock."""
 
     name: str
     lasts: int
@@ -39,16 +39,16 @@ class Lease:
 
 @dataclass(frozen=True)
 class BackgroundJob:
-    """Work that is done one step at a time. `context.jobs.wake(name)` starts the next step now."""
+    """A background job runs one step at a time. `context.jobs.wake(name)` starts the next now."""
 
     name: str
     step: Callable[[], Instant | None]
     """Do what is due. It may return when more is due, which shortens the rest that follows."""
     rest_seconds: float = 1.0
     retry_seconds: float | None = 5.0
-    """The rest after a step that failed. With None, a failure is raised and ends the job."""
+    """The pause after a failed step. With None, a failure is raised and ends the job."""
     lease: Lease | None = None
-    """A step takes it inside the write that it guards. The loop releases it when the job ends."""
+    """The lease that a step takes inside the write it guards. It is released when the job ends."""
     refusal_level: int = logging.WARNING
     is_done: Callable[[], bool] = lambda: False
 

@@ -1,1 +1,1 @@
-"""Pure rules about spoken words: what a phrase is, who said it, and how a venue counts it."""
+"""Defines by pure rules what a phrase is, who said it, and how a venue counts it."""

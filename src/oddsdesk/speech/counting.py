@@ -1,4 +1,4 @@
-"""From a phrase's hits to a count, what nearly counted, and what the record can decide."""
+"""Turns a phrase's hits into a count and near misses, and decides whether the count is met."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -49,7 +49,7 @@ def count_of(
     coverage: TranscriptCoverage,
     scope: MentionScope,
 ) -> Count:
-    """From the speaker of each use of the phrase, and everyone who spoke at all."""
+    """Count a phrase, given the speaker of each use and everyone who spoke at all."""
     by = Counter(attribution_of(speaker, who) for speaker in uses)
     heard = any(attribution_of(speaker, who) == "speaker" for speaker in speakers)
     met = decide(by["speaker"], by["unknown"], required, coverage, scope, heard)
@@ -64,7 +64,10 @@ def decide(
     scope: MentionScope,
     heard: bool,
 ) -> bool | None:
-    """No needs the whole event, the speaker in it, and too few uses even if every doubt counted."""
+    """Return whether the count is met, or None if the transcript cannot decide.
+
+    No needs the whole event, the speaker in it, and too few uses even with the unattributed ones.
+    """
     if scope == "first":
         return None
     if count >= required:
@@ -76,7 +79,7 @@ def decide(
 def near_misses(
     phrase: Phrase, speech: Speech, hits: Sequence[Hit], who: Who
 ) -> Iterator[tuple[int, int]]:
-    """Spans of another form, of a longer word, or of the right words across a sentence's end."""
+    """Yield spans of another form, of a longer word, or of the words across a sentence's end."""
     taken = {at for hit in hits for at in range(hit.start, hit.end)}
     said = list(map(attrgetter("keys"), speech.words))
     distinct = dict(zip(said, speech.words, strict=True))

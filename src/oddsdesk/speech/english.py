@@ -1,4 +1,4 @@
-"""Plurals, compounds and the lists of words in `data/english.toml`."""
+"""Derives plurals and compounds, with the lists of words in `data/english.toml`."""
 
 import hashlib
 import json
@@ -28,14 +28,14 @@ def edition() -> str:
 
 
 def other_spellings(word: str) -> list[str]:
-    """What a transcriber may write for the same sound: "Mister", "Zelenskyy"."""
+    """Return what a transcriber may write for the same sound: "Mister", "Zelenskyy"."""
     if name := _SKY.fullmatch(word):
         return [name[1] + ending for ending in ("y", "i", "yy", "iy", "ii", "yi")]
     return next((each.split() for each in _table()["same_words"] if word in each.split()), [])
 
 
 def plurals_of(word: str) -> set[str]:
-    """Only `-es` where English has it: "rates" is not the plural of "rat"."""
+    """Return a word's plurals, with `-es` only where English has it: not "rates" for "rat"."""
     if word.endswith(("s", "x", "z", "sh")):
         found = {f"{word}es"}
     elif word.endswith(("ch", "o")):
@@ -52,7 +52,7 @@ def plurals_of(word: str) -> set[str]:
 
 
 def parts_of(word: str) -> list[str]:
-    """The words of which `word` may be a closed compound: "joy" for "killjoy", not "joyful"."""
+    """Return the parts of a closed compound: "joy" for "killjoy", but not for "joyful"."""
     if word in listed("false_compounds"):
         return []
     if known := _table()["compounds"].get(word.removesuffix("s")):

@@ -1,4 +1,4 @@
-"""Where each word stands in one speaker's speech, and counting a phrase from that alone."""
+"""Indexes the position of each of a speaker's words, and counts a phrase from the index."""
 
 import math
 import struct
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     Places = NDArray[np.int64]
 
 _FORMAT = 2
-"""Raise it with any change to how text becomes words."""
+"""Raise this index version with any change to how text becomes words."""
 _PLACE_BITS = 32
 _Z = 1.959963984540054
 
@@ -27,7 +27,7 @@ def index_version() -> str:
 
 
 def postings_of(speech: Speech, speaker: str | None) -> tuple[dict[str, bytes], int]:
-    """The places of each key in the speaker's words, and how many words those are."""
+    """Return the positions of each key in the speaker's words, and the number of those words."""
     places: dict[str, list[int]] = {}
     length = 0
     for at, (word, segment) in enumerate(zip(speech.words, speech.segments, strict=True)):
@@ -43,7 +43,7 @@ def keys_of(phrase: Phrase) -> set[str]:
 
 
 def count_postings(phrase: Phrase, postings: Iterable[tuple[str, int, bytes]]) -> dict[int, int]:
-    """What `matching.find` would count, by transcript, from rows of key, transcript and places."""
+    """Count by transcript as `matching.find` would, from rows of key, transcript and positions."""
     import numpy as np
 
     rows: dict[str, list[tuple[int, bytes]]] = {}
@@ -63,7 +63,7 @@ def count_postings(phrase: Phrase, postings: Iterable[tuple[str, int, bytes]]) -
 
 
 def wilson_interval(hits: int, events: int) -> tuple[float, float]:
-    """At 95%. Unlike the normal interval, it has width when every event is a hit, or none."""
+    """Return the 95% Wilson interval, which has width even when all events or none are hits."""
     centre, total = hits + _Z**2 / 2, events + _Z**2
     spread = _Z * math.sqrt(hits * (events - hits) / events + _Z**2 / 4)
     return max((centre - spread) / total, 0.0), min((centre + spread) / total, 1.0)
@@ -79,7 +79,7 @@ def _unpacked(rows: Sequence[tuple[int, bytes]]) -> "Places":
 
 
 def _starts(spelling: Spelling, places: Mapping[str, "Places"]) -> "Places":
-    """Begins with the rarest word, and looks the others up beside it."""
+    """Return where a spelling starts, by finding its rarest word and checking the others."""
     import numpy as np
 
     held = [[places[key] for key in place if key in places] for place in spelling]

@@ -1,4 +1,4 @@
-"""Reading a mention market's speaker, scope, day and rules from a venue's text."""
+"""Reads a mention market's speaker, scope, day and rules from a venue's text."""
 
 import re
 from datetime import date
@@ -22,7 +22,7 @@ HEAD_OF_RULES = 1500
 
 
 def by_the_rules(phrase: Phrase, rules: str) -> Phrase:
-    """A market's own text comes before its venue's usual rules."""
+    """Apply a market's own counting rules, which override its venue's usual ones."""
     text = " ".join(rules.lower().split())
     if re.search(f"plural{_DOES_NOT_COUNT}", text):
         phrase = replace(phrase, plurals=False)
@@ -45,7 +45,7 @@ def voice_of(subject: str) -> tuple[Voice, tuple[str, ...]]:
 
 
 def scope_of(when: str) -> MentionScope:
-    """Where no one event is named, one transcript can show a Yes but never a No."""
+    """Return the market's scope. Over a period, one transcript can show a Yes but never a No."""
     if when.lstrip().startswith("first "):
         return "first"
     is_one_event = " as part of " in when or _ONE_EVENT.search(when)
@@ -53,7 +53,7 @@ def scope_of(when: str) -> MentionScope:
 
 
 def stated_day(text: str, closes_at: Instant | None) -> str | None:
-    """A date without its year is the one nearest to the market's close."""
+    """Return the date in the text. Without a year, take the one nearest to the market's close."""
     if not (stated := DATE.search(" ".join(text[:HEAD_OF_RULES].split()))):
         return None
     month, day = _MONTHS.split().index(stated[1]) + 1, int(stated[2])

@@ -1,4 +1,4 @@
-"""Finding phrases in a transcript's segments, any number of phrases in one pass."""
+"""Finds any number of phrases in a transcript's segments in one pass."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,24 +18,24 @@ _BREAK = Word((), "", 0, 0)
 
 
 class Speech(NamedTuple):
-    """Words in order. One with no keys stands wherever a phrase cannot continue."""
+    """Holds words in order. A word with no keys marks where a phrase cannot continue."""
 
     words: list[Word]
     segments: list[Segment]
-    """That of each word."""
+    """The segment of each word."""
 
 
 class Hit(NamedTuple):
     segments: tuple[Segment, ...]
     nth: int
-    """Among the phrase's hits that begin in the same segment."""
+    """The hit's number among those of the phrase that begin in the same segment."""
     form: WordForm
     start: int
     end: int
 
 
 def standing(segments: Iterable[Segment], known_at: Instant | None = None) -> list[Segment]:
-    """The latest of each slot, in the order of speech, without corrections after `known_at`."""
+    """Return each slot's latest segment in order, ignoring corrections after `known_at`."""
     latest: dict[int, Segment] = {}
     for segment in sorted(segments, key=lambda segment: segment.seq):
         if known_at is None or segment.supersedes is None or segment.received_at <= known_at:
@@ -44,7 +44,7 @@ def standing(segments: Iterable[Segment], known_at: Instant | None = None) -> li
 
 
 def speech_of(segments: Iterable[Segment]) -> Speech:
-    """A phrase runs on into the next segment where the same voice goes on without a long pause."""
+    """Join segments' words, with a break where the voice changes or there is a long pause."""
     speech = Speech([], [])
     for segment in segments:
         words = spoken_words(segment.text)
@@ -56,7 +56,7 @@ def speech_of(segments: Iterable[Segment]) -> Speech:
 
 
 def find(phrases: Sequence[Phrase], speech: Speech) -> list[list[Hit]]:
-    """For each phrase, its hits. They never overlap: the earliest wins, and then the longest."""
+    """Return each phrase's hits, which never overlap: the earliest wins, and then the longest."""
     openings, words = _openings(tuple(phrases)), speech.words
     hits: list[list[Hit]] = [[] for _ in phrases]
     begun: Counter[tuple[int, int]] = Counter()
@@ -77,7 +77,7 @@ def find(phrases: Sequence[Phrase], speech: Speech) -> list[list[Hit]]:
 
 
 def excerpt(speech: Speech, start: int, end: int) -> str:
-    """The words from `start` to `end`, with a few on each side."""
+    """Return the words from `start` to `end`, with a few on each side."""
     segments = list({each.seq: each for each in speech.segments[start:end]}.values())
     texts = [plain(segment.text) for segment in segments]
     text = " ".join(texts)

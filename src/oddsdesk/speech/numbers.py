@@ -1,4 +1,4 @@
-"""Years and numbers under 10,000, which one transcriber writes in words and another in digits."""
+"""Converts spoken years and numbers under 10,000 to digits, since transcribers write either."""
 
 from itertools import takewhile
 
@@ -17,7 +17,7 @@ _ORDINAL_VALUES = dict(zip(_ORDINALS.split(), _VALUES, strict=True))
 _CARDINAL_VALUES = dict(zip(_CARDINALS.split(), _VALUES, strict=True))
 VALUES = _CARDINAL_VALUES | _ORDINAL_VALUES
 LONGEST = 7
-"""Words, as in "one thousand two hundred and forty nine"."""
+"""A number has at most this many words, as in "one thousand two hundred and forty nine"."""
 SCALES = ("hundred", "thousand")
 
 _CENTURIES = range(17, 21)
@@ -30,7 +30,7 @@ def ordinal(digits: str) -> str:
 
 
 def leading_number(words: list[str]) -> tuple[str, int]:
-    """The digits of the number that `words` begin with, and how many words it takes."""
+    """Return the digits of the number that `words` begin with, and how many words it takes."""
     total, taken = _year(words) or _thousands(words) or _hundreds(words)
     if words[taken - 1] in _ORDINAL_VALUES:
         return ordinal(str(total)), taken
@@ -40,14 +40,14 @@ def leading_number(words: list[str]) -> tuple[str, int]:
 
 
 def _decimals(words: list[str]) -> str:
-    """Only before a unit, since "at one point two people left" has none."""
+    """Return the digits after "point" if a unit follows: not in "at one point two people left"."""
     digits = list(takewhile(lambda word: _CARDINAL_VALUES.get(word, 10) < 10, words[1:]))
     has_unit = not set(words[1 + len(digits) :][:1]).isdisjoint(_AFTER_A_DECIMAL)
     return "".join(str(VALUES[word]) for word in digits) if has_unit and words[0] == "point" else ""
 
 
 def _year(words: list[str]) -> tuple[int, int] | None:
-    """Said in two halves: "twenty twenty-six", "nineteen oh five"."""
+    """Parse a year that is said in two halves: "twenty twenty-six", "nineteen oh five"."""
     if (century := _CARDINAL_VALUES.get(words[0])) is None or century not in _CENTURIES:
         return None
     has_oh = words[1:2] == ["oh"]

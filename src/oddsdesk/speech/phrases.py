@@ -1,4 +1,4 @@
-"""A phrase as a venue writes it, and every run of words that counts as it."""
+"""Parses a phrase as a venue writes it, and lists every run of words that counts as it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ MAX_WORDS = 12
 MAX_ALTERNATIVES = 12
 
 WordForms = dict[str, WordForm]
-"""The keys that may stand at one place of a phrase, and the form that each makes of it."""
+"""Maps the keys allowed at one place of a phrase to the word form that each is."""
 Spelling = tuple[WordForms, ...]
 
 _TIMES = re.compile(
@@ -59,12 +59,12 @@ def read_phrase(written: str, venue: Venue | None = None) -> Phrase:
 
 
 def terms_of(phrase: Phrase) -> list[str]:
-    """Each alternative, spelled so that the same words compare equal."""
+    """Return each alternative, spelled so that the same words compare equal."""
     return [" ".join(w.keys[0] for w in phrase_words(each)) for each in phrase.alternatives]
 
 
 def in_words(phrase: Phrase) -> str:
-    """The rule that a count applies."""
+    """Describe the rule by which the phrase is counted."""
     forms = {
         "plurals and possessives": phrase.plurals,
         "hyphenated and open compounds": True,
@@ -82,7 +82,7 @@ def in_words(phrase: Phrase) -> str:
 
 @lru_cache(maxsize=4096)
 def spellings_of(phrase: Phrase) -> tuple[Spelling, ...]:
-    """Longest first, which is the order in which they are tried."""
+    """Return every spelling that counts, longest first, which is the order they are tried in."""
     terms = [phrase_words(each) for each in phrase.alternatives]
     spellings = [_as_written(words, phrase) for words in terms]
     if phrase.full_name_once:
@@ -125,7 +125,7 @@ def _forms(word: str, phrase: Phrase) -> WordForms:
 
 
 def _respaced(words: Sequence[Word], phrase: Phrase) -> Iterator[Spelling]:
-    """Spacing is the transcriber's: "health care" is "healthcare", and "e-mail" is "email"."""
+    """Yield the other spacings: "health care" is "healthcare", and "e-mail" is "email"."""
     written = _as_written(words, phrase)
 
     def respaced(word: str, mark: str = "") -> WordForms:

@@ -1,4 +1,4 @@
-"""Whether a label names a person, and whose words a market counts."""
+"""Decides whether a label names a person, and whose words a market counts."""
 
 from functools import lru_cache
 
@@ -8,7 +8,7 @@ from oddsdesk.speech.english import listed
 
 
 def names_nobody(label: str) -> bool:
-    """Such as "Unidentified" or "SPEAKER_01"."""
+    """Whether the label is a placeholder, such as "Unidentified" or "SPEAKER_01"."""
     return all(word in listed("nobody") or word.isdigit() for word in fold(label).split())
 
 
@@ -18,7 +18,7 @@ def is_only_a_title(label: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def same_person(one: str, other: str) -> bool:
-    """One surname, and no given names that differ. Titles and middle names are passed over."""
+    """Whether surnames match and no given names differ, ignoring titles and middle names."""
     first, second = _name(one), _name(other)
     if not first or not second or first[-1] != second[-1]:
         return False
@@ -29,7 +29,7 @@ def same_person(one: str, other: str) -> bool:
 
 
 def speaker_of(label: str | None, transcript: Transcript) -> str | None:
-    """The transcript's speaker by their full name, anyone else by their label, or None."""
+    """Return the transcript's speaker's full name, anyone else's label, or None if unknown."""
     if label is None:
         return None
     name, labels = transcript.speaker, transcript.speaker_labels
@@ -41,7 +41,7 @@ def speaker_of(label: str | None, transcript: Transcript) -> str | None:
 
 
 def who_is(name: str | None, transcript: Transcript) -> Who:
-    """With no name, the transcript's speaker; if it has none, anyone."""
+    """Return whose words count. With no name, that is the transcript's speaker, or else anyone."""
     own = transcript.speaker
     if own and (name is None or speaker_of(name, transcript) == own or same_person(name, own)):
         return Who((own,), exact=True)
@@ -49,7 +49,7 @@ def who_is(name: str | None, transcript: Transcript) -> Who:
 
 
 def who_counts(market: MentionMarket, transcript: Transcript) -> Who:
-    """The transcript's speaker is taken to hold the office or be of the group that it names."""
+    """Return whose words a market counts. An office or a group means the transcript's speaker."""
     own = transcript.speaker
     if market.voice == "anyone":
         return Who()
@@ -73,7 +73,7 @@ def attribution_of(speaker: str | None, who: Who) -> Attribution:
 
 
 def _name(label: str) -> list[str]:
-    """From `Gull, Ann`, `Ann Gull, Harbour Master` or `Harbour Board Chair Ann Gull` too."""
+    """Return the name's words, from `Gull, Ann`, `Ann Gull, Harbour Master` or `Chair Ann Gull`."""
     words, after = (fold(part).split() for part in label.partition(",")[::2])
     if after[:1] in (["jr"], ["sr"], ["ii"], ["iii"]):
         words.append(after[0])

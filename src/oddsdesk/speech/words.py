@@ -1,4 +1,4 @@
-"""From a transcriber's text to the words that were spoken."""
+"""Turns a transcriber's text into the words that were spoken."""
 
 import re
 import unicodedata
@@ -10,7 +10,7 @@ from oddsdesk.speech import numbers
 from oddsdesk.speech.english import listed, parts_of
 
 PART, HYPHENATED = "+", "-"
-"""Before a key: the word is a compound that holds it; the word follows a hyphen."""
+"""These key prefixes mark a part of a compound, and a word that follows a hyphen."""
 
 _LONGEST_WORD = 40
 _TYPOGRAPHY = str.maketrans(
@@ -41,20 +41,20 @@ _SIGNS = {"%": "percent", "&": "and", "+": "plus"}
 
 class Word(NamedTuple):
     keys: tuple[str, ...]
-    """What it may be found by, its plainest spelling first. The end of a sentence has none."""
+    """The word's search keys, its plainest spelling first. The end of a sentence has none."""
     written: str
     start: int
     end: int
 
 
 def plain(text: str) -> str:
-    """The text to which a word's `start` and `end` refer."""
+    """Return the normalised text, to which a word's `start` and `end` refer."""
     return unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY))
 
 
 @lru_cache(maxsize=1024)
 def spoken_words(text: str) -> tuple[Word, ...]:
-    """Without the transcriber's notes."""
+    """Return the words of the text, without the transcriber's notes."""
     speech = _MAYBE_NOTE.sub(_blank_if_note, _NOTE.sub(_blank, plain(text)))
     return _words(speech, is_shouted=speech.isupper() and " " in speech.strip())
 
@@ -68,7 +68,7 @@ def _blank(match: re.Match[str]) -> str:
 
 
 def _blank_if_note(match: re.Match[str]) -> str:
-    """One that stands alone is a note, and so is one such as `(COMMERCIAL BREAK)`."""
+    """Blank out a transcriber's note, such as one that stands alone or `(COMMERCIAL BREAK)`."""
     text, words = match[0], fold(match[0]).split()
     is_heading = text.isupper() and sum(word.isalpha() and len(word) > 2 for word in words) > 1
     is_direction = text[0] == "(" and (is_heading or text == match.string.strip())
@@ -127,7 +127,7 @@ def _with_numbers(words: list[Word], text: str) -> tuple[Word, ...]:
 
 
 def _unpunctuated(words: list[Word], text: str) -> list[str]:
-    """A comma ends a number: "twenty, five" is two of them."""
+    """Return the words up to the first punctuation, since "twenty, five" is two numbers."""
     run = words[:1]
     for word in words[1:]:
         if text[run[-1].end : word.start].strip() not in ("", "-"):

@@ -1,4 +1,4 @@
-"""What the readers of the venues' WebSocket streams share."""
+"""Defines the base class for readers of the venues' WebSocket streams."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -11,11 +11,11 @@ from oddsdesk.model.time import Instant
 from oddsdesk.replay.tape_writer import BookState, TapeWriter
 
 Adopt = Callable[[str, str | None], BookState | None]
-"""From a market's id and the asset of its first book to its track, if it is wanted."""
+"""Returns a wanted market's book state, given its id and the asset of its first book."""
 
 
 def no_others(market_id: str, asset: str | None) -> None:
-    """For a reader whose tracks are set by its owner."""
+    """Adopt no market. This suits a reader whose book states are set by its owner."""
 
 
 class OutOfStep(Exception):
@@ -30,20 +30,20 @@ class StreamReader(ABC):
     """Reads the frames of one connection, or of one saved file, onto a tape."""
 
     CAPACITY: ClassVar[int] = 200
-    """How many markets one connection takes."""
+    """One connection takes at most this many markets."""
     PING: ClassVar[str | None] = None
-    """The text that asks for a sign of life, where the protocol's own ping is not used."""
+    """The text to send as a ping, if the protocol's own ping is not used."""
     FRAME_IS_A_RESPONSE: ClassVar[bool] = False
     """Whether a file of one frame without a time is to be read as an ordinary response."""
     UNSTATED_QUOTING: ClassVar[str | None] = None
-    """The note for a saved stream of which `shows_yes_prices` could not tell."""
+    """The note to give if `shows_yes_prices` cannot tell how a saved stream is quoted."""
 
     def __init__(self, tape_writer: TapeWriter, adopt: Adopt = no_others) -> None:
         self.tape_writer, self.adopt = tape_writer, adopt
         self.book_states: dict[str, BookState] = {}
-        """By the venue's key."""
+        """The state of each market's book, by the venue's key."""
         self.wants_listing = False
-        """The stream told of a change whose details only the market's listing has."""
+        """Whether the stream reported a change whose details only the listing has."""
 
     @classmethod
     def for_file(cls, tape_writer: TapeWriter, adopt: Adopt, *, yes_prices: bool) -> Self:
@@ -73,7 +73,7 @@ class StreamReader(ABC):
         return False
 
     def read(self, frame: bytes, earliest: Instant | None = None) -> None:
-        """`earliest`: for a saved frame, when it may have come. Its file vouches until then."""
+        """Read one frame. If it is unreadable, the gap starts at `earliest` where that is given."""
         try:
             self._read(frame)
         except (msgspec.DecodeError, ValueError, ArithmeticError, RecursionError) as error:
@@ -86,7 +86,7 @@ class StreamReader(ABC):
 
     @abstractmethod
     def subscription(self, assets: Sequence[Sequence[str]], *, is_first: bool) -> list[object]:
-        """The messages that ask for more markets, each given by its ticker or its assets."""
+        """Return the messages that subscribe to more markets, given by ticker or by assets."""
 
     @abstractmethod
     def _read(self, frame: bytes) -> None: ...

@@ -1,1 +1,1 @@
-"""Who is calling, what they may read, and what they pay."""
+"""Works out who is calling, what they may read, and what they pay."""

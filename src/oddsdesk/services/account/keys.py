@@ -1,4 +1,4 @@
-"""Making, changing and recognising API keys."""
+"""Creates, changes and authenticates API keys."""
 
 import re
 import secrets
@@ -17,7 +17,7 @@ from oddsdesk.services.context import Context, Transaction
 ENDED = "This key was revoked, has expired or has lost a grant."
 
 _WITH_TRANSCRIPTS = ("mentions", "evidence", "sim")
-"""A transcript has no source of its own, so the store cannot hide it from a key with none."""
+"""These toolsets need a key with a source, since the store cannot hide transcripts by source."""
 _NAMESPACE = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 
 
@@ -117,7 +117,7 @@ def create_key(
     credits: int | None = None,
     expires_at: Instant | None = None,
 ) -> tuple[str, Key]:
-    """The secret is returned this once. Only its hash is kept."""
+    """Create a key and return its secret this once. Only the secret's hash is kept."""
     secret, key_id = new_key(), f"key_{secrets.token_hex(6)}"
     key = Key(
         id=key_id,
@@ -185,7 +185,7 @@ def revoke_key(context: Context, named: str) -> Key:
 
 
 def mark_namespace(context: Context, namespace: str, *, is_own: bool) -> list[str]:
-    """Returns those that are the operator's own."""
+    """Mark a namespace as the operator's own or not, and return all those that are."""
     if (name := namespace_name(namespace)) == LOCAL and not is_own:
         raise Refusal("invalid_argument", f"The namespace {LOCAL} is always the operator's own.")
     with context.store.write() as db:
@@ -194,7 +194,7 @@ def mark_namespace(context: Context, namespace: str, *, is_own: bool) -> list[st
 
 
 def unknown_sources(context: Context, typed: Iterable[str]) -> list[str]:
-    """They may be granted, since a book's prices can come later, but most are slips."""
+    """Return the unknown names. Most are slips, but a new book may be granted ahead of its odds."""
     names = {name for name in _sources(typed) - {ALL, *VENUES} if not is_listed(name)}
     if not names:
         return []
@@ -207,7 +207,7 @@ def _sources(typed: Iterable[str]) -> frozenset[str]:
 
 
 def _find(db: Transaction, named: str) -> Key:
-    """By its id or, for one that has leaked, by the key itself."""
+    """Return a key by its id or, for one that has leaked, by its secret."""
     key = next(iter(db.keys.all([named.strip()])), None) or db.keys.by_hash(hash_key(named.strip()))
     if key is None:
         raise Refusal("not_found", "No key has this id. See `oddsdesk key list`.")

@@ -1,4 +1,4 @@
-"""Credits. A page is paid for when it is ready, and is withheld if the key can no longer pay."""
+"""Charges credits. A page is paid for when ready, and withheld if the key can no longer pay."""
 
 from dataclasses import dataclass
 from decimal import Decimal
@@ -13,7 +13,7 @@ class Tariff:
     tool: str
     credits: int
     usd: Decimal | None
-    """Its price by the call, where it is sold that way."""
+    """The tool's price for one call, if it is sold that way."""
 
 
 def can_pay(key: Key, tariff: Tariff) -> bool:
@@ -21,7 +21,7 @@ def can_pay(key: Key, tariff: Tariff) -> bool:
 
 
 def spend(context: Context, key: Key, tariff: Tariff) -> dict[str, int | None] | None:
-    """Returns the charge and the balance, or None where racing calls took the last credit."""
+    """Return the charge and the balance, or None if racing calls took the last credit."""
     with context.store.write(alone=False) as db:
         paid, left = db.keys.spend(key.id, tariff.credits)
         if not paid:

@@ -1,4 +1,4 @@
-"""Pay-per-call over x402 v2: verify, run, then settle. The desk holds no wallet."""
+"""Sells calls over x402 v2: verify, run, then settle. The desk holds no wallet."""
 
 import hashlib
 import logging
@@ -65,7 +65,7 @@ class Sale:
 
     @contextmanager
     def paid(self) -> Iterator[None]:
-        """The payment is held while the call runs, and is taken only if nothing is raised."""
+        """Hold the payment while the call runs, and settle it only if nothing is raised."""
         if self.payment is None:
             raise self._required("This key has no credits, but the call can be paid for.")
         settings, payment_id = self.context.settings, self._identify()

@@ -1,4 +1,4 @@
-"""`get_coverage`, `get_usage` and the price list."""
+"""Implements `get_coverage`, `get_usage` and the price list."""
 
 from collections.abc import Iterable
 from decimal import Decimal

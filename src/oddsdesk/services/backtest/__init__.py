@@ -1,1 +1,1 @@
-"""Replaying recorded order books: simulations, strategy files and bundles."""
+"""Replays recorded order books for simulations, strategy files and bundles."""

@@ -1,4 +1,4 @@
-"""Orders and rules as a caller writes them."""
+"""Defines the orders and rules that a caller passes to a simulation."""
 
 from typing import Annotated, Any, Self
 
@@ -44,7 +44,7 @@ class RuleSpec(_Spec):
 
 
 def _objects(value: Any) -> Any:
-    """A command line, and some hosts, send a list as its JSON text."""
+    """Parse a list of objects, which a command line and some hosts send as JSON text."""
     try:
         items = msgspec.json.decode(value) if isinstance(value, str) else value
     except RecursionError:

@@ -1,4 +1,4 @@
-"""What a simulated result rests on. Only what applies to the run is said."""
+"""Lists the assumptions that apply to a simulated result."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -15,9 +15,9 @@ _NAMED = 3
 
 class Basis(NamedTuple):
     market: Market
-    """As the run left it."""
+    """The market as the run left it."""
     held: TradingTerms
-    """What was known of it beside the tape."""
+    """The terms that were known from outside the tape."""
     tapes: Sequence[TapeMarket]
     is_fee_supplied: bool
 

@@ -1,4 +1,4 @@
-"""`get_replay_bundle`: all that a replay of some markets needs, in one signed file."""
+"""`get_replay_bundle` packs all that a replay of some markets needs into one signed file."""
 
 import hashlib
 import io
@@ -132,7 +132,7 @@ def _described(market: BacktestMarket) -> TapeMarket:
 
 
 def _passed_on(spoken: Spoken) -> Spoken:
-    """The operator's own watched phrases are theirs alone."""
+    """Return a transcript fit to share, without closed text or the operator's watched phrases."""
     transcript = replace(spoken.transcript, watch=(), watched="")
     if transcript.is_open:
         return replace(spoken, transcript=transcript)

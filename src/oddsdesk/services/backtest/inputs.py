@@ -1,4 +1,4 @@
-"""Everything that a replay needs beside its strategy: tapes, terms, results and phrases."""
+"""Loads a backtest's inputs: tapes, terms, results and phrases."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ MAX_MARKETS = 200
 
 class BacktestScope(NamedTuple):
     market_ids: Sequence[str] = ()
-    """As typed. Without any, all those of the event or the recording."""
+    """The markets as typed. If empty, all those of the event or the recording are used."""
     event_id: str | None = None
     recording: str | None = None
     start: Instant | None = None
@@ -45,11 +45,11 @@ class BacktestMarket:
     contract: Contract
     runs: list[Run]
     pieces: list[CoveredSpan]
-    """Between the scope's start and end."""
+    """The recorded spans between the scope's start and end."""
     about: dict[str, TapeMarket]
     asset: str | None
     terms: TradingTerms
-    """For what the tape itself does not state."""
+    """The terms to use where the tape itself states none."""
     result: MarketResult | None
     evidence: list[Evidence]
 
@@ -62,7 +62,7 @@ class BacktestMarket:
 class BacktestInputs:
     markets: list[BacktestMarket]
     ids: dict[str, str]
-    """From each name as it was typed."""
+    """Maps each market's name, as it was typed, to its id."""
     spoken: list[Spoken]
     start: Instant
     end: Instant
@@ -168,7 +168,7 @@ def _backtest_market(session: VenueSession, typed: str, scope: BacktestScope) ->
 def known_result(
     session: VenueSession, listed: Listed, about: dict[str, TapeMarket]
 ) -> MarketResult | None:
-    """The tape's, or else the listing's."""
+    """Return the market's result from its tape, or else from its listing."""
     with session.context.store.read() as db:
         part = db.tapes.settling_part(listed.contract.market_id)
     if part is None or part.payout is None or part.settled_at is None:
@@ -178,7 +178,7 @@ def known_result(
 
 
 def first_asset(contract: Contract, about: dict[str, TapeMarket]) -> str | None:
-    """With no listing, the first outcome is whichever the first recording has."""
+    """Return the first outcome's asset. With no listing, take the first recording's."""
     return contract.assets[0] if contract.assets else next(iter(about.values())).asset
 
 

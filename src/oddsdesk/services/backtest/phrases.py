@@ -1,4 +1,4 @@
-"""When phrases were heard, as far as a transcript could tell at the time."""
+"""Works out when phrases were heard, as far as a transcript could tell at the time."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -34,7 +34,7 @@ def transcripts_for(
 
 
 def spoken_for(context: Context, market_ids: Sequence[str], event_id: str | None) -> list[Spoken]:
-    """This desk's own transcripts, or else those that came in a bundle."""
+    """Return this desk's own transcripts, or else those that came in a bundle."""
     with context.store.read() as db:
         own = [
             Spoken(
@@ -54,7 +54,7 @@ def spoken_for(context: Context, market_ids: Sequence[str], event_id: str | None
 def phrases_in(
     context: Context, spoken: Sequence[Spoken], typed: Sequence[str]
 ) -> list[PhraseHeard]:
-    """The markets' own phrases, and the typed ones, which bear no market_id."""
+    """Return when the markets' phrases and the typed ones were heard. The latter have no market."""
     heard = [phrase for each in spoken for phrase in markets_phrases(each)]
     markets = [market for each in spoken for market in each.markets]
     for written in typed:
@@ -77,7 +77,7 @@ def markets_phrases(spoken: Spoken) -> list[PhraseHeard]:
 
 
 def is_hindsight(spoken: Spoken) -> bool:
-    """It came in a file, and no word of it was heard live."""
+    """Whether the transcript came from a file, with no word of it heard live."""
     transcript = spoken.transcript
     if transcript.capture is None or transcript.heard_at is None:
         return transcript.capture is not None
@@ -131,8 +131,9 @@ def _own_watch(context: Context, written: str, transcript: Transcript) -> Watch:
 
 
 def _heard(spoken: Spoken, watches: Sequence[Watch]) -> Iterator[PhraseHeard]:
-    """A live record is read as it stood before each correction: a mishearing was acted on too.
+    """Yield each hit at the time that it could first have been known.
 
+    A live transcript is read as it was before each correction, since a mishearing was acted on too.
     An imported one arrived after the event, so only its latest text and its own times count.
     """
     chain = sorted(spoken.segments or (), key=lambda segment: segment.seq) if watches else []
@@ -157,7 +158,7 @@ def _heard(spoken: Spoken, watches: Sequence[Watch]) -> Iterator[PhraseHeard]:
 
 
 def _corrections(chain: Sequence[Segment]) -> Iterator[int]:
-    """Their places. Those that came together are one, since nobody saw the text between them."""
+    """Yield where each batch of corrections begins. Nobody saw the text in the middle of one."""
     for place, (before, segment) in enumerate(pairwise(chain), 1):
         is_one = before.supersedes is not None and before.received_at == segment.received_at
         if segment.supersedes is not None and not is_one:

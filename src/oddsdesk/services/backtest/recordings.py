@@ -1,4 +1,4 @@
-"""`list_recordings`: which books were recorded when, and where the gaps are."""
+"""`list_recordings` reports which books were recorded when, and where the gaps are."""
 
 from typing import TYPE_CHECKING
 

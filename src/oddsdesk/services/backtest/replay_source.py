@@ -1,4 +1,4 @@
-"""Some markets' tapes as one stream of rows, however many recordings they came from."""
+"""Merges some markets' tapes into one stream of rows, across any number of recordings."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,14 +17,14 @@ from oddsdesk.services.markets.past_books import state_at
 
 @dataclass
 class MarketSlice:
-    """What is to be read of one market."""
+    """Describes the part of one market's tape that is to be replayed."""
 
     market_id: str
     pieces: Sequence[CoveredSpan]
     about: Mapping[str, TapeMarket]
-    """By recording."""
+    """The market's description in each recording."""
     asset: str | None
-    """Whose prices are wanted."""
+    """The asset whose prices are wanted."""
     result: MarketResult | None
 
     def is_mirrored(self, recording: str) -> bool:
@@ -33,7 +33,7 @@ class MarketSlice:
 
 @dataclass
 class ReplaySource:
-    """It can be played any number of times, and holds about one file in memory."""
+    """Yields the rows to replay, any number of times, with about one file in memory."""
 
     context: Context
     slices: Sequence[MarketSlice]
@@ -74,7 +74,7 @@ class ReplaySource:
         self.evidence[part.sha256] = Evidence(part.sha256, venue_of(part.market_id), part.last_at)
 
     def _joins(self, index: int, market_slice: MarketSlice) -> Iterator[TapeRow]:
-        """The rows that no file has: a book where we join a run, a gap where we leave one."""
+        """Yield rows that no file has: a book on joining a run, a gap on leaving it, the result."""
         for number, piece in enumerate(market_slice.pieces):
             if piece.joins_late:
                 yield from self._opening(index, market_slice, piece)

@@ -1,4 +1,4 @@
-"""Replaying a strategy on a stage, once for the result and again at other latencies."""
+"""Replays a strategy on its backtest inputs, once for the result and again at other latencies."""
 
 from collections.abc import Callable, Sequence
 from decimal import Decimal
@@ -72,7 +72,7 @@ class Replay:
         self._done = 0
 
     def run(self, make: Callable[[], Strategy], since: Instant | None = None) -> SimulationReport:
-        """Each pass gets a new strategy. Phrases said before `since` are not heard."""
+        """Replay a new strategy at each latency. Phrases said before `since` are not heard."""
         strategy, latency, inputs = make(), self.conditions.latency_ms, self.inputs
         heard = phrases_in(self.context, inputs.spoken, strategy.phrases)
         phrases = [p for p in heard if p.at >= (since or 0)]

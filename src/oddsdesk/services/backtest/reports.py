@@ -1,4 +1,4 @@
-"""A run's report, as it is stored and as it is answered."""
+"""Builds a run's report, as it is stored and as it is answered."""
 
 from collections.abc import Iterable, Sequence
 from typing import Literal, NotRequired
@@ -66,7 +66,7 @@ class SimulationReport(msgspec.Struct):
     missing: list[Missing] = []
     evidence: list[Evidence] = []
     recording: str | None = None
-    """Of a paper or live run: what was recorded meanwhile."""
+    """The id of the recording made during a paper or live run."""
     failure: str | None = None
 
     @property

@@ -1,4 +1,4 @@
-"""`run_simulation` and `get_simulation`."""
+"""Implements `run_simulation` and `get_simulation`."""
 
 import hashlib
 from contextlib import suppress
@@ -116,7 +116,7 @@ def get_simulation(context: Context, query: SimulationQuery) -> Answer[Simulatio
 
 
 def recent_simulations(context: Context, count: int) -> list[Simulation]:
-    """Those among the namespace's newest that the caller may read."""
+    """Return those of the namespace's newest simulations that the caller may read."""
     with context.store.read() as db:
         keys = db.simulations.newest(count)
     found = []
@@ -127,7 +127,7 @@ def recent_simulations(context: Context, count: int) -> list[Simulation]:
 
 
 def save(context: Context, report: SimulationReport) -> str:
-    """The same run gets the same id."""
+    """Store a report and return its id, which is the same for the same run."""
     body = msgspec.json.encode(report)
     key = f"sim_{hashlib.sha256(body).hexdigest()[:16]}"
     with context.store.write() as db:
@@ -137,7 +137,7 @@ def save(context: Context, report: SimulationReport) -> str:
 
 
 def first_page(context: Context, key: str) -> Answer[Simulation]:
-    """Its cursor is one of `get_simulation`."""
+    """Return a simulation's first page, with a cursor for `get_simulation`."""
     answer = get_simulation(context, SimulationQuery(simulation_id=key))
     del answer.data["equity_curve"]
     return answer

@@ -1,1 +1,1 @@
-"""Showing what an answer rests on: receipts, signed packs and provenance."""
+"""Shows what an answer rests on: receipts, signed packs and provenance."""

@@ -1,4 +1,4 @@
-"""`oddsdesk verify` for a mention's receipt or an evidence pack. It needs no home."""
+"""`oddsdesk verify` checks a mention's receipt or an evidence pack, without a home."""
 
 from pathlib import Path
 from typing import Any, Literal
@@ -38,14 +38,14 @@ class VerifiedEvidence(TypedDict):
 
 
 def statement_in(outer: dict[str, Any]) -> dict[str, Any] | None:
-    """A signed statement by itself, or inside the answer that carried it."""
+    """Return a signed statement, whether alone or inside the answer that carried it."""
     holders = [each for each in (outer, outer.get("data")) if isinstance(each, dict)]
     found = [outer, *(holder.get(name) for holder in holders for name in ("receipt", "pack"))]
     return next((each for each in found if isinstance(each, dict) and "signature" in each), None)
 
 
 def answer_of(statement: Statement) -> list[dict[str, Any]]:
-    """What a statement says, without what it rests on."""
+    """Return a statement's conclusion, without its evidence."""
     if statement["kind"] == PRICE_PACK:
         return [{n: each[n] for n in ("name", "probability")} for each in statement["outcomes"]]
     if statement["kind"] == COUNT_PACK:
@@ -58,7 +58,7 @@ def answer_of(statement: Statement) -> list[dict[str, Any]]:
 def verify_evidence(
     path: Path, public_key: str | None, expected_head: str | None
 ) -> VerifiedEvidence | None:
-    """None for a file of another kind. One that fails is refused."""
+    """Verify a receipt or a pack, and refuse one that fails. Return None for another file."""
     if (outer := _read(path)) is None:
         return None
     statement, public_key = statement_in(outer), public_key and public_key.strip().lower()
@@ -106,7 +106,7 @@ def _holder(outer: Statement) -> Statement:
 
 
 def _fault_around(outer: Statement, statement: Statement, expected_head: str | None) -> str | None:
-    """The unsigned summary beside a pack must not say something else."""
+    """Return a fault if the unsigned summary or the expected head differs from the statement."""
     holder, content = _holder(outer), canonical(statement)
     try:
         true = {name: statement[name] for name in ("event_id", "public_key")}

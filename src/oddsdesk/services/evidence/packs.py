@@ -1,4 +1,4 @@
-"""`get_evidence_pack`: signed extracts from which a count or a fair price can be recomputed."""
+"""`get_evidence_pack` signs extracts from which a count or a fair price can be recomputed."""
 
 import hashlib
 from typing import Any
@@ -124,7 +124,7 @@ def _count_pack(context: Context, query: PackQuery) -> Answer[dict[str, Any]]:
 
 
 def _count_statement(record: SegmentChain, counted: list[Counted]) -> dict[str, Any]:
-    """Open text goes in whole, since only all of it shows that a phrase was not said again."""
+    """Build a count pack. Open text goes in whole, to show that a phrase was not said again."""
     transcript = record.transcript
     cited = {segment.seq for each in counted for hit in each.hits for segment in hit.segments}
     return {
@@ -157,7 +157,7 @@ def _count_statement(record: SegmentChain, counted: list[Counted]) -> dict[str, 
 
 
 def _price_pack(context: Context, query: PackQuery) -> Answer[dict[str, Any]]:
-    """The quotes are those that voted, which the store has already limited to the caller's."""
+    """Sign the reference books' quotes, which the store has limited to the caller's grants."""
     asked = FairPriceQuery.model_construct(**query.model_dump(exclude=_OF_A_COUNT))
     answer, priced = fair_price_of(context, asked)
     event, price = priced.market.view.event, answer.data

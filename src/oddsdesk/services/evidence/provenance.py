@@ -1,4 +1,4 @@
-"""`get_provenance`: where data came from, when, under what rights, and what is not there."""
+"""`get_provenance` reports where data came from, when, under what rights, and what is missing."""
 
 import re
 from itertools import pairwise

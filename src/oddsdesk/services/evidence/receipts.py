@@ -1,4 +1,4 @@
-"""`verify_receipt`. A mention's receipt is signed when it is asked for, if its chain holds."""
+"""`verify_receipt` checks a receipt. A mention's is signed on request, if its chain holds."""
 
 import hmac
 from typing import Annotated, Any
@@ -29,7 +29,7 @@ PROVES = (
 
 
 def _as_text(given: object) -> object:
-    """Some hosts parse an argument that looks like JSON."""
+    """Turn an object back into text, since some hosts parse an argument that looks like JSON."""
     return msgspec.json.encode(given).decode() if isinstance(given, dict) else given
 
 
@@ -49,7 +49,7 @@ class Checked(TypedDict):
 
 
 def verify_receipt(context: Context, query: ReceiptQuery) -> Answer[Checked]:
-    """`stands` is false where a correction has since removed the mention."""
+    """Check a receipt or its id. `stands` is false if a correction has removed the mention."""
     if query.receipt.startswith(PREFIX):
         return _by_id(context, query.receipt)
     if not query.receipt.startswith("{"):

@@ -1,4 +1,4 @@
-"""The signed statements of evidence, and checking one with nothing but itself."""
+"""Defines the signed statements of evidence, and checks one with nothing but itself."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -28,7 +28,7 @@ _TOLERANCE = 1e-8
 
 
 class _Entry(msgspec.Struct):
-    """What counting needs of a segment's entry."""
+    """Holds the fields of a segment's entry that counting needs."""
 
     seq: int
     slot: int
@@ -46,7 +46,7 @@ class _Question(msgspec.Struct):
 
 
 def shown_entry(event_id: str, segment: Segment, *, with_text: bool) -> dict[str, Any]:
-    """A closed text's salt is withheld with it."""
+    """Return a segment's chain entry. A closed text is withheld together with its salt."""
     entry = chain.entry_of(event_id, segment)
     return entry | {"text": segment.text, "salt": segment.salt} if with_text else entry
 
@@ -56,7 +56,7 @@ def stated_count(count: Count) -> dict[str, Any]:
 
 
 def fault_in(statement: Statement, public_key: str | None) -> str | None:
-    """Why it does not hold, or None. Its signature is checked, and then its own reasoning."""
+    """Check a statement's signature and then its reasoning. Return the fault, or None."""
     if fault := fault_of(statement, public_key):
         return fault
     checks = {MENTION_RECEIPT: _check_mention, COUNT_PACK: _check_counts, PRICE_PACK: _check_price}

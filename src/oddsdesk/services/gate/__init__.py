@@ -1,1 +1,1 @@
-"""The gate: an agent proposes a boost, and only a person can let it through."""
+"""The gate lets an agent propose a boost that only a person can approve."""

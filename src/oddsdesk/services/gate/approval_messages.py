@@ -1,4 +1,4 @@
-"""Keeping each proposal's Telegram cards in step with it."""
+"""Keeps each proposal's approval messages in Telegram in step with it."""
 
 import secrets
 
@@ -16,7 +16,7 @@ _RETRY_AFTER = 20 * SECOND
 
 
 def add_approval_messages(context: Context, db: Transaction, proposal: Proposal) -> list[Missing]:
-    """One in the operator's team chat, or else one in each approver's own."""
+    """Queue an approval message for the operator's team chat, or else for each approver."""
     settings = context.settings
     if settings.telegram_token is None:
         return []
@@ -33,9 +33,9 @@ def add_approval_messages(context: Context, db: Transaction, proposal: Proposal)
 
 
 def show_approval_messages(context: Context, *, review: bool = False) -> list[str]:
-    """Send and edit what is due, and return what went wrong. It stops at the first failure.
+    """Send and edit the messages that are due. Stop at the first failure, and return it.
 
-    A `review` also edits the cards whose caveats have changed with a price or a delivery.
+    A `review` also edits the messages whose caveats have changed with a price or a delivery.
     """
     try:
         bot = bot_of(context)

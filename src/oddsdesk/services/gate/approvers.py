@@ -1,4 +1,4 @@
-"""The people who may decide, and proving that one of them is at the keyboard."""
+"""Manages and authenticates the people who may approve boosts."""
 
 import re
 from collections.abc import Callable
@@ -17,7 +17,7 @@ MAX_FAILURES = 5
 LOCKED_FOR = 15 * MINUTE
 SHORTEST_PASSPHRASE = 8
 TERMINAL = "terminal"
-"""The actor of an attempt at a command, until a passphrase has shown who it is."""
+"""The audit log names this actor until a passphrase has shown who is at the terminal."""
 
 _NAME = re.compile(r"[^\W_][\w .@'-]{0,39}")
 
@@ -25,7 +25,7 @@ PassphrasePrompt = Callable[[], str]
 
 
 class Credentials(NamedTuple):
-    """Who someone says that they are, and how to ask for the proof."""
+    """Holds the name that someone gives, and a function that asks for their passphrase."""
 
     name: str | None
     passphrase: Callable[[str], str]
@@ -42,7 +42,7 @@ def actor_of(approver: Approver) -> str:
 
 
 def authenticate(trying: Attempt, credentials: Credentials) -> Approver:
-    """A guess is counted before it is checked, so that guesses in parallel get no extra tries."""
+    """Check an approver's passphrase. Count the try first, so parallel guesses get no more."""
     context = trying.context
     with context.store.read() as db:
         name = _find(db, credentials.name).name
@@ -82,7 +82,7 @@ def add_approver(
     sponsor: Credentials,
     ask: PassphrasePrompt,
 ) -> ApproverRow:
-    """The first needs no sponsor, which is why a person adds one before an agent is connected."""
+    """Add an approver. The first needs no sponsor, so add one before connecting an agent."""
     with attempt(context, TERMINAL, "add_approver") as trying:
         name = name.strip().casefold()
         if not _NAME.fullmatch(name):
@@ -116,7 +116,7 @@ def update_approver(
     telegram_id: int | None,
     ask: PassphrasePrompt | None,
 ) -> ApproverRow:
-    """Approvers change only themselves. A `telegram_id` of 0 removes it, and None keeps it."""
+    """Change one's own passphrase or Telegram id. An id of 0 removes it, and None keeps it."""
     with attempt(context, TERMINAL, "update_approver") as trying:
         name = authenticate(trying, credentials).name
         new_hash = ask and _new_hash(ask())
@@ -155,7 +155,7 @@ def remove_approver(context: Context, name: str, sponsor: Credentials) -> None:
 
 
 def _find(db: Transaction, name: str | None) -> Approver:
-    """With one approver, the name may be left out."""
+    """Return the named approver. If there is only one, the name may be left out."""
     known = db.approvers.all()
     found = [each for each in known if name is None or each.name == name.strip().casefold()]
     if len(found) == 1:

@@ -1,4 +1,4 @@
-"""The audit log. An action and its entry share a transaction, so neither can exist alone."""
+"""Writes the audit log. An action and its entry share a transaction, so neither exists alone."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -24,7 +24,7 @@ _NAMES_KEPT = 20
 
 @dataclass
 class Attempt:
-    """Who is trying what. `proposal_id` and `details` are filled in as they become certain.
+    """Records who is trying what. `proposal_id` and `details` are filled in once certain.
 
     Nothing that a caller typed goes in unchecked, since any value may be a misplaced token.
     """
@@ -64,7 +64,7 @@ def agent_of(context: Context) -> str:
 
 
 def gate_contexts(context: Context) -> list[Context]:
-    """The operator's view of each namespace that has used the gate."""
+    """Return an operator's context for each namespace that has used the gate."""
     with context.store.read() as db:
         return [context.as_operator(namespace) for namespace in db.audit.namespaces()]
 
@@ -82,7 +82,7 @@ def check_signing_key(context: Context) -> None:
 
 @contextmanager
 def attempt(context: Context, actor: str, action: str) -> Iterator[Attempt]:
-    """Whatever goes wrong inside is recorded, after its own transaction has been rolled back."""
+    """Yield an attempt, and log any failure inside it after its transaction has rolled back."""
     trying = Attempt(context, actor, action)
     try:
         yield trying
@@ -97,7 +97,7 @@ def attempt(context: Context, actor: str, action: str) -> Iterator[Attempt]:
 def record_rejection(
     context: Context, tool: str, given: Mapping[str, object], refusal: Refusal
 ) -> None:
-    """For a call that was refused before it ran. Only the names of its arguments are kept."""
+    """Log a call that was refused before it ran. Only the names of its arguments are kept."""
     rejected = Attempt(
         context, agent_of(context), tool, details={"argument_names": _plain_names(given)}
     )
@@ -111,7 +111,7 @@ def _plain_names(names: Iterable[str]) -> list[str]:
 
 
 def _append(context: Context, db: Transaction, fields: Mapping[str, Any]) -> dict[str, Any]:
-    """A head is checked before it is extended, or the next signature would hide a cut log."""
+    """Append an entry. Check the head first, or the new signature would hide a truncated log."""
     stored, seq = db.audit.head(), db.audit.last_seq()
     is_first = stored is None and seq == 0
     key = key_in_write(context, db) if is_first else context.store.signing_key.load()

@@ -1,4 +1,4 @@
-"""Decisions that arrive as presses on a Telegram card."""
+"""Handles decisions that arrive as button callbacks from Telegram."""
 
 from contextlib import suppress
 
@@ -17,7 +17,7 @@ _BUTTONS: dict[str, Decision] = {"approve": "approve", "deny": "deny"}
 
 
 def take_callbacks(context: Context, bot: Bot, wait_seconds: int) -> None:
-    """Only the holder of the lease may call this: Telegram refuses a second poller."""
+    """Handle waiting callbacks. Call this only under the lease: Telegram allows one poller."""
     updates = bot.updates(None, wait_seconds)
     while updates:
         for update in updates:
@@ -29,7 +29,7 @@ def take_callbacks(context: Context, bot: Bot, wait_seconds: int) -> None:
 
 
 def _take(context: Context, callback: ButtonCallback) -> str:
-    """The sender's id is the only part of a press that Telegram vouches for."""
+    """Apply one callback and return the reply. Telegram authenticates only its sender's id."""
     button, _, card_id = tidy(callback.data).partition(":")
     decision = _BUTTONS.get(button)
     with context.store.read() as db:

@@ -1,4 +1,4 @@
-"""A person's decision. No operation calls this module, so no tool can reach it."""
+"""Records a person's decision. No operation calls this module, so no tool can reach it."""
 
 from collections.abc import Callable
 from typing import Literal

@@ -1,4 +1,4 @@
-"""What the gate tells its receiver about boosts, and how far each message has got."""
+"""Queues the gate's messages about boosts for its receiver, and reports their delivery."""
 
 from collections.abc import Mapping
 from typing import Any, Literal

@@ -1,4 +1,4 @@
-"""Holding a boost to the operator's limits."""
+"""Checks a boost against the operator's limits."""
 
 from decimal import Decimal
 
@@ -170,7 +170,7 @@ def _advice(
 
 
 def _exposure(db: Transaction, terms: BoostTerms, reference: GateReference) -> Exposure:
-    """A boost's liability is released when its event seems over, and a postponed one comes back."""
+    """Sum the other boosts' liability, counting released ones if their game was postponed."""
     # What a key may not see is the same game all the same.
     game = Linker(db.seen_by_operator(), terms.proposed_at).find(terms.event_id)
     ids = {terms.event_id, *(game.ids if game else ()), *reference.event.ids}

@@ -1,4 +1,4 @@
-"""Finding a proposal, and what time alone does to it."""
+"""Finds proposals, and expires, shortens or releases them as time passes."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,7 +30,7 @@ _WHY_NOT: dict[ProposalStatus, tuple[Code, str]] = {
 
 @contextmanager
 def gate_write(context: Context) -> Iterator[Transaction]:
-    """A write in which every status is current. Lapses commit first, so a refusal keeps them."""
+    """Open a write with every status current. Expiries commit first, so a refusal keeps them."""
     with context.store.write() as db:
         if not _lapse(context, db):
             yield db
@@ -66,7 +66,7 @@ def terms_hash(terms: BoostTerms) -> str:
 
 
 def _lapse(context: Context, db: Transaction) -> bool:
-    """Whether any was due."""
+    """Apply the changes that time has made due, and return whether there were any."""
     due = list(_lapsed(context, db))
     for proposal, action, reason, starts_at in due:
         if action == "shorten":
@@ -80,7 +80,7 @@ def _lapse(context: Context, db: Transaction) -> bool:
 
 
 def _lapsed(context: Context, db: Transaction) -> Iterator[tuple[Proposal, str, str, Instant]]:
-    """Each with what is due, why, and its event's start as it now stands."""
+    """Yield each proposal with the action that is due, why, and its event's current start."""
     now, holding = context.clock(), db.proposals.holding_liability()
     all_events = db.seen_by_operator().events  # One that a key cannot see is not gone.
     events = {each: all_events.get(each, now) for each in {p.terms.event_id for p in holding}}
@@ -108,7 +108,7 @@ def _lapsed(context: Context, db: Transaction) -> Iterator[tuple[Proposal, str, 
 
 
 def _is_over(event: Event | None, starts_at: Instant, now: Instant) -> bool:
-    """Without a result, only a long silence shows it."""
+    """Whether the event has a result, or has gone unlisted for longer than it could last."""
     if event is None:
         return now > starts_at + _LONGEST_GAME
     longest = _LONGEST_GAME if event.away else _LONGEST_TOURNAMENT

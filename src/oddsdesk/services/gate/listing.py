@@ -1,4 +1,4 @@
-"""`list_proposals` and `get_audit_trail`."""
+"""Implements `list_proposals` and `get_audit_trail`."""
 
 from decimal import Decimal
 from typing import Annotated, Any, cast

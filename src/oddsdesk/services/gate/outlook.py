@@ -1,4 +1,4 @@
-"""Whether a boost could be published now, and what stands between it and its receiver."""
+"""Works out whether a boost could be published now, and which caveats apply to it."""
 
 from typing import NamedTuple
 

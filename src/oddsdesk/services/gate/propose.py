@@ -1,4 +1,4 @@
-"""`propose_boost`."""
+"""`propose_boost` checks a boost against the limits and queues it for approval."""
 
 import secrets
 from decimal import Decimal

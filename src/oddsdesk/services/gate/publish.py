@@ -1,4 +1,4 @@
-"""`approve_proposal` and `publish_boost`: from a person's approval to a token, and then a boost."""
+"""`approve_proposal` turns a person's approval into a token, and `publish_boost` spends it."""
 
 from typing import Annotated, Any
 
@@ -70,7 +70,7 @@ class Published(Boost):
 
 
 def approve_proposal(context: Context, request: TokenRequest) -> Answer[PublishToken]:
-    """Approves nothing: it only reads a person's decision."""
+    """Issue a token for a proposal that a person has approved. This approves nothing itself."""
     with (
         attempt(context, agent_of(context), "approve_proposal") as trying,
         gate_write(context) as db,

@@ -1,4 +1,4 @@
-"""The approval queue in a browser: what a person is shown, and their decision on it."""
+"""Serves the browser's approval queue, and takes a person's decisions from it."""
 
 from typing import NamedTuple
 
@@ -52,7 +52,7 @@ def _shown(context: Context, db: Transaction, proposal: Proposal) -> Shown:
 def decide_in_browser(
     context: Context, approver: Approver | None, decision: Decision, proposal_id: str, seen: str
 ) -> None:
-    """`seen` is the hash of the terms that were on the page."""
+    """Record a decision, if `seen` is the hash of the proposal's current terms."""
     with attempt(
         context, actor_of(approver) if approver else agent_of(context), decision
     ) as trying:

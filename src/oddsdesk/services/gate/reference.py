@@ -1,4 +1,4 @@
-"""The fair price that a boost is measured against. The caller has no say in how it is made."""
+"""Computes the fair price that a boost is measured against. The caller has no say in it."""
 
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -50,7 +50,7 @@ class BoostSelection(NamedTuple):
 class GateReference:
     event: Event
     selection: BoostSelection
-    """With every name as the store has it."""
+    """The selection, with every name spelled as the store has it."""
     fair_odds: Decimal
     price_before: PriceBefore
     books: list[str]
@@ -67,7 +67,7 @@ def selection_of(terms: BoostTerms) -> BoostSelection:
 
 
 def open_event(db: Transaction, event_id: str, now: Instant) -> Event:
-    """Under the id and the names that were asked for, so that no later link renames a boost."""
+    """Return an event that has not begun, under its own id and names so no link renames a boost."""
     event = at_the_books(Linker(db, now).linked(own_event(db, event_id, now), as_named=True))
     first_start = min([event.starts_at, *(link.starts_at for link in event.links)])
     if event.start_is_date_only:
@@ -200,7 +200,7 @@ def _odds_by_source(items: list[CurrentQuote], outcome: str) -> dict[str, Decima
 
 
 def check_house_sources(context: Context) -> None:
-    """A misspelt name would leave the house's own prices voting."""
+    """Refuse an unknown house source, since a misspelling would let its prices count as fair."""
     named = [source_named(name) for name in context.settings.gate_house_sources]
     if unlisted := [source for source in named if not source.is_known]:
         with context.as_operator().store.read() as db:
@@ -226,7 +226,7 @@ def _regions(feed: LiveFeed, settings: Settings) -> list[str]:
 def _own_view(
     db: Transaction, settings: Settings, event: Event, typed: str | None, now: Instant
 ) -> View:
-    """Of a live feed, only what the gate refreshes. An agent can fetch other regions at will."""
+    """Return the view from only the regions the gate refreshes, since an agent can fetch others."""
     scopes = {feed.key: regions_scope(_regions(feed, settings)) for feed in _live_feeds(settings)}
 
     def is_refreshed(snapshot: StoredSnapshot) -> bool:
@@ -259,7 +259,7 @@ def _is_fresh(item: CurrentQuote, settings: Settings, now: Instant) -> bool:
 
 
 def _among(view: View, quotes: list[CurrentQuote], market: MarketLine) -> MarketLine:
-    """Screen again, so that a source that does not count cannot make one that does look stale.
+    """Validate the market again among the counted quotes, so others cannot make them look stale.
 
     A quote that the wider market contradicts stays out, but the wider market breaks no tie.
     """

@@ -1,4 +1,4 @@
-"""A proposal as a person reads it: on the page, in Telegram and at the terminal."""
+"""Describes a proposal for a person: on the page, in Telegram and at the terminal."""
 
 import textwrap
 from decimal import Decimal

@@ -1,4 +1,4 @@
-"""Checking the audit log in place, exporting it, and checking an export or a receipt anywhere."""
+"""Verifies and exports the audit log, and verifies an export or a receipt anywhere."""
 
 import io
 import json
@@ -50,7 +50,7 @@ def verify_log(context: Context, expected_head: str | None = None) -> Verified:
 
 
 def export_log(context: Context, out: TextIO) -> tuple[int, str]:
-    """An entry a line, then the signed head, as stored. Returns the count and the head."""
+    """Write an entry a line and then the signed head. Return the count and the head's hash."""
     count = 0
     with context.store.read() as db:
         head = db.audit.head()
@@ -64,7 +64,7 @@ def export_log(context: Context, out: TextIO) -> tuple[int, str]:
 
 
 def verify_file(path: Path, public_key: str | None, expected_head: str | None) -> Verified:
-    """Needs no home. A file that fails is refused, with the first bad entry."""
+    """Verify an export or a receipt without a home. A refusal names the first bad entry."""
     public_key = public_key and public_key.strip().lower()
     with refusing_unreadable(path), path.open("rb") as raw:
         encoding = json.detect_encoding(raw.peek(4)[:4])
@@ -93,7 +93,7 @@ def _verify_export(lines: Iterable[str], public_key: str | None, expected: str |
 
 
 def _receipt_in(text: str) -> dict[str, Any] | None:
-    """A receipt by itself, or inside the answer or the message that carried it."""
+    """Return the receipt in the text, alone or inside the answer or message that carried it."""
     try:
         outer = read_object(text)
     except ValueError:

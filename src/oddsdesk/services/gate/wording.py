@@ -1,4 +1,4 @@
-"""A proposal as an agent reads it."""
+"""Describes a proposal for an agent."""
 
 import os
 import shlex
@@ -79,7 +79,7 @@ def row_of(proposal: Proposal) -> ProposalRow:
 
 
 def _command(context: Context, arguments: str) -> str:
-    """As a person would type it. Their terminal lacks the server's environment."""
+    """Return a command for a person's terminal, which lacks the server's environment."""
     is_named = os.environ.get(HOME_VARIABLE) and context.key is None  # Others get no path of ours.
     home = f"{HOME_VARIABLE}={shlex.quote(str(context.home))} " if is_named else ""
     return f"`{home}oddsdesk {arguments}`"

@@ -1,4 +1,4 @@
-"""The gate's background jobs: expiry, the outbox and Telegram."""
+"""Defines the gate's background jobs: expiry, the outbox and Telegram."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -1,1 +1,1 @@
-"""Taking files and responses into the store."""
+"""Imports files and responses into the store."""

@@ -1,4 +1,4 @@
-"""Storing captures so that all of an import appears at once, or none of it."""
+"""Stores captures so that all of an import appears at once, or none of it."""
 
 import secrets
 from collections.abc import Iterable, Iterator
@@ -33,11 +33,11 @@ class ImportBatch:
             self.flush()
 
     def note(self, sha256: str, entries: list[KeptOut]) -> None:
-        """For a capture of this import or of an earlier one."""
+        """Add kept-out entries to a capture of this import or of an earlier one."""
         self._noted.setdefault(sha256, []).extend(entries)
 
     def flush(self) -> None:
-        """A row goes in before its file, so that a sweep never takes the file for an orphan."""
+        """Stage the batch, rows before files so that a sweep never takes a file for an orphan."""
         batch, self._batch = self._batch, []
         found = set(filter(self._context.store.files.has, (each.sha256 for each in batch)))
         with self._step() as db:

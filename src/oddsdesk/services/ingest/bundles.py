@@ -1,4 +1,4 @@
-"""Importing another desk's replay bundle. Nothing in it is trusted before it is checked."""
+"""Imports another desk's replay bundle. Nothing in it is trusted before it is checked."""
 
 import hashlib
 import zlib
@@ -23,7 +23,7 @@ _FIRST_NAME_AT = 30
 
 
 def is_bundle(file: BinaryIO) -> bool:
-    """By its first entry, which shows even in an archive that is cut off."""
+    """Whether the first entry is a bundle's manifest, which shows even in a truncated archive."""
     file.seek(0)
     head = file.read(_FIRST_NAME_AT + len(MANIFEST))
     return head.startswith(b"PK\x03\x04") and head[_FIRST_NAME_AT:] == MANIFEST.encode()

@@ -1,4 +1,4 @@
-"""From a reading to a capture: its hash, its totals, and what in it is kept out."""
+"""Turns a parsed response into a capture, with its hash, totals and kept-out quotes."""
 
 import hashlib
 

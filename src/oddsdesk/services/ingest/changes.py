@@ -1,4 +1,4 @@
-"""Putting imports into effect and taking them out, inside the caller's transaction."""
+"""Puts imports into effect and takes them out, inside the caller's transaction."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @dataclass
 class Change:
-    """What it did to the answers to bring some imports in and take others out."""
+    """Records what was added and removed by bringing some imports in and taking others out."""
 
     coming: Sequence[FileImport] = ()
     going: Sequence[FileImport] = ()

@@ -1,4 +1,4 @@
-"""Finding the earlier imports of the user's table that is being read."""
+"""Finds the earlier imports of the user's table that is being read."""
 
 import hashlib
 from collections.abc import Iterator, Sequence

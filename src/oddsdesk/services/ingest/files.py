@@ -1,4 +1,4 @@
-"""Importing saved files."""
+"""Imports saved files."""
 
 import hashlib
 from collections.abc import Iterator
@@ -81,7 +81,7 @@ def _first_refused(totals: Totals) -> str:
 
 @dataclass
 class _CaptureFile:
-    """A table, a saved response or a series of them, on its way into the store."""
+    """Imports a table, a saved response or a series of responses."""
 
     context: Context
     path: Path
@@ -91,7 +91,7 @@ class _CaptureFile:
     hashes: set[str] = field(default_factory=set)
     stored_before: set[int] = field(default_factory=set)
     table: ParsedResponse | None = None
-    """What the file holds, if it is the user's own table."""
+    """The parsed file, if it is the user's own table."""
 
     @property
     def read_as(self) -> str:
@@ -115,9 +115,9 @@ class _CaptureFile:
         return change
 
     def _captures(self, file: BinaryIO, taking: ImportBatch) -> Iterator[Capture]:
-        """A series line that cannot be read has no capture, so it is noted on the one before it.
+        """Yield the file's captures, noting each unreadable line on the capture before it.
 
-        That stays the same as the series grows. Lines before any capture go on the first.
+        That stays the same as a series grows. Lines before any capture go on the first.
         """
         totals, name = self.totals, name_of(self.path)
         unplaced: list[BadRow] = []

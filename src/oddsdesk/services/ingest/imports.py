@@ -1,4 +1,4 @@
-"""Listing imports, and removing, restoring or purging one."""
+"""Lists imports, and removes, restores or purges one."""
 
 from collections.abc import Sequence
 
@@ -140,7 +140,7 @@ def _changeable(db: Transaction, import_id: int) -> FileImport:
 def _refuse_second_reading(
     db: Transaction, coming: Sequence[FileImport], going: Sequence[FileImport]
 ) -> None:
-    """The same bytes count once, so the options of an active import of them would prevail."""
+    """Refuse if the same bytes are active with other options, since those would prevail."""
     for record in coming:
         for other in db.file_imports.find(digest=record.digest, state="active"):
             differs = (other.read_as, other.stated_at) != (record.read_as, record.stated_at)

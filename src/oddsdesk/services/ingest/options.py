@@ -1,4 +1,4 @@
-"""What the user can say about a file that is being imported."""
+"""Defines the options that the user can give for an import."""
 
 from datetime import tzinfo
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Making the record of an import."""
+"""Builds the record of an import."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -109,5 +109,5 @@ def place_of(path: Path) -> str:
 
 
 def _as_text(name: str) -> str:
-    """A file's name need not be valid Unicode, but a database's text must be."""
+    """Escape a file's name, which need not be valid Unicode, for the database."""
     return name.encode(errors="backslashreplace").decode()

@@ -1,4 +1,4 @@
-"""Which earlier imports a file replaces, and when replacing them would lose too much."""
+"""Decides which earlier imports a file replaces, and refuses if that would lose too much."""
 
 import secrets
 from collections.abc import Sequence
@@ -102,7 +102,7 @@ def _others(db: Transaction, new: FileImport, **columns: object) -> list[FileImp
 
 
 def _refuse_large_loss(db: Transaction, new: FileImport, change: Change, rows: int) -> None:
-    """Count lost events for each import, so that a large import cannot hide a small one's."""
+    """Raise on a large loss. Events count for each import, so a large one cannot hide a small."""
     lacks_events = any(
         len(change.unmatched_events & db.file_imports.rows.events_of(each))
         > LARGE_LOSS * each.events

@@ -1,4 +1,4 @@
-"""Counting what a file holds, and reporting what its import did."""
+"""Counts what a file holds, and reports what its import did."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -46,7 +46,7 @@ class FileReport(TypedDict):
 
 @dataclass
 class ImportCounts:
-    """The size of some captures."""
+    """Totals the size of some captures."""
 
     captures: int = 0
     size: int = 0
@@ -70,7 +70,7 @@ class ImportCounts:
 
 @dataclass
 class Totals:
-    """What has been found in a file so far."""
+    """Totals what has been found in a file so far."""
 
     feed: str = ""
     whole: ImportCounts = field(default_factory=ImportCounts)

@@ -1,4 +1,4 @@
-"""Importing a saved WebSocket stream as a recording."""
+"""Imports a saved WebSocket stream as a recording."""
 
 import hashlib
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Storing an imported recording together with the record of its import."""
+"""Stores an imported recording together with the record of its import."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 @dataclass
 class Taped:
-    """What a stream or a bundle came to."""
+    """Summarises an imported stream or bundle."""
 
     feed: str
     counts: Counter[str] = field(default_factory=Counter)
@@ -35,7 +35,7 @@ class Taped:
 
 
 class TapeTarget:
-    """Where a stream or a bundle goes: a recording, and the record of its import."""
+    """Stores a stream or a bundle as a recording, with the record of its import."""
 
     def __init__(
         self, context: Context, path: Path, kind: ImportKind, options: ImportOptions, totals: Totals
@@ -81,7 +81,7 @@ class TapeTarget:
 
     @contextmanager
     def _store(self) -> Iterator["Store"]:
-        """A dry run writes its tape files to a temporary folder."""
+        """Yield the store. For a dry run, its tape files go to a temporary folder."""
         from oddsdesk.store.core.objects import FolderObjects
 
         if not self._options.dry_run:

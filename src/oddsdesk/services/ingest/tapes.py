@@ -1,4 +1,4 @@
-"""Importing a saved stream or a replay bundle as a recording that can be taken back."""
+"""Imports a saved stream or a replay bundle as a recording that can be removed again."""
 
 from pathlib import Path
 from typing import BinaryIO
@@ -23,7 +23,7 @@ def import_tape(
     totals: Totals,
     progress: Progress | None,
 ) -> Change | None:
-    """Return None for a file that is neither a saved stream nor a replay bundle."""
+    """Import a saved stream or a replay bundle. Return None for a file that is neither."""
     if is_bundle(file):
         target = TapeTarget(context, path, "bundle", options, totals)
         taped = import_bundle(file, target)

@@ -1,4 +1,4 @@
-"""What importing needs for the responses of prediction venues."""
+"""Identifies and counts the saved responses of prediction venues for an import."""
 
 from collections import Counter
 
@@ -10,7 +10,7 @@ from oddsdesk.venues.registry import adapter_of, references_in
 
 
 def subject_named(context: Context, typed: str) -> ResponseSubject:
-    """An asset id names an outcome too. Any other name stands for the first outcome."""
+    """Return the market that a name means, with the first outcome unless it is an asset id."""
     references = references_in(typed)
     with context.store.read() as db:
         for named in references:

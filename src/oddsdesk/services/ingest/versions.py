@@ -1,4 +1,4 @@
-"""Which earlier imports are versions of a file, judged by the rows that they have in common."""
+"""Finds the earlier imports that are versions of a file, by the rows they have in common."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 class EarlierVersions(NamedTuple):
     imports: list[FileImport]
     older_rows: set["HeldRow"]
-    """Their rows from before the file begins, which a rolling log drops without correcting them."""
+    """The versions' rows from before the file begins, which a rolling log has merely dropped."""
 
 
 def earlier_versions(

@@ -1,1 +1,1 @@
-"""Markets on what is said: transcripts, counts, base rates and the log of detections."""
+"""Serves mention markets: transcripts, counts, base rates and the log of detections."""

@@ -1,4 +1,4 @@
-"""`get_base_rate`: in how many of a speaker's past events a phrase was said."""
+"""`get_base_rate` reports in how many of a speaker's past events a phrase was said."""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date
@@ -71,7 +71,7 @@ class BaseRate(Rate):
 
 
 class Sample(NamedTuple):
-    """Complete transcripts of one speaker, newest first."""
+    """Holds the complete transcripts of one speaker, newest first."""
 
     names: list[str]
     events: list[PastEvent]
@@ -114,7 +114,7 @@ def get_base_rate(context: Context, query: BaseRateQuery) -> Answer[BaseRate]:
 
 
 def names_of(speaker: str, held: Sequence[str]) -> list[str] | None:
-    """The spellings under which a speaker is held. None if they may be several people."""
+    """Return the stored spellings of a speaker's name, or None if they may be several people."""
     alike = [name for name in held if same_person(speaker, name)]
     if not all(same_person(*pair) for pair in combinations(alike, 2)):
         return None
@@ -146,7 +146,7 @@ def sample_of(
 
 
 def counts_in(context: Context, sample: Sample, phrase: Phrase) -> list[tuple[int, int]]:
-    """For each event, the speaker's count and number of words."""
+    """Return the speaker's count of the phrase, and number of words, in each event."""
     if not sample.events:
         return []
     words: dict[int, int] = {}
@@ -201,7 +201,10 @@ def _sample_notes(db: Transaction, sample: Sample, series: str | None) -> list[M
 
 
 def _had_ended(event: PastEvent, until: Instant) -> bool:
-    """An evening in America is the next day in UTC. A midnight stands for "before this date"."""
+    """Whether the event had ended by `until`.
+
+    An evening in America is the next day in UTC. A midnight stands for "before this date".
+    """
     if until >= event.ended_at + LAST_TIME_ZONE or until < event.ended_at:
         return until >= event.ended_at
     day_ends = event.day and end_of_day(date.fromisoformat(event.day), UTC)
@@ -209,7 +212,7 @@ def _had_ended(event: PastEvent, until: Instant) -> bool:
 
 
 def _indexed(context: Context, events: Sequence[PastEvent]) -> Iterator[PastEvent]:
-    """A record that was heard live, corrected or indexed by older rules is indexed on demand."""
+    """Yield the events, first indexing any that is live, corrected or indexed by older rules."""
     version = index_version()
     if sum(e.index_version != version and e.words is not None for e in events) > 1:
         with context.store.write() as db:
@@ -228,7 +231,7 @@ def _indexed(context: Context, events: Sequence[PastEvent]) -> Iterator[PastEven
 def _as_it_was(
     context: Context, db: Transaction, event: PastEvent, phrase: Phrase, sample: Sample
 ) -> tuple[int, int]:
-    """The index holds today's text, and a later correction would be look-ahead."""
+    """Count in the text as it was then, since the index has later corrections: look-ahead."""
     transcript = db.transcripts.by_id(event.id)
     assert transcript is not None
     speech = speech_of(standing(read_record(context, db, transcript).segments, sample.until))

@@ -1,4 +1,4 @@
-"""`get_calendar`: what is being recorded, and the venues' coming events of mention markets."""
+"""`get_calendar` lists transcripts, and the venues' coming events of mention markets."""
 
 from collections.abc import Iterator
 from typing import Annotated, Literal, NamedTuple
@@ -124,7 +124,7 @@ def _recording_status(transcript: Transcript, now: Instant) -> CalendarStatus:
 
 
 def _is_wanted(entry: _CalendarEntry, query: CalendarQuery, now: Instant) -> bool:
-    """An event of unknown date is kept: its close can be months after it."""
+    """Whether the entry fits the query. An undated one is kept: its close can be months later."""
     statuses = (query.status,) if query.status else ("live", "upcoming")
     is_near = query.days is None or entry.at is None or abs(entry.at - now) <= query.days * DAY
     is_theirs = not query.speaker or any(same_person(query.speaker, n) for n in entry.speakers)

@@ -1,4 +1,4 @@
-"""Counting one event's phrases on its record, as several answers need it."""
+"""Counts phrases in one event's transcript, for the answers that need a count."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -44,7 +44,7 @@ class Counted(NamedTuple):
     hits: list[Hit]
     apart: HitTally
     total: Count | None
-    """None where nothing was recorded."""
+    """The count, or None if nothing was recorded."""
 
 
 class CountPart(TypedDict):
@@ -77,7 +77,7 @@ def check_question(market_id: str | None, phrase: str | None, speaker: str | Non
 
 
 def subject_of_market(session: VenueSession, typed: str, event_id: str | None) -> MentionSubject:
-    """`event_id` chooses among several linked transcripts."""
+    """Return a mention market with its transcript. `event_id` chooses among several."""
     market_id, context = find_market(session, typed).contract.market_id, session.context
     with context.store.read() as db:
         if (market := db.mention_markets.get(market_id)) is None:
@@ -100,7 +100,7 @@ def subject_of_market(session: VenueSession, typed: str, event_id: str | None) -
 def record_of(
     context: Context, db: Transaction, transcript: Transcript | None
 ) -> SegmentChain | None:
-    """As it stands in this transaction, since a listener may have added to it."""
+    """Read the transcript afresh in this transaction, since a listener may have added to it."""
     current = transcript and db.transcripts.by_id(transcript.id)
     return read_record(context, db, current) if current else None
 
@@ -113,7 +113,7 @@ def phrase_watch(
     venue: Venue | None,
     speaker: str | None,
 ) -> Watch:
-    """By the rules of the event's market on this phrase, if it has just one."""
+    """Return a watch for a typed phrase, by the rules of its market if the event has just one."""
     phrase, transcript = typed_phrase(written, venue), subject.transcript
     if transcript and not transcript.is_open:
         require_listed(context, db, phrase)
@@ -155,7 +155,7 @@ def count_part(record: SegmentChain | None, counted: Counted) -> CountPart:
 
 
 def mention_hits(counted: Counted) -> list[Hit]:
-    """The speaker's and an unknown speaker's, in the order of speech."""
+    """Return the hits of the speaker and of unknown speakers, in the order of speech."""
     return sorted(counted.apart.counted + counted.apart.unattributed, key=lambda hit: hit.start)
 
 
@@ -176,7 +176,7 @@ def mention_row(record: SegmentChain, watch: Watch, hit: Hit) -> MentionRow:
 
 
 def rate_before(context: Context, watch: Watch, transcript: Transcript | None) -> Rate | None:
-    """Over the speaker's events before this one, within its series if it has one."""
+    """Return the base rate over the speaker's earlier events, within the series if there is one."""
     if len(watch.who.names) != 1:
         return None
     with context.store.read() as db:
@@ -189,7 +189,7 @@ def rate_before(context: Context, watch: Watch, transcript: Transcript | None) -
 
 
 def count_notes(record: SegmentChain | None, counted: Counted) -> Iterator[Missing]:
-    """What a reader must know before relying on this count."""
+    """Yield the notes that a reader needs before relying on this count."""
     if record is None or counted.total is None:
         return
     names = " or ".join(counted.watch.who.names)

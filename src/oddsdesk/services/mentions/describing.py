@@ -1,4 +1,4 @@
-"""What the operator says about a transcript, and opening one to write to it."""
+"""Takes the operator's description of a transcript, and opens the transcript for writing."""
 
 import re
 from datetime import date, datetime
@@ -31,7 +31,7 @@ def _event_id(typed: str) -> str:
 
 
 def _date(typed: object) -> str:
-    """Kept as typed, since the day that a venue names is the local one."""
+    """Check a date and keep its time zone, since the day that a venue names is the local one."""
     text = typed.isoformat() if isinstance(typed, date) else str(typed).strip().upper()
     try:
         to_instant(moment := datetime.fromisoformat(text))
@@ -81,7 +81,7 @@ class Description(Arguments):
         return parse_instant(self.date) if self.date and len(self.date) > _DAY_LENGTH else None
 
     def timed(self, said: Said) -> Said:
-        """A start with a time of day turns a caption's offset into a moment."""
+        """Turn a caption's offset into a time, if the start has a time of day."""
         if said.said_at is not None or said.offset_ms is None or (start := self.starts_at) is None:
             return said
         return said._replace(said_at=start + said.offset_ms)
@@ -98,7 +98,7 @@ def require_operator(context: Context) -> None:
 def open_transcript(
     context: Context, db: Transaction, given: Description, *, anew: bool = False
 ) -> tuple[Transcript, SigningKey]:
-    """Makes it if need be. `anew`: every segment is about to be attributed again."""
+    """Find or create the transcript. With `anew`, its speaker and labels may change."""
     key = key_in_write(context, db)
     if held := db.transcripts.get(given.event_id):
         check_head(held, key)
@@ -124,7 +124,7 @@ def open_transcript(
 
 
 def _check_speaker(held: Transcript, given: Description) -> None:
-    """Each segment's speaker was settled when it was recorded, and is part of the chain."""
+    """Refuse another speaker, since each segment's speaker is part of the signed chain."""
     labels = {fold(label) for label in given.speaker_labels}
     has_other_labels = labels and labels != {fold(label) for label in held.speaker_labels}
     if has_other_labels or (given.speaker and fold(given.speaker) != fold(held.speaker or "")):

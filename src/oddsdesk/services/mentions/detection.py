@@ -1,4 +1,4 @@
-"""Keeping the log of detections in step with a transcript, inside the write that changed it."""
+"""Keeps the log of detections in step with a transcript, inside the write that changed it."""
 
 import hashlib
 from collections import Counter
@@ -51,7 +51,7 @@ class Watch(NamedTuple):
 
 
 _Identity = tuple[str, int, int, Attribution]
-"""By its place in the speech, so that a correction which keeps a mention does not repeat it."""
+"""Identifies a mention by its place, so that a correction which keeps it does not repeat it."""
 
 
 def market_watch(market: MentionMarket, transcript: Transcript | None) -> Watch:
@@ -76,7 +76,7 @@ def detect(
     changed_slot: int | None,
     live_from: int | None = None,
 ) -> tuple[Transcript, list[Detection]]:
-    """Logs the difference between what the record holds and what was announced.
+    """Log the difference between the transcript's mentions and those already announced.
 
     Only the speech around and after `changed_slot` is read, unless the watched phrases changed.
     Segments from `live_from` on have just arrived. The caller saves the transcript.
@@ -112,7 +112,7 @@ def detect(
 
 
 def catch_up(context: Context, event_id: str) -> None:
-    """Logs the mentions of markets that were listed since the transcript was last written."""
+    """Log the mentions of markets that were listed since the transcript was last written."""
     store = context.as_operator().store
     with store.read() as db:
         held = db.transcripts.get(event_id)
@@ -136,9 +136,10 @@ def _digest(watches: Sequence[Watch]) -> str:
 def _window(
     db: Transaction, transcript: Transcript, changed_slot: int
 ) -> tuple[Speech, list[Announced]]:
-    """Begins a whole phrase before the change, and never inside an announced mention.
+    """Return the speech to scan again after a change, and the mentions announced in it.
 
-    From such a place, a scan finds exactly what a scan from the top would.
+    It begins a whole phrase before the change and never inside an announced mention, so a scan
+    finds exactly what a scan from the beginning would.
     """
     back = _FIRST_LOOK_BACK
     while True:
@@ -152,7 +153,7 @@ def _window(
 
 
 def _mentions(watches: Sequence[Watch], speech: Speech) -> dict[_Identity, tuple[Watch, Hit]]:
-    """Those of the right speaker or of an unknown one."""
+    """Return the mentions by the right speaker or by an unknown one."""
     found: dict[_Identity, tuple[Watch, Hit]] = {}
     for watch, hits in zip(watches, find([each.phrase for each in watches], speech), strict=True):
         for hit in hits:

@@ -1,4 +1,4 @@
-"""Importing a complete transcript, or a manifest of them. Each is stored whole or not at all."""
+"""Imports a complete transcript, or a manifest of them. Each is stored whole or not at all."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -49,7 +49,7 @@ class TranscriptReport(TypedDict):
 def import_transcript(
     context: Context, path: Path, given: Description, *, anew: bool = False, dry_run: bool = False
 ) -> TranscriptReport:
-    """`anew` appends the file as a correction of whatever the event's record holds."""
+    """Import a transcript file. With `anew`, append it as a correction of the stored one."""
     require_operator(context)
     now, store = context.clock(), context.store
     with _parsed_response(path) as file:
@@ -123,7 +123,7 @@ def import_entry(
     anew: bool,
     dry_run: bool = False,
 ) -> TranscriptReport:
-    """Its file is named from the manifest's folder. `defaults` fill what the row leaves out."""
+    """Import a manifest's row, whose file is relative to the manifest. `defaults` fill gaps."""
     fields = {**defaults, **entry.fields}
     notes = []
     if as_key(str(fields.get("rights") or "unknown")) not in get_args(TextRights):
@@ -152,7 +152,7 @@ def _parsed_response(path: Path) -> Iterator[BinaryIO]:
 
 
 def _ended_at(said: Sequence[Said], given: Description, now: Instant) -> Instant:
-    """The moment from which a base rate may use it. In doubt, a later one."""
+    """Return when the event ended, erring late, since base rates use it from then on."""
     times = [given.timed(each).said_at or 0 for each in said]
     ended_at, last = now, max(times)
     if times[-1]:
@@ -169,7 +169,7 @@ def _ended_at(said: Sequence[Said], given: Description, now: Instant) -> Instant
 def _with_speaker(
     path: Path, transcript: Transcript, said: Sequence[Said]
 ) -> tuple[Transcript, list[str]]:
-    """If no turn were the speaker's, every count would be a false zero."""
+    """Find the speaker's labels. Refuse if there are none, or every count would be a false zero."""
     labels = _words_by((each.label, each.text) for each in said if each.label)
     name = transcript.speaker
     if not labels:
@@ -191,7 +191,7 @@ def _with_speaker(
 def _changes(
     db: Transaction, transcript: Transcript, said: Sequence[Said], now: Instant
 ) -> list[tuple[str | None, Segment]]:
-    """Over an earlier record, each slot that differs is superseded, and any spare one emptied."""
+    """Return the segments to add, superseding each slot that differs and emptying spare ones."""
     named = [identified(each) if each.is_identifiable else each for each in said]
     assume = not any(each.label for each in said)
     fresh = new_segments(None, replace(transcript, seq=0, slots=0), named, assume, now)
@@ -216,7 +216,7 @@ def _retimed(
     start: Instant | None,
     now: Instant,
 ) -> list[tuple[str | None, Segment]]:
-    """A time that came from the start and one of these offsets moves with the start."""
+    """Return corrections that move the times computed from these offsets to a new start."""
     if start is None:
         return []
     moved = [

@@ -1,4 +1,4 @@
-"""`get_latency`: the delays of the latest live detections, as they were measured."""
+"""`get_latency` reports the measured delays of the latest live detections."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Which mention markets are about which transcript."""
+"""Works out which mention markets are about which transcript."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -21,7 +21,7 @@ class MentionSubject(NamedTuple):
 
 
 def markets_of(db: Transaction, transcript: Transcript) -> list[MentionMarket]:
-    """A person's word on a market comes first, then on its event, and then what is certain."""
+    """Return the linked markets. A market's override beats its event's, and both beat a match."""
     said = {link.target: link.linked for link in db.mention_markets.links_of(transcript.event_id)}
     same_id = db.mention_markets.events_named(transcript.event_id)
 
@@ -35,7 +35,7 @@ def markets_of(db: Transaction, transcript: Transcript) -> list[MentionMarket]:
 
 
 def transcripts_of(db: Transaction, markets: Sequence[MentionMarket], now: int) -> list[Transcript]:
-    """Those to which any of the markets is linked."""
+    """Return the transcripts to which any of the markets is linked."""
     ids = {market.market_id for market in markets}
     event_ids = {market.event_id for market in markets if market.event_id}
     events = filter(None, (db.contracts.event(event_id, now) for event_id in event_ids))
@@ -61,7 +61,7 @@ def find_subject(db: Transaction, event_id: str, now: int) -> MentionSubject:
 
 
 def likely_transcripts(db: Transaction, market: MentionMarket) -> list[Transcript]:
-    """The same speaker's, of the stated day or else the latest. Only a person can confirm one."""
+    """Suggest the speaker's transcripts of the stated day, or the latest, for a person to link."""
     held = db.transcripts.among([], [market.day]) if market.day else db.transcripts.newest(50)
     targets = [market.market_id, market.event_id or ""]
     judged = {link.event_id for link in db.mention_markets.links_to(targets)}
@@ -96,7 +96,7 @@ def names_speaker(market: MentionMarket, speaker: str | None) -> bool:
 
 
 def _is_the_occasion(market: MentionMarket, transcript: Transcript) -> bool:
-    """A speaker and a day are not enough: one person can speak three times in a day."""
+    """Whether speaker, day and title all match. One person can speak three times in a day."""
     return (
         market.day is not None
         and market.day == transcript.day

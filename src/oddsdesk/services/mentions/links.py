@@ -1,4 +1,4 @@
-"""A person's word that a venue's event, or one of its markets, is or is not about a transcript."""
+"""Stores manual overrides of whether a venue's event or market is about a transcript."""
 
 from typing import NamedTuple
 
@@ -20,9 +20,9 @@ class TranscriptLink(NamedTuple):
 def link_transcript(
     context: Context, one: str, other: str, *, linked: bool | None
 ) -> TranscriptLink | None:
-    """None unless the two are a transcript and mention markets, in either order.
+    """Link a transcript and mention markets, in either order. Return None for any other pair.
 
-    With `linked=None` the desk judges again. A word on an event replaces those on its markets.
+    `linked=None` removes the override. An override on an event replaces those on its markets.
     """
     require_operator(context)
     with context.store.write() as db:

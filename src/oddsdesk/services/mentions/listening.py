@@ -1,4 +1,4 @@
-"""`oddsdesk listen`: feeding a live transcript from lines or from audio."""
+"""`oddsdesk listen` feeds a live transcript from lines or from audio."""
 
 import codecs
 import json
@@ -40,7 +40,7 @@ class Listener:
     _sent_at: float = field(default_factory=monotonic_seconds)
 
     def run(self, source: Iterator[Heard], stop: threading.Event, *, complete: bool) -> Taken:
-        """The record is complete only if the source ended by itself and nothing of it was lost."""
+        """Record the source. It is complete only if it ended by itself and nothing was lost."""
         self._send([])
         # The description is sent once, so that a later change of rights is not undone.
         self.given = Description(
@@ -91,7 +91,7 @@ class Listener:
 
 
 def heard_in_lines(file: BufferedReader, given: Description, *, follow: bool) -> Iterator[Heard]:
-    """With `follow`, it waits for the file to grow, and begins again if it is emptied."""
+    """Yield a file's segments. With `follow`, wait for more, and restart if it is emptied."""
     while True:
         reader = LiveLines([*given.speaker_labels, given.speaker or ""])
         for number, line in enumerate(_lines(file, follow), 1):
@@ -107,7 +107,7 @@ def heard_in_lines(file: BufferedReader, given: Description, *, follow: bool) ->
 
 
 def _lines(file: BufferedReader, follow: bool) -> Iterator[str]:
-    """A line that is half written waits for its end."""
+    """Yield whole lines, holding back one that is half written."""
     decoder, pending = None, ""
     while (chunk := file.read1(_CHUNK)) or follow:
         if not chunk:
@@ -125,7 +125,7 @@ def _lines(file: BufferedReader, follow: bool) -> Iterator[str]:
 
 
 def _pump(source: Iterator[Heard], heard: "queue.Queue[Heard | Exception | None]") -> None:
-    """Reading blocks, and the listener must still answer a signal and send its heartbeat."""
+    """Copy the source to a queue, so the listener can still take signals and send heartbeats."""
     try:
         for item in source:
             heard.put(item)

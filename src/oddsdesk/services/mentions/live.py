@@ -1,4 +1,4 @@
-"""Taking live segments. A batch is recorded whole or not at all, and a resent segment once."""
+"""Records live segments. A batch is recorded whole or not at all, and a resent segment once."""
 
 from collections.abc import Sequence
 from typing import Annotated, Literal
@@ -51,7 +51,7 @@ class LiveSegment(Arguments):
 
 
 def live_segment(given: object) -> LiveSegment:
-    """Raises ValueError with the cause."""
+    """Validate one segment, or raise ValueError with the cause."""
     if not isinstance(given, dict | LiveSegment):
         raise ValueError("it is not an object with text, and an id or said_at")
     try:
@@ -103,7 +103,7 @@ def take_segments(context: Context, batch: LiveBatch) -> Answer[Taken]:
 def record_said(
     context: Context, given: Description, batch: Sequence[Said], *, assume: bool, end: End | None
 ) -> Answer[Taken]:
-    """The segments and their detections become visible together."""
+    """Store segments and their detections in one transaction."""
     require_operator(context)
     now = context.clock()
     said = [given.timed(identified(each)) for each in batch]
@@ -144,7 +144,7 @@ def record_said(
 def _heard(
     transcript: Transcript, before: Transcript, end: End | None, has_sent: bool, now: Instant
 ) -> Transcript:
-    """More speech reopens a record that had ended unfinished."""
+    """Update the transcript's status after a batch. More speech reopens one that ended partial."""
     if before.is_complete:
         return transcript
     has_more = transcript.slots > before.slots

@@ -1,4 +1,4 @@
-"""Reading the log of detections from a cursor: for streams, and as `watch_event`."""
+"""Reads the log of detections from a cursor, for streams and for `watch_event`."""
 
 import re
 from collections.abc import Collection
@@ -56,7 +56,7 @@ class DetectionRow(TypedDict):
 class Detected(NamedTuple):
     rows: list[DetectionRow]
     position: int
-    """Where to go on from. It passes over entries that were filtered out."""
+    """The position to continue from, which is past any entries that were filtered out."""
     has_more: bool
 
 
@@ -77,7 +77,7 @@ class Watched(TypedDict):
 
 
 def latest_position(context: Context) -> int:
-    """One index probe. It is of the whole log, whoever asks, and 0 while that is empty."""
+    """Return the whole log's last position whoever asks, or 0 if empty, in one index probe."""
     with context.store.read() as db:
         return db.detections.latest()
 
@@ -101,7 +101,7 @@ def detections_after(
     *,
     until: int | None = None,
 ) -> Detected:
-    """What this context may see, oldest first. An id is a transcript's or a venue's event's."""
+    """Return visible entries, oldest first. An event id may be a transcript's or a venue's."""
     with context.store.read() as db:
         if position > (latest := db.detections.latest()):
             raise Refusal(
@@ -145,7 +145,7 @@ def detection_row(entry: Detection, is_open: bool) -> DetectionRow:
 
 
 def watchable(context: Context, event_id: str) -> MentionSubject:
-    """Refuses an unknown id, and brings the log up to date for a known one.
+    """Return an event's subject and bring its log up to date, or refuse an unknown id.
 
     The subject's `event_id` is the one to filter by, also where a ticker or a slug was typed.
     """
@@ -195,7 +195,7 @@ def _state_of(subject: MentionSubject) -> tuple[TranscriptCoverage, bool]:
 
 
 def _wait_past(context: Context, position: int, deadline: float) -> bool:
-    """The writer may be another process or machine, so the log is polled."""
+    """Wait for an entry after `position`, polling since the writer may be another machine."""
     stopping = context.jobs.stopping
     while (left := deadline - monotonic_seconds()) > 0:
         if stopping.wait(min(left, _POLL_SECONDS)):

@@ -1,4 +1,4 @@
-"""`get_market_context`, with the count and the base rate of a mention market."""
+"""Adds a mention market's count and base rate to `get_market_context`."""
 
 from typing import NotRequired, cast
 

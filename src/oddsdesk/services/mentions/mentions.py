@@ -1,4 +1,4 @@
-"""`get_mentions`: how often a phrase has been said, or each of an event's markets' phrases."""
+"""`get_mentions` counts one phrase, or the phrase of each of an event's markets."""
 
 from collections import Counter
 from typing import NotRequired

@@ -1,4 +1,4 @@
-"""Entries of the log that are no mentions: that a record has begun, has other markets, or ended."""
+"""Logs that a transcript has begun, has had its links changed, or has ended."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -14,7 +14,7 @@ from oddsdesk.services.mentions.record import MAX_SEGMENTS
 def log_beginning(
     db: Transaction, transcript: Transcript, markets: Sequence[MentionMarket], now: Instant
 ) -> None:
-    """The counts stop being null. A venue's event that has any entry, a mention too, knows that."""
+    """Log that counts are now known, for each venue's event that has no entry yet."""
     venues = {market.event_id: market.venue for market in markets}
     told = db.detections.market_events(transcript)
     untold = [event_id for event_id in venues or [None] if event_id not in told]
@@ -28,14 +28,14 @@ def log_links(
     position: int,
     now: Instant,
 ) -> None:
-    """These markets' counts became or stopped being null. An entry after `position` says so too."""
+    """Log that these markets were linked or unlinked, unless an entry after `position` shows it."""
     told = db.detections.market_events(transcript, position)
     untold = {market.event_id: market.venue for market in changed if market.event_id not in told}
     _tell(db, "links_changed", transcript, untold, now)
 
 
 def log_end(db: Transaction, transcript: Transcript, now: Instant) -> None:
-    """A listener that comes back and adds nothing has no new ending."""
+    """Log the ending, unless a listener came back and added nothing since the last one."""
     latest, event_id = db.detections.latest(), transcript.event_id
     endings = db.detections.between(
         0, latest, event_ids=[event_id], types=["event_ended"], limit=MAX_SEGMENTS
@@ -53,7 +53,7 @@ def _tell(
     venues: Mapping[str | None, Venue | None],
     now: Instant,
 ) -> None:
-    """One entry for each venue's event."""
+    """Append one entry for each venue's event."""
     entry = Detection(0, kind, transcript.event_id, now)
     db.detections.append(
         [

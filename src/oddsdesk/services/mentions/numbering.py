@@ -1,4 +1,4 @@
-"""From what was said to numbered segments: which are new, which resent, and which correct."""
+"""Numbers incoming segments, and tells new ones from resends and corrections."""
 
 import hashlib
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from oddsdesk.speech.speakers import speaker_of
 
 
 def identified(said: Said) -> Said:
-    """With no id of its own, the same words at the same moment are the same segment."""
+    """Give a segment with no id one from its content, so that a resend is recognised."""
     if said.id is not None and said.id != said.corrects:
         return said
     return said._replace(id="#" + hashlib.sha256(msgspec.json.encode(said)).hexdigest()[:32])
@@ -27,7 +27,7 @@ def new_segments(
     assume: bool,
     now: Instant,
 ) -> list[tuple[str | None, Segment]]:
-    """Without `db`, as if nothing had been sent before."""
+    """Number a batch's segments and drop resends. Without `db`, assume none was sent before."""
     named = {name for said in batch for name in (said.id, said.corrects) if name}
     known, slots = db.transcripts.sent_as(transcript, named) if db else {}, transcript.slots
     added: list[tuple[str | None, Segment]] = []
@@ -68,7 +68,7 @@ def _segment_of(
 
 
 def _corrected(segment: Segment, earlier: Segment) -> Segment:
-    """It takes the earlier one's place, and what it does not state stays as it was."""
+    """Put a correction in the earlier segment's slot, keeping the fields that it omits."""
     kept = {"slot": earlier.slot, "supersedes": earlier.seq} | {
         name: getattr(earlier, name)
         for name in ("said_at", "offset_ms")
@@ -80,7 +80,7 @@ def _corrected(segment: Segment, earlier: Segment) -> Segment:
 
 
 def _check_resend(said: Said, earlier: Segment) -> None:
-    """A sender that restarts its numbering must not silently lose or replace what was said."""
+    """Refuse a reused id with other words, so that a restarted sender loses nothing silently."""
     if said.text != earlier.text or said.label not in (None, earlier.label):
         raise Refusal(
             "invalid_argument",

@@ -1,4 +1,4 @@
-"""A receipt's id says which mention it is, under a seal that only this desk can make.
+"""Encodes a mention's place in its receipt id, under a seal that only this desk can make.
 
 So any phrase's mentions have receipts and a read stores nothing, while nobody can probe a closed
 transcript by making ids up.
@@ -49,7 +49,7 @@ def sealed_id(key: SigningKey, location: MentionLocation, segments: Sequence[Seg
 
 
 def location_in(typed: str) -> MentionLocation | None:
-    """Unchecked: it holds only if `sealed_id` makes the same id of it."""
+    """Decode an id without checking it. It is genuine only if `sealed_id` gives the same id."""
     try:
         raw = base64.urlsafe_b64decode(typed.removeprefix(PREFIX) + "==")
         location = msgspec.msgpack.decode(raw[_SEAL_BYTES:], type=MentionLocation)

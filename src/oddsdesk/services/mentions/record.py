@@ -1,4 +1,4 @@
-"""A transcript's chain of segments: extending it, and reading it back only if it holds."""
+"""Extends a transcript's signed chain of segments, and verifies it on every read."""
 
 import secrets
 from collections.abc import Iterator, Sequence
@@ -31,7 +31,7 @@ Listening = Literal["live", "silent", "ended"]
 class SegmentChain:
     transcript: Transcript
     segments: list[Segment]
-    """The whole chain."""
+    """Every segment in the chain, including superseded ones."""
     key: SigningKey
 
     @cached_property
@@ -40,7 +40,7 @@ class SegmentChain:
 
     @property
     def evidence(self) -> list[Evidence]:
-        """The chain's head stands for all that was recorded up to it."""
+        """Cite the chain's head, which covers all that was recorded up to it."""
         return [Evidence(last.hash, TRANSCRIPT, last.received_at) for last in self.segments[-1:]]
 
 
@@ -54,7 +54,7 @@ def read_record(context: Context, db: Transaction, transcript: Transcript) -> Se
 
 
 def check_head(transcript: Transcript, key: SigningKey) -> None:
-    """Before a chain is extended too, or the next signature would vouch for an altered one."""
+    """Verify the signed head. Do so before extending too, or an altered chain would be signed."""
     with _refusing(transcript):
         chain.check_head(read_head(transcript.signed_head), transcript, public_key_of(key))
 
@@ -68,7 +68,7 @@ def check_room(segments: int) -> None:
 def extend(
     db: Transaction, transcript: Transcript, added: Sequence[tuple[str | None, Segment]]
 ) -> Transcript:
-    """Salts, chains and stores segments that are numbered from the transcript's `seq` on."""
+    """Salt, chain and store segments that are numbered from the transcript's `seq` on."""
     check_room(transcript.seq + len(added))
     if not added:
         return transcript
@@ -89,14 +89,14 @@ def extend(
 
 
 def seal(db: Transaction, transcript: Transcript, key: SigningKey) -> Transcript:
-    """Signs the head and saves the transcript."""
+    """Sign the head and save the transcript."""
     sealed = replace(transcript, signed_head=canonical(chain.signed_head(key, transcript)).decode())
     db.transcripts.save(sealed)
     return sealed
 
 
 def index(db: Transaction, transcript: Transcript, segments: Sequence[Segment]) -> int:
-    """Returns how many words the speaker said."""
+    """Index the speaker's words, and return how many there are."""
     postings, words = postings_of(speech_of(standing(segments)), transcript.speaker)
     db.transcripts.put_index(transcript, postings, words, index_version())
     return words
@@ -109,7 +109,7 @@ def listening(transcript: Transcript, now: Instant) -> Listening:
 
 
 def coverage_notes(transcript: Transcript | None, now: Instant) -> list[Missing]:
-    """Nobody listening must never read as nothing said."""
+    """Note what the transcript lacks, so that nobody listening never reads as nothing said."""
     if transcript is None or transcript.coverage == "none":
         why = "Nothing of this event has been recorded, so no count is known. "
         return [Missing(what="the transcript", why=why + "See `oddsdesk listen` and `import`.")]

@@ -1,4 +1,4 @@
-"""What may be asked of a transcript whose text is closed."""
+"""Limits what may be asked of a transcript whose text is closed."""
 
 from typing import Annotated
 
@@ -23,7 +23,7 @@ def typed_phrase(written: str, venue: Venue | None) -> Phrase:
 
 
 def require_listed(context: Context, db: Transaction, phrase: Phrase) -> None:
-    """Someone who could ask about any words could rebuild the text from the answers."""
+    """Allow guests only listed phrases, since free questions could rebuild a closed text."""
     if not context.is_own and not all(map(db.mention_markets.with_term, terms_of(phrase))):
         raise Refusal(
             "forbidden",

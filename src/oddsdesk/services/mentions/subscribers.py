@@ -1,4 +1,4 @@
-"""What a subscriber to the log of detections is sent, whichever transport carries it."""
+"""Selects what a subscriber to the log of detections is sent, over any transport."""
 
 import logging
 from collections.abc import Collection, Hashable

@@ -1,4 +1,4 @@
-"""`get_transcript`, and a transcript's mentions for a replay. Text is given only by its rights."""
+"""`get_transcript` returns a transcript's text if its rights allow, or else its mentions."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -100,7 +100,7 @@ def get_transcript(context: Context, query: TranscriptQuery) -> Answer[Transcrip
 
 
 def phrase_facts(record: SegmentChain, watches: list[Watch]) -> Iterator[PhraseFact]:
-    """Every mention that stands, in the order of speech."""
+    """Yield every current mention, in the order of speech."""
     counted = counts.count_all(record, watches)
     hits = [(hit, each.watch) for each in counted for hit in counts.mention_hits(each)]
     for hit, watch in sorted(hits, key=lambda pair: (pair[0].end, pair[1].key)):

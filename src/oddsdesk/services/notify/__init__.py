@@ -1,1 +1,1 @@
-"""Delivering messages about any subject to webhooks, journals and Telegram chats."""
+"""Delivers messages about any subject to webhooks, journals and Telegram chats."""

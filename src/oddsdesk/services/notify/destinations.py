@@ -1,4 +1,4 @@
-"""The places that a message can be sent to. Each `send` raises a refusal if it fails."""
+"""Defines where a message can be sent. Each `send` raises a refusal if it fails."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The outbox. A subject's messages reach each destination at least once, and in order."""
+"""The outbox delivers a subject's messages to each destination at least once, and in order."""
 
 import logging
 from collections.abc import Callable, Mapping
@@ -13,7 +13,7 @@ from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.notify.destinations import Destination, JournalFile
 
 RETRY_AFTER = (2 * SECOND, 10 * SECOND, 30 * SECOND, 2 * MINUTE, 10 * MINUTE, HOUR)
-"""The last is repeated for ever."""
+"""The delays before each retry. The last is repeated for ever."""
 
 _SENDING = 30 * SECOND
 """A message is left to the process that is sending it for this long, in case that one is killed."""

@@ -1,1 +1,1 @@
-"""Looking after a home: diagnosis, backup and retention."""
+"""Looks after a home: diagnosis, backup and retention."""

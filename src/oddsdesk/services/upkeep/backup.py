@@ -1,4 +1,4 @@
-"""`backup`: a verified copy that is a home of one machine, taken while the desk is in use."""
+"""`backup` makes a verified copy of a running desk, as a home for one machine."""
 
 import os
 import shutil
@@ -43,7 +43,7 @@ class BackedUp(TypedDict):
 
 
 class _Copy(Context):
-    """A copy as it will be restored: with its own database, objects and signing key."""
+    """Opens a copy as it will be restored: with its own database, objects and signing key."""
 
     def __init__(self, home: Path, original: Context) -> None:
         super().__init__(home, original.clock)
@@ -56,7 +56,7 @@ class _Copy(Context):
 
 
 def back_up(context: Context, folder: Path) -> BackedUp:
-    """The folder appears only when the copy is verified. Secrets in `config.toml` are left out.
+    """Copy the desk to a folder that appears only once verified, without `config.toml`'s secrets.
 
     A copy that fails is kept under another name, for what is whole in it, and is refused.
     """
@@ -90,7 +90,7 @@ def back_up(context: Context, folder: Path) -> BackedUp:
 
 
 def _copy_database(context: Context, home: Path) -> list[Missing]:
-    """It goes first, so that every file that it names is there to be copied."""
+    """Copy the database. Do so first, so that every file that it names is there to be copied."""
     try:
         catch_up(context)
         transfer.copy_to_file(context.store.database, home / DATABASE_FILE)
@@ -146,7 +146,7 @@ def _verify_files(context: Context, copy: Context, report: BackedUp) -> list[Mis
 
 
 def _forget_pruned(context: Context, copy: Context) -> None:
-    """A file that the desk pruned while it was being copied is no damage."""
+    """Drop from the copy's index the files pruned while it was made, which are no damage."""
     with context.store.read() as db:
         hashes, tapes = set(db.captures.on_disk()), set(db.recordings.files())
     store = copy.store

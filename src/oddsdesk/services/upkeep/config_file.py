@@ -1,4 +1,4 @@
-"""Edits to `config.toml` that keep the user's comments and layout."""
+"""Edits `config.toml`, keeping the user's comments and layout."""
 
 from pathlib import Path
 
@@ -43,7 +43,7 @@ def store_setting(home: Path, name: str, text: str) -> None:
 
 
 def remove_setting(home: Path, name: str) -> bool:
-    """Returns whether the setting was there."""
+    """Remove a setting, and return whether it was there."""
     if name not in read_config(home):
         return False
     write_atomically(home / CONFIG_FILE, _without(_document(home), {name}))
@@ -51,7 +51,7 @@ def remove_setting(home: Path, name: str) -> bool:
 
 
 def config_of_a_copy(home: Path) -> bytes:
-    """Without secrets, and without the addresses of what a copy holds for itself."""
+    """Return the config without secrets, or the addresses of what a copy holds for itself."""
     secrets = {name for name in Settings.model_fields if is_secret(name)}
     return _without(_document(home), secrets | {"object_store_url", "signing_key_file"})
 

@@ -1,4 +1,4 @@
-"""`doctor`: checks that each say what is wrong and what to do about it."""
+"""`doctor` runs checks that each say what is wrong and what to do about it."""
 
 import os
 import secrets
@@ -68,7 +68,7 @@ def _check(context: Context, name: str, run: Callable[[Context], Finding]) -> Ch
 
 
 def _venue(context: Context, venue: Venue) -> list[Check]:
-    """A venue that cannot be reached from here is no fault of the desk. A changed one is."""
+    """Probe a venue. An unreachable one is only a warning, and a changed one fails."""
     verdicts: dict[str, CheckStatus] = {
         "reachable": "ok",
         "changed": "failed",
@@ -90,7 +90,7 @@ def _venue(context: Context, venue: Venue) -> list[Check]:
 
 
 def check_ready(context: Context) -> None:
-    """What a server needs before it takes calls."""
+    """Check the signing key, which a server needs before it takes calls."""
     for own in gate_contexts(context)[:1]:
         check_signing_key(own)
 

@@ -1,4 +1,4 @@
-"""The folder in which a backup is made, and clearing those that killed backups left."""
+"""Makes the temporary folder for a backup, and clears those that killed backups left."""
 
 import shutil
 import tempfile
@@ -17,9 +17,9 @@ _LOCK, _HOME = "oddsdesk-backup.lock", "home"
 
 @contextmanager
 def draft_of(folder: Path) -> Iterator[Path]:
-    """Yield an empty home beside the folder. It is removed unless it has been moved away.
+    """Yield an empty home beside the folder, and remove it unless it has been moved away.
 
-    It is in plain sight, and locked for as long as this process lives.
+    It is not hidden, and is locked for as long as this process lives.
     """
     with (
         tempfile.TemporaryDirectory(dir=folder.parent, prefix=folder.name + _MARK) as draft,

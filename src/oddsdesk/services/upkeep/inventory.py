@@ -1,4 +1,4 @@
-"""Comparing the stored files with the database, to find those that it does not list."""
+"""Compares the stored files with the database, to find those that it does not list."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -66,7 +66,7 @@ def find_unlisted(context: Context) -> Unlisted:
 
 
 def find_unknown(context: Context) -> UnknownFiles:
-    """The files are listed before the database is read, so that new ones are not mistaken."""
+    """Return the unknown files. List them before reading the database, so new ones are spared."""
     store = context.store
     captures, tapes = store.files.stored(), store.tape_files.stored()
     downloads = set(store.objects.list(DOWNLOADS_FOLDER))

@@ -1,4 +1,4 @@
-"""`migrate`: a home's own database and objects go to where the settings say. Both stay behind."""
+"""`migrate` copies a home's database and objects to where the settings say, keeping both."""
 
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING
@@ -22,7 +22,7 @@ class Migrated(TypedDict):
 
 
 def migrate(context: Context, *, objects_only: bool) -> Migrated:
-    """Objects go first and rows in one transaction, so a run that is cut short can be repeated."""
+    """Copy the objects, then the rows in one transaction, so an interrupted run can be repeated."""
     from oddsdesk.store import transfer
     from oddsdesk.store.core.objects import OBJECTS_FOLDER, FolderObjects
     from oddsdesk.store.core.sqlite import DATABASE_FILE, Sqlite
@@ -59,7 +59,7 @@ def migrate(context: Context, *, objects_only: bool) -> Migrated:
 
 
 def _require_no_stranger(source: "Objects", target: "Objects") -> None:
-    """Two desks under one prefix would prune each other's captures."""
+    """Refuse a prefix with another desk's objects, since each would prune the other's captures."""
     ours = set(source.list())
     if stranger := next((key for key in target.list() if key not in ours), None):
         raise Refusal(

@@ -1,4 +1,4 @@
-"""`recover`: take back in the stored files that the database does not know."""
+"""`recover` takes back in the stored files that the database does not know."""
 
 import io
 import secrets

@@ -1,4 +1,4 @@
-"""`prune`: list what has aged or was left over, then delete that and nothing else.
+"""`prune` lists what has aged or was left over, then deletes that and nothing else.
 
 The hashes of raw captures, and every price read from them, stay.
 """
@@ -52,11 +52,11 @@ class _Plan:
     now: Instant
     days: int
     captures: dict[str, int]
-    """Sizes by hash."""
+    """The size of each capture to prune, by hash."""
     recordings: dict[str, list["TapeFileKey"]]
     downloads: list[str]
     staged_captures: dict[str, int]
-    """How many each killed import has left."""
+    """The number of captures that each killed import has left."""
     half_written: list[Path]
     unknown: UnknownFiles
     unknown_files: list[str]
@@ -75,7 +75,7 @@ def prune(
     tape_days: int | None = None,
     remove_unknown: bool = False,
 ) -> Pruned:
-    """A dry run writes nothing. A real one spares what has come into use since it was listed."""
+    """Delete old data, sparing what came into use since it was listed. A dry run writes nothing."""
     days = context.settings.capture_retention_days if older_than_days is None else older_than_days
     plan = _plan(context, days, tape_days, remove_unknown=remove_unknown)
     if not dry_run:
@@ -112,7 +112,7 @@ def _report(context: Context, plan: _Plan, *, dry_run: bool) -> Pruned:
 
 
 def _plan(context: Context, days: int, tape_days: int | None, *, remove_unknown: bool) -> _Plan:
-    """No venue can give a past book again, so a recording goes only when that is asked for."""
+    """List what to delete. Recordings go only on request, since no venue keeps past books."""
     now, unknown = context.clock(), find_unknown(context)
     old = set[str]()
     with context.store.read() as db:
@@ -158,7 +158,7 @@ def _carry_out_on_a_full_disk(context: Context, plan: _Plan) -> None:
 
 
 def _carry_out(context: Context, plan: _Plan) -> _Plan:
-    """Return the part of the plan that was done.
+    """Carry out the plan, and return the part that was done.
 
     Each file goes under the write lock, so that an import of the same bytes cannot lose it.
     """

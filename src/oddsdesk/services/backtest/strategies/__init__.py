@@ -1,1 +1,1 @@
-"""Strategy files: replaying them, running them forward, and the opt-in tools that do so."""
+"""Replays strategy files and runs them forward, from commands or the opt-in tools."""

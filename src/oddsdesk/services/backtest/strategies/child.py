@@ -1,4 +1,4 @@
-"""The process in which a tool runs a strategy file, so that it cannot hang or garble the server.
+"""Runs a strategy file for a tool in its own process, so it cannot hang or garble the server.
 
 It reads one job from standard input, and ends when that is closed.
 """

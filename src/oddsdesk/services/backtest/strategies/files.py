@@ -1,4 +1,4 @@
-"""Reading strategy files, and pinning those that the opt-in tools may run."""
+"""Reads strategy files, and pins those that the opt-in tools may run."""
 
 import hashlib
 import re
@@ -26,7 +26,7 @@ _MODULE = "oddsdesk_strategy"
 
 @dataclass(frozen=True)
 class StrategySource:
-    """The bytes are read once, so what was hashed is what runs."""
+    """Holds a strategy file's bytes, read once so that what was hashed is what runs."""
 
     path: str
     content: bytes
@@ -36,7 +36,7 @@ class StrategySource:
         return hashlib.sha256(self.content).hexdigest()
 
     def load(self) -> type[Strategy]:
-        """Runs the file. Where its classes extend one another, the last is the strategy."""
+        """Run the file and return its strategy class, the most derived if there are several."""
         module = sys.modules[_MODULE] = ModuleType(_MODULE)
         module.__file__ = self.path
         with self.blamed():
@@ -55,7 +55,7 @@ class StrategySource:
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
-        """An error that passed through the file becomes a refusal with its line."""
+        """Turn an error that passed through the file into a refusal with its line number."""
         try:
             yield
         except Refusal:
@@ -79,7 +79,7 @@ def read_source(path: Path) -> StrategySource:
 
 
 def register(context: Context, path: Path, name: str | None) -> "StrategyFile":
-    """It is compiled and not run."""
+    """Pin a file by its hash, after compiling it without running it."""
     from oddsdesk.store.tape.simulations import StrategyFile
 
     source, name = read_source(path.absolute()), name or path.stem

@@ -1,4 +1,4 @@
-"""Running a strategy on the live feed. It gets the very rows that are being recorded."""
+"""Runs a strategy on the live feed, with the same rows that are being recorded."""
 
 import secrets
 import threading
@@ -54,7 +54,7 @@ _time = itemgetter(0)
 
 
 class _Fixed:
-    """The same markets in the same order, so that the tape numbers them as the engine does."""
+    """Keeps the same markets in the same order, so the tape numbers them as the engine does."""
 
     def __init__(self, context: Context, market_ids: Sequence[str]) -> None:
         self.context, self.market_ids = context, market_ids
@@ -72,12 +72,11 @@ class _Fixed:
 
 
 class Forward:
-    """A paper run. Orders are simulated exactly as in a replay."""
+    """Runs a strategy on paper. Orders are simulated exactly as in a replay."""
 
     mode: SimulationMode = "paper"
     lag = SECOND
-    """How far it stays behind, so that a phrase which another process heard takes its turn, and
-    so does a gap that is noticed late."""
+    """The run lags by this much, so that late phrases and gaps are still played in order."""
 
     def __init__(
         self,
@@ -88,7 +87,7 @@ class Forward:
         tell: Callable[[str], None],
         feed: Context | None = None,
     ) -> None:
-        """`feed` is where markets are listed and recorded, if that is another home."""
+        """Set up the run. `feed` lists and records the markets, if that is another home."""
         self.context, self.feed = context, feed or context
         self.source, self.scope, self.conditions = source, scope, conditions
         self.id, self.began_at = f"sim_{secrets.token_hex(8)}", context.clock()
@@ -117,7 +116,7 @@ class Forward:
         self._heard, self._heads, self._spoken = Counter[PhraseHeard](), list[str](), list[Spoken]()
 
     def run(self, stop: threading.Event, show: Callable[[Fill], None] = lambda fill: None) -> None:
-        """Until it is stopped or its markets have settled. The report is saved either way."""
+        """Run until stopped or until the markets have settled, and save the report either way."""
         failure: str | None = "It ended with an error."
         try:
             with ThreadPoolExecutor(1) as pool, self.source.blamed():
@@ -138,7 +137,7 @@ class Forward:
                 self.save(is_running=False, failure=failure)
 
     def save(self, *, is_running: bool = True, failure: str | None = None) -> bool:
-        """Returns whether someone has asked it to stop."""
+        """Save the report, and return whether someone has asked the run to stop."""
         report = self._report(self._until - MINUTE if is_running else 0)
         report.recording, report.failure = self.session.id, failure
         body = msgspec.json.encode(report).decode()
@@ -151,7 +150,7 @@ class Forward:
         return Simulated(timeline, cash, self.conditions.latency_ms, whole_cents=whole_cents)
 
     def _withdraw(self) -> None:
-        """On paper there is nothing to take back."""
+        """Cancel the open orders, of which a paper run has none at a venue."""
 
     def _finish(self) -> None:
         self._listened_at = 0.0
@@ -218,7 +217,7 @@ class Forward:
                     self._waiting.append(row)
 
     def _backdate(self, gap: TapeRow) -> None:
-        """To where a replay has it, as far as that has not been played yet."""
+        """Move a gap back to where a replay has it, as far as that has not been played yet."""
         _, market, _, reason, since = gap
         start = bisect_right(self._waiting, since, key=_time)
         self._waiting[start:] = [row for row in self._waiting[start:] if row[1] != market]
@@ -276,7 +275,7 @@ class Forward:
 
 
 def _doubts(fills: Sequence[Fill], gaps: Sequence[tuple[str, Gap]]) -> list[Missing]:
-    """A feed that has frozen or died is found out only later, and the run has gone on meanwhile."""
+    """Note fills inside a gap, since a frozen or dead feed is only detected afterwards."""
     count = sum(
         any(
             market_id == fill.market_id and gap.start < fill.at < gap.end for market_id, gap in gaps

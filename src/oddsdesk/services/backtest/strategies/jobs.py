@@ -1,4 +1,4 @@
-"""Starting the process that runs a strategy file for a tool."""
+"""Starts the process that runs a strategy file for a tool."""
 
 import os
 import subprocess
@@ -38,7 +38,7 @@ class News(msgspec.Struct, omit_defaults=True):
 
 
 def run_job(context: Context, job: Job) -> str:
-    """Returns the simulation's id: a backtest's when it is done, a paper run's when it begins."""
+    """Return the simulation's id once a backtest is done, or once a paper run has begun."""
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", f"{__package__}.child"],
         stdin=subprocess.PIPE,
@@ -55,7 +55,7 @@ def run_job(context: Context, job: Job) -> str:
 
 
 def _attend(process: "subprocess.Popen[bytes]", job: Job, inbox: SimpleQueue[News]) -> None:
-    """Keeps the process's input open for as long as it runs, or this one does."""
+    """Send the job and relay the replies, keeping the process's input open while both run."""
     with suppress(OSError), process:
         if process.stdin and process.stdout:
             process.stdin.write(msgspec.json.encode(job) + b"\n")

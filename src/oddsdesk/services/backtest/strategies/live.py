@@ -1,4 +1,4 @@
-"""A live run, at a venue's demo environment unless production is asked for. No tool reaches it."""
+"""Sends real orders, to a venue's demo unless production is asked for. No tool reaches it."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -25,7 +25,7 @@ _POLL_SECONDS, _UNREAD_SECONDS = 0.5, 10.0
 
 
 class _Demo(Context):
-    """A home of its own, because the demo's prices are not real and bear real tickers."""
+    """Uses a separate home, because a demo environment has unreal prices under real tickers."""
 
     def __init__(self, own: Context) -> None:
         super().__init__(own.home / demo_folder(live_venue()), own.clock)
@@ -112,7 +112,7 @@ class Live(Forward):
         self._audit("live_stop", "ok", "No order of the run is open.", {})
 
     def _finish(self) -> None:
-        """What is still to be played could only give orders that may no longer be sent."""
+        """Skip the rows still to be played, since their orders may no longer be sent."""
 
     def _assumptions(self) -> list[str]:
         return [
@@ -122,7 +122,7 @@ class Live(Forward):
         ]
 
     def _audit(self, action: str, outcome: str, reason: str, details: dict[str, str]) -> None:
-        """A log that fails stops the run, but must not stop its orders from being cancelled."""
+        """Write an audit entry. A failure stops the run, but never the cancelling of its orders."""
         entry = Attempt(self.context, f"strategy:{self.id}", action, details=dict(details))
         try:
             with self.context.store.write() as db:

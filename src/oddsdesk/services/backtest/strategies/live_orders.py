@@ -1,4 +1,4 @@
-"""The exchange of a live run: real orders, within caps, each in the audit log before it is sent."""
+"""Sends a live run's real orders within caps, writing each to the audit log before it is sent."""
 
 import secrets
 import time
@@ -27,10 +27,10 @@ RESTS_FOR = 15 * MINUTE
 
 _STALE_AFTER = 3 * SECOND
 _PAUSES_BEFORE_READS = (0.0, 0.1, 0.3, 0.6, 1.0, 2.0)
-"""Reads lag writes."""
+"""A venue's reads lag its writes, so orders are read back after each of these pauses."""
 
 AuditWriter = Callable[[str, str, str, dict[str, str]], None]
-"""An action, its outcome, the reason and the details."""
+"""An audit writer takes an action, its outcome, the reason and the details."""
 
 
 class Caps(Arguments):
@@ -40,17 +40,17 @@ class Caps(Arguments):
 
 
 class LiveOrders(Exchange):
-    """Its cash is the cap on loss, so the run stays within it even if every position loses."""
+    """Trades with the loss cap as its cash, so the run stays within it if every position loses."""
 
     def __init__(
         self, timeline: Timeline, venue: OrderClient, caps: Caps, audit: AuditWriter, clock: Clock
     ) -> None:
-        """An account's rounding is not known, so the cap reckons with the dearer one."""
+        """Assume fees round up to whole cents, since the account's own rounding is not known."""
         super().__init__(timeline, float_micros(caps.max_loss) * ONE, whole_cents=True)
         self.venue, self.caps, self.audit, self.clock = venue, caps, audit, clock
         self._run, self._title = secrets.token_hex(8), profile_of(venue.venue).title
         self._at_venue: dict[Order, str | None] = {}
-        """Orders that may be open there, with the venue's id where it is known."""
+        """The orders that may be open at the venue, with the venue's id where it is known."""
         self._refused: set[tuple[Market, str]] = set()
 
     def submit(self, order: Order) -> None:
@@ -62,7 +62,7 @@ class LiveOrders(Exchange):
         )
 
     def traded(self, market: Market, side: int, price: Micros, size: Micros) -> None:
-        """Only the venue says what filled."""
+        """Ignore public trades, since only the venue says what filled."""
 
     def lost_book(self, market: Market) -> None:
         self._cancel(list(self.resting[market]), f"The book is not known ({market.gap}).")
@@ -71,7 +71,7 @@ class LiveOrders(Exchange):
         self._read_back(list(self._at_venue))
 
     def withdraw(self) -> None:
-        """The strategy hears no more, so it can neither send nor get in the way."""
+        """Cancel every order, with the strategy's callbacks off so that it cannot interfere."""
         self.on_fill = lambda fill: None
         self._cancel(list(self._at_venue), "The run is ending.")
         for order in list(self.open_orders.values()):
@@ -125,7 +125,7 @@ class LiveOrders(Exchange):
         self._update(order, Level(price, micros(accepted.fill_count)), fee, "taker", is_over)
 
     def _not_accepted(self, order: Order, refusal: Refusal) -> None:
-        """An order that may exist is looked for, and is never sent again."""
+        """Handle a failed send. An order that may exist is looked for, and is never sent again."""
         is_uncertain = refusal.code == "outcome_uncertain"
         if not is_uncertain:
             del self._at_venue[order]
@@ -140,7 +140,7 @@ class LiveOrders(Exchange):
             )
 
     def _cancel(self, orders: Collection[Order], why: str) -> None:
-        """Done only when the venue shows each order as ended."""
+        """Cancel the orders, and raise unless the venue then shows each one as ended."""
 
         def ask() -> bool:
             for order in orders:
@@ -193,7 +193,7 @@ class LiveOrders(Exchange):
         liquidity: Liquidity,
         is_over: bool,
     ) -> None:
-        """Where the venue gave no price or fee, they are the limit and the schedule's."""
+        """Book any new fill, with the schedule's fee if the venue gave none, and close if over."""
         fill = None
         if (level := level._replace(size=min(level.size, order.left))).size > 0:
             owed = self.scheduled_fee(order, level, liquidity)

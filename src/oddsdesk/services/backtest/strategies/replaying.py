@@ -1,4 +1,4 @@
-"""Replaying a strategy file."""
+"""Replays a strategy file."""
 
 from oddsdesk.services.backtest.inputs import BacktestScope, load_inputs
 from oddsdesk.services.backtest.replaying import Replay, ReplayConditions
@@ -16,7 +16,7 @@ def backtest(
     is_limited: bool = False,
     varies_latency: bool = True,
 ) -> str:
-    """Returns the simulation's id."""
+    """Replay the strategy, save the report and return the simulation's id."""
     strategy = source.load()
     if not (scope.market_ids or scope.recording):
         scope = scope._replace(market_ids=strategy.markets)

@@ -1,4 +1,4 @@
-"""The opt-in tools. None takes code, and none can send an order."""
+"""Implements the opt-in strategy tools. None takes code, and none can send an order."""
 
 import time
 from typing import Literal
