@@ -39,7 +39,7 @@ class Fixture(NamedTuple):
     other_ids: frozenset[str] = frozenset()
     """The ids of its own feed that are this same game, provided that their sides are the same."""
     yields_to_others: bool = False
-    """One of those has replaced it, or it was not yet listed at the moment that is asked about."""
+    """Whether one of `other_ids` replaced it, or it was not yet listed at the time asked for."""
 
     @property
     def rank(self) -> tuple[bool, bool, bool, int, bool, Instant, str]:
@@ -55,7 +55,7 @@ class Fixture(NamedTuple):
 
 
 LinkedFixtures = dict[Fixture, bool]
-"""Each fixture in order of rank, and whether its sides are the other way round from the first's."""
+"""Maps each fixture, by rank, to whether its home and away are swapped from the first's."""
 
 
 def game_of(
@@ -64,7 +64,7 @@ def game_of(
     """Return the fixtures that are the same game as `wanted`, whatever the order of `pool`."""
     fixtures = sorted({wanted, *pool}, key=lambda fixture: fixture.rank)
     by_id = {event_id: fixture for fixture in fixtures for event_id in fixture.event_ids}
-    ruled = [
+    verdicts = [
         (by_id[each.one], by_id[each.other], each.verdict)
         for each in sorted(overrides, key=lambda each: (-each.at, each))
         if each.one in by_id and each.other in by_id
@@ -82,7 +82,7 @@ def game_of(
             ours |= {fixture: its ^ flip for fixture, its in theirs.items()}
             games.update(dict.fromkeys(theirs, ours))
 
-    for one, other, verdict in ruled:  # The operator's latest word counts first.
+    for one, other, verdict in verdicts:  # The latest override counts first.
         if verdict == "different":
             apart.add(frozenset((one, other)))
         else:

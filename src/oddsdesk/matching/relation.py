@@ -180,7 +180,7 @@ def _compare_numbers(one: Question, other: Question, found: Findings) -> None:
     if (
         len(ours) != len(theirs)
         or "other" in fits
-        or ("opposite" in fits and not (_is_one_reading(one) and _is_one_reading(other)))
+        or ("opposite" in fits and not (_is_one_measurement(one) and _is_one_measurement(other)))
     ):
         found.object("related", why)
     elif "opposite" in fits:
@@ -191,7 +191,7 @@ def _compare_numbers(one: Question, other: Question, found: Findings) -> None:
         found.agreements.append(f"threshold: both say {said[0]}.")
 
 
-def _is_one_reading(question: Question) -> bool:
+def _is_one_measurement(question: Question) -> bool:
     """Whether the question settles on one measurement.
 
     Only then is "above X" the inverse of "at most X". Both sides of a level can be touched within a

@@ -126,8 +126,8 @@ def _compare_clocks(one: Question, other: Question, found: Findings) -> None:
     """Compare the times of day, which one venue may state only in its rules."""
     periods = one.wording.periods + other.wording.periods
     is_on_a_day = any(period.kind == "in" and period.day for period in periods)
-    is_a_reading = is_on_a_day and bool(one.wording.thresholds)
-    if not (one.wording.clocks or other.wording.clocks or is_a_reading):
+    is_a_measurement = is_on_a_day and bool(one.wording.thresholds)
+    if not (one.wording.clocks or other.wording.clocks or is_a_measurement):
         return
     ours, theirs = (q.wording.clocks or take_clocks(q.opening.lower())[0] for q in (one, other))
     are_both_titled = one.wording.clocks and other.wording.clocks

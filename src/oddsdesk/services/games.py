@@ -106,8 +106,8 @@ class Linker:
             pool |= {each.event_ids[0]: each for each in self._peers(seed)}
             pool[seed.event_ids[0]] = seed
             held = {event_id for each in pool.values() for event_id in each.event_ids}
-            ruled = [{each.one, each.other} for each in self._overrides]
-            partners = {key for pair in ruled if pair & held for key in pair} - sought
+            pairs = [{each.one, each.other} for each in self._overrides]
+            partners = {key for pair in pairs if pair & held for key in pair} - sought
             sought |= partners
             seeds += filter(None, map(self.fixture, sorted(partners)))
         if len(pool) == 1:

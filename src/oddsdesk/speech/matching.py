@@ -34,7 +34,7 @@ class Hit(NamedTuple):
     end: int
 
 
-def standing(segments: Iterable[Segment], known_at: Instant | None = None) -> list[Segment]:
+def current_segments(segments: Iterable[Segment], known_at: Instant | None = None) -> list[Segment]:
     """Return each slot's latest segment in order, ignoring corrections after `known_at`."""
     latest: dict[int, Segment] = {}
     for segment in sorted(segments, key=lambda segment: segment.seq):

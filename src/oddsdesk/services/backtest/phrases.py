@@ -15,7 +15,7 @@ from oddsdesk.services.mentions.detection import Watch, market_watch
 from oddsdesk.services.mentions.linking import markets_of, transcripts_of
 from oddsdesk.services.mentions.rights import require_listed, typed_phrase
 from oddsdesk.speech.counting import decide, tally
-from oddsdesk.speech.matching import Hit, find, speech_of, standing
+from oddsdesk.speech.matching import Hit, current_segments, find, speech_of
 from oddsdesk.speech.speakers import who_is
 
 NO_TRANSCRIPT = Missing(
@@ -86,7 +86,7 @@ def is_hindsight(spoken: Spoken) -> bool:
 
 
 def has_untimed_words(spoken: Spoken) -> bool:
-    said = standing(spoken.segments or ()) if is_hindsight(spoken) else []
+    said = current_segments(spoken.segments or ()) if is_hindsight(spoken) else []
     return any(each.text and _said_at(spoken.transcript, each) is None for each in said)
 
 
@@ -138,10 +138,10 @@ def _heard(spoken: Spoken, watches: Sequence[Watch]) -> Iterator[PhraseHeard]:
     """
     chain = sorted(spoken.segments or (), key=lambda segment: segment.seq) if watches else []
     if is_imported := is_hindsight(spoken):
-        chain = [replace(each, seq=each.slot, supersedes=None) for each in standing(chain)]
+        chain = [replace(each, seq=each.slot, supersedes=None) for each in current_segments(chain)]
     announced: set[tuple[str, int, int]] = set()
     for start, end in pairwise([0, *_corrections(chain), len(chain)]):
-        found = find([watch.phrase for watch in watches], speech_of(standing(chain[:end])))
+        found = find([watch.phrase for watch in watches], speech_of(current_segments(chain[:end])))
         for watch, hits in zip(watches, found, strict=True):
             counted = sorted(tally(hits, watch.who).counted, key=lambda hit: _last(hit).seq)
             for count, hit in enumerate(counted, 1):

@@ -162,7 +162,7 @@ def _one_market(selection: SelectedMarkets) -> MarketLine:
             "A board is of one market type.",
             alternatives=[{"market_type": view.market_type} for view in selection.views],
         )
-    # A contract that is too wide to vote can still be bought.
+    # A contract that is too wide for the consensus can still be bought.
     if len(selection.lines) == 1 and any(item.is_contract for item in selection.lines[0].quotes):
         return selection.lines[0]
     return only_market(selection.lines, selection.outcome)

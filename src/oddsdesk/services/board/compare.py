@@ -24,7 +24,7 @@ from oddsdesk.services.board.pairs import Comparer
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
 from oddsdesk.services.markets.books import cost_of
-from oddsdesk.services.markets.events import begin_reading
+from oddsdesk.services.markets.events import sync_if_due
 from oddsdesk.services.markets.finding import MarketId, find_market
 from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.odds.refresh import refresh_books
@@ -86,7 +86,7 @@ def compare_venues(context: Context, query: CompareQuery) -> Answer[list[Compari
         raise Refusal("invalid_argument", "market_id and other_id name the same market.")
     venues = [venue for venue in VENUES if venue != listed.contract.venue]
     for venue in () if named else venues:
-        session.missing += begin_reading(context, venue)
+        session.missing += sync_if_due(context, venue)
     pager = Pager(query, context.clock())
     with context.store.read() as db:
         comparer = Comparer(db, listed, pager.now)
@@ -126,12 +126,12 @@ def compare_venues(context: Context, query: CompareQuery) -> Answer[list[Compari
 
 def _others(db: "Transaction", comparer: Comparer, venues: list[Venue]) -> list[Listed]:
     """Return the markets with a manual override, and those on the same game or in like words."""
-    ruled = (
+    by_override = (
         db.contracts.named(MarketReference(venue, key))
         for venue, _, key in (market_id.partition(":") for market_id in comparer.overridden)
         if venue in VENUES
     )
-    found = list(filter(None, ruled))
+    found = list(filter(None, by_override))
     own = comparer.on_game.get(comparer.question.listed.contract.market_id)
     for venue in venues:
         found += [

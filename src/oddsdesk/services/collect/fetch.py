@@ -122,8 +122,8 @@ def _store(context: Context, request: FeedRequest, parsed: ParsedResponse) -> Ca
     if request.market_types and not parsed.bad_rows:
         with context.store.read() as db:
             parsed.snapshots += _absences(db, request, parsed)
-    with import_batch(context) as taking:
-        taking.add(capture)
+    with import_batch(context) as batch:
+        batch.add(capture)
     return capture
 
 

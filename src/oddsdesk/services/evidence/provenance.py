@@ -28,7 +28,7 @@ from oddsdesk.services.mentions.record import (
     read_record,
 )
 from oddsdesk.services.odds.catalogue import FeedRights, rights_of
-from oddsdesk.speech.matching import standing
+from oddsdesk.speech.matching import current_segments
 
 _HASH = re.compile(r"[0-9a-f]{64}")
 _SHOWN = 10
@@ -174,7 +174,7 @@ def _capture_row(held: CaptureRecord) -> CaptureRow:
 
 
 def _origin(context: Context, record: SegmentChain) -> TranscriptOrigin:
-    transcript, current = record.transcript, standing(record.segments)
+    transcript, current = record.transcript, current_segments(record.segments)
     times = [segment.received_at for segment in record.segments]
     file = transcript.capture if _may_know_file(context, transcript) else None
     return TranscriptOrigin(

@@ -65,13 +65,13 @@ def verify_receipt(context: Context, query: ReceiptQuery) -> Answer[Checked]:
     else:
         why = (fault_of if receipt.get("kind") == BOOST_RECEIPT else fault_in)(receipt, ours)
     data["holds"], data["why"] = why is None, why
-    if receipt and not why and (found := _claimed(context, str(receipt.get("receipt_id")))):
+    if receipt and not why and (found := _mention_named(context, str(receipt.get("receipt_id")))):
         data["stands"] = _stands(*found)
     return Answer(data, context.clock())
 
 
 def _by_id(context: Context, receipt_id: str) -> Answer[Checked]:
-    if (found := _claimed(context, receipt_id)) is None:
+    if (found := _mention_named(context, receipt_id)) is None:
         raise Refusal("not_found", "This desk gave out no such receipt_id. Check that it is whole.")
     record, location, segments = found
     transcript = record.transcript
@@ -104,7 +104,7 @@ def _by_id(context: Context, receipt_id: str) -> Answer[Checked]:
     return Answer(data, context.clock(), missing, record.evidence)
 
 
-def _claimed(
+def _mention_named(
     context: Context, receipt_id: str
 ) -> tuple[SegmentChain, MentionLocation, list[Segment]] | None:
     if not receipt_id.isascii() or (location := location_in(receipt_id)) is None:

@@ -16,7 +16,7 @@ from oddsdesk.proof.canonical import digest
 from oddsdesk.proof.chain import Broken
 from oddsdesk.proof.signatures import fault_of
 from oddsdesk.speech.counting import Count, count_of, speakers_in
-from oddsdesk.speech.matching import find, speech_of, standing
+from oddsdesk.speech.matching import current_segments, find, speech_of
 
 MENTION_RECEIPT = "oddsdesk.mention-receipt.v1"
 COUNT_PACK = "oddsdesk.count-pack.v1"
@@ -92,7 +92,7 @@ def _check_counts(pack: Statement) -> None:
     questions = msgspec.convert(pack["counts"], list[_Question])
     if pack["extract"] == "text":
         chain.check_chain(map(_chained, entries), head["seq"], head["hash"])
-        speech = speech_of(standing(_segments(entries)))
+        speech = speech_of(current_segments(_segments(entries)))
         found = find([question.rule for question in questions], speech)
         uses = [[hit.segments[0].speaker for hit in hits] for hits in found]
         speakers = speakers_in(speech)
@@ -112,8 +112,8 @@ def _check_price(pack: Statement) -> None:
         Quote(each["source"], 0, tuple(each["outcomes"]), tuple(each["odds"]))
         for each in pack["quotes"]
     ]
-    votes = demargin(quotes, msgspec.convert(pack["devig"], Method))
-    fair = fair_chances([vote for vote in votes if vote])
+    demargined = demargin(quotes, msgspec.convert(pack["devig"], Method))
+    fair = fair_chances([chances for chances in demargined if chances])
     stated = {each["outcome"]: each["probability"] for each in pack["outcomes"]}
     if not fair or fair.keys() != stated.keys():
         raise _Wrong("its quotes do not price its outcomes")

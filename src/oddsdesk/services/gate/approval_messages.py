@@ -42,8 +42,8 @@ def show_approval_messages(context: Context, *, review: bool = False) -> list[st
         while bot and _show_next(context, bot):
             pass
         if bot and review:
-            for card in _with_other_caveats(context):
-                _show(context, bot, card)
+            for approval in _with_other_caveats(context):
+                _show(context, bot, approval)
     except Refusal as failure:
         return [failure.message]
     return []
@@ -55,13 +55,13 @@ def _show_next(context: Context, bot: telegram.Bot) -> bool:
         if db.approval_messages.next_outdated(now) is None:
             return False
     with context.store.write() as db:
-        card = db.approval_messages.next_outdated(now)
-        if card is None:
+        approval = db.approval_messages.next_outdated(now)
+        if approval is None:
             return False
         db.approval_messages.change(
-            card.id, due_at=now + _RETRY_AFTER
+            approval.id, due_at=now + _RETRY_AFTER
         )  # Keeps other processes off it.
-    _show(context, bot, card)
+    _show(context, bot, approval)
     return True
 
 
@@ -69,32 +69,37 @@ def _with_other_caveats(context: Context) -> list[ApprovalMessage]:
     with context.store.read() as db:
         approval_messages = db.approval_messages.subject_to_caveats()
         proposals = (
-            find_proposal(db, each) for each in {card.proposal_id for card in approval_messages}
+            find_proposal(db, each)
+            for each in {approval.proposal_id for approval in approval_messages}
         )
         states = {each.id: _state(each, outlook_of(context, db, each)) for each in proposals}
-    return [card for card in approval_messages if card.shown_status != states[card.proposal_id]]
+    return [
+        approval
+        for approval in approval_messages
+        if approval.shown_status != states[approval.proposal_id]
+    ]
 
 
 def _state(proposal: Proposal, outlook: Outlook) -> str:
     return ":".join([proposal.status, *(caveat["code"] for caveat in outlook.caveats)])
 
 
-def _show(context: Context, bot: telegram.Bot, card: ApprovalMessage) -> None:
+def _show(context: Context, bot: telegram.Bot, approval: ApprovalMessage) -> None:
     now = context.clock()
     with context.store.read() as db:
-        proposal = find_proposal(db, card.proposal_id)
+        proposal = find_proposal(db, approval.proposal_id)
         outlook = outlook_of(context, db, proposal)
-        buttons = {"Approve": f"approve:{card.id}", "Deny": f"deny:{card.id}"}
+        buttons = {"Approve": f"approve:{approval.id}", "Deny": f"deny:{approval.id}"}
         text = telegram.ChatText(
             *for_a_person(context, db, proposal, outlook),
             buttons if proposal.status == "pending" else {},
         )
-    message_id = card.message_id
+    message_id = approval.message_id
     if message_id is None:
-        message_id = bot.send(card.chat_id, text)
+        message_id = bot.send(approval.chat_id, text)
     else:
         try:
-            bot.edit(card.chat_id, message_id, text)
+            bot.edit(approval.chat_id, message_id, text)
         except Refusal as failure:
             if (
                 failure.code != "invalid_argument"
@@ -102,5 +107,5 @@ def _show(context: Context, bot: telegram.Bot, card: ApprovalMessage) -> None:
                 raise
     with context.store.write() as db:
         db.approval_messages.change(
-            card.id, message_id=message_id, shown_status=_state(proposal, outlook), due_at=now
+            approval.id, message_id=message_id, shown_status=_state(proposal, outlook), due_at=now
         )

@@ -23,35 +23,34 @@ def take_callbacks(context: Context, bot: Bot, wait_seconds: int) -> None:
         for update in updates:
             if callback := update.callback_query:
                 text = _take(context, callback)
-                with suppress(Refusal):  # A press that waited for the desk is too old to answer.
+                with suppress(Refusal):  # A callback that waited for the desk is too old to answer.
                     bot.answer(callback, text)
         updates = bot.updates(updates[-1].update_id + 1, 0)
 
 
 def _take(context: Context, callback: ButtonCallback) -> str:
     """Apply one callback and return the reply. Telegram authenticates only its sender's id."""
-    button, _, card_id = tidy(callback.data).partition(":")
+    button, _, approval_id = tidy(callback.data).partition(":")
     decision = _BUTTONS.get(button)
     with context.store.read() as db:
-        context = context.as_operator(db.approval_messages.namespace_of(card_id) or LOCAL)
+        context = context.as_operator(db.approval_messages.namespace_of(approval_id) or LOCAL)
     try:
         with attempt(context, f"telegram:{callback.user.id}", decision or "press") as trying:
             with context.store.read() as db:
-                card = db.approval_messages.get(card_id)
-                shown = card and find_proposal(db, card.proposal_id, trying)
+                approval = db.approval_messages.get(approval_id)
+                shown = approval and find_proposal(db, approval.proposal_id, trying)
                 approver = next(
                     (a for a in db.approvers.all() if a.telegram_id == callback.user.id), None
                 )
             if approver is None:
                 raise Refusal("forbidden", "This Telegram account is not an approver's.")
             trying.actor = actor_of(approver)
-            pressed_on = callback.message and (
-                callback.message.chat.id,
-                callback.message.message_id,
-            )
-            if not (decision and card and shown) or pressed_on != (card.chat_id, card.message_id):
+            message = callback.message
+            sent_from = message and (message.chat.id, message.message_id)
+            is_ours = approval and sent_from == (approval.chat_id, approval.message_id)
+            if not (decision and shown and is_ours):
                 raise Refusal("forbidden", "This button is not on one of the desk's cards.")
-            # The buttons outlast a decision by a moment, and a stray press must not undo it.
+            # The buttons outlast a decision by a moment, and a stray click must not undo it.
             decided = decide(trying, decision, shown, approver, "telegram", only_if_pending=True)
     except Refusal as refusal:
         return refusal.message

@@ -81,24 +81,24 @@ def import_batch(
     context: Context, *, dry_run: bool = False, anew: bool = False
 ) -> Iterator[ImportBatch]:
     """Stage captures, and show them at the end unless the caller has published them itself."""
-    taking = ImportBatch(context, dry_run=dry_run)
+    batch = ImportBatch(context, dry_run=dry_run)
     with context.store.write() as db:
-        db.staging.begin(taking.id, context.clock())
+        db.staging.begin(batch.id, context.clock())
     try:
-        yield taking
-        if not taking.is_published:
-            with taking.publishing() as db:
-                db.staging.publish(taking.id)
+        yield batch
+        if not batch.is_published:
+            with batch.publishing() as db:
+                db.staging.publish(batch.id)
     except BaseException:
         # If the store itself is what failed, `prune` does this later.
         with suppress(Refusal):
-            taking.discard()
+            batch.discard()
         raise
     if dry_run:
-        taking.discard()
+        batch.discard()
     else:
         list_queued(context, anew=anew)
-        sweep(context, taking.id)
+        sweep(context, batch.id)
 
 
 def list_queued(context: Context, *, anew: bool) -> None:

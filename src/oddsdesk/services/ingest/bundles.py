@@ -54,7 +54,7 @@ def _import(archive: ZipFile, target: TapeTarget) -> Taped:
     key, taped = recording_id(" ".join(m.sha256 for m in manifest.files)), Taped(venue_of(ids[0]))
     if target.is_held(key):
         return taped
-    with target.importing(key) as taking:
+    with target.importing(key) as tape_import:
         last = 0
         for member in manifest.files[1:]:
             rows = decode(_checked(archive, member), ids)
@@ -63,9 +63,9 @@ def _import(archive: ZipFile, target: TapeTarget) -> Taped:
             if fault := bulk.fault_of(rows, last):
                 raise Unreadable(f"has a tape file that cannot be used: {fault}")
             last = int(rows[-1, bulk.AT])
-            taking.add(rows, contents.markets)
+            tape_import.add(rows, contents.markets)
         taped.markets, taped.spoken = contents.markets, contents.spoken
-        target.finish(taking, taped)
+        target.finish(tape_import, taped)
     taped.counts = +Counter(books=len(ids), transcripts=len(contents.spoken))
     taped.notes = [f"It is signed with the key {manifest.public_key}. Check that with its sender."]
     return taped

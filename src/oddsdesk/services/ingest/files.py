@@ -102,19 +102,19 @@ class _CaptureFile:
 
     def take(self, file: BinaryIO, progress: Progress | None) -> Change:
         totals, options, size = self.totals, self.options, self.path.stat().st_size
-        with import_batch(self.context, dry_run=options.dry_run, anew=options.reads_anew) as taking:
-            for capture in self._captures(file, taking):
-                self._take(capture, taking)
+        with import_batch(self.context, dry_run=options.dry_run, anew=options.reads_anew) as batch:
+            for capture in self._captures(file, batch):
+                self._take(capture, batch)
                 if progress:
                     progress(size if file.closed else file.tell(), size)
             if totals.bad_rows and not totals.has_facts:
                 line, why = totals.bad_rows[0]
                 raise Unreadable(f"has no usable row. In line {line}, {why}")
-            with taking.publishing() as db:
-                change = self._publish(db, self._record(taking.id))
+            with batch.publishing() as db:
+                change = self._publish(db, self._record(batch.id))
         return change
 
-    def _captures(self, file: BinaryIO, taking: ImportBatch) -> Iterator[Capture]:
+    def _captures(self, file: BinaryIO, batch: ImportBatch) -> Iterator[Capture]:
         """Yield the file's captures, noting each unreadable line on the capture before it.
 
         That stays the same as a series grows. Lines before any capture go on the first.
@@ -135,10 +135,10 @@ class _CaptureFile:
                 last = capture_of(item, name, self.read_as)
                 yield last
             if last and unplaced:
-                taking.note(last.sha256, bad_rows_kept(unplaced, last.parsed.captured_at))
+                batch.note(last.sha256, bad_rows_kept(unplaced, last.parsed.captured_at))
                 unplaced = []
 
-    def _take(self, capture: Capture, taking: ImportBatch) -> None:
+    def _take(self, capture: Capture, batch: ImportBatch) -> None:
         if capture.sha256 in self.hashes:
             self.totals.held += 1
             return
@@ -148,7 +148,7 @@ class _CaptureFile:
             self.stored_before.add(earlier.id)
             self.totals.held += 1
         else:
-            taking.add(capture)
+            batch.add(capture)
             self.totals.take(capture)
 
     def _stored_before(self, capture: Capture) -> KnownCapture | None:
@@ -182,7 +182,7 @@ class _CaptureFile:
         return repeat
 
     def _with_another_ending(self, capture: Capture) -> KnownCapture | None:
-        """A series of one line is stored with its line ending, and a longer one's lines without."""
+        """Find the capture with another line ending, which a one-line series is stored with."""
         parsed = capture.parsed
         if parsed.feed in TABLE_FEEDS or parsed.time_is_guessed:
             return None

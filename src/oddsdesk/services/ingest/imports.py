@@ -84,7 +84,7 @@ def restore_import(context: Context, import_id: int, *, dry_run: bool = False) -
             family = db.file_imports.find(family=record.family, state="active")
             # Those that came back together with a removed import are not its rivals.
             going = [each for each in family if not record.turn or each.turn != record.turn]
-        _refuse_second_reading(db, coming, going)
+        _refuse_other_options(db, coming, going)
         change = exchange(db, coming, going, context.clock())
     if not dry_run:
         list_queued(context, anew=True)
@@ -137,7 +137,7 @@ def _changeable(db: Transaction, import_id: int) -> FileImport:
     return record
 
 
-def _refuse_second_reading(
+def _refuse_other_options(
     db: Transaction, coming: Sequence[FileImport], going: Sequence[FileImport]
 ) -> None:
     """Refuse if the same bytes are active with other options, since those would prevail."""

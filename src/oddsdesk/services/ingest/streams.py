@@ -41,11 +41,13 @@ def import_stream(
         return tape_writer.book_state(_described(context, market_id, asset, found))
 
     playback = Playback(found, tape_writer, adopt, context.clock(), captured_at)
-    with target.importing(key) as taking:
+    with target.importing(key) as tape_import:
 
         def seal() -> None:
             rows = tape_writer.take_rows()
-            taking.add(as_array(rows), [book_state.about for book_state in tape_writer.book_states])
+            tape_import.add(
+                as_array(rows), [book_state.about for book_state in tape_writer.book_states]
+            )
             checkpoints.after_file(tape_writer, Counter(row[1] for row in rows))
             if progress:
                 progress(file.tell(), size)
@@ -62,9 +64,9 @@ def import_stream(
         tape_writer.gap(tape_writer.book_states, "stopped", last)
         seal()
         taped.markets = [book_state.about for book_state in tape_writer.book_states]
-        target.finish(taking, taped)
-    parts = [part for each in taking.sealed for part in each.parts]
-    ended_by = [run.ended_by for each in taking.sealed for run in each.runs]
+        target.finish(tape_import, taped)
+    parts = [part for each in tape_import.sealed for part in each.parts]
+    ended_by = [run.ended_by for each in tape_import.sealed for run in each.runs]
     taped.notes = _notes(found)
     taped.counts = +Counter(
         frames=playback.frame_count,

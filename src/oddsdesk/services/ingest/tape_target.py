@@ -57,16 +57,16 @@ class TapeTarget:
     def importing(self, key: str) -> Iterator["Import"]:
         from oddsdesk.store.tape.sealing import importing
 
-        with self._store() as store, importing(store, key) as taking:
-            yield taking
+        with self._store() as store, importing(store, key) as tape_import:
+            yield tape_import
 
-    def finish(self, taking: "Import", taped: Taped) -> None:
+    def finish(self, tape_import: "Import", taped: Taped) -> None:
         """Index the recording and put its import into effect, in one transaction."""
-        record = self._record(taking, taped)
+        record = self._record(tape_import, taped)
         with writing(self._context.store, dry_run=self._options.dry_run) as db:
             # A recording's id comes from its content, so a second import takes over the record.
             earlier = next(iter(db.file_imports.find(key=record.key)), None)
-            taking.finish(db, record.name, taped.markets, record.imported_at, taped.spoken)
+            tape_import.finish(db, record.name, taped.markets, record.imported_at, taped.spoken)
             if earlier:
                 record = replace(record, id=earlier.id, family=earlier.family)
                 db.file_imports.change([record.id], **asdict(record))
@@ -90,10 +90,10 @@ class TapeTarget:
         with TemporaryDirectory() as folder:
             yield replace(self._context.store, objects=FolderObjects(Path(folder)))
 
-    def _record(self, taking: "Import", taped: Taped) -> FileImport:
+    def _record(self, tape_import: "Import", taped: Taped) -> FileImport:
         record = record_of_tape(
-            [part for each in taking.sealed for part in each.parts],
-            key=taking.sealer.recording,
+            [part for each in tape_import.sealed for part in each.parts],
+            key=tape_import.sealer.recording,
             kind=self._kind,
             feed=taped.feed,
             name=name_of(self._path),

@@ -10,7 +10,7 @@ from oddsdesk.services.markets.session import why_not_called
 from oddsdesk.services.markets.sync import FIRST_WAIT_SECONDS, start_due_syncs, unsearched
 
 
-def begin_reading(context: Context, feed: str | None) -> Sequence[Missing]:
+def sync_if_due(context: Context, feed: str | None) -> Sequence[Missing]:
     """Start any sync that is due, and return what the catalogue lacks.
 
     A venue that is neither called nor held is not mentioned: the user has no use for it.

@@ -131,7 +131,7 @@ def get_market_context(context: Context, query: ContextQuery) -> Answer[MarketCo
         asset_ids=list(contract.assets),
         legs=[{"market_id": market_id, "side": side} for market_id, side in terms.legs],
         fee=_fee_row(fee.schedule) if fee.schedule else None,
-        top_of_book=_top(listed, seen, now) if seen else None,
+        top_of_book=_top_of_book(listed, seen, now) if seen else None,
         event=_event_part(event, series, terms) if event else None,
         link=link,
         recordings=[
@@ -196,7 +196,7 @@ def _quoted_from(listed: Listed, seen: SeenBook | None) -> Listed:
     )
 
 
-def _top(listed: Listed, seen: SeenBook, now: int) -> TopOfBook:
+def _top_of_book(listed: Listed, seen: SeenBook, now: int) -> TopOfBook:
     bid, ask = (level_row(side[0]) if side else None for side in seen.book)
     age = seconds_since(seen.evidence.at, now)
     return TopOfBook(outcome=listed.contract.outcomes[0], bid=bid, ask=ask, age_seconds=age)

@@ -25,7 +25,7 @@ from oddsdesk.speech.index import (
     postings_of,
     wilson_interval,
 )
-from oddsdesk.speech.matching import speech_of, standing
+from oddsdesk.speech.matching import current_segments, speech_of
 from oddsdesk.speech.phrases import in_words
 from oddsdesk.speech.speakers import same_person
 
@@ -234,6 +234,8 @@ def _as_it_was(
     """Count in the text as it was then, since the index has later corrections: look-ahead."""
     transcript = db.transcripts.by_id(event.id)
     assert transcript is not None
-    speech = speech_of(standing(read_record(context, db, transcript).segments, sample.until))
+    speech = speech_of(
+        current_segments(read_record(context, db, transcript).segments, sample.until)
+    )
     postings, words = postings_of(speech, transcript.speaker)
     return count_postings(phrase, ((key, 0, postings[key]) for key in postings)).get(0, 0), words

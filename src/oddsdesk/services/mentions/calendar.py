@@ -20,7 +20,7 @@ from oddsdesk.model.speech import (
 from oddsdesk.model.time import DAY, Instant, optional_time, parse_instant
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text
 from oddsdesk.services.context import Context, Transaction
-from oddsdesk.services.markets.events import begin_reading
+from oddsdesk.services.markets.events import sync_if_due
 from oddsdesk.services.markets.rows import is_stale
 from oddsdesk.services.mentions.linking import markets_of
 from oddsdesk.services.mentions.record import Listening, listening
@@ -82,7 +82,7 @@ class _CalendarEntry(NamedTuple):
 
 
 def get_calendar(context: Context, query: CalendarQuery) -> Answer[list[CalendarRow]]:
-    missing, pager = list(begin_reading(context, None)), Pager(query, context.clock())
+    missing, pager = list(sync_if_due(context, None)), Pager(query, context.clock())
     now, wants_past = context.clock(), query.status in ("finished", "all")
     with context.store.read() as db:
         held = list(_entries(db, now, 0 if wants_past else now - 2 * DAY))

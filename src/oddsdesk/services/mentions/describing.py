@@ -59,7 +59,7 @@ TranscriptName = Annotated[Text, AfterValidator(_name)]
 
 
 class Description(Arguments):
-    """What is left out stays as it was."""
+    """Describes a transcript. A field that is left out keeps its stored value."""
 
     event_id: Annotated[str, AfterValidator(_event_id)] = Field(
         description="Your own id, or the id, ticker or slug of the venue's event."

@@ -26,7 +26,15 @@ from oddsdesk.services.mentions.milestones import log_beginning
 from oddsdesk.services.mentions.receipt_ids import receipt_id
 from oddsdesk.services.mentions.record import check_head
 from oddsdesk.speech.counting import decide
-from oddsdesk.speech.matching import LONGEST_MATCH, Hit, Speech, excerpt, find, speech_of, standing
+from oddsdesk.speech.matching import (
+    LONGEST_MATCH,
+    Hit,
+    Speech,
+    current_segments,
+    excerpt,
+    find,
+    speech_of,
+)
 from oddsdesk.speech.phrases import read_phrase
 from oddsdesk.speech.speakers import attribution_of, who_counts, who_is
 
@@ -144,7 +152,7 @@ def _window(
     back = _FIRST_LOOK_BACK
     while True:
         start = max(changed_slot - back, 0)
-        speech = speech_of(standing(db.transcripts.segments(transcript, start)))
+        speech = speech_of(current_segments(db.transcripts.segments(transcript, start)))
         announced = db.detections.announced(transcript, start)
         before = sum(segment.slot < changed_slot for segment in speech.segments)
         if not start or (before >= LONGEST_MATCH and all(a.slot >= start for a in announced)):

@@ -28,7 +28,7 @@ from oddsdesk.services.mentions.linking import markets_of
 from oddsdesk.services.mentions.milestones import log_end
 from oddsdesk.services.mentions.numbering import identified, new_segments
 from oddsdesk.services.mentions.record import check_room, extend, index, seal
-from oddsdesk.speech.matching import standing
+from oddsdesk.speech.matching import current_segments
 from oddsdesk.speech.speakers import is_only_a_title, speaker_of
 
 _LABELS_SHOWN = 12
@@ -52,7 +52,7 @@ def import_transcript(
     """Import a transcript file. With `anew`, append it as a correction of the stored one."""
     require_operator(context)
     now, store = context.clock(), context.store
-    with _parsed_response(path) as file:
+    with _opened(path) as file:
         raw = read_bytes(file)
         said = read_transcript(raw, [*given.speaker_labels, given.speaker or ""])
     check_room(len(said))
@@ -101,7 +101,9 @@ def import_transcript(
         event_id=transcript.event_id,
         rights=transcript.rights,
         segments=transcript.slots,
-        words_by_speaker=_words_by((s.speaker or "unknown", s.text) for s in standing(segments)),
+        words_by_speaker=_words_by(
+            (s.speaker or "unknown", s.text) for s in current_segments(segments)
+        ),
         linked_markets=linked,
         notes=notes + _gaps(transcript),
     )
@@ -110,7 +112,7 @@ def import_transcript(
 def manifest_in(path: Path, date_order: DateOrder | None = None) -> list[ManifestEntry] | None:
     if not path.is_file():
         return None
-    with _parsed_response(path) as file:
+    with _opened(path) as file:
         return read_manifest(file, date_order)
 
 
@@ -142,7 +144,7 @@ def import_entry(
 
 
 @contextmanager
-def _parsed_response(path: Path) -> Iterator[BinaryIO]:
+def _opened(path: Path) -> Iterator[BinaryIO]:
     require_regular_file(path)
     try:
         with refusing_unreadable(path), path.open("rb") as file:
@@ -197,9 +199,11 @@ def _changes(
     fresh = new_segments(None, replace(transcript, seq=0, slots=0), named, assume, now)
     if not transcript.seq:
         return fresh
-    old = {segment.slot: segment for segment in standing(db.transcripts.segments(transcript))}
+    old = {
+        segment.slot: segment for segment in current_segments(db.transcripts.segments(transcript))
+    }
     new = {slot: Segment(0, slot, "", now) for slot in old}
-    new |= {segment.slot: segment for segment in standing(segment for _, segment in fresh)}
+    new |= {segment.slot: segment for segment in current_segments(segment for _, segment in fresh)}
     differing = [
         new[slot] for slot in new if slot not in old or _gist(old[slot]) != _gist(new[slot])
     ]
@@ -221,7 +225,7 @@ def _retimed(
         return []
     moved = [
         replace(each, said_at=start + each.offset_ms, received_at=now, supersedes=each.seq)
-        for each in standing(db.transcripts.segments(transcript))
+        for each in current_segments(db.transcripts.segments(transcript))
         if each.offset_ms is not None
         and each.offset_ms in offsets
         and each.said_at not in (None, start + each.offset_ms)

@@ -19,7 +19,7 @@ from oddsdesk.proof.chain import Broken
 from oddsdesk.proof.signatures import SigningKey, public_key_of
 from oddsdesk.services.context import Context, Transaction
 from oddsdesk.speech.index import index_version, postings_of
-from oddsdesk.speech.matching import Speech, speech_of, standing
+from oddsdesk.speech.matching import Speech, current_segments, speech_of
 
 MAX_SEGMENTS = 50_000
 SILENT_AFTER = 5 * MINUTE
@@ -36,7 +36,7 @@ class SegmentChain:
 
     @cached_property
     def speech(self) -> Speech:
-        return speech_of(standing(self.segments))
+        return speech_of(current_segments(self.segments))
 
     @property
     def evidence(self) -> list[Evidence]:
@@ -97,7 +97,7 @@ def seal(db: Transaction, transcript: Transcript, key: SigningKey) -> Transcript
 
 def index(db: Transaction, transcript: Transcript, segments: Sequence[Segment]) -> int:
     """Index the speaker's words, and return how many there are."""
-    postings, words = postings_of(speech_of(standing(segments)), transcript.speaker)
+    postings, words = postings_of(speech_of(current_segments(segments)), transcript.speaker)
     db.transcripts.put_index(transcript, postings, words, index_version())
     return words
 

@@ -18,7 +18,7 @@ from oddsdesk.services.mentions.linking import find_subject
 from oddsdesk.services.mentions.mentions import own_watches
 from oddsdesk.services.mentions.record import Listening, SegmentChain, coverage_notes, listening
 from oddsdesk.services.mentions.rights import text_notes
-from oddsdesk.speech.matching import standing
+from oddsdesk.speech.matching import current_segments
 from oddsdesk.speech.speakers import attribution_of, who_is
 
 
@@ -69,7 +69,7 @@ def get_transcript(context: Context, query: TranscriptQuery) -> Answer[Transcrip
         record = replace(
             record, segments=[s for s in record.segments if s.received_at <= pager.now]
         )
-    spoken = [segment for segment in standing(record.segments) if segment.text]
+    spoken = [segment for segment in current_segments(record.segments) if segment.text]
     missing = coverage_notes(transcript, now) + text_notes(transcript)
     who = who_is(query.speaker, transcript) if query.speaker else None
     voices = {s.speaker for s in spoken if not who or attribution_of(s.speaker, who) == "speaker"}

@@ -22,7 +22,7 @@ from oddsdesk.services.lookup import (
     search_words,
     sport_titles,
 )
-from oddsdesk.services.markets.events import begin_reading
+from oddsdesk.services.markets.events import sync_if_due
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.choosing import find_types
 from oddsdesk.services.odds.lines import MarketLine
@@ -149,7 +149,7 @@ class EventRow(TypedDict):
 
 def list_events(context: Context, query: EventsQuery) -> Answer[list[EventRow]]:
     """List upcoming and then past events, with the sportsbooks' before the venues' in each."""
-    pager, gaps = Pager(query, context.clock()), begin_reading(context, query.feed)
+    pager, gaps = Pager(query, context.clock()), sync_if_due(context, query.feed)
     with context.store.read() as db:
         filters: dict[str, Any] = {
             "words": search_words(query.query or ""),

@@ -119,7 +119,7 @@ def too_few_references(
     priced: PricedMarket, outcome: str | None, missing: list[Missing]
 ) -> Refusal:
     market = priced.market
-    voted = [s for s in priced.reference if outcome is None or outcome in priced.demargined[s]]
+    quoting = [s for s in priced.reference if outcome is None or outcome in priced.demargined[s]]
     better = [
         other
         for other in lines_of(market.view)
@@ -127,7 +127,7 @@ def too_few_references(
         and other.line != market.line
         and len(other.usable) >= MIN_REFERENCE_SOURCES
     ]
-    count = f"{len(voted)} ({voted[0]})" if voted else "0"
+    count = f"{len(quoting)} ({quoting[0]})" if quoting else "0"
     cause = contradiction_in(market.quotes) or (
         f"A fair price needs {MIN_REFERENCE_SOURCES} sources, and this has {count}."
     )
