@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from oddsdesk.matching.selections import home_and_away
 from oddsdesk.matching.team_aliases import League, is_swapped
 from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.feeds import ODDS_FEEDS
-from oddsdesk.model.games import ManualOverride, Sides
+from oddsdesk.model.games import ManualOverride, Matchup, Sides
 from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant
 
 REACH = 4 * DAY
@@ -56,6 +57,21 @@ class Fixture(NamedTuple):
 
 LinkedFixtures = dict[Fixture, bool]
 """Maps each fixture, by rank, to whether its home and away are swapped from the first's."""
+
+
+def fixture_of(league: League, matchups: Sequence[Matchup]) -> Fixture:
+    """Return the fixture that one venue's events on one game describe."""
+    ordered = sorted(matchups, key=lambda each: (not each.has_winner, each.event_id))
+    timed = min(ordered, key=lambda each: each.start_is_date_only)
+    return Fixture(
+        tuple(each.event_id for each in ordered),
+        timed.venue,
+        league,
+        home_and_away(league, ordered[0]),
+        timed.starts_at,
+        timed.start_is_date_only,
+        timed.scheduled_at,
+    )
 
 
 def game_of(

@@ -5,11 +5,11 @@ from contextlib import suppress
 from datetime import date
 
 from oddsdesk.matching.findings import Findings
-from oddsdesk.matching.fixtures import Fixture, start_together
+from oddsdesk.matching.fixtures import fixture_of, start_together
 from oddsdesk.matching.matchups import NEW_YORK, SLUG_DAY
 from oddsdesk.matching.periods import take_periods
 from oddsdesk.matching.questions import Question
-from oddsdesk.matching.selections import Selection, Unclear, home_and_away
+from oddsdesk.matching.selections import Selection, Unclear
 from oddsdesk.matching.team_aliases import League, TeamAliases, is_swapped, teams_named
 from oddsdesk.model.contracts import VenueEvent
 from oddsdesk.model.games import Matchup
@@ -49,7 +49,7 @@ def compare_games(
         found.object("different", f"subject: {leagues[0].key} against {leagues[1].key}.")
         return True
     league = leagues[0] or leagues[1] or League("")
-    first, second = (_fixture(league, each) for each in (ours, theirs))
+    first, second = (fixture_of(league, [each]) for each in (ours, theirs))
     swapped = is_swapped(league, first.sides, second.sides)
     if swapped is None:
         games = " against ".join(" and ".join(each.sides) for each in (ours, theirs))
@@ -108,18 +108,6 @@ def _compare_results(
         who = (one if ours else other)[0].venue
         found.object("different", f"stage: only {who}'s is on the result of the whole game.")
     return bool(ours or theirs)
-
-
-def _fixture(league: League, matchup: Matchup) -> Fixture:
-    return Fixture(
-        event_ids=(matchup.event_id,),
-        feed=matchup.venue,
-        league=league,
-        sides=home_and_away(league, matchup),
-        starts_at=matchup.starts_at,
-        start_is_date_only=matchup.start_is_date_only,
-        scheduled_at=matchup.scheduled_at,
-    )
 
 
 def _share_a_league(league: League, *pair: tuple[Question, Matchup]) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from oddsdesk.matching.fixtures import Fixture
+from oddsdesk.matching.fixtures import fixture_of
 from oddsdesk.matching.selections import Selection, Unclear, home_and_away
 from oddsdesk.matching.team_aliases import League, is_swapped
 from oddsdesk.model.batches import Batch
@@ -109,18 +109,3 @@ class GameContracts:
                     )
             self.parsed[market_id] = source, selection
         return self.parsed[market_id][1]
-
-
-def fixture_of(league: League, matchups: Sequence[Matchup]) -> Fixture:
-    """Return the fixture that one venue's events on one game describe."""
-    ordered = sorted(matchups, key=lambda each: (not each.has_winner, each.event_id))
-    timed = min(ordered, key=lambda each: each.start_is_date_only)
-    return Fixture(
-        tuple(each.event_id for each in ordered),
-        timed.venue,
-        league,
-        home_and_away(league, ordered[0]),
-        timed.starts_at,
-        timed.start_is_date_only,
-        timed.scheduled_at,
-    )

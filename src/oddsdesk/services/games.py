@@ -8,14 +8,14 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain
 
-from oddsdesk.matching.fixtures import Fixture, LinkedFixtures, game_of
+from oddsdesk.matching.fixtures import Fixture, LinkedFixtures, fixture_of, game_of
 from oddsdesk.matching.relistings import are_one_game, is_replaced
 from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.events import Event, EventLink, EventStatus, game_name
 from oddsdesk.model.games import ManualOverride
 from oddsdesk.model.time import Instant
 from oddsdesk.services.context import Transaction
-from oddsdesk.services.game_contracts import GameContracts, ParsedListings, fixture_of
+from oddsdesk.services.game_contracts import GameContracts, ParsedListings
 from oddsdesk.services.link_records import LinkRecords
 
 EVENTS = "event"

@@ -7,7 +7,7 @@ from itertools import groupby, permutations
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from oddsdesk.matching.fixtures import REACH, Fixture
+from oddsdesk.matching.fixtures import REACH, Fixture, fixture_of
 from oddsdesk.matching.relistings import greatest_distance
 from oddsdesk.matching.team_aliases import League, is_swapped
 from oddsdesk.model.batches import Batch
@@ -15,7 +15,6 @@ from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.events import Event
 from oddsdesk.model.time import DAY, Instant
 from oddsdesk.services.context import Transaction
-from oddsdesk.services.game_contracts import fixture_of
 
 if TYPE_CHECKING:
     from oddsdesk.model.games import Matchup

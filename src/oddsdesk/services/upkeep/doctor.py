@@ -32,7 +32,7 @@ from oddsdesk.services.markets.live_books import recover_journals
 from oddsdesk.services.markets.probes import probe
 from oddsdesk.services.markets.session import why_not_called
 from oddsdesk.services.recording.recorder import lease_of
-from oddsdesk.services.upkeep.inventory import advice_on, find_unlisted
+from oddsdesk.services.upkeep.inventory import advice_on, find_unknown
 from oddsdesk.venues.registry import venue_keys
 
 CheckStatus = Literal["ok", "warning", "failed", "skipped"]
@@ -202,7 +202,7 @@ def _tapes(context: Context) -> Finding:
 
 
 def _unknown_files(context: Context) -> Finding:
-    unknown = find_unlisted(context).unknown
+    unknown = find_unknown(context)
     if any(unknown):
         return "warning", advice_on(unknown.counts())
     return "ok", "The database knows every stored file."

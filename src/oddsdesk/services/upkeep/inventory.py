@@ -57,14 +57,6 @@ class UnknownFiles(NamedTuple):
         ]
 
 
-class Unlisted(NamedTuple):
-    unknown: UnknownFiles
-
-
-def find_unlisted(context: Context) -> Unlisted:
-    return Unlisted(find_unknown(context))
-
-
 def find_unknown(context: Context) -> UnknownFiles:
     """Return the unknown files. List them before reading the database, so new ones are spared."""
     store = context.store
