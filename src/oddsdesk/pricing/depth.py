@@ -1,4 +1,4 @@
-"""What can be bought of one contract: its book, or else the best prices of its listing."""
+"""Holds what can be bought of one contract: its book, or else its best bid and offer."""
 
 from typing import Literal, NamedTuple
 
@@ -22,7 +22,7 @@ class Depth(NamedTuple):
     pays_on: tuple[str | None, ...]
     """The game's outcome on which each of the contract's outcomes pays, if it is linked."""
     book: OrderBook
-    """The first outcome's."""
+    """The first outcome's book."""
     extent: Extent
     seen: Evidence
     fee: FeeSchedule | None

@@ -1,4 +1,4 @@
-"""What each source charges for one outcome at a stake. Nothing here is rounded."""
+"""Works out what each source charges for one outcome at a stake. Nothing here is rounded."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
@@ -19,7 +19,7 @@ _NOT_FIRM = {"stale", "suspect", "partial_fill", "below_minimum"}
 
 
 class OfferBasis(NamedTuple):
-    """What all the offers of one market are measured by."""
+    """Holds the stake and the times by which all the offers of one market are measured."""
 
     stake: Decimal
     whole_cents: bool
@@ -47,10 +47,10 @@ class ExactOffer(NamedTuple):
     source: str
     quoted_odds: float
     odds: float | None
-    """After fees, at the stake. It is None where the fee or commission is unknown."""
+    """The odds after fees at the stake, or None if the fee or commission is unknown."""
     edge_pct: float | None
     seen_at: Instant | None
-    """It is None for a price that its feed gives no time for."""
+    """When the price was seen, or None if its feed gives no time."""
     caveats: list[PriceCaveat]
     limits: Sequence[PriceCaveat] = ()
     """The caveats that set a contract's offer apart from a book's in the same market."""
@@ -151,7 +151,7 @@ def _orders(depths: Iterable[Depth], outcome: str, basis: OfferBasis) -> Iterato
 def _is_suspect(order: ContractOrder, chance: float | None, basis: OfferBasis) -> bool:
     """Whether the venue's quote was kept out, or its ask is too far under the fair price.
 
-    A contract whose spread is too wide to vote is compared with the others only here.
+    A contract whose spread is too wide for the consensus is compared with the others only here.
     """
     if order.depth.contract.venue in basis.suspects:
         return True

@@ -1,4 +1,4 @@
-"""The `sharp` reference: the sources that have predicted results best, in order."""
+"""Chooses the `sharp` reference from the sources that have predicted results best, in order."""
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache

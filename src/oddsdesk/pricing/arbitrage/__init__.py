@@ -1,4 +1,4 @@
-"""Arbitrage and middles: the stakes that make the worst result as good as it can be."""
+"""Finds the stakes for an arbitrage or a middle that make the worst result as good as it can be."""
 
 from oddsdesk.pricing.arbitrage.legs import (
     ArbitrageLeg,

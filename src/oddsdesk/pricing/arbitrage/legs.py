@@ -1,4 +1,4 @@
-"""The legs of an arbitrage: what each costs, and what it pays in each result."""
+"""Defines the legs of an arbitrage: what each costs, and what it pays in each result."""
 
 from collections.abc import Callable, Sequence
 from decimal import Decimal

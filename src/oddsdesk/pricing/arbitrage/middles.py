@@ -1,4 +1,4 @@
-"""How often a middle lands."""
+"""Works out how often a middle lands."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,9 +9,9 @@ from oddsdesk.pricing.curves import LineBet, LineCurve, NoPrice
 
 class MiddleChances(NamedTuple):
     probability: float
-    """That every bet wins in full."""
+    """The probability that every bet wins in full."""
     partial_probability: float
-    """That no bet loses, and one wins, but another pushes or only half wins."""
+    """The probability that no bet loses and one wins, but another pushes or only half wins."""
 
 
 def middle_chances(curve: LineCurve, bets: Sequence[LineBet]) -> MiddleChances | NoPrice:

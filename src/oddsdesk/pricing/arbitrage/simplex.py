@@ -1,4 +1,4 @@
-"""A small linear programme solver, for problems of a few rows that are feasible at zero."""
+"""Solves small linear programmes that are feasible at zero."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The best sizes for a set of legs before they are rounded, as a linear programme."""
+"""Finds the best unrounded sizes for a set of legs, as a linear programme."""
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence

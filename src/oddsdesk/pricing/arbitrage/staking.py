@@ -1,4 +1,4 @@
-"""Stakes in whole cents and whole contracts, with their exact profit in every result."""
+"""Rounds stakes to whole cents and whole contracts, and gives their exact profit in each result."""
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal

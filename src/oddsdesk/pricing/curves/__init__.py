@@ -1,4 +1,4 @@
-"""Prices across lines: any spread or total, from the lines that a reference quotes."""
+"""Prices any spread or total from the lines that a reference quotes."""
 
 from oddsdesk.pricing.curves.curve import LineCurve, line_curve
 from oddsdesk.pricing.curves.game import GameCurves, fit_game

@@ -1,4 +1,4 @@
-"""The score model of high-scoring sports: a bell curve, reweighted at key numbers."""
+"""Models a high-scoring sport's score as a bell curve, reweighted at key numbers."""
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence

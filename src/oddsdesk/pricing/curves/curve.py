@@ -1,4 +1,4 @@
-"""The price of every line of one market, from the lines that a reference quotes."""
+"""Prices every line of one market from the lines that a reference quotes."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,4 @@
-"""The curves of one game: picks each market's score model and fits it to the reference."""
+"""Picks the score model for each of a game's markets, and fits it to the reference."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache

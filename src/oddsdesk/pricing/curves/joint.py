@@ -1,4 +1,4 @@
-"""The joint price of several legs of one game."""
+"""Computes the joint price of several legs of one game."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,4 @@
-"""What a curve is fitted to, and what it answers."""
+"""Defines the quotes that a curve is fitted to, and the prices that it returns."""
 
 from typing import Literal, NamedTuple
 
@@ -39,7 +39,7 @@ class LineQuote(NamedTuple):
     line: float
     """The home side's handicap, or the total."""
     probability: float
-    """Of the home side or the over."""
+    """The probability of the home side or the over."""
     weight: float = 1.0
     """How much this quote counts when quotes are pooled, such as the number of books behind it."""
 
@@ -125,7 +125,7 @@ class LinePrice(NamedTuple):
     """The fair price of one side of one line."""
 
     probability: float
-    """With refunded stakes left out, so the fair odds are 1 / probability on every kind of line."""
+    """The chance with refunds left out, so the fair odds are 1 / probability on any line."""
     basis: LineBasis
     results: ResultChances | None
     """None where the line can push and nothing says how often."""

@@ -1,4 +1,4 @@
-"""A distribution of a whole-number score, and what it says about a line."""
+"""Prices a line from the distribution of a whole-number score."""
 
 from collections.abc import Sequence
 from itertools import accumulate

@@ -51,7 +51,7 @@ class Offer(TypedDict):
     caveats: list[Caveat]
     is_best: bool
     buy: NotRequired[str]
-    """The contract's own outcome. This and the rest are stated for a contract."""
+    """The contract's outcome to buy. This and the later fields are set only for a contract."""
     depth: NotRequired[Extent]
     filled_stake: NotRequired[float | None]
 

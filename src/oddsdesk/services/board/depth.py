@@ -1,4 +1,4 @@
-"""Reading contracts' books and fees in a batch, and choosing the deepest current view of each."""
+"""Reads contracts' books and fees in a batch, and chooses the deepest current view of each."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -23,7 +23,7 @@ class StoredContract(NamedTuple):
     terms: Terms
     best: BestBidOffer
     as_of: Instant | None
-    """It is None for the present."""
+    """The past moment to read the contract at, or None for the present."""
     pays_on: tuple[str | None, ...] = ()
     book: Cited[BookSnapshot] | None = None
     fee: Fee = Fee(None, [])

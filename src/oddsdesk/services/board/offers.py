@@ -1,4 +1,4 @@
-"""From the markets of a slate to exact offers, at every book and venue."""
+"""Turns the markets of a slate into exact offers, at every book and venue."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -35,7 +35,7 @@ class LoadedMarket(NamedTuple):
     """The sources whose offers are wanted, or None for all."""
     linked: list[LinkedContract]
     contracts: list[StoredContract]
-    """Those of `linked` that are at a wanted venue and had a price at the market's moment."""
+    """The linked contracts that are at a wanted venue and had a price at the market's moment."""
     missing: list[Missing]
 
 
@@ -44,7 +44,7 @@ class MarketOffers(NamedTuple):
     basis: OfferBasis
     depths: list[Depth]
     offers: dict[str, list[ExactOffer]]
-    """By outcome, best first."""
+    """The offers for each outcome, best first."""
     missing: list[Missing]
 
 

@@ -89,7 +89,7 @@ def reread(context: Context, listed: Listed) -> Listed:
 
 
 def start_renewals(session: VenueSession, contracts: Sequence[Contract]) -> list[Thread]:
-    """Start to read their listings again, with the venues side by side."""
+    """Start refreshing the contracts' listings, with the venues in parallel."""
 
     def renew(venue: Venue, its: list[Contract]) -> None:
         adapter = adapter_of(venue)

@@ -1,4 +1,4 @@
-"""Bringing contracts and their books up to date: the one step of pricing that calls venues."""
+"""Refreshes contracts and their books. This is the one step of pricing that calls venues."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -34,7 +34,7 @@ class RefreshedSlate(NamedTuple):
     slate: SlateLoader
     selection: SelectedMarkets
     missing: list[Missing]
-    """What could not be had."""
+    """The data that could not be fetched."""
 
 
 def old_listings(
