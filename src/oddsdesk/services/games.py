@@ -32,7 +32,7 @@ class Linker:
         as_of: Instant | None = None,
         parsed: ParsedListings | None = None,
     ) -> None:
-        """With `as_of`, one feed's ids are joined by what was known of them then."""
+        """Set up a linker. With `as_of`, a feed's ids are joined by what was known of them then."""
         self.db, self.now, self.as_of = db, now, as_of
         self._team_aliases = db.team_aliases
         self.moment = now if as_of is None else as_of

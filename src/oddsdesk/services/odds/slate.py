@@ -43,12 +43,12 @@ class SlateGame(NamedTuple):
 
 
 class SlateLoader:
-    """Loads the markets of any number of games, as they stood at its linker's moment."""
+    """Loads the markets of any number of games, as they were at its linker's moment."""
 
     def __init__(
         self, linker: Linker, *, counts: Callable[[StoredSnapshot], bool] | None = None
     ) -> None:
-        """Snapshots for which `counts` is false are left out."""
+        """Set up a loader that leaves out the snapshots for which `counts` is false."""
         self.linker, self._counts = linker, counts
         self._contracts: dict[Event, dict[str, list[LinkedContract]]] = {}
 
@@ -96,7 +96,7 @@ class SlateLoader:
         return [list(types) for types in self._last_priced(events)]
 
     def views_at(self, markets: Sequence[tuple[Event, str, Instant]]) -> list[View]:
-        """Return exactly what stood in each game's market type at the moment given with it."""
+        """Return the current quotes of each game's market type at the moment given with it."""
         if not markets:
             return []
         latest = self.linker.db.linked.latest_of(markets)
@@ -119,7 +119,7 @@ class SlateLoader:
         return views
 
     def closes(self, at_start: Sequence[View], reference: Sequence[str] | None) -> list[View]:
-        """Return what stood at each start or, where too few sources did, when enough last did."""
+        """Return the quotes at each start or, if too few sources had any, when enough last did."""
         thin = [at for at, v in enumerate(at_start) if not has_enough_references(v, reference)]
         starts = [_at_start(at_start[at]) for at in thin]
         times = dict(zip(thin, self.linker.db.linked.times(starts) if thin else (), strict=True))

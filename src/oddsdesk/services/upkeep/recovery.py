@@ -161,7 +161,7 @@ def _store(context: Context, capture: Capture) -> None:
 
 
 def _restore_pruned(context: Context, sha256: str) -> bool:
-    """Where the database has the capture's facts and took its file for pruned, correct that."""
+    """Mark a known capture's file as no longer pruned, and return whether it was known."""
     with context.store.read() as db:
         if not db.captures.known(sha256):
             return False
