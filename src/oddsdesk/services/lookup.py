@@ -64,8 +64,8 @@ def search_words(query: str) -> list[str]:
     return [word for word in fold(query).split() if word not in _LINKING_WORDS]
 
 
-def find_event(db: Transaction, event_id: str, now: Instant, as_of: Instant | None = None) -> Event:
-    return find_game(Linker(db, now, as_of), event_id)
+def find_event(db: Transaction, event_id: str, now: Instant) -> Event:
+    return find_game(Linker(db, now), event_id)
 
 
 def find_game(linker: Linker, event_id: str) -> Event:
