@@ -18,7 +18,7 @@ def size(answer):
         ({"event_id": "x", "market": "h2h"}, "market: unknown name"),
         ({"event_id": "x", "line": float("nan")}, "line: Input should be a finite number"),
         ({"event_id": "x", "line": True}, "line cannot be true or false"),
-        ({"event_id": "x", "as_of": "yesterday"}, "as_of: must be a time"),
+        ({"event_id": "x", "as_of": "last night"}, "as_of: must be a time"),
         ({"event_id": "x", "devig": "magic"}, "'power'"),
         ({"event_id": "x" * 10_000}, "at most 300"),
     ],

@@ -98,6 +98,11 @@ def is_listed(key: str) -> bool:
     return source.is_known and source.site == key
 
 
+def listed_sources() -> list[str]:
+    """Return the key of every source in the shipped table."""
+    return list(_entries())
+
+
 def known_regions() -> list[str]:
     return list(_table()["regions"])
 

@@ -1,5 +1,6 @@
 """Reads the clock and converts times. Instants are whole milliseconds since the Unix epoch."""
 
+import re
 import time
 from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta, tzinfo
@@ -17,6 +18,11 @@ CLOCK_SKEW = 2 * MINUTE
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _YEARS = range(1900, 2200)
+
+_UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
+# A URL's query decodes `+3d` as " 3d".
+_OFFSET = re.compile(r"\s*([-+ ])([0-9]{1,6}(?:\.[0-9]{1,6})?)([smhdw])\s*")
+_DAYS_AHEAD = {"yesterday": -1, "today": 0, "tomorrow": 1}
 
 
 def system_clock() -> Instant:
@@ -52,6 +58,24 @@ def end_of_day(day: date, zone: tzinfo) -> Instant:
 def parse_instant(text: str) -> Instant:
     """Read RFC 3339. A time with no zone is UTC, and a bare date is its midnight."""
     return to_instant(datetime.fromisoformat(text.strip().upper()))
+
+
+def parse_offset(text: str) -> int | None:
+    """Read `now`, `-90m` or `+3d` as milliseconds from now. Return None for any other text."""
+    if found := _OFFSET.fullmatch(text.lower()):
+        return round(float(found[1] + found[2]) * _UNITS[found[3]])
+    return 0 if text.strip().lower() == "now" else None
+
+
+def parse_day(text: str) -> int | None:
+    """Read `yesterday`, `today` or `tomorrow` as days ahead. Return None for any other text."""
+    return _DAYS_AHEAD.get(text.strip().lower())
+
+
+def start_of_day(now: Instant, zone: tzinfo, *, days_ahead: int = 0) -> Instant:
+    """Return a local midnight. When the clocks change, two of them are not 24 hours apart."""
+    day = to_datetime(now).astimezone(zone).date() + timedelta(days=days_ahead)
+    return to_instant(datetime(day.year, day.month, day.day, tzinfo=zone))
 
 
 def from_epoch(number: float) -> Instant:

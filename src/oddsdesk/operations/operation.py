@@ -4,12 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from typing import Any, get_args, get_type_hints
+from typing import Any, Literal, get_args, get_type_hints
 
 from oddsdesk.model.settings import Settings
 from oddsdesk.services.account.metering import Tariff
 from oddsdesk.services.answers import DEFAULT_LIMIT, Answer, Arguments
 from oddsdesk.services.context import Context
+
+FromProfile = Literal["sources", "reference", "odds_format", "stake", "commissions"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,11 @@ class Operation:
     """The default price of one call, where pay-per-call is on."""
     waits: bool = False
     """Whether the operation may hold a request open until something happens."""
+    from_profile: tuple[FromProfile, ...] = ()
+    """The arguments that the profile fills when a call leaves them out, as `meta.profile` reports.
+
+    `commissions` is only reported: the service gets them from `read_profile`.
+    """
 
     @property
     def name(self) -> str:

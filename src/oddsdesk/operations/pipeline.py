@@ -25,6 +25,7 @@ from oddsdesk.operations.envelope import (
 )
 from oddsdesk.operations.notation import add_notation
 from oddsdesk.operations.operation import Operation
+from oddsdesk.operations.profiled import ProfiledCall
 from oddsdesk.operations.prompts import LOOKUPS, MAX_SUGGESTED
 from oddsdesk.operations.table import ACCOUNT, GATE
 from oddsdesk.operations.visibility import Deployment, find_operation, visible
@@ -34,8 +35,8 @@ from oddsdesk.services.answers import Arguments
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.audit_log import record_rejection
 
-_ROOM_FOR_META = 512
-"""The bytes kept free under the size bound for the charge and label, which are added later."""
+_ROOM_FOR_META = 2048
+"""The bytes kept free under the size bound for the charge, profile and label, added later."""
 _KEY_HOLDS_SECONDS = 0.25
 
 log = logging.getLogger(__name__)
@@ -120,9 +121,9 @@ class Pipeline:
 
     def call(self, name: str, arguments: Mapping[str, object], caller: Caller = NOBODY) -> Envelope:
         """Run an operation and return its envelope. Errors come back as envelopes too."""
-        began = monotonic_seconds()
+        began, profiled = monotonic_seconds(), ProfiledCall()
         try:
-            envelope = self._answer(name, arguments, caller)
+            envelope = self._answer(name, arguments, caller, profiled)
         except Refusal as refusal:
             envelope = _refused(refusal, arguments)
         except Exception:
@@ -130,14 +131,16 @@ class Pipeline:
             message = "The desk failed; its log has the cause. Run `oddsdesk doctor`."
             envelope = refusal_envelope(Refusal("internal", message))
         self.observe(name, envelope.get("error", "ok"), monotonic_seconds() - began)
-        return _with_meta(envelope, self.label)
+        return _with_meta(envelope, {**profiled.meta, **self.label})
 
-    def _answer(self, name: str, given: Mapping[str, object], caller: Caller) -> Envelope:
+    def _answer(
+        self, name: str, given: Mapping[str, object], caller: Caller, profiled: ProfiledCall
+    ) -> Envelope:
         context = self.context_of(caller)
         try:
             operation = find_operation(self.operations(), name)
             self.context_of(caller, operation.toolset)
-            arguments = operation.arguments.of(given)
+            arguments = profiled.arguments(context, operation, given)
         except Refusal as refusal:
             # What gets as far as the gate is recorded by the gate itself.
             if (listed := self.listed().get(name)) and listed.toolset == GATE:

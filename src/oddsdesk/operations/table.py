@@ -46,6 +46,7 @@ from oddsdesk.services.odds.fair_price import get_fair_price
 from oddsdesk.services.odds.health import get_pipeline_health
 from oddsdesk.services.odds.outliers import find_outliers
 from oddsdesk.services.odds.prices import get_odds
+from oddsdesk.services.odds.set_profile import set_profile
 from oddsdesk.services.recording.following import set_recording
 
 ACCOUNT, COLLECT, GATE = "account", "collect", "gate"
@@ -93,6 +94,7 @@ _OPERATIONS = (
         "Use to see each book's own prices for an event, with its margin and age.",
         calls_out=True,
         only_renews=True,
+        from_profile=("odds_format",),
     ),
     Operation(
         get_consensus,
@@ -101,6 +103,7 @@ _OPERATIONS = (
         "has the best, the fair odds and who disagrees.",
         calls_out=True,
         only_renews=True,
+        from_profile=("sources", "odds_format"),
     ),
     Operation(
         get_fair_price,
@@ -109,18 +112,28 @@ _OPERATIONS = (
         "books. After the start it gives the close. Check phase and stale before relying on it.",
         calls_out=True,
         only_renews=True,
+        from_profile=("odds_format",),
     ),
     Operation(
         find_outliers,
         "odds",
         "Use to find prices out of line, in one event or all upcoming ones. deviation_pct says "
         "that a book disagrees; only edge_pct above 0 says that its price beats the fair one.",
+        from_profile=("sources", "reference", "odds_format"),
     ),
     Operation(
         get_pipeline_health,
         "odds",
         "Use when data looks thin or old: counts, feed freshness, the credit quota, and every "
         "quote that was kept out, with its reason.",
+    ),
+    Operation(
+        set_profile,
+        "odds",
+        "Use when the user says where they bet or how they read odds: later calls take these as "
+        "defaults. With no argument it shows the profile.",
+        writes=True,
+        credits=0,
     ),
     Operation(
         get_history_coverage,
@@ -134,12 +147,14 @@ _OPERATIONS = (
         "history",
         "Use to see how a line moved: each price change and withdrawal, oldest first.",
         per_call_usd=_HISTORY_USD,
+        from_profile=("odds_format",),
     ),
     Operation(
         get_snapshot,
         "history",
         "Use to see every book's prices exactly as they were known at a past moment.",
         per_call_usd=_HISTORY_USD,
+        from_profile=("odds_format",),
     ),
     Operation(
         get_opening_closing,
@@ -147,6 +162,7 @@ _OPERATIONS = (
         "Use for first-seen and closing prices and line moves, by book and fair. With odds, "
         "outcome and line, it gives a bet's closing line value.",
         per_call_usd=_HISTORY_USD,
+        from_profile=("odds_format",),
     ),
     Operation(
         search_markets,
@@ -195,6 +211,7 @@ _OPERATIONS = (
         "Use to find the cheapest way to back a side of a game: the fair price beside every "
         "book and Kalshi and Polymarket, after fees at your stake, with settlement differences.",
         calls_out=True,
+        from_profile=("sources", "reference", "odds_format", "stake"),
     ),
     Operation(
         get_calendar,

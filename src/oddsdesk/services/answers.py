@@ -4,7 +4,6 @@ import base64
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from itertools import islice
 from typing import Annotated, Any, Generic, NamedTuple, Self, TypeVar
 
@@ -14,8 +13,8 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PrivateAttr,
     ValidationError,
-    WithJsonSchema,
     model_validator,
 )
 
@@ -24,7 +23,9 @@ from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.setting_types import split_names
 from oddsdesk.model.settings import faults_of
-from oddsdesk.model.time import Instant, parse_instant, to_instant
+from oddsdesk.model.time import Instant
+from oddsdesk.services.times import Time as Time
+from oddsdesk.services.times import TimeOrigin
 
 TOO_DEEP = f"is nested deeper than the limit of {MAX_NESTING} levels"
 DEFAULT_LIMIT = 10
@@ -38,18 +39,10 @@ Progress = Callable[[int, int], None]
 """Told how much of a long job is done, and of how much."""
 
 
-def _instant(value: object) -> Instant:
-    try:
-        return to_instant(value) if isinstance(value, datetime) else parse_instant(str(value))
-    except ValueError:
-        raise ValueError("must be a time such as 2026-07-10T19:15:00Z") from None
-
-
 def lowered(value: object) -> object:
     return value.strip().lower().replace("-", "_") if isinstance(value, str) else value
 
 
-Time = Annotated[Instant, BeforeValidator(_instant), WithJsonSchema({"type": "string"})]
 Text = Annotated[str, Field(max_length=300)]
 Names = Annotated[list[Text], BeforeValidator(split_names), Field(max_length=100)]
 AnyCase = BeforeValidator(lowered)
@@ -89,9 +82,10 @@ class Arguments(BaseModel):
         return {name: value for name, value in given.items() if value not in (None, "")}
 
     @classmethod
-    def of(cls, given: Mapping[str, object]) -> Self:
+    def of(cls, given: Mapping[str, object], origin: TimeOrigin | None = None) -> Self:
+        """Validate the arguments. With no `origin`, relative times use the real clock and UTC."""
         try:
-            return cls.model_validate(dict(given))
+            return cls.model_validate(dict(given), context=origin or TimeOrigin())
         except ValidationError as error:
             faults, valid = faults_of(error), ", ".join(cls.model_fields)
             message = f"Bad arguments ({faults[:500]}). The arguments are: {valid}."
@@ -105,6 +99,17 @@ class Read(Arguments):
 class Paged(Read):
     limit: int = Field(DEFAULT_LIMIT, ge=1, le=MAX_LIMIT)
     cursor: Text | None = None
+    _relative_to: Instant | None = PrivateAttr(None)
+
+    @classmethod
+    def of(cls, given: Mapping[str, object], origin: TimeOrigin | None = None) -> Self:
+        """Validate the arguments. On a later page, `-1h` means what it did on the first."""
+        origin = origin or TimeOrigin()
+        if cursor := _decoded(given.get("cursor")):
+            origin.now = cursor.relative_to
+        arguments = super().of(given, origin)
+        arguments._relative_to = origin.now
+        return arguments
 
 
 @dataclass
@@ -125,11 +130,21 @@ class Item(NamedTuple, Generic[T]):
     mark: int | None = None
 
 
-class _Cursor(msgspec.Struct, array_like=True):
+class _Cursor(msgspec.Struct, array_like=True, omit_defaults=True):
     query: str
     now: Annotated[int, msgspec.Meta(ge=0)]
     offset: Annotated[int, msgspec.Meta(ge=0, le=2**30)]
     mark: Annotated[int, msgspec.Meta(ge=-(2**50), le=2**50)] | None
+    relative_to: Annotated[int, msgspec.Meta(ge=0, le=2**50)] | None = None
+
+
+def _decoded(text: object) -> _Cursor | None:
+    if not isinstance(text, str):
+        return None
+    try:
+        return msgspec.json.decode(base64.urlsafe_b64decode(text), type=_Cursor)
+    except ValueError:
+        return None
 
 
 class Pager:
@@ -138,6 +153,7 @@ class Pager:
     def __init__(self, arguments: Paged, now: Instant) -> None:
         query = arguments.model_dump_json(exclude={"limit", "cursor", "verbose"})
         self._query = hashlib.sha256(f"{type(arguments).__name__}{query}".encode()).hexdigest()[:8]
+        self._relative_to = arguments._relative_to
         self._is_default = "limit" not in arguments.model_fields_set
         cursor = self._decode(arguments.cursor) if arguments.cursor else _Cursor("", now, 0, None)
         self.limit, self.now = arguments.limit, min(cursor.now, now)
@@ -169,18 +185,15 @@ class Pager:
         return Answer(rows, as_of, missing, evidence, meta or {}, page)
 
     def cursor_at(self, offset: int, mark: int | None) -> str:
-        position = msgspec.json.encode(_Cursor(self._query, self.now, offset, mark))
-        return base64.urlsafe_b64encode(position).decode()
+        cursor = _Cursor(self._query, self.now, offset, mark, self._relative_to)
+        return base64.urlsafe_b64encode(msgspec.json.encode(cursor)).decode()
 
     def _decode(self, text: str) -> _Cursor:
-        try:
-            cursor = msgspec.json.decode(base64.urlsafe_b64decode(text), type=_Cursor)
-        except ValueError:
-            cursor = None
+        cursor = _decoded(text)
         if cursor is None or cursor.query != self._query:
             raise Refusal(
                 "invalid_argument",
-                "This cursor is not from this query. Repeat the other arguments unchanged, or "
-                "leave the cursor out to begin again.",
+                "This cursor is not from this query. Repeat the other arguments unchanged, with "
+                "the same profile, or leave the cursor out to begin again.",
             )
         return cursor

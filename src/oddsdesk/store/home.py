@@ -18,6 +18,7 @@ from oddsdesk.model.settings import Settings
 from oddsdesk.model.tape import JOURNALS_FOLDER
 from oddsdesk.store.accounts.downloads import Downloads
 from oddsdesk.store.accounts.keys import Keys, Logins, Payments
+from oddsdesk.store.accounts.profiles import Profiles
 from oddsdesk.store.captures.file_imports import FileImports
 from oddsdesk.store.captures.files import CaptureFiles
 from oddsdesk.store.captures.leftovers import Leftovers
@@ -99,6 +100,7 @@ class Transaction:
     outbox = _own(Outbox)
     overrides = _shared(ManualOverrides)
     payments = _shared(Payments)
+    profiles = _own(Profiles)
     proposals = _own_seen(Proposals)
     provenance = _seen(CaptureOrigins)
     recordings = _shared(Recordings)

@@ -158,6 +158,7 @@ def test_a_key_gets_nothing_from_a_toolset_that_it_lacks(served, known):
 def test_another_namespace_is_answered_as_an_empty_desk_would(served, known, another_desk):
     with another_desk() as (_, empty):
         expected = every_answer(empty, empty.key("rival"), known)
+    assert served.ask(served.key(), "set_profile", odds_format="american", stake=25)["ok"]
 
     seen = every_answer(served, served.key("rival"), known)
     seen_by_owner = every_answer(served, served.key(), known)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, PlainSerializer, PlainValidator, WithJsonSchema
+from pydantic import AfterValidator, Field, PlainSerializer, PlainValidator, WithJsonSchema
 
 from oddsdesk.model.methods import Method
 from oddsdesk.model.responses import OddsFormat
@@ -31,9 +31,11 @@ LineArgument = Annotated[
     Field(description="The total, or outcome's handicap (else home's)."),
 ]
 MainLine = Annotated[bool, Field(description="Take the most quoted.")]
-Sources = Annotated[Names | None, Field(description="Whose prices to show.")]
+_AllIsNone = AfterValidator(lambda names: None if names and "all" in names else names)
+"""`all` lets one call set aside the sources or the reference of the profile."""
+Sources = Annotated[Names | None, _AllIsNone, Field(description="Whose prices to show, or all.")]
 ReferenceArgument = Annotated[
-    Names | None, Field(description="Who votes: source names, books or contracts.")
+    Names | None, _AllIsNone, Field(description="Who votes: source names, books or contracts.")
 ]
 Devig = Annotated[Method, AnyCase]
 AsOf = Annotated[Time | None, Field(description="Use only what was known by then.")]

@@ -67,3 +67,10 @@ downloads = Table(
     Column("expires_at", BigInteger, nullable=False),
 )
 """Each row is a downloadable file. `sight` is a hash of the grants that it was made with."""
+
+profiles = Table(
+    "profiles",
+    metadata,
+    Column("namespace", Text, primary_key=True),
+    Column("profile", Text, nullable=False),
+)
