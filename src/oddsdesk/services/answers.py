@@ -1,4 +1,4 @@
-"""What services take and give: arguments, answers and pages."""
+"""Defines the arguments, answers and pages that all services use."""
 
 import base64
 import hashlib
@@ -31,12 +31,12 @@ TOO_DEEP = f"is nested deeper than the limit of {MAX_NESTING} levels"
 DEFAULT_LIMIT = 10
 MAX_LIMIT = 100
 DEFAULT_PAGE_BYTES = 5500
-"""Leaves room under 10 KB for `missing`, `evidence` and a second odds format."""
+"""A default page's rows leave room under 10 KB for `missing`, `evidence` and more odds formats."""
 
 T = TypeVar("T")
 
 Progress = Callable[[int, int], None]
-"""Told how much of a long job is done, and of how much."""
+"""A progress callback receives how much of a long job is done, and the total."""
 
 
 def lowered(value: object) -> object:
@@ -70,7 +70,7 @@ class Arguments(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _as_hosts_send_them(cls, given: Any) -> Any:
-        """Hosts fill unused arguments with null or "". And `true` is never the number 1."""
+        """Drop the null or "" that hosts send for unused arguments, and refuse malformed values."""
         for name, value in given.items():
             known = cls.model_fields.get(name)
             if known and isinstance(value, bool) and known.annotation is not bool:
@@ -123,7 +123,7 @@ class Answer(Generic[T]):
 
 
 class Item(NamedTuple, Generic[T]):
-    """A row of a list. A row's `mark` lets the next page begin near it, not at the top."""
+    """One row of a list. Its `mark` lets the next page begin near it instead of at the start."""
 
     row: T
     evidence: Sequence[Evidence] = ()
@@ -148,7 +148,7 @@ def _decoded(text: object) -> _Cursor | None:
 
 
 class Pager:
-    """Later pages describe the first page's moment, so that new prices cannot shift the rows."""
+    """Pages a list. Later pages keep the first one's moment, so new prices cannot shift rows."""
 
     def __init__(self, arguments: Paged, now: Instant) -> None:
         query = arguments.model_dump_json(exclude={"limit", "cursor", "verbose"})
@@ -168,7 +168,7 @@ class Pager:
         *,
         already_offset: bool = False,
     ) -> Answer[list[T]]:
-        """`items` begin at the top, or at `mark`; or at `offset` if `already_offset`."""
+        """Return a page of `items`, which begin at `mark`, or at `offset` if `already_offset`."""
         rows: list[T] = []
         evidence: list[Evidence] = []
         page, size, offset, mark = {}, 0, self.offset, self.mark
