@@ -16,7 +16,8 @@ from oddsdesk.model.venues import VENUES
 
 RELEASED_SETTINGS = re.compile("kalshi_(whole_cents|key_id|key_file)")
 
-_NAMES = "|".join(VENUES)
+# The longest comes first, since one venue's name may begin with another's.
+_NAMES = "|".join(name.replace("_", "_?") for name in sorted(VENUES, key=len, reverse=True))
 _NAME = re.compile(_NAMES, re.IGNORECASE)
 _QUOTED_NAME = re.compile(rf"""(["'])(?:{_NAMES})(?:\1|:)""")
 _TEMPLATE_CODE = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|<[^<>]*>", re.DOTALL)
@@ -28,15 +29,14 @@ def faults_in(package: Path) -> list[str]:
     faults = []
     for path in sorted([*package.rglob("*.py"), *package.rglob("*.html")]):
         place, source = path.relative_to(package), path.read_text(encoding="utf-8")
-        own = place.parts[1] if place.parts[0] == "venues" else None
+        own = place.parts[1].replace("_", "") if place.parts[0] == "venues" else None
         pieces = _python_code(source) if path.suffix == ".py" else _template_code(source)
         for line, code in [(1, place.as_posix()), *pieces]:
-            # One venue's name may be a part of another's.
-            foreign = (
-                re.sub(own.replace("_", "_?"), "", code, flags=re.I) if own in VENUES else code
-            )
-            if named := _NAME.search(RELEASED_SETTINGS.sub("", foreign)):
-                faults.append(f"{place.as_posix()}:{line}: {named[0]} in {code.strip()[:60]}")
+            faults += [
+                f"{place.as_posix()}:{line}: {name} in {code.strip()[:60]}"
+                for name in _NAME.findall(RELEASED_SETTINGS.sub("", code))
+                if name.lower().replace("_", "") != own
+            ]
     return faults
 
 

@@ -88,9 +88,9 @@ def serving(context, port=0):
 
 
 @contextmanager
-def serving_process(context, *arguments):
+def serving_process(context, *arguments, **options):
     """`oddsdesk serve --http`. Its `log` fills as it runs."""
-    with running("serve", "--http", "--port", 0, *arguments) as process:
+    with running("serve", "--http", "--port", 0, *arguments, **options) as process:
         said = []
         while '"listening"' not in (line := process.stderr.readline()):
             assert line, "".join(said)

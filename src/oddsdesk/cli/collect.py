@@ -53,7 +53,7 @@ def sync(
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Fetch once what is named; else both venues' markets and the sports that are followed."""
+    """Fetch once what is named; else the venues' markets and the sports that are followed."""
     from oddsdesk.operations.pipeline import Pipeline
     from oddsdesk.services.collect.following import followed_sports
     from oddsdesk.services.collect.refresh import refresh_catalogue

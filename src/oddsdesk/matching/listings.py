@@ -15,7 +15,7 @@ from oddsdesk.model.games import Matchup
 from oddsdesk.model.markets import H2H
 from oddsdesk.model.time import to_datetime
 
-EventMarkets = Sequence[tuple[Contract, Terms]]
+ListedMarkets = Sequence[tuple[Contract, Terms]]
 CodedDay = tuple[int, int, int]
 """A year, a month and a day as a key states them. The month may lack such a day."""
 
@@ -43,7 +43,7 @@ class ListingReader(ABC):
         """Return the venue's code for the league, or None if the event cannot be a game."""
 
     @abstractmethod
-    def read_matchup(self, event: VenueEvent, markets: EventMarkets) -> Matchup | None:
+    def read_matchup(self, event: VenueEvent, markets: ListedMarkets) -> Matchup | None:
         """Return the game that an event is about. The markets are in the order of their ids."""
 
     @abstractmethod
@@ -69,7 +69,7 @@ class ListingReader(ABC):
         """Return the years that a market may be about, where its rules name none."""
         return {to_datetime(contract.closes_at).year} if contract.closes_at else set()
 
-    def matchup_of(self, event: VenueEvent, markets: EventMarkets) -> Matchup | None:
+    def matchup_of(self, event: VenueEvent, markets: ListedMarkets) -> Matchup | None:
         return self.read_matchup(event, sorted(markets, key=lambda market: market[0].market_id))
 
     def known_as(

@@ -72,7 +72,7 @@ def take_periods(text: str) -> tuple[list[Period], str]:
 
 
 def take_clocks(text: str) -> tuple[set[str], str]:
-    """Each as `17:00 et`. A time with no zone is New York's, as both venues mean it."""
+    """Each as `17:00 et`. A time with no zone is New York's, as the venues mean it."""
     found = set()
     for hour, minute, half, noon, zone in _CLOCK.findall(text):
         hours = 12 if noon else int(hour) % 12 + 12 * (half == "p")

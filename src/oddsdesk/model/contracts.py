@@ -161,6 +161,8 @@ class ContractFilters(NamedTuple):
     market_id: str | None = None
     within_events: tuple[str, ...] = ()
     """Where any are given, a market must belong to one of them."""
+    within_venues: tuple[Venue, ...] = ()
+    """The same for venues. The search sets it from `venue` and the caller's grants."""
 
 
 Sort = Literal["relevance", "volume", "closes_at"]

@@ -1,4 +1,4 @@
-"""Order books: one form for both venues, and what a size costs in one."""
+"""Order books: one form for every venue, and what a size costs in one."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence

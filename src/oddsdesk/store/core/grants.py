@@ -1,4 +1,4 @@
-"""A caller's grants as SQL conditions. Each list is empty where nothing is hidden."""
+"""A caller's grants as SQL conditions."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement
 
 from oddsdesk.model.access import EVERYTHING, Grants
+from oddsdesk.model.venues import VENUES
 from oddsdesk.store.core.rows import OwnQueries, Queries
 
 SqlConditions = list[ColumnElement[bool]]
@@ -31,3 +32,9 @@ class OwnGrantedQueries(OwnQueries):
 
 def among(column: ColumnElement[Any], names: frozenset[str] | None) -> SqlConditions:
     return [] if names is None else [column.in_(sorted(names))]
+
+
+def of_granted_venues(column: ColumnElement[Any], grants: Grants) -> SqlConditions:
+    """Keep the rows of granted venues. Those of a venue that is not installed are never kept."""
+    # The concatenation keeps the planner from choosing an index for so weak a condition.
+    return among(column, grants.venues) or [column.concat("").in_(VENUES)]

@@ -14,7 +14,7 @@ from oddsdesk.model.responses import VenueFacts
 from oddsdesk.model.time import Instant
 from oddsdesk.model.trading import Cited, HeldRecords, History, R, Record, Resolution, Trades
 from oddsdesk.store.core.given import given, given_table
-from oddsdesk.store.core.grants import GrantedQueries, SqlConditions, among
+from oddsdesk.store.core.grants import GrantedQueries, SqlConditions, of_granted_venues
 from oddsdesk.store.core.rows import as_json, in_chunks
 from oddsdesk.store.core.tables import captures
 from oddsdesk.store.markets.tables import contract_records
@@ -103,7 +103,7 @@ class ContractRecords(GrantedQueries):
 
     @property
     def _shown(self) -> SqlConditions:
-        return [captures.c.visible, *among(captures.c.feed, self.grants.venues)]
+        return [captures.c.visible, *of_granted_venues(captures.c.feed, self.grants)]
 
     def _find(
         self, kind: type[R], *conditions: ColumnElement[bool], limit: int | None = None
@@ -125,7 +125,7 @@ class ContractRecords(GrantedQueries):
 def _latest(kind: str, grants: Grants) -> Select[*tuple[Any, ...]]:
     """Select the last records by each moment. Of those that tie, the one that counts is last."""
     asked = given_table(market_id=str, until=int)
-    shown = _held.kind == kind, captures.c.visible, *among(captures.c.feed, grants.venues)
+    shown = _held.kind == kind, captures.c.visible, *of_granted_venues(captures.c.feed, grants)
     earlier = select(_held.known_at).join(captures).where(*shown).correlate(asked)
     its = earlier.where(_held.market_id == asked.c.market_id, _held.known_at <= asked.c.until)
     last = its.order_by(_held.known_at.desc()).limit(1).scalar_subquery()

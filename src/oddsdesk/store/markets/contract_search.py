@@ -133,14 +133,12 @@ class ContractSearch(GrantedQueries):
         return [at & _ID_MASK for at in sorted(scores, key=scores.__getitem__)[:count]]
 
     def _is_granted(self, filters: ContractFilters) -> ContractFilters | None:
-        """None where nothing that they could match is in sight."""
-        seen = [v for v in VENUES if filters.venue in (None, v) and self.grants.has_venue(v)]
-        if len(seen) == 1:
-            return filters._replace(venue=seen[0])
-        return filters if seen else None
+        """Narrow the filters to the granted venues, or return None if they could match none."""
+        seen = tuple(v for v in VENUES if filters.venue in (None, v) and self.grants.has_venue(v))
+        return filters._replace(within_venues=() if seen == VENUES else seen) if seen else None
 
     def _known(self, words: Iterable[str]) -> Iterable[str]:
-        """The list of words is of both venues, and a correction must not give a hidden one away."""
+        """Drop the words of hidden venues, which a correction must not give away."""
         return words if self.grants.venues is None else filter(self.knows, words)
 
     def _matches(self, match: Match, filters: ContractFilters, below: int, count: int) -> list[int]:
@@ -175,8 +173,8 @@ class ContractSearch(GrantedQueries):
             ).bindparams(query=index.query(_anywhere(wanted, filters)))
             conditions = [held.id.in_(matches.columns(column("id")))]
         else:
-            equal = {"venue": filters.venue, "status": filters.status}
-            conditions = [held[name] == value for name, value in equal.items() if value]
+            conditions = [held.venue.in_(filters.within_venues)] if filters.within_venues else []
+            conditions += [held.status == filters.status] if filters.status else []
             conditions += [] if filters.combos else [~held.is_combo]
         if filters.market_id:
             conditions.append(held.market_id == filters.market_id)
@@ -214,13 +212,13 @@ def _facets(filters: ContractFilters) -> list[list[str]]:
     stated = {
         "event": filters.event_id,
         "topic": filters.category,
-        "venue": filters.venue,
         "status": filters.status,
         "kind": None if filters.combos else "single",
     }
     groups = [[_facet(name, value)] for name, value in stated.items() if value]
     events = [_facet("event", event_id) for event_id in filters.within_events]
-    return [events, *groups] if events else groups
+    venues = [_facet("venue", venue) for venue in filters.within_venues]
+    return list(filter(None, [events, *groups, venues]))
 
 
 def _anywhere(wanted: SearchWords, filters: ContractFilters) -> Match:

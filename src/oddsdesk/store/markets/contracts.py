@@ -1,11 +1,13 @@
 """Reading the catalogue of prediction markets."""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Row, and_, bindparam, case, func, or_, select
+from sqlalchemy import ColumnElement, Executable, Row, and_, bindparam, case, func, or_, select
 
+from oddsdesk.model.access import Grants
 from oddsdesk.model.contracts import (
     Contract,
     Listed,
@@ -21,7 +23,7 @@ from oddsdesk.model.references import MarketReference
 from oddsdesk.model.time import DAY, Instant
 from oddsdesk.model.venues import VENUES
 from oddsdesk.store.core.given import given, given_table, is_given
-from oddsdesk.store.core.grants import GrantedQueries, SqlConditions, among
+from oddsdesk.store.core.grants import GrantedQueries, SqlConditions, of_granted_venues
 from oddsdesk.store.core.rows import in_chunks
 from oddsdesk.store.markets.tables import contract_terms, contracts, venue_events, venue_series
 from oddsdesk.venues.registry import adapter_of
@@ -33,7 +35,6 @@ decode_series = msgspec.json.Decoder(Series).decode
 _LISTED = select(
     contracts.c.id, contracts.c.body, venue_events.c.body, contracts.c.sha256, contracts.c.seen_at
 ).outerjoin(venue_events, venue_events.c.event_id == contracts.c.event_id)
-_BY_IDS = _LISTED.where(contracts.c.id.in_(bindparam("ids", expanding=True)))
 _SERIES = select(venue_series).where(is_given(venue_series.c.key))
 _ANY = select(contracts.c.id).limit(1)
 
@@ -54,10 +55,10 @@ class Contracts(GrantedQueries):
         return dict(self.connection.execute(counted).all())
 
     def by_ids(self, ids: Sequence[int]) -> Iterator[Listed]:
+        found = _by_ids(self.grants)
         for chunk in in_chunks(ids):
-            rows = {row[0]: row for row in self.connection.execute(_BY_IDS, {"ids": chunk}).all()}
-            found = (_listed(rows[key]) for key in chunk if key in rows)
-            yield from (each for each in found if self.grants.has_venue(each.contract.venue))
+            rows = {row[0]: row for row in self.connection.execute(found, {"ids": chunk}).all()}
+            yield from (_listed(rows[key]) for key in chunk if key in rows)
 
     def named(self, named: MarketReference) -> Listed | None:
         """By its ticker or condition, its slug, or the asset id of one of its outcomes."""
@@ -129,7 +130,7 @@ class Contracts(GrantedQueries):
     def open_events_of(self, series: Collection[str]) -> list[str]:
         held = venue_events.c
         its = held.series.in_(sorted(series)), held.open_count > 0
-        found = select(held.event_id).where(*its, *among(held.venue, self.grants.venues))
+        found = select(held.event_id).where(*its, *of_granted_venues(held.venue, self.grants))
         return sorted(self.connection.scalars(found))
 
     def events(
@@ -157,7 +158,7 @@ class Contracts(GrantedQueries):
 
     @property
     def _seen(self) -> SqlConditions:
-        return among(contracts.c.venue, self.grants.venues)
+        return of_granted_venues(contracts.c.venue, self.grants)
 
     def _events(
         self, now: Instant, conditions: Sequence[ColumnElement[bool]], limit: int
@@ -166,7 +167,7 @@ class Contracts(GrantedQueries):
         at = func.coalesce(held.starts_at, held.closes_at)
         order = (case((status != "finished", at)).asc().nulls_last(), at.desc().nulls_last())
         found = select(venue_events, status.label("status")).where(
-            *conditions, *among(held.venue, self.grants.venues)
+            *conditions, *of_granted_venues(held.venue, self.grants)
         )
         rows = self.connection.execute(found.order_by(*order, "event_id").limit(limit))
         return [
@@ -190,6 +191,12 @@ def _status(now: Instant) -> ColumnElement[EventStatus]:
         (held.starts_at <= now, "live"),
         else_="upcoming",
     )
+
+
+@lru_cache(maxsize=64)
+def _by_ids(grants: Grants) -> Executable:
+    is_wanted = contracts.c.id.in_(bindparam("ids", expanding=True))
+    return _LISTED.where(is_wanted, *of_granted_venues(contracts.c.venue, grants))
 
 
 def _listed(row: Row[*tuple[Any, ...]]) -> Listed:

@@ -16,7 +16,7 @@ from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.tape import venue_of
 from oddsdesk.model.time import DAY, MINUTE, Instant
 from oddsdesk.store.core.given import given, given_table, is_given
-from oddsdesk.store.core.grants import GrantedQueries, among
+from oddsdesk.store.core.grants import GrantedQueries, of_granted_venues
 from oddsdesk.store.core.rows import Queries, in_chunks
 from oddsdesk.store.core.tables import captures
 from oddsdesk.store.markets.contracts import decode_contract, decode_event
@@ -214,7 +214,7 @@ def _matchups(codes: frozenset[str], grants: Grants) -> Select[*tuple[Any, ...]]
     return select(venue_games).where(
         or_(*(held.code == code for code in codes)),
         held.starts_at.between(bindparam("start"), bindparam("end")),
-        *among(held.venue, grants.venues),
+        *of_granted_venues(held.venue, grants),
     )
 
 
@@ -224,7 +224,7 @@ def _same_game(grants: Grants) -> Select[*tuple[Any, ...]]:
     return select(own.event_id, venue_games).where(
         is_given(own.event_id),
         *(held[name] == own[name] for name in ("game_key", "code", "venue")),
-        *among(held.venue, grants.venues),
+        *of_granted_venues(held.venue, grants),
     )
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, delete, exists, func, or_, select
 from oddsdesk.model.contracts import Contract, Terms
 from oddsdesk.model.speech import MentionMarket, TranscriptOverride
 from oddsdesk.speech.phrases import terms_of
-from oddsdesk.store.core.grants import GrantedQueries, SqlConditions, among
+from oddsdesk.store.core.grants import GrantedQueries, SqlConditions, of_granted_venues
 from oddsdesk.store.core.rows import as_json, in_chunks
 from oddsdesk.store.markets.tables import contracts, venue_events
 from oddsdesk.store.mentions.tables import mention_markets, transcript_links, transcripts
@@ -75,7 +75,7 @@ class MentionMarkets(GrantedQueries):
         """The ids of the venues' events that have this id, ticker or slug."""
         held = venue_events.c
         is_named = or_(held.event_id == name.lower(), held.slug.in_((name.upper(), name.lower())))
-        found = select(held.event_id).where(is_named, *among(held.venue, self.grants.venues))
+        found = select(held.event_id).where(is_named, *of_granted_venues(held.venue, self.grants))
         return list(self.connection.scalars(found))
 
     def links(self, *conditions: ColumnElement[bool]) -> list[TranscriptOverride]:
@@ -97,7 +97,7 @@ class MentionMarkets(GrantedQueries):
 
     @property
     def _seen(self) -> SqlConditions:
-        return among(_held.venue, self.grants.venues)
+        return of_granted_venues(_held.venue, self.grants)
 
     def _where(self, condition: ColumnElement[bool]) -> list[MentionMarket]:
         bodies = self.connection.scalars(select(_held.body).where(condition, *self._seen))

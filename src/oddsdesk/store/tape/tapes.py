@@ -9,7 +9,7 @@ from oddsdesk.model.bundles import Spoken
 from oddsdesk.model.tape import LiveBook, Part, Run, TapeMarket, venue_of
 from oddsdesk.model.time import Instant
 from oddsdesk.store.core.given import given, is_given
-from oddsdesk.store.core.grants import GrantedQueries, among
+from oddsdesk.store.core.grants import GrantedQueries, of_granted_venues
 from oddsdesk.store.core.import_tables import REMOVED_RECORDINGS
 from oddsdesk.store.core.rows import in_chunks
 from oddsdesk.store.tape.tables import (
@@ -49,7 +49,7 @@ class Tapes(GrantedQueries):
         """Return the recorded markets. `listed` is what the catalogue holds for the event."""
         held = tape_markets.c
         has_a_book = exists().where(tape_runs.c.market_id == held.market_id, _counts(tape_runs))
-        seen = among(held.venue, self.grants.venues)
+        seen = of_granted_venues(held.venue, self.grants)
         found = select(held.market_id).where(has_a_book, _counts(tape_markets), *seen).distinct()
         if event_id:
             found = found.where((held.event_id == event_id) | held.market_id.in_(listed))

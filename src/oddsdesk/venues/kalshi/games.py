@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from datetime import date, datetime
 
-from oddsdesk.matching.listings import CodedDay, EventMarkets, KeyFacts, ListingReader
+from oddsdesk.matching.listings import CodedDay, KeyFacts, ListedMarkets, ListingReader
 from oddsdesk.matching.matchups import DRAW_LABELS, NEW_YORK, label_of, sides_in
 from oddsdesk.matching.periods import MONTHS
 from oddsdesk.matching.selections import GameContract, Selection, Unclear, spread
@@ -36,7 +36,7 @@ class KalshiListings(ListingReader):
     def league_code(self, event: VenueEvent) -> str | None:
         return ticker["code"] if (ticker := _TICKER.fullmatch(event.key)) else None
 
-    def read_matchup(self, event: VenueEvent, markets: EventMarkets) -> Matchup | None:
+    def read_matchup(self, event: VenueEvent, markets: ListedMarkets) -> Matchup | None:
         ticker = _TICKER.fullmatch(event.key)
         if ticker is None or ticker["kind"] not in _KINDS:
             return None

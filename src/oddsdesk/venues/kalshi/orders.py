@@ -25,7 +25,7 @@ _MOST_PAGES = 20
 _ENDED = ("canceled", "executed")
 
 
-class _Order(Struct):
+class _WireOrder(Struct):
     order_id: str
     status: str
     fill_count_fp: Decimal
@@ -33,7 +33,7 @@ class _Order(Struct):
 
 
 class _Page(Struct):
-    orders: list[_Order]
+    orders: list[_WireOrder]
     cursor: str | None = None
 
 

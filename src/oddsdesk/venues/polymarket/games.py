@@ -4,7 +4,7 @@ import math
 import re
 from datetime import date
 
-from oddsdesk.matching.listings import EventMarkets, ListingReader
+from oddsdesk.matching.listings import ListedMarkets, ListingReader
 from oddsdesk.matching.matchups import NEW_YORK, SLUG_DAY, sides_in
 from oddsdesk.matching.selections import OPPOSITE, GameContract, Selection, Unclear, spread
 from oddsdesk.model.contracts import YES_NO, Contract, Listed, Terms, VenueEvent
@@ -29,7 +29,7 @@ class PolymarketListings(ListingReader):
     def league_code(self, event: VenueEvent) -> str | None:
         return slug["code"] if (slug := _SLUG.fullmatch(event.slug)) else None
 
-    def read_matchup(self, event: VenueEvent, markets: EventMarkets) -> Matchup | None:
+    def read_matchup(self, event: VenueEvent, markets: ListedMarkets) -> Matchup | None:
         slug, sides = _SLUG.fullmatch(event.slug), sides_in(event.title)
         starts = sorted(terms.starts_at for _, terms in markets if terms.starts_at)
         starts_at = event.starts_at or (starts[len(starts) // 2] if starts else None)

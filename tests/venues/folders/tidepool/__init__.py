@@ -1,0 +1,1 @@
+"""Tidepool, a made-up venue. It has no key and no stream, and states its prices in cents."""
