@@ -1,7 +1,7 @@
 """Gives services their store, settings and clock. Parts open at first use, for a quick start."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +11,7 @@ from oddsdesk.model.access import EVERYTHING, LOCAL, Key
 from oddsdesk.model.settings import CONFIG_FILE, Settings, default_home, load_settings
 from oddsdesk.model.time import Clock, system_clock
 from oddsdesk.services.jobs import Jobs
+from oddsdesk.services.recent import RecentResults
 
 if TYPE_CHECKING:
     from oddsdesk.net.http import Http
@@ -27,6 +28,7 @@ class _Shared:
 
     lock: threading.Lock = field(default_factory=threading.Lock)
     jobs: Jobs = field(default_factory=Jobs)
+    recent: RecentResults = field(default_factory=RecentResults)
     store: "Store | None" = None
     http: "Http | None" = None
     settings: tuple[object, Settings] | None = None
@@ -73,6 +75,14 @@ class Context:
     def may_call(self, venue: str) -> bool:
         """Whether the caller may cause a call to the venue. Only `why_not_called` asks."""
         return self._grants.has_venue(venue)
+
+    def remember(self, key: Hashable, value: object, *, size: int) -> None:
+        """Keep a result of `size` bytes a while, for callers with this namespace and grants."""
+        key = self.namespace, self._grants, key
+        self._shared.recent.put(key, value, size=size, now=self.clock())
+
+    def recall(self, key: Hashable) -> object | None:
+        return self._shared.recent.get((self.namespace, self._grants, key), self.clock())
 
     @property
     def jobs(self) -> Jobs:

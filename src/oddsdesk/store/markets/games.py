@@ -68,6 +68,12 @@ class Games(GrantedQueries):
         rows = self.connection.execute(_matchups(codes, self.grants), {"start": start, "end": end})
         return list(map(Matchup._make, rows.all()))
 
+    def matchups_between(self, start: Instant, end: Instant) -> list[Matchup]:
+        """Return the venues' games of every league that start in a window."""
+        found = select(venue_games).where(venue_games.c.starts_at.between(start, end))
+        rows = self.connection.execute(found).all()
+        return [Matchup._make(row) for row in rows if self.grants.has_venue(row.venue)]
+
     def matchups_of(self, event_ids: Set[str]) -> dict[str, list[Matchup]]:
         """Return each event's matchup, with those of the venue's other events on its game."""
         found = defaultdict(list)

@@ -1,0 +1,1 @@
+"""The scans, which answer one question across a whole slate of games."""

@@ -1,0 +1,164 @@
+"""Runs the steps that every scan has in common: choose, refresh, load, explain and page."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import NamedTuple, TypeVar
+
+from oddsdesk.model.contracts import Listed
+from oddsdesk.model.refusal import Missing, each_once
+from oddsdesk.model.time import Instant, in_words
+from oddsdesk.pricing.screening import STALE_AFTER
+from oddsdesk.services.answers import Answer, Item
+from oddsdesk.services.board.depth import worth_saying
+from oddsdesk.services.context import Context, Transaction
+from oddsdesk.services.game_contracts import ParsedListings
+from oddsdesk.services.games import Linker
+from oddsdesk.services.lookup import emptiness
+from oddsdesk.services.markets.events import sync_if_due
+from oddsdesk.services.markets.session import VenueSession
+from oddsdesk.services.odds.refresh import old_listings, refresh_books, refresh_listings
+from oddsdesk.services.odds.slate import SlateGame, SlateLoader
+from oddsdesk.services.odds.source_names import absent_sources, check_source_names
+from oddsdesk.services.scans.arguments import ScanQuery
+from oddsdesk.services.scans.games import ChosenGames, choose_games
+from oddsdesk.services.scans.old_prices import old_prices_note, refresh_cost
+from oddsdesk.services.scans.paging import Findings, page_of_findings
+
+MAX_BOOKS_REFRESHED = 20
+"""Each book is one request to a venue, so only a scan's best candidates get theirs."""
+
+LEFT_OUT = {
+    "started": "{} begun game(s), which include_started=true adds",
+    "stale": "{} old price(s), which a larger max_age_seconds adds",
+    "suspect": "{} price(s) grossly at odds with the other sources",
+    "no_reference": "{} price(s) with no fair price to compare with",
+    "unknown_cost": "{} price(s) whose fee or commission is unknown; set_profile takes commissions",
+}
+"""The words for each key of `meta.left_out`."""
+
+T = TypeVar("T")
+
+
+class ScanSlate(NamedTuple):
+    loader: SlateLoader
+    games: list[SlateGame]
+
+
+class Scan:
+    """Holds the state of one scan: its moment, its calls to venues, and what it left out."""
+
+    def __init__(self, context: Context, query: ScanQuery, repeated_at: Instant | None) -> None:
+        """A scan that is repeated for a later page reads at `repeated_at`, and calls no venue."""
+        self.context, self.query, self._repeated_at = context, query, repeated_at
+        self.now = context.clock() if repeated_at is None else repeated_at
+        self.left_out: Counter[str] = Counter()
+        """Counts by the keys of `LEFT_OUT`. Each read begins it, and `missing`, again."""
+        self.missing: list[Missing] = []
+        self._session = VenueSession(context)
+        self._may_call = repeated_at is None and query.as_of is None
+        self._has_listings = not self._may_call
+        self._parsed: ParsedListings = {}
+        self._games: list[SlateGame] = []
+        self._no_data: list[Missing] = []
+
+    @property
+    def moment(self) -> Instant:
+        return self.now if self.query.as_of is None else self.query.as_of
+
+    @contextmanager
+    def read(self, market_type: str, reference: Sequence[str] | None = None) -> Iterator[ScanSlate]:
+        """Load the chosen games in one transaction. The first read renews the venues' listings."""
+        if not self._has_listings:
+            self._has_listings = True
+            if not self.query.event_id:
+                self._session.missing += sync_if_due(self.context, None)
+            with self.context.store.read() as db:
+                loader, chosen = self._choose(db)
+                if not (old := old_listings(self.context, loader, chosen.events, market_type)):
+                    yield self._load(loader, chosen, market_type, reference)
+                    return
+            refresh_listings(self._session, old)
+        with self.context.store.read() as db:
+            yield self._load(*self._choose(db), market_type, reference)
+
+    def refresh_books(self, candidates: Iterable[Listed]) -> bool:
+        """Fetch the books of the first few contracts. Return whether to read and price again."""
+        distinct = {each.contract.market_id: each for each in candidates}.values()
+        best = islice(distinct, MAX_BOOKS_REFRESHED)
+        return self._may_call and refresh_books(self._session, best)
+
+    def findings(
+        self, items: Sequence[Item[T]], *, if_none: str, meta: Mapping[str, object] | None = None
+    ) -> Findings[T]:
+        """Finish the scan. `if_none` is the sentence for games that were searched in vain."""
+        left_out = {reason: count for reason, count in self.left_out.items() if count}
+        about = {"total": len(items), "events_searched": len(self._games), "left_out": left_out}
+        missing = [] if items else [self._why_empty(if_none, left_out)]
+        if old := self._old_sports():
+            cost = refresh_cost(self.context, old, self.now)
+            missing.append(old_prices_note(old, in_words(self.now - max(old.values())), cost))
+            about |= {"refresh": cost} if cost else {}
+        missing += [*self.missing, *worth_saying(self._session.missing)]
+        return Findings(items, self.now, self.moment, each_once(missing), {**about, **(meta or {})})
+
+    def _choose(self, db: Transaction) -> tuple[SlateLoader, ChosenGames]:
+        if self._repeated_at is None:
+            self.now = self.context.clock()
+        linker = Linker(db, self.now, self.query.as_of, self._parsed)
+        return SlateLoader(linker), choose_games(linker, self.query)
+
+    def _load(
+        self,
+        loader: SlateLoader,
+        chosen: ChosenGames,
+        market_type: str,
+        reference: Sequence[str] | None,
+    ) -> ScanSlate:
+        db, sources = loader.linker.db, self.query.sources
+        games = [game for game in loader.load(chosen.events, market_type, reference) if game.views]
+        self._games, self.left_out = games, Counter(started=chosen.started)
+        self.missing = list(chosen.missing)
+        self._no_data = [] if games or db.contracts.any() else emptiness(db)
+        if sources or reference:
+            present = {i.quote.source for game in games for v in game.views for i in v.quotes}
+            check_source_names(db, present, sources=sources, reference=reference)
+            if games:
+                self.missing += absent_sources([*(sources or ()), *(reference or ())], present)
+        return ScanSlate(loader, games)
+
+    def _why_empty(self, if_none: str, left_out: Mapping[str, int]) -> Missing:
+        if self._no_data:
+            return self._no_data[0]
+        if self._games:
+            why = f"{len(self._games)} game(s) were searched. {if_none}"
+        else:
+            why = (
+                "No game with prices fits. Widen the search, fetch odds with refresh_odds, or "
+                "pass as_of for a past day."
+            )
+        if counts := [LEFT_OUT[reason].format(count) for reason, count in left_out.items()]:
+            why += f" Left out: {'; '.join(counts)}."
+        return Missing(what="results", why=why)
+
+    def _old_sports(self) -> dict[str, Instant]:
+        """Return each sport whose odds feeds have gone quiet, with when they were last heard."""
+        newest: dict[str, Instant] = {}
+        for game in self._games if self.query.as_of is None else ():
+            times = (
+                item.snapshot.known_at
+                for view in game.views
+                for item in view.quotes
+                if not item.is_contract
+            )
+            if game.event.begins_by > self.now and (last := max(times, default=None)):
+                newest[game.event.sport] = max(last, newest.get(game.event.sport, last))
+        return {sport: at for sport, at in newest.items() if self.now - at > STALE_AFTER}
+
+
+def run_scan(
+    context: Context, query: ScanQuery, search: Callable[[Scan], Findings[T]]
+) -> Answer[list[T]]:
+    """Return a page of what `search` finds. A later page is served without calling it."""
+    return page_of_findings(context, query, lambda at: search(Scan(context, query, at)))
