@@ -49,9 +49,8 @@ build/whisper-tiny/model.bin:
 # or a lease, a query with its own ordering, search or batching, or a stored object. A test of
 # arithmetic, parsing or wording is not. Within these paths, `one_machine` leaves a test out.
 STORE_TESTS := tests/store tests/surfaces/test_two_servers.py $(addprefix tests/services/, \
-	account gate ingest notify upkeep test_worker.py board/test_board.py board/test_two_ids.py \
-	markets/test_search.py mentions/test_live.py odds/test_view.py) \
-	$(wildcard tests/services/board/test_slate*.py)
+	account gate ingest notify upkeep test_worker.py board/test_board.py board/test_slate.py \
+	board/test_two_ids.py markets/test_search.py mentions/test_live.py odds/test_view.py)
 
 # Needs PostgreSQL 15 or newer, and SeaweedFS's `weed` on PATH. The tests start and stop both.
 many-machines: install

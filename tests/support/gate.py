@@ -16,12 +16,11 @@ EVEN = {"a": h2h(1.9, 1.9), "b": h2h(1.95, 1.95)}
 """The fair odds are 2, so the envelope ends at 2.1."""
 
 
-def approver():
+def approver(salt=b"made-up salt"):
     """Return an approver whose hash names the least cost, so that a login takes no time.
 
     The tests of `oddsdesk approver` make and check hashes at the full cost.
     """
-    salt = b"made-up salt"
     hashed = hashlib.scrypt(PASSPHRASE.encode(), salt=salt, n=2, r=1, p=1)
     return Approver("lead", f"scrypt:2:1:1:{salt.hex()}:{hashed.hex()}", TELEGRAM_ID)
 

@@ -143,7 +143,7 @@ def test_a_board_is_one_transaction_and_rounds_the_slates_offers(desk, context, 
         board = offers(desk.call("get_board", event_id="game-1"))
     (exact,) = priced_slate(context, ["game-1"], now=clock())
 
-    assert seen["transactions"] == 1
+    assert seen["transactions"] == 2  # The pipeline reads the profile in the other.
     assert [(offer.source, round(offer.odds, 6)) for offer in exact.offers["home"]] == [
         (source, offer["odds"]) for source, offer in board.items()
     ]

@@ -1,8 +1,6 @@
 """The desk's guards, through a plain HTTP client. `test_browser.py` has what needs a browser."""
 
-import hashlib
 import re
-import secrets
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -106,18 +104,8 @@ def statuses(served, mark, *passphrases):
     return found
 
 
-@pytest.fixture
-def quick_gate(gate, context):
-    """Its approver's passphrase is hashed at the least cost, since these tests guess many times."""
-    salt = secrets.token_bytes(16)
-    hashed = hashlib.scrypt(PASSPHRASE.encode(), salt=salt, n=2, r=1, p=1)
-    with context.store.write() as db:
-        db.approvers.put(Approver("lead", f"scrypt:2:1:1:{salt.hex()}:{hashed.hex()}"))
-    return gate
-
-
 def test_a_strangers_guesses_pause_neither_a_known_browser_nor_the_terminal(
-    served, quick_gate, context, clock
+    served, gate, context, clock
 ):
     mark = log_in(served).cookies[MARK_COOKIE]
 
@@ -134,7 +122,7 @@ def test_a_strangers_guesses_pause_neither_a_known_browser_nor_the_terminal(
 
 
 def test_a_copied_mark_opens_nothing_and_gives_five_guesses_that_time_does_not_renew(
-    served, quick_gate, clock
+    served, gate, clock
 ):
     mark = log_in(served).cookies[MARK_COOKIE]
 
@@ -142,14 +130,15 @@ def test_a_copied_mark_opens_nothing_and_gives_five_guesses_that_time_does_not_r
     clock.now += DAY
     statuses(served, mark, *["guess"] * 12)
 
-    assert [entry["outcome"] for entry in quick_gate.log()].count("refused") == 5 + 5 + 5
+    assert [entry["outcome"] for entry in gate.log()].count("refused") == 5 + 5 + 5
     assert statuses(served, mark, PASSPHRASE) == [401]
     assert served.http.get("/audit", headers={"cookie": f"{COOKIE}={mark}"}).status_code == 303
 
 
-def test_a_made_up_mark_or_one_of_an_earlier_passphrase_gives_no_tries(served, gate, request):
+def test_a_made_up_mark_or_one_of_an_earlier_passphrase_gives_no_tries(served, gate, context):
     earlier = log_in(served).cookies[MARK_COOKIE]
-    request.getfixturevalue("quick_gate")
+    with context.store.write() as db:
+        db.approvers.put(approver(salt=b"of a new passphrase"))
     seal = log_in(served).cookies[MARK_COOKIE].partition(".")[2]
     statuses(served, "", *["guess"] * 5)
 
@@ -157,7 +146,7 @@ def test_a_made_up_mark_or_one_of_an_earlier_passphrase_gives_no_tries(served, g
         assert statuses(served, mark, PASSPHRASE) == [401]
 
 
-def test_guesses_in_parallel_get_no_extra_tries(quick_gate, context):
+def test_guesses_in_parallel_get_no_extra_tries(gate, context):
     def guess(_):
         with pytest.raises(Refusal, match="not accepted"):
             log_in_as_approver(context, "", "lead", "guess")
@@ -165,7 +154,7 @@ def test_guesses_in_parallel_get_no_extra_tries(quick_gate, context):
     with ThreadPoolExecutor(12) as pool:
         list(pool.map(guess, range(12)))
 
-    assert len(quick_gate.log()) == 5
+    assert len(gate.log()) == 5
 
 
 @pytest.mark.parametrize("ending", ["logout", "time", "passphrase", "removal"])
