@@ -137,7 +137,7 @@ def record(
 def _follow(
     context: "Context", targets: list[dict[str, Any]], name: str, only: bool, as_json: bool
 ) -> list[str]:
-    """Returns what the named recorder of books now follows."""
+    """Return what the named recorder of books now follows."""
     from oddsdesk.operations.pipeline import Pipeline
     from oddsdesk.services.collect.fetch import require_feeds
     from oddsdesk.services.recording import following
@@ -185,7 +185,7 @@ def _targets(sports: list[str] | None, event_ids: list[str] | None) -> list[dict
 
 
 def _report(context: "Context", task: "Task", outcome: "Fetched | Refusal", as_json: bool) -> None:
-    """A line a call; with `--json`, JSON Lines."""
+    """Print a line for each call, or JSON Lines with `--json`."""
     from oddsdesk.model.time import rfc3339
 
     entry: dict[str, object] = {

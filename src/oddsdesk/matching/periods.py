@@ -57,7 +57,7 @@ class Period(NamedTuple):
 
 
 def take_periods(text: str) -> tuple[list[Period], str]:
-    """Those in a lower-case text, and the text without them."""
+    """Return the periods in a lower-case text, and the text without them."""
     found: list[Period] = []
 
     def take(match: re.Match[str]) -> str:
@@ -72,7 +72,10 @@ def take_periods(text: str) -> tuple[list[Period], str]:
 
 
 def take_clocks(text: str) -> tuple[set[str], str]:
-    """Each as `17:00 et`. A time with no zone is New York's, as the venues mean it."""
+    """Return the times of day, as `17:00 et`, and the text without them.
+
+    A time with no zone is New York's, as the venues mean it.
+    """
     found = set()
     for hour, minute, half, noon, zone in _CLOCK.findall(text):
         hours = 12 if noon else int(hour) % 12 + 12 * (half == "p")

@@ -25,12 +25,12 @@ class BookFill(NamedTuple):
 
 
 def book_of(bids: Iterable[Level], asks: Iterable[Level]) -> OrderBook:
-    """Venues send the best level last, and their documents disagree, so no order is trusted."""
+    """Build a sorted book. The venues' documents disagree on order, so none is trusted."""
     return OrderBook(_ascending(bids)[::-1], _ascending(asks))
 
 
 def mirrored(levels: Iterable[Level]) -> tuple[Level, ...]:
-    """A bid for one outcome at p is an offer of the other at 1 - p."""
+    """Return the other outcome's side: a bid at p is an offer of the other at 1 - p."""
     return tuple(Level(ONE - price, size) for price, size in levels)
 
 
@@ -43,7 +43,7 @@ def is_crossed(book: OrderBook) -> bool:
 
 
 def walk(levels: Sequence[Level], size: Micros) -> BookFill:
-    """Takes the best levels until the size is filled or the side is used up."""
+    """Take the best levels until the size is filled or the side is used up."""
     taken = []
     for level in levels:
         if size <= 0:

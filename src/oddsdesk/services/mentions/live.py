@@ -73,7 +73,7 @@ def _numbered(given: object) -> list[LiveSegment]:
 
 
 class LiveBatch(Description):
-    """With no segments it opens the transcript, or shows that its listener is still there."""
+    """Segments to add. An empty list opens the transcript, or shows that its listener is there."""
 
     segments: Annotated[list[LiveSegment], BeforeValidator(_numbered)] = Field([])
     assume_speaker: bool = Field(

@@ -65,7 +65,7 @@ class OtherSpeaker(TypedDict):
 
 
 class Mentions(TypedDict):
-    """With `markets` for a whole event, and with the rest for one phrase."""
+    """The answer has `markets` for a whole event, and the other fields for one phrase."""
 
     event_id: str
     rights: TextRights | None

@@ -54,14 +54,14 @@ class ContractRecords(GrantedQueries):
         }
 
     def within(self, kind: type[R], market_id: str, start: Instant, end: Instant) -> list[Cited[R]]:
-        """Those that say something of the span, the latest capture first."""
+        """Return the records that overlap the span, the latest capture first."""
         overlaps = (_held.first_at <= end, _held.last_at >= start)
         return self._find(kind, _held.market_id == market_id, *overlaps)
 
     def answers_to(
         self, kind: type[R], market_id: str, origin: str, since: Instant
     ) -> list[Cited[R]]:
-        """The latest answer to the very same request, if it came in one page."""
+        """Return the latest answer to the same request, if it came in one page."""
         its = (_held.market_id == market_id, _held.known_at >= since)
         if self._find(
             kind, *its, captures.c.origin.startswith(f"{origin}&", autoescape=True), limit=1

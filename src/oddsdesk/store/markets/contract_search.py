@@ -111,7 +111,7 @@ class ContractSearch(GrantedQueries):
     def find(
         self, wanted: SearchWords, filters: ContractFilters, sort: Sort, count: int
     ) -> list[int]:
-        """The ids of the first `count` contracts."""
+        """Return the ids of the first `count` contracts."""
         if (narrowed := self._is_granted(filters)) is None:
             return []
         filters = narrowed
@@ -204,7 +204,7 @@ def _digest(entry: IndexEntry) -> int:
 
 
 def _facet(name: str, value: str) -> str:
-    """One token that no title has. The digit at its end keeps the stemmer off it."""
+    """Return a token that no title has. The digit at its end keeps the stemmer off it."""
     return f"{name}0{fold(value).replace(' ', '')}0"
 
 

@@ -61,7 +61,7 @@ class Contracts(GrantedQueries):
             yield from (_listed(rows[key]) for key in chunk if key in rows)
 
     def named(self, named: MarketReference) -> Listed | None:
-        """By its ticker or condition, its slug, or the asset id of one of its outcomes."""
+        """Find a contract by its ticker, condition or slug, or by an outcome's asset id."""
         is_named = or_(contracts.c.market_id == named.market_id, contracts.c.slug == named.key)
         if adapter_of(named.venue).is_asset(named.key):
             is_named = contracts.c.body.contains(f'"{named.key}"')
@@ -183,7 +183,7 @@ class Contracts(GrantedQueries):
 
 
 def _status(now: Instant) -> ColumnElement[EventStatus]:
-    """A market can trade past its stated close, but only a recent snapshot shows that it does."""
+    """Return an event's status. Past its close, only a recent snapshot shows that it trades."""
     held = venue_events.c
     is_over = and_(held.closes_at < now, held.seen_at < now - DAY)
     return case(

@@ -41,7 +41,7 @@ _OVERRIDES = select(overrides).where(overrides.c.kind == bindparam("kind"))
 
 
 class Pairing(NamedTuple):
-    """As much of an odds feed's event as shows whether it may be a match."""
+    """The fields of an odds feed's event that show whether it may be a match."""
 
     event_id: str
     feed: str
@@ -52,7 +52,7 @@ class Pairing(NamedTuple):
 
 
 def _is_shown(sha256: ColumnElement[str]) -> ColumnElement[bool]:
-    """False once the import that brought this capture has been removed."""
+    """Whether the import that brought this capture has not been removed."""
     return exists().where(captures.c.sha256 == sha256, captures.c.visible)
 
 
@@ -108,7 +108,7 @@ class Games(GrantedQueries):
         return times
 
     def derive(self, event_ids: Iterable[str | None]) -> dict[str, Matchup]:
-        """Reads again which game each of these events is about."""
+        """Read again which game each of these events is about."""
         matchups_found: dict[str, Matchup] = {}
         for chunk in in_chunks({event_id for event_id in event_ids if event_id}):
             games = [event for event in self._venue_events(chunk) if may_be_game(event)]
@@ -133,7 +133,7 @@ class Games(GrantedQueries):
         imported: bool,
         anew: bool,
     ) -> None:
-        """Every imported snapshot; of live ones, one a quarter of an hour in the last day."""
+        """Keep every imported snapshot, and one live one a quarter of an hour in the last day."""
         rows = {}
         for contract in listed:
             game = matchups_found.get(contract.event_id or "")
@@ -177,7 +177,7 @@ class Games(GrantedQueries):
 
 
 class ManualOverrides(Queries):
-    """They hold ids alone, and count for a caller only where both of those are in sight."""
+    """Stores manual overrides. One counts for a caller who is granted both of its ids."""
 
     def of_kind(self, kind: str) -> list[ManualOverride]:
         return list(map(ManualOverride._make, self.connection.execute(_OVERRIDES, {"kind": kind})))

@@ -20,7 +20,7 @@ _held = mention_markets.c
 
 
 def is_on_record() -> ColumnElement[bool]:
-    """For `contracts`: a transcript may be about it, so it outlasts its close."""
+    """Whether a transcript may be about a contract, which is then kept past its close."""
     slug = select(venue_events.c.slug).where(venue_events.c.event_id == _held.event_id)
     names = (_held.event_id, func.lower(slug.correlate(mention_markets).scalar_subquery()))
     has_transcript = exists().where(
@@ -39,7 +39,7 @@ class MentionMarkets(GrantedQueries):
         self._upsert(mention_markets, [_row(market) for market in found.values() if market])
 
     def adopt(self, adopted: Iterable[Contract]) -> None:
-        """For markets whose event became known after their terms."""
+        """Set the event of markets whose event became known after their terms."""
         held = ((self.get(contract.market_id), contract.event_id) for contract in adopted)
         rows = [_row(replace(market, event_id=event_id)) for market, event_id in held if market]
         self._upsert(mention_markets, rows)
@@ -52,7 +52,7 @@ class MentionMarkets(GrantedQueries):
         return next(iter(self._where(_held.market_id == market_id)), None)
 
     def of(self, targets: Collection[str], day: str | None = None) -> list[MentionMarket]:
-        """Those that have, or whose event has, one of these ids; and those of the day."""
+        """Return the markets with one of these market or event ids, and those of the day."""
         is_named = or_(_held.market_id.in_(targets), _held.event_id.in_(targets))
         return self._where(or_(is_named, _held.day == day) if day else is_named)
 
@@ -64,7 +64,7 @@ class MentionMarkets(GrantedQueries):
         return self._where(_held.terms.contains(f"|{term}|", autoescape=True))
 
     def row_ids(self, market_ids: Collection[str]) -> list[int]:
-        """For `Contracts.by_ids`."""
+        """Return the contracts' row ids, which `Contracts.by_ids` takes."""
         found = (
             select(contracts.c.id).where(contracts.c.market_id.in_(chunk))
             for chunk in in_chunks(market_ids)
@@ -72,7 +72,7 @@ class MentionMarkets(GrantedQueries):
         return [key for query in found for key in self.connection.scalars(query)]
 
     def events_named(self, name: str) -> list[str]:
-        """The ids of the venues' events that have this id, ticker or slug."""
+        """Return the ids of the venues' events that have this id, ticker or slug."""
         held = venue_events.c
         is_named = or_(held.event_id == name.lower(), held.slug.in_((name.upper(), name.lower())))
         found = select(held.event_id).where(is_named, *of_granted_venues(held.venue, self.grants))

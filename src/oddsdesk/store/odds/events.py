@@ -154,7 +154,7 @@ class Events(GrantedQueries):
         return [SportTotals(*row) for row in self.connection.execute(grouped, {"now": now})]
 
     def derive(self, event_ids: Iterable[str]) -> None:
-        """Recomputes these events from their visible listings."""
+        """Recompute these events from their visible listings."""
         for chunk in in_chunks(event_ids):
             self.connection.execute(delete(events).where(events.c.event_id.in_(chunk)))
             derived = _derived(chunk)

@@ -87,7 +87,7 @@ class _Unusable(Exception):
 def _one_of_each_number(
     rebuilt: Rebuilt, files: list[TapeFileKey], indexed: set[TapeFileKey]
 ) -> Iterator[TapeFileKey]:
-    """Of two versions of a file, take the one that the index has, or else neither."""
+    """Yield one version of each file: of two, the one that the index has, or else neither."""
     for _, group in groupby(sorted(files), key=lambda file: file.number):
         versions = set(group)
         chosen = versions if len(versions) == 1 else versions & indexed

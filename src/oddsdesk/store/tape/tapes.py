@@ -35,7 +35,7 @@ RUNS = select(
 
 
 def _counts(table: Table) -> ColumnElement[bool]:
-    """The recording of a removed import keeps its index and its files, but is not read."""
+    """Whether a recording is read. That of a removed import is kept, but is not."""
     return table.c.recording.not_in(REMOVED_RECORDINGS)
 
 
@@ -58,7 +58,7 @@ class Tapes(GrantedQueries):
         return sorted(self.connection.scalars(found))
 
     def about(self, market_id: str) -> dict[str, TapeMarket]:
-        """By recording."""
+        """Return what each recording says of the market."""
         held = tape_markets.c
         found = select(held.recording, held.body)
         found = found.where(held.market_id == market_id, _counts(tape_markets))
@@ -75,7 +75,7 @@ class Tapes(GrantedQueries):
         return self._parts(its.order_by(_parts.first_at, _parts.number), market_id, recording)
 
     def parts_since_whole(self, market_id: str, recording: str, at: Instant) -> list[Part]:
-        """Those from which the book at that moment can be rebuilt."""
+        """Return the files from which the book at that moment can be rebuilt."""
         by_then = _PARTS.where(_parts.first_at <= at)
         latest = by_then.where(_parts.whole_at <= at).order_by(
             _parts.first_at.desc(), _parts.number.desc()
@@ -111,7 +111,7 @@ class Tapes(GrantedQueries):
         return [each for body in bodies for each in msgspec.json.decode(body, type=list[Spoken])]
 
     def totals(self, market_id: str) -> tuple[int, int, int]:
-        """Files, rows and trades."""
+        """Count a market's files, rows and trades."""
         if not self._sees(market_id):
             return 0, 0, 0
         sums = select(func.count(), func.sum(_parts.row_count), func.sum(_parts.trade_count))

@@ -112,7 +112,7 @@ def _ticker_day(found: re.Match[str]) -> CodedDay:
 
 
 def _scheduled(ticker: re.Match[str]) -> Instant:
-    """The ticker is in New York's time. No field of a market is the start."""
+    """Read the start from the ticker, in New York's time. No field of a market has it."""
     (year, month, day), clock = _ticker_day(ticker), ticker["clock"]
     if clock is None:
         return end_of_day(date(year, month, day), NEW_YORK)
@@ -120,7 +120,7 @@ def _scheduled(ticker: re.Match[str]) -> Instant:
 
 
 def _in_full(sides: Sides, labels: Sequence[str]) -> Sides:
-    """A title may have a player's family name where the label has the whole name."""
+    """Take whole names from the labels, since a title may have only a family name."""
     first, second = (
         [label for label in labels if {*fold(side).split()} <= {*fold(label).split()}]
         for side in sides
@@ -131,7 +131,7 @@ def _in_full(sides: Sides, labels: Sequence[str]) -> Sides:
 
 
 def _side(game: GameContract, name: str, code: str, ticker: re.Match[str]) -> str:
-    """The ticker lists two codes in the title's order, and ends with that of its side."""
+    """Return a contract's side. Its ticker has both codes in order, and then that side's."""
     places = (ticker["teams"].startswith(code), ticker["teams"].endswith(code))
     coded = [
         game.side(side)
@@ -148,7 +148,7 @@ def _side(game: GameContract, name: str, code: str, ticker: re.Match[str]) -> st
 
 
 def _strike(terms: Terms) -> float:
-    """Scores are whole, so more than 3 and at least 4 are both a line of 3.5."""
+    """Return the line. Scores are whole, so more than 3 and at least 4 are both 3.5."""
     kind, floor = terms.strike.get("type"), terms.strike.get("floor", "")
     if not re.fullmatch(r"\d{1,4}(\.\d+)?", floor) or "cap" in terms.strike:
         raise Unclear("it states no single line")

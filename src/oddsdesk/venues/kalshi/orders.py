@@ -53,7 +53,7 @@ class KalshiOrders:
     venue: Venue = KALSHI
 
     def place(self, ticket: Ticket) -> Accepted:
-        """Once. `outcome_uncertain` means that the order may exist; any other refusal, not."""
+        """Send an order once. Only after `outcome_uncertain` may a refused order exist."""
         body: dict[str, object] = {
             "client_order_id": ticket.client_id,
             "ticker": ticket.ticker,
@@ -74,7 +74,10 @@ class KalshiOrders:
         raise Refusal("outcome_uncertain", f"Kalshi's answer ({reply.status}) does not tell.")
 
     def cancel(self, ticker: str, order_id: str) -> None:
-        """Without the ticker it would go to the first shard. Only reading back shows the effect."""
+        """Ask to cancel an order. Only reading it back shows the effect.
+
+        Without the ticker, the request would go to the first shard.
+        """
         self._send("DELETE", f"{_ORDERS}/{quote(order_id, safe='')}", {"market_ticker": ticker})
 
     def orders(self, ticker: str, since: Instant) -> list[ListedOrder]:

@@ -111,7 +111,7 @@ class PolymarketListings(ListingReader):
 
 
 def _half_line(terms: Terms, stated: float) -> float:
-    """The `line` field often has the wrong sign, so only its size is checked."""
+    """Return the line. The `line` field often has the wrong sign, so only its size is checked."""
     ruled, field = _OR_MORE.search(terms.rules), terms.strike.get("line")
     size = int(ruled[1]) - 0.5 if ruled else abs(stated)
     if size % 1 != 0.5 or abs(size - abs(stated)) > 0.5:
