@@ -22,7 +22,8 @@ from oddsdesk.services.recording.following import RecordingRequest, set_recordin
 from oddsdesk.services.recording.recorder import record_books
 from tests.support import kalshi
 from tests.support.clock import from_now
-from tests.support.sockets import eventually, in_a_thread, write_key
+from tests.support.kalshi_keys import write_key
+from tests.support.sockets import eventually, in_a_thread
 
 FRAMES = 400_000
 

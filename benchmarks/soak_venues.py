@@ -12,8 +12,9 @@ from oddsdesk.model.time import rfc3339, system_clock
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.clock import from_now
+from tests.support.kalshi_keys import KEY_ID, write_key
 from tests.support.loopback import HANG_UP
-from tests.support.sockets import KEY_ID, KalshiSocket, PolymarketSocket, write_key
+from tests.support.sockets import KalshiSocket, PolymarketSocket
 from tests.support.speech import kalshi_mentions
 from tests.support.streams import GULLS, LIGHTHOUSE
 from tests.support.venues import SLUG, TICKER
@@ -41,6 +42,7 @@ class FlakyVenues(ExitStack):
         polymarket.books[SLUG] = [], [("0.55", "10")]
         self._kalshi = self.enter_context(KalshiSocket(kalshi))
         self._kalshi.public_key = write_key(self._key_file, Ed25519PrivateKey.generate())
+        kalshi.public_key = self._kalshi.public_key
         self._polymarket = self.enter_context(PolymarketSocket(polymarket))
         settings = {
             "OFFLINE": "0",

@@ -15,7 +15,7 @@ NAME = "A server"
 PAST, FUTURE = "Wed, 21 Oct 2015 07:28:00 GMT", "Fri, 01 Jan 2100 00:00:00 GMT"
 READS = {
     "paid": lambda http, url: http.get(NAME, url, {}),
-    "free": lambda http, url: http.get_free(NAME, url, {}, lambda: None, 3),
+    "free": lambda http, url: http.get_free(NAME, url, {}, dict, 3),
 }
 
 
@@ -39,12 +39,12 @@ def http():
 @pytest.mark.parametrize("read", READS)
 @pytest.mark.parametrize(
     ("asked", "status", "sent"),
-    [("1", 200, 2), (PAST, 200, 2), ("soon", 200, 2), ("60", 429, 1), (FUTURE, 429, 1)],
+    [("1", 200, 2), (PAST, 200, 2), ("soon", 200, 2), ("60", 503, 1), (FUTURE, 503, 1)],
 )
 def test_a_read_is_repeated_unless_the_server_asks_for_a_long_pause(
     http, server, read, asked, status, sent
 ):
-    server.scripted = [Reply(status=429, headers={"retry-after": asked})]
+    server.scripted = [Reply(status=503, headers={"retry-after": asked})]
 
     assert (READS[read](http, server.url).status, len(server.requests)) == (status, sent)
 
@@ -79,3 +79,35 @@ def test_a_body_is_bounded_and_its_secrets_are_blanked(http, server):
     assert http.get(NAME, server.url, {}, ["long-secret"]).body == b"hello, ***"
     with pytest.raises(TooLarge):
         http.request(NAME, "GET", server.url, limits=RequestLimits(max_bytes=5))
+
+
+def test_a_paid_read_is_repeated_after_a_429(http, server):
+    server.scripted = [Reply(status=429, headers={"retry-after": "1"})]
+
+    assert (READS["paid"](http, server.url).status, len(server.requests)) == (200, 2)
+
+
+def test_a_large_page_may_take_its_time_while_it_flows(http, server):
+    server.scripted = [Reply(b"x" * 70, pause_seconds=0.01)]
+    limits = RequestLimits(seconds=0.5, flowing_seconds=60)
+
+    assert http.get_free(NAME, server.url, {}, dict, 1, limits).body == b"x" * 70
+
+
+@pytest.mark.parametrize(
+    ("pause_seconds", "flowing_seconds"), [(5, 60), (0.01, 0.6)], ids=["stalls", "never ends"]
+)
+def test_a_page_that_does_not_come_whole_is_given_up_and_asked_for_again(
+    http, server, pause_seconds, flowing_seconds
+):
+    server.scripted = [Reply(b"x" * 10_000, pause_seconds=pause_seconds)]
+    limits = RequestLimits(seconds=0.5, flowing_seconds=flowing_seconds, retry_seconds=60)
+
+    assert http.get_free(NAME, server.url, {}, dict, 4, limits).body == b"hello, long-secret"
+
+
+def test_a_page_that_is_too_large_is_not_downloaded_again(http, server):
+    with pytest.raises(Refusal):
+        http.get_free(NAME, server.url, {}, dict, 4, RequestLimits(max_bytes=5))
+
+    assert len(server.requests) == 1

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from tests.support.clock import at
+from tests.support.kalshi_keys import is_signed
 from tests.support.venue_server import Rejected, VenueServer, position_of, unix
 
 BASE = "/trade-api/v2"
@@ -112,6 +113,10 @@ def _bare(value):
 
 
 class Kalshi(VenueServer):
+    REQUESTS_PER_SECOND = 4
+    SIGNED_REQUESTS_FOR_ONE = 5
+    """An account's own limit is this many times that of an address without a key."""
+    public_key = None
     TOO_MANY = 429, {"error": "too many requests"}, None
     ROUTES = tuple(
         (BASE + pattern, name)
@@ -151,6 +156,13 @@ class Kalshi(VenueServer):
             if each["ticker"] not in self.markets:
                 self._of_event[each["event_ticker"]].append(each["ticker"])
             self.markets[each["ticker"]] = each
+
+    def refusal_of(self, request):
+        if "kalshi-access-key" not in request.headers:
+            return super().refusal_of(request)
+        if self.public_key and is_signed(request.headers, "GET", request.path, self.public_key):
+            return self.charge("account", self.requests_per_second * self.SIGNED_REQUESTS_FOR_ONE)
+        return _error(401, "authentication_error").reply
 
     def _is_archived(self, its):
         return its["status"] == "finalized" and its["settlement_ts"] < self.cutoff

@@ -6,8 +6,8 @@ from decimal import Decimal
 import httpx2
 
 from tests.support.kalshi import BASE
+from tests.support.kalshi_keys import is_signed
 from tests.support.loopback import Reply, StandIn
-from tests.support.sockets import is_signed
 
 _REQUIRED = {"ticker", "side", "count", "price", "time_in_force", "self_trade_prevention_type"}
 

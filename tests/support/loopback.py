@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -33,6 +34,8 @@ class Reply:
     body: object = b""
     status: int = 200
     headers: dict = field(default_factory=dict)
+    pause_seconds: float = 0
+    """If set, the body is sent a byte at a time, with this pause before each."""
 
 
 class StandIn:
@@ -102,7 +105,13 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in {"content-length": len(content), **reply.headers}.items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(content)
+        if not reply.pause_seconds:
+            self.wfile.write(content)
+            return
+        for byte in content:
+            self.wfile.flush()
+            time.sleep(reply.pause_seconds)
+            self.wfile.write(bytes([byte]))
 
     do_GET = do_POST = do_DELETE = _serve  # noqa: N815
 

@@ -1,6 +1,5 @@
 """Stand-ins for the venues' WebSockets. Each keeps its books in its venue's REST stand-in."""
 
-import base64
 import json
 import socket
 import threading
@@ -11,20 +10,18 @@ from decimal import Decimal
 from http import HTTPStatus
 
 import pytest
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ed25519, padding, rsa
+from cryptography.hazmat.primitives.asymmetric import ed25519
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
-from oddsdesk.model.time import system_clock
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support import streams
 from tests.support.clock import from_now
+from tests.support.kalshi_keys import KEY_ID, is_signed, write_key
 from tests.support.venues import SLUG, TICKER
 
-KEY_ID, KALSHI_PATH = "made-up-key-id", "/trade-api/ws/v2"
+KALSHI_PATH = "/trade-api/ws/v2"
 
 
 def eventually(condition, seconds=30):
@@ -34,32 +31,6 @@ def eventually(condition, seconds=30):
         assert time.monotonic() < deadline, "it never came about"
         time.sleep(0.03)
     return value
-
-
-def is_signed(headers, method, path, public_key):
-    stamp = headers.get("kalshi-access-timestamp", "0")
-    signature = base64.b64decode(headers.get("kalshi-access-signature", ""))
-    pss = padding.PSS(padding.MGF1(hashes.SHA256()), 32)
-    scheme = (
-        {"padding": pss, "algorithm": hashes.SHA256()}
-        if isinstance(public_key, rsa.RSAPublicKey)
-        else {}
-    )
-    try:
-        public_key.verify(signature, f"{stamp}{method}{path}".encode(), **scheme)
-    except InvalidSignature:
-        return False
-    return headers["kalshi-access-key"] == KEY_ID and abs(int(stamp) - system_clock()) < 30_000
-
-
-def write_key(path, key):
-    pem = key.private_bytes(
-        encoding=serialization.Encoding.PEM,
-        format=serialization.PrivateFormat.PKCS8,
-        encryption_algorithm=serialization.NoEncryption(),
-    )
-    path.write_bytes(pem)
-    return key.public_key()
 
 
 class Peer:
@@ -232,6 +203,7 @@ def open_kalshi(kalshi):
 def kalshi_socket(open_kalshi, monkeypatch, tmp_path):
     with KalshiSocket(open_kalshi) as server:
         server.public_key = write_key(tmp_path / "key.pem", ed25519.Ed25519PrivateKey.generate())
+        open_kalshi.public_key = server.public_key
         monkeypatch.setenv("ODDSDESK_KALSHI_WS_URL", server.url)
         monkeypatch.setenv("ODDSDESK_KALSHI_KEY_ID", KEY_ID)
         monkeypatch.setenv("ODDSDESK_KALSHI_KEY_FILE", str(tmp_path / "key.pem"))

@@ -3,7 +3,6 @@
 import base64
 import re
 import time
-from collections import deque
 from datetime import datetime
 from urllib.parse import unquote
 
@@ -37,18 +36,20 @@ class VenueServer(StandIn):
     """A subclass has `ROUTES`: patterns of paths, each with the name of the method that answers."""
 
     PROTOCOL = "HTTP/1.1"
+    REQUESTS_PER_SECOND = None
     TOO_MANY = 429, "", None
     NO_SUCH_ROUTE = 404, "404 page not found", None
 
     def __init__(self):
         super().__init__()
-        self.requests_per_second = None
+        self.requests_per_second = self.REQUESTS_PER_SECOND
+        """The limit, of which a second's worth may come at once."""
         self.rate_limited = 0
         self.page_size = None
         """Pages are no longer than this, whatever limit is asked for."""
         self.ignored = set()
         """Parameters that are dropped without an error."""
-        self._overrides, self._recent = [], deque()
+        self._overrides, self._full_at = [], {}
 
     def override(self, pattern, answer, times=None):
         """`answer(usual)` gives the body for matching paths, or raises `Rejected`."""
@@ -73,15 +74,29 @@ class VenueServer(StandIn):
             self.changed.notify_all()
             if self.scripted:
                 return self.scripted.pop(0)
-            if self._is_over_the_limit():
-                self.rate_limited += 1
-                return _encoded(*self.TOO_MANY)
+            if refusal := self.refusal_of(request):
+                return _encoded(*refusal)
             answer = self._override_for(request.path)
         query = Query({k: v for k, v in request.query.every.items() if k not in self.ignored})
         try:
             return _encoded(200, answer(lambda: self._usual(unquote(request.path), query)))
         except Rejected as rejection:
             return _encoded(*rejection.reply)
+
+    def refusal_of(self, request):
+        return self.charge("address", self.requests_per_second)
+
+    def charge(self, bucket, per_second):
+        """Takes a token from a bucket, or returns the reply for an empty one."""
+        if not per_second:
+            return None
+        now = time.monotonic()
+        full_at = max(self._full_at.get(bucket, now), now) + 1 / per_second
+        if full_at > now + 1:
+            self.rate_limited += 1
+            return self.TOO_MANY
+        self._full_at[bucket] = full_at
+        return None
 
     def page(self, rows, position, limit):
         """Returns some rows, and the cursor of the rest or None."""
@@ -101,15 +116,6 @@ class VenueServer(StandIn):
                 entry[2] = times and times - 1
                 return answer
         return lambda usual: usual()
-
-    def _is_over_the_limit(self):
-        now = time.monotonic()
-        while self._recent and self._recent[0] < now - 1:
-            self._recent.popleft()
-        if self.requests_per_second and len(self._recent) >= self.requests_per_second:
-            return True
-        self._recent.append(now)
-        return False
 
 
 def _encoded(status, body, headers=None):

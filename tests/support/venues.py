@@ -9,6 +9,8 @@ from tests.support import kalshi as k
 from tests.support import polymarket as p
 
 TICKER, SLUG = "KXGULLS-25-GUL", "lighthouse-stays"
+QUICK = 1000
+"""The requests a second to which a stand-in's limit and the desk's pace are both raised."""
 
 
 def _serving(server, monkeypatch, name):
@@ -17,8 +19,9 @@ def _serving(server, monkeypatch, name):
     settings = {
         "OFFLINE": "0",
         "VENUES": ",".join(named),
-        f"{name.upper()}_REQUESTS_PER_SECOND": "1000",
+        f"{name.upper()}_REQUESTS_PER_SECOND": str(QUICK),
     }
+    server.requests_per_second = QUICK
     with server:
         for key, value in (
             server.environment | {f"ODDSDESK_{n}": v for n, v in settings.items()}

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, create_model
 from pydantic_settings import BaseSettings, NoDecode
 
 from oddsdesk.model.setting_types import BaseAddress, SocketAddress, split_names
-from oddsdesk.model.venues import PROFILES, VENUES
+from oddsdesk.model.venues import PROFILES, VENUES, VenueProfile
 
 
 def _fields() -> Iterator[tuple[str, tuple[object, object]]]:
@@ -15,9 +15,15 @@ def _fields() -> Iterator[tuple[str, tuple[object, object]]]:
         for name, address in profile.addresses.items():
             kind = SocketAddress if address.default.startswith("ws") else BaseAddress
             yield f"{venue}_{name}", (kind, Field(address.default, description=address.description))
-        shared = "For all processes on this home together."
-        limit = Field(profile.requests_per_second, ge=1, le=1000, description=shared)
-        yield f"{venue}_requests_per_second", (int, limit)
+        yield f"{venue}_requests_per_second", (int | None, _rate_field(profile))
+
+
+def _rate_field(profile: VenueProfile) -> object:
+    usual, signed = profile.requests_per_second, profile.signed_requests_per_second
+    about = "For all processes on this home together."
+    if signed:
+        about += f" If unset, {usual} without a key and {signed} with one."
+    return Field(None if signed else usual, ge=1, le=1000, description=about)
 
 
 if TYPE_CHECKING:

@@ -57,10 +57,13 @@ class VenueProfile(Struct, frozen=True, forbid_unknown_fields=True):
     redistributable: bool
     terms: str
     requests_per_second: int
+    """The rate at which it is called without a key, for as long as it accepts that."""
     addresses: dict[str, VenueAddress]
     """The venue's addresses. `url` becomes the setting `NAME_url`; a stream's is `ws_url`."""
     fees: FeeRounding
     phrases: PhraseRules = PhraseRules()
+    signed_requests_per_second: int | None = None
+    """The rate for reads signed with a user's key, at a venue where that is higher."""
     upper_case_keys: bool = False
     """Whether its keys and league codes are written in upper case, and not in lower."""
     codes_name_leagues: bool = False

@@ -44,6 +44,16 @@ class RequestLimits(NamedTuple):
     max_bytes: int = MAX_BODY_BYTES
     decompress: bool = True
     """Whether to unpack the body. If not, `max_bytes` bounds what is really held in memory."""
+    flowing_seconds: float = 0
+    """A body may take this long in all, provided that it never pauses for `seconds`."""
+    retry_seconds: float = 10
+    """A free read that fails is repeated only within this time of its start."""
+
+
+PROMPT = RequestLimits(flowing_seconds=25)
+"""The bounds of a free read that a user waits for."""
+PATIENT = RequestLimits(seconds=30, flowing_seconds=300, retry_seconds=600)
+"""The bounds of a read in the background, which may be a very large page on a slow link."""
 
 
 class Retries(NamedTuple):
@@ -101,16 +111,25 @@ class Http:
         name: str,
         url: str,
         query: Mapping[str, Any],
-        wait_turn: Callable[[], None],
+        wait_turn: Callable[[], Mapping[str, str]],
         attempts: int,
+        limits: RequestLimits = PROMPT,
     ) -> Response:
-        """Make a read that costs nothing, so that any failure may be tried again."""
-        statuses = (429, *range(500, 600))
+        """Make a read that costs nothing, so that any failure may be tried again.
+
+        A 429 is left to the caller, who sets the pace.
+        """
         retries = Retries(
-            attempts, statuses, if_unanswered=True, first_pause_seconds=0.2, within_seconds=10
+            attempts,
+            range(500, 600),
+            if_unanswered=True,
+            first_pause_seconds=0.2,
+            within_seconds=limits.retry_seconds,
         )
         try:
-            return self.request(name, "GET", url, retries=retries, before=wait_turn, params=query)
+            return self.request(
+                name, "GET", url, limits=limits, retries=retries, before=wait_turn, params=query
+            )
         except Unanswered:
             raise Refusal("upstream_unavailable", f"{name} did not finish answering.") from None
 
@@ -135,12 +154,13 @@ class Http:
         limits: RequestLimits = _USUAL_LIMITS,
         retries: Retries = _ONCE,
         secrets: Sequence[str] = (),
-        before: Callable[[], None] = lambda: None,
+        before: Callable[[], Mapping[str, str]] = dict,
         **parts: Any,
     ) -> Response:
         """Send a request, once unless `retries` allows more. Redirects are not followed.
 
         Messages call the server `name`, and `parts` are httpx's `params`, `headers` and so on.
+        `before` runs ahead of each attempt, and returns more headers for it.
         """
         client, pause = self._client(url), retries.first_pause_seconds
         try:
@@ -152,8 +172,8 @@ class Http:
                 timeout=retries.within_seconds,
             ):
                 with attempt:
-                    before()
                     request = client.build_request(method, url, **parts)
+                    request.headers.update(before())
                     response = _Attempt(name, limits).run(client, request)
                     response = response._replace(body=_redacted(response.body, secrets))
                     if response.status in retries.statuses:
@@ -178,11 +198,16 @@ class Http:
 
 
 class _Attempt:
-    """Runs one attempt in a thread, so that a server that trickles cannot hold the caller."""
+    """Runs one attempt in a thread, so that it ends by its deadline.
+
+    httpx bounds each read alone. It cannot bound a name look-up, or headers that trickle in.
+    """
 
     def __init__(self, name: str, limits: RequestLimits) -> None:
         self._name, self._limits = name, limits
-        self._deadline = monotonic_seconds() + limits.seconds
+        began = monotonic_seconds()
+        self._deadline = began + limits.seconds
+        self._last_deadline = began + max(limits.seconds, limits.flowing_seconds)
         self._is_sent = False
         self._outcome: Response | Exception | None = None
 
@@ -222,6 +247,8 @@ class _Attempt:
                         raise TooLarge(self._name, "too large")
                     if monotonic_seconds() > self._deadline:
                         raise TimeoutError
+                    extended = monotonic_seconds() + self._limits.seconds
+                    self._deadline = min(extended, self._last_deadline)
             self._outcome = Response(reply.status_code, reply.headers, bytes(body))
         except Exception as error:
             self._outcome = error
@@ -230,7 +257,8 @@ class _Attempt:
 def _pause_after(error: BaseException, retries: Retries) -> bool | float:
     """Return False to give up, True for the usual backoff, or the pause that the server asks."""
     if not isinstance(error, _Busy):
-        return isinstance(error, (NotSent, Unanswered) if retries.if_unanswered else NotSent)
+        is_unanswered = isinstance(error, Unanswered) and not isinstance(error, TooLarge)
+        return isinstance(error, NotSent) or (retries.if_unanswered and is_unanswered)
     pause = retry_after_seconds(error.response.headers.get("retry-after", ""))
     if pause is None:
         return True

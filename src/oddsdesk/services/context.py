@@ -46,6 +46,7 @@ class Context:
         self.namespace = LOCAL
         self.key: Key | None = None
         self._grants = EVERYTHING
+        self.is_background = False
         self.progress: Callable[[int, int], None] = lambda done, total: None
         """Reports a long call's progress, and raises once it is cancelled. (0, 0) only checks."""
         self._config_path = self.home / CONFIG_FILE
@@ -59,6 +60,12 @@ class Context:
     def reporting_to(self, progress: Callable[[int, int], None]) -> Self:
         context = copy(self)
         context.progress = progress
+        return context
+
+    def in_background(self) -> Self:
+        """Return a context whose requests to venues give way to users' calls, and may take long."""
+        context = copy(self)
+        context.is_background = True
         return context
 
     def as_operator(self, namespace: str = LOCAL) -> Self:

@@ -1,8 +1,5 @@
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 
-from oddsdesk import Desk
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.clock import at
@@ -236,24 +233,6 @@ def test_a_passing_failure_is_tried_again(desk, kalshi, status, body):
 
     assert desk.call("get_order_book", market_id=TICKER)["missing"] == []
     assert len(kalshi.asked("orderbook")) == 2
-
-
-def test_65_calls_at_once_keep_to_a_limit_of_20_a_second(clock, kalshi, save, monkeypatch):
-    tickers = [f"KXGULLS-25-N{number}" for number in range(65)]
-    save([k.event(markets=[*map(k.market, tickers)])], captured_at=at(-30))
-    monkeypatch.delenv("ODDSDESK_KALSHI_REQUESTS_PER_SECOND")
-    kalshi.requests_per_second = 20
-
-    with Desk(clock=clock) as first, Desk(clock=clock) as second, ThreadPoolExecutor(65) as pool:
-        calls = [
-            pool.submit((first, second)[n % 2].call, "get_order_book", market_id=t)
-            for n, t in enumerate(tickers)
-        ]
-        answers = [call.result() for call in calls]
-
-    assert [answer.get("missing") for answer in answers] == [[]] * 65
-    assert len(kalshi.asked("orderbook")) - kalshi.rate_limited == 65
-    assert kalshi.rate_limited < 10
 
 
 def test_a_market_is_not_called_open_once_its_close_has_passed(desk, clock, kalshi):

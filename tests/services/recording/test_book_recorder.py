@@ -14,9 +14,10 @@ from oddsdesk.services.recording.recorder import record_books
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.clock import from_now
+from tests.support.kalshi_keys import KEY_ID, write_key
 from tests.support.programs import ask, connect, run_json, running
 from tests.support.recording import book_at, row, shows
-from tests.support.sockets import KEY_ID, eventually, in_a_thread, write_key
+from tests.support.sockets import eventually, in_a_thread
 from tests.support.streams import GULLS, LIGHTHOUSE, levels, lifecycle, news, trade
 from tests.support.venues import SLUG, TICKER, notes
 
@@ -164,6 +165,22 @@ def test_without_a_key_a_series_is_polled_and_marked_as_sampled(
         ("kalshi:KXGULLS-26-FOX", True, 1),
     ]
     assert "polled" in notes(book_at(desk, at))
+
+
+@pytest.mark.parametrize(("times", "is_told"), [(1, False), (6, True)])
+def test_a_429_puts_no_gap_in_a_polled_tape(
+    open_kalshi, desk, recording, monkeypatch, times, is_told
+):
+    monkeypatch.setenv("ODDSDESK_TAPE_POLL_SECONDS", "0.05")
+    with recording(market_id=TICKER) as told:
+        shows(desk, GULLS, 0, (0.40, 20))
+        open_kalshi.fail("orderbooks", 429, times=times)
+        polls = len(open_kalshi.asked("orderbooks"))
+        eventually(lambda: len(open_kalshi.asked("orderbooks")) > polls + times)
+        open_kalshi.books[TICKER] = k.book([("0.41", "1")])
+        shows(desk, GULLS, 0, (0.41, 1))
+
+    assert (row(desk)["gaps"], any("429" in each for each in told)) == ([], is_told)
 
 
 def test_an_rsa_key_signs_too_and_a_wrong_key_is_named_as_the_cause(

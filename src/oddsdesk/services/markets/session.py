@@ -1,23 +1,19 @@
 """Calls the venues on behalf of one answer, and stores their responses."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 
 from oddsdesk.model.contracts import Venue
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.responses import ParsedResponse, VenueFacts
-from oddsdesk.model.time import SECOND, Instant, system_clock
+from oddsdesk.model.time import Instant
 from oddsdesk.model.trading import Cited, R
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.captures import capture_of
-from oddsdesk.venues.registry import adapter_of
+from oddsdesk.services.markets.pacing import send
 from oddsdesk.venues.requests import Ask, Page, VenueRequest, pages
 from oddsdesk.venues.responses import read_live
-
-_LONGEST_QUEUE = 30 * SECOND
 
 
 def why_not_called(context: Context, venue: Venue) -> str | None:
@@ -35,9 +31,7 @@ def fetch(
     """Send one request to a venue and parse the response, without storing it."""
     if why := why_not_called(context, venue):
         raise Refusal("not_configured", why)
-    url = getattr(context.settings, request.base) + request.path
-    name, wait_turn = adapter_of(venue).title, partial(_wait_turn, context, venue)
-    response = context.http.get_free(name, url, request.query, wait_turn, attempts)
+    response = send(context, venue, request, attempts)
     return read_live(venue, request, response.status, response.body, context.clock())
 
 
@@ -125,13 +119,3 @@ class VenueSession:
             advice = "`oddsdesk import` takes saved responses." if local else "See get_coverage."
             return Refusal("not_found", f"No {what} is held. {self.failure.message} {advice}")
         return Refusal(self.failure.code, f"{self.failure.message} No {what} is held.")
-
-
-def _wait_turn(context: Context, venue: Venue) -> None:
-    """Wait for the venue's rate limit, by the machine's clock since it is in real seconds."""
-    gap = -(-SECOND // getattr(context.settings, f"{venue}_requests_per_second"))
-    with context.store.write() as db:
-        turn = db.venues.take_turn(venue, system_clock(), gap, _LONGEST_QUEUE)
-    if turn is None:
-        raise Refusal("rate_limited", f"Too many calls are waiting for {venue}. Try again shortly.")
-    time.sleep(max(turn - system_clock(), 0) / SECOND)

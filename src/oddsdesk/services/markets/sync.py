@@ -47,7 +47,7 @@ def sync_venue(
     """Resume or start a sync. Return None if it is stopped or another process is running it."""
     if why := why_not_called(context, venue):
         raise Refusal("not_configured", why)
-    sync = _Sync(context, venue, progress)
+    sync = _Sync(context.in_background(), venue, progress)
     if not sync.begin(full):
         return None
     try:

@@ -139,16 +139,17 @@ class PollingConnection(Connection):
     async def run(self) -> None:
         recorder, failure = self.recorder, ""
         while self.book_states:
-            period = recorder.context.settings.tape_poll_seconds
+            period, is_put_off = recorder.context.settings.tape_poll_seconds, False
             try:
                 books, failure = await asyncio.to_thread(self._rest_books, [*self.book_states]), ""
             except Refusal as refusal:
                 if failure != refusal.message:
                     recorder.tell(refusal.message)
                 books, failure = {}, refusal.message
+                is_put_off = refusal.code == "rate_limited"  # That only makes the next sample late.
             late = recorder.now() - _LATEST_POLL - period * SECOND
             for key, book_state in self.book_states.items():
-                if key not in books or book_state.confirmed_at < late:
+                if (key not in books and not is_put_off) or book_state.confirmed_at < late:
                     recorder.tape_writer.gap([book_state], "disconnected")
                 if key in books:
                     recorder.tape_writer.snapshot(book_state, books[key])

@@ -106,6 +106,6 @@ venue_states = Table(
     "venue_states",
     metadata,
     Column("venue", Text, primary_key=True),
-    Column("next_request_at", BigInteger),
     Column("sync", Text),
+    Column("pace", Text),
 )

@@ -1,9 +1,10 @@
-"""Stores what processes share about each venue: its rate limit, sync state and raw pages."""
+"""Stores what processes share about each venue: its pace, sync state and raw pages."""
 
 import msgspec
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 
 from oddsdesk.model.contracts import VENUES, SyncState, Venue
+from oddsdesk.model.pace import Pace
 from oddsdesk.model.time import Instant
 from oddsdesk.store.core.rows import Queries, as_json
 from oddsdesk.store.core.tables import captures
@@ -13,6 +14,7 @@ CATALOGUE_PAGES = "live-catalogue"
 """The `import_id` of fetched listings."""
 
 _SYNCS = select(venue_states.c.venue, venue_states.c.sync).where(venue_states.c.sync.is_not(None))
+_PACE = select(venue_states.c.pace).where(venue_states.c.venue == bindparam("venue"))
 _decode = msgspec.json.Decoder(SyncState).decode
 
 
@@ -24,16 +26,14 @@ class VenueStates(Queries):
     def save_sync(self, venue: Venue, state: SyncState) -> None:
         self._upsert(venue_states, [{"venue": venue, "sync": as_json(state)}])
 
-    def take_turn(self, venue: Venue, now: Instant, gap: int, longest_wait: int) -> Instant | None:
-        """Reserve and return the time for the next request, or None if the queue is full."""
-        next_at = select(venue_states.c.next_request_at).where(venue_states.c.venue == venue)
-        turn = max(self.connection.scalar(next_at) or 0, now)
-        if turn > now + 2 * longest_wait:  # No queue gets this long: the clock was set back.
-            turn = now
-        elif turn > now + longest_wait:
-            return None
-        self._upsert(venue_states, [{"venue": venue, "next_request_at": turn + gap}])
-        return turn
+    def pace(self, venue: Venue, now: Instant) -> Pace:
+        """Return the venue's pace, or a fresh one if the clock has been set back since."""
+        body = self.connection.scalar(_PACE, {"venue": venue})
+        pace = msgspec.json.decode(body or "{}", type=Pace)
+        return Pace() if pace.is_from_the_future(now) else pace
+
+    def save_pace(self, venue: Venue, pace: Pace) -> None:
+        self._upsert(venue_states, [{"venue": venue, "pace": as_json(pace)}])
 
     def pages_beyond(self, kept_bytes: int, limit: int) -> list[str]:
         """Return the hashes of fetched listings that no longer fit in `kept_bytes`."""

@@ -2,6 +2,7 @@
 
 import base64
 from dataclasses import dataclass, field
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from cryptography.exceptions import UnsupportedAlgorithm
@@ -35,6 +36,12 @@ class KalshiKey:
         }
 
 
+@lru_cache(maxsize=1)
+def _private_key(pem: bytes) -> object:
+    """Parse a key once, since every read is signed and checking an RSA key is slow."""
+    return serialization.load_pem_private_key(pem, None)
+
+
 def kalshi_key(settings: Settings) -> KalshiKey | None:
     """Load the key. Errors omit the file's name, where a user may have put the key itself."""
     key_id, path = settings.kalshi_key_id, settings.kalshi_key_file
@@ -43,7 +50,7 @@ def kalshi_key(settings: Settings) -> KalshiKey | None:
     if key_id is None or path is None:
         raise Refusal("not_configured", "Set both kalshi_key_id and kalshi_key_file, or neither.")
     try:
-        private = serialization.load_pem_private_key(path.expanduser().read_bytes(), None)
+        private = _private_key(path.expanduser().read_bytes())
     except OSError as error:
         raise Refusal(
             "not_configured", f"kalshi_key_file cannot be read: {error.strerror}."
