@@ -24,6 +24,12 @@ def market_key(typed: str) -> str:
     return _KEYS.get(key, key)
 
 
+@lru_cache(maxsize=1024)
+def main_market_type(market_type: str) -> str:
+    """Return the key of the same bet without the feed's word for a ladder of alternate lines."""
+    return market_type.removeprefix("alternate_").removesuffix("_alternate")
+
+
 def names_a_draw(typed: str) -> bool:
     """Whether the typed market type implies a draw, as `1x2` does in any sport."""
     return as_key(typed) == "1x2"

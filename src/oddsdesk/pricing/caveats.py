@@ -18,6 +18,11 @@ CaveatCode = Literal[
     "top_of_book",
     "partial_fill",
     "below_minimum",
+    "interpolated",
+    "modelled",
+    "model_doubtful",
+    "pooled",
+    "stale_reference",
 ]
 
 

@@ -45,8 +45,10 @@ def one_an_operator(quotes: Iterable[Quote]) -> dict[str, Quote]:
     return chosen
 
 
-def fair_chances(by_source: Sequence[Mapping[str, float]]) -> Chances:
-    """Return the median of each outcome that two or more sources price, scaled to sum to 1.
+def fair_chances(
+    by_source: Sequence[Mapping[str, float]], *, needed: int = MIN_REFERENCE_SOURCES
+) -> Chances:
+    """Return the median of each outcome that at least `needed` sources price, scaled to sum to 1.
 
     Sides come in their usual order, and the runners of a field by falling chance.
     """
@@ -54,11 +56,7 @@ def fair_chances(by_source: Sequence[Mapping[str, float]]) -> Chances:
     for chances in by_source:
         for outcome, probability in chances.items():
             seen.setdefault(outcome, []).append(probability)
-    medians = {
-        name: median(seen[name])
-        for name in sorted(seen)
-        if len(seen[name]) >= MIN_REFERENCE_SOURCES
-    }
+    medians = {name: median(seen[name]) for name in sorted(seen) if len(seen[name]) >= needed}
     total = sum(medians.values())
     if all(name in SIDES for name in medians):
         order = sorted(medians, key=outcome_order)

@@ -29,7 +29,7 @@ def current_quotes(snapshots: Iterable[StoredSnapshot], away: str | None) -> lis
         by_feed.setdefault(snapshot.evidence.feed, []).append(snapshot)
     feeds = [_of_one_feed(its, away) for _, its in sorted(by_feed.items())]
     held = feeds[0] if len(feeds) == 1 else _each_book_once(feeds)
-    return _in_one_spelling(held) if len({id(item.snapshot) for item in held}) > 1 else held
+    return in_one_spelling(held) if len({id(item.snapshot) for item in held}) > 1 else held
 
 
 def with_one_key_a_source(snapshots: list[StoredSnapshot]) -> list[StoredSnapshot]:
@@ -116,7 +116,7 @@ def _book_of(quote: Quote) -> tuple[str, str | None]:
     return quote.source, quote.subject and fold(quote.subject)
 
 
-def _in_one_spelling(held: list[CurrentQuote]) -> list[CurrentQuote]:
+def in_one_spelling(held: list[CurrentQuote]) -> list[CurrentQuote]:
     """Spell each player or runner one way, since files differ in letter case and accents."""
     names = {name for quote, *_ in held for name in (quote.subject or "", *quote.outcomes)}
     usual = {fold(name): name for name in sorted(names, key=lambda name: (name.istitle(), name))}

@@ -30,6 +30,9 @@ class CheckedModel(NamedTuple):
     distance: float
     centres: tuple[float, float]
     counts_from_winner: bool
+    usual_error: float
+    doubtful_beyond: float
+    far_error: float
 
 
 @cache
@@ -49,6 +52,9 @@ def checked_model(sport: str, kind: ScoreKind) -> CheckedModel | None:
         distance=entry["distance"],
         centres=tuple(entry["centres"]),
         counts_from_winner=entry.get("counts_from_winner", False),
+        usual_error=entry["usual_error"],
+        doubtful_beyond=entry.get("doubtful_beyond", entry["distance"]),
+        far_error=entry.get("far_error", entry["usual_error"]),
     )
 
 

@@ -10,7 +10,7 @@ from oddsdesk.model.methods import Method
 from oddsdesk.model.quotes import Quote
 from oddsdesk.model.speech import MentionScope, Phrase, Segment, TranscriptCoverage, Who
 from oddsdesk.model.time import parse_instant
-from oddsdesk.pricing.consensus import demargin, fair_chances
+from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES, demargin, fair_chances
 from oddsdesk.proof import segments as chain
 from oddsdesk.proof.canonical import digest
 from oddsdesk.proof.chain import Broken
@@ -113,7 +113,8 @@ def _check_price(pack: Statement) -> None:
         for each in pack["quotes"]
     ]
     demargined = demargin(quotes, msgspec.convert(pack["devig"], Method))
-    fair = fair_chances([chances for chances in demargined if chances])
+    needed = min(len(quotes), MIN_REFERENCE_SOURCES)
+    fair = fair_chances([chances for chances in demargined if chances], needed=needed)
     stated = {each["outcome"]: each["probability"] for each in pack["outcomes"]}
     if not fair or fair.keys() != stated.keys():
         raise _Wrong("its quotes do not price its outcomes")

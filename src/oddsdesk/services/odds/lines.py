@@ -8,14 +8,14 @@ from oddsdesk.model.quotes import WHY, CurrentQuote, Evidence, ExclusionReason, 
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.sources import source_of
 from oddsdesk.pricing.consensus import (
-    MIN_REFERENCE_SOURCES,
     Chances,
     demargin,
     fair_chances,
     imbalance,
     one_an_operator,
 )
-from oddsdesk.services.odds.view import View, reference_books
+from oddsdesk.services.odds.reference import reference_books
+from oddsdesk.services.odds.view import View
 
 _NAMES_SHOWN = 5
 
@@ -42,7 +42,7 @@ class PricedMarket:
     """The de-vigged probabilities of every usable source, whether or not it is a reference book."""
     reference_quotes: list[CurrentQuote]
     fair: Chances
-    """The fair probabilities, which are empty with fewer than two reference books."""
+    """The fair probabilities, which are empty with too few reference books."""
     missing: list[Missing]
 
     @property
@@ -123,7 +123,7 @@ def _price(
             missing.append(_note(market_type, item.quote, "method_fails", why))
         else:
             demargined[item.quote.source] = chances
-    eligible = reference_books(
+    eligible, needed = reference_books(
         [i for i in market.usable if i.quote.source in demargined], reference
     )
     chosen = one_an_operator(item.quote for item in eligible)
@@ -136,7 +136,7 @@ def _price(
             why = f"it has the same operator as {reference_quote.source}, which votes for both"
             missing.append(_note(market_type, item.quote, "same_operator", why))
     estimates = [demargined[item.quote.source] for item in reference_quotes]
-    fair = fair_chances(estimates) if len(estimates) >= MIN_REFERENCE_SOURCES else {}
+    fair = fair_chances(estimates, needed=needed)
     if fair and (lone := sorted({name for each in estimates for name in each} - fair.keys())):
         more = f" and {len(lone) - _NAMES_SHOWN} more" if len(lone) > _NAMES_SHOWN else ""
         why = "priced by one source only, so left out of the field"

@@ -9,7 +9,12 @@ from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES
 from oddsdesk.services.context import Transaction
 
 GROUPS = {"books": ("book", "exchange"), "contracts": ("venue",)}
+SHARP = "sharp"
 _ALTERNATIVES_SHOWN = 10
+
+
+def is_sharp(reference: Sequence[str] | None) -> bool:
+    return any(source_named(name).key == SHARP for name in reference or ())
 
 
 def is_named(source: str, names: Iterable[str]) -> bool:
@@ -34,7 +39,7 @@ def absent_sources(names: Sequence[str] | None, present: Collection[str]) -> lis
     return [
         Missing(what=name, why="no such source has a price here; see list_sources")
         for name in names or ()
-        if not _names_any(name, present)
+        if not _names_any(name, present) and not is_sharp([name])
     ]
 
 
@@ -49,7 +54,14 @@ def check_source_names(
 
     `present` holds the sources that price what was asked for.
     """
-    if reference and (unknown := _unknown(db, reference, present)):
+    if reference and is_sharp(reference):
+        if len(reference) > 1:
+            raise Refusal(
+                "invalid_argument",
+                "reference=sharp stands alone. Pass it by itself, or name the sources.",
+                alternatives=[{"reference": SHARP}],
+            )
+    elif reference and (unknown := _unknown(db, reference, present)):
         reference_quotes = {
             source_of(source).operator for source in present if is_named(source, reference)
         }

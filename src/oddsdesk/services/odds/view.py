@@ -1,6 +1,6 @@
 """A view holds the current quotes of one event's market type at one moment."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from msgspec import structs
@@ -8,14 +8,12 @@ from msgspec import structs
 from oddsdesk.model.events import Event
 from oddsdesk.model.quotes import CurrentQuote, StoredSnapshot
 from oddsdesk.model.refusal import Missing
-from oddsdesk.model.sources import source_of
 from oddsdesk.model.time import HOUR, Instant, in_words
-from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES
 from oddsdesk.pricing.current_quotes import current_quotes
 from oddsdesk.pricing.screening import STALE_AFTER, screen
 from oddsdesk.services.odds.arguments import Phase
 from oddsdesk.services.odds.disagreements import describe_disagreement
-from oddsdesk.services.odds.source_names import GROUPS, is_named
+from oddsdesk.services.odds.reference import operator_count, reference_books
 
 CLOSING_WINDOW = 6 * HOUR
 """A last price older than this at the start is only the latest one held, not a close."""
@@ -37,16 +35,6 @@ class View:
     @property
     def suspects(self) -> list[CurrentQuote]:
         return [item for item in self.quotes if item.reason == "suspect"]
-
-
-def reference_books(
-    usable: Sequence[CurrentQuote], reference: Sequence[str] | None
-) -> list[CurrentQuote]:
-    """Return the reference books' quotes. By default venues join the books only to make up two."""
-    if reference:
-        return [item for item in usable if is_named(item.quote.source, reference)]
-    books = [item for item in usable if source_of(item.quote.source).kind in GROUPS["books"]]
-    return books if _operators(books) >= MIN_REFERENCE_SOURCES else list(usable)
 
 
 def validated(
@@ -141,12 +129,9 @@ def with_caveats(view: View) -> View:
     return replace(view, notes=notes) if notes != view.notes else view
 
 
-def _operators(quotes: Iterable[CurrentQuote]) -> int:
-    return len({source_of(item.quote.source).operator for item in quotes})
-
-
 def has_enough_references(view: View, reference: Sequence[str] | None) -> bool:
-    return _operators(reference_books(view.usable, reference)) >= MIN_REFERENCE_SOURCES
+    books, needed = reference_books(view.usable, reference)
+    return operator_count(books) >= needed
 
 
 def _last_seen(view: View) -> Instant:
