@@ -119,7 +119,7 @@ _OPERATIONS = (
         "odds",
         "Use to find prices out of line, in one event or all upcoming ones. deviation_pct says "
         "that a book disagrees; only edge_pct above 0 says that its price beats the fair one.",
-        from_profile=("sources", "reference", "odds_format"),
+        from_profile=("sources", "reference", "odds_format", "commissions"),
     ),
     Operation(
         get_pipeline_health,
@@ -211,7 +211,7 @@ _OPERATIONS = (
         "Use to find the cheapest way to back a side of a game: the fair price beside every "
         "book and Kalshi and Polymarket, after fees at your stake, with settlement differences.",
         calls_out=True,
-        from_profile=("sources", "reference", "odds_format", "stake"),
+        from_profile=("sources", "reference", "odds_format", "stake", "commissions"),
     ),
     Operation(
         get_calendar,

@@ -1,14 +1,16 @@
 """Works out what each source charges for one outcome at a stake. Nothing here is rounded."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
 from oddsdesk.model.amounts import ONE, exact
+from oddsdesk.model.profile import commission_pct
 from oddsdesk.model.quotes import CurrentQuote
 from oddsdesk.model.sources import source_of
 from oddsdesk.model.time import Instant, in_words
 from oddsdesk.pricing.caveats import PriceCaveat, age_caveats, price_caveats
+from oddsdesk.pricing.commission import after_commission, net_caveats
 from oddsdesk.pricing.consensus import percent_over
 from oddsdesk.pricing.depth import Depth
 from oddsdesk.pricing.screening import stale_after
@@ -29,6 +31,8 @@ class OfferBasis(NamedTuple):
     """When the latest price of the market was seen."""
     suspects: frozenset[str]
     """The sources whose quotes of this market were kept out as suspect."""
+    commissions: Mapping[str, float] = {}
+    """The exchanges' commissions that are known, in percent."""
 
     def is_stale(self, seen_at: Instant) -> bool:
         return self.newest - seen_at > stale_after(self.newest > self.starts_at)
@@ -98,17 +102,20 @@ def _rank(offer: ExactOffer) -> tuple[bool, bool, float, float]:
 def _book_offer(
     item: CurrentQuote, outcome: str, chance: float | None, basis: OfferBasis
 ) -> ExactOffer:
-    """Return a price from an odds feed. Only a book's has no fee to take off."""
+    """Return a price from an odds feed. A book's is net, and an exchange's once its rate is set."""
     quote = item.quote
     quoted = quote.odds[quote.outcomes.index(outcome)]
     odds = quoted if source_of(quote.source).kind == "book" else None
+    caveats = price_caveats(item, moment=basis.moment, starts_at=basis.starts_at)
+    if (rate := commission_pct(quote.source, basis.commissions)) is not None:
+        odds, caveats = after_commission(quoted, rate), net_caveats(caveats)
     return ExactOffer(
         source=quote.source,
         quoted_odds=quoted,
         odds=odds,
         edge_pct=_edge(odds, chance),
         seen_at=quote.seen_at if item.snapshot.timing == "timed" else None,
-        caveats=price_caveats(item, moment=basis.moment, starts_at=basis.starts_at),
+        caveats=caveats,
     )
 
 

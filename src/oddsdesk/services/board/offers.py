@@ -1,6 +1,6 @@
 """Turns the markets of a slate into exact offers, at every book and venue."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from oddsdesk.services.odds.lines import MarketLine, PricedMarket, price_lines
 from oddsdesk.services.odds.slate import SlateLoader
 from oddsdesk.services.odds.source_names import is_shown
 from oddsdesk.services.odds.view import View
+from oddsdesk.services.profile import read_profile
 
 _NONE_LINKED = (
     "No contract that is held is surely on this market of this game. search_markets may find one, "
@@ -83,14 +84,19 @@ def price_markets(
 ) -> list[MarketOffers]:
     """Return each market's fair price and exact offers. Call it after the transaction has ended."""
     prices = price_lines([each.market for each in loaded], devig, reference)
+    commissions = read_profile(context).commissions
     return [
-        _offers(context, each, priced, Decimal(str(stake)))
+        _offers(context, each, priced, Decimal(str(stake)), commissions)
         for each, priced in zip(loaded, prices, strict=True)
     ]
 
 
 def _offers(
-    context: Context, loaded: LoadedMarket, priced: PricedMarket, stake: Decimal
+    context: Context,
+    loaded: LoadedMarket,
+    priced: PricedMarket,
+    stake: Decimal,
+    commissions: Mapping[str, float],
 ) -> MarketOffers:
     market, view, session = loaded.market, loaded.market.view, VenueSession(context)
     depths = [depth for each in loaded.contracts if (depth := depth_of(session, each))]
@@ -102,6 +108,7 @@ def _offers(
         starts_at=view.event.starts_at,
         newest=max(seen, default=view.moment),
         suspects=frozenset(item.quote.source for item in market.quotes if item.reason == "suspect"),
+        commissions=commissions,
     )
     quoted = {outcome for item in market.usable for outcome in item.quote.outcomes}
     quoted.update(outcomes_of(view.market_type, loaded.linked) if loaded.linked else ())

@@ -102,7 +102,7 @@ def _row(
     if not priced.fair:
         why = "a market with fewer than two voting sources has none"
         missing.append(Missing(what="fair_odds", why=why))
-    rows = (item.row for item in comparisons(priced, only, sources))
+    rows = (item.row for item in comparisons(priced, only, sources, commissions={}))
     outliers = [row for row in rows if abs(row["deviation_pct"]) >= USUAL_DEVIATION_PCT]
     outliers.sort(key=lambda row: -abs(row["deviation_pct"]))
     ages = (age_seconds(item, view.moment) for item in market.usable)

@@ -1,6 +1,6 @@
 """`find_outliers` finds prices that disagree with the consensus or beat the fair price."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from pydantic import Field
@@ -8,10 +8,12 @@ from typing_extensions import TypedDict
 
 from oddsdesk.model.caveats import Caveat
 from oddsdesk.model.methods import DEFAULT_METHOD
+from oddsdesk.model.profile import commission_pct
 from oddsdesk.model.quotes import own_line
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import DAY
 from oddsdesk.pricing.caveats import price_caveats
+from oddsdesk.pricing.commission import after_commission, net_caveats
 from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES, percent_over
 from oddsdesk.pricing.screening import stale_after
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
@@ -36,6 +38,7 @@ from oddsdesk.services.odds.selection import (
 from oddsdesk.services.odds.slate import SlateLoader
 from oddsdesk.services.odds.source_names import absent_sources, check_source_names, is_shown
 from oddsdesk.services.odds.wording import age_seconds, as_odds, as_percent
+from oddsdesk.services.profile import read_profile
 
 USUAL_DEVIATION_PCT = 5.0
 MAX_EVENTS_SCANNED = 1000
@@ -57,6 +60,7 @@ class OutliersQuery(MarketFilters, Paged):
 class Outlier(TypedDict):
     event_id: str
     event: str
+    sport: str
     source: str
     market_type: str
     subject: str | None
@@ -64,7 +68,9 @@ class Outlier(TypedDict):
     outcome: str
     phase: arguments.Phase
     age_seconds: int | None
+    quoted_odds: float
     odds: float
+    """An exchange's are after its commission, if the profile has it."""
     demargined_odds: float
     fair_odds: float
     deviation_pct: float
@@ -75,7 +81,7 @@ class Outlier(TypedDict):
 
 
 def find_outliers(context: Context, query: OutliersQuery) -> Answer[list[Outlier]]:
-    pager = Pager(query, context.clock())
+    pager, commissions = Pager(query, context.clock()), read_profile(context).commissions
     with context.store.read() as db:
         slate = SlateLoader(Linker(db, pager.now, query.as_of))
         if query.event_id:
@@ -94,7 +100,7 @@ def find_outliers(context: Context, query: OutliersQuery) -> Answer[list[Outlier
     found = [
         item
         for market, (_, outcome) in zip(priced, lines, strict=True)
-        for item in comparisons(market, outcome, query.sources)
+        for item in comparisons(market, outcome, query.sources, commissions)
         if abs(item.row["deviation_pct"]) >= min_deviation
         and (query.min_edge_pct is None or item.row["edge_pct"] >= query.min_edge_pct)
     ]
@@ -126,7 +132,10 @@ def find_outliers(context: Context, query: OutliersQuery) -> Answer[list[Outlier
 
 
 def comparisons(
-    priced: PricedMarket, only: str | None, sources: list[str] | None
+    priced: PricedMarket,
+    only: str | None,
+    sources: list[str] | None,
+    commissions: Mapping[str, float],
 ) -> Iterator[Item[Outlier]]:
     """Yield every usable price of the market, compared with the fair price."""
     market, view = priced.market, priced.market.view
@@ -135,19 +144,20 @@ def comparisons(
         quote = item.quote
         if quote.source not in priced.demargined or not is_shown(quote.source, sources):
             continue
-        caveats = [
-            each.rendered()
-            for each in price_caveats(item, moment=view.moment, starts_at=view.event.starts_at)
-        ]
+        rate = commission_pct(quote.source, commissions)
+        found = price_caveats(item, moment=view.moment, starts_at=view.event.starts_at)
+        caveats = [each.rendered() for each in (found if rate is None else net_caveats(found))]
         is_stale = view.moment - quote.seen_at > stale_after(view.moment > view.event.starts_at)
-        for outcome, odds in zip(quote.outcomes, quote.odds, strict=True):
+        for outcome, quoted in zip(quote.outcomes, quote.odds, strict=True):
             if outcome not in priced.fair or only not in (None, outcome):
                 continue
+            odds = quoted if rate is None else after_commission(quoted, rate)
             fair_odds = 1 / priced.fair[outcome]
             demargined_odds = 1 / priced.demargined[quote.source][outcome]
             row = Outlier(
                 event_id=view.event.event_id,
                 event=view.event.name,
+                sport=view.event.sport,
                 source=quote.source,
                 market_type=view.market_type,
                 subject=market.subject,
@@ -155,6 +165,7 @@ def comparisons(
                 outcome=outcome_name(view.event, outcome),
                 phase=view.phase,
                 age_seconds=age_seconds(item, view.moment),
+                quoted_odds=as_odds(quoted),
                 odds=as_odds(odds),
                 demargined_odds=as_odds(demargined_odds),
                 fair_odds=as_odds(fair_odds),
