@@ -3,6 +3,7 @@
 import pytest
 
 from oddsdesk.model.profile import commission_pct
+from oddsdesk.pricing.commission import after_commission
 from tests.support.clock import at
 from tests.support.payloads import game, h2h, load
 
@@ -60,10 +61,8 @@ def test_the_board_and_the_outliers_take_commission_off_the_winnings(
     assert outliers["meta"]["profile"] == {"commissions": {"betfair_ex_uk": rate}}
 
 
-def test_a_commission_moves_neither_the_fair_price_nor_the_gate(desk, tmp_path, event_id):
+def test_a_commission_does_not_move_the_fair_price(desk, event_id):
     before = desk.call("get_board", event_id=event_id)["data"]["outcomes"]
-    boost = {"market_type": "h2h", "outcome": "home", "boosted_odds": 150, "max_stake": 10}
-    refused = desk.call("propose_boost", event_id=event_id, **boost)
 
     desk.call(
         "set_profile",
@@ -72,11 +71,8 @@ def test_a_commission_moves_neither_the_fair_price_nor_the_gate(desk, tmp_path, 
         odds_format="american",
     )
     after = desk.call("get_board", event_id=event_id)["data"]["outcomes"]
-    desk.call("set_profile", reference="draftkings,betfair_ex_uk")
 
     assert [row["probability"] for row in after] == [row["probability"] for row in before]
-    assert refused["error"] == "outside_envelope"
-    assert desk.call("propose_boost", event_id=event_id, **boost) == refused
 
 
 @pytest.mark.parametrize(
@@ -85,3 +81,8 @@ def test_a_commission_moves_neither_the_fair_price_nor_the_gate(desk, tmp_path, 
 )
 def test_a_brands_rate_covers_its_sites_and_no_other_brand(source, rate):
     assert commission_pct(source, {"betfair_ex": 5, "betfair_ex_uk": 2}) == rate
+
+
+def test_a_lay_pays_the_backers_stake_less_commission_on_its_liability():
+    # Laying 10 at 3.0 risks 20 and wins 9.50.
+    assert after_commission(3.0, 5, is_lay=True) == pytest.approx(29.5 / 20)

@@ -5,9 +5,13 @@ from collections.abc import Iterable
 from oddsdesk.pricing.caveats import PriceCaveat
 
 
-def after_commission(odds: float, commission_pct: float) -> float:
-    """Return the odds that a winning bet pays. Commission is charged on winnings, not the stake."""
-    return 1 + (odds - 1) * (1 - commission_pct / 100)
+def after_commission(odds: float, commission_pct: float, *, is_lay: bool = False) -> float:
+    """Return what a winning bet pays for an outlay of 1. Commission is charged on the winnings.
+
+    A lay's outlay is its liability, so its net odds compare with a bet on the other side.
+    """
+    winnings = 1 / (odds - 1) if is_lay else odds - 1
+    return 1 + winnings * (1 - commission_pct / 100)
 
 
 def net_caveats(caveats: Iterable[PriceCaveat]) -> list[PriceCaveat]:
