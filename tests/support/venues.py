@@ -1,4 +1,4 @@
-"""Fixtures that start the stand-ins of both venues and point the desk at them."""
+"""Fixtures that start the stand-ins of the venues and point the desk at them."""
 
 import json
 import os
@@ -7,6 +7,7 @@ import pytest
 
 from tests.support import kalshi as k
 from tests.support import polymarket as p
+from tests.support.polymarket_us import PolymarketUs
 
 TICKER, SLUG = "KXGULLS-25-GUL", "lighthouse-stays"
 QUICK = 1000
@@ -44,6 +45,12 @@ def polymarket(monkeypatch):
     server = p.Polymarket()
     server.add(p.event(), p.market())
     yield from _serving(server, monkeypatch, "polymarket")
+
+
+@pytest.fixture
+def polymarket_us(monkeypatch):
+    """With no market."""
+    yield from _serving(PolymarketUs(), monkeypatch, "polymarket_us")
 
 
 @pytest.fixture

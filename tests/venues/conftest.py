@@ -1,4 +1,4 @@
-"""One desk, served by a process of its own, on which three venues list the same game.
+"""One desk, served by a process of its own, on which every venue lists the same game.
 
 At each, the Lakers' book has 1,000 bid at 0.59, and 100 offered at 0.60 and 1,000 at 0.62.
 """
@@ -19,6 +19,7 @@ from oddsdesk.services.context import Context
 from tests.support import games
 from tests.support import kalshi as k
 from tests.support import polymarket as p
+from tests.support import polymarket_us as us
 from tests.support.clock import from_now
 from tests.support.programs import running
 from tests.support.served import serving_process
@@ -48,6 +49,14 @@ def _polymarket(server, start):
     return p.market_id(slug)
 
 
+def _polymarket_us(server, start):
+    slug = f"nba-bos-lal-{start:%Y-%m-%d}"
+    market = us.winner(slug, us.LAKERS, us.CELTICS, endDate=from_now(600))
+    server.add(us.event(slug, startTime=start.isoformat()), market)
+    server.books[market["slug"]] = [("0.59", "1000")], [("0.60", "100"), ("0.62", "1000")]
+    return f"polymarket_us:{market['slug']}"
+
+
 def _tidepool(server, start):
     name = "lakers-harbourfront-celtics"
     sides = {"league": "hoops", "visitor": games.AWAY, "host": games.HOME}
@@ -61,7 +70,7 @@ def _tidepool(server, start):
 
 @contextmanager
 def _set(environment):
-    """Only while a process starts, since this one lacks the third venue and refuses its name."""
+    """Only while a process starts, since this one lacks the made-up venue and refuses its name."""
     with pytest.MonkeyPatch.context() as patch:
         for name, value in environment.items():
             patch.setenv(name, value)
@@ -77,7 +86,7 @@ def _running(environment, *arguments):
 
 
 @pytest.fixture(scope="module")
-def three_venues(tmp_path_factory, migrated_home):
+def all_venues(tmp_path_factory, migrated_home):
     """The served desk, with each venue's market in `market_ids` and the operator's key in `own`."""
     folder, starts = tmp_path_factory.mktemp("venues"), from_now(300)
     home, odds = shutil.copytree(migrated_home, folder / "home"), folder / "odds.json"
@@ -87,18 +96,20 @@ def three_venues(tmp_path_factory, migrated_home):
         with Desk(home) as desk:
             assert desk.import_file(odds, captured_at=from_now(0))["ok"]
         context = stack.enter_context(closing(Context(home)))
-        kalshi, polymarket, tidepool = map(
-            stack.enter_context, (k.Kalshi(), p.Polymarket(), Tidepool())
+        kalshi, polymarket, polymarket_us, tidepool = map(
+            stack.enter_context, (k.Kalshi(), p.Polymarket(), us.PolymarketUs(), Tidepool())
         )
         start = datetime.fromisoformat(starts)
         market_ids = {
             "kalshi": _kalshi(kalshi, start),
             "polymarket": _polymarket(polymarket, start),
+            "polymarket_us": _polymarket_us(polymarket_us, start),
             "tidepool": _tidepool(tidepool, start),
         }
         environment = (
             kalshi.environment
             | polymarket.environment
+            | polymarket_us.environment
             | tidepool.environment
             | {
                 "ODDSDESK_POLYMARKET_WS_URL": stack.enter_context(PolymarketSocket(polymarket)).url,

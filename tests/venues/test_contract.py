@@ -1,4 +1,4 @@
-"""What every venue must do, asked of the two real ones and of a made-up third."""
+"""What every venue must do, asked of the real ones and of a made-up one."""
 
 from functools import partial
 
@@ -11,38 +11,43 @@ from tests.support.sockets import eventually
 from tests.support.streams import levels
 from tests.support.venues import ids
 
-VENUES = ("kalshi", "polymarket", "tidepool")
+VENUES = ("kalshi", "polymarket", "polymarket_us", "tidepool")
 BOOK = [[(0.59, 1000)], [(0.6, 100), (0.62, 1000)]]
 # For 100 at 0.60 and 37 at 0.62. Unrounded, that is 32.7172 times the venue's rate.
-FEES = {"kalshi": 2.2903, "polymarket": 1.63586, "tidepool": 1.08}
-RATES = {"kalshi": 0.07, "polymarket": 0.05, "tidepool": 0.033}
+FEES = {"kalshi": 2.2903, "polymarket": 1.63586, "polymarket_us": 2.27, "tidepool": 1.08}
+RATES = {"kalshi": 0.07, "polymarket": 0.05, "polymarket_us": 0.0695, "tidepool": 0.033}
 
-WORDS = {"kalshi": "boston", "polymarket": "celtics", "tidepool": "lakers"}
+WORDS = {
+    "kalshi": "boston",
+    "polymarket": "celtics",
+    "polymarket_us": "lakers",
+    "tidepool": "lakers",
+}
 
 each_venue = pytest.mark.parametrize("venue", VENUES)
 
 
 @pytest.fixture(scope="module")
-def call(three_venues):
+def call(all_venues):
     """Calls a tool once every venue's catalogue has been read."""
 
-    def call(tool, key=three_venues.own, **arguments):
-        return three_venues.ask(key, tool, **arguments)
+    def call(tool, key=all_venues.own, **arguments):
+        return all_venues.ask(key, tool, **arguments)
 
     eventually(lambda: call("search_markets")["meta"]["complete"])
     return call
 
 
 @pytest.fixture
-def market_id(three_venues, venue):
-    return three_venues.market_ids[venue]
+def market_id(all_venues, venue):
+    return all_venues.market_ids[venue]
 
 
 @pytest.fixture(scope="module")
-def recorded(call, three_venues):
+def recorded(call, all_venues):
     """Records every venue's book for a moment, and returns a time that all the tapes cover."""
-    market_ids = three_venues.market_ids.values()
-    with three_venues.running("record", *(f"--market={each}" for each in market_ids)) as recorder:
+    market_ids = all_venues.market_ids.values()
+    with all_venues.running("record", *(f"--market={each}" for each in market_ids)) as recorder:
         for market_id in market_ids:
             book = partial(call, "get_order_book", market_id=market_id)
             eventually(lambda book=book: "recorder" in book()["meta"])
@@ -54,8 +59,8 @@ def recorded(call, three_venues):
 
 @each_venue
 @pytest.mark.anyio
-async def test_a_market_is_found_by_words_and_by_its_address(call, three_venues, venue, market_id):
-    async with three_venues.mcp(three_venues.own) as client:
+async def test_a_market_is_found_by_words_and_by_its_address(call, all_venues, venue, market_id):
+    async with all_venues.mcp(all_venues.own) as client:
         by_words = await ask(client, "search_markets", query=WORDS[venue], venue=venue)
         by_address = await ask(client, "search_markets", query=by_words["data"][0]["url"])
 
@@ -63,8 +68,8 @@ async def test_a_market_is_found_by_words_and_by_its_address(call, three_venues,
 
 
 @pytest.mark.anyio
-async def test_the_schemas_list_the_installed_venues(three_venues):
-    async with three_venues.mcp(three_venues.own) as client:
+async def test_the_schemas_list_the_installed_venues(all_venues):
+    async with all_venues.mcp(all_venues.own) as client:
         schemas = {tool.name: tool.input_schema for tool in (await client.list_tools()).tools}
 
     assert str(list(VENUES)) in str(schemas["search_markets"]["properties"]["venue"])
@@ -100,10 +105,10 @@ def test_the_board_has_the_venue_after_its_fee(call, venue, market_id):
 
 
 @each_venue
-def test_a_market_is_compared_with_every_other_venue(call, three_venues, market_id):
+def test_a_market_is_compared_with_every_other_venue(call, all_venues, market_id):
     rows = call("compare_venues", market_id=market_id)["data"]
 
-    others = set(three_venues.market_ids.values()) - {market_id}
+    others = set(all_venues.market_ids.values()) - {market_id}
     assert {row["market_id"]: row["relation"] for row in rows} == dict.fromkeys(others, "same")
 
 
@@ -124,45 +129,43 @@ def test_a_replayed_order_pays_the_fee_of_the_live_book(call, recorded, venue, m
 
 
 @each_venue
-def test_a_key_sees_only_the_venue_that_it_is_granted(
-    call, three_venues, recorded, venue, market_id
-):
-    key = three_venues.key(sources=[venue])
+def test_a_key_sees_only_the_venue_that_it_is_granted(call, all_venues, recorded, venue, market_id):
+    key = all_venues.key(sources=[venue])
 
     assert ids(call("search_markets", key)) == ids(call("list_recordings", key)) == [market_id]
-    for other in set(three_venues.market_ids.values()) - {market_id}:
+    for other in set(all_venues.market_ids.values()) - {market_id}:
         assert call("get_order_book", key, market_id=other)["error"] == "not_found"
         assert call("get_order_book", key, market_id=other, as_of=recorded)["error"] == "not_found"
 
 
 @each_venue
 @pytest.mark.parametrize("sort", ["relevance", "volume"])
-def test_a_hidden_venue_takes_no_place_on_a_page(call, three_venues, venue, market_id, sort):
-    key = three_venues.key(sources=set(VENUES) - {venue})
+def test_a_hidden_venue_takes_no_place_on_a_page(call, all_venues, venue, market_id, sort):
+    key = all_venues.key(sources=set(VENUES) - {venue})
 
-    answer = call("search_markets", key, sort=sort, limit=2)
+    answer = call("search_markets", key, sort=sort, limit=len(VENUES) - 1)
 
-    assert set(ids(answer)) == set(three_venues.market_ids.values()) - {market_id}
+    assert set(ids(answer)) == set(all_venues.market_ids.values()) - {market_id}
     assert not answer["page"].get("next_cursor")
 
 
-def test_a_correction_does_not_give_away_a_word_of_a_hidden_venue(call, three_venues):
-    key = three_venues.key(sources=["kalshi", "polymarket"])
+def test_a_correction_does_not_give_away_a_word_of_a_hidden_venue(call, all_venues):
+    key = all_venues.key(sources=["kalshi", "polymarket"])
 
     assert call("search_markets", query="harbourfrnt")["meta"]["corrected"]
     assert "corrected" not in call("search_markets", key, query="harbourfrnt")["meta"]
 
 
-def test_a_venue_that_forbids_passing_on_is_kept_from_other_namespaces(call, three_venues):
-    rows = call("search_markets", three_venues.key("customer"))["data"]
+def test_a_venue_that_forbids_passing_on_is_kept_from_other_namespaces(call, all_venues):
+    rows = call("search_markets", all_venues.key("customer"))["data"]
 
-    assert {row["venue"] for row in rows} == {"kalshi", "polymarket"}
+    assert {row["venue"] for row in rows} == set(VENUES) - {"tidepool"}
 
 
-def test_a_desk_without_the_venue_hides_what_was_stored_of_it(call, three_venues, recorded):
-    *known, unknown = three_venues.market_ids.values()
+def test_a_desk_without_the_venue_hides_what_was_stored_of_it(call, all_venues, recorded):
+    *known, unknown = all_venues.market_ids.values()
 
-    with Desk(three_venues.context.home) as desk:
+    with Desk(all_venues.context.home) as desk:
         assert sorted(ids(desk.call("search_markets"))) == known
         assert sorted(ids(desk.call("list_recordings"))) == known
         assert desk.call("get_order_book", market_id=unknown)["error"] == "not_found"

@@ -79,6 +79,8 @@ class VenueFacts:
     records: list[Record] = field(default_factory=list)
     bad_rows: list[BadRow] = field(default_factory=list)
     cursor: str | None = None
+    row_count: int = 0
+    """How many paged rows the response has, readable or not, at a venue that pages by offset."""
     stamps: list[Instant] = field(default_factory=list)
     """Every update time and trade time in the response."""
     row_stamps: list[Instant] = field(default_factory=list)

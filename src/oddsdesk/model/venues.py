@@ -30,6 +30,8 @@ class FeeRounding(Struct, frozen=True, forbid_unknown_fields=True):
     """The step to which an order's cost, with its fees, is rounded up."""
     broker_step: Decimal | None = None
     """The balance's step for an account that is held through a broker."""
+    order_step: Decimal | None = None
+    """The step to which the sum of an order's fees is rounded, in the same mode as a fill's."""
 
 
 class PhraseRules(Struct, frozen=True, forbid_unknown_fields=True):
@@ -68,6 +70,8 @@ class VenueProfile(Struct, frozen=True, forbid_unknown_fields=True):
     """Whether its keys and league codes are written in upper case, and not in lower."""
     codes_name_leagues: bool = False
     """Whether its league codes are the usual abbreviations, each for that league's games alone."""
+    is_optional: bool = False
+    """Whether a desk is complete without it, so that one set up for the others stays as it was."""
 
     def in_case(self, key: str) -> str:
         return key.upper() if self.upper_case_keys else key.lower()

@@ -28,5 +28,7 @@ def order_fee(
 ) -> Decimal:
     """Return an order's fee from the sums over its fills. `paid` is negative for a sale."""
     rounding = profile_of(schedule.venue).fees
+    if rounding.order_step:
+        fees = fees.quantize(rounding.order_step, rounding.fill_mode)
     step = (rounding.broker_step if whole_cents else None) or rounding.balance_step
     return (paid + fees).quantize(step, ROUND_CEILING) - paid if step else fees

@@ -82,7 +82,7 @@ def offers_for(
     offers += [
         _book_offer(item, outcome, chance, basis)
         for item in quotes
-        if not item.is_contract and item.quote.source not in orders
+        if not item.is_contract and source_of(item.quote.source).brand not in orders
         if outcome in item.quote.outcomes
     ]
     offers.sort(key=_rank)

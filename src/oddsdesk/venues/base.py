@@ -47,6 +47,8 @@ class Adapter(ABC):
     """Whether each outcome has an id and a book of its own."""
     stops_at_close = False
     """Whether trading stops at the close that a listing states."""
+    recognises_strictly = False
+    """Whether `recognise` needs a field that no other venue has, and so is asked first."""
     has_minimum_sizes = True
     history_price = "the venue's indicative price"
     books_a_request = 1

@@ -41,6 +41,8 @@ class VenueRequest:
     query: Mapping[str, str | int | list[str]] = field(default_factory=dict)
     subject: ResponseSubject | None = None
     cursor_name: str = "cursor"
+    pages_by_offset: bool = False
+    """Whether the cursor is the number of rows read so far. An empty page ends such a list."""
     until: Instant | None = None
     """Paging stops at rows older than this, in a listing that has the latest change first."""
 

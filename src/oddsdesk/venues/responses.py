@@ -33,7 +33,7 @@ class VenueParser:
     options: ReadOptions
 
     def __call__(self, document: Document) -> ParsedResponse | None:
-        for adapter in adapters():
+        for adapter in sorted(adapters(), key=lambda each: not each.recognises_strictly):
             if kind := adapter.recognise(document.body):
                 parsed = _read(adapter.name, kind, document, self.options.subject, 0)
                 return self._timed(parsed, document)
@@ -84,11 +84,14 @@ def read_live(
         raise _refusal(name, request, status)
     try:
         check_nesting(body)
-        return _read(venue, request.kind, Document(body, body), request.subject, at)
+        parsed = _read(venue, request.kind, Document(body, body), request.subject, at)
     except Unreadable as error:
         raise Refusal(
             "upstream_changed", f"{name}'s answer to {request.path} {error}. Nothing was stored."
         ) from None
+    if request.pages_by_offset and parsed.venue and (count := parsed.venue.row_count):
+        parsed.venue.cursor = str(int(str(request.query.get(request.cursor_name, 0))) + count)
+    return parsed
 
 
 def _read(

@@ -26,7 +26,7 @@ from oddsdesk.services.games import Linker
 from oddsdesk.services.markets.books import cost_of
 from oddsdesk.services.markets.events import sync_if_due
 from oddsdesk.services.markets.finding import MarketId, find_market
-from oddsdesk.services.markets.session import VenueSession
+from oddsdesk.services.markets.session import VenueSession, expected_venues
 from oddsdesk.services.odds.refresh import refresh_books
 from oddsdesk.venues.registry import url_of
 
@@ -85,7 +85,8 @@ def compare_venues(context: Context, query: CompareQuery) -> Answer[list[Compari
     if named and named.contract.market_id == listed.contract.market_id:
         raise Refusal("invalid_argument", "market_id and other_id name the same market.")
     venues = [venue for venue in VENUES if venue != listed.contract.venue]
-    for venue in () if named else venues:
+    expected = expected_venues(context, venues)
+    for venue in () if named else expected:
         session.missing += sync_if_due(context, venue)
     pager = Pager(query, context.clock())
     with context.store.read() as db:
@@ -107,7 +108,7 @@ def compare_venues(context: Context, query: CompareQuery) -> Answer[list[Compari
         _item(session, listed, ours if has_match else ([], []), *row, query.size) for row in page
     ]
     if not named and not any(found.relation in _MATCHES for _, _, found in compared):
-        titles = " or ".join(profile_of(venue).title for venue in venues)
+        titles = " or ".join(profile_of(venue).title for venue in expected)
         why = f"Nothing that was found at {titles} is surely the same question."
         session.note("a match", f"{why} One in quite other words may exist: try search_markets.")
     meta = {

@@ -18,7 +18,7 @@ from oddsdesk.model.words import SearchWords
 from oddsdesk.services.answers import Text
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.rows import is_stale
-from oddsdesk.services.markets.session import VenueSession, why_not_called
+from oddsdesk.services.markets.session import VenueSession, expected_venues, why_not_called
 from oddsdesk.venues.registry import adapter_of, references_in
 from oddsdesk.venues.requests import if_found
 
@@ -49,7 +49,8 @@ def find_market(session: VenueSession, typed: str, max_age: int | None = HOUR) -
 
 def look_up(session: VenueSession, references: Sequence[MarketReference]) -> None:
     """Fetch and store the first of the references that a venue knows."""
-    for named in references:
+    expected = expected_venues(session.context, [*{named.venue for named in references}])
+    for named in (each for each in references if each.venue in expected):
         with session.or_from_store(_LISTING):
             if adapter_of(named.venue).client.look_up(session.asker(named.venue), named):
                 return

@@ -1,6 +1,6 @@
 """Calls the venues on behalf of one answer, and stores their responses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from oddsdesk.model.contracts import Venue
@@ -9,6 +9,7 @@ from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.responses import ParsedResponse, VenueFacts
 from oddsdesk.model.time import Instant
 from oddsdesk.model.trading import Cited, R
+from oddsdesk.model.venues import profile_of
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest.captures import capture_of
 from oddsdesk.services.markets.pacing import send
@@ -23,6 +24,16 @@ def why_not_called(context: Context, venue: Venue) -> str | None:
     if settings.offline:
         return "The desk is offline (ODDSDESK_OFFLINE)."
     return None if venue in settings.venues else f"The setting `venues` leaves out {venue}."
+
+
+def expected_venues(context: Context, venues: Sequence[Venue]) -> list[Venue]:
+    """Return the venues that an answer must account for, which is always so of one named alone."""
+    return [
+        venue
+        for venue in venues
+        if len(venues) == 1
+        or not (profile_of(venue).is_optional and why_not_called(context, venue))
+    ]
 
 
 def fetch(

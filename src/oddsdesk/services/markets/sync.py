@@ -11,7 +11,7 @@ from oddsdesk.model.contracts import CataloguePass, SyncState, Venue
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant, in_words, rfc3339
 from oddsdesk.services.context import Context
-from oddsdesk.services.markets.session import fetch_and_keep, why_not_called
+from oddsdesk.services.markets.session import expected_venues, fetch_and_keep, why_not_called
 from oddsdesk.services.worker import BackgroundJob, Lease, run_until_stopped
 from oddsdesk.venues.registry import adapter_of
 from oddsdesk.venues.requests import next_cursor, pages
@@ -95,7 +95,7 @@ def unsearched(
         why = "This key is granted no such source. See get_coverage."
         names = " and ".join(adapter_of(venue).title for venue in venues)
         return [Missing(what=f"{names} markets", why=why)]
-    for venue in shown:
+    for venue in expected_venues(context, shown):
         state, name = states[venue], adapter_of(venue).title
         not_called = why_not_called(context, venue)
         cause = not_called or (state.error and f"The sync stopped: {state.error[1]}")

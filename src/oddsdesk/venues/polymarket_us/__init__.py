@@ -1,0 +1,1 @@
+"""Polymarket US, an exchange apart from the international Polymarket, with its own books."""
