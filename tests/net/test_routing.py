@@ -1,5 +1,6 @@
 """What lies between the desk and a server: proxies and certificates."""
 
+import gc
 import ssl
 from contextlib import closing
 
@@ -7,10 +8,16 @@ import httpx2
 import pytest
 from websockets.asyncio.server import serve
 
+from oddsdesk.model.refusal import Refusal
 from oddsdesk.net.http import Http, NotSent
 from oddsdesk.net.sockets import open_socket
 from tests.support.certificates import self_signed
 from tests.support.loopback import Reply, StandIn
+from tests.support.programs import run_json
+from tests.support.socks import SocksProxy
+
+ELSEWHERE = "stand-in.test"
+"""A name that only the proxy knows."""
 
 
 class Answering(StandIn):
@@ -72,3 +79,62 @@ def test_a_certificate_that_does_not_verify_is_named_and_can_be_trusted(
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
 
     assert (fetch(url).status, len(server.requests)) == (200, 1)
+
+
+@pytest.fixture
+def socks(monkeypatch):
+    with SocksProxy() as started:
+        monkeypatch.setenv("ALL_PROXY", started.url)
+        yield started
+
+
+def test_a_request_goes_through_a_socks_proxy(server, socks):
+    assert fetch(server.url.replace("127.0.0.1", ELSEWHERE)).status == 200
+    assert (socks.hosts, len(server.requests)) == ([ELSEWHERE], 1)
+
+
+@pytest.mark.anyio
+async def test_so_does_a_socket(socks):
+    async with serve(lambda peer: peer.send("relayed"), "127.0.0.1", 0) as listening:
+        _, port = listening.sockets[0].getsockname()
+        async with await open_socket("A desk", f"ws://{ELSEWHERE}:{port}", {}) as socket:
+            assert (await socket.recv(), socks.hosts) == ("relayed", [ELSEWHERE])
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(
+    "address", ["socks://user:private@127.0.0.1:1", "socks5://user:private@127.0.0.1:port"]
+)
+async def test_a_proxy_that_cannot_be_used_is_named_without_its_password(monkeypatch, address):
+    monkeypatch.setenv("ALL_PROXY", address)
+
+    with pytest.raises(Refusal) as request:
+        fetch(f"https://{ELSEWHERE}")
+    with pytest.raises(Refusal) as socket:
+        await open_socket("A desk", f"wss://{ELSEWHERE}", {})
+
+    for refusal in (request.value, socket.value):
+        assert ("ALL_PROXY" in refusal.message, "private" in refusal.message) == (True, False)
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+def test_a_proxy_that_does_not_speak_socks_cannot_be_reached(monkeypatch):
+    with SocksProxy() as deaf:
+        deaf.finish_request = lambda caller, _: caller.recv(9) and caller.sendall(b"HTTP/1.1 400")
+        monkeypatch.setenv("ALL_PROXY", deaf.url)
+
+        with pytest.raises(NotSent):
+            fetch(f"https://{ELSEWHERE}")
+    gc.collect()  # httpx leaves that socket for the collector to close.
+
+
+@pytest.mark.parametrize("scheme", ["socks5h", "socks"])
+def test_doctor_reports_on_a_venue_behind_a_socks_proxy(desk, kalshi, socks, monkeypatch, scheme):
+    url = kalshi.environment["ODDSDESK_KALSHI_URL"]
+    monkeypatch.setenv("ODDSDESK_KALSHI_URL", url.replace("127.0.0.1", ELSEWHERE))
+    monkeypatch.setenv("ALL_PROXY", socks.url.replace("socks5h", scheme))
+
+    checks = [check for check in run_json("doctor")["data"] if "kalshi" in check["check"].lower()]
+
+    assert {check["status"] == "ok" for check in checks} == {scheme == "socks5h"}
+    assert ("ALL_PROXY" in str(checks)) == (scheme == "socks")

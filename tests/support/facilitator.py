@@ -2,6 +2,8 @@
 
 import json
 
+import jwt
+
 from tests.support.loopback import Reply, StandIn
 
 PAYEE = "0x" + "12" * 20
@@ -22,8 +24,38 @@ class Facilitator(StandIn):
         super().__init__()
         self.settled = []
         self.settle_with = None
+        self.accepts = lambda request: True
+        """Whether a request's credentials are good."""
+
+    def require_jwt(self, key_id, public_key):
+        """As Coinbase's does: each request has a new token, which names that request."""
+        nonces = set()
+
+        def accepts(request):
+            token = request.headers.get("authorization", "").removeprefix("Bearer ")
+            try:
+                claims = jwt.decode(
+                    token,
+                    public_key,
+                    [jwt.get_unverified_header(token)["alg"]],
+                    audience="cdp_service",
+                    issuer="cdp",
+                    subject=key_id,
+                    options={"require": ["exp", "nbf", "sub", "uris"]},
+                )
+            except jwt.PyJWTError:
+                return False
+            header = jwt.get_unverified_header(token)
+            is_new = header["nonce"] not in nonces
+            nonces.add(header["nonce"])
+            named = [f"POST {request.headers['host']}{request.path}"]
+            return is_new and (header["kid"], claims["uris"]) == (key_id, named)
+
+        self.accepts = accepts
 
     def reply(self, request):
+        if not self.accepts(request):
+            return Reply(b"Unauthorized", 401)
         body = json.loads(request.body)
         signed, terms = body["paymentPayload"]["payload"], body["paymentRequirements"]
         transfer = signed["authorization"]

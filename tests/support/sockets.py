@@ -21,6 +21,8 @@ from tests.support.clock import from_now
 from tests.support.kalshi_keys import KEY_ID, is_signed, write_key
 from tests.support.venues import SLUG, TICKER
 
+NOTICES = ("NO NEW ASSETS", "", "ALREADY SUBSCRIBED", "INVALID OPERATION")
+"""The plain text that Polymarket sends among its JSON frames."""
 KALSHI_PATH = "/trade-api/ws/v2"
 
 
@@ -174,6 +176,8 @@ class PolymarketSocket(SocketServer):
         peer.wants |= {book["market"] for book in books}
         peer.send(books)
         self.on_subscribing()
+        for notice in () if peer.is_frozen else NOTICES:
+            peer.connection.send(notice)
 
     def on_subscribing(self):
         """Runs before any other frame can follow the books."""

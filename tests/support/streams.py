@@ -62,6 +62,15 @@ def change(*levels, outcomes=(0, 1), slug=SLUG, **fields):
     return {"event_type": "price_change", "market": p.condition(slug), "price_changes": entries}
 
 
+def in_sequence(last):
+    """Enough changes to show that `seq` goes up by one, up to `last`. They leave `book()` as is."""
+    first = last - 50
+    same = [
+        change(("BUY", "0.48", "10"), outcomes=[0], epoch="e", seq=first + n) for n in range(51)
+    ]
+    return [(0, frame) for frame in (book(epoch="e", seq=first), *same[1:])]
+
+
 def news(event_type, outcome=0, **fields):
     about = {"market": p.condition(SLUG), "asset_id": p.assets(SLUG)[outcome]}
     return {"event_type": event_type} | about | fields

@@ -7,14 +7,21 @@ from tests.support.loopback import Reply, StandIn
 TOKEN = "123456:made-up_bot-token-0123456789"
 
 
-def failure(status, description):
-    return Reply({"ok": False, "error_code": status, "description": description}, status)
+def failure(status, description, **parameters):
+    body = {"ok": False, "error_code": status, "description": description}
+    return Reply(body | ({"parameters": parameters} if parameters else {}), status)
+
+
+def flooded(seconds):
+    return failure(429, f"Too Many Requests: retry after {seconds}", retry_after=seconds)
 
 
 class Telegram(StandIn):
     def __init__(self):
         super().__init__()
         self.messages, self.answers, self.updates = [], [], []
+        self.upgraded = {}
+        """The groups that became supergroups, each with its new id."""
         self._callbacks = 0
 
     def press(self, label, user_id, card=None, **forged):
@@ -35,6 +42,9 @@ class Telegram(StandIn):
         if bot != f"bot{TOKEN}":
             return failure(401, f"Unauthorized: {bot}")
         given = json.loads(request.body)
+        if new_id := self.upgraded.get(given.get("chat_id")):
+            why = "Bad Request: group chat was upgraded to a supergroup chat"
+            return failure(400, why, migrate_to_chat_id=new_id)
         buttons = [
             b for row in given.get("reply_markup", {}).get("inline_keyboard", ()) for b in row
         ]

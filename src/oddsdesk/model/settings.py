@@ -179,6 +179,12 @@ class Settings(VenueSettings):
     x402_facilitator_url: PrivateAddress | None = Field(
         None, description="Checks and settles payments."
     )
+    x402_facilitator_key_id: str | None = Field(
+        None, description="The id of a Coinbase (CDP) API key, for a facilitator that needs a JWT."
+    )
+    x402_facilitator_secret: SecretStr | None = Field(
+        None, description="That key's secret. With no key id, it is sent as a bearer token."
+    )
     x402_network: str = Field(
         "eip155:8453", pattern=r"^eip155:\d+$", description="The chain; Base by default."
     )

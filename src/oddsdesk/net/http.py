@@ -13,6 +13,7 @@ from urllib.parse import quote_plus
 
 import httpx2
 import stamina
+from socksio import SOCKSError
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.setting_types import is_loopback
@@ -88,6 +89,18 @@ class TooLarge(Unanswered):
     pass
 
 
+class UnusableProxy(Refusal):
+    """The environment names a proxy that cannot be used. Its address may hold a password."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "upstream_unavailable",
+            "The proxy settings cannot be used. ALL_PROXY, HTTPS_PROXY and HTTP_PROXY take an "
+            "address that begins http://, https://, socks5:// or socks5h://, and NO_PROXY "
+            "takes host names.",
+        )
+
+
 class _Busy(Exception):
     def __init__(self, response: Response) -> None:
         super().__init__(f"status {response.status}")
@@ -140,10 +153,13 @@ class Http:
         body: bytes,
         headers: Mapping[str, str] | None = None,
         secrets: Sequence[str] = (),
+        limits: RequestLimits = _USUAL_LIMITS,
     ) -> Response:
         """Post once. A caller that may repeat a post keeps a queue, and tries again from that."""
         headers = {"content-type": "application/json", **(headers or {})}
-        return self.request(name, "POST", url, secrets=secrets, headers=headers, content=body)
+        return self.request(
+            name, "POST", url, limits=limits, secrets=secrets, headers=headers, content=body
+        )
 
     def request(
         self,
@@ -193,7 +209,10 @@ class Http:
             if kind not in self._clients:
                 direct = httpx2.HTTPTransport(verify=not is_plain) if is_local else None
                 headers = {"user-agent": USER_AGENT}
-                self._clients[kind] = httpx2.Client(headers=headers, transport=direct)
+                try:
+                    self._clients[kind] = httpx2.Client(headers=headers, transport=direct)
+                except (ValueError, httpx2.InvalidURL):
+                    raise UnusableProxy from None
             return self._clients[kind]
 
 
@@ -224,6 +243,8 @@ class _Attempt:
         outcome = self._outcome or TimeoutError()
         if isinstance(outcome, Response):
             return outcome
+        if isinstance(outcome, SOCKSError):  # httpx lets a garbled SOCKS reply through as it is.
+            raise NotSent(self._name, "its proxy did not speak SOCKS")
         if not isinstance(outcome, httpx2.HTTPError | TimeoutError):
             raise outcome
         if isinstance(outcome, _NEVER_SENT if self._is_sent else (*_NEVER_SENT, TimeoutError)):

@@ -1,8 +1,9 @@
 """Calls the four methods of Telegram's Bot API that the desk uses."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 
 import msgspec
 
@@ -15,11 +16,19 @@ NAME = "Telegram"
 
 T = TypeVar("T")
 
+log = logging.getLogger(__name__)
+
+
+class _Advice(msgspec.Struct):
+    retry_after: int | None = None
+    migrate_to_chat_id: int | None = None
+
 
 class _Reply(msgspec.Struct, Generic[T]):
     ok: bool
     result: T | None = None
     description: str = ""
+    parameters: _Advice | None = None
 
 
 class _Identified(msgspec.Struct):
@@ -52,20 +61,47 @@ class ChatText(NamedTuple):
     """Each button's callback data, by its label."""
 
 
+class SentMessage(NamedTuple):
+    chat_id: int
+    """The chat that has it, which is not the one named if that group has become a supergroup."""
+    message_id: int
+
+
+class Pauses(Protocol):
+    """Remembers the pauses that Telegram asks for, each for one method of its API."""
+
+    def is_paused(self, method: str) -> bool: ...
+    def pause(self, method: str, seconds: int) -> None: ...
+
+
+class _ChatMoved(Refusal):
+    def __init__(self, new_id: int) -> None:
+        super().__init__("upstream_unavailable", f"The {NAME} chat has moved to the id {new_id}.")
+        self.new_id = new_id
+
+
 @dataclass(frozen=True)
 class Bot:
     http: "Http"
     base_url: str
     token: str = field(repr=False)
+    pauses: Pauses
 
-    def send(self, chat_id: int, text: ChatText) -> int:
-        """Send a message and return its id."""
-        return self._call("sendMessage", _Message, chat_id=chat_id, **_content(text)).message_id
+    def send(self, chat_id: int, text: ChatText) -> SentMessage:
+        """Send a message, following a group that has become a supergroup under a new id."""
+        try:
+            return self._send(chat_id, text)
+        except _ChatMoved as moved:
+            log.warning("%s Use that in place of %d.", moved.message, chat_id)
+            return self._send(moved.new_id, text)
 
-    def edit(self, chat_id: int, message_id: int, text: ChatText) -> None:
-        self._call(
-            "editMessageText", object, chat_id=chat_id, message_id=message_id, **_content(text)
-        )
+    def edit(self, sent: SentMessage, text: ChatText) -> SentMessage:
+        """Replace a message's text. If its group has moved, send a new message there."""
+        try:
+            self._call("editMessageText", object, **sent._asdict(), **_content(text))
+        except _ChatMoved as moved:
+            return self._send(moved.new_id, text)
+        return sent
 
     def updates(self, offset: int | None, wait_seconds: int) -> list[Update]:
         """Wait for updates, confirming those before `offset` so that no later poller gets them."""
@@ -82,7 +118,13 @@ class Bot:
         """Acknowledge a callback, which stops the button from spinning."""
         self._call("answerCallbackQuery", object, callback_query_id=callback.id, text=text[:200])
 
+    def _send(self, chat_id: int, text: ChatText) -> SentMessage:
+        sent = self._call("sendMessage", _Message, chat_id=chat_id, **_content(text))
+        return SentMessage(chat_id, sent.message_id)
+
     def _call(self, method: str, result: type[T], **parameters: Any) -> T:
+        if self.pauses.is_paused(method):
+            raise Refusal("rate_limited", f"{NAME} asked for a pause in calls to {method}.")
         url = f"{self.base_url}/bot{self.token}/{method}"
         response = self.http.post_json(
             NAME, url, msgspec.json.encode(parameters), secrets=[self.token]
@@ -91,6 +133,11 @@ class Bot:
             reply: _Reply[T] = msgspec.json.decode(response.body, type=_Reply[result])  # type: ignore[valid-type]
         except msgspec.DecodeError:
             reply = _Reply(ok=False)
+        advice = reply.parameters or _Advice()
+        if advice.migrate_to_chat_id:
+            raise _ChatMoved(advice.migrate_to_chat_id)
+        if advice.retry_after:
+            self.pauses.pause(method, advice.retry_after)
         if not reply.ok or reply.result is None:
             raise Refusal(
                 "invalid_argument" if response.status == 400 else "upstream_unavailable",

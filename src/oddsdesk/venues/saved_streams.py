@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -19,13 +20,15 @@ from oddsdesk.model.responses import BadRow, Unreadable
 from oddsdesk.model.time import CLOCK_SKEW, MINUTE, Instant
 from oddsdesk.replay.tape_writer import TapeWriter
 from oddsdesk.venues.registry import adapters
-from oddsdesk.venues.streams import Adopt, OutOfStep, StreamReader
+from oddsdesk.venues.streams import Adopt, OutOfStep, StreamReader, is_plain_text
 
 MAX_STREAM_BYTES = limits.MAX_SERIES_BYTES
 
 _LINES_SNIFFED, _FRAMES_SNIFFED = 1000, 20
 _FRAMES_AWAITING_A_TIME = 10_000
 _SILENCE = 5 * MINUTE
+_NOTICE = re.compile(rb"[A-Z ]*|p[io]ng")
+"""The plain text that venues send among their frames, such as PONG or NO NEW ASSETS."""
 _FAULTS = (msgspec.DecodeError, ValueError, ArithmeticError, RecursionError)
 
 
@@ -152,7 +155,7 @@ class Playback:
         """Read the frames, yielding after each. One with no time takes the next one's."""
         waiting: list[Frame] = []
         for frame in frames_in(file):
-            if frame.body.upper() in (b"PING", b"PONG"):
+            if _NOTICE.fullmatch(frame.body):
                 continue
             waiting.append(frame)
             at = self._time_of(frame)
@@ -195,7 +198,7 @@ class Playback:
             with suppress(*_FAULTS):  # No frame marks a reconnection, but new books follow one.
                 if self.reader.may_begin_connection(frame.body):
                     self.tape_writer.gap(self.reader.book_states.values(), "silence", before)
-        if frame.body[:1] not in b"[{" and b"}" not in frame.body:  # Not even a frame's remains.
+        if is_plain_text(frame.body):
             return BadRow(frame.line, "it is not JSON")
         try:
             self.reader.read(frame.body, self.tape_writer.now if is_timed else before)

@@ -18,6 +18,11 @@ def no_others(market_id: str, asset: str | None) -> None:
     """Adopt no market. This suits a reader whose book states are set by its owner."""
 
 
+def is_plain_text(frame: bytes) -> bool:
+    """Whether a frame is neither JSON nor what is left of JSON that lost its beginning."""
+    return not frame.lstrip().startswith((b"[", b"{")) and b"}" not in frame
+
+
 class OutOfStep(Exception):
     """Some books are no longer known, and only a new connection will bring them back."""
 

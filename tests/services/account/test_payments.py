@@ -1,10 +1,14 @@
+import base64
 import socket
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import ec, ed25519
 
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.net.http import RequestLimits
 from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.operations.wire import from_header, to_header
 from oddsdesk.services.account.payments import PRICING_ROUTE
@@ -227,3 +231,80 @@ def test_a_settled_payment_gets_its_answer_though_the_database_then_fails(
     first, again = buy(served, key, payment), buy(served, key, payment)
 
     assert (first.status_code, again.status_code, facilitator.settled) == (200, 402, [50_000])
+
+
+def secret_of(private):
+    """A key as Coinbase hands it out: Ed25519 in base64, and ECDSA as PEM on one line."""
+    if isinstance(private, ed25519.Ed25519PrivateKey):
+        pair = private.private_bytes_raw() + private.public_key().public_bytes_raw()
+        return base64.b64encode(pair).decode()
+    pem = private.private_bytes(
+        serialization.Encoding.PEM,
+        serialization.PrivateFormat.TraditionalOpenSSL,
+        serialization.NoEncryption(),
+    )
+    return pem.decode().replace("\n", "\\n")
+
+
+@needs_payer
+@pytest.mark.parametrize("kind", ["Ed25519", "ECDSA"])
+def test_each_request_to_a_facilitator_is_signed_with_the_operators_key(
+    served, key, facilitator, payment, home, kind
+):
+    is_edwards = kind == "Ed25519"
+    private = (
+        ed25519.Ed25519PrivateKey.generate()
+        if is_edwards
+        else ec.generate_private_key(ec.SECP256R1())
+    )
+    facilitator.require_jwt("made-up-id", private.public_key())
+    unsigned = buy(served, key, payment).json()
+    store_setting(home, "x402_facilitator_key_id", "made-up-id")
+    store_setting(home, "x402_facilitator_secret", secret_of(private))
+
+    assert (buy(served, key, payment).status_code, facilitator.settled) == (200, [50_000])
+    assert "x402_facilitator_secret" in unsigned["message"]
+    assert "Nothing was charged" in unsigned["message"]
+
+
+@needs_payer
+def test_a_secret_alone_is_a_bearer_token_and_is_never_repeated(
+    served, key, facilitator, payment, home
+):
+    store_setting(home, "x402_facilitator_secret", "made-up-token")
+    facilitator.accepts = lambda sent: sent.headers.get("authorization") == "Bearer made-up-token"
+    facilitator.scripted = [Reply({"isValid": False, "invalidReason": "bad made-up-token"})]
+
+    assert "(bad ***)" in buy(served, key, payment).json()["message"]
+    assert buy(served, key, payment).status_code == 200
+
+
+@needs_payer
+def test_a_secret_that_is_no_key_is_refused_before_anything_is_sent(
+    served, key, facilitator, payment, home
+):
+    store_setting(home, "x402_facilitator_key_id", "made-up-id")
+    store_setting(home, "x402_facilitator_secret", "not a key")
+
+    answer = buy(served, key, payment).json()
+
+    assert (answer["error"], facilitator.requests) == ("not_configured", [])
+    assert "not a key" not in str(answer)
+
+
+@needs_payer
+def test_a_settlement_refused_for_its_credentials_leaves_the_payment_unspent(
+    served, key, facilitator, payment
+):
+    facilitator.accepts = lambda sent: sent.path == "/verify"
+    assert buy(served, key, payment).status_code == 402
+    facilitator.accepts = lambda sent: True
+
+    assert buy(served, key, payment).status_code == 200
+
+
+@needs_payer
+def test_settling_may_take_longer_than_any_other_request(served, key, facilitator, payment):
+    facilitator.settle_with = Reply({"success": True}, pause_seconds=RequestLimits().seconds / 16)
+
+    assert buy(served, key, payment).status_code == 200

@@ -197,3 +197,29 @@ async def test_a_running_server_takes_the_press_and_its_client_publishes(live_ga
 
     assert published["data"]["delivery"]["delivered"]
     assert live_gate.boosts() == [named["proposal_id"]]
+
+
+def test_a_card_follows_a_group_that_became_a_supergroup_and_its_buttons_work(
+    telegram, monkeypatch, request
+):
+    monkeypatch.setenv("ODDSDESK_TELEGRAM_CHAT_ID", "-42")
+    telegram.upgraded[-42] = -1001234567890
+    gate = request.getfixturevalue("gate")
+    proposal_id = gate.pending()
+
+    telegram.press("Approve", TELEGRAM_ID)
+    GateWorker(gate.context).step()
+
+    assert gate.row(proposal_id)["status"] == "approved"
+    assert [each["chat_id"] for each in telegram.messages] == [-1001234567890]
+
+
+def test_a_card_left_behind_in_such_a_group_is_replaced_by_one_in_the_new(gate, telegram):
+    gate.pending()
+    telegram.press("Deny", TELEGRAM_ID)
+    telegram.upgraded[TELEGRAM_ID] = -1001234567890
+
+    GateWorker(gate.context).step()
+
+    _, new = telegram.messages
+    assert (new["chat_id"], "denied" in new["text"]) == (-1001234567890, True)

@@ -11,6 +11,7 @@ import pytest
 
 from oddsdesk.store.tape import sealing
 from tests.support import polymarket as p
+from tests.support.sockets import NOTICES
 from tests.support.streams import (
     GULLS,
     LIGHTHOUSE,
@@ -18,6 +19,7 @@ from tests.support.streams import (
     book,
     change,
     delta,
+    in_sequence,
     levels,
     lifecycle,
     lines,
@@ -222,15 +224,55 @@ def test_polymarkets_sizes_are_totals_and_its_two_books_are_one(desk, stream, sa
     assert recording(desk, SLUG)["result"] == {"outcome": "Yes", "payout": 1}
 
 
-def test_a_jump_in_polymarkets_seq_is_a_gap_and_a_repeat_is_skipped(desk, stream):
-    def numbered(seq, size):
-        return change(("BUY", "0.48", size), outcomes=[0], epoch="e", seq=seq)
+def numbered(seq, size):
+    return change(("BUY", "0.48", size), outcomes=[0], epoch="e", seq=seq)
 
-    opening = book(epoch="e", seq=4)
-    stream((0, opening), (10, numbered(5, "6")), (20, numbered(5, "9")), (30, numbered(7, "1")))
+
+def test_once_polymarkets_seq_has_held_a_jump_is_a_gap_and_a_repeat_is_skipped(desk, stream):
+    changes = (10, numbered(105, "6")), (20, numbered(105, "9")), (30, numbered(107, "1"))
+    stream(*in_sequence(104), *changes)
 
     assert levels(past(desk, 20, LIGHTHOUSE))[0] == [(0.48, 6)]
     assert past(desk, 21, LIGHTHOUSE)["meta"]["gap_reason"] == "missed_frames"
+
+
+@pytest.mark.parametrize(
+    "seq_of",
+    [
+        lambda n: 1000 * n,
+        lambda n: 2 * n,
+        lambda n: n // 2,
+        lambda n: n + n // 10,
+        lambda n: 7,
+        lambda n: f"opaque-{n}",
+    ],
+    ids=["venue-wide", "both assets", "shared", "trades count", "constant", "no number"],
+)
+def test_a_seq_that_follows_another_rule_costs_no_change_and_no_gap(desk, stream, seq_of):
+    changes = [(n * 120_000, numbered(seq_of(n), str(n))) for n in range(1, 61)]
+    stream((-7_200_000, book(epoch="e", seq=seq_of(0))), *((t - 7_200_000, f) for t, f in changes))
+
+    sizes = [levels(past(desk, ms, LIGHTHOUSE))[0] for ms in (-120_000, 0)]
+
+    assert (sizes, recording(desk, LIGHTHOUSE)["gaps"]) == ([[(0.48, 59)], [(0.48, 60)]], [])
+
+
+def test_a_seq_that_held_and_then_jumped_must_hold_for_longer(desk, stream):
+    again = [(20, frame) for _, frame in in_sequence(200)]
+    stream(*in_sequence(100), (10, numbered(102, "1")), *again, (30, numbered(202, "2")))
+
+    assert levels(past(desk, 30, LIGHTHOUSE))[0] == [(0.48, 2)]
+    assert [gap["reason"] for gap in recording(desk, LIGHTHOUSE)["gaps"]] == ["missed_frames"]
+
+
+def test_polymarkets_plain_text_frames_are_neither_gaps_nor_bad_rows(desk, stream):
+    notices = [(5, text) for text in NOTICES]
+
+    report = stream((0, book()), *notices, (10, change(("BUY", "0.48", "6"))))
+
+    assert (report["ok"], recording(desk, LIGHTHOUSE)["gaps"]) == (True, [])
+    assert "not JSON" not in str(report)
+    assert "not JSON" in str(stream((20, book()), (25, "stray words"), (30, book())))
 
 
 def test_a_line_that_lost_its_beginning_is_a_gap(desk, tmp_path):

@@ -17,6 +17,7 @@ from tests.support.streams import (
     book,
     change,
     delta,
+    in_sequence,
     levels,
     past,
     snapshot,
@@ -101,15 +102,15 @@ def test_lost_trades_do_not_vouch_for_a_book(desk, stream, monkeypatch, rows_a_f
 
 @pytest.mark.parametrize(
     ("seq", "size", "expected"),
-    [(7, "9", [(t(10), t(50), "missed_frames")]), (7, "6", []), (6, "9", [])],
+    [(107, "9", [(t(10), t(50), "missed_frames")]), (107, "6", []), (106, "9", [])],
 )
 def test_a_polymarket_book_that_skips_numbers_and_differs_shows_a_lost_frame(
     desk, stream, seq, size, expected
 ):
-    changed = change(("BUY", "0.48", "6"), outcomes=[0], epoch="e", seq=5)
+    changed = change(("BUY", "0.48", "6"), outcomes=[0], epoch="e", seq=105)
     again = book([("0.48", size)], epoch="e", seq=seq)
 
-    stream((0, book(epoch="e", seq=4)), (10, changed), (50, again))
+    stream(*in_sequence(104), (10, changed), (50, again))
 
     assert gaps(desk, LIGHTHOUSE) == expected
 

@@ -12,7 +12,7 @@ from oddsdesk.services.notify.outbox import Notifier, enqueue
 from oddsdesk.services.worker import BackgroundJob, start_jobs
 from tests.support.loopback import Reply
 from tests.support.sockets import eventually
-from tests.support.telegram import TOKEN, Telegram, failure
+from tests.support.telegram import TOKEN, Telegram, failure, flooded
 from tests.support.webhook import SECRET
 from tests.support.worker import GateWorker
 
@@ -98,6 +98,32 @@ def test_a_failure_holds_up_no_other_subject_destination_or_namespace(
     assert TOKEN not in error
     later = [(each["chat_id"], each["text"]) for each in telegram.messages[2:]]
     assert later == [(42, "first"), (42, "second")]
+
+
+def test_nothing_is_sent_to_telegram_for_as_long_as_it_asks(telegram, context, clock, notifier):
+    telegram.scripted = [flooded(40)]
+    add(context, "first", "chat")
+    add(context, "other subject", "chat", subject="alert_2")
+
+    for _ in range(4):
+        notifier.deliver_all(context)
+        clock.now += 12 * SECOND
+    meanwhile = len(telegram.requests)
+    clock.now += 10 * SECOND
+    notifier.deliver_all(context)
+
+    assert meanwhile == 1
+    assert {each["text"] for each in telegram.messages} == {"first", "other subject"}
+
+
+def test_a_message_follows_a_group_that_became_a_supergroup(telegram, context, notifier, caplog):
+    telegram.upgraded[42] = -1001234567890
+    add(context, "first", "chat")
+
+    notifier.deliver_all(context)
+
+    assert [each["chat_id"] for each in telegram.messages] == [-1001234567890]
+    assert "-1001234567890" in caplog.text
 
 
 def test_a_text_too_long_for_telegram_is_cut_and_delivered(telegram, context, notifier):

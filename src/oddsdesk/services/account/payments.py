@@ -14,6 +14,7 @@ from oddsdesk.model.access import Key, Usage
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.settings import Settings
 from oddsdesk.outlets.facilitator import NAME, X402_VERSION, Facilitator, PaymentSettlement
+from oddsdesk.outlets.facilitator_key import FacilitatorKey
 from oddsdesk.services.context import Context
 
 PRICING_ROUTE = "/.well-known/oddsdesk-pricing.json"
@@ -70,8 +71,15 @@ class Sale:
             raise self._required("This key has no credits, but the call can be paid for.")
         settings, payment_id = self.context.settings, self._identify()
         settings.require_reachable(NAME, settings.x402_facilitator_url or "")
+        secret = settings.x402_facilitator_secret
+        key_id = settings.x402_facilitator_key_id
+        key = FacilitatorKey(key_id, secret.get_secret_value()) if secret else None
         facilitator = Facilitator(
-            self.context.http, settings.x402_facilitator_url or "", self.payment, self._requirements
+            self.context.http,
+            settings.x402_facilitator_url or "",
+            key,
+            self.payment,
+            self._requirements,
         )
         # Before the claim, or anyone could use up another's nonce with a forged signature.
         if not (verdict := facilitator.verify()).is_valid:
@@ -114,7 +122,8 @@ class Sale:
                     f"{NAME} did not say whether it settled the payment, so the answer is "
                     "withheld. Check the chain before you pay again.",
                 ) from None
-            settlement = PaymentSettlement(success=False, error_reason="it cannot be reached")
+            why = failure.message if failure.code == "not_configured" else "it cannot be reached"
+            settlement = PaymentSettlement(success=False, error_reason=why)
         if not settlement.success:
             self._release(payment_id)
             raise self._required(

@@ -94,18 +94,16 @@ def _show(context: Context, bot: telegram.Bot, approval: ApprovalMessage) -> Non
             *for_a_person(context, db, proposal, outlook),
             buttons if proposal.status == "pending" else {},
         )
-    message_id = approval.message_id
-    if message_id is None:
-        message_id = bot.send(approval.chat_id, text)
+    if approval.message_id is None:
+        sent = bot.send(approval.chat_id, text)
     else:
+        sent = telegram.SentMessage(approval.chat_id, approval.message_id)
         try:
-            bot.edit(approval.chat_id, message_id, text)
+            sent = bot.edit(sent, text)
         except Refusal as failure:
-            if (
-                failure.code != "invalid_argument"
-            ):  # That means it was deleted, or says this already.
+            if failure.code != "invalid_argument":  # It was deleted, or says this already.
                 raise
     with context.store.write() as db:
         db.approval_messages.change(
-            approval.id, message_id=message_id, shown_status=_state(proposal, outlook), due_at=now
+            approval.id, **sent._asdict(), shown_status=_state(proposal, outlook), due_at=now
         )

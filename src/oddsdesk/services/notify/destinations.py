@@ -9,9 +9,12 @@ from pydantic import SecretStr
 
 from oddsdesk.model.messages import Message
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import DAY, SECOND
 from oddsdesk.outlets import journal, telegram, webhook
 from oddsdesk.proof.canonical import read_object
 from oddsdesk.services.context import Context
+
+_LONGEST_PAUSE = DAY
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,21 @@ def bot_of(context: Context) -> telegram.Bot | None:
     if settings.telegram_token is None:
         return None
     settings.require_reachable(telegram.NAME, settings.telegram_url)
-    return telegram.Bot(
-        context.http, settings.telegram_url, settings.telegram_token.get_secret_value()
-    )
+    token = settings.telegram_token.get_secret_value()
+    return telegram.Bot(context.http, settings.telegram_url, token, _TelegramPauses(context))
+
+
+@dataclass(frozen=True)
+class _TelegramPauses:
+    """Keeps each pause as a lease, so that it binds every process and every waiting message."""
+
+    context: Context
+
+    def is_paused(self, method: str) -> bool:
+        with self.context.store.read() as db:
+            return db.leases.is_held(f"telegram pause of {method}", self.context.clock())
+
+    def pause(self, method: str, seconds: int) -> None:
+        now, lasts = self.context.clock(), min(max(seconds, 0) * SECOND, _LONGEST_PAUSE)
+        with self.context.store.write() as db:
+            db.leases.take(f"telegram pause of {method}", telegram.NAME, now, now + lasts)

@@ -1,6 +1,5 @@
 """Reads Polymarket's WebSocket frames. A size is a new total, and the two assets mirror."""
 
-from collections import deque
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import Literal, Self
@@ -11,19 +10,17 @@ from msgspec.structs import replace
 
 from oddsdesk.model.amounts import ONE, micros, price_micros
 from oddsdesk.model.tape import ASK, BID
-from oddsdesk.model.time import MINUTE, Instant, from_epoch
+from oddsdesk.model.time import Instant, from_epoch
 from oddsdesk.pricing.books import other_outcome
 from oddsdesk.replay.tape_writer import BookState, TapeWriter
 from oddsdesk.venues.polymarket import wire
 from oddsdesk.venues.polymarket.ids import POLYMARKET, is_condition, reference
 from oddsdesk.venues.polymarket.parse import book_in
+from oddsdesk.venues.polymarket.sequencing import Position, Sequencing, position_of
 from oddsdesk.venues.requests import first_row
-from oddsdesk.venues.streams import Adopt, OutOfStep, StreamReader, no_others
+from oddsdesk.venues.streams import Adopt, OutOfStep, StreamReader, is_plain_text, no_others
 
 _TYPES = ("book", "price_change", "last_trade_price", "tick_size_change", "best_bid_ask")
-PONG = b"PONG"
-
-_JUMPS_THAT_DISPROVE = 3
 
 
 class _Kind(Struct, gc=False):
@@ -71,22 +68,6 @@ class _Resolved(Struct):
 _kind, _changes = msgspec.json.Decoder(_Kind).decode, msgspec.json.Decoder(_Changes).decode
 
 
-class Sequencing:
-    """Tracks whether `seq` can be trusted, since its rule is only inferred.
-
-    Repeated jumps disprove the rule, which is dropped before it causes endless reconnections.
-    """
-
-    def __init__(self) -> None:
-        self.is_trusted = True
-        self._jumps: deque[Instant] = deque(maxlen=_JUMPS_THAT_DISPROVE)
-
-    def note_jump(self, at: Instant) -> None:
-        self._jumps.append(at)
-        if len(self._jumps) == _JUMPS_THAT_DISPROVE and at - self._jumps[0] < MINUTE:
-            self.is_trusted = False
-
-
 class PolymarketStreamReader(StreamReader):
     CAPACITY = 200  # No snapshots come past about 750 assets, and a market has two.
     PING = "PING"
@@ -100,7 +81,7 @@ class PolymarketStreamReader(StreamReader):
     ) -> None:
         super().__init__(tape_writer, adopt)
         self._sequencing = sequencing or Sequencing()
-        self._last: dict[str, tuple[str, int]] = {}
+        self._last: dict[str, Position] = {}
         self._last_trade: dict[BookState, tuple[object, str]] = {}
 
     def for_next_connection(self) -> Self:
@@ -125,7 +106,7 @@ class PolymarketStreamReader(StreamReader):
         return [{**kind, "assets_ids": ids, "custom_feature_enabled": True}]
 
     def _read(self, frame: bytes) -> None:
-        if frame == PONG:
+        if is_plain_text(frame):  # Such as PONG, NO NEW ASSETS, or nothing at all.
             return
         faults = []
         for message in _messages(frame):
@@ -163,14 +144,10 @@ class PolymarketStreamReader(StreamReader):
             book_in(its) if its.asset_id == book_state.about.asset else other_outcome(book_in(its))
         )
         before = self._last.pop(its.asset_id, None)
-        if its.epoch and its.seq is not None:
-            now = self._last[its.asset_id] = its.epoch, int(its.seq)
-            if (
-                before
-                and self._sequencing.is_trusted
-                and _skips(before, now)
-                and not book_state.matches(book)
-            ):
+        if position := position_of(its.epoch, its.seq):
+            self._last[its.asset_id] = position
+            is_jump = before and self._sequencing.is_trusted and before.skips_to(position)
+            if is_jump and not book_state.matches(book):
                 self.tape_writer.gap([book_state], "missed_frames")
         self._set_tick(book_state, its.tick_size)
         self.tape_writer.snapshot(book_state, book)
@@ -189,19 +166,26 @@ class PolymarketStreamReader(StreamReader):
         self.tape_writer.change(book_state, changes)
 
     def _in_sequence(self, book_state: BookState, changes: list[_Change]) -> list[_Change]:
-        if not (self._last and self._sequencing.is_trusted):
+        """Return the changes to apply. Until `seq` is trusted, that is all of them."""
+        if not self._last:
             return changes
-        fresh, before = [], {each.asset_id: self._last.get(each.asset_id) for each in changes}
+        fresh, sequencing = [], self._sequencing
+        before = {each.asset_id: self._last.get(each.asset_id) for each in changes}
         for each in changes:
-            if each.epoch and each.seq is not None and (first := before[each.asset_id]):
-                (epoch, last), seq = self._last[each.asset_id], int(each.seq)
-                if _skips((epoch, last), (each.epoch, seq)):
-                    self._sequencing.note_jump(self.tape_writer.now)
-                    self.tape_writer.gap([book_state], "missed_frames")
-                    raise OutOfStep(f"seq went from {last} to {seq}", "missed_frames")
-                if seq <= first[1]:
-                    continue
-                self._last[each.asset_id] = epoch, max(seq, last)
+            if (new := position_of(each.epoch, each.seq)) and (first := before[each.asset_id]):
+                last, was_trusted = self._last[each.asset_id], sequencing.is_trusted
+                if last.skips_to(new):
+                    sequencing.note_break()
+                    if was_trusted:
+                        self.tape_writer.gap([book_state], "missed_frames")
+                        raise OutOfStep(f"seq went from {last.seq} to {new.seq}", "missed_frames")
+                elif new.seq <= first.seq:
+                    if was_trusted:
+                        continue
+                    sequencing.note_break()
+                elif new.seq > last.seq:
+                    sequencing.note_step()
+                self._last[each.asset_id] = max(new, last) if was_trusted else new
             fresh.append(each)
         return fresh
 
@@ -234,11 +218,6 @@ class PolymarketStreamReader(StreamReader):
         elif news.winning_asset_id in news.assets_ids:
             self.tape_writer.settle(book_state, 0)
         self.wants_listing = True
-
-
-def _skips(last: tuple[str, int], new: tuple[str, int]) -> bool:
-    """Whether messages were missed between two pairs of an epoch and a sequence number."""
-    return new[0] != last[0] or new[1] > last[1] + 1
 
 
 def _messages(frame: bytes) -> Sequence[bytes | msgspec.Raw]:
