@@ -118,7 +118,7 @@ class Kalshi(VenueServer):
     """An account's own limit is this many times that of an address without a key."""
     public_key = None
     TOO_MANY = 429, {"error": "too many requests"}, None
-    ROUTES = tuple(
+    ROUTES = (("/v1/search/series", "_site_search"),) + tuple(  # noqa: RUF005
         (BASE + pattern, name)
         for pattern, name in (
             ("/series", "_series_list"),
@@ -147,7 +147,10 @@ class Kalshi(VenueServer):
 
     @property
     def environment(self):
-        return {"ODDSDESK_KALSHI_URL": self.url + BASE}
+        return {
+            "ODDSDESK_KALSHI_URL": self.url + BASE,
+            "ODDSDESK_KALSHI_SEARCH_URL": self.url + "/v1",
+        }
 
     def add(self, its_event, *markets):
         self.events[its_event["event_ticker"]] = its_event
@@ -186,8 +189,31 @@ class Kalshi(VenueServer):
             raise _error(404, "not_found")
         return {"series": self.series[ticker]}
 
+    def _site_search(self, query):
+        """Undocumented. It has the site's own fields, and matches words in titles and labels."""
+        words, found = query.get("query", "").lower().split(), []
+        for ticker, its in self.events.items():
+            markets, its_series = self._nested(ticker), self.series.get(its["series_ticker"], {})
+            text = " ".join([its["title"], *(each.get("yes_sub_title", "") for each in markets)])
+            if (
+                all(word in text.lower() for word in words)
+                and query.get("category") in (None, its_series.get("category"))
+                and ("status" not in query or any(m["status"] == "active" for m in markets))
+            ):
+                field = "volume_24h_fp" if query.get("order_by") == "trending" else "volume_fp"
+                volume = sum(float(each.get(field, 0)) for each in markets)
+                found.append({"event_ticker": ticker, "total_volume": volume})
+        found.sort(key=lambda each: -each["total_volume"])
+        position, size = position_of(query.get("cursor", "")) or 0, int(query.get("page_size", 25))
+        page, cursor = self.page(found, position, size)
+        return {"current_page": page, "total_results_count": len(found), "next_cursor": cursor}
+
     def _events(self, query):
+        """No order can be asked for."""
+
         def matches(ticker):
+            if ticker not in query.get("tickers", ticker).split(","):
+                return False
             status, since = query.get("status"), int(query.get("min_close_ts", 0))
             if query.get("series_ticker") not in (None, ticker.partition("-")[0]):
                 return False

@@ -38,11 +38,34 @@ class Reply:
     """If set, the body is sent a byte at a time, with this pause before each."""
 
 
+class Link:
+    """A connection of limited bandwidth, shared by the stand-ins that are given it."""
+
+    _CHUNK = 64 * 1024
+
+    def __init__(self, megabits_per_second=None):
+        self.megabits_per_second, self.bytes_sent = megabits_per_second, 0
+        self._free_at, self._lock = 0, threading.Lock()
+
+    def send(self, content, stream):
+        for at in range(0, len(content), self._CHUNK):
+            chunk = content[at : at + self._CHUNK]
+            with self._lock:
+                self.bytes_sent += len(chunk)
+                speed, now = self.megabits_per_second, time.monotonic()
+                free_at = max(self._free_at, now) + (len(chunk) * 8e-6 / speed if speed else 0)
+                self._free_at = free_at
+            time.sleep(free_at - now)
+            stream.write(chunk)
+            stream.flush()
+
+
 class StandIn:
     """Subclasses give `reply`. Replies in `scripted` go first, one a request."""
 
     PROTOCOL = "HTTP/1.0"
     """With 1.1, a connection stays open for further requests."""
+    link = None
 
     def __init__(self):
         self.requests = []
@@ -105,6 +128,9 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in {"content-length": len(content), **reply.headers}.items():
             self.send_header(name, str(value))
         self.end_headers()
+        if link := self.server.stand_in.link:
+            link.send(content, self.wfile)
+            return
         if not reply.pause_seconds:
             self.wfile.write(content)
             return

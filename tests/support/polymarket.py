@@ -4,7 +4,7 @@ import hashlib
 import json
 from decimal import Decimal
 
-from tests.support.clock import at
+from tests.support.clock import at, from_now
 from tests.support.venue_server import Rejected, VenueServer, position_of, unix
 
 WALLET = "0x" + "a1" * 20
@@ -25,7 +25,8 @@ def assets(slug):
 
 def event(slug="lighthouse-vote", title="Lighthouse vote", tags=("Politics",), **fields):
     number = str(int(condition(slug)[:12], 16))
-    usual = {"tags": [{"label": tag} for tag in tags], "closed": False, "updatedAt": at(-9000)}
+    labels = [{"label": tag, "slug": tag.lower().replace(" ", "-")} for tag in tags]
+    usual = {"tags": labels, "closed": False, "createdAt": at(-9000), "updatedAt": at(-9000)}
     return {"id": number, "slug": slug, "title": title} | usual | fields
 
 
@@ -58,6 +59,7 @@ def market(
         "feeSchedule": {"rate": 0.05, "exponent": 1, "takerOnly": True, "rebateRate": 0.2},
         "startDate": at(-9000),
         "endDate": at(9000),
+        "createdAt": at(-9000),
         "updatedAt": at(-9000),
     } | fields
 
@@ -97,6 +99,17 @@ def trade(time, price=0.5, size=10, side="BUY", outcome=0, slug="lighthouse-stay
 
 def _assets_of(its):
     return its["positionIds"] if its.get("version") == "v2" else json.loads(its["clobTokenIds"])
+
+
+def _touched(row):
+    """Gamma touches `updatedAt` on all that is open, whether or not it has changed."""
+    return row if row.get("closed") else row | {"updatedAt": from_now(0)}
+
+
+def _sort_key(order):
+    """`volume` is text, and sorts as text."""
+    is_text = order.endswith(("At", "Date")) or order == "volume"
+    return lambda row: (str if is_text else float)(row.get(order) or 0)
 
 
 def _invalid(parameter):
@@ -143,19 +156,19 @@ class Polymarket(VenueServer):
         listed = filter(None, map(self.markets.get, self._of_event.get(its_event["slug"], ())))
         return its_event | {"markets": [m for m in listed if m.get("version", "v1") in versions]}
 
-    def _with_event(self, its):
-        """An event within a market has no tags."""
-        parent = self.events[self._event_of[its["slug"]]]
-        return its | {"events": [{name: parent[name] for name in parent if name != "tags"}]}
+    def _with_event(self, its, include_tag=False):
+        """An event within a market has no tags. The market has them if they are asked for."""
+        parent = dict(self.events[self._event_of[its["slug"]]])
+        tags = {"tags": parent.pop("tags", [])}
+        return its | {"events": [parent]} | (tags if include_tag else {})
 
     def _keyset(self, name, rows, query, shown):
         """A parameter named `cursor` is ignored, and a limit over 100 is cut without a word."""
         if "closed" in query:
             rows = [row for row in rows if row["closed"] == (query["closed"] == "true")]
+        rows = list(map(_touched, rows))
         if order := query.get("order"):
-            rows = sorted(
-                rows, key=lambda row: row.get(order, 0), reverse=query.get("ascending") == "false"
-            )
+            rows.sort(key=_sort_key(order), reverse=query.get("ascending") == "false")
         position = position_of(query["after_cursor"]) if "after_cursor" in query else 0
         if position is None:
             raise Rejected(422, {"type": "validation error", "error": "invalid cursor"})
@@ -164,9 +177,13 @@ class Polymarket(VenueServer):
 
     def _events(self, query):
         versions = query.every.get("version", ["v1"])
-        return self._keyset(
-            "events", self.events.values(), query, lambda e: self._whole(e, versions)
-        )
+        rows = list(self.events.values())
+        if tag := query.get("tag_slug"):
+            rows = [e for e in rows if tag in (each.get("slug") for each in e.get("tags", ()))]
+        if query.keys() & {"start_time_min", "start_time_max"}:
+            first, last = query.get("start_time_min", "1"), query.get("start_time_max", "9")
+            rows = [e for e in rows if first <= (e.get("startTime") or "") <= last]
+        return self._keyset("events", rows, query, lambda e: self._whole(e, versions))
 
     def _markets(self, query):
         versions = query.every.get("version", ["v1"])
@@ -178,7 +195,8 @@ class Polymarket(VenueServer):
         }.items():
             if wanted := set(query.every.get(name, ())):
                 rows = [its for its in rows if wanted.intersection(values_of(its))]
-        return self._keyset("markets", rows, query, self._with_event)
+        include_tag = query.get("include_tag") == "true"
+        return self._keyset("markets", rows, query, lambda m: self._with_event(m, include_tag))
 
     def _by_slug(self, _, kind, slug):
         if slug not in getattr(self, kind):

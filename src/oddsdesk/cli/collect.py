@@ -49,7 +49,7 @@ def sync(
         list[str] | None, typer.Option("--venue", help=f"{' or '.join(VENUES)}. Repeatable.")
     ] = None,
     full: Annotated[
-        bool, typer.Option("--full", help="Read every open market, not only the changes.")
+        bool, typer.Option("--full", help="Read every open market, not only the busy and new ones.")
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:

@@ -9,12 +9,16 @@ import typer
 
 from oddsdesk.cli.options import JsonFlag, checked
 from oddsdesk.cli.output import open_context, print_done, progress_bar, say, show
-from oddsdesk.model.contracts import VENUES, Venue
+from oddsdesk.model.contracts import VENUES, CataloguePass, Venue
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import monotonic_seconds
+from oddsdesk.model.venues import profile_of
 
 if TYPE_CHECKING:
     from oddsdesk.services.context import Context
     from oddsdesk.services.markets.export import Exported
+
+_PROGRESS_EVERY_SECONDS = 10
 
 VenueName = Annotated[str | None, typer.Option(help=f"{' or '.join(VENUES)}.")]
 StatusOption = Annotated[str | None, typer.Option(help="open (default), closed, settled or all.")]
@@ -80,18 +84,25 @@ def sync_venues(
 ) -> list[dict[str, Any]]:
     """Sync the venues in parallel, and return a report or a refusal for each."""
     from oddsdesk.operations.envelope import refusal_envelope
-    from oddsdesk.services.markets.sync import sync_to_the_end
+    from oddsdesk.services.markets.sync import Watcher, sync_to_the_end
 
     read = dict.fromkeys(venues, 0)
     reports: dict[Venue, dict[str, Any]] = {}
 
     def run(venue: Venue) -> None:
-        def count(markets: int) -> None:
-            read[venue] = markets
+        said_at = monotonic_seconds()
+
+        def count(walk: CataloguePass) -> None:
+            nonlocal said_at
+            read[venue] = walk.markets
             progress(sum(read.values()), None)
+            if walk.is_full and monotonic_seconds() - said_at >= _PROGRESS_EVERY_SECONDS:
+                said_at = monotonic_seconds()
+                say(_how_far(venue, walk), stderr=True)
 
         try:
-            if done := sync_to_the_end(context, venue, full=full, progress=count):
+            watcher = Watcher(count, partial(say, stderr=True))
+            if done := sync_to_the_end(context, venue, full=full, watcher=watcher):
                 reports[venue] = {"ok": True, **done}
         except Refusal as refusal:
             reports[venue] = {"venue": venue} | refusal_envelope(refusal)
@@ -169,8 +180,16 @@ def _outcome(report: dict[str, Any]) -> str:
         if report["refused_rows"]
         else ""
     )
-    which = "markets" if report["full"] else "new or changed markets"
-    return f"{report['markets']:,} {which} from {report['pages']:,} pages{refused}."
+    which = "markets" if report["full"] else "busy, new or ended markets"
+    rest = "" if report["complete"] else " `oddsdesk sync --full` reads every open market."
+    return f"{report['markets']:,} {which} from {report['pages']:,} pages{refused}.{rest}"
+
+
+def _how_far(venue: Venue, walk: CataloguePass) -> str:
+    size = profile_of(venue).catalogue
+    if size and not walk.has_every_open:
+        return f"{venue}: {walk.events:,} of about {size.events:,} open events so far."
+    return f"{venue}: {walk.markets:,} markets so far."
 
 
 def _report(report: "Exported", as_json: bool) -> None:

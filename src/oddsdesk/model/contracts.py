@@ -169,23 +169,46 @@ Sort = Literal["relevance", "volume", "closes_at"]
 
 
 class CataloguePass(Struct, omit_defaults=True):
-    """One walk over a venue's listings, which any process can take up where it stopped."""
+    """One walk over a venue's lists, which any process can take up where it stopped."""
 
     began_at: Instant
     since: Instant
-    """What closed, or in a pass that is not full what changed, before this is not asked for."""
+    """What ended or changed before this is not asked for."""
     is_full: bool
-    leg: int = 0
-    cursor: str | None = None
+    is_broad: bool = False
+    """Whether it reads far down the lists of busy markets and games, though not to their end."""
+    is_first: bool = False
+    list_index: int = 0
+    next_cursor: str | None = None
+    list_pages: int = 0
+    list_markets: int = 0
+    has_every_open: bool = False
+    """Whether a list of all open markets was read to its end."""
+    has_gaps: bool = False
+    """Whether a list of new markets was too long to be read to its end."""
     pages: int = 0
+    events: int = 0
     markets: int = 0
     refused: int = 0
+
+    def restart_list(self) -> None:
+        self.next_cursor, self.list_pages, self.list_markets = None, 0, 0
+
+    def begin_next_list(self) -> None:
+        self.list_index += 1
+        self.restart_list()
 
 
 class SyncState(Struct, omit_defaults=True):
     current: CataloguePass | None = None
+    unfinished_full: CataloguePass | None = None
+    """A full pass, which only another full sync resumes. The usual passes go on meanwhile."""
     last: CataloguePass | None = None
     full_at: Instant | None = None
-    """When the last whole pass over every open market began."""
+    """When the last pass that listed every open market began."""
+    broad_at: Instant | None = None
+    gap_at: Instant | None = None
+    """When the last pass that missed some new markets began."""
+    open_events: int = 0
     error: tuple[Code, str] | None = None
     failed_at: Instant | None = None

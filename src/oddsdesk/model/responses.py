@@ -85,6 +85,10 @@ class VenueFacts:
     """Every update time and trade time in the response."""
     row_stamps: list[Instant] = field(default_factory=list)
     """The times of the paged rows, in the response's order."""
+    creation_stamps: list[Instant] = field(default_factory=list)
+    """When the paged rows were created, in the same order."""
+    ranked_events: list[str] = field(default_factory=list)
+    """The keys of the events that a ranking names, best first."""
     cutoffs: tuple[Instant, Instant] = (0, 0)
     """The times before which settled markets and trades are on Kalshi's historical routes."""
 

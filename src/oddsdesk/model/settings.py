@@ -95,7 +95,10 @@ class Settings(VenueSettings):
     strategy_tools: bool = Field(False, description="Offer the `strategy` toolset, over stdio.")
     i_understand_live: bool = Field(False, description="Let `oddsdesk run --mode live` start.")
     catalogue_closed_days: int = Field(
-        3, ge=0, le=90, description="How many days of closed markets a sync reaches back for."
+        3, ge=0, le=90, description="How many days of closed markets a full sync reaches back for."
+    )
+    catalogue_full_hours: int = Field(
+        0, ge=0, description="Hours between full syncs of a desk in use. With 0, only on request."
     )
     catalogue_keep_days: int = Field(
         14, ge=1, description="How long an ended market that nobody read stays in the index."

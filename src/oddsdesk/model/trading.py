@@ -71,7 +71,7 @@ class Resolution(Struct, tag="resolution", gc=False):
 Record = BookSnapshot | History | Trades | Resolution
 """What one capture says of one contract, beside its listing."""
 
-ResponseKind = Literal["catalogue", "book", "history", "trades", "resolution", "cutoff"]
+ResponseKind = Literal["catalogue", "book", "history", "trades", "resolution", "cutoff", "ranking"]
 
 R = TypeVar("R", bound=Record)
 

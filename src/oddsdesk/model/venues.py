@@ -42,6 +42,13 @@ class PhraseRules(Struct, frozen=True, forbid_unknown_fields=True):
     full_name_once: bool = False
 
 
+class CatalogueSize(Struct, frozen=True, forbid_unknown_fields=True):
+    """Roughly how large a venue's list of open events is. No venue states this itself."""
+
+    events: int
+    megabytes: int
+
+
 class VenueAddress(Struct, frozen=True, forbid_unknown_fields=True):
     default: str
     description: str
@@ -66,6 +73,7 @@ class VenueProfile(Struct, frozen=True, forbid_unknown_fields=True):
     phrases: PhraseRules = PhraseRules()
     signed_requests_per_second: int | None = None
     """The rate for reads signed with a user's key, at a venue where that is higher."""
+    catalogue: CatalogueSize | None = None
     upper_case_keys: bool = False
     """Whether its keys and league codes are written in upper case, and not in lower."""
     codes_name_leagues: bool = False

@@ -42,6 +42,10 @@ class Jobs:
             self._threads[name].start()
             return self._threads[name]
 
+    def running(self, name: str) -> threading.Thread | None:
+        thread = self._threads.get(name)
+        return thread if thread and thread.is_alive() else None
+
     @contextmanager
     def standing_by(self, name: str, stop: threading.Event) -> Iterator[Pause]:
         """Make a worker's loop known by name. Its pause ends early at `stop` or at `wake`."""

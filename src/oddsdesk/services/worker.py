@@ -3,13 +3,16 @@
 import logging
 import secrets
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import SECOND, Instant, system_clock
 from oddsdesk.services.context import Context, Transaction
+
+_RENEWALS_A_TERM = 4
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +38,36 @@ class Lease:
             with context.store.write() as db:
                 db.leases.release(self.name, self.holder)
             self._is_held = False
+
+    @contextmanager
+    def kept(self, context: Context) -> Iterator[bool]:
+        """Take the lease, and renew it in the background until the block ends or the desk closes.
+
+        A kept lease can be short, so that a killed process is soon replaced. Yield whether it
+        was taken.
+        """
+        done, renewed_at = threading.Event(), system_clock()
+
+        def renew() -> None:
+            nonlocal renewed_at
+            if context.jobs.stopping.is_set():
+                done.set()
+            elif system_clock() - renewed_at > self.lasts / _RENEWALS_A_TERM:
+                with context.store.write() as db:
+                    self.take(db)
+                renewed_at = system_clock()
+
+        with context.store.write() as db:
+            is_taken = self.take(db)
+        job = BackgroundJob(f"lease {self.holder}", renew, 0.25, 0.25, lease=self)
+        threads = start_jobs(context, [job] if is_taken else [], done)
+        try:
+            yield is_taken
+        finally:
+            done.set()
+            for thread in threads:
+                thread.join()
+            self.release(context)
 
 
 @dataclass(frozen=True)

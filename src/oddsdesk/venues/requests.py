@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from typing import Annotated, NamedTuple, Protocol, TypeVar
+from typing import Annotated, Literal, NamedTuple, Protocol, TypeVar
 from urllib.parse import urlencode
 
 import msgspec
@@ -28,7 +28,11 @@ Slug = Annotated[str, Meta(max_length=300, pattern=WITHOUT_NUL)]
 WireTitle = Annotated[str, Meta(max_length=4000)]
 Prose = Annotated[str, Meta(max_length=50_000)]
 
+MOST_CHANGES, MOST_ENDED_AT_FIRST = 5000, 500
+"""The markets at which a list of changes, and a first pass's list of ended markets, are cut."""
+
 _FAULTS_THAT_MAKE_A_PATTERN = 3
+_MOST_EMPTY_PAGES = 50
 _UNSET_TIME = "0001-01-01"
 
 
@@ -45,6 +49,22 @@ class VenueRequest:
     """Whether the cursor is the number of rows read so far. An empty page ends such a list."""
     until: Instant | None = None
     """Paging stops at rows older than this, in a listing that has the latest change first."""
+    by_creation: bool = False
+    """Whether `until` applies to when the rows were created."""
+    trim: Callable[[bytes], bytes] | None = None
+    """Cuts the response down to what is read and stored, and raises `Changed` for a lost field."""
+    then: Callable[[VenueFacts], Sequence["VenueRequest"]] = lambda facts: ()
+    """Returns the requests that a page leads to, in a sync or a venue's own search."""
+    covers: Literal["open", "new"] | None = None
+    """What a sync has missed none of, once it has read this list to its end."""
+    most_markets: int | None = None
+    """A sync leaves the list after the page that brings it to this many markets."""
+    is_sample: bool = False
+    """Whether a sync may skip the list when it already has every open market."""
+    is_awaited: bool = False
+    """Whether a scan waits for the list, because it has the coming games."""
+    is_optional: bool = False
+    """Whether a sync goes on if the request fails, as an undocumented one may."""
 
     def after(self, cursor: str | None) -> "VenueRequest":
         return replace(self, query={**self.query, self.cursor_name: cursor}) if cursor else self
@@ -83,6 +103,7 @@ class VenueClient(Protocol):
 def pages(ask: Ask, request: VenueRequest, cursor: str | None = None) -> Iterator[Page]:
     """Yield every page of a list. Only a missing cursor ends it; a short page does not."""
     used: set[object] = {cursor}
+    empty = 0
     while True:
         page = ask(request.after(cursor))
         yield page
@@ -98,11 +119,19 @@ def pages(ask: Ask, request: VenueRequest, cursor: str | None = None) -> Iterato
                 "list would never end. Try again later; if it lasts, upgrade oddsdesk.",
             )
         used |= marks
+        facts = page.facts
+        empty = 0 if listed or facts.records or facts.row_stamps else empty + 1
+        if empty >= _MOST_EMPTY_PAGES:
+            raise Refusal(
+                "upstream_changed",
+                f"The venue gave {empty} empty pages in a row for {request.path}, each with a "
+                "cursor. Try again later; if it lasts, upgrade oddsdesk.",
+            )
 
 
 def next_cursor(request: VenueRequest, facts: VenueFacts) -> str | None:
     """Return the next cursor, or None past `until`. Rows out of order are read to the end."""
-    stamps = facts.row_stamps
+    stamps = facts.creation_stamps if request.by_creation else facts.row_stamps
     if request.until is None or not stamps or stamps != sorted(stamps, reverse=True):
         return facts.cursor
     return None if stamps[-1] < request.until else facts.cursor

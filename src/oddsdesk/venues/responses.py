@@ -84,6 +84,7 @@ def read_live(
         raise _refusal(name, request, status)
     try:
         check_nesting(body)
+        body = _trimmed(request, body)
         parsed = _read(venue, request.kind, Document(body, body), request.subject, at)
     except Unreadable as error:
         raise Refusal(
@@ -92,6 +93,13 @@ def read_live(
     if request.pages_by_offset and parsed.venue and (count := parsed.venue.row_count):
         parsed.venue.cursor = str(int(str(request.query.get(request.cursor_name, 0))) + count)
     return parsed
+
+
+def _trimmed(request: VenueRequest, body: bytes) -> bytes:
+    try:
+        return request.trim(body) if request.trim else body
+    except ValueError as error:
+        raise Changed(str(error)) from None
 
 
 def _read(

@@ -6,7 +6,7 @@ import pytest
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import MINUTE
 from oddsdesk.services.context import Context
-from oddsdesk.services.markets.sync import sync_venue
+from oddsdesk.services.markets.sync import Watcher, sync_venue
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.clock import at
@@ -58,13 +58,14 @@ def test_during_a_sync_a_search_uses_polymarkets_own_and_says_what_is_unread(
     kalshi.override("/events", lambda usual: usual(), times=1)
     for venue, path in ((kalshi, "/events"), (polymarket, "keyset")):
         venue.override(path, lambda usual: go_on.wait(30) and usual())
+    kalshi.fail("/v1/search", 404)
 
     found, not_yet = (desk.call("search_markets", query=q) for q in ("lighthouse", "heat 4"))
     go_on.set()
 
     assert ids(found) == [p.market_id(SLUG)]
     assert (not_yet["data"], not_yet["meta"]["complete"]) == ([], False)
-    assert "Kalshi markets not yet searched: The first sync has read 2 markets" in notes(not_yet)
+    assert "Kalshi markets not yet searched: The index holds 2 of about 15,000" in notes(not_yet)
     assert "Polymarket markets not yet searched" in notes(found)
 
 
@@ -117,7 +118,7 @@ def test_only_one_process_syncs_a_venue_until_its_lease_runs_out(desk, home, syn
             age_leases(home, 10 * MINUTE)
             seen.append(sync("kalshi")["markets"])
 
-    sync("kalshi", progress=meanwhile)
+    sync("kalshi", watcher=Watcher(meanwhile))
 
     assert seen == [None, 1]
 
@@ -131,13 +132,21 @@ def test_a_later_sync_asks_only_for_changes(desk, clock, sync, kalshi, polymarke
     clock.set(at(0))
     kalshi.markets[TICKER] |= k.settled(-5)
     kalshi.add(k.event("KXNEW-1", "Newcomer", last_updated_ts=at(-5)), k.market("KXNEW-1-A"))
-    polymarket.add(p.event("new", "Newcomer", updatedAt=at(-5)), p.market("new"))
+    polymarket.add(p.event("new", "Newcomer", updatedAt=at(-5)), p.market("new", createdAt=at(-5)))
     resolved = {"umaResolutionStatus": "resolved", "outcomePrices": '["0", "1"]'}
     polymarket.markets[SLUG] |= resolved | {"closed": True, "updatedAt": at(-5)}
 
+    polymarket.requests.clear()
+
     reports = sync("kalshi"), sync("polymarket")
 
-    assert [(report["full"], report["markets"]) for report in reports] == [(False, 2), (False, 3)]
+    assert [(report["full"], report["complete"]) for report in reports] == [(False, True)] * 2
+    orders = [query["order"] for query in polymarket.asked("keyset")]
+    assert (reports[0]["markets"], orders.count("createdAt"), orders.count("updatedAt")) == (
+        2,
+        1,
+        1,
+    )
     assert len(held(desk, query="newcomer")) == 2
     assert set(held(desk, status="settled")) == {f"kalshi:{TICKER}", p.market_id(SLUG)}
     assert held(desk, status="settled", category="politics") == [p.market_id(SLUG)]

@@ -14,12 +14,12 @@ from oddsdesk.model.trading import History, Record, Trades
 from oddsdesk.outlets.tables import Column, write_table
 from oddsdesk.services.answers import Arguments, Time
 from oddsdesk.services.context import Context
+from oddsdesk.services.markets.completeness import unsearched
 from oddsdesk.services.markets.finding import MarketId, find_market, held_market
 from oddsdesk.services.markets.history import IntervalArgument, step_of
 from oddsdesk.services.markets.search import Filters, find_ids
 from oddsdesk.services.markets.series import PriceSeries, SeriesReader
 from oddsdesk.services.markets.session import VenueSession
-from oddsdesk.services.markets.sync import unsearched
 from oddsdesk.services.markets.trades import read_trades, stored_trades, trade_row
 from oddsdesk.venues.registry import url_of
 

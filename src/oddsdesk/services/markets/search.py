@@ -1,6 +1,6 @@
 """`search_markets` finds contracts by words, ticker or URL."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from threading import Thread
@@ -18,21 +18,22 @@ from oddsdesk.model.contracts import (
 )
 from oddsdesk.model.references import MarketReference
 from oddsdesk.model.refusal import Missing, Refusal
-from oddsdesk.model.time import Instant
+from oddsdesk.model.time import Instant, monotonic_seconds
 from oddsdesk.model.words import SearchWords, is_correctable, one_slip_from, query_words
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text, Time
 from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.games import Linker
 from oddsdesk.services.jobs import wait_for
+from oddsdesk.services.markets.completeness import is_complete, partial_catalogues, unsearched
+from oddsdesk.services.markets.events import start_due_syncs
 from oddsdesk.services.markets.finding import look_up, start_renewals
+from oddsdesk.services.markets.own_search import OWN_SEARCH_SECONDS, start_own_searches
 from oddsdesk.services.markets.rows import MarketRow, is_stale, market_row
-from oddsdesk.services.markets.session import VenueSession, why_not_called
-from oddsdesk.services.markets.sync import FIRST_WAIT_SECONDS, start_due_syncs, unsearched
-from oddsdesk.venues.base import Adapter
-from oddsdesk.venues.registry import adapter_of, is_exact, references_in
-from oddsdesk.venues.requests import VenueRequest
+from oddsdesk.services.markets.session import FIRST_WAIT_SECONDS, VenueSession, why_not_called
+from oddsdesk.venues.registry import is_exact, references_in
 
 _MOST_WORDS = 24
+_BUSIEST_FIRST = ("relevance", "volume", "volume_24h")
 _FEWEST_WORDS_TO_LACK_ONE = 3
 
 
@@ -66,6 +67,9 @@ class Found:
     corrected: dict[str, list[str]] = field(default_factory=dict)
     unheld: Sequence[MarketReference] = ()
     """The markets that the query may name, if it is an id or a URL that is not stored."""
+    is_named: bool = False
+    events: Sequence[MarketReference] = ()
+    """The one stored event whose markets are asked for. A sync may have brought only some."""
 
 
 def search_markets(context: Context, query: Filters) -> Answer[list[MarketRow]]:
@@ -73,9 +77,11 @@ def search_markets(context: Context, query: Filters) -> Answer[list[MarketRow]]:
     states, found, page = _read(context, query, pager)
     syncs = start_due_syncs(context, states)
     # Only a first page asks: what it adds would shift the rows of later ones.
-    asked = [] if query.cursor else _ask_venues(session, query, found, states)
+    asked = [] if query.cursor else _ask_venues(session, query, found, states, pager.limit)
     if syncs or asked:
-        wait_for([*syncs, *asked], FIRST_WAIT_SECONDS)
+        began = monotonic_seconds()
+        wait_for([*syncs.values(), *asked], FIRST_WAIT_SECONDS)
+        wait_for(asked, began + OWN_SEARCH_SECONDS - monotonic_seconds())
         if any(job.is_alive() for job in asked):
             session.note("the venue's own answer to this query", "It is not in yet. Ask again.")
         states, found, page = _read(context, query, pager)
@@ -87,11 +93,11 @@ def search_markets(context: Context, query: Filters) -> Answer[list[MarketRow]]:
     missing = [*gaps, *session.missing, *found.missing]
     if query.status != "open":
         days = context.settings.catalogue_closed_days
-        why = (
-            f"A sync reaches back {days} day(s) for them. Any market can be read by its id or URL."
-        )
+        why = f"Even a full sync reaches back only {days} day(s). Any id or URL can be read."
         missing.append(Missing(what="markets that closed earlier", why=why))
     meta: dict[str, object] = {"complete": not gaps}
+    partial_ones = partial_catalogues(context, states, query.venues)
+    meta |= {"partial_catalogues": partial_ones} if partial_ones else {}
     meta |= {"corrected": found.corrected} if found.corrected else {}
     items = (Item(market_row(listed, now), [listed.evidence]) for listed in page)
     return pager.answer(items, now, missing, meta, already_offset=True)
@@ -108,17 +114,27 @@ def find_ids(db: Transaction, query: Filters, count: int, now: Instant) -> Found
         combos=query.combos,
         within_events=_venue_events(db, query.event_id, now) if query.event_id else (),
     )
+    found, event_ids = _find(db, query, filters, count, now)
+    if len(event_ids) == 1 and (held := db.contracts.event(event_ids[0], now)):
+        found.events = [MarketReference(held.event.venue, held.event.slug, is_event=True)]
+    return found
+
+
+def _find(
+    db: Transaction, query: Filters, filters: ContractFilters, count: int, now: Instant
+) -> tuple[Found, Sequence[str]]:
+    """Return the matches, and the events to which the search was narrowed."""
     typed = query.query or ""
     references = references_in(typed) if is_exact(typed) else []
     if not references:
-        return _by_words(db, typed, filters, query.sort, count)
+        return _by_words(db, typed, filters, query.sort, count), filters.within_events
     if named := _named(db, references, filters, now):
-        return _by_name(db, named, query, count)
+        return _by_name(db, named, query, count), [named.event_id] if named.event_id else []
     found = _by_words(db, references[0].key, filters, query.sort, count)
     why = "None is held, so the name was searched for as words."
     found.missing.insert(0, Missing(what="a market or an event of this name", why=why))
     found.unheld = references
-    return found
+    return found, []
 
 
 def _by_words(
@@ -140,6 +156,7 @@ def _by_name(db: Transaction, named: ContractFilters, query: Filters, count: int
     """Find what an id names. Its status matters only where the caller states one."""
     status = named.status if "status" in query.model_fields_set else None
     found = Found(db.search.find(SearchWords(), named._replace(status=status), query.sort, count))
+    found.is_named = True
     unfiltered = ContractFilters(market_id=named.market_id, event_id=named.event_id, combos=True)
     if not found.ids and db.search.find(SearchWords(), unfiltered, query.sort, 1):
         why = "It is held, but does not fit the other arguments. Search for it without them."
@@ -230,27 +247,32 @@ def _current(context: Context, query: Filters, pager: Pager, found: Found) -> li
 
 
 def _ask_venues(
-    session: VenueSession, query: Filters, found: Found, states: Mapping[Venue, SyncState]
+    session: VenueSession,
+    query: Filters,
+    found: Found,
+    states: Mapping[Venue, SyncState],
+    limit: int,
 ) -> list[Thread]:
-    """Ask for what a sync has not brought, by name and through any search that a venue has."""
-    context = session.context
+    """Ask for what a sync has not brought, by name and through the venues' own searches.
+
+    Busy markets rank first and a sync brings those, so a full page of them needs no search.
+    """
+    context, now = session.context, session.context.clock()
+    partial_ones = [venue for venue in query.venues if not is_complete(states[venue], now)]
     references = [
         named
-        for named in found.unheld
+        for named in (*found.unheld, *(e for e in found.events if e.venue in partial_ones))
         if named.venue in query.venues and not why_not_called(context, named.venue)
     ]
-
-    def search(adapter: Adapter, request: VenueRequest) -> None:
-        with session.or_from_store(f"{adapter.title}'s own search"):
-            session.asker(adapter.name)(request)
-
-    work: dict[str, Callable[[], None]] = {}
+    has_page = len(found.ids) > limit and not found.missing and query.sort in _BUSIEST_FIRST
+    venues = [
+        venue
+        for venue in (query.venues if query.query and not found.is_named else ())
+        if query.status != "open"
+        or (venue in partial_ones and not (has_page and states[venue].last))
+    ]
+    jobs = start_own_searches(session, query.query or "", venues, open_only=query.status == "open")
     if references:
-        work["look-up"] = partial(look_up, session, references)
-    for adapter in map(adapter_of, query.venues if query.query else ()):
-        is_partial = states[adapter.name].last is None or query.status != "open"
-        request = adapter.search(query.query or "", open_only=query.status == "open")
-        if request and is_partial and not why_not_called(context, adapter.name):
-            work[f"search {adapter.name}"] = partial(search, adapter, request)
-    jobs = (context.jobs.start(f"{name} {id(session)}", job) for name, job in work.items())
-    return list(filter(None, jobs))
+        look = partial(look_up, session, references)
+        jobs += filter(None, [context.jobs.start(f"look-up {id(session)}", look)])
+    return jobs

@@ -16,6 +16,9 @@ from oddsdesk.services.markets.pacing import send
 from oddsdesk.venues.requests import Ask, Page, VenueRequest, pages
 from oddsdesk.venues.responses import read_live
 
+FIRST_WAIT_SECONDS = 3.0
+"""An answer waits this long for the background requests that it started."""
+
 
 def why_not_called(context: Context, venue: Venue) -> str | None:
     if not context.may_call(venue):
@@ -50,8 +53,8 @@ def fetch_and_keep(context: Context, venue: Venue, request: VenueRequest) -> Pag
     parsed, store = fetch(context, venue, request), context.as_operator().store
     capture, facts = capture_of(parsed, str(request)), parsed.venue or VenueFacts()
     seen = Evidence(capture.sha256, venue, parsed.captured_at)
-    if request.kind == "cutoff":
-        return Page(facts, seen)  # It only chooses a route, so no answer rests on it.
+    if request.kind in ("cutoff", "ranking"):
+        return Page(facts, seen)  # It only chooses what to ask for, so no answer rests on it.
     store.files.put(capture.sha256, parsed.raw)
     with store.write() as db:
         db.staging.add_answer(capture, context.clock(), is_catalogue=request.kind == "catalogue")

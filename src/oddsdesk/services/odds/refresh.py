@@ -18,8 +18,7 @@ from oddsdesk.services.lookup import find_game
 from oddsdesk.services.markets.fees import refresh_fee
 from oddsdesk.services.markets.finding import start_renewals
 from oddsdesk.services.markets.seen_books import fetch_book, noting_bad_book
-from oddsdesk.services.markets.session import VenueSession, why_not_called
-from oddsdesk.services.markets.sync import FIRST_WAIT_SECONDS
+from oddsdesk.services.markets.session import FIRST_WAIT_SECONDS, VenueSession, why_not_called
 from oddsdesk.services.odds.arguments import ALL_TYPES
 from oddsdesk.services.odds.selection import EventMarkets, SelectedMarkets, select
 from oddsdesk.services.odds.slate import SlateLoader

@@ -73,7 +73,7 @@ class Scan:
         if not self._has_listings:
             self._has_listings = True
             if not self.query.event_id:
-                self._session.missing += sync_if_due(self.context, None)
+                self._session.missing += sync_if_due(self.context, None, for_games=True)
             with self.context.store.read() as db:
                 loader, chosen = self._choose(db)
                 if not (old := old_listings(self.context, loader, chosen.events, market_type)):

@@ -110,10 +110,13 @@ class Catalogue(Queries):
         shown = self._rows(captures.c.sha256, cited)
         return cited - {capture.sha256 for capture in shown if capture.visible}
 
-    def withdraw_unseen(self, venue: Venue, since: Instant) -> int:
-        """Mark as unknown a batch of open markets that a full sync missed. Return how many."""
+    def withdraw_unseen(
+        self, venue: Venue, since: Instant, *, unless_imported: bool = False
+    ) -> int:
+        """Mark as unknown a batch of open markets not seen since a time. Return how many."""
         held = contracts.c
-        unseen = (held.venue == venue, held.status == "open", held.seen_at < since, ~held.is_combo)
+        unseen = [held.venue == venue, held.status == "open", held.seen_at < since, ~held.is_combo]
+        unseen += [~held.is_imported] if unless_imported else []
         rows = self.connection.execute(select(contracts).where(*unseen).limit(_AT_ONCE)).all()
         self._rewrite(
             {r.id: replace(decode_contract(r.body), status="unknown", **_UNQUOTED) for r in rows}

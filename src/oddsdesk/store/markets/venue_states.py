@@ -1,14 +1,14 @@
 """Stores what processes share about each venue: its pace, sync state and raw pages."""
 
 import msgspec
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import bindparam, func, select, union
 
 from oddsdesk.model.contracts import VENUES, SyncState, Venue
 from oddsdesk.model.pace import Pace
 from oddsdesk.model.time import Instant
 from oddsdesk.store.core.rows import Queries, as_json
 from oddsdesk.store.core.tables import captures
-from oddsdesk.store.markets.tables import venue_states
+from oddsdesk.store.markets.tables import contracts, venue_events, venue_series, venue_states
 
 CATALOGUE_PAGES = "live-catalogue"
 """The `import_id` of fetched listings."""
@@ -23,6 +23,10 @@ class VenueStates(Queries):
         held = {venue: _decode(body) for venue, body in self.connection.execute(_SYNCS).all()}
         return {venue: held.get(venue) or SyncState() for venue in VENUES}
 
+    def open_events(self, venue: Venue) -> int:
+        its = venue_events.c.venue == venue, venue_events.c.open_count > 0
+        return self.connection.scalar(select(func.count()).where(*its)) or 0
+
     def save_sync(self, venue: Venue, state: SyncState) -> None:
         self._upsert(venue_states, [{"venue": venue, "sync": as_json(state)}])
 
@@ -36,17 +40,26 @@ class VenueStates(Queries):
         self._upsert(venue_states, [{"venue": venue, "pace": as_json(pace)}])
 
     def pages_beyond(self, kept_bytes: int, limit: int) -> list[str]:
-        """Return the hashes of fetched listings that no longer fit in `kept_bytes`."""
-        newest = func.max(captures.c.id)
+        """Return the hashes of fetched listings that no longer fit in `kept_bytes`.
+
+        The oldest go first, but those that a held listing cites go only after all the others.
+        """
         pages = (
             select(
                 captures.c.sha256,
-                func.sum(func.max(captures.c.size)).over(order_by=newest.desc()).label("total"),
+                func.max(captures.c.size).label("size"),
+                func.max(captures.c.id).label("newest"),
             )
             .where(captures.c.pruned_at.is_(None))
             .group_by(captures.c.sha256)
             .having(func.count().filter(captures.c.import_id != CATALOGUE_PAGES) == 0)
             .subquery()
         )
-        beyond = select(pages.c.sha256).where(pages.c.total > kept_bytes).limit(limit)
+        if (self.connection.scalar(select(func.sum(pages.c.size))) or 0) <= kept_bytes:
+            return []
+        cited = union(*(select(each.c.sha256) for each in (contracts, venue_events, venue_series)))
+        order = pages.c.sha256.in_(cited).desc(), pages.c.newest.desc()
+        total = func.sum(pages.c.size).over(order_by=order).label("total")
+        ranked = select(pages.c.sha256, total).subquery()
+        beyond = select(ranked.c.sha256).where(ranked.c.total > kept_bytes).limit(limit)
         return list(self.connection.scalars(beyond))

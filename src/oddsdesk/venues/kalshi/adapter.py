@@ -8,7 +8,7 @@ from oddsdesk.model.references import KeyFit, MarketReference, PageAddress
 from oddsdesk.model.responses import ResponseSubject, VenueFacts
 from oddsdesk.model.settings import Settings
 from oddsdesk.venues.base import Adapter, VenueKey
-from oddsdesk.venues.kalshi import client, fees, games, ids, mentions, parse
+from oddsdesk.venues.kalshi import catalogue, client, fees, games, ids, mentions, parse
 from oddsdesk.venues.requests import VenueRequest
 
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 
 class KalshiAdapter(Adapter):
+    search = staticmethod(catalogue.search)
     series_client = client
     client = client
     listings = games.KalshiListings()

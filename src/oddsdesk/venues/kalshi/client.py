@@ -1,20 +1,22 @@
 """Builds the requests to Kalshi's public routes, none of which needs a key."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from urllib.parse import quote
 
-from oddsdesk.model.contracts import CataloguePass, Contract, Listed, Terms
+from oddsdesk.model.contracts import Contract, Listed, Terms
 from oddsdesk.model.references import MarketReference
 from oddsdesk.model.responses import ResponseSubject
 from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant, seconds
 from oddsdesk.model.trading import ResponseKind
+from oddsdesk.venues.kalshi import shapes
+from oddsdesk.venues.kalshi.catalogue import catalogue_requests as catalogue_requests
 from oddsdesk.venues.requests import Ask, Page, VenueRequest, if_found, pages, spans
 
 HISTORY_STEPS: tuple[int, ...] = (MINUTE, HOUR, DAY)
 
 _MOST_PERIODS = 4999  # The limit is 5,000, and both ends count.
 _NESTED = {"with_nested_markets": "true", "with_milestones": "true"}
-_EVENTS_A_PAGE = 100  # Half the limit: an event can nest hundreds of markets.
 
 
 def _get(
@@ -30,24 +32,6 @@ def _listing(*path: str, **query: str | int) -> VenueRequest:
 
 
 _CUTOFF = _get("cutoff", "historical", "cutoff")
-
-
-def catalogue_requests(walk: CataloguePass) -> list[VenueRequest]:
-    """Return a sync's requests. They leave out combos, which are nearly all of Kalshi's markets."""
-    since = seconds(walk.since)
-    events: dict[str, str | int] = {"limit": _EVENTS_A_PAGE, **_NESTED}
-    if not walk.is_full:
-        return [
-            _listing("series", min_updated_ts=since),
-            _listing("events", min_updated_ts=since, **events),
-            _listing("markets", min_updated_ts=since, mve_filter="exclude", limit=1000),
-        ]
-    return [
-        _listing("series"),
-        _listing("events", status="open", **events),
-        _listing("events", status="closed", min_close_ts=since, **events),
-        _listing("events", status="settled", min_close_ts=since, **events),
-    ]
 
 
 def look_up(ask: Ask, named: MarketReference) -> Page | None:
@@ -71,7 +55,8 @@ def series(key: str) -> VenueRequest:
 
 
 def refresh(ask: Ask, contracts: Sequence[Contract]) -> None:
-    ask(_listing("markets", tickers=",".join(contract.key for contract in contracts)))
+    tickers = ",".join(contract.key for contract in contracts)
+    ask(replace(_listing("markets", tickers=tickers), trim=shapes.MARKETS))
 
 
 def book(contract: Contract) -> VenueRequest:

@@ -1,7 +1,7 @@
 """Parses Kalshi's responses, whether they are live or saved."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
 from itertools import pairwise
@@ -86,6 +86,8 @@ def parse(kind: ResponseKind, document: Document, subject: ResponseSubject | Non
     rows.facts.cursor = paging.cursor or None
     if kind == "catalogue":
         _catalogue(rows, body, paging)
+    elif kind == "ranking":
+        _ranking(rows.facts, decode(body, wire.Ranking))
     elif kind == "book":
         for row in rows_in(body, "orderbooks"):
             rows.facts.records.append(_snapshot(decode(row, wire.Book), subject))
@@ -125,6 +127,19 @@ def _catalogue(rows: RowReader, body: bytes, paging: wire.Paging) -> None:
             rows.each("event", listed, wire.Event, take_event)
         else:
             rows.each("market", listed, wire.Market, lambda market: _market(rows, market))
+
+
+def _ranking(facts: VenueFacts, ranking: wire.Ranking) -> None:
+    """Name the events of the site's search in its order, or those of trades by their number."""
+    if ranking.trades is not msgspec.UNSET:
+        traded = Counter(trade.ticker.rpartition("-")[0] for trade in ranking.trades or ())
+        keys = [key for key, _ in traded.most_common()]
+    elif ranking.current_page is not msgspec.UNSET:
+        keys = [found.event_ticker for found in ranking.current_page or ()]
+        facts.cursor = (keys and ranking.next_cursor) or None
+    else:
+        raise Changed("it lists no events or trades")
+    facts.ranked_events = [key for key in keys if key and not key.startswith("KXMVE")]
 
 
 def _lists(body: bytes) -> Iterator[tuple[str, list[Raw]]]:

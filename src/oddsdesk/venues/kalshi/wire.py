@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Literal
 
-from msgspec import Raw, Struct
+from msgspec import UNSET, Raw, Struct, UnsetType
 
 from oddsdesk.venues.requests import Prose, WireKey, WireTitle
 
@@ -127,6 +127,22 @@ class Trade(Struct, gc=False):
 class Cutoff(Struct):
     market_settled_ts: str | float
     trades_created_ts: str | float
+
+
+class FoundEvent(Struct, gc=False):
+    event_ticker: WireKey
+
+
+class TradedMarket(Struct, gc=False):
+    ticker: WireKey
+
+
+class Ranking(Struct):
+    """A page of the site's search, or of the latest trades, read only for the events it names."""
+
+    current_page: list[FoundEvent] | UnsetType | None = UNSET
+    next_cursor: str | None = None
+    trades: list[TradedMarket] | UnsetType | None = UNSET
 
 
 class Paging(Struct):

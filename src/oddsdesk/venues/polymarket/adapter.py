@@ -7,14 +7,14 @@ from oddsdesk.model.references import KeyFit, MarketReference, PageAddress
 from oddsdesk.model.responses import ResponseSubject, VenueFacts
 from oddsdesk.model.trading import History
 from oddsdesk.venues.base import Adapter
-from oddsdesk.venues.polymarket import client, games, ids, mentions, parse, privacy
+from oddsdesk.venues.polymarket import catalogue, client, games, ids, mentions, parse, privacy
 
 if TYPE_CHECKING:
     from oddsdesk.venues.streams import StreamReader
 
 
 class PolymarketAdapter(Adapter):
-    search = staticmethod(client.search)
+    search = staticmethod(catalogue.search)
     resolution = staticmethod(client.resolution)
     client = client
     listings = games.PolymarketListings()

@@ -4,49 +4,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from urllib.parse import quote
 
-from oddsdesk.model.contracts import CataloguePass, Contract, Listed, Terms
+from oddsdesk.model.contracts import Contract, Listed, Terms
 from oddsdesk.model.references import MarketReference
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.responses import ResponseSubject
 from oddsdesk.model.time import DAY, HOUR, MINUTE, SECOND, Instant, seconds
+from oddsdesk.venues.polymarket.catalogue import GAMMA, keyset, search
+from oddsdesk.venues.polymarket.catalogue import catalogue_requests as catalogue_requests
 from oddsdesk.venues.polymarket.ids import is_asset, is_condition
 from oddsdesk.venues.requests import Ask, Page, VenueRequest, if_found, pages, spans
 
 HISTORY_STEPS: tuple[int, ...] = (MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 6 * HOUR, DAY)
 
-_GAMMA, _CLOB, _DATA = "polymarket_gamma_url", "polymarket_clob_url", "polymarket_data_url"
+_CLOB, _DATA = "polymarket_clob_url", "polymarket_data_url"
 _LONGEST_SPAN = 15 * DAY
 
 
-def _keyset(rows: str, closed: bool, **query: str | int | list[str]) -> VenueRequest:
-    """Build a listing request. Gamma omits protocol V2 unless asked, and ignores `cursor`."""
-    always: dict[str, str | int | list[str]] = {"limit": 100, "version": ["v1", "v2"]}
-    stated = always | {"closed": str(closed).lower()} | query
-    return VenueRequest("catalogue", _GAMMA, f"/{rows}/keyset", stated, cursor_name="after_cursor")
-
-
 def _one(*path: str) -> VenueRequest:
-    return VenueRequest("catalogue", _GAMMA, "".join(f"/{quote(part, safe='')}" for part in path))
-
-
-def catalogue_requests(walk: CataloguePass) -> list[VenueRequest]:
-    """Return a sync's requests. No filter asks for changes, so the latest are read first."""
-
-    def changed(rows: str, closed: bool) -> VenueRequest:
-        return replace(
-            _keyset(rows, closed, order="updatedAt", ascending="false"), until=walk.since
-        )
-
-    return [
-        _keyset("events", False) if walk.is_full else changed("events", False),
-        changed("markets", True),
-    ]
-
-
-def search(query: str, *, open_only: bool) -> VenueRequest:
-    which = {"events_status": "active"} if open_only else {"keep_closed_markets": "1"}
-    asked = {"q": query, "limit_per_type": "20", "search_profiles": "false", "search_tags": "false"}
-    return VenueRequest("catalogue", _GAMMA, "/public-search", asked | which)
+    return VenueRequest("catalogue", GAMMA, "".join(f"/{quote(part, safe='')}" for part in path))
 
 
 def look_up(ask: Ask, named: MarketReference) -> Page | None:
@@ -64,7 +39,7 @@ def refresh(ask: Ask, contracts: Sequence[Contract]) -> None:
     keys = {contract.key for contract in contracts}
     for closed in (False, True):
         if keys:
-            page = ask(_keyset("markets", closed, condition_ids=sorted(keys)))
+            page = ask(keyset("markets", closed, condition_ids=sorted(keys)))
             keys -= {contract.key for contract, _ in page.facts.contracts}
 
 
@@ -100,8 +75,8 @@ def trades(
 def probes(sample: Contract | None, now: Instant) -> dict[str, VenueRequest]:
     if sample is None:
         return {
-            "events": _keyset("events", False, limit=5, order="volume24hr", ascending="false"),
-            "markets": _keyset("markets", True, limit=1, order="updatedAt", ascending="false"),
+            "events": keyset("events", False, limit=5, order="volume24hr", ascending="false"),
+            "markets": keyset("markets", True, limit=1, order="updatedAt", ascending="false"),
             "search": search("election", open_only=True),
         }
     by_slug = {"market": _one("markets", "slug", sample.slug)} if sample.slug else {}
@@ -117,7 +92,7 @@ def _first_with(ask: Ask, key: str, *filters: str) -> Page | None:
     """Return the first page that lists the key. A filter that the venue ignores still gets 200."""
     for name in filters:
         for closed in (False, True):
-            page = ask(_keyset("markets", closed, **{name: key}))
+            page = ask(keyset("markets", closed, **{name: key}))
             if any(key in (each.key, *each.assets) for each, _ in page.facts.contracts):
                 return page
     return None

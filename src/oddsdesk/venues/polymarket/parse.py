@@ -118,7 +118,12 @@ def _whole_event(rows: RowReader, event: wire.Event) -> None:
 
 
 def _loose_market(rows: RowReader, market: wire.Market) -> None:
-    event_id = _event(rows, decode(market.events[0], wire.Event)) if market.events else None
+    event_id = None
+    if market.events:
+        event = decode(market.events[0], wire.Event)
+        event.tags = event.tags or market.tags
+        event_id = _event(rows, event)
+    rows.facts.creation_stamps += filter(None, [time_of(market.created_at)])
     rows.facts.row_stamps += filter(None, [time_of(market.updated_at)])
     _market(rows, market, event_id)
 

@@ -59,8 +59,11 @@ class Market(Struct, rename="camel", gc=False):
     closed_time: str | None = None
     game_start_time: str | None = None
     updated_at: str | None = None
+    created_at: str | None = None
     best_bid: Decimal | None = None
     best_ask: Decimal | None = None
+    spread: Raw = Raw()
+    """It is kept only to tell a market with no bid from a lost `bestBid`."""
     last_trade_price: Decimal | None = None
     volume_num: Decimal | None = None
     volume24hr: Decimal | None = None
@@ -71,6 +74,8 @@ class Market(Struct, rename="camel", gc=False):
     sports_market_type: WireTitle | None = None
     line: Decimal | None = None
     events: list[Raw] | None = None
+    tags: list[Tag] | None = None
+    """With `include_tag`. They are its event's, which has none of its own within a market."""
 
 
 class Token(Struct, gc=False):

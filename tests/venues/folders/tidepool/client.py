@@ -1,5 +1,7 @@
 """Which of Tidepool's routes answer which need. It keeps no history and shows no trades."""
 
+from dataclasses import replace
+
 from oddsdesk.model.time import MINUTE
 from oddsdesk.venues.requests import VenueRequest
 
@@ -11,7 +13,7 @@ def _pools(**query):
 
 
 def catalogue_requests(walk):
-    return [_pools()]
+    return [replace(_pools(), covers="open")]
 
 
 def look_up(ask, named):
