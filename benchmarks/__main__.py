@@ -12,6 +12,7 @@ NAMES = (
     "serving",
     "team",
     "markets",
+    "first_minute",
     "matching",
     "agreement",
     "base_rates",

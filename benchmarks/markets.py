@@ -1,4 +1,4 @@
-"""A first sync of 300,000 made-up markets from the stand-ins, and then searches and comparisons."""
+"""A full sync of 300,000 made-up markets from the stand-ins, and then searches and comparisons."""
 
 import random
 import time
@@ -17,6 +17,11 @@ from tests.support import polymarket as p
 MARKETS = 300_000
 _ROUNDS = 10
 _SYNC_LIMIT_SECONDS = 1800
+_SETTINGS = {
+    "ODDSDESK_OFFLINE": "0",
+    "ODDSDESK_VENUES": "kalshi,polymarket",
+    "ODDSDESK_CATALOGUE_FULL_HOURS": "24",
+}
 _FAR_OFF = "2099-01-01T00:00:00Z"
 _RULES = "Made up. The market resolves by the named source, as it stands at the close. " * 10
 
@@ -162,7 +167,7 @@ def run(scratch: Path) -> Iterator[Figure]:
         raise RuntimeError(f"there are {len(set(QUERIES))} queries")
     with k.Kalshi() as kalshi, p.Polymarket() as polymarket:
         _fill(kalshi, polymarket)
-        online = kalshi.environment | polymarket.environment | {"ODDSDESK_OFFLINE": "0"}
+        online = kalshi.environment | polymarket.environment | _SETTINGS
         with Session(DESK_SERVER, scratch, online) as desk, Session(BARE_SERVER, scratch) as bare:
             began, meanwhile = time.perf_counter(), _search_until_synced(desk)
             took, memory = time.perf_counter() - began, peak_megabytes(desk.process.pid)
@@ -176,7 +181,7 @@ def run(scratch: Path) -> Iterator[Figure]:
             comparisons = _comparisons(scratch, bare, random.Random(5).sample(asked, 500))
     yield comparisons
     detail = f"{MARKETS:,} markets in {took:.0f} s"
-    yield Figure("Peak memory of a server through a first sync, MB", memory, detail, at_most=300)
+    yield Figure("Peak memory of a server through a full sync, MB", memory, detail, at_most=300)
     detail = f"{len(meanwhile)} searches, p50 {median(meanwhile) * 1000:.0f} ms"
     yield Figure("Slowest search during that sync, seconds", max(meanwhile), detail, at_most=5)
     baseline = median(empty)

@@ -1,12 +1,10 @@
 import threading
-from contextlib import closing
 
 import pytest
 
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import MINUTE
-from oddsdesk.services.context import Context
-from oddsdesk.services.markets.sync import Watcher, sync_venue
+from oddsdesk.services.markets.sync import Watcher
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.clock import at
@@ -15,12 +13,6 @@ from tests.support.venues import SLUG, TICKER, ids, notes
 from tests.support.worker import age_leases
 
 DAY = 1440
-
-
-@pytest.fixture
-def sync(desk, clock):
-    with closing(Context(clock=clock)) as context:
-        yield lambda venue, **options: sync_venue(context, venue, **options)
 
 
 def fill(kalshi, count):

@@ -20,6 +20,7 @@ from oddsdesk.venues.requests import MOST_CHANGES, MOST_ENDED_AT_FIRST, VenueReq
 
 _URL, _SEARCH_URL = "kalshi_url", "kalshi_search_url"
 _EVENTS_A_PAGE = 100  # Half the limit: an event can nest hundreds of markets.
+_NESTED = {"with_nested_markets": "true", "with_milestones": "true"}
 _BUSY_EVENTS_RENEWED = 15
 _MAIN_LEAGUES = ("NFL", "NBA", "MLB", "NHL", "NCAAF", "NCAAMB", "WNBA", "EPL")
 _WINNER_SERIES = {"ATP": "MATCH", "WTA": "MATCH", "UFC": "FIGHT", "BOXING": ""}
@@ -77,8 +78,8 @@ def _broad() -> list[VenueRequest]:
 
 
 def _events(**query: str | int) -> VenueRequest:
-    nested = {"limit": _EVENTS_A_PAGE, "with_nested_markets": "true", "with_milestones": "true"}
-    return VenueRequest("catalogue", _URL, "/events", {**nested, **query}, trim=shapes.EVENTS)
+    stated: dict[str, str | int] = {"limit": _EVENTS_A_PAGE, **_NESTED, **query}
+    return VenueRequest("catalogue", _URL, "/events", stated, trim=shapes.EVENTS)
 
 
 def _open_events(**query: str | int) -> VenueRequest:

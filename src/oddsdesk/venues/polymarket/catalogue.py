@@ -69,8 +69,9 @@ def _broad(walk: CataloguePass) -> list[VenueRequest]:
     ]
 
 
-def _busiest_events(most_markets: int, limit: int = _EVENTS_A_PAGE, **query: str) -> VenueRequest:
-    request = keyset("events", False, limit=limit, order="volume24hr", ascending="false", **query)
+def _busiest_events(most_markets: int, **query: str | int) -> VenueRequest:
+    stated: dict[str, str | int] = {"limit": _EVENTS_A_PAGE, **query}
+    request = keyset("events", False, order="volume24hr", ascending="false", **stated)
     return replace(request, most_markets=most_markets)
 
 
