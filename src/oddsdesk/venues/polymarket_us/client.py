@@ -20,6 +20,7 @@ HISTORY_STEPS: tuple[int, ...] = (MINUTE, 5 * MINUTE, COARSE_STEP)
 
 _URL = "polymarket_us_url"
 _WHOLE_EVENTS_A_PAGE = 10  # One football game nests over 800 markets, in about 4 MB.
+_MARKETS_SAMPLED = 1000
 _EVENTS_FOUND = 3
 _GAME_IN_SLUG = re.compile(r"[a-z]+-(.+?-\d{4}-\d\d-\d\d)")
 
@@ -50,8 +51,11 @@ def _markets(slugs: list[str]) -> VenueRequest:
 
 def catalogue_requests(walk: CataloguePass) -> list[VenueRequest]:
     """Return a sync's requests. No filter asks for changes, so between passes games are read."""
-    games = _winners(100, walk.began_at)
-    return [games, _open_events(_WHOLE_EVENTS_A_PAGE)] if walk.is_full else [games]
+    games = replace(_winners(100, walk.began_at), is_awaited=True)
+    events = replace(_open_events(_WHOLE_EVENTS_A_PAGE), covers="open")
+    if walk.is_full:
+        return [games, events]
+    return [games, replace(events, most_markets=_MARKETS_SAMPLED)] if walk.is_broad else [games]
 
 
 def search(query: str, *, open_only: bool) -> VenueRequest:
