@@ -185,7 +185,7 @@ class CataloguePass(Struct, omit_defaults=True):
     has_every_open: bool = False
     """Whether a list of all open markets was read to its end."""
     has_gaps: bool = False
-    """Whether a list of new markets was too long to be read to its end."""
+    """Whether new markets may be missed: their list was too long, or the venue has none."""
     pages: int = 0
     events: int = 0
     markets: int = 0

@@ -159,6 +159,7 @@ class _Sync:
     def _pages(self, walk: CataloguePass) -> Iterator[None]:
         """Read the pass's remaining lists, and yield after each page with `walk` moved past it."""
         requests = adapter_of(self._venue).client.catalogue_requests(walk)
+        walk.has_gaps |= not any(request.covers == "new" for request in requests)
         for request in requests[walk.list_index :]:
             is_needless = request.is_sample and walk.has_every_open
             try:
