@@ -1,8 +1,11 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from oddsdesk.matching.matchups import sides_in
 from oddsdesk.matching.team_aliases import (
     is_swapped,
+    match_keys,
     shipped_names,
     shipped_team_aliases,
     teams_named,
@@ -80,3 +83,27 @@ def test_every_shipped_name_means_one_team_in_each_league_that_uses_it():
     for league in map(TEAM_ALIASES.league, leagues.leagues):
         for team, others in league.teams.items():
             assert {teams_named(league, name) for name in (team, *others)} == {(team,)}, league.key
+
+
+_WORDS = st.sampled_from(["Boston", "Celtics", "St", "State", "FC", "J", "Jo", "Bos", "ton", "Jr"])
+_NAMES = st.lists(_WORDS, min_size=1, max_size=3)
+
+
+@st.composite
+def _two_spellings(draw):
+    words = draw(_NAMES)
+    other = st.permutations(words) | st.just(words[:-1] or words) | st.just(["".join(words)])
+    return " ".join(words), " ".join(draw(other | _NAMES))
+
+
+@settings(max_examples=300)
+@given(
+    st.sampled_from(["basketball_nba", "basketball_ncaab", "soccer_epl", "tennis_atp_any"]),
+    _two_spellings(),
+    _two_spellings(),
+)
+def test_games_with_the_same_sides_always_share_an_index_key(sport, home, away):
+    league, (ours, theirs) = TEAM_ALIASES.league(sport), zip(home, away, strict=True)
+    keys = [match_keys(league, one) | match_keys(league, other) for one, other in (ours, theirs)]
+
+    assert is_swapped(league, ours, theirs) is None or keys[0] & keys[1]

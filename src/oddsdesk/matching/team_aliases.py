@@ -200,6 +200,16 @@ def is_swapped(league: League, ours: Sides, theirs: Sides) -> bool | None:
     return None if scores[0] == scores[1] else scores[1] > scores[0]
 
 
+@lru_cache(maxsize=16384)
+def match_keys(league: League, name: str) -> frozenset[Words]:
+    """Return keys for an index. Games with the same two sides share a key of at least one side."""
+    words = _words(league, name)
+    keys = {_plain(name), words, teams_named(league, name)}
+    if league.sides == "people":  # Both may be known by a part of their names.
+        keys |= {("".join(words),), *((word,) for word in words)}
+    return frozenset(keys - {()})
+
+
 def _listed_as(league: League, names: Sequence[str]) -> str | None:
     """Return the team that an entry adds to. In soccer, part of a name may be another club."""
     spelt = {_words(league, name) for name in names}

@@ -1,18 +1,19 @@
 """Reads what linking needs about any number of games, in a fixed number of statements."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence, Set
-from functools import partial
+from collections.abc import Callable, Sequence, Set
+from functools import cached_property, partial
 from itertools import groupby, permutations
 from operator import attrgetter
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from oddsdesk.matching.fixtures import REACH, Fixture, fixture_of
 from oddsdesk.matching.relistings import greatest_distance
-from oddsdesk.matching.team_aliases import League, is_swapped
+from oddsdesk.matching.team_aliases import League, Words, is_swapped, match_keys
 from oddsdesk.model.batches import Batch
 from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.events import Event
+from oddsdesk.model.games import Sides
 from oddsdesk.model.time import DAY, Instant
 from oddsdesk.services.context import Transaction
 
@@ -22,15 +23,47 @@ if TYPE_CHECKING:
 
 _LeagueDay = tuple[League, int]
 _Game = TypeVar("_Game", "Pairing", "Matchup")
+_Listed = TypeVar("_Listed")
 _START = attrgetter("starts_at")
 _GAME_KEY = attrgetter("venue", "code", "game_key")
+
+
+class _BySides(Generic[_Listed]):
+    """Finds the games between two sides without comparing the names of all the others."""
+
+    def __init__(
+        self, league: League, games: list[_Listed], sides_of: Callable[[_Listed], Sides]
+    ) -> None:
+        self.games, self._league, self._sides_of = games, league, sides_of
+
+    def like(self, sides: Sides) -> list[_Listed]:
+        if not self.games:
+            return []
+        keys = match_keys(self._league, sides[0]) | match_keys(self._league, sides[1])
+        places = sorted({at for key in keys for at in self._index.get(key, ())})
+        return [
+            self.games[at]
+            for at in places
+            if is_swapped(self._league, sides, self._sides_of(self.games[at])) is not None
+        ]
+
+    @cached_property
+    def _index(self) -> dict[Words, list[int]]:
+        index: dict[Words, list[int]] = {}
+        for at, game in enumerate(self.games):
+            for name in self._sides_of(game):
+                for key in match_keys(self._league, name):
+                    index.setdefault(key, []).append(at)
+        return index
 
 
 class _Nearby(NamedTuple):
     """A league's games within reach of one day."""
 
-    at_venues: list[Fixture]
-    at_books: list["Pairing"]
+    at_venues: _BySides[Fixture]
+    at_books: _BySides["Pairing"]
+    feeds: set[str]
+    """The odds feeds that list any of them."""
 
 
 class LinkRecords:
@@ -70,23 +103,22 @@ class LinkRecords:
         return self._peers[seed]
 
     def _find_peers(self, seed: Fixture) -> tuple[list[Fixture], list["Pairing"]]:
-        def is_like(home: str, away: str) -> bool:
-            return is_swapped(seed.league, seed.sides, (home, away)) is not None
-
         nearby = self._nearby[seed.league, seed.starts_at // DAY]
-        at_venues = [each for each in nearby.at_venues if is_like(*each.sides)]
+        at_venues = nearby.at_venues.like(seed.sides)
         event = None if seed.feed in VENUES else self.events[seed.event_ids[0]]
         # A start may have moved since `as_of`.
         reach = greatest_distance(event) if event and self._as_of is None else REACH
-        may_join = (
-            each
-            for each in nearby.at_books
-            if each.feed != seed.feed or abs(each.starts_at - seed.starts_at) <= reach
-            if each.event_id not in seed.event_ids
+
+        def may_join(each: "Pairing") -> bool:
+            is_near = each.feed != seed.feed or abs(each.starts_at - seed.starts_at) <= reach
+            return is_near and each.event_id not in seed.event_ids
+
+        has_rival = nearby.feeds - {seed.feed} or any(
+            map(may_join, _between(nearby.at_books.games, seed.starts_at, seed.starts_at, reach))
         )
-        if not (at_venues or any(is_like(each.home, each.away) for each in may_join)):
+        at_books = nearby.at_books.like(seed.sides) if at_venues or has_rival else []
+        if not (at_venues or any(map(may_join, at_books))):
             return [], []
-        at_books = [each for each in nearby.at_books if is_like(each.home, each.away)]
         for one, other in permutations(at_books, 2):
             if one.feed == other.feed and abs(one.starts_at - other.starts_at) <= reach:
                 for batch in self.quoted.values():
@@ -114,10 +146,19 @@ def _nearby(db: Transaction, wanted: Set[_LeagueDay]) -> dict[_LeagueDay, _Nearb
         at_books = _within_reach(pairings, day)
         if len(leagues) > 1:
             at_books = [each for each in at_books if db.team_aliases.league(each.sport) is league]
-        found[league, day] = _Nearby([fixture_of(league, list(its)) for _, its in games], at_books)
+        at_venues = [fixture_of(league, list(its)) for _, its in games]
+        found[league, day] = _Nearby(
+            _BySides(league, at_venues, attrgetter("sides")),
+            _BySides(league, at_books, attrgetter("home", "away")),
+            {each.feed for each in at_books},
+        )
     return found
 
 
 def _within_reach(by_start: list[_Game], day: int) -> list[_Game]:
-    first = bisect_left(by_start, day * DAY - REACH, key=_START)
-    return by_start[first : bisect_right(by_start, (day + 1) * DAY + REACH, key=_START)]
+    return _between(by_start, day * DAY, (day + 1) * DAY, REACH)
+
+
+def _between(by_start: list[_Game], start: Instant, end: Instant, reach: int) -> list[_Game]:
+    first = bisect_left(by_start, start - reach, key=_START)
+    return by_start[first : bisect_right(by_start, end + reach, key=_START)]
