@@ -20,6 +20,8 @@ NAMES = (
     "replay",
     "recording",
     "curves",
+    "scans",
+    "edges",
     "soak",
 )
 
