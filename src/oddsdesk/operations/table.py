@@ -48,6 +48,7 @@ from oddsdesk.services.odds.outliers import find_outliers
 from oddsdesk.services.odds.prices import get_odds
 from oddsdesk.services.odds.set_profile import set_profile
 from oddsdesk.services.recording.following import set_recording
+from oddsdesk.services.scans.edges import find_edges
 
 ACCOUNT, COLLECT, GATE = "account", "collect", "gate"
 STRATEGY = "strategy"
@@ -134,6 +135,14 @@ _OPERATIONS = (
         "defaults. With no argument it shows the profile.",
         writes=True,
         credits=0,
+    ),
+    Operation(
+        find_edges,
+        "scan",
+        "Use first for value or the best prices across many games: offers that beat the fair "
+        "price after fees and commission, at any book, venue or line, best first.",
+        calls_out=True,
+        from_profile=("sources", "reference", "odds_format", "stake", "commissions"),
     ),
     Operation(
         get_history_coverage,

@@ -23,6 +23,7 @@ CaveatCode = Literal[
     "model_doubtful",
     "pooled",
     "stale_reference",
+    "one_reference",
 ]
 
 

@@ -1,7 +1,7 @@
 """Computes one market's fair price from the quotes of its reference books."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from itertools import islice
 from statistics import median
 
 from oddsdesk.model.methods import Method
@@ -11,30 +11,41 @@ from oddsdesk.pricing.assembly import outcome_order
 
 MIN_REFERENCE_SOURCES = 2
 
-_MOST_PRICES_REMEMBERED = 200
+_MOST_MARKETS_REMEMBERED = 20_000
+_MOST_OUTCOMES_REMEMBERED = 3
 
 Chances = dict[str, float]
 """Maps each outcome to its probability."""
+Prices = tuple[float, ...]
+
+_SOLVED: dict[Method, dict[Prices, list[float] | None]] = {}
+"""Books choose from few prices, so most recur from game to game."""
 
 
 def demargin(quotes: Sequence[Quote], method: Method) -> list[Chances | None]:
-    odds = tuple(quote.odds for quote in quotes)
-    solve = _solved_before if sum(map(len, odds)) <= _MOST_PRICES_REMEMBERED else _solve
-    solved = solve(odds, method)
+    solved = solved_prices([quote.odds for quote in quotes], method)
     return [
-        None if probabilities is None else dict(zip(quote.outcomes, probabilities, strict=True))
-        for quote, probabilities in zip(quotes, solved, strict=True)
+        None if found is None else dict(zip(quote.outcomes, found, strict=True))
+        for quote, found in zip(quotes, solved, strict=True)
     ]
 
 
-def _solve(odds: tuple[tuple[float, ...], ...], method: Method) -> list[list[float] | None]:
-    from oddsdesk.pricing.devig import devig_each  # Loads numpy.
+def solved_prices(markets: Sequence[Prices], method: Method) -> list[list[float] | None]:
+    """De-vig each market's prices. The new ones are solved together, and then remembered.
 
-    return devig_each(odds, method)
+    One batch costs little more than one market, so a scan passes all its prices here first.
+    """
+    known = _SOLVED.setdefault(method, {})
+    if new := [prices for prices in dict.fromkeys(markets) if prices not in known]:
+        from oddsdesk.pricing.devig import devig_each  # Loads numpy.
 
-
-# A team asks about the same games, and their prices change far less often than that.
-_solved_before = lru_cache(maxsize=256)(_solve)
+        solved = dict(zip(new, devig_each(new, method), strict=True))
+        if len(known) + len(new) > _MOST_MARKETS_REMEMBERED:
+            _SOLVED[method] = {}  # Other threads may still be reading the old one.
+        short = {key: its for key, its in solved.items() if len(key) <= _MOST_OUTCOMES_REMEMBERED}
+        _SOLVED[method].update(islice(short.items(), _MOST_MARKETS_REMEMBERED))
+        return [solved[prices] if prices in solved else known[prices] for prices in markets]
+    return [known[prices] for prices in markets]
 
 
 def one_an_operator(quotes: Iterable[Quote]) -> dict[str, Quote]:

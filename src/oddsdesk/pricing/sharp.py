@@ -30,6 +30,11 @@ def sharp_tiers() -> tuple[SharpTier, ...]:
     return tuple(SharpTier(**tier) for tier in tiers)
 
 
+@cache
+def sharp_operators() -> frozenset[str]:
+    return frozenset(source_of(tier.source).operator for tier in sharp_tiers())
+
+
 def sharp_quotes(
     quotes: Iterable[Quote],
     *,

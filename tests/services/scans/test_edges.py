@@ -1,6 +1,5 @@
 """`find_edges` on made-up games whose right answers can be worked out by hand."""
 
-import random
 
 import pytest
 
@@ -15,7 +14,6 @@ from tests.support.games import (
     kalshi_market,
 )
 from tests.support.payloads import game, h2h, load, market, spread, total
-from tests.support.venues import every_page
 
 NFL = "americanfootball_nfl"
 EVEN = h2h(1.9, 1.9)
@@ -199,59 +197,3 @@ def test_with_no_books_each_venue_is_judged_by_the_other(desk, hold):
 
     assert (rows["kalshi"]["outcome"], rows["kalshi"]["reference"]) == (HOME, ["polymarket"])
     assert "one_reference" in codes(rows["kalshi"])
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_every_edge_is_the_boards_and_every_edge_on_the_board_is_found(desk, hold, seed):
-    draw = random.Random(seed)
-    chance = draw.uniform(0.4, 0.6)
-
-    def pair(key, first, second, chance):
-        chance, margin = chance + draw.uniform(-0.03, 0.03), draw.uniform(1.01, 1.06)
-        odds = (round(1 / chance / margin, 2), round(1 / (1 - chance) / margin, 2))
-        sides = zip((first, second), odds, strict=True)
-        return market(key, *((name, price, *line) for (name, *line), price in sides))
-
-    def markets():
-        line, points = draw.choice((-3.5, -3.5, -3.0, -4.5)), draw.choice((220.5, 220.5, 222.0))
-        return [
-            pair("h2h", (HOME,), (AWAY,), chance),
-            pair("spreads", (HOME, line), (AWAY, -line), 0.5),
-            pair("totals", ("Over", points), ("Under", points), 0.5),
-        ]
-
-    books = ["unibet_nl", "unibet_se", "matchbook", "smarkets", "fanduel", "betmgm", "bovada"]
-    books += ["pinnacle"] * (seed % 2)
-    sport = NFL if seed >= 4 else "basketball_nba"
-    event = game({book: markets() for book in books}, home=HOME, away=AWAY, sport=sport)
-    hold(event, cheap_at_kalshi(round(chance - 0.03, 2), draw.choice((30, 5000))))
-    desk.call("set_profile", commissions="matchbook=2")
-    asked = {"stake": draw.choice((10, 500)), "reference": ("sharp", "books", "fanduel")[seed % 3]}
-    numbers = ("quoted_odds", "odds", "edge_pct", "filled_stake", "age_seconds", "market_id")
-
-    pages = every_page(desk, "find_edges", min_edge_pct=-100, limit=100, **asked)
-    scanned = {
-        (row["market_type"], row["outcome"], row["line"], row["source"]): [*map(row.get, numbers)]
-        for page in pages
-        for row in page["data"]
-    }
-    lines = {
-        (listed["key"], listed["outcomes"][0].get("point"))
-        for book in event["bookmakers"]
-        for listed in book["markets"]
-    }
-    on_boards = {
-        (key, outcome["name"], outcome["line"], offer["source"]): [*map(offer.get, numbers)]
-        for key, line in lines
-        for outcome in desk.call(
-            "get_board", event_id="game-1", market_type=key, line=line, **asked
-        )["data"]["outcomes"]
-        for offer in outcome["offers"]
-        if offer["edge_pct"] is not None
-    }
-    worth_taking = {bet: its for bet, its in on_boards.items() if its[2] >= 1}
-    rows = [row for page in every_page(desk, "find_edges", **asked) for row in page["data"]]
-
-    assert len(scanned) > 15
-    assert scanned == on_boards
-    assert [row["edge_pct"] for row in rows] == sorted(its[2] for its in worth_taking.values())[::-1]

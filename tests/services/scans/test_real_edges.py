@@ -41,7 +41,9 @@ def dealers(snapshot, row):
 @pytest.mark.slow
 def test_a_lone_half_point_off_three_is_found_in_the_nfl_week(desk, clock, save):
     lone = []
-    for snapshot in recorded(ODDS / "series_nfl_2025-11-24_to_12-02.jsonl.gz")[::20]:
+    for snapshot in recorded(ODDS / "series_nfl_2025-11-24_to_12-02.jsonl.gz"):
+        if not snapshot["captured_at"].startswith("2025-11-25T2"):
+            continue
         clock.set(snapshot["captured_at"])
         assert save(snapshot["response"], captured_at=snapshot["captured_at"])["ok"]
         for row in all_edges(desk, market_type="spreads"):
@@ -60,16 +62,16 @@ def test_nothing_that_loses_after_fees_is_an_edge_on_the_mlb_day(desk, clock, sa
     at_books = recorded(ODDS / "series_mlb_2026-07-10.jsonl.gz")
     at_venue = recorded(SPORTSBOOKS / "same_games" / "kalshi_mlb_worldcup_2026-07-10.jsonl.gz")
     lost_to_fees = 0
-    for moment in ("2026-07-10T19:25:00", "2026-07-10T21:00:00", "2026-07-10T22:30:00"):
-        books, venue = (
-            [each for each in rows if each["captured_at"] <= moment][-1]
-            for rows in (at_books, at_venue)
-        )
+    for moment in ("2026-07-10T13:25:00", "2026-07-10T16:25:00", "2026-07-10T19:25:00"):
+        books = [each for each in at_books if each["captured_at"] <= moment][-1]
+        since = moment.replace(":25:", ":20:")
+        recent = [each for each in at_venue if since <= each["captured_at"] <= moment]
+        markets = {key: market for each in recent for key, market in each["markets"].items()}
         clock.set(f"{moment}Z")
-        # The recording lacks the series, which states the usual fee of 7% of p(1 - p).
-        listings = {"markets": [*venue["markets"].values()]}, {"series": [series("KXMLBGAME")]}
         assert save(books["response"], captured_at=books["captured_at"])["ok"]
-        assert all(save(each, captured_at=venue["captured_at"])["ok"] for each in listings)
+        # The recording lacks the series, which states the usual fee of 7% of p(1 - p).
+        for listing in ({"markets": [*markets.values()]}, {"series": [series("KXMLBGAME")]}):
+            assert save(listing, captured_at=recent[-1]["captured_at"])["ok"]
         everything = all_edges(desk, min_edge_pct=-100, market_type="h2h")
         shown = all_edges(desk, min_edge_pct=0, market_type="h2h")
 

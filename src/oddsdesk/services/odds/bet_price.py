@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from oddsdesk.model.quotes import CurrentQuote, Evidence
+from oddsdesk.model.sources import source_of
 from oddsdesk.model.time import Instant, in_words, seconds_since
 from oddsdesk.pricing.caveats import PriceCaveat
 from oddsdesk.pricing.consensus import percent_over
@@ -63,10 +64,15 @@ class BetPrice(NamedTuple):
 
     @property
     def caveats(self) -> list[PriceCaveat]:
-        if not self.is_stale:
-            return list(self.line_caveats)
-        text = f"The reference was last seen {in_words(self.view.moment - self._newest)} earlier."
-        return [*self.line_caveats, PriceCaveat("stale_reference", text)]
+        caveats, sources = list(self.line_caveats), self.sources
+        if self.is_stale:
+            age = in_words(self.view.moment - self._newest)
+            text = f"The reference was last seen {age} earlier."
+            caveats.append(PriceCaveat("stale_reference", text))
+        if len(sources) == 1 and source_of(sources[0]).kind == "venue":
+            text = "The fair price is one venue's midpoint, which may be the price that is wrong."
+            caveats.append(PriceCaveat("one_reference", text))
+        return caveats
 
     @property
     def _newest(self) -> Instant:

@@ -7,6 +7,7 @@ from oddsdesk.model.markets import H2H, SPREADS, TOTALS, main_market_type
 from oddsdesk.model.methods import DEFAULT_METHOD, Method
 from oddsdesk.model.quotes import CurrentQuote
 from oddsdesk.model.sources import source_of
+from oddsdesk.pricing.ceilings import Ceilings
 from oddsdesk.pricing.consensus import Chances, demargin
 from oddsdesk.pricing.curves import (
     GameCurves,
@@ -14,6 +15,7 @@ from oddsdesk.pricing.curves import (
     NoPrice,
 )
 from oddsdesk.pricing.screening import stale_after
+from oddsdesk.pricing.sharp import sharp_operators
 from oddsdesk.services.odds.alternates import with_alternates
 from oddsdesk.services.odds.bet_price import BetPrice
 from oddsdesk.services.odds.market_curve import MarketCurve
@@ -72,6 +74,13 @@ class BetPrices:
         is_in_order = line is None or sharp.allows(outcome, line, other.probability)
         return other if is_in_order else NoPrice("prices_disagree")
 
+    def ceilings(self, market_type: str, subject: str | None = None) -> Ceilings:
+        """Return probabilities that `price` cannot exceed, whichever one source is left out."""
+        market = self._market(market_type, subject)
+        if market is None or (self._is_sharp and market.sharp(frozenset())):
+            return {}
+        return market.ceilings()
+
     def curves(self, market_type: str, *, leaving_out: Iterable[str] = ()) -> GameCurves | NoPrice:
         """Return the full game's curves, from the reference that prices this market type."""
         left_out = _operators_of(tuple(leaving_out))
@@ -94,6 +103,8 @@ class BetPrices:
     def _curve(
         self, market: ReferenceLines, subject: str | None, left_out: Operators, *, sharp: bool
     ) -> MarketCurve:
+        if sharp:  # Every other source is then judged by one curve.
+            left_out &= sharp_operators()
         key = market.view.market_type, subject, left_out, sharp
         if key not in self._curves:
             lines = market.sharp(left_out) if sharp else market.consensus(left_out)

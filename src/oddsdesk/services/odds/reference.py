@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from oddsdesk.model.quotes import CurrentQuote
 from oddsdesk.model.sources import source_named, source_of
 from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES
-from oddsdesk.pricing.sharp import sharp_quotes
+from oddsdesk.pricing.sharp import sharp_operators, sharp_quotes
 from oddsdesk.services.odds.source_names import GROUPS, is_named, is_sharp
 
 
@@ -18,7 +18,9 @@ def sources_needed(reference: Sequence[str] | None) -> int:
 
 def sharp_books(usable: Sequence[CurrentQuote]) -> list[CurrentQuote]:
     """Return the quotes of the first sharp tier that has any."""
-    accepted = sharp_quotes(item.quote for item in usable)
+    operators = sharp_operators()
+    usable = [item for item in usable if source_of(item.quote.source).operator in operators]
+    accepted = sharp_quotes(item.quote for item in usable) if usable else []
     return [item for item in usable if item.quote in accepted] if accepted else []
 
 

@@ -6,8 +6,15 @@ from typing import NamedTuple
 from oddsdesk.model.quotes import CurrentQuote
 from oddsdesk.model.sources import source_of
 from oddsdesk.model.time import Instant
+from oddsdesk.pricing.ceilings import Ceilings, consensus_ceilings
 from oddsdesk.pricing.consensus import Chances, fair_chances
-from oddsdesk.services.odds.reference import consensus_books, sharp_books, sources_needed
+from oddsdesk.services.odds.reference import (
+    consensus_books,
+    operator_count,
+    sharp_books,
+    sources_needed,
+)
+from oddsdesk.services.odds.source_names import is_sharp
 from oddsdesk.services.odds.view import View
 
 Operators = frozenset[str]
@@ -62,11 +69,30 @@ class ReferenceLines:
                 if key not in self._consensus_at:
                     others = [item for name, item in self._by_line[line] if name not in left_out]
                     books = consensus_books(others, self._reference)
-                    self._consensus_at[key] = self._quoted(books, needed=self._needed)
+                    self._consensus_at[key] = self._quoted(
+                        books, needed=self._needed_without(key[1])
+                    )
                 if quoted := self._consensus_at[key]:
                     lines[line] = quoted
             self._consensus[left_out] = lines
         return self._consensus[left_out]
+
+    def ceilings(self) -> Ceilings:
+        """Return bounds on the consensus that hold with any one operator left out."""
+        estimates, anchors = {}, []
+        for line, its in self._by_line.items():
+            items = [item for _, item in its]
+            estimates[line] = [self._chances[id(item)] for item in items]
+            if operator_count(consensus_books(items, self._reference)) > self._needed:
+                anchors.append(line)
+        return consensus_ceilings(estimates, anchors)
+
+    def _needed_without(self, left_out: Operators) -> int:
+        """Return how many operators make a price. With no books, one venue may judge another."""
+        if not left_out or (self._reference and not is_sharp(self._reference)):
+            return self._needed
+        quotes = (item.quote for its in self._by_line.values() for _, item in its)
+        return 1 if all(source_of(it.source).kind == "venue" for it in quotes) else self._needed
 
     def _new_sharp(self, left_out: Operators) -> QuotedLines:
         if left_out:
