@@ -1,6 +1,5 @@
 """`find_edges` on made-up games whose right answers can be worked out by hand."""
 
-
 import pytest
 
 from tests.support.clock import at
