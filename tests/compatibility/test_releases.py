@@ -19,6 +19,11 @@ from oddsdesk.services.logins import log_in_as_approver
 from tests.support.programs import run_json
 
 RELEASES = {path.parent.name: path.parent for path in Path(__file__).parent.glob("*/kept.json")}
+CORRECTED = {
+    # A book was judged by a fair price that its own odds had helped to make.
+    "get_board": {"edge_pct"},
+}
+"""The fields of each tool whose released values were wrong."""
 
 
 @pytest.fixture(params=RELEASES)
@@ -43,6 +48,12 @@ def as_far_as(old, new):
     return new
 
 
+def without(fields, value):
+    if isinstance(value, dict):
+        return {name: without(fields, each) for name, each in value.items() if name not in fields}
+    return [without(fields, each) for each in value] if isinstance(value, list) else value
+
+
 def test_this_version_is_kept():
     assert VERSION in RELEASES, "run `python -m scripts.keep_release`"
 
@@ -51,8 +62,9 @@ def test_its_home_gives_the_same_answers(kept, home, clock):
     with Desk(home, clock=clock) as desk:
         for call in kept["calls"]:
             answer = desk.call(call["tool"], **call["arguments"])
+            old = without(CORRECTED.get(call["tool"], ()), call["data"])
 
-            assert as_far_as(call["data"], answer.get("data", answer)) == call["data"], call["tool"]
+            assert as_far_as(old, answer.get("data", answer)) == old, call["tool"]
 
 
 def test_its_log_captures_and_tape_are_whole(release):

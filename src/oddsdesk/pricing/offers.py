@@ -85,18 +85,23 @@ def offers_for(
         if not item.is_contract and source_of(item.quote.source).brand not in orders
         if outcome in item.quote.outcomes
     ]
-    offers.sort(key=_rank)
+    return best_first(offers)
+
+
+def best_first(offers: Sequence[ExactOffer]) -> list[ExactOffer]:
+    """Sort the offers on one outcome, and mark the best of those that are firm."""
     best = max((offer.odds or 0 for offer in offers if offer.is_firm), default=None)
     return [
-        offer._replace(is_best=True) if offer.odds == best and offer.is_firm else offer
-        for offer in offers
+        offer._replace(is_best=offer.odds == best and offer.is_firm)
+        for offer in sorted(offers, key=_rank)
     ]
 
 
 def _rank(offer: ExactOffer) -> tuple[bool, bool, float, float]:
     """Sort the best offer first. One whose cost is unknown follows all whose cost is known."""
-    is_suspect = any(limit.code == "suspect" for limit in offer.limits)
-    return is_suspect, offer.edge_pct is None, -(offer.odds or 0), -offer.quoted_odds
+    codes = {limit.code for limit in offer.limits}
+    is_unsure = offer.odds is None or "stale" in codes
+    return "suspect" in codes, is_unsure, -(offer.odds or 0), -offer.quoted_odds
 
 
 def _book_offer(

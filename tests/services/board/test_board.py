@@ -34,6 +34,12 @@ def reference_quotes(desk, **arguments):
     return answer["data"]["reference"] if answer["ok"] else answer["error"]
 
 
+def reference_of_others(desk, source, sources):
+    others = [name for name in sources if name != source]
+    answer = desk.call("get_fair_price", event_id="game-1", reference=others)
+    return answer["data"]["outcomes"][0]["probability"]
+
+
 def ladder(*lines, code="LAL", team="Los Angeles L"):
     ticker = GAME.replace("GAME", "SPREAD")
     markets = (
@@ -63,8 +69,9 @@ def test_each_venue_offers_its_cheapest_way_to_hold_an_outcome_after_fees(desk, 
     assert (home["polymarket"]["buy"], home["polymarket"]["filled_stake"]) == ("Lakers", None)
     assert home["polymarket"]["odds"] == pytest.approx(1 / (0.61 + 0.05 * 0.61 * 0.39), abs=1e-5)
     chance = answer["data"]["outcomes"][0]["probability"]
-    for offer in home.values():
-        assert offer["edge_pct"] == pytest.approx(100 * (offer["odds"] * chance - 1), abs=1e-3)
+    for source, offer in home.items():
+        others = reference_of_others(desk, source, home) if source in ("north", "south") else chance
+        assert offer["edge_pct"] == pytest.approx(100 * (offer["odds"] * others - 1), abs=1e-3)
     assert list(home) == ["kalshi", "polymarket", "north", "south"]
     said = " ".join(home["polymarket"]["differences"])
     assert "only the top of the book is known, and not its size" in said

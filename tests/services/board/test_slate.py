@@ -10,6 +10,7 @@ from oddsdesk.model.names import event_id_of
 from oddsdesk.model.time import DAY, parse_instant
 from oddsdesk.services.board.offers import load_markets, price_markets
 from oddsdesk.services.games import Linker
+from oddsdesk.services.odds.bet_prices import BetPrices
 from oddsdesk.services.odds.lines import lines_of
 from oddsdesk.services.odds.slate import SlateLoader
 from tests.support import kalshi as k
@@ -88,7 +89,8 @@ def priced_slate(context, ids, *, now, as_of=None, reference=None):
         games = slate.load(linker.as_known(linker.find_all(ids)), "all", reference)
         lines = [line for game in games for view in game.views for line in lines_of(view)]
         loaded = load_markets(slate, lines)
-    return price_markets(context, loaded, stake=100, devig="power", reference=reference)
+    prices = {game.event: BetPrices(game.views, reference=reference) for game in games}
+    return price_markets(context, loaded, prices, stake=100)
 
 
 @pytest.mark.parametrize("most", [10, pytest.param(100, marks=pytest.mark.slow)])
@@ -107,11 +109,11 @@ def test_more_games_and_market_types_take_no_more_statements(context, hold, save
             with counting() as seen:
                 slate = priced_slate(context, ids, **arguments)
             costs.append(seen)
-            winners = [each for each in slate if each.priced.market.view.market_type == "h2h"]
+            winners = [each for each in slate if each.market.view.market_type == "h2h"]
             assert (len(winners), len(slate)) == (count, 3 * count - 1)
             for each in winners:
-                (kalshi,) = (offer for offer in each.offers["home"] if offer.source == "kalshi")
-                assert each.priced.fair, way
+                (kalshi,) = (offer for offer, _ in each.offers["home"] if offer.source == "kalshi")
+                assert each.fair["home"].basis == "quoted", way
                 # The fee schedule was last read after `as_of`, so it is unknown for then.
                 after_fee = pytest.approx(1 / (0.6 + 0.07 * 0.6 * 0.4), abs=1e-5)
                 assert kalshi.odds == (None if way == "as_of" else after_fee)
@@ -132,7 +134,7 @@ def test_games_that_only_a_venue_lists_take_no_more_statements(context, hold, cl
     with counting() as ten:
         slate = priced_slate(context, ids, now=clock(), as_of=clock())
 
-    assert [each.offers["home"][0].source for each in slate] == ["kalshi"] * 10
+    assert [each.offers["home"][0].offer.source for each in slate] == ["kalshi"] * 10
     assert ten == one
 
 
@@ -144,10 +146,10 @@ def test_a_board_is_one_transaction_and_rounds_the_slates_offers(desk, context, 
     (exact,) = priced_slate(context, ["game-1"], now=clock())
 
     assert seen["transactions"] == 2  # The pipeline reads the profile in the other.
-    assert [(offer.source, round(offer.odds, 6)) for offer in exact.offers["home"]] == [
+    assert [(offer.source, round(offer.odds, 6)) for offer, _ in exact.offers["home"]] == [
         (source, offer["odds"]) for source, offer in board.items()
     ]
-    assert exact.offers["home"][0].odds != board["kalshi"]["odds"]
+    assert exact.offers["home"][0].offer.odds != board["kalshi"]["odds"]
 
 
 @pytest.mark.parametrize(("stake", "best"), [(100, ["kalshi"]), (5000, ["north", "south"])])

@@ -4,19 +4,23 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
+from oddsdesk.model.events import Event
 from oddsdesk.model.markets import H2H, SPREADS, TOTALS
-from oddsdesk.model.methods import Method
+from oddsdesk.model.quotes import SIDES
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.time import Instant
 from oddsdesk.pricing.assembly import outcome_order
+from oddsdesk.pricing.curves import NoPrice
 from oddsdesk.pricing.depth import Depth
-from oddsdesk.pricing.offers import ExactOffer, OfferBasis, offers_for
+from oddsdesk.pricing.offers import ExactOffer, OfferBasis, best_first, offers_for
 from oddsdesk.services.board.depth import StoredContract, depth_of, with_books
 from oddsdesk.services.context import Context
 from oddsdesk.services.game_contracts import LinkedContract
 from oddsdesk.services.markets.session import VenueSession
+from oddsdesk.services.odds.bet_price import BetPrice
+from oddsdesk.services.odds.bet_prices import BetPrices
 from oddsdesk.services.odds.contract_quotes import outcomes_of
-from oddsdesk.services.odds.lines import MarketLine, PricedMarket, price_lines
+from oddsdesk.services.odds.lines import MarketLine
 from oddsdesk.services.odds.slate import SlateLoader
 from oddsdesk.services.odds.source_names import is_shown
 from oddsdesk.services.odds.view import View
@@ -26,6 +30,7 @@ _NONE_LINKED = (
     "No contract that is held is surely on this market of this game. search_markets may find one, "
     "and `oddsdesk link` confirms it."
 )
+_ANOTHER_BET = NoPrice("no_reference")
 
 
 class LoadedMarket(NamedTuple):
@@ -40,11 +45,18 @@ class LoadedMarket(NamedTuple):
     missing: list[Missing]
 
 
+class JudgedOffer(NamedTuple):
+    offer: ExactOffer
+    price: BetPrice | NoPrice
+    """The fair price without the offer's source and its sister brands."""
+
+
 class MarketOffers(NamedTuple):
-    priced: PricedMarket
+    market: MarketLine
     basis: OfferBasis
     depths: list[Depth]
-    offers: dict[str, list[ExactOffer]]
+    fair: dict[str, BetPrice | NoPrice]
+    offers: dict[str, list[JudgedOffer]]
     """The offers for each outcome, best first."""
     missing: list[Missing]
 
@@ -77,30 +89,28 @@ def load_markets(
 def price_markets(
     context: Context,
     loaded: Sequence[LoadedMarket],
+    prices: Mapping[Event, BetPrices],
     *,
     stake: float,
-    devig: Method,
-    reference: Sequence[str] | None,
 ) -> list[MarketOffers]:
-    """Return each market's fair price and exact offers. Call it after the transaction has ended."""
-    prices = price_lines([each.market for each in loaded], devig, reference)
+    """Return each market's fair prices and offers. Call it after the transaction has ended."""
     commissions = read_profile(context).commissions
     return [
-        _offers(context, each, priced, Decimal(str(stake)), commissions)
-        for each, priced in zip(loaded, prices, strict=True)
+        _offers(context, each, prices[each.market.view.event], Decimal(str(stake)), commissions)
+        for each in loaded
     ]
 
 
 def _offers(
     context: Context,
     loaded: LoadedMarket,
-    priced: PricedMarket,
+    prices: BetPrices,
     stake: Decimal,
     commissions: Mapping[str, float],
 ) -> MarketOffers:
     market, view, session = loaded.market, loaded.market.view, VenueSession(context)
     depths = [depth for each in loaded.contracts if (depth := depth_of(session, each))]
-    seen = [item.quote.seen_at for item in market.usable] + [depth.seen.at for depth in depths]
+    seen = [item.quote.seen_at for item in market.offered] + [depth.seen.at for depth in depths]
     basis = OfferBasis(
         stake=stake,
         whole_cents=context.settings.kalshi_whole_cents,
@@ -110,14 +120,37 @@ def _offers(
         suspects=frozenset(item.quote.source for item in market.quotes if item.reason == "suspect"),
         commissions=commissions,
     )
-    quoted = {outcome for item in market.usable for outcome in item.quote.outcomes}
+    quoted = {outcome for item in market.offered for outcome in item.quote.outcomes}
     quoted.update(outcomes_of(view.market_type, loaded.linked) if loaded.linked else ())
-    shown = [item for item in market.usable if is_shown(item.quote.source, loaded.sources)]
-    offers = {
-        outcome: offers_for(outcome, priced.fair.get(outcome), shown, depths, basis)
-        for outcome in dict.fromkeys([*priced.fair, *sorted(quoted, key=outcome_order)])
-    }
-    return MarketOffers(priced, basis, depths, offers, loaded.missing + session.missing)
+    shown = [item for item in market.offered if is_shown(item.quote.source, loaded.sources)]
+    sources = sorted({depth.contract.venue for depth in depths}) + [i.quote.source for i in shown]
+
+    def price(outcome: str, *leaving_out: str) -> BetPrice | NoPrice:
+        found = prices.price(
+            view.market_type, outcome, market.line, subject=market.subject, leaving_out=leaving_out
+        )
+        return found if isinstance(found, NoPrice) or found.is_for(quoted) else _ANOTHER_BET
+
+    def offers_on(outcome: str) -> list[JudgedOffer]:
+        without = {source: price(outcome, source) for source in sources}
+        offers = [
+            offer
+            for source, fair in without.items()
+            for offer in offers_for(
+                outcome,
+                fair.probability if isinstance(fair, BetPrice) else None,
+                [item for item in shown if item.quote.source == source],
+                [depth for depth in depths if depth.contract.venue == source],
+                basis,
+            )
+        ]
+        return [JudgedOffer(offer, without[offer.source]) for offer in best_first(offers)]
+
+    fair = {outcome: price(outcome) for outcome in sorted(quoted, key=outcome_order)}
+    if not fair.keys() <= set(SIDES):
+        fair = dict(sorted(fair.items(), key=lambda each: -getattr(each[1], "probability", 0.0)))
+    offers = {outcome: offers_on(outcome) for outcome in fair}
+    return MarketOffers(market, basis, depths, fair, offers, loaded.missing + session.missing)
 
 
 def _priced_at(view: View) -> Instant:

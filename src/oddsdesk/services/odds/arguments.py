@@ -35,7 +35,9 @@ _AllIsNone = AfterValidator(lambda names: None if names and "all" in names else 
 """`all` lets one call set aside the sources or the reference of the profile."""
 Sources = Annotated[Names | None, _AllIsNone, Field(description="Whose prices to show, or all.")]
 ReferenceArgument = Annotated[
-    Names | None, _AllIsNone, Field(description="Who votes: source names, books or contracts.")
+    Names | None,
+    _AllIsNone,
+    Field(description="Makes the fair price: sharp, sources, books or contracts."),
 ]
 Devig = Annotated[Method, AnyCase]
 AsOf = Annotated[Time | None, Field(description="Use only what was known by then.")]

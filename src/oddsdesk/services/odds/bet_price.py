@@ -1,9 +1,9 @@
 """The fair price of one bet, with what it rests on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from oddsdesk.model.quotes import CurrentQuote, Evidence
+from oddsdesk.model.quotes import DRAW, CurrentQuote, Evidence
 from oddsdesk.model.sources import source_of
 from oddsdesk.model.time import Instant, in_words, seconds_since
 from oddsdesk.pricing.caveats import PriceCaveat
@@ -31,6 +31,11 @@ class BetPrice(NamedTuple):
 
     def edge_pct(self, odds: float) -> float:
         return percent_over(odds, self.fair_odds)
+
+    def is_for(self, outcomes: Collection[str]) -> bool:
+        """Whether a quote with these outcomes is this bet. With a draw, a bet loses on a tie."""
+        has_draw = self.basis == "quoted" and DRAW in self.quotes[0].quote.outcomes
+        return (DRAW in outcomes) == has_draw or len(outcomes) == 1
 
     @property
     def results(self) -> ResultChances | None:

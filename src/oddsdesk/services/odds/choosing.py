@@ -4,7 +4,15 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from oddsdesk.model.events import Event
-from oddsdesk.model.markets import H2H, OUTRIGHTS, family_of, market_key
+from oddsdesk.model.markets import (
+    H2H,
+    OUTRIGHTS,
+    SPREADS,
+    TOTALS,
+    family_of,
+    main_market_type,
+    market_key,
+)
 from oddsdesk.model.names import fold
 from oddsdesk.model.quotes import AWAY, DRAW, HOME, OVER, SIDES, own_line
 from oddsdesk.model.refusal import Refusal
@@ -25,6 +33,14 @@ def wanted_types(held: Sequence[str], typed: str | None) -> list[str]:
         )
     key = market_key(typed)
     return [market_type for market_type in held if key in (market_type, ALL_TYPES)]
+
+
+def related_types(held: Sequence[str], typed: str | None) -> list[str]:
+    """Return the types requested, their alternate lines, and those that their curve rests on."""
+    keys = {main_market_type(key) for key in (*wanted_types(held, typed), market_key(typed or H2H))}
+    if keys & {SPREADS, TOTALS}:
+        keys |= {H2H, SPREADS, TOTALS}
+    return [market_type for market_type in held if main_market_type(market_type) in keys]
 
 
 def find_types(held: Sequence[str], typed: str | None, moment: Instant) -> list[str]:
@@ -135,12 +151,16 @@ def narrow(
     return list(lines), side
 
 
-def only_market(lines: Sequence[MarketLine], side: str | None) -> MarketLine:
+def only_market(
+    lines: Sequence[MarketLine], side: str | None, *, or_one_sided: bool = False
+) -> MarketLine:
     """Return the one live market, or refuse if there are several or none."""
     only_subject((market.subject for market in lines), None)
     live = [market for market in lines if market.usable]
     # A venue lists a whole ladder at once, which makes the books' one line no less clear.
     live = [market for market in live if market.is_at_the_books] or live
+    if or_one_sided and not live:
+        live = [market for market in lines if market.offered]
     if len(live) > 1:
         raise Refusal(
             "ambiguous_line",
@@ -172,7 +192,7 @@ def as_choice(market: MarketLine, side: str | None) -> dict[str, object]:
         choice["outcome"] = outcome_name(market.view.event, side)
     return choice | {
         "line": own_line(side or HOME, market.line),
-        "source_count": len(market.usable),
+        "source_count": len(market.usable or market.offered),
     }
 
 

@@ -14,6 +14,7 @@ from oddsdesk.pricing.consensus import (
     imbalance,
     one_an_operator,
 )
+from oddsdesk.pricing.screening import stale_after
 from oddsdesk.services.odds.reference import reference_books
 from oddsdesk.services.odds.view import View
 
@@ -29,6 +30,16 @@ class MarketLine:
     line: float | None
     quotes: list[CurrentQuote]
     usable: list[CurrentQuote]
+
+    @property
+    def offered(self) -> list[CurrentQuote]:
+        """The quotes that can be taken. A one-sided quote can, though it makes no fair price."""
+        one_sided = [i for i in self.quotes if i.reason == "one_sided" and not i.is_contract]
+        if not one_sided:
+            return self.usable
+        newest = max(item.quote.seen_at for item in (*self.usable, *one_sided))
+        oldest = newest - stale_after(newest > self.view.event.starts_at)
+        return self.usable + [item for item in one_sided if item.quote.seen_at >= oldest]
 
     @property
     def is_at_the_books(self) -> bool:
@@ -96,7 +107,7 @@ def contradiction_in(quotes: Iterable[CurrentQuote]) -> str | None:
     return words and f"The sources contradict each other, so there is no fair price: {words}."
 
 
-def _prominence(line: MarketLine) -> tuple[str, bool, int, float, float]:
+def _prominence(line: MarketLine) -> tuple[str, bool, int, float, int, float]:
     operators = {source_of(item.quote.source).operator for item in line.usable}
     unevenness = sum(imbalance(item.quote) for item in line.usable) / max(len(line.usable), 1)
     return (
@@ -104,6 +115,7 @@ def _prominence(line: MarketLine) -> tuple[str, bool, int, float, float]:
         not line.is_at_the_books,
         -len(operators),
         unevenness,
+        0 if line.usable else -len(line.offered),
         line.line or 0.0,
     )
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from oddsdesk.model.contracts import Contract, Listed
 from oddsdesk.model.events import Event
-from oddsdesk.model.markets import H2H, market_key
+from oddsdesk.model.markets import H2H, main_market_type, market_key
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.time import MINUTE
 from oddsdesk.services.answers import Paged, Pager
@@ -26,6 +26,8 @@ from oddsdesk.services.odds.slate import SlateLoader
 if TYPE_CHECKING:
     from oddsdesk.store.home import Transaction
 
+MAX_BOOKS_REFRESHED = 20
+"""Each book is one request to a venue, so only a call's best candidates get theirs."""
 _REFRESHED_AFTER = MINUTE
 
 
@@ -47,7 +49,7 @@ def old_listings(
         each.listed.contract
         for by_type in slate.contracts(current)
         for name, linked in by_type.items()
-        if market_key(market_type or H2H) in (name, ALL_TYPES)
+        if main_market_type(market_key(market_type or H2H)) in (name, ALL_TYPES)
         for each in linked
         if not each.listed.contract.has_ended
         and slate.linker.now - each.listed.evidence.at > _REFRESHED_AFTER
@@ -78,7 +80,11 @@ def refresh_books(session: VenueSession, contracts: Iterable[Listed]) -> bool:
 
 @contextmanager
 def read_refreshed(
-    context: Context, query: EventMarkets, reference: list[str] | None = None
+    context: Context,
+    query: EventMarkets,
+    reference: list[str] | None = None,
+    *,
+    as_bets: bool = False,
 ) -> Iterator[RefreshedSlate]:
     """Load a slate of one game. It is read a second time only if a venue had to be asked."""
     parsed: ParsedListings = {}
@@ -86,13 +92,14 @@ def read_refreshed(
         slate, event = _event_asked_for(context, db, query, parsed)
         refreshed = [] if getattr(query, "cursor", None) else [event]
         if not (old := old_listings(context, slate, refreshed, query.market_type)):
-            yield RefreshedSlate(slate, select(slate, event, query, reference), [])
+            yield RefreshedSlate(slate, select(slate, event, query, reference, as_bets=as_bets), [])
             return
     session = VenueSession(context)
     refresh_listings(session, old)
     with context.store.read() as db:
         slate, event = _event_asked_for(context, db, query, parsed)
-        yield RefreshedSlate(slate, select(slate, event, query, reference), list(session.missing))
+        selection = select(slate, event, query, reference, as_bets=as_bets)
+        yield RefreshedSlate(slate, selection, list(session.missing))
 
 
 def _event_asked_for(

@@ -1,16 +1,18 @@
 """Defines the arguments of the tools that read one event's prices, and selects the markets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from oddsdesk.model.events import Event
+from oddsdesk.model.markets import main_market_type, market_key
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.time import Instant
 from oddsdesk.services.answers import Read
 from oddsdesk.services.lookup import header_of
 from oddsdesk.services.odds import arguments
-from oddsdesk.services.odds.choosing import find_types, narrow
+from oddsdesk.services.odds.alternates import with_alternates
+from oddsdesk.services.odds.choosing import find_types, narrow, wanted_types
 from oddsdesk.services.odds.lines import MarketLine, lines_of
-from oddsdesk.services.odds.slate import SlateLoader
+from oddsdesk.services.odds.slate import SlateGame, SlateLoader
 from oddsdesk.services.odds.source_names import check_source_names
 from oddsdesk.services.odds.view import View
 
@@ -35,6 +37,8 @@ class SelectedMarkets:
     views: list[View]
     lines: list[MarketLine]
     outcome: str | None
+    related: list[View] = field(default_factory=list)
+    """The views that `BetPrices` needs for these lines, if they were selected as bets."""
 
     @property
     def as_of(self) -> Instant:
@@ -65,11 +69,20 @@ def fee_notes(selections: list[SelectedMarkets]) -> list[Missing]:
 
 
 def select(
-    slate: SlateLoader, event: Event, query: MarketFilters, reference: list[str] | None
+    slate: SlateLoader,
+    event: Event,
+    query: MarketFilters,
+    reference: list[str] | None,
+    *,
+    as_bets: bool = False,
 ) -> SelectedMarkets:
-    (game,) = slate.load([event], query.market_type, reference)
-    find_types(game.market_types, query.market_type, slate.linker.moment)
-    selection = select_from(event, game.views, query)
+    """Select a game's markets. `as_bets` joins each market type with its alternate lines."""
+    (game,) = slate.load([event], query.market_type, reference, with_related=as_bets)
+    if as_bets:
+        selection = _select_bets(game, query, slate.linker.moment)
+    else:
+        find_types(game.market_types, query.market_type, slate.linker.moment)
+        selection = select_from(event, game.views, query)
     sources = getattr(query, "sources", None)
     if sources or reference:
         check_source_names(slate.linker.db, selection.sources, sources=sources, reference=reference)
@@ -77,9 +90,33 @@ def select(
 
 
 def select_from(event: Event, views: list[View], query: MarketFilters) -> SelectedMarkets:
+    return _narrowed(event, views, [market for view in views for market in lines_of(view)], query)
+
+
+def _select_bets(game: SlateGame, query: MarketFilters, moment: Instant) -> SelectedMarkets:
+    joined, typed = with_alternates(game.views), query.market_type
+    keys = [view.market_type for view in joined]
+    wanted = wanted_types(keys, typed) or wanted_types(
+        keys, typed and main_market_type(market_key(typed))
+    )
+    if not wanted:
+        find_types(game.market_types, typed, moment)
+    views = [view for view in joined if view.market_type in wanted]
+    lines = [market for view in views for market in lines_of(view)]
+    if query.line is None and typed and market_key(typed) in game.market_types:
+        # A ladder under the other key makes this key's own line no less clear.
+        (own,) = (view for view in game.views if view.market_type == market_key(typed))
+        dealt = {item.quote.line for item in own.quotes}
+        lines = [market for market in lines if market.line in dealt] or lines
+    return replace(_narrowed(game.event, views, lines, query), related=joined)
+
+
+def _narrowed(
+    event: Event, views: list[View], markets: list[MarketLine], query: MarketFilters
+) -> SelectedMarkets:
     lines, outcome = narrow(
         event,
-        [market for view in views for market in lines_of(view)],
+        markets,
         subject=query.subject,
         outcome=query.outcome,
         line=query.line,

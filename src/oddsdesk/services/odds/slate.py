@@ -17,7 +17,7 @@ from oddsdesk.model.time import Instant
 from oddsdesk.pricing.screening import STALE_AFTER
 from oddsdesk.services.game_contracts import LinkedContract
 from oddsdesk.services.games import Linker
-from oddsdesk.services.odds.choosing import wanted_types
+from oddsdesk.services.odds.choosing import related_types, wanted_types
 from oddsdesk.services.odds.contract_quotes import contract_quotes
 from oddsdesk.services.odds.view import (
     View,
@@ -53,11 +53,20 @@ class SlateLoader:
         self._contracts: dict[Event, dict[str, list[LinkedContract]]] = {}
 
     def load(
-        self, events: Sequence[Event], market_type: str | None, reference: Sequence[str] | None
+        self,
+        events: Sequence[Event],
+        market_type: str | None,
+        reference: Sequence[str] | None,
+        *,
+        with_related: bool = False,
     ) -> list[SlateGame]:
-        """Return each game's latest prices, or its close once it has begun and quotes stopped."""
+        """Return each game's latest prices, or its close once it has begun and quotes stopped.
+
+        `with_related` adds the market types that `BetPrices` needs to price this one.
+        """
+        choose = related_types if with_related else wanted_types
         held, moment = self._last_priced(events), self.linker.moment
-        wanted = [wanted_types(list(types), market_type) for types in held]
+        wanted = [choose(list(types), market_type) for types in held]
         markets = [
             (event, name, types[name])
             for event, types, names in zip(events, held, wanted, strict=True)

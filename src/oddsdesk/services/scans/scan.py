@@ -18,16 +18,18 @@ from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import emptiness
 from oddsdesk.services.markets.events import sync_if_due
 from oddsdesk.services.markets.session import VenueSession
-from oddsdesk.services.odds.refresh import old_listings, refresh_books, refresh_listings
+from oddsdesk.services.odds.refresh import (
+    MAX_BOOKS_REFRESHED,
+    old_listings,
+    refresh_books,
+    refresh_listings,
+)
 from oddsdesk.services.odds.slate import SlateGame, SlateLoader
 from oddsdesk.services.odds.source_names import absent_sources, check_source_names
 from oddsdesk.services.scans.arguments import ScanQuery
 from oddsdesk.services.scans.games import ChosenGames, choose_games
 from oddsdesk.services.scans.old_prices import old_prices_note, refresh_cost
 from oddsdesk.services.scans.paging import Findings, page_of_findings
-
-MAX_BOOKS_REFRESHED = 20
-"""Each book is one request to a venue, so only a scan's best candidates get theirs."""
 
 LEFT_OUT = {
     "started": "{} begun game(s), which include_started=true adds",
