@@ -218,7 +218,8 @@ _OPERATIONS = (
         get_board,
         "markets",
         "Use to find the cheapest way to back a side of a game: the fair price beside every "
-        "book and Kalshi and Polymarket, after fees at your stake, with settlement differences.",
+        "book and Kalshi and Polymarket, after fees at your stake, with settlement differences. "
+        "market_type=all gives each market's best price.",
         calls_out=True,
         from_profile=("sources", "reference", "odds_format", "stake", "commissions"),
     ),

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from typing import NotRequired
+from typing import NotRequired, cast
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
 from oddsdesk.matching.team_aliases import League
+from oddsdesk.model.events import Event
 from oddsdesk.model.markets import market_key
 from oddsdesk.model.methods import Method
 from oddsdesk.model.quotes import Evidence, own_line
@@ -141,9 +142,7 @@ def _one_market(
         )
         for each in loaded.linked
     ]
-    data = Board(
-        **header_of(event), **board, stake=query.stake, devig=query.devig, contracts=contracts
-    )
+    data = _board(query, event, board, contracts)
     (priced,) = price_lines([market], query.devig, query.reference)
     notes = [*priced.missing, *suspect_notes(market.view), *worth_saying(exact.missing)]
     if selection.outcome is None and (more := len(exact.offers) - FIELD_SHOWN) > 0:
@@ -169,8 +168,7 @@ def _all_markets(
     boards = (_market_board(it, selection.outcome, league, best_only=True) for it in exact)
     items = (Item(board, _evidence(it)) for board, it in zip(boards, exact, strict=True))
     page = pager.answer(items, selection.as_of, already_offset=True)
-    data = Board(
-        **header_of(selection.event),
+    summary = MarketBoard(
         market_type=arguments.ALL_TYPES,
         subject=None,
         line=None,
@@ -178,11 +176,9 @@ def _all_markets(
         stale=any(board["stale"] for board in page.data),
         reference=sorted({source for board in page.data for source in board["reference"]}),
         outcomes=[],
-        stake=query.stake,
-        devig=query.devig,
-        contracts=[],
-        markets=page.data,
     )
+    data = _board(query, selection.event, summary, [])
+    data["markets"] = page.data
     why = "Each outcome has only its best. Name a market_type and a line for the rest."
     notes = [Missing(what="other offers", why=why), *_unjudged(exact[: len(page.data)])]
     if unpriced := sum(not board["reference"] for board in page.data):
@@ -191,6 +187,13 @@ def _all_markets(
     notes += [note for view in selection.views for note in suspect_notes(view)]
     meta = {"total": sum(map(_can_be_bought, selection.lines))}
     return Answer(data, selection.as_of, notes, page.evidence, meta, page.page)
+
+
+def _board(
+    query: BoardQuery, event: Event, market: MarketBoard, contracts: list[ContractRow]
+) -> Board:
+    terms = {"stake": query.stake, "devig": query.devig, "contracts": contracts}
+    return cast("Board", {**header_of(event), **market, **terms})
 
 
 def _market_board(

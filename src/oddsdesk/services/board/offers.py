@@ -24,7 +24,6 @@ from oddsdesk.services.odds.lines import MarketLine
 from oddsdesk.services.odds.slate import SlateLoader
 from oddsdesk.services.odds.source_names import is_shown
 from oddsdesk.services.odds.view import View
-from oddsdesk.services.profile import read_profile
 
 _NONE_LINKED = (
     "No contract that is held is surely on this market of this game. search_markets may find one, "
@@ -42,6 +41,7 @@ class LoadedMarket(NamedTuple):
     linked: list[LinkedContract]
     contracts: list[StoredContract]
     """The linked contracts that are at a wanted venue and had a price at the market's moment."""
+    commissions: Mapping[str, float]
     missing: list[Missing]
 
 
@@ -66,11 +66,12 @@ def load_markets(
 ) -> list[LoadedMarket]:
     """Load the contracts, books and fees of any number of markets, in the slate's transaction."""
     linker, loaded = slate.linker, []
+    commissions = linker.db.profiles.get().commissions
     by_type = slate.contracts([market.view.event for market in markets])
     for market, its in zip(markets, by_type, strict=True):
         linked, missing = _contracts_on(slate, market, its.get(market.view.market_type, []))
         linker.contracts.expect_prices(linked, _priced_at(market.view))
-        loaded.append(LoadedMarket(market, sources, linked, [], missing))
+        loaded.append(LoadedMarket(market, sources, linked, [], commissions, missing))
     for each in loaded:
         by = _priced_at(each.market.view)
         is_past = linker.as_of is not None or by == each.market.view.event.begins_by
@@ -94,19 +95,14 @@ def price_markets(
     stake: float,
 ) -> list[MarketOffers]:
     """Return each market's fair prices and offers. Call it after the transaction has ended."""
-    commissions = read_profile(context).commissions
     return [
-        _offers(context, each, prices[each.market.view.event], Decimal(str(stake)), commissions)
+        _offers(context, each, prices[each.market.view.event], Decimal(str(stake)))
         for each in loaded
     ]
 
 
 def _offers(
-    context: Context,
-    loaded: LoadedMarket,
-    prices: BetPrices,
-    stake: Decimal,
-    commissions: Mapping[str, float],
+    context: Context, loaded: LoadedMarket, prices: BetPrices, stake: Decimal
 ) -> MarketOffers:
     market, view, session = loaded.market, loaded.market.view, VenueSession(context)
     depths = [depth for each in loaded.contracts if (depth := depth_of(session, each))]
@@ -118,7 +114,7 @@ def _offers(
         starts_at=view.event.starts_at,
         newest=max(seen, default=view.moment),
         suspects=frozenset(item.quote.source for item in market.quotes if item.reason == "suspect"),
-        commissions=commissions,
+        commissions=loaded.commissions,
     )
     quoted = {outcome for item in market.offered for outcome in item.quote.outcomes}
     quoted.update(outcomes_of(view.market_type, loaded.linked) if loaded.linked else ())
