@@ -62,7 +62,7 @@ def fill(home: Path, games: list[Game], seen: str) -> Path:
 
 
 def _time(bare: Session, home: Path, seen: str) -> Timings:
-    slate = {"sport": COLLEGE, "as_of": seen, "include_started": True, "limit": 5}
+    slate = {"sport": COLLEGE, "as_of": seen, "include_started": True, "limit": 2}
     with Session(DESK_SERVER, home) as desk:
         for _ in range(3):
             desk.time_call("find_edges", sport=NFL, as_of=_nfl_snapshot()["captured_at"])

@@ -13,6 +13,7 @@ from oddsdesk.cli import (
     call,
     collect,
     config,
+    edges,
     export,
     importing,
     imports,
@@ -58,6 +59,7 @@ app.command(short_help="Connect an MCP client, such as Claude Code.")(install.in
 app.command("import")(importing.import_files)
 app.command(short_help="Run any tool that an agent has.")(call.call)
 app.command()(markets.search)
+app.command()(edges.edges)
 app.command()(board.board)
 app.command(short_help="Confirm a match of events, contracts or a transcript.")(board.link)
 app.command(short_help="Reject such a match.")(board.unlink)

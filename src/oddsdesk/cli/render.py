@@ -88,10 +88,10 @@ def _rows(rows: JsonRows, indent: str) -> Iterator[str]:
     if len(rows) > 1 and len(same) < len(names):
         yield from _outline({name: rows[0].get(name) for name in same}, indent)
         rows = [{name: row.get(name) for name in names if name not in same} for row in rows]
-    table = [indent + line for line in _table(rows)] if all(map(_fits_a_line, rows)) else []
+    lines = [indent + line for line in table(rows)] if all(map(_fits_a_line, rows)) else []
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPE_WIDTH
-    if table and max(map(len, table)) <= width:
-        yield from table
+    if lines and max(map(len, lines)) <= width:
+        yield from lines
         return
     for row in rows:
         first, *rest = [*_outline(row, indent + _INDENT)] or [""]
@@ -107,7 +107,8 @@ def _fits_a_line(row: Mapping[str, Any]) -> bool:
     return narrow and not any(isinstance(v, Mapping) or _are_sentences(v) for v in row.values())
 
 
-def _table(rows: JsonRows) -> list[str]:
+def table(rows: JsonRows) -> list[str]:
+    """Return rows as aligned lines under their field names, leaving out empty columns."""
     used = dict.fromkeys(name for row in rows for name in row)
     names = [name for name in used if any(_cell(row.get(name)) for row in rows)]
     body = [

@@ -25,7 +25,8 @@ from oddsdesk.surfaces.push.following import Follower, LocalFollower
 from oddsdesk.surfaces.push.subscriptions import Subscriptions
 
 INSTRUCTIONS = """\
-Sportsbook odds: begin with list_events for an event_id. Then get_fair_price for no-vig \
+Sportsbook odds: for value or the best prices across games, call find_edges. For one game, \
+begin with list_events for an event_id. Then get_fair_price for no-vig \
 probabilities, get_board for the cheapest way to back a side across books, Kalshi and Polymarket, \
 get_consensus for the best book, find_outliers for prices out of line, get_ticks for movement, \
 get_opening_closing for closes and CLV. refresh_odds renews old prices.

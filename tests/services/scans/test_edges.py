@@ -13,6 +13,7 @@ from tests.support.games import (
     kalshi_market,
 )
 from tests.support.payloads import game, h2h, load, market, spread, total
+from tests.support.programs import run
 
 NFL = "americanfootball_nfl"
 EVEN = h2h(1.9, 1.9)
@@ -62,6 +63,8 @@ def test_the_sharp_book_is_the_reference_unless_another_is_named(desk, slate):
 
     assert found(desk, "source", "reference", sources="north") == [("north", ["pinnacle"])]
     assert found(desk, sources="north", reference="south") == []
+    assert edges(desk, sources="north")["missing"] == []
+    assert edges(desk, sources="pinnacle")["missing"][0]["what"].startswith("a sharp reference")
     assert found(desk, "source", "reference", sources="pinnacle") == [
         ("pinnacle", ["north", "south"])
     ]
@@ -196,3 +199,15 @@ def test_with_no_books_each_venue_is_judged_by_the_other(desk, hold):
 
     assert (rows["kalshi"]["outcome"], rows["kalshi"]["reference"]) == (HOME, ["polymarket"])
     assert "one_reference" in codes(rows["kalshi"])
+
+
+def test_the_command_prints_a_table_as_the_profile_asks(desk, slate):
+    slate({"north": spread(-3), "south": spread(-3), "fanduel": spread(-2.5, 2.0, 1.83)}, sport=NFL)
+    desk.call("set_profile", odds_format="american", timezone="America/New_York")
+
+    _, _, bet, where, note, *_ = run("edges", "--as-of", at(-30)).stdout.splitlines()
+
+    assert all(part in bet for part in ("Spread: Harbour City Gulls -2.5", "FanDuel", "+100"))
+    assert where.strip() == "Ridgeway Foxes @ Harbour City Gulls, Sun 14:00 EDT"
+    assert note.startswith("[1] A score model")
+    assert run("edges", "--min-odds", "0.5").returncode == 1

@@ -19,8 +19,9 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.odds import arguments
+from oddsdesk.services.odds.reference import sharp_books
 from oddsdesk.services.odds.slate import SlateGame
-from oddsdesk.services.odds.source_names import SHARP
+from oddsdesk.services.odds.source_names import SHARP, is_sharp
 from oddsdesk.services.odds.wording import as_odds, as_percent
 from oddsdesk.services.profile import read_profile
 from oddsdesk.services.scans.arguments import OfferScanQuery
@@ -109,12 +110,22 @@ def _search(scan: Scan, query: EdgesQuery) -> Findings[EdgeRow]:
     if edges.found and (count := edges.left_out["unknown_cost"]):
         why = "Their fee or commission is unknown. set_profile takes commissions."
         scan.missing.append(Missing(what=f"{count} possible edge(s)", why=why))
+    if is_sharp(query.reference) and (count := sum(map(_is_against_consensus, edges.found))):
+        why = (
+            "No sharp source prices them, so the other sources are the reference. Such an edge "
+            "may only mean that its source moved first."
+        )
+        scan.missing.append(Missing(what=f"a sharp reference for {count} price(s)", why=why))
     if_none = (
         f"No price beats the fair one by {query.min_edge_pct:g}% after fees. A lower min_edge_pct, "
         "even below 0, lists the best prices."
     )
     items = [_item(edge, scan.moment, aliases) for edge in edges.found]
     return scan.findings(items, if_none=if_none, meta={"stake": query.stake})
+
+
+def _is_against_consensus(edge: Edge) -> bool:
+    return not sharp_books(edge.price.quotes)
 
 
 def _read_and_judge(
