@@ -17,8 +17,9 @@ from statistics import median
 from typing import NamedTuple
 
 from oddsdesk.feeds.saved import read_saved
+from oddsdesk.model.events import Listing
 from oddsdesk.model.markets import H2H, SPREADS, TOTALS
-from oddsdesk.model.quotes import AWAY, DRAW, HOME, OVER, Quote
+from oddsdesk.model.quotes import AWAY, DRAW, HOME, OVER, OddsSnapshot, Quote
 from oddsdesk.model.responses import ParsedResponse, ReadOptions
 from oddsdesk.model.sources import source_of
 from oddsdesk.model.time import SECOND, system_clock
@@ -137,15 +138,14 @@ def snapshots(name: str) -> list[RealGame]:
     games, readings = [], _readings(SPORTSBOOKS / "the_odds_api" / name)
     event_ids = sorted({listing.event_id for each in readings for listing in each.listings})
     for reading in readings:
-        sightings = defaultdict(list)
+        by_event = defaultdict(list)
         for snapshot in reading.snapshots:
-            sightings[snapshot.event_id].append(snapshot)
+            by_event[snapshot.event_id].append(snapshot)
         for index, listing in enumerate(reading.listings):
             if listing.starts_at <= reading.captured_at:
                 continue
             quotes = {
-                each.market_type: _usable(each.quotes, listing.starts_at)
-                for each in sightings[listing.event_id]
+                each.market_type: _usable(each, listing) for each in by_event[listing.event_id]
             }
             held_out = len(readings) > 1 or index % 2 == 1
             if name == NFL_WEEK:
@@ -196,8 +196,12 @@ def _readings(path: Path) -> list[ParsedResponse]:
         return [each for each in read if isinstance(each, ParsedResponse)]
 
 
-def _usable(quotes: list[Quote], starts_at: int) -> list[Quote]:
-    screened = zip(quotes, screen(quotes, starts_at), strict=True)
+def _usable(snapshot: OddsSnapshot, listing: Listing) -> list[Quote]:
+    quotes, market_type = snapshot.quotes, snapshot.market_type
+    verdicts = screen(
+        quotes, starts_at=listing.starts_at, sport=listing.sport, market_type=market_type
+    )
+    screened = zip(quotes, verdicts.reasons, strict=True)
     return [q for q, reason in screened if not reason and source_of(q.source).kind == "book"]
 
 
