@@ -39,8 +39,12 @@ def sync(
     event_ids: EventsOption = None,
     market_types: Annotated[str | None, typer.Option(help="Separated by commas.")] = None,
     regions: Annotated[str | None, typer.Option(help="Separated by commas.")] = None,
+    bookmakers: Annotated[
+        str | None, typer.Option(help="Separated by commas, in place of regions.")
+    ] = None,
+    feed: Annotated[str | None, typer.Option(help="Ask only this odds feed.")] = None,
     scores: Annotated[
-        bool, typer.Option("--scores", help="Also fetch results, for 2 credits.")
+        bool, typer.Option("--scores", help="Also fetch three days of results.")
     ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only say what it would cost.")
@@ -61,6 +65,8 @@ def sync(
     shared = {
         "market_types": market_types,
         "regions": regions,
+        "bookmakers": bookmakers,
+        "feed": feed,
         "scores": scores,
         "dry_run": dry_run,
     }
@@ -164,11 +170,14 @@ def _announce_odds(context: "Context") -> None:
 
     require_feeds(context.settings)
     status = current_status(context)
-    quota = status["quota"]
+    budgets = (
+        f" {quota['left']} credits are left, {quota['reserved_for_closes']} of them reserved for "
+        f"closes; {quota['forecast_spend']} are forecast for the month."
+        for feed in status["feeds"]
+        if (quota := feed["quota"])
+    )
     say(
-        f"Recording {', '.join(followed_sports(context))}. {quota['left']} credits are left, "
-        f"{quota['reserved_for_closes']} of them reserved for closes; "
-        f"{quota['forecast_spend']} are forecast for the month."
+        f"Recording {', '.join(followed_sports(context))}.{''.join(budgets)}"
         + (
             " Another process is recording; this one takes over when it stops."
             if status["recorder_running"]
@@ -190,6 +199,7 @@ def _report(context: "Context", task: "Task", outcome: "Fetched | Refusal", as_j
 
     entry: dict[str, object] = {
         "at": rfc3339(context.clock()),
+        "feed": task.request.feed.key,
         "purpose": task.purpose,
         "sport": task.request.sport,
     }
@@ -197,9 +207,8 @@ def _report(context: "Context", task: "Task", outcome: "Fetched | Refusal", as_j
         entry |= {"ok": False, "error": outcome.code, "message": outcome.message}
         result = outcome.message
     else:
-        quotes = sum(tally.quotes for tally in outcome.capture.tallies)
-        entry |= {"ok": True, "quotes": quotes, "credits": outcome.credits}
-        result = f"{quotes} quotes for {outcome.credits} credit(s)"
+        entry |= {"ok": True, "quotes": outcome.quotes, "credits": outcome.credits}
+        result = f"{outcome.quotes} quotes for {outcome.credits} credit(s)"
     say(
         json.dumps(entry)
         if as_json

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from oddsdesk.feeds.base import LiveFeed
+from oddsdesk.feeds.espn.client import EspnFeed
 from oddsdesk.feeds.odds_api.client import OddsApiFeed
 from oddsdesk.model.settings import Settings
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
     TableFormat = tuple[Callable[[list[str]], bool], Callable[[Table, ReadOptions], ParsedResponse]]
 
-LIVE_FEEDS: list[LiveFeed] = [OddsApiFeed()]
+LIVE_FEEDS: list[LiveFeed] = [OddsApiFeed(), EspnFeed()]
 
 
 def configured_feeds(settings: Settings, among: Iterable[LiveFeed] = LIVE_FEEDS) -> list[LiveFeed]:

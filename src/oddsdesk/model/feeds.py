@@ -6,6 +6,7 @@ The store, matching and grants read this table. `feeds/registry.py` lists each f
 from typing import NamedTuple
 
 ODDS_API = "the-odds-api"
+ESPN = "espn"
 FOOTBALL_DATA = "football-data"
 OWN_CSV = "csv"
 
@@ -20,6 +21,8 @@ class FeedCost(NamedTuple):
 
     per_market_and_region: int = 0
     per_scores_request: int = 0
+    books_per_region: int = 1
+    """How many named bookmakers are charged as one region."""
 
 
 class OddsFeed(NamedTuple):
@@ -43,7 +46,10 @@ ODDS_FEEDS = {
         "The Odds API",
         priority=10,
         rights=Rights(False, "Keep, show and derive from it; do not pass it on as a data product."),
-        cost=FeedCost(per_market_and_region=1, per_scores_request=2),
+        cost=FeedCost(per_market_and_region=1, per_scores_request=2, books_per_region=10),
+    ),
+    ESPN: OddsFeed(
+        "ESPN", priority=25, rights=Rights(False, "Undocumented, and with no terms for reuse.")
     ),
     FOOTBALL_DATA: OddsFeed(
         "football-data.co.uk",

@@ -60,8 +60,8 @@ WHY: dict[ExclusionReason, str] = {
     "bad_row": "the row cannot be read",
 }
 
-Timing = Literal["timed", "pre_closing", "closing"]
-"""Whether a snapshot's time is from a stamp, or by rule for one of two kinds of untimed price."""
+Timing = Literal["timed", "opening", "pre_closing", "closing"]
+"""Whether a snapshot's time is from a stamp, or by rule for a kind of untimed price."""
 
 
 class Quote(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):

@@ -89,6 +89,7 @@ class FeedCall(NamedTuple):
     at: Instant
     purpose: str
     sport: str | None
+    """The sport that was asked for or, for a past close, the event's id."""
     credits: int
     answered: bool
     quota_remaining: int | None

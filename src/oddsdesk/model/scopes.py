@@ -11,13 +11,24 @@ UNSTATED = ""
 CONTRACTS = "contracts"
 """The scope of a quote built from a venue's linked contracts. Such quotes are not stored."""
 
+OPENING = "opening"
+"""The scope of a book's first prices, as a feed tells them later. They are never current."""
+
+CLOSING = "closing"
+"""The scope of a book's last prices before the start, as a feed tells them later."""
+
 ONE_SOURCE = "source:"
 _REGIONS = "regions:"
+_BOOKMAKERS = "bookmakers:"
 _UNDER_ID = "under "
 
 
 def regions_scope(regions: Iterable[str]) -> str:
     return _REGIONS + ",".join(sorted(set(regions)))
+
+
+def bookmakers_scope(bookmakers: Iterable[str]) -> str:
+    return _BOOKMAKERS + ",".join(sorted(set(bookmakers)))
 
 
 def source_scope(source: str, subject: str | None) -> str:
@@ -46,6 +57,9 @@ def covers(later: str, earlier: str, source: str) -> bool:
         return False
     if later in (UNSTATED, earlier):
         return True
+    if later.startswith(_BOOKMAKERS):
+        named = later.removeprefix(_BOOKMAKERS).split(",")
+        return source_of(source).site in {source_of(key).site for key in named}
     asked, asked_before = _regions(later), _regions(earlier)
     return bool(asked & source_of(source).regions) or bool(asked_before and asked_before <= asked)
 

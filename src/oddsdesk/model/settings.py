@@ -69,6 +69,9 @@ class Settings(VenueSettings):
     odds_api_regions: NamesSetting = Field(
         ["us"], min_length=1, description="The regions whose books are fetched by default."
     )
+    odds_api_bookmakers: NamesSetting = Field(
+        [], description="Books to fetch by name, in place of the regions. Ten cost one region."
+    )
     odds_api_market_types: NamesSetting = Field(
         ["h2h"], min_length=1, description="The market types that are fetched by default."
     )
@@ -77,6 +80,23 @@ class Settings(VenueSettings):
     )
     odds_api_closing_lead_seconds: int = Field(
         180, ge=30, le=900, description="How long before a start the closing poll is made."
+    )
+    odds_api_record_scores: bool = Field(
+        False, description="Let the recorder fetch results, for at most 2 credits a sport a day."
+    )
+
+    espn: bool = Field(False, description="Fetch results and one book's lines from ESPN.")
+    espn_url: BaseAddress = Field(
+        "https://site.api.espn.com", description="The base address of ESPN's scoreboards."
+    )
+    espn_odds_url: BaseAddress = Field(
+        "https://sports.core.api.espn.com", description="The base address of its closing lines."
+    )
+    espn_poll_seconds: int = Field(
+        600, ge=120, description="The time between routine polls of one sport at ESPN."
+    )
+    espn_pause_seconds: float = Field(
+        1, ge=0, le=10, description="How long a process waits between two requests to ESPN."
     )
 
     kalshi_whole_cents: bool = Field(

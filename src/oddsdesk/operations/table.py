@@ -284,8 +284,8 @@ _OPERATIONS = (
     Operation(
         refresh_odds,
         COLLECT,
-        "Use when held prices are old or absent: fetches a sport or an event from The Odds API "
-        "now. It spends market types x regions credits of the operator's budget.",
+        "Use when held prices are old or absent: fetches a sport or an event now. ESPN is "
+        "free; The Odds API spends market types x regions credits of the operator's budget.",
         writes=True,
         calls_out=True,
         credits=0,

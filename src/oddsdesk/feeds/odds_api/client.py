@@ -13,9 +13,8 @@ from oddsdesk.model.feeds import ODDS_API, ODDS_FEEDS
 from oddsdesk.model.markets import FEATURED
 from oddsdesk.model.refusal import Code, Refusal
 from oddsdesk.model.responses import OddsFormat, ParsedResponse, ReadOptions, Unreadable
-from oddsdesk.model.scopes import regions_scope
 from oddsdesk.model.settings import Settings
-from oddsdesk.model.sources import known_regions
+from oddsdesk.model.sources import known_regions, source_key, source_of
 from oddsdesk.model.time import Instant
 
 if TYPE_CHECKING:
@@ -27,7 +26,7 @@ _OUT_OF_CREDITS = "OUT_OF_USAGE_CREDITS"
 _ADVICE: dict[int, tuple[Code, str]] = {
     401: ("not_configured", "Store a working key with `oddsdesk config set odds_api_key`."),
     404: ("not_found", "The event may be over, or the sport unknown. See list_sports."),
-    422: ("invalid_argument", "Check the market types and the regions."),
+    422: ("invalid_argument", "Check the market types, regions and bookmakers."),
     429: ("rate_limited", "Wait a few seconds and try again."),
 }
 
@@ -49,6 +48,8 @@ class OddsApiFeed(LiveFeed):
             closing_lead_seconds=settings.odds_api_closing_lead_seconds,
             regions=settings.odds_api_regions,
             monthly_credits=settings.odds_api_monthly_credits,
+            bookmakers=list(dict.fromkeys(map(source_key, settings.odds_api_bookmakers))),
+            scores_seconds=86_400 if settings.odds_api_record_scores else None,
         )
 
     def check(self, request: FeedRequest) -> None:
@@ -72,11 +73,13 @@ class OddsApiFeed(LiveFeed):
         response = http.get(NAME, url, query, [key])
         refusal = None if response.status == 200 else _refusal(response)
         charged = _count(response, "x-requests-last")
+        if charged is None or charged > request.credits:  # No request costs more than its price.
+            charged = 0 if refusal else request.credits
         spent_out = refusal is not None and refusal.code == "credits_exhausted"
         remaining = _count(response, "x-requests-remaining")
         return FeedReply(
             body=response.body,
-            credits=(0 if refusal else request.credits) if charged is None else charged,
+            credits=charged,
             quota_remaining=0 if spent_out and remaining is None else remaining,
             quota_used=_count(response, "x-requests-used"),
             refusal=refusal,
@@ -87,16 +90,16 @@ class OddsApiFeed(LiveFeed):
         try:
             check_nesting(body)
             msgspec.json.decode(body, type=msgspec.Raw)
-            parsed = OddsApiParser(options, regions_scope(request.regions))(Document(body, body))
+            parsed = OddsApiParser(options, request.scope)(Document(body, body))
         except (msgspec.DecodeError, Unreadable) as error:
-            raise _changed(f"it {error}" if isinstance(error, Unreadable) else str(error)) from None
+            raise self.changed(error) from None
         if parsed is None:
-            raise _changed("it has an unknown shape")
+            raise self.changed(Unreadable("has an unknown shape"))
         wanted = parsed.snapshots if request.market_types else parsed.listings or parsed.sports
         if parsed.bad_rows and not wanted:
-            raise _changed(parsed.bad_rows[0].why)
+            raise self.changed(ValueError(parsed.bad_rows[0].why))
         if request.market_types and parsed.listings and b'"bookmakers"' not in body:
-            raise _changed("its events have no bookmakers field")
+            raise self.changed(ValueError("its events have no bookmakers field"))
         is_partial = request.event_key or request.kind == "scores" or parsed.bad_rows
         parsed.event_list_of = None if is_partial else request.sport
         parsed.event_list_is_whole = True
@@ -118,7 +121,9 @@ def _query(request: FeedRequest) -> dict[str, str]:
     if request.kind != "odds":
         return {"daysFrom": "3"} if request.kind == "scores" else {}
     return {
-        "regions": ",".join(request.regions),
+        "bookmakers" if request.bookmakers else "regions": ",".join(
+            request.bookmakers or request.regions
+        ),
         "markets": ",".join(request.market_types),
         "oddsFormat": _odds_format(request),
     }
@@ -126,23 +131,20 @@ def _query(request: FeedRequest) -> dict[str, str]:
 
 def _odds_format(request: FeedRequest) -> OddsFormat:
     """Choose American odds for US books, because decimal prices come cut to two places."""
+    if request.bookmakers:
+        regions = (region for key in request.bookmakers for region in source_of(key).regions)
+        return "american" if any(region.startswith("us") for region in regions) else "decimal"
     is_us = request.kind == "odds" and all(region.startswith("us") for region in request.regions)
     return "american" if is_us else "decimal"
 
 
-def _changed(cause: str) -> Refusal:
-    return Refusal(
-        "upstream_changed",
-        f"{NAME} answered in a form that this version cannot read ({cause}). Nothing was stored. "
-        "Upgrade oddsdesk.",
-    )
-
-
 def _count(response: "Response", header: str) -> int | None:
+    """Read a quota header, or return None if it is absent or no possible count."""
     try:
-        return min(max(int(float(response.headers[header])), 0), 2**31 - 1)
+        count = int(float(response.headers[header]))
     except (KeyError, ValueError, OverflowError):
         return None
+    return count if 0 <= count < 2**31 else None
 
 
 def _refusal(response: "Response") -> Refusal:

@@ -5,12 +5,10 @@ from typing import Literal, NamedTuple, TypeVar
 
 from oddsdesk.feeds.base import FeedReply, FeedRequest, LiveFeed
 from oddsdesk.feeds.registry import LIVE_FEEDS, configured_feeds
-from oddsdesk.model.names import event_id_of
 from oddsdesk.model.quotes import OddsSnapshot
 from oddsdesk.model.records import Capture
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.responses import ParsedResponse
-from oddsdesk.model.scopes import regions_scope
 from oddsdesk.model.settings import Settings
 from oddsdesk.model.time import HOUR, Instant, rfc3339
 from oddsdesk.services.collect.budget import budget_of
@@ -19,7 +17,9 @@ from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.ingest.batches import import_batch
 from oddsdesk.services.ingest.captures import capture_of
 
-Purpose = Literal["catalogue", "schedule", "closing", "routine", "manual", "gate"]
+Purpose = Literal[
+    "catalogue", "schedule", "closing", "routine", "scores", "past_close", "manual", "read", "gate"
+]
 
 _MAY_STILL_BE_PRICED = 12 * HOUR
 
@@ -27,8 +27,13 @@ T = TypeVar("T")
 
 
 class Fetched(NamedTuple):
-    capture: Capture
+    captures: list[Capture]
+    """One for each page of the response."""
     credits: int
+
+    @property
+    def quotes(self) -> int:
+        return sum(tally.quotes for capture in self.captures for tally in capture.tallies)
 
 
 def require_feeds(settings: Settings, among: Sequence[LiveFeed] = LIVE_FEEDS) -> list[LiveFeed]:
@@ -39,7 +44,7 @@ def require_feeds(settings: Settings, among: Sequence[LiveFeed] = LIVE_FEEDS) ->
         )
     if feeds := configured_feeds(settings, among):
         return feeds
-    raise Refusal("not_configured", among[0].how_to_enable)
+    raise Refusal("not_configured", " ".join(feed.how_to_enable for feed in among))
 
 
 def ask_each(
@@ -76,7 +81,7 @@ def check_affordable(
     until = f"until {rfc3339(budget.resets_at)}"
     if budget.plan_remaining is not None and credits > budget.plan_remaining:
         cause = f"the plan at {feed.about.title} has {budget.plan_remaining} left {until}"
-        advice = "Ask for fewer market types or regions"
+        advice = "Ask for fewer market types, regions or bookmakers"
     elif credits > budget.left:
         cause = f"this desk's budget of {budget.limit} has {budget.left} left {until}"
         advice = f"Ask for less, or have the operator raise {feed.budget_setting}"
@@ -91,12 +96,20 @@ def check_affordable(
 
 
 def fetch(context: Context, request: FeedRequest, purpose: Purpose) -> Fetched:
-    """Send a request and store its answer. Credits are taken first, so no race can overspend."""
+    """Send a request and store its answer, page by page. The first page that fails ends it."""
+    require_feeds(context.settings, [request.feed])
+    pages = request.feed.pages(request, context.clock())
+    fetched = [_fetch_page(context, page, purpose) for page in pages]
+    return Fetched([capture for capture, _ in fetched], sum(credits for _, credits in fetched))
+
+
+def _fetch_page(context: Context, request: FeedRequest, purpose: Purpose) -> tuple[Capture, int]:
+    """Return a page's capture and cost. Credits are taken first, so no race can overspend."""
     settings, feed = context.settings, request.feed
-    require_feeds(settings, [feed])
+    subject = request.event.event_id if request.event and purpose == "past_close" else request.sport
     with context.store.write() as db:
         check_affordable(db, feed, settings, context.clock(), request.credits, purpose)
-        call_id = db.calls.open(feed.key, context.clock(), purpose, request.sport, request.credits)
+        call_id = db.calls.open(feed.key, context.clock(), purpose, subject, request.credits)
     reply = None
     try:
         reply = feed.send(context.http, settings, request)
@@ -109,7 +122,7 @@ def fetch(context: Context, request: FeedRequest, purpose: Purpose) -> Fetched:
         _settle(context, call_id, reply or FeedReply(b"", credits=lost), refusal.message)
         raise
     _settle(context, call_id, reply, None)
-    return Fetched(capture, reply.credits)
+    return capture, reply.credits
 
 
 def _settle(context: Context, call_id: int, reply: FeedReply, error: str | None) -> None:
@@ -130,18 +143,22 @@ def _store(context: Context, request: FeedRequest, parsed: ParsedResponse) -> Ca
 def _absences(db: Transaction, request: FeedRequest, parsed: ParsedResponse) -> list[OddsSnapshot]:
     """Return empty snapshots, which withdraw the prices of markets asked for and not returned."""
     at = parsed.captured_at
-    if request.event_key:
-        asked = {event_id_of(request.feed.key, request.event_key)}
+    if request.event:
+        asked = {request.event.event_id}
     else:
-        since = at - _MAY_STILL_BE_PRICED
+        first, last = request.span or (0, None)
         recent = db.events.search(
-            at, sport=request.sport, feed=request.feed.key, starts_after=since
+            at,
+            sport=request.sport,
+            feed=request.feed.key,
+            starts_after=max(first, at - _MAY_STILL_BE_PRICED),
+            starts_before=last,
         )
         asked = {event.event_id for event in recent}
-    given = {(snapshot.event_id, snapshot.market_type) for snapshot in parsed.snapshots}
+    given = {(s.event_id, s.market_type) for s in parsed.snapshots if s.scope == request.scope}
     wanted = {*request.market_types, *(f"{key}_lay" for key in request.market_types)}
     return [
-        OddsSnapshot(event_id, market_type, regions_scope(request.regions), at, "timed", None, [])
+        OddsSnapshot(event_id, market_type, request.scope, at, "timed", None, [])
         for event_id in sorted(asked)
         for market_type in db.snapshots.market_types(event_id, at)
         if market_type in wanted and (event_id, market_type) not in given

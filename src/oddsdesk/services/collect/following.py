@@ -2,27 +2,33 @@
 
 from oddsdesk.feeds.base import FeedRequest, LiveFeed
 from oddsdesk.feeds.registry import LIVE_FEEDS, feeds_to_ask
+from oddsdesk.model.events import Event
 from oddsdesk.model.records import Follow
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import in_words
 from oddsdesk.services.collect.fetch import ask_each, fetch
-from oddsdesk.services.collect.refresh import RefreshTarget, find_target, refresh_catalogue
-from oddsdesk.services.collect.status import LiveStatus, live_status
+from oddsdesk.services.collect.refresh import RefreshTarget, find_target, learn_sports
+from oddsdesk.services.collect.status import FeedStatus, LiveStatus, live_status
 from oddsdesk.services.context import Context
 
 _A_GOOD_CLOSE_SECONDS = 600
 
 
 def follow(context: Context, target: RefreshTarget) -> None:
-    refresh_catalogue(context)
+    learn_sports(context, LIVE_FEEDS)
     with context.store.read() as db:
         sport, events = find_target(db, target, context.clock())
     # The schedule is free, and the forecast needs the starts.
     feeds = feeds_to_ask(context.settings, events)
     ask_each(feeds, lambda feed: fetch(context, FeedRequest(feed, "events", sport), "schedule"))
     with context.store.write() as db:
-        for event in events.values():
-            db.follows.add(Follow(sport, event.event_id if event else None))
+        if set(own := _follows_of(sport, events)).isdisjoint(db.follows.all()):
+            db.follows.add(own[0] if own else Follow(sport))
+
+
+def _follows_of(sport: str, events: dict[LiveFeed, Event | None]) -> list[Follow]:
+    """Return a follow for each live feed's id of a game. Any one of them follows it at all."""
+    return [Follow(sport, event.event_id) for event in events.values() if event]
 
 
 def unfollow(context: Context, target: RefreshTarget) -> None:
@@ -30,7 +36,7 @@ def unfollow(context: Context, target: RefreshTarget) -> None:
         stopped = db.follows.all()
         if target.sport or target.event_id:
             sport, events = find_target(db, target, context.clock())
-            own = [Follow(sport, event.event_id) for event in events.values() if event]
+            own = _follows_of(sport, events)
             if own and Follow(sport) in stopped and set(own).isdisjoint(stopped):
                 raise Refusal(
                     "invalid_argument",
@@ -53,7 +59,11 @@ def current_status(context: Context, among: list[LiveFeed] = LIVE_FEEDS) -> Live
 
 
 def shortfalls(status: LiveStatus) -> list[Missing]:
-    if status["feeds"] and status["feeds"][0]["is_free"]:
+    return [note for feed in status["feeds"] for note in _shortfalls_of(feed)]
+
+
+def _shortfalls_of(status: FeedStatus) -> list[Missing]:
+    if status["quota"] is None:
         return []
     left, polls = status["quota"]["left"], status["closing_polls_ahead"]
     window = status["closing_window_seconds"]

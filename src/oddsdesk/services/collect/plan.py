@@ -1,4 +1,4 @@
-"""Plans the month's credits: first a poll before every start, then the rest spread evenly."""
+"""Plans the month's credits: a poll before every start, then results, then the rest evenly."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,6 +25,8 @@ class Demand:
     """The whole sport is followed, so games that are not yet listed will need polls too."""
     is_active: bool
     credits_a_poll: int
+    score_credits: int = 0
+    """The most that its results will cost until the month ends."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class PollingPlan:
     interval: int | None
     """The time between routine polls, or None if no credit is spare for them."""
     routine_credits: int
+    score_credits: int
 
 
 class LastPolls(NamedTuple):
@@ -55,12 +58,13 @@ def make_plan(
     full_closes = full_cost <= left
     reserve = full_cost if full_closes else min(sum(polls), left)
     round_cost = sum(demand.credits_a_poll for demand in demands if demand.is_active)
-    rounds = (left - reserve) // round_cost if round_cost else 0
+    scores = min(sum(demand.score_credits for demand in demands), left - reserve)
+    rounds = (left - reserve - scores) // round_cost if round_cost else 0
     if rounds == 0:
-        return PollingPlan(window, sum(polls), full_closes, reserve, None, 0)
+        return PollingPlan(window, sum(polls), full_closes, reserve, None, 0, scores)
     interval = max(ceil((month_ends - now) / rounds), shortest_interval)
     routine_credits = min(ceil((month_ends - now) / interval), rounds) * round_cost
-    return PollingPlan(window, sum(polls), full_closes, reserve, interval, routine_credits)
+    return PollingPlan(window, sum(polls), full_closes, reserve, interval, routine_credits, scores)
 
 
 def next_polls(

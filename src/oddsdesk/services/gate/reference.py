@@ -101,7 +101,7 @@ def refresh(context: Context, selection: BoostSelection) -> None:
     try:
         for feed, event in events.items():
             regions = _regions(feed, settings)
-            request = FeedRequest(feed, "odds", event.sport, market_types, regions, event.feed_key)
+            request = FeedRequest(feed, "odds", event.sport, market_types, regions, event)
             fetch(context.as_operator(), request, "gate")
     except Refusal as refusal:
         raise Refusal(

@@ -20,7 +20,8 @@ def capture_of(parsed: ParsedResponse, origin: str, read_as: str = "") -> Captur
     listings = {listing.event_id: listing for listing in parsed.listings}
     kept_out = bad_rows_kept(parsed.bad_rows, parsed.captured_at)
     totals: dict[tuple[str, str], list[int]] = {}
-    for snapshot in parsed.snapshots:
+    # Opening prices are repeated in every response and never count, so they are not tallied.
+    for snapshot in (each for each in parsed.snapshots if each.timing != "opening"):
         listing, at = listings[snapshot.event_id], snapshot.known_at
         reasons = screen(
             snapshot.quotes,

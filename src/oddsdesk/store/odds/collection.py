@@ -58,6 +58,12 @@ class FeedCalls(Queries):
         row = self.connection.execute(newest).first()
         return FeedCall(*row) if row else None
 
+    def made_for(self, feed: str, purpose: str, since: Instant) -> list[FeedCall]:
+        calls = select(*(feed_calls.c[name] for name in FeedCall._fields)).where(
+            feed_calls.c.feed == feed, feed_calls.c.at >= since, feed_calls.c.purpose == purpose
+        )
+        return [FeedCall(*row) for row in self.connection.execute(calls)]
+
     def unreported(self, feed: str, since: Instant) -> int:
         """Sum the credits of calls with no quota header, which are in flight or have failed."""
         unheard = feed_calls.c.quota_remaining.is_(None)

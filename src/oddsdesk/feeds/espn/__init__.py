@@ -1,0 +1,1 @@
+"""ESPN's scoreboards: schedules, final scores and one book's lines."""
