@@ -20,6 +20,7 @@ from tests.support.stores import on_one_machine
 
 pytest_plugins = [
     "tests.support.compiled_sql",
+    "tests.support.espn",
     "tests.support.many_machines",
     "tests.support.served",
     "tests.support.venues",
@@ -116,7 +117,7 @@ def gate(desk, context, tmp_path):
 @pytest.fixture
 def odds_api(clock, monkeypatch):
     with OddsApi(clock) as server, stamina.set_testing(True, attempts=100, cap=True):
-        monkeypatch.delenv("ODDSDESK_OFFLINE")
+        monkeypatch.delenv("ODDSDESK_OFFLINE", raising=False)
         monkeypatch.setenv("ODDSDESK_ODDS_API_URL", server.url)
         monkeypatch.setenv("ODDSDESK_ODDS_API_KEY", KEY)
         yield server

@@ -172,13 +172,13 @@ def test_a_free_feed_is_recorded_at_its_own_pace_up_to_the_close(desk, context, 
     assert (close["phase"], close["age_seconds"]) == ("closing", 60)
 
 
-def test_an_event_is_followed_and_dropped_at_every_feed_that_lists_it(desk, both):
+def test_an_event_is_followed_once_however_many_feeds_list_it(desk, both):
     desk.call("refresh_odds", sport="NBA")
 
     followed = desk.call("set_recording", event_id=EVENT_ID, enabled=True)["data"]["following"]
     left = desk.call("set_recording", event_id=EVENT_ID, enabled=False)["data"]["following"]
 
-    assert (len(followed), left) == (2, [])
+    assert (len(followed), left) == (1, [])
 
 
 def test_a_saved_response_of_the_feed_is_imported(desk, gazette, clock, tmp_path):

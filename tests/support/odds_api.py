@@ -1,6 +1,7 @@
 """A stand-in for The Odds API v4, with its costs, quota headers and errors."""
 
 import json
+import math
 import re
 from datetime import UTC, datetime
 
@@ -68,23 +69,32 @@ class OddsApi(StandIn):
         return self._odds(games, event_key, request.query)
 
     def _odds(self, games, event_key, query):
-        markets, regions = set(query["markets"].split(",")), set(query["regions"].split(","))
-        priced = [self._priced(game, markets, regions, query.get("oddsFormat")) for game in games]
+        """Named bookmakers outrank regions, and each started ten of them costs one region."""
+        markets, asked = set(query["markets"].split(",")), query.get("bookmakers")
+        if not (asked or "regions" in query):
+            return error(422, "MISSING_REGION"), 0
+        names = set((asked or query["regions"]).split(","))
+        regions = math.ceil(len(names) / 10) if asked else len(names)
+
+        def is_asked(book):
+            return (book if asked else _REGIONS.get(book, "us")) in names
+
+        priced = [self._priced(game, markets, is_asked, query.get("oddsFormat")) for game in games]
         if event_key is None:
             if not markets <= FEATURED:
                 return error(422, "INVALID_MARKET"), 0
-            return Reply(priced), len(markets) * len(regions) if priced else 0
+            return Reply(priced), len(markets) * regions if priced else 0
         for game in priced:
             if game["id"] == event_key:
                 given = {market["key"] for book in game["bookmakers"] for market in book["markets"]}
-                return Reply(game), len(given) * len(regions)
+                return Reply(game), len(given) * regions
         return error(404, "EVENT_NOT_FOUND"), 0
 
     def _lists(self, game):
         hours = (datetime.fromisoformat(game["commence_time"]) - self._now).total_seconds() / 3600
         return -_LISTED_UNTIL_HOURS < hours < 24 * _LISTED_FROM_DAYS
 
-    def _priced(self, game, markets, regions, odds_format):
+    def _priced(self, game, markets, is_asked, odds_format):
         books = []
         for book in json.loads(json.dumps(game["bookmakers"])):
             book["markets"] = [market for market in book["markets"] if market["key"] in markets]
@@ -93,7 +103,7 @@ class OddsApi(StandIn):
                 for outcome in market["outcomes"] if odds_format == "american" else ():
                     profit = outcome["price"] - 1
                     outcome["price"] = round(100 * profit if profit >= 1 else -100 / profit)
-            if book["markets"] and _REGIONS.get(book["key"], "us") in regions:
+            if book["markets"] and is_asked(book["key"]):
                 books.append(book)
         return game | {"bookmakers": books}
 

@@ -38,7 +38,7 @@ class OddsFeed(NamedTuple):
 
     @property
     def is_free(self) -> bool:
-        return not any(self.cost)
+        return not (self.cost.per_market_and_region or self.cost.per_scores_request)
 
 
 ODDS_FEEDS = {

@@ -106,6 +106,11 @@ class StoredSnapshot(NamedTuple):
     evidence: Evidence
     earlier_evidence: tuple[Evidence, ...] = ()
     """The earlier captures used, since a venue's contracts on one market may come in several."""
+    fetched_at: Instant | None = None
+    """When a close was fetched from a live feed. It is stored at the start, which is earlier."""
+
+    def was_held(self, as_of: Instant | None) -> bool:
+        return as_of is None or self.fetched_at is None or self.fetched_at <= as_of
 
     @property
     def captures(self) -> tuple[Evidence, ...]:

@@ -18,7 +18,8 @@ from oddsdesk.services.games import Linker
 
 HOW_TO_FILL = (
     "No odds have been imported or fetched yet. Run `oddsdesk import FILE`, or call refresh_odds "
-    "with a key for The Odds API or after `oddsdesk config set espn true`. search_markets needs neither."
+    "with a key for The Odds API or after `oddsdesk config set espn true`. "
+    "search_markets needs none of these."
 )
 _LINKING_WORDS = {"vs", "v", "at", "versus"}
 

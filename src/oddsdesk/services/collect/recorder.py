@@ -14,7 +14,14 @@ from oddsdesk.services.collect.budget import Budget, budget_of
 from oddsdesk.services.collect.fetch import Fetched, Purpose, fetch, require_feeds
 from oddsdesk.services.collect.plan import Demand, LastPolls, PollingPlan, next_polls
 from oddsdesk.services.collect.results import GAME_LASTS, closes_to_fetch, first_without_result
-from oddsdesk.services.collect.status import RECORDER_LEASE, FollowedSport, demand_of, followed_at, plan_of, usual_poll
+from oddsdesk.services.collect.status import (
+    RECORDER_LEASE,
+    FollowedSport,
+    demand_of,
+    followed_at,
+    plan_of,
+    usual_poll,
+)
 from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.games import Linker
 from oddsdesk.services.worker import BackgroundJob, Lease

@@ -8,7 +8,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from oddsdesk.feeds.base import RESULTS_REACH, FeedRequest, LiveFeed
-from oddsdesk.feeds.registry import LIVE_FEEDS, configured_feeds, feeds_to_ask
+from oddsdesk.feeds.registry import LIVE_FEEDS, feeds_to_ask
 from oddsdesk.model.events import Event
 from oddsdesk.model.markets import market_key
 from oddsdesk.model.names import fold
@@ -20,12 +20,17 @@ from oddsdesk.model.time import Instant
 from oddsdesk.pricing.current_quotes import current_quotes
 from oddsdesk.pricing.moves import changes_between, prices_of
 from oddsdesk.services.answers import Answer, Arguments, Names, Text
-from oddsdesk.services.collect.fetch import Fetched, ask_each, check_affordable, fetch, require_feeds
+from oddsdesk.services.collect.fetch import (
+    Fetched,
+    ask_each,
+    check_affordable,
+    fetch,
+    require_feeds,
+)
 from oddsdesk.services.collect.results import closes_to_fetch
 from oddsdesk.services.collect.status import Quota, live_status, usual_poll
 from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.lookup import at_the_books, find_event, find_sport, live_events
-
 
 _CLOSES_A_CALL = 10
 
@@ -135,7 +140,9 @@ def refresh_odds(context: Context, request: RefreshRequest) -> Answer[Refreshed]
 
 
 def _feeds_named(name: str | None) -> list[LiveFeed]:
-    named = [f for f in LIVE_FEEDS if name is None or fold(name) in (fold(f.key), fold(f.about.title))]
+    named = [
+        f for f in LIVE_FEEDS if name is None or fold(name) in (fold(f.key), fold(f.about.title))
+    ]
     if not named:
         choices = [{"feed": feed.key} for feed in LIVE_FEEDS]
         raise Refusal("invalid_argument", "No live odds feed has this name.", alternatives=choices)
@@ -156,7 +163,9 @@ def _refresh_feed(
 ) -> _FeedRefresh:
     odds = replace(usual_poll(feed, context.settings, sport), event=event)
     if request.market_types:
-        odds = replace(odds, market_types=list(dict.fromkeys(map(market_key, request.market_types))))
+        odds = replace(
+            odds, market_types=list(dict.fromkeys(map(market_key, request.market_types)))
+        )
     if (request.regions or request.bookmakers) and feed.options(context.settings).regions:
         bookmakers = list(dict.fromkeys(map(source_key, request.bookmakers or ())))
         odds = replace(odds, regions=request.regions or (), bookmakers=bookmakers)
@@ -192,7 +201,9 @@ def _add_closes(context: Context, done: _FeedRefresh) -> None:
             is_over = event and event.completed
             due = [FeedRequest(feed, "close", sport, event=event)] if is_over else []
         else:
-            games = db.events.search(now, sport=sport, feed=feed.key, starts_after=now - RESULTS_REACH)
+            games = db.events.search(
+                now, sport=sport, feed=feed.key, starts_after=now - RESULTS_REACH
+            )
             due = closes_to_fetch(db, feed, games, now)
     left, why = len(due), f"one call fetches {_CLOSES_A_CALL}; call again for the rest"
     try:

@@ -137,7 +137,9 @@ def plan_of(
     shortest = feed.options(settings).poll_seconds * SECOND
     left = _UNLIMITED_POLLS if feed.about.is_free else budget.left
     plan = make_plan(demands, now, budget.resets_at, left, shortest)
-    return replace(plan, reserve=0, routine_credits=0, score_credits=0) if feed.about.is_free else plan
+    return (
+        replace(plan, reserve=0, routine_credits=0, score_credits=0) if feed.about.is_free else plan
+    )
 
 
 def live_status(

@@ -12,7 +12,7 @@ from oddsdesk.model.quotes import HOME, SIDES, CurrentQuote, Evidence, own_line
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import Instant, rfc3339, seconds
 from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES, imbalance
-from oddsdesk.pricing.current_quotes import replay, with_one_key_a_source
+from oddsdesk.pricing.current_quotes import current_quotes, replay, with_one_key_a_source
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
@@ -90,6 +90,8 @@ class _Story:
 
     query: OpeningClosingQuery
     views: list[View]
+    told_opening: View
+    """The opening prices that a feed states. They have no time, and precede all others."""
     last: View
     """The quotes at the start, or now if that is earlier."""
     close: View
@@ -155,7 +157,8 @@ def _story(
 ) -> _Story:
     db, moment = slate.linker.db, slate.linker.moment
     until = min(moment, event.starts_at)
-    snapshots = with_one_key_a_source(list(db.linked.between(event, market_type, None, until)))
+    stored = db.linked.between(event, market_type, None, until)
+    snapshots = with_one_key_a_source([each for each in stored if each.was_held(query.as_of)])
     views = [
         View(
             event,
@@ -183,7 +186,11 @@ def _story(
         return replace(view, quotes=[item for item in view.quotes if item.quote.subject == subject])
 
     outcome = find_outcome(event, outcomes, query.outcome)
-    return _Story(query, [*map(its_own, views)], its_own(last), its_own(close), subject, outcome)
+    told = current_quotes(db.linked.openings(event, market_type, moment), event.away)
+    opening = its_own(replace(last, quotes=validated(told, event, market_type)))
+    return _Story(
+        query, [*map(its_own, views)], opening, its_own(last), its_own(close), subject, outcome
+    )
 
 
 def _main_quotes(story: _Story, view: View) -> dict[str, CurrentQuote]:
@@ -201,6 +208,7 @@ def _source_moves(story: _Story) -> list[Item[SourceMove]]:
     for view in story.views:
         quotes = _main_quotes(story, view)
         first, final = quotes | first, final | quotes
+    told = _main_quotes(story, story.told_opening)
     closed = {
         source: item
         for view in (story.close, story.last)
@@ -209,14 +217,14 @@ def _source_moves(story: _Story) -> list[Item[SourceMove]]:
     }
     moves = []
     for source in sorted(first):
-        begun, ended = first[source], closed.get(source, final[source])
+        begun, ended = told.get(source, first[source]), closed.get(source, final[source])
         move = SourceMove(
             source=source, opening=None, closing=None, line_move=_move(story, begun, ended)
         )
-        if begun.snapshot.timing == "timed":
+        if begun.snapshot.timing in ("timed", "opening"):
             move["opening"] = _source_mark(story, begun)
-        elif begun.snapshot.timing == "pre_closing":
-            move["pre_closing"] = _source_mark(story, begun)
+        if first[source].snapshot.timing == "pre_closing":
+            move["pre_closing"] = _source_mark(story, first[source])
         if source in closed:
             move["closing"] = _source_mark(story, ended)
         elif ended.snapshot.timing == "timed":

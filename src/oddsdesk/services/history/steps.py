@@ -8,7 +8,6 @@ from oddsdesk.model.quotes import CurrentQuote, Evidence, Timing
 from oddsdesk.model.time import Instant
 from oddsdesk.model.trading import BookSnapshot
 from oddsdesk.pricing.current_quotes import current_quotes, replay
-from oddsdesk.services.context import Transaction
 from oddsdesk.services.game_contracts import LinkedContract
 from oddsdesk.services.games import Linker
 from oddsdesk.services.odds.contract_quotes import contract_quotes
@@ -30,11 +29,13 @@ class Steps(NamedTuple):
 
 
 def feed_steps(
-    db: Transaction, event: Event, market_type: str, since: Instant | None, until: Instant
+    linker: Linker, event: Event, market_type: str, since: Instant | None, until: Instant
 ) -> Steps:
     """Replay what the odds feeds showed of a market."""
-    before = [] if since is None else db.linked.latest(event, market_type, since - 1)
-    snapshots = db.linked.between(event, market_type, since, until)
+    linked, as_of = linker.db.linked, linker.as_of
+    latest = [] if since is None else linked.latest(event, market_type, since - 1)
+    before = [snapshot for snapshot in latest if snapshot.was_held(as_of)]
+    snapshots = (s for s in linked.between(event, market_type, since, until) if s.was_held(as_of))
     steps = (
         Step(arrived[-1].known_at, arrived[-1].timing, current, [s.evidence for s in arrived])
         for arrived, current in replay(before, snapshots, event.away)

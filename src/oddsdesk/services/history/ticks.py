@@ -95,7 +95,7 @@ def get_ticks(context: Context, query: TicksQuery) -> Answer[list[Tick]]:
                 _Seen(market_type, venue, subject=None, outcomes=outcomes_of(market_type, its))
             )
         wanted, missing = _filter(slate, event, types, query, seen)
-        markets = [(key, feed_steps(db, event, key, since, until)) for key in types] + [
+        markets = [(key, feed_steps(slate.linker, event, key, since, until)) for key in types] + [
             (key, contract_steps(slate.linker, event, its, since, until))
             for (key, _), its in by_market.items()
         ]

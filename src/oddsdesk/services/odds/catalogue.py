@@ -10,8 +10,10 @@ from oddsdesk.model.contracts import VENUES, ListedEvent
 from oddsdesk.model.events import Event, EventStatus
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.sources import FeedName, SourceKind, feed_rights, source_of
+from oddsdesk.model.sports import sport_key
 from oddsdesk.model.time import Instant, optional_time, rfc3339, seconds_since
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text, Time
+from oddsdesk.services.collect.on_demand import fetch_if_old
 from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import (
@@ -150,6 +152,9 @@ class EventRow(TypedDict):
 def list_events(context: Context, query: EventsQuery) -> Answer[list[EventRow]]:
     """List upcoming and then past events, with the sportsbooks' before the venues' in each."""
     pager, gaps = Pager(query, context.clock()), sync_if_due(context, query.feed)
+    if query.sport and not query.cursor and query.feed not in VENUES:
+        sport, is_past = query.sport, query.status == "finished"
+        gaps = [*gaps, *fetch_if_old(context, lambda _: sport_key(sport), results=is_past)]
     with context.store.read() as db:
         filters: dict[str, Any] = {
             "words": search_words(query.query or ""),

@@ -10,6 +10,7 @@ from oddsdesk.model.markets import H2H, main_market_type, market_key
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.time import MINUTE
 from oddsdesk.services.answers import Paged, Pager
+from oddsdesk.services.collect.on_demand import fetch_if_old
 from oddsdesk.services.context import Context
 from oddsdesk.services.game_contracts import ParsedListings
 from oddsdesk.services.games import Linker
@@ -88,18 +89,28 @@ def read_refreshed(
 ) -> Iterator[RefreshedSlate]:
     """Load a slate of one game. It is read a second time only if a venue had to be asked."""
     parsed: ParsedListings = {}
+    failed = fetch_if_old(context, lambda db: _sport_to_fetch(context, db, query))
     with context.store.read() as db:
         slate, event = _event_asked_for(context, db, query, parsed)
         refreshed = [] if getattr(query, "cursor", None) else [event]
         if not (old := old_listings(context, slate, refreshed, query.market_type)):
-            yield RefreshedSlate(slate, select(slate, event, query, reference, as_bets=as_bets), [])
+            selection = select(slate, event, query, reference, as_bets=as_bets)
+            yield RefreshedSlate(slate, selection, failed)
             return
     session = VenueSession(context)
     refresh_listings(session, old)
     with context.store.read() as db:
         slate, event = _event_asked_for(context, db, query, parsed)
         selection = select(slate, event, query, reference, as_bets=as_bets)
-        yield RefreshedSlate(slate, selection, list(session.missing))
+        yield RefreshedSlate(slate, selection, [*failed, *session.missing])
+
+
+def _sport_to_fetch(context: Context, db: "Transaction", query: EventMarkets) -> str | None:
+    """Return the sport of a game that is still ahead, if its present prices are asked for."""
+    if query.as_of is not None or getattr(query, "cursor", None):
+        return None
+    game = Linker(db, context.clock()).find(query.event_id)
+    return game.sport if game and game.status == "upcoming" else None
 
 
 def _event_asked_for(

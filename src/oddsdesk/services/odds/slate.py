@@ -110,7 +110,7 @@ class SlateLoader:
             return []
         latest = self.linker.db.linked.latest_of(markets)
         views = [
-            view_from(list(filter(self._counts, snapshots)), event, market_type, moment)
+            view_from(self._counted(snapshots), event, market_type, moment)
             for (event, market_type, moment), snapshots in zip(markets, latest, strict=True)
         ]
         prices, pending = self.linker.contracts, []
@@ -126,6 +126,9 @@ class SlateLoader:
             quotes = contract_quotes(views[at].event, prices.best_prices(linked, by))
             views[at] = with_contracts(views[at], list(quotes))
         return views
+
+    def _counted(self, snapshots: list[StoredSnapshot]) -> list[StoredSnapshot]:
+        return [s for s in filter(self._counts, snapshots) if s.was_held(self.linker.as_of)]
 
     def closes(self, at_start: Sequence[View], reference: Sequence[str] | None) -> list[View]:
         """Return the quotes at each start or, if too few sources had any, when enough last did."""

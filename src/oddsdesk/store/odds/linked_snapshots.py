@@ -55,6 +55,14 @@ class LinkedSnapshots:
             streams.append(_restated(event, link, theirs, since, until))
         return iter(heapq.merge(*streams, key=_known_at))
 
+    def openings(self, event: Event, market_type: str, until: Instant) -> list[StoredSnapshot]:
+        """Return the opening prices that any feed had told by then, oldest telling first."""
+        found = self.own.openings(event.event_id, market_type, until)
+        for link in event.book_links:
+            theirs = self.own.openings(link.event_id, market_type, until)
+            found += _restated(event, link, theirs, None, until)
+        return sorted(found, key=_known_at)
+
     def times(self, markets: Sequence[GameMarketAt]) -> list[list[Instant]]:
         """Return the times of each market's snapshots by then, newest first."""
         keys = [[(key, name, until) for key in _ids(event)] for event, name, until in markets]

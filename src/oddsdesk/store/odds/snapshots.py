@@ -20,9 +20,10 @@ from sqlalchemy import (
 )
 
 from oddsdesk.model.access import Grants
+from oddsdesk.model.feeds import ODDS_FEEDS
 from oddsdesk.model.markets import market_order
 from oddsdesk.model.quotes import Evidence, Quote, StoredSnapshot
-from oddsdesk.model.scopes import source_in
+from oddsdesk.model.scopes import OPENING, source_in
 from oddsdesk.model.time import Instant
 from oddsdesk.store.core.given import given, given_table
 from oddsdesk.store.core.grants import GrantedQueries, among
@@ -52,15 +53,18 @@ def _known_by(asked: Subquery) -> Select[Any]:
     )
 
 
-def _scopes_of(asked: Subquery) -> FromClause:
-    return asked.join(scopes, and_(*(scopes.c[k.name] == k for k in asked.c if k.name in scopes.c)))
+def _scopes_of(asked: Subquery, *, opening: bool = False) -> FromClause:
+    """Join the scopes. Opening prices stand apart, so that no read takes them for current ones."""
+    kind = scopes.c.scope == OPENING if opening else scopes.c.scope != OPENING
+    keys = (scopes.c[key.name] == key for key in asked.c if key.name in scopes.c)
+    return asked.join(scopes, and_(*keys, kind))
 
 
 def _snapshots_in(wanted: FromClause, *keys: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
     held = snapshots.c
     return (
         select(held.scope, held.timing, held.home, held.quotes, captures.c.sha256, captures.c.feed)
-        .add_columns(held.known_at, held.event_id, held.market_type)
+        .add_columns(held.known_at, captures.c.captured_at, held.event_id, held.market_type)
         .select_from(wanted)
         .join(snapshots, and_(*(held[key.name] == key for key in keys)))
         .join(captures, captures.c.id == held.capture_id)
@@ -82,6 +86,9 @@ _of_markets = _snapshots_in(_scopes_of(_markets), *scopes.c).where(
     snapshots.c.known_at <= _markets.c.until
 )
 _BETWEEN = _of_markets.where(snapshots.c.known_at >= bindparam("since"))
+_OPENINGS = _snapshots_in(_scopes_of(_markets, opening=True), *scopes.c).where(
+    snapshots.c.known_at <= _markets.c.until
+)
 _TIMES = _of_markets.with_only_columns(_markets, snapshots.c.known_at).distinct().order_by(None)
 _HISTORIES = _snapshots_in(_scopes_of(_events), *scopes.c).where(
     snapshots.c.known_at <= _events.c.until
@@ -109,6 +116,11 @@ class OddsSnapshots(GrantedQueries):
             "since": -END_OF_TIME if since is None else since
         }
         return filter(None, map(self._seen, self.connection.execute(_BETWEEN, span).all()))
+
+    def openings(self, event_id: str, market_type: str, until: Instant) -> list[StoredSnapshot]:
+        """Return the opening prices that a feed had told by then, oldest telling first."""
+        rows = self.connection.execute(_OPENINGS, given([(event_id, market_type, until)]))
+        return list(filter(None, map(self._seen, rows.all())))
 
     def times(self, markets: Set[MarketAt]) -> dict[MarketAt, set[Instant]]:
         """Return the times of each market's snapshots by then."""
@@ -140,7 +152,10 @@ class OddsSnapshots(GrantedQueries):
     def with_several_scopes(self, limit: int) -> list[str]:
         """Return the latest events that have a market with snapshots of several scopes."""
         several = (
-            select(scopes.c.event_id).group_by("event_id", "market_type").having(func.count() > 1)
+            select(scopes.c.event_id)
+            .where(scopes.c.scope != OPENING)
+            .group_by("event_id", "market_type")
+            .having(func.count() > 1)
         )
         latest = select(events.c.event_id).where(
             events.c.event_id.in_(several), *seen_events(self.grants)
@@ -153,7 +168,7 @@ class OddsSnapshots(GrantedQueries):
 
         A snapshot that is left with no quote stays, since it may withdraw a granted source.
         """
-        scope, timing, home, text, sha256, feed, known_at = row[:7]
+        scope, timing, home, text, sha256, feed, known_at, captured_at = row[:8]
         sources = self.grants.sources
         if not self.grants.has_feed(feed):
             return None
@@ -162,7 +177,9 @@ class OddsSnapshots(GrantedQueries):
             if source_in(scope) not in (None, *sources):
                 return None
             quotes = [quote for quote in quotes if quote.source in sources]
-        return StoredSnapshot(scope, timing, home, quotes, Evidence(sha256, feed, known_at))
+        fetched_at = captured_at if timing == "closing" and not ODDS_FEEDS[feed].is_table else None
+        evidence = Evidence(sha256, feed, known_at)
+        return StoredSnapshot(scope, timing, home, quotes, evidence, fetched_at=fetched_at)
 
 
 @lru_cache(maxsize=256)
