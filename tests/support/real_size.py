@@ -142,7 +142,7 @@ class RealKalshi(k.Kalshi):
 
     def __init__(self, clock, events=15_000):
         super().__init__()
-        self.outlines, self._series_count = Outlines(events, 8, clock, seed=1), events * 96 // 100
+        self.outlines, self._series_count = Outlines(events, 8, clock, seed=11), events * 96 // 100
 
     def event_ticker(self, outline):
         if game := self.outlines.games.get(outline.number):

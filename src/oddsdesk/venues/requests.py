@@ -110,7 +110,8 @@ def pages(ask: Ask, request: VenueRequest, cursor: str | None = None) -> Iterato
         if not (cursor := next_cursor(request, page.facts)):
             return
         # A venue that ignores a cursor sends its first page again, and maybe a new cursor with it.
-        listed = tuple(contract.market_id for contract, _ in page.facts.contracts)
+        facts = page.facts
+        listed = (*(contract.market_id for contract, _ in facts.contracts), *facts.ranked_events)
         marks = {cursor, hash(listed)} if listed else {cursor}
         if marks & used:
             raise Refusal(
@@ -119,7 +120,6 @@ def pages(ask: Ask, request: VenueRequest, cursor: str | None = None) -> Iterato
                 "list would never end. Try again later; if it lasts, upgrade oddsdesk.",
             )
         used |= marks
-        facts = page.facts
         empty = 0 if listed or facts.records or facts.row_stamps else empty + 1
         if empty >= _MOST_EMPTY_PAGES:
             raise Refusal(

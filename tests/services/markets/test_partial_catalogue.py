@@ -123,6 +123,20 @@ def test_an_event_of_which_one_market_is_held_is_read_whole_when_asked_for(
     assert set(ids(answer)) == {p.market_id("busy"), p.market_id("quiet")}
 
 
+def test_a_comparison_finds_a_quiet_match_through_the_other_venues_search(
+    desk, home, sync, large, kalshi, polymarket
+):
+    question = "Will Ana Marlow win the Harbour Cup?"
+    kalshi.add(k.event("KXCUP-25", question), k.market("KXCUP-25-AM", "Ana Marlow"))
+    polymarket.add(p.event("cup", question), p.market("cup", question))
+    sync("kalshi"), sync("polymarket")
+    assert p.market_id("cup") not in stored(home)
+
+    answer = desk.call("compare_venues", market_id="KXCUP-25-AM")
+
+    assert p.market_id("cup") in ids(answer)
+
+
 def test_kalshis_events_are_searchable_while_its_series_have_not_come(desk, kalshi):
     go_on = threading.Event()
     kalshi.override("v2/series$", lambda usual: go_on.wait(30) and usual())

@@ -49,6 +49,12 @@ def candidates(db: Transaction, question: Question, venue: Venue) -> list[Listed
     return list(db.contracts.by_ids(list(dict.fromkeys(found))[:_MOST_CANDIDATES]))
 
 
+def search_words(question: Question) -> str:
+    """Return the question's few most telling words, for a venue's own search."""
+    names, words, _ = _terms(question)
+    return " ".join(spellings[0] for spellings in (*names, *words)[:_MOST_NAMES])
+
+
 def _terms(question: Question) -> tuple[SearchTerms, SearchTerms, SearchTerms]:
     """Return the question's search terms: leading names, other words, and figures with the day."""
     wording = question.wording

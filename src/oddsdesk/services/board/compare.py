@@ -18,15 +18,18 @@ from oddsdesk.model.trading import OrderBook
 from oddsdesk.model.venues import profile_of
 from oddsdesk.pricing.depth import Extent
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
-from oddsdesk.services.board.candidates import candidates
+from oddsdesk.services.board.candidates import candidates, search_words
 from oddsdesk.services.board.depth import StoredContract, depth_of, with_books, worth_saying
 from oddsdesk.services.board.pairs import Comparer
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
+from oddsdesk.services.jobs import wait_for
 from oddsdesk.services.markets.books import cost_of
+from oddsdesk.services.markets.completeness import is_complete
 from oddsdesk.services.markets.events import sync_if_due
 from oddsdesk.services.markets.finding import MarketId, find_market
-from oddsdesk.services.markets.session import VenueSession, expected_venues
+from oddsdesk.services.markets.own_search import OWN_SEARCH_SECONDS, start_own_searches
+from oddsdesk.services.markets.session import VenueSession, expected_venues, why_not_called
 from oddsdesk.services.odds.refresh import refresh_books
 from oddsdesk.venues.registry import url_of
 
@@ -88,6 +91,8 @@ def compare_venues(context: Context, query: CompareQuery) -> Answer[list[Compari
     expected = expected_venues(context, venues)
     for venue in () if named else expected:
         session.missing += sync_if_due(context, venue)
+    if not (named or query.cursor):
+        _search_partial_catalogues(session, listed, expected)
     pager = Pager(query, context.clock())
     with context.store.read() as db:
         comparer = Comparer(db, listed, pager.now)
@@ -123,6 +128,20 @@ def compare_venues(context: Context, query: CompareQuery) -> Answer[list[Compari
     )
     answer.evidence = [listed.evidence, *answer.evidence]
     return answer
+
+
+def _search_partial_catalogues(session: VenueSession, listed: Listed, venues: list[Venue]) -> None:
+    """Ask the own search of each venue whose match a sync may not have brought."""
+    context, is_open = session.context, listed.contract.status == "open"
+    if not (called := [venue for venue in venues if not why_not_called(context, venue)]):
+        return
+    with context.store.read() as db:
+        states, now = db.venues.syncs(), context.clock()
+        partial = [venue for venue in called if not is_complete(states[venue], now)]
+        words = search_words(Comparer(db, listed, now).question) if partial else ""
+    if words:
+        searches = start_own_searches(session, words, partial, open_only=is_open)
+        wait_for(searches, OWN_SEARCH_SECONDS)
 
 
 def _others(db: "Transaction", comparer: Comparer, venues: list[Venue]) -> list[Listed]:

@@ -1,6 +1,6 @@
 """Reads a venue's lists of markets for a sync or a search, and checks that they are whole."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -24,12 +24,18 @@ def is_usable(context: Context, venue: Venue, request: VenueRequest) -> bool:
     return not (request.is_optional and is_moved) or request.base in settings.model_fields_set
 
 
-def with_followers(ask: Ask, request: VenueRequest, facts: VenueFacts) -> Iterator[VenueFacts]:
-    """Yield a page's facts, and then those of the requests that the page leads to."""
+def with_followers(
+    ask: Ask, request: VenueRequest, facts: VenueFacts, events_read: Container[str] = ()
+) -> Iterator[VenueFacts]:
+    """Yield a page's facts, and then those of the requests that the page leads to.
+
+    A ranking does not lead again to the events whose keys are in `events_read`.
+    """
     if request.covers == "open" and {each.status for each, _ in facts.contracts} == {"unknown"}:
         raise _changed(f"No market in {request.path} has a status that this version knows.")
     yield facts
-    for follower in request.then(facts):
+    unread = [key for key in facts.ranked_events if key not in events_read]
+    for follower in request.then(replace(facts, ranked_events=unread)):
         try:
             yield from (page.facts for page in islice(pages(ask, follower), _MOST_PAGES_FOLLOWED))
         except Refusal as refusal:

@@ -118,6 +118,7 @@ class _Sync:
         self._context, self._venue, self._lease, self._watcher = context, venue, lease, watcher
         self._ask = partial(fetch_and_keep, context, venue)
         self._counted: set[str] = set()
+        self._events_read: set[str] = set()
         with context.store.read() as db:
             self._state = db.venues.syncs()[venue]
 
@@ -175,7 +176,7 @@ class _Sync:
 
     def _list(self, walk: CataloguePass, request: VenueRequest) -> Iterator[None]:
         for facts, _ in pages(self._ask, request, walk.next_cursor):
-            for each in with_followers(self._ask, request, facts):
+            for each in with_followers(self._ask, request, facts, self._events_read):
                 self._count(walk, each)
             walk.list_pages += 1
             walk.next_cursor = next_cursor(request, facts)
@@ -197,6 +198,7 @@ class _Sync:
         new = {contract.market_id for contract, _ in facts.contracts} - self._counted
         if not walk.is_full:
             self._counted |= new
+            self._events_read |= {each.key for each in facts.events if not each.is_implied}
         walk.pages += 1
         walk.markets += len(new)
         walk.events += len({event.event_id for event in facts.events})

@@ -62,11 +62,13 @@ def _broad() -> list[VenueRequest]:
     winners = {code: f"KX{code}{_WINNER_SERIES.get(code, 'GAME')}" for code in codes}
     early = [_traded(1000, 40), *(_games(winners.pop(code)) for code in _MAIN_LEAGUES)]
     later = [
-        _busiest(4000, order_by="trending"),
+        _busiest(1000, order_by="trending"),
         *(_games(f"KX{code}{kind}") for code in _MAIN_LEAGUES for kind in ("SPREAD", "TOTAL")),
-        _busiest(3000, order_by="event-volume"),
+        # "Trending" only comes near to the order of volume, so it is read far down.
+        _busiest(11_000, order_by="trending"),
+        _busiest(1000, order_by="event-volume"),
         _busiest(1000, order_by="trending", category="Mentions"),
-        replace(_open_events(), covers="open", most_markets=3000),
+        replace(_open_events(), covers="open", most_markets=2000),
         *map(_games, winners.values()),
     ]
     return [
