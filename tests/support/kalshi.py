@@ -122,6 +122,8 @@ class Kalshi(VenueServer):
         (BASE + pattern, name)
         for pattern, name in (
             ("/series", "_series_list"),
+            ("/series/fee_changes", "_series_fee_changes"),
+            ("/events/fee_changes", "_event_fee_changes"),
             ("/series/([^/]+)", "_one_series"),
             ("/series/([^/]+)/markets/([^/]+)/candlesticks", "_live_candles"),
             ("/events", "_events"),
@@ -142,6 +144,7 @@ class Kalshi(VenueServer):
         self.candles = {}
         """By ticker and minutes a period."""
         self.trades, self.milestones = [], []
+        self.series_fee_changes, self.event_fee_changes = [], []
         self.cutoff = at(-90 * 1440)
         self._of_event = defaultdict(list)
 
@@ -265,6 +268,15 @@ class Kalshi(VenueServer):
         ):
             raise _error(404, "not_found")
         return {"market": self.markets[ticker]}
+
+    def _series_fee_changes(self, query):
+        """Those that have been made by the tests' usual time are listed only on request."""
+        earliest = "" if query.get("show_historical") == "true" else at(-30)
+        listed = [each for each in self.series_fee_changes if each["scheduled_ts"] > earliest]
+        return {"series_fee_change_arr": listed}
+
+    def _event_fee_changes(self, query):
+        return self._paged("event_fee_changes", self.event_fee_changes, query, 100, 1000)
 
     def _book(self, _, ticker):
         return self.books.get(ticker, book())

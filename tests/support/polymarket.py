@@ -8,6 +8,9 @@ from tests.support.clock import at, from_now
 from tests.support.venue_server import Rejected, VenueServer, position_of, unix
 
 WALLET = "0x" + "a1" * 20
+DAYS_KEPT = {60: 7, 300: 60, 1800: 90, 10800: None, 43200: None}
+"""The widths of price history that are served, in seconds, and for how long each is kept."""
+UNSET_PRICE = "69"
 
 
 def condition(slug):
@@ -138,6 +141,7 @@ class Polymarket(VenueServer):
         self.prices = {}
         """By slug and seconds a bucket: times, each with the first outcome's price."""
         self.payouts, self.trades = {}, []
+        self.now = at(-30)
         self._event_of, self._of_event = {}, {}
 
     @property
@@ -258,6 +262,9 @@ class Polymarket(VenueServer):
         if not least <= bucket <= 86400:
             raise _invalid("bucket_seconds")
         slug, outcome = self._with_asset(query["token_id"])
+        if days := DAYS_KEPT.get(bucket):
+            days = min(days, 30) if "interval" in query else days
+            first = max(first, unix(self.now) - days * 86400)
         rows = [
             {
                 "timestamp": unix(time),
@@ -265,7 +272,7 @@ class Polymarket(VenueServer):
                 "resolution_seconds": bucket,
             }
             for time, price in self.prices.get((slug, bucket), ())
-            if first <= unix(time) < last
+            if first <= unix(time) < last and bucket in DAYS_KEPT
         ]
         return self._data(rows, query, 10_000)
 
@@ -274,8 +281,14 @@ class Polymarket(VenueServer):
         if len(asked) > 20 or any(len(each) != 66 for each in asked):
             raise _invalid("condition_id")
         rows = [
-            {"condition_id": condition(slug), "status": status, "payouts": payouts}
+            {"condition_id": condition(slug), "status": status} | self._result(slug, payouts)
             for slug, (status, payouts) in self.payouts.items()
             if condition(slug) in asked
         ]
         return {"data": rows}
+
+    def _result(self, slug, payouts):
+        """An ordinary market states the oracle's price for the first outcome, and no payouts."""
+        if self.markets[slug].get("version") == "v2":
+            return {"payouts": payouts}
+        return {"price": str(payouts[0] * 10**12) if payouts else UNSET_PRICE}

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.anyio
 @pytest.mark.slow
 async def test_a_new_user_goes_from_a_search_to_a_cost_and_the_resources(kalshi, polymarket, era):
     polymarket.books[SLUG] = [("0.48", "9")], [("0.52", "200")]
-    polymarket.prices[SLUG, 86400] = [(at(-1080), 0.5)]
+    polymarket.prices[SLUG, 43200] = [(at(-1080), 0.5)]
     polymarket.trades = [p.trade(at(-40))]
 
     async with connect_in_process(era) as client:

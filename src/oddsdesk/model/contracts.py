@@ -29,6 +29,25 @@ class FeeSchedule(Struct, frozen=True):
     maker_share: Decimal = Decimal(0)
 
 
+class FeeChange(NamedTuple):
+    """A change that a venue has announced to the fee of a series, or to an event's override."""
+
+    of: Literal["series", "event"]
+    key: str
+    at: Instant
+    fee_type: str | None
+    fee_multiplier: Decimal | None
+
+
+class AnnouncedFees(Struct, omit_defaults=True):
+    """A venue's fee changes as they were last read, each with the first capture that had it."""
+
+    asked_at: Instant = 0
+    changes: list[tuple[FeeChange, Evidence]] = []
+    failure: tuple[Code, str] | None = None
+    """Why the last reading failed, in which case the changes are from an earlier one."""
+
+
 class Series(Struct, omit_defaults=True, gc=False):
     """A template for a venue's events, which sets their fees."""
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from typing import Literal, NamedTuple
 
-from oddsdesk.model.contracts import Contract, Listings, Series, Terms, VenueEvent
+from oddsdesk.model.contracts import Contract, FeeChange, Listings, Series, Terms, VenueEvent
 from oddsdesk.model.events import Listing
 from oddsdesk.model.quotes import OddsSnapshot
 from oddsdesk.model.time import Instant
@@ -77,6 +77,7 @@ class VenueFacts:
     events: list[VenueEvent] = field(default_factory=list)
     contracts: list[tuple[Contract, Terms]] = field(default_factory=list)
     records: list[Record] = field(default_factory=list)
+    fee_changes: list[FeeChange] = field(default_factory=list)
     bad_rows: list[BadRow] = field(default_factory=list)
     cursor: str | None = None
     row_count: int = 0

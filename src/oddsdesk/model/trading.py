@@ -43,6 +43,8 @@ class ContractTrade(NamedTuple):
     taker_bought: bool
     trade_id: str | None = None
     is_block: bool = False
+    asset: str | None = None
+    """If set, the venue named no outcome, and the trade is in this asset's terms."""
 
 
 class BookSnapshot(Struct, tag="book", gc=False):
@@ -71,7 +73,9 @@ class Resolution(Struct, tag="resolution", gc=False):
 Record = BookSnapshot | History | Trades | Resolution
 """What one capture says of one contract, beside its listing."""
 
-ResponseKind = Literal["catalogue", "book", "history", "trades", "resolution", "cutoff", "ranking"]
+ResponseKind = Literal[
+    "catalogue", "book", "history", "trades", "resolution", "fee_changes", "cutoff", "ranking"
+]
 
 R = TypeVar("R", bound=Record)
 

@@ -6,7 +6,7 @@ book for each market, the fee in the listing, no key and no stream.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Protocol
 
 from oddsdesk.feeds.formats.documents import Document
@@ -36,6 +36,7 @@ class SeriesClient(Protocol):
     def event(self, key: str) -> VenueRequest: ...
     def series(self, key: str) -> VenueRequest: ...
     def open_events_of(self, series_key: str) -> VenueRequest: ...
+    def fee_changes(self) -> list[VenueRequest]: ...
 
 
 class Adapter(ABC):
@@ -51,6 +52,8 @@ class Adapter(ABC):
     """Whether `recognise` needs a field that no other venue has, and so is asked first."""
     has_minimum_sizes = True
     history_price = "the venue's indicative price"
+    history_kept_for: Mapping[int, int] = {}
+    """How long the venue surely keeps each history step that it does not keep for ever."""
     books_a_request = 1
 
     def __init__(self, name: Venue) -> None:

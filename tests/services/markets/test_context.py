@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.support import kalshi as k
@@ -74,12 +76,22 @@ def test_the_context_has_the_rules_the_strike_the_fee_and_the_books_prices(desk,
     assert [each["kind"] for each in data["recordings"]] == ["book"]
 
 
-@pytest.mark.parametrize(("status", "payouts"), [("resolved", [0, 1]), ("proposed", [None, None])])
+@pytest.mark.parametrize("version", ["v1", "v2"])
+@pytest.mark.parametrize(
+    ("status", "stated", "payouts"),
+    [
+        ("resolved", [0, 1_000_000], [0, 1]),
+        ("resolved", [1_000_000, 0], [1, 0]),
+        ("resolved", [500_000, 500_000], [0.5, 0.5]),
+        ("resolved", None, [None, None]),
+        ("proposed", [0, 1_000_000], [None, None]),
+    ],
+)
 def test_a_polymarket_result_counts_only_once_it_is_resolved(
-    desk, clock, polymarket, status, payouts
+    desk, polymarket, version, status, stated, payouts
 ):
-    polymarket.markets[SLUG]["closed"] = True
-    polymarket.payouts[SLUG] = status, [0, 1_000_000]
+    polymarket.markets[SLUG] |= {"closed": True, "version": version, "positionIds": p.assets(SLUG)}
+    polymarket.payouts[SLUG] = status, stated
 
     data = desk.call("get_market_context", market_id=SLUG)["data"]
 
@@ -93,3 +105,38 @@ def test_a_market_that_the_venue_has_dropped_says_so(desk, clock, kalshi):
     clock.set(at(0))
 
     assert "no longer lists" in notes(desk.call("get_market_context", market_id=TICKER))
+
+
+def test_a_saved_result_that_states_a_price_settles_its_market(desk, save):
+    save(p.market(closed=True), captured_at=at(-40))
+    result = {"condition_id": p.condition(SLUG), "status": "resolved", "price": str(10**18)}
+
+    assert save({"data": [result], "pagination": {}}, captured_at=at(-35))["ok"]
+    assert desk.call("get_market_context", market_id=SLUG)["data"]["outcomes"][0]["payout"] == 1
+
+
+@pytest.mark.parametrize("title", ["Harbour regatta winner?", "¿?", "../../x?y=1#z " * 30])
+def test_a_kalshi_link_has_the_share_form_and_leads_back_to_its_market(desk, kalshi, title):
+    ticker = "KXGULLS-25-T9.5+"
+    kalshi.add(k.event(title=title), k.market(ticker))
+
+    url = desk.call("get_market_context", market_id=ticker)["data"]["url"]
+
+    assert re.fullmatch(
+        r"https://kalshi\.com/markets/kxgulls/[a-z0-9-]{1,30}/kxgulls-25"
+        r"\?op_market_ticker=KXGULLS-25-T9\.5%2B",
+        url,
+    )
+    assert desk.call("get_market_context", market_id=url)["data"]["market_id"] == f"kalshi:{ticker}"
+
+
+def test_an_event_has_its_archived_markets_beside_its_live_ones(desk, kalshi):
+    archived = "KXGULLS-25-OUT"
+    kalshi.add(k.event(), k.market(archived, **k.settled(-200 * 1440, "no")))
+
+    answer = desk.call("get_market_context", market_id="KXGULLS-25")
+
+    assert {each["market_id"]: each["status"] for each in answer["alternatives"]} == {
+        f"kalshi:{TICKER}": "open",
+        f"kalshi:{archived}": "settled",
+    }

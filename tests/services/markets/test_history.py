@@ -51,11 +51,11 @@ def test_a_market_settled_before_the_cut_off_is_read_from_the_historical_routes(
 
 
 def test_an_empty_interval_gives_a_coarser_one_and_says_so(desk, polymarket):
-    polymarket.prices[SLUG, 3600] = [(at(-120), 0.4), (at(-60), 0.5)]
+    polymarket.prices[SLUG, 1800] = [(at(-120), 0.4), (at(-60), 0.5)]
 
     answer = desk.call("get_market_history", market_id=SLUG, interval="1m", start=at(-200))
 
-    assert (prices(answer), answer["data"]["interval"]) == ([0.4, 0.5], "1h")
+    assert (prices(answer), answer["data"]["interval"]) == ([0.4, 0.5], "30m")
     assert "points 1m apart: There are none" in notes(answer)
 
 
@@ -111,11 +111,11 @@ def test_an_interval_that_the_venue_lacks_is_summed_from_a_finer_one(desk, kalsh
     ]
 
 
-@pytest.mark.parametrize("days", [1, 30, 400])
+@pytest.mark.parametrize("days", [1, 30, 100, 400])
 def test_by_default_a_markets_whole_life_is_one_small_page(desk, polymarket, days):
     polymarket.markets[SLUG]["startDate"] = at(-days * DAY)
-    for step in (5, 60, DAY):
-        minutes = range(-days * DAY, -30, step)[:2000]
+    for step in (5, 30, 180, 720):
+        minutes = range(-days * DAY, -30, step)[-2000:]
         polymarket.prices[SLUG, step * 60] = [(at(minute), 0.512) for minute in minutes]
 
     answer = desk.call("get_market_history", market_id=SLUG)
@@ -124,6 +124,36 @@ def test_by_default_a_markets_whole_life_is_one_small_page(desk, polymarket, day
     assert (last - first).total_seconds() > 0.95 * days * 86400
     assert (answer["page"], answer["missing"]) == ({}, [])
     assert len(json.dumps(answer, separators=(",", ":"))) < 10_000
+
+
+@pytest.fixture
+def long_life(polymarket):
+    """A market of 100 days, priced at every width for as long as the venue keeps that."""
+    polymarket.markets[SLUG]["startDate"] = at(-100 * DAY)
+    for step in (30, 180, 720):
+        minutes = range(-100 * DAY + step, -30, step)
+        polymarket.prices[SLUG, step * 60] = [(at(minute), 0.5) for minute in minutes]
+
+
+@pytest.mark.parametrize("interval", ["4h", "6h", "1d", "1w"])
+def test_a_coarse_interval_reaches_back_to_the_markets_first_week(desk, long_life, interval):
+    answer = desk.call("get_market_history", market_id=SLUG, interval=interval)
+
+    assert (answer["data"]["interval"], answer["missing"]) == (interval, [])
+    assert answer["data"]["points"][0]["at"] < at(-93 * DAY)
+
+
+def test_a_fine_interval_says_that_the_venue_has_dropped_its_early_points(desk, long_life):
+    answer = desk.call("get_market_history", market_id=SLUG, interval="1h")
+
+    assert at(-91 * DAY) < answer["data"]["points"][0]["at"] < at(-89 * DAY)
+    assert "keeps points this fine for about 90 days" in notes(answer)
+
+
+def test_by_default_a_span_is_read_at_a_width_that_is_kept_for_all_of_it(desk, long_life):
+    answer = desk.call("get_market_history", market_id=SLUG, start=at(-95 * DAY), end=at(-85 * DAY))
+
+    assert (answer["data"]["points"][0]["at"], answer["missing"]) == (at(-95 * DAY), [])
 
 
 def test_with_the_venue_down_stored_history_and_trades_are_served(desk, clock, kalshi):
@@ -174,6 +204,25 @@ def test_polymarkets_trades_are_filtered_here_and_shown_for_one_outcome(desk, po
         (0.69, "buy"),
     ]
     assert (no["data"][0]["price"], no["data"][0]["taker_side"]) == (0.3, "buy")
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_a_trade_with_no_outcome_index_is_placed_by_its_asset(desk, polymarket, save, is_saved):
+    unplaced = {"outcome_index": 999}
+    trades = [
+        p.trade(at(-35), 0.7, outcome=0) | unplaced,
+        p.trade(at(-36), 0.2, outcome=1) | unplaced,
+        p.trade(at(-37), 0.1) | unplaced | {"token_id": "123"},
+    ]
+    if is_saved:
+        assert save({"data": trades})["ok"]
+        polymarket.fail("trades", 403)
+    polymarket.trades = trades
+
+    answer = desk.call("get_trades", market_id=SLUG)
+
+    assert [(t["price"], t["taker_side"]) for t in answer["data"]] == [(0.7, "buy"), (0.8, "sell")]
+    assert "1 trade(s): Their outcome is not known" in notes(answer)
 
 
 def test_trades_too_far_back_to_reach_are_not_reported_as_none(desk, polymarket):

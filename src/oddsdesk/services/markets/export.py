@@ -109,7 +109,7 @@ def export_trades(context: Context, out: Path, options: SpanOptions) -> Exported
         found = (
             read_trades(session, contract, start, end, None)
             if options.market_ids
-            else stored_trades(context, contract, start, end)
+            else stored_trades(session, contract, start, end)
         )
         for trade, _ in reversed(found):
             *cells, is_block = trade_row(contract, 0, trade).values()

@@ -10,6 +10,7 @@ from oddsdesk.model.contracts import FeeSchedule, Listed, Terms
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.time import HOUR, Instant, rfc3339
+from oddsdesk.services.markets.fee_changes import FeeChanges, refresh_fee_changes
 from oddsdesk.services.markets.finding import NO_LISTING, has_listing
 from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.venues.base import SeriesClient
@@ -28,20 +29,22 @@ class Fee(NamedTuple):
 
 
 class StoredFees:
-    """Reads the fee schedules of any number of markets in two statements, and calls no venue."""
+    """Reads the fee schedules of any number of markets in a few statements, and calls no venue."""
 
     def __init__(self, db: "Transaction", markets: Iterable[Listed], now: Instant) -> None:
         ids = {each.event.event_id for each in markets if each.event and _series_client(each)}
         self._now = now
         self.events = db.contracts.events_of(ids, now) if ids else {}
         self.series = db.contracts.cited_series([held.event for held in self.events.values()])
+        venues = {held.event.venue for held in self.events.values()}
+        self._changes = {venue: FeeChanges(db.venues.announced_fees(venue)) for venue in venues}
 
     def of(
         self, listed: Listed, terms: Terms, as_of: Instant | None, *, is_listed: bool = True
     ) -> Fee:
         """Return a market's fee schedule. Where there is none, its `missing` says why."""
         if _series_client(listed):
-            fee, why = self._from_series(listed)
+            fee, why = self._from_series(listed, self._now if as_of is None else as_of)
         else:
             fee = Fee(terms.fee, [listed.evidence])
             why = "The listing held states no fee schedule." if is_listed else NO_LISTING
@@ -61,19 +64,24 @@ class StoredFees:
             )
         return fee
 
-    def _from_series(self, listed: Listed) -> tuple[Fee, str]:
+    def _from_series(self, listed: Listed, at: Instant) -> tuple[Fee, str]:
         if listed.event is None or (held := self.events.get(listed.event.event_id)) is None:
             return Fee(None, []), "The market's series is not known."
-        event, series, missing = held.event, self.series.get(held.event.event_id), []
-        schedule = adapter_of(event.venue).series_fee(series[0] if series else None, event)
-        if schedule and event.is_implied:
-            why = "The event is not held. It could override its series."
-            missing.append(Missing(what="the event's own fee", why=why))
+        changes, series, missing = self._changes[held.event.venue], None, []
+        read_at = 0 if held.event.is_implied else held.evidence.at
+        event, evidence = changes.applied(held.event, read_at, at)
         why = f"Its series, {event.series}, is not held."
-        if series:
-            stated = event.fee_type or series[0].fee_type
+        if cited := self.series.get(event.event_id):
+            series, announcement = changes.applied(cited[0], cited[1].at, at)
+            evidence += [cited[1], *announcement]
+            stated = event.fee_type or series.fee_type
             why = f"Its fee type ({stated}) or its multiplier is not one that this version knows."
-        evidence = ([series[1]] if series else []) + ([] if event.is_implied else [held.evidence])
+        schedule = adapter_of(event.venue).series_fee(series, event)
+        if not event.is_implied:
+            evidence.append(held.evidence)
+        elif schedule:
+            unheld = "The event is not held. It could override its series."
+            missing.append(Missing(what="the event's own fee", why=unheld))
         return Fee(schedule, evidence, missing), why
 
 
@@ -114,6 +122,7 @@ def refresh_fee(session: VenueSession, listed: Listed) -> None:
                 ask(client.event(held.event.key))
             if series is None or now - series[1].at > _READ_AGAIN_AFTER:
                 ask(client.series(held.event.series or ""))
+    refresh_fee_changes(session, listed.event.venue, client.fee_changes())
 
 
 def _series_client(listed: Listed) -> SeriesClient | None:

@@ -135,7 +135,7 @@ def get_market_history(context: Context, query: HistoryQuery) -> Answer[MarketHi
 def _fitted(series: PriceSeries, limit: int) -> tuple[list[Point], int]:
     """Return the points and step of the finest interval that fits the series on a small page."""
     points, step = series.points, series.step
-    for coarser in (each for each in map(step_of, _LADDER) if each > series.step):
+    for coarser in (each for each in map(step_of, _LADDER) if each >= 2 * series.step):
         if (
             len(points) <= limit
             and len(msgspec.json.encode([*map(_row, points)])) <= _DEFAULT_BYTES

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from oddsdesk.model.contracts import Listed, Terms
 from oddsdesk.model.quotes import Evidence
-from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant, parse_instant
+from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant, parse_instant, rfc3339
 from oddsdesk.model.trading import Cited, History, Point
 from oddsdesk.pricing.points import resampled
 from oddsdesk.services.markets.session import VenueSession
@@ -66,15 +66,26 @@ class SeriesReader:
         return choices[0] if choices else PriceSeries([], step or DAY, [])
 
     def _from_venue(self, asked: int | None, or_coarser: bool) -> PriceSeries:
-        steps = adapter_of(self.listed.contract.venue).client.HISTORY_STEPS
+        adapter = adapter_of(self.listed.contract.venue)
+        steps, kept_for = adapter.client.HISTORY_STEPS, adapter.history_kept_for
         first, last = self._bounds(0)
-        if asked:
-            finest = max(step for step in steps if asked % step == 0)
-        else:
-            finest = next((s for s in steps if last - first <= _PERIODS_A_WINDOW * s), steps[-1])
-        asked_for = self._windows(finest, asked)
-        coarser = (self._windows(step, asked) for step in steps if step > finest and or_coarser)
-        return asked_for if asked_for.points else next((s for s in coarser if s.points), asked_for)
+        age = self.session.context.clock() - first
+        kept = [step for step in steps if kept_for.get(step, age) >= age]
+        if not asked:
+            finest = next((s for s in kept if last - first <= _PERIODS_A_WINDOW * s), steps[-1])
+        elif (finest := max(step for step in steps if asked % step == 0)) not in kept:
+            finest = next((step for step in kept if step <= asked), finest)
+        series = self._windows(finest, asked)
+        if not series.points:
+            coarser = (self._windows(step, asked) for step in steps if step > finest and or_coarser)
+            return next((each for each in coarser if each.points), series)
+        if finest not in kept and series.points[0].at > first + series.step:
+            self.session.note(
+                f"any prices before {rfc3339(series.points[0].at)}",
+                f"{adapter.title} keeps points this fine for about {kept_for[finest] // DAY} "
+                "days. A coarser interval reaches further back.",
+            )
+        return series
 
     def _windows(self, step: int, asked: int | None) -> PriceSeries:
         """Fetch the span window by window, stopping once there are enough points for a page."""

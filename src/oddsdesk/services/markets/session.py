@@ -121,6 +121,10 @@ class VenueSession:
                 if isinstance(record, kind) and record.market_id == market_id
             ]
 
+    def is_down(self, request: VenueRequest) -> bool:
+        """Whether the request's server has already failed in this session."""
+        return request.base in self._down
+
     def note(self, what: str, why: str) -> None:
         self.missing.append(Missing(what=what, why=why))
 

@@ -59,25 +59,26 @@ def read_trades(
 ) -> list[SeenTrade]:
     """Return trades newest first: at least `wanted` if there are so many, or all for None."""
     with session.or_from_store("the venue's trades", unless_changed=True):
-        return _from_venue(session, contract, start, end, wanted)
-    if held := stored_trades(session.context, contract, start, end):
+        return _placed(session, _from_venue(session, contract, start, end, wanted))
+    if held := stored_trades(session, contract, start, end):
         return held
     raise session.nothing_held("trade of this market in this span")
 
 
 def stored_trades(
-    context: Context, contract: Contract, start: Instant | None, end: Instant
+    session: VenueSession, contract: Contract, start: Instant | None, end: Instant
 ) -> list[SeenTrade]:
     """Return stored trades. Equal ones with no id count as often as one capture has them."""
-    with context.store.read() as db:
+    with session.context.store.read() as db:
         held = db.records.within(Trades, contract.market_id, start or 0, end)
     counted: Counter[ContractTrade] = Counter()
     found: list[SeenTrade] = []
     for record, seen in held:
-        its = Counter(trade for trade in record.trades if (start or 0) <= trade.at <= end)
+        trades = (_in_first_outcome(contract, trade) for trade in record.trades)
+        its = Counter(trade for trade in trades if (start or 0) <= trade.at <= end)
         found += [(trade, seen) for trade in (its - counted).elements()]
         counted |= its
-    return _newest_first(found)
+    return _placed(session, _newest_first(found))
 
 
 def trade_row(contract: Contract, outcome: int, trade: ContractTrade) -> TradeRow:
@@ -110,7 +111,7 @@ def _from_venue(
         its = (
             r for r in facts.records if isinstance(r, Trades) and r.market_id == contract.market_id
         )
-        trades = [trade for record in its for trade in record.trades]
+        trades = [_in_first_outcome(contract, trade) for record in its for trade in record.trades]
         found += [(trade, seen) for trade in trades if (start or 0) <= trade.at <= end]
         oldest, pages_read = min([oldest, *(trade.at for trade in trades)]), pages_read + 1
         # The next page may hold more trades of the oldest moment, which would change their order.
@@ -126,6 +127,23 @@ def _from_venue(
     return _newest_first(
         {trade.trade_id or n: (trade, seen) for n, (trade, seen) in enumerate(found)}.values()
     )
+
+
+def _in_first_outcome(contract: Contract, trade: ContractTrade) -> ContractTrade:
+    """Restate a trade that names only its asset. It is left as it is if the listing lacks that."""
+    if trade.asset not in contract.assets:
+        return trade
+    if trade.asset == contract.assets[0]:
+        return trade._replace(asset=None)
+    return trade._replace(price=ONE - trade.price, taker_bought=not trade.taker_bought, asset=None)
+
+
+def _placed(session: VenueSession, trades: list[SeenTrade]) -> list[SeenTrade]:
+    placed = [each for each in trades if each[0].asset is None]
+    if left_out := len(trades) - len(placed):
+        why = "Their outcome is not known: they name an asset that no listing held has."
+        session.note(f"{left_out} trade(s)", why)
+    return placed
 
 
 def _newest_first(trades: Iterable[SeenTrade]) -> list[SeenTrade]:

@@ -108,4 +108,5 @@ venue_states = Table(
     Column("venue", Text, primary_key=True),
     Column("sync", Text),
     Column("pace", Text),
+    Column("announced_fees", Text),
 )

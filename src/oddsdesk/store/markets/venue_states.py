@@ -3,7 +3,7 @@
 import msgspec
 from sqlalchemy import bindparam, func, select, union
 
-from oddsdesk.model.contracts import VENUES, SyncState, Venue
+from oddsdesk.model.contracts import VENUES, AnnouncedFees, SyncState, Venue
 from oddsdesk.model.pace import Pace
 from oddsdesk.model.time import Instant
 from oddsdesk.store.core.rows import Queries, as_json
@@ -14,7 +14,9 @@ CATALOGUE_PAGES = "live-catalogue"
 """The `import_id` of fetched listings."""
 
 _SYNCS = select(venue_states.c.venue, venue_states.c.sync).where(venue_states.c.sync.is_not(None))
-_PACE = select(venue_states.c.pace).where(venue_states.c.venue == bindparam("venue"))
+_IS_VENUE = venue_states.c.venue == bindparam("venue")
+_PACE = select(venue_states.c.pace).where(_IS_VENUE)
+_ANNOUNCED_FEES = select(venue_states.c.announced_fees).where(_IS_VENUE)
 _decode = msgspec.json.Decoder(SyncState).decode
 
 
@@ -29,6 +31,13 @@ class VenueStates(Queries):
 
     def save_sync(self, venue: Venue, state: SyncState) -> None:
         self._upsert(venue_states, [{"venue": venue, "sync": as_json(state)}])
+
+    def announced_fees(self, venue: Venue) -> AnnouncedFees:
+        body = self.connection.scalar(_ANNOUNCED_FEES, {"venue": venue})
+        return msgspec.json.decode(body or "{}", type=AnnouncedFees)
+
+    def save_announced_fees(self, venue: Venue, announced: AnnouncedFees) -> None:
+        self._upsert(venue_states, [{"venue": venue, "announced_fees": as_json(announced)}])
 
     def pace(self, venue: Venue, now: Instant) -> Pace:
         """Return the venue's pace, or a fresh one if the clock has been set back since."""

@@ -1,9 +1,12 @@
 """Implements the venue interface for Kalshi."""
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 from oddsdesk.model.contracts import Contract, Listed
+from oddsdesk.model.names import fold
 from oddsdesk.model.references import KeyFit, MarketReference, PageAddress
 from oddsdesk.model.responses import ResponseSubject, VenueFacts
 from oddsdesk.model.settings import Settings
@@ -13,6 +16,8 @@ from oddsdesk.venues.requests import VenueRequest
 
 if TYPE_CHECKING:
     from oddsdesk.venues.streams import StreamReader
+
+_LONGEST_LABEL = 30
 
 
 class KalshiAdapter(Adapter):
@@ -31,7 +36,14 @@ class KalshiAdapter(Adapter):
     books_a_request = 100
 
     def url_of(self, listed: Listed) -> str:
-        return f"https://kalshi.com/markets/{listed.contract.key.lower()}"
+        """Return the Share form. Its tickers name the page, and the words between are a label."""
+        ticker, event = listed.contract.key, listed.event
+        event_key = event.key if event else ticker.rpartition("-")[0] or ticker
+        series = (event and event.series) or event_key.partition("-")[0]
+        words = re.findall("[a-z0-9]+", fold(event.title if event else ""))
+        label = "-".join(words[:3])[:_LONGEST_LABEL] or "market"
+        path = "/".join(quote(part.lower(), safe="") for part in (series, label, event_key))
+        return f"https://kalshi.com/markets/{path}?op_market_ticker={quote(ticker, safe='')}"
 
     def references_at(self, address: PageAddress) -> list[MarketReference]:
         named = [

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from urllib.parse import quote
 
 from oddsdesk.model.contracts import Contract, Listed, Terms
@@ -15,6 +16,7 @@ from oddsdesk.venues.requests import Ask, Page, VenueRequest, if_found, pages, s
 
 HISTORY_STEPS: tuple[int, ...] = (MINUTE, HOUR, DAY)
 
+_MOST_PAGES_OF_AN_EVENT = 5
 _MOST_PERIODS = 4999  # The limit is 5,000, and both ends count.
 _NESTED = {"with_nested_markets": "true", "with_milestones": "true"}
 
@@ -41,8 +43,10 @@ def look_up(ask: Ask, named: MarketReference) -> Page | None:
             if page := if_found(ask, _listing(*route, named.key)):
                 return page
     page = if_found(ask, _listing("events", named.key, with_nested_markets="true"))
-    if page and not page.facts.contracts:
-        if_found(ask, _listing("historical", "markets", event_ticker=named.key, limit=1000))
+    if page:  # It nests no archived market, and does not say whether it has any.
+        archived = _listing("historical", "markets", event_ticker=named.key, limit=1000)
+        if (first := if_found(ask, archived)) and first.facts.cursor:
+            list(islice(pages(ask, archived, first.facts.cursor), _MOST_PAGES_OF_AN_EVENT))
     return page
 
 
@@ -69,6 +73,14 @@ def books(contracts: Sequence[Contract]) -> VenueRequest:
     """Return the request for up to 100 books. An unknown ticker comes back as an empty book."""
     tickers = [contract.key for contract in contracts]
     return VenueRequest("book", "kalshi_url", "/markets/orderbooks", {"tickers": tickers})
+
+
+def fee_changes() -> list[VenueRequest]:
+    """Return the lists of announced changes. Past ones matter to a schedule read before them."""
+    return [
+        _get("fee_changes", "series", "fee_changes", show_historical="true"),
+        _get("fee_changes", "events", "fee_changes", limit=1000),
+    ]
 
 
 def open_events_of(series_key: str) -> VenueRequest:
@@ -113,6 +125,7 @@ def probes(sample: Contract | None, now: Instant) -> dict[str, VenueRequest]:
             ),
             "trades": _get("trades", "markets", "trades", limit=1),
             "cutoff": _CUTOFF,
+            **dict(zip(("series fee changes", "event fee changes"), fee_changes(), strict=True)),
             "historical markets": _listing("historical", "markets", limit=1),
             "historical trades": _get("trades", "historical", "trades", limit=1),
         }

@@ -42,6 +42,7 @@ from oddsdesk.model.trading import (
 )
 from oddsdesk.pricing.books import book_of, mirrored
 from oddsdesk.venues.kalshi import wire
+from oddsdesk.venues.kalshi.fees import changes_in
 from oddsdesk.venues.kalshi.ids import KALSHI, reference
 from oddsdesk.venues.requests import (
     Fields,
@@ -96,6 +97,8 @@ def parse(kind: ResponseKind, document: Document, subject: ResponseSubject | Non
             _history(rows, decode(row, wire.Candles), subject)
     elif kind == "trades":
         _trades(rows, rows_in(body, "trades"))
+    elif kind == "fee_changes":
+        rows.facts.fee_changes += changes_in(decode(body, wire.FeeChanges))
     else:
         cutoff = decode(body, wire.Cutoff)
         rows.facts.cutoffs = (

@@ -81,6 +81,27 @@ class Series(Struct, gc=False):
     last_updated_ts: str | None = None
 
 
+class SeriesFeeChange(Struct, gc=False):
+    series_ticker: WireKey
+    scheduled_ts: str
+    fee_type: WireTitle
+    fee_multiplier: Decimal
+
+
+class EventFeeChange(Struct, gc=False):
+    """An event's new override. With nulls, the event goes back to its series' fee."""
+
+    event_ticker: WireKey
+    scheduled_ts: str
+    fee_type_override: WireTitle | None
+    fee_multiplier_override: Decimal | None
+
+
+class FeeChanges(Struct):
+    series_fee_change_arr: list[SeriesFeeChange] | UnsetType | None = UNSET
+    event_fee_changes: list[EventFeeChange] | UnsetType | None = UNSET
+
+
 class Milestone(Struct, gc=False):
     id: WireKey
     start_date: str | None = None

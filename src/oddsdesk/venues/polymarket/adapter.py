@@ -8,6 +8,7 @@ from oddsdesk.model.responses import ResponseSubject, VenueFacts
 from oddsdesk.model.trading import History
 from oddsdesk.venues.base import Adapter
 from oddsdesk.venues.polymarket import catalogue, client, games, ids, mentions, parse, privacy
+from oddsdesk.venues.polymarket.client import HISTORY_KEPT_FOR
 
 if TYPE_CHECKING:
     from oddsdesk.venues.streams import StreamReader
@@ -27,6 +28,7 @@ class PolymarketAdapter(Adapter):
     is_asset = staticmethod(ids.is_asset)
 
     has_assets = True
+    history_kept_for = HISTORY_KEPT_FOR
 
     def url_of(self, listed: Listed) -> str | None:
         page, slug = (

@@ -14,7 +14,9 @@ from oddsdesk.venues.polymarket.catalogue import catalogue_requests as catalogue
 from oddsdesk.venues.polymarket.ids import is_asset, is_condition
 from oddsdesk.venues.requests import Ask, Page, VenueRequest, if_found, pages, spans
 
-HISTORY_STEPS: tuple[int, ...] = (MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 6 * HOUR, DAY)
+HISTORY_STEPS: tuple[int, ...] = (MINUTE, 5 * MINUTE, 30 * MINUTE, 3 * HOUR, 12 * HOUR)
+"""The widths that the venue stores. Any other may come back empty."""
+HISTORY_KEPT_FOR = {MINUTE: 7 * DAY, 5 * MINUTE: 60 * DAY, 30 * MINUTE: 90 * DAY}
 
 _CLOB, _DATA = "polymarket_clob_url", "polymarket_data_url"
 _LONGEST_SPAN = 15 * DAY
@@ -55,7 +57,7 @@ def book(contract: Contract) -> VenueRequest:
 def history(
     ask: Ask, listed: Listed, terms: Terms, start: Instant, end: Instant, step: int
 ) -> list[VenueRequest]:
-    if end - start > _LONGEST_SPAN and step >= 6 * HOUR:
+    if step not in HISTORY_KEPT_FOR:  # With any other width, `max` covers only 30 days.
         return [_prices(listed.contract, step, interval="max")]
     return [
         _prices(listed.contract, step, start=seconds(first), end=seconds(last))
@@ -82,7 +84,7 @@ def probes(sample: Contract | None, now: Instant) -> dict[str, VenueRequest]:
     by_slug = {"market": _one("markets", "slug", sample.slug)} if sample.slug else {}
     return by_slug | {
         "book": book(sample),
-        "history": _prices(sample, HOUR, interval="1d"),
+        "history": _prices(sample, 30 * MINUTE, interval="1d"),
         "trades": _trades(sample, 1),
         "resolutions": resolution(sample),
     }

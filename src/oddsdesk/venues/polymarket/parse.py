@@ -54,6 +54,7 @@ from oddsdesk.venues.requests import (
 
 _RESOLVED = ("resolved", "settled")
 _PAYOUTS = ([1, 0], [0, 1], [Decimal("0.5")] * 2)
+_ORACLE = {Decimal(payout * 10**12): payout for payout in (0, ONE // 2, ONE)}
 
 
 def recognise(body: bytes) -> ResponseKind | None:
@@ -64,10 +65,10 @@ def recognise(body: bytes) -> ResponseKind | None:
         return "book"
     if "side" in row and ("condition_id" in row or "conditionId" in row):
         return "trades"
+    if "payouts" in row or row.keys() >= {"condition_id", "status", "price"}:
+        return "resolution"
     if "history" in top or ("pagination" in top and "price" in row):
         return "history"
-    if "payouts" in row:
-        return "resolution"
     is_gammas = "slug" in row and ("title" in row or "question" in row)
     return (
         "catalogue" if is_gammas or row.keys() & {"conditionId", "tokens", "next_cursor"} else None
@@ -305,16 +306,16 @@ def _trades(rows: RowReader, listed: list[Raw]) -> None:
     by_market: dict[str, list[ContractTrade]] = defaultdict(list)
 
     def take(trade: wire.Trade) -> None:
-        at, price, is_first = (
-            from_epoch(trade.timestamp),
-            price_micros(trade.price),
-            not trade.outcome_index,
-        )
+        is_placed, is_second = trade.outcome_index in (0, 1), trade.outcome_index == 1
+        if not (is_placed or trade.token_id):
+            raise ValueError("it names neither its outcome nor its asset")
+        at, price = from_epoch(trade.timestamp), price_micros(trade.price)
         made = ContractTrade(
             at,
-            price if is_first else ONE - price,
+            ONE - price if is_second else price,
             micros(trade.size),
-            (trade.side == "BUY") == is_first,
+            (trade.side == "BUY") != is_second,
+            asset=None if is_placed else trade.token_id,
         )
         by_market[_market_id(trade.condition_id)].append(made)
         rows.facts.stamps.append(at)
@@ -325,9 +326,18 @@ def _trades(rows: RowReader, listed: list[Raw]) -> None:
 
 
 def _resolution(rows: RowReader, result: wire.Resolution) -> None:
-    """Record a result. Payouts are millionths, and mean nothing until the status is `resolved`."""
+    """Record a result, which means nothing until the status is `resolved`."""
     if result.status == "resolved":
-        payouts = [micros(payout) // ONE for payout in result.payouts or ()]
-        if len(payouts) != 2 or sum(payouts) != ONE:
-            raise ValueError("its payouts do not add up to a dollar")
-        rows.facts.records.append(Resolution(_market_id(result.condition_id), payouts[0]))
+        rows.facts.records.append(Resolution(_market_id(result.condition_id), _paid(result)))
+
+
+def _paid(result: wire.Resolution) -> Micros:
+    """Return the first outcome's payout. Most markets state a price, and the rest millionths."""
+    if not result.payouts:
+        if result.price is None or not result.price.is_finite() or result.price not in _ORACLE:
+            raise ValueError("it states no payouts, and no price of 0, 0.5 or 1")
+        return _ORACLE[result.price]
+    payouts = [micros(payout) // ONE for payout in result.payouts]
+    if len(payouts) != 2 or sum(payouts) != ONE:
+        raise ValueError("its payouts do not add up to a dollar")
+    return payouts[0]

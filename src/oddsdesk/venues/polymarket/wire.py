@@ -132,13 +132,17 @@ class Trade(Struct, gc=False):
     size: Decimal
     price: Decimal
     timestamp: int
-    outcome_index: Literal[0, 1]
+    outcome_index: int
+    """It is 999 where the venue has not worked it out."""
+    token_id: Slug | None = None
 
 
 class Resolution(Struct):
     condition_id: WireKey
     status: str
     payouts: list[Decimal] | None = None
+    price: Decimal | None = None
+    """What the oracle says that the first outcome pays, with 18 decimals. 69 means unset."""
 
 
 class Pagination(Struct):
