@@ -21,8 +21,21 @@ if TYPE_CHECKING:
 _FILES_SHOWN = 20
 
 
-def doctor(as_json: JsonFlag = False) -> None:
+def doctor(
+    venues: Annotated[
+        bool, typer.Option("--venues", help="Instead check each route of the venues and feeds.")
+    ] = False,
+    report: Annotated[
+        Path | None,
+        typer.Option(help="As --venues, and write field names and types to this new file."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
     """Check the settings, the store, the audit log, payments and feeds. It spends no credit."""
+    if venues or report:
+        from oddsdesk.cli.route_checks import check_venues
+
+        raise typer.Exit(0 if check_venues(report, as_json) else REFUSED)
     from oddsdesk.services.upkeep.doctor import diagnose
 
     with open_context(as_json) as context:

@@ -118,6 +118,10 @@ class LiveFeed(ABC):
             "Nothing was stored. Upgrade oddsdesk.",
         )
 
+    def wire_type(self, request: FeedRequest) -> object:
+        """Return the type of a response, where the parser does not use `wire_survey.decode`."""
+        return None
+
     @abstractmethod
     def options(self, settings: Settings) -> FeedOptions: ...
 

@@ -51,6 +51,7 @@ class Adapter(ABC):
     recognises_strictly = False
     """Whether `recognise` needs a field that no other venue has, and so is asked first."""
     has_minimum_sizes = True
+    has_trades = True
     history_price = "the venue's indicative price"
     history_kept_for: Mapping[int, int] = {}
     """How long the venue surely keeps each history step that it does not keep for ever."""

@@ -12,6 +12,7 @@ from msgspec import Meta, Raw
 
 from oddsdesk.feeds.formats.documents import Document
 from oddsdesk.feeds.formats.limits import WITHOUT_NUL
+from oddsdesk.feeds.formats.wire_survey import decode as decode
 from oddsdesk.model.contracts import CataloguePass, Contract, Listed, Terms
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.references import MarketReference
@@ -148,10 +149,6 @@ def if_found(ask: Ask, request: VenueRequest) -> Page | None:
 
 def spans(start: Instant, end: Instant, longest: int) -> Iterator[tuple[Instant, Instant]]:
     return ((at, min(at + longest, end)) for at in range(start, end, longest))
-
-
-def decode(raw: bytes | Raw, shape: type[T]) -> T:
-    return msgspec.json.decode(raw, type=shape)
 
 
 def first_row(raw: bytes | Raw) -> Fields:

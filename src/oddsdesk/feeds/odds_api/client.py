@@ -8,7 +8,7 @@ import msgspec
 from oddsdesk.feeds.base import DocumentParser, FeedOptions, FeedReply, FeedRequest, LiveFeed
 from oddsdesk.feeds.formats.documents import Document, check_nesting
 from oddsdesk.feeds.odds_api.parse import OddsApiParser
-from oddsdesk.feeds.odds_api.wire import Outer
+from oddsdesk.feeds.odds_api.wire import Book, Event, Outer, Sport
 from oddsdesk.model.feeds import ODDS_API, ODDS_FEEDS
 from oddsdesk.model.markets import FEATURED
 from oddsdesk.model.refusal import Code, Refusal
@@ -105,6 +105,9 @@ class OddsApiFeed(LiveFeed):
         parsed.event_list_is_whole = True
         parsed.time_is_guessed = request.sport is None  # The same catalogue again is nothing new.
         return parsed
+
+    def wire_type(self, request: FeedRequest) -> object:
+        return list[Sport] if request.kind == "sports" else list[Event[Book]]
 
     def saved_parser(self, options: ReadOptions) -> DocumentParser:
         return OddsApiParser(options)

@@ -14,6 +14,7 @@ class PolymarketUsAdapter(Adapter):
     parse = staticmethod(parse.parse)
 
     recognises_strictly = True
+    has_trades = False
     history_price = "the midpoint of the best bid and ask, or null"
 
     def url_of(self, listed: Listed) -> str | None:

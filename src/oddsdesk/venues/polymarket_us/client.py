@@ -6,12 +6,13 @@ from dataclasses import replace
 from urllib.parse import quote
 
 from oddsdesk.model.contracts import CataloguePass, Contract, Listed, Terms
-from oddsdesk.model.markets import H2H
+from oddsdesk.model.markets import H2H, SPREADS, TOTALS
 from oddsdesk.model.references import MarketReference
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.responses import ResponseSubject
 from oddsdesk.model.time import DAY, HOUR, MINUTE, SECOND, Instant, rfc3339, seconds
 from oddsdesk.model.trading import ResponseKind
+from oddsdesk.venues.polymarket_us import shapes
 from oddsdesk.venues.polymarket_us.ids import game_types
 from oddsdesk.venues.requests import Ask, Page, VenueRequest, if_found, spans
 
@@ -20,13 +21,14 @@ HISTORY_STEPS: tuple[int, ...] = (MINUTE, 5 * MINUTE, COARSE_STEP)
 
 _URL = "polymarket_us_url"
 _WHOLE_EVENTS_A_PAGE = 10  # One football game nests over 800 markets, in about 4 MB.
-_MARKETS_SAMPLED = 1000
+_MARKETS_SAMPLED, _LINES_SAMPLED = 1000, 5000
 _EVENTS_FOUND = 3
 _GAME_IN_SLUG = re.compile(r"[a-z]+-(.+?-\d{4}-\d\d-\d\d)")
 
 
 def _get(kind: ResponseKind, *path: str, **query: str | int | list[str]) -> VenueRequest:
-    return VenueRequest(kind, _URL, "".join(f"/{quote(part, safe='')}" for part in path), query)
+    route = "".join(f"/{quote(part, safe='')}" for part in path)
+    return VenueRequest(kind, _URL, route, query, trim=shapes.LISTS if "limit" in query else None)
 
 
 def _open_events(limit: int, **query: str | list[str]) -> VenueRequest:
@@ -35,11 +37,11 @@ def _open_events(limit: int, **query: str | list[str]) -> VenueRequest:
     return replace(request, cursor_name="offset", pages_by_offset=True)
 
 
-def _winners(limit: int, now: Instant) -> VenueRequest:
+def _games(limit: int, now: Instant, *market_types: str) -> VenueRequest:
     """List the coming games. The filter on types also leaves out an event's other markets."""
     return _open_events(
         limit,
-        sportsMarketTypes=[name for name, kind in game_types().items() if kind == H2H],
+        sportsMarketTypes=[name for name, kind in game_types().items() if kind in market_types],
         startTimeMin=rfc3339(now - 6 * HOUR),
         startTimeMax=rfc3339(now + 2 * DAY),
     )
@@ -51,11 +53,18 @@ def _markets(slugs: list[str]) -> VenueRequest:
 
 def catalogue_requests(walk: CataloguePass) -> list[VenueRequest]:
     """Return a sync's requests. No filter asks for changes, so between passes games are read."""
-    games = replace(_winners(100, walk.began_at), is_awaited=True)
+    games = replace(_games(100, walk.began_at, H2H), is_awaited=True)
     events = replace(_open_events(_WHOLE_EVENTS_A_PAGE), covers="open")
     if walk.is_full:
         return [games, events]
-    return [games, replace(events, most_markets=_MARKETS_SAMPLED)] if walk.is_broad else [games]
+    if not walk.is_broad:
+        return [games]
+    lines = _games(_WHOLE_EVENTS_A_PAGE, walk.began_at, SPREADS, TOTALS)
+    return [
+        games,
+        replace(events, most_markets=_MARKETS_SAMPLED),
+        replace(lines, most_markets=_LINES_SAMPLED, is_sample=True),
+    ]
 
 
 def search(query: str, *, open_only: bool) -> VenueRequest:
@@ -107,12 +116,17 @@ def trades(
 
 def probes(sample: Contract | None, now: Instant) -> dict[str, VenueRequest]:
     if sample is None:
-        return {"events": _winners(5, now), "search": search("election", open_only=True)}
+        return {
+            "events": _games(5, now, H2H),
+            "spreads": _games(1, now, SPREADS),
+            "closed markets": _get("catalogue", "markets", closed="true", limit=1),
+            "search": search("election", open_only=True),
+        }
     return {
         "market": _get("catalogue", "market", "slug", sample.key),
         "markets": _markets([sample.key]),
         "book": book(sample),
-        "history": _interval(sample, "INTERVAL_1M"),
+        "history": _interval(sample, "INTERVAL_ALL"),
     }
 
 

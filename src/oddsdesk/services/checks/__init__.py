@@ -1,0 +1,1 @@
+"""`oddsdesk doctor --venues` checks what the clients assume against the real services."""
