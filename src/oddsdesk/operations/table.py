@@ -49,6 +49,7 @@ from oddsdesk.services.odds.prices import get_odds
 from oddsdesk.services.odds.set_profile import set_profile
 from oddsdesk.services.recording.following import set_recording
 from oddsdesk.services.scans.edges import find_edges
+from oddsdesk.services.scans.moves import find_moves
 
 ACCOUNT, COLLECT, GATE = "account", "collect", "gate"
 STRATEGY = "strategy"
@@ -143,6 +144,14 @@ _OPERATIONS = (
         "price after fees and commission, at any book, venue or line, best first.",
         calls_out=True,
         from_profile=("sources", "reference", "odds_format", "stake", "commissions"),
+    ),
+    Operation(
+        find_moves,
+        "scan",
+        "Use for what moved before games began: the largest changes of probability at a constant "
+        "line, who moved first, and who is still behind.",
+        calls_out=True,
+        from_profile=("sources", "odds_format"),
     ),
     Operation(
         get_history_coverage,

@@ -1,10 +1,8 @@
 """The slate loader reads any number of games at the cost of one, and agrees with `get_board`."""
 
-from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 import pytest
-from sqlalchemy import Engine, event
 
 from oddsdesk.model.names import event_id_of
 from oddsdesk.model.time import DAY, parse_instant
@@ -17,6 +15,7 @@ from tests.support import kalshi as k
 from tests.support.clock import at
 from tests.support.games import AWAY, HOME, at_books, at_kalshi, at_polymarket, offers
 from tests.support.payloads import market
+from tests.support.statements import counting
 
 MINUTES_APART = 2 * 24 * 60
 MARKETS = (
@@ -59,27 +58,6 @@ def _opened(context):
     """A store checks its schema in its first transaction, which must not be counted."""
     with context.store.read():
         pass
-
-
-@contextmanager
-def counting():
-    """Count the transactions, and the statements that read."""
-    seen = {"statements": 0, "transactions": 0}
-
-    def on_statement(_connection, _cursor, statement, *_):
-        seen["statements"] += statement.startswith(("SELECT", "WITH"))
-
-    def on_begin(_connection):
-        seen["transactions"] += 1
-
-    listeners = {"before_cursor_execute": on_statement, "begin": on_begin}
-    for name, listener in listeners.items():
-        event.listen(Engine, name, listener)
-    try:
-        yield seen
-    finally:
-        for name, listener in listeners.items():
-            event.remove(Engine, name, listener)
 
 
 def priced_slate(context, ids, *, now, as_of=None, reference=None):

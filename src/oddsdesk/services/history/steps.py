@@ -58,7 +58,8 @@ def contract_steps(
         return Step(at, "timed", list(contract_quotes(event, quoted)), sorted(seen))
 
     db, listed = linker.db, [each.listed for each in linked]
-    times = db.games.times_listed(listed)
-    times |= db.records.times(BookSnapshot, [each.contract.market_id for each in listed])
+    listings = db.games.times_listed(listed)
+    books = db.records.times(BookSnapshot, listings.keys())
+    times = {at for its in (*listings.values(), *books.values()) for at in its}
     within = sorted(at for at in times if (since is None or since <= at) and at <= until)
     return Steps([] if since is None else step(since - 1).current, map(step, within))

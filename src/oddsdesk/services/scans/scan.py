@@ -36,6 +36,8 @@ LEFT_OUT = {
     "stale": "{} old price(s), which a larger max_age_seconds adds",
     "suspect": "{} price(s) grossly at odds with the other sources",
     "no_reference": "{} price(s) with no fair price to compare with",
+    "no_history": "{} market(s) not captured twice; pass an earlier start, or run `oddsdesk record`",
+    "start_unknown": "{} game(s) of today with no start time, which include_started=true adds",
     "unknown_cost": "{} price(s) whose fee or commission is unknown; set_profile takes commissions",
 }
 """The words for each key of `meta.left_out`."""

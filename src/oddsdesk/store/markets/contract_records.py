@@ -13,7 +13,7 @@ from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.responses import VenueFacts
 from oddsdesk.model.time import Instant
 from oddsdesk.model.trading import Cited, HeldRecords, History, R, Record, Resolution, Trades
-from oddsdesk.store.core.given import given, given_table
+from oddsdesk.store.core.given import given, given_table, is_given
 from oddsdesk.store.core.grants import GrantedQueries, SqlConditions, of_granted_venues
 from oddsdesk.store.core.rows import as_json, in_chunks
 from oddsdesk.store.core.tables import captures
@@ -82,11 +82,14 @@ class ContractRecords(GrantedQueries):
         its = found.where(_held.kind == _kind(kind)).distinct().order_by(_held.market_id)
         return list(self.connection.scalars(its))
 
-    def times(self, kind: type[Record], market_ids: Collection[str]) -> set[Instant]:
-        """Return each time at which a record of this kind became known for one of the markets."""
-        found = select(_held.known_at).join(captures).where(_held.kind == _kind(kind), *self._shown)
-        its = (found.where(_held.market_id.in_(chunk)) for chunk in in_chunks(market_ids))
-        return {at for query in its for at in self.connection.scalars(query)}
+    def times(self, kind: type[Record], market_ids: Collection[str]) -> dict[str, set[Instant]]:
+        """Return the times at which a record of this kind became known for each market."""
+        times: dict[str, set[Instant]] = {market_id: set() for market_id in market_ids}
+        held = select(_held.market_id, _held.known_at).join(captures).where(*self._shown)
+        its = held.where(_held.kind == _kind(kind), is_given(_held.market_id))
+        for market_id, at in self.connection.execute(its, given(times)):
+            times[market_id].add(at)
+        return times
 
     def payouts(self, market_ids: Collection[str]) -> dict[str, Micros]:
         return {

@@ -99,12 +99,13 @@ class Games(GrantedQueries):
             for row in self.connection.execute(_best_prices(), given(markets))
         }
 
-    def times_listed(self, listed: Sequence[Listed]) -> set[Instant]:
-        """Return each time at which `tops` may change for these contracts."""
-        times, held = {each.evidence.at for each in listed}, game_tops.c
-        for chunk in in_chunks([each.contract.market_id for each in listed]):
-            its = select(held.seen_at).where(held.market_id.in_(chunk)).distinct()
-            times.update(self.connection.scalars(its))
+    def times_listed(self, listed: Sequence[Listed]) -> dict[str, set[Instant]]:
+        """Return the times at which each contract's listed prices may change."""
+        times = {each.contract.market_id: {each.evidence.at} for each in listed}
+        held = select(game_tops.c.market_id, game_tops.c.seen_at)
+        its = held.where(is_given(game_tops.c.market_id))
+        for market_id, at in self.connection.execute(its, given(times)):
+            times[market_id].add(at)
         return times
 
     def derive(self, event_ids: Iterable[str | None]) -> dict[str, Matchup]:
