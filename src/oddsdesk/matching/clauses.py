@@ -66,6 +66,10 @@ def tie_loses(rules: str) -> bool:
     return bool(_TO_NO.search(clause)) and not _HALF.search(clause)
 
 
+def tie_pays_half(rules: str) -> bool:
+    return bool(_HALF.search(clauses(rules).get("tie", "").lower()))
+
+
 def quoted(sentence: str) -> str:
     is_long = len(sentence) > _LONGEST_QUOTE
     return f'"{sentence[:_LONGEST_QUOTE]}..."' if is_long else f'"{sentence}"'

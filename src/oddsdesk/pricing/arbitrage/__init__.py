@@ -8,7 +8,7 @@ from oddsdesk.pricing.arbitrage.legs import (
     contract_leg,
     lay_leg,
 )
-from oddsdesk.pricing.arbitrage.middles import MiddleChances, middle_chances
+from oddsdesk.pricing.arbitrage.middles import MiddleValue, middle_value
 from oddsdesk.pricing.arbitrage.results import (
     ResultTable,
     ScoreRange,
@@ -20,7 +20,7 @@ from oddsdesk.pricing.arbitrage.staking import StakePlan, best_stakes, plan_of
 __all__ = [
     "ArbitrageLeg",
     "ContractLeg",
-    "MiddleChances",
+    "MiddleValue",
     "OddsLeg",
     "ResultTable",
     "ScoreRange",
@@ -30,7 +30,7 @@ __all__ = [
     "contract_leg",
     "enumerate_results",
     "lay_leg",
-    "middle_chances",
+    "middle_value",
     "one_winner_results",
     "plan_of",
 ]

@@ -1,40 +1,40 @@
-"""Works out how often a middle lands."""
+"""Works out how often a middle lands, and what it is worth."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from oddsdesk.pricing.arbitrage.results import enumerate_results
-from oddsdesk.pricing.curves import LineBet, LineCurve, NoPrice
+from oddsdesk.model.quotes import HOME, OVER
+from oddsdesk.pricing.arbitrage.results import ResultTable
+from oddsdesk.pricing.arbitrage.staking import StakePlan
+from oddsdesk.pricing.curves import LineBasis, LineCurve, LinePrice, NoPrice
+from oddsdesk.pricing.curves.prices import threshold_of
+
+_FIRMEST_FIRST: tuple[LineBasis, ...] = ("quoted", "interpolated", "modelled")
 
 
-class MiddleChances(NamedTuple):
+class MiddleValue(NamedTuple):
     probability: float
-    """The probability that every bet wins in full."""
-    partial_probability: float
-    """The probability that no bet loses and one wins, but another pushes or only half wins."""
+    """The probability of a score between the lines on which the stakes make a profit."""
+    expected_return_pct: float
+    """A miss counts as the worse of the misses on the two sides."""
+    basis: LineBasis
 
 
-def middle_chances(curve: LineCurve, bets: Sequence[LineBet]) -> MiddleChances | NoPrice:
-    """Return the chance that the score lands between opposite bets on the curve's market.
-
-    For a lay, pass the opposite bet. For a prop, pass its bets as totals. Bets that leave no
-    room between them have a chance of 0.
-    """
-    if not bets or not all(bet.is_valid and bet.kind == curve.kind for bet in bets):
-        return NoPrice("invalid_bet")
-    table = enumerate_results(bets)
-    full = partial = 0.0
-    for (lowest, highest), *results in zip(table.scores, *table.by_bet, strict=True):
-        if {"loss", "half_loss"} & set(results) or set(results) == {"push"}:
-            continue
+def middle_value(curve: LineCurve, table: ResultTable, plan: StakePlan) -> MiddleValue | NoPrice:
+    """Value the stakes on opposite bets by the chance of each score between their lines."""
+    miss = float(min(plan.profits[0], plan.profits[-1]))
+    side = HOME if curve.kind == "margin" else OVER
+    probability, expected, bases = 0.0, miss, [_FIRMEST_FIRST[0]]
+    for (lowest, highest), profit in zip(table.scores, plan.profits, strict=True):
         if lowest is None or highest is None:
-            return NoPrice("invalid_bet")  # The bets are on the same side.
+            continue
         for score in range(lowest, highest + 1):
             chance = curve.chance_of(score)
             if isinstance(chance, NoPrice):
                 return chance
-            if set(results) == {"win"}:
-                full += chance
-            else:
-                partial += chance
-    return MiddleChances(full, partial)
+            probability += chance if profit > 0 else 0
+            expected += chance * (float(profit) - miss)
+            for line in (score - 0.5, score + 0.5):
+                price = curve.price(side, threshold_of(curve.kind, line))
+                bases.append(price.basis if isinstance(price, LinePrice) else "modelled")
+    basis = max(bases, key=_FIRMEST_FIRST.index)
+    return MiddleValue(probability, 100 * expected / float(plan.outlay), basis)

@@ -42,6 +42,11 @@ class StakePlan(NamedTuple):
         return float(100 * min(self.profits) / self.outlay)
 
     @property
+    def decided_return_pct(self) -> float:
+        """The worst return, leaving out any result in which every leg is refunded."""
+        return float(100 * self.worst_decided_profit / self.outlay)
+
+    @property
     def best_return_pct(self) -> float:
         return float(100 * max(self.profits) / self.outlay)
 
