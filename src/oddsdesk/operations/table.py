@@ -48,6 +48,7 @@ from oddsdesk.services.odds.outliers import find_outliers
 from oddsdesk.services.odds.prices import get_odds
 from oddsdesk.services.odds.set_profile import set_profile
 from oddsdesk.services.recording.following import set_recording
+from oddsdesk.services.scans.arbitrage import find_arbitrage
 from oddsdesk.services.scans.edges import find_edges
 from oddsdesk.services.scans.moves import find_moves
 
@@ -231,6 +232,14 @@ _OPERATIONS = (
         "market_type=all gives each market's best price.",
         calls_out=True,
         from_profile=("sources", "reference", "odds_format", "stake", "commissions"),
+    ),
+    Operation(
+        find_arbitrage,
+        "scan",
+        "Use to find arbitrages and middles across books, exchanges and venues: each leg's stake, "
+        "and the profit in every result after fees.",
+        calls_out=True,
+        from_profile=("sources", "odds_format", "stake", "commissions"),
     ),
     Operation(
         get_calendar,

@@ -18,6 +18,7 @@ CaveatCode = Literal[
     "top_of_book",
     "partial_fill",
     "below_minimum",
+    "rules_differ",
     "interpolated",
     "modelled",
     "model_doubtful",

@@ -68,7 +68,7 @@ def _on_games(scan: Scan, query: ArbitrageQuery, rule: ArbitrageRule) -> list[It
     search, slate = _read_and_search(scan, query, rule)
     if scan.refresh_books(slate.listed(search.contracts)):
         search, _ = _read_and_search(scan, query, rule)
-    scan.left_out.update(search.left_out)
+    scan.left_out.update(search.left_out, begun=scan.left_out.pop("started"))
     if count := search.without_cost.total():
         sources = ", ".join(sorted(frozenset().union(*search.without_cost)))
         why = f"The fee or commission at {sources} is unknown. set_profile takes commissions."
