@@ -13,7 +13,7 @@ from oddsdesk.pricing.arbitrage import (
     contract_leg,
     enumerate_results,
     lay_leg,
-    middle_chances,
+    middle_value,
     one_winner_results,
     plan_of,
 )
@@ -202,19 +202,25 @@ def test_whole_contracts_are_within_a_cent_of_the_best_of_every_combination():
     assert arbitrages > 20
 
 
+def value_at_evens(curve, bets):
+    plan = plan_of(backed(bets, [2, 2]), [HUNDRED, HUNDRED])
+    return middle_value(curve, enumerate_results(bets), plan)
+
+
 def test_a_middle_lands_as_often_as_the_scores_between_its_lines():
     curve = fit_game("americanfootball_nfl", spreads=[LineQuote(-3, 0.5)]).spreads
     three, four = (curve.price("home", line).push_probability for line in (-3, -4))
 
-    assert middle_chances(curve, spreads(-2.5, 3.5)) == (three, 0)
-    assert middle_chances(curve, spreads(-2.5, 4)) == (three, four)
-    assert middle_chances(curve, spreads(-3, 3)) == (0, 0)
-    assert middle_chances(curve, spreads(-2.5, 14.5)) == NoPrice("too_far")
-    assert middle_chances(curve, spreads(-2.5, 3.5)[:1]) == NoPrice("invalid_bet")
+    assert value_at_evens(curve, spreads(-2.5, 3.5)) == (three, pytest.approx(100 * three), "modelled")
+    assert value_at_evens(curve, spreads(-2.5, 4))[:2] == pytest.approx(
+        (three + four, 100 * three + 50 * four)
+    )
+    assert value_at_evens(curve, spreads(-3, 3))[:2] == (0, 0)
+    assert value_at_evens(curve, spreads(-2.5, 14.5)) == NoPrice("too_far")
 
 
 def test_a_middle_on_a_prop_is_the_gap_between_its_quotes():
     curve = line_curve([LineQuote(245.5, 0.53), LineQuote(255.5, 0.47)])
     bets = [LineBet("totals", "over", 245.5), LineBet("totals", "under", 255.5)]
 
-    assert middle_chances(curve, bets).probability == pytest.approx(0.06)
+    assert value_at_evens(curve, bets) == (pytest.approx(0.06), pytest.approx(6), "interpolated")

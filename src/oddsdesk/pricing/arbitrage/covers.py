@@ -69,15 +69,14 @@ def covers_among(offers: Iterable[ScoreOffer], *, can_tie: bool, max_cost: float
     ]
     costs += _with_the_draw(above, at, below)
     covers = (_cover(legs, cost) for legs, cost in costs if cost <= max_cost)
-    return sorted(
-        (
-            cover
-            for cover in covers
-            if cover.cost < 1 or cover.is_middle
-            if are_independent([each.offer for each in cover.offers])
-        ),
-        key=lambda cover: cover.cost,
-    )
+    return sorted(filter(_is_worth_staking, covers), key=lambda cover: cover.cost)
+
+
+def _is_worth_staking(cover: Cover) -> bool:
+    """Two rungs of one venue's ladder always make a middle, which only pays that venue's spread."""
+    offers = [each.offer for each in cover.offers]
+    is_middle = cover.is_middle and len({offer.source for offer in offers}) > 1
+    return (cover.cost < 1 or is_middle) and are_independent(offers)
 
 
 def _cover(legs: Sequence[_Priced], cost: float) -> Cover:

@@ -22,6 +22,12 @@ def are_independent(offers: Sequence[Offer]) -> bool:
     return len(markets) == len(offers) or len({each.source for each in offers}) > 1
 
 
+def time_between(offers: Sequence[Offer]) -> int:
+    """Return how long before the newest of the prices the oldest was seen."""
+    times = [offer.seen_at for offer in offers]
+    return max(times) - min(times)
+
+
 def place(
     offers: Sequence[Offer], results: Sequence[Sequence[BetResult]], total: Decimal
 ) -> StakePlan | None:

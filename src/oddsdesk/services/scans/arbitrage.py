@@ -50,11 +50,16 @@ def _search(scan: Scan, query: ArbitrageQuery) -> Findings[ArbitrageRow]:
     items = sorted(_on_games(scan, query, rule), key=lambda item: _rank(item.row))
     if items:
         scan.missing.append(_HOUSE_RULES)
-    wanted = query.kind or "arbitrage or middle"
-    if_none = f"No {wanted} returns {query.min_return_pct:g}% or more at worst, after fees."
     kinds = Counter(item.row["kind"] for item in items)
     meta = {"stake": query.stake, "arbitrages": kinds["arbitrage"], "middles": kinds["middle"]}
-    return scan.findings(items, if_none=if_none, meta=meta)
+    return scan.findings(items, if_none=_none_found(query), meta=meta)
+
+
+def _none_found(query: ArbitrageQuery) -> str:
+    least = f"{query.min_return_pct:g}% or more at worst"
+    if query.min_return_pct > 0 or query.kind == "middle":
+        return f"No {query.kind or 'arbitrage or middle'} returns {least}, after fees."
+    return "There is no arbitrage after fees" + ("." if query.kind else f", and no middle of {least}.")
 
 
 def _rank(row: ArbitrageRow) -> tuple[object, ...]:

@@ -14,6 +14,7 @@ from oddsdesk.model.time import DAY, MINUTE, Instant, in_words, rfc3339, seconds
 from oddsdesk.pricing.arbitrage import MiddleValue, StakePlan
 from oddsdesk.pricing.arbitrage.covers import ScoreOffer
 from oddsdesk.pricing.arbitrage.offers import ContractOffer, Offer
+from oddsdesk.pricing.arbitrage.plans import time_between
 from oddsdesk.pricing.curves import LineBasis, NoPrice
 from oddsdesk.pricing.curves.prices import ScoreKind
 from oddsdesk.pricing.limits import CENT
@@ -118,8 +119,7 @@ def plan_caveats(offers: Sequence[Offer], plan: StakePlan, stake: Decimal) -> It
     if plan.outlay < stake * _NEARLY_ALL:
         text = f"Only ${plan.outlay:,.2f} of the stake is known to fill at a price that helps."
         yield Caveat(code="partial_fill", text=text)
-    times = [offer.seen_at for offer in offers]
-    if (gap := max(times) - min(times)) > _AGES_DIFFER_AFTER:
+    if (gap := time_between(offers)) > _AGES_DIFFER_AFTER:
         text = f"The prices were seen {in_words(gap)} apart, so the older may have moved."
         yield Caveat(code="ages_differ", text=text)
     for source, code, text in dict.fromkeys(each for it in offers for each in _of_one_leg(it)):

@@ -15,9 +15,10 @@ from oddsdesk.pricing.arbitrage import (
 )
 from oddsdesk.pricing.arbitrage.covers import Cover, Position, covers_among
 from oddsdesk.pricing.arbitrage.offers import ContractOffer
-from oddsdesk.pricing.arbitrage.plans import is_too_good, place
+from oddsdesk.pricing.arbitrage.plans import is_too_good, place, time_between
 from oddsdesk.pricing.curves import NoPrice
 from oddsdesk.pricing.limits import CENT
+from oddsdesk.pricing.screening import STALE_AFTER
 from oddsdesk.services.scans.game_offers import ScoreOffers
 
 Kind = Literal["arbitrage", "middle"]
@@ -72,6 +73,7 @@ class GameSearch:
         for kind in ("arbitrage", "middle"):
             its = (find for find in finds if find.kind == kind)
             self.found += _each_price_once(its, used)
+        self.left_out["unknown_cost"] += len(on.offers) - len(known)
         if len(known) < len(on.offers) and self._rule.kind != "middle":
             self._count_without_cost(on)
 
@@ -80,12 +82,15 @@ class GameSearch:
         for cover in covers:
             if cover.positions in settled or not self._may_be_wanted(cover):
                 continue
+            offers = [each.offer for each in cover.offers]
             if is_too_good(cover.odds, cover.cost):
                 self.left_out["too_good"] += 1
                 continue
-            offers = [each.offer for each in cover.offers]
             contracts = [each.depth.contract for each in offers if isinstance(each, ContractOffer)]
             self._promising += [(cover.cost, contract) for contract in contracts]
+            if time_between(offers) > STALE_AFTER:
+                self.left_out["seen_apart"] += 1
+                continue
             table = enumerate_results([each.bet for each in cover.offers], can_tie=on.can_tie)
             plan = place(offers, table.by_bet, self._rule.stake)
             if plan and (kind := self._kind(cover, plan)):
@@ -111,11 +116,12 @@ class GameSearch:
         return "middle" if can_land and self._rule.kind != "arbitrage" else None
 
     def _count_without_cost(self, on: ScoreOffers) -> None:
+        """Count the score if its cheapest arbitrage before fees needs a fee that is unknown."""
         for cover in covers_among(on.offers, can_tie=on.can_tie, max_cost=min(self._max_cost, 1)):
-            offers = (each.offer for each in cover.offers)
-            sources = frozenset(each.source for each in offers if not each.is_cost_known)
-            if sources and not is_too_good(cover.odds, cover.cost):
-                self.without_cost[sources] += 1
+            if not is_too_good(cover.odds, cover.cost):
+                offers = (each.offer for each in cover.offers)
+                if sources := frozenset(each.source for each in offers if not each.is_cost_known):
+                    self.without_cost[sources] += 1
                 return
 
 

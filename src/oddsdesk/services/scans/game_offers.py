@@ -91,7 +91,9 @@ class _Game:
         league = self._league
         if score.scope not in ("", H2H) or score.is_unusual or league.has_draws or league.ties:
             return True
-        return league.sides != "people" and not (league.teams and self._event.sport == league.key)
+        if league.sides == "people":
+            return score.scope != H2H
+        return not (league.teams and self._event.sport == league.key)
 
     def offers(self) -> dict[Score, list[ScoreOffer]]:
         by_score: dict[Score, list[ScoreOffer]] = {}
@@ -102,9 +104,9 @@ class _Game:
         return {score: self._current(offers) for score, offers in by_score.items()}
 
     def _current(self, offers: list[ScoreOffer]) -> list[ScoreOffer]:
-        """Keep the prices that are recent, and that stood at about the same time."""
+        """Keep the recent prices, less any that a feed has long stopped repeating."""
         recent = [it for it in offers if self._rule.moment - it.offer.seen_at <= self._rule.max_age]
-        newest = max(each.offer.seen_at for each in offers)
+        newest = max((it.offer.seen_at for it in offers if isinstance(it.offer, OddsOffer)), default=0)
         current = [each for each in recent if newest - each.offer.seen_at <= STALE_AFTER]
         self._left_out.update(stale=len(offers) - len(recent), outdated=len(recent) - len(current))
         return current

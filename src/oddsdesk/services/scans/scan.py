@@ -37,6 +37,7 @@ LEFT_OUT = {
     "suspect": "{} price(s) grossly at odds with the other sources",
     "begun": "{} begun game(s)",
     "outdated": "{} price(s) seen over 15 minutes before the newest in their market",
+    "seen_apart": "{} combination(s) of prices seen over 15 minutes apart",
     "too_good": "{} combination(s) so good that a price must be wrong",
     "near_miss": "{} combination(s) that a tie, depth, rounding or a least order spoils",
     "no_reference": "{} price(s) with no fair price to compare with",
