@@ -202,6 +202,13 @@ def test_whole_contracts_are_within_a_cent_of_the_best_of_every_combination():
     assert arbitrages > 20
 
 
+@pytest.mark.parametrize("line", [-1.25, -1, 1, 1.25])
+def test_with_no_tie_a_line_of_one_point_can_still_go_either_way(line):
+    (results,) = enumerate_results([LineBet("spreads", "home", line)], can_tie=False).by_bet
+
+    assert (results[0], results[-1]) == ("loss", "win")
+
+
 def value_at_evens(curve, bets):
     plan = plan_of(backed(bets, [2, 2]), [HUNDRED, HUNDRED])
     return middle_value(curve, enumerate_results(bets), plan)

@@ -112,12 +112,12 @@ def test_a_handicap_of_a_half_covers_the_other_two_results(desk, slate):
 
 def test_a_draw_makes_up_for_a_quarter_line(desk, slate):
     books = {"fanduel": h2h(3.0, 2.4, 3.0), "betmgm": spread(0.5, 1.5, 2.5)}
-    slate(books | {"bovada": spread(0.25, 1.6, 2.3), "pinnacle": h2h(2.7, 2.5, 3.3)}, sport=EPL)
+    slate(books | {"bovada": spread(0.25, 1.55, 2.4), "pinnacle": h2h(2.7, 2.5, 3.3)}, sport=EPL)
 
     row = only(desk)
 
     assert legs(row, "outcome", "line") == [(HOME, None), ("Draw", None), (AWAY, -0.25)]
-    assert row["return_pct"] == pytest.approx(100 / (1 / 3 + 1 / 2.3 + (1 - 0.5 / 2.3) / 3.3) - 100, abs=0.03)
+    assert row["return_pct"] == pytest.approx(100 / (1 / 3 + 1 / 2.4 + (1 - 0.5 / 2.4) / 3.3) - 100, abs=0.03)
 
 
 @pytest.mark.parametrize(("sport", "count"), [(NBA, 1), ("tennis_atp_us_open", 0), ("darts", 0)])
@@ -336,10 +336,10 @@ def test_no_on_one_of_three_results_is_a_lay(desk, hold):
 
 
 def test_a_fresh_contract_is_not_set_against_the_books_of_an_hour_ago(desk, hold):
-    hold(at_books(books=["fanduel"]), seen=at(-90))
+    hold(at_books(), seen=at(-90))
     hold(on_kalshi(lakers(0.55)))
 
-    assert left_out(desk, max_age_seconds=7200) == {"seen_apart": 1}
+    assert left_out(desk, max_age_seconds=7200) == {"seen_apart": 2}
 
 
 def test_the_command_prints_each_leg_and_each_result(slate, clock):
@@ -359,7 +359,7 @@ def random_game(draw, key, sport):
     margin, books = draw.uniform(-0.2, 0.2) * deviation, {}
 
     def odds(*chances, cut=1.03):
-        noisy = [chance * draw.uniform(0.94, 1.06) for chance in chances]
+        noisy = [chance * draw.uniform(0.92, 1.08) for chance in chances]
         return [round(sum(noisy) / chance / cut, 2) for chance in noisy]
 
     def two_way(mean, line):
