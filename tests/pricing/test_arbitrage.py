@@ -218,7 +218,11 @@ def test_a_middle_lands_as_often_as_the_scores_between_its_lines():
     curve = fit_game("americanfootball_nfl", spreads=[LineQuote(-3, 0.5)]).spreads
     three, four = (curve.price("home", line).push_probability for line in (-3, -4))
 
-    assert value_at_evens(curve, spreads(-2.5, 3.5)) == (three, pytest.approx(100 * three), "modelled")
+    assert value_at_evens(curve, spreads(-2.5, 3.5)) == (
+        three,
+        pytest.approx(100 * three),
+        "modelled",
+    )
     assert value_at_evens(curve, spreads(-2.5, 4))[:2] == pytest.approx(
         (three + four, 100 * three + 50 * four)
     )

@@ -38,7 +38,9 @@ def check_every_score(row, *, commissions, has_draw, can_tie, most):
     # A margin needs one side's score only, and so does a total.
     for home, away in [(n, 0) for n in range(2 * most)] + [(0, n) for n in range(1, 2 * most)]:
         if can_tie or home != away or row["score"] == "total":
-            shares = (share_won(leg, home_team, home, away, has_draw=has_draw) for leg in row["legs"])
+            shares = (
+                share_won(leg, home_team, home, away, has_draw=has_draw) for leg in row["legs"]
+            )
             profits[home - away if row["score"] == "margin" else home + away] = sum(
                 profit_of(leg, share, commissions.get(leg["source"], 0))
                 for leg, share in zip(row["legs"], shares, strict=True)

@@ -49,7 +49,7 @@ def serve(
     with ExitStack() as stack:
         home, label = None, {}
         if demo:
-            from oddsdesk.cli.demo.data import LABEL, demo_home
+            from oddsdesk.cli.demo.data import LABEL, demo_home, renewal_job
 
             home, label = stack.enter_context(demo_home()), {"demo": LABEL}
         context = stack.enter_context(closing(Context(home)))
@@ -66,6 +66,8 @@ def serve(
             ]
         if "publish_boost" in pipeline.listed():
             jobs += gate_jobs(context)
+        if demo:
+            jobs.append(renewal_job(context))
         start_jobs(context, jobs, stop, delay_seconds=_AFTER_START_SECONDS)
         if http:
             _serve_http(pipeline, host, port, demo=demo)

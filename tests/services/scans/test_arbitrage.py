@@ -106,7 +106,10 @@ def test_a_handicap_of_a_half_covers_the_other_two_results(desk, slate):
 
     row = only(desk)
 
-    assert legs(row, "market_type", "outcome", "line") == [("h2h", HOME, None), ("spreads", AWAY, 0.5)]
+    assert legs(row, "market_type", "outcome", "line") == [
+        ("h2h", HOME, None),
+        ("spreads", AWAY, 0.5),
+    ]
     assert (row["return_pct"], codes(row)) == (5, ["rules_differ"])
 
 
@@ -117,7 +120,9 @@ def test_a_draw_makes_up_for_a_quarter_line(desk, slate):
     row = only(desk)
 
     assert legs(row, "outcome", "line") == [(HOME, None), ("Draw", None), (AWAY, -0.25)]
-    assert row["return_pct"] == pytest.approx(100 / (1 / 3 + 1 / 2.4 + (1 - 0.5 / 2.4) / 3.3) - 100, abs=0.03)
+    assert row["return_pct"] == pytest.approx(
+        100 / (1 / 3 + 1 / 2.4 + (1 - 0.5 / 2.4) / 3.3) - 100, abs=0.03
+    )
 
 
 @pytest.mark.parametrize(("sport", "count"), [(NBA, 1), ("tennis_atp_us_open", 0), ("darts", 0)])
@@ -129,7 +134,10 @@ def test_a_winner_hedges_a_handicap_only_where_one_score_settles_both(desk, slat
 
 def test_regulation_time_is_never_set_against_overtime(desk, slate):
     regulation = [h2h(2.6, 2.4, 4.2), total(5.5, 2.1, 1.75)]
-    slate({"unibet": regulation, "fanduel": [h2h(1.9, 1.9), total(5.5, 1.75, 2.1)]}, sport="icehockey_nhl")
+    slate(
+        {"unibet": regulation, "fanduel": [h2h(1.9, 1.9), total(5.5, 1.75, 2.1)]},
+        sport="icehockey_nhl",
+    )
 
     assert arbs(desk)["data"] == []
 
@@ -149,7 +157,10 @@ def test_props_pair_by_player_and_statistic_with_their_ladders(desk, slate):
     row = only(desk)
 
     assert (row["subject"], row["return_pct"]) == ("A Guard", 5)
-    assert legs(row, "source", "market_type") == [("betmgm", "player_points"), ("fanduel", "player_points")]
+    assert legs(row, "source", "market_type") == [
+        ("betmgm", "player_points"),
+        ("fanduel", "player_points"),
+    ]
 
 
 def test_yes_and_no_pair_and_a_half_does_not_pair_with_the_game(desk, slate):
@@ -157,14 +168,24 @@ def test_yes_and_no_pair_and_a_half_does_not_pair_with_the_game(desk, slate):
         return market("btts", ("Yes", yes), ("No", no))
 
     half = total(2.5, 2.1, 1.75) | {"key": "totals_h1"}
-    books = {"fanduel": [both_score(2.1, 1.75), half], "betmgm": [both_score(1.75, 2.1), total(2.5, 1.75, 2.1)]}
+    books = {
+        "fanduel": [both_score(2.1, 1.75), half],
+        "betmgm": [both_score(1.75, 2.1), total(2.5, 1.75, 2.1)],
+    }
     slate(books, sport=EPL)
 
     assert legs(only(desk), "outcome", "line") == [("Yes", None), ("No", None)]
 
 
 def test_a_middle_has_its_chance_and_its_expected_return(desk, slate):
-    slate({"pinnacle": spread(-3, 1.9, 1.9), "fanduel": spread(-2.5, 1.92, 1.8), "betmgm": spread(-3.5, 1.9, 1.92)}, sport=NFL)
+    slate(
+        {
+            "pinnacle": spread(-3, 1.9, 1.9),
+            "fanduel": spread(-2.5, 1.92, 1.8),
+            "betmgm": spread(-3.5, 1.9, 1.92),
+        },
+        sport=NFL,
+    )
 
     row = only(desk)
 
@@ -186,20 +207,33 @@ def test_a_middle_that_no_model_covers_says_that_its_chance_is_unknown(desk, sla
 def test_a_middle_that_cannot_lose_is_found_as_either_kind(desk, slate):
     slate({"fanduel": total(220.5, 2.05, 1.8), "betmgm": total(221.5, 1.8, 2.05)})
 
-    assert [only(desk, **each)["kind"] for each in ({}, {"kind": "middle"})] == ["arbitrage", "middle"]
+    assert [only(desk, **each)["kind"] for each in ({}, {"kind": "middle"})] == [
+        "arbitrage",
+        "middle",
+    ]
 
 
 def test_a_lay_counts_once_its_commission_is_known(desk, slate):
-    slate({"fanduel": h2h(2.2, 3.1, 3.1), "matchbook": [h2h(1.96, 3.6, 3.6), lay(2.0, 4.6, 4.6)]}, sport=EPL)
+    slate(
+        {"fanduel": h2h(2.2, 3.1, 3.1), "matchbook": [h2h(1.96, 3.6, 3.6), lay(2.0, 4.6, 4.6)]},
+        sport=EPL,
+    )
     unknown = arbs(desk)
     desk.call("set_profile", commissions="matchbook=4")
 
     row = only(desk)
 
     assert unknown["data"] == []
-    assert [n["what"] for n in unknown["missing"] if "at matchbook" in n["why"]] == ["1 possible arbitrage(s)"]
-    assert legs(row, "side", "outcome", "quoted_odds", "odds") == [("back", HOME, 2.2, 2.2), ("lay", HOME, 2.0, 1.96)]
-    assert row["legs"][1]["backer_stake"] == pytest.approx(row["legs"][0]["stake"] * 2.2 / 1.96, abs=0.02)
+    assert [n["what"] for n in unknown["missing"] if "at matchbook" in n["why"]] == [
+        "1 possible arbitrage(s)"
+    ]
+    assert legs(row, "side", "outcome", "quoted_odds", "odds") == [
+        ("back", HOME, 2.2, 2.2),
+        ("lay", HOME, 2.0, 1.96),
+    ]
+    assert row["legs"][1]["backer_stake"] == pytest.approx(
+        row["legs"][0]["stake"] * 2.2 / 1.96, abs=0.02
+    )
     assert codes(row) == ["unknown_depth"]
 
 
@@ -248,7 +282,10 @@ def test_the_profile_supplies_my_books_stake_and_notation(desk, slate):
     slate(APART | {"bovada": h2h(1.7, 2.2)})
     desk.call("set_profile", my_sources="fanduel,betmgm", stake=50, odds_format="american")
 
-    assert legs(only(desk), "source", "stake", "odds_american") == [("fanduel", 25, 110), ("betmgm", 25, 110)]
+    assert legs(only(desk), "source", "stake", "odds_american") == [
+        ("fanduel", 25, 110),
+        ("betmgm", 25, 110),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -267,8 +304,12 @@ def test_a_question_that_cannot_be_answered_is_refused(desk, slate, arguments, e
 
 
 def test_contracts_are_whole_pay_their_fee_and_stop_where_the_book_gets_dear(desk, hold):
-    book = kalshi.book([("0.5400", "500.00")], [("0.4500", "20.00"), ("0.4400", "15.50"), ("0.3800", "900.00")])
-    hold(at_books(), on_kalshi(lakers(0.55, 20)), {"orderbooks": [{"ticker": f"{GAME}-LAL"} | book]})
+    book = kalshi.book(
+        [("0.5400", "500.00")], [("0.4500", "20.00"), ("0.4400", "15.50"), ("0.3800", "900.00")]
+    )
+    hold(
+        at_books(), on_kalshi(lakers(0.55, 20)), {"orderbooks": [{"ticker": f"{GAME}-LAL"} | book]}
+    )
 
     row = only(desk)
     contracts = row["legs"][0]
@@ -290,7 +331,10 @@ def test_a_gap_that_the_fee_closes_is_no_arbitrage(desk, hold):
 def test_the_venues_alone_make_an_arbitrage_unless_the_order_is_too_small(desk, hold):
     hold(on_kalshi(lakers(0.54)), at_polymarket())
 
-    assert sorted(legs(only(desk), "source", "buy")) == [("kalshi", "Yes"), ("polymarket", "Celtics")]
+    assert sorted(legs(only(desk), "source", "buy")) == [
+        ("kalshi", "Yes"),
+        ("polymarket", "Celtics"),
+    ]
     assert left_out(desk, stake=4) == {"near_miss": 1}
 
 
@@ -314,20 +358,37 @@ def test_two_sides_of_one_market_are_never_an_arbitrage_but_two_markets_can_be(d
 )
 def test_a_contract_that_would_lose_on_a_tie_makes_no_arbitrage(desk, hold, tie, ask, count):
     ticker, home, away = "KXNFLGAME-25MAR09DALGB", "Green Bay Packers", "Dallas Cowboys"
-    prices = market("h2h", (home, round(0.95 / (ask + 0.09), 2)), (away, round(0.95 / (0.91 - ask), 2)))
-    contract = kalshi_market(f"{ticker}-GB", "Green Bay", f"{ask - 0.01:.4f}", f"{ask:.4f}", rules_primary=f"Made up. {tie}")
-    hold(at_books(prices, home=home, away=away, sport=NFL, books=["fanduel"]), at_kalshi(ticker, "Dallas at Green Bay", contract))
+    prices = market(
+        "h2h", (home, round(0.95 / (ask + 0.09), 2)), (away, round(0.95 / (0.91 - ask), 2))
+    )
+    contract = kalshi_market(
+        f"{ticker}-GB",
+        "Green Bay",
+        f"{ask - 0.01:.4f}",
+        f"{ask:.4f}",
+        rules_primary=f"Made up. {tie}",
+    )
+    hold(
+        at_books(prices, home=home, away=away, sport=NFL, books=["fanduel"]),
+        at_kalshi(ticker, "Dallas at Green Bay", contract),
+    )
 
     answer = arbs(desk)
 
-    assert (len(answer["data"]), answer["meta"]["left_out"].get("near_miss", 0)) == (count, 1 - count)
+    assert (len(answer["data"]), answer["meta"]["left_out"].get("near_miss", 0)) == (
+        count,
+        1 - count,
+    )
 
 
 def test_no_on_one_of_three_results_is_a_lay(desk, hold):
     ticker, home, away = "KXEPLGAME-25MAR09MCIWOL", "Manchester City", "Wolves"
     prices = market("h2h", (home, 2.0), ("Draw", 3.6), (away, 3.6))
     contract = kalshi_market(f"{ticker}-MCI", "Man City", "0.5500", "0.5600")
-    hold(at_books(prices, home=home, away=away, sport=EPL), at_kalshi(ticker, "Man City vs Wolverhampton", contract))
+    hold(
+        at_books(prices, home=home, away=away, sport=EPL),
+        at_kalshi(ticker, "Man City vs Wolverhampton", contract),
+    )
 
     row = only(desk)
 
@@ -371,9 +432,15 @@ def random_game(draw, key, sport):
 
     for book in ("fanduel", "betmgm", "bovada", "matchbook"):
         wins = 1 - NormalDist(margin, deviation).cdf(0)
-        winner = odds(wins * 0.73, (1 - wins) * 0.73, 0.27) if sport == EPL else odds(wins, 1 - wins)
+        winner = (
+            odds(wins * 0.73, (1 - wins) * 0.73, 0.27) if sport == EPL else odds(wins, 1 - wins)
+        )
         handicap, line = near(margin), near(points)
-        books[book] = [h2h(*winner), spread(0.0 - handicap, *two_way(margin, handicap)), total(line, *two_way(points, line))]
+        books[book] = [
+            h2h(*winner),
+            spread(0.0 - handicap, *two_way(margin, handicap)),
+            total(line, *two_way(points, line)),
+        ]
     books["matchbook"].append(lay(*(round(price * 1.04, 2) for price in winner)))
     details = {"key": key, "sport": sport, "starts": at(60 * 24 * 3 * int(key))}
     return game(books, **details)
@@ -382,7 +449,11 @@ def random_game(draw, key, sport):
 def has_a_sure_pair(event):
     """Whether equal payouts on two prices at different books profit on every score, by 0.2%."""
     prices = [
-        (book["key"], each["price"], {"market_type": it["key"], "outcome": each["name"], "line": each.get("point")})
+        (
+            book["key"],
+            each["price"],
+            {"market_type": it["key"], "outcome": each["name"], "line": each.get("point")},
+        )
         for book in event["bookmakers"][:3]
         for it in book["markets"]
         for each in it["outcomes"]

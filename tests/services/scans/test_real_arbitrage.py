@@ -22,7 +22,8 @@ def check_against_the_file(row, games, captured_at):
     (game,) = (
         game
         for game in games
-        if (f"{game['home_team']} vs {game['away_team']}", game["commence_time"]) == (row["event"], row["starts_at"])
+        if (f"{game['home_team']} vs {game['away_team']}", game["commence_time"])
+        == (row["event"], row["starts_at"])
     )
     assert datetime.fromisoformat(game["commence_time"]) > datetime.fromisoformat(captured_at)
     prices = {
@@ -74,7 +75,9 @@ async def test_any_arbs_or_middles_takes_one_call_and_10_kb(save, clock, name, c
         ("series_mlb_us_eu_2026-08-11", 4),
     ],
 )
-def test_every_find_in_a_series_is_in_its_file_and_settles_as_it_says(desk, clock, save, name, step):
+def test_every_find_in_a_series_is_in_its_file_and_settles_as_it_says(
+    desk, clock, save, name, step
+):
     desk.call("set_profile", commissions=",".join(f"{k}={v}" for k, v in COMMISSIONS.items()))
     with gzip.open(ODDS / f"{name}.jsonl.gz") as file:
         snapshots = [json.loads(line) for line in file][::step]

@@ -1,7 +1,7 @@
 """Prepares the demo's home for someone who opens it in a browser."""
 
 from oddsdesk.cli.demo.briefing import EVENT, LIVE_LINE, SPEAKER
-from oddsdesk.cli.demo.data import GAMES
+from oddsdesk.cli.demo.slate import GAMES
 from oddsdesk.services.context import Context
 from oddsdesk.services.mentions.live import LiveBatch, take_segments
 from oddsdesk.surfaces.python import Desk

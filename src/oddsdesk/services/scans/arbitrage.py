@@ -59,14 +59,23 @@ def _none_found(query: ArbitrageQuery) -> str:
     least = f"{query.min_return_pct:g}% or more at worst"
     if query.min_return_pct > 0 or query.kind == "middle":
         return f"No {query.kind or 'arbitrage or middle'} returns {least}, after fees."
-    return "There is no arbitrage after fees" + ("." if query.kind else f", and no middle of {least}.")
+    return "There is no arbitrage after fees" + (
+        "." if query.kind else f", and no middle of {least}."
+    )
 
 
 def _rank(row: ArbitrageRow) -> tuple[object, ...]:
     """Put arbitrages first, by their sure return, and then middles by their expected return."""
     worst = row.get("decided_return_pct", row["return_pct"])
     expected = worst if row["kind"] == "arbitrage" else row.get("expected_return_pct")
-    return row["kind"], expected is None, -(expected or 0), -worst, row["starts_at"], row["event_id"]
+    return (
+        row["kind"],
+        expected is None,
+        -(expected or 0),
+        -worst,
+        row["starts_at"],
+        row["event_id"],
+    )
 
 
 def _on_games(scan: Scan, query: ArbitrageQuery, rule: ArbitrageRule) -> list[Item[ArbitrageRow]]:

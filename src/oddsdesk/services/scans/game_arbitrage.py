@@ -94,7 +94,9 @@ class GameSearch:
             table = enumerate_results([each.bet for each in cover.offers], can_tie=on.can_tie)
             plan = place(offers, table.by_bet, self._rule.stake)
             if plan and (kind := self._kind(cover, plan)):
-                if not contracts:  # Fixed odds have no depth to run out, so no dearer ones are better.
+                if (
+                    not contracts
+                ):  # Fixed odds have no depth to run out, so no dearer ones are better.
                     settled.add(cover.positions)
                 value = _value(on, cover, table, plan) if cover.is_middle else None
                 yield GameFind(kind, on, cover, table, plan, value)

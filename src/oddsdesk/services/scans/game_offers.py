@@ -106,7 +106,9 @@ class _Game:
     def _current(self, offers: list[ScoreOffer]) -> list[ScoreOffer]:
         """Keep the recent prices, less any that a feed has long stopped repeating."""
         recent = [it for it in offers if self._rule.moment - it.offer.seen_at <= self._rule.max_age]
-        newest = max((it.offer.seen_at for it in offers if isinstance(it.offer, OddsOffer)), default=0)
+        newest = max(
+            (it.offer.seen_at for it in offers if isinstance(it.offer, OddsOffer)), default=0
+        )
         current = [each for each in recent if newest - each.offer.seen_at <= STALE_AFTER]
         self._left_out.update(stale=len(offers) - len(recent), outdated=len(recent) - len(current))
         return current
@@ -142,7 +144,10 @@ class _Game:
 
     def _back_of(self, lay: CurrentQuote, key: str) -> CurrentQuote | None:
         """Return the exchange's prices to back. They were validated, as lay prices are not."""
-        market, wanted = self._markets.get(key), (lay.quote.source, lay.quote.line, lay.quote.subject)
+        market, wanted = (
+            self._markets.get(key),
+            (lay.quote.source, lay.quote.line, lay.quote.subject),
+        )
         backs = market.view.quotes if market else ()
         return next(
             (it for it in backs if (it.quote.source, it.quote.line, it.quote.subject) == wanted),
@@ -178,7 +183,9 @@ class _Game:
                     has_draw and not (league.has_draws or league.ties)
                 )
                 caveats = [
-                    *age_caveats(depth.seen.at, moment=rule.moment, starts_at=self._event.starts_at),
+                    *age_caveats(
+                        depth.seen.at, moment=rule.moment, starts_at=self._event.starts_at
+                    ),
                     *(PriceCaveat("rules_differ", it) for it in against_books(league, key, rules)),
                 ]
                 # Where the rules do not say what a tie pays, the worst result is that it pays 0.
