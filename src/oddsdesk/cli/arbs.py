@@ -7,6 +7,7 @@ import typer
 
 from oddsdesk.cli.options import JsonFlag
 from oddsdesk.cli.output import open_context, print_answer, say, show
+from oddsdesk.cli.render import table
 
 if TYPE_CHECKING:
     from oddsdesk.services.display import Display

@@ -8,6 +8,7 @@ import typer
 
 from oddsdesk.cli import (
     approvals,
+    arbs,
     audit,
     board,
     call,
@@ -60,6 +61,7 @@ app.command("import")(importing.import_files)
 app.command(short_help="Run any tool that an agent has.")(call.call)
 app.command()(markets.search)
 app.command()(edges.edges)
+app.command()(arbs.arbs)
 app.command()(board.board)
 app.command(short_help="Confirm a match of events, contracts or a transcript.")(board.link)
 app.command(short_help="Reject such a match.")(board.unlink)
