@@ -14,7 +14,7 @@ from tests.support.clock import from_now
 from tests.support.odds_api import KEY
 from tests.support.programs import run, run_json
 from tests.support.venue_server import unix
-from tests.support.venues import SLUG, TICKER
+from tests.support.venues import SLUG
 
 
 @pytest.fixture
@@ -23,13 +23,17 @@ def at_kalshi(kalshi):
     whole = {"title": "Who wins?", "close_time": from_now(600)}
     for number in (25, 26, 27):
         event = k.event(f"KXGULLS-{number}", category="Sports")
-        kalshi.add(event, k.market(f"KXGULLS-{number}-GUL", volume_24h_fp=f"{30 - number}", **whole))
+        kalshi.add(
+            event, k.market(f"KXGULLS-{number}-GUL", volume_24h_fp=f"{30 - number}", **whole)
+        )
         kalshi.books[f"KXGULLS-{number}-GUL"] = k.book([("0.40", "20")], [("0.55", "10")])
+        kalshi.candles[f"KXGULLS-{number}-GUL", 60] = [k.candle(from_now(-120), "0.4200")]
+        kalshi.trades += [
+            k.trade(number + n, from_now(-n), ticker=f"KXGULLS-{number}-GUL") for n in (5, 60)
+        ]
     paid = k.settled(-200_000) | {"settlement_value_dollars": "1.0000"}
     kalshi.add(k.event("KXGULLS-24"), k.market("KXGULLS-24-GUL", **paid))
     kalshi.series["KXGULLS"] |= {"contract_terms_url": "", "settlement_sources": [{"name": "A"}]}
-    kalshi.candles[TICKER, 60] = [k.candle(from_now(-120), "0.4200")]
-    kalshi.trades += [k.trade(number, from_now(-number)) for number in (5, 6)]
     return kalshi
 
 
@@ -39,11 +43,11 @@ def at_polymarket(polymarket, polymarket_socket):
     for volume, slug in enumerate(("second", "third", SLUG)):
         event = p.event(f"{slug}-vote", negRisk=False, volume24hr=volume)
         polymarket.add(event, p.market(slug, volume24hr=volume, spread=0.04, **whole))
+        polymarket.prices[slug, 10800] = [(from_now(-120), 0.5)]
+        polymarket.trades += [p.trade(from_now(-minutes), slug=slug) for minutes in range(1, 8)]
     paid = {"closed": True, "umaResolutionStatus": "resolved", "outcomePrices": '["1", "0"]'}
     polymarket.add(p.event("old", closed=True), p.market("old", closedTime=from_now(-9), **paid))
     polymarket.payouts["old"] = "resolved", [1_000_000, 0]
-    polymarket.prices[SLUG, 3600] = [(from_now(-120), 0.5)]
-    polymarket.trades += [p.trade(from_now(-minutes)) for minutes in range(1, 8)]
     return polymarket
 
 
@@ -143,7 +147,8 @@ def test_a_feed_whose_events_changed_fails(desk, odds_api):
 
     (first, *_) = problems(run_json("doctor", "--venues"))
 
-    assert first.startswith("the-odds-api events") and "Event.home_team is `str | null`" in first
+    assert first.startswith("the-odds-api events")
+    assert "Event.home_team is `str | null`" in first
 
 
 def test_a_report_has_names_and_types_and_no_values(odds_api, desk, at_polymarket, tmp_path):

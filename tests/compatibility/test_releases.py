@@ -22,6 +22,10 @@ RELEASES = {path.parent.name: path.parent for path in Path(__file__).parent.glob
 CORRECTED = {
     # A book was judged by a fair price that its own odds had helped to make.
     "get_board": {"edge_pct"},
+    # A link to Kalshi had a form that its site may not open. It is now the Share button's.
+    "search_markets": {"url"},
+    "get_market_context": {"url"},
+    "compare_venues": {"url"},
 }
 """The fields of each tool whose released values were wrong."""
 

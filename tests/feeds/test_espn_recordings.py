@@ -41,7 +41,8 @@ def test_every_game_of_a_real_scoreboard_has_its_result_or_its_lines(desk, clock
 
     report = desk.import_file(path, captured_at=rfc3339(clock.now))["data"]
 
-    assert (report["feed"], report["events"], report["kept_out"]) == ("espn", len(events), {})
+    assert (report["feed"], report["events"]) == ("espn", len(events))
+    assert report["quotes_kept_out"] == {}
     listed = {row["name"]: row for row in desk.call("list_events", limit=50)["data"]}
     for event in events:
         (game,) = event["competitions"]

@@ -35,7 +35,14 @@ def test_a_leg_that_another_implies_adds_nothing():
     joint = joint_price(FOOTBALL, [LineBet("h2h", "home"), covers])
 
     assert joint.all_win == pytest.approx(alone.win, abs=1e-5)
-    assert joint.refund_probability == pytest.approx(alone.push, abs=1e-5)
+    assert joint.no_loss - joint.no_loss_or_push == pytest.approx(alone.push, abs=1e-5)
+
+
+@pytest.mark.parametrize("line", [-1.25, -1, -0.75, -0.5])
+def test_a_parlay_of_one_leg_has_that_legs_price_on_any_line(line):
+    leg = LineBet("spreads", "home", line)
+
+    assert joint_price(SOCCER, [leg]).probability == pytest.approx(SOCCER.price(leg).probability)
 
 
 def test_legs_that_conflict_never_win():

@@ -180,12 +180,12 @@ def test_schemas_are_flat_with_no_references_and_no_unions(operation):
 
 
 @pytest.mark.parametrize("place", ["local", "hosted"])
-def test_what_a_model_reads_of_the_default_tools_is_under_32_kb(place):
+def test_what_a_model_reads_of_the_default_tools_is_under_44_kb(place):
     tools = map(tool_of, visible(place, (), read_only=False).values())
 
     text = "".join(tool.name + tool.description + json.dumps(tool.input_schema) for tool in tools)
 
-    assert len(text.encode()) < 32_000
+    assert len(text.encode()) < 44_000
 
 
 def test_the_instructions_name_only_real_tools_and_fit_what_hosts_keep():

@@ -49,7 +49,12 @@ def market(ask, query, **filters):
 def test_which_games_are_coming(ask):
     games = ask("list_events", sport="demo league", status="upcoming")
 
-    assert [game["home"] for game in games] == [GULLS, "Saltmarsh Herons"]
+    assert [game["home"] for game in games] == [
+        GULLS,
+        "Eastgate Otters",
+        "Kingsferry Pilots",
+        "Saltmarsh Herons",
+    ]
 
 
 def test_what_are_the_odds_at_each_book_in_american_notation(ask):
@@ -82,7 +87,10 @@ def test_which_book_has_the_best_price(ask):
 def test_is_any_price_better_than_fair(ask):
     rows = ask("find_outliers", min_edge_pct=5)
 
-    assert [(row["source"], row["outcome"]) for row in rows] == [("demo_slow", GULLS)]
+    assert [(row["source"], row["outcome"]) for row in rows] == [
+        ("demo_slow", GULLS),
+        ("demo_slow", "Millbrook Stags"),
+    ]
 
 
 def test_is_a_prediction_market_cheaper_than_the_books_after_fees(ask):

@@ -1,48 +1,38 @@
 """Implements `oddsdesk arbs`."""
 
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from oddsdesk.cli import short_forms as short
 from oddsdesk.cli.options import JsonFlag
-from oddsdesk.cli.output import open_context, print_answer, say, show
+from oddsdesk.cli.output import print_answer, say
 from oddsdesk.cli.render import table
+from oddsdesk.cli.short_forms import Row
 
 if TYPE_CHECKING:
     from oddsdesk.services.display import Display
 
-Row = Mapping[str, Any]
-
 
 def arbs(
     kind: Annotated[str | None, typer.Option(help="arbitrage or middle. Default: both.")] = None,
-    sport: Annotated[str | None, typer.Option(help="Such as NFL.")] = None,
-    event_id: Annotated[str | None, typer.Option(help="From: call list_events")] = None,
-    market_type: Annotated[str | None, typer.Option(help="Default: all.")] = None,
-    sources: Annotated[str | None, typer.Option(help="Where you can bet.")] = None,
+    sport: short.Sport = None,
+    event_id: short.EventId = None,
+    market_type: short.EveryType = None,
+    sources: short.Sources = None,
     stake: Annotated[str | None, typer.Option(help="Dollars over all legs. Default: 100.")] = None,
     min_return_pct: Annotated[str | None, typer.Option(help="At worst. Default: -5.")] = None,
-    starts_before: Annotated[str | None, typer.Option(help="A time, or +6h or today.")] = None,
-    max_age_seconds: Annotated[str | None, typer.Option(help="Default: 900.")] = None,
-    odds_format: Annotated[str | None, typer.Option(help="american or fractional.")] = None,
-    as_of: Annotated[str | None, typer.Option(help="A time, or -2h.")] = None,
-    limit: Annotated[str | None, typer.Option(help="How many to show.")] = None,
-    cursor: Annotated[str | None, typer.Option(help="From the last page.")] = None,
+    starts_before: short.StartsBefore = None,
+    max_age_seconds: short.MaxAge = None,
+    odds_format: short.Notation = None,
+    as_of: short.AsOf = None,
+    limit: short.Limit = None,
+    cursor: short.Cursor = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Arbitrages and middles, with their stakes. Short for: call find_arbitrage"""
-    given = {name: value for name, value in locals().items() if value and name != "as_json"}
-    from oddsdesk.operations.pipeline import Pipeline
-    from oddsdesk.operations.remote import remote_of
-    from oddsdesk.services.display import display_for
-
-    with open_context(as_json) as context:
-        answer = (remote_of(context) or Pipeline(context)).call("find_arbitrage", given)
-        if as_json or not answer["ok"]:
-            show(answer, as_json)
-        else:
-            print_arbs(answer, display_for(context, given.get("odds_format")))
+    short.run_tool("find_arbitrage", locals(), print_arbs)
 
 
 def print_arbs(answer: Row, display: "Display") -> None:
@@ -82,7 +72,7 @@ def _leg(row: Row, leg: Row, display: "Display") -> dict[str, str]:
         "bet": "Against " * (leg["side"] == "lay") + bet_title({**row, **leg}),
         "odds": display.odds(leg["odds"]),
         "stake": f"${leg['stake']:,.2f}",
-        "age": "" if leg["age_seconds"] is None else f"{leg['age_seconds']}s",
+        "age": short.age_cell(leg),
         "order": order,
     }
 

@@ -1,16 +1,19 @@
 """Implements `oddsdesk board`, `link` and `unlink`."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from oddsdesk.cli import short_forms as short
 from oddsdesk.cli.options import JsonFlag
-from oddsdesk.cli.output import open_context, print_answer, print_done, show
+from oddsdesk.cli.output import open_context, print_done, print_footer, say
+from oddsdesk.cli.render import table
+from oddsdesk.cli.short_forms import Row
 from oddsdesk.model.time import rfc3339
 
 if TYPE_CHECKING:
     from oddsdesk.services.board.overrides import Wish
+    from oddsdesk.services.display import Display
 
 Id = Annotated[
     str, typer.Argument(help="An event, a transcript or a market: its id, ticker or URL.")
@@ -22,76 +25,78 @@ _OUTCOMES = {
     "different": "Kept apart",
     None: "Left to the desk's own judgement",
 }
-_COLUMNS = ("source", "quoted_odds", "odds", "edge_pct", "age_seconds")
 
 
 def board(
     event_id: Annotated[str, typer.Argument(help="From: call list_events")],
-    stake: Annotated[str | None, typer.Option(help="Dollars, fees included. Default: 100.")] = None,
+    stake: short.Stake = None,
     market_type: Annotated[
-        str | None, typer.Option(help="h2h (default), spreads, totals or outrights.")
+        str | None, typer.Option(help="h2h (default), spreads, totals, a prop, or all.")
     ] = None,
     outcome: Annotated[
         str | None, typer.Option(help="A name, or home, away, draw, over...")
     ] = None,
+    subject: Annotated[str | None, typer.Option(help="A prop's player.")] = None,
     line: Annotated[str | None, typer.Option(help="The total, or the outcome's handicap.")] = None,
     main_line: Annotated[bool, typer.Option("--main-line", help="The most quoted line.")] = False,
-    sources: Annotated[str | None, typer.Option(help="Whose prices to show.")] = None,
-    reference: Annotated[
-        str | None, typer.Option(help="Who votes: names, books or contracts.")
-    ] = None,
+    sources: short.Sources = None,
+    reference: Annotated[str | None, typer.Option(help="sharp, names, books or contracts.")] = None,
     devig: Annotated[str | None, typer.Option(help="Default: power.")] = None,
-    odds_format: Annotated[str | None, typer.Option(help="Adds american or fractional.")] = None,
-    as_of: Annotated[str | None, typer.Option(help="An RFC 3339 time.")] = None,
+    odds_format: short.Notation = None,
+    as_of: short.AsOf = None,
+    cursor: short.Cursor = None,
     as_json: JsonFlag = False,
 ) -> None:
     """One game across books and venues. Short for: call get_board"""
-    from oddsdesk.operations.pipeline import Pipeline
-    from oddsdesk.operations.remote import remote_of
-
-    given = {
-        "event_id": event_id,
-        "stake": stake,
-        "market_type": market_type,
-        "outcome": outcome,
-        "line": line,
-        "main_line": main_line,
-        "sources": sources,
-        "reference": reference,
-        "devig": devig,
-        "odds_format": odds_format,
-        "as_of": as_of,
-    }
-    with open_context(as_json) as context:
-        runner = remote_of(context) or Pipeline(context)
-        answer = runner.call("get_board", {name: value for name, value in given.items() if value})
-        if as_json or not answer["ok"]:
-            show(answer, as_json)
-        else:
-            print_board(answer)
+    short.run_tool("get_board", locals(), print_board)
 
 
-def print_board(answer: Mapping[str, Any]) -> None:
+def print_board(answer: Row, display: "Display") -> None:
     """Print a table for each outcome, and then each difference and caveat once."""
+    from oddsdesk.services.display import bet_title, game_title, source_title
+
     data = answer["data"]
-    shown = {name: data[name] for name in ("market_type", "phase", "stale", "stake", "reference")}
-    differences: dict[str, dict[str, None]] = {}
-    for outcome in data["outcomes"]:
-        line = "" if outcome["line"] is None else f" {outcome['line']:g}"
-        fair = f", fair {outcome['fair_odds']:.4f}" if outcome["fair_odds"] else ""
-        shown[f"{outcome['name']}{line}{fair}"] = [_row(offer) for offer in outcome["offers"]]
-        for offer in outcome["offers"]:
-            notes = [*offer["differences"], *(each["text"] for each in offer.get("caveats", ()))]
-            differences.setdefault(offer["source"], {}).update(dict.fromkeys(notes))
-    shown |= {f"at {source}": list(its) for source, its in differences.items()}
-    print_answer({**answer, "data": shown, "meta": {**answer["meta"], "event": data}})
+    state = data["phase"].replace("_", " ") + ", stale" * data["stale"]
+    say(f"{game_title(data)}, {display.time(data['starts_at'])} ({state})")
+    reference = ", ".join(map(source_title, data["reference"]))
+    say(f"Odds are after fees on ${data['stake']:,.2f}. Reference: {reference or 'none'}.")
+    notes: dict[str, dict[str, None]] = {}
+    for market in data.get("markets", [data]):
+        for outcome in market["outcomes"]:
+            bet = bet_title({**data, **market, **outcome, "outcome": outcome["name"]})
+            say(f"\n{bet}{_fair(outcome, display)}")
+            if rows := [_cells(offer, display) for offer in outcome["offers"]]:
+                say("\n".join(f"  {line}" for line in table(rows)))
+            for offer in outcome["offers"]:
+                texts = [*offer["differences"], *(c["text"] for c in offer.get("caveats", ()))]
+                notes.setdefault(source_title(offer["source"]), {}).update(dict.fromkeys(texts))
+    lines = (f"At {source}: {text}" for source, texts in notes.items() for text in texts)
+    say("\n".join(["", *lines]))
+    print_footer(answer, "--cursor ")
 
 
-def _row(offer: Mapping[str, Any]) -> dict[str, Any]:
-    notations = {name: value for name, value in offer.items() if name.startswith("odds_")}
-    buy = f"{offer['buy']} on {offer['market_id']}" if offer["market_id"] else None
-    at_venue = {"filled_stake": offer.get("filled_stake"), "buy": buy}
-    return {name: offer[name] for name in _COLUMNS} | notations | at_venue
+def _fair(outcome: Row, display: "Display") -> str:
+    if not outcome["fair_odds"]:
+        return ""
+    basis: str = outcome.get("basis", "quoted")
+    return f", fair {display.odds(outcome['fair_odds'])}" + f" ({basis})" * (basis != "quoted")
+
+
+def _cells(offer: Row, display: "Display") -> dict[str, str]:
+    from oddsdesk.services.display import source_title
+
+    filled = offer.get("filled_stake")
+    return {
+        "source": source_title(offer["source"]),
+        "odds": display.odds(offer["odds"]),
+        "quoted": ""
+        if offer["odds"] == offer["quoted_odds"]
+        else display.odds(offer["quoted_odds"]),
+        "edge": "" if offer["edge_pct"] is None else f"{offer['edge_pct']:+.1f}%",
+        "age": short.age_cell(offer),
+        "fills": "" if filled is None else f"${filled:,.2f}",
+        "buy": f"{offer['buy']} on {offer['market_id']}" if offer["market_id"] else "",
+    }
 
 
 def link(

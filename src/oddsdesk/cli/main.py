@@ -21,6 +21,9 @@ from oddsdesk.cli import (
     install,
     keys,
     markets,
+    moves,
+    price,
+    profile,
     serve,
     strategies,
     transcripts,
@@ -62,7 +65,10 @@ app.command(short_help="Run any tool that an agent has.")(call.call)
 app.command()(markets.search)
 app.command()(edges.edges)
 app.command()(arbs.arbs)
+app.command()(moves.moves)
+app.command()(price.price)
 app.command()(board.board)
+app.command(short_help="Show or set your books, odds format and time zone.")(profile.profile)
 app.command(short_help="Confirm a match of events, contracts or a transcript.")(board.link)
 app.command(short_help="Reject such a match.")(board.unlink)
 app.command(short_help="Fetch the venues' markets or a sport's odds, once.")(collect.sync)

@@ -44,7 +44,12 @@ def print_answer(envelope: Mapping[str, Any], cursor_option: str = "cursor=") ->
     if event := envelope["meta"].get("event"):
         say(f"{event['name']}, starting {event['starts_at']}")
     print_value(envelope["data"] or "No rows.")
-    _print_missing(envelope, stderr=False)
+    print_footer(envelope, cursor_option)
+
+
+def print_footer(envelope: Mapping[str, Any], cursor_option: str = "cursor=") -> None:
+    """Print what an answer leaves out, what it rests on, and how to get more."""
+    print_missing(envelope, stderr=False)
     captures = envelope["meta"].get("evidence_count", len(envelope["evidence"]))
     say(f"As of {envelope['as_of']}" + (f", from {captures} capture(s)." if captures else "."))
     if cursor := envelope.get("page", {}).get("next_cursor"):
@@ -55,7 +60,7 @@ def print_refusal(envelope: Mapping[str, Any], *, stderr: bool = True) -> None:
     say(f"Refused ({envelope['error']}): {envelope['message']}", stderr=stderr)
     if alternatives := envelope.get("alternatives"):
         print_value(alternatives, stderr=stderr)
-    _print_missing(envelope, stderr=stderr)
+    print_missing(envelope, stderr=stderr)
 
 
 def show(envelope: Mapping[str, Any], as_json: bool, cursor_option: str = "cursor=") -> None:
@@ -117,6 +122,6 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int | None], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def _print_missing(envelope: Mapping[str, Any], *, stderr: bool) -> None:
+def print_missing(envelope: Mapping[str, Any], *, stderr: bool) -> None:
     for entry in envelope.get("missing", ()):
         say(f"Missing: {entry['what']}: {entry['why']}".replace("\n", " "), stderr=stderr)

@@ -42,6 +42,8 @@ class Missing(TypedDict):
     market_type: NotRequired[str]
     subject: NotRequired[str]
     line: NotRequired[float]
+    count: NotRequired[int]
+    """How many entries with this reason it stands for."""
 
 
 def each_once(missing: Iterable[Missing]) -> list[Missing]:

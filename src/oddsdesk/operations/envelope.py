@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from oddsdesk.model.refusal import Missing, Refusal, each_once
 from oddsdesk.model.time import rfc3339
@@ -14,6 +14,7 @@ Envelope = dict[str, Any]
 
 MAX_ANSWER_BYTES = 128 * 1024
 MISSING_SHOWN = 10
+_COLLAPSED_FROM, _NAMES_SHOWN = 4, 8
 EVIDENCE_SHOWN = 8
 ALTERNATIVES_SHOWN = 40
 
@@ -67,14 +68,35 @@ def _one_entry_a_capture(answer: "Answer[Any]") -> list[dict[str, str]]:
 
 
 def _summarised(missing: Sequence[Missing], verbose: bool) -> list[Missing]:
-    distinct = each_once(missing)
+    distinct = each_once(missing) if verbose else _collapsed(each_once(missing))
     if verbose or len(distinct) <= MISSING_SHOWN:
         return distinct
     # Notes on the answer as a whole have no reason code, and must outlast those on one quote.
     # Of those, a suspect quote is the one that the reader must be told of by name.
     distinct.sort(key=lambda entry: ("reason" in entry, entry.get("reason") != "suspect"))
     rest = distinct[MISSING_SHOWN - 1 :]
-    counts = Counter(entry.get("reason", "other") for entry in rest)
+    counts: Counter[str] = Counter()
+    for entry in rest:
+        counts[entry.get("reason", "other")] += entry.get("count", 1)
     reasons = ", ".join(f"{count} {reason}" for reason, count in counts.most_common())
-    summary = Missing(what=f"{len(rest)} more", why=f"{reasons}. verbose=true lists all.")
+    summary = Missing(what=f"{counts.total()} more", why=f"{reasons}. verbose=true lists all.")
     return [*distinct[: MISSING_SHOWN - 1], summary]
+
+
+def _collapsed(missing: Sequence[Missing]) -> list[Missing]:
+    """Give a notice that repeats once, with a count and the fields that all its entries share."""
+    alike: dict[tuple[str, str | None], list[Missing]] = {}
+    for entry in missing:
+        alike.setdefault((entry["why"], entry.get("reason")), []).append(entry)
+    shown = []
+    for entry in missing:
+        its = alike[entry["why"], entry.get("reason")]
+        if len(its) < _COLLAPSED_FROM:
+            shown.append(entry)
+        elif entry is its[0]:
+            names = list(dict.fromkeys(each["what"] for each in its))
+            more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+            shared = {k: v for k, v in entry.items() if all(each.get(k) == v for each in its)}
+            named = {"what": ", ".join(names[:_NAMES_SHOWN]) + more, "count": len(its)}
+            shown.append(cast("Missing", shared | named))
+    return shown

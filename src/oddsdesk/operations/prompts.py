@@ -79,6 +79,21 @@ class Prompt:
 
 _PROMPTS = (
     Prompt(
+        "value_today",
+        "The best prices, arbitrages and moves among today's games.",
+        ("find_edges", "find_arbitrage", "find_moves"),
+        "Call find_edges and find_arbitrage with starts_before=today, and find_moves. Give the "
+        "best few of each, with the source, the odds after fees, the basis, the age and every "
+        "caveat. If one finds nothing, say why.",
+    ),
+    Prompt(
+        "price_my_bet",
+        "The fair price of a bet or a parlay, and the edge of the odds on offer.",
+        ("price_bet",),
+        "I am offered {odds} on {bet}. Call price_bet, naming each game by its team. Say which "
+        "games it took, and give the fair odds, the edge, the best other offer and the caveats.",
+    ),
+    Prompt(
         "price_a_game",
         "A game's fair price, and who offers the best odds.",
         ("list_events", "get_consensus"),

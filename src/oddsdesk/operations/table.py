@@ -51,6 +51,7 @@ from oddsdesk.services.recording.following import set_recording
 from oddsdesk.services.scans.arbitrage import find_arbitrage
 from oddsdesk.services.scans.edges import find_edges
 from oddsdesk.services.scans.moves import find_moves
+from oddsdesk.services.slips.price_bet import price_bet
 
 ACCOUNT, COLLECT, GATE = "account", "collect", "gate"
 STRATEGY = "strategy"
@@ -147,12 +148,28 @@ _OPERATIONS = (
         from_profile=("sources", "reference", "odds_format", "stake", "commissions"),
     ),
     Operation(
+        find_arbitrage,
+        "scan",
+        "Use to find arbitrages and middles across books, exchanges and venues: each leg's stake, "
+        "and the profit in every result after fees.",
+        calls_out=True,
+        from_profile=("sources", "odds_format", "stake", "commissions"),
+    ),
+    Operation(
         find_moves,
         "scan",
         "Use for what moved before games began: the largest changes of probability at a constant "
         "line, who moved first, and who is still behind.",
         calls_out=True,
         from_profile=("sources", "odds_format"),
+    ),
+    Operation(
+        price_bet,
+        "scan",
+        "Use to price one bet at any line, or a parlay: the fair odds, the best offer, and the "
+        "edge of given odds or the worth of a boost or free bet. A team's name finds its game.",
+        calls_out=True,
+        from_profile=("sources", "reference", "odds_format", "stake", "commissions"),
     ),
     Operation(
         get_history_coverage,
@@ -179,7 +196,7 @@ _OPERATIONS = (
         get_opening_closing,
         "history",
         "Use for first-seen and closing prices and line moves, by book and fair. With odds, "
-        "outcome and line, it gives a bet's closing line value.",
+        "outcome and line, it gives a bet's closing line value, modelled if the line moved.",
         per_call_usd=_HISTORY_USD,
         from_profile=("odds_format",),
     ),
@@ -232,14 +249,6 @@ _OPERATIONS = (
         "market_type=all gives each market's best price.",
         calls_out=True,
         from_profile=("sources", "reference", "odds_format", "stake", "commissions"),
-    ),
-    Operation(
-        find_arbitrage,
-        "scan",
-        "Use to find arbitrages and middles across books, exchanges and venues: each leg's stake, "
-        "and the profit in every result after fees.",
-        calls_out=True,
-        from_profile=("sources", "odds_format", "stake", "commissions"),
     ),
     Operation(
         get_calendar,

@@ -62,6 +62,20 @@ def is_too_deep(value: object, levels: int = MAX_NESTING) -> bool:
     return levels == 0 or any(is_too_deep(item, levels - 1) for item in items)
 
 
+def as_objects(value: Any) -> Any:
+    """Parse a list of objects, which a command line and some hosts send as JSON text."""
+    try:
+        items = msgspec.json.decode(value) if isinstance(value, str) else value
+    except RecursionError:
+        raise ValueError(TOO_DEEP) from None
+    if is_too_deep(items):
+        raise ValueError(TOO_DEEP)
+    items = [items] if isinstance(items, dict) else items
+    if isinstance(items, list) and not all(isinstance(item, dict) for item in items):
+        raise ValueError("must be a list of objects")
+    return items
+
+
 class Arguments(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, str_strip_whitespace=True

@@ -48,7 +48,7 @@ def game_title(row: Mapping[str, Any]) -> str:
     """
     name: str = row.get("event") or row["name"]
     sides = name.split(" vs ")
-    is_away_first = row["sport"].startswith(tuple(_table()["away_first"]))
+    is_away_first = (row.get("sport") or "").startswith(tuple(_table()["away_first"]))
     if is_away_first and len(sides) == 2 and row["event_id"].startswith("evt_"):
         return f"{sides[1]} @ {sides[0]}"
     return name

@@ -12,7 +12,7 @@ from oddsdesk.model.names import fold
 from oddsdesk.model.quotes import AWAY, HOME, SIDES
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.sports import sport_key, sport_names
-from oddsdesk.model.time import CLOCK_SKEW, Instant, rfc3339
+from oddsdesk.model.time import CLOCK_SKEW, DAY, Instant, rfc3339
 from oddsdesk.services.context import Transaction
 from oddsdesk.services.games import Linker
 
@@ -22,6 +22,7 @@ HOW_TO_FILL = (
     "search_markets needs none of these."
 )
 _LINKING_WORDS = {"vs", "v", "at", "versus"}
+_STARTS_MOVE_BY = 2 * DAY
 
 
 class EventHeader(TypedDict):
@@ -82,6 +83,27 @@ def find_game(linker: Linker, event_id: str) -> Event:
         f"Nothing was known of this event at {rfc3339(linker.moment)}. "
         f"Its record begins at {rfc3339(event.first_listed_at)}.",
     )
+
+
+def games_between(linker: Linker, sport: str | None, start: Instant, end: Instant) -> list[Event]:
+    """Return the books' and the venues' games that may start between these times, each once."""
+    db, now, as_of = linker.db, linker.now, linker.as_of
+    # A feed that gives only a date stores the end of that day, and a start may have moved since.
+    slack = 0 if as_of is None else _STARTS_MOVE_BY
+    start, end = start - slack, end + slack + DAY
+    at_books = db.events.search(
+        now, sport=sport, starts_after=start, starts_before=end, listed_by=as_of
+    )
+    games = {game.event_id: game for game in linker.each_once(at_books)}
+    linked = {event_id for game in games.values() for event_id in game.ids}
+    matchups = (
+        db.games.matchups([db.team_aliases.league(sport)], start, end)
+        if sport
+        else db.games.matchups_between(start, end)
+    )
+    if others := [each.event_id for each in matchups if each.event_id not in linked]:
+        games |= {game.event_id: game for game in linker.find_all(others)}
+    return [game for game in linker.as_known(list(games.values())) if game.status != "vanished"]
 
 
 def own_event(db: Transaction, event_id: str, now: Instant) -> Event:

@@ -25,11 +25,11 @@ from oddsdesk.surfaces.push.following import Follower, LocalFollower
 from oddsdesk.surfaces.push.subscriptions import Subscriptions
 
 INSTRUCTIONS = """\
-Sportsbook odds: for value or the best prices across games, call find_edges. For one game, \
-begin with list_events for an event_id. Then get_fair_price for no-vig \
-probabilities, get_board for the cheapest way to back a side across books, Kalshi and Polymarket, \
-get_consensus for the best book, find_outliers for prices out of line, get_ticks for movement, \
-get_opening_closing for closes and CLV. refresh_odds renews old prices.
+Sportsbook odds: across games, find_edges gives value and the best prices, find_arbitrage arbs \
+and middles, find_moves what moved. price_bet prices a bet or parlay by team names. set_profile \
+keeps the user's books. For one game, list_events gives an event_id. Then get_fair_price for \
+no-vig probabilities, get_board for the cheapest way to back a side at any book or venue, \
+get_ticks for movement, get_opening_closing for closes and CLV. refresh_odds renews old prices.
 
 Kalshi and Polymarket (no key needed): begin with search_markets for a market_id. Then \
 get_market_context for rules and fee, get_order_book for what a size costs, get_market_history for \

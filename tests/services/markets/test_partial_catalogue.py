@@ -29,10 +29,12 @@ def large(kalshi, polymarket, monkeypatch):
 
     def one_page_each(lists):
         def requests(walk):
+            once = {(it.path, str(it.query)): it for it in lists.catalogue_requests(walk)}.values()
             return [
                 replace(each, most_markets=each.most_markets and 2)
-                for each in lists.catalogue_requests(walk)
+                for each in once
                 if each.query.get("series_ticker", "KXNBAGAME") == "KXNBAGAME"
+                and each.query.get("order_by") != "event-volume"
             ]
 
         return requests

@@ -245,7 +245,7 @@ def test_a_lay_under_the_exchanges_own_back_price_is_suspect(desk, slate):
 
 
 def test_swapped_sides_and_a_mistyped_ladder_make_no_arbitrage(desk, slate):
-    usual = dict.fromkeys(("fanduel", "bovada"), [h2h(1.4, 3.0), total(220.5)])
+    usual = {key: [h2h(1.4, 3.0), total(220.5)] for key in ("fanduel", "bovada")}
     slate(usual | {"betmgm": [h2h(3.0, 1.4), market("alternate_totals", ("Over", 19.1, 220.5))]})
 
     assert left_out(desk).keys() == {"suspect", "too_good"}

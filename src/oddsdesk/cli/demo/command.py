@@ -3,12 +3,24 @@
 import json
 from typing import TYPE_CHECKING, Any
 
+from oddsdesk.cli.arbs import print_arbs
 from oddsdesk.cli.board import print_board
+from oddsdesk.cli.edges import print_edges
+from oddsdesk.cli.moves import print_moves
 from oddsdesk.cli.options import JsonFlag
 from oddsdesk.cli.output import print_answer, print_json, print_refusal, refusals_exit, say
+from oddsdesk.cli.price import print_price
 
 if TYPE_CHECKING:
     from oddsdesk.cli.demo.tour import TourStep
+
+_PRINTERS = {
+    "find_edges": print_edges,
+    "find_arbitrage": print_arbs,
+    "find_moves": print_moves,
+    "price_bet": print_price,
+    "get_board": print_board,
+}
 
 
 def demo(as_json: JsonFlag = False) -> None:
@@ -32,6 +44,8 @@ def demo(as_json: JsonFlag = False) -> None:
 
 
 def _print_step(step: "TourStep") -> None:
+    from oddsdesk.services.display import Display
+
     if "command" in step:
         say(f"$ {step['command']}\n\n{step['output']}")
         return
@@ -43,8 +57,8 @@ def _print_step(step: "TourStep") -> None:
     answer = step["answer"]
     if not answer["ok"]:
         print_refusal(answer, stderr=False)
-    elif step["tool"] == "get_board":
-        print_board(answer)
+    elif printer := _PRINTERS.get(step["tool"]):
+        printer(answer, Display())
     elif step["shown"]:
         print_answer(answer | {"data": _only(step["shown"], answer["data"])})
     else:

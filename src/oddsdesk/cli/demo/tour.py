@@ -68,6 +68,7 @@ async def take_tour(home: Path) -> list[TourStep]:
     )
     async with Client(server) as client:
         tour = Tour(client, environment)
+        await _slate(tour)
         events = (await tour.ask("Which games are there?", "list_events", feed="csv"))["data"]
         await _prices(tour, events[0]["event_id"], events[-1]["event_id"])
         await _board(tour, events[0]["event_id"])
@@ -83,9 +84,20 @@ async def take_tour(home: Path) -> list[TourStep]:
     return tour.steps
 
 
+async def _slate(tour: Tour) -> None:
+    await tour.ask("Where is the value tonight?", "find_edges")
+    await tour.ask("Are there any arbs or middles?", "find_arbitrage", limit=2)
+    await tour.ask("What moved in the last hour?", "find_moves", limit=3)
+    await tour.ask(
+        "I have a 25% boost for a parlay on the Gulls and the Otters. What is it worth?",
+        "price_bet",
+        legs=[{"outcome": "Gulls"}, {"outcome": "Otters"}],
+        promo="boost=25",
+    )
+
+
 async def _prices(tour: Tour, coming: str, played: str) -> None:
     await tour.ask("What is the next game's fair price?", "get_fair_price", event_id=coming)
-    await tour.ask("Is any price above fair?", "find_outliers", min_edge_pct=0)
     await tour.ask(
         "And the fair spread? The books are on several lines, so the desk asks which.",
         "get_fair_price",

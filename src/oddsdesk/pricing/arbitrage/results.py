@@ -32,7 +32,7 @@ def enumerate_results(bets: Sequence[LineBet], *, can_tie: bool = True) -> Resul
     if len({bet.kind for bet in bets}) != 1 or not all(bet.is_valid for bet in bets):
         raise ValueError("the bets must be valid, and settle all on the margin or all on the total")
     # Two scores on each side of a line, because one of them may be a tie that cannot happen.
-    near_lines = {floor(bet.threshold) + step for bet in bets for step in range(-2, 3)}
+    near_lines = {floor(bet.threshold) + step for bet in bets for step in range(-2, 4)}
     if bets[0].kind == "total":
         scores = sorted(score for score in near_lines | {0} if score >= 0)
     else:

@@ -1,7 +1,8 @@
 """Computes the joint price of several legs of one game."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from math import prod
 from typing import NamedTuple
 
 from oddsdesk.model.quotes import DRAW
@@ -29,17 +30,35 @@ class JointPrice(NamedTuple):
         return sum(chance for results, chance in self.results.items() if set(results) == {"win"})
 
     @property
-    def refund_probability(self) -> float:
-        """The probability that no leg loses in full but one pushes or settles by halves."""
-        alive = sum(chance for results, chance in self.results.items() if "loss" not in results)
-        return max(alive - self.all_win, 0.0)
+    def probability(self) -> float:
+        """The share of the stake that wins, with the share that is refunded left out."""
+        won = self._mean_product({"win": 1, "half_win": 0.5})
+        kept = self._mean_product({"win": 1, "half_win": 1, "push": 1, "half_loss": 0.5})
+        return won and won / (won + 1 - kept)
+
+    @property
+    def no_loss(self) -> float:
+        return self._mean_product({"win": 1, "half_win": 1, "push": 1, "half_loss": 1})
+
+    @property
+    def no_loss_or_push(self) -> float:
+        return self._mean_product({"win": 1, "half_win": 1, "half_loss": 1})
+
+    def _mean_product(self, shares: Mapping[BetResult, float]) -> float:
+        return sum(
+            chance * prod(shares.get(result, 0) for result in results)
+            for results, chance in self.results.items()
+        )
 
 
-def joint_price(game: GameCurves, legs: Sequence[LineBet]) -> JointPrice | NoPrice:
+def joint_price(
+    game: GameCurves, legs: Sequence[LineBet], alone: Sequence[ResultChances] = ()
+) -> JointPrice | NoPrice:
     """Price legs together from the game's score model. Their chances are never multiplied.
 
     Soccer's model covers any mix of winner, spread and total. The others cover legs that all
-    settle on the margin, or all on the total.
+    settle on the margin, or all on the total. `alone` holds each leg's own price, where that is
+    not the model's.
     """
     if not legs:
         return NoPrice("invalid_bet")
@@ -62,7 +81,7 @@ def joint_price(game: GameCurves, legs: Sequence[LineBet]) -> JointPrice | NoPri
         if chance > 0:
             settled = (leg.result(margin if leg.kind == "margin" else total) for leg in legs)
             results[tuple(settled)] += chance
-    scaled = _scaled_to(singles, results)
+    scaled = _scaled_to(alone or singles, results)
     return NoPrice("prices_disagree") if scaled is None else JointPrice(scaled)
 
 

@@ -1,14 +1,13 @@
 """Defines the orders and rules that a caller passes to a simulation."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
-import msgspec
 from pydantic import BeforeValidator, Field, model_validator
 
 from oddsdesk.replay.orders import Side, TimeInForce
 from oddsdesk.replay.plan import PlannedOrder
 from oddsdesk.replay.strategy import MAX_SIZE
-from oddsdesk.services.answers import TOO_DEEP, AnyCase, Arguments, Text, Time, is_too_deep
+from oddsdesk.services.answers import AnyCase, Arguments, Text, Time, as_objects
 
 MAX_ORDERS, MAX_RULES = 1000, 100
 
@@ -43,23 +42,9 @@ class RuleSpec(_Spec):
         return self
 
 
-def _objects(value: Any) -> Any:
-    """Parse a list of objects, which a command line and some hosts send as JSON text."""
-    try:
-        items = msgspec.json.decode(value) if isinstance(value, str) else value
-    except RecursionError:
-        raise ValueError(TOO_DEEP) from None
-    if is_too_deep(items):
-        raise ValueError(TOO_DEEP)
-    items = [items] if isinstance(items, dict) else items
-    if isinstance(items, list) and not all(isinstance(item, dict) for item in items):
-        raise ValueError("must be a list of objects")
-    return items
-
-
-Orders = Annotated[list[OrderSpec], BeforeValidator(_objects), Field(max_length=MAX_ORDERS)]
+Orders = Annotated[list[OrderSpec], BeforeValidator(as_objects), Field(max_length=MAX_ORDERS)]
 Rules = Annotated[
     list[RuleSpec],
-    BeforeValidator(_objects),
+    BeforeValidator(as_objects),
     Field(max_length=MAX_RULES, description="Each has one trigger, and fires once."),
 ]

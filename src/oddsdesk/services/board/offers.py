@@ -8,6 +8,7 @@ from oddsdesk.model.events import Event
 from oddsdesk.model.markets import H2H, SPREADS, TOTALS
 from oddsdesk.model.quotes import SIDES
 from oddsdesk.model.refusal import Missing
+from oddsdesk.model.sources import source_of
 from oddsdesk.model.time import Instant
 from oddsdesk.pricing.assembly import outcome_order
 from oddsdesk.pricing.curves import NoPrice
@@ -118,8 +119,13 @@ def _offers(
     )
     quoted = {outcome for item in market.offered for outcome in item.quote.outcomes}
     quoted.update(outcomes_of(view.market_type, loaded.linked) if loaded.linked else ())
-    shown = [item for item in market.offered if is_shown(item.quote.source, loaded.sources)]
-    sources = sorted({depth.contract.venue for depth in depths}) + [i.quote.source for i in shown]
+    venues = sorted({depth.contract.venue for depth in depths})
+    shown = [
+        (_venue_or_source(item.quote.source, venues), item)
+        for item in market.offered
+        if is_shown(item.quote.source, loaded.sources)
+    ]
+    sources = venues + [source for source, _ in shown]
 
     def price(outcome: str, *leaving_out: str) -> BetPrice | NoPrice:
         found = prices.price(
@@ -135,7 +141,7 @@ def _offers(
             for offer in offers_for(
                 outcome,
                 fair.probability if isinstance(fair, BetPrice) else None,
-                [item for item in shown if item.quote.source == source],
+                [item for name, item in shown if name == source],
                 [depth for depth in depths if depth.contract.venue == source],
                 basis,
             )
@@ -147,6 +153,12 @@ def _offers(
         fair = dict(sorted(fair.items(), key=lambda each: -getattr(each[1], "probability", 0.0)))
     offers = {outcome: offers_on(outcome) for outcome in fair}
     return MarketOffers(market, basis, depths, fair, offers, loaded.missing + session.missing)
+
+
+def _venue_or_source(source: str, venues: Sequence[str]) -> str:
+    """Return the venue of which a feed's source is a copy, however it is spelled, or the source."""
+    brand = source_of(source).brand
+    return brand if brand in venues else source
 
 
 def _priced_at(view: View) -> Instant:

@@ -1,7 +1,7 @@
 """Checks a venue by running its own client on a few markets, and inspecting every answer."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from difflib import get_close_matches
@@ -79,7 +79,7 @@ class _VenueCheck:
         )
 
     def market(self, sample: Contract) -> None:
-        steps = {
+        steps: dict[str, Callable[[Contract, RouteCheck], None]] = {
             "listing": self._listing,
             "look-up": self._look_up,
             "refresh": self._refresh,

@@ -1,7 +1,7 @@
 """Lets a read fetch a sport from the free feeds, so that it needs no refresh first."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from oddsdesk.feeds.base import FeedRequest, LiveFeed
 from oddsdesk.feeds.registry import configured_feeds
@@ -11,16 +11,17 @@ from oddsdesk.services.collect.fetch import Purpose, fetch
 from oddsdesk.services.collect.status import usual_poll
 from oddsdesk.services.context import Context, Transaction
 
+_MOST_SPORTS = 4
 _ONE_AT_A_TIME = threading.Lock()
 """Makes reads that arrive together wait for one fetch, and then share it."""
 
 
 def fetch_if_old(
-    context: Context, sport_of: Callable[[Transaction], str | None], *, results: bool = False
+    context: Context, sports_of: Callable[[Transaction], Sequence[str]], *, results: bool = False
 ) -> list[Missing]:
-    """Fetch a sport's prices or results unless that was tried lately. Return what failed.
+    """Fetch some sports' prices or results unless that was tried lately. Return what failed.
 
-    `sport_of` is called only if a feed may be asked, and gives None if there is nothing to fetch.
+    `sports_of` is called only if a feed may be asked, and gives the most wanted sport first.
     """
     settings = context.settings
     if settings.offline or not context.is_own:
@@ -29,13 +30,18 @@ def fetch_if_old(
     if not any(ages.values()):
         return []
     with context.store.read() as db:
-        sport = sport_of(db)
-    errors = {
-        feed.key: _fetch_unless_tried(context, feed, sport, age * SECOND, results)
-        for feed, age in ages.items()
-        if age and sport and feed.covers(sport)
-    }
-    return [Missing(what=key, why=error) for key, error in errors.items() if error]
+        sports = sports_of(db)
+    missing = []
+    for feed, age in ages.items():
+        covered = [sport for sport in sports if age and feed.covers(sport)]
+        for sport in covered[:_MOST_SPORTS]:
+            if error := _fetch_unless_tried(context, feed, sport, (age or 0) * SECOND, results):
+                missing.append(Missing(what=feed.key, why=error))
+                break
+        if later := covered[_MOST_SPORTS:]:
+            why = f"One call fetches {_MOST_SPORTS} sports from {feed.about.title}. Name a sport."
+            missing.append(Missing(what=f"new prices for {', '.join(later)}", why=why))
+    return missing
 
 
 def _fetch_unless_tried(

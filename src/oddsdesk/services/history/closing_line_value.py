@@ -1,7 +1,8 @@
 """Computes closing line value: the odds of a bet against the fair odds at the close."""
 
+from collections.abc import Sequence
 from statistics import median
-from typing import NamedTuple
+from typing import NamedTuple, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -11,9 +12,11 @@ from oddsdesk.model.methods import DEFAULT_METHOD
 from oddsdesk.model.quotes import Evidence, own_line
 from oddsdesk.model.refusal import Missing
 from oddsdesk.pricing.consensus import MIN_REFERENCE_SOURCES, percent_over
+from oddsdesk.pricing.curves import LineBasis, NoPrice
 from oddsdesk.pricing.written_odds import WrittenOdds
 from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.odds import arguments
+from oddsdesk.services.odds.bet_prices import BetPrices
 from oddsdesk.services.odds.choosing import as_choice, by_line, only_market
 from oddsdesk.services.odds.given_odds import OddsReading, format_caveats, reading_of
 from oddsdesk.services.odds.lines import lines_of, price_lines
@@ -36,20 +39,24 @@ class Bet(TypedDict):
     odds: float
     odds_reading: OddsReading
     closing_fair_odds: float | None
+    modelled_fair_odds: NotRequired[float]
+    """The close at the bet's line, priced from the lines that did close."""
+    basis: NotRequired[LineBasis]
     caveats: list[Caveat]
 
 
 class ClosingLineValue(NamedTuple):
     bet: Bet
     clv_pct: float | None
+    modelled_clv_pct: float | None
     missing: list[Missing]
     evidence: list[Evidence]
 
 
 def closing_line_value(
-    query: BetQuery, close: View, outcome: str, given: WrittenOdds
+    query: BetQuery, close: View, related: Sequence[View], outcome: str, given: WrittenOdds
 ) -> ClosingLineValue:
-    """Compare a bet with the close at its own line, and at no other."""
+    """Compare a bet with the close at its own line. `related` has the closes of its curve."""
     line = query.line
     lines = [m for m in lines_of(close) if m.usable] if close.phase == "closing" else []
     if line is not None:
@@ -73,7 +80,7 @@ def closing_line_value(
     )
     if fair_odds is not None:
         evidence = [seen for each in priced for seen in each.evidence]
-        return ClosingLineValue(bet, as_percent(percent_over(odds, fair_odds)), [], evidence)
+        return ClosingLineValue(bet, as_percent(percent_over(odds, fair_odds)), None, [], evidence)
     others = [
         m
         for m in by_line(lines, outcome)
@@ -81,7 +88,19 @@ def closing_line_value(
     ]
     closed = ", ".join(str(as_choice(market, outcome)["line"]) for market in others)
     why = "this line had no consensus at the close" + (f"; these had: {closed}" if closed else "")
-    return ClosingLineValue(bet, None, [Missing(what="clv_pct", why=why)], [])
+    missing = [Missing(what="clv_pct", why=why)]
+    if not lines or line is None:
+        return ClosingLineValue(bet, None, None, missing, [])
+    prices = BetPrices([close, *related], reference=query.reference, devig=query.devig)
+    price = prices.price(
+        close.market_type, outcome, own_line(outcome, line), subject=lines[0].subject
+    )
+    if isinstance(price, NoPrice):
+        missing.append(Missing(what="modelled_clv_pct", why=price.why, reason=price.reason))
+        return ClosingLineValue(bet, None, None, missing, [])
+    bet["modelled_fair_odds"], bet["basis"] = as_odds(price.fair_odds), price.basis
+    bet["caveats"] += [caveat.rendered() for caveat in price.line_caveats]
+    return ClosingLineValue(bet, None, as_percent(price.edge_pct(odds)), missing, price.evidence)
 
 
 def _usual_odds(view: View, outcome: str) -> float | None:

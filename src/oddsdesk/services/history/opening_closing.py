@@ -23,6 +23,7 @@ from oddsdesk.services.odds.choosing import (
     find_outcome,
     find_type,
     only_subject,
+    related_types,
 )
 from oddsdesk.services.odds.fair_price import FairOutcome, fair_outcomes
 from oddsdesk.services.odds.lines import PricedMarket, kept_out_notes, lines_of, price_lines
@@ -81,6 +82,8 @@ class OpeningClosing(EventHeader):
     fair: FairMove
     bet: Bet | None
     clv_pct: float | None
+    modelled_clv_pct: float | None
+    """The value by the closing curve, where the bet's own line had no close."""
     sources: list[SourceMove]
 
 
@@ -116,8 +119,9 @@ def get_opening_closing(context: Context, query: OpeningClosingQuery) -> Answer[
         slate = SlateLoader(Linker(db, pager.now, query.as_of))
         game = find_game(slate.linker, query.event_id)
         event = at_the_books(game)
-        market_type = find_type(slate.market_types([event])[0], query.market_type, moment)
-        story = _story(slate, event, market_type, query)
+        (held,) = slate.market_types([event])
+        story = _story(slate, event, find_type(held, query.market_type, moment), query)
+        related = _related_closes(slate, story, held)
     moves = _source_moves(story)
     page = pager.answer([m for m in moves if is_shown(m.row["source"], query.sources)], moment)
     fair, fair_evidence = _fair_move(story)
@@ -129,14 +133,16 @@ def get_opening_closing(context: Context, query: OpeningClosingQuery) -> Answer[
         fair=fair,
         bet=None,
         clv_pct=None,
+        modelled_clv_pct=None,
         sources=page.data,
     )
     missing = _notes(story, fair, moment)
     present = [move.row["source"] for move in moves]
     missing += _absent([*(query.sources or ()), *(query.reference or ())], present, game)
     if query.odds is not None and story.outcome is not None:
-        value = closing_line_value(query, story.close, story.outcome, query.odds)
+        value = closing_line_value(query, story.close, related, story.outcome, query.odds)
         data["bet"], data["clv_pct"] = value.bet, value.clv_pct
+        data["modelled_clv_pct"] = value.modelled_clv_pct
         missing += value.missing
         fair_evidence += value.evidence
     return Answer(data, moment, missing, [*page.evidence, *fair_evidence], page=page.page)
@@ -191,6 +197,16 @@ def _story(
     return _Story(
         query, [*map(its_own, views)], opening, its_own(last), its_own(close), subject, outcome
     )
+
+
+def _related_closes(slate: SlateLoader, story: _Story, held: Sequence[str]) -> list[View]:
+    """Return the closes of the other market types that price a bet whose line has moved."""
+    close, query = story.close, story.query
+    if query.odds is None or query.line is None or close.phase != "closing":
+        return []
+    others = [name for name in related_types(held, close.market_type) if name != close.market_type]
+    at_start = slate.views_at([(close.event, name, close.event.starts_at) for name in others])
+    return [view for view in slate.closes(at_start, query.reference) if view.phase == "closing"]
 
 
 def _main_quotes(story: _Story, view: View) -> dict[str, CurrentQuote]:

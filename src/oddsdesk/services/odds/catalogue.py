@@ -154,7 +154,7 @@ def list_events(context: Context, query: EventsQuery) -> Answer[list[EventRow]]:
     pager, gaps = Pager(query, context.clock()), sync_if_due(context, query.feed)
     if query.sport and not query.cursor and query.feed not in VENUES:
         sport, is_past = query.sport, query.status == "finished"
-        gaps = [*gaps, *fetch_if_old(context, lambda _: sport_key(sport), results=is_past)]
+        gaps = [*gaps, *fetch_if_old(context, lambda _: [sport_key(sport)], results=is_past)]
     with context.store.read() as db:
         filters: dict[str, Any] = {
             "words": search_words(query.query or ""),

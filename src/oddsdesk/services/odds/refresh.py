@@ -105,12 +105,12 @@ def read_refreshed(
         yield RefreshedSlate(slate, selection, [*failed, *session.missing])
 
 
-def _sport_to_fetch(context: Context, db: "Transaction", query: EventMarkets) -> str | None:
+def _sport_to_fetch(context: Context, db: "Transaction", query: EventMarkets) -> list[str]:
     """Return the sport of a game that is still ahead, if its present prices are asked for."""
     if query.as_of is not None or getattr(query, "cursor", None):
-        return None
+        return []
     game = Linker(db, context.clock()).find(query.event_id)
-    return game.sport if game and game.status == "upcoming" else None
+    return [game.sport] if game and game.status == "upcoming" else []
 
 
 def _event_asked_for(

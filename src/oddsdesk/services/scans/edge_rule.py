@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from oddsdesk.model.contracts import Contract
 from oddsdesk.model.quotes import DRAW, CurrentQuote, Evidence
+from oddsdesk.model.sources import source_of
 from oddsdesk.model.time import SECOND, Instant
 from oddsdesk.pricing.caveats import PriceCaveat
 from oddsdesk.pricing.ceilings import Ceilings
@@ -104,7 +105,8 @@ class _Search:
             quote = item.quote
             if quote.source not in self._shown:
                 self._shown[quote.source] = is_shown(quote.source, self._rule.sources)
-            is_own = not item.is_contract and (quote.source, quote.line) not in direct
+            is_copy = direct and (source_of(quote.source).brand, quote.line) in direct
+            is_own = not item.is_contract and not is_copy
             if is_own and item.reason in _CAN_BE_TAKEN and self._shown[quote.source]:
                 if quote.subject not in ceilings:
                     bounds = market.prices.ceilings(market.view.market_type, quote.subject)

@@ -9,9 +9,8 @@ from typing_extensions import TypedDict
 from oddsdesk.matching.clauses import against_books
 from oddsdesk.matching.team_aliases import TeamAliases
 from oddsdesk.model.caveats import Caveat
-from oddsdesk.model.markets import main_market_type, market_key, market_order
 from oddsdesk.model.quotes import own_line
-from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.refusal import Missing
 from oddsdesk.model.time import Instant, rfc3339, seconds_since
 from oddsdesk.pricing.curves import LineBasis
 from oddsdesk.services.answers import Answer, Item
@@ -20,7 +19,6 @@ from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.reference import sharp_books
-from oddsdesk.services.odds.slate import SlateGame
 from oddsdesk.services.odds.source_names import SHARP, is_sharp
 from oddsdesk.services.odds.wording import as_odds, as_percent
 from oddsdesk.services.profile import read_profile
@@ -132,7 +130,6 @@ def _read_and_judge(
     scan: Scan, query: EdgesQuery, rule: EdgeRule
 ) -> tuple[Edges, TeamAliases, EdgeSlate]:
     with scan.read(arguments.ALL_TYPES, query.reference) as (loader, games):
-        _check_market_type(games, query.market_type)
         aliases = loader.linker.db.team_aliases
         slate = EdgeSlate(
             loader,
@@ -142,16 +139,6 @@ def _read_and_judge(
             reference=query.reference,
         )
     return edges_among(slate.markets(VenueSession(scan.context)), rule, scan.moment), aliases, slate
-
-
-def _check_market_type(games: list[SlateGame], typed: str) -> None:
-    held = {main_market_type(name) for game in games for name in game.market_types}
-    if held and (key := main_market_type(market_key(typed))) not in (*held, arguments.ALL_TYPES):
-        raise Refusal(
-            "not_found",
-            f"None of these games has {key} prices. Name one of these market types.",
-            alternatives=[{"market_type": name} for name in sorted(held, key=market_order)],
-        )
 
 
 def _item(edge: Edge, moment: Instant, aliases: TeamAliases) -> Item[EdgeRow]:

@@ -119,7 +119,7 @@ class _Game:
         direct = {(d.contract.venue, line.line) for line, its in market.contracts for d in its}
         for item in market.view.quotes:
             quote = item.quote
-            if item.is_contract or (quote.source, quote.line) in direct:
+            if item.is_contract or (source_of(quote.source).brand, quote.line) in direct:
                 continue
             if not is_shown(quote.source, self._rule.sources):
                 continue

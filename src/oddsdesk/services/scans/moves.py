@@ -17,8 +17,8 @@ from oddsdesk.pricing.leaders import Leaders
 from oddsdesk.pricing.screening import STALE_AFTER
 from oddsdesk.services.answers import Answer, Item, Time
 from oddsdesk.services.context import Context
+from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.odds import arguments
-from oddsdesk.services.odds.choosing import outcome_name
 from oddsdesk.services.odds.slate import SlateGame
 from oddsdesk.services.odds.source_names import is_shown
 from oddsdesk.services.odds.wording import as_odds

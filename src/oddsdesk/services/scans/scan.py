@@ -7,17 +7,21 @@ from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from oddsdesk.model.contracts import Listed
-from oddsdesk.model.refusal import Missing, each_once
-from oddsdesk.model.time import Instant, in_words
+from oddsdesk.model.markets import main_market_type, market_key, market_order
+from oddsdesk.model.refusal import Missing, Refusal, each_once
+from oddsdesk.model.sports import sport_key
+from oddsdesk.model.time import DAY, Instant, in_words
 from oddsdesk.pricing.screening import STALE_AFTER
 from oddsdesk.services.answers import Answer, Item
 from oddsdesk.services.board.depth import worth_saying
+from oddsdesk.services.collect.on_demand import fetch_if_old
 from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.game_contracts import ParsedListings
 from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import emptiness
 from oddsdesk.services.markets.events import sync_if_due
 from oddsdesk.services.markets.session import VenueSession
+from oddsdesk.services.odds.arguments import ALL_TYPES
 from oddsdesk.services.odds.refresh import (
     MAX_BOOKS_REFRESHED,
     old_listings,
@@ -41,7 +45,7 @@ LEFT_OUT = {
     "too_good": "{} combination(s) so good that a price must be wrong",
     "near_miss": "{} combination(s) that a tie, depth, rounding or a least order spoils",
     "no_reference": "{} price(s) with no fair price to compare with",
-    "no_history": "{} market(s) not captured twice; pass an earlier start, or run `oddsdesk record`",
+    "no_history": "{} market(s) not seen twice; pass an earlier start, or run `oddsdesk record`",
     "start_unknown": "{} game(s) of today with no start time, which include_started=true adds",
     "unknown_cost": "{} price(s) whose fee or commission is unknown; set_profile takes commissions",
 }
@@ -83,6 +87,7 @@ class Scan:
             self._has_listings = True
             if not self.query.event_id:
                 self._session.missing += sync_if_due(self.context, None, for_games=True)
+            self._session.missing += fetch_if_old(self.context, self._sports_to_fetch)
             with self.context.store.read() as db:
                 loader, chosen = self._choose(db)
                 if not (old := old_listings(self.context, loader, chosen.events, market_type)):
@@ -112,6 +117,14 @@ class Scan:
         missing += [*self.missing, *worth_saying(self._session.missing)]
         return Findings(items, self.now, self.moment, each_once(missing), {**about, **(meta or {})})
 
+    def _sports_to_fetch(self, db: Transaction) -> list[str]:
+        """Return the sport asked for or, with none, the next day's sports, busiest first."""
+        if self.query.sport:
+            return [sport_key(self.query.sport)]
+        events = self._choose(db)[1].events
+        soon = (e for e in events if self.query.event_id or e.begins_by < self.now + DAY)
+        return [sport for sport, _ in Counter(event.sport for event in soon).most_common()]
+
     def _choose(self, db: Transaction) -> tuple[SlateLoader, ChosenGames]:
         if self._repeated_at is None:
             self.now = self.context.clock()
@@ -126,7 +139,9 @@ class Scan:
         reference: Sequence[str] | None,
     ) -> ScanSlate:
         db, sources = loader.linker.db, self.query.sources
-        games = [game for game in loader.load(chosen.events, market_type, reference) if game.views]
+        loaded = loader.load(chosen.events, market_type, reference)
+        _check_market_type(loaded, self.query.market_type)
+        games = [game for game in loaded if game.views]
         self._games, self.left_out = games, Counter(started=chosen.started)
         self.missing = list(chosen.missing)
         self._no_data = [] if games or db.contracts.any() else emptiness(db)
@@ -164,6 +179,16 @@ class Scan:
             if game.event.begins_by > self.now and (last := max(times, default=None)):
                 newest[game.event.sport] = max(last, newest.get(game.event.sport, last))
         return {sport: at for sport, at in newest.items() if self.now - at > STALE_AFTER}
+
+
+def _check_market_type(games: Sequence[SlateGame], typed: str) -> None:
+    held = {main_market_type(name) for game in games for name in game.market_types}
+    if held and (key := main_market_type(market_key(typed))) not in (*held, ALL_TYPES):
+        raise Refusal(
+            "not_found",
+            f"None of these games has {key} prices. Name one of these market types.",
+            alternatives=[{"market_type": name} for name in sorted(held, key=market_order)],
+        )
 
 
 def run_scan(

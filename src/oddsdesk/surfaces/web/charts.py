@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import datetime, tzinfo
 from typing import Any, NamedTuple
 
 ChartPoint = tuple[float, float | None]
@@ -27,15 +27,15 @@ def seconds_of(time: str) -> float:
 
 
 def over_time(
-    series: Mapping[str, Sequence[ChartPoint]], until: float | None = None
+    series: Mapping[str, Sequence[ChartPoint]], zone: tzinfo, until: float | None = None
 ) -> Chart | None:
     times = [x for points in series.values() for x, _ in points]
     length = max([*times, until or 0]) - min(times, default=0)
     form = "%H:%M:%S" if length < 900 else "%d %b %H:%M" if length < 30 * 86400 else "%d %b %Y"
-    return step_chart(series, lambda x: format(datetime.fromtimestamp(x, UTC), form), until)
+    return step_chart(series, lambda x: format(datetime.fromtimestamp(x, zone), form), until)
 
 
-def of_contract(history: Mapping[str, Any] | None) -> Chart | None:
+def of_contract(history: Mapping[str, Any] | None, zone: tzinfo) -> Chart | None:
     """Chart a contract's price, bid and ask from the data of `get_market_history`."""
     points = history["points"] if history else []
     return over_time(
@@ -43,7 +43,8 @@ def of_contract(history: Mapping[str, Any] | None) -> Chart | None:
             name: [(seconds_of(point["at"]), point.get(name)) for point in points]
             for name in ("price", "bid", "ask")
             if any(point.get(name) is not None for point in points)
-        }
+        },
+        zone,
     )
 
 

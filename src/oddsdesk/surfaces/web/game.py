@@ -7,6 +7,7 @@ from typing import Any
 
 from oddsdesk.model.markets import market_key
 from oddsdesk.model.time import HOUR, parse_instant, rfc3339
+from oddsdesk.services.display import source_title
 from oddsdesk.surfaces.web.charts import ChartPoint, of_contract, over_time, seconds_of
 from oddsdesk.surfaces.web.page_request import Asked, PageRequest
 
@@ -90,7 +91,8 @@ def _at_the_venues(
         for offer in sorted(row["offers"], key=itemgetter("source"))
         if offer["market_id"]
     }
-    return {"histories": [(v, each, of_contract(each.data)) for v, each in histories.items()]}
+    zone = page_request.display.zone
+    return {"histories": [(v, it, of_contract(it.data, zone)) for v, it in histories.items()]}
 
 
 def _at_the_books(
@@ -124,7 +126,8 @@ def _at_the_books(
         for source in series.keys() - current:  # It fell silent, so its last price is not held.
             series[source] += [(at, None) for at, _ in series[source][-1:]]
     until = None if is_cut else seconds_of(span["end"])
-    chart = over_time({s: p for s, p in sorted(series.items()) if p}, until)
+    titled = {source_title(source): points for source, points in sorted(series.items()) if points}
+    chart = over_time(titled, page_request.display.zone, until)
     return {"ticks": ticks[0], "chart": chart, "is_cut": is_cut}
 
 

@@ -12,6 +12,7 @@ from oddsdesk.operations.envelope import Envelope
 from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.services.answers import MAX_LIMIT
 from oddsdesk.services.context import Context
+from oddsdesk.services.display import Display, display_for
 from oddsdesk.services.logins import Visitor
 
 
@@ -72,6 +73,10 @@ class PageRequest:
 
     def may_use(self, tool: str) -> bool:
         return self.hosted.offers(tool, self.visitor.context.key)
+
+    @cached_property
+    def display(self) -> Display:
+        return display_for(self.visitor.context)
 
     @property
     def _caller(self) -> Caller:

@@ -67,7 +67,7 @@ def market(page_request: PageRequest) -> Values:
     return {
         "context": context,
         "history": history,
-        "chart": of_contract(history.data),
+        "chart": of_contract(history.data, page_request.display.zone),
         "book": book,
         "depth": _depth(book),
         "size": size,
@@ -149,7 +149,7 @@ def simulation(page_request: PageRequest) -> Values:
     curve = run.data["equity_curve"] if run.ok else []
     equity = [(seconds_of(point["at"]), point["equity"]) for point in curve]
     end = seconds_of(run.data["end"]) if curve and run.data["end"] else None
-    return {"run": run, "chart": over_time({"equity": equity}, end)}
+    return {"run": run, "chart": over_time({"equity": equity}, page_request.display.zone, end)}
 
 
 def approvals(page_request: PageRequest) -> Values:

@@ -1,0 +1,1 @@
+"""Prices a bet slip: one bet or a parlay, at any lines."""

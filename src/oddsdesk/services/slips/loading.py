@@ -1,0 +1,81 @@
+"""Refreshes and loads everything that a slip's prices rest on."""
+
+from typing import NamedTuple
+
+from pydantic import Field
+
+from oddsdesk.matching.team_aliases import TeamAliases
+from oddsdesk.model.methods import DEFAULT_METHOD
+from oddsdesk.model.refusal import Missing
+from oddsdesk.model.time import Instant
+from oddsdesk.services.answers import Text
+from oddsdesk.services.board.depth import worth_saying
+from oddsdesk.services.board.offers import LoadedMarket, load_markets
+from oddsdesk.services.collect.on_demand import fetch_if_old
+from oddsdesk.services.context import Context
+from oddsdesk.services.games import Linker
+from oddsdesk.services.markets.events import sync_if_due
+from oddsdesk.services.markets.session import VenueSession
+from oddsdesk.services.odds import arguments
+from oddsdesk.services.odds.refresh import (
+    MAX_BOOKS_REFRESHED,
+    old_listings,
+    refresh_books,
+    refresh_listings,
+)
+from oddsdesk.services.odds.slate import SlateLoader
+from oddsdesk.services.odds.source_names import SHARP, absent_sources, check_source_names
+from oddsdesk.services.slips.arguments import Slip
+from oddsdesk.services.slips.legs import SlipBet, bets_of, games_of
+
+
+class SlipQuery(Slip):
+    source: Text | None = Field(None, description="Who offers odds. It is left out of reference.")
+    reference: arguments.ReferenceArgument = [SHARP]  # noqa: RUF012
+    sources: arguments.Sources = None
+    stake: float = Field(100, ge=1, le=10**7, description="Dollars spent, fees included.")
+    devig: arguments.Devig = DEFAULT_METHOD
+    as_of: arguments.AsOf = None
+
+
+class LoadedSlip(NamedTuple):
+    bets: list[SlipBet]
+    markets: list[LoadedMarket]
+    aliases: TeamAliases
+    moment: Instant
+    missing: list[Missing]
+
+
+def load_slip(context: Context, query: SlipQuery) -> LoadedSlip:
+    """Load the slip's bets, after asking the free feeds and the venues for what is old."""
+    if query.as_of is not None:
+        return _load(context, query, [])
+    legs, session = query.all_legs, VenueSession(context)
+    if not all(leg.event_id for leg in legs):
+        sync_if_due(context, None, for_games=True)
+    with context.store.read() as db:
+        loader = SlateLoader(Linker(db, context.clock()))
+        events = games_of(loader, legs)
+        old = old_listings(context, loader, list(dict.fromkeys(events)), arguments.ALL_TYPES)
+    sports = sorted({event.sport for event in events if event.status == "upcoming"})
+    session.missing += fetch_if_old(context, lambda _: sports)
+    refresh_listings(session, old)
+    slip = _load(context, query, session.missing)
+    current = [c.listed for each in slip.markets for c in each.contracts if c.as_of is None]
+    if refresh_books(session, current[:MAX_BOOKS_REFRESHED]):
+        return _load(context, query, session.missing)
+    return slip
+
+
+def _load(context: Context, query: SlipQuery, unread: list[Missing]) -> LoadedSlip:
+    with context.store.read() as db:
+        loader, legs = SlateLoader(Linker(db, context.clock(), query.as_of)), query.all_legs
+        bets = bets_of(loader, legs, games_of(loader, legs), query.reference, query.devig)
+        present = {i.quote.source for bet in bets for v in bet.prices.views for i in v.quotes}
+        check_source_names(db, present, sources=query.sources, reference=query.reference)
+        markets = load_markets(loader, [bet.market for bet in bets], query.sources)
+        aliases = db.team_aliases
+    named = [*(query.sources or ()), *(query.reference or ()), *filter(None, [query.source])]
+    notes = [note for bet in bets for note in bet.market.view.notes]
+    missing = [*notes, *absent_sources(named, present), *worth_saying(unread)]
+    return LoadedSlip(bets, markets, aliases, loader.linker.moment, missing)
