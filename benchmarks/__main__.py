@@ -22,6 +22,7 @@ NAMES = (
     "curves",
     "scans",
     "edges",
+    "closing_value",
     "soak",
 )
 

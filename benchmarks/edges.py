@@ -25,6 +25,7 @@ from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.odds.arguments import ALL_TYPES
 from oddsdesk.services.odds.bet_price import BetPrice
 from oddsdesk.services.odds.bet_prices import BetPrices
+from oddsdesk.services.odds.reference import sharp_books
 from oddsdesk.services.odds.slate import SlateLoader
 from oddsdesk.services.scans.edge_rule import Edge, edges_among
 from oddsdesk.services.scans.edge_slate import EdgeSlate
@@ -54,12 +55,14 @@ def run(scratch: Path) -> Iterator[Figure]:
             moments = sorted({parse_instant(json.loads(line)["captured_at"]) for line in file})
         with closing(Context(home)) as context:
             for edge, graded in _graded(context, _first_finds(context, moments)):
-                for key in ((edge.bet.view.event.sport, edge.price.basis), ("all sports", "any")):
+                against = "a sharp book" if sharp_books(edge.price.quotes) else "the other books"
+                own = edge.bet.view.event.sport, f"{edge.price.basis} basis"
+                for key in (own, ("all sports", f"against {against}"), ("all sports", "in all")):
                     found[key] += 1
                     groups[key] += [graded] if graded else []
     for (sport, basis), its in sorted(groups.items()):
         if its:
-            yield _figure(f"{sport}, {basis} basis", its, found[sport, basis])
+            yield _figure(f"{sport}, {basis}", its, found[sport, basis])
 
 
 def _first_finds(context: Context, moments: list[Instant]) -> list[Edge]:

@@ -154,6 +154,14 @@ def snapshots(name: str) -> list[RealGame]:
     return games
 
 
+def coming_games(name: str) -> Iterator[tuple[Listing, list[OddsSnapshot]]]:
+    """Yield each game that had not begun in each response, with its quotes."""
+    for reading in _readings(SPORTSBOOKS / "the_odds_api" / name):
+        for listing in reading.listings:
+            if listing.starts_at > reading.captured_at:
+                yield listing, [it for it in reading.snapshots if it.event_id == listing.event_id]
+
+
 @cache
 def baseball_ladders() -> list[RealGame]:
     """Return the midpoints of a prediction venue's ladders of run lines and totals."""

@@ -16,10 +16,10 @@ def _game(save):
 def test_board_prints_a_table_an_outcome_and_each_difference_once():
     printed = run("board", "game-1", "--stake", "50", "--odds-format", "american").stdout
 
-    assert "Los Angeles Lakers, fair 1.6" in printed
+    assert "Los Angeles Lakers, fair -1" in printed
     assert f"No on kalshi:{GAME}-LAL" in printed
     assert printed.count("only the top of the book") == 1
-    assert "odds_american" in printed
+    assert "north   -167" in printed
 
 
 @pytest.mark.parametrize("stake", ["0", "lots", "nan"])

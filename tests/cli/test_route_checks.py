@@ -153,7 +153,8 @@ def test_a_feed_whose_events_changed_fails(desk, odds_api):
 
 def test_a_report_has_names_and_types_and_no_values(odds_api, desk, at_polymarket, tmp_path):
     maps = {"holders": {"alice": 1}, p.WALLET: 2, p.assets(SLUG)[0]: 3, "a1b2c3d4e5f6": 4}
-    at_polymarket.trades[0] |= maps | {"side": "private-side"}
+    for trade in at_polymarket.trades:
+        trade |= maps | {"side": "private-side"}
     at_polymarket.markets[SLUG]["feeSchedule"] = {"bob": {"rate": 0.05}}
     report = tmp_path / "report.json"
 

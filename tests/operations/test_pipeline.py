@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from oddsdesk.model.refusal import Refusal
+from oddsdesk.operations.envelope import refusal_envelope
 from oddsdesk.operations.table import OPERATIONS
 from tests.support.clock import at
 from tests.support.payloads import game, h2h, load, market
@@ -80,17 +82,25 @@ def test_large_rows_give_a_small_page_and_a_cursor_and_too_many_are_refused(desk
     assert desk.call("get_odds", event_id=event_id, limit=50)["error"] == "output_too_large"
 
 
-def test_a_long_missing_list_is_summarised_with_a_way_to_get_the_rest(desk, tmp_path):
+def test_a_notice_that_repeats_is_given_once_with_a_way_to_get_each(desk, tmp_path):
     books = dict.fromkeys("ab", h2h(1.9, 1.9)) | {f"broken{n}": h2h(1.2, 1.2) for n in range(30)}
     event_id = load(desk, tmp_path, {at(-40): game(books)})
 
-    missing = desk.call("get_fair_price", event_id=event_id)["missing"]
+    (note,) = desk.call("get_fair_price", event_id=event_id)["missing"]
 
-    assert missing[-1] == {
-        "what": "21 more",
-        "why": "21 impossible_margin. verbose=true lists all.",
-    }
+    assert (note["count"], note["reason"], note["market_type"]) == (30, "impossible_margin", "h2h")
+    assert note["what"].startswith("broken0, broken1, ")
+    assert note["what"].endswith(" and 22 more")
     assert len(desk.call("get_fair_price", event_id=event_id, verbose=True)["missing"]) == 30
+
+
+def test_a_long_missing_list_is_summarised():
+    notes = [{"what": f"book{n}", "why": f"cause {min(n, 11)}", "reason": "odd"} for n in range(20)]
+
+    missing = refusal_envelope(Refusal("not_found", "None.", missing=notes))["missing"]
+
+    assert missing[:9] == notes[:9]
+    assert missing[9:] == [{"what": "11 more", "why": "11 odd. verbose=true lists all."}]
 
 
 def test_a_long_evidence_list_is_summarised_with_a_way_to_get_the_rest(desk, tmp_path):

@@ -59,3 +59,19 @@ async def test_two_calls_put_draftkings_beside_the_venues_and_one_more_gives_res
     assert lakers["draftkings"]["odds"] == pytest.approx(1 + 100 / 150, abs=1e-4)
     assert board["data"]["outcomes"][0]["probability"] == pytest.approx(0.59, abs=0.02)
     assert (result["home"], result["home_score"], result["away_score"]) == ("Miami Heat", 110, 104)
+
+
+@pytest.mark.parametrize("arguments", [{"sport": "NBA"}, {}])
+async def test_one_scan_fetches_draftkings_and_judges_it_by_the_venues(
+    espn, kalshi, polymarket, arguments
+):
+    starts = from_now(120)
+    espn.games = [Game(starts=starts)]
+    list_at_the_venues(kalshi, polymarket, starts)
+
+    async with connect_in_process() as client:
+        best = await ask(client, "find_edges", min_edge_pct=-50, reference="contracts", **arguments)
+        bet = await ask(client, "price_bet", outcome="Lakers")
+
+    assert "draftkings" in {row["source"] for row in best["data"]}
+    assert bet["data"]["reference"] == ["draftkings", "kalshi", "polymarket"]

@@ -36,6 +36,7 @@ class Lookup(NamedTuple):
 
 
 LOOKUPS = {
+    "sport": [Lookup("list_sports", "sport", {"verbose": False})],
     "game": [Lookup("list_events", "name")],
     "event_id": [
         Lookup("get_calendar", "event_id", {"status": "all"}),
@@ -46,6 +47,7 @@ LOOKUPS = {
 }
 
 _ARGUMENTS = {
+    "sport": "A league, such as NFL.",
     "game": "A team or a match.",
     "bet": "The outcome, with its line if it has one.",
     "odds": "Decimal, American or fractional.",
@@ -80,18 +82,18 @@ class Prompt:
 _PROMPTS = (
     Prompt(
         "value_today",
-        "The best prices, arbitrages and moves among today's games.",
+        "The best prices, arbitrages and moves among today's games in a sport.",
         ("find_edges", "find_arbitrage", "find_moves"),
-        "Call find_edges and find_arbitrage with starts_before=today, and find_moves. Give the "
-        "best few of each, with the source, the odds after fees, the basis, the age and every "
-        "caveat. If one finds nothing, say why.",
+        "For {sport}, call find_edges and find_arbitrage with starts_before=today, and find_moves. "
+        "Give the best few of each, with the source, the odds after fees, the basis, the age and "
+        "every caveat. If one finds nothing, say why.",
     ),
     Prompt(
         "price_my_bet",
-        "The fair price of a bet or a parlay, and the edge of the odds on offer.",
+        "The fair price of a bet at any line, and the edge of the odds on offer.",
         ("price_bet",),
-        "I am offered {odds} on {bet}. Call price_bet, naming each game by its team. Say which "
-        "games it took, and give the fair odds, the edge, the best other offer and the caveats.",
+        "I am offered {odds} on {bet} in {game}. Call price_bet with those names. Say which game "
+        "it took, and give the fair odds, the edge, the best other offer and the caveats.",
     ),
     Prompt(
         "price_a_game",

@@ -117,6 +117,35 @@ def test_closing_line_value_is_null_where_that_line_had_no_consensus(desk, event
     assert desk.call("get_opening_closing", line=4.5, **bet)["data"]["clv_pct"] == pytest.approx(5)
 
 
+@pytest.mark.parametrize(
+    ("sport", "is_modelled"), [("americanfootball_nfl", True), ("darts", False)]
+)
+def test_a_bet_whose_line_moved_is_valued_by_the_closing_curve(
+    desk, tmp_path, clock, sport, is_modelled
+):
+    lines = {at(-600): -2.5, at(-2): -3.5}
+    books = {time: dict.fromkeys("ab", spread(line)) for time, line in lines.items()}
+    clock.set(at(300))
+    event_id = load(
+        desk, tmp_path, {t: game(its, key="moved", sport=sport) for t, its in books.items()}
+    )
+    bet = {"event_id": event_id, "market_type": "spreads", "odds": 2}
+
+    home, away = (
+        desk.call("get_opening_closing", **bet, outcome=side, line=line)["data"]
+        for side, line in (("home", -2.5), ("away", 2.5))
+    )
+
+    assert home["clv_pct"] is None
+    if is_modelled:
+        assert 12 < home["modelled_clv_pct"] < 22  # It gains the games that end on 3.
+        assert away["modelled_clv_pct"] == pytest.approx(-home["modelled_clv_pct"])
+        assert home["bet"]["basis"] == "modelled"
+    else:
+        assert home["modelled_clv_pct"] is None
+        assert [caveat["code"] for caveat in home["bet"]["caveats"]] == ["not_modelled"]
+
+
 def test_there_is_no_close_before_the_start(desk, event_id):
     data = desk.call(
         "get_opening_closing", event_id=event_id, as_of=at(-5), outcome="home", odds=2

@@ -63,7 +63,7 @@ def test_an_exchange_shows_its_price_and_is_not_said_to_settle_differently(page,
 
     shown = page(GAME)
 
-    assert "1.930 before fees. Fee:" in rows(shown, "matchbook")[0]
+    assert "1.930 before fees. Fee:" in rows(shown, "Matchbook")[0]
     assert "Settles differently" not in shown
 
 
@@ -79,9 +79,9 @@ def test_a_contract_is_best_only_if_it_is_fresh_and_fills_the_stake(
     save(games.at_kalshi(games.GAME, "Boston at Los Angeles L", cheap), captured_at=at(seen))
 
     shown = page(GAME)
-    contract, book = rows(shown, "kalshi")[0], rows(shown, "north")[0]
+    contract, book = rows(shown, "Kalshi")[0], rows(shown, "north")[0]
 
-    assert ("kalshi best" in contract, "north best" in book) == (not warning, bool(warning))
+    assert ("Kalshi best" in contract, "north best" in book) == (not warning, bool(warning))
     assert (warning or "Buy Yes: 2.000") in contract.partition("Settles differently")[0]
 
 
@@ -99,11 +99,11 @@ def test_a_game_that_no_book_lists_charts_each_venues_contract_on_the_chosen_sid
     ]
     kalshi.books[f"{games.GAME}-LAL"] = k.book([("0.5900", "900.00")], [("0.4000", "900.00")])
 
-    home = page(address(page("/"), "Los Angeles Lakers vs Boston Celtics"))
+    home = page(address(page("/"), "Boston Celtics @ Los Angeles Lakers"))
     away = page(address(home, games.AWAY))
 
-    assert re.search("movement at kalshi 0.2 .* 0.24 .* on Los Angeles Lakers", words(home))
-    assert re.search("movement at kalshi 0.76 .* 0.8 .* on Boston Celtics", words(away))
+    assert re.search("movement at Kalshi 0.2 .* 0.24 .* on Los Angeles Lakers", words(home))
+    assert re.search("movement at Kalshi 0.76 .* 0.8 .* on Boston Celtics", words(away))
     assert "Not found" not in home
 
 
@@ -138,7 +138,7 @@ def test_the_end_of_a_day_is_not_shown_as_a_start_time(page, desk, tmp_path):
     )
     desk.import_file(table)
 
-    for shown in (page("/"), page(address(page("/"), "Gulls vs Foxes"))):
+    for shown in (page("/"), page(address(page("/"), "Foxes @ Gulls"))):
         assert "by 10 Mar 2025, 23:59" in words(shown)
 
 
@@ -286,3 +286,22 @@ def test_every_command_that_a_page_advises_exists():
             command = command.commands[typed.pop(0)]
         flags = {flag for each in command.params for flag in each.opts}
         assert {word for word in typed if word.startswith("--")} <= flags, line
+
+
+def test_the_pages_follow_the_profile(desk, tmp_path, page):
+    books = {"draftkings": h2h(2.5, 1.55), "fanduel": h2h(2.4, 1.6), "betmgm": h2h(2.4, 1.6)}
+    load(desk, tmp_path, {at(-31): game(books)})
+    profile = {"odds_format": "american", "timezone": "America/New_York", "stake": 25}
+    assert desk.call("set_profile", my_sources="draftkings", **profile)["ok"]
+
+    board = page(GAME)
+
+    assert f"Ridgeway Foxes @ {HOME}" in words(page("/"))
+    assert "9 Mar 2025, 14:00" in words(board)
+    assert [re.search(r"[+-]\d{3}", row)[0] for row in rows(board, "DraftKings best")] == [
+        "+150",
+        "-182",
+    ]
+    assert rows(board, "FanDuel best") == []
+    assert 'name="stake" value="25"' in board
+    assert "Times are America/New_York and odds are American" in words(board)

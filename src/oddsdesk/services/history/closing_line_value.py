@@ -96,7 +96,8 @@ def closing_line_value(
         close.market_type, outcome, own_line(outcome, line), subject=lines[0].subject
     )
     if isinstance(price, NoPrice):
-        missing.append(Missing(what="modelled_clv_pct", why=price.why, reason=price.reason))
+        text = f"No close can be modelled for this line: {price.why}."
+        bet["caveats"].append(Caveat(code="not_modelled", text=text))
         return ClosingLineValue(bet, None, None, missing, [])
     bet["modelled_fair_odds"], bet["basis"] = as_odds(price.fair_odds), price.basis
     bet["caveats"] += [caveat.rendered() for caveat in price.line_caveats]

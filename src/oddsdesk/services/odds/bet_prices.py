@@ -1,25 +1,24 @@
 """The fair price of any bet on one game, at any line, with any sources left out."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 
 from oddsdesk.model.markets import H2H, SPREADS, TOTALS, main_market_type
 from oddsdesk.model.methods import DEFAULT_METHOD, Method
-from oddsdesk.model.quotes import CurrentQuote
 from oddsdesk.model.sources import source_of
 from oddsdesk.pricing.ceilings import Ceilings
-from oddsdesk.pricing.consensus import Chances, demargin
 from oddsdesk.pricing.curves import (
     GameCurves,
     LineCurve,
     NoPrice,
 )
-from oddsdesk.pricing.screening import stale_after
 from oddsdesk.pricing.sharp import sharp_operators
 from oddsdesk.services.odds.alternates import with_alternates
 from oddsdesk.services.odds.bet_price import BetPrice
+from oddsdesk.services.odds.game_markets import GameMarkets
 from oddsdesk.services.odds.market_curve import MarketCurve
-from oddsdesk.services.odds.reference_lines import Operators, QuotedLines, ReferenceLines
+from oddsdesk.services.odds.reference_lines import Operators, ReferenceLines
 from oddsdesk.services.odds.source_names import is_sharp
 from oddsdesk.services.odds.view import View
 
@@ -42,8 +41,10 @@ class BetPrices:
     ) -> None:
         self.views = with_alternates(views)
         """The game's views under their main keys, with the alternate lines in them."""
-        self._reference, self._devig, self._is_sharp = reference, devig, is_sharp(reference)
-        self._markets: dict[str, dict[str | None, ReferenceLines]] = {}
+        self._markets, self._is_sharp = (
+            GameMarkets(self.views, reference, devig),
+            is_sharp(reference),
+        )
         self._curves: dict[tuple[str, str | None, Operators, bool], MarketCurve] = {}
 
     def price(
@@ -61,8 +62,9 @@ class BetPrices:
         Where the sharp source cannot price the line, the consensus does, unless they contradict.
         """
         left_out = _operators_of(tuple(leaving_out))
-        if (market := self._market(market_type, subject)) is None:
-            return _NO_REFERENCE
+        if (market := self._markets.of(market_type, subject)) is None:
+            is_spread = (market_type, subject) == (SPREADS, None)
+            return self._spread_from_winner(outcome, line, left_out) if is_spread else _NO_REFERENCE
         if not (self._is_sharp and market.sharp(left_out)):
             return self._curve(market, subject, left_out, sharp=False).price(outcome, line)
         sharp = self._curve(market, subject, left_out, sharp=True)
@@ -76,7 +78,7 @@ class BetPrices:
 
     def ceilings(self, market_type: str, subject: str | None = None) -> Ceilings:
         """Return probabilities that `price` cannot exceed, whichever one source is left out."""
-        market = self._market(market_type, subject)
+        market = self._markets.of(market_type, subject)
         if market is None or (self._is_sharp and market.sharp(frozenset())):
             return {}
         return market.ceilings()
@@ -84,7 +86,7 @@ class BetPrices:
     def curves(self, market_type: str, *, leaving_out: Iterable[str] = ()) -> GameCurves | NoPrice:
         """Return the full game's curves, from the reference that prices this market type."""
         left_out = _operators_of(tuple(leaving_out))
-        market = self._market(market_type, None)
+        market = self._markets.of(market_type, None)
         if market is None or main_market_type(market_type) not in (H2H, SPREADS, TOTALS):
             return _NO_REFERENCE
         sharp = self._is_sharp and bool(market.sharp(left_out))
@@ -95,7 +97,7 @@ class BetPrices:
     ) -> LineCurve | NoPrice:
         """Return the curve of any spread or total, props included, as a middle needs."""
         left_out = _operators_of(tuple(leaving_out))
-        if (market := self._market(market_type, subject)) is None:
+        if (market := self._markets.of(market_type, subject)) is None:
             return _NO_REFERENCE
         sharp = self._is_sharp and bool(market.sharp(left_out))
         return self._curve(market, subject, left_out, sharp=sharp).curve or _NO_REFERENCE
@@ -108,43 +110,20 @@ class BetPrices:
         key = market.view.market_type, subject, left_out, sharp
         if key not in self._curves:
             lines = market.sharp(left_out) if sharp else market.consensus(left_out)
-            beside = partial(self._lines_beside, market, left_out, sharp)
+            beside = partial(self._markets.lines_beside, market, left_out, sharp)
             self._curves[key] = MarketCurve(market.view, subject, lines, beside)
         return self._curves[key]
 
-    def _lines_beside(
-        self, market: ReferenceLines, left_out: Operators, sharp: bool, market_type: str
-    ) -> QuotedLines:
-        """Return the reference's lines in another market type, unless they are of another time."""
-        other, view = self._market(market_type, None), market.view
-        if other is None or (other.view.phase == "in_play") != (view.phase == "in_play"):
-            return {}
-        if abs(other.newest - market.newest) > stale_after(view.phase == "in_play"):
-            return {}
-        return other.sharp(left_out) if sharp else other.consensus(left_out)
-
-    def _market(self, market_type: str, subject: str | None) -> ReferenceLines | None:
-        if market_type not in self._markets:
-            view = next((each for each in self.views if each.market_type == market_type), None)
-            if view is None and (key := main_market_type(market_type)) != market_type:
-                return self._market(key, subject)
-            self._markets[market_type] = self._by_subject(view) if view else {}
-        return self._markets[market_type].get(subject)
-
-    def _by_subject(self, view: View) -> dict[str | None, ReferenceLines]:
-        usable = view.usable
-        estimates: dict[str | None, list[tuple[CurrentQuote, Chances]]] = {}
-        for item, chances in zip(
-            usable, demargin([item.quote for item in usable], self._devig), strict=True
-        ):
-            if chances:
-                estimates.setdefault(item.quote.subject, []).append((item, chances))
-        # While any quote is fresh, none that is stale by the clock may stand as a reference.
-        oldest = view.moment - stale_after(view.moment > view.event.starts_at)
-        for subject, its in estimates.items():
-            if view.phase != "closing":
-                estimates[subject] = [it for it in its if it[0].quote.seen_at >= oldest] or its
-        return {key: ReferenceLines(view, its, self._reference) for key, its in estimates.items()}
+    def _spread_from_winner(
+        self, outcome: str, line: float | None, left_out: Operators
+    ) -> BetPrice | NoPrice:
+        """Price a handicap that no source deals, if the winner and the total fix a score model."""
+        if (winner := self._markets.of(H2H, None)) is None:
+            return _NO_REFERENCE
+        sharp = self._is_sharp and bool(winner.sharp(left_out))
+        beside = partial(self._markets.lines_beside, winner, left_out, sharp)
+        view = replace(winner.view, market_type=SPREADS)
+        return MarketCurve(view, None, {}, beside).price(outcome, line)
 
 
 @lru_cache(maxsize=1024)
