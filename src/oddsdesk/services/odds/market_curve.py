@@ -1,6 +1,6 @@
 """Prices every line of one market from the lines that its reference quotes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from itertools import pairwise
 
@@ -84,17 +84,21 @@ class MarketCurve:
     @cached_property
     def curve(self) -> LineCurve | None:
         if self._is_full_game:
-            return None if self._type == H2H else self.game.curve_of(self._kind)
+            return None if self._type == H2H else self._fit(self._rests_on).curve_of(self._kind)
         return line_curve(self._quotes, kind=self._kind) if self._quotes else None
 
     @cached_property
     def game(self) -> GameCurves:
         """The curves of the full game, from the same reference."""
+        return self._fit((SPREADS, TOTALS, H2H))
+
+    def _fit(self, market_types: Sequence[str]) -> GameCurves:
+        lines = {name: self._of_type(name) for name in market_types}
         return fit_game(
             self._view.event.sport,
-            spreads=_line_quotes(self._of_type(SPREADS), "margin"),
-            totals=_line_quotes(self._of_type(TOTALS), "total"),
-            winner=_winner_quote(self._of_type(H2H)),
+            spreads=_line_quotes(lines.get(SPREADS, {}), "margin"),
+            totals=_line_quotes(lines.get(TOTALS, {}), "total"),
+            winner=_winner_quote(lines.get(H2H, {})),
             in_play=self._view.phase == "in_play",
         )
 
@@ -103,13 +107,18 @@ class MarketCurve:
         has_model = self._is_full_game and self._view.phase != "in_play"
         return checked_model(self._view.event.sport, self._kind) if has_model else None
 
+    @property
+    def _rests_on(self) -> list[str]:
+        """The market types to which this market's curve is fitted."""
+        if (model := self._model) is None:
+            return [self._type]
+        if model.name == GOALS:
+            return [SPREADS, TOTALS, H2H]
+        return [self._type, H2H] if self._kind == "margin" else [self._type]
+
     @cached_property
     def _fitted_to(self) -> list[CurrentQuote]:
-        types = [self._type]
-        if model := self._model:
-            is_margin = self._kind == "margin"
-            types = [SPREADS, TOTALS, H2H] if model.name == GOALS else types + [H2H] * is_margin
-        lines = (quoted for name in types for quoted in self._of_type(name).values())
+        lines = (quoted for name in self._rests_on for quoted in self._of_type(name).values())
         return [item for quoted in lines for item in quoted.quotes]
 
     def _of_type(self, market_type: str) -> QuotedLines:
