@@ -16,9 +16,10 @@ from oddsdesk.matching.rule_texts import compare_clauses, compare_openings, comp
 from oddsdesk.matching.same_game import compare_games
 from oddsdesk.matching.team_aliases import League, TeamAliases, teams_named
 from oddsdesk.matching.timing import compare_timing
-from oddsdesk.matching.vocabulary import as_written, listed, stem, words_of
+from oddsdesk.matching.vocabulary import as_written, listed, words_of
 from oddsdesk.model.contracts import YES_NO
 from oddsdesk.model.names import fold
+from oddsdesk.model.words import stem
 
 _SHORTEST_IN_A_TICKER = 3
 _LONGEST_CODE = 16

@@ -108,6 +108,9 @@ class TeamAliases:
         venues = (its for its in PROFILES.values() if its.codes_name_leagues)
         return next(filter(None, (self.at_venue(v.name, v.in_case(code)) for v in venues)), None)
 
+    def leagues(self) -> list[League]:
+        return [self.league(key) for key in dict.fromkeys(self._keys.values())]
+
     def _build(self, key: str) -> League:
         entries = [file.leagues[key] for file in self._files if key in file.leagues]
         tables = [key, *(table for entry in entries for table in entry.teams)]

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from oddsdesk.model.tables import shipped_table
-from oddsdesk.model.words import spelled
+from oddsdesk.model.words import spelled, stem
 
 _LONGEST_PHRASE = 4
 _POSSESSIVE = re.compile("(?<!men)['\u2019]s\\b")
@@ -52,14 +52,6 @@ def spellings_of(word: str) -> tuple[str, ...]:
     """Return the spellings that the search index may hold for a word."""
     usual = _usual().get((word,), (word,))
     return tuple(dict.fromkeys([word, " ".join(usual), *_others().get(usual, ())]))
-
-
-@lru_cache(maxsize=16384)
-def stem(word: str) -> str:
-    """Return the Snowball stem. A stemmer is cheap to make, and not safe to share by threads."""
-    from Stemmer import Stemmer
-
-    return str(Stemmer("english").stemWord(word))
 
 
 def _table() -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from functools import lru_cache
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -40,6 +41,14 @@ def spelled(text: str) -> str:
     plain = _INITIALS.sub("", _THOUSANDS.sub("", text.lower().translate(_STRUCK_LETTERS)))
     plain = _KILO.sub(lambda match: str(int(Decimal(match[1]) * 1000)), plain)
     return fold(_DECIMALS.sub(lambda match: f"p{match[1]}".rstrip("0").rstrip("p"), plain))
+
+
+@lru_cache(maxsize=16384)
+def stem(word: str) -> str:
+    """Return the Snowball stem. A stemmer is cheap to make, and not safe to share by threads."""
+    from Stemmer import Stemmer
+
+    return str(Stemmer("english").stemWord(word))
 
 
 def query_words(query: str) -> list[str]:
