@@ -34,7 +34,7 @@ class Quotes:
                 for view in each.views
                 for item in view.usable
             ]
-        return scan.findings([Item(row) for row in rows], if_none="None has a quote.")
+        return scan.result([Item(row) for row in rows], if_none="None has a quote.")
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ from oddsdesk.services.scans.arguments import OfferScanQuery
 from oddsdesk.services.scans.edge_slate import EdgeSlate
 from oddsdesk.services.scans.game_arbitrage import ArbitrageRule, GameSearch, Kind
 from oddsdesk.services.scans.game_offers import OfferRule, offers_by_score
-from oddsdesk.services.scans.paging import Findings
+from oddsdesk.services.scans.paging import ScanResult
 from oddsdesk.services.scans.scan import Scan, run_scan
 
 _HOUSE_RULES = Missing(
@@ -45,14 +45,14 @@ def find_arbitrage(context: Context, query: ArbitrageQuery) -> Answer[list[Arbit
     return run_scan(context, query, lambda scan: _search(scan, query))
 
 
-def _search(scan: Scan, query: ArbitrageQuery) -> Findings[ArbitrageRow]:
+def _search(scan: Scan, query: ArbitrageQuery) -> ScanResult[ArbitrageRow]:
     rule = ArbitrageRule(query.kind, Decimal(str(query.stake)), query.min_return_pct)
     items = sorted(_on_games(scan, query, rule), key=lambda item: _rank(item.row))
     if items:
         scan.missing.append(_HOUSE_RULES)
     kinds = Counter(item.row["kind"] for item in items)
     meta = {"stake": query.stake, "arbitrages": kinds["arbitrage"], "middles": kinds["middle"]}
-    return scan.findings(items, if_none=_none_found(query), meta=meta)
+    return scan.result(items, if_none=_none_found(query), meta=meta)
 
 
 def _none_found(query: ArbitrageQuery) -> str:

@@ -25,7 +25,7 @@ from oddsdesk.services.profile import read_profile
 from oddsdesk.services.scans.arguments import OfferScanQuery
 from oddsdesk.services.scans.edge_rule import Edge, EdgeRule, Edges, edges_among
 from oddsdesk.services.scans.edge_slate import EdgeSlate
-from oddsdesk.services.scans.paging import Findings
+from oddsdesk.services.scans.paging import ScanResult
 from oddsdesk.services.scans.scan import Scan, run_scan
 
 _BEGUN = Caveat(code="started", text="The game has begun, so this price may be gone.")
@@ -99,7 +99,7 @@ def edge_rule(context: Context, query: EdgesQuery) -> EdgeRule:
     )
 
 
-def _search(scan: Scan, query: EdgesQuery) -> Findings[EdgeRow]:
+def _search(scan: Scan, query: EdgesQuery) -> ScanResult[EdgeRow]:
     rule = edge_rule(scan.context, query)
     edges, aliases, slate = _read_and_judge(scan, query, rule)
     if scan.refresh_books(slate.listed(edges.contracts)):
@@ -119,7 +119,7 @@ def _search(scan: Scan, query: EdgesQuery) -> Findings[EdgeRow]:
         "even below 0, lists the best prices."
     )
     items = [_item(edge, scan.moment, aliases) for edge in edges.found]
-    return scan.findings(items, if_none=if_none, meta={"stake": query.stake})
+    return scan.result(items, if_none=if_none, meta={"stake": query.stake})
 
 
 def _is_against_consensus(edge: Edge) -> bool:

@@ -24,7 +24,7 @@ from oddsdesk.services.odds.source_names import is_shown
 from oddsdesk.services.odds.wording import as_odds
 from oddsdesk.services.scans.arguments import ScanQuery
 from oddsdesk.services.scans.market_moves import Comparison, Move, MoveSearch
-from oddsdesk.services.scans.paging import Findings
+from oddsdesk.services.scans.paging import ScanResult
 from oddsdesk.services.scans.price_history import GameMarket, PriceHistory
 from oddsdesk.services.scans.scan import Scan, run_scan
 
@@ -76,7 +76,7 @@ def find_moves(context: Context, query: MovesQuery) -> Answer[list[MoveRow]]:
     return run_scan(context, query, lambda scan: _search(scan, query))
 
 
-def _search(scan: Scan, query: MovesQuery) -> Findings[MoveRow]:
+def _search(scan: Scan, query: MovesQuery) -> ScanResult[MoveRow]:
     with scan.read(query.market_type, query.reference) as (loader, games):
         start = _start_of(query, scan.moment)
         search = MoveSearch(PriceHistory(loader), start, query.reference)
@@ -96,7 +96,7 @@ def _search(scan: Scan, query: MovesQuery) -> Findings[MoveRow]:
         leaders = search.leaders(largest)
     items = [_item(*each, query, start) for each in zip(largest, leaders, strict=True)]
     if_none = f"No market moved by {query.min_move:g} point(s) or more since {rfc3339(start)}."
-    return scan.findings(items, if_none=if_none, meta={"start": rfc3339(start)})
+    return scan.result(items, if_none=if_none, meta={"start": rfc3339(start)})
 
 
 def _start_of(query: MovesQuery, end: Instant) -> Instant:

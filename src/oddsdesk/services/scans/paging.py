@@ -1,4 +1,4 @@
-"""Pages a scan's findings, so that a later page does not scan again."""
+"""Pages a scan's result, so that a later page does not scan again."""
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
@@ -19,7 +19,7 @@ _BYTES_A_REFERENCE = 100
 T = TypeVar("T")
 
 
-class Findings(NamedTuple, Generic[T]):
+class ScanResult(NamedTuple, Generic[T]):
     items: Sequence[Item[T]]
     """Every row of the scan, in the order in which they are paged."""
     now: Instant
@@ -29,7 +29,7 @@ class Findings(NamedTuple, Generic[T]):
     meta: Mapping[str, object]
 
 
-class _KeptFindings(NamedTuple):
+class _KeptResult(NamedTuple):
     """Rows are kept as JSON, which has a known size and which no caller can change."""
 
     rows: list[tuple[bytes, Sequence[Evidence]]]
@@ -39,8 +39,8 @@ class _KeptFindings(NamedTuple):
     meta: Mapping[str, object]
 
 
-def page_of_findings(
-    context: Context, query: Paged, search: Callable[[Instant | None], Findings[T]]
+def page_of_result(
+    context: Context, query: Paged, search: Callable[[Instant | None], ScanResult[T]]
 ) -> Answer[list[T]]:
     """Return one page. `search` gets the first page's time if it must be repeated, else None.
 
@@ -49,9 +49,9 @@ def page_of_findings(
     """
     pager = Pager(query, context.clock())
     kept = context.recall(pager.cursor_at(0, pager.mark)) if query.cursor else None
-    if not isinstance(kept, _KeptFindings):
-        findings = search(pager.now if query.cursor else None)
-        kept, pager.now = _encoded(findings), findings.now
+    if not isinstance(kept, _KeptResult):
+        result = search(pager.now if query.cursor else None)
+        kept, pager.now = _encoded(result), result.now
         if query.cursor and kept.digest != pager.mark:
             raise Refusal(
                 "expired",
@@ -68,11 +68,11 @@ def page_of_findings(
     return pager.answer(items, kept.as_of, kept.missing, kept.meta, already_offset=True)
 
 
-def _encoded(findings: Findings[T]) -> _KeptFindings:
-    rows = [(msgspec.json.encode(item.row), item.evidence) for item in findings.items[:MAX_FOUND]]
+def _encoded(result: ScanResult[T]) -> _KeptResult:
+    rows = [(msgspec.json.encode(item.row), item.evidence) for item in result.items[:MAX_FOUND]]
     digest = hashlib.sha256(b"".join(row for row, _ in rows)).digest()
-    missing = list(findings.missing)
-    if (more := len(findings.items) - MAX_FOUND) > 0:
+    missing = list(result.missing)
+    if (more := len(result.items) - MAX_FOUND) > 0:
         why = f"Only the first {MAX_FOUND} can be paged. Narrow the scan."
         missing.append(Missing(what=f"{more} more rows", why=why))
-    return _KeptFindings(rows, int.from_bytes(digest[:6]), findings.as_of, missing, findings.meta)
+    return _KeptResult(rows, int.from_bytes(digest[:6]), result.as_of, missing, result.meta)

@@ -33,7 +33,7 @@ from oddsdesk.services.odds.source_names import absent_sources, check_source_nam
 from oddsdesk.services.scans.arguments import ScanQuery
 from oddsdesk.services.scans.games import ChosenGames, choose_games
 from oddsdesk.services.scans.old_prices import old_prices_note, refresh_cost
-from oddsdesk.services.scans.paging import Findings, page_of_findings
+from oddsdesk.services.scans.paging import ScanResult, page_of_result
 
 LEFT_OUT = {
     "started": "{} begun game(s), which include_started=true adds",
@@ -103,9 +103,9 @@ class Scan:
         best = islice(distinct, MAX_BOOKS_REFRESHED)
         return self._may_call and refresh_books(self._session, best)
 
-    def findings(
+    def result(
         self, items: Sequence[Item[T]], *, if_none: str, meta: Mapping[str, object] | None = None
-    ) -> Findings[T]:
+    ) -> ScanResult[T]:
         """Finish the scan. `if_none` is the sentence for games that were searched in vain."""
         left_out = {reason: count for reason, count in self.left_out.items() if count}
         about = {"total": len(items), "events_searched": len(self._games), "left_out": left_out}
@@ -115,7 +115,9 @@ class Scan:
             missing.append(old_prices_note(old, in_words(self.now - max(old.values())), cost))
             about |= {"refresh": cost} if cost else {}
         missing += [*self.missing, *worth_saying(self._session.missing)]
-        return Findings(items, self.now, self.moment, each_once(missing), {**about, **(meta or {})})
+        return ScanResult(
+            items, self.now, self.moment, each_once(missing), {**about, **(meta or {})}
+        )
 
     def _sports_to_fetch(self, db: Transaction) -> list[str]:
         """Return the sport asked for or, with none, the next day's sports, busiest first."""
@@ -192,7 +194,7 @@ def _check_market_type(games: Sequence[SlateGame], typed: str) -> None:
 
 
 def run_scan(
-    context: Context, query: ScanQuery, search: Callable[[Scan], Findings[T]]
+    context: Context, query: ScanQuery, search: Callable[[Scan], ScanResult[T]]
 ) -> Answer[list[T]]:
     """Return a page of what `search` finds. A later page is served without calling it."""
-    return page_of_findings(context, query, lambda at: search(Scan(context, query, at)))
+    return page_of_result(context, query, lambda at: search(Scan(context, query, at)))
