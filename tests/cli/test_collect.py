@@ -63,3 +63,10 @@ async def test_a_server_records_what_a_chat_client_asks_it_to_follow():
                 await anyio.sleep(0.2)
 
     assert fair["data"]["reference"] == ["draftkings", "fanduel"]
+
+
+def test_a_dry_run_of_a_full_sync_says_its_size_and_calls_nobody(polymarket):
+    finished = run("sync", "--full", "--dry-run")
+
+    assert "A full sync of Polymarket reads about 19,000 open events" in finished.stdout
+    assert (finished.returncode, polymarket.requests) == (0, [])

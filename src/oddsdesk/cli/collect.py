@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from oddsdesk.cli.markets import sync_venues, venues_named
+from oddsdesk.cli.markets import describe_sync, sync_venues, venues_named
 from oddsdesk.cli.options import JsonFlag
 from oddsdesk.cli.output import (
     REFUSED,
@@ -79,6 +79,9 @@ def sync(
                 if context.settings.offline
                 else [v for v in VENUES if v in context.settings.venues]
             )
+        if dry_run and venues and not targets:
+            describe_sync(context, venues, full, as_json)
+            return
         reports = [] if dry_run else sync_venues(context, venues, full, as_json)
         if not targets and not reports:
             count = None if dry_run else refresh_catalogue(context)

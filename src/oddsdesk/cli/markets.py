@@ -79,6 +79,18 @@ def venues_named(typed: Sequence[str]) -> list[Venue]:
     return [venue for venue in VENUES if venue in names]
 
 
+def describe_sync(context: "Context", venues: Sequence[Venue], full: bool, as_json: bool) -> None:
+    """Say what a sync of the venues would read, without calling them."""
+    from oddsdesk.services.markets.completeness import full_pass_size
+
+    usual = "A sync of {} reads its busy, new and ended markets. It costs no credit."
+    plans = [
+        full_pass_size(context, venue) if full else usual.format(profile_of(venue).title)
+        for venue in venues
+    ]
+    print_done({"sports_in_season": None, "answers": [], "plans": plans}, as_json, "\n".join(plans))
+
+
 def sync_venues(
     context: "Context", venues: Sequence[Venue], full: bool, as_json: bool
 ) -> list[dict[str, Any]]:
