@@ -301,6 +301,40 @@ def test_another_namespace_gets_nothing_of_it_and_cannot_cause_a_call(
         assert "draftkings" not in json.dumps(answer)
 
 
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("find_edges", {"sport": "NBA", "min_edge_pct": -50, "reference": "all"}),
+        ("find_arbitrage", {"sport": "NBA", "min_return_pct": -20}),
+        ("find_moves", {"sport": "NBA", "reference": "all", "min_move": 0.005}),
+        ("price_bet", {"game": "Lakers", "outcome": "Celtics", "reference": "all"}),
+    ],
+)
+def test_a_scan_for_another_namespace_is_the_same_with_it_and_without(
+    desk, espn, served, clock, tmp_path, tool, arguments
+):
+    table = tmp_path / "own.csv"
+    rows = (
+        f"NBA,{HOME},{AWAY},{at(0)},{book},h2h,{side},{odds},{at(-31)}"
+        for book in ("fanduel", "betmgm")
+        for side, odds in ((HOME, 1.6), (AWAY, 2.4))
+    )
+    header = "sport,home,away,starts_at,source,market_type,outcome,odds,observed_at"
+    table.write_text("\n".join([header, *rows]))
+    desk.import_file(table)
+    key = served.key("customer")
+    clock.set(at(-27))
+    without = served.ask(key, tool, **arguments)
+    assert (without["ok"], espn.requests) == (True, [])
+    for minutes, current in ((-30, lines()), (-27, lines("-220", "+180"))):
+        clock.set(at(minutes))
+        espn.games[0].current = current
+        refresh(desk)
+
+    assert "draftkings" in json.dumps(desk.call(tool, **arguments)["data"])
+    assert served.ask(key, tool, **arguments) == without
+
+
 def test_the_recorder_takes_a_followed_game_to_its_result_and_close(desk, espn, context, clock):
     refresh(desk)
     desk.call("set_recording", event_id=EVENT_ID, enabled=True)

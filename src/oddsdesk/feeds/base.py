@@ -63,6 +63,8 @@ class FeedReply(NamedTuple):
     quota_remaining: int | None = None
     quota_used: int | None = None
     refusal: Refusal | None = None
+    stated_credits: int | None = None
+    """What the feed says that it charged. `credits` is that, unless it cannot be true."""
 
 
 class FeedOptions(NamedTuple):

@@ -44,7 +44,8 @@ async def open_socket(name: str, url: str, headers: Mapping[str, str]) -> Client
     except InvalidStatus as error:
         status = error.response.status_code
         advice = " Check its key and this machine's clock." if headers and status == 401 else ""
-        raise Refusal("upstream_unavailable", f"{name} answered {status}.{advice}") from None
+        message = f"{name} answered {status}.{advice}"
+        raise Refusal("upstream_unavailable", message, meta={"status": status}) from None
     except (InvalidProxy, ValueError):
         raise UnusableProxy from None
     except (OSError, WebSocketException):

@@ -70,6 +70,10 @@ class VenueRequest:
     def after(self, cursor: str | None) -> "VenueRequest":
         return replace(self, query={**self.query, self.cursor_name: cursor}) if cursor else self
 
+    def stamps_in(self, facts: VenueFacts) -> list[Instant]:
+        """Return the times of a page's rows that `until` applies to."""
+        return facts.creation_stamps if self.by_creation else facts.row_stamps
+
     def __str__(self) -> str:
         return f"{self.path}?{urlencode(self.query, doseq=True)}".rstrip("?")
 
@@ -132,7 +136,7 @@ def pages(ask: Ask, request: VenueRequest, cursor: str | None = None) -> Iterato
 
 def next_cursor(request: VenueRequest, facts: VenueFacts) -> str | None:
     """Return the next cursor, or None past `until`. Rows out of order are read to the end."""
-    stamps = facts.creation_stamps if request.by_creation else facts.row_stamps
+    stamps = request.stamps_in(facts)
     if request.until is None or not stamps or stamps != sorted(stamps, reverse=True):
         return facts.cursor
     return None if stamps[-1] < request.until else facts.cursor

@@ -38,6 +38,8 @@ class StreamReader(ABC):
     """One connection takes at most this many markets."""
     PING: ClassVar[str | None] = None
     """The text to send as a ping, if the protocol's own ping is not used."""
+    PONG: ClassVar[bytes | None] = None
+    """The text that answers `PING`."""
     FRAME_IS_A_RESPONSE: ClassVar[bool] = False
     """Whether a file of one frame without a time is to be read as an ordinary response."""
     UNSTATED_QUOTING: ClassVar[str | None] = None

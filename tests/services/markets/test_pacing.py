@@ -9,11 +9,10 @@ from oddsdesk import Desk
 from oddsdesk.model.pace import Pace
 from oddsdesk.model.time import DAY, MINUTE, SECOND, system_clock
 from oddsdesk.services.markets import pacing
-from oddsdesk.services.markets.pacing import requests_per_second
 from oddsdesk.services.markets.session import fetch
 from oddsdesk.venues.kalshi import client
 from tests.support import kalshi as k
-from tests.support.clock import at
+from tests.support.clock import Clock, at, from_now
 from tests.support.kalshi_keys import KEY_ID, write_key
 from tests.support.venues import QUICK, TICKER, notes
 
@@ -31,6 +30,19 @@ def key(kalshi, monkeypatch, tmp_path):
 
 def signed(kalshi):
     return ["kalshi-access-key" in each.headers for each in kalshi.requests]
+
+
+def pace_of(context):
+    with context.store.read() as db:
+        return db.venues.pace("kalshi", system_clock())
+
+
+def rate_of_a_call(context):
+    """Return the calls a second that its turn leaves room for. The clock must stand still."""
+    with context.store.write() as db:
+        db.venues.save_pace("kalshi", Pace())
+    fetch(context, "kalshi", client.series("KXGULLS"))
+    return SECOND / (pace_of(context).next_at - pacing.system_clock())
 
 
 def queue_until(context, seconds):
@@ -61,10 +73,11 @@ def test_the_usual_pace_is_within_the_limit_with_a_key_and_without(
     context, kalshi, key, monkeypatch
 ):
     monkeypatch.delenv(SETTING)
-    with_key = requests_per_second(context, "kalshi")
+    monkeypatch.setattr(pacing, "system_clock", Clock(from_now(0)))
+    with_key = rate_of_a_call(context)
     key.unlink()
 
-    assert requests_per_second(context, "kalshi") == kalshi.REQUESTS_PER_SECOND < with_key
+    assert rate_of_a_call(context) == kalshi.REQUESTS_PER_SECOND < with_key
     assert with_key <= kalshi.REQUESTS_PER_SECOND * kalshi.SIGNED_REQUESTS_FOR_ONE
 
 
@@ -93,7 +106,7 @@ def test_one_process_slows_down_for_a_429_that_another_met(desk, context, kalshi
     kalshi.fail("orderbook", 429, times=3)
 
     assert desk.call("get_order_book", market_id=TICKER)["missing"] == []
-    assert requests_per_second(context, "kalshi") < QUICK / 2
+    assert pace_of(context).rate(QUICK, system_clock()) < QUICK / 2
 
 
 def test_a_long_pause_that_the_venue_asks_for_is_kept_and_told_at_once(desk, kalshi):

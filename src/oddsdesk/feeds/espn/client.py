@@ -104,7 +104,8 @@ class EspnFeed(LiveFeed):
         if response.status == 200:
             return FeedReply(response.body)
         code, advice = _ADVICE.get(response.status, ("upstream_unavailable", "Try again later."))
-        return FeedReply(b"", refusal=Refusal(code, f"ESPN answered {response.status}. {advice}"))
+        message = f"ESPN answered {response.status}. {advice}"
+        return FeedReply(b"", refusal=Refusal(code, message, meta={"status": response.status}))
 
     def read(self, request: FeedRequest, body: bytes, received_at: Instant) -> ParsedResponse:
         try:

@@ -1,9 +1,8 @@
 """Parses one finished game's odds, which keep its opening and closing prices."""
 
-import msgspec
-
 from oddsdesk.feeds.espn import wire
 from oddsdesk.feeds.espn.prices import WrittenPrice, book_of, quotes_of
+from oddsdesk.feeds.formats.wire_survey import decode
 from oddsdesk.model.events import Event, Listing
 from oddsdesk.model.feeds import ESPN
 from oddsdesk.model.markets import H2H, SPREADS, TOTALS
@@ -15,7 +14,7 @@ from oddsdesk.model.time import Instant
 
 def parse_game_odds(body: bytes, event: Event, received_at: Instant) -> ParsedResponse:
     """Parse the response for `event`, which the response itself does not name."""
-    entries = msgspec.json.decode(body, type=wire.GameOddsPage).items
+    entries = decode(body, wire.GameOddsPage).items
     books = {book: each for each in entries if (book := book_of(each.provider))}
     listing = Listing(
         event.event_id,

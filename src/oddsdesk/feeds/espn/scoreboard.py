@@ -10,6 +10,7 @@ from oddsdesk.feeds.espn import wire
 from oddsdesk.feeds.espn.leagues import in_new_york, sport_of
 from oddsdesk.feeds.espn.prices import WrittenPrice, book_of, quotes_of
 from oddsdesk.feeds.formats.documents import Document
+from oddsdesk.feeds.formats.wire_survey import decode
 from oddsdesk.model.events import Listing, game_name
 from oddsdesk.model.feeds import ESPN
 from oddsdesk.model.markets import H2H, SPREADS, TOTALS
@@ -51,14 +52,14 @@ class ScoreboardParser:
         if not outer.leagues or not outer.events:
             return None
         try:
-            sport = _sport(msgspec.json.decode(outer.leagues, type=list[wire.League]))
+            sport = _sport(decode(outer.leagues, list[wire.League]))
             events = msgspec.json.decode(outer.events, type=list[msgspec.Raw])
         except msgspec.ValidationError as error:
             raise Changed(str(error)) from None
         parsed = self._begin(document, sport)
         for raw in events:
             try:
-                _add_game(parsed, sport, msgspec.json.decode(raw, type=wire.Event))
+                _add_game(parsed, sport, decode(raw, wire.Event))
             except ValueError as error:
                 parsed.bad_rows.append(BadRow(document.line_of(raw), f"a game: {error}"))
         if parsed.bad_rows and not parsed.listings:
@@ -156,8 +157,8 @@ def _score(side: wire.Competitor) -> int:
 
 def _books(game: wire.Competition, home: wire.Team) -> dict[str, wire.BoardOdds]:
     """Return each book's entry that has opening and current prices. An entry may be null."""
-    entries = (msgspec.json.decode(raw, type=wire.BoardOdds | None) for raw in game.odds or ())
-    named = [(book, each) for each in entries if each and (book := book_of(each.provider))]
+    entries = (decode(raw, wire.BoardOdds) for raw in game.odds or () if bytes(raw) != b"null")
+    named = [(book, each) for each in entries if (book := book_of(each.provider))]
     books = {book: each for book, each in named if any(_markets(each).values())}
     if named and not books:
         raise ValueError(f"the odds of {home.display_name} have no moneyline, spread or total")

@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, TypeVar, get_args, get_origin
 
 import msgspec
@@ -29,6 +30,10 @@ class WireSurvey:
     """The broken assumption about each field that is missing or has another type."""
 
     def note_envelope(self, body: bytes) -> None:
+        """Note the fields of a response or a frame, or of its first object if it is a list."""
+        if json_type(body) == "array":
+            with suppress(msgspec.DecodeError, RecursionError):
+                body = bytes(next(iter(msgspec.json.decode(body, type=list[Raw])), b""))
         for name, value in _fields(body).items():
             self.types[f"response.{_safe(name)}"].add(json_type(value))
 
@@ -41,7 +46,7 @@ class WireSurvey:
             rows = msgspec.json.decode(raw, type=list[Raw])
             return sum(self.compare(row, struct) for row in rows) > 0
         owner, came, is_faulty = struct.__name__, _fields(raw), False
-        declared = {each.encode_name: each for each in msgspec.structs.fields(struct)}
+        declared = _declared(struct)
         # An object with no declared field may be a map, whose keys are ids or people's names.
         is_known = not declared.keys().isdisjoint(came)
         for name, value in came.items():
@@ -82,6 +87,11 @@ def watching(survey: WireSurvey) -> Iterator[None]:
 def json_type(raw: bytes | Raw) -> str:
     first = bytes(raw).lstrip()[:1].decode("latin-1")
     return "null" if first == "n" else _JSON_TYPES.get(first, "number")
+
+
+@cache
+def _declared(struct: Any) -> dict[str, msgspec.structs.FieldInfo]:
+    return {each.encode_name: each for each in msgspec.structs.fields(struct)}
 
 
 def _fields(raw: bytes | Raw) -> dict[str, Raw]:

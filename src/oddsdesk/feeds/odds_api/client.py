@@ -72,7 +72,7 @@ class OddsApiFeed(LiveFeed):
         url, query = settings.odds_api_url + _path(request), {"apiKey": key, **_query(request)}
         response = http.get(NAME, url, query, [key])
         refusal = None if response.status == 200 else _refusal(response)
-        charged = _count(response, "x-requests-last")
+        charged = stated = _count(response, "x-requests-last")
         if charged is None or charged > request.credits:  # No request costs more than its price.
             charged = 0 if refusal else request.credits
         spent_out = refusal is not None and refusal.code == "credits_exhausted"
@@ -83,6 +83,7 @@ class OddsApiFeed(LiveFeed):
             quota_remaining=0 if spent_out and remaining is None else remaining,
             quota_used=_count(response, "x-requests-used"),
             refusal=refusal,
+            stated_credits=stated,
         )
 
     def read(self, request: FeedRequest, body: bytes, received_at: Instant) -> ParsedResponse:

@@ -1,6 +1,6 @@
 """Holds the result of checking one route, and words it for a person or for a bug report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 
 from oddsdesk.feeds.formats.wire_survey import WireSurvey
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.responses import BadRow
 from oddsdesk.venues.responses import BLOCKED
 
 RouteStatus = Literal["ok", "warning", "failed", "skipped"]
@@ -53,16 +54,23 @@ class RouteCheck:
         if not holds:
             self.problems.append(Problem("failed" if surely else "warning", assumption))
 
+    def expect_readable(self, bad_rows: Sequence[BadRow]) -> None:
+        for bad in bad_rows[:1]:
+            self.problems.append(Problem("warning", "Every row can be read.", bad.why))
+
+    def fail(self, assumption: str, detail: str = "") -> None:
+        self.problems.append(Problem("failed", assumption, detail))
+
     def skip(self, why: str) -> None:
         self.problems.append(Problem("skipped", why))
 
     def row(self) -> RouteRow:
         found = [Problem("failed", fault) for fault in list(self.survey.faults.values())]
         found += self.problems
-        if not self.is_done:
-            found.append(Problem("failed", "The route answers before the check's time is up."))
         if self.is_optional:
             found = [problem._replace(status="warning") for problem in found]
+        if not self.is_done:  # Even an optional route fails, since the later ones went unchecked.
+            found.append(Problem("failed", "The route answers before the check's time is up."))
         statuses = {problem.status for problem in found}
         worst: tuple[RouteStatus, ...] = ("failed", "warning", "skipped")
         return RouteRow(
@@ -93,7 +101,7 @@ def checking(checks: list[RouteCheck], source: str, name: str) -> Iterator[Route
     try:
         yield check
     except Refusal as refusal:
-        check.problems.append(Problem("failed", _assumption_behind(refusal), refusal.message))
+        check.fail(_assumption_behind(refusal), refusal.message)
     check.is_done = True
 
 

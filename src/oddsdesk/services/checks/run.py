@@ -10,7 +10,7 @@ from oddsdesk.model.time import monotonic_seconds
 from oddsdesk.model.venues import VENUES
 from oddsdesk.model.version import VERSION
 from oddsdesk.services.checks.feeds import check_feed
-from oddsdesk.services.checks.results import Problem, RouteCheck
+from oddsdesk.services.checks.results import RouteCheck
 from oddsdesk.services.checks.venues import check_venue
 from oddsdesk.services.context import Context
 
@@ -49,5 +49,5 @@ def _run(checker: Checker, source: str, checks: list[RouteCheck]) -> None:
     except Exception as error:  # An unforeseen answer is what this command exists to report.
         text = f"The client handles the answer, but it raised {type(error).__name__}."
         checks[:] = checks or [RouteCheck(source, "all")]
-        checks[-1].problems.append(Problem("failed", text, str(error)[:300]))
-        checks[-1].is_done = True
+        checks[-1].fail(text, str(error)[:300])
+        checks[-1].is_done, checks[-1].is_optional = True, False

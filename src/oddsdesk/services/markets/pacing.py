@@ -27,14 +27,6 @@ _GIVES_WAY_FOR = 10 * SECOND
 """After this long a background request joins the queue, so that a busy desk still syncs."""
 
 
-def requests_per_second(context: Context, venue: Venue) -> float:
-    """Return the rate at which the venue is being called now, for estimates of time."""
-    with context.store.read() as db:
-        pace, now = db.venues.pace(venue, system_clock()), system_clock()
-    is_signed = _key_for_reads(context, venue) is not None and pace.accepts_key(now)
-    return pace.rate(_usual_rate(context, venue, is_signed), now)
-
-
 def send(context: Context, venue: Venue, request: VenueRequest, attempts: int) -> "Response":
     """Send a read in its turn. A 429 slows the pace and is tried again, whatever `attempts` is.
 
@@ -124,7 +116,10 @@ class _Turns:
             raise Refusal("upstream_unavailable", "The desk is closing.")
 
     def _usual_rate(self) -> int:
-        return _usual_rate(self._context, self._venue, self.is_signed)
+        profile = profile_of(self._venue)
+        signed = profile.signed_requests_per_second if self.is_signed else None
+        stated = getattr(self._context.settings, f"{self._venue}_requests_per_second")
+        return stated or signed or profile.requests_per_second
 
     @contextmanager
     def _shared_pace(self) -> Iterator[tuple[Pace, Instant]]:
@@ -132,12 +127,6 @@ class _Turns:
             pace = db.venues.pace(self._venue, now := system_clock())
             yield pace, now
             db.venues.save_pace(self._venue, pace)
-
-
-def _usual_rate(context: Context, venue: Venue, is_signed: bool) -> int:
-    profile = profile_of(venue)
-    published = (is_signed and profile.signed_requests_per_second) or profile.requests_per_second
-    return getattr(context.settings, f"{venue}_requests_per_second") or published
 
 
 def _key_for_reads(context: Context, venue: Venue) -> VenueKey | None:

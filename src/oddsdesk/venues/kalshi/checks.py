@@ -1,5 +1,6 @@
 """States what the client assumes of Kalshi beyond its wire types."""
 
+from oddsdesk.model.responses import VenueFacts
 from oddsdesk.venues.checks import (
     Assumption,
     VenueChecks,
@@ -7,6 +8,12 @@ from oddsdesk.venues.checks import (
     lists_open_markets,
 )
 from oddsdesk.venues.kalshi.fees import schedule_of
+
+
+def _states_a_known_fee(facts: VenueFacts) -> bool:
+    """`flat` is a documented type. Answers report its fee as unknown."""
+    return all(each.fee_type == "flat" or schedule_of(each, None) for each in facts.series)
+
 
 CHECKS = VenueChecks(
     rare_fields={
@@ -33,8 +40,7 @@ CHECKS = VenueChecks(
         ],
         "series": [
             Assumption(
-                "A series states a known type of fee and its multiplier.",
-                lambda facts: all(schedule_of(series, None) for series in facts.series),
+                "A series states a known type of fee and its multiplier.", _states_a_known_fee
             )
         ],
     },

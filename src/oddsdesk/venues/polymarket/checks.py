@@ -19,6 +19,7 @@ CHECKS = VenueChecks(
         "Market.resolutionStatus",
         "Market.sportsMarketType",
         "Resolution.payouts",
+        "Resolution.price",
     },
     assumptions={
         "events": [

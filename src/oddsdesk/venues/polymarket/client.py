@@ -59,11 +59,10 @@ def history(
 ) -> list[VenueRequest]:
     if step not in HISTORY_KEPT_FOR:  # With any other width, `max` covers only 30 days.
         return [_prices(listed.contract, step, interval="max")]
+    after_end = end + SECOND  # The venue's end is exclusive.
     return [
         _prices(listed.contract, step, start=seconds(first), end=seconds(last))
-        for first, last in spans(
-            start, end + SECOND, _LONGEST_SPAN
-        )  # The venue's end is exclusive.
+        for first, last in spans(start, after_end, _LONGEST_SPAN)
     ]
 
 

@@ -70,7 +70,7 @@ _kind, _changes = msgspec.json.Decoder(_Kind).decode, msgspec.json.Decoder(_Chan
 
 class PolymarketStreamReader(StreamReader):
     CAPACITY = 200  # No snapshots come past about 750 assets, and a market has two.
-    PING = "PING"
+    PING, PONG = "PING", b"PONG"
     FRAME_IS_A_RESPONSE = True
 
     def __init__(
