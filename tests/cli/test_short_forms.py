@@ -40,7 +40,7 @@ def test_moves_name_the_game_the_leaders_and_the_price_that_is_behind(slate):
 
     assert "Moneyline: Harbour City Gulls" in move
     assert move.endswith("BetMGM, Pinnacle  DraftKings +150")
-    assert where.strip() == "Ridgeway Foxes @ Harbour City Gulls, Sun 13:00 CDT"
+    assert where.strip() == "Ridgeway Foxes @ Harbour City Gulls, Sun 09 Mar 13:00 CDT"
 
 
 def test_the_board_follows_the_profile_unless_a_flag_outranks_it(slate):

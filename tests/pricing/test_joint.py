@@ -1,6 +1,14 @@
 import pytest
 
-from oddsdesk.pricing.curves import LineBet, LineQuote, NoPrice, WinnerQuote, fit_game, joint_price
+from oddsdesk.pricing.curves import (
+    JointPrice,
+    LineBet,
+    LineQuote,
+    NoPrice,
+    WinnerQuote,
+    fit_game,
+    joint_price,
+)
 
 SOCCER = fit_game("soccer_epl", winner=WinnerQuote(0.6, 0.17, 0.23), totals=[LineQuote(2.5, 0.55)])
 FOOTBALL = fit_game(
@@ -67,3 +75,30 @@ def test_quoted_legs_are_not_multiplied_in_a_sport_with_no_model():
     legs = [LineBet("h2h", "home"), LineBet("spreads", "home", -1.5)]
 
     assert joint_price(game, legs) == NoPrice("not_joint")
+
+
+@pytest.mark.parametrize("other", [{"push": 0.1}, {"half_win": 0.2}, {"half_loss": 0.2}])
+def test_independent_legs_that_can_push_have_the_product_of_their_odds(other):
+    rest = (1 - sum(other.values())) / 2
+    one, two = {"win": 0.5, "push": 0.2, "loss": 0.3}, {"win": rest, "loss": rest, **other}
+    both = {(a, b): one[a] * two[b] for a in one for b in two}
+
+    alone = JointPrice({(result,): chance for result, chance in two.items()}).probability
+
+    assert JointPrice(both).probability == pytest.approx(0.5 / 0.8 * alone)
+
+
+def test_a_parlay_breaks_even_where_a_pushed_leg_drops_out():
+    legs = [LineBet("spreads", "home", -1), LineBet("totals", "over", 3)]
+    side, over = (1 / SOCCER.price(leg).probability for leg in legs)
+    joint = joint_price(SOCCER, legs)
+    paid = {
+        ("win", "win"): 1 / joint.probability,
+        ("win", "push"): side,
+        ("push", "win"): over,
+        ("push", "push"): 1,
+    }
+
+    returned = sum(chance * paid.get(results, 0) for results, chance in joint.results.items())
+
+    assert returned == pytest.approx(1, abs=1e-5)

@@ -10,6 +10,7 @@ from oddsdesk.cli.options import JsonFlag
 from oddsdesk.cli.output import print_answer, say
 from oddsdesk.cli.render import table
 from oddsdesk.cli.short_forms import Row
+from oddsdesk.model.quotes import NO, YES
 
 if TYPE_CHECKING:
     from oddsdesk.services.display import Display
@@ -78,6 +79,10 @@ def _leg(row: Row, leg: Row, display: "Display") -> dict[str, str]:
 
 
 def _results(row: Row) -> str:
+    if all(leg["outcome"].lower() in (YES, NO) for leg in row["legs"]):
+        no, yes = (result["profit"] for result in row["results"])
+        return f"Profit on No: {no:+.2f}; on Yes: {yes:+.2f}"
+
     def each() -> Iterator[str]:
         for result in row["results"]:
             low, high = result.get("lowest"), result.get("highest")

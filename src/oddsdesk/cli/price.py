@@ -1,6 +1,5 @@
 """Implements `oddsdesk price`."""
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,12 +12,6 @@ from oddsdesk.cli.short_forms import Row
 
 if TYPE_CHECKING:
     from oddsdesk.services.display import Display
-
-_BET = re.compile(
-    r"(?:(?P<game>[^:]+):)?(?P<outcome>[^:]+?)(?: +(?P<line>[+-]\d*\.?\d+|(?<=er )\d*\.?\d+|0))?",
-    re.IGNORECASE,
-)
-_LONGEST_BET = 300
 
 
 def price(
@@ -50,10 +43,10 @@ def price(
 
 
 def _leg(text: str) -> dict[str, str | None]:
-    typed = " ".join(text.replace("\N{MINUS SIGN}", "-").split())
-    if len(typed) > _LONGEST_BET or not (found := _BET.fullmatch(typed)):
+    game, _, outcome = text.rpartition(":")
+    if ":" in game or not outcome.strip():
         raise typer.BadParameter('write a bet as "Chiefs", "Chiefs -3" or "Chiefs: over 47.5"')
-    return found.groupdict()
+    return {"game": game.strip() or None, "outcome": outcome.strip()}
 
 
 def print_price(answer: Row, display: "Display") -> None:

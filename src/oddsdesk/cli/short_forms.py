@@ -56,7 +56,7 @@ def print_noted_rows(rows: list[tuple[dict[str, str], str, list[str]]]) -> None:
 def game_line(row: Row, display: "Display") -> str:
     from oddsdesk.services.display import game_title
 
-    return f"{game_title(row)}, {display.time(row['starts_at'], '%a %H:%M %Z')}"
+    return f"{game_title(row)}, {display.time(row['starts_at'])}"
 
 
 def age_cell(row: Row) -> str:

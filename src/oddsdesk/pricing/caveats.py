@@ -25,6 +25,7 @@ CaveatCode = Literal[
     "pooled",
     "stale_reference",
     "one_reference",
+    "three_way",
 ]
 
 

@@ -211,3 +211,22 @@ def test_the_command_prints_a_table_as_the_profile_asks(desk, slate):
     assert where.strip() == "Ridgeway Foxes @ Harbour City Gulls, Sun 14:00 EDT"
     assert note.startswith("[1] A score model")
     assert run("edges", "--min-odds", "0.5").returncode == 1
+
+
+def test_an_edge_over_an_older_reference_says_that_it_may_have_moved(desk, slate):
+    slate({"pinnacle": h2h(1.9, 1.9, seen=at(-43)), "fanduel": h2h(2.1, 1.75)})
+
+    (row,) = edges(desk)["data"]
+
+    assert codes(row) == ["ages_differ"]
+    assert row["caveats"][0]["text"].startswith("The reference was seen 12 minutes before")
+
+
+def test_an_edge_in_regulation_time_says_so_and_the_moneylines_are_counted(desk, slate):
+    usual = h2h(2.4, 2.4, 4.8)
+    slate({"a": usual, "b": usual, "unibet": h2h(2.6, 2.2, 4.8), "c": EVEN}, sport="icehockey_nhl")
+
+    answer = edges(desk)
+
+    assert [codes(row) for row in answer["data"]] == [["three_way"]]
+    assert answer["meta"]["left_out"] == {"other_outcomes": 2}

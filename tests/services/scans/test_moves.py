@@ -129,7 +129,7 @@ def test_a_line_that_no_model_covers_is_named_and_not_guessed(desk, series):
     answer = desk.call("find_moves")
 
     assert answer["data"] == []
-    assert answer["missing"][1]["what"].endswith("totals 160.5 to 170.5")
+    assert answer["missing"][1]["what"].endswith("totals 160.5 to 170.5 at 3 of 3")
 
 
 def test_each_player_is_a_market(desk, series):
@@ -194,3 +194,30 @@ def test_more_games_take_no_more_statements(desk, series):
         counts.append(seen["statements"])
 
     assert counts[0] >= counts[1] > 0
+
+
+def test_lines_that_scatter_both_ways_do_not_hide_the_sources_that_stayed(desk, series):
+    firmer = spread(-3.5, 100 / 53, 100 / 47)
+    series({-95: dict.fromkeys("abcd", spread(-3.5))})
+    series({-35: {"a": firmer, "b": firmer, "c": spread(-3), "d": spread(-4)}})
+
+    assert moves(desk, "move", "reference") == [(3, ["a", "b"])]
+
+
+def test_a_line_that_only_some_sources_left_is_named_with_their_count(desk, series):
+    series({-95: dict.fromkeys("abcde", spread(-3.5))})
+    stayed = dict.fromkeys("ab", spread(-3.5))
+    series({-35: stayed | {"c": spread(-4), "d": spread(-4.5), "e": spread(-5)}})
+
+    note = desk.call("find_moves")["missing"][1]
+
+    assert note["what"].endswith("spreads -3.5 to -4.5 at 3 of 5")
+
+
+def test_a_window_that_begins_before_the_first_capture_says_so(desk, series):
+    series({-40: everyone(chance(50)), -35: everyone(chance(50))})
+
+    results, uncovered, *_ = desk.call("find_moves")["missing"]
+
+    assert results["why"].endswith(f"since {at(-40)}.")
+    assert uncovered["what"] == f"prices before {at(-40)}"

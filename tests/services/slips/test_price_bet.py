@@ -5,6 +5,7 @@ import pytest
 from tests.support import games
 from tests.support.clock import at
 from tests.support.payloads import game, h2h, load, market, spread, total
+from tests.support.programs import run_json
 
 NFL, EPL = "americanfootball_nfl", "soccer_epl"
 DAY = 1440
@@ -267,3 +268,99 @@ def test_the_venues_alone_price_a_bet_after_fees(desk, save):
     assert bet["reference"] == ["kalshi", "polymarket"]
     assert bet["best_offer"]["market_id"]
     assert bet["best_offer"]["odds"] < bet["best_offer"]["quoted_odds"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "bet"),
+    [
+        ("Gulls -2.5", ("spreads", "Harbour City Gulls", -2.5)),
+        ("foxes PK", ("spreads", "Ridgeway Foxes", 0)),
+        ("Foxes ML", ("h2h", "Ridgeway Foxes", None)),
+        ("u44.5", ("totals", "Under", 44.5)),
+    ],
+)
+def test_an_outcome_may_carry_its_line(desk, football, typed, bet):
+    (leg,) = priced(desk, game="Gulls", outcome=typed)["legs"]
+
+    assert (leg["market_type"], leg["outcome"], leg["line"]) == bet
+    assert refused(desk, game="Gulls", outcome=typed, line=7)[0] == "invalid_argument"
+
+
+def test_a_number_in_a_name_is_no_line(desk, slate):
+    slate(match("a", "Hannover 96", "Schalke 04", {"pinnacle": h2h(2.1, 3.6, 3.6)}, sport=EPL))
+
+    for name in ("Hannover 96", "Schalke 04"):
+        (leg,) = run_json("price", name, "--as-of", at(-30))["data"]["legs"]
+        assert (leg["outcome"], leg["line"]) == (name, None)
+
+
+@pytest.mark.parametrize("two_way", [["pinnacle"], ["pinnacle", "x", "y", "z"]])
+def test_a_moneyline_is_not_priced_from_regulation_time_whichever_is_commoner(desk, slate, two_way):
+    regulation = dict.fromkeys("abc", h2h(2.5, 2.5, 5))
+    slate(game(regulation | dict.fromkeys(two_way, EVEN), sport="icehockey_nhl"))
+
+    moneyline = priced(desk, outcome="Gulls")
+
+    assert (moneyline["probability"], codes(moneyline)) == (0.5, [])
+    for market_type in ("1x2", "h2h_3_way"):
+        bet = priced(desk, outcome="Gulls", market_type=market_type)
+        assert (bet["probability"], codes(bet)) == (0.4, ["three_way"])
+    assert priced(desk, game="Gulls", outcome="tie")["probability"] == 0.2
+
+
+def test_a_three_way_bet_is_not_priced_from_a_moneyline(desk, football):
+    assert refused(desk, outcome="Gulls", market_type="1x2")[0] == "not_found"
+
+
+def test_draw_no_bet_is_the_winner_with_a_draw_refunded(desk, slate):
+    slate(game({"pinnacle": h2h(2, 4, 4)}, sport=EPL))
+
+    bet = priced(desk, outcome="Gulls", market_type="Draw no bet")
+
+    assert (bet["fair_odds"], bet["push_probability"]) == (1.5, 0.25)
+
+
+def test_one_books_handicap_does_not_hide_the_sharp_winner_and_total(desk, slate):
+    sharp = [h2h(2, 4, 4), total(2.5)]
+    slate(game({"pinnacle": sharp, "betway": spread(-0.5, 2.1, 1.75)}, sport=EPL))
+
+    bet = priced(desk, outcome="Gulls -0.5")
+
+    assert (bet["fair_odds"], bet["reference"], bet["edge_pct"]) == (2, ["pinnacle"], 5)
+    assert [row["edge_pct"] for row in desk.call("find_edges")["data"]] == [5]
+
+
+@pytest.mark.parametrize(("higher", "push"), [("ab", 0.02), ("cd", None)])
+def test_with_no_model_only_one_sources_ladder_says_how_often_a_line_pushes(
+    desk, slate, higher, push
+):
+    books = {name: [total(220.5, 100 / 51, 100 / 49)] for name in "ab"}
+    ladder = market("alternate_totals", ("Over", 100 / 49, 221.5), ("Under", 100 / 51, 221.5))
+    slate(game(books | {name: [*books.get(name, []), ladder] for name in higher}))
+
+    bet = priced(desk, game="Gulls", outcome="over 221")
+    (middle,) = desk.call("find_arbitrage", kind="middle")["data"]
+
+    assert bet["push_probability"] == middle["probability"] == pytest.approx(push)
+
+
+def test_a_refusal_asks_only_for_what_this_tool_takes(desk, slate):
+    points = market("player_points", ("Over", 1.9, 9.5, "Al Ward"), ("Under", 1.9, 9.5, "Al Ward"))
+    slate(game({"a": [total(220.5), points], "b": total(221.5)}))
+
+    prop = desk.call("price_bet", game="Gulls", outcome="over 9.5", subject="Ward")
+
+    assert prop["alternatives"] == [{"market_type": "player_points"}]
+    assert refused(desk, game="Gulls", outcome="over")[1] == "2 lines are live. Name one."
+
+
+def test_a_teams_game_in_play_is_named_and_a_distant_one_is_found(desk, tmp_path):
+    books = {"pinnacle": EVEN}
+    later = match("b", "Harbour City Gulls", "Stags", books, starts=at(60 * DAY))
+    begun = load(desk, tmp_path, {at(-90): [game(books, starts=at(-60)), later]})
+
+    answer = desk.call("price_bet", outcome="Gulls")
+
+    assert answer["data"]["legs"][0]["starts_at"] == at(60 * DAY)
+    assert begun in answer["missing"][0]["why"]
+    assert desk.call("price_bet", outcome="Foxes")["alternatives"][0]["event_id"] == begun

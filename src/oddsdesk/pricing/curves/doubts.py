@@ -27,7 +27,7 @@ def line_caveats(
     if model and price.basis == "modelled":
         text = (
             "A score model priced this line. Its usual error is "
-            f"{model.usual_error:g} points of probability, or about {2 * model.usual_error:g}% "
+            f"{model.usual_error:.1f} points of probability, or about {2 * model.usual_error:g}% "
             "of edge at even odds."
         )
         return [PriceCaveat("modelled", text)]

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from itertools import compress, product
 from math import prod
 from typing import NamedTuple
 
@@ -16,6 +18,13 @@ JointResults = dict[tuple[BetResult, ...], float]
 _MOST_ROUNDS = 200
 _SETTLED = 1e-7
 _MOST_LEFT_OVER = 0.002
+_HALVES: dict[BetResult, list[tuple[bool, float]]] = {
+    "win": [(True, 1)],
+    "half_win": [(True, 0.5), (False, 0.5)],
+    "push": [(False, 1)],
+    "half_loss": [(False, 0.5)],
+}
+"""The parts of a stake that a result does not lose: whether each wins, and its share."""
 
 
 class JointPrice(NamedTuple):
@@ -31,10 +40,33 @@ class JointPrice(NamedTuple):
 
     @property
     def probability(self) -> float:
-        """The share of the stake that wins, with the share that is refunded left out."""
-        won = self._mean_product({"win": 1, "half_win": 0.5})
-        kept = self._mean_product({"win": 1, "half_win": 1, "push": 1, "half_loss": 0.5})
-        return won and won / (won + 1 - kept)
+        """The inverse of the fair odds, where a leg that pushes drops out and the rest stand.
+
+        Independent legs then have the product of their own odds, as legs of different games do.
+        """
+
+        @cache
+        def of(legs: frozenset[int]) -> float:
+            if not legs:
+                return 1.0
+            winners = self._winners_among(legs)
+            won = winners.pop(legs, 0.0)
+            unpaid = 1 - sum(chance / of(rest) for rest, chance in winners.items())
+            alone = (of(frozenset([leg])) for leg in legs if len(legs) > 1)
+            # A leg that another implies must not make the parlay shorter than that other.
+            return won and min([won / max(unpaid, won), *alone])
+
+        return of(frozenset(range(len(next(iter(self.results))))))
+
+    def _winners_among(self, legs: frozenset[int]) -> dict[frozenset[int], float]:
+        """Return the chance that just these legs win, for each set whose other legs all push."""
+        chances: dict[frozenset[int], float] = defaultdict(float)
+        for results, chance in self.results.items():
+            if chance > 0 and all(results[leg] != "loss" for leg in legs):
+                for halves in product(*(_HALVES[results[leg]] for leg in legs)):
+                    won = frozenset(compress(legs, (has_won for has_won, _ in halves)))
+                    chances[won] += chance * prod(share for _, share in halves)
+        return chances
 
     @property
     def no_loss(self) -> float:

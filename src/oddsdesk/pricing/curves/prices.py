@@ -14,6 +14,7 @@ NoPriceReason = Literal[
     "invalid_bet",
     "no_reference",
     "no_model",
+    "no_ladder",
     "unusual_game",
     "too_far",
     "prices_disagree",
@@ -25,6 +26,8 @@ _EXPLANATIONS: dict[NoPriceReason, str] = {
     "no_reference": "the reference does not price the markets that this line is derived from",
     "no_model": "no score model has been checked for this market, and no quoted lines are close "
     "enough on both sides",
+    "no_ladder": "no score model has been checked for this market, and no one source quotes the "
+    "lines on both sides of that score",
     "unusual_game": "the score model has not been checked on games with prices like these",
     "too_far": "the line is further from the reference's lines than the model has been checked",
     "prices_disagree": "the reference's prices at different lines contradict each other",

@@ -59,19 +59,19 @@ class BetPrice(NamedTuple):
         """The age of the reference's newest quote, or None if any of them is untimed."""
         if any(item.snapshot.timing != "timed" for item in self.quotes):
             return None
-        return seconds_since(self._newest, self.view.moment)
+        return seconds_since(self.seen_at, self.view.moment)
 
     @property
     def is_stale(self) -> bool:
         """Whether the reference is too old to bet on. Then so is every quote of the market."""
         moment = self.view.moment
-        return moment - self._newest > stale_after(moment > self.view.event.starts_at)
+        return moment - self.seen_at > stale_after(moment > self.view.event.starts_at)
 
     @property
     def caveats(self) -> list[PriceCaveat]:
         caveats, sources = list(self.line_caveats), self.sources
         if self.is_stale:
-            age = in_words(self.view.moment - self._newest)
+            age = in_words(self.view.moment - self.seen_at)
             text = f"The reference was last seen {age} earlier."
             caveats.append(PriceCaveat("stale_reference", text))
         if len(sources) == 1 and source_of(sources[0]).kind == "venue":
@@ -80,5 +80,6 @@ class BetPrice(NamedTuple):
         return caveats
 
     @property
-    def _newest(self) -> Instant:
+    def seen_at(self) -> Instant:
+        """When the newest of the reference's quotes was seen."""
         return max(item.quote.seen_at for item in self.quotes)

@@ -62,10 +62,12 @@ class BetPrices:
         Where the sharp source cannot price the line, the consensus does, unless they contradict.
         """
         left_out = _operators_of(tuple(leaving_out))
+        is_spread = (market_type, subject) == (SPREADS, None)
         if (market := self._markets.of(market_type, subject)) is None:
-            is_spread = (market_type, subject) == (SPREADS, None)
             return self._spread_from_winner(outcome, line, left_out) if is_spread else _NO_REFERENCE
         if not (self._is_sharp and market.sharp(left_out)):
+            if is_spread and not market.consensus(left_out) and self._has_sharp_winner(left_out):
+                return self._curve(market, None, left_out, sharp=True).price(outcome, line)
             return self._curve(market, subject, left_out, sharp=False).price(outcome, line)
         sharp = self._curve(market, subject, left_out, sharp=True)
         if isinstance(price := sharp.price(outcome, line), BetPrice):
@@ -100,7 +102,10 @@ class BetPrices:
         if (market := self._markets.of(market_type, subject)) is None:
             return _NO_REFERENCE
         sharp = self._is_sharp and bool(market.sharp(left_out))
-        return self._curve(market, subject, left_out, sharp=sharp).curve or _NO_REFERENCE
+        its = self._curve(market, subject, left_out, sharp=sharp)
+        if its.curve is None:
+            return _NO_REFERENCE
+        return its.curve if its.knows_scores else NoPrice("no_ladder")
 
     def _curve(
         self, market: ReferenceLines, subject: str | None, left_out: Operators, *, sharp: bool
@@ -113,6 +118,10 @@ class BetPrices:
             beside = partial(self._markets.lines_beside, market, left_out, sharp)
             self._curves[key] = MarketCurve(market.view, subject, lines, beside)
         return self._curves[key]
+
+    def _has_sharp_winner(self, left_out: Operators) -> bool:
+        winner = self._markets.of(H2H, None) if self._is_sharp else None
+        return bool(winner and winner.sharp(left_out))
 
     def _spread_from_winner(
         self, outcome: str, line: float | None, left_out: Operators

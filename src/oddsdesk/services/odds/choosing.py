@@ -88,6 +88,10 @@ def only_subject(subjects: Iterable[str | None], typed: str | None) -> str | Non
     return find_subject(offered, typed) or next(iter(offered), None)
 
 
+def is_draw(typed: str) -> bool:
+    return _ALSO.get(fold(typed), fold(typed)) == DRAW
+
+
 def find_outcome(event: Event, outcomes: Iterable[str], typed: str | None) -> str | None:
     if typed is None:
         return None
@@ -152,7 +156,11 @@ def narrow(
 
 
 def only_market(
-    lines: Sequence[MarketLine], side: str | None, *, or_one_sided: bool = False
+    lines: Sequence[MarketLine],
+    side: str | None,
+    *,
+    or_one_sided: bool = False,
+    advice: str = "Name one, or pass main_line=true.",
 ) -> MarketLine:
     """Return the one live market, or refuse if there are several or none."""
     only_subject((market.subject for market in lines), None)
@@ -164,7 +172,7 @@ def only_market(
     if len(live) > 1:
         raise Refusal(
             "ambiguous_line",
-            f"{len(live)} lines are live. Name one, or pass main_line=true.",
+            f"{len(live)} lines are live. {advice}",
             alternatives=[as_choice(market, side) for market in by_line(live, side)],
         )
     if not live:

@@ -6,6 +6,8 @@ from itertools import pairwise
 
 from oddsdesk.model.markets import H2H, SPREADS, TOTALS, family_of, main_market_type
 from oddsdesk.model.quotes import AWAY, DRAW, HOME, OVER, UNDER, CurrentQuote
+from oddsdesk.model.sports import always_three_way
+from oddsdesk.pricing.caveats import PriceCaveat
 from oddsdesk.pricing.curves import (
     GameCurves,
     LineBet,
@@ -18,6 +20,7 @@ from oddsdesk.pricing.curves import (
     fit_game,
     line_curve,
 )
+from oddsdesk.pricing.curves.curve import ModelledCurve
 from oddsdesk.pricing.curves.doubts import line_caveats
 from oddsdesk.pricing.curves.parameters import GOALS, CheckedModel, checked_model
 from oddsdesk.pricing.curves.prices import ScoreKind, is_line
@@ -27,6 +30,9 @@ from oddsdesk.services.odds.view import View
 
 _SIDES: dict[ScoreKind, tuple[str, str]] = {"margin": (HOME, AWAY), "total": (OVER, UNDER)}
 _STEP = 0.25
+_THREE_WAY = PriceCaveat(
+    "three_way", "This market has a draw, on which the bet loses. Overtime may not count."
+)
 
 
 class MarketCurve:
@@ -54,7 +60,11 @@ class MarketCurve:
             if outcome not in quoted.chances:
                 return NoPrice("no_reference")
             results = partial(self._results, outcome, line)
-            return BetPrice(quoted.chances[outcome], "quoted", quoted.quotes, self._view, results)
+            is_unusual = DRAW in quoted.chances and not always_three_way(self._view.event.sport)
+            caveats = [_THREE_WAY] if is_unusual and outcome != DRAW else []
+            return BetPrice(
+                quoted.chances[outcome], "quoted", quoted.quotes, self._view, results, caveats
+            )
         if line is None or self.curve is None:
             return NoPrice("no_reference")
         price = self.curve.price(outcome, line)
@@ -64,7 +74,7 @@ class MarketCurve:
             price, line=line, quoted=[quote.line for quote in self._quotes], model=self._model
         )
         used = quoted.quotes if quoted and not price.is_pooled else self._fitted_to
-        chances = price.results
+        chances = price.results if line % 1 == 0.5 or self.knows_scores else None
         return BetPrice(price.probability, price.basis, used, self._view, lambda: chances, caveats)
 
     def allows(self, outcome: str, line: float, probability: float) -> bool:
@@ -86,6 +96,19 @@ class MarketCurve:
         if self._is_full_game:
             return None if self._type == H2H else self._fit(self._rests_on).curve_of(self._kind)
         return line_curve(self._quotes, kind=self._kind) if self._quotes else None
+
+    @cached_property
+    def knows_scores(self) -> bool:
+        """Whether the curve gives the chance of an exact score, as a push or a middle needs.
+
+        With no model that is the gap between two lines, which means it only within one source.
+        """
+        if isinstance(self.curve, ModelledCurve):
+            return True
+        dealers = [
+            {item.quote.source for item in self._lines[quote.line].quotes} for quote in self._quotes
+        ]
+        return all(low & high for low, high in pairwise(dealers))
 
     @cached_property
     def game(self) -> GameCurves:
@@ -132,7 +155,9 @@ class MarketCurve:
                 return None
             price = self.game.price(LineBet(H2H, outcome))
         elif line is not None and DRAW not in chances and line % 1 != 0.5:
-            price = self.curve.price(outcome, line) if self.curve else NoPrice("no_model")
+            if self.curve is None or not self.knows_scores:
+                return None
+            price = self.curve.price(outcome, line)
         else:
             return ResultChances(chances[outcome], 0.0, 0.0, 0.0, 1 - chances[outcome])
         return price.results if isinstance(price, LinePrice) else None

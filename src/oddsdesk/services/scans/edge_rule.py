@@ -107,7 +107,11 @@ class _Search:
                 self._shown[quote.source] = is_shown(quote.source, self._rule.sources)
             is_copy = direct and (source_of(quote.source).brand, quote.line) in direct
             is_own = not item.is_contract and not is_copy
-            if is_own and item.reason in _CAN_BE_TAKEN and self._shown[quote.source]:
+            if not (is_own and self._shown[quote.source]):
+                continue
+            if item.reason == "different_outcomes":
+                self.left_out["other_outcomes"] += len(quote.odds)
+            elif item.reason in _CAN_BE_TAKEN:
                 if quote.subject not in ceilings:
                     bounds = market.prices.ceilings(market.view.market_type, quote.subject)
                     ceilings[quote.subject] = bounds
@@ -175,7 +179,7 @@ class _Search:
         edge_pct = price.edge_pct(odds)
         if edge_pct < rule.min_edge_pct or not rule.min_odds <= odds <= rule.max_odds:
             return
-        age = self._moment - min(seen_at, max(item.quote.seen_at for item in price.quotes))
+        age = self._moment - min(seen_at, price.seen_at)
         if rule.max_age_seconds is None:
             is_old = is_stale or age > stale_after(self._moment > bet.view.event.starts_at)
         else:

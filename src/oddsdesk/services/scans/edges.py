@@ -11,7 +11,7 @@ from oddsdesk.matching.team_aliases import TeamAliases
 from oddsdesk.model.caveats import Caveat
 from oddsdesk.model.quotes import own_line
 from oddsdesk.model.refusal import Missing
-from oddsdesk.model.time import Instant, rfc3339, seconds_since
+from oddsdesk.model.time import MINUTE, Instant, in_words, rfc3339, seconds_since
 from oddsdesk.pricing.curves import LineBasis
 from oddsdesk.services.answers import Answer, Item
 from oddsdesk.services.context import Context
@@ -28,6 +28,7 @@ from oddsdesk.services.scans.edge_slate import EdgeSlate
 from oddsdesk.services.scans.paging import ScanResult
 from oddsdesk.services.scans.scan import Scan, run_scan
 
+_AGES_DIFFER_AFTER = 5 * MINUTE
 _BEGUN = Caveat(code="started", text="The game has begun, so this price may be gone.")
 
 
@@ -108,6 +109,9 @@ def _search(scan: Scan, query: EdgesQuery) -> ScanResult[EdgeRow]:
     if edges.found and (count := edges.left_out["unknown_cost"]):
         why = "Their fee or commission is unknown. set_profile takes commissions."
         scan.missing.append(Missing(what=f"{count} possible edge(s)", why=why))
+    if edges.found and (count := edges.left_out["other_outcomes"]):
+        why = "They differ from most on whether a draw is an outcome. price_bet judges either kind."
+        scan.missing.append(Missing(what=f"{count} price(s)", why=why))
     if is_sharp(query.reference) and (count := sum(map(_is_against_consensus, edges.found))):
         why = (
             "No sharp source prices them, so the other sources are the reference. Such an edge "
@@ -165,6 +169,10 @@ def _item(edge: Edge, moment: Instant, aliases: TeamAliases) -> Item[EdgeRow]:
         age_seconds=None if offer.seen_at is None else seconds_since(offer.seen_at, moment),
         caveats=[caveat.rendered() for caveat in (*offer.caveats, *price.caveats)],
     )
+    if offer.seen_at and abs(gap := offer.seen_at - price.seen_at) > _AGES_DIFFER_AFTER:
+        older, newer = ("reference", "offer") if gap > 0 else ("offer", "reference")
+        text = f"The {older} was seen {in_words(abs(gap))} before the {newer}, and may have moved."
+        row["caveats"].append(Caveat(code="ages_differ", text=text))
     if moment >= event.begins_by:
         row["caveats"].append(_BEGUN)
     if offer.order:

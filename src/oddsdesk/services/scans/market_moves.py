@@ -47,6 +47,12 @@ class Comparison(NamedTuple):
         then, now = zip(*self.pairs, strict=True)
         return _main_line(then), _main_line(now)
 
+    @property
+    def changed_lines(self) -> list[tuple[float, float]]:
+        """Return the old and the new main line of each source that changed it."""
+        lines = ((then.main_line, now.main_line) for then, now in self.pairs)
+        return [(a, b) for a, b in lines if a is not None and b is not None and a != b]
+
 
 class Move(NamedTuple):
     comparison: Comparison
@@ -82,7 +88,13 @@ class MoveSearch:
         return [each for both in zip(markets, times, strict=True) for each in self._compare(*both)]
 
     def measure(self, comparison: Comparison) -> Move | None:
-        """Return the move at the old main line, or the new. Most sources must price it."""
+        """Return the move at the old main line, or the new.
+
+        Most sources must price it, unless as many raised their line as lowered it. Otherwise those
+        that stayed would hide the move of those that left.
+        """
+        rises = [new > old for old, new in comparison.changed_lines]
+        is_balanced = 0 < len(rises) == 2 * sum(rises)
         for line in dict.fromkeys(comparison.main_lines):
             priced = [
                 (pair, then, now)
@@ -91,7 +103,8 @@ class MoveSearch:
                 and (now := self._history.estimate(pair.now, line))
                 and then.chances.keys() == now.chances.keys()
             ]
-            if 2 * len(priced) <= len(comparison.pairs):
+            may_stand = is_balanced and len(priced) >= MIN_REFERENCE_SOURCES
+            if 2 * len(priced) <= len(comparison.pairs) and not may_stand:
                 continue
             pairs, *ends = zip(*priced, strict=True)
             needed = min(len(pairs), MIN_REFERENCE_SOURCES)

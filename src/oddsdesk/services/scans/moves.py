@@ -1,6 +1,7 @@
 """`find_moves` lists the markets that moved in a window, with who led and who is behind."""
 
 from collections.abc import Iterator, Sequence
+from statistics import median_low
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -80,8 +81,8 @@ def _search(scan: Scan, query: MovesQuery) -> ScanResult[MoveRow]:
     with scan.read(query.market_type, query.reference) as (loader, games):
         start = _start_of(query, scan.moment)
         search = MoveSearch(PriceHistory(loader), start, query.reference)
-        moves = []
-        for comparison in search.compare(list(_markets(scan, games, start))):
+        moves, comparisons = [], search.compare(list(_markets(scan, games, start)))
+        for comparison in comparisons:
             if not comparison.pairs:
                 scan.left_out["no_history"] += 1
             elif move := search.measure(comparison):
@@ -95,7 +96,12 @@ def _search(scan: Scan, query: MovesQuery) -> ScanResult[MoveRow]:
         largest = moves[:MAX_MOVES]
         leaders = search.leaders(largest)
     items = [_item(*each, query, start) for each in zip(largest, leaders, strict=True)]
-    if_none = f"No market moved by {query.min_move:g} point(s) or more since {rfc3339(start)}."
+    first = min((pair.then.seen_at for it in comparisons for pair in it.pairs), default=start)
+    if first - start > STALE_AFTER:
+        why = "None are held for these markets, so the window begins there."
+        scan.missing.append(Missing(what=f"prices before {rfc3339(first)}", why=why))
+    since = rfc3339(max(first, start))
+    if_none = f"No move of {query.min_move:g} point(s) or more was measured since {since}."
     return scan.result(items, if_none=if_none, meta={"start": rfc3339(start)})
 
 
@@ -128,11 +134,14 @@ def _may_have_begun(event: Event, moment: Instant) -> bool:
 
 
 def _unmeasured(comparison: Comparison) -> Missing:
-    market, (then, now) = comparison.market, comparison.main_lines
+    market, changed = comparison.market, comparison.changed_lines
     what = " ".join(filter(None, (market.event.name, comparison.subject, market.market_type)))
-    if then is not None and now is not None and then != now:
-        what += f" {then:g} to {now:g}"
-    why = "most sources changed line or outcomes, and no checked model prices the old bet"
+    why = "the sources changed their outcomes, or disagree too widely for a consensus"
+    if changed:
+        then, now = (median_low(lines) for lines in zip(*changed, strict=True))
+        what += f" {then:g} to {now:g}" * (then != now)
+        what += f" at {len(changed)} of {len(comparison.pairs)}"
+        why = "these sources changed line, and no checked model says what that is worth"
     return Missing(what=what, why=why, reason="unmeasured")
 
 

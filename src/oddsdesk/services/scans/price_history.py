@@ -58,6 +58,10 @@ class SourcePrice(NamedTuple):
     def seen_at(self) -> Instant:
         return max(item.snapshot.known_at for item in self.quotes)
 
+    @property
+    def main_line(self) -> float | None:
+        return min((item.quote for item in self.quotes), key=imbalance).line
+
     def nearest(self, line: float | None) -> CurrentQuote:
         """Return its quote at this line, or else at its own main line."""
         return min(self.quotes, key=lambda it: (it.quote.line != line, imbalance(it.quote)))

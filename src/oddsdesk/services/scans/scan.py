@@ -45,6 +45,7 @@ LEFT_OUT = {
     "too_good": "{} combination(s) so good that a price must be wrong",
     "near_miss": "{} combination(s) that a tie, depth, rounding or a least order spoils",
     "no_reference": "{} price(s) with no fair price to compare with",
+    "other_outcomes": "{} price(s) that differ from most on whether a draw is an outcome",
     "no_history": "{} market(s) not seen twice; pass an earlier start, or run `oddsdesk record`",
     "start_unknown": "{} game(s) of today with no start time, which include_started=true adds",
     "unknown_cost": "{} price(s) whose fee or commission is unknown; set_profile takes commissions",

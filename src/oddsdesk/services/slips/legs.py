@@ -1,14 +1,14 @@
 """Resolves a slip's legs to bets, and loads their prices and offers."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from oddsdesk.model.events import Event
-from oddsdesk.model.markets import H2H, SPREADS, TOTALS, main_market_type, market_key
+from oddsdesk.model.markets import H2H, SPREADS, TOTALS, main_market_type, market_key, names_a_draw
 from oddsdesk.model.methods import Method
 from oddsdesk.model.names import fold
-from oddsdesk.model.quotes import AWAY, HOME, OVER, UNDER, own_line
+from oddsdesk.model.quotes import AWAY, DRAW, HOME, OVER, UNDER, own_line
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.pricing.curves import NoPrice
 from oddsdesk.services.odds.arguments import ALL_TYPES
@@ -19,17 +19,18 @@ from oddsdesk.services.odds.choosing import (
     by_line,
     find_outcome,
     find_type,
+    is_draw,
     only_market,
     only_subject,
 )
 from oddsdesk.services.odds.lines import MarketLine, contradiction_in, lines_of
 from oddsdesk.services.odds.slate import SlateGame, SlateLoader
-from oddsdesk.services.odds.view import View
+from oddsdesk.services.odds.view import View, validated
 from oddsdesk.services.slips.arguments import Leg
-from oddsdesk.services.slips.named_games import GameFinder
 
 T = TypeVar("T")
 R = TypeVar("R")
+_THREE_WAY, _DRAW_NO_BET = "h2h_3_way", "draw_no_bet"
 
 
 class SlipBet(NamedTuple):
@@ -101,10 +102,6 @@ def for_each_leg(step: Callable[[T], R], legs: Sequence[T]) -> list[R]:
     )
 
 
-def games_of(loader: SlateLoader, legs: Sequence[Leg]) -> list[Event]:
-    return for_each_leg(GameFinder(loader.linker).game_of, legs)
-
-
 def bets_of(
     loader: SlateLoader,
     legs: Sequence[Leg],
@@ -113,14 +110,21 @@ def bets_of(
     devig: Method,
 ) -> list[SlipBet]:
     """Return each leg's bet. The legs of one game share its `BetPrices`."""
+    named = list(zip(legs, events, strict=True))
+    with_a_draw = {event for leg, event in named if _needs_a_draw(leg)}
     games = {
-        game.event: BetPrices(_with_handicaps(game), reference=reference, devig=devig)
+        game.event: BetPrices(
+            [_in_shape(view, game.event in with_a_draw) for view in _with_handicaps(game)],
+            reference=reference,
+            devig=devig,
+        )
         for game in loader.load(list(dict.fromkeys(events)), ALL_TYPES, reference)
     }
 
     def bet_of(named: tuple[Leg, Event]) -> SlipBet:
         leg, prices = named[0], games[named[1]]
         views = {view.market_type: view for view in prices.views}
+        leg = _as_it_is_held(leg, views)
         typed = leg.market_type or _implied_type(leg)
         if typed and market_key(typed) not in views:
             typed = main_market_type(market_key(typed))
@@ -129,7 +133,49 @@ def bets_of(
             typed = find_type(held, typed, loader.linker.moment)
         return SlipBet(*_market_of(leg, views[typed]), prices)
 
-    return for_each_leg(bet_of, list(zip(legs, events, strict=True)))
+    return for_each_leg(bet_of, named)
+
+
+def _needs_a_draw(leg: Leg) -> bool:
+    typed = leg.market_type or ""
+    return names_a_draw(typed) or market_key(typed) == _THREE_WAY or is_draw(leg.outcome)
+
+
+def _in_shape(view: View, has_draw: bool) -> View:
+    """Keep the bet that was asked for, where some books price the winner with a draw and some not.
+
+    In hockey the two differ by ten points of probability, so the majority must not choose.
+    """
+    if view.market_type != H2H or all(it.reason != "different_outcomes" for it in view.quotes):
+        return view
+    alike = [item for item in view.quotes if (DRAW in item.quote.outcomes) == has_draw]
+    return replace(view, quotes=validated(alike, view.event, H2H)) if alike else view
+
+
+def _as_it_is_held(leg: Leg, views: Mapping[str, View]) -> Leg:
+    """Return the same bet under a market type that the game has, or ask for a player's market."""
+    key = market_key(leg.market_type or "")
+    if leg.subject and not key:
+        words = set(fold(leg.subject).split())
+        held = [
+            {"market_type": name}
+            for name, view in views.items()
+            if any(words <= set(fold(item.quote.subject or "").split()) for item in view.quotes)
+        ]
+        raise Refusal(
+            "invalid_argument" if held else "not_found",
+            "Name this subject's market_type." if held else "No market has this subject.",
+            alternatives=held,
+        )
+    if key == _DRAW_NO_BET and key not in views and leg.line is None:
+        return leg.model_copy(update={"market_type": SPREADS, "line": 0.0})
+    winner = views[H2H].usable if H2H in views else []
+    is_three_way = any(DRAW in item.quote.outcomes for item in winner)
+    if key == _THREE_WAY and key not in views and is_three_way:
+        return leg.model_copy(update={"market_type": H2H})
+    if names_a_draw(leg.market_type or "") and winner and not is_three_way:
+        return leg.model_copy(update={"market_type": _THREE_WAY})
+    return leg
 
 
 def _with_handicaps(game: SlateGame) -> list[View]:
@@ -142,8 +188,6 @@ def _with_handicaps(game: SlateGame) -> list[View]:
 
 def _implied_type(leg: Leg) -> str | None:
     """Return the market type that a bet such as "Chiefs -3" or "over 47.5" leaves unsaid."""
-    if leg.subject:
-        return None
     if fold(leg.outcome) in (OVER, UNDER):
         return TOTALS
     return None if leg.line is None else SPREADS
@@ -157,7 +201,7 @@ def _market_of(leg: Leg, view: View) -> tuple[MarketLine, str]:
     if leg.line is None and not lines:
         raise Refusal("invalid_argument", "No source deals this market now. Name a line.")
     if leg.line is None:
-        return only_market(lines, outcome, or_one_sided=True), outcome
+        return only_market(lines, outcome, or_one_sided=True, advice="Name one."), outcome
     if lines and all(market.line is None for market in lines):
         raise Refusal("invalid_argument", "This market has no line. Leave it out.")
     line = own_line(outcome, leg.line)

@@ -1,5 +1,6 @@
 """Refreshes and loads everything that a slip's prices rest on."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pydantic import Field
@@ -12,7 +13,7 @@ from oddsdesk.services.answers import Text
 from oddsdesk.services.board.depth import worth_saying
 from oddsdesk.services.board.offers import LoadedMarket, load_markets
 from oddsdesk.services.collect.on_demand import fetch_if_old
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.games import Linker
 from oddsdesk.services.markets.events import sync_if_due
 from oddsdesk.services.markets.session import VenueSession
@@ -25,8 +26,9 @@ from oddsdesk.services.odds.refresh import (
 )
 from oddsdesk.services.odds.slate import SlateLoader
 from oddsdesk.services.odds.source_names import SHARP, absent_sources, check_source_names
-from oddsdesk.services.slips.arguments import Slip
-from oddsdesk.services.slips.legs import SlipBet, bets_of, games_of
+from oddsdesk.services.slips.arguments import Leg, Slip
+from oddsdesk.services.slips.legs import SlipBet, bets_of, for_each_leg
+from oddsdesk.services.slips.named_games import GameFinder
 
 
 class SlipQuery(Slip):
@@ -53,12 +55,11 @@ def load_slip(context: Context, query: SlipQuery) -> LoadedSlip:
     legs, session = query.all_legs, VenueSession(context)
     if not all(leg.event_id for leg in legs):
         sync_if_due(context, None, for_games=True)
+    session.missing += fetch_if_old(context, lambda db: _sports_of(context, db, legs))
     with context.store.read() as db:
         loader = SlateLoader(Linker(db, context.clock()))
-        events = games_of(loader, legs)
+        events = for_each_leg(GameFinder(loader.linker).game_of, legs)
         old = old_listings(context, loader, list(dict.fromkeys(events)), arguments.ALL_TYPES)
-    sports = sorted({event.sport for event in events if event.status == "upcoming"})
-    session.missing += fetch_if_old(context, lambda _: sports)
     refresh_listings(session, old)
     slip = _load(context, query, session.missing)
     current = [c.listed for each in slip.markets for c in each.contracts if c.as_of is None]
@@ -67,15 +68,22 @@ def load_slip(context: Context, query: SlipQuery) -> LoadedSlip:
     return slip
 
 
+def _sports_of(context: Context, db: Transaction, legs: Sequence[Leg]) -> list[str]:
+    finder = GameFinder(Linker(db, context.clock()))
+    return list(dict.fromkeys(sport for leg in legs for sport in finder.sports_of(leg)))
+
+
 def _load(context: Context, query: SlipQuery, unread: list[Missing]) -> LoadedSlip:
     with context.store.read() as db:
         loader, legs = SlateLoader(Linker(db, context.clock(), query.as_of)), query.all_legs
-        bets = bets_of(loader, legs, games_of(loader, legs), query.reference, query.devig)
+        finder = GameFinder(loader.linker)
+        events = for_each_leg(finder.game_of, legs)
+        bets = bets_of(loader, legs, events, query.reference, query.devig)
         present = {i.quote.source for bet in bets for v in bet.prices.views for i in v.quotes}
         check_source_names(db, present, sources=query.sources, reference=query.reference)
         markets = load_markets(loader, [bet.market for bet in bets], query.sources)
         aliases = db.team_aliases
     named = [*(query.sources or ()), *(query.reference or ()), *filter(None, [query.source])]
     notes = [note for bet in bets for note in bet.market.view.notes]
-    missing = [*notes, *absent_sources(named, present), *worth_saying(unread)]
+    missing = [*finder.missing, *notes, *absent_sources(named, present), *worth_saying(unread)]
     return LoadedSlip(bets, markets, aliases, loader.linker.moment, missing)

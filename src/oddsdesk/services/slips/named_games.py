@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from oddsdesk.model.events import Event
 from oddsdesk.model.names import fold
 from oddsdesk.model.quotes import SIDES
-from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import DAY, HOUR, rfc3339
 from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import check_as_of, find_game, games_between, search_words
 from oddsdesk.services.slips.arguments import Leg
 
-_LOOKS_AHEAD = 14 * DAY
+_LOOKS_AHEAD = 14 * DAY, 400 * DAY
+"""The second is searched only for names that the first lacks, such as a future's."""
+_IN_PLAY_FOR = 4 * HOUR
 _SAME_DAY = 12 * HOUR
 
 
@@ -21,20 +23,26 @@ class GameFinder:
     def __init__(self, linker: Linker) -> None:
         check_as_of(linker.as_of, linker.now)
         self._linker = linker
-        self._coming: list[Event] | None = None
+        self._within: dict[int, list[Event]] = {}
+        self.missing: list[Missing] = []
 
     def game_of(self, leg: Leg) -> Event:
         if leg.event_id:
             return find_game(self._linker, leg.event_id)
         if not leg.game and fold(leg.outcome) in SIDES:
             raise Refusal("invalid_argument", "Name this bet's game, with event_id or game.")
-        words = set(search_words(leg.game or leg.outcome))
-        games = [game for game in self._coming_games() if words and words <= _words_of(game.name)]
-        games = [game for game in games if words in _team_words(game)] or games
+        words, now = _words_of(leg.game or leg.outcome), self._linker.moment
+        for ahead in _LOOKS_AHEAD:
+            named = [it for it in self._games(ahead) if words and words <= _words_of(it.name)]
+            named = [game for game in named if words in _team_words(game)] or named
+            if games := [game for game in named if game.begins_by > now]:
+                break
+        begun = [game for game in named if game.begins_by <= now and not game.completed]
         if not games:
             raise Refusal(
                 "not_found",
-                "No game in the next two weeks has these names. Pass an event_id from list_events.",
+                "No coming game has these names. Pass an event_id from list_events.",
+                alternatives=[_as_choice(game) for game in begun[:10]],
             )
         if not _is_one_teams_next(games, words):
             raise Refusal(
@@ -42,15 +50,29 @@ class GameFinder:
                 "Several games fit. Pass the event_id of one.",
                 alternatives=[_as_choice(game) for game in games[:10]],
             )
+        for game in begun:
+            why = f"It has begun, so a later game is priced. Its event_id is {game.event_id}."
+            self.missing.append(Missing(what=game.name, why=why))
         return games[0]
 
-    def _coming_games(self) -> list[Event]:
-        if self._coming is None:
-            now = self._linker.moment
-            games = games_between(self._linker, None, now, now + _LOOKS_AHEAD)
-            ahead = (g for g in games if now < g.begins_by <= now + _LOOKS_AHEAD)
-            self._coming = sorted(ahead, key=lambda game: (game.begins_by, game.event_id))
-        return self._coming
+    def _games(self, ahead: int) -> list[Event]:
+        """Return the games that may be in play or begin within this time, in order."""
+        if ahead not in self._within:
+            start, end = self._linker.moment - _IN_PLAY_FOR, self._linker.moment + ahead
+            games = games_between(self._linker, None, start, end)
+            within = (game for game in games if start < game.begins_by <= end)
+            self._within[ahead] = sorted(within, key=lambda game: (game.begins_by, game.event_id))
+        return self._within[ahead]
+
+    def sports_of(self, leg: Leg) -> list[str]:
+        """Return the sport of the leg's game or, if none is held, those with teams so named."""
+        try:
+            game = self.game_of(leg)
+        except Refusal:
+            words = set() if leg.event_id else _words_of(leg.game or leg.outcome)
+            leagues = self._linker.db.team_aliases.leagues()
+            return [it.key for it in leagues if words and words <= _words_of(" ".join(it.teams))]
+        return [game.sport] if game.status == "upcoming" else []
 
 
 def _is_one_teams_next(games: Sequence[Event], words: set[str]) -> bool:

@@ -34,7 +34,7 @@ from oddsdesk.services.slips.parlays import SlipPrice, slip_price
 _STARTED = Caveat(code="started", text="A game has begun, so this is its close or a price in play.")
 _SAME_GAME = Caveat(
     code="same_game",
-    text="A score model joins the legs of one game, and a push among them counts as a refund.",
+    text="A score model joins the legs of one game. A leg that pushes is taken to drop out.",
 )
 _MULTIPLIED = Caveat(
     code="multiplied",
@@ -236,7 +236,8 @@ def _caveats(slip: LoadedSlip, fair: SlipPrice) -> list[Caveat]:
             on_legs.setdefault(caveat["code"], []).append((number, caveat))
     caveats = [_SAME_GAME] * fair.is_joint
     for code, its in on_legs.items():
-        legs = f"Leg {', '.join(str(number) for number, _ in its)}: " * (len(slip.bets) > 1)
+        numbers = ", ".join(str(number) for number, _ in its)
+        legs = f"Leg{'s' * (len(its) > 1)} {numbers}: " * (len(slip.bets) > 1)
         caveats.append(Caveat(code=code, text=legs + its[0][1]["text"]))
     return caveats
 
