@@ -24,7 +24,19 @@ def inert(text: str) -> str:
 
 def render(value: object) -> Iterator[str]:
     """Yield a value as lines of text, leaving out empty fields."""
-    return _outline(_with_exact_amounts(value), "")
+    return _outline(_with_exact_amounts(_with_named_cells(value)), "")
+
+
+def _with_named_cells(value: object) -> object:
+    """Give each cell its name, in an answer whose rows are lists under `columns`."""
+    if not isinstance(value, Mapping) or not isinstance(columns := value.get("columns"), list):
+        return value
+    tables = {
+        name: [dict(zip(columns, row, strict=True)) for row in rows]
+        for name, rows in value.items()
+        if isinstance(rows, list) and rows and isinstance(rows[0], list)
+    }
+    return {k: v for k, v in {**value, **tables}.items() if k != "columns" or not tables}
 
 
 def _with_exact_amounts(value: object, name: str = "") -> object:

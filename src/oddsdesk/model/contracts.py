@@ -80,6 +80,8 @@ class VenueEvent(Struct, omit_defaults=True, gc=False):
     fee_multiplier: Decimal | None = None
     is_implied: bool = False
     """Known only from a market that names it."""
+    markets_listed: int | None = None
+    """How many markets the event's last listing nested, if it had them."""
 
 
 class TickRange(NamedTuple):

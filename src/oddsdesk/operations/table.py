@@ -32,6 +32,7 @@ from oddsdesk.services.markets.books import get_order_book
 from oddsdesk.services.markets.history import get_market_history
 from oddsdesk.services.markets.search import search_markets
 from oddsdesk.services.markets.trades import get_trades
+from oddsdesk.services.markets.whole_event import get_event
 from oddsdesk.services.mentions.base_rate import get_base_rate
 from oddsdesk.services.mentions.calendar import get_calendar
 from oddsdesk.services.mentions.latency import get_latency
@@ -213,6 +214,14 @@ _OPERATIONS = (
         "markets",
         "Use before judging a prediction market: its rules, fee, current top of book and event.",
         calls_out=True,
+    ),
+    Operation(
+        get_event,
+        "markets",
+        "Use to see a venue's whole event: its markets in strike order, a ladder's distribution "
+        "and median, the sum of exclusive outcomes after fees, and contradictions.",
+        calls_out=True,
+        only_renews=True,
     ),
     Operation(
         get_market_history,

@@ -5,6 +5,7 @@ from math import inf
 from typing import NamedTuple
 
 from oddsdesk.pricing.curves.prices import LineQuote, ScoreKind, is_line, threshold_of
+from oddsdesk.pricing.isotonic import falling
 
 _ROUNDING = 1e-12
 
@@ -24,25 +25,18 @@ def pooled_points(
 ) -> list[CurvePoint]:
     """Return one point for each quoted line, by rising threshold and falling probability.
 
-    This is weighted isotonic regression: neighbours that are out of order take their mean.
     Where a game cannot be tied, the handicaps from -0.5 to 0.5 are one bet and take theirs.
     """
     points = _mean_at_each_line(kind, quotes)
-    runs: list[tuple[float, float, int]] = []  # Mean probability, weight and number of points.
-    for index, point in enumerate(points):
-        mean, weight, count = point.probability, point.weight, 1
-        follows_level_line = index > 0 and points[index - 1].threshold >= -0.5
-        is_same_bet = not can_tie and follows_level_line and point.threshold <= 0.5
-        while runs and (is_same_bet or runs[-1][0] < mean):
-            earlier_mean, earlier_weight, earlier_count = runs.pop()
-            mean += (earlier_mean - mean) * earlier_weight / (earlier_weight + weight)
-            weight += earlier_weight
-            count += earlier_count
-            is_same_bet = False
-        runs.append((mean, weight, count))
-    if len(runs) == len(points):
+    lines = [point.threshold for point in points]
+    tied = (
+        ()
+        if can_tie
+        else [n for n in range(1, len(lines)) if -0.5 <= lines[n - 1] < lines[n] <= 0.5]
+    )
+    chances = [point.probability for point in points]
+    if (means := falling(chances, [point.weight for point in points], tied=tied)) == chances:
         return points
-    means = [mean for mean, _, count in runs for _ in range(count)]
     return [_moved_to(mean, point) for mean, point in zip(means, points, strict=True)]
 
 

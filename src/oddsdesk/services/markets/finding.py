@@ -7,7 +7,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from oddsdesk.model.contracts import YES_NO, Contract, ContractFilters, Listed, ListedEvent
+from oddsdesk.model.contracts import (
+    YES_NO,
+    Contract,
+    ContractFilters,
+    Listed,
+    ListedEvent,
+    VenueEvent,
+)
 from oddsdesk.model.names import fold
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.references import MarketReference
@@ -44,7 +51,25 @@ def find_market(session: VenueSession, typed: str, max_age: int | None = HOUR) -
             return _with_event(session, listed)
     if listed := _known_by_records(session, references):
         return listed
-    raise _no_market(session, typed, references)
+    if event := held_event(context, typed):
+        return _refreshed(session, _only_market(session, event), max_age)
+    if session.failure:
+        raise session.nothing_held("market of this name")
+    raise Refusal("not_found", "No market has this name. search_markets finds ids by words.")
+
+
+def held_event(context: Context, typed: str) -> ListedEvent | None:
+    """Return the stored event that has this id, ticker, slug or URL."""
+    now = context.clock()
+    with context.store.read() as db:
+        events = [db.contracts.event(typed, now)]
+        events += [db.contracts.event_named(named, now) for named in references_in(typed)]
+    return next(filter(None, events), None)
+
+
+def renew_event(session: VenueSession, event: VenueEvent) -> None:
+    """Read an event again, with all of its markets."""
+    look_up(session, [MarketReference(event.venue, event.slug, is_event=True)])
 
 
 def look_up(session: VenueSession, references: Sequence[MarketReference]) -> None:
@@ -163,24 +188,28 @@ def _note_no_listing(session: VenueSession) -> None:
     session.missing.append(note)
 
 
-def _no_market(session: VenueSession, typed: str, references: list[MarketReference]) -> Refusal:
-    now = session.context.clock()
-    with session.context.store.read() as db:
-        events = [db.contracts.event(typed, now)]
-        events += [db.contracts.event_named(named, now) for named in references]
-        if held := next(filter(None, events), None):
-            theirs = ContractFilters(event_id=held.event.event_id, combos=True)
-            ids = db.search.find(SearchWords(), theirs, "relevance", _ALTERNATIVES)
-            return _is_an_event(held, list(db.contracts.by_ids(ids)))
-    if session.failure:
-        return session.nothing_held("market of this name")
-    return Refusal("not_found", "No market has this name. search_markets finds ids by words.")
+def _only_market(session: VenueSession, held: ListedEvent) -> Listed:
+    """Return the one market of an event, or refuse with its several."""
+    event, context = held.event, session.context
+    if event.markets_listed is None and held.market_count < 2:
+        renew_event(session, event)
+        held = held_event(context, event.event_id) or held
+    with context.store.read() as db:
+        theirs = ContractFilters(event_id=event.event_id, combos=True)
+        ids = db.search.find(SearchWords(), theirs, "relevance", _ALTERNATIVES)
+        markets = list(db.contracts.by_ids(ids))
+    if len(markets) != 1 or (held.event.markets_listed or 1) > 1:
+        raise _is_an_event(held, markets)
+    if held.event.markets_listed is None:
+        why = f"Only {markets[0].contract.market_id} is held of it, so this answer is about that."
+        session.note("the event's other markets", why)
+    return markets[0]
 
 
 def _is_an_event(held: ListedEvent, markets: list[Listed]) -> Refusal:
     return Refusal(
         "invalid_argument",
-        "This names an event. Choose one of its markets, or pass its event_id to search_markets.",
+        "This names an event. Choose one of its markets, or pass it to get_event.",
         alternatives=[
             {
                 "market_id": each.contract.market_id,

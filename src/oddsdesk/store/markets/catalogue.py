@@ -39,7 +39,15 @@ from oddsdesk.venues.registry import adapter_of
 
 _AT_ONCE = 500
 # Not every route states these, so their absence says nothing.
-_SOMETIMES_STATED = ("tags", "category", "sport", "series", "starts_at", "game_key")
+_SOMETIMES_STATED = (
+    "tags",
+    "category",
+    "sport",
+    "series",
+    "starts_at",
+    "game_key",
+    "markets_listed",
+)
 _UNQUOTED = dict.fromkeys(("bid", "ask", "bid_size", "ask_size"))
 _WITHDRAWN = _UNQUOTED | {"status": "unknown", "last_price": None, "payout": None}
 

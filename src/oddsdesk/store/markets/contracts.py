@@ -73,6 +73,25 @@ class Contracts(GrantedQueries):
         its = select(contracts.c.market_id).where(contracts.c.event_id == event_id, *self._seen)
         return list(self.connection.scalars(its))
 
+    def of_events(self, event_ids: Collection[str]) -> list[tuple[Listed, Terms]]:
+        """Return every market of these events with its terms, in the order of their ids."""
+        return self._with_terms(contracts.c.event_id, event_ids)
+
+    def with_terms(self, market_ids: Collection[str]) -> list[tuple[Listed, Terms]]:
+        return self._with_terms(contracts.c.market_id, market_ids)
+
+    def _with_terms(
+        self, column: ColumnElement[str], keys: Collection[str]
+    ) -> list[tuple[Listed, Terms]]:
+        found = (
+            _LISTED.add_columns(contract_terms.c.body)
+            .join(contract_terms, contract_terms.c.id == contracts.c.id)
+            .where(is_given(column), *self._seen)
+            .order_by(contracts.c.market_id)
+        )
+        rows = self.connection.execute(found, given(keys))
+        return [(_listed(row), msgspec.json.decode(row[-1], type=Terms)) for row in rows]
+
     def terms(self, market_id: str) -> Terms:
         found = select(contract_terms.c.body).join(contracts, contracts.c.id == contract_terms.c.id)
         body = self.connection.scalar(found.where(contracts.c.market_id == market_id, *self._seen))
@@ -200,7 +219,7 @@ def _by_ids(grants: Grants) -> Executable:
 
 
 def _listed(row: Row[*tuple[Any, ...]]) -> Listed:
-    _, body, event, sha256, seen_at = row
+    _, body, event, sha256, seen_at = row[:5]
     contract = decode_contract(body)
     evidence = Evidence(sha256, contract.venue, seen_at)
     return Listed(contract, decode_event(event) if event else None, evidence)

@@ -194,6 +194,7 @@ def _event(event: wire.Event, milestone: wire.Milestone | None = None) -> VenueE
         starts_at=time_of(milestone.start_date) if milestone else None,
         game_key=milestone.id if milestone else None,
         exclusive=event.mutually_exclusive,
+        markets_listed=len(event.markets or ()) or None,
         fee_type=event.fee_type_override or None,
         fee_multiplier=factor(event.fee_multiplier_override),
     )

@@ -144,6 +144,7 @@ def _event(rows: RowReader, event: wire.Event) -> str:
         starts_at=time_of(event.start_time),  # `startDate` is only when it was listed.
         game_key=str(event.game_id) if event.game_id else None,
         exclusive=event.neg_risk,
+        markets_listed=len(event.markets or ()) or None,
     )
     rows.facts.events.append(made)
     return made.event_id

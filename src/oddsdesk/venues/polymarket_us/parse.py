@@ -117,6 +117,7 @@ def _event(rows: RowReader, event: wire.Event) -> None:
         tags=tags,
         sport=next(filter(None, map(known_sport, tags)), None),
         starts_at=time_of(event.start_time),
+        markets_listed=len(event.markets or ()) or None,
     )
     rows.stamp(event.updated_at)
     rows.facts.events.append(made)

@@ -1,0 +1,64 @@
+"""Works out how the markets of one event depend on each other."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from oddsdesk.matching.clauses import LONGEST_READ
+from oddsdesk.matching.ladders import ladders_in
+from oddsdesk.model.contracts import Contract, Terms, VenueEvent
+from oddsdesk.model.ladders import Ladder
+from oddsdesk.model.names import fold
+
+_CATCH_ALL = re.compile(
+    r"(?:any |an)?other(?: \w+)?|(?:some|any)(?:one|body|thing) else|none of the(?: above|se)"
+    r"|(?:the )?field"
+)
+_OTHERWISE = re.compile(r"resolves? (?:to|as) \W?(?:other|none of the|field)", re.IGNORECASE)
+_EXACTLY_ONE = re.compile(r"exactly one [^.]{0,60}resolves? (?:to |as )?\W?yes", re.IGNORECASE)
+
+
+class EventStructure(NamedTuple):
+    ladders: list[Ladder]
+    is_exclusive: bool | None
+    """Whether at most one market can pay. It is None where the venue does not say."""
+    why_exhaustive: str | None
+    """Why one of the markets that have not ended must pay, if the rules show that."""
+
+
+def structure_of(
+    event: VenueEvent | None, markets: Sequence[tuple[Contract, Terms]]
+) -> EventStructure:
+    exclusive = event.exclusive if event else None
+    markets = [each for each in markets if not each[0].is_combo]
+    ladders = ladders_in(markets, exclusive=bool(exclusive))
+    if exclusive is None:
+        # Ranges that cover every value exclude each other, whatever the venue leaves unsaid.
+        ranges = ladders_in(markets, exclusive=True)
+        if _covers(ranges, markets):
+            ladders, exclusive = ranges, True
+    is_decided = any(contract.payout for contract, _ in markets)
+    why = _why_exhaustive(event, markets, ladders) if exclusive and not is_decided else None
+    return EventStructure(ladders, exclusive, why)
+
+
+def _why_exhaustive(
+    event: VenueEvent | None, markets: Sequence[tuple[Contract, Terms]], ladders: Sequence[Ladder]
+) -> str | None:
+    if any(contract.status not in ("open", "settled") for contract, _ in markets):
+        return None
+    if _covers(ladders, markets):
+        return "Its ranges cover every value."
+    if event is None or event.markets_listed is None or len(markets) < event.markets_listed:
+        return None
+    rules = {terms.rules[:LONGEST_READ] for _, terms in markets}
+    if all(map(_EXACTLY_ONE.search, rules)):
+        return "Its rules say that exactly one market resolves to Yes."
+    labels = (fold(contract.label or "") for contract, _ in markets if contract.status == "open")
+    if any(map(_CATCH_ALL.fullmatch, labels)) and any(map(_OTHERWISE.search, rules)):
+        return "Its rules send every other result to one of its markets."
+    return None
+
+
+def _covers(ladders: Sequence[Ladder], markets: Sequence[tuple[Contract, Terms]]) -> bool:
+    return any(it.covers_every_value and len(it.rungs) == len(markets) for it in ladders)
