@@ -13,10 +13,11 @@ from msgspec.structs import replace
 from oddsdesk.matching.clauses import opening_of
 from oddsdesk.matching.periods import Period, take_periods
 from oddsdesk.matching.thresholds import Threshold, take_thresholds
-from oddsdesk.matching.vocabulary import listed, stem
+from oddsdesk.matching.vocabulary import listed
 from oddsdesk.model.contracts import YES_NO, Contract, Terms
 from oddsdesk.model.ladders import Ladder, LadderKind, Rung
 from oddsdesk.model.time import to_datetime
+from oddsdesk.model.words import stem
 
 _LONGEST_TEXT = 500
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))

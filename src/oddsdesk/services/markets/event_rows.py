@@ -57,9 +57,11 @@ def rows_of(
                 percentiles={name: value for name, value in marks.items() if value is not None},
             )
         )
+        # Where the ends say all that the labels do, the labels would double the answer's size.
+        is_plain = len(keys) == len(markets) and any(it.low != it.high for it in ladder.rungs)
+        label = {"label": None} if is_plain else {}
         for rung, chance in zip(ladder.rungs, chances, strict=True):
             ends = {"low": _value(ladder, rung.low), "high": _value(ladder, rung.high)}
-            label = {"label": None} if len(keys) == len(markets) else {}
             ordered.append(rows.pop(rung.market_id) | ends | label | _chance(chance))
     if structure.why_exhaustive and not ladders:
         shares = shares_of_one([_prices(markets[key].contract) for key in rows])
