@@ -306,7 +306,7 @@ def test_another_namespace_gets_nothing_of_it_and_cannot_cause_a_call(
     [
         ("find_edges", {"sport": "NBA", "min_edge_pct": -50, "reference": "all"}),
         ("find_arbitrage", {"sport": "NBA", "min_return_pct": -20}),
-        ("find_moves", {"sport": "NBA", "reference": "all", "min_move": 0.005}),
+        ("find_moves", {"sport": "NBA", "reference": "all"}),
         ("price_bet", {"game": "Lakers", "outcome": "Celtics", "reference": "all"}),
     ],
 )
@@ -315,9 +315,10 @@ def test_a_scan_for_another_namespace_is_the_same_with_it_and_without(
 ):
     table = tmp_path / "own.csv"
     rows = (
-        f"NBA,{HOME},{AWAY},{at(0)},{book},h2h,{side},{odds},{at(-31)}"
+        f"NBA,{HOME},{AWAY},{at(0)},{book},h2h,{side},{odds},{at(minutes)}"
         for book in ("fanduel", "betmgm")
-        for side, odds in ((HOME, 1.6), (AWAY, 2.4))
+        for minutes, prices in ((-31, (1.6, 2.4)), (-28, (1.5, 2.7)))
+        for side, odds in zip((HOME, AWAY), prices, strict=True)
     )
     header = "sport,home,away,starts_at,source,market_type,outcome,odds,observed_at"
     table.write_text("\n".join([header, *rows]))

@@ -205,12 +205,16 @@ def test_a_series_is_one_row_and_a_cursor_is_not_followed(other):
     assert len(other.requests) == 1
 
 
+SERIES = "get_market_history", "get_event"
+"""Each answers with one thing, whose points or rungs `limit` counts."""
+
+
 def row_counts():
     """Every argument that counts rows, with others that make a valid call."""
     for name, operation in OPERATIONS.items():
         fields = operation.arguments.model_fields
         least = {n: at(0) for n, field in fields.items() if field.is_required()}
-        for counter in fields.keys() & {"limit", "depth"} if name != "get_market_history" else ():
+        for counter in fields.keys() & {"limit", "depth"} if name not in SERIES else ():
             yield name, counter, least
 
 

@@ -1,6 +1,6 @@
 """A user with no key turns ESPN on, and an agent asks its questions through a real client."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -19,7 +19,9 @@ def clock():
 
 
 def list_at_the_venues(kalshi, polymarket, starts):
+    # A venue dates a game that starts in the small hours by the evening before.
     day = datetime.fromisoformat(starts).astimezone(ZoneInfo("America/New_York"))
+    day -= timedelta(hours=3, seconds=1)
     ticker, ends = f"KXNBAGAME-{day:%y%b%d}BOSLAL".upper(), {"close_time": from_now(3000)}
     listing = at_kalshi(
         ticker,

@@ -35,19 +35,19 @@ def test_a_market_is_found_by_any_of_its_names_at_the_venue_and_then_offline(
         assert desk.call("get_market_context", market_id=name)["data"] == live
 
 
-def test_an_events_address_gets_its_markets_as_alternatives(desk, kalshi, polymarket):
+def test_an_events_address_gets_its_one_market_or_all_as_alternatives(desk, kalshi, polymarket):
     kalshi.add(k.event(), k.market("KXGULLS-25-FOX", "Foxes", volume=1))
 
     at_kalshi, at_polymarket = (
-        desk.call("get_order_book", market_id=url)["alternatives"]
+        desk.call("get_order_book", market_id=url)
         for url in (
             "https://kalshi.com/markets/kxgulls/races/kxgulls-25",
             "https://polymarket.com/event/lighthouse-vote",
         )
     )
 
-    assert [each["label"] for each in at_kalshi] == ["Gulls", "Foxes"]
-    assert [each["market_id"] for each in at_polymarket] == [p.market_id(SLUG)]
+    assert [each["label"] for each in at_kalshi["alternatives"]] == ["Gulls", "Foxes"]
+    assert at_polymarket["data"]["market_id"] == p.market_id(SLUG)
 
 
 @pytest.mark.parametrize(

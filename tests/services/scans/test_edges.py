@@ -208,7 +208,7 @@ def test_the_command_prints_a_table_as_the_profile_asks(desk, slate):
     _, _, bet, where, note, *_ = run("edges", "--as-of", at(-30)).stdout.splitlines()
 
     assert all(part in bet for part in ("Spread: Harbour City Gulls -2.5", "FanDuel", "+100"))
-    assert where.strip() == "Ridgeway Foxes @ Harbour City Gulls, Sun 14:00 EDT"
+    assert where.strip() == "Ridgeway Foxes @ Harbour City Gulls, Sun 09 Mar 14:00 EDT"
     assert note.startswith("[1] A score model")
     assert run("edges", "--min-odds", "0.5").returncode == 1
 

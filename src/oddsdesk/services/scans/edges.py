@@ -169,7 +169,8 @@ def _item(edge: Edge, moment: Instant, aliases: TeamAliases) -> Item[EdgeRow]:
         age_seconds=None if offer.seen_at is None else seconds_since(offer.seen_at, moment),
         caveats=[caveat.rendered() for caveat in (*offer.caveats, *price.caveats)],
     )
-    if offer.seen_at and abs(gap := offer.seen_at - price.seen_at) > _AGES_DIFFER_AFTER:
+    gap = offer.seen_at - price.seen_at if offer.seen_at else 0
+    if abs(gap) > _AGES_DIFFER_AFTER and not any("stale" in it["code"] for it in row["caveats"]):
         older, newer = ("reference", "offer") if gap > 0 else ("offer", "reference")
         text = f"The {older} was seen {in_words(abs(gap))} before the {newer}, and may have moved."
         row["caveats"].append(Caveat(code="ages_differ", text=text))
