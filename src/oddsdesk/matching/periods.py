@@ -20,7 +20,7 @@ _NO_AMOUNT = r"(?<![$\d.,<>])(?<!than )(?<!least )(?<!above )(?<!below )(?<!over
 _PERIOD = re.compile(
     r"(?:\b(?P<word>on or before|prior to|before|by|through|until|after|since|in|on|during|for) )?"
     r"(?P<end>(?:(?:at )?the )?end of )?(?:the )?\b(?:"
-    r"(?P<iso>20\d\d-\d\d-\d\d)"
+    r"(?P<iso>20\d\d-\d\d-\d\d)(?:[t ]\d\d:\d\d[\d:.]*(?:z|[+-]\d\d:?\d\d| utc)?)?"
     r"|(?P<season>20\d\d)[-/](?:20)?(?P<until>\d\d)"
     rf"|(?:(?P<early>\d\d?)(?:st|nd|rd|th)? )?(?P<month>{_MONTH})\b\.?"
     rf"(?: (?P<day>\d\d?)(?:st|nd|rd|th)?(?![\d%+:]|\.\d))?(?:,? (?P<its_year>{_YEAR}))?"
@@ -28,7 +28,7 @@ _PERIOD = re.compile(
     r")(?!\w)"
 )
 _CLOCK = re.compile(
-    r"\b(?:(\d\d?)(?::(\d\d))? ?([ap])\.?m\b\.?|(noon))(?: \(?([ecmp][sd]?t|utc|gmt)\b)?"
+    r"\b(?:(\d\d?)(?::(\d\d)(?::\d\d)?)? ?([ap])\.?m\b\.?|(noon))(?: \(?([ecmp][sd]?t|utc|gmt)\b)?"
 )
 _DEADLINES = ("on or before", "by", "through", "until")
 _ANY_LEAP_YEAR = 2000

@@ -1,17 +1,20 @@
 """Takes a contract's question apart into words, numbers and periods."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from oddsdesk.matching.clauses import opening_of, sentences
 from oddsdesk.matching.listings import KeyFacts, ListingReader
 from oddsdesk.matching.matchups import label_of
+from oddsdesk.matching.meanings import Senses, kind, senses_of
 from oddsdesk.matching.periods import Period, take_clocks, take_periods
+from oddsdesk.matching.spellings import take_middle_initials, without_glosses
+from oddsdesk.matching.synonyms import Synonyms, shipped_synonyms
 from oddsdesk.matching.thresholds import Threshold, take_thresholds
-from oddsdesk.matching.vocabulary import is_filler, listed, words_of, written_in
+from oddsdesk.matching.vocabulary import is_filler, listed, tokens_of, words_of, written_in
 from oddsdesk.model.contracts import Listed, Terms
 from oddsdesk.model.games import Matchup
 from oddsdesk.model.names import fold
@@ -42,6 +45,16 @@ _DOWNWARD = re.compile(r"\b(?:lower|below|less)\b")
 _UPWARD = re.compile(r"\b(?:higher|above|greater|more)\b")
 _PARTICIPLE = re.compile(r"\b\w{3,}ed\b")
 _LEFT_OUT = re.compile(r"^Will (?:be|become|win)\b|___|\b(?:this (?:set|list|group)|these)\b")
+_PRONOUN = re.compile(r"\b(?:he|she|they|him|her|them|his)\b|\((?:[Hh]im|[Hh]er)self\)")
+# The rules or the ticker say which year that is.
+_THIS_YEAR = re.compile(r"\b(?:(?:by|before|at) (?:the )?end of (?:the|this)|this) year\b(?!')")
+_HOW_FAR = re.compile(r"\bHow (?:high|low) will (.+?) (?:get|go)\b")
+_DIPS_TO = re.compile(r"\bdips? (?:to|(below|under)) (?=[$\d])")
+_IN_TURN = re.compile(r"\bnext(?: (?:\w+ )?to\b| in\b|\W*$)")
+_NEXT = re.compile(r"\bnext (\w+)")
+_BESIDE_THE_POINT = re.compile(r"\([^()]{3,}\)|\b(?:according to|as reported by) [^,?]+")
+_EXCLUSION = re.compile(r"\bnot (?:\w+ )?(?:count|qualif|suffic|consider|constitut|includ)")
+_RULES_READ = 6
 _PARTIES = {"democrat", "republican"}
 _AT_ALL = Threshold(Decimal(1), None, False, "", is_whole=True)
 
@@ -60,6 +73,20 @@ class Wording(NamedTuple):
     rest: str
     """The text without periods, and with marks for its figures and times of day."""
     participles: set[str]
+    initials: dict[str, str]
+    """The middle initial of each family name that has one."""
+    asides: set[str]
+    """The words in brackets, and those that name a source."""
+
+    @property
+    def has_deadline(self) -> bool:
+        return any(period.kind == "by" for period in self.periods)
+
+    @property
+    def is_a_sequence(self) -> bool:
+        """Whether "next" asks who is first or says when, and is not just the coming occasion."""
+        following = {word for each in _NEXT.findall(self.rest) for word in words_of(each)}
+        return bool(_IN_TURN.search(self.rest) or following & kind("spans"))
 
 
 @dataclass(frozen=True)
@@ -71,6 +98,7 @@ class Question:
     series_title: str = ""
     sources: tuple[str, ...] = ()
     """The settlement sources that the venue names outside the rules."""
+    synonyms: Synonyms = field(default_factory=shipped_synonyms)
 
     @property
     def venue(self) -> str:
@@ -100,7 +128,13 @@ class Question:
 
     @cached_property
     def wording(self) -> Wording:
-        return wording_of(self.text)
+        wording = wording_of(self.text)
+        deadlines = [period for period in wording.periods if period.kind == "by"]
+        if len(deadlines) < 2:
+            return wording
+        # A title may have its event's last deadline, and the label the contract's own.
+        own = wording_of(label_of(self.listed.contract)).periods or deadlines
+        return wording._replace(periods=[p for p in wording.periods if p in own or p.kind != "by"])
 
     @cached_property
     def written(self) -> dict[str, str]:
@@ -126,15 +160,51 @@ class Question:
         return opening_of(self.terms.rules)
 
     @cached_property
-    def context(self) -> set[str]:
-        """Return the words that the event, the series and the opening rule add to the title."""
+    def headings(self) -> list[str]:
         event, contract = self.listed.event, self.listed.contract
         titles = [event.title, event.subtitle] if event and not event.is_implied else []
-        texts = [*titles, self.series_title, contract.slug, contract.label, self.opening]
-        texts += sentences(self.terms.rules)[:1]
-        # What a rule excludes, or names as one way among others, is not what it asks.
-        meant = (_ASIDE.sub(" ", _with_districts(text)) for text in set(texts) if text)
-        return {word for text in meant for word in words_of(text)}
+        return list(filter(None, [*titles, self.series_title, contract.slug, contract.label]))
+
+    @cached_property
+    def context(self) -> set[str]:
+        """Return the words that the event, the series and the opening rule add to the title."""
+        return {word for text in self._context_texts for word in words_of(text)}
+
+    @cached_property
+    def ruled_words(self) -> set[str]:
+        """Return the words with which the start of the rules says what counts."""
+        return {word for text in self._ruled_texts for word in words_of(text)}
+
+    @cached_property
+    def common_words(self) -> set[str]:
+        """Return the words that the rules write in lower case, and so are no names."""
+        return _in_lower_case(" ".join(sentences(self.terms.rules)[:_RULES_READ]))
+
+    @cached_property
+    def senses(self) -> Senses:
+        return senses_of(self.synonyms, self.text)
+
+    @cached_property
+    def context_senses(self) -> Senses:
+        return senses_of(self.synonyms, " ; ".join(self._context_texts))
+
+    @cached_property
+    def ruled_senses(self) -> Senses:
+        return senses_of(self.synonyms, " ".join(self._ruled_texts))
+
+    @cached_property
+    def _context_texts(self) -> list[str]:
+        texts = [*self.headings, self.opening, *sentences(self.terms.rules)[:1]]
+        return [_meant(text) for text in dict.fromkeys(texts)]
+
+    @cached_property
+    def _ruled_texts(self) -> list[str]:
+        first = sentences(self.terms.rules)[:_RULES_READ]
+        return [_with_districts(text) for text in first if not _EXCLUSION.search(text)]
+
+    @cached_property
+    def ruled_wording(self) -> Wording:
+        return wording_of(self.opening)
 
     @cached_property
     def thresholds(self) -> list[Threshold]:
@@ -168,7 +238,10 @@ class Question:
 
     @cached_property
     def ruled_periods(self) -> list[Period]:
-        return take_periods(_TERM.sub("", self.opening.lower().translate(_DASHES)))[0]
+        """Return the periods of the opening rule or, failing that, of the event's subtitle."""
+        subtitle = (self.listed.event and self.listed.event.subtitle) or ""
+        texts = (_TERM.sub("", t.lower().translate(_DASHES)) for t in (self.opening, subtitle))
+        return next(filter(None, (take_periods(text)[0] for text in texts)), [])
 
     @cached_property
     def years(self) -> set[int]:
@@ -177,7 +250,11 @@ class Question:
         return found or self.reader.years(self.listed.contract)
 
 
+@lru_cache(maxsize=256)
 def wording_of(text: str) -> Wording:
+    initials, text = take_middle_initials(without_glosses(_PRONOUN.sub("", text)))
+    text = _HOW_FAR.sub(r"Will \1 reach", _THIS_YEAR.sub("", text))
+    text = _DIPS_TO.sub(lambda dip: f"reach {dip[1] or 'at most'} ", text)
     text = _MERELY_NEW.sub("", _RANK.sub("#", _with_districts(text.translate(_DASHES))))
     # Group A and the WHO are names, though they are spelled as filler.
     text = _IN_CAPITALS.sub(_as_a_name, text)
@@ -200,7 +277,20 @@ def wording_of(text: str) -> Wording:
         clocks=clocks,
         rest=rest,
         participles={word for each in _PARTICIPLE.findall(rest) for word in words_of(each)},
+        initials=initials,
+        asides={word for each in _BESIDE_THE_POINT.findall(text) for word in words_of(each)}
+        - listed("qualifiers"),
     )
+
+
+def _meant(text: str) -> str:
+    """What a rule excludes, or names as one way among others, is not what it asks."""
+    return _ASIDE.sub(" ", _with_districts(text))
+
+
+@lru_cache(maxsize=256)
+def _in_lower_case(text: str) -> set[str]:
+    return set(tokens_of(" ".join(re.findall(r"(?<![^\s(])[a-z]+\b(?![.:]\S)", text))))
 
 
 def _as_a_name(word: re.Match[str]) -> str:

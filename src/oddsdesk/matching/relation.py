@@ -5,25 +5,27 @@ in the other, and whatever is left over is the reason that they are not the same
 """
 
 import re
-from collections.abc import Iterable
+from itertools import permutations
 
 from oddsdesk.matching import thresholds
 from oddsdesk.matching.findings import Findings
+from oddsdesk.matching.leftovers import SHORTEST_IN_A_TICKER, compare_words
 from oddsdesk.matching.questions import Question, Wording, wording_of
 from oddsdesk.matching.referents import referents_differ
-from oddsdesk.matching.roles import CHOICES, roles_differ, roles_of
+from oddsdesk.matching.roles import CHOICES, are_exchanged, figures_differ, is_opposed, roles_differ, roles_of
 from oddsdesk.matching.rule_texts import compare_clauses, compare_openings, compare_sources
 from oddsdesk.matching.same_game import compare_games
 from oddsdesk.matching.team_aliases import League, TeamAliases, teams_named
+from oddsdesk.matching.thresholds import Threshold
 from oddsdesk.matching.timing import compare_timing
 from oddsdesk.matching.vocabulary import as_written, listed, words_of
 from oddsdesk.model.contracts import YES_NO
 from oddsdesk.model.names import fold
 from oddsdesk.model.words import stem
 
-_SHORTEST_IN_A_TICKER = 3
 _LONGEST_CODE = 16
-_USUAL_PLACE = "in_us"
+_MOST_REORDERED = 3
+_FIRST = frozenset({"1st", "top", "best"})
 _AFFIRMING = ("yes", "over")
 
 
@@ -33,7 +35,7 @@ def relate(team_aliases: TeamAliases, one: Question, other: Question) -> Finding
         found.object("different", "subject: a parlay is several questions.")
     elif not compare_games(team_aliases, one, other, found):
         ours, theirs = _with_teams(team_aliases, one, other, found)
-        _compare_words(one, ours, other, theirs, found)
+        compare_words(one, ours, other, theirs, found)
         _compare_numbers(one, other, found)
         if "different" not in found.objections:
             _compare_spellings(one, other, found)
@@ -49,7 +51,7 @@ def relate(team_aliases: TeamAliases, one: Question, other: Question) -> Finding
 def _league_of(team_aliases: TeamAliases, question: Question) -> tuple[League, str] | None:
     """Find the league by the start of the series' code, or else by a word of the title."""
     series = question.key_facts.series_code
-    starts = (series[:n] for n in range(_LONGEST_CODE, _SHORTEST_IN_A_TICKER - 1, -1))
+    starts = (series[:n] for n in range(_LONGEST_CODE, SHORTEST_IN_A_TICKER - 1, -1))
     for code in (*starts, *(word.upper() for word in question.wording.words)):
         if (league := team_aliases.abbreviated(code)) and league.teams:
             return league, code.lower()
@@ -83,61 +85,6 @@ def _with_teams(
     return first, second
 
 
-def _compare_words(
-    one: Question, ours: Wording, other: Question, theirs: Wording, found: Findings
-) -> None:
-    shared = [word for word in ours.words if word in theirs.words]
-    idle = _idle(ours, theirs)
-    left, right = (
-        [word for word in each.words if word not in shared and word not in idle]
-        for each in (ours, theirs)
-    )
-    names = [[w for w in its if w in each.names] for its, each in ((left, ours), (right, theirs))]
-    if not shared:
-        found.object("different", "subject: the titles have no word in common.")
-        return
-    has_other_subject = all(names) and shared[0] not in (ours.words[0], theirs.words[0])
-    unmet = (left, right) if has_other_subject else (_unmet(left, other), _unmet(right, one))
-    if all(names) and any(unmet):
-        named = f"{_said(one, names[0])} against {_said(other, names[1])}"
-        found.object("different", f"subject: {named}.")
-    elif all(unmet):
-        found.object(
-            "different", f"predicate: {_said(one, unmet[0])} against {_said(other, unmet[1])}."
-        )
-    else:
-        for question, its, lacking in ((one, left, unmet[0]), (other, right, unmet[1])):
-            if its:
-                found.differences.append(
-                    f"wording: only {question.venue}'s title has {_said(question, its)}."
-                )
-            if lacking:
-                is_stage = any(word in listed("qualifiers") for word in lacking)
-                why = f"only {question.venue} says {_said(question, lacking)}."
-                found.object(
-                    "related" if is_stage else "unsure",
-                    f"{'stage' if is_stage else 'subject'}: {why}",
-                )
-        found.agreements.append(f"subject and predicate: both say {_said(one, shared)}.")
-
-
-def _idle(*both: Wording) -> set[str]:
-    """Return the words that add nothing to either question."""
-    found: set[str] = set()
-    if all("win" in each.words for each in both):
-        kinds = listed("contests"), listed("prizes")
-        own = [{*a.words} - {*b.words} for a, b in (both, both[::-1])]
-        if not any(a & kinds[0] and b & kinds[1] for a, b in (own, own[::-1])):
-            found |= kinds[0] | kinds[1]
-    if all(each.thresholds and ("reach" in each.words or _has_deadline(each)) for each in both):
-        found.add("reach")
-    return found
-
-
-def _has_deadline(wording: Wording) -> bool:
-    return any(period.kind == "by" for period in wording.periods)
-
-
 def _compare_spellings(one: Question, other: Question, found: Findings) -> None:
     """Object to a synonym or another ending in a word to be said, or in a family name."""
     if one.quotation and other.quotation and one.quotation != other.quotation:
@@ -151,34 +98,16 @@ def _compare_spellings(one: Question, other: Question, found: Findings) -> None:
             found.object("unsure", f'subject: "{ours}" against "{theirs}".')
 
 
-def _unmet(words: Iterable[str], other: Question) -> list[str]:
-    """Return the words that not even the other's event, ticker or opening rule has."""
-    series = other.key_facts.series_code.lower()
-
-    def is_met(word: str) -> bool:
-        if word in listed("qualifiers") or word[0].isdigit():
-            return False
-        is_coded = len(word) >= _SHORTEST_IN_A_TICKER and series.startswith(word)
-        return word == _USUAL_PLACE or is_coded or word in other.context
-
-    return [word for word in words if not is_met(word)]
-
-
-def _said(question: Question, stems: list[str]) -> str:
-    return as_written(question.written, stems)
-
-
 def _compare_numbers(one: Question, other: Question, found: Findings) -> None:
     ours, theirs = one.thresholds, other.thresholds
     said = [", ".join(map(str, each)) for each in (ours, theirs)]
-    if bool(ours) != bool(theirs):
-        found.object(
-            "related", f"threshold: only {(one if ours else other).venue} says {max(said)}."
-        )
-        return
     fits = [thresholds.compare(*pair) for pair in zip(ours, theirs, strict=False)]
     why = f"threshold: {said[0]} against {said[1]}."
-    if (
+    if bool(ours) != bool(theirs):
+        why = f"threshold: only {(one if ours else other).venue} says {max(said)}."
+    if (len(ours) != len(theirs) or "other" in fits) and _may_be_one_level(one, other):
+        found.doubt(why)
+    elif (
         len(ours) != len(theirs)
         or "other" in fits
         or ("opposite" in fits and not (_is_one_measurement(one) and _is_one_measurement(other)))
@@ -192,6 +121,33 @@ def _compare_numbers(one: Question, other: Question, found: Findings) -> None:
         found.agreements.append(f"threshold: both say {said[0]}.")
 
 
+def _may_be_one_level(one: Question, other: Question) -> bool:
+    """Whether the figures agree but for their order, a price's last cent, or where they stand."""
+    fewer, more = sorted((one, other), key=lambda question: len(question.thresholds))
+    if len(more.thresholds) > _MOST_REORDERED:
+        return False
+    ruled = fewer.ruled_wording.thresholds
+    for order in permutations(more.thresholds):
+        paired, spare = order[: len(fewer.thresholds)], order[len(fewer.thresholds) :]
+        # 20 points and 10 rebounds are not 10 points and 20 rebounds.
+        is_plain = list(order) == more.thresholds or not all(each.is_whole for each in order)
+        if (
+            is_plain
+            and all(map(thresholds.are_close, paired, fewer.thresholds))
+            and all(_is_stated(each, ruled, fewer) for each in spare)
+        ):
+            return True
+    return False
+
+
+def _is_stated(figure: Threshold, ruled: list[Threshold], question: Question) -> bool:
+    """Whether a title without the figure has it in its rule, or in words: GTA VI, the top film."""
+    if any(thresholds.are_close(figure, each) for each in ruled):
+        return True
+    is_first = figure.low == 1 and not _FIRST.isdisjoint(question.wording.words)
+    return figure.low == figure.high and (is_first or str(figure.low) in question.senses.things)
+
+
 def _is_one_measurement(question: Question) -> bool:
     """Whether the question settles on one measurement.
 
@@ -199,7 +155,7 @@ def _is_one_measurement(question: Question) -> bool:
     span, and whoever loses wins by no margin at all.
     """
     wording, (threshold, *others) = question.wording, question.thresholds
-    if others or "reach" in wording.words or _has_deadline(wording):
+    if others or "reach" in wording.words or wording.has_deadline:
         return False
     if roles_of(wording.rest).has_before_a_figure("by") or "win" in wording.words:
         return False
@@ -212,7 +168,11 @@ def _compare_sides(
     one: Question, ours: Wording, other: Question, theirs: Wording, found: Findings
 ) -> None:
     if _have_swapped_roles(one, ours, other, theirs):
-        found.object("unsure", "subject: they have the same words, in what may be other roles.")
+        why = "subject: they have the same words, in what may be other roles."
+        if _is_recast(ours, theirs):
+            found.doubt(why)
+        else:
+            found.object("unsure", why)
     if word := referents_differ(ours, theirs):
         said = as_written(other.written | one.written, [word])
         found.object("unsure", f"subject: {said} may make them about different people or things.")
@@ -234,6 +194,33 @@ def _compare_sides(
             found.turn("one asks whether it will not happen.")
         else:
             found.object("unsure", "polarity: one is negated, and it is not clear in what part.")
+
+
+def _is_recast(ours: Wording, theirs: Wording) -> bool:
+    """Whether the words moved only because the sentence is built another way.
+
+    The passive turns two names around, so it must do both or neither.
+    """
+    first, second = roles_of(ours.rest), roles_of(theirs.rest)
+    shared = {*ours.words} & {*theirs.words}
+    names = shared & ours.names & theirs.names
+    if figures_differ(first, second):
+        return False
+    leading = [next((word for word in each.words if word in names), "") for each in (ours, theirs)]
+    is_turned = leading[0] != leading[1]
+    if (ours.participles ^ theirs.participles) & shared:
+        agents = [w for roles in (first, second) for w, its in roles.joins.items() if its[0] == "by"]
+        return is_turned if agents else not (is_turned and are_exchanged(first, second, names))
+    if shared == {*ours.words, *theirs.words}:
+        return not roles_differ(first, second) and not (is_turned and _acts(ours) and _acts(theirs))
+    return not (is_turned and _acts(ours) and _acts(theirs)) and not is_opposed(first, second)
+
+
+def _acts(wording: Wording) -> bool:
+    """Whether a name does something to another, so that their order matters."""
+    kinds = "".join("N" if word in wording.names else "w" for word in wording.words)
+    is_linked = re.search(r"\b(?:be|become|is|as|x|and|win|winner)\b", wording.rest)
+    return bool(re.match("N+w+N", kinds)) and not is_linked
 
 
 def _have_swapped_roles(one: Question, ours: Wording, other: Question, theirs: Wording) -> bool:

@@ -1,6 +1,8 @@
 """Checks whether two titles put the words that they share to the same use."""
 
 from collections import Counter
+from collections.abc import Collection
+from functools import lru_cache
 from itertools import accumulate, combinations, pairwise
 from typing import NamedTuple
 
@@ -18,6 +20,8 @@ _BETWEEN_PHRASES = ("at", "for", "in", "of")
 _ALWAYS_TELLING = ("against", "from", "by")
 _IN_ANY_PLACE = {*CHOICES, "win"}
 """These words may stand anywhere: to win the cup is to be the cup winner."""
+_OF_A_MOVE = ("to", "from")
+_OPPOSED = ({"for", "against"}, {"with", "against"}, {"to", "from"}, {"to", "by"}, {"on", "by"})
 _OF_AN_OBJECT = ("on", "to")
 _UNLIKE_OF = ("against", "by", "from", "to", "with")
 """These prepositions can differ from "of": to speak to Ada is not to speak of Ada."""
@@ -39,6 +43,7 @@ class Roles(NamedTuple):
         return any(word[0] == "#" and its[0] == preposition for word, its in self.joins.items())
 
 
+@lru_cache(maxsize=1024)
 def roles_of(text: str) -> Roles:
     """Return the words' roles, in a text whose figures and times of day are marks."""
     tokens: list[str] = []
@@ -71,13 +76,31 @@ def roles_of(text: str) -> Roles:
 
 def roles_differ(ours: Roles, theirs: Roles) -> bool:
     return (
-        _are_exchanged(ours, theirs)
+        are_exchanged(ours, theirs)
         or _is_joined_otherwise(ours, theirs)
         or _is_joined_otherwise(theirs, ours)
     )
 
 
-def _are_exchanged(ours: Roles, theirs: Roles) -> bool:
+def figures_differ(ours: Roles, theirs: Roles) -> bool:
+    """Whether only one goes to a figure or from it."""
+    reached = [
+        sorted(its[0] for word, its in each.joins.items() if word[0] == "#" and its[0] in _OF_A_MOVE)
+        for each in (ours, theirs)
+    ]
+    return reached[0] != reached[1]
+
+
+def is_opposed(ours: Roles, theirs: Roles) -> bool:
+    """Whether they join one word in ways that point apart: for the bill, and against it."""
+    return any(
+        {preposition, theirs.joins[word][0]} in _OPPOSED
+        for word, (preposition, _) in ours.joins.items()
+        if word in theirs.joins
+    )
+
+
+def are_exchanged(ours: Roles, theirs: Roles, among: Collection[str] | None = None) -> bool:
     """Whether two words change places around a third, which moving one phrase never does.
 
     Unfolding a phrase is exempt: the Ohio mayoral election is the election for mayor of Ohio.
@@ -87,6 +110,7 @@ def _are_exchanged(ours: Roles, theirs: Roles) -> bool:
         place[a] > place[pivot] > place[b]
         and (ours.phrases[a] == ours.phrases[b]) == (theirs.phrases[a] == theirs.phrases[b])
         for a, pivot, b in combinations([word for word in ours.order if word in place], 3)
+        if among is None or (a in among and b in among)
     )
 
 
@@ -97,7 +121,7 @@ def _is_joined_otherwise(ours: Roles, theirs: Roles) -> bool:
         if other == preposition:
             continue
         if word[0] == "#":
-            is_telling = preposition in ("to", "from")
+            is_telling = preposition in _OF_A_MOVE
         elif (before, word) in theirs.of_pairs and preposition in _UNLIKE_OF:
             is_telling = before not in listed("associates") | listed("contests")
         elif other and before == its_before and before not in listed("contests"):

@@ -5,7 +5,7 @@ import re
 from oddsdesk.matching import thresholds
 from oddsdesk.matching.clauses import LONGEST_READ, clauses, quoted
 from oddsdesk.matching.findings import Findings
-from oddsdesk.matching.questions import Question, wording_of
+from oddsdesk.matching.questions import Question
 from oddsdesk.matching.vocabulary import as_written, listed, words_of, written_in
 from oddsdesk.model.names import fold
 
@@ -45,10 +45,11 @@ def compare_sources(one: Question, other: Question, found: Findings) -> None:
 
 def compare_openings(one: Question, other: Question, found: Findings) -> None:
     """Compare the opening rules, to which a short title may leave its level or its subject."""
-    if found.objections or not (one.opening and other.opening):
+    is_settled = found.objections and not found.has_only_slight_doubts
+    if is_settled or not (one.opening and other.opening):
         return
     pair = one, other
-    ruled = [wording_of(each.opening) for each in pair]
+    ruled = [each.ruled_wording for each in pair]
     ours, theirs = ([each for each in its.thresholds if each.limit is not None] for its in ruled)
     if ours and theirs and all(thresholds.compare(a, b) == "other" for a in ours for b in theirs):
         why = f"threshold: the rules say {ours[0]} against {theirs[0]}."

@@ -136,6 +136,16 @@ def compare(one: Threshold, other: Threshold) -> Fit:
     return "boundary" if ours >= _ROUND and abs(ours - theirs) <= _CENT else "other"
 
 
+def are_close(one: Threshold, other: Threshold) -> bool:
+    """Whether two thresholds are one, or are prices that differ only on a cent at the limit."""
+    if compare(one, other) in ("same", "boundary"):
+        return True
+    is_money = {one.unit, other.unit} - {""} in [{unit} for unit in _MONEY]
+    if one.limit is None or other.limit is None or (one.low is None) != (other.low is None):
+        return False
+    return is_money and abs(one.limit - other.limit) <= min(_CENT, one.limit / _ROUND)
+
+
 def _is_a_count(match: re.Match[str]) -> bool:
     """Whether the number is followed by the things that it counts, or the text asks how many."""
     following = _NEXT_WORDS.match(match.string, match.end())

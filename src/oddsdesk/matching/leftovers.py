@@ -1,0 +1,294 @@
+"""Accounts for the words that only one of two titles has.
+
+Two contracts are the same only if nothing is left over. What is left is a conflict where both sides
+state something in its place, and otherwise a doubt, which may still leave a match likely.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from oddsdesk.matching.findings import Cover, Findings
+from oddsdesk.matching.meanings import are_alternatives, are_one_alternative, kind
+from oddsdesk.matching.questions import Question, Wording
+from oddsdesk.matching.spellings import (
+    are_near,
+    names_in,
+    respelled,
+    share_a_root,
+    spells_out,
+    written_names_in,
+)
+from oddsdesk.matching.vocabulary import as_written, listed, words_of
+
+SHORTEST_IN_A_TICKER = 3
+_USUAL_PLACE = "in_us"
+_LIGHT = 0.15
+_SHORTEST_LONE_SLIP = 7
+_EDITION = re.compile(r"(?:[6-9]|\d\d+)(?:st|nd|rd|th)")
+_NAMES_A_HOLDER = re.compile(r"\b(?:be|become|named|as) (?:the |named |[A-Z])")
+
+# How far each way of finding a word on the other side accounts for it.
+_SURELY, _IN_CONTEXT, _NEARLY, _IN_RULES, _LOOSELY = 1.0, 0.9, 0.8, 0.7, 0.6
+
+
+@dataclass(frozen=True)
+class _Side:
+    """One title's words, as they stand against the other contract."""
+
+    question: Question
+    wording: Wording
+    other: Question
+    theirs: Wording
+    left: list[str]
+
+    def said(self, words: Iterable[str]) -> str:
+        return as_written(self.question.written, words)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [word for word in self.left if word in self.wording.names]
+
+    @cached_property
+    def unmet(self) -> list[str]:
+        """Return the words that not even the other's event, ticker or opening rule has."""
+        return [word for word in self.left if not self._is_met(word)]
+
+    @cached_property
+    def credits(self) -> dict[str, float]:
+        return {word: self._credit(word) for word in self.left}
+
+    @cached_property
+    def unexplained(self) -> list[str]:
+        return [word for word in self.left if not (self.credits[word] or self.is_light(word))]
+
+    @cached_property
+    def strange_names(self) -> list[str]:
+        """Return the names that the other contract has nowhere, and that complete none of its."""
+        return [
+            word
+            for word in self.unexplained
+            if self.is_a_name(word) and not self._completes_the_subject(word)
+        ]
+
+    def is_a_name(self, word: str) -> bool:
+        """A capital does not make a name of a word that its own rules write in lower case."""
+        is_capitalised = word in self.wording.names and word not in listed("qualifiers")
+        return is_capitalised and not self.is_light(word) and word not in self.question.common_words
+
+    def is_light(self, word: str) -> bool:
+        if word == "next":
+            return not self.wording.is_a_sequence
+        if word == "win":
+            # To be the next mayor, or the party's nominee, is to win.
+            return bool(_NAMES_A_HOLDER.search(self.other.text)) or "nomin" in self.theirs.words
+        if word in ("before", "after"):
+            return self.wording.words[-1] == word or word in self.other.ruled_words
+        return word in kind("light") or word in self.wording.asides or bool(_EDITION.match(word))
+
+    def cover(self) -> list[Cover]:
+        """A name counts once, however many words it has."""
+        shares = {word: 1 / len(name) for name in names_in(self.question.text) for word in name}
+        return [
+            Cover(word, _LIGHT if self.is_light(word) else shares.get(word, 1), credit)
+            for word in self.wording.words
+            for credit in [self.credits.get(word, _SURELY)]
+        ]
+
+    def _is_met(self, word: str) -> bool:
+        if word == "next":
+            return not self.wording.is_a_sequence and (
+                word in self.other.context or "win" in self.wording.words
+            )
+        if word in listed("qualifiers") or word[0].isdigit():
+            return False
+        series = self.other.key_facts.series_code.lower()
+        is_coded = len(word) >= SHORTEST_IN_A_TICKER and series.startswith(word)
+        return word == _USUAL_PLACE or is_coded or word in self.other.context
+
+    def _credit(self, word: str) -> float:
+        ours, other = self.question.senses, self.other
+        usual = ours.usual.get(word, set())
+        if usual & other.senses.things:
+            return _SURELY
+        if word not in self.unmet or word in other.context or usual & other.context_senses.things:
+            return _IN_CONTEXT
+        if self._is_nearly_said(word):
+            return _NEARLY
+        if word in listed("qualifiers") and word != "announc":
+            return _NEARLY if self._is_related(word, self.theirs.words) else 0
+        if self._is_related(word, self.theirs.words) and not self.is_a_name(word):
+            return _IN_RULES
+        if word in other.ruled_words or usual & other.ruled_senses.things:
+            return _IN_RULES
+        is_loose = not self.is_a_name(word) and (
+            self._is_related(word, other.context)
+            or any(share_a_root(word, each) for each in other.context)
+        )
+        return _LOOSELY if is_loose else 0
+
+    def _is_nearly_said(self, word: str) -> bool:
+        other, own = self.other, [w for w in self.theirs.words if w not in self.wording.words]
+        if word in kind("government") and self._may_be_the_government(word):
+            return True
+        if word not in self.wording.names:
+            return any(share_a_root(word, each) or are_one_alternative(word, each) for each in own)
+        written = self.question.written.get(word, "")
+        if written.isupper() and len(written) > 2 and spells_out(other.opening, written):
+            return True
+        if len(word) > SHORTEST_IN_A_TICKER and word in other.key_facts.series_code.lower():
+            return True
+        # Iran is one slip from Iraq, so a short name needs the rest of it to agree.
+        beside = {w for name in names_in(self.question.text) if word in name for w in name}
+        return any(
+            are_near(word, each)
+            and (
+                (min(len(word), len(each)) >= _SHORTEST_LONE_SLIP and word[:4] == each[:4])
+                or any(each in name and beside & {*name} for name in names_in(other.text))
+            )
+            for each in own
+            if each in self.theirs.names and each.isalpha() and word.isalpha()
+        )
+
+    def _may_be_the_government(self, word: str) -> bool:
+        """The country may go unsaid, but its president stands for it only where it is named."""
+        named = kind("government") & {*self.theirs.words, *self.other.context}
+        return word != "trump" or bool(named - {_USUAL_PLACE})
+
+    def _is_related(self, word: str, among: Iterable[str]) -> bool:
+        """Whether a word of a near meaning is there, and is not already this title's own."""
+        spare = {*among} - {*self.wording.words}
+        offered = self.question.senses.related.get(word, ())
+        theirs = self.other.senses.related
+        return any(spare.issuperset(phrase) for phrase in offered) or any(
+            phrase == (word,) for each in spare for phrase in theirs.get(each, ())
+        )
+
+    def _completes_the_subject(self, word: str) -> bool:
+        """Whether it is the given name, or the rest of a team's, that the other leaves out."""
+        subject = names_in(self.question.text)[0]
+        is_shared = any(each in self.theirs.words and self.is_a_name(each) for each in subject)
+        return word in subject and is_shared and word not in kind("renaming") and word.isalpha()
+
+
+def compare_words(
+    one: Question, ours: Wording, other: Question, theirs: Wording, found: Findings
+) -> None:
+    shared = [word for word in ours.words if word in theirs.words]
+    idle = {*shared, *_idle(ours, theirs)}
+    if not idle.issuperset([*ours.words, *theirs.words]):
+        idle |= respelled(one.text, other.text)
+    first = _Side(one, ours, other, theirs, [w for w in ours.words if w not in idle])
+    second = _Side(other, theirs, one, ours, [w for w in theirs.words if w not in idle])
+    sides = first, second
+    found.covers = first.cover(), second.cover()
+    for name, letter in ours.initials.items():
+        if theirs.initials.get(name, letter) != letter:
+            found.object("unsure", f'subject: "{name}" has other initials.')
+    if not any(each.credit for cover in found.covers for each in cover):
+        found.object("different", "subject: the titles have no word in common.")
+        return
+    are_both_named = bool(first.names and second.names)
+    has_other_subject = are_both_named and not {ours.words[0], theirs.words[0]} & idle
+    if not shared or has_other_subject or first.unmet or second.unmet:
+        _weigh(first, second, has_other_subject, found)
+    for side in sides:
+        if side.left and "different" not in found.objections:
+            who = side.question.venue
+            found.differences.append(f"wording: only {who}'s title has {side.said(side.left)}.")
+    found.agreements.append(f"subject and predicate: both say {first.said(shared)}.")
+
+
+def _weigh(first: _Side, second: _Side, has_other_subject: bool, found: Findings) -> None:
+    """Object to what is left over, as gravely as it deserves."""
+    if conflict := _conflict(first, second):
+        found.object("different", conflict)
+        return
+    if first.unexplained and second.unexplained:
+        found.is_unrelated = True
+        said = f"{first.said(first.unexplained)} against {second.said(second.unexplained)}"
+        found.object("unsure", f"predicate: {said}.")
+        return
+    if has_other_subject and not any(_is_subject_explained(side) for side in (first, second)):
+        found.object("unsure", f"subject: {_against(first, first.names, second, second.names)}.")
+    for side in (first, second):
+        lacking = side.unexplained or side.unmet or side.left
+        why = f"only {side.question.venue} says {side.said(lacking)}."
+        if listed("qualifiers").intersection(side.unexplained):
+            found.object("related", f"stage: {why}")
+        elif _is_telling(side):
+            found.object("unsure", f"subject: {why}")
+        elif lacking:
+            found.doubt(f"wording: {why}")
+    if not found.objections:
+        found.doubt("wording: the titles have no word in common.")
+
+
+def _conflict(first: _Side, second: _Side) -> str | None:
+    """Return what both sides state in one place, if it cannot be one thing."""
+    ours, theirs = ([w for w in side.left if side.credits[w] < _SURELY] for side in (first, second))
+    for one in ours:
+        for other in (word for word in theirs if are_alternatives(one, word)):
+            if not any(map(are_one_alternative, [one] * len(theirs), theirs)) and not (
+                any(are_one_alternative(other, word) for word in ours)
+                or min(first.credits[one], second.credits[other]) >= _IN_CONTEXT
+                or (first.is_light(one) and second.is_light(other))
+            ):
+                return f"predicate: {_against(first, [one], second, [other])}."
+    if first.strange_names and second.strange_names:
+        return f"subject: {_against(first, first.strange_names, second, second.strange_names)}."
+    rivals = _rival_names(first, second) or _rival_names(second, first)
+    return f"subject: {rivals}." if rivals else None
+
+
+def _rival_names(side: _Side, other: _Side) -> str | None:
+    """Find two whole names that share only a part, as two brothers' do."""
+    strange = {word for word in side.unexplained if side.is_a_name(word)}
+    for ours in written_names_in(side.question.text) if strange else ():
+        for theirs in written_names_in(other.question.text):
+            own = sorted(word for word in ours - theirs if strange.intersection(words_of(word)))
+            rival = sorted(
+                word
+                for word in theirs - ours
+                for forms in [words_of(word)]
+                if len(word) > 1 and forms and not kind("light").intersection(forms)
+                if not any(form in side.wording.words for form in forms)
+                if other.credits.get(forms[0], 0) < _NEARLY
+            )
+            if ours & theirs and own and rival:
+                return f'"{" ".join(own).title()}" against "{" ".join(rival).title()}"'
+    return None
+
+
+def _is_subject_explained(side: _Side) -> bool:
+    """A rule may well mention a rival, so that alone does not make two subjects one."""
+    subject = side.wording.words[0]
+    is_plain = not side.is_a_name(subject) or subject in kind("government")
+    return is_plain or side.credits.get(subject) in (_SURELY, _NEARLY)
+
+
+def _is_telling(side: _Side) -> bool:
+    """Whether an unexplained word is a name, a figure, or what picks the contract in its event."""
+    pick = side.question.pick
+    return bool(side.strange_names) or any(
+        not word.isalpha() or (word in pick and not side.is_a_name(word))
+        for word in side.unexplained
+    )
+
+
+def _against(first: _Side, ours: list[str], second: _Side, theirs: list[str]) -> str:
+    return f"{first.said(ours)} against {second.said(theirs)}"
+
+
+def _idle(*both: Wording) -> set[str]:
+    """Return the words that add nothing to either question."""
+    found: set[str] = set()
+    if all("win" in each.words for each in both):
+        kinds = listed("contests"), listed("prizes")
+        own = [{*a.words} - {*b.words} for a, b in (both, both[::-1])]
+        if not any(a & kinds[0] and b & kinds[1] for a, b in (own, own[::-1])):
+            found |= kinds[0] | kinds[1]
+    if all(each.thresholds and ("reach" in each.words or each.has_deadline) for each in both):
+        found.add("reach")
+    return found
