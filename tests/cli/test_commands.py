@@ -116,7 +116,7 @@ def test_the_demo_is_labelled_shows_a_refusal_and_leaves_the_real_home_alone(hom
     finished = run("demo", apart=True)
 
     assert (finished.returncode, finished.stderr) == (0, "")
-    for expected in ("made up", "fair_odds", "edge_pct", "Refused (ambiguous_line)", "clv_pct"):
+    for expected in ("made up", "fair_odds", "+13.2%", "Refused (ambiguous_line)", "clv_pct"):
         assert expected in finished.stdout
     for expected in ("total: 328.0556", "total: 320.8275"):
         assert expected in finished.stdout

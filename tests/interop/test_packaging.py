@@ -22,9 +22,10 @@ INSTALLER_ENVIRONMENT = dict(os.environ)  # Taken before the tests are sealed of
 UV = str(Path(sys.executable).with_name("uv"))
 USE = """
 from oddsdesk import Desk
+from oddsdesk.services.display import Display
 from oddsdesk.surfaces.web.rendering import _templates
 
-_templates.get_template("login.html")
+_templates(Display()).get_template("login.html")
 with Desk() as desk:
     desk.import_file("E0.csv")
     print(desk.call("list_events")["data"][0]["starts_at"])

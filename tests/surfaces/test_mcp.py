@@ -93,7 +93,7 @@ async def test_serve_demo_labels_its_answers_and_leaves_the_real_home_alone(home
         answer = await ask(client, "list_events")
 
     games = [event["status"] for event in answer["data"] if event["sport"] == "demo_league"]
-    assert games == ["upcoming", "upcoming", "finished"]
+    assert games == ["upcoming"] * 4 + ["finished"]
     assert "made up" in answer["meta"]["demo"]
     assert not home.exists()
 

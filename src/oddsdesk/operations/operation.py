@@ -63,7 +63,7 @@ class Operation:
 
     @property
     def lists_rows(self) -> bool:
-        """Whether `limit` counts rows. A series or an event is one row, and its pages are longer."""
+        """Whether `limit` counts rows. A series or an event is one row, with longer pages."""
         limit = self.arguments.model_fields.get("limit")
         return limit is not None and limit.default == DEFAULT_LIMIT
 
