@@ -46,7 +46,7 @@ def pairs_by_topic(*, held_out):
 
 
 def hold(desk, folder, rows):
-    """Imports both sides of each pair with no more than the row holds, as of the day it was seen."""
+    """Imports both sides of each pair with no more than the row holds, as of its day."""
     for seen_at in sorted({row.get("seen_at", SEEN_AT) for row in rows}):
         seen = [row for row in rows if row.get("seen_at", SEEN_AT) == seen_at]
         at_kalshi = {row["kalshi"]["ticker"]: _kalshi(row) for row in seen}

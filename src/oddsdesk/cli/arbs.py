@@ -17,7 +17,11 @@ if TYPE_CHECKING:
 
 
 def arbs(
-    kind: Annotated[str | None, typer.Option(help="arbitrage or middle. Default: both.")] = None,
+    kind: Annotated[str | None, typer.Option(help="arbitrage, middle or gap.")] = None,
+    category: Annotated[str | None, typer.Option(help="A tag, such as Politics.")] = None,
+    include_likely: Annotated[
+        bool, typer.Option("--include-likely", help="Add pairs that are only likely to match.")
+    ] = False,
     sport: short.Sport = None,
     event_id: short.EventId = None,
     market_type: short.EveryType = None,
@@ -41,13 +45,28 @@ def print_arbs(answer: Row, display: "Display") -> None:
     from oddsdesk.services.display import game_title
 
     for row in answer["data"]:
-        say(f"{game_title(row)}, {display.time(row['starts_at'])}\n{_summary(row)}")
+        is_a_game = row["structure"] == "game"
+        heading = f"{game_title(row)}, {display.time(row['starts_at'])}" if is_a_game else _ask(row)
+        say(f"{heading}\n{_summary(row)}")
         legs = [_leg(row, leg, display) for leg in row["legs"]]
         caveats = [f"! {caveat['text']}" for caveat in row["caveats"]]
-        lines = [*table(legs), _results(row), *caveats]
+        lines = [*table(legs), *([_results(row)] if is_a_game else []), *caveats]
         say("".join(f"  {line}\n" for line in lines))
-    found = "{arbitrages} arbitrage(s) and {middles} middle(s) in {events_searched} game(s)."
-    print_answer({**answer, "data": found.format(**answer["meta"])}, "--cursor ")
+    meta, found = answer["meta"], "{arbitrages} arbitrage(s) and {middles} middle(s) in "
+    found += "{events_searched} game(s)"
+    if meta.get("pairs_searched") or meta.get("sets_searched"):
+        found += ", {pairs_searched} matched pair(s) and {sets_searched} ladder(s) or set(s)"
+    print_answer({**answer, "data": f"{found.format(**meta)}."}, "--cursor ")
+
+
+def _ask(row: Row) -> str:
+    days, gap = row["days_to_settle"], row.get("gap")
+    about = [
+        f"{'likely ' * row.get('likely', False)}{row['structure']}",
+        f"mids {gap:g} points apart" if gap else "",
+        "" if days is None else f"settles in {days:g} days",
+    ]
+    return f"{row['event']} ({', '.join(filter(None, about))})"
 
 
 def _summary(row: Row) -> str:
@@ -70,7 +89,7 @@ def _leg(row: Row, leg: Row, display: "Display") -> dict[str, str]:
         order = f"lay ${leg['backer_stake']:,.2f} at {display.odds(leg['quoted_odds'])}"
     return {
         "source": source_title(leg["source"]),
-        "bet": "Against " * (leg["side"] == "lay") + bet_title({**row, **leg}),
+        "bet": leg.get("title") or "Against " * (leg["side"] == "lay") + bet_title({**row, **leg}),
         "odds": display.odds(leg["odds"]),
         "stake": f"${leg['stake']:,.2f}",
         "age": short.age_cell(leg),

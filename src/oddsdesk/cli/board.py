@@ -12,8 +12,8 @@ from oddsdesk.cli.short_forms import Row
 from oddsdesk.model.time import rfc3339
 
 if TYPE_CHECKING:
-    from oddsdesk.services.board.overrides import Wish
     from oddsdesk.services.display import Display
+    from oddsdesk.services.matches.overrides import Wish
 
 Id = Annotated[
     str, typer.Argument(help="An event, a transcript or a market: its id, ticker or URL.")
@@ -116,7 +116,7 @@ def link(
     as_json: JsonFlag = False,
 ) -> None:
     """Confirm a match: of two events, of two contracts, or of a transcript and its markets."""
-    from oddsdesk.services.board.overrides import overrides
+    from oddsdesk.services.matches.overrides import overrides
 
     if same and inverse:
         raise typer.BadParameter("give --same or --inverse, not both")
@@ -143,7 +143,7 @@ def unlink(
 
 
 def _override(one: str, other: str, wish: "Wish", as_json: bool) -> None:
-    from oddsdesk.services.board.overrides import override
+    from oddsdesk.services.matches.overrides import override
 
     with open_context(as_json) as context:
         result = override(context, one, other, wish)

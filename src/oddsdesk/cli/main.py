@@ -21,6 +21,7 @@ from oddsdesk.cli import (
     install,
     keys,
     markets,
+    match,
     moves,
     price,
     profile,
@@ -65,6 +66,7 @@ app.command(short_help="Run any tool that an agent has.")(call.call)
 app.command()(markets.search)
 app.command()(edges.edges)
 app.command()(arbs.arbs)
+app.command(short_help="Match the held markets across venues, for arbs.")(match.match)
 app.command()(moves.moves)
 app.command()(price.price)
 app.command()(board.board)

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 
 from oddsdesk.cli.options import JsonFlag, checked
 from oddsdesk.cli.output import open_context, print_done, progress_bar, say, show
-from oddsdesk.model.contracts import VENUES, CataloguePass, Venue
+from oddsdesk.model.contracts import VENUES, CataloguePass, Sort, Venue
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import monotonic_seconds
 from oddsdesk.model.venues import profile_of
@@ -41,9 +41,11 @@ def search(
     event_id: EventFilter = None,
     closes_after: TimeOption = None,
     closes_before: TimeOption = None,
-    sort: Annotated[
-        str | None, typer.Option(help="relevance (default), volume or closes_at.")
+    ends_before: Annotated[
+        str | None, typer.Option(help="By the expected result: a time, +6h or today.")
     ] = None,
+    min_volume: Annotated[str | None, typer.Option(help="Traded since it opened.")] = None,
+    sort: Annotated[str | None, typer.Option(help=f"{', '.join(get_args(Sort))}.")] = None,
     combos: Combos = False,
     limit: Annotated[int | None, typer.Option(help="Default: 10.")] = None,
     cursor: Annotated[str | None, typer.Option(help="From the last page.")] = None,
@@ -61,6 +63,8 @@ def search(
         "event_id": event_id,
         "closes_after": closes_after,
         "closes_before": closes_before,
+        "ends_before": ends_before,
+        "min_volume": min_volume,
         "sort": sort,
         "combos": combos,
         "limit": limit,
@@ -142,7 +146,7 @@ def export_markets(
 ) -> None:
     """A row a market, as last seen. `oddsdesk sync` brings the catalogue up to date."""
     from oddsdesk.services.markets import export
-    from oddsdesk.services.markets.search import Filters
+    from oddsdesk.services.markets.market_ids import Filters
 
     given = {"query": query, "venue": venue, "status": status, "category": category}
     filters = checked(Filters, given | {"event_id": event_id, "combos": combos})

@@ -70,9 +70,8 @@ def tie_pays_half(rules: str) -> bool:
     return bool(_HALF.search(clauses(rules).get("tie", "").lower()))
 
 
-def quoted(sentence: str) -> str:
-    is_long = len(sentence) > _LONGEST_QUOTE
-    return f'"{sentence[:_LONGEST_QUOTE]}..."' if is_long else f'"{sentence}"'
+def quoted(sentence: str, longest: int = _LONGEST_QUOTE) -> str:
+    return f'"{sentence[:longest]}..."' if len(sentence) > longest else f'"{sentence}"'
 
 
 def against_books(league: League, market_type: str, rules: str) -> list[str]:

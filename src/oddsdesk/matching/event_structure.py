@@ -7,7 +7,7 @@ from typing import NamedTuple
 from oddsdesk.matching.clauses import LONGEST_READ
 from oddsdesk.matching.ladders import ladders_in
 from oddsdesk.model.contracts import Contract, Terms, VenueEvent
-from oddsdesk.model.ladders import Ladder
+from oddsdesk.model.ladders import Dependencies, Ladder
 from oddsdesk.model.names import fold
 
 _CATCH_ALL = re.compile(
@@ -24,6 +24,15 @@ class EventStructure(NamedTuple):
     """Whether at most one market can pay. It is None where the venue does not say."""
     why_exhaustive: str | None
     """Why one of the markets that have not ended must pay, if the rules show that."""
+
+    @property
+    def dependencies(self) -> Dependencies:
+        ladders = [ids for ladder in self.ladders if (ids := ladder.hardest_first)]
+        return Dependencies(ladders, bool(self.is_exclusive), bool(self.why_exhaustive))
+
+
+def is_catch_all(label: str) -> bool:
+    return bool(_CATCH_ALL.fullmatch(fold(label)))
 
 
 def structure_of(
@@ -54,8 +63,8 @@ def _why_exhaustive(
     rules = {terms.rules[:LONGEST_READ] for _, terms in markets}
     if all(map(_EXACTLY_ONE.search, rules)):
         return "Its rules say that exactly one market resolves to Yes."
-    labels = (fold(contract.label or "") for contract, _ in markets if contract.status == "open")
-    if any(map(_CATCH_ALL.fullmatch, labels)) and any(map(_OTHERWISE.search, rules)):
+    labels = (contract.label or "" for contract, _ in markets if contract.status == "open")
+    if any(map(is_catch_all, labels)) and any(map(_OTHERWISE.search, rules)):
         return "Its rules send every other result to one of its markets."
     return None
 

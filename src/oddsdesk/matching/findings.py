@@ -28,6 +28,8 @@ class Findings:
     """How many of the `unsure` objections leave a match likely."""
     is_unrelated: bool = False
     """Whether nothing shows that the subject is one, so that no other figure makes it `related`."""
+    is_on_a_game: bool = False
+    """Whether both are on the result of one whole game."""
     covers: tuple[list[Cover], ...] = ()
 
     def object(self, objection: Objection, why: str) -> None:
@@ -52,8 +54,9 @@ class Findings:
         return "inverse" if self.is_inverse else "same"
 
     @property
-    def has_only_slight_doubts(self) -> bool:
-        return 0 < self.slight_doubts == sum(map(len, self.objections.values()))
+    def may_match(self) -> bool:
+        """Whether there is no objection, or only such doubts as leave a match likely."""
+        return self.slight_doubts == sum(map(len, self.objections.values()))
 
     @property
     def reasons(self) -> list[str]:

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from oddsdesk.matching.event_teams import SHORTEST_IN_A_TICKER
 from oddsdesk.matching.findings import Cover, Findings
 from oddsdesk.matching.meanings import are_alternatives, are_one_alternative, kind
 from oddsdesk.matching.questions import Question, Wording
@@ -22,15 +23,15 @@ from oddsdesk.matching.spellings import (
 )
 from oddsdesk.matching.vocabulary import as_written, listed, words_of
 
-SHORTEST_IN_A_TICKER = 3
 _USUAL_PLACE = "in_us"
 _LIGHT = 0.15
+_BOTH_WAYS = 2
 _SHORTEST_LONE_SLIP = 7
 _EDITION = re.compile(r"(?:[6-9]|\d\d+)(?:st|nd|rd|th)")
 _NAMES_A_HOLDER = re.compile(r"\b(?:be|become|named|as) (?:the |named |[A-Z])")
 
 # How far each way of finding a word on the other side accounts for it.
-_SURELY, _IN_CONTEXT, _NEARLY, _IN_RULES, _LOOSELY = 1.0, 0.9, 0.8, 0.7, 0.6
+_SURELY, _NEARLY, _IN_CONTEXT, _IN_RULES, _LOOSELY = 1.0, 0.9, 0.85, 0.65, 0.5
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,11 @@ class _Side:
             if self.is_a_name(word) and not self._completes_the_subject(word)
         ]
 
+    @cached_property
+    def own_names(self) -> list[str]:
+        """Return the names that are in no spelling in the other's title, whatever its rules say."""
+        return [w for w in self.left if self.is_a_name(w) and self.credits[w] < _NEARLY]
+
     def is_a_name(self, word: str) -> bool:
         """A capital does not make a name of a word that its own rules write in lower case."""
         is_capitalised = word in self.wording.names and word not in listed("qualifiers")
@@ -105,35 +111,52 @@ class _Side:
             return False
         series = self.other.key_facts.series_code.lower()
         is_coded = len(word) >= SHORTEST_IN_A_TICKER and series.startswith(word)
-        return word == _USUAL_PLACE or is_coded or word in self.other.context
+        return (
+            word == _USUAL_PLACE
+            or is_coded
+            or (word in self.other.context and not self._is_one_of_several(word))
+        )
 
     def _credit(self, word: str) -> float:
-        ours, other = self.question.senses, self.other
-        usual = ours.usual.get(word, set())
+        other, usual = self.other, self.question.senses.usual.get(word, set())
         if usual & other.senses.things:
             return _SURELY
-        if word not in self.unmet or word in other.context or usual & other.context_senses.things:
-            return _IN_CONTEXT
         if self._is_nearly_said(word):
             return _NEARLY
-        if word in listed("qualifiers") and word != "announc":
-            return _NEARLY if self._is_related(word, self.theirs.words) else 0
-        if self._is_related(word, self.theirs.words) and not self.is_a_name(word):
-            return _IN_RULES
+        if self._is_one_of_several(word):
+            return 0
+        if word not in self.unmet or word in other.context or usual & other.context_senses.things:
+            return _IN_CONTEXT
+        if word in kind("narrowing"):
+            return 0
+        directions = 0 if self.is_a_name(word) else self._related(word, self.theirs.words)
+        if directions == _BOTH_WAYS:
+            return _NEARLY
+        if word in listed("qualifiers"):
+            return 0
         if word in other.ruled_words or usual & other.ruled_senses.things:
             return _IN_RULES
         is_loose = not self.is_a_name(word) and (
-            self._is_related(word, other.context)
+            directions
+            or self._related(word, other.context)
             or any(share_a_root(word, each) for each in other.context)
         )
         return _LOOSELY if is_loose else 0
+
+    def _is_one_of_several(self, word: str) -> bool:
+        """Whether the other lists it beside its alternatives: gold, silver and bronze."""
+        return word in self.other.context and any(
+            are_alternatives(word, each) for each in self.other.context - {*self.theirs.words}
+        )
 
     def _is_nearly_said(self, word: str) -> bool:
         other, own = self.other, [w for w in self.theirs.words if w not in self.wording.words]
         if word in kind("government") and self._may_be_the_government(word):
             return True
+        if any(are_one_alternative(word, each) for each in own):
+            return True
         if word not in self.wording.names:
-            return any(share_a_root(word, each) or are_one_alternative(word, each) for each in own)
+            return any(share_a_root(word, each) for each in own)
         written = self.question.written.get(word, "")
         if written.isupper() and len(written) > 2 and spells_out(other.opening, written):
             return True
@@ -153,17 +176,18 @@ class _Side:
 
     def _may_be_the_government(self, word: str) -> bool:
         """The country may go unsaid, but its president stands for it only where it is named."""
+        rivals = {*self.theirs.words[:1]} & self.theirs.names - {*self.wording.words}
+        if word == self.wording.words[0] and rivals - kind("government"):
+            return False
         named = kind("government") & {*self.theirs.words, *self.other.context}
         return word != "trump" or bool(named - {_USUAL_PLACE})
 
-    def _is_related(self, word: str, among: Iterable[str]) -> bool:
-        """Whether a word of a near meaning is there, and is not already this title's own."""
-        spare = {*among} - {*self.wording.words}
-        offered = self.question.senses.related.get(word, ())
-        theirs = self.other.senses.related
-        return any(spare.issuperset(phrase) for phrase in offered) or any(
-            phrase == (word,) for each in spare for phrase in theirs.get(each, ())
-        )
+    def _related(self, word: str, among: Iterable[str]) -> int:
+        """Count the directions in which the vocabulary relates it to a word that it lacks."""
+        spare = {*among} - {*self.wording.words} - kind("narrowing")
+        offered, theirs = self.question.senses.related.get(word, ()), self.other.senses.related
+        there = any(not spare.isdisjoint(each) and {*among} >= {*each} for each in offered)
+        return there + any(word in phrase for each in spare for phrase in theirs.get(each, ()))
 
     def _completes_the_subject(self, word: str) -> bool:
         """Whether it is the given name, or the rest of a team's, that the other leaves out."""
@@ -192,7 +216,7 @@ def compare_words(
     are_both_named = bool(first.names and second.names)
     has_other_subject = are_both_named and not {ours.words[0], theirs.words[0]} & idle
     if not shared or has_other_subject or first.unmet or second.unmet:
-        _weigh(first, second, has_other_subject, found)
+        _weigh(first, second, found)
     for side in sides:
         if side.left and "different" not in found.objections:
             who = side.question.venue
@@ -200,8 +224,9 @@ def compare_words(
     found.agreements.append(f"subject and predicate: both say {first.said(shared)}.")
 
 
-def _weigh(first: _Side, second: _Side, has_other_subject: bool, found: Findings) -> None:
+def _weigh(first: _Side, second: _Side, found: Findings) -> None:
     """Object to what is left over, as gravely as it deserves."""
+    sides = first, second
     if conflict := _conflict(first, second):
         found.object("different", conflict)
         return
@@ -210,9 +235,10 @@ def _weigh(first: _Side, second: _Side, has_other_subject: bool, found: Findings
         said = f"{first.said(first.unexplained)} against {second.said(second.unexplained)}"
         found.object("unsure", f"predicate: {said}.")
         return
-    if has_other_subject and not any(_is_subject_explained(side) for side in (first, second)):
-        found.object("unsure", f"subject: {_against(first, first.names, second, second.names)}.")
-    for side in (first, second):
+    ours, theirs = first.own_names, second.own_names
+    if ours and theirs and any(s.credits[w] < _IN_CONTEXT for s in sides for w in s.own_names):
+        found.object("unsure", f"subject: {_against(first, ours, second, theirs)}.")
+    for side in sides:
         lacking = side.unexplained or side.unmet or side.left
         why = f"only {side.question.venue} says {side.said(lacking)}."
         if listed("qualifiers").intersection(side.unexplained):
@@ -227,24 +253,26 @@ def _weigh(first: _Side, second: _Side, has_other_subject: bool, found: Findings
 
 def _conflict(first: _Side, second: _Side) -> str | None:
     """Return what both sides state in one place, if it cannot be one thing."""
-    ours, theirs = ([w for w in side.left if side.credits[w] < _SURELY] for side in (first, second))
+    ours, theirs = ([w for w in side.left if side.credits[w] < _NEARLY] for side in (first, second))
     for one in ours:
         for other in (word for word in theirs if are_alternatives(one, word)):
-            if not any(map(are_one_alternative, [one] * len(theirs), theirs)) and not (
-                any(are_one_alternative(other, word) for word in ours)
-                or min(first.credits[one], second.credits[other]) >= _IN_CONTEXT
-                or (first.is_light(one) and second.is_light(other))
-            ):
+            is_explained = min(first.credits[one], second.credits[other]) >= _IN_CONTEXT
+            if not (is_explained or (first.is_light(one) and second.is_light(other))):
                 return f"predicate: {_against(first, [one], second, [other])}."
     if first.strange_names and second.strange_names:
         return f"subject: {_against(first, first.strange_names, second, second.strange_names)}."
+    # A rule may well mention a rival, so that does not make two subjects one.
+    if all(side.wording.words[0] in side.own_names for side in (first, second)) and (
+        first.left == first.names and second.left == second.names
+    ):
+        return f"subject: {_against(first, first.own_names, second, second.own_names)}."
     rivals = _rival_names(first, second) or _rival_names(second, first)
     return f"subject: {rivals}." if rivals else None
 
 
 def _rival_names(side: _Side, other: _Side) -> str | None:
     """Find two whole names that share only a part, as two brothers' do."""
-    strange = {word for word in side.unexplained if side.is_a_name(word)}
+    strange = {word for word in side.own_names if side.credits[word] < _IN_CONTEXT}
     for ours in written_names_in(side.question.text) if strange else ():
         for theirs in written_names_in(other.question.text):
             own = sorted(word for word in ours - theirs if strange.intersection(words_of(word)))
@@ -254,18 +282,11 @@ def _rival_names(side: _Side, other: _Side) -> str | None:
                 for forms in [words_of(word)]
                 if len(word) > 1 and forms and not kind("light").intersection(forms)
                 if not any(form in side.wording.words for form in forms)
-                if other.credits.get(forms[0], 0) < _NEARLY
+                if other.credits.get(forms[0], 0) < _IN_CONTEXT
             )
             if ours & theirs and own and rival:
                 return f'"{" ".join(own).title()}" against "{" ".join(rival).title()}"'
     return None
-
-
-def _is_subject_explained(side: _Side) -> bool:
-    """A rule may well mention a rival, so that alone does not make two subjects one."""
-    subject = side.wording.words[0]
-    is_plain = not side.is_a_name(subject) or subject in kind("government")
-    return is_plain or side.credits.get(subject) in (_SURELY, _NEARLY)
 
 
 def _is_telling(side: _Side) -> bool:

@@ -34,6 +34,10 @@ def kind(name: str) -> frozenset[str]:
     return frozenset(form for word in _table()[name] for form in (word, *words_of(word)[-1:]))
 
 
+def has_alternatives(word: str) -> bool:
+    return word in _places()
+
+
 def are_alternatives(one: str, other: str) -> bool:
     """Whether the words name two things of one kind, as "cut" and "hike" do."""
     ours, theirs = _places().get(one, {}), _places().get(other, {})

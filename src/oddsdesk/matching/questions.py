@@ -7,9 +7,10 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from oddsdesk.matching.clauses import opening_of, sentences
+from oddsdesk.matching.event_teams import SUBJECT
 from oddsdesk.matching.listings import KeyFacts, ListingReader
 from oddsdesk.matching.matchups import label_of
-from oddsdesk.matching.meanings import Senses, kind, senses_of
+from oddsdesk.matching.meanings import Senses, has_alternatives, kind, senses_of
 from oddsdesk.matching.periods import Period, take_clocks, take_periods
 from oddsdesk.matching.spellings import take_middle_initials, without_glosses
 from oddsdesk.matching.synonyms import Synonyms, shipped_synonyms
@@ -25,7 +26,6 @@ _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-
 DISTRICT = re.compile(r"\b([A-Z]{2})-0?(\d\d?|AL)\b")
 _NAME = re.compile(r"(?<!\S)\W?(?:\w*[A-Z]\S*)(?: [A-Z]\S*)*")
 _MERELY_NEW = re.compile(r"\bnew\b|^New(?= [a-z])")
-_SUBJECT = re.compile(r"Will (?:the )?(.+?) (?:win|make|be|reach|have|finish|qualify)\b")
 _OPEN = re.compile(r"(?:who|which|what|how|when|where)\b", re.IGNORECASE)
 _NEGATED = re.compile(
     r"^(Will (?:the )?(?:(?:[A-Z0-9]\S* )+|[a-z]+ ))(?:not|NOT|never|fail to) "
@@ -75,6 +75,8 @@ class Wording(NamedTuple):
     participles: set[str]
     initials: dict[str, str]
     """The middle initial of each family name that has one."""
+    repeats: list[str]
+    """The words that have alternatives, in order, where one recurs: cut, pause, cut."""
     asides: set[str]
     """The words in brackets, and those that name a source."""
 
@@ -142,7 +144,7 @@ class Question:
 
     @property
     def subject(self) -> str | None:
-        found = _SUBJECT.match(self.text)
+        found = SUBJECT.match(self.text)
         return found[1] if found else None
 
     @property
@@ -266,6 +268,7 @@ def wording_of(text: str) -> Wording:
     thresholds, rest = take_thresholds(rest)
     words = words_of(rest)
     negations = [word for word in words if word in listed("negations")]
+    steps = [word for word in words if has_alternatives(word) and word != "win"]
     return Wording(
         words=list(dict.fromkeys(word for word in words if word not in negations)),
         names={word for name in _NAME.findall(text) for word in words_of(name)},
@@ -278,6 +281,7 @@ def wording_of(text: str) -> Wording:
         rest=rest,
         participles={word for each in _PARTICIPLE.findall(rest) for word in words_of(each)},
         initials=initials,
+        repeats=steps if 1 < len(set(steps)) < len(steps) else [],
         asides={word for each in _BESIDE_THE_POINT.findall(text) for word in words_of(each)}
         - listed("qualifiers"),
     )

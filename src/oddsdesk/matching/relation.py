@@ -1,29 +1,36 @@
 """Decides whether two contracts ask the same question.
 
 No score of similarity is involved. Every word, number and period of either must be accounted for
-in the other, and whatever is left over is the reason that they are not the same.
+in the other. What is left over is a conflict if both sides state it, and otherwise a doubt.
 """
 
 import re
 from itertools import permutations
 
 from oddsdesk.matching import thresholds
+from oddsdesk.matching.event_teams import league_named
 from oddsdesk.matching.findings import Findings
-from oddsdesk.matching.leftovers import SHORTEST_IN_A_TICKER, compare_words
+from oddsdesk.matching.leftovers import compare_words
 from oddsdesk.matching.questions import Question, Wording, wording_of
 from oddsdesk.matching.referents import referents_differ
-from oddsdesk.matching.roles import CHOICES, are_exchanged, figures_differ, is_opposed, roles_differ, roles_of
+from oddsdesk.matching.roles import (
+    CHOICES,
+    are_exchanged,
+    figures_differ,
+    is_opposed,
+    roles_differ,
+    roles_of,
+)
 from oddsdesk.matching.rule_texts import compare_clauses, compare_openings, compare_sources
 from oddsdesk.matching.same_game import compare_games
-from oddsdesk.matching.team_aliases import League, TeamAliases, teams_named
+from oddsdesk.matching.team_aliases import TeamAliases, teams_named
 from oddsdesk.matching.thresholds import Threshold
 from oddsdesk.matching.timing import compare_timing
-from oddsdesk.matching.vocabulary import as_written, listed, words_of
+from oddsdesk.matching.vocabulary import as_written, words_of
 from oddsdesk.model.contracts import YES_NO
 from oddsdesk.model.names import fold
 from oddsdesk.model.words import stem
 
-_LONGEST_CODE = 16
 _MOST_REORDERED = 3
 _FIRST = frozenset({"1st", "top", "best"})
 _AFFIRMING = ("yes", "over")
@@ -48,21 +55,14 @@ def relate(team_aliases: TeamAliases, one: Question, other: Question) -> Finding
     return found
 
 
-def _league_of(team_aliases: TeamAliases, question: Question) -> tuple[League, str] | None:
-    """Find the league by the start of the series' code, or else by a word of the title."""
-    series = question.key_facts.series_code
-    starts = (series[:n] for n in range(_LONGEST_CODE, SHORTEST_IN_A_TICKER - 1, -1))
-    for code in (*starts, *(word.upper() for word in question.wording.words)):
-        if (league := team_aliases.abbreviated(code)) and league.teams:
-            return league, code.lower()
-    return None
-
-
 def _with_teams(
     team_aliases: TeamAliases, one: Question, other: Question, found: Findings
 ) -> tuple[Wording, Wording]:
     """Return both wordings with the team's full name, so Seattle matches Seattle Mariners."""
-    ours, theirs = _league_of(team_aliases, one), _league_of(team_aliases, other)
+    ours, theirs = (
+        league_named(team_aliases, each.key_facts.series_code, each.wording.words)
+        for each in (one, other)
+    )
     if ours and theirs and ours[0].key != theirs[0].key:
         found.object("different", f"subject: {ours[0].key} against {theirs[0].key}.")
     known = ours or theirs
@@ -130,7 +130,7 @@ def _may_be_one_level(one: Question, other: Question) -> bool:
     for order in permutations(more.thresholds):
         paired, spare = order[: len(fewer.thresholds)], order[len(fewer.thresholds) :]
         # 20 points and 10 rebounds are not 10 points and 20 rebounds.
-        is_plain = list(order) == more.thresholds or not all(each.is_whole for each in order)
+        is_plain = list(order) == more.thresholds or len({each.unit for each in order}) > 1
         if (
             is_plain
             and all(map(thresholds.are_close, paired, fewer.thresholds))
@@ -173,6 +173,8 @@ def _compare_sides(
             found.doubt(why)
         else:
             found.object("unsure", why)
+    if ours.repeats != theirs.repeats and {*ours.words} == {*theirs.words}:
+        found.object("unsure", "predicate: they list the same things in another sequence.")
     if word := referents_differ(ours, theirs):
         said = as_written(other.written | one.written, [word])
         found.object("unsure", f"subject: {said} may make them about different people or things.")
@@ -209,7 +211,9 @@ def _is_recast(ours: Wording, theirs: Wording) -> bool:
     leading = [next((word for word in each.words if word in names), "") for each in (ours, theirs)]
     is_turned = leading[0] != leading[1]
     if (ours.participles ^ theirs.participles) & shared:
-        agents = [w for roles in (first, second) for w, its in roles.joins.items() if its[0] == "by"]
+        agents = [
+            w for roles in (first, second) for w, its in roles.joins.items() if its[0] == "by"
+        ]
         return is_turned if agents else not (is_turned and are_exchanged(first, second, names))
     if shared == {*ours.words, *theirs.words}:
         return not roles_differ(first, second) and not (is_turned and _acts(ours) and _acts(theirs))

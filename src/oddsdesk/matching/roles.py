@@ -85,7 +85,9 @@ def roles_differ(ours: Roles, theirs: Roles) -> bool:
 def figures_differ(ours: Roles, theirs: Roles) -> bool:
     """Whether only one goes to a figure or from it."""
     reached = [
-        sorted(its[0] for word, its in each.joins.items() if word[0] == "#" and its[0] in _OF_A_MOVE)
+        sorted(
+            its[0] for word, its in each.joins.items() if word[0] == "#" and its[0] in _OF_A_MOVE
+        )
         for each in (ours, theirs)
     ]
     return reached[0] != reached[1]

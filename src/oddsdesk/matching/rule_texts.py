@@ -45,8 +45,7 @@ def compare_sources(one: Question, other: Question, found: Findings) -> None:
 
 def compare_openings(one: Question, other: Question, found: Findings) -> None:
     """Compare the opening rules, to which a short title may leave its level or its subject."""
-    is_settled = found.objections and not found.has_only_slight_doubts
-    if is_settled or not (one.opening and other.opening):
+    if not (found.may_match and one.opening and other.opening):
         return
     pair = one, other
     ruled = [each.ruled_wording for each in pair]

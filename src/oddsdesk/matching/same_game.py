@@ -23,6 +23,7 @@ _SCHEDULED = re.compile(r"scheduled (?:for|on|to \w+ \w+ on) ([^:\n]{3,30})")
 
 def compare_selections(ours: Selection, theirs: Selection, found: Findings) -> None:
     """Compare two selections on one game, which must have the same side as home."""
+    found.is_on_a_game = True
     found.agreements.append("subject: both are on the whole of one game.")
     if ours.market_type != theirs.market_type:
         found.object("different", f"predicate: {ours.market_type} against {theirs.market_type}.")

@@ -1,9 +1,7 @@
 """The weighted terms of a contract, and how alike two sets of them are."""
 
-import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
-from typing import NamedTuple
 
 from oddsdesk.matching.findings import Cover
 from oddsdesk.matching.meanings import kind
@@ -12,22 +10,12 @@ from oddsdesk.matching.spellings import names_in
 from oddsdesk.matching.vocabulary import words_of
 
 WeightedTerms = Mapping[str, float]
+Rarity = Callable[[str], float]
 
-IN_TITLE, _IN_A_DATE, _AROUND, _LIGHT = 1.0, 0.5, 0.25, 0.2
+_IN_TITLE, _IN_A_DATE, _AROUND, _LIGHT = 1.0, 0.5, 0.25, 0.2
 """A term's weight says where the contract has it."""
 _FOUND_AROUND = 0.7
 _MOST_AROUND = 16
-_UNSEEN_CONTRACTS = 200
-"""A small catalogue says little of how rare a word is, so it is taken as part of a larger one."""
-
-
-class Frequencies(NamedTuple):
-    contracts: int
-    counts: Mapping[str, int]
-    """How many of the contracts have each term. One that is missing counts as rare."""
-
-    def rarity(self, term: str) -> float:
-        return math.log(1 + (self.contracts + _UNSEEN_CONTRACTS) / (self.counts.get(term, 0) + 2))
 
 
 def terms_of(question: Question) -> WeightedTerms:
@@ -46,28 +34,28 @@ def terms_of(question: Question) -> WeightedTerms:
         terms |= {f"@{period.year}": weight} if period.year else {}
     for limit in (limit for each in question.thresholds for limit in each.closed()[:2]):
         # One venue's 99,999.99 is the other's 100,000.
-        terms |= {} if limit is None else {f"#{float(limit):.5g}": IN_TITLE}
-    return terms | {word: _LIGHT if word in light else IN_TITLE for word in wording.words}
+        terms |= {} if limit is None else {f"#{float(limit):.5g}": _IN_TITLE}
+    return terms | {word: _LIGHT if word in light else _IN_TITLE for word in wording.words}
 
 
-def similarity(ours: WeightedTerms, theirs: WeightedTerms, frequencies: Frequencies) -> float:
+def similarity(ours: WeightedTerms, theirs: WeightedTerms, rarity: Rarity) -> float:
     """Return how much of each title the other contract has, from 0 to 1, with rare terms first."""
-    there, back = _found_in(ours, theirs, frequencies), _found_in(theirs, ours, frequencies)
+    there, back = _found_in(ours, theirs, rarity), _found_in(theirs, ours, rarity)
     return 2 * there * back / (there + back) if there and back else 0
 
 
-def covered(cover: Iterable[Cover], frequencies: Frequencies) -> float:
+def covered(cover: Iterable[Cover], rarity: Rarity) -> float:
     """Return the share of a title that the other contract accounts for."""
-    weighed = [(each.weight * frequencies.rarity(each.word), each.credit) for each in cover]
+    weighed = [(each.weight * rarity(each.word), each.credit) for each in cover]
     whole = sum(weight for weight, _ in weighed)
     return sum(weight * credit for weight, credit in weighed) / whole if whole else 0
 
 
-def _found_in(ours: WeightedTerms, theirs: WeightedTerms, frequencies: Frequencies) -> float:
+def _found_in(ours: WeightedTerms, theirs: WeightedTerms, rarity: Rarity) -> float:
     found = whole = 0.0
     for term, weight in ours.items():
         if weight != _AROUND:
-            worth = weight * frequencies.rarity(term)
+            worth = weight * rarity(term)
             whole += worth
             if (place := theirs.get(term)) is not None:
                 found += worth * (_FOUND_AROUND if place == _AROUND else 1)

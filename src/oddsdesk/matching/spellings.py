@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import pairwise
-from os.path import commonprefix
+from itertools import pairwise, takewhile
 
 from oddsdesk.matching.vocabulary import is_filler, words_of
 from oddsdesk.model.words import SHORTEST_CORRECTED, spelled
@@ -75,7 +74,7 @@ def spells_out(text: str, acronym: str) -> list[str]:
     """Return the words of the text that the acronym stands for, if there are any."""
     words = re.findall(r"[^\W_]+", re.sub("['\u2019]s\\b", "", text))
     for start in (at for at, word in enumerate(words) if word[0].upper() == acronym[0]):
-        letters, taken = acronym, []
+        letters, taken = acronym, list[str]()
         for word in words[start:]:
             if word[0].upper() == letters[0] and not (word.isupper() and len(word) > 1):
                 letters = letters[1:]
@@ -92,9 +91,9 @@ def spells_out(text: str, acronym: str) -> list[str]:
 
 
 def are_near(one: str, other: str) -> bool:
-    """Whether two names differ by one slip, or one is the start of the other: Chris, Christopher."""
+    """Whether two names differ by one slip, or one begins the other: Chris, Christopher."""
     short, long = sorted((one, other), key=len)
-    start = len(commonprefix([short, long]))
+    start = _shared_start(short, long)
     if start == len(short):
         return start >= _SHORTEST_PET_NAME
     ours, theirs = short[start:], long[start:]
@@ -104,8 +103,12 @@ def are_near(one: str, other: str) -> bool:
 
 def share_a_root(one: str, other: str) -> bool:
     """Whether two words are forms of one that the stemmer leaves apart: acquire, acquisition."""
-    start = len(commonprefix([one, other]))
+    start = _shared_start(one, other)
     return one.isalpha() and start >= max(_SHORTEST_ROOT, min(len(one), len(other)) - 2)
+
+
+def _shared_start(one: str, other: str) -> int:
+    return sum(takewhile(bool, map(str.__eq__, one, other)))
 
 
 def _acronyms(short: str, long: str) -> Iterator[str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from oddsdesk.matching.team_aliases import League, TeamAliases, shipped_team_aliases, teams_named
+from oddsdesk.matching.team_aliases import League, TeamAliases, shipped_team_aliases
 from oddsdesk.model.tables import shipped_table
 from oddsdesk.model.words import spelled, stem
 
@@ -37,6 +37,8 @@ class Term(NamedTuple):
     """The other names of those things."""
     related: tuple[str, ...] = ()
     """Words of a near meaning, which help to find a market and never prove a match."""
+    near: tuple[str, ...] = ()
+    """Those of them that list it in return, and so are the nearest."""
 
 
 class _Phrases:
@@ -94,7 +96,11 @@ class Synonyms:
         written, usual, related = " ".join(words), self._usual.get(words), self._related.get(words)
         names = (name for each in usual for name in self._names[each])
         same = _distinct(name for name in names if name != written and name not in self._capitals)
-        return Term(written, usual, same, related) if usual or related else None
+        near = (each for each in related if self._relates(each, words))
+        return Term(written, usual, same, related, tuple(near)) if usual or related else None
+
+    def _relates(self, phrase: str, words: Sequence[str]) -> bool:
+        return any(_stems(it.split()) == _stems(words) for it in self._related.get(phrase.split()))
 
     def _add_same(self, head: str, others: Sequence[str]) -> None:
         """Add a group, or extend the one group that already has its first name."""
@@ -130,7 +136,8 @@ def _nickname(league: League, team: str) -> list[str]:
         return []
     words = spelled(team).split()
     ends = (" ".join(words[-n:]) for n in range(1, len(words)))
-    return list(islice((end for end in ends if teams_named(league, end) == (team,)), 1))
+    others = [f" {spelled(other)} " for other in league.teams if other != team]
+    return list(islice((end for end in ends if not any(f" {end} " in it for it in others)), 1))
 
 
 def _stems(words: Iterable[str]) -> _Key:

@@ -158,7 +158,9 @@ def _one_states(stating: Question, silent: Question, is_once: bool, found: Findi
 def _may_be_of(period: Period, question: Question) -> bool:
     """Whether nothing that the question states puts it on another day or in another year."""
     if period.kind == "by":
-        return "next" in question.context | {*question.wording.words} or _closes_with(period, question)
+        return "next" in question.context | {*question.wording.words} or _closes_with(
+            period, question
+        )
     return not question.days and (not period.year or period.year in question.years)
 
 

@@ -31,6 +31,14 @@ def optional_price(dollars: Decimal | None) -> Micros | None:
     return None if dollars is None else price_micros(dollars)
 
 
+def optional_change(dollars: Decimal | None) -> Micros | None:
+    """Return a rise or a fall in a price, or None if it cannot be one."""
+    if dollars is None:
+        return None
+    is_a_change = dollars.is_finite() and abs(dollars) <= 1
+    return round(dollars * ONE) if is_a_change else None
+
+
 def quoted(dollars: Decimal | None) -> Micros | None:
     """Return a bid or ask, or None for an empty side, which venues write as 0 or 1."""
     price = optional_price(dollars)

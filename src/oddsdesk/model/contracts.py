@@ -131,6 +131,13 @@ class Contract(Struct, omit_defaults=True, gc=False):
     volume_24h: Micros | None = None
     open_interest: Micros | None = None
     is_combo: bool = False
+    expected_at: Instant | None = None
+    """When a result is expected, where that is known apart from the close."""
+    change_24h: Micros | None = None
+
+    @property
+    def ends_at(self) -> Instant | None:
+        return self.expected_at or self.closes_at
 
     @property
     def key(self) -> str:
@@ -178,6 +185,9 @@ class ContractFilters(NamedTuple):
     event_id: str | None = None
     closes_after: Instant | None = None
     closes_before: Instant | None = None
+    ends_after: Instant | None = None
+    ends_before: Instant | None = None
+    min_volume: Micros | None = None
     combos: bool = False
     market_id: str | None = None
     within_events: tuple[str, ...] = ()
@@ -186,7 +196,7 @@ class ContractFilters(NamedTuple):
     """The same for venues. The search sets it from `venue` and the caller's grants."""
 
 
-Sort = Literal["relevance", "volume", "closes_at"]
+Sort = Literal["relevance", "volume", "closes_at", "change_24h", "volume_24h", "newest", "ends_at"]
 
 
 class CataloguePass(Struct, omit_defaults=True):

@@ -42,3 +42,12 @@ def _touch(high: Decimal | None, low: Decimal | None) -> bool:
         return False
     places = min(int(each.as_tuple().exponent) for each in (high, low))
     return low - high <= Decimal(10) ** min(places, 0)
+
+
+class Dependencies(NamedTuple):
+    """How the results of an event's markets are tied to each other."""
+
+    ladders: list[list[str]]
+    """Lists of markets in which each implies all later ones."""
+    is_exclusive: bool
+    is_exhaustive: bool

@@ -29,8 +29,21 @@ FILLER = frozenset(
 class SearchWords(NamedTuple):
     spellings: tuple[tuple[str, ...], ...] = ()
     """For each word of a query, the spellings that stand for it."""
-    may_lack: int = 0
-    """How many of the words a match may do without."""
+    is_in_title: bool = False
+    except_groups: tuple[str, ...] = ()
+
+
+class Indexed(NamedTuple):
+    """What the search index holds of one contract."""
+
+    id: int
+    title: str
+    around: str
+    """The words of its ticker, its series and its tags."""
+    group: str
+    """Stands for its event."""
+    doublings: float
+    """Its trading volume, as a power of two."""
 
 
 def spelled(text: str) -> str:
@@ -43,18 +56,12 @@ def spelled(text: str) -> str:
     return fold(_DECIMALS.sub(lambda match: f"p{match[1]}".rstrip("0").rstrip("p"), plain))
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=65536)
 def stem(word: str) -> str:
     """Return the Snowball stem. A stemmer is cheap to make, and not safe to share by threads."""
     from Stemmer import Stemmer
 
     return str(Stemmer("english").stemWord(word))
-
-
-def query_words(query: str) -> list[str]:
-    """Return a query's distinct words, without filler unless there is nothing else."""
-    words = list(dict.fromkeys(spelled(query).split()))
-    return [word for word in words if word not in FILLER] or words
 
 
 def is_correctable(word: str) -> bool:

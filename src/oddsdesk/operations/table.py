@@ -15,7 +15,6 @@ from oddsdesk.services.backtest.recordings import list_recordings
 from oddsdesk.services.backtest.simulations import get_simulation, run_simulation
 from oddsdesk.services.backtest.strategies.tools import backtest_strategy, draft_strategy, run_paper
 from oddsdesk.services.board.board import get_board
-from oddsdesk.services.board.compare import compare_venues
 from oddsdesk.services.collect.refresh import refresh_odds
 from oddsdesk.services.context import Context
 from oddsdesk.services.evidence.packs import get_evidence_pack
@@ -33,6 +32,7 @@ from oddsdesk.services.markets.history import get_market_history
 from oddsdesk.services.markets.search import search_markets
 from oddsdesk.services.markets.trades import get_trades
 from oddsdesk.services.markets.whole_event import get_event
+from oddsdesk.services.matches.compare import compare_venues
 from oddsdesk.services.mentions.base_rate import get_base_rate
 from oddsdesk.services.mentions.calendar import get_calendar
 from oddsdesk.services.mentions.latency import get_latency
@@ -151,8 +151,8 @@ _OPERATIONS = (
     Operation(
         find_arbitrage,
         "scan",
-        "Use to find arbitrages and middles across books, exchanges and venues: each leg's stake, "
-        "and the profit in every result after fees.",
+        "Use to find arbitrages and middles across books, exchanges and venues, on games and other "
+        "questions, with stakes and the worst return after fees. Also where the venues disagree.",
         calls_out=True,
         from_profile=("sources", "odds_format", "stake", "commissions"),
     ),
@@ -205,7 +205,7 @@ _OPERATIONS = (
         search_markets,
         "markets",
         "Use first for Kalshi and Polymarket: finds markets and their market_id, with last-seen "
-        "bids and asks. `missing` says what is not yet searched.",
+        "bids and asks. With `sort` and no query: movers, busiest, newest or ending soon.",
         calls_out=True,
         only_renews=True,
     ),
@@ -247,7 +247,7 @@ _OPERATIONS = (
         compare_venues,
         "markets",
         "Use to find a market's question on the other venue: the relation, reasons, differences "
-        "in the rules, and prices after fees. Only same and inverse are matches.",
+        "in the rules, and prices after fees. Only same and inverse are sure matches.",
         calls_out=True,
     ),
     Operation(

@@ -6,6 +6,7 @@ from typing_extensions import TypedDict
 
 from oddsdesk.feeds.base import LiveFeed
 from oddsdesk.feeds.registry import LIVE_FEEDS
+from oddsdesk.matching.queries import query_terms, query_words
 from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.events import Event
 from oddsdesk.model.names import fold
@@ -21,7 +22,9 @@ HOW_TO_FILL = (
     "with a key for The Odds API or after `oddsdesk config set espn true`. "
     "search_markets needs none of these."
 )
-_LINKING_WORDS = {"vs", "v", "at", "versus"}
+_OF_ANY_GAME = {"game", "games", "match"}
+_LONGEST_CODE = 3
+"""A name is sought as a part of a text, where so few letters would be found anywhere."""
 _STARTS_MOVE_BY = 2 * DAY
 
 
@@ -62,8 +65,17 @@ def _why_empty(db: Transaction) -> str:
     return "Nothing is held from the sources that this key may read. See get_coverage."
 
 
-def search_words(query: str) -> list[str]:
-    return [word for word in fold(query).split() if word not in _LINKING_WORDS]
+def search_words(db: Transaction, query: str) -> list[list[str]]:
+    """Return, for each term that an event's name must have, the spellings that stand for it."""
+    typed = fold(query).split()
+    words = [it for it in typed if it not in query_words("filler") | _OF_ANY_GAME] or typed
+    found = []
+    for term in query_terms(db.synonyms, query) if query else ():
+        others = [name for name in term.same[1:] if len(name) > _LONGEST_CODE]
+        if others and {*words} >= (own := {*term.same[0].split()}):
+            found.append([term.same[0], *others])
+            words = [word for word in words if word not in own]
+    return found + [[word] for word in words]
 
 
 def find_event(db: Transaction, event_id: str, now: Instant) -> Event:
@@ -145,7 +157,7 @@ def _no_event(db: Transaction, event_id: str, now: Instant) -> Refusal:
         )
     if not db.events.any() and not db.contracts.any():
         return Refusal("not_found", _why_empty(db))
-    words = search_words(event_id)
+    words = search_words(db, event_id)
     named = db.events.search(now, words=words, limit=5) if words else []
     return Refusal(
         "not_found",

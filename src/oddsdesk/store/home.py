@@ -10,6 +10,7 @@ from typing import Self, TypeVar
 from sqlalchemy import Connection
 
 from oddsdesk.disk import refusing_full_disk
+from oddsdesk.matching.synonyms import Synonyms
 from oddsdesk.matching.team_aliases import TeamAliases
 from oddsdesk.model.access import EVERYTHING, LOCAL, Grants
 from oddsdesk.model.contracts import Venue
@@ -39,8 +40,9 @@ from oddsdesk.store.markets.contract_records import ContractRecords
 from oddsdesk.store.markets.contract_search import ContractSearch
 from oddsdesk.store.markets.contracts import Contracts
 from oddsdesk.store.markets.games import Games, ManualOverrides
+from oddsdesk.store.markets.matches import Matches
 from oddsdesk.store.markets.mention_markets import MentionMarkets
-from oddsdesk.store.markets.teams_file import TEAMS_FILE, team_aliases_in
+from oddsdesk.store.markets.own_names import synonyms_in, team_aliases_in
 from oddsdesk.store.markets.venue_states import VenueStates
 from oddsdesk.store.mentions.detections import Detections
 from oddsdesk.store.mentions.transcripts import Transcripts
@@ -96,6 +98,7 @@ class Transaction:
     leases = _shared(Leases)
     leftovers = _shared(Leftovers)
     logins = _shared(Logins)
+    matches = _seen(Matches)
     mention_markets = _seen(MentionMarkets)
     outbox = _own(Outbox)
     overrides = _shared(ManualOverrides)
@@ -116,9 +119,9 @@ class Transaction:
     venues = _shared(VenueStates)
     visibility = _shared(Visibility)
 
-    def __init__(self, connection: Connection, namespace: str, grants: Grants, teams: Path) -> None:
+    def __init__(self, connection: Connection, namespace: str, grants: Grants, home: Path) -> None:
         self._connection, self._namespace, self._grants = connection, namespace, grants
-        self._teams = teams
+        self._home = home
 
     @cached_property
     def linked(self) -> LinkedSnapshots:
@@ -126,7 +129,11 @@ class Transaction:
 
     @cached_property
     def team_aliases(self) -> TeamAliases:
-        return team_aliases_in(self._teams)
+        return team_aliases_in(self._home)
+
+    @cached_property
+    def synonyms(self) -> Synonyms:
+        return synonyms_in(self._home, self.team_aliases)
 
     @property
     def hides_nothing(self) -> bool:
@@ -135,7 +142,7 @@ class Transaction:
 
     def seen_by_operator(self) -> "Transaction":
         """Return this transaction with nothing hidden, for reads that no answer will show."""
-        return Transaction(self._connection, self._namespace, EVERYTHING, self._teams)
+        return Transaction(self._connection, self._namespace, EVERYTHING, self._home)
 
 
 def _database(home: Path, settings: Settings, find_loss: LossCheck | None) -> Database:
@@ -147,6 +154,17 @@ def _database(home: Path, settings: Settings, find_loss: LossCheck | None) -> Da
     return PostgreSql(
         settings.database_url.get_secret_value(), None if awaits_migration else find_loss
     )
+
+
+def _index_after_an_upgrade(database: Database) -> None:
+    """Rebuild the search index if a migration has emptied it."""
+    for write in (False, True):
+        with database.transaction(write=write) as connection:
+            if not Catalogue(connection).lacks_its_index():
+                return
+            if write:
+                Catalogue(connection).index_again()
+                Matches(connection).queue_all()
 
 
 def open_objects(home: Path, settings: Settings) -> Objects:
@@ -186,7 +204,7 @@ class Store:
     database: Database
     objects: Objects
     signing_key: SigningKeyFile
-    teams: Path
+    home: Path
     namespace: str = LOCAL
     grants: Grants = EVERYTHING
 
@@ -206,12 +224,9 @@ class Store:
             ) from None
         objects = open_objects(home, settings)
         find_loss = None if start_anew else partial(_find_loss, home, objects)
-        return cls(
-            _database(home, settings, find_loss),
-            objects,
-            SigningKeyFile(settings.signing_key_path(home)),
-            home / TEAMS_FILE,
-        )
+        database = _database(home, settings, find_loss)
+        _index_after_an_upgrade(database)
+        return cls(database, objects, SigningKeyFile(settings.signing_key_path(home)), home)
 
     @property
     def files(self) -> CaptureFiles:
@@ -231,12 +246,12 @@ class Store:
         return self.grants.venues, self.grants.is_own
 
     def seen_by(self, namespace: str, grants: Grants) -> "Store":
-        return Store(self.database, self.objects, self.signing_key, self.teams, namespace, grants)
+        return Store(self.database, self.objects, self.signing_key, self.home, namespace, grants)
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
         with self.database.transaction(write=False) as connection:
-            yield Transaction(connection, self.namespace, self.grants, self.teams)
+            yield Transaction(connection, self.namespace, self.grants, self.home)
 
     @contextmanager
     def write(self, *, alone: bool = True) -> Iterator[Transaction]:
@@ -246,4 +261,4 @@ class Store:
         such a write to the disk, so it outlives a crash but perhaps not a power cut.
         """
         with self.database.transaction(write=True, alone=alone) as connection:
-            yield Transaction(connection, self.namespace, self.grants, self.teams)
+            yield Transaction(connection, self.namespace, self.grants, self.home)

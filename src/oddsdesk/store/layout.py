@@ -10,7 +10,7 @@ from oddsdesk.model.tape import JOURNALS_FOLDER
 from oddsdesk.model.venues import VENUES
 from oddsdesk.store.core.objects import OBJECTS_FOLDER
 from oddsdesk.store.core.sqlite import DATABASE_FILE, files_of
-from oddsdesk.store.markets.teams_file import TEAMS_FILE
+from oddsdesk.store.markets.own_names import OWN_NAMES
 
 BOOST_JOURNALS = "boosts*.jsonl"
 
@@ -51,7 +51,7 @@ def _homes_around(path: Path) -> list[Path]:
 
 
 def _own_paths(home: Path, settings: Settings) -> list[Path]:
-    names = CONFIG_FILE, TEAMS_FILE, SIGNING_KEY_FILE, OBJECTS_FOLDER, JOURNALS_FOLDER
+    names = CONFIG_FILE, *OWN_NAMES, SIGNING_KEY_FILE, OBJECTS_FOLDER, JOURNALS_FOLDER
     database, venue_key = home / DATABASE_FILE, settings.kalshi_key_file
     return [
         *(home / name for name in (*names, *map(demo_folder, VENUES))),

@@ -18,7 +18,7 @@ from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.references import MarketReference
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.responses import BadRow, Changed, ResponseSubject, Unreadable, VenueFacts
-from oddsdesk.model.time import Instant, parse_instant
+from oddsdesk.model.time import HOUR, Instant, parse_instant
 from oddsdesk.model.trading import ResponseKind
 
 T = TypeVar("T")
@@ -217,6 +217,11 @@ class RowReader:
 
 def time_of(text: str | None) -> Instant | None:
     return parse_instant(text) if text and not text.startswith(_UNSET_TIME) else None
+
+
+def game_end(start: str | None) -> Instant | None:
+    """Return about when a game ends, where the end date may be its start or a week later."""
+    return (at := time_of(start)) and at + 3 * HOUR
 
 
 def factor(amount: Decimal | None) -> Decimal | None:

@@ -3,7 +3,7 @@
 import pytest
 
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.services.board.overrides import override
+from oddsdesk.services.matches.overrides import override
 from tests.support import kalshi as k
 from tests.support import polymarket as p
 from tests.support.clock import at

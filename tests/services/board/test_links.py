@@ -9,7 +9,7 @@ import pytest
 from oddsdesk import Desk
 from oddsdesk.model.names import event_id_of
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.services.board.overrides import override
+from oddsdesk.services.matches.overrides import override
 from oddsdesk.services.upkeep.backup import back_up
 from tests.support.clock import at
 from tests.support.games import (

@@ -3,7 +3,7 @@
 import pytest
 
 from oddsdesk.model.names import event_id_of
-from oddsdesk.services.board.overrides import override
+from oddsdesk.services.matches.overrides import override
 from tests.support.clock import at
 from tests.support.games import AWAY, HOME, at_books, at_kalshi
 from tests.support.payloads import load, market

@@ -1,12 +1,14 @@
 """Finds and sizes sets of contracts of which some must pay, whatever happens."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from oddsdesk.model.amounts import ONE, Micros
+from oddsdesk.model.amounts import ONE, Micros, complement
+from oddsdesk.model.contracts import Contract
+from oddsdesk.model.ladders import Dependencies
 from oddsdesk.pricing.arbitrage.offers import ContractOffer
 from oddsdesk.pricing.arbitrage.staking import StakePlan, plan_of
 from oddsdesk.pricing.settlement import BetResult
@@ -48,6 +50,16 @@ class Hedge(NamedTuple):
         return [["win" if each else "loss" for each in its] for its in pays]
 
 
+def listed_asks(contracts: Iterable[Contract]) -> Asks:
+    """Return the best asks of the open contracts. Crossed prices cannot both be real."""
+    return {
+        each.market_id: (None, None) if is_crossed else (each.ask, complement(each.bid))
+        for each in contracts
+        for is_crossed in [each.bid and each.ask and each.bid > each.ask]
+        if each.status == "open"
+    }
+
+
 def across_venues(one: str, other: str, asks: Asks, *, is_inverse: bool) -> Hedge:
     """Return the cheaper way to hold both sides of a question, with one side at each venue."""
     ways = (
@@ -57,16 +69,14 @@ def across_venues(one: str, other: str, asks: Asks, *, is_inverse: bool) -> Hedg
     return max(ways, key=lambda hedge: hedge.return_at(asks))
 
 
-def inside_event(
-    ladders: Sequence[Sequence[str]], asks: Asks, *, is_exclusive: bool, is_exhaustive: bool
-) -> Iterator[Hedge]:
+def inside_event(event: Dependencies, asks: Asks) -> Iterator[Hedge]:
     """Yield the hedges that make a profit before fees. `asks` has the event's open markets."""
-    for hardest_first in ladders:
+    for hardest_first in event.ladders:
         yield from _in_ladder(hardest_first, asks)
-    if is_exclusive and (against := _against_favourites(asks)):
+    if event.is_exclusive and (against := _against_favourites(asks)):
         yield against
     every = on_every_outcome(list(asks))
-    if is_exhaustive and len(asks) > 1 and every.return_at(asks) > 0:
+    if event.is_exhaustive and len(asks) > 1 and every.return_at(asks) > 0:
         yield every
 
 

@@ -1,12 +1,12 @@
 """Adds up an event's prices after fees, and finds those that contradict each other."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from typing_extensions import TypedDict
 
 from oddsdesk.matching.event_structure import EventStructure
-from oddsdesk.model.amounts import ONE, Micros, complement, micros, number
+from oddsdesk.model.amounts import ONE, Micros, micros, number
 from oddsdesk.model.contracts import Contract, FeeSchedule
 from oddsdesk.model.trading import Level
 from oddsdesk.pricing.arbitrage import hedges
@@ -43,11 +43,6 @@ class EventPrices(NamedTuple):
     """A market whose fee is unknown is absent."""
 
 
-def asks_of(contract: Contract) -> tuple[Micros | None, Micros | None]:
-    is_crossed = contract.bid and contract.ask and contract.bid > contract.ask
-    return (None, None) if is_crossed else (contract.ask, complement(contract.bid))
-
-
 def prices_of(
     contracts: Mapping[str, Contract], fees: Mapping[str, FeeSchedule | None], *, whole_cents: bool
 ) -> EventPrices:
@@ -56,7 +51,7 @@ def prices_of(
         charge = taker_fee(fee, fill, whole_cents=whole_cents) / _CONTRACTS_PRICED
         return price and price + micros(charge)
 
-    asks = {key: asks_of(each) for key, each in contracts.items() if each.status == "open"}
+    asks = hedges.listed_asks(contracts.values())
     net = {
         key: (with_fee(yes, fee), with_fee(no, fee))
         for key, (yes, no) in asks.items()
@@ -88,18 +83,8 @@ def contradictions_in(structure: EventStructure, prices: EventPrices) -> list[Co
             gap=_gap(hedge, prices.asks) or 0.0,
             gap_after_fees=_gap(hedge, prices.with_fees),
         )
-        for hedge in _hedges(structure, prices.asks)
+        for hedge in hedges.inside_event(structure.dependencies, prices.asks)
     ]
-
-
-def _hedges(structure: EventStructure, asks: Asks) -> Iterator[Hedge]:
-    ladders = [ladder.hardest_first for ladder in structure.ladders]
-    return hedges.inside_event(
-        ladders,
-        asks,
-        is_exclusive=bool(structure.is_exclusive),
-        is_exhaustive=bool(structure.why_exhaustive),
-    )
 
 
 def _gap(hedge: Hedge, asks: Asks) -> float | None:

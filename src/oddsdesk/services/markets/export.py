@@ -17,7 +17,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.markets.completeness import unsearched
 from oddsdesk.services.markets.finding import MarketId, find_market, held_market
 from oddsdesk.services.markets.history import IntervalArgument, step_of
-from oddsdesk.services.markets.search import Filters, find_ids
+from oddsdesk.services.markets.market_ids import Filters, find_ids
 from oddsdesk.services.markets.series import PriceSeries, SeriesReader
 from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.markets.trades import read_trades, stored_trades, trade_row

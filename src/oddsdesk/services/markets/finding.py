@@ -196,7 +196,7 @@ def _only_market(session: VenueSession, held: ListedEvent) -> Listed:
         held = held_event(context, event.event_id) or held
     with context.store.read() as db:
         theirs = ContractFilters(event_id=event.event_id, combos=True)
-        ids = db.search.find(SearchWords(), theirs, "relevance", _ALTERNATIVES)
+        ids = db.search.ids(SearchWords(), theirs, _ALTERNATIVES)
         markets = list(db.contracts.by_ids(ids))
     if len(markets) != 1 or (held.event.markets_listed or 1) > 1:
         raise _is_an_event(held, markets)

@@ -26,7 +26,12 @@ class MarketRow(TypedDict):
     url: str | None
     status: ContractStatus
     closes_at: str | None
+    ends_at: str | None
+    """When a result is expected. A venue's close may be a legal deadline, days later."""
     volume: float | None
+    volume_24h: float | None
+    change_24h: float | None
+    """The change in the first outcome's price, in dollars."""
     outcomes: list[OutcomeRow]
     age_seconds: int
     stale: bool
@@ -52,7 +57,10 @@ def market_row(listed: Listed, now: Instant) -> MarketRow:
         url=url_of(listed),
         status=contract.status,
         closes_at=optional_time(contract.closes_at),
+        ends_at=optional_time(contract.ends_at),
         volume=number(contract.volume),
+        volume_24h=number(contract.volume_24h),
+        change_24h=number(contract.change_24h),
         outcomes=[
             OutcomeRow(name=name, bid=number(bid), ask=number(ask), payout=number(payout))
             for name, (bid, ask, payout) in zip(contract.outcomes, (first, second), strict=True)

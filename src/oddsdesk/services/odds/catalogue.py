@@ -157,7 +157,7 @@ def list_events(context: Context, query: EventsQuery) -> Answer[list[EventRow]]:
         gaps = [*gaps, *fetch_if_old(context, lambda _: [sport_key(sport)], results=is_past)]
     with context.store.read() as db:
         filters: dict[str, Any] = {
-            "words": search_words(query.query or ""),
+            "words": search_words(db, query.query or ""),
             "sport": query.sport and find_sport(db, query.sport, pager.now),
             "feed": query.feed,
             "statuses": [query.status] if query.status else [],

@@ -13,7 +13,8 @@ from oddsdesk.model.words import SearchWords
 from oddsdesk.services.answers import MAX_LIMIT
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_market, look_up, reread
-from oddsdesk.services.markets.search import Filters, search_markets
+from oddsdesk.services.markets.market_ids import Filters
+from oddsdesk.services.markets.search import search_markets
 from oddsdesk.services.markets.session import VenueSession, why_not_called
 from oddsdesk.services.markets.terms import listed_result, listed_terms
 from oddsdesk.venues.registry import adapter_of, adapters, is_exact, references_in
@@ -155,7 +156,6 @@ def _read_event(session: VenueSession, event_id: str) -> None:
 def _open_markets(context: Context, event_ids: Iterable[str]) -> list[str]:
     with context.store.read() as db:
         filters = (ContractFilters(status="open", event_id=each) for each in event_ids)
-        ids = [
-            n for its in filters for n in db.search.find(SearchWords(), its, "volume", MAX_MARKETS)
-        ]
+        found = (db.search.in_order(SearchWords(), its, "volume", MAX_MARKETS) for its in filters)
+        ids = [key for rows in found for key, _ in rows]
         return [listed.contract.market_id for listed in db.contracts.by_ids(ids)]

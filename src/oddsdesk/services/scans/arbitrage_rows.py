@@ -13,6 +13,7 @@ from oddsdesk.model.sources import source_of
 from oddsdesk.model.time import DAY, MINUTE, Instant, in_words, rfc3339, seconds_since
 from oddsdesk.pricing.arbitrage import MiddleValue, StakePlan
 from oddsdesk.pricing.arbitrage.covers import ScoreOffer
+from oddsdesk.pricing.arbitrage.hedges import Structure
 from oddsdesk.pricing.arbitrage.offers import ContractOffer, Offer
 from oddsdesk.pricing.arbitrage.plans import time_between
 from oddsdesk.pricing.curves import LineBasis, NoPrice
@@ -24,6 +25,7 @@ from oddsdesk.services.odds.wording import as_odds, as_percent
 from oddsdesk.services.scans.game_arbitrage import GameFind, Kind
 
 _AGES_DIFFER_AFTER = 2 * MINUTE
+_A_GAME = 180 * MINUTE
 _LARGE_RETURN_PCT = 5
 _NEARLY_ALL = Decimal("0.9")
 
@@ -31,7 +33,9 @@ _NEARLY_ALL = Decimal("0.9")
 class LegRow(TypedDict):
     source: str
     market_id: str | None
-    market_type: str
+    market_type: str | None
+    title: NotRequired[str]
+    """The market's own question, where it is not on a game."""
     side: Literal["back", "lay"]
     outcome: str
     line: float | None
@@ -58,12 +62,20 @@ class ResultRow(TypedDict):
 
 
 class ArbitrageRow(TypedDict):
-    kind: Kind
-    event_id: str
+    kind: Kind | Literal["gap"]
+    """A `gap` is a disagreement that fees and spreads leave no sure profit in."""
+    structure: Structure | Literal["game"]
+    event_id: str | None
     event: str
-    sport: str
-    starts_at: str
+    sport: str | None
+    starts_at: str | None
     subject: str | None
+    ends_at: NotRequired[str | None]
+    days_to_settle: float | None
+    """Until the last leg is expected to settle, and the money returns."""
+    likely: NotRequired[bool]
+    gap: NotRequired[float | None]
+    """The points of probability between two venues' mids."""
     legs: list[LegRow]
     stake: float
     return_pct: float
@@ -75,9 +87,9 @@ class ArbitrageRow(TypedDict):
     """The probability that the score lands between the lines, with a profit."""
     expected_return_pct: NotRequired[float]
     basis: NotRequired[LineBasis]
-    score: ScoreKind
+    score: NotRequired[ScoreKind]
     """What `results` count: the home side's margin, or a total."""
-    results: list[ResultRow]
+    results: NotRequired[list[ResultRow]]
     caveats: list[Caveat]
 
 
@@ -87,13 +99,15 @@ def game_item(find: GameFind, stake: Decimal, moment: Instant) -> Item[Arbitrage
     sized = zip(find.cover.offers, plan.sizes, plan.outlays, strict=True)
     row = ArbitrageRow(
         kind=find.kind,
+        structure="game",
         event_id=event.event_id,
         event=event.name,
         sport=event.sport,
         starts_at=rfc3339(event.starts_at),
         subject=find.on.score.subject,
+        days_to_settle=round(max(event.starts_at + _A_GAME - moment, 0) / DAY, 1),
         legs=[_game_leg(find, held, size, outlay, moment) for held, size, outlay in sized],
-        stake=_spent(plan.outlay),
+        stake=as_spent(plan.outlay),
         return_pct=as_percent(plan.return_pct),
         best_return_pct=as_percent(plan.best_return_pct),
         probability=None,
@@ -167,16 +181,21 @@ def _game_leg(
         line=None if held.outcome in (YES, NO) else own_line(held.outcome, held.bet.line),
         quoted_odds=as_odds(offer.quoted_odds),
         odds=as_odds(float(size / outlay) if isinstance(offer, ContractOffer) else offer.best_odds),
-        stake=_spent(outlay),
+        stake=as_spent(outlay),
         age_seconds=seconds_since(offer.seen_at, moment) if is_timed else None,
     )
     if isinstance(offer, ContractOffer):
-        contract = offer.depth.contract
-        leg["market_id"], leg["buy"] = contract.market_id, contract.outcomes[offer.side]
-        leg["contracts"] = int(size)
-        leg["limit_price"] = float(exact(offer.fill(int(size)).levels[-1].price))
-    elif offer.is_lay:
+        return with_its_order(leg, offer, size)
+    if offer.is_lay:
         leg["backer_stake"] = float(size)
+    return leg
+
+
+def with_its_order(leg: LegRow, offer: ContractOffer, size: Decimal) -> LegRow:
+    contract = offer.depth.contract
+    leg["market_id"], leg["buy"] = contract.market_id, contract.outcomes[offer.side]
+    leg["contracts"] = int(size)
+    leg["limit_price"] = float(exact(offer.fill(int(size)).levels[-1].price))
     return leg
 
 
@@ -190,5 +209,5 @@ def _results(find: GameFind) -> Iterator[ResultRow]:
         yield row
 
 
-def _spent(amount: Decimal) -> float:
+def as_spent(amount: Decimal) -> float:
     return float(amount.quantize(CENT, ROUND_CEILING))

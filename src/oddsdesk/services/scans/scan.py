@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
-from oddsdesk.model.contracts import Listed
+from oddsdesk.model.contracts import Contract, Listed
 from oddsdesk.model.markets import main_market_type, market_key, market_order
 from oddsdesk.model.refusal import Missing, Refusal, each_once
 from oddsdesk.model.sports import sport_key
@@ -20,7 +20,7 @@ from oddsdesk.services.game_contracts import ParsedListings
 from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import emptiness
 from oddsdesk.services.markets.events import sync_if_due
-from oddsdesk.services.markets.session import VenueSession
+from oddsdesk.services.markets.session import VenueSession, why_not_called
 from oddsdesk.services.odds.arguments import ALL_TYPES
 from oddsdesk.services.odds.refresh import (
     MAX_BOOKS_REFRESHED,
@@ -44,6 +44,9 @@ LEFT_OUT = {
     "seen_apart": "{} combination(s) of prices seen over 15 minutes apart",
     "too_good": "{} combination(s) so good that a price must be wrong",
     "near_miss": "{} combination(s) that a tie, depth, rounding or a least order spoils",
+    "fees_or_depth": "{} hedge(s) of contracts that fees, depth or a least order spoil",
+    "many_legs": "{} hedge(s) of over 24 contracts, which get_event shows",
+    "likely": "{} on pairs that are only likely to match, which include_likely=true adds",
     "no_reference": "{} price(s) with no fair price to compare with",
     "other_outcomes": "{} price(s) that differ from most on whether a draw is an outcome",
     "no_history": "{} market(s) not seen twice; pass an earlier start, or run `oddsdesk record`",
@@ -71,15 +74,21 @@ class Scan:
         """Counts by the keys of `LEFT_OUT`. Each read begins it, and `missing`, again."""
         self.missing: list[Missing] = []
         self._session = VenueSession(context)
-        self._may_call = repeated_at is None and query.as_of is None
-        self._has_listings = not self._may_call
+        self.may_call = repeated_at is None and query.as_of is None
+        self._has_listings = not self.may_call
         self._parsed: ParsedListings = {}
+        self.also_searched: list[str] = []
+        """Counts, in words, what was searched beyond games."""
         self._games: list[SlateGame] = []
         self._no_data: list[Missing] = []
 
     @property
     def moment(self) -> Instant:
         return self.now if self.query.as_of is None else self.query.as_of
+
+    @property
+    def has_games(self) -> bool:
+        return bool(self._games)
 
     @contextmanager
     def read(self, market_type: str, reference: Sequence[str] | None = None) -> Iterator[ScanSlate]:
@@ -98,11 +107,31 @@ class Scan:
         with self.context.store.read() as db:
             yield self._load(*self._choose(db), market_type, reference)
 
+    def advance(self) -> Instant:
+        """Move the scan's clock past the calls that it has made, and return it."""
+        if self._repeated_at is None:
+            self.now = self.context.clock()
+        return self.now
+
+    def sync(self) -> None:
+        """Start the venues' due syncs, unless a read of games has."""
+        if not self._has_listings:
+            self._has_listings = True
+            self._session.missing += sync_if_due(self.context, None)
+
+    def refresh_listings(self, contracts: Sequence[Contract]) -> bool:
+        """Read these listings again. Return whether any venue was due a call."""
+        due = [
+            it for it in contracts if self.may_call and not why_not_called(self.context, it.venue)
+        ]
+        refresh_listings(self._session, due)
+        return bool(due)
+
     def refresh_books(self, candidates: Iterable[Listed]) -> bool:
         """Fetch the books of the first few contracts. Return whether to read and price again."""
         distinct = {each.contract.market_id: each for each in candidates}.values()
         best = islice(distinct, MAX_BOOKS_REFRESHED)
-        return self._may_call and refresh_books(self._session, best)
+        return self.may_call and refresh_books(self._session, best)
 
     def result(
         self, items: Sequence[Item[T]], *, if_none: str, meta: Mapping[str, object] | None = None
@@ -129,9 +158,7 @@ class Scan:
         return [sport for sport, _ in Counter(event.sport for event in soon).most_common()]
 
     def _choose(self, db: Transaction) -> tuple[SlateLoader, ChosenGames]:
-        if self._repeated_at is None:
-            self.now = self.context.clock()
-        linker = Linker(db, self.now, self.query.as_of, self._parsed)
+        linker = Linker(db, self.advance(), self.query.as_of, self._parsed)
         return SlateLoader(linker), choose_games(linker, self.query)
 
     def _load(
@@ -158,8 +185,8 @@ class Scan:
     def _why_empty(self, if_none: str, left_out: Mapping[str, int]) -> Missing:
         if self._no_data:
             return self._no_data[0]
-        if self._games:
-            why = f"{len(self._games)} game(s) were searched. {if_none}"
+        if searched := [f"{len(self._games)} game(s)"] * bool(self._games) + self.also_searched:
+            why = f"{', '.join(searched)} were searched. {if_none}"
         else:
             why = (
                 "No game with prices fits. Widen the search, fetch odds with refresh_odds, or "

@@ -78,6 +78,7 @@ def _load(context: Context, query: SlipQuery, unread: list[Missing]) -> LoadedSl
         loader, legs = SlateLoader(Linker(db, context.clock(), query.as_of)), query.all_legs
         finder = GameFinder(loader.linker)
         events = for_each_leg(finder.game_of, legs)
+        legs = list(map(finder.with_its_side, legs, events))
         bets = bets_of(loader, legs, events, query.reference, query.devig)
         present = {i.quote.source for bet in bets for v in bet.prices.views for i in v.quotes}
         check_source_names(db, present, sources=query.sources, reference=query.reference)

@@ -1,6 +1,7 @@
 """Finds the game of a leg, by its id or by the names of its teams."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from oddsdesk.model.events import Event
 from oddsdesk.model.names import fold
@@ -8,13 +9,14 @@ from oddsdesk.model.quotes import SIDES
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import DAY, HOUR, rfc3339
 from oddsdesk.services.games import Linker
-from oddsdesk.services.lookup import check_as_of, find_game, games_between, search_words
+from oddsdesk.services.lookup import check_as_of, find_game, games_between
 from oddsdesk.services.slips.arguments import Leg
 
 _LOOKS_AHEAD = 14 * DAY, 400 * DAY
 """The second is searched only for names that the first lacks, such as a future's."""
 _IN_PLAY_FOR = 4 * HOUR
 _SAME_DAY = 12 * HOUR
+_LINKING_WORDS = {"vs", "v", "at", "versus", "game"}
 
 
 class GameFinder:
@@ -26,6 +28,12 @@ class GameFinder:
         self._within: dict[int, list[Event]] = {}
         self.missing: list[Missing] = []
 
+    def with_its_side(self, leg: Leg, game: Event) -> Leg:
+        """Return the leg with a nickname or a code replaced by the side that it names."""
+        named = self._other_names(game).items()
+        sides = [side for side, its in named if fold(leg.outcome) in map(fold, its)]
+        return leg.model_copy(update={"outcome": sides[0]}) if len(sides) == 1 else leg
+
     def game_of(self, leg: Leg) -> Event:
         if leg.event_id:
             return find_game(self._linker, leg.event_id)
@@ -34,6 +42,7 @@ class GameFinder:
         words, now = _words_of(leg.game or leg.outcome), self._linker.moment
         for ahead in _LOOKS_AHEAD:
             named = [it for it in self._games(ahead) if words and words <= _words_of(it.name)]
+            named = named or [it for it in self._games(ahead) if self._goes_by(it, words)]
             named = [game for game in named if words in _team_words(game)] or named
             if games := [game for game in named if game.begins_by > now]:
                 break
@@ -55,6 +64,16 @@ class GameFinder:
             self.missing.append(Missing(what=game.name, why=why))
         return games[0]
 
+    def _goes_by(self, game: Event, words: set[str]) -> bool:
+        """Whether the words are among the sides' other names, such as Bucs or KC."""
+        others = chain(*self._other_names(game).values())
+        return bool(words) and words <= _words_of(" ".join([game.name, *others]))
+
+    def _other_names(self, game: Event) -> dict[str, list[str]]:
+        league = self._linker.db.team_aliases.league(game.sport)
+        sides = filter(None, (game.home, game.away))
+        return {side: league.teams.get(league.title_of(side), []) for side in sides}
+
     def _games(self, ahead: int) -> list[Event]:
         """Return the games that may be in play or begin within this time, in order."""
         if ahead not in self._within:
@@ -71,7 +90,8 @@ class GameFinder:
         except Refusal:
             words = set() if leg.event_id else _words_of(leg.game or leg.outcome)
             leagues = self._linker.db.team_aliases.leagues()
-            return [it.key for it in leagues if words and words <= _words_of(" ".join(it.teams))]
+            names = ((it.key, chain(it.teams, *it.teams.values())) for it in leagues)
+            return [key for key, its in names if words and words <= _words_of(" ".join(its))]
         return [game.sport] if game.status == "upcoming" else []
 
 
@@ -81,7 +101,10 @@ def _is_one_teams_next(games: Sequence[Event], words: set[str]) -> bool:
         (game.sport, frozenset(frozenset(team) for team in _team_words(game) if team & words))
         for game in games
     }
-    return len(meant) == 1 and all(g.begins_by - games[0].begins_by > _SAME_DAY for g in games[1:])
+    has_one_side = len(games) == 1 or set.intersection(*({g.home, g.away} for g in games))
+    if not (len(meant) == 1 and has_one_side):
+        return False
+    return all(g.begins_by - games[0].begins_by > _SAME_DAY for g in games[1:])
 
 
 def _team_words(game: Event) -> list[set[str]]:
@@ -89,7 +112,7 @@ def _team_words(game: Event) -> list[set[str]]:
 
 
 def _words_of(name: str) -> set[str]:
-    return set(search_words(name))
+    return set(fold(name).split()) - _LINKING_WORDS
 
 
 def _as_choice(game: Event) -> dict[str, object]:

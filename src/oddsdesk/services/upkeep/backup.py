@@ -23,7 +23,7 @@ from oddsdesk.store.core.rows import in_chunks
 from oddsdesk.store.core.sqlite import DATABASE_FILE, files_of
 from oddsdesk.store.home import open_objects
 from oddsdesk.store.layout import BOOST_JOURNALS
-from oddsdesk.store.markets.teams_file import TEAMS_FILE
+from oddsdesk.store.markets.own_names import OWN_NAMES
 from oddsdesk.store.tape.journal_files import journal_folders, without_recorder
 
 DAMAGE_FILE = "DAMAGE.txt"
@@ -114,7 +114,7 @@ def _copy_files(context: Context, home: Path) -> None:
         write_atomically(home / CONFIG_FILE, config)
     if (signing_key := context.settings.signing_key_path(context.home)).exists():
         _copy_file(signing_key, home / SIGNING_KEY_FILE)
-    for path in (*context.home.glob(TEAMS_FILE), *context.home.glob(BOOST_JOURNALS)):
+    for path in (it for name in (*OWN_NAMES, BOOST_JOURNALS) for it in context.home.glob(name)):
         _copy_file(path, home / path.name)
 
 

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
-from sqlalchemy import Connection, Executable, Table
+from sqlalchemy import ColumnElement, Connection, Executable, Table, and_, or_
 from sqlalchemy.dialects import sqlite
 
 if TYPE_CHECKING:
@@ -69,6 +69,15 @@ def _upsert(dialect: str, table: Table, *columns: str) -> Executable:
     insert = _insert(dialect, table)
     named = {name: insert.excluded[name] for name in columns if not table.c[name].primary_key}
     return insert.on_conflict_do_update(index_elements=table.primary_key.columns, set_=named)
+
+
+def has_each(text: ColumnElement[str], terms: Iterable[Iterable[str]]) -> list[ColumnElement[bool]]:
+    """Return the conditions that a text has every word of some spelling of each term."""
+
+    def has(spelling: str) -> ColumnElement[bool]:
+        return and_(*(text.contains(word, autoescape=True) for word in spelling.split()))
+
+    return [or_(*map(has, spellings)) for spellings in terms]
 
 
 def as_json(value: object) -> str:

@@ -10,7 +10,18 @@ from typing import Any
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import Column, ColumnElement, Row, delete, exists, func, select, update
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Row,
+    bindparam,
+    delete,
+    exists,
+    func,
+    select,
+    text,
+    update,
+)
 
 from oddsdesk.matching.team_aliases import shipped_team_aliases
 from oddsdesk.model.amounts import Micros
@@ -21,9 +32,11 @@ from oddsdesk.model.time import Instant
 from oddsdesk.store.core.rows import Queries, as_json, in_chunks
 from oddsdesk.store.core.tables import captures
 from oddsdesk.store.markets.contract_records import ContractRecords
-from oddsdesk.store.markets.contract_search import ContractSearch, entry_of
+from oddsdesk.store.markets.contract_search import ContractSearch
 from oddsdesk.store.markets.contracts import decode_contract, decode_event, decode_series
 from oddsdesk.store.markets.games import Games
+from oddsdesk.store.markets.index_entries import entries_of
+from oddsdesk.store.markets.matches import Matches, wording_checksum
 from oddsdesk.store.markets.mention_markets import MentionMarkets, is_on_record
 from oddsdesk.store.markets.tables import (
     catalogue_queue,
@@ -50,6 +63,8 @@ _SOMETIMES_STATED = (
 )
 _UNQUOTED = dict.fromkeys(("bid", "ask", "bid_size", "ask_size"))
 _WITHDRAWN = _UNQUOTED | {"status": "unknown", "last_price": None, "payout": None}
+_LACKS_ITS_INDEX = select(exists().select_from(contracts) & ~exists().select_from(search_entries))
+_decode_terms = msgspec.json.Decoder(Terms).decode
 
 Stored = Row[*tuple[Any, ...]]
 
@@ -69,7 +84,8 @@ class Catalogue(Queries):
         for row in self._rows(contracts.c.market_id, part.resolved):
             self._rewrite({row.id: self._with_results([decode_contract(row.body)])[0]})
         theirs = self._rows(contracts.c.event_id, event_ids)
-        self._index({row.id: decode_contract(row.body) for row in theirs})
+        self._index(reworded := {row.id: decode_contract(row.body) for row in theirs})
+        Matches(self.connection).queue(reworded)
         games, listed = Games(self.connection), [contract for contract, _ in part.contracts]
         matchups_found = games.derive([*event_ids, *(contract.event_id for contract in listed)])
         games.keep_best_prices(listed, matchups_found, seen, imported=imported, anew=anew)
@@ -104,7 +120,7 @@ class Catalogue(Queries):
     def _withdraw(self, rows: Sequence[Stored], capture_ids: Mapping[str, int]) -> None:
         queued: defaultdict[int, list[tuple[Contract, Terms]]] = defaultdict(list)
         for row in rows:
-            terms = msgspec.json.decode(row.terms, type=Terms)
+            terms = _decode_terms(row.terms)
             queued[capture_ids[row.sha256]].append((decode_contract(row.body), terms))
         self._insert(
             catalogue_queue,
@@ -147,6 +163,7 @@ class Catalogue(Queries):
         MentionMarkets(self.connection).remove(events)
         games = Games(self.connection)
         games.forget_best_prices(events)
+        Matches(self.connection).forget(events)
         for table in (contracts, contract_terms):
             self.connection.execute(delete(table).where(table.c.id.in_(events)))
         ContractSearch(self.connection).remove(events)
@@ -157,12 +174,24 @@ class Catalogue(Queries):
         self._count(events.values())
         return len(events)
 
+    def lacks_its_index(self) -> bool:
+        return bool(self.connection.scalar(_LACKS_ITS_INDEX))
+
     def index_again(self) -> None:
-        """Rebuild the search index of a copied catalogue, as each database has its own kind."""
+        """Derive the search index and the sorting columns again, after a copy or an upgrade."""
         self.connection.execute(delete(search_entries))
+        self.connection.execute(text("DELETE FROM contract_search"))
+        listed = select(contracts.c.id, contracts.c.body, contract_terms.c.body).join(
+            contract_terms, contract_terms.c.id == contracts.c.id
+        )
         for ids in in_chunks(self.connection.scalars(select(contracts.c.id)).all()):
-            rows = self.connection.execute(select(contracts).where(contracts.c.id.in_(ids)))
-            self._index({row.id: decode_contract(row.body) for row in rows})
+            rows = self.connection.execute(listed.where(contracts.c.id.in_(ids)))
+            held = {n: (decode_contract(body), _decode_terms(terms)) for n, body, terms in rows}
+            self.connection.execute(
+                update(contracts).where(contracts.c.id == bindparam("key")),
+                [_columns(c) | _of_terms(c, terms) | {"key": n} for n, (c, terms) in held.items()],
+            )
+            self._index({n: contract for n, (contract, _) in held.items()})
 
     def _put_series(self, listed: Sequence[Series], seen: Evidence, anew: bool) -> list[str]:
         """Store the series, and return the events whose markets must be indexed again."""
@@ -206,14 +235,25 @@ class Catalogue(Queries):
             elif contract.event_id and not row.event_id:
                 adopted[row.id] = replace(decode_contract(row.body), event_id=contract.event_id)
         marks = _cited(seen) | {"is_imported": imported}
-        self._insert(contracts, [_columns(contract) | marks for contract in new.values()])
+        rows = {
+            each.market_id: _columns(each) | _of_terms(each, terms[each.market_id]) | marks
+            for each in (*new.values(), *known.values())
+        }
+        self._insert(contracts, [rows[market_id] for market_id in new])
         added = {row.id: new[row.market_id] for row in self._rows(contracts.c.market_id, new)}
         kept = {row.id: imported or row.is_imported for row in held.values()}
         self._upsert(
             contracts,
-            [_columns(c) | marks | {"id": n, "is_imported": kept[n]} for n, c in known.items()],
+            [rows[c.market_id] | {"id": n, "is_imported": kept[n]} for n, c in known.items()],
         )
         written = added | known
+        read = {row.id: (row.wording, row.status) for row in held.values()}
+        reworded = {
+            n: each
+            for n, each in written.items()
+            if read.get(n) != (rows[each.market_id]["wording"], each.status)
+        }
+        Matches(self.connection).queue(reworded | adopted)
         bodies = [{"id": n, "body": as_json(terms[c.market_id])} for n, c in written.items()]
         self._upsert(contract_terms, bodies)
         MentionMarkets(self.connection).put((c, terms[c.market_id]) for c in written.values())
@@ -250,11 +290,15 @@ class Catalogue(Queries):
         events = {row.event_id: decode_event(row.body) for row in rows}
         keys = {event.series for event in events.values() if adapter_of(event.venue).series_client}
         series = {row.key: decode_series(row.body) for row in self._rows(venue_series.c.key, keys)}
-        entries = []
+        by_event: defaultdict[str | None, list[tuple[int, Contract]]] = defaultdict(list)
         for key, contract in by_id.items():
-            event = events.get(contract.event_id)
-            entries.append(entry_of(key, contract, event, series.get(event and event.series)))
-        ContractSearch(self.connection).put(entries)
+            by_event[contract.event_id].append((key, contract))
+        ContractSearch(self.connection).put(
+            entry
+            for event_id, its in by_event.items()
+            for event in [events.get(event_id)]
+            for entry in entries_of(its, event, series.get(event and event.series))
+        )
 
     def _count(self, event_ids: Iterable[str | None]) -> None:
         held = contracts.c
@@ -289,7 +333,15 @@ def _cited(seen: Evidence) -> dict[str, Any]:
 
 def _columns(contract: Contract) -> dict[str, Any]:
     names = ("market_id", "venue", "event_id", "slug", "status", "closes_at", "volume", "is_combo")
-    return {name: getattr(contract, name) for name in names} | {"body": as_json(contract)}
+    change = contract.change_24h
+    return {name: getattr(contract, name) for name in (*names, "ends_at", "volume_24h")} | {
+        "move_24h": change and abs(change),
+        "body": as_json(contract),
+    }
+
+
+def _of_terms(contract: Contract, terms: Terms) -> dict[str, Any]:
+    return {"opens_at": terms.opens_at, "wording": wording_checksum(contract, terms)}
 
 
 def _event_columns(event: VenueEvent) -> dict[str, Any]:

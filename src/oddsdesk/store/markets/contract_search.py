@@ -1,80 +1,50 @@
-"""The full-text index of contracts: what goes into it, and the order in which matches come out.
+"""Keeps and queries the full-text index of contracts."""
 
-A row's position in the index is its contract's rank by activity, followed by the contract's id.
-Matches therefore come out busiest first, and a common word costs no more than a rare one: nothing
-has to score every match to find the best ten.
-"""
-
-import math
 import zlib
 from collections.abc import Collection, Iterable, Sequence
-from itertools import islice
+from itertools import islice, starmap
+from typing import Any
 
-from sqlalchemy import ColumnElement, column, delete, select, text
+from sqlalchemy import ColumnElement, Row, column, delete, func, select, text
 
-from oddsdesk.model.amounts import ONE
-from oddsdesk.model.contracts import VENUES, Contract, ContractFilters, Series, Sort, VenueEvent
-from oddsdesk.model.names import fold
-from oddsdesk.model.words import FILLER, SearchWords, is_correctable, spelled
+from oddsdesk.model.contracts import VENUES, ContractFilters, Sort
+from oddsdesk.model.words import Indexed, SearchWords, is_correctable
 from oddsdesk.store.core.grants import GrantedQueries
-from oddsdesk.store.core.rows import END_OF_TIME, in_chunks
+from oddsdesk.store.core.rows import in_chunks
+from oddsdesk.store.markets.index_entries import ID_MASK, facet, indexed
 from oddsdesk.store.markets.tables import contracts, search_entries, search_words
 from oddsdesk.store.markets.text_index import IndexEntry, Match, index_of
 
-_ID_BITS = 32
-_ID_MASK = (1 << _ID_BITS) - 1
-_RANKS_A_DOUBLING = 4
-_LAST_RANK = 255
-_WEIGHT_OF_TODAY = 10
-# A match in the title counts as 2^8 times the volume, and the words in a row as 2^4 times more.
-_IN_TITLE, _IN_A_ROW = 8 * _RANKS_A_DOUBLING, 12 * _RANKS_A_DOUBLING
 _COMPLETIONS = 8
-
-_CLOSING = (
-    f" AND (SELECT closes_at FROM contracts WHERE id = contract_search.rowid & {_ID_MASK})"
-    " BETWEEN :after AND :before"
-)
-
-
-def entry_of(
-    row_id: int, contract: Contract, event: VenueEvent | None, series: Series | None
-) -> IndexEntry:
-    """Filler is kept out of the title, so that the words of a query stand in a row there."""
-    outcomes = [name for name in contract.outcomes if name not in ("Yes", "No")]
-    heading = [contract.title, contract.label, *outcomes, event.title if event else None]
-    words = spelled(" ".join(dict.fromkeys(filter(None, heading)))).split()
-    groups = [each for each in (event, series) if each]
-    topics = dict.fromkeys(name for each in groups for name in (each.category, *each.tags) if name)
-    around = [
-        contract.slug or contract.key,
-        event.subtitle if event else None,
-        series.title if series else None,
-    ]
-    facets = [
-        _facet("venue", contract.venue),
-        _facet("status", contract.status),
-        _facet("event", contract.event_id or ""),
-        *(_facet("topic", name) for name in topics),
-        _facet("kind", "combo" if contract.is_combo else "single"),
-    ]
-    traded = ((contract.volume or 0) + _WEIGHT_OF_TODAY * (contract.volume_24h or 0)) / ONE
-    rank = _LAST_RANK - int(_RANKS_A_DOUBLING * math.log2(1 + traded))
-    return IndexEntry(
-        rank << _ID_BITS | row_id,
-        " ".join(word for word in words if word not in FILLER),
-        " ".join([spelled(" ".join(filter(None, [*around, *topics]))), *sorted(FILLER & {*words})]),
-        " ".join(facets),
-    )
+_TEXTS = "rowid, title, around, facets"
+_EVERYTHING = ContractFilters(combos=True)
+_LAST_ID = select(func.max(contracts.c.id))
+_BOUNDS = {
+    "closes_after": "closes_at >=",
+    "closes_before": "closes_at <=",
+    "ends_after": "ends_at >=",
+    "ends_before": "ends_at <=",
+    "min_volume": "volume >=",
+}
+"""The filters that the index cannot answer, each with its condition on the contract's row."""
+_ORDERS: dict[Sort, Sequence[ColumnElement[Any]]] = {
+    "volume": [contracts.c.volume.desc().nulls_last()],
+    "closes_at": [contracts.c.closes_at.asc().nulls_last()],
+    "volume_24h": [contracts.c.volume_24h.desc().nulls_last()],
+    "change_24h": [contracts.c.move_24h.desc().nulls_last()],
+    "newest": [contracts.c.opens_at.desc().nulls_last(), contracts.c.volume.desc().nulls_last()],
+    "ends_at": [contracts.c.ends_at.asc().nulls_last(), contracts.c.volume.desc().nulls_last()],
+}
 
 
 class ContractSearch(GrantedQueries):
     def put(self, entries: Iterable[IndexEntry]) -> None:
-        by_id = {entry.position & _ID_MASK: entry for entry in entries}
+        by_id = {entry.position & ID_MASK: entry for entry in entries}
         held = self._held(by_id)
         changed = sorted(e for key, e in by_id.items() if held.get(key, (0, -1))[1] != _digest(e))
         if not changed:
             return
-        ids = [entry.position & _ID_MASK for entry in changed]
+        ids = [entry.position & ID_MASK for entry in changed]
         self._delete([held[key][0] for key in ids if key in held])
         # FTS5 writes a new segment whenever positions go down, so they are sorted.
         index_of(self.connection).insert(self.connection, changed)
@@ -90,10 +60,31 @@ class ContractSearch(GrantedQueries):
         self._delete([position for position, _ in self._held(ids).values()])
         self.connection.execute(delete(search_entries).where(search_entries.c.id.in_(ids)))
 
-    def knows(self, word: str) -> bool:
-        filters = self._is_granted(ContractFilters(combos=True))
-        match = filters and Match(SearchWords(((word,),)), _facets(filters))
-        return bool(match and self._matches(match, ContractFilters(), END_OF_TIME, 1))
+    def size(self) -> int:
+        """Return about how many contracts are held, without counting them."""
+        return self.connection.scalar(_LAST_ID) or 0
+
+    def has(self, wanted: SearchWords, filters: ContractFilters = _EVERYTHING) -> bool:
+        return bool(self.ids(wanted, filters, 1))
+
+    def count(self, wanted: SearchWords, filters: ContractFilters, most: int) -> int:
+        """Count the matches, but no further than `most`."""
+        rows = self._matches("rowid", wanted, filters, most, "SELECT count(*) FROM ({}) AS found")
+        return rows[0][0] if rows else 0
+
+    def ids(self, wanted: SearchWords, filters: ContractFilters, count: int) -> list[int]:
+        """Return the ids of the busiest matches."""
+        return [row[0] & ID_MASK for row in self._matches("rowid", wanted, filters, count)]
+
+    def rows(self, wanted: SearchWords, filters: ContractFilters, count: int) -> list[Indexed]:
+        """Return what the index holds of the busiest matches."""
+        found = self._matches(_TEXTS, wanted, filters, count)
+        return list(starmap(indexed, found))
+
+    def rows_of(self, ids: Collection[int]) -> list[Indexed]:
+        listed = ", ".join(str(position) for position, _ in self._held(ids).values())
+        found = f"SELECT {_TEXTS} FROM contract_search WHERE rowid IN ({listed})"
+        return list(starmap(indexed, self.connection.execute(text(found)))) if listed else []
 
     def spelled_so(self, words: Collection[str]) -> list[str]:
         word = search_words.c.word
@@ -108,83 +99,59 @@ class ContractSearch(GrantedQueries):
         with self.connection.scalars(found) as words:
             return list(islice(self._known(words), _COMPLETIONS))
 
-    def find(
+    def in_order(
         self, wanted: SearchWords, filters: ContractFilters, sort: Sort, count: int
-    ) -> list[int]:
-        """Return the ids of the first `count` contracts."""
-        if (narrowed := self._is_granted(filters)) is None:
+    ) -> list[tuple[int, str | None]]:
+        """Return the ids of the first `count` matches by a column, each with its event's."""
+        if (granted := self._granted(filters)) is None:
             return []
-        filters = narrowed
-        if sort != "relevance" or filters.market_id:
-            return self._sorted(wanted, filters, sort, count)
-        facets = _facets(filters)
-        found = self._matches(_anywhere(wanted, filters), filters, END_OF_TIME, count)
-        scores = {position: position for position in found}
-        closer = [(_IN_TITLE, wanted)] if wanted.spellings and found else []
-        if closer and len(wanted.spellings) > 1:
-            in_a_row = " ".join(each[0] for each in wanted.spellings)
-            closer.append((_IN_A_ROW, SearchWords(((in_a_row,),))))
-        for bonus, part in closer:
-            # A match that is further down than this cannot make the list even with its bonus.
-            lead = bonus << _ID_BITS
-            below = sorted(scores.values())[:count][-1] + lead + 1
-            match = Match(part, facets, title_only=True)
-            scores |= {at: at - lead for at in self._matches(match, filters, below, count)}
-        return [at & _ID_MASK for at in sorted(scores, key=scores.__getitem__)[:count]]
+        held, filters = contracts.c, granted
+        conditions: list[Any]
+        if wanted.spellings or filters.category or filters.event_id or filters.within_events:
+            index = index_of(self.connection)
+            matches = text(
+                f"SELECT rowid & {ID_MASK} AS id FROM contract_search WHERE {index.condition}"
+            ).bindparams(query=index.query(_match(wanted, filters)))
+            conditions = [held.id.in_(matches.columns(column("id")))]
+        else:
+            conditions = [held.venue.in_(filters.within_venues)] if filters.within_venues else []
+            conditions += [held.status == filters.status] if filters.status else []
+            conditions += [] if filters.combos else [~held.is_combo]
+        conditions += [held.market_id == filters.market_id] if filters.market_id else []
+        conditions += map(text, _bounds(filters))
+        found = select(held.id, held.event_id).where(*conditions)
+        ordered = found.order_by(*_ORDERS.get(sort, ()), held.id).limit(count)
+        return list(self.connection.execute(ordered).tuples())
 
-    def _is_granted(self, filters: ContractFilters) -> ContractFilters | None:
+    def _granted(self, filters: ContractFilters) -> ContractFilters | None:
         """Narrow the filters to the granted venues, or return None if they could match none."""
         seen = tuple(v for v in VENUES if filters.venue in (None, v) and self.grants.has_venue(v))
         return filters._replace(within_venues=() if seen == VENUES else seen) if seen else None
 
     def _known(self, words: Iterable[str]) -> Iterable[str]:
         """Drop the words of hidden venues, which a correction must not give away."""
-        return words if self.grants.venues is None else filter(self.knows, words)
+        if self.grants.venues is None:
+            return words
+        return (word for word in words if self.has(SearchWords(((word,),))))
 
-    def _matches(self, match: Match, filters: ContractFilters, below: int, count: int) -> list[int]:
-        index, after, before = (
-            index_of(self.connection),
-            filters.closes_after,
-            filters.closes_before,
-        )
-        closing = "" if after is None and before is None else _CLOSING
-        statement = text(
-            f"SELECT rowid FROM contract_search WHERE {index.condition} AND rowid < :below"
-            f"{closing} ORDER BY rowid LIMIT :count"
-        )
-        values = {
-            "query": index.query(match),
-            "below": below,
-            "after": -END_OF_TIME if after is None else after,
-            "before": END_OF_TIME if before is None else before,
-            "count": count,
-        }
-        return list(self.connection.scalars(statement, values))
-
-    def _sorted(
-        self, wanted: SearchWords, filters: ContractFilters, sort: Sort, count: int
-    ) -> list[int]:
-        held = contracts.c
-        conditions: list[ColumnElement[bool]]
-        if wanted.spellings or filters.category or filters.event_id or filters.within_events:
-            index = index_of(self.connection)
-            matches = text(
-                f"SELECT rowid & {_ID_MASK} AS id FROM contract_search WHERE {index.condition}"
-            ).bindparams(query=index.query(_anywhere(wanted, filters)))
-            conditions = [held.id.in_(matches.columns(column("id")))]
-        else:
-            conditions = [held.venue.in_(filters.within_venues)] if filters.within_venues else []
-            conditions += [held.status == filters.status] if filters.status else []
-            conditions += [] if filters.combos else [~held.is_combo]
-        if filters.market_id:
-            conditions.append(held.market_id == filters.market_id)
-        if filters.closes_after is not None:
-            conditions.append(held.closes_at >= filters.closes_after)
-        if filters.closes_before is not None:
-            conditions.append(held.closes_at <= filters.closes_before)
-        key = held.volume.desc() if sort == "volume" else held.closes_at.asc()
-        found = select(held.id).where(*conditions).order_by(key.nulls_last(), held.id).limit(count)
-        return list(self.connection.scalars(found))
+    def _matches(
+        self,
+        columns: str,
+        wanted: SearchWords,
+        filters: ContractFilters,
+        count: int,
+        around: str = "{}",
+    ) -> Sequence[Row[*tuple[Any, ...]]]:
+        if (granted := self._granted(filters)) is None:
+            return []
+        index = index_of(self.connection)
+        conditions = index.condition
+        if bounds := " AND ".join(_bounds(filters)):
+            its_row = f"id = contract_search.rowid & {ID_MASK}"
+            conditions += f" AND EXISTS (SELECT 1 FROM contracts WHERE {its_row} AND {bounds})"
+        found = f"SELECT {columns} FROM contract_search WHERE {conditions} ORDER BY rowid LIMIT :n"
+        values = {"query": index.query(_match(wanted, granted)), "n": count}
+        return index.run(self.connection, around.format(found), values)
 
     def _held(self, ids: Collection[int]) -> dict[int, tuple[int, int]]:
         found = (select(search_entries).where(search_entries.c.id.in_(c)) for c in in_chunks(ids))
@@ -203,24 +170,20 @@ def _digest(entry: IndexEntry) -> int:
     return zlib.crc32(repr(entry).encode())
 
 
-def _facet(name: str, value: str) -> str:
-    """Return a token that no title has. The digit at its end keeps the stemmer off it."""
-    return f"{name}0{fold(value).replace(' ', '')}0"
+def _bounds(filters: ContractFilters) -> list[str]:
+    stated = ((condition, getattr(filters, name)) for name, condition in _BOUNDS.items())
+    return [f"{condition} {bound:d}" for condition, bound in stated if bound is not None]
 
 
-def _facets(filters: ContractFilters) -> list[list[str]]:
-    stated = {
-        "event": filters.event_id,
-        "topic": filters.category,
-        "status": filters.status,
-        "kind": None if filters.combos else "single",
-    }
-    groups = [[_facet(name, value)] for name, value in stated.items() if value]
-    events = [_facet("event", event_id) for event_id in filters.within_events]
-    venues = [_facet("venue", venue) for venue in filters.within_venues]
-    return list(filter(None, [events, *groups, venues]))
-
-
-def _anywhere(wanted: SearchWords, filters: ContractFilters) -> Match:
-    everything = [] if wanted.spellings else [[_facet("kind", "single"), _facet("kind", "combo")]]
-    return Match(wanted, _facets(filters) or everything)
+def _match(wanted: SearchWords, filters: ContractFilters) -> Match:
+    stated = {"event": filters.event_id, "topic": filters.category, "status": filters.status}
+    groups = [
+        [facet("event", event_id) for event_id in filters.within_events],
+        *([facet(name, value)] for name, value in stated.items() if value),
+        [facet("venue", venue) for venue in filters.within_venues],
+    ]
+    groups = list(filter(None, groups))
+    if not (groups or wanted.spellings):
+        groups = [[facet("kind", "single"), facet("kind", "combo")]]
+    combos = () if filters.combos else (facet("kind", "combo"),)
+    return Match(wanted, groups, (*combos, *wanted.except_groups))

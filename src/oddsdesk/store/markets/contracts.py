@@ -24,7 +24,7 @@ from oddsdesk.model.time import DAY, Instant
 from oddsdesk.model.venues import VENUES
 from oddsdesk.store.core.given import given, given_table, is_given
 from oddsdesk.store.core.grants import GrantedQueries, SqlConditions, of_granted_venues
-from oddsdesk.store.core.rows import in_chunks
+from oddsdesk.store.core.rows import has_each, in_chunks
 from oddsdesk.store.markets.tables import contract_terms, contracts, venue_events, venue_series
 from oddsdesk.venues.registry import adapter_of
 
@@ -55,10 +55,14 @@ class Contracts(GrantedQueries):
         return dict(self.connection.execute(counted).all())
 
     def by_ids(self, ids: Sequence[int]) -> Iterator[Listed]:
-        found = _by_ids(self.grants)
         for chunk in in_chunks(ids):
-            rows = {row[0]: row for row in self.connection.execute(found, {"ids": chunk}).all()}
-            yield from (_listed(rows[key]) for key in chunk if key in rows)
+            yield from self.with_ids(chunk).values()
+
+    def with_ids(self, ids: Sequence[int]) -> dict[int, Listed]:
+        """Return a few hundred contracts at most, in the order of these ids."""
+        found = self.connection.execute(_by_ids(self.grants), {"ids": ids})
+        rows = {row[0]: row for row in found.all()}
+        return {key: _listed(rows[key]) for key in ids if key in rows}
 
     def named(self, named: MarketReference) -> Listed | None:
         """Find a contract by its ticker, condition or slug, or by an outcome's asset id."""
@@ -156,7 +160,7 @@ class Contracts(GrantedQueries):
         self,
         now: Instant,
         *,
-        words: Sequence[str],
+        words: Sequence[Sequence[str]],
         sport: str | None,
         feed: str | None,
         statuses: Collection[EventStatus],
@@ -166,7 +170,7 @@ class Contracts(GrantedQueries):
     ) -> list[ListedEvent]:
         """Live and upcoming events by start (else by close), then the others from the latest."""
         held = venue_events.c
-        conditions = [held.search_text.contains(word, autoescape=True) for word in words]
+        conditions = has_each(held.search_text, words)
         conditions += [held.market_count > 0]
         conditions += [_status(now).in_(list(statuses))] if statuses else []
         conditions += [held.sport == sport] if sport else []

@@ -55,9 +55,16 @@ contracts = Table(
     Column("is_combo", Boolean, nullable=False),
     Column("is_imported", Boolean, nullable=False),
     *_as_last_seen(),
+    Column("ends_at", BigInteger),
+    Column("opens_at", BigInteger),
+    Column("volume_24h", BigInteger),
+    Column("move_24h", BigInteger),
+    Column("wording", BigInteger),
     Index("ix_contracts_closing", "status", "closes_at"),
+    Index("ix_contracts_ending", "status", "ends_at"),
     Index("ix_contracts_volume", "status", "volume"),
 )
+"""`move_24h` is the size of the day's change. `wording` is a checksum of what matching reads."""
 
 contract_terms = Table(
     "contract_terms",
@@ -79,6 +86,32 @@ search_words = Table(
     "search_words", metadata, Column("word", Text, primary_key=True), sqlite_with_rowid=False
 )
 """Words as they are spelled, for correcting typos. The index holds only their stems."""
+
+match_queue = Table(
+    "match_queue",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("volume", BigInteger, nullable=False, index=True),
+)
+"""The contracts that are new or reworded, and so have yet to be matched."""
+
+match_pairs = Table(
+    "match_pairs",
+    metadata,
+    Column("one", Text, primary_key=True),
+    Column("other", Text, primary_key=True, index=True),
+    Column("is_inverse", Boolean, nullable=False),
+    Column("is_likely", Boolean, nullable=False),
+)
+"""Each row is two markets that ask one question, with their ids in order."""
+
+event_structures = Table(
+    "event_structures",
+    metadata,
+    Column("event_id", Text, primary_key=True),
+    Column("body", Text, nullable=False),
+)
+"""How an event's markets depend on each other, for each event where they do."""
 
 catalogue_queue = Table(
     "catalogue_queue",

@@ -2,12 +2,11 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import closing
-from itertools import combinations
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection, Row, text
 
 from oddsdesk.model.words import SearchWords
 
@@ -31,7 +30,11 @@ class Match(NamedTuple):
     wanted: SearchWords
     facets: Sequence[Sequence[str]]
     """Groups of filter tokens. A match needs one token from each group."""
-    title_only: bool = False
+    without: Sequence[str]
+    """Filter tokens that a match must not have."""
+
+
+Rows = Sequence[Row[*tuple[Any, ...]]]
 
 
 class TextIndex(Protocol):
@@ -39,6 +42,8 @@ class TextIndex(Protocol):
     """SQL that holds for the rows that match `:query`."""
 
     def query(self, match: Match) -> str: ...
+
+    def run(self, connection: Connection, sql: str, values: Mapping[str, object]) -> Rows: ...
 
     def insert(self, connection: Connection, entries: Sequence[IndexEntry]) -> None: ...
 
@@ -52,10 +57,14 @@ class _Fts5:
 
     def query(self, match: Match) -> str:
         """Build an FTS5 query with everything quoted, so that `AND` or `NEAR` is a plain word."""
-        columns = "title" if match.title_only else "{title around}"
+        columns = "title" if match.wanted.is_in_title else "{title around}"
         words = _words(match.wanted, '"{}"'.format, " AND ", " OR ")
         facets = (_any_of(group, '"{}"'.format, " OR ") for group in match.facets)
-        return " AND ".join([*([f"{columns}: ({words})"] if words else []), *facets])
+        needed = " AND ".join([*([f"{columns}: ({words})"] if words else []), *facets])
+        return " NOT ".join([f"({needed})", *map('"{}"'.format, match.without)])
+
+    def run(self, connection: Connection, sql: str, values: Mapping[str, object]) -> Rows:
+        return connection.exec_driver_sql(sql, values).all()
 
     def insert(self, connection: Connection, entries: Sequence[IndexEntry]) -> None:
         connection.exec_driver_sql(
@@ -70,16 +79,20 @@ class _TsVectors:
     condition = "words @@ CAST(:query AS tsquery)"
 
     def query(self, match: Match) -> str:
-        groups = (*match.wanted.spellings, *match.facets)
+        groups = (*match.wanted.spellings, *match.facets, match.without)
         lexemes = _lexemes({word for group in groups for each in group for word in each.split()})
-        weights = "A" if match.title_only else "AB"
+        weights = "A" if match.wanted.is_in_title else "AB"
 
         def phrase(spelling: str) -> str:
             return f"({' <-> '.join(f'{lexemes[word]}:{weights}' for word in spelling.split())})"
 
         words = _words(match.wanted, phrase, " & ", " | ")
         facets = (_any_of(group, lexemes.__getitem__, " | ") for group in match.facets)
-        return " & ".join([*([f"({words})"] if words else []), *facets])
+        unwanted = (f"!{lexemes[token]}" for token in match.without)
+        return " & ".join([*([f"({words})"] if words else []), *facets, *unwanted])
+
+    def run(self, connection: Connection, sql: str, values: Mapping[str, object]) -> Rows:
+        return connection.execute(text(sql), values).all()
 
     def insert(self, connection: Connection, entries: Sequence[IndexEntry]) -> None:
         weighted = [
@@ -95,12 +108,16 @@ class _TsVectors:
             " ".join(f"{lexemes[word]}:{at}{weight}" for at, (word, weight) in enumerate(words, 1))
             for words in weighted
         ]
+        columns = map(list, zip(*entries, strict=True))
+        texts = dict(zip(("ids", "titles", "arounds", "facets"), columns, strict=True))
         connection.execute(
             text(
-                "INSERT INTO contract_search SELECT rowid, CAST(words AS tsvector) FROM "
-                "unnest(CAST(:ids AS bigint[]), CAST(:vectors AS text[])) AS new (rowid, words)"
+                "INSERT INTO contract_search SELECT rowid, CAST(words AS tsvector), title, around, "
+                "facets FROM unnest(CAST(:ids AS bigint[]), CAST(:vectors AS text[]), "
+                "CAST(:titles AS text[]), CAST(:arounds AS text[]), CAST(:facets AS text[])) "
+                "AS new (rowid, words, title, around, facets)"
             ),
-            {"ids": [entry.position for entry in entries], "vectors": vectors},
+            texts | {"vectors": vectors},
         )
 
 
@@ -109,9 +126,7 @@ def _any_of(choices: Iterable[str], written: Callable[[str], str], either: str) 
 
 
 def _words(wanted: SearchWords, written: Callable[[str], str], both: str, either: str) -> str:
-    choices = [_any_of(each, written, either) for each in wanted.spellings]
-    subsets = combinations(choices, len(choices) - wanted.may_lack) if choices else ()
-    return either.join(f"({both.join(subset)})" for subset in subsets)
+    return both.join(_any_of(each, written, either) for each in wanted.spellings)
 
 
 def _lexemes(words: Collection[str]) -> dict[str, str]:

@@ -25,7 +25,7 @@ from oddsdesk.model.records import SportTotals
 from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant
 from oddsdesk.store.core.given import given, given_table, is_given
 from oddsdesk.store.core.grants import GrantedQueries
-from oddsdesk.store.core.rows import in_chunks
+from oddsdesk.store.core.rows import has_each, in_chunks
 from oddsdesk.store.core.tables import captures
 from oddsdesk.store.odds.grants import seen_events
 from oddsdesk.store.odds.tables import events, listings
@@ -108,7 +108,7 @@ class Events(GrantedQueries):
         self,
         now: Instant,
         *,
-        words: Sequence[str] = (),
+        words: Sequence[Sequence[str]] = (),
         sport: str | None = None,
         feed: str | None = None,
         statuses: Collection[EventStatus] = (),
@@ -120,7 +120,7 @@ class Events(GrantedQueries):
     ) -> list[Event]:
         """Return live and upcoming events by start, then the others, latest first."""
         text = events.c.search_text + " " + events.c.sport
-        conditions = [text.contains(word, autoescape=True) for word in words]
+        conditions = has_each(text, words)
         conditions += seen_events(self.grants)
         if sport:
             conditions.append(events.c.sport == sport)

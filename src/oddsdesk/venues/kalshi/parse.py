@@ -207,6 +207,8 @@ def _market(rows: RowReader, market: wire.Market) -> None:
         quoted(price) if status == "open" else None
         for price in (market.yes_bid_dollars, market.yes_ask_dollars)
     )
+    last, earlier = map(optional_price, (market.last_price_dollars, market.previous_price_dollars))
+    is_to_come = status not in ("closed", "settled")
     contract = Contract(
         market_id=reference(market.ticker).market_id,
         venue=KALSHI,
@@ -219,12 +221,14 @@ def _market(rows: RowReader, market: wire.Market) -> None:
         ask=ask,
         bid_size=bid and optional_micros(market.yes_bid_size_fp),
         ask_size=ask and optional_micros(market.yes_ask_size_fp),
-        last_price=optional_price(market.last_price_dollars) or None,
+        last_price=last or None,
         payout=_payout(market) if status == "settled" else None,
         volume=optional_micros(market.volume_fp),
         volume_24h=optional_micros(market.volume_24h_fp),
         open_interest=optional_micros(market.open_interest_fp),
         is_combo=bool(market.mve_collection_ticker) or market.ticker.startswith("KXMVE"),
+        expected_at=time_of(market.expected_expiration_time) if is_to_come else None,
+        change_24h=last - earlier if last and earlier else None,
     )
     rows.facts.contracts.append((contract, _terms(market)))
     if not rows.facts.events or rows.facts.events[-1].event_id != contract.event_id:

@@ -15,6 +15,7 @@ CHECKS = VenueChecks(
         "Event.startTime",
         "Market.gameStartTime",
         "Market.line",
+        "Market.oneDayPriceChange",
         "Market.positionIds",
         "Market.resolutionStatus",
         "Market.sportsMarketType",

@@ -12,6 +12,7 @@ from oddsdesk.model.amounts import (
     ONE,
     Micros,
     micros,
+    optional_change,
     optional_micros,
     optional_price,
     price_micros,
@@ -47,6 +48,7 @@ from oddsdesk.venues.requests import (
     RowReader,
     decode,
     first_row,
+    game_end,
     rows_in,
     subject_of,
     time_of,
@@ -177,6 +179,8 @@ def _market(rows: RowReader, market: wire.Market, event_id: str | None) -> None:
         payout=payout,
         volume=optional_micros(market.volume_num),
         volume_24h=optional_micros(market.volume24hr),
+        expected_at=game_end(market.game_start_time) if market.sports_market_type else None,
+        change_24h=optional_change(market.one_day_price_change),
     )
     tick = optional_price(market.order_price_min_tick_size)
     strike = {"type": market.sports_market_type, "line": market.line}

@@ -65,6 +65,7 @@ class Market(Struct, rename="camel", gc=False):
     spread: Raw = Raw()
     """It is kept only to tell a market with no bid from a lost `bestBid`."""
     last_trade_price: Decimal | None = None
+    one_day_price_change: Decimal | None = None
     volume_num: Decimal | None = None
     volume24hr: Decimal | None = None
     order_price_min_tick_size: Decimal | None = None

@@ -42,6 +42,7 @@ from oddsdesk.venues.requests import (
     decode,
     factor,
     first_row,
+    game_end,
     rows_in,
     subject_of,
     time_of,
@@ -135,6 +136,7 @@ def _market(rows: RowReader, market: wire.Market, event_id: str | None) -> None:
     if game_types().get(market.sports_market_type or "") == SPREADS and long.team and short.team:
         # The venue's own wording may be about the short side, although the prices are not.
         title, label = f"Spread: {' vs '.join(outcomes)}", outcomes[0]
+    is_on_a_game = market.sports_market_type in game_types()
     contract = Contract(
         market_id=_market_id(market.slug),
         venue=POLYMARKET_US,
@@ -150,6 +152,7 @@ def _market(rows: RowReader, market: wire.Market, event_id: str | None) -> None:
         payout=payout,
         volume=optional_micros(market.volume),
         volume_24h=optional_micros(market.volume24hr),
+        expected_at=game_end(market.game_start_time) if is_on_a_game else None,
     )
     tick, rate = optional_price(market.order_price_min_tick_size), factor(market.fee_coefficient)
     strike = {

@@ -16,9 +16,11 @@ from oddsdesk.model.games import ManualOverride, Verdict
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.speech import TRANSCRIPT
 from oddsdesk.model.time import Instant, rfc3339
-from oddsdesk.services.board.pairs import CONTRACTS, Comparer
 from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.games import EVENTS, Linker
+from oddsdesk.services.matches.comparer import CONTRACTS, Comparer
+from oddsdesk.services.matches.event_links import link_outcomes
+from oddsdesk.services.matches.matcher import Matcher
 from oddsdesk.services.mentions.links import link_transcript
 from oddsdesk.venues.registry import references_in
 
@@ -57,6 +59,10 @@ def override(context: Context, one: str, other: str, wish: Wish) -> OverrideResu
         return result
     with context.store.write() as db:
         first, second = sorted(_find(db, typed.strip(), now) for typed in (one, other))
+        if _are_events_of_questions(db, first, second, now):
+            ruled = None if wish == "forget" else "same" if wish == "link" else wish
+            notes = link_outcomes(db, first.id, second.id, ruled, now)
+            return _override_result(CONTRACTS, first, second, ruled, now, notes)
         if (target_of := OVERRIDE_TARGETS.get((first.kind, second.kind))) is None:
             raise Refusal(
                 "invalid_argument", f"No {first.kind} can be linked to any {second.kind}."
@@ -155,6 +161,12 @@ def _listed(db: Transaction, typed: str) -> Listed | None:
     return next(filter(None, found), None)
 
 
+def _are_events_of_questions(db: Transaction, one: Named, other: Named, now: Instant) -> bool:
+    """Whether these are two venues' events of which neither is a game."""
+    held, linker = db.contracts.events_of([one.id, other.id], now), Linker(db, now)
+    return len(held) == 2 and not any(map(linker.fixture, held))
+
+
 def _two_events(db: Transaction, one: Named, other: Named, now: Instant) -> OverrideTarget:
     linker = Linker(db, now)
     ours, theirs = linker.fixture(one.id), linker.fixture(other.id)
@@ -191,7 +203,8 @@ def _two_contracts(db: Transaction, one: Named, other: Named, now: Instant) -> O
         ours, theirs = _listed(db, one.id), _listed(db, other.id)
         if ours is None or theirs is None:
             return None
-        found = Comparer(db, ours, now).unaided(theirs, db.contracts.terms(other.id))
+        matcher = Matcher(Linker(db, now))
+        found = Comparer(matcher, ours).unaided(matcher.question(theirs))
         is_plain = ours.contract.outcomes == theirs.contract.outcomes == YES_NO
         is_in_doubt = any(why.startswith("polarity") for why in found.reasons)
         if found.objections and (found.is_inverse or is_in_doubt or not is_plain):

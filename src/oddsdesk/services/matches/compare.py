@@ -1,26 +1,25 @@
 """`compare_venues` finds the same question at the other venues, and what each side costs."""
 
-from typing import TYPE_CHECKING
+from typing import NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
 from oddsdesk.matching.clauses import opening_of, quoted
-from oddsdesk.matching.findings import Findings, Relation
+from oddsdesk.matching.deciding import deciding_sentences
+from oddsdesk.matching.findings import Match, Relation
+from oddsdesk.matching.questions import Question
 from oddsdesk.model.amounts import ONE, float_micros
 from oddsdesk.model.contracts import VENUES, ContractStatus, Listed, Terms, Venue
 from oddsdesk.model.games import best_prices_of
 from oddsdesk.model.quotes import Evidence
-from oddsdesk.model.references import MarketReference
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import seconds_since
 from oddsdesk.model.trading import OrderBook
 from oddsdesk.model.venues import profile_of
 from oddsdesk.pricing.depth import Extent
 from oddsdesk.services.answers import Answer, Item, Paged, Pager
-from oddsdesk.services.board.candidates import candidates, search_words
 from oddsdesk.services.board.depth import StoredContract, depth_of, with_books, worth_saying
-from oddsdesk.services.board.pairs import Comparer
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
 from oddsdesk.services.jobs import wait_for
@@ -30,15 +29,16 @@ from oddsdesk.services.markets.events import sync_if_due
 from oddsdesk.services.markets.finding import MarketId, find_market
 from oddsdesk.services.markets.own_search import OWN_SEARCH_SECONDS, start_own_searches
 from oddsdesk.services.markets.session import VenueSession, expected_venues, why_not_called
+from oddsdesk.services.matches.candidates import own_search_words
+from oddsdesk.services.matches.comparer import Comparer
+from oddsdesk.services.matches.matcher import Judged, Matcher
 from oddsdesk.services.odds.refresh import refresh_books
 from oddsdesk.venues.registry import url_of
 
-if TYPE_CHECKING:
-    from oddsdesk.store.home import Transaction
-
-_ORDER: tuple[Relation, ...] = ("same", "inverse", "unsure", "related", "different")
-_MATCHES = ("same", "inverse")
-_NEAR_MISSES_SHOWN = 3
+_NEAR_MISSES_SHOWN = 4
+_MOST_CANDIDATES, _LEAST_COVER, _CHAINS = 10, 0.2, 3
+_WEIGHTS = {"inverse": 0.99, "related": 0.9, "different": 0.8}
+"""A twin comes before an inverse, and a stated conflict sets a near miss back."""
 
 
 class CompareQuery(Paged):
@@ -63,6 +63,11 @@ class AlignedPrices(TypedDict):
     other: PriceWithFee | None
 
 
+class RuleSentences(TypedDict):
+    this: list[str]
+    other: list[str]
+
+
 class Comparison(TypedDict):
     market_id: str
     venue: Venue
@@ -71,11 +76,14 @@ class Comparison(TypedDict):
     url: str | None
     status: ContractStatus
     relation: Relation
+    likely: Match | None
+    """What an `unsure` pair probably is. Read `sentences` before acting on its prices."""
     reasons: list[str]
     differences: list[str]
     rule: str | None
     """The sentence of its rules that states the question."""
     prices: list[AlignedPrices]
+    sentences: NotRequired[RuleSentences]
 
 
 ComparedPrices = tuple[list[PriceWithFee | None], list[Evidence]]
@@ -95,27 +103,25 @@ def compare_venues(context: Context, query: CompareQuery) -> Answer[list[Compari
         _search_partial_catalogues(session, listed, expected)
     pager = Pager(query, context.clock())
     with context.store.read() as db:
-        comparer = Comparer(db, listed, pager.now)
-        others = [named] if named else _others(db, comparer, venues)
-        terms = db.contracts.terms_of([each.contract.market_id for each in others])
-        comparer.read_series(others)
-        compared = [
-            (each, its, comparer.against(each, its))
-            for each in others
-            for its in [terms.get(each.contract.market_id, Terms())]
-        ]
-    compared.sort(key=lambda row: (_ORDER.index(row[2].relation), len(row[2].reasons)))
-    near = sum(found.relation != "different" for _, _, found in compared) + _NEAR_MISSES_SHOWN
-    page = compared[:near][pager.offset : pager.offset + pager.limit + 1]
-    if has_match := any(found.relation in _MATCHES for _, _, found in page):
+        matcher = Matcher(Linker(db, pager.now))
+        comparer = Comparer(matcher, listed)
+        others = matcher.questions([named]) if named else _others(matcher, comparer, venues)
+        compared = sorted(map(comparer.judge, others), key=_rank)
+    shown = compared if named else _without_junk(comparer, compared)
+    page = shown[pager.offset : pager.offset + pager.limit + 1]
+    if has_match := any(each.judgement.match for each in page):
         ours = _prices(session, listed, comparer.question.terms, query.size)
     items = [
-        _item(session, listed, ours if has_match else ([], []), *row, query.size) for row in page
+        _item(session, comparer.question, ours if has_match else ([], []), each, query.size)
+        for each in page
     ]
-    if not named and not any(found.relation in _MATCHES for _, _, found in compared):
+    if not named and all(each.found.objections for each in compared):
         titles = " or ".join(profile_of(venue).title for venue in expected)
         why = f"Nothing that was found at {titles} is surely the same question."
-        session.note("a match", f"{why} One in quite other words may exist: try search_markets.")
+        advice = "One in quite other words may exist: try search_markets."
+        if any(each.judgement.likely for each in compared):
+            advice = "Read the likely one's sentences. `oddsdesk link` confirms it."
+        session.note("a match", f"{why} {advice}")
     meta = {
         "market_id": listed.contract.market_id,
         "title": listed.title,
@@ -138,47 +144,61 @@ def _search_partial_catalogues(session: VenueSession, listed: Listed, venues: li
     with context.store.read() as db:
         states, now = db.venues.syncs(), context.clock()
         partial = [venue for venue in called if not is_complete(states[venue], now)]
-        words = search_words(Comparer(db, listed, now).question) if partial else ""
+        words = own_search_words(Matcher(Linker(db, now)).question(listed)) if partial else ""
     if words:
         searches = start_own_searches(session, words, partial, open_only=is_open)
         wait_for(searches, OWN_SEARCH_SECONDS)
 
 
-def _others(db: "Transaction", comparer: Comparer, venues: list[Venue]) -> list[Listed]:
+def _others(matcher: Matcher, comparer: Comparer, venues: list[Venue]) -> list[Question]:
     """Return the markets with a manual override, and those on the same game or in like words."""
-    by_override = (
-        db.contracts.named(MarketReference(venue, key))
-        for venue, _, key in (market_id.partition(":") for market_id in comparer.overridden)
-        if venue in VENUES
-    )
-    found = list(filter(None, by_override))
+    found = matcher.read(matcher.db.contracts.with_terms(comparer.overridden))
     own = comparer.on_game.get(comparer.question.listed.contract.market_id)
     for venue in venues:
-        found += [
+        on_game = [
             each.listed
             for each in comparer.on_game.values()
             if own and each.listed.contract.venue == venue
             if each.selection.market_type == own.selection.market_type
-        ] or candidates(db, comparer.question, venue)
-    return list({each.contract.market_id: each for each in found}.values())
+        ]
+        found += matcher.questions(on_game) or matcher.of_rows(
+            matcher.candidates.of(
+                comparer.question,
+                venue,
+                most=_MOST_CANDIDATES,
+                least_cover=_LEAST_COVER,
+                chains=_CHAINS,
+            )
+        )
+    return list({each.listed.contract.market_id: each for each in found}.values())
+
+
+def _rank(each: Judged) -> tuple[bool, bool, float]:
+    relation, _, score = each.judgement
+    return not each.judgement.match, bool(each.found.objections), -score * _WEIGHTS.get(relation, 1)
+
+
+def _without_junk(comparer: Comparer, compared: list[Judged]) -> list[Judged]:
+    """Keep the matches, what a person or a game has linked, and the few nearest misses."""
+    linked, misses, kept = {*comparer.overridden, *comparer.on_game}, 0, []
+    for each in compared:
+        is_wanted = each.judgement.match or each.question.listed.contract.market_id in linked
+        misses += not (is_wanted or each.judgement.is_junk)
+        if is_wanted or (not each.judgement.is_junk and misses <= _NEAR_MISSES_SHOWN):
+            kept.append(each)
+    return kept
 
 
 def _item(
-    session: VenueSession,
-    own: Listed,
-    ours: ComparedPrices,
-    listed: Listed,
-    terms: Terms,
-    found: Findings,
-    size: float,
+    session: VenueSession, own: Question, ours: ComparedPrices, judged: Judged, size: float
 ) -> Item[Comparison]:
-    """Return one comparison, with prices side by side only for a match."""
+    """Return one comparison, with prices side by side only for a sure or a likely match."""
+    other, found, judgement = judged
+    listed, terms, outcomes = other.listed, other.terms, own.listed.contract.outcomes
     contract, prices, evidence = listed.contract, [], [listed.evidence]
-    if found.relation in _MATCHES:
+    if judgement.match:
         theirs, seen = _prices(session, listed, terms, size)
-        aligned = zip(
-            own.contract.outcomes, ours[0], theirs[:: -1 if found.is_inverse else 1], strict=True
-        )
+        aligned = zip(outcomes, ours[0], theirs[:: -1 if found.is_inverse else 1], strict=True)
         prices = [AlignedPrices(outcome=name, this=a, other=b) for name, a, b in aligned]
         evidence += ours[1] + seen
     row = Comparison(
@@ -189,11 +209,15 @@ def _item(
         url=url_of(listed),
         status=contract.status,
         relation=found.relation,
+        likely=judgement.likely,
         reasons=found.reasons,
         differences=found.differences,
         rule=None if found.relation == "different" else _rule(terms),
         prices=prices,
     )
+    if judgement.likely:
+        this, that = (deciding_sentences(each, found) for each in (own, other))
+        row["sentences"] = RuleSentences(this=this, other=that)
     return Item(row, evidence)
 
 

@@ -1,0 +1,1 @@
+"""Finds the same question at another venue, for one market or for the whole catalogue."""
