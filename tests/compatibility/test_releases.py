@@ -71,6 +71,15 @@ def test_its_home_gives_the_same_answers(kept, home, clock):
             assert as_far_as(old, answer.get("data", answer)) == old, call["tool"]
 
 
+def test_its_markets_are_matched_and_can_be_screened(kept, home, clock):
+    with Desk(home, clock=clock) as desk:
+        scan = desk.call("find_arbitrage", kind="gap")
+        newest = desk.call("search_markets", sort="ends_at", ends_before="+999d")
+
+    assert scan["meta"]["pairs_searched"] == 1
+    assert newest["data"]
+
+
 def test_its_log_captures_and_tape_are_whole(release):
     checks = {check["check"]: check["status"] for check in run_json("doctor")["data"]}
 

@@ -47,6 +47,8 @@ def market(
         "yes_ask_dollars": ask,
         "yes_bid_size_fp": "0.00" if bid == "0.0000" else "10.00",
         "yes_ask_size_fp": "0.00" if ask == "1.0000" else "10.00",
+        "previous_price_dollars": "0.0000",
+        "expected_expiration_time": None,
         "last_price_dollars": "0.4200",
         "volume_fp": f"{volume:.2f}",
         "volume_24h_fp": "0.00",

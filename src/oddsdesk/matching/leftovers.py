@@ -290,10 +290,12 @@ def _rival_names(side: _Side, other: _Side) -> str | None:
 
 
 def _is_telling(side: _Side) -> bool:
-    """Whether an unexplained word is a name, a figure, or what picks the contract in its event."""
+    """Whether an unexplained word names, counts, narrows, or picks one of an event's markets."""
     pick = side.question.pick
     return bool(side.strange_names) or any(
-        not word.isalpha() or (word in pick and not side.is_a_name(word))
+        not word.isalpha()
+        or word in kind("narrowing")
+        or (word in pick and not side.is_a_name(word))
         for word in side.unexplained
     )
 

@@ -30,6 +30,7 @@ _PERIOD = re.compile(
 _CLOCK = re.compile(
     r"\b(?:(\d\d?)(?::(\d\d)(?::\d\d)?)? ?([ap])\.?m\b\.?|(noon))(?: \(?([ecmp][sd]?t|utc|gmt)\b)?"
 )
+_OCCASION = re.compile(r" (?:\w+ )?(?:meeting|election)")
 _DEADLINES = ("on or before", "by", "through", "until")
 _ANY_LEAP_YEAR = 2000
 
@@ -88,8 +89,8 @@ def _period(match: re.Match[str]) -> Period | None:
     if (stated := _stated(match)) is None:
         return None
     word = match["word"]
-    # What a body does at a meeting is as often asked of the state "after" it.
-    if word in ("after", "since") and not match.string.startswith(" meeting", match.end()):
+    # What a meeting or a vote decides is as often asked of the state "after" it.
+    if word in ("after", "since") and not _OCCASION.match(match.string, match.end()):
         return stated._replace(kind="after")
     # "By 2027" is said of its first day, and "by March" of its last.
     is_before = word in ("before", "prior to") or (word == "by" and stated.is_a_year)

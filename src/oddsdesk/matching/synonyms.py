@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -69,6 +69,7 @@ class Synonyms:
         self._capitals = {spelled(word) for file in files for word in file.capitals}
         self._names: defaultdict[str, list[str]] = defaultdict(list)
         self._usual, self._related = _Phrases(), _Phrases()
+        self._listed = lru_cache(maxsize=16384)(self._look_up)
         for file in files:
             for usual, others in file.same.items():
                 self._add_same(spelled(usual), list(map(spelled, others)))
@@ -85,14 +86,14 @@ class Synonyms:
         while at < len(words):
             word = words[at]
             longest = max(self._usual.longest_from(word), self._related.longest_from(word))
-            phrases = (words[at : at + n] for n in range(longest, 0, -1))
+            phrases = (tuple(words[at : at + n]) for n in range(longest, 0, -1))
             term = next(filter(None, map(self._listed, phrases)), Term(word))
             is_ordinary = term.written in self._capitals and word.upper() not in capitals
             terms.append(Term(word) if is_ordinary else term)
             at += term.written.count(" ") + 1
         return terms
 
-    def _listed(self, words: Sequence[str]) -> Term | None:
+    def _look_up(self, words: Sequence[str]) -> Term | None:
         written, usual, related = " ".join(words), self._usual.get(words), self._related.get(words)
         names = (name for each in usual for name in self._names[each])
         same = _distinct(name for name in names if name != written and name not in self._capitals)

@@ -75,6 +75,8 @@ def _object(ours: list[Period], theirs: list[Period], why: str, found: Findings)
 
 
 def _is_within(part: Period, whole: Period) -> bool:
+    if part.kind == "in" and part.day and whole.kind == "by":  # The day is the deadline itself.
+        return part.last_day == whole.last_day and len({part.year, whole.year} - {None}) < 2
     is_in_the_year = whole.is_a_year and part.year in (None, whole.year)
     return part.kind == "in" and part.month is not None and is_in_the_year
 

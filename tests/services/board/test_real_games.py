@@ -192,6 +192,8 @@ def test_the_model_labelled_pairs_that_are_not_held_out_meet_the_targets(desk, c
     clock.set(pairs.SEEN_AT)
     rows = pairs.pairs(held_out=False)
 
-    found = pairs.score(rows, [row["relation"] for row in pairs.relations(desk, tmp_path, rows)])
+    pairs.hold(desk, tmp_path, rows)
+
+    found = pairs.score(rows, [row["relation"] for row in pairs.compared(desk, rows)])
 
     assert (found.precision >= 0.98, found.recall >= 0.8, found.reversed) == (True, True, 0)

@@ -60,7 +60,7 @@ def test_a_changed_query_is_reported_and_a_number_is_never_corrected(desk, title
     typo, loose = (desk.call("search_markets", query=q) for q in ("coalitoin", "two parties zebra"))
 
     assert typo["meta"]["corrected"] == {"coalitoin": ["coalition"]}
-    assert (slugs(loose), "These lack one" in notes(loose)) == (["parties"], True)
+    assert (slugs(loose), loose["data"][0]["lacks"]) == (["parties"], ["zebra"])
     assert "the word zebra: No market held has it." in notes(loose)
     number = desk.call("search_markets", query="100001")
     assert (number["data"], "the word 100001" in notes(number)) == ([], True)
@@ -80,7 +80,7 @@ def test_no_punctuation_breaks_a_query(desk, titles, text):
     assert desk.call("get_order_book", market_id=f"kalshi.com/{text}")["error"] == "not_found"
 
 
-def test_relevance_and_activity_both_count(desk, save):
+def test_the_title_counts_most_and_activity_breaks_ties(desk, save):
     tagged = p.event("tagged", "Other", tags=["Harbour bridge"])
     markets = [
         p.market("dead", "Harbour bridge closes?", volumeNum=0),
@@ -96,7 +96,7 @@ def test_relevance_and_activity_both_count(desk, save):
     )
     paged = every_page(desk, "search_markets", query="harbour bridge", limit=1)
 
-    assert slugs(ranked) == ["busy-today", "in-a-row", "apart", "tag-only", "dead"]
+    assert slugs(ranked) == ["busy-today", "in-a-row", "apart", "dead", "tag-only"]
     assert slugs(by_volume)[:2] == ["tag-only", "apart"]
     assert [slug for page in paged for slug in slugs(page)] == slugs(ranked)
 
@@ -263,7 +263,7 @@ def game_id(save):
     ]
     at_polymarket = [
         games.polymarket_market(slug, volumeNum=volume, endDate=at(closes))
-        for slug, volume, closes in ((games.SLUG, 90000, 100), (f"{games.SLUG}-again", 200, 300))
+        for slug, volume, closes in ((games.SLUG, 90000, 100), (f"{games.SLUG}-replay", 200, 300))
     ]
     save(games.at_kalshi(games.GAME, "Boston at Los Angeles L", *at_kalshi))
     save(games.at_polymarket(games.SLUG, "Celtics vs. Lakers", *at_polymarket))
@@ -280,9 +280,9 @@ def test_a_games_markets_are_in_one_order_across_venues_and_pages(desk, game_id,
 
 
 def test_a_word_that_one_venue_has_is_not_loosened_for_the_other(desk, game_id):
-    found = desk.call("search_markets", event_id=game_id, query="celtics lakers again")
+    found = desk.call("search_markets", event_id=game_id, query="celtics lakers replay")
 
-    assert slugs(found) == [f"{games.SLUG}-again"]
+    assert slugs(found) == [f"{games.SLUG}-replay"]
 
 
 @pytest.mark.parametrize("name", [f"kalshi:{games.GAME}-BOS", games.GAME])

@@ -56,7 +56,7 @@ def test_during_a_sync_a_search_uses_polymarkets_own_and_says_what_is_unread(
     go_on.set()
 
     assert ids(found) == [p.market_id(SLUG)]
-    assert (not_yet["data"], not_yet["meta"]["complete"]) == ([], False)
+    assert (not_yet["data"][0]["lacks"], not_yet["meta"]["complete"]) == (["4"], False)
     assert "Kalshi markets not yet searched: The index holds 2 of about 15,000" in notes(not_yet)
     assert "Polymarket markets not yet searched" in notes(found)
 

@@ -84,7 +84,6 @@ class MarketContext(MarketRow):
     venue_status: str | None
     opens_at: str | None
     last_price: float | None
-    volume_24h: float | None
     open_interest: float | None
     ticks: list[dict[str, float]]
     min_size: float | None
@@ -123,7 +122,6 @@ def get_market_context(context: Context, query: ContextQuery) -> Answer[MarketCo
         venue_status=terms.venue_status,
         opens_at=optional_time(terms.opens_at),
         last_price=number(contract.last_price),
-        volume_24h=number(contract.volume_24h),
         open_interest=number(contract.open_interest),
         ticks=[{name: at / ONE for name, at in each._asdict().items()} for each in terms.ticks],
         min_size=number(terms.min_size),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from oddsdesk.matching.queries import QueryTerm, query_terms
 from oddsdesk.matching.questions import DISTRICT, Question
@@ -22,6 +23,19 @@ _OWN_SEARCH_WORDS = 3
 Spellings = tuple[tuple[str, ...], ...]
 
 
+class Breadth(NamedTuple):
+    """How far a search for candidates goes."""
+
+    most: int
+    least_cover: float
+    least_of_the_best: float
+    starts: int
+    """The other venue may do without any one word, so the search starts from several."""
+
+
+NEAR_MISSES, RIVALS = Breadth(10, 0.2, 0.4, 3), Breadth(4, 0.5, 0.8, 2)
+
+
 class Candidates:
     """Searches one state of the index. The markets of an event share most of their searches."""
 
@@ -30,13 +44,8 @@ class Candidates:
         self._count = lru_cache(maxsize=None)(self._count_now)
         self._rows = lru_cache(maxsize=None)(self._rows_now)
 
-    def of(
-        self, question: Question, venue: Venue, *, most: int, least_cover: float, chains: int
-    ) -> list[int]:
-        """Return the ids of the contracts that have the most of the question's rare words.
-
-        The other venue may do without any one word, so the search starts from several.
-        """
+    def of(self, question: Question, venue: Venue, breadth: Breadth) -> list[int]:
+        """Return the ids of the contracts that have the most of the question's rare words."""
         is_open = question.listed.contract.status == "open"
         filters = ContractFilters(venue, "open" if is_open else None)
         if not self._count((), filters):
@@ -47,18 +56,20 @@ class Candidates:
         scorer = Scorer(terms, weights)
         held = [at for at, count in enumerate(counts) if count]
         sides = _sides_of(self._db, question)
-        if sum(scorer.weights[at] for at in held) < least_cover and not sides:
+        if sum(scorer.weights[at] for at in held) < breadth.least_cover and not sides:
             return []
         rarest_first = [terms[at].spellings for at in sorted(held, key=counts.__getitem__)]
         rows = dict.fromkeys(self._narrowed([*sides], rarest_first, filters) if sides else ())
         on_the_game = set(rows)
-        for at, first in enumerate(rarest_first[:chains]):
+        for at, first in enumerate(rarest_first[: breadth.starts]):
             rows |= dict.fromkeys(self._narrowed([first], rarest_first[at + 1 :], filters))
         hits = [scorer.hit(row._replace(doublings=0)) for row in rows]
         ids = {row.id for row in on_the_game}
-        hits = [hit for hit in hits if hit.cover >= least_cover or hit.row.id in ids]
+        best = max((hit.cover for hit in hits), default=0)
+        least = max(breadth.least_cover, breadth.least_of_the_best * best)
+        hits = [hit for hit in hits if hit.cover >= least or hit.row.id in ids]
         hits.sort(key=lambda hit: (hit.row.id not in ids, -hit.score))
-        return [hit.row.id for hit in hits[:most]]
+        return [hit.row.id for hit in hits[: breadth.most]]
 
     def rarity(self, term: str) -> float:
         """Return how rare a compared word is. A figure or a date counts as fairly common."""

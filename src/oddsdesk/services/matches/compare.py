@@ -29,14 +29,13 @@ from oddsdesk.services.markets.events import sync_if_due
 from oddsdesk.services.markets.finding import MarketId, find_market
 from oddsdesk.services.markets.own_search import OWN_SEARCH_SECONDS, start_own_searches
 from oddsdesk.services.markets.session import VenueSession, expected_venues, why_not_called
-from oddsdesk.services.matches.candidates import own_search_words
+from oddsdesk.services.matches.candidates import NEAR_MISSES, own_search_words
 from oddsdesk.services.matches.comparer import Comparer
 from oddsdesk.services.matches.matcher import Judged, Matcher
 from oddsdesk.services.odds.refresh import refresh_books
 from oddsdesk.venues.registry import url_of
 
 _NEAR_MISSES_SHOWN = 4
-_MOST_CANDIDATES, _LEAST_COVER, _CHAINS = 10, 0.2, 3
 _WEIGHTS = {"inverse": 0.99, "related": 0.9, "different": 0.8}
 """A twin comes before an inverse, and a stated conflict sets a near miss back."""
 
@@ -162,13 +161,7 @@ def _others(matcher: Matcher, comparer: Comparer, venues: list[Venue]) -> list[Q
             if each.selection.market_type == own.selection.market_type
         ]
         found += matcher.questions(on_game) or matcher.of_rows(
-            matcher.candidates.of(
-                comparer.question,
-                venue,
-                most=_MOST_CANDIDATES,
-                least_cover=_LEAST_COVER,
-                chains=_CHAINS,
-            )
+            matcher.candidates.of(comparer.question, venue, NEAR_MISSES)
         )
     return list({each.listed.contract.market_id: each for each in found}.values())
 

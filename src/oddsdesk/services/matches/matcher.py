@@ -9,7 +9,7 @@ from oddsdesk.matching.questions import Question
 from oddsdesk.matching.relation import relate
 from oddsdesk.model.contracts import Listed, Series, Terms, Venue
 from oddsdesk.services.games import Linker
-from oddsdesk.services.matches.candidates import Candidates
+from oddsdesk.services.matches.candidates import RIVALS, Candidates
 from oddsdesk.venues.registry import adapter_of, may_be_game
 
 
@@ -77,7 +77,7 @@ class Matcher:
     def _rivals_at(self, question: Question, venue: Venue) -> list[Judged]:
         key = question.listed.contract.market_id, venue
         if key not in self._rivals:
-            ids = self.candidates.of(question, venue, most=5, least_cover=0.5, chains=2)
+            ids = self.candidates.of(question, venue, RIVALS)
             related = (
                 (each, relate(self.db.team_aliases, question, each))
                 for each in self.of_rows(ids)

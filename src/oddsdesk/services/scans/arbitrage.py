@@ -20,7 +20,7 @@ from oddsdesk.services.profile import read_profile
 from oddsdesk.services.scans.arbitrage_rows import ArbitrageRow, game_item
 from oddsdesk.services.scans.arguments import OfferScanQuery
 from oddsdesk.services.scans.edge_slate import EdgeSlate
-from oddsdesk.services.scans.game_arbitrage import ArbitrageRule, GameSearch
+from oddsdesk.services.scans.game_arbitrage import ArbitrageRule, GameSearch, Kind
 from oddsdesk.services.scans.game_offers import OfferRule, offers_by_score
 from oddsdesk.services.scans.hedge_rows import hedge_item
 from oddsdesk.services.scans.hedge_search import HedgeRule
@@ -40,7 +40,7 @@ _HOUSE_RULES = Missing(
 class ArbitrageQuery(OfferScanQuery):
     include_started: ClassVar[bool] = False  # type: ignore[misc]
     """Prices in play change faster than any feed, so they make no arbitrage."""
-    kind: Annotated[Literal["arbitrage", "middle", "gap"] | None, AnyCase] = Field(
+    kind: Annotated[Literal[Kind, "gap"] | None, AnyCase] = Field(
         None, description="gap: where the venues disagree most on one question, profit or not."
     )
     category: Text | None = Field(None, description="Only questions with this tag, as Politics.")

@@ -62,9 +62,9 @@ class ResultRow(TypedDict):
 
 
 class ArbitrageRow(TypedDict):
-    kind: Kind | Literal["gap"]
+    kind: Literal[Kind, "gap"]
     """A `gap` is a disagreement that fees and spreads leave no sure profit in."""
-    structure: Structure | Literal["game"]
+    structure: Literal["game", Structure]
     event_id: str | None
     event: str
     sport: str | None

@@ -121,7 +121,7 @@ class ContractSearch(GrantedQueries):
         conditions += map(text, _bounds(filters))
         found = select(held.id, held.event_id).where(*conditions)
         ordered = found.order_by(*_ORDERS.get(sort, ()), held.id).limit(count)
-        return list(self.connection.execute(ordered).tuples())
+        return [(key, event_id) for key, event_id in self.connection.execute(ordered)]
 
     def _granted(self, filters: ContractFilters) -> ContractFilters | None:
         """Narrow the filters to the granted venues, or return None if they could match none."""
