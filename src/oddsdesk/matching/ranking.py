@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
@@ -52,15 +53,17 @@ class Scorer:
 
     def hit(self, row: Indexed) -> Hit:
         title = _stemmed(row.title)
-        texts = f" {row.title} ", title, _stemmed(row.around)
+        texts = [f" {row.title} ", title]
         found: list[str | None] = []
         cover, in_title = 0.0, []
         for weight, ways in zip(self.weights, self._ways, strict=True):
             for credit, place, sought, spelling in ways:
+                if place == len(texts):
+                    texts.append(_stemmed(row.around))
                 if sought in texts[place]:
                     cover += weight * credit
                     found.append(spelling)
-                    in_title += [_stemmed(spelling)] if place != _OTHER_WORDS else []
+                    in_title += [_stemmed_name(spelling)] if place != _OTHER_WORDS else []
                     break
             else:
                 found.append(None)
@@ -86,6 +89,7 @@ def spread_out(rows: Iterable[tuple[T, Hashable]], *, is_all: bool = True) -> It
     yield from later
 
 
+@lru_cache(maxsize=4096)
 def _ways_of(term: QueryTerm) -> list[tuple[float, int, str, str]]:
     """List, best first, each way to have the term: its credit, which text, and what to seek."""
     return [
@@ -105,3 +109,6 @@ def _ways_of(term: QueryTerm) -> list[tuple[float, int, str, str]]:
 
 def _stemmed(text: str) -> str:
     return f" {' '.join(map(stem, text.split()))} "
+
+
+_stemmed_name = lru_cache(maxsize=4096)(_stemmed)

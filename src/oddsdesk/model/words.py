@@ -31,6 +31,7 @@ class SearchWords(NamedTuple):
     """For each word of a query, the spellings that stand for it."""
     is_in_title: bool = False
     except_groups: tuple[str, ...] = ()
+    least_doublings: float = 0
 
 
 class Indexed(NamedTuple):

@@ -24,6 +24,8 @@ def tidy(
             elif not complete:
                 withdrawn = db.catalogue.withdraw_unseen(venue, long_ago, unless_imported=True)
             if not (withdrawn or db.catalogue.forget_closed(venue, long_ago)):
+                if has_all:
+                    db.search.compact()
                 return
 
 

@@ -19,7 +19,9 @@ _POOL, _PARTIAL_POOL = 24, 48
 _MOST_LISTED = 600
 """A term with more matches than this is common, and they are not all read."""
 _MOST_ROUNDS = 3
-_EVENTS_WANTED = 4
+_EVENTS_WANTED = 3
+_TITLE_IS_WORTH = 10
+"""A match in the title is sought among markets up to 2^10 times quieter."""
 _LEAST_COVER, _LEAST_OF_THE_BEST = 0.3, 0.72
 _UNKNOWN_WEIGHT = 0.7
 """A word that no market has may be an aside or the very point, so it counts for a part."""
@@ -107,8 +109,10 @@ def _with_every_term(
         last = db.search.rows(wanted._replace(except_groups=groups), filters, _POOL)
         rows = rows + last
     # A busy market that only has the terms in its tags, or in other words, must not hide these.
-    in_title = SearchWords(tuple(term.same for term in terms), is_in_title=True)
-    if not all(f" {term.same[0]} " in f" {row.title} " for row in rows for term in terms):
+    as_typed = sum(all(f" {it.same[0]} " in f" {row.title} " for it in terms) for row in rows)
+    if as_typed < _POOL // 2:
+        quietest = min(row.doublings for row in rows) - _TITLE_IS_WORTH
+        in_title = SearchWords(tuple(it.same for it in terms), True, least_doublings=quietest)
         rows = rows + db.search.rows(in_title, filters, _POOL // 2)
     return list(dict.fromkeys(rows)), True
 

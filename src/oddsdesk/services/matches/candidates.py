@@ -1,7 +1,7 @@
 """Finds, through the search index, the contracts that are worth comparing with a given one."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from oddsdesk.matching.queries import QueryTerm, query_terms
@@ -17,10 +17,12 @@ _MOST_TERMS = 14
 _MOST_COUNTED = 300
 _FEW = 16
 """A search is narrowed until it has no more matches than this."""
+_COUNTS_KEPT, _ROWS_KEPT = 100_000, 8000
 _UNKNOWN_WEIGHT = 0.7
 _OWN_SEARCH_WORDS = 3
 
 Spellings = tuple[tuple[str, ...], ...]
+_Search = tuple[Spellings, ContractFilters]
 
 
 class Breadth(NamedTuple):
@@ -31,18 +33,30 @@ class Breadth(NamedTuple):
     least_of_the_best: float
     starts: int
     """The other venue may do without any one word, so the search starts from several."""
+    needs_the_pick: bool
+    """Whether a candidate must have some word of the name that picks the contract in its event."""
 
 
-NEAR_MISSES, RIVALS = Breadth(10, 0.2, 0.4, 3), Breadth(4, 0.5, 0.8, 2)
+NEAR_MISSES, RIVALS = Breadth(10, 0.2, 0.4, 3, False), Breadth(4, 0.5, 0.8, 2, True)
+
+
+class Searches:
+    """Remembers what the index has answered. Related markets share most of their searches."""
+
+    def __init__(self) -> None:
+        self.counts: dict[_Search, int] = {}
+        self.rows: dict[_Search, list[Indexed]] = {}
+
+    def trim(self) -> None:
+        """Forget the older half of whatever has grown past its bound."""
+        for held, most in ((self.counts, _COUNTS_KEPT), (self.rows, _ROWS_KEPT)):
+            for key in list(islice(held, len(held) // 2 if len(held) > most else 0)):
+                del held[key]
 
 
 class Candidates:
-    """Searches one state of the index. The markets of an event share most of their searches."""
-
-    def __init__(self, db: Transaction) -> None:
-        self._db, self._size = db, db.search.size()
-        self._count = lru_cache(maxsize=None)(self._count_now)
-        self._rows = lru_cache(maxsize=None)(self._rows_now)
+    def __init__(self, db: Transaction, searches: Searches) -> None:
+        self._db, self._size, self._searches = db, db.search.size(), searches
 
     def of(self, question: Question, venue: Venue, breadth: Breadth) -> list[int]:
         """Return the ids of the contracts that have the most of the question's rare words."""
@@ -59,10 +73,12 @@ class Candidates:
         if sum(scorer.weights[at] for at in held) < breadth.least_cover and not sides:
             return []
         rarest_first = [terms[at].spellings for at in sorted(held, key=counts.__getitem__)]
+        pick = _pick_of(question, terms) if breadth.needs_the_pick and not sides else ()
         rows = dict.fromkeys(self._narrowed([*sides], rarest_first, filters) if sides else ())
         on_the_game = set(rows)
         for at, first in enumerate(rarest_first[: breadth.starts]):
-            rows |= dict.fromkeys(self._narrowed([first], rarest_first[at + 1 :], filters))
+            start = list(dict.fromkeys(filter(None, [pick, first])))
+            rows |= dict.fromkeys(self._narrowed(start, rarest_first[at + 1 :], filters))
         hits = [scorer.hit(row._replace(doublings=0)) for row in rows]
         ids = {row.id for row in on_the_game}
         best = max((hit.cover for hit in hits), default=0)
@@ -83,19 +99,26 @@ class Candidates:
     ) -> list[Indexed]:
         """Add terms, rarest first, while there are many matches. Pass over any that leaves none."""
         wanted = tuple(first)
+        if len(wanted) > 1 and self._count(wanted[:1], at) <= _FEW:
+            wanted = wanted[:1]
         for term in others:
             if self._count(wanted, at) <= _FEW:
                 break
             if self._count((*wanted, term), at):
                 wanted = (*wanted, term)
-        return self._rows(wanted, at)
+        return self._rows(wanted, at) if self._count(wanted, at) else []
 
-    def _count_now(self, wanted: Spellings, filters: ContractFilters) -> int:
-        most = _MOST_COUNTED if len(wanted) == 1 else _FEW + 1
-        return self._db.search.count(SearchWords(wanted), filters, most)
+    def _count(self, wanted: Spellings, filters: ContractFilters) -> int:
+        counts, most = self._searches.counts, _MOST_COUNTED if len(wanted) == 1 else _FEW + 1
+        if (key := (wanted, filters)) not in counts:
+            counts[key] = self._db.search.count(SearchWords(wanted), filters, most)
+        return counts[key]
 
-    def _rows_now(self, wanted: Spellings, filters: ContractFilters) -> list[Indexed]:
-        return self._db.search.rows(SearchWords(wanted), filters, _FEW)
+    def _rows(self, wanted: Spellings, filters: ContractFilters) -> list[Indexed]:
+        rows = self._searches.rows
+        if (key := (wanted, filters)) not in rows:
+            rows[key] = self._db.search.rows(SearchWords(wanted), filters, _FEW)
+        return rows[key]
 
 
 def own_search_words(question: Question) -> str:
@@ -123,6 +146,12 @@ def _terms_of(question: Question) -> list[QueryTerm]:
     ]
     terms.sort(key=lambda term: wording.names.isdisjoint(words_of(term.written)))
     return [*districts, *terms][:_MOST_TERMS]
+
+
+def _pick_of(question: Question, terms: Sequence[QueryTerm]) -> tuple[str, ...]:
+    named = question.pick & question.wording.names & {*question.wording.words}
+    its = (term for term in terms if named.intersection(words_of(term.written)))
+    return tuple(dict.fromkeys(spelling for term in its for spelling in term.spellings))
 
 
 def _sides_of(db: Transaction, question: Question) -> Spellings:

@@ -9,7 +9,7 @@ from oddsdesk.matching.questions import Question
 from oddsdesk.matching.relation import relate
 from oddsdesk.model.contracts import Listed, Series, Terms, Venue
 from oddsdesk.services.games import Linker
-from oddsdesk.services.matches.candidates import RIVALS, Candidates
+from oddsdesk.services.matches.candidates import RIVALS, Candidates, Searches
 from oddsdesk.venues.registry import adapter_of, may_be_game
 
 
@@ -22,9 +22,9 @@ class Judged(NamedTuple):
 class Matcher:
     """Works within one transaction, in which it parses each contract once."""
 
-    def __init__(self, linker: Linker) -> None:
+    def __init__(self, linker: Linker, searches: Searches | None = None) -> None:
         self.db, self.linker = linker.db, linker
-        self.candidates = Candidates(linker.db)
+        self.candidates = Candidates(linker.db, searches or Searches())
         self._series: dict[str, Series | None] = {}
         self._questions: dict[str, Question] = {}
         self._by_row: dict[int, Question] = {}
@@ -60,9 +60,15 @@ class Matcher:
     def judged(self, one: Question, other: Question, found: Findings) -> Judged:
         return Judged(other, found, judgement_of(found, one, other, self.candidates.rarity))
 
-    def matches(self, question: Question, venue: Venue) -> list[Judged]:
-        """Return the sure matches at a venue, and the likely ones that stand."""
-        found = (each for each in self._rivals_at(question, venue) if each.judgement.match)
+    def matches(self, question: Question, venue: Venue, known: Iterable[Question]) -> list[Judged]:
+        """Return the sure matches at a venue, and the likely ones that stand.
+
+        `known` are earlier matches, which a search from this side may not come upon.
+        """
+        rivals = self._rivals_at(question, venue)
+        others = (it for it in known if it.listed.contract.venue == venue)
+        unseen = [it for it in others if not any(it is rival.question for rival in rivals)]
+        found = (it for it in (*rivals, *self._possible(question, unseen)) if it.judgement.match)
         return [each for each in found if not each.judgement.likely or self.stands(question, each)]
 
     def stands(self, question: Question, likely: Judged) -> bool:
@@ -78,15 +84,13 @@ class Matcher:
         key = question.listed.contract.market_id, venue
         if key not in self._rivals:
             ids = self.candidates.of(question, venue, RIVALS)
-            related = (
-                (each, relate(self.db.team_aliases, question, each))
-                for each in self.of_rows(ids)
-                if each is not question
-            )
-            self._rivals[key] = [
-                self.judged(question, each, found) for each, found in related if found.may_match
-            ]
+            self._rivals[key] = self._possible(question, self.of_rows(ids))
         return self._rivals[key]
+
+    def _possible(self, question: Question, others: Iterable[Question]) -> list[Judged]:
+        aliases = self.db.team_aliases
+        related = ((it, relate(aliases, question, it)) for it in others if it is not question)
+        return [self.judged(question, it, found) for it, found in related if found.may_match]
 
     def _parsed(self, listed: Listed, terms: Terms) -> Question:
         event, reader = listed.event, adapter_of(listed.contract.venue).listings

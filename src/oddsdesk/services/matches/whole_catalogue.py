@@ -15,6 +15,7 @@ from oddsdesk.model.pairs import KeptPair
 from oddsdesk.model.time import SECOND
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
+from oddsdesk.services.matches.candidates import Searches
 from oddsdesk.services.matches.matcher import Matcher
 from oddsdesk.services.worker import BackgroundJob, Lease
 
@@ -44,10 +45,17 @@ def match_queue(context: Context, progress: Callable[[int], None] = lambda count
 
     Each batch is saved, so a later call goes on where this one ended.
     """
+    searches, expected = Searches(), None
     with Lease(_JOB, _LEASE).kept(context) as is_ours:
         while is_ours and not context.jobs.stopping.is_set():
-            if not (count := match_batch(context)):
+            with context.store.read() as db:
+                waiting = db.matches.queue_length()
+            if waiting != expected:  # Something was queued meanwhile, which no search has seen.
+                searches = Searches()
+            if not (count := match_batch(context, searches=searches)):
                 return True
+            expected = waiting - count
+            searches.trim()
             progress(count)
     return False
 
@@ -82,14 +90,25 @@ def matching_job(context: Context) -> BackgroundJob:
     return BackgroundJob("matching when due", step, rest_seconds=_LOOK_EVERY_SECONDS)
 
 
-def match_batch(context: Context, event_id: str | None = None) -> int:
+def match_batch(
+    context: Context, event_id: str | None = None, searches: Searches | None = None
+) -> int:
     """Match the busiest queued events, or else this one. Return how many contracts were read."""
     with context.store.read() as db:
         if not (queued := db.matches.next_queued(_AT_ONCE, event_id)):
             return 0
-        matcher, market_ids = Matcher(Linker(db, context.clock())), {m for m, _ in queued.values()}
-        questions = matcher.read(db.contracts.with_terms(market_ids))
-        pairs = [pair for each in questions for pair in _pairs_of(matcher, each)]
+        matcher = Matcher(Linker(db, context.clock()), searches)
+        market_ids = {market_id for market_id, _ in queued.values()}
+        partners = db.matches.partners(market_ids)
+        read = matcher.read(db.contracts.with_terms(market_ids | partners.keys()))
+        held = {each.listed.contract.market_id: each for each in read}
+        questions = [each for key, each in held.items() if key in market_ids]
+        pairs = [
+            pair
+            for each in questions
+            for known in [partners.get(each.listed.contract.market_id, ())]
+            for pair in _pairs_of(matcher, each, [held[key] for key in known if key in held])
+        ]
         events = _dependencies(matcher, questions)
     with context.store.write() as db:
         db.matches.replace_pairs(market_ids, pairs)
@@ -98,11 +117,11 @@ def match_batch(context: Context, event_id: str | None = None) -> int:
     return len(queued)
 
 
-def _pairs_of(matcher: Matcher, question: Question) -> Iterator[KeptPair]:
+def _pairs_of(matcher: Matcher, question: Question, known: list[Question]) -> Iterator[KeptPair]:
     contract = question.listed.contract
     others = [venue for venue in VENUES if venue != contract.venue]
     for venue in others if contract.status == "open" else ():
-        for other, found, judgement in matcher.matches(question, venue):
+        for other, found, judgement in matcher.matches(question, venue, known):
             if not (found.is_on_a_game and _is_linked_by_league(matcher, question, other)):
                 one, two = sorted((contract.market_id, other.listed.contract.market_id))
                 yield KeptPair(one, two, found.is_inverse, bool(judgement.likely))

@@ -192,6 +192,7 @@ class Catalogue(Queries):
                 [_columns(c) | _of_terms(c, terms) | {"key": n} for n, (c, terms) in held.items()],
             )
             self._index({n: contract for n, (contract, _) in held.items()})
+        ContractSearch(self.connection).compact()
 
     def _put_series(self, listed: Sequence[Series], seen: Evidence, anew: bool) -> list[str]:
         """Store the series, and return the events whose markets must be indexed again."""

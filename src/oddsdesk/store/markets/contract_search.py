@@ -11,7 +11,7 @@ from oddsdesk.model.contracts import VENUES, ContractFilters, Sort
 from oddsdesk.model.words import Indexed, SearchWords, is_correctable
 from oddsdesk.store.core.grants import GrantedQueries
 from oddsdesk.store.core.rows import in_chunks
-from oddsdesk.store.markets.index_entries import ID_MASK, facet, indexed
+from oddsdesk.store.markets.index_entries import ID_MASK, facet, indexed, position_below
 from oddsdesk.store.markets.tables import contracts, search_entries, search_words
 from oddsdesk.store.markets.text_index import IndexEntry, Match, index_of
 
@@ -59,6 +59,9 @@ class ContractSearch(GrantedQueries):
     def remove(self, ids: Collection[int]) -> None:
         self._delete([position for position, _ in self._held(ids).values()])
         self.connection.execute(delete(search_entries).where(search_entries.c.id.in_(ids)))
+
+    def compact(self) -> None:
+        self.connection.execute(text(index_of(self.connection).compacting))
 
     def size(self) -> int:
         """Return about how many contracts are held, without counting them."""
@@ -146,6 +149,8 @@ class ContractSearch(GrantedQueries):
             return []
         index = index_of(self.connection)
         conditions = index.condition
+        if wanted.least_doublings > 0:
+            conditions += f" AND rowid < {position_below(wanted.least_doublings)}"
         if bounds := " AND ".join(_bounds(filters)):
             its_row = f"id = contract_search.rowid & {ID_MASK}"
             conditions += f" AND EXISTS (SELECT 1 FROM contracts WHERE {its_row} AND {bounds})"
@@ -176,11 +181,14 @@ def _bounds(filters: ContractFilters) -> list[str]:
 
 
 def _match(wanted: SearchWords, filters: ContractFilters) -> Match:
-    stated = {"event": filters.event_id, "topic": filters.category, "status": filters.status}
+    # A token that most rows have is slow to intersect, so one stands for a venue and a status.
+    venues = [facet("venue", f"{venue} {filters.status or ''}") for venue in filters.within_venues]
+    status = None if venues else filters.status
+    stated = {"event": filters.event_id, "topic": filters.category, "status": status}
     groups = [
         [facet("event", event_id) for event_id in filters.within_events],
         *([facet(name, value)] for name, value in stated.items() if value),
-        [facet("venue", venue) for venue in filters.within_venues],
+        venues,
     ]
     groups = list(filter(None, groups))
     if not (groups or wanted.spellings):

@@ -8,6 +8,7 @@ score every match to find the best few.
 import math
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from oddsdesk.matching.event_teams import EventTeams
 from oddsdesk.matching.team_aliases import shipped_team_aliases
@@ -55,6 +56,7 @@ def entries_of(
             facet("event", group),
             facet("venue", contract.venue),
             facet("status", contract.status),
+            facet("venue", f"{contract.venue} {contract.status}"),
             *(facet("topic", name) for name in topics),
             facet("kind", "combo" if contract.is_combo else "single"),
         ]
@@ -75,6 +77,12 @@ def indexed(position: int, title: str, around: str, facets: str) -> Indexed:
     return Indexed(position & ID_MASK, title, around, facets.partition(" ")[0], doublings)
 
 
+def position_below(doublings: float) -> int:
+    """Return the position at which the contracts that are quieter than this begin."""
+    return (_LAST_RANK + 1 - int(_RANKS_A_DOUBLING * doublings)) << ID_BITS
+
+
+@lru_cache(maxsize=1024)
 def facet(name: str, value: str) -> str:
     """Return a token that no title has. The digit at its end keeps the stemmer off it."""
     return f"{name}0{fold(value).replace(' ', '')}0"

@@ -64,6 +64,19 @@ class Matches(GrantedQueries):
             done = [n for n, wording in self.connection.execute(held) if wording == read[n][1]]
             self.connection.execute(delete(match_queue).where(match_queue.c.id.in_(done)))
 
+    def queue_length(self) -> int:
+        return self.connection.scalar(select(func.count()).select_from(match_queue)) or 0
+
+    def partners(self, market_ids: Collection[str]) -> dict[str, set[str]]:
+        """Return the markets with which each of these, and each of those, is kept as a pair."""
+        found: dict[str, set[str]] = {}
+        for chunk in in_chunks(market_ids):
+            kept = select(match_pairs).where(_of_any(chunk))
+            for one, other, *_ in self.connection.execute(kept):
+                found.setdefault(one, set()).add(other)
+                found.setdefault(other, set()).add(one)
+        return found
+
     def replace_pairs(self, market_ids: Collection[str], pairs: Collection[KeptPair]) -> None:
         """Keep these as the markets' only pairs. A likely pair that they beat is dropped."""
         for chunk in in_chunks(market_ids):

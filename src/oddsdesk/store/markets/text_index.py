@@ -41,6 +41,9 @@ class TextIndex(Protocol):
     condition: str
     """SQL that holds for the rows that match `:query`."""
 
+    compacting: str
+    """SQL that merges the index after many changes, so that a word is one list again."""
+
     def query(self, match: Match) -> str: ...
 
     def run(self, connection: Connection, sql: str, values: Mapping[str, object]) -> Rows: ...
@@ -54,13 +57,14 @@ def index_of(connection: Connection) -> TextIndex:
 
 class _Fts5:
     condition = "contract_search MATCH :query"
+    compacting = "INSERT INTO contract_search (contract_search) VALUES ('optimize')"
 
     def query(self, match: Match) -> str:
         """Build an FTS5 query with everything quoted, so that `AND` or `NEAR` is a plain word."""
-        columns = "title" if match.wanted.is_in_title else "{title around}"
+        column = "title: " if match.wanted.is_in_title else ""
         words = _words(match.wanted, '"{}"'.format, " AND ", " OR ")
         facets = (_any_of(group, '"{}"'.format, " OR ") for group in match.facets)
-        needed = " AND ".join([*([f"{columns}: ({words})"] if words else []), *facets])
+        needed = " AND ".join([*([f"{column}({words})"] if words else []), *facets])
         return " NOT ".join([f"({needed})", *map('"{}"'.format, match.without)])
 
     def run(self, connection: Connection, sql: str, values: Mapping[str, object]) -> Rows:
@@ -77,6 +81,7 @@ class _TsVectors:
     """The PostgreSQL index. It is given SQLite's stems, as its own would find other markets."""
 
     condition = "words @@ CAST(:query AS tsquery)"
+    compacting = "SELECT gin_clean_pending_list('contract_search_words')"
 
     def query(self, match: Match) -> str:
         groups = (*match.wanted.spellings, *match.facets, match.without)
