@@ -39,9 +39,13 @@ def is_filler(word: str) -> bool:
 
 
 def written_in(text: str) -> dict[str, str]:
-    """Map the compared form of each single word to the word as the text has it."""
-    words = reversed(re.findall(r"\w+", text))
-    return {forms[0]: word for word in words if len(forms := words_of(word)) == 1}
+    """Map the compared form of each word, and of each listed phrase, to how the text has it."""
+    words = re.findall(r"\w+", text)
+    starts = (at for at, word in enumerate(words) if word.lower() in _openers())
+    phrases = (words[at : at + n] for at in starts for n in range(2, _LONGEST_PHRASE + 1))
+    listed_ones = [" ".join(each) for each in phrases if tuple(map(str.lower, each)) in _usual()]
+    forms = ((words_of(each), each) for each in reversed([*words, *listed_ones]))
+    return {its[0]: each for its, each in forms if len(its) == 1}
 
 
 def as_written(written: dict[str, str], stems: Iterable[str]) -> str:

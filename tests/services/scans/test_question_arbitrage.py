@@ -9,6 +9,7 @@ from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.services.account.keys import create_key
 from oddsdesk.services.matches.overrides import override
 from oddsdesk.services.matches.whole_catalogue import match_all, matching_job
+from tests.support import games
 from tests.support import polymarket as p
 from tests.support.clock import at
 from tests.support.events import listing, serve
@@ -141,9 +142,15 @@ def test_old_prices_and_unknown_fees_are_left_out_and_counted(desk, hold):
     hold({"events": at_kalshi["events"]}, at_polymarket, seen=-90)
 
     assert arbs(desk)["meta"]["left_out"] == {"stale": 1}
-    assert arbs(desk, max_age_seconds=7200)["meta"]["left_out"] == {"unknown_cost": 1}
+    assert arbs(desk, max_age_seconds=7200)["meta"]["left_out"] == {"unknown_fee": 1}
     (gap,) = arbs(desk, kind="gap", max_age_seconds=7200)["data"]
     assert (gap["kind"], gap["caveats"][-1]["code"]) == ("gap", "unknown_fee")
+
+
+def test_a_pair_with_no_price_on_one_side_is_counted(desk, hold):
+    hold(*bridge(bid=None, ask=None))
+
+    assert arbs(desk, kind="gap")["meta"]["left_out"] == {"no_quotes": 1}
 
 
 def test_a_key_sees_no_pair_with_a_hidden_venue(desk, context, hold):
@@ -189,6 +196,18 @@ def test_a_set_inside_one_event_pays_in_every_result(
     returns = [100 * (count * each / row["stake"] - 1) for each in pays]
     assert [row["return_pct"], row["best_return_pct"]] == pytest.approx(returns, abs=0.03)
     assert arbs(desk, event_id=row["event_id"])["data"] == [row]
+
+
+@pytest.mark.parametrize(("starts", "found"), [(0, ["game"]), (-60, [])])
+def test_a_games_own_set_is_found_once_and_not_in_play(desk, hold, starts, found):
+    sides = {"Los Angeles L": (60, 62), "Boston": (52, 54)}
+    listed = listing(games.GAME, "Boston at Los Angeles L", sides, exclusive=True)
+    milestone = {"id": "m", "start_date": at(starts), "related_event_tickers": [games.GAME]}
+    for market, code in zip(listed["events"][0]["markets"], ("LAL", "BOS"), strict=True):
+        market["ticker"] = f"{games.GAME}-{code}"
+    hold(listed | {"milestones": [milestone]})
+
+    assert [row["structure"] for row in arbs(desk, kind="arbitrage")["data"]] == found
 
 
 def test_cheap_outcomes_that_may_all_lose_are_no_arbitrage(desk, hold):

@@ -1,5 +1,6 @@
 """Shortlists, by listed prices, the hedges on matched questions and inside one event."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
 from typing import NamedTuple
@@ -41,7 +42,7 @@ class Shortlist(NamedTuple):
     leads: list[Lead]
     pairs: int
     events: int
-    likely_left_out: int
+    left_out: Counter[str]
     beyond: int
     """How many further leads there are."""
 
@@ -57,7 +58,8 @@ def shortlist(db: Transaction, rule: HedgeRule) -> Shortlist:
     pairs = [each for each in _pairs(db) if is_wanted(each[1:])]
     found = [lead for each in pairs if (lead := _across_venues(*each, rule))]
     leads = [it for it in found if rule.include_likely or not (it.pair and it.pair.is_likely)]
-    likely, searched = len(found) - len(leads), 0
+    left_out, searched = Counter(likely=len(found) - len(leads)), 0
+    left_out["no_quotes"] = sum(not all(it.bid or it.ask for it in each[1:]) for each in pairs)
     for dependencies, contracts in () if rule.wants_gaps else db.matches.open_events(events):
         if is_wanted(contracts):
             asks, searched = hedges.listed_asks(contracts), searched + 1
@@ -65,7 +67,7 @@ def shortlist(db: Transaction, rule: HedgeRule) -> Shortlist:
                 Lead(it, it.return_at(asks)) for it in hedges.inside_event(dependencies, asks)
             ]
     best = nlargest(MOST_PRICED, sorted(leads, key=lambda it: it.hedge), key=lambda it: it.merit)
-    return Shortlist(best, len(pairs), searched, likely, len(leads) - len(best))
+    return Shortlist(best, len(pairs), searched, left_out, len(leads) - len(best))
 
 
 def gap_between(one: Contract, other: Contract, *, is_inverse: bool) -> float | None:

@@ -7,10 +7,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from oddsdesk.matching.event_structure import structure_of
+from oddsdesk.matching.questions import Question
 from oddsdesk.model.caveats import Caveat
 from oddsdesk.model.contracts import Contract, Listed
 from oddsdesk.model.games import best_prices_of
 from oddsdesk.model.refusal import Missing
+from oddsdesk.model.time import Instant
 from oddsdesk.pricing.arbitrage import StakePlan, hedges
 from oddsdesk.pricing.arbitrage.hedges import Hedge
 from oddsdesk.pricing.arbitrage.offers import ContractOffer
@@ -73,7 +75,7 @@ class QuestionSearch:
         session = VenueSession(self._context)
         depths = {key: depth_of(session, each) for key, each in stored.items()}
         finds = (self._priced(each, stored, depths) for each in checked)
-        self._scan.left_out["likely"] += found.likely_left_out
+        self._scan.left_out.update(found.left_out)
         if found.beyond:
             why = f"Only the {MOST_PRICED} best by listed prices were priced. Name a category."
             self._scan.missing.append(Missing(what=f"{found.beyond} more leads", why=why))
@@ -110,8 +112,20 @@ class QuestionSearch:
             stored = {it.listed.contract.market_id: it for it in with_books(linker, current)}
             matcher.read(held)
             leads = [it for it in leads if all(key in stored for key, _ in it.hedge.legs)]
+            leads = [it for it in leads if self._is_beyond_games(matcher, it, stored)]
             checked = [*self._pairs(matcher, leads, stored), *_in_events(matcher, leads, stored)]
         return checked, stored
+
+    def _is_beyond_games(
+        self, matcher: Matcher, lead: Lead, stored: dict[str, StoredContract]
+    ) -> bool:
+        """Leave out prices in play, and the sets that the search of games has covered."""
+        markets = [stored[key].listed for key, _ in lead.hedge.legs]
+        if any(_is_in_play(each, self._scan.moment) for each in matcher.questions(markets)):
+            self._scan.left_out["in_play"] += 1
+            return False
+        on_game = Comparer(matcher, markets[0], ()).on_game
+        return not all(key in on_game for key, _ in lead.hedge.legs)
 
     def _pairs(
         self, matcher: Matcher, leads: Sequence[Lead], stored: dict[str, StoredContract]
@@ -168,7 +182,7 @@ class QuestionSearch:
         if any(self._scan.moment - offer.seen_at > self._max_age for offer in offers):
             return "stale"
         is_costed = self._rule.wants_gaps or all(offer.is_cost_known for offer in offers)
-        return None if is_costed else "unknown_cost"
+        return None if is_costed else "unknown_fee"
 
 
 def _in_events(
@@ -190,6 +204,14 @@ def _in_events(
                 "exclusive": "It rests on at most one of these markets resolving to Yes.",
             }.get(lead.hedge.structure, f"One of these must pay. {structure.why_exhaustive}")
             yield _Checked(lead, [Caveat(code="structure", text=text)])
+
+
+def _is_in_play(question: Question, now: Instant) -> bool:
+    """Whether it is on a game that has begun. A league's futures have a start too, but no game."""
+    event, game = question.listed.event, question.matchup
+    is_on_a_game = event and event.sport and event.game_key
+    starts_at = game.starts_at if game else event.starts_at if event and is_on_a_game else None
+    return starts_at is not None and starts_at <= now
 
 
 def _at_its_best_prices(depth: Depth) -> Contract:
