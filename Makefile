@@ -50,7 +50,8 @@ build/whisper-tiny/model.bin:
 # arithmetic, parsing or wording is not. Within these paths, `one_machine` leaves a test out.
 STORE_TESTS := tests/store tests/surfaces/test_two_servers.py $(addprefix tests/services/, \
 	account gate ingest notify upkeep test_worker.py board/test_board.py board/test_slate.py \
-	board/test_two_ids.py markets/test_search.py mentions/test_live.py odds/test_view.py)
+	board/test_two_ids.py markets/test_search.py markets/test_everyday_search.py \
+	scans/test_question_arbitrage.py mentions/test_live.py odds/test_view.py)
 
 # Needs PostgreSQL 15 or newer, and SeaweedFS's `weed` on PATH. The tests start and stop both.
 many-machines: install
