@@ -64,7 +64,7 @@ class QuestionSearch:
 
     def run(self, wait_seconds: float) -> tuple[list[HedgeFind], Shortlist]:
         """Match what is queued, renew the best leads' listings and books, and price them."""
-        if self._scan.may_call:
+        if self._scan.is_current:
             self._match(wait_seconds)
         found, listed = self._leads()
         now = self._context.clock()

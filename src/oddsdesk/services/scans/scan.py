@@ -77,8 +77,8 @@ class Scan:
         """Counts by the keys of `LEFT_OUT`. Each read begins it, and `missing`, again."""
         self.missing: list[Missing] = []
         self._session = VenueSession(context)
-        self.may_call = repeated_at is None and query.as_of is None
-        self._has_listings = not self.may_call
+        self.is_current = repeated_at is None and query.as_of is None
+        self._has_listings = not self.is_current
         self._parsed: ParsedListings = {}
         self.also_searched: list[str] = []
         """Counts, in words, what was searched beyond games."""
@@ -125,7 +125,7 @@ class Scan:
     def refresh_listings(self, contracts: Sequence[Contract]) -> bool:
         """Read these listings again. Return whether any venue was due a call."""
         due = [
-            it for it in contracts if self.may_call and not why_not_called(self.context, it.venue)
+            it for it in contracts if self.is_current and not why_not_called(self.context, it.venue)
         ]
         refresh_listings(self._session, due)
         return bool(due)
@@ -134,7 +134,7 @@ class Scan:
         """Fetch the books of the first few contracts. Return whether to read and price again."""
         distinct = {each.contract.market_id: each for each in candidates}.values()
         best = islice(distinct, MAX_BOOKS_REFRESHED)
-        return self.may_call and refresh_books(self._session, best)
+        return self.is_current and refresh_books(self._session, best)
 
     def result(
         self, items: Sequence[Item[T]], *, if_none: str, meta: Mapping[str, object] | None = None
