@@ -78,13 +78,16 @@ def test_ranges_are_summed_after_fees(desk, hold):
     assert found["sums"]["asks_after_fees"] == pytest.approx(1.03 + fees, abs=3e-4)
 
 
-def test_a_field_that_sums_under_one_is_no_contradiction_but_one_over_is(desk, hold):
+def test_a_field_that_sums_under_one_is_no_contradiction_but_one_over_is(desk, hold, save):
     hold({"Ward": (20, 21), "Lee": (50, 51)}, exclusive=True)
     found = event(desk)
     assert [row["label"] for row in found["rows"]] == ["Lee", "Ward"]
     assert (found["exhaustive"], found["contradictions"]) == (False, [])
 
-    hold({"Ward": (55, 56), "Lee": (50, 51)}, exclusive=True, updated_time=at(-31))
+    save(
+        listing(TIDE, "How high is it?", {"Ward": (55, 56), "Lee": (50, 51)}, exclusive=True),
+        captured_at=at(-30),
+    )
 
     assert [(it["buy"], it["gap"]) for it in event(desk)["contradictions"]] == [("No", 0.05)]
 

@@ -21,15 +21,6 @@ LIKELY = "Will the Harbour Bridge successfully reopen in 2025?"
 AT_KALSHI, AT_POLYMARKET = f"kalshi:{BRIDGE}-M0", p.market_id("bridge")
 
 
-@pytest.fixture
-def hold(save):
-    def hold(*responses, seen=-31):
-        for response in responses:
-            assert save(response, captured_at=at(seen))["ok"]
-
-    return hold
-
-
 def bridge(question=SURE, bid=0.55, ask=0.57, **fields):
     """Kalshi asks 42 cents for Yes, on 60 contracts."""
     market = p.market("bridge", question, bestBid=bid, bestAsk=ask, endDate=at(14_400), **fields)
@@ -110,10 +101,10 @@ def test_a_likely_pair_gives_way_to_a_better_match_that_comes_later(desk, contex
 
 
 def test_only_what_is_reworded_is_matched_again(desk, context, hold):
-    hold(*bridge(), seen=-33)
+    hold(*bridge(), seen=at(-33))
     assert matched(context)["read"] == 2
 
-    hold(*bridge(bid=0.6, ask=0.62, volumeNum=10**6), seen=-32)
+    hold(*bridge(bid=0.6, ask=0.62, volumeNum=10**6), seen=at(-32))
     assert matched(context) == {"read": 0, "sure": 1, "likely": 0}
 
     hold(bridge("Will the Harbour Bridge reopen in 2026?")[1])
@@ -139,7 +130,7 @@ def test_a_server_goes_on_matching_once_a_scan_has_asked(desk, context, hold):
 
 def test_old_prices_and_unknown_fees_are_left_out_and_counted(desk, hold):
     at_kalshi, at_polymarket = bridge()
-    hold({"events": at_kalshi["events"]}, at_polymarket, seen=-90)
+    hold({"events": at_kalshi["events"]}, at_polymarket, seen=at(-90))
 
     assert arbs(desk)["meta"]["left_out"] == {"stale": 1}
     assert arbs(desk, max_age_seconds=7200)["meta"]["left_out"] == {"unknown_fee": 1}
