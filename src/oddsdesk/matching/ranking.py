@@ -23,6 +23,7 @@ _PLAIN_TITLE, _TITLE, _OTHER_WORDS = range(3)
 # The shares by which these raise a market's cover of the query.
 _A_DOUBLING_OF_VOLUME, _IN_A_ROW, _WHOLE_TITLE = 0.007, 0.05, 0.12
 _LIGHT, _STEEPNESS = 0.2, 1.5
+_UNKNOWN_WEIGHT = 0.7
 _MERELY_SAID = 0.85
 """A market on whether a word is said is seldom what a search for that word means."""
 _UNSEEN_MARKETS = 200
@@ -40,6 +41,11 @@ class Hit(NamedTuple):
 
 def rarity(count: int, among: int) -> float:
     return math.log(1 + (among + _UNSEEN_MARKETS) / (count + 2))
+
+
+def term_weight(count: int, among: int) -> float:
+    """Weigh a query's term by its matches. One with none may be an aside, and counts less."""
+    return rarity(count, among) * (1 if count else _UNKNOWN_WEIGHT)
 
 
 class Scorer:

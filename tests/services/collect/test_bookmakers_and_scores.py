@@ -2,8 +2,6 @@
 
 import pytest
 
-from oddsdesk.model.time import parse_instant
-from oddsdesk.services.collect.recorder import Recorder
 from tests.support.clock import at
 from tests.support.payloads import final_score, game, h2h
 from tests.support.venues import notes
@@ -15,19 +13,6 @@ HOURS, DAYS = 60, 24 * 60
 @pytest.fixture(autouse=True)
 def _one_game(odds_api):
     odds_api.games = [game(BOOKS)]
-
-
-@pytest.fixture
-def record_until(context, clock):
-    recorder = Recorder(context)
-
-    def run(time):
-        end = parse_instant(time)
-        while (due_at := recorder.step()) is not None and due_at <= end:
-            clock.now = max(clock.now, due_at)
-        clock.now = end
-
-    return run
 
 
 def refresh(desk, **arguments):

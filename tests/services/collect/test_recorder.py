@@ -19,20 +19,6 @@ def _one_game(odds_api):
     odds_api.games = [game(BOOKS)]
 
 
-@pytest.fixture
-def record_until(context, clock):
-    """Runs a recorder, with the clock jumping to whenever it next has work."""
-    recorder = Recorder(context)
-
-    def run(time):
-        end = parse_instant(time)
-        while (due_at := recorder.step()) is not None and due_at <= end:
-            clock.now = max(clock.now, due_at)
-        clock.now = end
-
-    return run
-
-
 def close_of(desk, key="game-1"):
     data = desk.call("get_fair_price", event_id=key)["data"]
     return data["phase"], data["age_seconds"]

@@ -17,13 +17,12 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.markets.completeness import unsearched
 from oddsdesk.services.markets.finding import MarketId, find_market, held_market
 from oddsdesk.services.markets.history import IntervalArgument, step_of
-from oddsdesk.services.markets.market_ids import Filters, find_ids
+from oddsdesk.services.markets.market_ids import EVERY_ROW, Filters, find_ids
 from oddsdesk.services.markets.series import PriceSeries, SeriesReader
 from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.markets.trades import read_trades, stored_trades, trade_row
 from oddsdesk.venues.registry import url_of
 
-_EVERY_ROW = 2**31
 _MARKETS = (
     *(
         Column(name, "text")
@@ -82,7 +81,7 @@ def export_markets(context: Context, out: Path, query: Filters) -> Exported:
     with context.store.read() as db:
         if not db.contracts.any():
             raise Refusal("not_found", "No market is held yet. Run `oddsdesk sync`.")
-        found, states = find_ids(db, query, _EVERY_ROW, context.clock()), db.venues.syncs()
+        found, states = find_ids(db, query, EVERY_ROW, context.clock()), db.venues.syncs()
         count = write_table(out, _MARKETS, map(_market_cells, db.contracts.by_ids(found.ids)))
     missing = unsearched(context, states, query.venues) + found.missing
     return Exported(file=str(out), rows=count, missing=missing)

@@ -21,6 +21,7 @@ from oddsdesk.services.games import Linker
 from oddsdesk.services.markets.word_search import Ranked, rank
 from oddsdesk.venues.registry import is_exact, references_in
 
+EVERY_ROW = 2**31
 _MOST_WORDS = 24
 _SCREENS = ("change_24h", "volume_24h", "newest", "ends_at")
 """In these orders a ladder's rungs stand together, and so would fill a page."""

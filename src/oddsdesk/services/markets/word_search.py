@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from oddsdesk.matching.queries import QueryTerm
-from oddsdesk.matching.ranking import Hit, Scorer, rarity
+from oddsdesk.matching.ranking import Hit, Scorer, term_weight
 from oddsdesk.model.contracts import ContractFilters
 from oddsdesk.model.words import Indexed, SearchWords, is_correctable, one_slip_from
 from oddsdesk.services.context import Transaction
@@ -23,8 +23,6 @@ _EVENTS_WANTED = 3
 _TITLE_IS_WORTH = 10
 """A match in the title is sought among markets up to 2^10 times quieter."""
 _LEAST_COVER, _LEAST_OF_THE_BEST = 0.3, 0.72
-_UNKNOWN_WEIGHT = 0.7
-"""A word that no market has may be an aside or the very point, so it counts for a part."""
 _SHORTEST_LONE_TYPO = 5
 
 
@@ -141,9 +139,7 @@ def _with_rare_terms(
 
 
 def _weight(count: int, size: int) -> float:
-    if count == _MOST_LISTED:
-        return rarity(max(count, size // 20), size)
-    return rarity(count, size) * (1 if count else _UNKNOWN_WEIGHT)
+    return term_weight(max(count, size // 20) if count == _MOST_LISTED else count, size)
 
 
 def _is_whole(terms: Sequence[QueryTerm], hit: Hit) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from oddsdesk.matching.queries import QueryTerm, query_terms
 from oddsdesk.matching.questions import DISTRICT, Question
-from oddsdesk.matching.ranking import Scorer, rarity
+from oddsdesk.matching.ranking import Scorer, rarity, term_weight
 from oddsdesk.matching.same_game import names_of_sides
 from oddsdesk.matching.vocabulary import spellings_of, words_of
 from oddsdesk.model.contracts import ContractFilters, Venue
@@ -18,7 +18,6 @@ _MOST_COUNTED = 300
 _FEW = 16
 """A search is narrowed until it has no more matches than this."""
 _COUNTS_KEPT, _ROWS_KEPT = 100_000, 8000
-_UNKNOWN_WEIGHT = 0.7
 _OWN_SEARCH_WORDS = 3
 
 Spellings = tuple[tuple[str, ...], ...]
@@ -66,8 +65,7 @@ class Candidates:
             return []
         terms = _terms_of(question)
         counts = [self._count((term.spellings,), filters) for term in terms]
-        weights = (rarity(n, self._size) * (1 if n else _UNKNOWN_WEIGHT) for n in counts)
-        scorer = Scorer(terms, weights)
+        scorer = Scorer(terms, (term_weight(count, self._size) for count in counts))
         held = [at for at, count in enumerate(counts) if count]
         sides = _sides_of(self._db, question)
         if sum(scorer.weights[at] for at in held) < breadth.least_cover and not sides:

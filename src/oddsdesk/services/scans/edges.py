@@ -4,7 +4,6 @@ from math import inf
 from typing import Annotated, NotRequired, Self
 
 from pydantic import Field, model_validator
-from typing_extensions import TypedDict
 
 from oddsdesk.matching.clauses import against_books
 from oddsdesk.matching.team_aliases import TeamAliases
@@ -18,6 +17,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.odds import arguments
+from oddsdesk.services.odds.bet_rows import BetRow
 from oddsdesk.services.odds.reference import sharp_books
 from oddsdesk.services.odds.source_names import SHARP, is_sharp
 from oddsdesk.services.odds.wording import as_odds, as_percent
@@ -53,13 +53,7 @@ class EdgesQuery(OfferScanQuery):
         return self
 
 
-class EdgeRow(TypedDict):
-    event_id: str
-    event: str
-    sport: str
-    starts_at: str
-    market_type: str
-    subject: str | None
+class EdgeRow(BetRow):
     outcome: str
     line: float | None
     """The outcome's own handicap, or the total."""

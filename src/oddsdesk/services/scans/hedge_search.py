@@ -13,11 +13,11 @@ from oddsdesk.model.words import SearchWords
 from oddsdesk.pricing.arbitrage import hedges
 from oddsdesk.pricing.arbitrage.hedges import Hedge
 from oddsdesk.services.context import Transaction
+from oddsdesk.services.markets.market_ids import EVERY_ROW
 from oddsdesk.services.matches.comparer import CONTRACTS
 from oddsdesk.services.odds.source_names import is_shown
 
 MOST_PRICED = 200
-_EVERY_ROW = 2**31
 
 
 class HedgeRule(NamedTuple):
@@ -82,7 +82,7 @@ def _events_in_scope(db: Transaction, rule: HedgeRule) -> set[str | None] | None
     if not rule.category:
         return {rule.event_id} if rule.event_id else None
     tagged = ContractFilters(status="open", category=rule.category, event_id=rule.event_id)
-    events = {event for _, event in db.search.in_order(SearchWords(), tagged, "volume", _EVERY_ROW)}
+    events = {event for _, event in db.search.in_order(SearchWords(), tagged, "volume", EVERY_ROW)}
     if not events:
         raise Refusal(
             "not_found",

@@ -20,6 +20,7 @@ from oddsdesk.services.answers import Answer, Item, Time
 from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.odds import arguments
+from oddsdesk.services.odds.bet_rows import BetRow
 from oddsdesk.services.odds.slate import SlateGame
 from oddsdesk.services.odds.source_names import is_shown
 from oddsdesk.services.odds.wording import as_odds
@@ -44,13 +45,7 @@ class PriceBehind(TypedDict):
     quoted_odds: float
 
 
-class MoveRow(TypedDict):
-    event_id: str
-    event: str
-    sport: str
-    starts_at: str
-    market_type: str
-    subject: str | None
+class MoveRow(BetRow):
     outcome: str
     """The outcome that became likelier."""
     line: float | None

@@ -23,6 +23,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.bet_price import BetPrice
+from oddsdesk.services.odds.bet_rows import BetRow
 from oddsdesk.services.odds.given_odds import OddsReading, format_caveats, reading_of
 from oddsdesk.services.odds.lines import suspect_notes
 from oddsdesk.services.odds.wording import as_odds, as_percent, as_probability
@@ -65,13 +66,7 @@ class PriceBetQuery(SlipQuery):
         return self
 
 
-class LegRow(TypedDict):
-    event_id: str
-    event: str
-    sport: str
-    starts_at: str
-    market_type: str
-    subject: str | None
+class LegRow(BetRow):
     outcome: str
     line: float | None
     probability: float

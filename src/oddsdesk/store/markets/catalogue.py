@@ -33,7 +33,12 @@ from oddsdesk.store.core.rows import Queries, as_json, in_chunks
 from oddsdesk.store.core.tables import captures
 from oddsdesk.store.markets.contract_records import ContractRecords
 from oddsdesk.store.markets.contract_search import ContractSearch
-from oddsdesk.store.markets.contracts import decode_contract, decode_event, decode_series
+from oddsdesk.store.markets.contracts import (
+    decode_contract,
+    decode_event,
+    decode_series,
+    decode_terms,
+)
 from oddsdesk.store.markets.games import Games
 from oddsdesk.store.markets.index_entries import entries_of
 from oddsdesk.store.markets.matches import Matches, wording_checksum
@@ -64,7 +69,6 @@ _SOMETIMES_STATED = (
 _UNQUOTED = dict.fromkeys(("bid", "ask", "bid_size", "ask_size"))
 _WITHDRAWN = _UNQUOTED | {"status": "unknown", "last_price": None, "payout": None}
 _LACKS_ITS_INDEX = select(exists().select_from(contracts) & ~exists().select_from(search_entries))
-_decode_terms = msgspec.json.Decoder(Terms).decode
 
 Stored = Row[*tuple[Any, ...]]
 
@@ -120,7 +124,7 @@ class Catalogue(Queries):
     def _withdraw(self, rows: Sequence[Stored], capture_ids: Mapping[str, int]) -> None:
         queued: defaultdict[int, list[tuple[Contract, Terms]]] = defaultdict(list)
         for row in rows:
-            terms = _decode_terms(row.terms)
+            terms = decode_terms(row.terms)
             queued[capture_ids[row.sha256]].append((decode_contract(row.body), terms))
         self._insert(
             catalogue_queue,
@@ -186,7 +190,7 @@ class Catalogue(Queries):
         )
         for ids in in_chunks(self.connection.scalars(select(contracts.c.id)).all()):
             rows = self.connection.execute(listed.where(contracts.c.id.in_(ids)))
-            held = {n: (decode_contract(body), _decode_terms(terms)) for n, body, terms in rows}
+            held = {n: (decode_contract(body), decode_terms(terms)) for n, body, terms in rows}
             self.connection.execute(
                 update(contracts).where(contracts.c.id == bindparam("key")),
                 [_columns(c) | _of_terms(c, terms) | {"key": n} for n, (c, terms) in held.items()],

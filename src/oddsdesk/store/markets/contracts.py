@@ -30,6 +30,7 @@ from oddsdesk.venues.registry import adapter_of
 
 decode_contract = msgspec.json.Decoder(Contract).decode
 decode_event = msgspec.json.Decoder(VenueEvent).decode
+decode_terms = msgspec.json.Decoder(Terms).decode
 decode_series = msgspec.json.Decoder(Series).decode
 
 _LISTED = select(
@@ -94,19 +95,19 @@ class Contracts(GrantedQueries):
             .order_by(contracts.c.market_id)
         )
         rows = self.connection.execute(found, given(keys))
-        return [(_listed(row), msgspec.json.decode(row[-1], type=Terms)) for row in rows]
+        return [(_listed(row), decode_terms(row[-1])) for row in rows]
 
     def terms(self, market_id: str) -> Terms:
         found = select(contract_terms.c.body).join(contracts, contracts.c.id == contract_terms.c.id)
         body = self.connection.scalar(found.where(contracts.c.market_id == market_id, *self._seen))
-        return msgspec.json.decode(body, type=Terms) if body else Terms()
+        return decode_terms(body) if body else Terms()
 
     def terms_of(self, market_ids: Collection[str]) -> dict[str, Terms]:
         found = select(contracts.c.market_id, contract_terms.c.body).join(
             contract_terms, contracts.c.id == contract_terms.c.id
         )
         return {
-            market_id: msgspec.json.decode(body, type=Terms)
+            market_id: decode_terms(body)
             for chunk in in_chunks(market_ids)
             for market_id, body in self.connection.execute(
                 found.where(contracts.c.market_id.in_(chunk), *self._seen)

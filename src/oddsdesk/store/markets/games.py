@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Sequence, Set
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-import msgspec
 from sqlalchemy import ColumnElement, Select, bindparam, delete, exists, func, or_, select
 
 from oddsdesk.matching.team_aliases import League
@@ -19,7 +18,7 @@ from oddsdesk.store.core.given import given, given_table, is_given
 from oddsdesk.store.core.grants import GrantedQueries, of_granted_venues
 from oddsdesk.store.core.rows import Queries, in_chunks
 from oddsdesk.store.core.tables import captures
-from oddsdesk.store.markets.contracts import decode_contract, decode_event
+from oddsdesk.store.markets.contracts import decode_contract, decode_event, decode_terms
 from oddsdesk.store.markets.game_tables import game_tops, overrides, venue_games
 from oddsdesk.store.markets.tables import contract_terms, contracts, venue_events
 from oddsdesk.store.odds.grants import seen_events
@@ -28,7 +27,6 @@ from oddsdesk.venues.registry import matchup_of, may_be_game
 
 _LIVE_SLOT = 15 * MINUTE
 _PRICES = BestBidOffer._fields[:-1]
-_decode_terms = msgspec.json.Decoder(Terms).decode
 
 _MARKETS = (
     select(contracts.c.body, contract_terms.c.body, contracts.c.sha256, contracts.c.seen_at)
@@ -173,7 +171,7 @@ class Games(GrantedQueries):
             if contract.event_id and self.grants.has_venue(contract.venue):
                 seen = Evidence(sha256, contract.venue, at)
                 listed = Listed(contract, by_id[contract.event_id], seen)
-                found[contract.event_id].append((listed, _decode_terms(terms)))
+                found[contract.event_id].append((listed, decode_terms(terms)))
         return found
 
 
