@@ -4,10 +4,12 @@ from decimal import Decimal
 
 import pytest
 
+from oddsdesk.model.contracts import ContractFilters
 from oddsdesk.operations.caller import Caller
 from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.services.account.keys import create_key
 from oddsdesk.services.matches.overrides import override
+from oddsdesk.services.matches.searches import CatalogueSearches, Searches
 from oddsdesk.services.matches.whole_catalogue import match_all, matching_job
 from tests.support import games
 from tests.support import polymarket as p
@@ -290,3 +292,28 @@ def test_two_ladders_are_linked_rung_by_rung(desk, context, hold):
             ("kalshi:KXTIDE-25-M2", p.market_id("m6")),
         }
     assert result["verdict"] == "same"
+
+
+def test_searches_in_memory_find_what_the_index_finds_in_the_same_order(context, hold):
+    colours, places = ("red", "green", "blue"), ("harbour", "valley", "river", "forest")
+    markets = [
+        p.market(f"m{n}", f"Will {colours[n % 3]} win at {places[n % 4]}?", volumeNum=7**n % 9001)
+        for n in range(60)
+    ]
+    hold(*bridge()[:1], p.event(markets=markets))
+    at_polymarket = ContractFilters("polymarket", "open")
+    searches = [
+        (((colour,), (place, "ocean"), *more), at_polymarket)
+        for colour in (*colours, "purple")
+        for place in places
+        for more in ((), (("win",),))
+    ]
+
+    with context.store.read() as db:
+        by_index, in_memory = (
+            [(kind.count(db, each, 4), kind.rows(db, each, 3)) for each in searches]
+            for kind in (Searches(), CatalogueSearches())
+        )
+
+    assert in_memory == by_index
+    assert {count for count, _ in in_memory} == {0, 4}

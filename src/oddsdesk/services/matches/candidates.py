@@ -1,7 +1,6 @@
 """Finds, through the search index, the contracts that are worth comparing with a given one."""
 
 from collections.abc import Sequence
-from itertools import islice
 from typing import NamedTuple
 
 from oddsdesk.matching.queries import QueryTerm, query_terms
@@ -10,18 +9,15 @@ from oddsdesk.matching.ranking import Scorer, rarity, term_weight
 from oddsdesk.matching.same_game import names_of_sides
 from oddsdesk.matching.vocabulary import spellings_of, words_of
 from oddsdesk.model.contracts import ContractFilters, Venue
-from oddsdesk.model.words import Indexed, SearchWords, spelled
+from oddsdesk.model.words import Indexed, spelled
 from oddsdesk.services.context import Transaction
+from oddsdesk.services.matches.searches import Searches, Spellings
 
 _MOST_TERMS = 14
 _MOST_COUNTED = 300
 _FEW = 16
 """A search is narrowed until it has no more matches than this."""
-_COUNTS_KEPT, _ROWS_KEPT = 100_000, 8000
 _OWN_SEARCH_WORDS = 3
-
-Spellings = tuple[tuple[str, ...], ...]
-_Search = tuple[Spellings, ContractFilters]
 
 
 class Breadth(NamedTuple):
@@ -37,20 +33,6 @@ class Breadth(NamedTuple):
 
 
 NEAR_MISSES, RIVALS = Breadth(10, 0.2, 0.4, 3, False), Breadth(4, 0.5, 0.8, 2, True)
-
-
-class Searches:
-    """Remembers what the index has answered. Related markets share most of their searches."""
-
-    def __init__(self) -> None:
-        self.counts: dict[_Search, int] = {}
-        self.rows: dict[_Search, list[Indexed]] = {}
-
-    def trim(self) -> None:
-        """Forget the older half of whatever has grown past its bound."""
-        for held, most in ((self.counts, _COUNTS_KEPT), (self.rows, _ROWS_KEPT)):
-            for key in list(islice(held, len(held) // 2 if len(held) > most else 0)):
-                del held[key]
 
 
 class Candidates:
@@ -104,19 +86,11 @@ class Candidates:
                 break
             if self._count((*wanted, term), at):
                 wanted = (*wanted, term)
-        return self._rows(wanted, at) if self._count(wanted, at) else []
+        return self._searches.rows(self._db, (wanted, at), _FEW) if self._count(wanted, at) else []
 
     def _count(self, wanted: Spellings, filters: ContractFilters) -> int:
-        counts, most = self._searches.counts, _MOST_COUNTED if len(wanted) == 1 else _FEW + 1
-        if (key := (wanted, filters)) not in counts:
-            counts[key] = self._db.search.count(SearchWords(wanted), filters, most)
-        return counts[key]
-
-    def _rows(self, wanted: Spellings, filters: ContractFilters) -> list[Indexed]:
-        rows = self._searches.rows
-        if (key := (wanted, filters)) not in rows:
-            rows[key] = self._db.search.rows(SearchWords(wanted), filters, _FEW)
-        return rows[key]
+        most = _MOST_COUNTED if len(wanted) == 1 else _FEW + 1
+        return self._searches.count(self._db, (wanted, filters), most)
 
 
 def own_search_words(question: Question) -> str:

@@ -9,7 +9,8 @@ from oddsdesk.matching.questions import Question
 from oddsdesk.matching.relation import relate
 from oddsdesk.model.contracts import Listed, Series, Terms, Venue
 from oddsdesk.services.games import Linker
-from oddsdesk.services.matches.candidates import RIVALS, Candidates, Searches
+from oddsdesk.services.matches.candidates import RIVALS, Candidates
+from oddsdesk.services.matches.searches import Searches
 from oddsdesk.venues.registry import adapter_of, may_be_game
 
 

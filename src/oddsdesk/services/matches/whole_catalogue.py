@@ -15,8 +15,8 @@ from oddsdesk.model.pairs import KeptPair
 from oddsdesk.model.time import SECOND
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
-from oddsdesk.services.matches.candidates import Searches
 from oddsdesk.services.matches.matcher import Matcher
+from oddsdesk.services.matches.searches import CatalogueSearches, Searches
 from oddsdesk.services.worker import BackgroundJob, Lease
 
 _JOB = "matching"
@@ -45,13 +45,13 @@ def match_queue(context: Context, progress: Callable[[int], None] = lambda count
 
     Each batch is saved, so a later call goes on where this one ended.
     """
-    searches, expected = Searches(), None
+    searches, expected = CatalogueSearches(), None
     with Lease(_JOB, _LEASE).kept(context) as is_ours:
         while is_ours and not context.jobs.stopping.is_set():
             with context.store.read() as db:
                 waiting = db.matches.queue_length()
             if waiting != expected:  # Something was queued meanwhile, which no search has seen.
-                searches = Searches()
+                searches = CatalogueSearches()
             if not (count := match_batch(context, searches=searches)):
                 return True
             expected = waiting - count

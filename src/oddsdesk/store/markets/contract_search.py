@@ -11,7 +11,7 @@ from oddsdesk.model.contracts import VENUES, ContractFilters, Sort
 from oddsdesk.model.words import Indexed, SearchWords, is_correctable
 from oddsdesk.store.core.grants import GrantedQueries
 from oddsdesk.store.core.rows import in_chunks
-from oddsdesk.store.markets.index_entries import ID_MASK, facet, indexed, position_below
+from oddsdesk.store.markets.index_entries import ID_BITS, ID_MASK, facet, indexed, position_below
 from oddsdesk.store.markets.tables import contracts, search_entries, search_words
 from oddsdesk.store.markets.text_index import IndexEntry, Match, index_of
 
@@ -78,6 +78,11 @@ class ContractSearch(GrantedQueries):
     def ids(self, wanted: SearchWords, filters: ContractFilters, count: int) -> list[int]:
         """Return the ids of the busiest matches."""
         return [row[0] & ID_MASK for row in self._matches("rowid", wanted, filters, count)]
+
+    def ranks(self, wanted: SearchWords, filters: ContractFilters) -> dict[int, int]:
+        """Return the id of every match, with its rank by activity."""
+        found = self._matches("rowid", wanted, filters, ID_MASK)
+        return {position & ID_MASK: position >> ID_BITS for (position,) in found}
 
     def rows(self, wanted: SearchWords, filters: ContractFilters, count: int) -> list[Indexed]:
         """Return what the index holds of the busiest matches."""
