@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 import pytest
+from msgspec.structs import replace
 
 from oddsdesk.matching.event_structure import structure_of
 from oddsdesk.matching.ladders import ladders_in
@@ -42,6 +43,17 @@ def test_the_first_implies_the_second_in_either_order(titles):
     "titles",
     [
         ("Will gold be above $900 on May 5?", "Will gold be above $950 on May 6?"),
+        ("Will the song chart at #1 or higher?", "Will the song chart at #10 or higher?"),
+        *(
+            (f"Will {what} by March 31, 2026?", f"Will {what} by June 30, 2026?")
+            for what in (
+                "the truce hold",
+                "Velmora avoid a recession",
+                "the Gulls be undefeated",
+                "there be fewer than 5 storms",
+                "Acme be the largest firm",
+            )
+        ),
         ("Will gold be above $900?", "Will silver be above $950?"),
         ("Will gold be above $900?", "Will gold be below $950?"),
         ("Will gold not go above $900?", "Will gold not go above $950?"),
@@ -119,3 +131,31 @@ def test_a_count_is_given_by_its_whole_values():
     (ladder,) = ladders_in(markets("Over 2.5 goals?", "Over 3.5 goals?"), exclusive=False)
 
     assert [rung.low for rung in ladder.rungs] == [Decimal(3), Decimal(4)]
+
+
+def test_a_ladder_whose_prices_all_run_the_other_way_was_misread():
+    titles = "Will approval reach 40% in 2026?", "Will approval reach 30% in 2026?"
+
+    def priced(*cents):
+        its = zip(titles, cents, strict=True)
+        held = [markets(title, bid=n * 10_000, ask=n * 10_000)[0] for title, n in its]
+        held = [(replace(it, market_id=str(n)), terms) for n, (it, terms) in enumerate(held)]
+        return ladders_in(held, exclusive=False)
+
+    assert (len(priced(80, 10)), len(priced(45, 40))) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("titles", "rules"),
+    [
+        (("Will the rate be below 3.75%?", "Will the rate be above 3.75%?"), ""),
+        (("Will Venn win by less than 5%?", "Will Venn win by 5% or more?"), ""),
+        (
+            ("Will Acme list at less than $80B?", "Will Acme list at $80B or more?"),
+            'If no listing occurs by June, this market will resolve to "No IPO".',
+        ),
+    ],
+)
+def test_ranges_that_may_all_lose_are_not_exhaustive(titles, rules):
+    assert structure_of(None, markets(*titles, rules=rules)).why_exhaustive is None
+    assert structure_of(None, markets("Is it less than 5%?", "Is it 5% or more?")).why_exhaustive

@@ -9,6 +9,7 @@ from tests.support.questions import TEAM_ALIASES, kalshi, polymarket, table
 BLOCKS_NOTHING = """
 Will Orla Venn say she is running in 2026? ~ Will Orla Venn say is running in 2026?
 Will Orla K. Venn win the Harbour election? ~ Will Orla Venn win the Harbour election?
+Will Harbour St. win the Velmora Cup? ~ Will Harbour State win the Velmora Cup?
 Will O. Venn win the Harbour election? ~ Will Orla Venn win the Harbour election?
 Will the Harbour Port Authority default in 2026? ~ Will the HPA default in 2026?
 Will Orla Venn win the next Velmora election? ~ Will Orla Venn win the Velmora election?
@@ -22,6 +23,7 @@ Will 2026 be the wettest year in Velmora? ~ Will 2026 rank as the wettest year i
 """
 IN_DOUBT = """
 Will Velmora release an album in 2026? ~ Will Velmora release a live album in 2026?
+Will Peru withdraw from the Pact in 2026? ~ Will Peru withdraw troops from the Pact in 2026?
 Will Venn paint Velmora in 2026? ~ Will Venn photograph Velmora in 2026?
 Will there be an earthquake in 2026? ~ Will there be an earthquake in Peru in 2026?
 Will the port close on Jan 31, 2026? ~ Will the port close by January 31, 2026?

@@ -15,6 +15,14 @@ _CATCH_ALL = re.compile(
     r"|(?:the )?field"
 )
 _OTHERWISE = re.compile(r"resolves? (?:to|as) \W?(?:other|none of the|field)", re.IGNORECASE)
+_NO_VALUE = re.compile(
+    r"\b(?:if|should|unless)\b[^.]{0,200}\b(?:no|not|never|fails?|cancell?ed)\b[^.]{0,200}"
+    r"resolves? (?:to|as) \W?(?:no|other|none)\b",
+    re.IGNORECASE,
+)
+"""A rule for when there is nothing to measure, as where a company does not list."""
+_ONE_SIDE = re.compile(r"\b(?:wins?|loses?|leads?|beats?)\b.{0,60}\bby\b", re.IGNORECASE)
+"""The margins of one side's win leave out its defeat."""
 _EXACTLY_ONE = re.compile(r"exactly one [^.]{0,60}resolves? (?:to |as )?\W?yes", re.IGNORECASE)
 
 
@@ -56,11 +64,15 @@ def _why_exhaustive(
 ) -> str | None:
     if any(contract.status not in ("open", "settled") for contract, _ in markets):
         return None
-    if _covers(ladders, markets):
-        return "Its ranges cover every value."
-    if event is None or event.markets_listed is None or len(markets) < event.markets_listed:
+    if len(markets) < (listed := event.markets_listed or 0 if event else 0):
         return None
     rules = {terms.rules[:LONGEST_READ] for _, terms in markets}
+    titles = (contract.title or "" for contract, _ in markets)
+    may_have_none = any(map(_NO_VALUE.search, rules)) or any(map(_ONE_SIDE.search, titles))
+    if _covers(ladders, markets) and not may_have_none:
+        return "Its ranges cover every value."
+    if not listed:
+        return None
     if all(map(_EXACTLY_ONE.search, rules)):
         return "Its rules say that exactly one market resolves to Yes."
     labels = (contract.label or "" for contract, _ in markets if contract.status == "open")

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from decimal import Decimal
 from itertools import pairwise
@@ -14,6 +14,7 @@ from oddsdesk.matching.clauses import opening_of
 from oddsdesk.matching.periods import Period, take_periods
 from oddsdesk.matching.thresholds import Threshold, take_thresholds
 from oddsdesk.matching.vocabulary import listed
+from oddsdesk.model.amounts import ONE
 from oddsdesk.model.contracts import YES_NO, Contract, Terms
 from oddsdesk.model.ladders import Ladder, LadderKind, Rung
 from oddsdesk.model.time import to_datetime
@@ -24,8 +25,15 @@ _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-
 _RISES = re.compile(r"\u2191|\b(?:reach|(?:rise|climb) to) \W?\d|\(high\)")
 _FALLS = re.compile(r"\u2193|\b(?:dip|fall|drop|sink) to \W?\d|\(low\)")
 _DEADLINE = re.compile(r"\b(?:by|before|prior to)\b")
-_LASTS = re.compile(r"\b(?:remains?|stays?|still|continues?|survives?|lasts? (?:until|through))\b")
+_LASTS = re.compile(
+    r"\b(?:remains?|stays?|still|continues?|survives?|lasts? (?:until|through)|holds? (?:by|until)"
+    r"|avoids?|fails? to|keeps?|nothing|un\w+(?:ed|en)|(?:fewer|less) than|at most"
+    r"|be the (?:\w+est|most|least|top))\b"
+)
+"""What must stay true until a day becomes less likely with time, and not more."""
+_A_RANK = re.compile(r"#\d|\b(?:rank|seed|chart|finish)\w*\b.*\bor (?:higher|lower|above|below)")
 _A_RACE = re.compile(r"\b(?:first|next|last) (?:\w+ )?to\b|\bfirst\?|\bbefore (?:it|they|he|she)\b")
+_SURELY_BACKWARDS = 15 * ONE // 100
 _CLOSE_SLACK = timedelta(days=2)
 _FIRST_IS_YES = (YES_NO, ("Over", "Under"))
 
@@ -48,7 +56,16 @@ def ladders_in(markets: Sequence[tuple[Contract, Terms]], *, exclusive: bool) ->
         # Ranges imply nothing of each other, so their labels are enough where titles vary.
         labels = [(replace(contract, title=None), terms) for contract, terms in markets]
         found = max(found, _ladders(labels, exclusive=True), key=_longest)
-    return found
+    contracts = {contract.market_id: contract for contract, _ in markets}
+    return [ladder for ladder in found if not _runs_backwards(ladder, contracts)]
+
+
+def _runs_backwards(ladder: Ladder, contracts: Mapping[str, Contract]) -> bool:
+    """Whether every easier rung is cheaper, and by much. Then the titles were misread."""
+    rungs = [contracts[key] for key in ladder.hardest_first]
+    mids = [(each.bid + each.ask) // 2 for each in rungs if each.bid and each.ask]
+    falls = all(harder > easier for harder, easier in pairwise(mids))
+    return len(mids) > 1 and falls and mids[0] - mids[-1] >= _SURELY_BACKWARDS
 
 
 def _longest(ladders: Sequence[Ladder]) -> int:
@@ -94,7 +111,7 @@ def _ladders_of(group: Sequence[_Parsed], *, exclusive: bool) -> Iterator[Ladder
         if len(own) == 1:
             kind, low, high = _span(own[0], each.text, exclusive=exclusive)
             if kind:
-                rung = Rung(each.contract.market_id, low, high)
+                rung = Rung(each.contract.market_id, low, high, own[0].closed().is_strict)
                 by_strike.setdefault((kind, own[0].unit, frozenset(dates)), []).append(rung)
         elif not (own or exclusive) and len(dates) == 1 and (day := _deadline(each, dates[0])):
             by_date.append(Rung(each.contract.market_id, None, Decimal(day.toordinal())))
@@ -109,6 +126,8 @@ def _span(
     low, high = threshold.closed()[:2]
     if exclusive:
         return "ranges", low, high
+    if _A_RANK.search(text):  # A higher rank has a lower number.
+        return None, low, high
     if low is None or high is None:
         return "above" if high is None else "below", low, high
     if low == high and bool(rises := _RISES.search(text)) != bool(_FALLS.search(text)):
@@ -139,7 +158,7 @@ def _position(rung: Rung) -> tuple[Decimal, bool]:
 def _is_in_order(ladder: Ladder) -> bool:
     """Whether no two rungs share a strike, and no two ranges overlap by more than an edge."""
     if ladder.kind != "ranges":
-        return len({rung[1:] for rung in ladder.rungs}) == len(ladder.rungs)
+        return len({rung[1:3] for rung in ladder.rungs}) == len(ladder.rungs)
     return all(
         one.high is not None and other.low is not None and one.high <= other.low
         for one, other in pairwise(ladder.rungs)

@@ -290,12 +290,11 @@ def _rival_names(side: _Side, other: _Side) -> str | None:
 
 
 def _is_telling(side: _Side) -> bool:
-    """Whether an unexplained word names, counts, narrows, or picks one of an event's markets."""
-    pick = side.question.pick
+    """Whether an unexplained word may change the question, as any may but an adverb or a name's."""
     return bool(side.strange_names) or any(
         not word.isalpha()
         or word in kind("narrowing")
-        or (word in pick and not side.is_a_name(word))
+        or not (side.is_a_name(word) or side.question.written.get(word, "").endswith("ly"))
         for word in side.unexplained
     )
 

@@ -9,6 +9,7 @@ from oddsdesk.matching.event_structure import is_catch_all
 from oddsdesk.matching.meanings import kind
 from oddsdesk.matching.periods import Period
 from oddsdesk.matching.questions import Question, wording_of
+from oddsdesk.matching.spellings import with_states_spelled
 from oddsdesk.matching.thresholds import Threshold
 
 
@@ -47,7 +48,7 @@ def _outcomes(questions: Sequence[Question]) -> list[_Outcome]:
     found = []
     for each in questions:
         label = each.listed.contract.label
-        own = wording_of(label) if label and labels[label] == 1 else None
+        own = wording_of(with_states_spelled(label)) if label and labels[label] == 1 else None
         levels = [it for it in each.thresholds if it not in shared]
         periods = [it for it in each.wording.periods if it not in shared]
         words = own.words if own else [it for it in each.wording.words if it not in shared]
@@ -58,7 +59,7 @@ def _outcomes(questions: Sequence[Question]) -> list[_Outcome]:
 
 
 def _fit(one: _Outcome, other: _Outcome) -> int:
-    """Return 2 for the same outcome in the same words, 1 for a name and its end, and else 0."""
+    """Return 2 for the same outcome in the same words, 1 for a part or a short form, and else 0."""
     levels = zip(one.thresholds, other.thresholds, strict=False)
     days = zip(one.periods, other.periods, strict=False)
     if not (
@@ -71,8 +72,13 @@ def _fit(one: _Outcome, other: _Outcome) -> int:
     short, long = sorted((one.words, other.words), key=len)
     if {*short} == {*long}:
         return 2
-    is_its_end = bool(short) and long[-len(short) :] == short
-    return int(is_its_end and kind("renaming").isdisjoint({*long} - {*short}))
+    is_a_part = bool(short) and short in (long[-len(short) :], long[: len(short)])
+    if is_a_part and kind("renaming").isdisjoint({*long} - {*short}):
+        return 1
+    usual = [[it.question.senses.usual.get(word) for word in it.words] for it in (one, other)]
+    return int(
+        all(map(all, usual)) and len({frozenset(it or ()) for its in usual for it in its}) == 1
+    )
 
 
 def _are_posed_alike(one: Question, other: Question) -> bool:

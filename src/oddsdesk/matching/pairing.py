@@ -8,6 +8,7 @@ from oddsdesk.matching.questions import Question
 from oddsdesk.matching.similarity import Rarity, covered, similarity, terms_of
 
 _LEAST_COVER = 0.75
+_LEAST_RELATED = 0.5
 _LEAST_SIMILARITY = 0.3
 
 
@@ -34,7 +35,10 @@ def judgement_of(found: Findings, one: Question, other: Question, rarity: Rarity
     covers = [covered(each, rarity) for each in found.covers] or [alike]
     is_likely = found.may_match and min(covers) >= _LEAST_COVER
     score = 0.99 * (alike + sum(covers) / len(covers)) / 2
-    return Judgement(found.relation, found.polarity if is_likely else None, score)
+    # Another figure or stage makes a question `related` only if its subject is the same.
+    is_apart = found.relation == "related" and min(covers) < _LEAST_RELATED
+    relation = "unsure" if is_apart else found.relation
+    return Judgement(relation, found.polarity if is_likely else None, score)
 
 
 def is_best_among(likely: Judgement, rivals: Iterable[Judgement]) -> bool:

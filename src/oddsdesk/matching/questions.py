@@ -12,7 +12,7 @@ from oddsdesk.matching.listings import KeyFacts, ListingReader
 from oddsdesk.matching.matchups import label_of
 from oddsdesk.matching.meanings import Senses, has_alternatives, kind, senses_of
 from oddsdesk.matching.periods import Period, take_clocks, take_periods
-from oddsdesk.matching.spellings import take_middle_initials, without_glosses
+from oddsdesk.matching.spellings import take_middle_initials, with_states_spelled, without_glosses
 from oddsdesk.matching.synonyms import Synonyms, shipped_synonyms
 from oddsdesk.matching.thresholds import Threshold, take_thresholds
 from oddsdesk.matching.vocabulary import is_filler, listed, tokens_of, words_of, written_in
@@ -113,8 +113,8 @@ class Question:
     @cached_property
     def text(self) -> str:
         """Return the title joined with the label, since a title may be that of a whole event."""
-        title, contract = self.listed.title[:_LONGEST_TITLE], self.listed.contract
-        label = label_of(contract)[:_LONGEST_TITLE]
+        texts = self.listed.title, label_of(self.listed.contract)
+        title, label = (with_states_spelled(each[:_LONGEST_TITLE]) for each in texts)
         if not label or label == "Yes" or self.reader.title_is_whole(title):
             return title
         in_title, in_label = set(words_of(title)), set(words_of(label))

@@ -13,6 +13,7 @@ _ACRONYM = re.compile(r"\b[A-Z]{2,6}(?=s?\b)")
 _GLOSSED = re.compile(r"((?:[^\s()]+ ){1,6})\(\W?([A-Z]{2,6})\W?\)")
 _MIDDLE_INITIAL = re.compile(r"\b([A-Z][a-z]+) ([A-Z])(\.?) (?=([A-Z][a-z]+))")
 _INITIAL = re.compile(r"\b([A-Z])\. (?=([A-Z][a-z]+))")
+_STATE = re.compile(r"\b(?!Will |The |Mount |Wall )([A-Z][a-z]+) St\b\.?")
 _LETTERED = {"Group", "Serie", "Series", "Class", "Pool", "Will"}
 """A letter after one of these is not an initial."""
 _SHORTEST_ROOT = 5
@@ -30,6 +31,11 @@ def written_names_in(text: str) -> tuple[frozenset[str], ...]:
     """Return each run of capitalised words as it is spelled, with no short form put in."""
     runs = (spelled(re.sub("['\u2019]s\\b", "", name)).split() for name in _NAME.findall(text))
     return tuple(frozenset(word for word in run if not is_filler(word)) for run in runs)
+
+
+def with_states_spelled(text: str) -> str:
+    """Write out the St. that ends a college's name. The one that begins a name is a saint's."""
+    return _STATE.sub(r"\1 State", text) if " St" in text else text
 
 
 def without_glosses(text: str) -> str:

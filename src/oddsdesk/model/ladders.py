@@ -1,7 +1,7 @@
 """Defines a ladder: the markets that ask one question at different strikes or dates."""
 
 from decimal import Decimal
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Literal, NamedTuple
 
 LadderKind = Literal["ranges", "above", "below", "by_date"]
@@ -13,6 +13,8 @@ class Rung(NamedTuple):
     market_id: str
     low: Decimal | None
     high: Decimal | None
+    is_strict: bool = False
+    """Whether its one stated end does not pay."""
 
 
 class Ladder(NamedTuple):
@@ -33,12 +35,13 @@ class Ladder(NamedTuple):
         """Whether these are ranges that leave no value out, to the places that they state."""
         first, last = self.rungs[0], self.rungs[-1]
         is_open_ended = first.low is None or (first.low == 0 and not self.unit)
-        adjacent = all(_touch(one.high, other.low) for one, other in pairwise(self.rungs))
+        adjacent = all(starmap(_touch, pairwise(self.rungs)))
         return self.kind == "ranges" and is_open_ended and last.high is None and adjacent
 
 
-def _touch(high: Decimal | None, low: Decimal | None) -> bool:
-    if high is None or low is None:
+def _touch(one: Rung, other: Rung) -> bool:
+    high, low = one.high, other.low
+    if high is None or low is None or (one.is_strict and other.is_strict):
         return False
     places = min(int(each.as_tuple().exponent) for each in (high, low))
     return low - high <= Decimal(10) ** min(places, 0)

@@ -279,10 +279,11 @@ def test_a_games_markets_are_in_one_order_across_venues_and_pages(desk, game_id,
     assert [row["volume"] for page in pages for row in page["data"]] == [90000, 3000, 200, 10]
 
 
-def test_a_word_that_one_venue_has_is_not_loosened_for_the_other(desk, game_id):
+def test_the_one_market_with_every_word_comes_first_and_the_rest_say_what_they_lack(desk, game_id):
     found = desk.call("search_markets", event_id=game_id, query="celtics lakers replay")
 
-    assert slugs(found) == [f"{games.SLUG}-replay"]
+    assert slugs(found)[0] == f"{games.SLUG}-replay"
+    assert [row.get("lacks") for row in found["data"]] == [None, *[["replay"]] * 3]
 
 
 @pytest.mark.parametrize("name", [f"kalshi:{games.GAME}-BOS", games.GAME])

@@ -145,3 +145,11 @@ async def test_a_real_ladder_of_75_rungs_takes_under_4_kb(desk):
     assert [row[1] for row in data["markets"]] == [None, *range(1030, 2491, 20)]
     assert 1770 < data["ladders"][0]["median"] < 1790
     assert sum(row[-1] for row in data["markets"]) == pytest.approx(1, abs=0.005)
+
+
+def test_ranges_have_no_distribution_while_some_chance_lies_outside_them(desk, hold):
+    hold({"No reading": (30, 32)} | RANGES, exclusive=True)
+
+    found = event(desk)
+
+    assert ("probability" in found["columns"], found["ladders"][0]["median"]) == (False, None)

@@ -317,3 +317,19 @@ def test_searches_in_memory_find_what_the_index_finds_in_the_same_order(context,
 
     assert in_memory == by_index
     assert {count for count, _ in in_memory} == {0, 4}
+
+
+def test_a_set_is_found_whatever_the_order_of_its_ids_and_by_its_ticker(desk, save):
+    ranges = {"79° or below": (19, 21), "80° to 81°": (29, 31), "82° or above": (29, 31)}
+    listed = listing("KXWIDE-25", "How high is it?", ranges, exclusive=True)
+    listed["events"][0]["markets"].reverse()
+    assert save(listed, captured_at=at(-31))["ok"]
+
+    assert [row["structure"] for row in arbs(desk, event_id="KXWIDE-25")["data"]] == ["exhaustive"]
+
+
+def test_a_gap_is_listed_however_much_the_spreads_would_cost(desk, hold):
+    hold(*bridge(bid=0.2, ask=0.9))
+
+    assert [row["gap"] for row in arbs(desk, kind="gap")["data"]] == [14]
+    assert arbs(desk, kind="gap", min_return_pct=-5)["data"] == []

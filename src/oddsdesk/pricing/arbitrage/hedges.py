@@ -103,7 +103,7 @@ def _in_ladder(hardest_first: Sequence[str], asks: Asks) -> Iterator[Hedge]:
 def _against_favourites(asks: Asks) -> Hedge | None:
     """Return No on the favourites whose bids sum past 1, with as many as return the most."""
     offered = [key for key in asks if asks[key][NO]]
-    offered.sort(key=lambda key: asks[key][NO] or ONE)
+    offered.sort(key=lambda key: (asks[key][NO] or ONE, key))
     costs = list(accumulate(asks[key][NO] or ONE for key in offered))
     count = max(range(2, len(costs) + 1), key=lambda n: (n - 1) / costs[n - 1], default=0)
     hedge = Hedge("exclusive", tuple((key, NO) for key in offered[:count]))
@@ -111,7 +111,7 @@ def _against_favourites(asks: Asks) -> Hedge | None:
 
 
 def on_every_outcome(markets: Sequence[str]) -> Hedge:
-    return Hedge("exhaustive", tuple((key, YES) for key in markets))
+    return Hedge("exhaustive", tuple((key, YES) for key in sorted(markets)))
 
 
 def sized(hedge: Hedge, offers: Sequence[ContractOffer], total: Decimal) -> StakePlan | None:

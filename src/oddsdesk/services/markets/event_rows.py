@@ -41,10 +41,12 @@ def rows_of(
     labels = Counter(listed.contract.label for listed in markets.values())
     rows = {key: _row(it, labels[it.contract.label] == 1) for key, it in markets.items()}
     ordered: list[Row] = []
-    ladders = []
+    ladders, is_decided = [], any(it.contract.status != "open" for it in markets.values())
     for ladder in structure.ladders:
         keys = [rung.market_id for rung in ladder.rungs]
         chances = rung_chances(ladder, [_prices(markets[key].contract) for key in keys])
+        if ladder.kind == "ranges" and not structure.why_exhaustive and not is_decided:
+            chances = [None] * len(keys)  # Some of the chance lies outside these ranges.
         marks = {str(n): _value(ladder, percentile(ladder, chances, n / 100)) for n in _PERCENTILES}
         ladders.append(
             LadderRow(

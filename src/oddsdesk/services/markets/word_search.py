@@ -1,7 +1,7 @@
 """Finds the stored markets that best answer some words.
 
-The index gives the busiest markets that have the terms, and only those few are scored. Where none
-has them all, the markets with the rarest terms are scored too.
+The index gives the busiest markets that have the terms, and only those few are scored. Where few
+have them all, the markets with the rarest terms are scored too.
 """
 
 from collections import Counter, defaultdict
@@ -19,10 +19,10 @@ _POOL, _PARTIAL_POOL = 24, 48
 _MOST_LISTED = 600
 """A term with more matches than this is common, and they are not all read."""
 _MOST_ROUNDS = 3
-_EVENTS_WANTED = 3
+_EVENTS_WANTED = _ROWS_WANTED = 3
 _TITLE_IS_WORTH = 10
 """A match in the title is sought among markets up to 2^10 times quieter."""
-_LEAST_COVER, _LEAST_OF_THE_BEST = 0.3, 0.72
+_LEAST_COVER, _LEAST_OF_THE_BEST, _LEAST_BESIDE_FEW = 0.3, 0.72, 0.6
 _SHORTEST_LONE_TYPO = 5
 
 
@@ -61,7 +61,7 @@ class Ranked(NamedTuple):
 def rank(db: Transaction, terms: list[QueryTerm], filters: ContractFilters) -> Ranked:
     rows, has_more = _with_every_term(db, terms, filters)
     hits = list(map(Scorer(terms, [1] * len(terms)).hit, rows))
-    if any(_is_whole(terms, hit) for hit in hits):
+    if sum(_is_whole(terms, hit) for hit in hits) >= min(_ROWS_WANTED, len(terms)):
         return Ranked(terms, _best_first(terms, hits), has_more, {}, [])
     terms = _with_joined_words(terms)
     lists = [db.search.ids(_words([term]), filters, _MOST_LISTED) for term in terms]
@@ -149,7 +149,10 @@ def _is_whole(terms: Sequence[QueryTerm], hit: Hit) -> bool:
 
 def _best_first(terms: Sequence[QueryTerm], hits: Sequence[Hit]) -> list[Hit]:
     """Sort the hits, and leave out those that have much less of the query than the best."""
-    least = max(_LEAST_COVER, _LEAST_OF_THE_BEST * max((hit.cover for hit in hits), default=0))
+    covers = sorted((hit.cover for hit in hits), reverse=True) or [0]
+    # One market that happens to have every word must not hide those that lack one.
+    is_alone = len(covers) > 1 and sum(cover == covers[0] for cover in covers) < _ROWS_WANTED
+    least = max(_LEAST_COVER, (_LEAST_BESIDE_FEW if is_alone else _LEAST_OF_THE_BEST) * covers[0])
     kept = (hit for hit in hits if hit.cover >= least or _is_whole(terms, hit))
     return sorted(kept, key=lambda hit: (-hit.score, hit.row.id))
 

@@ -13,6 +13,7 @@ from oddsdesk.pricing.screening import STALE_AFTER
 from oddsdesk.services.answers import Answer, AnyCase, Item, Text
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
+from oddsdesk.services.markets.finding import held_event
 from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.odds.arguments import ALL_TYPES
 from oddsdesk.services.odds.source_names import SHARP, check_source_names
@@ -65,6 +66,12 @@ class ArbitrageQuery(OfferScanQuery):
         return any(stated) or self.kind == "middle" or market_key(self.market_type) != ALL_TYPES
 
     @property
+    def least_return_pct(self) -> float:
+        """A disagreement is listed whatever it would cost to trade, unless a floor is stated."""
+        is_stated = "min_return_pct" in self.model_fields_set
+        return -100 if self.kind == "gap" and not is_stated else self.min_return_pct
+
+    @property
     def is_of_questions(self) -> bool:
         return bool(self.category) or self.kind == "gap"
 
@@ -75,7 +82,8 @@ def find_arbitrage(context: Context, query: ArbitrageQuery) -> Answer[list[Arbit
 
 def _search(scan: Scan, query: ArbitrageQuery) -> ScanResult[ArbitrageRow]:
     stake, items, meta = Decimal(str(query.stake)), [], dict[str, object](stake=query.stake)
-    is_a_game = query.event_id is not None and not _names_a_question(scan, query.event_id)
+    question = _question_named(scan, query.event_id) if query.event_id else None
+    is_a_game = query.event_id is not None and question is None
     if is_a_game and query.is_of_questions:
         raise Refusal("invalid_argument", "This is a game. get_board has its prices side by side.")
     if query.is_of_games or is_a_game or not (query.is_of_questions or query.event_id):
@@ -83,17 +91,19 @@ def _search(scan: Scan, query: ArbitrageQuery) -> ScanResult[ArbitrageRow]:
         items = _on_games(scan, query, ArbitrageRule(kind, stake, query.min_return_pct))
         scan.missing += [_HOUSE_RULES] if items else []
     if not (query.is_of_games or is_a_game):
-        items += _on_questions(scan, query, stake, meta)
+        items += _on_questions(scan, query.model_copy(update={"event_id": question}), stake, meta)
     items.sort(key=lambda item: _rank(item.row, by_gap=query.kind == "gap"))
     kinds = Counter(item.row["kind"] for item in items)
     meta |= {"arbitrages": kinds["arbitrage"], "middles": kinds["middle"]}
     return scan.result(items, if_none=_none_found(query), meta=meta)
 
 
-def _names_a_question(scan: Scan, event_id: str) -> bool:
+def _question_named(scan: Scan, typed: str) -> str | None:
+    """Return the id of the venue's event that is named, unless it is a game."""
+    if (held := held_event(scan.context, typed)) is None:
+        return None
     with scan.context.store.read() as db:
-        is_held = db.contracts.event(event_id, scan.now) is not None
-        return is_held and not Linker(db, scan.now).find(event_id)
+        return None if Linker(db, scan.now).find(held.event.event_id) else held.event.event_id
 
 
 def _on_questions(
@@ -108,7 +118,7 @@ def _on_questions(
         sources=query.sources,
         include_likely=query.include_likely,
         wants_gaps=query.kind == "gap",
-        min_return_pct=query.min_return_pct,
+        min_return_pct=query.least_return_pct,
     )
     is_an_aside = scan.has_games and not query.include_likely
     search = QuestionSearch(scan, rule, stake, _max_age(query))
@@ -125,6 +135,8 @@ def _max_age(query: ArbitrageQuery) -> int:
 
 
 def _none_found(query: ArbitrageQuery) -> str:
+    if query.least_return_pct == -100:
+        return "No matched pair has a bid and an ask at both venues that differ."
     least = f"{query.min_return_pct:g}% or more at worst"
     if query.min_return_pct > 0 or query.kind in ("middle", "gap"):
         return f"No {query.kind or 'arbitrage or middle'} returns {least}, after fees."

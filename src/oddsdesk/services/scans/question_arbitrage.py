@@ -114,6 +114,7 @@ class QuestionSearch:
             leads = [it for it in leads if all(key in stored for key, _ in it.hedge.legs)]
             leads = [it for it in leads if self._is_beyond_games(matcher, it, stored)]
             checked = [*self._pairs(matcher, leads, stored), *_in_events(matcher, leads, stored)]
+        self._scan.left_out["near_miss"] += len(leads) - len(checked)
         return checked, stored
 
     def _is_beyond_games(

@@ -7,13 +7,15 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Executable, Table, and_, or_
+from sqlalchemy import ColumnElement, Connection, Executable, Table, and_, func, literal, or_
 from sqlalchemy.dialects import sqlite
 
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql
 
 END_OF_TIME = 2**62
+_INSIDE_A_WORD = 5
+"""A shorter word is found only at the start of one, since KC is inside OKC."""
 _VARIABLES_A_STATEMENT = 500
 
 T = TypeVar("T")
@@ -73,9 +75,11 @@ def _upsert(dialect: str, table: Table, *columns: str) -> Executable:
 
 def has_each(text: ColumnElement[str], terms: Iterable[Iterable[str]]) -> list[ColumnElement[bool]]:
     """Return the conditions that a text has every word of some spelling of each term."""
+    spaced = literal(" ").concat(func.replace(text, "_", " "))
 
     def has(spelling: str) -> ColumnElement[bool]:
-        return and_(*(text.contains(word, autoescape=True) for word in spelling.split()))
+        starts = (f" {word}" if len(word) < _INSIDE_A_WORD else word for word in spelling.split())
+        return and_(*(spaced.contains(start, autoescape=True) for start in starts))
 
     return [or_(*map(has, spellings)) for spellings in terms]
 
