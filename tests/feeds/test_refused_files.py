@@ -44,8 +44,8 @@ def test_a_truncated_copy_takes_nothing_from_the_file_that_was_imported_whole(im
 
 @pytest.mark.parametrize(
     ("opening", "filler"),
-    [(f"{COLUMNS}\n", b"\n"), ("[\n1,\n", b" "), ("[", b" "), (LINE * 2, b" ")],
-    ids=["table", "response", "one-line response", "line of a series"],
+    [("[\n1,\n", b" "), ("[", b" "), (LINE * 2, b" ")],
+    ids=["response", "one-line response", "line of a series"],
 )
 def test_a_capture_that_unpacks_past_the_size_limit_is_refused(importer, opening, filler):
     mebibytes = limits.MAX_CAPTURE_BYTES // limits.MIB + 1
@@ -85,3 +85,16 @@ def test_a_name_past_the_limit_costs_only_its_event(importer):
     report = importer.take([GAME, game({}, key="game-2", home="x" * (limits.MAX_NAME_LENGTH + 1))])
 
     assert (report["events"], report["refused_row_count"]) == (1, 1)
+
+
+def test_a_table_that_unpacks_past_its_limit_is_refused(importer, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_TABLE_BYTES", 2 * limits.MIB)
+    packed = gzip.compress(f"{COLUMNS}\n".encode() + b"a,b\n" * limits.MIB)
+
+    assert "MiB for one table" in importer.refusal(packed)
+
+
+def test_a_table_of_endless_empty_rows_is_refused(importer, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_EMPTY_ROWS", 1000)
+
+    assert "1,000 empty rows" in importer.refusal(f"{COLUMNS}\n" + "\n" * 2000)

@@ -11,7 +11,7 @@ import typer
 from oddsdesk.cli import transcripts
 from oddsdesk.cli.imports import DryRunFlag, amounts_in_words, listed
 from oddsdesk.cli.options import JsonFlag, checked
-from oddsdesk.cli.output import REFUSED, open_context, print_json, progress_bar, say
+from oddsdesk.cli.output import REFUSED, open_context, print_json, print_value, progress_bar, say
 from oddsdesk.model.contracts import VENUES
 from oddsdesk.model.refusal import Refusal
 
@@ -28,7 +28,7 @@ def import_files(
     files: Annotated[
         list[Path],
         typer.Argument(
-            help="Saved responses, streams, bundles, CSV or transcripts, gzipped or not."
+            help="Saved responses, streams, bundles, tables or transcripts, gzipped or not."
         ),
     ],
     captured_at: Annotated[
@@ -40,13 +40,24 @@ def import_files(
         typer.Option(help="decimal, american or fractional, where the file does not show."),
     ] = None,
     timezone: Annotated[
-        str | None, typer.Option(help="For your CSV's times that have no zone. Default: UTC.")
+        str | None, typer.Option(help="For a table's times that have no zone. Default: UTC.")
     ] = None,
     date_order: Annotated[
-        str | None, typer.Option(help="dmy or mdy, where a CSV's dates do not show.")
+        str | None, typer.Option(help="dmy or mdy, where a table's dates do not show.")
     ] = None,
     market_id: Annotated[
         str | None, typer.Option(help="For a venue's book or history that names no market.")
+    ] = None,
+    constants: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="What a table lacks: --set sport=NFL."),
+    ] = None,
+    mappings: Annotated[
+        list[str] | None,
+        typer.Option("--map", metavar="NAME=COLUMN", help="What a column holds: --map odds=Price."),
+    ] = None,
+    sheet: Annotated[
+        str | None, typer.Option(help="A workbook's sheet, by name or number.")
     ] = None,
     event_id: transcripts.LinkedEventOption = None,
     speaker: transcripts.Speaker = None,
@@ -80,6 +91,9 @@ def import_files(
         "timezone": timezone,
         "date_order": date_order,
         "market_id": market_id,
+        "set": constants,
+        "map": mappings,
+        "sheet": sheet,
         "replace": replace,
         "replaces": replaces,
         "force": force,
@@ -198,3 +212,20 @@ def _print_report(report: "FileReport") -> None:
         say(f"  And {more:,} more: `oddsdesk call get_pipeline_health reason=bad_row` lists them.")
     for note in report["notes"]:
         say(f"  {note}")
+    if report["dry_run"] and report["columns"]:
+        _print_reading(report)
+
+
+def _print_reading(report: "FileReport") -> None:
+    """Show how a table's columns were understood, and its first prices."""
+    used = [each for each in report["columns"] if each["read_as"]]
+    unused = [each["column"] for each in report["columns"] if not each["read_as"]]
+    say("")
+    print_value(used)
+    if any(unused):
+        say(f"Not used: {', '.join(filter(None, unused))}.")
+    rows = [dict(row) for row in report["sample"]]
+    shown = [name for name in (rows or [{}])[0] if any(row[name] is not None for row in rows)]
+    if shown:
+        say("")
+        print_value([{name: row[name] for name in shown} for row in rows])

@@ -13,17 +13,16 @@ import msgspec
 
 from oddsdesk.feeds.base import DocumentParser
 from oddsdesk.feeds.formats import limits
-from oddsdesk.feeds.formats.documents import Document, read_documents
-from oddsdesk.feeds.formats.tables import decode, find_table
-from oddsdesk.feeds.own_csv import wire as own_csv_wire
-from oddsdesk.feeds.registry import LIVE_FEEDS, table_formats
+from oddsdesk.feeds.formats.documents import Document, is_json, opening_of, read_documents
+from oddsdesk.feeds.registry import LIVE_FEEDS
 from oddsdesk.model.responses import BadRow, ParsedResponse, ReadOptions, Unreadable
 
 _JSON_BEGINS = re.compile(r'^[\[{][\s{]*"', re.MULTILINE)
-_KNOWN_MISTAKES = {
-    "<": "is a web page or XML, not data. Download it again",
-    "PK\x03\x04": "is a workbook or a zip archive. Save it as CSV, or unpack it",
-}
+_JSON_AFTER_TEXT = "has other text, such as HTTP headers, before its JSON. Remove that"
+_UNKNOWN = (
+    "is not in a format that oddsdesk knows. A table of prices needs a header with names such as "
+    "home, away, date and odds, or --map for each; a transcript needs --event-id and --speaker"
+)
 _GZIP = b"\x1f\x8b"
 
 
@@ -36,20 +35,21 @@ def read_saved(
     """
     with unpacked(file) as stream:
         head = _peek(stream, 4096)
-        encoding = json.detect_encoding(head)
-        opening = head.decode(encoding, "ignore").lstrip()
-        if not opening:
+        if not (opening := opening_of(head)):
             raise Unreadable("is empty")
-        for mark, cause in _KNOWN_MISTAKES.items():
-            if opening.startswith(mark):
-                raise Unreadable(cause)
-        # The first line of a series may be as bad as any other.
-        if opening.startswith(("[", "{")) or opening.partition("\n")[2].startswith('{"'):
-            with io.TextIOWrapper(stream, encoding, newline="") as text:
-                parsers = [*(feed.saved_parser(options) for feed in LIVE_FEEDS), *more_parsers]
-                yield from _from_json(read_documents(text), parsers)
-        else:
-            yield _from_table(stream.read(limits.MAX_CAPTURE_BYTES + 1), options)
+        if opening.startswith("<"):
+            raise Unreadable("is a web page or XML, not data. Download it again")
+        from oddsdesk.feeds.saved_tables import parsed_table  # Only an import needs it.
+
+        with parsed_table(stream, options, needs_a_game=is_json(head)) as table:
+            if table:
+                yield table
+                return
+        if not is_json(head):
+            raise Unreadable(_JSON_AFTER_TEXT if _JSON_BEGINS.search(opening) else _UNKNOWN)
+        with io.TextIOWrapper(stream, json.detect_encoding(head), newline="") as text:
+            parsers = [*(feed.saved_parser(options) for feed in LIVE_FEEDS), *more_parsers]
+            yield from _from_json(read_documents(text), parsers)
 
 
 @contextmanager
@@ -98,23 +98,8 @@ def _parsed(document: Document, parsers: list[DocumentParser]) -> ParsedResponse
     except msgspec.DecodeError as error:
         raise Unreadable(f"cannot be read: {error}") from None
     if parsed is None:
-        raise Unreadable("is JSON, but not a response of a feed that oddsdesk knows")
+        raise Unreadable(
+            "is JSON, but not a response of a feed that oddsdesk knows, nor a table with "
+            "teams and odds"
+        )
     return parsed
-
-
-def _from_table(raw: bytes, options: ReadOptions) -> ParsedResponse:
-    if len(raw) > limits.MAX_CAPTURE_BYTES:
-        raise Unreadable(limits.TOO_LARGE)
-    text = decode(raw)
-    for is_header, parse in table_formats():
-        if table := find_table(raw, text, is_header):
-            if not table.rows:
-                raise Unreadable("has a header and no rows")
-            return parse(table, options)
-    if _JSON_BEGINS.search(text[:4096]):
-        raise Unreadable("has other text, such as HTTP headers, before its JSON. Remove that")
-    columns = ", ".join(own_csv_wire.PriceRow._fields)
-    raise Unreadable(
-        f"is not in a format that oddsdesk knows. A table of prices has the columns {columns}; "
-        "a transcript needs --event-id and --speaker"
-    )

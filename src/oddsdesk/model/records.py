@@ -43,6 +43,8 @@ class Capture:
     parsed: ParsedResponse
     tallies: list[Tally]
     kept_out: list[KeptOut]
+    is_continued: bool = False
+    """Whether these are more facts of a table whose capture has been staged."""
 
 
 class KnownCapture(NamedTuple):

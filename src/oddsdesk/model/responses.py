@@ -1,8 +1,9 @@
 """Defines what a feed's parser takes and what it returns."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from oddsdesk.model.contracts import Contract, FeeChange, Listings, Series, Terms, VenueEvent
@@ -13,6 +14,8 @@ from oddsdesk.model.trading import Record, Resolution
 
 OddsFormat = Literal["decimal", "american", "fractional"]
 DateOrder = Literal["dmy", "mdy"]
+
+MAX_BAD_ROWS_KEPT = 10_000
 
 _LISTED_AT_ONCE = 1000
 
@@ -37,7 +40,15 @@ class Version(NamedTuple):
 
     raw: bytes
     row_times: dict[int, FirstSeen]
-    """First-seen times by line. Each applies from its line until the next one listed."""
+    """First-seen times by place in the file. Each applies until the next place listed."""
+
+
+class RawFile(NamedTuple):
+    """A temporary copy of a table, which may be too large to hold in memory."""
+
+    path: Path
+    sha256: str
+    size: int
 
 
 @dataclass(frozen=True)
@@ -50,9 +61,15 @@ class ReadOptions:
     zone: tzinfo | None = None
     date_order: DateOrder | None = None
     subject: ResponseSubject | None = None
-    versions_of: Callable[[bytes], Sequence[Version]] | None = None
+    versions_of: Callable[[RawFile], Sequence[Version]] | None = None
     """Finds a table's earlier imports, newest first."""
     is_correction: bool = False
+    constants: Mapping[str, str] = field(default_factory=dict)
+    mappings: Mapping[str, str] = field(default_factory=dict)
+    sheet: str | None = None
+    is_streamed: bool = False
+    """Whether the caller takes a table's `file` and `facts` before it asks for more."""
+    progress: Callable[[float], None] = lambda share: None
 
     @property
     def zone_or_utc(self) -> tzinfo:
@@ -62,6 +79,35 @@ class ReadOptions:
 class BadRow(NamedTuple):
     line: int
     why: str
+
+
+class ColumnMeaning(NamedTuple):
+    column: str
+    read_as: str | None
+
+
+class SamplePrice(NamedTuple):
+    """One of a table's first prices, by which the user can check how it was read."""
+
+    file_line: int
+    game: Listing
+    source: str
+    market_type: str
+    subject: str | None
+    outcome: str
+    line: float | None
+    odds: float | None
+    timing: str
+    at: Instant
+
+
+class TableFact(NamedTuple):
+    """One snapshot of a table, or one game that has none."""
+
+    listing: Listing
+    is_new_listing: bool
+    snapshot: OddsSnapshot | None
+    file_line: int
 
 
 class SportListing(NamedTuple):
@@ -132,7 +178,35 @@ class ParsedResponse:
     row_times: dict[int, FirstSeen] = field(default_factory=dict)
     """For a table without times, when its rows were first seen, as in `Version`."""
     bad_rows: list[BadRow] = field(default_factory=list)
+    more_bad_rows: int = 0
     notes: list[str] = field(default_factory=list)
+    columns: list[ColumnMeaning] = field(default_factory=list)
+    sample: list[SamplePrice] = field(default_factory=list)
+    file: RawFile | None = None
+    """A streamed table's bytes, in place of `raw`."""
+    facts: Iterator[TableFact] = field(default_factory=lambda: iter(()))
+    """A streamed table's listings and snapshots, which can be read once."""
+
+    @property
+    def size(self) -> int:
+        return self.file.size if self.file else len(self.raw)
+
+    @property
+    def content(self) -> bytes | Path:
+        return self.file.path if self.file else self.raw
+
+    def refuse(self, row: BadRow) -> None:
+        if len(self.bad_rows) >= MAX_BAD_ROWS_KEPT:
+            self.more_bad_rows += 1
+        elif [row] != self.bad_rows[-1:]:  # Several prices of a row may have one fault.
+            self.bad_rows.append(row)
+
+    def add(self, fact: TableFact) -> None:
+        if fact.is_new_listing:
+            self.listings.append(fact.listing)
+        if snapshot := fact.snapshot:
+            self.snapshots.append(snapshot)
+            self.lines[snapshot.event_id, snapshot.scope, snapshot.known_at] = fact.file_line
 
 
 class Unreadable(Exception):

@@ -103,6 +103,11 @@ def listed_sources() -> list[str]:
     return list(_entries())
 
 
+def listed_spellings() -> dict[str, str]:
+    """Return the key of each shipped source by every spelling of its name, without spaces."""
+    return _keys_by_spelling()
+
+
 def known_regions() -> list[str]:
     return list(_table()["regions"])
 

@@ -1,6 +1,6 @@
 """Offers the desk as a Python object."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
@@ -48,6 +48,9 @@ class Desk:
         timezone: str | None = None,
         date_order: str | None = None,
         market_id: str | None = None,
+        set: Mapping[str, object] | Sequence[str] = (),  # noqa: A002
+        map: Mapping[str, object] | Sequence[str] = (),  # noqa: A002
+        sheet: str | None = None,
         replace: bool = False,
         replaces: Sequence[int] = (),
         force: bool = False,
@@ -61,6 +64,9 @@ class Desk:
             "timezone": timezone,
             "date_order": date_order,
             "market_id": market_id,
+            "set": set,
+            "map": map,
+            "sheet": sheet,
             "replace": replace,
             "replaces": list(replaces),
             "force": force,

@@ -8,10 +8,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from oddsdesk.cli.demo.briefing import add_briefing
-from oddsdesk.cli.demo.slate import GAMES, price_rows, start_of
+from oddsdesk.cli.demo.slate import GAMES, PriceRow, price_rows, start_of
 from oddsdesk.cli.demo.tape import add_tape
 from oddsdesk.disk import scratch_folder
-from oddsdesk.feeds.own_csv.wire import PriceRow
 from oddsdesk.model.settings import ENV_PREFIX
 from oddsdesk.model.time import DAY, MINUTE, SECOND, Instant, rfc3339
 from oddsdesk.services.context import Context

@@ -5,8 +5,23 @@ from collections.abc import Iterator
 from statistics import NormalDist
 from typing import NamedTuple
 
-from oddsdesk.feeds.own_csv.wire import PriceRow
 from oddsdesk.model.time import HOUR, MINUTE, Instant, rfc3339
+
+
+class PriceRow(NamedTuple):
+    """A row of a table in the standard layout."""
+
+    sport: str
+    home: str
+    away: str
+    starts_at: str
+    source: str
+    market_type: str
+    outcome: str
+    line: str
+    odds: str
+    observed_at: str
+    subject: str
 
 
 class DemoGame(NamedTuple):

@@ -12,17 +12,30 @@ from oddsdesk.feeds.football_data.wire import (
     Layout,
     PriceColumns,
     layout_of,
+    meanings_of,
     names_table,
 )
 from oddsdesk.feeds.formats.cells import date_order_of, read_moment, read_number
 from oddsdesk.feeds.formats.limits import MAX_NAME_LENGTH
+from oddsdesk.feeds.formats.spill import Spill
 from oddsdesk.feeds.formats.tables import Table, TableRow
+from oddsdesk.feeds.tables.requests import constants_of
 from oddsdesk.model.events import Listing, game_name
 from oddsdesk.model.feeds import FOOTBALL_DATA
 from oddsdesk.model.markets import SPREADS, TOTALS
 from oddsdesk.model.names import as_key, event_id_of, fold, tidy
 from oddsdesk.model.quotes import ExclusionReason, OddsSnapshot, Quote, Timing, own_line
-from oddsdesk.model.responses import BadRow, DateOrder, ParsedResponse, ReadOptions, Unreadable
+from oddsdesk.model.responses import (
+    BadRow,
+    DateOrder,
+    ParsedResponse,
+    RawFile,
+    ReadOptions,
+    SamplePrice,
+    TableFact,
+    Unreadable,
+)
+from oddsdesk.model.sports import known_sport, sport_key
 from oddsdesk.model.time import SECOND, Instant, end_of_day, to_instant
 from oddsdesk.pricing.assembly import Price, assemble
 
@@ -32,39 +45,52 @@ _EARLIER_TUESDAYS_FROM = date(2017, 7, 1)
 _MAX_HANDICAP = 7
 
 
-def parse(table: Table, options: ReadOptions) -> ParsedResponse:
+def parse(table: Table, raw: RawFile, options: ReadOptions) -> ParsedResponse:
     if options.odds_format not in (None, "decimal"):
         raise Unreadable(f"holds decimal odds, not {options.odds_format} as --odds-format says")
-    layout = layout_of(table.header)
+    layout, sport = layout_of(table.header), constants_of(options.constants).get("sport", "")
+    if not (sport or layout.match.keys() & {"division", "country", "league"}):
+        raise Unreadable("lacks the column Div. Add --set sport=EPL, or whichever league it is")
+    if next(table.rows(), None) is None:
+        raise Unreadable("has a header and no rows")
     # The site writes the day first, but a spreadsheet may have saved the file again.
-    dates = ((row.line, row.cells[layout.match["date"]]) for row in table.rows)
+    dates = ((row.line, row.cells[layout.match["date"]]) for row in table.rows())
     order = date_order_of(dates, stated=options.date_order, usual="dmy")
     horizon = options.captured_at or options.now
-    parsed = ParsedResponse(
-        table.raw, FOOTBALL_DATA, horizon, time_is_guessed=True, notes=layout.notes
-    )
-    for row in table.rows:
+    parsed = ParsedResponse(b"", FOOTBALL_DATA, horizon, time_is_guessed=True, notes=layout.notes)
+    parsed.columns = meanings_of(table.header, layout)
+    facts, last, has_prices = Spill(raw.path.with_name("facts"), TableFact), None, False
+    for row in table.rows():
+        options.progress(row.share / 2)
         try:
             if len(row.cells) > len(table.header):
                 raise ValueError("it has more cells than the header, so its columns have shifted")
-            day, listing = _listing(row, layout, order, horizon)
+            day, listing = _listing(row, layout, order, horizon, sport)
         except ValueError as error:
-            parsed.bad_rows.append(BadRow(row.line, str(error)))
+            parsed.refuse(BadRow(row.line, str(error)))
             continue
-        parsed.listings.append(listing)
         snapshots = _snapshots(row, layout, listing, day)
         possible = [snapshot for snapshot in snapshots if snapshot.known_at <= horizon]
         if len(possible) < len(snapshots):
-            why = "it has closing prices for a match that had not begun"
-            parsed.bad_rows.append(BadRow(row.line, why))
+            parsed.refuse(BadRow(row.line, "it has closing prices for a match that had not begun"))
+        facts.add(TableFact(listing, True, None, row.line))
         for snapshot in possible:
-            parsed.snapshots.append(snapshot)
-            parsed.lines[snapshot.event_id, snapshot.scope, snapshot.known_at] = row.line
-    times = [fact.known_at for facts in (parsed.listings, parsed.snapshots) for fact in facts]
-    parsed.captured_at = max(times, default=horizon)
-    if parsed.snapshots:
-        parsed.notes.append("These prices have no times. They are marked as untimed.")
+            facts.add(TableFact(listing, False, snapshot, row.line))
+        last = max(last or listing.known_at, listing.known_at, *(it.known_at for it in possible))
+        if possible and not has_prices:
+            has_prices, parsed.sample = True, _sample(row.line, listing, possible[0])
+            parsed.notes.append("These prices have no times. They are marked as untimed.")
+    parsed.captured_at, parsed.facts = horizon if last is None else last, iter(facts)
     return parsed
+
+
+def _sample(line: int, game: Listing, snapshot: OddsSnapshot) -> list[SamplePrice]:
+    kind, when = snapshot.market_type, (snapshot.timing, snapshot.known_at)
+    return [
+        SamplePrice(line, game, it.source, kind, None, side, own_line(side, it.line), odds, *when)
+        for it in snapshot.quotes[:2]
+        for side, odds in zip(it.outcomes, it.odds, strict=True)
+    ]
 
 
 def collected_by(day: date) -> Instant:
@@ -79,10 +105,11 @@ def collected_by(day: date) -> Instant:
 
 
 def _listing(
-    row: TableRow, layout: Layout, order: DateOrder | None, horizon: Instant
+    row: TableRow, layout: Layout, order: DateOrder | None, horizon: Instant, stated: str
 ) -> tuple[date, Listing]:
     cell = {meaning: tidy(row.cells[position]) for meaning, position in layout.match.items()}
     league = as_key(cell.get("division") or f"{cell.get('country', '')} {cell.get('league', '')}")
+    league = league or sport_key(stated)
     home, away = cell["home"], cell["away"]
     if not (league and cell["date"] and fold(home) and fold(away)):
         raise ValueError("it lacks a division, a date or a team")
@@ -94,7 +121,7 @@ def _listing(
         starts_at = clock.instant(_UK) if clock and clock.has_clock else end_of_day(day, _UK)
     except ValueError as error:
         raise ValueError(f"{cell['date']} {cell.get('time', '')}".strip() + f" {error}") from None
-    sport = names_table()["sports"].get(league, f"soccer_{league}")
+    sport = names_table()["sports"].get(league) or _sport_of(league, cell.get("league", ""), layout)
     key = f"{league}|{day}|{fold(home)}|{fold(away)}"
     listing = Listing(
         event_id=event_id_of(FOOTBALL_DATA, key),
@@ -112,6 +139,13 @@ def _listing(
         listing.completed = True
         listing.home_score, listing.away_score = int(one or 0), int(other or 0)
     return day, listing
+
+
+def _sport_of(league: str, name: str, layout: Layout) -> str:
+    """Return the key of a league that the site does not list, as in a file of merged seasons."""
+    is_the_sites = "division" in layout.match or "country" in layout.match
+    known = None if is_the_sites else known_sport(name)
+    return known or f"soccer_{league.removeprefix('soccer_')}"
 
 
 def _snapshots(row: TableRow, layout: Layout, listing: Listing, day: date) -> list[OddsSnapshot]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from oddsdesk.model.markets import H2H, SPREADS, TOTALS
 from oddsdesk.model.quotes import AWAY, DRAW, HOME, OVER, UNDER, Timing
-from oddsdesk.model.responses import Unreadable
+from oddsdesk.model.responses import ColumnMeaning, Unreadable
 from oddsdesk.model.tables import shipped_table
 
 TOTAL_LINE = 2.5
@@ -49,8 +49,28 @@ def names_table() -> dict[str, Any]:
 
 
 def is_header(cells: list[str]) -> bool:
-    found = _match_columns([_plain(cell) for cell in cells]).keys()
-    return {"date", "home", "away"} <= found and ("division" in found or "country" in found)
+    """Whether these are the site's columns: its league's, or its prices if that was dropped."""
+    names = [_plain(cell) for cell in cells]
+    found = _match_columns(names).keys()
+    has_league = "division" in found or "country" in found
+    return {"date", "home", "away"} <= found and (has_league or has_prices(cells))
+
+
+def has_prices(cells: list[str]) -> bool:
+    names = {_plain(cell) for cell in cells}
+    stems = (prefix + mark for prefix in names_table()["books"] for mark in ("", "C"))
+    return any({f"{stem}H", f"{stem}D", f"{stem}A"} <= names for stem in stems)
+
+
+def meanings_of(header: list[str], layout: Layout) -> list[ColumnMeaning]:
+    read = {at: meaning for meaning, at in layout.match.items()}
+    for source, market_type, timing, outcomes, handicap in layout.prices:
+        closing = "closing " if timing == "closing" else ""
+        read |= {
+            at: f"{source} {closing}{market_type} {side} odds" for side, at in outcomes.items()
+        }
+        read |= {} if handicap is None else {handicap: f"{closing}spreads home line"}
+    return [ColumnMeaning(name, read.get(at)) for at, name in enumerate(header)]
 
 
 def layout_of(header: list[str]) -> Layout:

@@ -17,7 +17,7 @@ _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([ ,.']\d{3})+", re.ASCII)
 _DASHES = str.maketrans("\u2212\u2013\u2014", "---")
 _NUMERIC_DATE = re.compile(r"(?<![\d./:-])(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d\d)(?![\d:])")
-_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?")
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d(:\d\d)?)?")
 _HAS_CLOCK = re.compile(r"\d:\d\d|\d ?[ap]\.?m\b|\dT\d", re.IGNORECASE)
 _ZONE_WITH_OFFSET = re.compile(r"(UTC|GMT)\s*(?=[+-]\d)", re.IGNORECASE)
 _SERIAL_DAYS = range(20_000, 80_000)
@@ -55,6 +55,13 @@ class Moment(NamedTuple):
     def is_unclear_in(self, zone: tzinfo) -> bool:
         """Whether a change of the clocks makes this time happen twice, or never."""
         return self.instant(zone) != to_instant(self.value.replace(fold=1), zone)
+
+
+@lru_cache(maxsize=8192)
+def numeric_date_in(text: str) -> str | None:
+    """Return the part of a time whose day and month could be in either order."""
+    match = _NUMERIC_DATE.search(text)
+    return match[0] if match else None
 
 
 def date_order_of(

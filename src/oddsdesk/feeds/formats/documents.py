@@ -1,5 +1,6 @@
 """Reads JSON as one document or one a line, with or without `{captured_at, response}` wrappers."""
 
+import json
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -34,6 +35,16 @@ class Document(NamedTuple):
 class _Wrapper(msgspec.Struct):
     captured_at: object = None
     response: msgspec.Raw = msgspec.Raw()
+
+
+def opening_of(head: bytes) -> str:
+    return head[:4096].decode(json.detect_encoding(head), "ignore").lstrip()
+
+
+def is_json(head: bytes) -> bool:
+    # The first line of a series may be as bad as any other.
+    opening = opening_of(head)
+    return opening.startswith(("[", "{")) or opening.partition("\n")[2].startswith('{"')
 
 
 def read_documents(stream: TextIO) -> Iterator[Document | BadRow]:

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, NamedTuple
 import msgspec
 
 from oddsdesk.feeds.formats.cells import date_order_of, read_moment
-from oddsdesk.feeds.formats.tables import find_table
+from oddsdesk.feeds.formats.tables import text_table
 from oddsdesk.feeds.transcripts.parse import read_bytes, text_of
 from oddsdesk.model.names import as_key
 from oddsdesk.model.responses import DateOrder, Unreadable
@@ -51,14 +51,14 @@ def _entries(file: BinaryIO) -> list[ManifestEntry] | None:
     if b"event" not in head or not any(name in head for name in (b"file", b"transcript", b"path")):
         return None
     try:
-        text = text_of(raw := read_bytes(file))
+        text = text_of(read_bytes(file))
     except Unreadable:
         return None
     if text.lstrip().startswith(("{", "[")):
         return _from_json(text)
-    if (table := find_table(raw, f"{text}\n", _is_header)) is None:
+    if (table := text_table(f"{text}\n", _is_header)) is None:
         return None
-    return [_entry(row.line, zip(table.header, row.cells, strict=False)) for row in table.rows]
+    return [_entry(row.line, zip(table.header, row.cells, strict=False)) for row in table.rows()]
 
 
 def _from_json(text: str) -> list[ManifestEntry] | None:

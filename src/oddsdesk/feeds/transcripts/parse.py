@@ -11,7 +11,7 @@ from typing import BinaryIO
 import msgspec
 
 from oddsdesk.feeds.formats.limits import MIB
-from oddsdesk.feeds.formats.tables import Table, decode, find_table
+from oddsdesk.feeds.formats.tables import Table, decode, text_table
 from oddsdesk.feeds.transcripts import wire
 from oddsdesk.feeds.transcripts.captions import TIMING, VTT, Captions, cues_in, read_captions
 from oddsdesk.feeds.transcripts.turns import Turns, read_text
@@ -69,7 +69,7 @@ def read_transcript(raw: bytes, known_labels: Collection[str]) -> list[Said]:
         found: Iterable[Said] = read_captions(text, known_labels)
     elif _JSON.search(text[:_HEAD]):
         found = _from_json(text)
-    elif _TEXT_COLUMN.search(text[:_HEAD]) and (table := find_table(raw, f"{text}\n", _is_header)):
+    elif _TEXT_COLUMN.search(text[:_HEAD]) and (table := text_table(f"{text}\n", _is_header)):
         found = _from_table(table)
     elif _lacks_text_column(text[:_HEAD].partition("\n")[0]):
         raise Unreadable("is a table with no column named text. Give the words' column that name")
@@ -170,7 +170,7 @@ def _lacks_text_column(first_line: str) -> bool:
 
 def _from_table(table: Table) -> Iterator[Said]:
     """Yield each row's speech. Times are ignored, since their unit differs between tools."""
-    for row in table.rows:
+    for row in table.rows():
         if len(row.cells) > len(table.header):
             raise Unreadable(f"has more cells in line {row.line} than in its header")
         cells = dict(zip(map(as_key, table.header), row.cells, strict=True))

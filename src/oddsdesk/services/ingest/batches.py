@@ -28,8 +28,13 @@ class ImportBatch:
 
     def add(self, capture: Capture) -> None:
         self._batch.append(capture)
-        size = sum(len(waiting.parsed.raw) for waiting in self._batch)
-        if size > _BATCH_BYTES or len(self._batch) >= _BATCH_CAPTURES:
+        size = sum(waiting.parsed.size for waiting in self._batch)
+        if (
+            capture.parsed.file
+            or capture.is_continued
+            or size > _BATCH_BYTES
+            or len(self._batch) >= _BATCH_CAPTURES
+        ):
             self.flush()
 
     def note(self, sha256: str, entries: list[KeptOut]) -> None:
@@ -39,12 +44,13 @@ class ImportBatch:
     def flush(self) -> None:
         """Stage the batch, rows before files so that a sweep never takes a file for an orphan."""
         batch, self._batch = self._batch, []
-        found = set(filter(self._context.store.files.has, (each.sha256 for each in batch)))
+        files = {each.sha256: each.parsed.content for each in batch if not each.is_continued}
+        found = set(filter(self._context.store.files.has, files))
         with self._step() as db:
             writes = db.staging.add(self.id, batch, self._context.clock())
             self._has_spared |= db.leftovers.spare_unknown(self.id, found, self._context.clock())
-        for capture in () if self._dry_run else batch:
-            self._context.store.files.put(capture.sha256, capture.parsed.raw)
+        for sha256, content in () if self._dry_run else files.items():
+            self._context.store.files.put(sha256, content)
         for write in writes:
             with self._step() as db:
                 db.staging.write(write)

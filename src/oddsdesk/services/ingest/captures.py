@@ -1,14 +1,20 @@
 """Turns a parsed response into a capture, with its hash, totals and kept-out quotes."""
 
 import hashlib
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
 
+from oddsdesk.model.events import Listing
 from oddsdesk.model.names import tidy
 from oddsdesk.model.records import Capture, KeptOut, Tally
-from oddsdesk.model.responses import BadRow, ParsedResponse
+from oddsdesk.model.responses import MAX_BAD_ROWS_KEPT, BadRow, ParsedResponse
 from oddsdesk.model.time import Instant
 from oddsdesk.pricing.screening import screen
 
-MAX_BAD_ROWS_KEPT = 10_000
+_FACTS_AT_ONCE = 5000
+
+_Totals = dict[tuple[str, str], list[int]]
 
 
 def bad_rows_kept(rows: list[BadRow], at: Instant) -> list[KeptOut]:
@@ -17,9 +23,39 @@ def bad_rows_kept(rows: list[BadRow], at: Instant) -> list[KeptOut]:
 
 
 def capture_of(parsed: ParsedResponse, origin: str, read_as: str = "") -> Capture:
-    listings = {listing.event_id: listing for listing in parsed.listings}
-    kept_out = bad_rows_kept(parsed.bad_rows, parsed.captured_at)
-    totals: dict[tuple[str, str], list[int]] = {}
+    totals: _Totals = {}
+    kept_out = _screened(parsed, {each.event_id: each for each in parsed.listings}, totals)
+    return Capture(
+        sha256=parsed.file.sha256 if parsed.file else hashlib.sha256(parsed.raw).hexdigest(),
+        origin=origin,
+        read_as=read_as,
+        parsed=parsed,
+        tallies=[Tally(*key, *total) for key, total in totals.items()],
+        kept_out=bad_rows_kept(parsed.bad_rows, parsed.captured_at) + kept_out,
+    )
+
+
+def parts_of(capture: Capture) -> Iterator[Capture]:
+    """Yield a streamed table's facts a few thousand at a time. The last part has the totals."""
+    whole = capture.parsed
+    totals: _Totals = {}
+    while whole.file:
+        part, listings = ParsedResponse(b"", whole.feed, whole.captured_at), {}
+        for fact in islice(whole.facts, _FACTS_AT_ONCE):
+            part.add(fact)
+            listings[fact.listing.event_id] = fact.listing
+        kept_out = _screened(part, listings, totals)
+        tallies = [] if listings else [Tally(*key, *total) for key, total in totals.items()]
+        yield replace(capture, parsed=part, tallies=tallies, kept_out=kept_out, is_continued=True)
+        if not listings:
+            return
+
+
+def _screened(
+    parsed: ParsedResponse, listings: Mapping[str, Listing], totals: _Totals
+) -> list[KeptOut]:
+    """Return the quotes that are kept out, and add all quotes to the totals."""
+    kept_out = []
     # Opening prices are repeated in every response and never count, so they are not tallied.
     for snapshot in (each for each in parsed.snapshots if each.timing != "opening"):
         listing, at = listings[snapshot.event_id], snapshot.known_at
@@ -52,11 +88,4 @@ def capture_of(parsed: ParsedResponse, origin: str, read_as: str = "") -> Captur
                         line=quote.line,
                     )
                 )
-    return Capture(
-        sha256=hashlib.sha256(parsed.raw).hexdigest(),
-        origin=origin,
-        read_as=read_as,
-        parsed=parsed,
-        tallies=[Tally(*key, *total) for key, total in totals.items()],
-        kept_out=kept_out,
-    )
+    return kept_out

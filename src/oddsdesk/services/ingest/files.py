@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,11 +16,18 @@ from oddsdesk.model.feeds import OWN_CSV
 from oddsdesk.model.imports import TABLE_FEEDS, FileImport, digest_of
 from oddsdesk.model.records import Capture, KnownCapture
 from oddsdesk.model.refusal import Code, Refusal
-from oddsdesk.model.responses import BadRow, Changed, ParsedResponse, ReadOptions, Unreadable
+from oddsdesk.model.responses import (
+    MAX_BAD_ROWS_KEPT,
+    BadRow,
+    Changed,
+    ParsedResponse,
+    ReadOptions,
+    Unreadable,
+)
 from oddsdesk.services.answers import Progress
 from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.ingest.batches import ImportBatch, import_batch
-from oddsdesk.services.ingest.captures import MAX_BAD_ROWS_KEPT, bad_rows_kept, capture_of
+from oddsdesk.services.ingest.captures import bad_rows_kept, capture_of, parts_of
 from oddsdesk.services.ingest.changes import Change, exchange
 from oddsdesk.services.ingest.earlier_tables import beginnings, versions_of
 from oddsdesk.services.ingest.options import ImportOptions
@@ -47,6 +55,8 @@ def import_file(
         options.for_reading(context.clock()),
         versions_of=partial(versions_of, context, path, options),
         is_correction=options.reads_anew,
+        is_streamed=True,
+        progress=lambda share: progress(round(share * 1000), 1000) if progress else None,
     )
     if options.market_id:
         read_options = replace(read_options, subject=subject_named(context, options.market_id))
@@ -92,20 +102,21 @@ class _CaptureFile:
     stored_before: set[int] = field(default_factory=set)
     table: ParsedResponse | None = None
     """The parsed file, if it is the user's own table."""
+    begins_with: list[FileImport] = field(default_factory=list)
+    """The imports whose bytes that table begins with."""
 
     @property
     def read_as(self) -> str:
         if subject := self.read_options.subject:
             return f"{subject.market_id} {subject.outcome}"
-        options = self.options
-        return " ".join(filter(None, (options.odds_format, options.timezone, options.date_order)))
+        return self.options.in_words
 
     def take(self, file: BinaryIO, progress: Progress | None) -> Change:
         totals, options, size = self.totals, self.options, self.path.stat().st_size
         with import_batch(self.context, dry_run=options.dry_run, anew=options.reads_anew) as batch:
             for capture in self._captures(file, batch):
                 self._take(capture, batch)
-                if progress:
+                if progress and not capture.parsed.file:
                     progress(size if file.closed else file.tell(), size)
             if totals.bad_rows and not totals.has_facts:
                 line, why = totals.bad_rows[0]
@@ -129,9 +140,9 @@ class _CaptureFile:
                 if totals.bad_row_count <= MAX_BAD_ROWS_KEPT:
                     unplaced.append(item)
             else:
-                self.table = item if item.feed == OWN_CSV else None
+                if item.feed == OWN_CSV and item.file:
+                    self.table, self.begins_with = item, beginnings(self.context, item.file)
                 totals.see(item)
-                totals.refuse(item.bad_rows)
                 last = capture_of(item, name, self.read_as)
                 yield last
             if last and unplaced:
@@ -143,13 +154,16 @@ class _CaptureFile:
             self.totals.held += 1
             return
         self.hashes.add(capture.sha256)
-        self.totals.whole.add(capture)
-        if not self.options.reads_anew and (earlier := self._stored_before(capture)):
+        earlier = None if self.options.reads_anew else self._stored_before(capture)
+        if earlier:
             self.stored_before.add(earlier.id)
             self.totals.held += 1
-        else:
-            batch.add(capture)
-            self.totals.take(capture)
+        for part in chain([capture], parts_of(capture)):
+            self.totals.has_facts |= bool(part.parsed.listings)
+            self.totals.whole.add(part)
+            if not earlier:
+                batch.add(part)
+                self.totals.take(part)
 
     def _stored_before(self, capture: Capture) -> KnownCapture | None:
         parsed, store = capture.parsed, self.context.store
@@ -161,7 +175,7 @@ class _CaptureFile:
             if any(earlier.pruned for earlier in known):
                 with store.write() as db:
                     db.captures.mark_restored(capture.sha256, self.context.clock())
-            store.files.put(capture.sha256, parsed.raw)
+            store.files.put(capture.sha256, parsed.content)
         if parsed.venue and parsed.venue.records:  # Every market's empty book has the same bytes.
             with store.read() as db:
                 known = db.captures.known_of(capture.sha256, parsed.venue.records[0].market_id)
@@ -224,7 +238,7 @@ class _CaptureFile:
         if anew or not self.table:
             return put_into_effect(db, record, self.options)
         tables = db.file_imports.find(name=record.name, path=record.path, state="active")
-        cut = cut_short(db, record, list(beginnings(self.table.raw, tables)))
+        cut = cut_short(db, record, [old for old in self.begins_with if old in tables])
         change = exchange(db, [record], cut, record.imported_at)
         if cut:
             self.totals.note("The earlier import ended in mid-quote, and this file has the rest.")

@@ -8,9 +8,10 @@ from typing import Literal
 from typing_extensions import TypedDict
 
 from oddsdesk.model.imports import TABLE_FEEDS, Amounts
+from oddsdesk.model.quotes import AWAY, HOME
 from oddsdesk.model.records import Capture
-from oddsdesk.model.responses import BadRow, ParsedResponse
-from oddsdesk.model.time import Instant
+from oddsdesk.model.responses import BadRow, ColumnMeaning, ParsedResponse, SamplePrice
+from oddsdesk.model.time import Instant, rfc3339
 from oddsdesk.services.ingest.changes import Change
 from oddsdesk.services.ingest.venue_files import venue_rows
 
@@ -21,6 +22,27 @@ class RefusedRow(TypedDict):
     file: str
     line: int
     reason: str
+
+
+class ColumnRow(TypedDict):
+    column: str
+    read_as: str | None
+
+
+class SampleRow(TypedDict):
+    file_line: int
+    sport: str
+    event: str
+    starts_at: str
+    score: str | None
+    source: str
+    market_type: str
+    subject: str | None
+    outcome: str
+    line: float | None
+    odds: float | None
+    timing: str
+    observed_at: str | None
 
 
 class FileReport(TypedDict):
@@ -42,6 +64,8 @@ class FileReport(TypedDict):
     refused_row_count: int
     refused_rows: list[RefusedRow]
     notes: list[str]
+    columns: list[ColumnRow]
+    sample: list[SampleRow]
 
 
 @dataclass
@@ -57,8 +81,8 @@ class ImportCounts:
 
     def add(self, capture: Capture) -> None:
         parsed = capture.parsed
-        self.captures += 1
-        self.size += len(parsed.raw)
+        self.captures += not capture.is_continued
+        self.size += parsed.size
         self.prices += sum(tally.prices for tally in capture.tallies)
         self.events.update(listing.event_id for listing in parsed.listings)
         self.venue_rows += venue_rows(parsed)
@@ -81,6 +105,8 @@ class Totals:
     kept_out: Counter[str] = field(default_factory=Counter)
     bad_rows: list[BadRow] = field(default_factory=list)
     notes: dict[str, None] = field(default_factory=dict)
+    columns: list[ColumnMeaning] = field(default_factory=list)
+    sample: list[SamplePrice] = field(default_factory=list)
 
     def refuse(self, rows: list[BadRow]) -> None:
         self.bad_row_count += len(rows)
@@ -93,6 +119,9 @@ class Totals:
         self.feed = parsed.feed
         self.has_facts |= bool(parsed.listings or parsed.sports or venue_rows(parsed))
         self.note(*parsed.notes)
+        self.refuse(parsed.bad_rows)
+        self.bad_row_count += parsed.more_bad_rows
+        self.columns, self.sample = parsed.columns or self.columns, parsed.sample or self.sample
 
     def take(self, capture: Capture) -> None:
         self.new.add(capture)
@@ -120,4 +149,25 @@ def report_of(path: Path, totals: Totals, change: Change, *, dry_run: bool) -> F
         refused_row_count=totals.bad_row_count,
         refused_rows=[RefusedRow(file=str(path), line=n, reason=why) for n, why in totals.bad_rows],
         notes=[*totals.notes, *change.notes],
+        columns=[ColumnRow(column=name, read_as=meaning) for name, meaning in totals.columns],
+        sample=[_sample_row(price) for price in totals.sample],
+    )
+
+
+def _sample_row(price: SamplePrice) -> SampleRow:
+    game = price.game
+    return SampleRow(
+        file_line=price.file_line,
+        sport=game.sport,
+        event=game.name,
+        starts_at=rfc3339(game.starts_at),
+        score=f"{game.home_score}-{game.away_score}" if game.completed else None,
+        source=price.source,
+        market_type=price.market_type,
+        subject=price.subject,
+        outcome={HOME: game.home, AWAY: game.away}.get(price.outcome) or price.outcome,
+        line=price.line,
+        odds=price.odds and round(price.odds, 6),
+        timing=price.timing,
+        observed_at=rfc3339(price.at) if price.timing == "timed" else None,
     )

@@ -2,11 +2,15 @@
 
 import gzip
 import hashlib
+import io
 import re
+import shutil
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
+from oddsdesk.disk import scratch_folder
 from oddsdesk.store.core.objects import Objects, side_by_side
 
 _FOLDER = "captures"
@@ -28,19 +32,21 @@ class CaptureFiles:
     def has(self, sha256: str) -> bool:
         return self.objects.has(capture_key(sha256))
 
-    def put(self, sha256: str, raw: bytes) -> None:
-        if not self.has(sha256):
+    def put(self, sha256: str, raw: bytes | Path) -> None:
+        if self.has(sha256):
+            return
+        if isinstance(raw, bytes):
             self.objects.put(capture_key(sha256), gzip.compress(raw, _COMPRESSION, mtime=0))
+            return
+        with scratch_folder() as folder, raw.open("rb") as file:
+            with gzip.GzipFile(folder / "packed", "wb", _COMPRESSION, mtime=0) as packing:
+                shutil.copyfileobj(file, packing)
+            self.objects.put(capture_key(sha256), folder / "packed")
 
     def get(self, sha256: str) -> bytes | None:
         """Return a capture's bytes, or None if the file is absent or does not match its hash."""
-        if (packed := self.objects.get(capture_key(sha256))) is None:
-            return None
-        try:
-            raw = gzip.decompress(packed)
-        except (gzip.BadGzipFile, EOFError, zlib.error):
-            return None
-        return raw if hashlib.sha256(raw).hexdigest() == sha256 else None
+        packed = self.objects.get(capture_key(sha256))
+        return gzip.decompress(packed) if packed and _matches(packed, sha256) else None
 
     def stored(self) -> set[str]:
         """Return the hash of every capture file, whether the database knows it or not."""
@@ -55,9 +61,18 @@ class CaptureFiles:
         """Return the hashes whose files are absent or altered."""
 
         def unless_sound(sha256: str) -> str | None:
-            return sha256 if self.get(sha256) is None else None
+            packed = self.objects.get(capture_key(sha256))
+            return None if packed and _matches(packed, sha256) else sha256
 
         return list(filter(None, side_by_side(unless_sound, hashes)))
 
     def remove(self, *hashes: str) -> None:
         self.objects.delete(*map(capture_key, hashes))
+
+
+def _matches(packed: bytes, sha256: str) -> bool:
+    try:
+        with gzip.open(io.BytesIO(packed)) as raw:
+            return hashlib.file_digest(raw, "sha256").hexdigest() == sha256
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        return False

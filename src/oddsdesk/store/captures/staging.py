@@ -144,6 +144,9 @@ class Staging(Queries):
         return sorted(hashes - set(self.connection.scalars(needed)))
 
     def _add_capture(self, import_id: str, capture: Capture, now: Instant) -> int:
+        if capture.is_continued:
+            its = select(captures.c.id).filter_by(import_id=import_id, sha256=capture.sha256)
+            return int(self.connection.execute(its).scalar_one())
         parsed = capture.parsed
         row = {
             "sha256": capture.sha256,
@@ -153,7 +156,7 @@ class Staging(Queries):
             "stored_at": now,
             "origin": capture.origin,
             "read_as": capture.read_as,
-            "size": len(parsed.raw),
+            "size": parsed.size,
             "roster_of": parsed.event_list_of,
             "roster_is_whole": parsed.event_list_is_whole,
             "import_id": import_id,

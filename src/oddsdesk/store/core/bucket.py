@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from pathlib import Path
 
 from obstore.exceptions import BaseError, PermissionDeniedError, UnauthenticatedError
 from obstore.store import S3Store
@@ -28,7 +29,7 @@ class BucketObjects:
                 retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)},
             )
 
-    def put(self, key: str, content: bytes) -> None:
+    def put(self, key: str, content: bytes | Path) -> None:
         with _refusing():
             self._store.put(checked(key), content)
 

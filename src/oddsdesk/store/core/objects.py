@@ -27,7 +27,7 @@ class Objects(Protocol):
     A reader sees all of an object or none of it. A store that fails raises a `Refusal`.
     """
 
-    def put(self, key: str, content: bytes) -> None: ...
+    def put(self, key: str, content: bytes | Path) -> None: ...
 
     def get(self, key: str) -> bytes | None: ...
 
@@ -61,7 +61,7 @@ def side_by_side(job: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
 class FolderObjects:
     root: Path
 
-    def put(self, key: str, content: bytes) -> None:
+    def put(self, key: str, content: bytes | Path) -> None:
         with self._refusing():
             write_atomically(self.root / checked(key), content)
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from oddsdesk.feeds.formats.cells import plain_number, read_grouped_number, read_number
+from oddsdesk.feeds.tables.names import values
 from oddsdesk.model.responses import OddsFormat
 from oddsdesk.pricing.formats import MAX_ODDS, format_of, from_american
 
@@ -11,6 +12,7 @@ _FRACTION = re.compile(r"(?:(\d{1,6}) +)?(\d{1,6}) ?[/\u2044] ?(\d{1,6})", re.AS
 _LOOKS_LIKE_A_DATE = re.compile(
     r"\d+[-/.]\d+[-/.]\d+|\d+(-|\.? )[^\W\d]{3}|[^\W\d]{3,5}\.?[- ]\d+$"
 )
+_SPLIT_LINE = re.compile(r"([+-]?\d+(?:\.\d+)?) ?[,/] ?([+-]?\d+(?:\.\d+)?)", re.ASCII)
 _EVENS = ("evens", "evs", "even", "ev")
 _LEVEL = ("pk", "pick", "pickem", "pick'em")
 
@@ -34,6 +36,15 @@ def notation_of(texts: Sequence[str]) -> OddsFormat | None:
     ]
     shown = format_of(numbers)
     return shown or ("decimal" if doubtful and all(abs(n) < 100 for n in numbers) else None)
+
+
+def is_written_price(text: str) -> bool:
+    """Whether a cell could be a price in some notation."""
+    plain = plain_number(text)
+    number = read_number(plain) or read_grouped_number(plain) or 0
+    return (
+        number > 1 or number <= -100 or plain.lower() in _EVENS or bool(_FRACTION.fullmatch(plain))
+    )
 
 
 def decimal_mark_of(texts: Iterable[str]) -> str | None:
@@ -69,10 +80,15 @@ def read_odds(text: str, notation: OddsFormat | None, decimal_mark: str | None) 
 
 def read_line(text: str) -> float | None:
     """Read a handicap or a total, or raise ValueError with the cause. A blank gives None."""
-    if text.lower() in ("", "-", "n/a", "na", "null", "none"):
+    if text.lower() in values("blank"):
         return None
     if text.lower() in _LEVEL:
         return 0.0
+    if (halves := _SPLIT_LINE.fullmatch(plain_number(text))) and not read_number(text):
+        one, other = float(halves[1]), float(halves[2])
+        other = -other if text.startswith("-") and other > 0 else other
+        if abs(one - other) == 0.5:  # An Asian line of 0, -0.5 is the quarter line between them.
+            return (one + other) / 2
     line = read_number(
         text.replace("\u00bd", ".5").replace("\u00bc", ".25").replace("\u00be", ".75")
     )

@@ -1,1 +1,0 @@
-"""Reads a table of the user's own prices."""

@@ -1,0 +1,1 @@
+"""Reads a table of prices in any usual shape."""
