@@ -25,6 +25,9 @@ NAMES = (
     "scans",
     "edges",
     "closing_value",
+    "backtest",
+    "sql",
+    "large_table",
     "soak",
 )
 

@@ -26,6 +26,7 @@ from oddsdesk.cli import (
     price,
     profile,
     serve,
+    sql,
     strategies,
     transcripts,
     upkeep,
@@ -70,6 +71,7 @@ app.command(short_help="Match the held markets across venues, for arbs.")(match.
 app.command()(moves.moves)
 app.command()(price.price)
 app.command()(board.board)
+app.command()(sql.sql)
 app.command(short_help="Show or set your books, odds format and time zone.")(profile.profile)
 app.command(short_help="Confirm a match of events, contracts or a transcript.")(board.link)
 app.command(short_help="Reject such a match.")(board.unlink)

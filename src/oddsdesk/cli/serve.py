@@ -41,6 +41,7 @@ def serve(
     from oddsdesk.services.gate.worker import gate_jobs
     from oddsdesk.services.matches.whole_catalogue import matching_job
     from oddsdesk.services.recording.recorder import DEFAULT_RECORDER, book_recorder_job
+    from oddsdesk.services.research.sql import research_job
     from oddsdesk.services.worker import start_jobs
     from oddsdesk.surfaces.mcp import serve_stdio
 
@@ -68,7 +69,7 @@ def serve(
         if "publish_boost" in pipeline.listed():
             jobs += gate_jobs(context)
         if "find_arbitrage" in pipeline.listed():
-            jobs.append(matching_job(context))
+            jobs += [matching_job(context), research_job(context)]
         if demo:
             jobs.append(renewal_job(context))
         start_jobs(context, jobs, stop, delay_seconds=_AFTER_START_SECONDS)

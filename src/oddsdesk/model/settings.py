@@ -59,6 +59,9 @@ class Settings(VenueSettings):
         90, ge=0, description="`prune` removes raw captures that were stored longer ago than this."
     )
 
+    sql_seconds: float = Field(30, gt=0, le=86_400, description="How long a query may run.")
+    sql_memory_megabytes: int = Field(1024, ge=64, description="How much memory it may use.")
+
     odds_api_key: SecretStr | None = Field(None, description="Your key for The Odds API.")
     odds_api_url: BaseAddress = Field(
         "https://api.the-odds-api.com", description="The base address of The Odds API."

@@ -49,6 +49,8 @@ from oddsdesk.services.odds.outliers import find_outliers
 from oddsdesk.services.odds.prices import get_odds
 from oddsdesk.services.odds.set_profile import set_profile
 from oddsdesk.services.recording.following import set_recording
+from oddsdesk.services.research.backtest import backtest_edges
+from oddsdesk.services.research.sql import run_sql
 from oddsdesk.services.scans.arbitrage import find_arbitrage
 from oddsdesk.services.scans.edges import find_edges
 from oddsdesk.services.scans.moves import find_moves
@@ -200,6 +202,19 @@ _OPERATIONS = (
         "outcome and line, it gives a bet's closing line value, modelled if the line moved.",
         per_call_usd=_HISTORY_USD,
         from_profile=("odds_format",),
+    ),
+    Operation(
+        run_sql,
+        "research",
+        "Use for any question across many games or markets: one SELECT over all held prices, "
+        "results, contracts, trades and your bets. With no sql, it lists the tables and columns.",
+    ),
+    Operation(
+        backtest_edges,
+        "research",
+        "Use to test the rule of find_edges on history, with no look-ahead: ROI and closing line "
+        "value with intervals, and the same at other thresholds.",
+        from_profile=("sources", "reference", "odds_format", "stake", "commissions"),
     ),
     Operation(
         search_markets,

@@ -96,9 +96,15 @@ def replay(
     latest = list(before)
     for _, group in groupby(since, key=lambda snapshot: snapshot.known_at):
         arrived = list(group)
-        scopes = {(snapshot.evidence.feed, snapshot.scope) for snapshot in arrived}
-        latest = [s for s in latest if (s.evidence.feed, s.scope) not in scopes] + arrived
+        latest = latest_by_scope([*latest, *arrived])
         yield arrived, current_quotes(latest, away)
+
+
+def latest_by_scope(snapshots: Iterable[StoredSnapshot]) -> list[StoredSnapshot]:
+    """Return each scope's last snapshots among these, which come oldest first and stay so."""
+    listed = list(snapshots)
+    last = {(each.evidence.feed, each.scope): each.evidence.at for each in listed}
+    return [each for each in listed if last[each.evidence.feed, each.scope] == each.evidence.at]
 
 
 def _by_source(

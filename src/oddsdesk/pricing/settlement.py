@@ -30,6 +30,13 @@ def settle(
     return _by_margin(margin)
 
 
+def profit_per_unit(result: BetResult, odds: float) -> float:
+    won, lost = {"win": (1, 0), "half_win": (0.5, 0), "half_loss": (0, 0.5), "loss": (0, 1)}.get(
+        result, (0, 0)
+    )
+    return won * (odds - 1) - lost
+
+
 def _by_margin(margin: float) -> BetResult:
     """Settle by the margin. A quarter line splits the stake over the two lines beside it."""
     if margin == 0:

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar, cast
 from weakref import WeakValueDictionary
 
 from oddsdesk.model.time import monotonic_seconds
@@ -14,6 +15,7 @@ _WAKE_SECONDS = 0.1
 Pause = Callable[[float], None]
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 
 class Jobs:
@@ -22,6 +24,7 @@ class Jobs:
         self._lock = threading.Lock()
         self._threads: dict[str, threading.Thread] = {}
         self._locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._shared: dict[str, object] = {}
         self._wakers: dict[str, threading.Event] = {}
 
     def start(self, name: str, work: Callable[[], object]) -> threading.Thread | None:
@@ -68,6 +71,11 @@ class Jobs:
         if woken := self._wakers.get(name):
             woken.set()
         return woken is not None
+
+    def shared(self, name: str, make: Callable[[], T]) -> T:
+        """Return this process's one object of that name, which is made at first use."""
+        with self._lock:
+            return cast(T, self._shared.get(name) or self._shared.setdefault(name, make()))
 
     def lock_for(self, name: str) -> "threading.Lock":
         with self._lock:

@@ -1,5 +1,6 @@
 """Opens one home folder's store. Any number of processes may have it open."""
 
+import hashlib
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -42,7 +43,7 @@ from oddsdesk.store.markets.contracts import Contracts
 from oddsdesk.store.markets.games import Games, ManualOverrides
 from oddsdesk.store.markets.matches import Matches
 from oddsdesk.store.markets.mention_markets import MentionMarkets
-from oddsdesk.store.markets.own_names import synonyms_in, team_aliases_in
+from oddsdesk.store.markets.own_names import OWN_NAMES, synonyms_in, team_aliases_in
 from oddsdesk.store.markets.venue_states import VenueStates
 from oddsdesk.store.mentions.detections import Detections
 from oddsdesk.store.mentions.transcripts import Transcripts
@@ -51,6 +52,8 @@ from oddsdesk.store.odds.collection import FeedCalls, Follows
 from oddsdesk.store.odds.events import Events
 from oddsdesk.store.odds.linked_snapshots import LinkedSnapshots
 from oddsdesk.store.odds.snapshots import OddsSnapshots
+from oddsdesk.store.research.changes import Changes
+from oddsdesk.store.research.files import ResearchFiles
 from oddsdesk.store.tape.files import TapeFiles
 from oddsdesk.store.tape.recordings import Recordings, TapeFollows
 from oddsdesk.store.tape.simulations import Simulations, StrategyFiles
@@ -87,6 +90,7 @@ class Transaction:
     captures = _seen(Captures)
     approval_messages = _own(ApprovalMessages)
     catalogue = _shared(Catalogue)
+    changes = _seen(Changes)
     contracts = _seen(Contracts)
     detections = _seen(Detections)
     downloads = _own_seen(Downloads)
@@ -235,6 +239,15 @@ class Store:
     @property
     def tape_files(self) -> TapeFiles:
         return TapeFiles(self.objects)
+
+    def research_files(self, table: str) -> ResearchFiles:
+        return ResearchFiles(self.objects, self.home, self.grants, table)
+
+    @property
+    def own_names_digest(self) -> str:
+        """Return a digest of the user's own team names, by which events are linked."""
+        held = (path.read_bytes() for name in OWN_NAMES if (path := self.home / name).is_file())
+        return hashlib.sha256(b"".join(held)).hexdigest()
 
     def venues_shown(self, venues: Iterable[Venue]) -> list[Venue]:
         """Return the venues that reads cover, so that an answer can say what each one lacks."""

@@ -5,6 +5,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.research import RESEARCH_FOLDER
 from oddsdesk.model.settings import CONFIG_FILE, SIGNING_KEY_FILE, Settings
 from oddsdesk.model.tape import JOURNALS_FOLDER
 from oddsdesk.model.venues import VENUES
@@ -51,7 +52,14 @@ def _homes_around(path: Path) -> list[Path]:
 
 
 def _own_paths(home: Path, settings: Settings) -> list[Path]:
-    names = CONFIG_FILE, *OWN_NAMES, SIGNING_KEY_FILE, OBJECTS_FOLDER, JOURNALS_FOLDER
+    names = (
+        CONFIG_FILE,
+        *OWN_NAMES,
+        SIGNING_KEY_FILE,
+        OBJECTS_FOLDER,
+        JOURNALS_FOLDER,
+        RESEARCH_FOLDER,
+    )
     database, venue_key = home / DATABASE_FILE, settings.kalshi_key_file
     return [
         *(home / name for name in (*names, *map(demo_folder, VENUES))),

@@ -11,6 +11,7 @@ import msgspec
 from sqlalchemy import Connection, Row, Table, exists, select
 
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.research import RESEARCH_FOLDER
 from oddsdesk.store.core.database import Database
 from oddsdesk.store.core.objects import FolderObjects, Objects, side_by_side
 from oddsdesk.store.core.sqlite import Sqlite
@@ -52,7 +53,9 @@ def copy_objects(source: Objects, target: Objects, *, skip_unreadable: bool = Fa
     `skip_unreadable` passes over a file that the disk cannot read, so that the rest is saved.
     """
     copy = partial(_copy_object, source, target, skip_unreadable=skip_unreadable)
-    return sum(side_by_side(copy, source.list()))
+    # The research tables are derived, and are made again when they are next queried.
+    keys = (key for key in source.list() if not key.startswith(f"{RESEARCH_FOLDER}/"))
+    return sum(side_by_side(copy, keys))
 
 
 def _require_empty(connection: Connection, database: Database) -> None:

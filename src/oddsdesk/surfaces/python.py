@@ -6,14 +6,17 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+from oddsdesk.disk import scratch_folder
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import Clock, system_clock
-from oddsdesk.operations.envelope import refusal_envelope
+from oddsdesk.operations.envelope import answer_envelope, refusal_envelope
 from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest import imports
 from oddsdesk.services.ingest.files import ImportOptions, import_file
 from oddsdesk.services.odds.export import ExportOptions, export_fair_prices
+from oddsdesk.services.research.sql import MAX_ROWS, SqlQuery, WholeResult, answer_sql
+from oddsdesk.surfaces.sql_result import SqlResult
 
 
 class Desk:
@@ -74,6 +77,17 @@ class Desk:
             "yes_prices": yes_prices,
         }
         return _envelope(lambda: import_file(self._context, Path(path), ImportOptions.of(given)))
+
+    def sql(self, query: str) -> SqlResult:
+        """Run a SELECT as `run_sql` does. `to_pandas`, `to_polars` and `to_arrow` give all rows."""
+        with scratch_folder() as folder:
+            whole = WholeResult(folder / "result.parquet")
+            try:
+                asked = SqlQuery.of({"sql": query, "limit": MAX_ROWS})
+                envelope = answer_envelope(answer_sql(self._context, asked, whole))
+            except Refusal as refusal:
+                return SqlResult(refusal_envelope(refusal))
+            return SqlResult(envelope, whole.out.read_bytes() if asked.sql else None)
 
     def imports(self) -> dict[str, Any]:
         """List the imported files, as `oddsdesk imports` does."""

@@ -9,9 +9,10 @@ from typing_extensions import TypedDict
 from oddsdesk.model.amounts import number
 from oddsdesk.model.contracts import Listed
 from oddsdesk.model.refusal import Missing, Refusal, each_once
+from oddsdesk.model.research import Column
 from oddsdesk.model.time import Instant, optional_time, rfc3339, seconds
 from oddsdesk.model.trading import History, Record, Trades
-from oddsdesk.outlets.tables import Column, write_table
+from oddsdesk.outlets.tables import write_table
 from oddsdesk.services.answers import Arguments, Time
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.completeness import unsearched

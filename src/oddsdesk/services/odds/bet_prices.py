@@ -19,7 +19,7 @@ from oddsdesk.services.odds.bet_price import BetPrice
 from oddsdesk.services.odds.game_markets import GameMarkets
 from oddsdesk.services.odds.market_curve import MarketCurve
 from oddsdesk.services.odds.reference_lines import Operators, ReferenceLines
-from oddsdesk.services.odds.source_names import is_sharp
+from oddsdesk.services.odds.source_names import is_named, is_sharp
 from oddsdesk.services.odds.view import View
 
 _NO_REFERENCE = NoPrice("no_reference")
@@ -45,6 +45,11 @@ class BetPrices:
             GameMarkets(self.views, reference, devig),
             is_sharp(reference),
         )
+        self._named: Operators | None = None
+        """The operators that a named reference has here. Leaving out any other changes nothing."""
+        if reference and not self._is_sharp:
+            sources = {item.quote.source for view in self.views for item in view.quotes}
+            self._named = _operators_of(tuple(it for it in sources if is_named(it, reference)))
         self._curves: dict[tuple[str, str | None, Operators, bool], MarketCurve] = {}
 
     def price(
@@ -83,6 +88,12 @@ class BetPrices:
         market = self._markets.of(market_type, subject)
         if market is None or (self._is_sharp and market.sharp(frozenset())):
             return {}
+        if self._named is not None and len(self._named) == 1:  # No price can exceed its own.
+            return {
+                (outcome, line): chance
+                for line, quoted in market.consensus(frozenset()).items()
+                for outcome, chance in quoted.chances.items()
+            }
         return market.ceilings()
 
     def curves(self, market_type: str, *, leaving_out: Iterable[str] = ()) -> GameCurves | NoPrice:
@@ -112,6 +123,8 @@ class BetPrices:
     ) -> MarketCurve:
         if sharp:  # Every other source is then judged by one curve.
             left_out &= sharp_operators()
+        elif self._named is not None:
+            left_out &= self._named
         key = market.view.market_type, subject, left_out, sharp
         if key not in self._curves:
             lines = market.sharp(left_out) if sharp else market.consensus(left_out)

@@ -8,18 +8,18 @@ from typing_extensions import TypedDict
 from oddsdesk.model.events import Event
 from oddsdesk.model.markets import H2H
 from oddsdesk.model.methods import DEFAULT_METHOD
-from oddsdesk.model.quotes import DRAW, own_line
+from oddsdesk.model.quotes import own_line
 from oddsdesk.model.refusal import Missing, Refusal
-from oddsdesk.model.sports import always_three_way
+from oddsdesk.model.research import Column
 from oddsdesk.model.time import Instant, rfc3339
-from oddsdesk.outlets.tables import Column, write_table
-from oddsdesk.pricing.settlement import BetResult, settle
+from oddsdesk.outlets.tables import write_table
 from oddsdesk.services.answers import Arguments, Progress
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import HOW_TO_FILL, find_sport, outcome_name
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.lines import PricedMarket, price_lines
+from oddsdesk.services.odds.results import result_of
 from oddsdesk.services.odds.selection import MarketFilters, select_from
 from oddsdesk.services.odds.slate import SlateLoader
 from oddsdesk.services.odds.source_names import check_source_names
@@ -140,18 +140,7 @@ def _rows(priced: PricedMarket) -> Iterator[tuple[object, ...]]:
             view.phase,
             probability,
             len(priced.reference_quotes),
-            _result(priced, outcome),
+            result_of(event, view.market_type, priced.fair, outcome, market.line),
             event.sport,
             market.subject,
         )
-
-
-def _result(priced: PricedMarket, outcome: str) -> BetResult | None:
-    market, event = priced.market, priced.market.view.event
-    if event.home_score is None or event.away_score is None:
-        return None
-    # Outside soccer a market with a draw is on regulation time, which a final score does not give.
-    if DRAW in priced.fair and not always_three_way(event.sport):
-        return None
-    score = (event.home_score, event.away_score)
-    return settle(market.view.market_type, priced.fair, outcome, market.line, score)

@@ -17,6 +17,7 @@ from oddsdesk.model.time import Instant
 from oddsdesk.pricing.screening import STALE_AFTER
 from oddsdesk.services.game_contracts import LinkedContract
 from oddsdesk.services.games import Linker
+from oddsdesk.services.odds.arguments import ALL_TYPES
 from oddsdesk.services.odds.choosing import related_types, wanted_types
 from oddsdesk.services.odds.contract_quotes import contract_quotes
 from oddsdesk.services.odds.view import (
@@ -90,6 +91,27 @@ class SlateLoader:
             SlateGame(event, list(types), [next(views) for _ in names])
             for event, types, names in zip(events, held, wanted, strict=True)
         ]
+
+    def before_play(
+        self, events: Sequence[Event], reference: Sequence[str] | None, market_type: str = ALL_TYPES
+    ) -> list[list[View]]:
+        """Return each game's close once it has begun, and else its latest prices.
+
+        With a market type, the others that its curve rests on come too.
+        """
+        moment = self.linker.moment
+        wanted = [related_types(its, market_type) for its in self.market_types(events)]
+        views = self.views_at(
+            [
+                (event, name, min(event.starts_at, moment))
+                for event, names in zip(events, wanted, strict=True)
+                for name in names
+            ]
+        )
+        begun = [view for view in views if view.event.starts_at <= moment]
+        closes = iter(self.closes(begun, reference))
+        found = (next(closes) if it.event.starts_at <= moment else it for it in views)
+        return [[next(found) for _ in names] for names in wanted]
 
     def contracts(self, events: Sequence[Event]) -> list[dict[str, list[LinkedContract]]]:
         """Return each game's linked contracts by market type."""

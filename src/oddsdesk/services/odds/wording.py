@@ -2,6 +2,7 @@
 
 from oddsdesk.model.quotes import CurrentQuote
 from oddsdesk.model.time import Instant, seconds_since
+from oddsdesk.pricing.intervals import Estimate
 
 FIELD_SHOWN = 10
 """A row lists this many favourites instead of a whole field of runners."""
@@ -22,3 +23,12 @@ def as_percent(value: float) -> float:
 def age_seconds(item: CurrentQuote, moment: Instant) -> int | None:
     """Return the quote's age in seconds, or None if it is untimed."""
     return seconds_since(item.quote.seen_at, moment) if item.snapshot.timing == "timed" else None
+
+
+def as_interval(estimate: Estimate | None) -> list[float] | None:
+    """Return an estimate's interval in percent."""
+    return (
+        [as_percent(100 * end) for end in estimate.interval]
+        if estimate and estimate.interval
+        else None
+    )

@@ -1,7 +1,7 @@
 """Reads the quotes of a game across all the ids under which odds feeds list it."""
 
 import heapq
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -54,6 +54,32 @@ class LinkedSnapshots:
             theirs = self.own.between(link.event_id, market_type, earliest, latest)
             streams.append(_restated(event, link, theirs, since, until))
         return iter(heapq.merge(*streams, key=_known_at))
+
+    def histories(
+        self,
+        events: Sequence[Event],
+        until: Instant | None,
+        *,
+        market_types: Collection[str] | None = None,
+        captures: Collection[int] | None = None,
+        among: Container[int] | None = None,
+    ) -> list[dict[str, list[StoredSnapshot]]]:
+        """Return every snapshot of each game by market type, opening prices too, oldest first.
+
+        With no `until`, a game's history ends at its start.
+        """
+        ends = [event.starts_at if until is None else until for event in events]
+        keys = {(event.event_id, end) for event, end in zip(events, ends, strict=True)}
+        for event, end in zip(events, ends, strict=True):
+            keys.update((link.event_id, _until(event, link, end)) for link in event.book_links)
+        held = self.own.histories(keys, market_types, captures, among) if keys else {}
+        for event, end in zip(events, ends, strict=True):
+            its = held[event.event_id]
+            for link in event.book_links:
+                for name, theirs in held[link.event_id].items():
+                    both = [*its.get(name, ()), *_restated(event, link, theirs, None, end)]
+                    its |= {name: sorted(both, key=_known_at)} if both else {}
+        return [held[event.event_id] for event in events]
 
     def openings(self, event: Event, market_type: str, until: Instant) -> list[StoredSnapshot]:
         """Return the opening prices that any feed had told by then, oldest telling first."""

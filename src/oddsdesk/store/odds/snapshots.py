@@ -1,6 +1,6 @@
 """Reads stored odds snapshots."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Collection, Container, Iterator, Set
 from functools import lru_cache
 from typing import Any
 
@@ -27,7 +27,7 @@ from oddsdesk.model.scopes import OPENING, source_in
 from oddsdesk.model.time import Instant
 from oddsdesk.store.core.given import given, given_table
 from oddsdesk.store.core.grants import GrantedQueries, among
-from oddsdesk.store.core.rows import END_OF_TIME
+from oddsdesk.store.core.rows import END_OF_TIME, in_chunks
 from oddsdesk.store.core.tables import captures
 from oddsdesk.store.odds.grants import seen_events
 from oddsdesk.store.odds.tables import events, scopes, snapshots
@@ -62,11 +62,12 @@ def _scopes_of(asked: Subquery, *, opening: bool = False) -> FromClause:
 
 def _snapshots_in(wanted: FromClause, *keys: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
     held = snapshots.c
+    if wanted is not snapshots:
+        wanted = wanted.join(snapshots, and_(*(held[key.name] == key for key in keys)))
     return (
         select(held.scope, held.timing, held.home, held.quotes, captures.c.sha256, captures.c.feed)
         .add_columns(held.known_at, captures.c.captured_at, held.event_id, held.market_type)
         .select_from(wanted)
-        .join(snapshots, and_(*(held[key.name] == key for key in keys)))
         .join(captures, captures.c.id == held.capture_id)
         .where(captures.c.visible)
         .order_by(held.known_at, captures.c.captured_at, captures.c.sha256, held.scope)
@@ -121,6 +122,36 @@ class OddsSnapshots(GrantedQueries):
         """Return the opening prices that a feed had told by then, oldest telling first."""
         rows = self.connection.execute(_OPENINGS, given([(event_id, market_type, until)]))
         return list(filter(None, map(self._seen, rows.all())))
+
+    def histories(
+        self,
+        events: Set[tuple[str, Instant]],
+        market_types: Collection[str] | None,
+        captures_read: Collection[int] | None,
+        among: Container[int] | None,
+    ) -> dict[str, dict[str, list[StoredSnapshot]]]:
+        """Return each event's snapshots by its moment, by market type and oldest first.
+
+        Only `captures_read` are read, and of those only the ones `among` some others are kept.
+        """
+        found: dict[str, dict[str, list[StoredSnapshot]]] = {key: {} for key, _ in events}
+        wanted = _snapshots_in(_events, _events.c.event_id).add_columns(captures.c.id)
+        wanted = wanted.where(snapshots.c.known_at <= _events.c.until)
+        if market_types is not None:
+            wanted = wanted.where(snapshots.c.market_type.in_(market_types))
+        if captures_read is None:
+            rows = self.connection.execute(wanted, given(events)).all()
+        else:
+            until = dict(events)
+            by_capture = _snapshots_in(snapshots).add_columns(captures.c.id)
+            chunks = (by_capture.where(captures.c.id.in_(it)) for it in in_chunks(captures_read))
+            rows = [row for chunk in chunks for row in self.connection.execute(chunk)]
+            rows = [row for row in rows if row.known_at <= until.get(row.event_id, -END_OF_TIME)]
+            rows.sort(key=lambda row: row.known_at)
+        for row in rows:
+            if (among is None or row[-1] in among) and (snapshot := self._seen(row)):
+                found[row[8]].setdefault(row[9], []).append(snapshot)
+        return found
 
     def times(self, markets: Set[MarketAt]) -> dict[MarketAt, set[Instant]]:
         """Return the times of each market's snapshots by then."""
