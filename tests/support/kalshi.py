@@ -258,6 +258,7 @@ class Kalshi(VenueServer):
             if self._is_archived(its) == bool(historical)
             and query.get("status") in (None, FILTER_WORDS.get(its["status"]))
             and query.get("event_ticker") in (None, its["event_ticker"])
+            and query.get("series_ticker") in (None, its["ticker"].partition("-")[0])
             and not (query.get("mve_filter") == "exclude" and its["ticker"].startswith("KXMVE"))
         ]
         if query.keys() & {"tickers", "event_ticker"}:

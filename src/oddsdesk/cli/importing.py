@@ -46,7 +46,8 @@ def import_files(
         str | None, typer.Option(help="dmy or mdy, where a table's dates do not show.")
     ] = None,
     market_id: Annotated[
-        str | None, typer.Option(help="For a venue's book or history that names no market.")
+        list[str] | None,
+        typer.Option(help="Of a book or history that names none, or to take from an archive."),
     ] = None,
     constants: Annotated[
         list[str] | None,
@@ -90,7 +91,7 @@ def import_files(
         "odds_format": odds_format,
         "timezone": timezone,
         "date_order": date_order,
-        "market_id": market_id,
+        "market_id": ",".join(market_id or ()),
         "set": constants,
         "map": mappings,
         "sheet": sheet,

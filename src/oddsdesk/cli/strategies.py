@@ -35,6 +35,10 @@ LatencyOption = Annotated[
 ]
 Cash = Annotated[float | None, typer.Option(help="Default: 10,000.")]
 FeeRate = Annotated[float | None, typer.Option(help="For markets whose fee is unknown.")]
+Params = Annotated[
+    list[str] | None,
+    typer.Option("--param", metavar="NAME=VALUE", help="Sets a class attribute. Repeatable."),
+]
 InstantOption = Annotated[
     int | None, typer.Option(parser=parse_instant, metavar="TIME", help="RFC 3339.")
 ]
@@ -57,19 +61,29 @@ def sim(
     latency_ms: LatencyOption = None,
     cash: Cash = None,
     fee_rate: FeeRate = None,
+    params: Params = None,
+    sweep: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=A,B", help="Values to try. Repeatable.")
+    ] = None,
+    data: Annotated[str | None, typer.Option(help="tape (default), candles or trades.")] = None,
+    interval: Annotated[str | None, typer.Option(help="Of candles, such as 1m or 1h.")] = None,
+    series: Annotated[str | None, typer.Option(help="Each market of this series.")] = None,
+    max_book_age_seconds: Annotated[
+        int | None, typer.Option(help="Nothing fills on an older sampled book. Default: 60.")
+    ] = None,
     once: Annotated[bool, typer.Option("--once", help="Do not try other latencies.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Replay a strategy file on recorded order books."""
-    from oddsdesk.services.backtest.inputs import BacktestScope
-    from oddsdesk.services.backtest.replaying import ReplayConditions
+    """Replay a strategy file on recorded order books, or on candles or trades."""
+    from oddsdesk.services.backtest.arguments import ReplayedOn
     from oddsdesk.services.backtest.strategies.files import read_source
-    from oddsdesk.services.backtest.strategies.replaying import backtest
+    from oddsdesk.services.backtest.strategies.replaying import StrategyConditions, backtest
 
-    conditions = checked(
-        ReplayConditions, {"latency_ms": latency_ms, "cash": cash, "fee_rate": fee_rate}
-    )
-    scope = BacktestScope(markets or (), event_id, recording, start, end)
+    given = {"latency_ms": latency_ms, "cash": cash, "fee_rate": fee_rate, "params": params}
+    more = {"sweep": sweep, "max_book_age_seconds": max_book_age_seconds}
+    conditions = checked(StrategyConditions, given | more)
+    scope = checked(ReplayedOn, {"data": data, "interval": interval}).scope(markets or (), event_id)
+    scope = scope._replace(recording=recording, series=series, start=start, end=end)
     with open_context(as_json) as context:
         with progress_bar(file.name) as progress, redirect_stdout(sys.stderr):
             watched = context.reporting_to(progress)
@@ -86,6 +100,7 @@ def run(
     latency_ms: LatencyOption = None,
     cash: Cash = None,
     fee_rate: FeeRate = None,
+    params: Params = None,
     production: Annotated[
         bool, typer.Option("--production", help="Live: real money, in place of Kalshi's demo.")
     ] = False,
@@ -96,19 +111,18 @@ def run(
 ) -> None:
     """Run a strategy file on the live feed, and record that feed, until stopped."""
     from oddsdesk.services.backtest.inputs import BacktestScope
-    from oddsdesk.services.backtest.replaying import ReplayConditions
     from oddsdesk.services.backtest.strategies.files import read_source
     from oddsdesk.services.backtest.strategies.forward import Forward
     from oddsdesk.services.backtest.strategies.live import Live, environment
     from oddsdesk.services.backtest.strategies.live_orders import Caps
+    from oddsdesk.services.backtest.strategies.replaying import StrategyConditions
 
     if mode is RunMode.PAPER and production:
         raise typer.BadParameter("it goes with --mode live", param_hint="--production")
     if mode is RunMode.LIVE and (cash, latency_ms) != (None, None):
         raise typer.BadParameter("--cash and --latency-ms are for paper. See --max-loss.")
-    conditions = checked(
-        ReplayConditions, {"latency_ms": latency_ms, "cash": cash, "fee_rate": fee_rate}
-    )
+    given = {"latency_ms": latency_ms, "cash": cash, "fee_rate": fee_rate, "params": params}
+    conditions = checked(StrategyConditions, given)
     limits = {"max_order_size": max_order_size, "max_position": max_position, "max_loss": max_loss}
     caps, scope, stop = checked(Caps, limits), BacktestScope(markets or (), event_id), stop_signal()
     if sys.platform != "win32":  # A closed terminal must not leave orders resting.

@@ -34,7 +34,10 @@ BUY, SELL = 4, 5
 """A trade row is a buy or a sell by what its taker did."""
 SNAPSHOT_BID, SNAPSHOT_ASK = 6, 7
 SNAPSHOT, CHECKPOINT = 8, 9
-"""A snapshot row ends the levels of a whole book. A checkpoint repeats a book already known."""
+"""A snapshot row ends the levels of a whole book. A checkpoint repeats a book already known.
+
+If the book is only a sample, with its changes unseen, the row's size is when that was taken.
+"""
 GAP = 10
 """A gap row's price numbers its reason, and its size is when the book was last valid."""
 SETTLED = 11

@@ -398,8 +398,8 @@ _OPERATIONS = (
     Operation(
         run_simulation,
         "sim",
-        "Use to see what orders or rules would have got on recorded books, with depth, fees and "
-        "latency. At most 1,000 orders, 100 rules, 200 markets and 10 million rows of tape.",
+        "Use to see what orders or rules would have got after fees: on recorded books, or on a "
+        "venue's candles or trades. At most 1,000 orders, 100 rules and 200 markets.",
         writes=True,
         calls_out=True,
     ),

@@ -81,6 +81,7 @@ class Engine:
         elif kind <= tape.SNAPSHOT_ASK:
             market.staged[kind & 1][price] = size
         elif kind <= tape.CHECKPOINT:
+            market.sampled_at = size
             self._snapshot(market, is_news=kind == tape.SNAPSHOT or not market.is_known)
         elif kind == tape.GAP:
             market.lose_book(tape.REASONS[price])

@@ -29,6 +29,7 @@ class Market:
         "needs_care",
         "outcomes",
         "payout",
+        "sampled_at",
         "sides",
         "slug",
         "staged",
@@ -62,6 +63,8 @@ class Market:
 
         They are those in `touched`, or all while the book is unknown or in mid-frame.
         """
+        self.sampled_at = 0
+        """When the book was taken, if it is only a sample."""
         self.gap: GapReason | None = None
         self.payout: Micros | None = None
         self.books = Book(self, 0), Book(self, 1)

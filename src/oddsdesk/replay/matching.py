@@ -11,6 +11,7 @@ from oddsdesk.replay.market import Market
 from oddsdesk.replay.orders import Fill, Liquidity, Money, Order
 from oddsdesk.replay.timeline import Timeline
 
+MAX_BOOK_AGE = 60 * SECOND
 TRADE_LAG = SECOND
 """How old a fall in a level's size must be before it moves an order up the queue.
 
@@ -22,10 +23,21 @@ OWN_CAUSE_LAG = 100
 
 class Simulated(Exchange):
     def __init__(
-        self, timeline: Timeline, cash: Money, latency: int, *, whole_cents: bool = False
+        self,
+        timeline: Timeline,
+        cash: Money,
+        latency: int,
+        *,
+        whole_cents: bool = False,
+        max_book_age: int = MAX_BOOK_AGE,
     ) -> None:
         super().__init__(timeline, cash, whole_cents=whole_cents)
-        self.latency = latency
+        self.latency, self.max_book_age = latency, max_book_age
+
+    def fault_of(self, order: Order) -> str | None:
+        sampled_at = order.market.sampled_at
+        is_stale = sampled_at and self.timeline.now - sampled_at > self.max_book_age
+        return "stale_book" if is_stale and order.market.is_known else super().fault_of(order)
 
     def submit(self, order: Order) -> None:
         self.timeline.call_at(order.sent_at + self.latency, partial(self._arrive, order))

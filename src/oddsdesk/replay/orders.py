@@ -24,6 +24,8 @@ UNFILLED = {
     "after_close": "The market had closed.",
     "after_end": "It would have arrived after the end of the run.",
     "crossed_book": "The book was crossed, so its prices were not all real.",
+    "stale_book": "The book was a sample older than max_book_age_seconds.",
+    "nothing_traded": "Nothing traded soon after it was sent, so no fill can be shown.",
     "off_tick": "The price is not on the market's tick grid, as far as that is known.",
     "bad_size": "The size is under the market's minimum, or not a multiple of 0.01.",
     "insufficient_cash": "The free cash did not cover it at its limit, with the fee.",

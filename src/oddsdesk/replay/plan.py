@@ -1,11 +1,12 @@
 """Runs a list of orders and rules as a strategy."""
 
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 from oddsdesk.model.tape import PhraseHeard
-from oddsdesk.model.time import Instant
+from oddsdesk.model.time import HOUR, Instant
 from oddsdesk.replay.market import Book
 from oddsdesk.replay.orders import Side, TimeInForce
 from oddsdesk.replay.strategy import Strategy
@@ -26,6 +27,9 @@ class PlannedOrder(NamedTuple):
     price_above: float | None = None
     """Both price triggers are inclusive. A buy is compared with the ask, and a sale with the bid.
     """
+    move: float | None = None
+    """A rise of the midpoint, or a fall if negative, from its extreme in the last `within`."""
+    within: int = HOUR
 
 
 class OrderPlan(Strategy):
@@ -33,6 +37,7 @@ class OrderPlan(Strategy):
         self.steps, self.unsent = steps, dict(enumerate(steps))
         self.phrases = list(dict.fromkeys(step.phrase for step in steps if step.phrase))
         self._watching: dict[str, dict[int, Book]] = {}
+        self._extremes: defaultdict[int, deque[tuple[float, Instant]]] = defaultdict(deque)
 
     def on_start(self) -> None:
         for number, step in enumerate(self.steps):
@@ -45,7 +50,7 @@ class OrderPlan(Strategy):
     def on_book(self, book: Book) -> None:
         if not (watching := self._watching.get(book.market_id)):
             return
-        for number in [n for n, its in watching.items() if _is_reached(self.steps[n], its)]:
+        for number in [n for n, its in watching.items() if self._is_due(n, its)]:
             del watching[number]
             self._send(number)
 
@@ -53,6 +58,21 @@ class OrderPlan(Strategy):
         for number, step in list(self.unsent.items()):
             if phrase.met and phrase.market_id is None and step.phrase == phrase.phrase:
                 self._send(number)
+
+    def _is_due(self, number: int, book: Book) -> bool:
+        step = self.steps[number]
+        if step.move is None:
+            return _is_reached(step, book)
+        if book.bid is None or book.ask is None:
+            return False
+        # Each entry is a midpoint and when it was seen. A fall is a rise of their negatives.
+        middle, lows = (book.bid + book.ask) / (2 if step.move > 0 else -2), self._extremes[number]
+        while lows and lows[0][1] < self.now - step.within:
+            lows.popleft()
+        while lows and lows[-1][0] >= middle:
+            lows.pop()
+        lows.append((middle, self.now))
+        return middle - lows[0][0] >= abs(step.move) - 1e-9
 
     def _listens(self) -> bool:
         return bool(self.phrases)

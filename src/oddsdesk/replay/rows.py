@@ -23,6 +23,8 @@ class ReplayedBook(NamedTuple):
     sides: tuple[Levels, Levels]
     terms: TradingTerms
     changed_at: Instant
+    sampled_at: Instant
+    """When the book was taken, if it is only a sample, and else 0."""
 
 
 def as_array(rows: Sequence[TapeRow]) -> TapeRows:
@@ -58,7 +60,7 @@ def state_after(rows: TapeRows, venue: Venue) -> ReplayedBook | None:
     terms = TradingTerms()
     for kind, price, size in since[since[:, KIND] >= tape.TICK, KIND:].tolist():
         terms = terms.after(venue, kind, price, size)
-    return ReplayedBook((bids, asks), terms, int(rows[-1, AT]))
+    return ReplayedBook((bids, asks), terms, int(rows[-1, AT]), int(rows[wholes[-1], SIZE]))
 
 
 def _last_totals(levels: TapeRows) -> Levels:

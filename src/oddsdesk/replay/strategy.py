@@ -1,6 +1,7 @@
 """Defines `Strategy`. Prices are in dollars, sizes in contracts, times in Unix milliseconds."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple, get_args
 
 from oddsdesk.model.amounts import ONE, float_micros
@@ -101,6 +102,11 @@ class Strategy:
     def call_at(self, time: Instant | str, action: Callable[[], object]) -> None:
         at = parse_instant(time) if isinstance(time, str) else round(time)
         self.__exchange.timeline.call_at(at, action)
+
+    @cached_property  # A subclass may have an attribute of this name.
+    def market_ids(self) -> list[str]:
+        """Return the ids of this run's markets, as for a whole event or series."""
+        return list(self.__markets)
 
     @property
     def now(self) -> Instant:

@@ -156,7 +156,12 @@ class TapeWriter:
 
 
 def whole_book(
-    at: Instant, index: int, terms: TradingTerms, sides: Sequence[Levels], kind: int
+    at: Instant,
+    index: int,
+    terms: TradingTerms,
+    sides: Sequence[Levels],
+    kind: int,
+    sampled_at: Instant = 0,
 ) -> list[TapeRow]:
     """Return the rows of a whole book and its terms, from which a reader can begin."""
     levels = [
@@ -164,4 +169,4 @@ def whole_book(
         for side, its in enumerate(sides)
         for price, size in sorted(its.items())
     ]
-    return [*terms.rows(at, index), *levels, (at, index, kind, 0, 0)]
+    return [*terms.rows(at, index), *levels, (at, index, kind, 0, sampled_at)]

@@ -11,12 +11,21 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import Clock, system_clock
 from oddsdesk.operations.envelope import answer_envelope, refusal_envelope
 from oddsdesk.operations.pipeline import Pipeline
+from oddsdesk.replay.strategy import Strategy
+from oddsdesk.services.backtest.arguments import ReplayedOn
+from oddsdesk.services.backtest.simulations import first_page
+from oddsdesk.services.backtest.strategies.replaying import StrategyConditions, simulate
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest import imports
 from oddsdesk.services.ingest.files import ImportOptions, import_file
 from oddsdesk.services.odds.export import ExportOptions, export_fair_prices
 from oddsdesk.services.research.sql import MAX_ROWS, SqlQuery, WholeResult, answer_sql
+from oddsdesk.services.times import TimeOrigin
 from oddsdesk.surfaces.sql_result import SqlResult
+
+
+class _Simulation(StrategyConditions, ReplayedOn):
+    pass
 
 
 class Desk:
@@ -88,6 +97,31 @@ class Desk:
             except Refusal as refusal:
                 return SqlResult(refusal_envelope(refusal))
             return SqlResult(envelope, whole.out.read_bytes() if asked.sql else None)
+
+    def simulate(
+        self,
+        strategy: type[Strategy],
+        *,
+        market_id: str | Sequence[str] = (),
+        event_id: str | None = None,
+        series: str | None = None,
+        recording_id: str | None = None,
+        **options: object,
+    ) -> dict[str, Any]:
+        """Replay a strategy class in this process, with the options of `oddsdesk sim`.
+
+        `params` maps a class attribute to its value, and `sweep` to the values to try.
+        """
+        markets = [market_id] if isinstance(market_id, str) else market_id
+        try:
+            if not (isinstance(strategy, type) and issubclass(strategy, Strategy)):
+                raise Refusal("invalid_argument", "Give a subclass of oddsdesk.Strategy itself.")
+            asked = _Simulation.of(options, TimeOrigin(self._context.clock))
+            scope = asked.scope(markets, event_id)._replace(recording=recording_id, series=series)
+            key = simulate(self._context, strategy, scope, asked)
+            return answer_envelope(first_page(self._context, key))
+        except Refusal as refusal:
+            return refusal_envelope(refusal)
 
     def imports(self) -> dict[str, Any]:
         """List the imported files, as `oddsdesk imports` does."""

@@ -21,6 +21,7 @@ from oddsdesk.model.venues import Venue, profile_of
 from oddsdesk.venues.requests import VenueClient, VenueRequest
 
 if TYPE_CHECKING:
+    from oddsdesk.venues.archives import Archive
     from oddsdesk.venues.streams import StreamReader
 
 
@@ -36,6 +37,7 @@ class SeriesClient(Protocol):
     def event(self, key: str) -> VenueRequest: ...
     def series(self, key: str) -> VenueRequest: ...
     def open_events_of(self, series_key: str) -> VenueRequest: ...
+    def markets_of(self, series_key: str) -> list[VenueRequest]: ...
     def fee_changes(self) -> list[VenueRequest]: ...
 
 
@@ -133,6 +135,10 @@ class Adapter(ABC):
     def stream(self) -> "type[StreamReader] | None":
         """Return the reader of the venue's stream. Import it here, since few calls need it."""
         return None
+
+    def archives(self) -> "Sequence[Archive]":
+        """Return the public archives of the venue. Import them here, since few calls need them."""
+        return ()
 
     def why_polled(self, key: VenueKey | None) -> str | None:
         """Say why a recorder polls the venue's books, or return None if it can stream them."""

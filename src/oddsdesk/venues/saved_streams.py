@@ -51,6 +51,7 @@ class Survey:
     stream: type[StreamReader]
     sha256: str = ""
     has_receipt_times: bool = False
+    has_changes: bool = False
     yes_prices: bool | None = None
 
 
@@ -68,6 +69,7 @@ def survey(file: BinaryIO) -> Survey | None:
     for frame in frames_in(file):
         digest.update(b"%a %b\n" % (frame.received_at, frame.body))
         found.has_receipt_times |= frame.received_at is not None
+        found.has_changes |= found.stream.CHANGE_MARK in frame.body
         if found.yes_prices is None and found.stream.UNSTATED_QUOTING:
             with suppress(*_FAULTS):
                 found.yes_prices = found.stream.shows_yes_prices(frame.body)

@@ -42,6 +42,8 @@ class StreamReader(ABC):
     """The text that answers `PING`."""
     FRAME_IS_A_RESPONSE: ClassVar[bool] = False
     """Whether a file of one frame without a time is to be read as an ordinary response."""
+    CHANGE_MARK: ClassVar[bytes] = b""
+    """A file with this in no frame has only whole books, and is a series of samples."""
     UNSTATED_QUOTING: ClassVar[str | None] = None
     """The note to give if `shows_yes_prices` cannot tell how a saved stream is quoted."""
 

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from oddsdesk.model.amounts import ONE
 from oddsdesk.model.bundles import Spoken
 from oddsdesk.model.tape import TapeMarket, TradingTerms
+from oddsdesk.replay import approximate
 from oddsdesk.replay.exchange import Exchange
 from oddsdesk.replay.market import Market
 from oddsdesk.services.backtest.phrases import is_hindsight
@@ -29,13 +31,16 @@ def assumptions(
     *,
     has_trades: bool,
     has_fee_rate: bool,
+    data: str = "tape",
 ) -> list[str]:
     traded = [each for each in bases if each.market.is_traded]
     said = [
         "Nobody reacts to these orders. What one takes stays taken until the tape renews it.",
         "Unsettled positions and the drawdown use the best bid, whatever its size, before fees.",
     ]
-    if any(order.time_in_force == "gtc" for order in exchange.orders):
+    if data != "tape":
+        said[:1] = _approximations(data)
+    elif any(order.time_in_force == "gtc" for order in exchange.orders):
         said.append(
             "A resting order joins the back of its queue, and fills only on recorded trades."
             + ("" if has_trades else " This tape holds none, so none could fill.")
@@ -47,6 +52,18 @@ def assumptions(
     if any(each.transcript.capture and not is_hindsight(each) for each in spoken):
         said.append("A text that was imported over a live one counts from its import.")
     return [*said, *_by_market(traded)]
+
+
+def _approximations(data: str) -> list[str]:
+    one, cents = data[:-1], approximate.SPREAD * 100 // ONE
+    return [
+        f"Fills are approximate: these are {data}, not order books, and nobody reacts to an order.",
+        f"An order fills on the next {one} with volume, at no better a price than the one that it "
+        f"saw. Where a bid or ask is not stated, it is taken to be {cents} cent from the price.",
+        f"Orders take at most {approximate.SHARE_OF_VOLUME:.0%} of a {one}'s volume, or "
+        f"{approximate.SIZE_WITH_NO_VOLUME // ONE} contracts where none is stated.",
+        "A resting order fills only once the price has traded through its limit.",
+    ]
 
 
 def _by_market(traded: Sequence[Basis]) -> Iterator[str]:

@@ -10,12 +10,15 @@ from oddsdesk.model.amounts import ONE
 from oddsdesk.model.bundles import Spoken
 from oddsdesk.model.contracts import Contract, Listed
 from oddsdesk.model.quotes import Evidence
-from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.refusal import Missing, Refusal, each_once
 from oddsdesk.model.speech import TRANSCRIPT
 from oddsdesk.model.tape import MarketResult, Run, TapeMarket, TradingTerms
 from oddsdesk.model.time import Instant, rfc3339
+from oddsdesk.replay.approximate import Observed
 from oddsdesk.replay.coverage import CoveredSpan, pieces_of
 from oddsdesk.replay.timeline import NEVER
+from oddsdesk.services.backtest.groups import MAX_MARKETS, markets_in
+from oddsdesk.services.backtest.history_source import MAX_OBSERVED, ReplayData, observed_in
 from oddsdesk.services.backtest.phrases import spoken_for
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_market
@@ -28,8 +31,6 @@ from oddsdesk.venues.registry import references_in
 if TYPE_CHECKING:
     from oddsdesk.services.backtest.replay_source import ReplaySource
 
-MAX_MARKETS = 200
-
 
 class BacktestScope(NamedTuple):
     market_ids: Sequence[str] = ()
@@ -38,6 +39,10 @@ class BacktestScope(NamedTuple):
     recording: str | None = None
     start: Instant | None = None
     end: Instant | None = None
+    data: ReplayData = "tape"
+    step: int | None = None
+    """The candles' period. By default it suits the span."""
+    series: str | None = None
 
 
 @dataclass
@@ -52,6 +57,8 @@ class BacktestMarket:
     """The terms to use where the tape itself states none."""
     result: MarketResult | None
     evidence: list[Evidence]
+    observed: Sequence[Observed] = ()
+    """Its candles or trades, where those stand in for a tape."""
 
     @property
     def used(self) -> list[TapeMarket]:
@@ -66,6 +73,8 @@ class BacktestInputs:
     spoken: list[Spoken]
     start: Instant
     end: Instant
+    data: ReplayData = "tape"
+    missing: Sequence[Missing] = ()
 
     @property
     def evidence(self) -> list[Evidence]:
@@ -87,10 +96,14 @@ def load_inputs(context: Context, scope: BacktestScope) -> BacktestInputs:
     if scope.start is not None and scope.end is not None and scope.start > scope.end:
         raise Refusal("invalid_argument", "start is after end.")
     catch_up(context, scope.end)
-    typed = list(dict.fromkeys(scope.market_ids)) or recorded_markets(context, scope)
+    session, typed = VenueSession(context), list(dict.fromkeys(scope.market_ids))
+    if not typed and (scope.series or (scope.event_id and scope.data != "tape")):
+        typed = markets_in(session, scope.event_id, scope.series, is_taped=scope.data == "tape")
+    typed = typed or recorded_markets(context, scope)
     if len(typed) > MAX_MARKETS:
         raise Refusal("invalid_argument", f"A run takes {MAX_MARKETS} markets at most. Name fewer.")
-    session = VenueSession(context)
+    if scope.data != "tape":
+        return _from_history(session, typed, scope)
     found = {name: _backtest_market(session, name, scope) for name in typed}
     markets = sorted({m.contract.market_id: m for m in found.values()}.items())
     ids = {name: market.contract.market_id for name, market in found.items()}
@@ -108,6 +121,41 @@ def load_inputs(context: Context, scope: BacktestScope) -> BacktestInputs:
         spoken_for(context, list(ids.values()), scope.event_id),
         min(piece.start for piece in pieces) if scope.start is None else scope.start,
         max(*(piece.end for piece in pieces), *settled, 0) if scope.end is None else scope.end,
+    )
+
+
+def _from_history(session: VenueSession, typed: list[str], scope: BacktestScope) -> BacktestInputs:
+    context, now = session.context, session.context.clock()
+    end, found, ids = now if scope.end is None else min(scope.end, now), {}, {}
+    for done, name in enumerate(typed):
+        context.progress(done, len(typed))
+        listed = find_market(session, name)
+        contract = listed.contract
+        observed, seen = observed_in(session, listed, scope.data, (scope.start, end), scope.step)
+        terms, evidence = listed_terms(session, listed)
+        if result := listed_result(session, listed):
+            result = result._replace(at=max([result.at, *(it.at for it in observed[-1:])]))
+            result, evidence = result if result.at <= end else None, [*evidence, listed.evidence]
+        ids[name] = contract.market_id
+        found[contract.market_id] = BacktestMarket(
+            contract, [], [], {}, None, terms, result, [*seen, *evidence], observed
+        )
+        if sum(len(each.observed) for each in found.values()) > MAX_OBSERVED:
+            message = f"That is over {MAX_OBSERVED:,} {scope.data}. Narrow it with start and end."
+            raise Refusal("invalid_argument", message)
+    markets = [market for _, market in sorted(found.items())]
+    times = [market.observed[at].at for market in markets if market.observed for at in (0, -1)]
+    if not times:
+        raise session.nothing_held(f"{scope.data[:-1]} of these markets between start and end")
+    settled = [market.result.at for market in markets if market.result]
+    return BacktestInputs(
+        markets,
+        ids,
+        spoken_for(context, list(ids.values()), scope.event_id),
+        min(times) if scope.start is None else scope.start,
+        max(*times, *settled) if scope.end is None else scope.end,
+        scope.data,
+        each_once(session.missing),
     )
 
 
@@ -132,8 +180,8 @@ def not_recorded(context: Context, what: str) -> Refusal:
         held = db.tapes.market_ids()
     return Refusal(
         "not_found",
-        f"{what} has a tape here, and venues keep no past books. set_recording records one, and "
-        "`oddsdesk import` takes a saved stream.",
+        f"{what} has a tape here, and venues keep no past books. data=candles or data=trades "
+        "needs none. set_recording records one, and `oddsdesk import` takes a saved stream.",
         alternatives=[{"market_id": market_id} for market_id in held[:10]],
     )
 

@@ -92,7 +92,8 @@ class ReplaySource:
         for part in parts:
             self._cite(part)
         if state:
-            rows = as_array(whole_book(piece.start, index, state.terms, state.sides, tape.SNAPSHOT))
+            book = state.terms, state.sides, tape.SNAPSHOT, state.sampled_at
+            rows = as_array(whole_book(piece.start, index, *book))
             if market_slice.is_mirrored(piece.run.recording):
                 mirror(rows, index)
             yield from map(tuple, rows.tolist())

@@ -9,17 +9,19 @@ from pydantic import Field
 
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.tape import PhraseHeard, TradingTerms, supplied_fee
-from oddsdesk.model.time import MINUTE, Instant
+from oddsdesk.model.time import MINUTE, SECOND, Instant
+from oddsdesk.replay.approximate import Approximate
 from oddsdesk.replay.coverage import gaps_within
 from oddsdesk.replay.engine import Engine
 from oddsdesk.replay.market import Market
 from oddsdesk.replay.matching import Simulated
 from oddsdesk.replay.orders import Money, money
-from oddsdesk.replay.scorecard import score
+from oddsdesk.replay.scorecard import RunScore, score
 from oddsdesk.replay.strategy import Strategy
 from oddsdesk.replay.timeline import Timeline
 from oddsdesk.services.answers import Arguments
 from oddsdesk.services.backtest.assumptions import Basis, assumptions
+from oddsdesk.services.backtest.history_source import HistorySource
 from oddsdesk.services.backtest.inputs import BacktestInputs
 from oddsdesk.services.backtest.phrases import NO_TRANSCRIPT, has_untimed_words, phrases_in
 from oddsdesk.services.backtest.reports import SimulationReport, latency_row, report_of
@@ -39,6 +41,7 @@ class ReplayConditions(Arguments):
     fee_rate: float | None = Field(
         None, ge=0, le=1, description="Where a fee is unknown: r in size x r x p x (1 - p)."
     )
+    max_book_age_seconds: int = Field(60, ge=0, le=10**6, description="Of a sampled book.")
 
     @property
     def opening_cash(self) -> Money:
@@ -60,13 +63,20 @@ class Replay:
         end: Instant | None = None,
         is_limited: bool = True,
         varies_latency: bool = True,
+        more_passes: int = 0,
     ) -> None:
         self.context, self.inputs, self.conditions = context, inputs, conditions
         self.end = inputs.end if end is None else end
-        self.replay_source: ReplaySource = inputs.replay_source(context, self.end)
+        self.is_approximate = inputs.data != "tape"
+        self.replay_source: ReplaySource | HistorySource = (
+            HistorySource([(its.observed, its.result) for its in inputs.markets])
+            if self.is_approximate
+            else inputs.replay_source(context, self.end)
+        )
         if is_limited:
-            check_size(self.replay_source)
-        others = OTHER_LATENCIES if varies_latency else ()
+            check_size(self.replay_source, more_passes)
+        self._more_passes = more_passes
+        others = OTHER_LATENCIES if varies_latency and not self.is_approximate else ()
         self._others = [each for each in others if each != conditions.latency_ms]
         self._terms = [conditions.terms_for(m.contract.market_id, m.terms) for m in inputs.markets]
         self._done = 0
@@ -74,8 +84,7 @@ class Replay:
     def run(self, make: Callable[[], Strategy], since: Instant | None = None) -> SimulationReport:
         """Replay a new strategy at each latency. Phrases said before `since` are not heard."""
         strategy, latency, inputs = make(), self.conditions.latency_ms, self.inputs
-        heard = phrases_in(self.context, inputs.spoken, strategy.phrases)
-        phrases = [p for p in heard if p.at >= (since or 0)]
+        phrases = self._phrases(strategy, since)
         exchange, markets = self._pass(strategy, latency, phrases)
         bases = [
             Basis(market, terms, its.used, market.terms.fee is terms.fee is not its.terms.fee)
@@ -87,14 +96,18 @@ class Replay:
             spoken=inputs.spoken,
             has_trades=self.replay_source.trade_count > 0,
             has_fee_rate=self.conditions.fee_rate is not None,
+            data=inputs.data,
         )
         gaps = [
             (its.contract.market_id, gap)
             for its in inputs.markets
             for gap in gaps_within(its.runs, inputs.start, self.end)
+            if not self.is_approximate
         ]
         report = report_of("replay", exchange, (inputs.start, self.end), latency, gaps, said)
-        if exchange.orders:
+        if self.is_approximate:
+            report.scorecard["approximate"] = True
+        elif exchange.orders:
             scores = {n: score(self._pass(make(), n, phrases)[0]) for n in self._others}
             scores[latency] = score(exchange)
             report.scorecard["by_latency"] = [latency_row(n, scores[n]) for n in sorted(scores)]
@@ -102,6 +115,23 @@ class Replay:
         report.missing = self._missing()
         report.missing += [NO_TRANSCRIPT] if strategy._listens() and not inputs.spoken else []
         return report
+
+    def score(self, strategy: Strategy, since: Instant | None) -> RunScore:
+        phrases = self._phrases(strategy, since)
+        return score(self._pass(strategy, self.conditions.latency_ms, phrases)[0])
+
+    def _phrases(self, strategy: Strategy, since: Instant | None) -> list[PhraseHeard]:
+        heard = phrases_in(self.context, self.inputs.spoken, strategy.phrases)
+        return [each for each in heard if each.at >= (since or 0)]
+
+    def _exchange(self, latency: int) -> Simulated:
+        timeline, cash = Timeline(self.inputs.start), self.conditions.opening_cash
+        whole_cents = self.context.settings.kalshi_whole_cents
+        if self.is_approximate:
+            observed = {its.contract.market_id: its.observed for its in self.inputs.markets}
+            return Approximate(timeline, cash, latency, observed, whole_cents=whole_cents)
+        oldest = self.conditions.max_book_age_seconds * SECOND
+        return Simulated(timeline, cash, latency, whole_cents=whole_cents, max_book_age=oldest)
 
     def _pass(
         self, strategy: Strategy, latency: int, phrases: Sequence[PhraseHeard]
@@ -112,14 +142,9 @@ class Replay:
             Market(its.contract.market_id, its.contract.outcomes, terms, its.contract.slug)
             for its, terms in zip(self.inputs.markets, self._terms, strict=True)
         ]
-        exchange = Simulated(
-            timeline=Timeline(self.inputs.start),
-            cash=self.conditions.opening_cash,
-            latency=latency,
-            whole_cents=self.context.settings.kalshi_whole_cents,
-        )
+        exchange = self._exchange(latency)
         engine = Engine(markets, strategy, exchange, phrases, references_in=references_in)
-        total = self.replay_source.row_count * (len(self._others) + 1)
+        total = self.replay_source.row_count * (len(self._others) + self._more_passes + 1)
         for rows in self.replay_source:
             engine.play(one_by_one(rows))
             if self._done < total:
@@ -129,10 +154,11 @@ class Replay:
         return exchange, markets
 
     def _missing(self) -> list[Missing]:
+        why = f"It has no {self.inputs.data} between start and end."
+        unseen = (it for it in self.inputs.markets if not (it.pieces or it.observed))
         missing = [
-            Missing(what=each.contract.market_id, why="It has no tape between start and end.")
-            for each in self.inputs.markets
-            if not each.pieces
+            *self.inputs.missing,
+            *(Missing(what=it.contract.market_id, why=why) for it in unseen),
         ]
         for each in self.inputs.spoken:
             transcript, name = each.transcript, f"the transcript {each.transcript.event_id}"
@@ -144,11 +170,12 @@ class Replay:
         return missing
 
 
-def check_size(replay_source: "ReplaySource") -> None:
-    if replay_source.row_count > MAX_ROWS_A_CALL:
+def check_size(replay_source: "ReplaySource | HistorySource", swept: int = 0) -> None:
+    """Refuse too long a run. One pass of a sweep counts as a quarter, since a run makes four."""
+    if (rows := replay_source.row_count * (4 + swept) // 4) > MAX_ROWS_A_CALL:
         raise Refusal(
             "invalid_argument",
-            f"That is {replay_source.row_count:,} rows of tape, and a call takes "
+            f"That is {rows:,} rows of tape, and a call takes "
             f"{MAX_ROWS_A_CALL:,}. "
             "Narrow it with start and end. `oddsdesk sim` has no limit.",
         )

@@ -1,7 +1,7 @@
 """Builds a run's report, as it is stored and as it is answered."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal, NotRequired
+from typing import Any, Literal, NotRequired
 
 import msgspec
 from typing_extensions import TypedDict
@@ -48,7 +48,19 @@ class LatencyRow(TypedDict):
     slippage: float
 
 
+class SweepRow(TypedDict):
+    params: dict[str, Any]
+    profit: float
+    profit_with_unsettled: float
+    fills: int
+    fill_rate: float | None
+    max_drawdown: float
+
+
 class Scorecard(RunScore):
+    approximate: NotRequired[bool]
+    """True where fills come from candles or trades."""
+    sweep: NotRequired[list[SweepRow]]
     latency_ms: int | None
     by_latency: list[LatencyRow]
     gap_count: int
@@ -68,6 +80,11 @@ class SimulationReport(msgspec.Struct):
     recording: str | None = None
     """The id of the recording made during a paper or live run."""
     failure: str | None = None
+
+    def add_sweep(self, rows: Iterable[SweepRow]) -> None:
+        self.scorecard["sweep"] = list(rows)
+        said = "The best row of a sweep is partly luck. Test it again on other markets or dates."
+        self.scorecard["assumptions"].append(said)
 
     @property
     def venues(self) -> set[str]:
@@ -91,7 +108,7 @@ def report_of(
 ) -> SimulationReport:
     longest = sorted(gaps, key=lambda each: each[1].start - each[1].end)
     scorecard = Scorecard(
-        **score(exchange),
+        **score(exchange),  # type: ignore[typeddict-item]
         latency_ms=latency,
         by_latency=[],
         gap_count=len(longest),

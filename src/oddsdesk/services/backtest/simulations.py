@@ -1,7 +1,10 @@
 """Implements `run_simulation` and `get_simulation`."""
 
 import hashlib
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import chain
 from typing import Literal, NotRequired
 
 import msgspec
@@ -11,9 +14,10 @@ from typing_extensions import TypedDict
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import SECOND, rfc3339, system_clock
 from oddsdesk.replay.plan import OrderPlan, PlannedOrder
-from oddsdesk.services.answers import Answer, Item, Paged, Pager, Text, Time
-from oddsdesk.services.backtest.arguments import Orders, Rules
-from oddsdesk.services.backtest.inputs import BacktestInputs, BacktestScope, load_inputs
+from oddsdesk.services.answers import Answer, Item, Paged, Pager, Text
+from oddsdesk.services.backtest.arguments import Orders, ReplayedOn, WideRule, WideRules
+from oddsdesk.services.backtest.groups import markets_in
+from oddsdesk.services.backtest.inputs import BacktestInputs, load_inputs
 from oddsdesk.services.backtest.replaying import Replay, ReplayConditions
 from oddsdesk.services.backtest.reports import (
     FillRow,
@@ -22,21 +26,24 @@ from oddsdesk.services.backtest.reports import (
     SimulationReport,
     fill_row,
 )
+from oddsdesk.services.backtest.sweeps import Assignments, combinations, swept
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_outcome
+from oddsdesk.services.markets.session import VenueSession
 
 SILENT_AFTER = 30 * SECOND
 """A paper or live run that has not saved for this long has died."""
 
 _KEPT = 1000
+_OF_ANY_RULE = ("price", "size", "within_seconds")
+_SWEPT = ("price_below", "price_above", "move", *_OF_ANY_RULE)
 
 
-class SimulationRequest(ReplayConditions):
+class SimulationRequest(ReplayConditions, ReplayedOn):
     event_id: Text | None = Field(None, description="Whose transcript phrases are heard in.")
     orders: Orders = Field(default_factory=list)
-    rules: Rules = Field(default_factory=list)
-    start: Time | None = None
-    end: Time | None = None
+    rules: WideRules = Field(default_factory=list)
+    sweep: Assignments = Field([], description="Values of a rule's field to try: move=0.05,0.1")
 
 
 class SimulationQuery(Paged):
@@ -61,29 +68,64 @@ class Simulation(TypedDict):
 
 
 def run_simulation(context: Context, request: SimulationRequest) -> Answer[Simulation]:
-    typed = [each.step() for each in (*request.orders, *request.rules)]
-    if not typed:
+    if not (request.orders or request.rules):
         raise Refusal("invalid_argument", "Give orders or rules. list_recordings shows the tapes.")
     times = [order.at for order in request.orders]
     if any(not (request.start or at) <= at <= (request.end or at) for at in times):
         raise Refusal("invalid_argument", "An order's time is outside start and end.")
-    named = [step.market_id for step in typed]
-    inputs = load_inputs(
-        context, BacktestScope(named, request.event_id, None, request.start, request.end)
-    )
-    steps, plans = [_resolved(inputs, step) for step in typed], list[OrderPlan]()
+    variants = [_varied(request.rules, values) for values in combinations(request.sweep)]
+    session, orders = VenueSession(context), [order.step() for order in request.orders]
+    markets = [
+        [rule.market_id]
+        if rule.market_id
+        else markets_in(session, rule.event_id, rule.series, is_taped=request.data == "tape")
+        for rule in request.rules
+    ]
+    named = [*(order.market_id for order in orders), *chain(*markets)]
+    inputs, plans = load_inputs(context, request.scope(named, request.event_id)), list[OrderPlan]()
 
-    def make() -> OrderPlan:
-        plans.append(OrderPlan(steps))
+    def make(rules: Sequence[WideRule] = request.rules) -> OrderPlan:
+        ruled = (rule.step_on(it) for rule, its in zip(rules, markets, strict=True) for it in its)
+        plans.append(OrderPlan([_resolved(inputs, step) for step in (*orders, *ruled)]))
         return plans[-1]
 
     end = request.end or max([inputs.end, *(at + request.latency_ms for at in times)])
-    report = Replay(context, inputs, request, end=end).run(make, request.start)
-    report.missing += [
-        Missing(what=f"rule {number - len(times) + 1}", why="Its trigger never came.")
-        for number in plans[0].unsent
-    ]
+    replay = Replay(context, inputs, request, end=end, more_passes=len(variants))
+    report = replay.run(make, request.start)
+    report.missing += [*session.missing, *_unsent(plans[0], len(orders), markets)]
+    if variants:
+        makers = [(values, partial(make, rules)) for values, rules in variants]
+        report.add_sweep(swept(replay, makers, request.start))
     return first_page(context, save(context, report))
+
+
+def _varied(
+    rules: Sequence[WideRule], values: Mapping[str, str]
+) -> tuple[dict[str, object], list[WideRule]]:
+    """Return the rules with these values. A trigger changes only in the rules that have it."""
+    varied, read = [], dict[str, object]()
+    for rule in rules:
+        own = {
+            k: v
+            for k, v in values.items()
+            if k in _SWEPT and (k in _OF_ANY_RULE or getattr(rule, k))
+        }
+        varied.append(WideRule.of(rule.model_dump() | own))
+        read |= {name: getattr(varied[-1], name) for name in own}
+    if unused := values.keys() - read.keys():
+        raise Refusal(
+            "invalid_argument",
+            f"No rule has {min(unused)[:60]} to sweep. These can be swept: {', '.join(_SWEPT)}.",
+        )
+    return read, varied
+
+
+def _unsent(plan: OrderPlan, first: int, markets: Sequence[Sequence[str]]) -> Iterator[Missing]:
+    for number, its in enumerate(markets, 1):
+        if count := sum(step in plan.unsent for step in range(first, first + len(its))):
+            where = f" in {count} of its {len(its)} markets" if len(its) > 1 else ""
+            yield Missing(what=f"rule {number}", why=f"Its trigger never came{where}.")
+        first += len(its)
 
 
 def get_simulation(context: Context, query: SimulationQuery) -> Answer[Simulation]:

@@ -26,6 +26,7 @@ from oddsdesk.model.responses import (
 )
 from oddsdesk.services.answers import Progress
 from oddsdesk.services.context import Context, Transaction
+from oddsdesk.services.ingest.archives import ArchiveFile, archive_file
 from oddsdesk.services.ingest.batches import ImportBatch, import_batch
 from oddsdesk.services.ingest.captures import bad_rows_kept, capture_of, parts_of
 from oddsdesk.services.ingest.changes import Change, exchange
@@ -58,15 +59,16 @@ def import_file(
         is_streamed=True,
         progress=lambda share: progress(round(share * 1000), 1000) if progress else None,
     )
-    if options.market_id:
-        read_options = replace(read_options, subject=subject_named(context, options.market_id))
     totals = Totals()
     require_regular_file(path)
     try:
-        with path.open("rb") as file:
+        archive = archive_file(context, path, options)
+        if options.market_id and not archive:
+            read_options = replace(read_options, subject=subject_named(context, options.market_id))
+        with archive.stream() if archive and archive.archive.frames else path.open("rb") as file:
             change = import_tape(context, file, path, options, totals, progress)
             if change is None:
-                capture_file = _CaptureFile(context, path, options, read_options, totals)
+                capture_file = _CaptureFile(context, path, options, read_options, totals, archive)
                 change = capture_file.take(file, progress)
     except Unreadable as error:
         code: Code = "upstream_changed" if Changed.OPENING in str(error) else "invalid_argument"
@@ -98,6 +100,7 @@ class _CaptureFile:
     options: ImportOptions
     read_options: ReadOptions
     totals: Totals
+    archive: ArchiveFile | None
     hashes: set[str] = field(default_factory=set)
     stored_before: set[int] = field(default_factory=set)
     table: ParsedResponse | None = None
@@ -116,7 +119,7 @@ class _CaptureFile:
         with import_batch(self.context, dry_run=options.dry_run, anew=options.reads_anew) as batch:
             for capture in self._captures(file, batch):
                 self._take(capture, batch)
-                if progress and not capture.parsed.file:
+                if progress and not (capture.parsed.file or self.archive):
                     progress(size if file.closed else file.tell(), size)
             if totals.bad_rows and not totals.has_facts:
                 line, why = totals.bad_rows[0]
@@ -134,7 +137,8 @@ class _CaptureFile:
         unplaced: list[BadRow] = []
         last: Capture | None = None
         options = self.read_options
-        for item in read_saved(file, options, VenueParser(options)):
+        saved = read_saved(file, options, VenueParser(options))
+        for item in self.archive.responses(options) if self.archive else saved:
             if isinstance(item, BadRow):
                 totals.refuse([item])
                 if totals.bad_row_count <= MAX_BAD_ROWS_KEPT:

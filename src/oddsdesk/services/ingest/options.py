@@ -40,7 +40,7 @@ class ImportOptions(Arguments):
     odds_format: Annotated[OddsFormat, AnyCase] | None = None
     timezone: str | None = Field(None, max_length=100)
     date_order: Annotated[DateOrder, AnyCase] | None = None
-    market_id: str | None = Field(None, max_length=1000)
+    market_id: str | None = Field(None, max_length=20_000)
     set: Pairs = Field(default_factory=dict)
     map: Pairs = Field(default_factory=dict)
     sheet: str | None = Field(None, max_length=100)

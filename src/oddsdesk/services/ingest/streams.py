@@ -8,6 +8,7 @@ from oddsdesk.model import tape
 from oddsdesk.model.responses import BadRow, Changed, Unreadable
 from oddsdesk.model.tape import TapeMarket
 from oddsdesk.model.time import Instant
+from oddsdesk.replay.sampled import SampleWriter
 from oddsdesk.replay.tape_writer import BookState, TapeWriter
 from oddsdesk.services.answers import Progress
 from oddsdesk.services.context import Context
@@ -35,7 +36,7 @@ def import_stream(
     key, taped, size = recording_id(found.sha256), Taped(found.venue), file.seek(0, 2)
     if target.is_held(key):
         return taped
-    tape_writer, checkpoints = TapeWriter(), Checkpoints()
+    tape_writer, checkpoints = TapeWriter() if found.has_changes else SampleWriter(), Checkpoints()
 
     def adopt(market_id: str, asset: str | None) -> BookState:
         return tape_writer.book_state(_described(context, market_id, asset, found))
@@ -82,7 +83,12 @@ def _described(context: Context, market_id: str, asset: str | None, found: Surve
         listed = next(filter(None, map(db.contracts.named, references_in(market_id))), None)
     if listed and asset in listed.contract.assets:
         asset = listed.contract.assets[0]
-    return TapeMarket(market_id, asset, has_venue_times=not found.has_receipt_times)
+    return TapeMarket(
+        market_id,
+        asset,
+        is_sampled=not found.has_changes,
+        has_venue_times=not found.has_receipt_times,
+    )
 
 
 def _no_book(bad_rows: list[BadRow]) -> Unreadable:
@@ -95,6 +101,8 @@ def _no_book(bad_rows: list[BadRow]) -> Unreadable:
 
 def _notes(found: Survey) -> list[str]:
     notes = []
+    if not found.has_changes:
+        notes.append("It has only whole books, so each is a sample that ages until the next.")
     if not found.has_receipt_times:
         notes.append("It has no times of receipt, so the venue's own stamps stand for them.")
     if found.yes_prices is None and found.stream.UNSTATED_QUOTING:

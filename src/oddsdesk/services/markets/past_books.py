@@ -66,6 +66,7 @@ def book_at(context: Context, market_id: str, at: Instant) -> PastBook | Unknown
         known_at = min(at, last.end)
         state, parts = state_at(context, last.run, known_at)
         if state:
+            known_at = state.sampled_at or known_at
             cited = [Evidence(part.sha256, venue_of(market_id), known_at) for part in parts]
             return PastBook(state, about[last.run.recording], cited, known_at)
     # The row that ends a run may be in the run's last millisecond.

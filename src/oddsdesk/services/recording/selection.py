@@ -95,7 +95,9 @@ def markets_of(context: Context, follow: TapeFollow) -> list[str]:
                 for _ in pages(session.asker(adapter.name), request):
                     pass
     with context.store.read() as db:
-        event_ids = db.contracts.open_events_of({follow.value.upper(), follow.value.lower()})
+        event_ids = db.contracts.events_in(
+            {follow.value.upper(), follow.value.lower()}, only_open=True
+        )
     return _open_markets(context, event_ids)
 
 

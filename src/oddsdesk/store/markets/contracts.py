@@ -151,9 +151,9 @@ class Contracts(GrantedQueries):
         is_named = [venue_events.c.slug == named.key, venue_events.c.venue == named.venue]
         return next(iter(self._events(now, is_named, 1)), None)
 
-    def open_events_of(self, series: Collection[str]) -> list[str]:
+    def events_in(self, series: Collection[str], *, only_open: bool = False) -> list[str]:
         held = venue_events.c
-        its = held.series.in_(sorted(series)), held.open_count > 0
+        its = held.series.in_(sorted(series)), held.open_count >= int(only_open)
         found = select(held.event_id).where(*its, *of_granted_venues(held.venue, self.grants))
         return sorted(self.connection.scalars(found))
 

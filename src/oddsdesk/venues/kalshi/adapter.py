@@ -15,6 +15,7 @@ from oddsdesk.venues.kalshi import catalogue, client, fees, games, ids, mentions
 from oddsdesk.venues.requests import VenueRequest
 
 if TYPE_CHECKING:
+    from oddsdesk.venues.archives import Archive
     from oddsdesk.venues.streams import StreamReader
 
 _LONGEST_LABEL = 30
@@ -74,6 +75,11 @@ class KalshiAdapter(Adapter):
         from oddsdesk.venues.kalshi.key import kalshi_key
 
         return kalshi_key(settings)
+
+    def archives(self) -> "tuple[Archive, ...]":
+        from oddsdesk.venues.kalshi.archives import ARCHIVES
+
+        return ARCHIVES
 
     def stream(self) -> "type[StreamReader]":
         from oddsdesk.venues.kalshi.stream import KalshiStreamReader

@@ -87,6 +87,14 @@ def open_events_of(series_key: str) -> VenueRequest:
     return _listing("events", series_ticker=series_key, status="open", with_nested_markets="true")
 
 
+def markets_of(series_key: str) -> list[VenueRequest]:
+    """Return the lists of a series' markets. Events nest none that settled before the cut-off."""
+    return [
+        _listing("events", series_ticker=series_key, with_nested_markets="true"),
+        _listing("historical", "markets", series_ticker=series_key, limit=1000),
+    ]
+
+
 def history(
     ask: Ask, listed: Listed, terms: Terms, start: Instant, end: Instant, step: int
 ) -> list[VenueRequest]:

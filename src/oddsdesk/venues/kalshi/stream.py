@@ -82,6 +82,7 @@ _frame, _delta = msgspec.json.Decoder(_Frame).decode, msgspec.json.Decoder(_Delt
 
 
 class KalshiStreamReader(StreamReader):
+    CHANGE_MARK = b"orderbook_delta"
     UNSTATED_QUOTING = (
         "It does not show how its NO side is quoted, and was read at NO prices, Kalshi's "
         "default. If it was recorded with use_yes_price, import it with --yes-prices --replace."

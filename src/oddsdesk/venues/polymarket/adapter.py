@@ -11,6 +11,7 @@ from oddsdesk.venues.polymarket import catalogue, client, games, ids, mentions, 
 from oddsdesk.venues.polymarket.client import HISTORY_KEPT_FOR
 
 if TYPE_CHECKING:
+    from oddsdesk.venues.archives import Archive
     from oddsdesk.venues.streams import StreamReader
 
 
@@ -53,6 +54,11 @@ class PolymarketAdapter(Adapter):
         which = "second" if subject and subject.outcome else "first"
         note = f"It was read as the {which} outcome's prices. An asset id names the outcome."
         return [note] if any(isinstance(record, History) for record in facts.records) else []
+
+    def archives(self) -> "tuple[Archive, ...]":
+        from oddsdesk.venues.polymarket.archives import ARCHIVES
+
+        return ARCHIVES
 
     def stream(self) -> "type[StreamReader]":
         from oddsdesk.venues.polymarket.stream import PolymarketStreamReader

@@ -72,6 +72,7 @@ class PolymarketStreamReader(StreamReader):
     CAPACITY = 200  # No snapshots come past about 750 assets, and a market has two.
     PING, PONG = "PING", b"PONG"
     FRAME_IS_A_RESPONSE = True
+    CHANGE_MARK = b"price_change"
 
     def __init__(
         self,

@@ -7,10 +7,9 @@ import pytest
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.operations.visibility import visible
 from oddsdesk.services.backtest.inputs import BacktestScope
-from oddsdesk.services.backtest.replaying import ReplayConditions
 from oddsdesk.services.backtest.strategies import jobs
 from oddsdesk.services.backtest.strategies.files import read_source, register
-from oddsdesk.services.backtest.strategies.replaying import backtest
+from oddsdesk.services.backtest.strategies.replaying import StrategyConditions, backtest
 from tests.support.paths import ROOT
 from tests.support.programs import ask, connect, run, run_json
 from tests.support.speech import kalshi_id, kalshi_mentions, say
@@ -53,7 +52,7 @@ def briefing(context, stream, save, clock):
 
 def replayed(desk, context, path, *markets):
     key = backtest(
-        context, read_source(path), BacktestScope(markets), ReplayConditions(fee_rate=0.07)
+        context, read_source(path), BacktestScope(markets), StrategyConditions(fee_rate=0.07)
     )
     return desk.call("get_simulation", simulation_id=key)["data"]
 
@@ -72,7 +71,7 @@ def test_the_examples_run(desk, context, tape, briefing):
 def test_a_strategy_with_no_transcript_to_hear_is_told_so(desk, context, tape):
     source = read_source(EXAMPLES / "buy_on_mention.py")
 
-    key = backtest(context, source, BacktestScope([GULLS]), ReplayConditions())
+    key = backtest(context, source, BacktestScope([GULLS]), StrategyConditions())
 
     assert "No transcript" in notes(desk.call("get_simulation", simulation_id=key))
 

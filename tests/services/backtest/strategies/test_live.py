@@ -8,11 +8,11 @@ import pytest
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import system_clock
 from oddsdesk.services.backtest.inputs import BacktestScope
-from oddsdesk.services.backtest.replaying import ReplayConditions
 from oddsdesk.services.backtest.strategies import live_orders
 from oddsdesk.services.backtest.strategies.files import read_source
 from oddsdesk.services.backtest.strategies.live import Live, environment
 from oddsdesk.services.backtest.strategies.live_orders import Caps
+from oddsdesk.services.backtest.strategies.replaying import StrategyConditions
 from tests.support.kalshi import BASE
 from tests.support.kalshi_trading import KalshiTrading, error
 from tests.support.loopback import HANG_UP
@@ -52,7 +52,9 @@ def live(venue, context, write):
         caps = Caps(**{"max_order_size": 10, "max_position": 50, "max_loss": 25} | caps)
         source, scope = read_source(write(body)), BacktestScope([market])
         with environment(context, production=True) as feed:
-            run = Live(context, source, scope, ReplayConditions(), tell=print, feed=feed, caps=caps)
+            run = Live(
+                context, source, scope, StrategyConditions(), tell=print, feed=feed, caps=caps
+            )
             with in_a_thread(run.run) as run.stop:
                 yield run
 

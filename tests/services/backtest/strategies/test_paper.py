@@ -7,10 +7,9 @@ import pytest
 
 from oddsdesk.model.time import HOUR, system_clock
 from oddsdesk.services.backtest.inputs import BacktestScope
-from oddsdesk.services.backtest.replaying import ReplayConditions
 from oddsdesk.services.backtest.strategies.files import read_source, register
 from oddsdesk.services.backtest.strategies.forward import Forward
-from oddsdesk.services.backtest.strategies.replaying import backtest
+from oddsdesk.services.backtest.strategies.replaying import StrategyConditions, backtest
 from tests.support import polymarket as p
 from tests.support.programs import ask, connect, run_json
 from tests.support.recording import shows
@@ -48,7 +47,7 @@ def fills_of(desk, key):
 def test_paper_and_a_replay_of_its_recording_give_the_same_fills(
     kalshi_socket, polymarket_socket, desk, context, write
 ):
-    source, conditions = read_source(write(BUSY)), ReplayConditions(latency_ms=20)
+    source, conditions = read_source(write(BUSY)), StrategyConditions(latency_ms=20)
     paper = Forward(context, source, BacktestScope(event_id=BRIEFING), conditions, print)
     noise = random.Random(1)
     with in_a_thread(paper.run):
@@ -81,7 +80,7 @@ def test_a_fill_on_a_book_that_proves_to_have_frozen_is_pointed_out(
     monkeypatch.setenv("ODDSDESK_TAPE_CHECK_SECONDS", "0.6")
     later = f"lambda: self.buy({SLUG!r}, size=5, price=0.52)"
     source = read_source(write(f"def on_start(self):\n    self.call_at(self.now + 50, {later})"))
-    paper = Forward(context, source, BacktestScope([SLUG]), ReplayConditions(latency_ms=0), print)
+    paper = Forward(context, source, BacktestScope([SLUG]), StrategyConditions(latency_ms=0), print)
     paper.lag = 0  # The freeze is to be found after the fill has been played.
     polymarket_socket.on_subscribing = lambda: (
         polymarket_socket.freeze(),
@@ -100,7 +99,7 @@ def test_paper_does_not_fill_between_a_lost_frame_and_the_frame_that_shows_the_l
     kalshi_socket, desk, context, write
 ):
     body = "def on_book(self, book):\n    self.buy(book.market_id, size=1, price=0.45)"
-    source, conditions = read_source(write(body)), ReplayConditions(latency_ms=1)
+    source, conditions = read_source(write(body)), StrategyConditions(latency_ms=1)
     paper = Forward(context, source, BacktestScope([GULLS]), conditions, print)
     paper.lag = HOUR  # However slow the machine, the loss is noticed before it is played.
     with in_a_thread(paper.run):
@@ -123,7 +122,9 @@ def test_a_running_paper_runs_fills_are_hidden_from_a_key_without_their_venue(
     kalshi_socket, served, desk, context, write
 ):
     source = read_source(write(f"def on_start(self):\n    self.buy({GULLS!r}, size=1, price=0.5)"))
-    paper = Forward(context, source, BacktestScope([GULLS]), ReplayConditions(latency_ms=0), print)
+    paper = Forward(
+        context, source, BacktestScope([GULLS]), StrategyConditions(latency_ms=0), print
+    )
     paper.lag = 0
     paper.save()
     keys = served.key(), served.key(sources=["polymarket"])

@@ -13,9 +13,8 @@ from typing import Any
 import msgspec
 
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.services.backtest.replaying import ReplayConditions
 from oddsdesk.services.backtest.strategies.jobs import Job, News
-from oddsdesk.services.backtest.strategies.replaying import backtest
+from oddsdesk.services.backtest.strategies.replaying import StrategyConditions, backtest
 from oddsdesk.services.context import Context
 
 _GRACE_SECONDS = 5.0
@@ -44,7 +43,7 @@ def main() -> None:
 
 
 def _work(context: Context, job: Job, stop: threading.Event, say: Callable[..., None]) -> None:
-    conditions = ReplayConditions.of(job.conditions)
+    conditions = StrategyConditions.of(job.conditions)
     if not job.is_paper:
         context = context.reporting_to(lambda done, total: say(progress=(done, total)))
         say(simulation_id=backtest(context, job.source, job.scope, conditions, is_limited=True))

@@ -26,16 +26,19 @@ from oddsdesk.replay.matching import Simulated
 from oddsdesk.replay.orders import Fill
 from oddsdesk.replay.timeline import NEVER, Timeline
 from oddsdesk.services.backtest.assumptions import Basis, assumptions
-from oddsdesk.services.backtest.inputs import MAX_MARKETS, BacktestScope
+from oddsdesk.services.backtest.groups import MAX_MARKETS
+from oddsdesk.services.backtest.inputs import BacktestScope
 from oddsdesk.services.backtest.phrases import (
     NO_TRANSCRIPT,
     phrases_in,
     spoken_for,
     transcripts_for,
 )
-from oddsdesk.services.backtest.replaying import ReplayConditions
 from oddsdesk.services.backtest.reports import SimulationMode, SimulationReport, report_of
 from oddsdesk.services.backtest.strategies.files import StrategySource
+from oddsdesk.services.backtest.strategies.parameters import read_parameters, with_parameters
+from oddsdesk.services.backtest.strategies.replaying import StrategyConditions
+from oddsdesk.services.backtest.sweeps import assigned
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_market
 from oddsdesk.services.markets.session import VenueSession
@@ -83,7 +86,7 @@ class Forward:
         context: Context,
         source: StrategySource,
         scope: BacktestScope,
-        conditions: ReplayConditions,
+        conditions: StrategyConditions,
         tell: Callable[[str], None],
         feed: Context | None = None,
     ) -> None:
@@ -92,7 +95,9 @@ class Forward:
         self.source, self.scope, self.conditions = source, scope, conditions
         self.id, self.began_at = f"sim_{secrets.token_hex(8)}", context.clock()
         with source.blamed():
-            self.strategy = source.load()()
+            loaded = source.load()
+            params = assigned(conditions.params)
+            self.strategy = with_parameters(loaded, read_parameters(loaded, params))()
         self.chooser = _Fixed(self.feed, self._market_ids())
         self.markets = [
             Market(

@@ -12,10 +12,10 @@ from oddsdesk.model.venues import profile_of
 from oddsdesk.replay.orders import Fill
 from oddsdesk.replay.timeline import Timeline
 from oddsdesk.services.backtest.inputs import BacktestScope
-from oddsdesk.services.backtest.replaying import ReplayConditions
 from oddsdesk.services.backtest.strategies.files import StrategySource
 from oddsdesk.services.backtest.strategies.forward import Forward
 from oddsdesk.services.backtest.strategies.live_orders import Caps, LiveOrders
+from oddsdesk.services.backtest.strategies.replaying import StrategyConditions
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.audit_log import Attempt
 from oddsdesk.store.layout import demo_folder
@@ -65,7 +65,7 @@ class Live(Forward):
         context: Context,
         source: StrategySource,
         scope: BacktestScope,
-        conditions: ReplayConditions,
+        conditions: StrategyConditions,
         tell: Callable[[str], None],
         feed: Context,
         caps: Caps,

@@ -9,13 +9,14 @@ from typing_extensions import TypedDict
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import monotonic_seconds, system_clock
 from oddsdesk.replay.drafting import draft
-from oddsdesk.services.answers import Answer, Arguments, Text, Time
-from oddsdesk.services.backtest.arguments import Orders, Rules
+from oddsdesk.services.answers import Answer, Arguments, Text
+from oddsdesk.services.backtest.arguments import Orders, ReplayedOn, Rules
 from oddsdesk.services.backtest.inputs import BacktestScope
 from oddsdesk.services.backtest.replaying import ReplayConditions
 from oddsdesk.services.backtest.simulations import SILENT_AFTER, Simulation, first_page
 from oddsdesk.services.backtest.strategies.files import registered_source
 from oddsdesk.services.backtest.strategies.jobs import Job, run_job
+from oddsdesk.services.backtest.strategies.replaying import StrategyConditions
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_market, find_outcome
 from oddsdesk.services.markets.session import VenueSession
@@ -40,18 +41,17 @@ class _Where(ReplayConditions):
     event_id: Text | None = None
 
     def job(self, context: Context, name: str, scope: BacktestScope, *, is_paper: bool) -> Job:
-        conditions = self.model_dump(include=set(ReplayConditions.model_fields))
+        conditions = self.model_dump(include=set(StrategyConditions.model_fields))
         scope = scope._replace(
             market_ids=[self.market_id] if self.market_id else [], event_id=self.event_id
         )
         return Job(registered_source(context, name), scope, conditions, is_paper)
 
 
-class BacktestRequest(_Where):
+class BacktestRequest(_Where, StrategyConditions, ReplayedOn):
     strategy: Text = Field(description="A registered name.")
     recording_id: Text | None = None
-    start: Time | None = None
-    end: Time | None = None
+    series: Text | None = None
 
 
 class PaperRequest(_Where):
@@ -76,7 +76,7 @@ def draft_strategy(context: Context, request: DraftRequest) -> Answer[Draft]:
 
 
 def backtest_strategy(context: Context, request: BacktestRequest) -> Answer[Simulation]:
-    scope = BacktestScope(recording=request.recording_id, start=request.start, end=request.end)
+    scope = request.scope((), None)._replace(recording=request.recording_id, series=request.series)
     job = request.job(context, request.strategy, scope, is_paper=False)
     return first_page(context, run_job(context, job))
 
