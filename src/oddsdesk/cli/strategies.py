@@ -74,7 +74,7 @@ def sim(
     once: Annotated[bool, typer.Option("--once", help="Do not try other latencies.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Replay a strategy file on recorded order books, or on candles or trades."""
+    """Replay a strategy file on recorded books, candles or trades."""
     from oddsdesk.services.backtest.arguments import ReplayedOn
     from oddsdesk.services.backtest.strategies.files import read_source
     from oddsdesk.services.backtest.strategies.replaying import StrategyConditions, backtest

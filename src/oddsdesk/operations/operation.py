@@ -65,7 +65,7 @@ class Operation:
     def lists_rows(self) -> bool:
         """Whether `limit` counts rows. A series or an event is one row, with longer pages."""
         limit = self.arguments.model_fields.get("limit")
-        return limit is not None and limit.default == DEFAULT_LIMIT
+        return limit is not None and (limit.default or 0) <= DEFAULT_LIMIT
 
     @cached_property
     def data_type(self) -> Any:

@@ -31,7 +31,7 @@ TIMEOUT_SECONDS = 10.0
 _WAITING_SHARE = 0.8
 """The share of the timeout that a wait may use. The rest is for the network."""
 _MAX_QUERY_BYTES = 60_000
-_UNPAGED = ("equity_curve", "gaps")
+_UNPAGED = ("equity_curve", "gaps", "columns", "thresholds", "groups", "assumptions", "caveats")
 """Lists that are exempt from the row limit, being one series or about the whole answer."""
 _FIRST_PAGES = {"fills"}
 """Lists that are checked against the row limit although their tool takes no `limit`."""
@@ -176,6 +176,8 @@ def _checked(
     if any(_implies_limit(each, operation, given) for each in RESOURCES):
         given = {**given, "limit": MAX_ROWS}
     arguments: Arguments = operation.arguments.of(given)
+    if getattr(arguments, "limit", 0) is None:  # The tool would fill a page by its size.
+        return _checked(operation, {**given, "limit": MAX_ROWS}, longest_wait)
     if (counter := row_counter(operation)) and getattr(arguments, counter) > MAX_ROWS:
         more = "Use the cursor for more." if counter == "limit" else "A cost uses the whole book."
         raise Refusal("invalid_argument", f"In remote mode {counter} is at most {MAX_ROWS}. {more}")

@@ -9,6 +9,7 @@ from oddsdesk.operations.operation import Operation
 
 Schema = dict[str, Any]
 
+_ABSURD = 100_000
 _TEXT, _OBJECTS = {"type": "string"}, {"type": "array", "items": {"type": "object"}}
 _REFUSAL: Schema = {
     "ok": {"type": "boolean"},
@@ -71,5 +72,14 @@ def _flat(schema: Schema, definitions: Schema, *, keep_null: bool) -> Schema:
             name: _flat(field, definitions, keep_null=keep_null)
             for name, field in rest["properties"].items()
         }
-    # Limits on length are enforced, but they would cost every model tokens and help none.
-    return {key: value for key, value in rest.items() if key not in ("maxLength", "maxItems")}
+    return {key: value for key, value in rest.items() if not _goes_without_saying(key, value)}
+
+
+def _goes_without_saying(key: str, value: Any) -> bool:
+    """Whether a keyword would cost every model tokens and help none. It is still enforced."""
+    return (
+        key in ("maxLength", "maxItems")
+        or (key == "default" and value == [])
+        or (key == "minimum" and value in (0, 1))
+        or (key == "maximum" and value >= _ABSURD)
+    )

@@ -26,7 +26,7 @@ def table(tmp_path):
         staged.write_text(json.dumps(rows))
         typed = ", ".join(f'CAST("{it}" AS {kind}) AS "{it}"' for it, kind in casts.items())
         columns = f"* REPLACE ({typed})" if casts else "*"
-        duckdb.execute(f"COPY (SELECT {columns} FROM '{staged}') TO '{path}'")
+        duckdb.connect().execute(f"COPY (SELECT {columns} FROM '{staged}') TO '{path}'")
         return path
 
     return table

@@ -21,6 +21,8 @@ from oddsdesk.model.responses import Unreadable
 PARQUET = b"PAR1"
 _FETCHED_AT_ONCE = 2048
 _MOST_NAMES = 2000
+# Without `use_float`, an integer of thousands of digits crashes the parser's process.
+_PARSING = {"multiple_values": True, "use_float": True}
 
 
 def json_place(head: bytes, is_header: HeaderTest) -> str | None:
@@ -35,7 +37,7 @@ def json_place(head: bytes, is_header: HeaderTest) -> str | None:
         return None
     places = {"item": None, "": None}
     with suppress(ijson.JSONError):
-        for place, event, _ in ijson.parse(io.BytesIO(text), multiple_values=True):
+        for place, event, _ in ijson.parse(io.BytesIO(text), **_PARSING):
             if event == "start_array" and place and "." not in place:
                 places[f"{place}.item"] = None
     for place in places:
@@ -80,7 +82,7 @@ def flattened(record: Mapping[Any, Any], within: str = "") -> dict[str, str]:
 
 
 def _items(file: Any, place: str) -> Iterator[object]:
-    yield from ijson.items(file, place, multiple_values=True)
+    yield from ijson.items(file, place, **_PARSING)
 
 
 def _json_records(path: Path, place: str) -> Iterator[tuple[dict[str, str], float]]:

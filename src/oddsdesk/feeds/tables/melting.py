@@ -120,7 +120,11 @@ class Melter:
             typed, is_plain=self._layout.fields.is_standard or bool(row.subject)
         )
         line = figure or constants.get("line", "") if is_blank(line) else line
-        if not line and (split := _ENDS_IN_A_LINE.fullmatch(outcome)) and _is_side(split[1], row):
+        if (
+            not line
+            and (split := _ENDS_IN_A_LINE.fullmatch(outcome))
+            and _takes_a_line(split[1], row)
+        ):
             outcome, line = split[1], split[2]
         if name.market or (name.side and _is_of_another_family(market, name.side)):
             market = market_of(name) or H2H
@@ -258,8 +262,10 @@ def _market(typed: str, *, is_plain: bool) -> tuple[str, str]:
     return market, split[2] if split else name.figure or ""
 
 
-def _is_side(text: str, row: GameRow) -> bool:
-    return bool(word_for("side", text)) or fold(text) in (fold(row.home), fold(row.away))
+def _takes_a_line(text: str, row: GameRow) -> bool:
+    """Whether a figure after this text is its line. After "No." it is a runner's number."""
+    is_team = fold(text) in (fold(row.home), fold(row.away))
+    return is_team or word_for("side", text) in (HOME, AWAY, OVER, UNDER)
 
 
 def _is_of_another_family(market: str, side: str) -> bool:

@@ -61,8 +61,7 @@ class RuleSpec(_Spec):
 
 
 class WideRule(_Spec):
-    """A rule of `run_simulation`, which may also be for many markets, or wait for a move."""
-
+    # A rule of `run_simulation`, which may also be for many markets, or wait for a move.
     market_id: Text | None = None  # type: ignore[assignment]
     event_id: Text | None = Field(None, description="Or each market of an event or a series.")
     series: Text | None = None

@@ -1,18 +1,19 @@
 """Answers the searches for candidates, and remembers the answers. Related markets share most."""
 
 from itertools import islice
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Any
 
 from oddsdesk.model.contracts import ContractFilters
 from oddsdesk.model.words import Indexed, SearchWords
 from oddsdesk.services.context import Transaction
 
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
 Spellings = tuple[tuple[str, ...], ...]
 _Search = tuple[Spellings, ContractFilters]
-_Matches = tuple[NDArray[np.uint32], NDArray[np.uint8]]
+_Matches = tuple["NDArray[np.uint32]", "NDArray[np.uint8]"]
 """The ids of some contracts in rising order, and each one's rank by activity."""
 
 _COUNTS_KEPT, _ROWS_KEPT, _LISTS_KEPT, _MATCHES_KEPT = 100_000, 8000, 60_000, 8_000_000
@@ -71,7 +72,7 @@ class CatalogueSearches(Searches):
         if len(search[0]) < 2:
             return super()._busiest(db, search, most)
         ids, ranks = self._matches(db, search)
-        first = ids[np.argsort(ranks, kind="stable")[:most]].tolist()
+        first = ids[ranks.argsort(kind="stable")[:most]].tolist()
         by_id = {row.id: row for row in db.search.rows_of(first)}
         return [by_id[key] for key in first if key in by_id]
 
@@ -85,6 +86,8 @@ class CatalogueSearches(Searches):
         return ids, ranks
 
     def _list(self, db: Transaction, search: _Search) -> _Matches:
+        import numpy as np
+
         if (found := self._lists.pop(search, None)) is None:
             ranked = db.search.ranks(SearchWords(search[0]), search[1])
             ids = np.fromiter(ranked, np.uint32)
