@@ -49,7 +49,7 @@ build/whisper-tiny/model.bin:
 # or a lease, a query with its own ordering, search or batching, or a stored object. A test of
 # arithmetic, parsing or wording is not. Within these paths, `one_machine` leaves a test out.
 STORE_TESTS := tests/store tests/surfaces/test_two_servers.py $(addprefix tests/services/, \
-	account gate ingest notify research upkeep test_worker.py board/test_board.py board/test_slate.py \
+	account alerts bets/test_ledger.py gate ingest notify research upkeep test_worker.py board/test_board.py board/test_slate.py \
 	board/test_two_ids.py markets/test_search.py markets/test_everyday_search.py \
 	scans/test_question_arbitrage.py mentions/test_live.py odds/test_view.py)
 

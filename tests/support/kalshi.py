@@ -130,6 +130,7 @@ class Kalshi(VenueServer):
             ("/series/([^/]+)/markets/([^/]+)/candlesticks", "_live_candles"),
             ("/events", "_events"),
             ("/events/([^/]+)", "_one_event"),
+            ("/(portfolio|historical)/fills", "_fills"),
             ("/historical/cutoff", "_cutoff"),
             ("/(markets|historical)/trades", "_trades"),
             ("/markets/orderbooks", "_books"),
@@ -145,7 +146,7 @@ class Kalshi(VenueServer):
         self.series, self.events, self.markets, self.books = {}, {}, {}, {}
         self.candles = {}
         """By ticker and minutes a period."""
-        self.trades, self.milestones = [], []
+        self.trades, self.milestones, self.fills = [], [], []
         self.series_fee_changes, self.event_fee_changes = [], []
         self.cutoff = at(-90 * 1440)
         self._of_event = defaultdict(list)
@@ -167,7 +168,8 @@ class Kalshi(VenueServer):
 
     def refusal_of(self, request):
         if "kalshi-access-key" not in request.headers:
-            return super().refusal_of(request)
+            is_private = request.path.endswith("/fills")
+            return _error(401, "missing_key").reply if is_private else super().refusal_of(request)
         if self.public_key and is_signed(request.headers, "GET", request.path, self.public_key):
             return self.charge("account", self.requests_per_second * self.SIGNED_REQUESTS_FOR_ONE)
         return _error(401, "authentication_error").reply
@@ -288,6 +290,11 @@ class Kalshi(VenueServer):
         if len(tickers := query.every["tickers"]) > 100:
             raise _error(400, "invalid_parameters")
         return {"orderbooks": [{"ticker": each} | self._book(query, each) for each in tickers]}
+
+    def _fills(self, query, route):
+        is_old = route == "historical"
+        rows = [its for its in self.fills if (its["created_time"] < self.cutoff) == is_old]
+        return self._paged("fills", rows, query, 100, 1000)
 
     def _cutoff(self, _):
         return dict.fromkeys(

@@ -128,6 +128,7 @@ class Polymarket(VenueServer):
         ("/gamma/(events|markets)/slug/([^/]+)", "_by_slug"),
         ("/gamma/public-search", "_search"),
         ("/clob/book", "_book"),
+        ("/data/v2/activity", "_activity"),
         ("/data/v2/trades", "_trades"),
         ("/data/v2/prices-history", "_prices"),
         ("/data/v2/resolutions", "_resolutions"),
@@ -140,7 +141,7 @@ class Polymarket(VenueServer):
         """By slug: the first outcome's bids and asks."""
         self.prices = {}
         """By slug and seconds a bucket: times, each with the first outcome's price."""
-        self.payouts, self.trades = {}, []
+        self.payouts, self.trades, self.activity = {}, [], []
         self.now = at(-30)
         self._event_of, self._of_event = {}, {}
 
@@ -243,6 +244,11 @@ class Polymarket(VenueServer):
             "data": page,
             "pagination": {"limit": limit, "has_more": bool(cursor), "next_cursor": cursor},
         }
+
+    def _activity(self, query):
+        if "user" not in query:
+            raise _invalid("user")
+        return self._data(self.activity, query, 1000)
 
     def _trades(self, query):
         """`start` and `end` work only with `user`."""

@@ -122,6 +122,7 @@ def record(
 ) -> None:
     """Keep recording what is followed, until stopped. What is named is followed from now on."""
     from oddsdesk.feeds.registry import configured_feeds
+    from oddsdesk.services.alerts.watcher import Watcher, has_alerts
     from oddsdesk.services.collect.following import followed_sports
     from oddsdesk.services.collect.recorder import Recorder
     from oddsdesk.services.recording.recorder import record_books
@@ -131,7 +132,7 @@ def record(
         targets += [{argument: value} for value in values or ()]
     with open_context(as_json) as context:
         books = _follow(context, targets, name, only, as_json)
-        if not (books or followed_sports(context)):
+        if not (books or followed_sports(context) or has_alerts(context)):
             raise Refusal(
                 "not_configured", "Nothing is followed. Pass --sport NFL, say, or --market-id."
             )
@@ -140,7 +141,8 @@ def record(
         if books:
             say(f"Recording order books: {', '.join(books)}.", stderr=True)
         odds = Recorder(context, lambda task, outcome: _report(context, task, outcome, as_json))
-        record_books(context, name, stop, lambda text: say(text, stderr=True), beside=[odds.job()])
+        beside = [odds.job(), *Watcher(context).jobs()]
+        record_books(context, name, stop, lambda text: say(text, stderr=True), beside)
 
 
 def _follow(

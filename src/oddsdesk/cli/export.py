@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
-from oddsdesk.cli import markets, sql
+from oddsdesk.cli import bets, markets, sql
 from oddsdesk.cli.options import JsonFlag, checked
 from oddsdesk.cli.output import open_context, print_done, progress_bar
 
 app = typer.Typer(help="Write stored data as CSV or Parquet.", no_args_is_help=True)
 app.command("quotes", short_help="A row a price at a book.")(sql.export_quotes)
+app.command("bets")(bets.export_bets)
 app.command("markets")(markets.export_markets)
 app.command("history")(markets.export_history)
 app.command("trades", short_help="A row a trade in a prediction market.")(markets.export_trades)

@@ -17,6 +17,7 @@ from oddsdesk.model.refusal import Refusal
 
 if TYPE_CHECKING:
     from oddsdesk.services.context import Context
+    from oddsdesk.services.ingest.bets import BetCounts
     from oddsdesk.services.ingest.options import ImportOptions
     from oddsdesk.services.ingest.reports import FileReport
     from oddsdesk.services.mentions.importing import TranscriptReport
@@ -183,7 +184,9 @@ class _Run:
 
 
 def _print_report(report: "FileReport") -> None:
-    if report["status"] == "unchanged":
+    if bets := report.get("bets"):
+        _print_bets(f"{report['file']}: {report['feed']}", bets)
+    elif report["status"] == "unchanged":
         say(f"{report['file']}: already imported; nothing changed.")
     elif report["feed"] in VENUES:
         rows = ", ".join(f"{count:,} {name}" for name, count in report["venue_rows"].items())
@@ -210,11 +213,23 @@ def _print_report(report: "FileReport") -> None:
     for row in report["refused_rows"][:_ROWS_PRINTED]:
         say(f"  Refused {row['file']}, line {row['line']}: {row['reason']}")
     if (more := report["refused_row_count"] - _ROWS_PRINTED) > 0:
-        say(f"  And {more:,} more: `oddsdesk call get_pipeline_health reason=bad_row` lists them.")
+        where = "--json" if bets else "oddsdesk call get_pipeline_health reason=bad_row"
+        say(f"  And {more:,} more: `{where}` lists them.")
     for note in report["notes"]:
         say(f"  {note}")
     if report["dry_run"] and report["columns"]:
         _print_reading(report)
+
+
+def _print_bets(name: str, bets: "BetCounts") -> None:
+    say(
+        f"{name}, {bets['added']:,} new bets, {bets['updated']:,} updated, "
+        f"{bets['already_held']:,} held already. `oddsdesk bets` grades them."
+    )
+    if bets["batch"]:
+        say(f"  `oddsdesk bets remove {bets['batch']}` takes the new ones back.")
+    if bets["removed_earlier"]:
+        say(f"  {bets['removed_earlier']:,} stay removed. See `oddsdesk bets --status removed`.")
 
 
 def _print_reading(report: "FileReport") -> None:

@@ -7,9 +7,11 @@ from typing import Annotated
 import typer
 
 from oddsdesk.cli import (
+    alerts,
     approvals,
     arbs,
     audit,
+    bets,
     board,
     call,
     collect,
@@ -71,6 +73,9 @@ app.command(short_help="Match the held markets across venues, for arbs.")(match.
 app.command()(moves.moves)
 app.command()(price.price)
 app.command()(board.board)
+app.add_typer(bets.app, name="bets")
+app.command()(bets.positions)
+app.command()(alerts.alerts)
 app.command()(sql.sql)
 app.command(short_help="Show or set your books, odds format and time zone.")(profile.profile)
 app.command(short_help="Confirm a match of events, contracts or a transcript.")(board.link)

@@ -36,6 +36,7 @@ def serve(
     gc.disable()  # What loads here lives as long as the server, so collecting it only delays.
     from oddsdesk.operations.pipeline import Pipeline
     from oddsdesk.operations.remote import remote_of
+    from oddsdesk.services.alerts.watcher import Watcher
     from oddsdesk.services.collect.recorder import Recorder
     from oddsdesk.services.context import Context
     from oddsdesk.services.gate.worker import gate_jobs
@@ -70,6 +71,8 @@ def serve(
             jobs += gate_jobs(context)
         if "find_arbitrage" in pipeline.listed():
             jobs += [matching_job(context), research_job(context)]
+        if "set_alert" in pipeline.listed():
+            jobs += Watcher(context).jobs()
         if demo:
             jobs.append(renewal_job(context))
         start_jobs(context, jobs, stop, delay_seconds=_AFTER_START_SECONDS)

@@ -7,7 +7,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO, cast
+from typing import TYPE_CHECKING, BinaryIO, cast
 
 import msgspec
 
@@ -16,6 +16,9 @@ from oddsdesk.feeds.formats import limits
 from oddsdesk.feeds.formats.documents import Document, is_json, opening_of, read_documents
 from oddsdesk.feeds.registry import LIVE_FEEDS
 from oddsdesk.model.responses import BadRow, ParsedResponse, ReadOptions, Unreadable
+
+if TYPE_CHECKING:
+    from oddsdesk.feeds.bets.histories import BetHistories
 
 _JSON_BEGINS = re.compile(r'^[\[{][\s{]*"', re.MULTILINE)
 _JSON_AFTER_TEXT = "has other text, such as HTTP headers, before its JSON. Remove that"
@@ -27,7 +30,10 @@ _GZIP = b"\x1f\x8b"
 
 
 def read_saved(
-    file: BinaryIO, options: ReadOptions, *more_parsers: DocumentParser
+    file: BinaryIO,
+    options: ReadOptions,
+    *more_parsers: DocumentParser,
+    histories: "BetHistories | None" = None,
 ) -> Iterator[ParsedResponse | BadRow]:
     """Yield each parsed response in a saved file, or a `BadRow` for a line that is unusable.
 
@@ -41,7 +47,7 @@ def read_saved(
             raise Unreadable("is a web page or XML, not data. Download it again")
         from oddsdesk.feeds.saved_tables import parsed_table  # Only an import needs it.
 
-        with parsed_table(stream, options, needs_a_game=is_json(head)) as table:
+        with parsed_table(stream, options, histories, needs_a_game=is_json(head)) as table:
             if table:
                 yield table
                 return

@@ -6,6 +6,7 @@ from datetime import UTC, tzinfo
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from oddsdesk.model.bets import Bet
 from oddsdesk.model.contracts import Contract, FeeChange, Listings, Series, Terms, VenueEvent
 from oddsdesk.model.events import Listing
 from oddsdesk.model.quotes import OddsSnapshot
@@ -182,6 +183,8 @@ class ParsedResponse:
     notes: list[str] = field(default_factory=list)
     columns: list[ColumnMeaning] = field(default_factory=list)
     sample: list[SamplePrice] = field(default_factory=list)
+    bets: list[Bet] = field(default_factory=list)
+    """A bet history's entries. They go to the ledger, and the file is no capture."""
     file: RawFile | None = None
     """A streamed table's bytes, in place of `raw`."""
     facts: Iterator[TableFact] = field(default_factory=lambda: iter(()))

@@ -54,6 +54,11 @@ class Settings(VenueSettings):
     toolsets: NamesSetting = Field(
         [], description="The toolsets that a server offers. Empty means all."
     )
+    bet_accounts: NamesSetting = Field(
+        [],
+        description="Accounts whose trades are read into the ledger: a venue whose key is set, or "
+        "a venue and a wallet's address with a colon between them.",
+    )
     read_only: bool = Field(False, description="Offer no tool that writes or spends.")
     capture_retention_days: int = Field(
         90, ge=0, description="`prune` removes raw captures that were stored longer ago than this."
@@ -167,8 +172,18 @@ class Settings(VenueSettings):
     webhook_secret: WebhookSecret | None = Field(
         None, description="The Standard Webhooks secret that signs them."
     )
+    alert_webhook_url: WebhookAddress | None = Field(
+        None, description="Where alerts are sent. It must not be the address that takes boosts."
+    )
+    alert_webhook_secret: WebhookSecret | None = Field(
+        None, description="The Standard Webhooks secret that signs alerts."
+    )
+    alert_telegram_chat_id: int | None = Field(None, description="The chat that gets alerts.")
+    alert_namespaces: NamesSetting = Field(
+        ["local"], description="The namespaces whose alerts go to that webhook and that chat."
+    )
     telegram_token: BotToken | None = Field(
-        None, description="The token of the bot that sends approval cards."
+        None, description="The token of the bot that sends approval cards and alerts."
     )
     telegram_chat_id: int | None = Field(
         None, description="One chat for all cards. Without it each approver gets their own."

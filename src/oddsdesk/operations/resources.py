@@ -17,7 +17,7 @@ class Resource:
     tool: str
     fields: tuple[str, ...] = ()
     """The fields of `data` that are kept, if not all."""
-    follows: Literal["mentions", "price"] | None = None
+    follows: Literal["mentions", "price", "alerts"] | None = None
     """The kind of change that subscribers are told of, if any."""
     given: tuple[tuple[str, str], ...] = ()
     """Arguments that the address implies."""
@@ -82,6 +82,13 @@ RESOURCES = (
         "get_order_book",
         given=(("depth", "1"),),
         follows="price",
+    ),
+    Resource(
+        "alerts",
+        "oddsdesk://alerts",
+        "Your alerts, and what they last fired.",
+        "watch_alerts",
+        follows="alerts",
     ),
     Resource(
         "live_events",

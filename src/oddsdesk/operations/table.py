@@ -9,11 +9,16 @@ from oddsdesk.services.account.reports import (
     get_usage,
     price_list,
 )
+from oddsdesk.services.alerts.reading import watch_alerts
+from oddsdesk.services.alerts.setting import set_alert
 from oddsdesk.services.answers import Answer
 from oddsdesk.services.backtest.bundles import get_replay_bundle
 from oddsdesk.services.backtest.recordings import list_recordings
 from oddsdesk.services.backtest.simulations import get_simulation, run_simulation
 from oddsdesk.services.backtest.strategies.tools import backtest_strategy, draft_strategy, run_paper
+from oddsdesk.services.bets.entering import log_bet
+from oddsdesk.services.bets.listing import get_bets
+from oddsdesk.services.bets.positions import get_positions
 from oddsdesk.services.board.board import get_board
 from oddsdesk.services.collect.refresh import refresh_odds
 from oddsdesk.services.context import Context
@@ -273,6 +278,47 @@ _OPERATIONS = (
         "market_type=all gives each market's best price.",
         calls_out=True,
         from_profile=("sources", "reference", "odds_format", "stake", "commissions"),
+    ),
+    Operation(
+        log_bet,
+        "bets",
+        "Use to record a bet, parlay or contract trade that the user made, or to amend or remove "
+        "one. paper=true fills a pretend order on the current book. It never sends an order.",
+        writes=True,
+        calls_out=True,
+        from_profile=("odds_format",),
+    ),
+    Operation(
+        get_bets,
+        "bets",
+        "Use for how the user is doing: their bets with results and closing line value. "
+        "meta.summary has profit, ROI and CLV over all pages, with intervals.",
+        calls_out=True,
+        only_renews=True,
+        from_profile=("reference", "odds_format"),
+    ),
+    Operation(
+        get_positions,
+        "bets",
+        "Use for what the user has open: fair value, what selling would bring after fees, and each "
+        "event's best and worst result.",
+        calls_out=True,
+        from_profile=("reference",),
+    ),
+    Operation(
+        set_alert,
+        "alerts",
+        "Use to be told when a price crosses a level, an edge, move or arbitrage appears, or a "
+        "phrase is said. It starts the recording that it needs.",
+        writes=True,
+        calls_out=True,
+        from_profile=("odds_format",),
+    ),
+    Operation(
+        watch_alerts,
+        "alerts",
+        "Use to get or wait for what alerts fired since the cursor, and to list the alerts.",
+        waits=True,
     ),
     Operation(
         get_calendar,

@@ -21,6 +21,8 @@ from oddsdesk.model.tape import JOURNALS_FOLDER
 from oddsdesk.store.accounts.downloads import Downloads
 from oddsdesk.store.accounts.keys import Keys, Logins, Payments
 from oddsdesk.store.accounts.profiles import Profiles
+from oddsdesk.store.alerts.alerts import Alerts, AllAlerts, Firings
+from oddsdesk.store.bets.ledger import Ledger
 from oddsdesk.store.captures.file_imports import FileImports
 from oddsdesk.store.captures.files import CaptureFiles
 from oddsdesk.store.captures.leftovers import Leftovers
@@ -84,6 +86,8 @@ class Transaction:
     Each group of queries is shared, or is limited by namespace, by grants or by both.
     """
 
+    alerts = _own(Alerts)
+    all_alerts = _shared(AllAlerts)
     approvers = _own(Approvers)
     audit = _own_seen(AuditLog)
     calls = _shared(FeedCalls)
@@ -96,10 +100,12 @@ class Transaction:
     downloads = _own_seen(Downloads)
     events = _seen(Events)
     file_imports = _shared(FileImports)
+    firings = _own_seen(Firings)
     follows = _shared(Follows)
     games = _seen(Games)
     keys = _shared(Keys)
     leases = _shared(Leases)
+    ledger = _own(Ledger)
     leftovers = _shared(Leftovers)
     logins = _shared(Logins)
     matches = _seen(Matches)

@@ -6,21 +6,25 @@ book for each market, the fee in the listing, no key and no stream.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Protocol
 
 from oddsdesk.feeds.formats.documents import Document
 from oddsdesk.matching.listings import ListingReader
+from oddsdesk.model.bets import Bet
 from oddsdesk.model.contracts import Contract, FeeSchedule, Listed, Series, Terms, VenueEvent
 from oddsdesk.model.references import KeyFit, MarketReference, PageAddress
+from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.responses import ResponseSubject, VenueFacts
 from oddsdesk.model.settings import Settings
 from oddsdesk.model.speech import MentionMarket
 from oddsdesk.model.trading import ResponseKind
 from oddsdesk.model.venues import Venue, profile_of
+from oddsdesk.venues.accounts import Get
 from oddsdesk.venues.requests import VenueClient, VenueRequest
 
 if TYPE_CHECKING:
+    from oddsdesk.feeds.bets.rows import Layout
     from oddsdesk.venues.archives import Archive
     from oddsdesk.venues.streams import StreamReader
 
@@ -135,6 +139,14 @@ class Adapter(ABC):
     def stream(self) -> "type[StreamReader] | None":
         """Return the reader of the venue's stream. Import it here, since few calls need it."""
         return None
+
+    def bet_layouts(self) -> "Sequence[Layout]":
+        """Return the layouts in which the venue exports a user's trades."""
+        return ()
+
+    def account(self, get: Get, name: str, settings: Settings) -> Iterator[list[Bet]]:
+        """Yield the pages of a user's trades, newest first, as `Layout.bet` would read them."""
+        raise Refusal("not_configured", f"An account at {self.title} cannot be read.")
 
     def archives(self) -> "Sequence[Archive]":
         """Return the public archives of the venue. Import them here, since few calls need them."""

@@ -158,7 +158,7 @@ def test_a_cost_walks_past_the_depth_shown_and_stops_where_the_book_does(desk, p
         "total": 20.33,
         "average_price_with_fee": 0.67766667,
     }
-    assert "Only 30 are offered" in notes(answer)
+    assert "takes only 30" in notes(answer)
 
 
 def test_a_crossed_book_gets_no_cost(desk, polymarket):

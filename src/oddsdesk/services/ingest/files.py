@@ -28,6 +28,7 @@ from oddsdesk.services.answers import Progress
 from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.ingest.archives import ArchiveFile, archive_file
 from oddsdesk.services.ingest.batches import ImportBatch, import_batch
+from oddsdesk.services.ingest.bets import take_bets
 from oddsdesk.services.ingest.captures import bad_rows_kept, capture_of, parts_of
 from oddsdesk.services.ingest.changes import Change, exchange
 from oddsdesk.services.ingest.earlier_tables import beginnings, versions_of
@@ -38,6 +39,7 @@ from oddsdesk.services.ingest.reports import FileReport, Totals, report_of
 from oddsdesk.services.ingest.tapes import import_tape
 from oddsdesk.services.ingest.venue_files import subject_named
 from oddsdesk.services.ingest.versions import cut_short
+from oddsdesk.venues.registry import adapters
 from oddsdesk.venues.responses import VenueParser
 
 __all__ = ["ImportOptions", "import_file"]
@@ -121,6 +123,8 @@ class _CaptureFile:
                 self._take(capture, batch)
                 if progress and not (capture.parsed.file or self.archive):
                     progress(size if file.closed else file.tell(), size)
+            if totals.bets:
+                return Change()
             if totals.bad_rows and not totals.has_facts:
                 line, why = totals.bad_rows[0]
                 raise Unreadable(f"has no usable row. In line {line}, {why}")
@@ -133,16 +137,24 @@ class _CaptureFile:
 
         That stays the same as a series grows. Lines before any capture go on the first.
         """
+        from oddsdesk.feeds.bets.histories import BetHistories  # Only an import needs it.
+
         totals, name = self.totals, name_of(self.path)
         unplaced: list[BadRow] = []
         last: Capture | None = None
         options = self.read_options
-        saved = read_saved(file, options, VenueParser(options))
+        histories = BetHistories(
+            options, [its for each in adapters() for its in each.bet_layouts()]
+        )
+        saved = read_saved(file, options, VenueParser(options), histories=histories)
         for item in self.archive.responses(options) if self.archive else saved:
             if isinstance(item, BadRow):
                 totals.refuse([item])
                 if totals.bad_row_count <= MAX_BAD_ROWS_KEPT:
                     unplaced.append(item)
+            elif item.bets:
+                totals.see(item)
+                totals.bets = take_bets(self.context, item.bets, dry_run=self.options.dry_run)
             else:
                 if item.feed == OWN_CSV and item.file:
                     self.table, self.begins_with = item, beginnings(self.context, item.file)

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -12,6 +12,7 @@ from oddsdesk.model.quotes import AWAY, HOME
 from oddsdesk.model.records import Capture
 from oddsdesk.model.responses import BadRow, ColumnMeaning, ParsedResponse, SamplePrice
 from oddsdesk.model.time import Instant, rfc3339
+from oddsdesk.services.ingest.bets import BetCounts
 from oddsdesk.services.ingest.changes import Change
 from oddsdesk.services.ingest.venue_files import venue_rows
 
@@ -66,6 +67,7 @@ class FileReport(TypedDict):
     notes: list[str]
     columns: list[ColumnRow]
     sample: list[SampleRow]
+    bets: NotRequired[BetCounts]
 
 
 @dataclass
@@ -107,6 +109,7 @@ class Totals:
     notes: dict[str, None] = field(default_factory=dict)
     columns: list[ColumnMeaning] = field(default_factory=list)
     sample: list[SamplePrice] = field(default_factory=list)
+    bets: BetCounts | None = None
 
     def refuse(self, rows: list[BadRow]) -> None:
         self.bad_row_count += len(rows)
@@ -130,9 +133,10 @@ class Totals:
 
 def report_of(path: Path, totals: Totals, change: Change, *, dry_run: bool) -> FileReport:
     captures = change.added["captures"] + change.added["recordings"]
-    return FileReport(
+    has_news = totals.bets and totals.bets["added"] + totals.bets["updated"]
+    report = FileReport(
         file=str(path),
-        status="imported" if captures or change.going else "unchanged",
+        status="imported" if captures or change.going or has_news else "unchanged",
         import_id=change.coming[0].id if change.coming and not dry_run else None,
         dry_run=dry_run,
         feed=totals.feed,
@@ -152,6 +156,9 @@ def report_of(path: Path, totals: Totals, change: Change, *, dry_run: bool) -> F
         columns=[ColumnRow(column=name, read_as=meaning) for name, meaning in totals.columns],
         sample=[_sample_row(price) for price in totals.sample],
     )
+    if totals.bets:
+        report["bets"] = totals.bets
+    return report
 
 
 def _sample_row(price: SamplePrice) -> SampleRow:

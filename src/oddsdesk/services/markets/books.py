@@ -1,7 +1,7 @@
 """`get_order_book` returns any venue's book in one form, and the cost of a size in it."""
 
 from decimal import Decimal
-from typing import NotRequired
+from typing import Annotated, Literal, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -13,7 +13,7 @@ from oddsdesk.model.time import MINUTE, rfc3339, seconds_since
 from oddsdesk.model.trading import Level, OrderBook
 from oddsdesk.pricing.books import is_crossed, other_outcome, walk
 from oddsdesk.pricing.fees import taker_fee
-from oddsdesk.services.answers import Answer, Read, Time
+from oddsdesk.services.answers import Answer, AnyCase, Read, Time
 from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import check_as_of
 from oddsdesk.services.markets.fees import fee_of
@@ -31,7 +31,8 @@ class BookQuery(Read):
     market_id: MarketId
     outcome: ContractOutcome = None
     depth: int = Field(10, ge=1, le=1000, description="Levels shown a side.")
-    size: float | None = Field(None, ge=0.01, le=10**9, description="Contracts to cost a buy of.")
+    size: float | None = Field(None, ge=0.01, le=10**9, description="Contracts to cost.")
+    side: Annotated[Literal["buy", "sell"], AnyCase] = "buy"
     as_of: Time | None = Field(None, description="The book as recorded or stored by then.")
 
 
@@ -99,11 +100,18 @@ def get_order_book(context: Context, query: BookQuery) -> Answer[OrderBookAnswer
         with context.store.read() as db:
             terms = db.contracts.terms(contract.market_id)
         fee, size = fee_of(session, listed, terms, query.as_of), float_micros(query.size)
-        data["cost"] = cost_of(book, size, fee.schedule, context.settings.kalshi_whole_cents)
+        data["cost"] = cost_of(
+            book,
+            size,
+            fee.schedule,
+            context.settings.kalshi_whole_cents,
+            is_sale=query.side == "sell",
+        )
         evidence += fee.evidence
         if (filled := data["cost"]["filled"]) < size / ONE:
             session.note(
-                "the rest of the size", f"Only {filled:.10g} are offered. The cost is for those."
+                "the rest of the size",
+                f"The book takes only {filled:.10g}. The cost is for those.",
             )
         if size < (terms.min_size or 0):
             session.note("an order this small", f"The least is {exact(terms.min_size or 0)}.")
@@ -115,12 +123,17 @@ def get_order_book(context: Context, query: BookQuery) -> Answer[OrderBookAnswer
 
 
 def cost_of(
-    book: OrderBook, size: Micros, schedule: FeeSchedule | None, whole_cents: bool = False
+    book: OrderBook,
+    size: Micros,
+    schedule: FeeSchedule | None,
+    whole_cents: bool = False,
+    *,
+    is_sale: bool = False,
 ) -> Cost:
-    """Return the cost of buying `size` at once from the whole book, whatever depth is shown."""
-    fill = walk(book.asks, size)
+    """Return what `size` costs, or brings in a sale, on the whole book whatever depth is shown."""
+    fill = walk(book.bids if is_sale else book.asks, size)
     fee = None if schedule is None else taker_fee(schedule, fill, whole_cents=whole_cents)
-    total = None if fee is None else fill.amount + fee
+    total = None if fee is None else fill.amount + (-fee if is_sale else fee)
 
     def average(dollars: Decimal | None) -> float | None:
         if dollars is None or not fill.size:

@@ -34,6 +34,7 @@ LEASE = 20 * SECOND
 
 _FLUSH_SECONDS, _STOP_SECONDS = 0.2, 0.05
 _HEARTBEAT = SECOND
+_ALERT_LOOKS = 20
 _SEAL_EVERY = MINUTE
 _SELECT_SECONDS, _LIST_AGAIN_SECONDS, _LIST_AT_MOST_SECONDS = 0.5, 300.0, 3.0
 
@@ -74,6 +75,7 @@ class Session:
         self._cut_at = monotonic_seconds()
         self._flushing = asyncio.Lock()
         self._is_over = False
+        self._alerted, self._alerted_at = set[str](), 0
 
     def run(self, stop: threading.Event) -> None:
         """Record until `stop` is set, or a leased recording has no markets or loses its lease."""
@@ -165,7 +167,7 @@ class Session:
         """Publish live books and seal files. While the store fails, the journal keeps the rows."""
         reported_at, unsent = 0, _Live()
         while True:
-            await asyncio.sleep(_FLUSH_SECONDS)
+            await self._until_there_is_news()
             unsent |= self._live_books()
             try:
                 if unsent or system_clock() - reported_at >= _HEARTBEAT:
@@ -179,6 +181,18 @@ class Session:
                     f"{refusal.message} The journal keeps what is received meanwhile."
                 )
                 await asyncio.sleep(_LIST_AT_MOST_SECONDS)
+
+    async def _until_there_is_news(self) -> None:
+        """Wait the usual time, or only until the best price moves in a market with an alert."""
+        for _ in range(_ALERT_LOOKS if self._alerted else 1):
+            await asyncio.sleep(_FLUSH_SECONDS / (_ALERT_LOOKS if self._alerted else 1))
+            changed = (
+                self._changed | {row[1] for row in self.tape_writer.rows} if self._alerted else ()
+            )
+            for its in map(self.tape_writer.book_states.__getitem__, changed):
+                last = self._best_prices.get(its.index, (None, 0))[0]
+                if its.about.market_id in self._alerted and _best_prices(its) != last:
+                    return
 
     async def _seal(self) -> None:
         def asked() -> Recording | None:
@@ -197,7 +211,7 @@ class Session:
         changed, self._changed = self._changed | {row[1] for row in self.tape_writer.rows}, set()
         for book_state in (self.tape_writer.book_states[index] for index in changed):
             bids, asks = book_state.sides
-            best = book_state.is_known and (max(bids, default=0), min(asks, default=0))
+            best = _best_prices(book_state)
             last, moved_at = self._best_prices.get(book_state.index, (None, 0))
             moved_at = moved_at if best == last else max(now, moved_at + 1)
             self._best_prices[book_state.index] = best, moved_at
@@ -218,6 +232,8 @@ class Session:
                 self._is_over = True
             db.recordings.change(self.id, alive_at=now, heard_until=heard_until)
             db.recordings.publish(self.id, live)
+            if now - self._alerted_at >= _HEARTBEAT:
+                self._alerted, self._alerted_at = db.all_alerts.markets(), now
 
     async def _keep_selection(self) -> None:
         due_at = listed_at = 0.0
@@ -280,3 +296,8 @@ class Session:
             )
             self._connections[connection] = asyncio.create_task(connection.run())
         connection.add(contract, book_state)
+
+
+def _best_prices(book_state: BookState) -> tuple[int, int] | bool:
+    bids, asks = book_state.sides
+    return book_state.is_known and (max(bids, default=0), min(asks, default=0))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import nullcontext
 from math import inf
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,13 +10,15 @@ from typing import Any, NamedTuple
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from oddsdesk.disk import scratch_folder
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.services.answers import Answer, Arguments
 from oddsdesk.services.context import Context
 from oddsdesk.services.research.derivation import Derivation
 from oddsdesk.services.research.game_tables import EventsTable, FairPricesTable, QuotesTable
+from oddsdesk.services.research.own_bets import BETS, declared, write_bets
 from oddsdesk.services.research.sandbox import Bounds, QueryTable, run_query
-from oddsdesk.services.research.upkeep import current_table
+from oddsdesk.services.research.upkeep import CurrentTable, current_table
 from oddsdesk.services.research.venue_tables import ContractPricesTable, ContractsTable, TradesTable
 from oddsdesk.services.worker import BackgroundJob
 
@@ -73,7 +76,11 @@ def answer_sql(context: Context, query: SqlQuery, whole: WholeResult | None) -> 
         seconds=inf if whole and not whole.is_timed else context.settings.sql_seconds,
         out=whole.out if whole else None,
     )
-    result = run_query(context, query.sql, tables, bounds)
+    with scratch_folder() if BETS in words else nullcontext() as folder:
+        if folder:
+            held[BETS] = CurrentTable([path := folder / "bets.parquet"], write_bets(context, path))
+        tables[BETS] = QueryTable(declared()[1], held[BETS].paths if folder else ())
+        result = run_query(context, query.sql, tables, bounds)
     if result.truncated and not result.rows and not whole:
         raise Refusal("output_too_large", "The first row alone is too large. Select less of it.")
     missing = [
@@ -105,4 +112,6 @@ def _described() -> SqlRows:
     for name, table in TABLES.items():
         rows.append([name, None, None, table.declared["about"]])
         rows += ([name, *column] for column in table.columns)
+    about, columns = declared()
+    rows += [[BETS, None, None, about], *([BETS, *column] for column in columns)]
     return SqlRows(columns=["table", "column", "kind", "meaning"], rows=rows, truncated=False)

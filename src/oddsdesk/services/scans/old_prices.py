@@ -11,6 +11,8 @@ from oddsdesk.services.collect.budget import budget_of
 from oddsdesk.services.collect.status import usual_poll
 from oddsdesk.services.context import Context
 
+OLD_PRICES = "old_prices"
+
 
 class RefreshCost(TypedDict):
     sports: list[str]
@@ -55,4 +57,4 @@ def old_prices_note(sports: Collection[str], age: str, cost: RefreshCost | None)
             f"and {cost['credits_left']} are left."
         )
     why = f"The newest held are {age} old. {advice}"
-    return Missing(what=f"current odds for {', '.join(sorted(sports))}", why=why)
+    return Missing(what=f"current odds for {', '.join(sorted(sports))}", why=why, reason=OLD_PRICES)

@@ -114,7 +114,7 @@ def bets_of(
     with_a_draw = {event for leg, event in named if _needs_a_draw(leg)}
     games = {
         game.event: BetPrices(
-            [_in_shape(view, game.event in with_a_draw) for view in _with_handicaps(game)],
+            [in_shape(view, game.event in with_a_draw) for view in _with_handicaps(game)],
             reference=reference,
             devig=devig,
         )
@@ -141,7 +141,7 @@ def _needs_a_draw(leg: Leg) -> bool:
     return names_a_draw(typed) or market_key(typed) == _THREE_WAY or is_draw(leg.outcome)
 
 
-def _in_shape(view: View, has_draw: bool) -> View:
+def in_shape(view: View, has_draw: bool) -> View:
     """Keep the bet that was asked for, where some books price the winner with a draw and some not.
 
     In hockey the two differ by ten points of probability, so the majority must not choose.

@@ -51,6 +51,13 @@ class Outbox(OwnQueries):
     def waiting(self) -> int:
         return self.connection.scalar(select(func.count()).where(self._waiting)) or 0
 
+    def failing(self, destinations: Collection[str]) -> list[tuple[str, int, str]]:
+        """Return each destination that messages have failed to reach, their count and an error."""
+        name, error = outbox.c.destination, outbox.c.last_error
+        found = select(name, func.count(), func.max(error)).group_by(name)
+        failed = found.where(self._waiting, name.in_(destinations), error.is_not(None))
+        return [(row[0], row[1], row[2]) for row in self.connection.execute(failed)]
+
     def namespaces_waiting(self) -> list[str]:
         found = select(outbox.c.namespace).where(outbox.c.delivered_at.is_(None)).distinct()
         return list(self.connection.scalars(found))

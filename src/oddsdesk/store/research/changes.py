@@ -1,7 +1,7 @@
 """Tells which captures and contracts the research tables rest on, and what each one touches."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, cast
 
 from sqlalchemy import Select, func, select
 
@@ -12,6 +12,8 @@ from oddsdesk.store.core.rows import in_chunks
 from oddsdesk.store.core.tables import captures
 from oddsdesk.store.markets.tables import contract_records, contracts
 from oddsdesk.store.odds.tables import events, listings
+
+_RECENT = 1000
 
 
 class Changes(GrantedQueries):
@@ -27,6 +29,12 @@ class Changes(GrantedQueries):
         With no feeds, return each contract of the catalogue instead.
         """
         return dict(self.connection.execute(self._versions(feeds)).all())
+
+    def newest(self, feeds: Collection[str]) -> int | None:
+        """Return the last visible capture of these feeds, if it is among the latest of any feed."""
+        recent = captures.c.id > select(func.max(captures.c.id) - _RECENT).scalar_subquery()
+        found = self._versions(feeds).where(recent).order_by(captures.c.id.desc()).limit(1)
+        return cast(int | None, self.connection.scalar(found))
 
     def feeds_of(self, capture_ids: Collection[int]) -> dict[int, str]:
         """Return the feed of each of these captures that is still stored, hidden or not."""

@@ -141,6 +141,12 @@ class Tapes(GrantedQueries):
             moved.update(self.connection.execute(found.group_by(held.market_id)).all())
         return moved
 
+    def moved_since(self, moment: Instant) -> dict[str, Instant]:
+        held = live_books.c
+        found = select(held.market_id, func.max(held.moved_at)).where(held.moved_at >= moment)
+        rows = self.connection.execute(found.group_by(held.market_id))
+        return {market_id: at for market_id, at in rows if self._sees(market_id)}
+
     def _sees(self, market_id: str) -> bool:
         return self.grants.has_venue(venue_of(market_id))
 

@@ -9,12 +9,14 @@ import anyio
 from oddsdesk.operations.caller import Caller
 from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.operations.resources import Resource
+from oddsdesk.services.alerts.reading import start_position
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import find_market
 from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.mentions import log
 from oddsdesk.services.mentions.subscribers import Interest
 from oddsdesk.surfaces.calls import from_the_store
+from oddsdesk.surfaces.push.alerts import firings_after
 from oddsdesk.surfaces.push.detections import DetectionFeed
 from oddsdesk.surfaces.push.prices import PriceFeed
 
@@ -34,7 +36,14 @@ class LocalFollower:
 
     def changes(self, resource: Resource, subject: str, caller: Caller) -> ChangeSignals:
         context = self._pipeline.context_to_follow(caller, resource.tool)
-        return (self._price if resource.follows == "price" else self._mentions)(context, subject)
+        followers = {"price": self._price, "mentions": self._mentions, "alerts": self._alerts}
+        return followers[resource.follows or ""](context, subject)
+
+    async def _alerts(self, context: Context, _: str) -> ChangeSignals:
+        position = await from_the_store(start_position, context, None)
+        yield
+        async for _row in firings_after(context, position):
+            yield
 
     async def _price(self, context: Context, named: str) -> ChangeSignals:
         listed = await anyio.to_thread.run_sync(find_market, VenueSession(context), named, None)

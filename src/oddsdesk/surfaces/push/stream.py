@@ -19,6 +19,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.mentions import log
 from oddsdesk.services.mentions.subscribers import Interest, find_subjects, start_position
 from oddsdesk.surfaces.calls import caller_of, from_the_store
+from oddsdesk.surfaces.push.alerts import AlertSocket
 from oddsdesk.surfaces.push.detections import DetectionFeed
 from oddsdesk.surfaces.rest.routes import query_of
 
@@ -60,6 +61,9 @@ class PushSocket:
     detections: DetectionFeed
 
     async def serve(self, socket: WebSocket) -> None:
+        if "alerts" in socket.query_params:
+            await AlertSocket(self.pipeline).serve(socket)
+            return
         context = self.pipeline.context_to_follow(caller_of(socket), "watch_event")
         opening = _Opening.of(query_of(socket))
         position = await from_the_store(start_position, context, opening.cursor)

@@ -105,7 +105,11 @@ class Subscriptions:
     def _changes(self, uri: str, caller: Caller) -> ChangeSignals:
         followed = [each for each in listed_resources(self.runner) if each.follows]
         for resource in followed:
-            if named := resource.subject_in(uri):
+            if (
+                named := uri
+                if resource.is_fixed and uri == resource.template
+                else resource.subject_in(uri)
+            ):
                 return self.follower().changes(resource, named, caller)
         raise Refusal(
             "not_found",

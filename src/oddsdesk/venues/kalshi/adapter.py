@@ -1,20 +1,24 @@
 """Implements the venue interface for Kalshi."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+from oddsdesk.model.bets import Bet
 from oddsdesk.model.contracts import Contract, Listed
 from oddsdesk.model.names import fold
 from oddsdesk.model.references import KeyFit, MarketReference, PageAddress
+from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.responses import ResponseSubject, VenueFacts
 from oddsdesk.model.settings import Settings
+from oddsdesk.venues.accounts import Get
 from oddsdesk.venues.base import Adapter, VenueKey
 from oddsdesk.venues.kalshi import catalogue, client, fees, games, ids, mentions, parse
 from oddsdesk.venues.requests import VenueRequest
 
 if TYPE_CHECKING:
+    from oddsdesk.feeds.bets.rows import Layout
     from oddsdesk.venues.archives import Archive
     from oddsdesk.venues.streams import StreamReader
 
@@ -75,6 +79,18 @@ class KalshiAdapter(Adapter):
         from oddsdesk.venues.kalshi.key import kalshi_key
 
         return kalshi_key(settings)
+
+    def bet_layouts(self) -> "Sequence[Layout]":
+        from oddsdesk.venues.kalshi import bets
+
+        return bets.LAYOUTS
+
+    def account(self, get: Get, name: str, settings: Settings) -> Iterator[list[Bet]]:
+        from oddsdesk.venues.kalshi import bets
+
+        if self.key(settings) is None:
+            raise Refusal("not_configured", "Set kalshi_key_id and kalshi_key_file.")
+        return bets.account_pages_of(get)
 
     def archives(self) -> "tuple[Archive, ...]":
         from oddsdesk.venues.kalshi.archives import ARCHIVES

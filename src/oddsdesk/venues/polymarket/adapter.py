@@ -1,16 +1,21 @@
 """Implements the venue interface for Polymarket."""
 
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from oddsdesk.model.bets import Bet
 from oddsdesk.model.contracts import Listed
 from oddsdesk.model.references import KeyFit, MarketReference, PageAddress
 from oddsdesk.model.responses import ResponseSubject, VenueFacts
+from oddsdesk.model.settings import Settings
 from oddsdesk.model.trading import History
+from oddsdesk.venues.accounts import Get
 from oddsdesk.venues.base import Adapter
 from oddsdesk.venues.polymarket import catalogue, client, games, ids, mentions, parse, privacy
 from oddsdesk.venues.polymarket.client import HISTORY_KEPT_FOR
 
 if TYPE_CHECKING:
+    from oddsdesk.feeds.bets.rows import Layout
     from oddsdesk.venues.archives import Archive
     from oddsdesk.venues.streams import StreamReader
 
@@ -54,6 +59,16 @@ class PolymarketAdapter(Adapter):
         which = "second" if subject and subject.outcome else "first"
         note = f"It was read as the {which} outcome's prices. An asset id names the outcome."
         return [note] if any(isinstance(record, History) for record in facts.records) else []
+
+    def bet_layouts(self) -> "Sequence[Layout]":
+        from oddsdesk.venues.polymarket import bets
+
+        return bets.LAYOUTS
+
+    def account(self, get: Get, name: str, settings: Settings) -> Iterator[list[Bet]]:
+        from oddsdesk.venues.polymarket import bets
+
+        return bets.account_pages_of(get, name)
 
     def archives(self) -> "tuple[Archive, ...]":
         from oddsdesk.venues.polymarket.archives import ARCHIVES

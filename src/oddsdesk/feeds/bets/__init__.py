@@ -1,0 +1,1 @@
+"""Reads bet histories: the exports of trackers, and plain spreadsheets."""

@@ -1,0 +1,1 @@
+"""Keeps a user's bets and trades, grades them, and values what is open."""

@@ -1,0 +1,1 @@
+"""Keeps alerts, and the log of what they have fired."""

@@ -1,0 +1,1 @@
+"""Keeps each namespace's own bets."""
