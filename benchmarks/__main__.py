@@ -28,6 +28,8 @@ NAMES = (
     "backtest",
     "sql",
     "large_table",
+    "bets",
+    "alerts",
     "soak",
 )
 

@@ -62,6 +62,12 @@ def _losses(desk: Desk, actors: Actors) -> Iterator[Figure]:
     yield Figure("Pushes lost or repeated", wrong, f"of {told.total()}", at_most=0)
     held = desk.call("get_pipeline_health")["data"]["counts"]["prices"]
     yield Figure("Imported prices lost", abs(actors.prices - held), f"of {held:,}", at_most=0)
+    logged = desk.call("get_bets")["meta"]["summary"]["count"]
+    yield Figure("Bets lost or repeated", abs(actors.bets - logged), f"of {logged}", at_most=0)
+    fired = desk.call("watch_alerts")["data"]["alerts"][0]["fired_count"]
+    yield Figure(
+        "Alerts missed or repeated", abs(actors.crossings - fired), f"of {fired}", at_most=0
+    )
     entries = run_json("audit", "verify")["data"]["entries"]
     lost = abs(actors.attempts - entries)
     yield Figure("Attempts at the gate that are not in its log", lost, f"of {entries}", at_most=0)

@@ -5,6 +5,7 @@ import os
 import random
 import subprocess
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
@@ -39,7 +40,7 @@ class Actors(ExitStack):
         self._starts_at = rfc3339(system_clock() + 5 * HOUR)
         self.processes: dict[str, subprocess.Popen[Any]] = {}
         self.answers, self.faults, self.pushed_counts = Counter[str](), list[str](), list[int]()
-        self.ferries = self.prices = self.attempts = self.paid = 0
+        self.ferries = self.prices = self.attempts = self.paid = self.crossings = self.bets = 0
 
     def __enter__(self) -> Self:
         self._import_once(0)
@@ -49,6 +50,11 @@ class Actors(ExitStack):
         self._games = [
             row["event_id"] for row in run_json("call", "list_events", "feed=csv")["data"]
         ]
+        first = run_json("call", "list_events", "query=Home 0")["data"]
+        game = next(row["event_id"] for row in first if row["home"] == "Home 0")
+        run_json(
+            "call", "set_alert", "kind=price", f"event_id={game}", "outcome=home", "min_odds=2"
+        )
         self._start("the recorder", "record", *(f"--market-id={each}" for each in MARKETS))
         self.callback(lambda: (self._scratch / "http.log").write_text("".join(self._served.log)))
         self._served = self.enter_context(serving_process(self._context))
@@ -118,6 +124,7 @@ class Actors(ExitStack):
     def _import(self, stop: Stop) -> None:
         for number in count(1):
             if stop.wait(10):
+                time.sleep(3)  # So that the last import is looked at.
                 return
             self._import_once(number)
 
@@ -130,6 +137,9 @@ class Actors(ExitStack):
             for book in range(_BOOKS)
             for side in ("home", "away")
         ]
+        if number % 2:  # Every other import crosses the alert's level, and the next clears it.
+            rows[0] = f"{rows[0].rsplit(',', 2)[0]},2.01,{seen}"
+            self.crossings += 1
         (path := self._scratch / "prices.csv").write_text("\n".join([_HEADER, *rows]))
         self._note("import", run_json("import", path, apart=True))
         self.prices += len(rows)
@@ -153,6 +163,9 @@ class Actors(ExitStack):
                     ("list_recordings", {}),
                     ("get_mentions", {"market_id": kalshi_id("Ferry")}),
                     ("propose_boost", game | boost),
+                    ("log_bet", game | {"outcome": "home", "odds": 1.9, "stake": 1}),
+                    ("get_bets", {}),
+                    ("watch_alerts", {}),
                 ]
             )
             self._note(tool, ask(tool, **arguments))
@@ -166,6 +179,7 @@ class Actors(ExitStack):
     def _note(self, tool: str, answer: dict[str, Any]) -> None:
         with self._lock:
             self.answers[answer.get("error", "ok")] += 1
+            self.bets += tool == "log_bet" and answer["ok"]
             self.attempts += tool == "propose_boost"
             if not answer["ok"] and answer["error"] not in _FAIR_REFUSALS:
                 self.faults.append(f"{tool}: {answer['message']}")

@@ -442,3 +442,60 @@ def test_a_dry_run_shows_each_column_and_some_prices(desk):
     for words in ("home_moneyline  h2h home odds", "Not used: market_home_prob.", "1.6667"):
         assert words in printed
     assert desk.call("list_events")["data"] == []
+
+
+def sampled(desk, tmp_path, text, **options):
+    (path := tmp_path / "table.csv").write_text(text)
+    report = desk.import_file(path, dry_run=True, **options)
+    assert report["ok"], report
+    return report["data"]
+
+
+@pytest.mark.parametrize("sides", [{}, {"home": "team2", "away": "team1"}])
+def test_a_price_and_a_score_stay_with_their_team_whichever_is_at_home(desk, tmp_path, sides):
+    text = (
+        "date,team1,team1_moneyline,team1_score,team2,team2_moneyline,team2_score\n"
+        "2021-01-20,Gulls,165,99,Foxes,-195,101\n"
+    )
+
+    data = sampled(desk, tmp_path, text, set={"sport": "NBA", "source": "north"}, map=sides)
+
+    assert {row["outcome"]: round(row["odds"], 2) for row in data["sample"]} == {
+        "Gulls": 2.65,
+        "Foxes": 1.51,
+    }
+    assert data["sample"][0]["score"] == ("101-99" if sides else "99-101")
+    assert ("taken for the home side" in " ".join(data["notes"])) == (not sides)
+
+
+def test_a_time_that_cannot_be_read_is_never_passed_over(desk, tmp_path):
+    text = (
+        "sport,book,start,home,away,home_odds,away_odds,updated_at\nNBA,north,2025-03-09 "
+        "18:00,Gulls,Foxes,2.1,1.8,"
+    )
+
+    read = sampled(desk, tmp_path, text + "Mar-03-2025 04:46:PM")
+    (tmp_path / "table.csv").write_text(text + "2025 week 9 late")
+
+    assert read["sample"][0]["observed_at"] == "2025-03-03T16:46:00Z"
+    assert "'updated_at' that cannot be read" in desk.import_file(tmp_path / "table.csv")["message"]
+
+
+def test_books_that_list_markets_that_list_outcomes_are_spread_out(desk, tmp_path):
+    outcomes = [
+        {"name": "Gulls", "price": 1.9, "point": -2.5},
+        {"name": "Foxes", "price": 1.95, "point": 2.5},
+    ]
+    market = {"key": "spreads", "last_update": "2025-03-09T17:00:00Z", "outcomes": outcomes}
+    books = [{"key": "fanduel", "title": "FanDuel", "markets": [market]}]
+    text = "sport_key,commence_time,home_team,away_team,bookmakers\n"
+    text += f'NBA,2025-03-09T18:00Z,Gulls,Foxes,"{books}"'
+
+    rows = sampled(desk, tmp_path, text)["sample"]
+
+    assert [
+        (it["source"], it["market_type"], it["outcome"], it["line"], it["odds"]) for it in rows
+    ] == [
+        ("fanduel", "spreads", "Gulls", -2.5, 1.9),
+        ("fanduel", "spreads", "Foxes", 2.5, 1.95),
+    ]

@@ -117,6 +117,7 @@ def read_moment(text: str, order: DateOrder | None) -> Moment:
         return Moment(datetime.fromtimestamp(from_epoch(number) / 1000, UTC), True)
     # dateutil reads "UTC+2" as POSIX does, two hours behind; people mean two ahead.
     text = _ZONE_WITH_OFFSET.sub("", _NUMERIC_DATE.sub(lambda m: _iso_date(m, order), text))
+    text = re.sub(r"(?<=\d):(?=[AP]M\b)", " ", text)
     try:
         # A part that the text lacks is taken from the default, so two defaults reveal it.
         one, other = (

@@ -1,5 +1,6 @@
 """Works out how a whole table is to be read, or refuses it with the options that it needs."""
 
+import re
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -7,7 +8,7 @@ from oddsdesk.feeds.formats.cells import read_number
 from oddsdesk.feeds.formats.tables import Table
 from oddsdesk.feeds.tables.contents import Contents, matchup_in
 from oddsdesk.feeds.tables.fields import Fields, find_fields
-from oddsdesk.feeds.tables.names import OBSERVED_AT, STARTS_AT, fields_named, price_name
+from oddsdesk.feeds.tables.names import OBSERVED_AT, STARTS_AT, PriceName, fields_named, price_name
 from oddsdesk.feeds.tables.price_columns import LineColumn, PriceColumn, find_prices, market_of
 from oddsdesk.feeds.tables.requests import Requests
 from oddsdesk.model.markets import H2H, SPREADS, family_of, market_key
@@ -18,6 +19,8 @@ _ROWS_SAMPLED = 3000
 _NAMES_SHOWN = 12
 _CLEAR_SPREAD = 2.5
 """A smaller handicap may be against either side, as a run line is."""
+_NUMBERED = re.compile(r"(1|one|(?<![a-z])a)(_?name)?$", re.IGNORECASE)
+_SCORES = "home_score", "away_score"
 _PERSON_WORDS = ("player", "pitcher", "batter", "athlete", "description", "participant")
 
 
@@ -68,8 +71,35 @@ def layout_of(table: Table, requests: Requests) -> Layout:
     layout = Layout(table.header, fields, prices, requests.constants, columns, requests.ignored)
     _require_enough(layout)
     _check_unused(layout)
-    layout.prices = [_with_whose_spread(layout, each) for each in prices]
+    _keep_sides_with_their_teams(layout, requests)
+    layout.prices = [_with_whose_spread(layout, each) for each in layout.prices]
     return layout
+
+
+def _keep_sides_with_their_teams(layout: Layout, requests: Requests) -> None:
+    """After `--map home=team2`, the price in `team1_odds` is still that of `team1`."""
+    positions = layout.fields.positions
+    if not {HOME, AWAY} <= positions.keys():
+        return
+    home, away = (layout.header[positions[side]] for side in (HOME, AWAY))
+    if HOME not in requests.fields and _NUMBERED.search(home):
+        layout.notes.append(
+            f"{home!r} was taken for the home side, which the table does not say. Otherwise add "
+            f"--map home={_quoted(away)} --map away={_quoted(home)}."
+        )
+    if AWAY not in fields_named(home) or HOME not in fields_named(away):
+        return
+
+    def swapped(at: int | None, name: PriceName) -> PriceName:
+        other = {HOME: AWAY, AWAY: HOME}.get(name.side or "", name.side)
+        return name if at in requests.prices else name._replace(side=other)
+
+    layout.prices = [
+        PriceColumn(at, swapped(at, name), line and LineColumn(line.position, swapped(*line)))
+        for at, name, line in layout.prices
+    ]
+    if {*_SCORES} <= positions.keys() - requests.fields.keys():
+        positions.update(zip(_SCORES, [positions[key] for key in _SCORES[::-1]], strict=True))
 
 
 def _in_words(name: tuple[str | None, ...]) -> str:
@@ -96,6 +126,7 @@ def _lacking(layout: Layout) -> dict[str, str]:
     has_teams = game or (has("team") and (has("opponent") or has("is_home")))
     has_odds = any(each.position is not None or has("odds") for each in priced)
     times = [at for at in layout.unused if layout.columns[at].time_kind in ("moment", "day")]
+    times = [at for at in times if not layout.header[at].lower().endswith("id")]
     prices = [at for at in layout.unused if layout.columns[at].are_prices and _is_odds(layout, at)]
     sideless = [at for at in prices if (it := price_name(layout.header[at])) and not it.side]
     needs = {
@@ -177,6 +208,19 @@ def _check_unused(layout: Layout) -> None:
     """Refuse or note each unused column that looks like a time, a player or a price."""
     header, columns, unused = layout.header, layout.columns, layout.unused
     moments = [at for at in unused if columns[at].are_written_moments]
+    unread = [
+        at
+        for at in unused
+        if OBSERVED_AT in fields_named(header[at])
+        and not columns[at].time_kind
+        and columns[at].mostly(_has_a_year)
+    ]
+    if unread and not layout.has(OBSERVED_AT):
+        name, example = header[unread[0]], columns[unread[0]].distinct[0][:40]
+        raise Unreadable(
+            f"has times in the column {name!r} that cannot be read, such as {example!r}. Write "
+            f"them as 2025-09-07 17:00, or add --map ignore={_quoted(name)} with --captured-at"
+        )
     dated = [at for at in unused if _is_named_as_a_time(header[at]) and columns[at].time_kind]
     markets = layout.column("market_type")
     has_props = markets is not None and markets.any(_is_a_prop) and not _has_subjects(layout)
@@ -202,6 +246,10 @@ def _check_unused(layout: Layout) -> None:
             f"The table has its own {' and '.join(sorted(overruled))}, so --set fills only empty "
             "cells. --map ignore=COLUMN sets a column aside."
         )
+
+
+def _has_a_year(text: str) -> bool:
+    return bool(re.search(r"(19|20)\d\d|\d[:/]\d", text))
 
 
 def _is_named_as_a_time(name: str) -> bool:

@@ -12,6 +12,7 @@ from oddsdesk.feeds.formats.tables import Table, TableRow
 from oddsdesk.feeds.tables.names import fields_named, price_name
 from oddsdesk.model.responses import Unreadable
 
+_OF_ANY_LEVEL = ("key", "title", "name", "id")
 _ROWS_SAMPLED = 200
 _LONGEST_LITERAL = 131_072
 
@@ -21,7 +22,9 @@ def unnested(table: Table) -> Table:
     names: dict[int, dict[str, None]] = {}
     for row in islice(table.rows(), _ROWS_SAMPLED):
         for at, cell in enumerate(row.cells[: len(table.header)]):
-            for record in _records(cell, row.line) if cell.startswith("[{") else ():
+            for record in (
+                _records(cell, row.line, table.header[at]) if cell.startswith("[{") else ()
+            ):
                 names.setdefault(at, {}).update(dict.fromkeys(record))
     nested = [at for at, its in names.items() if any(map(price_name, its))]
     if not nested:
@@ -42,7 +45,7 @@ def unnested(table: Table) -> Table:
             records = [
                 {market: table.header[at].removesuffix("_market")} | record
                 for at in nested
-                for record in _records(row.cells[at], row.line)
+                for record in _records(row.cells[at], row.line, table.header[at])
             ]
             for record in records or [{}]:
                 yield row._replace(cells=[*shared, *(record.get(name, "") for name in inner)])
@@ -50,7 +53,7 @@ def unnested(table: Table) -> Table:
     return Table([*(table.header[at] for at in outer), *inner], rows)
 
 
-def _records(cell: str, line: int) -> list[dict[str, str]]:
+def _records(cell: str, line: int, name: str) -> list[dict[str, str]]:
     """Read a list that is written as JSON, or as Python prints one."""
     if not cell.startswith("["):
         return []
@@ -60,4 +63,20 @@ def _records(cell: str, line: int) -> list[dict[str, str]]:
         items = ast.literal_eval(cell) if is_python else msgspec.json.decode(cell)
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         raise Unreadable(f"has a list in line {line} that is neither JSON nor Python's") from None
-    return [flattened(item) for item in items if isinstance(item, dict)]
+    return list(_spread(items, name, is_inner=False))
+
+
+def _spread(items: list[object], name: str, *, is_inner: bool) -> Iterator[dict[str, str]]:
+    """Yield a record for each innermost item, as for books that list markets that list outcomes.
+
+    A `key` or a `name` then says whose it is.
+    """
+    for item in (each for each in items if isinstance(each, dict)):
+        lists = {
+            k: v for k, v in item.items() if v and isinstance(v, list) and isinstance(v[0], dict)
+        }
+        own = flattened({key: value for key, value in item.items() if key not in lists})
+        if lists or is_inner:
+            own = {f"{name}.{k}" if k in _OF_ANY_LEVEL else k: v for k, v in own.items()}
+        inner = [it for key, its in lists.items() for it in _spread(its, str(key), is_inner=True)]
+        yield from (own | record for record in inner or [{}])

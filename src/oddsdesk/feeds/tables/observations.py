@@ -22,7 +22,7 @@ from oddsdesk.model.quotes import AWAY, HOME, SIDES
 from oddsdesk.model.responses import BadRow, ReadOptions
 from oddsdesk.model.sources import source_key
 from oddsdesk.model.sports import sport_key
-from oddsdesk.model.time import CLOCK_SKEW, HOUR, SECOND, Instant, end_of_day
+from oddsdesk.model.time import CLOCK_SKEW, DAY, HOUR, SECOND, Instant, end_of_day
 
 T = TypeVar("T")
 
@@ -156,6 +156,11 @@ class RowReader:
             return stated, start
         is_afterwards = at > start + _SURELY_OVER and game.away and not row.is_live
         if has_clock and not (is_afterwards and not self._layout.fields.is_standard):
+            if game.start_is_date_only and start - DAY < at <= start:
+                self.notes.add(
+                    "Some prices were seen on the day of a game whose start has no time. They "
+                    "count as pre-game, though they may be from play."
+                )
             return "timed", at
         if row.is_live:
             raise ValueError("it is marked as in play, and has no time of day")

@@ -240,6 +240,13 @@ def _caveats(bets: Sequence[PastBet], query: BacktestQuery) -> Iterator[Caveat]:
             "their reference. A book that was slow to move then looks like an edge."
         )
         yield Caveat(code="untimed", text=text)
+    undated = (bet for bet in bets if bet.is_timed and bet.game.start_is_date_only)
+    if late := sum(bet.game.starts_at == bet.game.begins_by < bet.at + DAY for bet in undated):
+        text = (
+            f"{late:,} bet(s) are from the day of a game whose start has no time, so their prices "
+            "may be from play."
+        )
+        yield Caveat(code="start_unknown", text=text)
     if modelled := sum(bet.is_clv_modelled for bet in bets):
         text = f"For {modelled:,} bet(s) the close was on another line, and is modelled."
         yield Caveat(code="modelled_close", text=text)

@@ -102,7 +102,7 @@ def _check(database: duckdb.DuckDBPyConnection, sql: str, tables: set[str]) -> N
     if parsed.get("error_type") == "parser":
         raise Refused(parsed["error_message"])
     if parsed["error"] or len(parsed["statements"]) != 1:
-        raise Refused("Only one SELECT statement can be run")
+        raise Refused("Only one SELECT statement can be run, and a PIVOT needs its IN list")
     nodes = list(_nodes(parsed))
     own = {each["key"].lower() for node in nodes for each in node.get("cte_map", {}).get("map", ())}
     for node in nodes:
