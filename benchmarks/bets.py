@@ -11,7 +11,7 @@ from benchmarks.harness import (
     DESK_SERVER,
     Figure,
     Session,
-    in_a_new_process,
+    in_fresh_process,
     peak_megabytes,
 )
 from oddsdesk import Desk
@@ -31,7 +31,7 @@ def run(scratch: Path) -> Iterator[Figure]:
     _write(scratch)
     with Desk(home) as desk:
         desk.import_file(scratch / "odds.csv")
-    seconds, megabytes, summary = in_a_new_process(__name__, "import_and_grade", scratch)
+    seconds, megabytes, summary = in_fresh_process(__name__, "import_and_grade", scratch)
     with Session(BARE_SERVER, home) as bare, Session(DESK_SERVER, home) as desk:
         first = desk.time_call("get_bets")
         pairs = [
