@@ -56,7 +56,7 @@ def test_every_command_flag_and_argument_that_is_named_exists(page):
     text, root = text_of(page), typer.main.get_command(app)
     for typed in commands_in(text) + re.findall(r"`oddsdesk ([a-z][^`]*)`", text):
         command, words = root, shlex.split(typed, comments=True)
-        while words and hasattr(command, "commands"):
+        while words and hasattr(command, "commands") and not words[0].startswith("--"):
             command = command.commands[words.pop(0)]
         flags = {"--", "--help", *(flag for each in command.params for flag in each.opts)}
 

@@ -33,12 +33,17 @@ class HeldGame(NamedTuple):
         """A game with only a date is stored at the end of that day."""
         return self.starts_at - DAY * self.is_date_only
 
+    @property
+    def middle(self) -> Instant:
+        return (self.earliest + self.starts_at) // 2
+
 
 class BetTimes(NamedTuple):
     placed_at: Instant
     starts_at: Instant | None
     settled_at: Instant | None
     """Only where the bet waited for this game's end, which a cash-out or a parlay may not."""
+    day_hours: int = 0
 
     @property
     def span(self) -> tuple[Instant, Instant]:
@@ -72,11 +77,13 @@ def side_of(league: League, name: str, sides: Sides) -> int | None:
     return None if first == second else int(second > first)
 
 
-def fit_of_ending(league: League, text: str, team: str) -> int:
-    """Score the end of a text that may begin with the words of an unknown market."""
+def _ends_with(league: League, text: str, team: str) -> bool:
+    """Whether a text ends with the team. One word, such as State, must be all of some name."""
     words = text.split()
-    endings = (" ".join(words[-count:]) for count in range(1, min(len(words), _LONGEST_NAME) + 1))
-    return max((names_team(league, ending, team) for ending in endings), default=NO_FIT)
+    return any(
+        names_team(league, " ".join(words[-count:]), team) > PARTLY * (count == 1)
+        for count in range(1, min(len(words), _LONGEST_NAME) + 1)
+    )
 
 
 class GameIndex:
@@ -90,27 +97,20 @@ class GameIndex:
     def candidates(
         self, wording: Wording, league: League | None, times: BetTimes
     ) -> list[HeldGame]:
-        """Return the games within the bet's times whose teams fit it best."""
-        (first, last), scored = times.span, []
-        for score, game, opponent in self._games_of(league, wording.teams[-1]):
-            if first <= game.starts_at <= last:
-                if len(wording.teams) == 1:
-                    scored.append((score, game))
-                elif other := fit_of_ending(game.league, wording.teams[0], opponent):
-                    scored.append((score + other, game))
-        best = max((score for score, _ in scored), default=0)
-        if len(wording.teams) == 1:  # With no opponent to confirm it, a part of a name may mislead.
-            meant = {
-                (game.league, game.sides[side_of(game.league, wording.teams[0], game.sides) or 0])
-                for score, game in scored
-                if score == best
-            }
-            scored = (
-                scored
-                if len({league for league, _ in meant}) == 1 and (best == WHOLLY or len(meant) == 1)
-                else []
-            )
-        return [game for score, game in scored if score == best or len(wording.teams) == 2]
+        """Return the games within the bet's times whose teams fit it."""
+        (first, last), (*others, name) = times.span, wording.teams
+        near = [it for it in self._games_of(league, name) if first <= it[1].starts_at <= last]
+        if others:
+            named = [game for _, game, rival in near if names_team(game.league, others[0], rival)]
+            return named or [it for _, it, rival in near if _ends_with(it.league, others[0], rival)]
+        # With no opponent to confirm it, the name must mean just one team.
+        best = max((score for score, _, _ in near), default=NO_FIT)
+        near = [each for each in near if each[0] == best]
+        teams = {
+            (it.league, best == WHOLLY or min({*it.sides} - {rival}, default=""))
+            for _, it, rival in near
+        }
+        return [game for _, game, _ in near] if len(teams) == 1 else []
 
     def _games_of(self, league: League | None, name: str) -> list[tuple[int, HeldGame, str]]:
         if (league, name) not in self._named:
@@ -126,19 +126,21 @@ class GameIndex:
 def meant_among(games: Sequence[HeldGame], times: BetTimes, number: int | None) -> list[HeldGame]:
     """Return the games that the bet may be on. Each game is given once, and just one is a tie."""
     games = sorted(games, key=lambda game: game.starts_at)
-    placed_at, starts_at, settled_at = times
+    placed_at, starts_at, settled_at, day_hours = times
+    if day_hours:
+        day = starts_at or placed_at
+        games = [it for it in games if it.middle >= day]
+        on_the_day = [
+            it for it in games if it.middle < day + (DAY if it.is_date_only else day_hours * HOUR)
+        ]
+        if starts_at is not None or (on_the_day and settled_at is None):
+            return _numbered(on_the_day, number)
     if starts_at is not None:
         near = [it for it in games if it.earliest - HOUR <= starts_at <= it.starts_at + HOUR]
-        is_a_date = starts_at % (HOUR // 4) == 0 and not near
-        reach = DAY + IN_PLAY_FOR if is_a_date else _SAME_DAY
-        later = [
-            it
-            for it in games
-            if starts_at - IN_PLAY_FOR <= it.starts_at and it.earliest < starts_at + reach
-        ]
-        return _numbered(near or later, number)
-    if settled_at is not None:
-        games = [it for it in games if it.earliest <= settled_at]
+        moved = [it for it in games if abs(it.middle - starts_at) < _SAME_DAY]
+        return _numbered(near or moved, number)
+    if settled_at is not None:  # Some books stamp a settlement with the scheduled start.
+        games = [it for it in games if it.earliest <= settled_at + HOUR // 2]
         if ended := [it for it in games if settled_at - it.starts_at <= _SETTLED_WITHIN]:
             return _numbered(ended, number)[-1:]
     games = [

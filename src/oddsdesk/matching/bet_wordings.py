@@ -20,7 +20,8 @@ _GAME_NUMBER = re.compile(r"(?: -)? \(?game ([12])\)?$", re.IGNORECASE)
 _BRACKETS = re.compile(r" ?[(\[][^()\[\]]*[)\]](?=$| [(\[])")
 _BRACKETED_LINE = re.compile(r"\(([+-]?\d+(?:\.\d+)?)\)")
 _MATCHUP_FIRST = re.compile(r"(.+? (?:@|at|vs?\.?) .+?)(?::| -|,) (?!game \d)(.+)", re.IGNORECASE)
-_LIVE = re.compile(r"\blive\b", re.IGNORECASE)
+_ENDS_IN_ODDS = re.compile(r" (@ ?)?[+-]\d{3,5}$")
+_LIVE = re.compile(r"\(?\blive\b\)?", re.IGNORECASE)
 _ORDINALS = {"first": "1st", "second": "2nd", "third": "3rd", "fourth": "4th"}
 _ORDINAL = re.compile(rf"\b({'|'.join(_ORDINALS)})\b", re.IGNORECASE)
 _FIGURE = r"\d{0,4}\.?\d{1,4}"
@@ -57,7 +58,7 @@ def read_leg(leg: BetLeg) -> Wording:
     if not (game or leg.event_id) and (parts := _MATCHUP_FIRST.fullmatch(text)):
         game, text = parts.groups()
     numbered = _GAME_NUMBER.search(game or text)
-    text = _GAME_NUMBER.sub("", text)
+    text = _ENDS_IN_ODDS.sub("", _GAME_NUMBER.sub("", text))
     teams, is_away_first = _teams_in(_GAME_NUMBER.sub("", game) if game else text)
     is_within = not (game or leg.event_id) and len(teams) == 2
     period, selection = _period_in(_LIVE.sub("", teams[0] if is_within else text))

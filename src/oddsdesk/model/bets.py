@@ -36,6 +36,8 @@ class BetLeg(Struct, frozen=True, omit_defaults=True, gc=False):
     subject: str | None = None
     odds: float | None = None
     is_live: bool = False
+    day_hours: int = 0
+    """Where its start, or else its placing, is only a date: how long that day may last."""
 
 
 class Trade(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -71,6 +73,13 @@ class Bet(Struct, omit_defaults=True, gc=False):
     note: str | None = None
     is_paper: bool = False
     is_amended: bool = False
+
+
+def profit_fault(bet: Bet) -> str | None:
+    """Return why the stated profit of a bet at a book cannot be right."""
+    if bet.legs and (bet.profit or 0) < -bet.stake:
+        return "the loss is more than the stake"
+    return "a loss cannot have a profit" if bet.status == "loss" and (bet.profit or 0) > 0 else None
 
 
 def numbered(bets: Iterable[Bet], seen: Counter[str] | None = None) -> list[Bet]:

@@ -38,7 +38,11 @@ the past, compare_venues for the same question elsewhere. Prices are dollars fro
 Markets on what is said: begin with get_calendar. Then get_mentions for counts, get_base_rate for \
 past events, watch_event to follow live, verify_receipt or get_evidence_pack for proof.
 
-Replay: set_recording records order books, list_recordings shows them, run_simulation tries orders.
+The user's own: log_bet records a bet, get_bets grades them, get_positions values what is open. \
+set_alert and watch_alerts tell when a price arrives.
+
+Research: run_sql asks anything across history, backtest_edges tests the edge rule, run_simulation \
+tries orders on candles, or on books that set_recording has recorded.
 
 A boost takes four steps: propose_boost; a person approves it outside this chat; approve_proposal \
 gives a token; publish_boost. Never run the approval commands or ask for a passphrase.

@@ -386,3 +386,14 @@ async def test_a_streamed_price_reaches_a_waiting_agent_and_a_subscriber(kalshi_
 
     assert alert["data"]["notices_within_seconds"] < 1
     assert answer["data"]["fired"][0]["found"]["bid"] == 0.44
+
+
+def test_an_edge_that_appears_only_as_other_books_grow_stale_does_not_fire(watch, desk, tmp_path):
+    lately = at(watch.minutes - 10)
+    books = {name: h2h(2.1, 1.8, seen=lately) for name in ("north", "south", "east")}
+    books |= {"one": h2h(1.9, 2.0), "two": h2h(1.9, 2.0), "west": h2h(2.05, 1.8)}
+    load(desk, tmp_path, {watch.now: game(books)})
+    watch.set(kind="edge", sport="NBA", sources=["west"], min_edge_pct=2)
+
+    assert (watch(), watch(6)) == ([], [])
+    assert desk.call("find_edges", sources=["west"], min_edge_pct=2)["data"]

@@ -240,3 +240,84 @@ def test_an_account_that_fails_is_noted_and_the_ledger_still_answers(desk, kalsh
     monkeypatch.setenv("ODDSDESK_BET_ACCOUNTS", "kalshi")
 
     assert "new trades at kalshi: Set kalshi_key_id" in notes(desk.call("get_bets"))
+
+
+def imported(desk, tmp_path, text, **options):
+    (path := tmp_path / "mine.csv").write_text(text)
+    return desk.import_file(path, **options)
+
+
+def test_unsigned_odds_of_100_or_more_are_never_taken_on_trust(desk, tmp_path):
+    event_id = played(desk, tmp_path, minutes=KICK_OFF)
+    text = "date,bet,odds,stake,result\n2025-09-21,Gulls,308,100,W"
+
+    assert "--odds-format" in imported(desk, tmp_path, text)["message"]
+    assert imported(desk, tmp_path, text, odds_format="american")["ok"]
+    assert summary(desk)["profit"] == 308
+    row = log(
+        desk, event_id=event_id, outcome="Gulls", odds=150, stake=1, placed_at=at(KICK_OFF - 60)
+    )
+    assert (row["clv_missing"], row["caveats"][0]["code"]) == (
+        "odds_doubtful",
+        "odds_format_doubtful",
+    )
+
+
+def test_a_date_is_not_taken_for_the_night_before_and_a_zone_settles_it(desk, tmp_path):
+    for hours, score in ((-15, (5, 1)), (9, (1, 5))):  # At 02:00 UTC on the 21st and the 22nd.
+        played(desk, tmp_path, score, KICK_OFF + 60 * hours, sport="baseball_mlb", key=f"g{hours}")
+    text, seen = "date,game,bet,odds,stake\n2025-09-21,Foxes @ Gulls,Gulls ML -150,-150,30", []
+
+    for zone in (None, "America/New_York"):
+        imported(desk, tmp_path, text, timezone=zone)
+        seen += [some(row, "status", "clv_missing") for row in bets(desk)]
+
+    assert seen == [("open", "several_games"), ("loss", None)]
+
+
+def test_two_sheets_may_number_their_rows_alike(desk, tmp_path):
+    for team in ("Gulls", "Terns"):
+        imported(desk, tmp_path, f"id,date,bet,odds,stake\n1,2025-09-21,{team},2.5,10")
+
+    assert summary(desk)["count"] == 2
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells", "expected"),
+    [
+        ("period,market,pick", "1H,spread,Gulls -1.5", ("spreads_h1", "open", None)),
+        ("period,pick", "1st half,Gulls -1.5", ("spreads_h1", "open", None)),
+        ("period,pick", "Full Game,Gulls -1.5", ("spreads", "win", 15)),
+        ("team,market,pick,line", "Gulls,Total,Over,30.5", ("team_totals", "loss", -10)),
+        ("pick,result,to win", "Gulls,won,7.5", ("h2h", "win", 7.5)),
+        ("pick,result,profit", "Foxes,lost,10", ("h2h", "loss", -10)),
+        ("pick,result,profit", "Foxes,lost,13", "cannot have a profit"),
+        ("type,pick", "Lay,Foxes", "lay bet"),
+    ],
+)
+def test_a_column_that_changes_the_bet_is_not_passed_over(desk, tmp_path, columns, cells, expected):
+    played(desk, tmp_path, minutes=KICK_OFF)
+
+    report = imported(
+        desk, tmp_path, f"date,game,odds,stake,{columns}\n2025-09-21,Foxes @ Gulls,2.5,10,{cells}"
+    )
+
+    if isinstance(expected, str):
+        assert expected in report["message"]
+    else:
+        assert some(bets(desk)[0], "market_type", "status", "profit") == expected
+
+
+def test_a_pick_that_is_described_as_live_has_no_closing_line_value(desk, tmp_path):
+    played(desk, tmp_path, minutes=KICK_OFF)
+
+    imported(
+        desk,
+        tmp_path,
+        (CASES / "action_network.csv").read_text().replace("FOX +3.5", "(Live) FOX +3.5"),
+    )
+
+    assert {some(it, "outcome", "clv_missing") for it in bets(desk)} == {
+        (AWAY, "in_play"),
+        ("Under", None),
+    }

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from oddsdesk.feeds.bets import spreadsheet, trackers
 from oddsdesk.feeds.bets.rows import History, Layout, words_of
 from oddsdesk.feeds.formats.tables import Table
-from oddsdesk.model.bets import Bet, numbered
+from oddsdesk.model.bets import Bet, numbered, profit_fault
 from oddsdesk.model.responses import BadRow, ColumnMeaning, ParsedResponse, ReadOptions, Unreadable
 
 
@@ -26,6 +26,8 @@ class BetHistories:
                 if len(row.cells.cells) > history.width:
                     raise ValueError("it has more cells than the header")
                 if bet := layout.bet(row):
+                    if fault := profit_fault(bet):
+                        raise ValueError(fault)
                     bets.append(bet)
                 others += not bet
             except ValueError as error:
@@ -46,5 +48,7 @@ class BetHistories:
                 ColumnMeaning(name, spelled.get(fields.get(at, "")))
                 for at, name in enumerate(table.header)
             ]
+            if unused := [name for name, meaning in parsed.columns if name and not meaning]:
+                parsed.notes.append(f"Not used: {', '.join(unused[:20])}.")
         parsed.bets = numbered(bets)
         return parsed

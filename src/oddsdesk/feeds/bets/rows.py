@@ -8,9 +8,9 @@ from functools import cache, cached_property
 from itertools import islice
 from typing import NamedTuple, cast
 
-from oddsdesk.feeds.formats.cells import date_order_of, plain_number, read_moment
+from oddsdesk.feeds.formats.cells import Moment, date_order_of, plain_number, read_moment
 from oddsdesk.feeds.formats.tables import Table, TableRow
-from oddsdesk.feeds.tables.notation import decimal_mark_of, notation_of, read_odds
+from oddsdesk.feeds.tables.notation import decimal_mark_of, is_written_price, notation_of, read_odds
 from oddsdesk.model.amounts import ONE, Micros
 from oddsdesk.model.bets import MAX_BETS, MAX_TEXT, Bet, BetStatus
 from oddsdesk.model.names import fold, tidy
@@ -72,6 +72,7 @@ class History:
         if len(self._rows) > MAX_BETS:
             raise Unreadable(f"has over {MAX_BETS:,} rows, which is more than a ledger takes")
         self.width, self.has_local_times = len(table.header), False
+        self._is_filled: dict[str, bool] = {}
         times = ((row.line, row[name]) for row in self for name in layout.times)
         self.date_order = date_order_of(times, options.date_order, layout.date_order)
 
@@ -85,7 +86,16 @@ class History:
     @cached_property
     def notation(self) -> OddsFormat | None:
         stated = self.layout.odds_format or self.options.odds_format
-        return stated or notation_of([text for row in self if (text := row["odds"])])
+        if found := stated or notation_of([text for row in self if (text := row["odds"])]):
+            return found
+        raise Unreadable(
+            "has odds that could be decimal or American. Pass --odds-format american or decimal"
+        )
+
+    def has_any(self, name: str) -> bool:
+        if name not in self._is_filled:
+            self._is_filled[name] = any(row[name].strip("-0.,$") for row in self)
+        return self._is_filled[name]
 
 
 @dataclass(slots=True)
@@ -133,8 +143,9 @@ class Row:
 
     def odds(self) -> float:
         history, text = self.history, self.needed("odds")
+        notation = history.notation if is_written_price(text) else None
         try:
-            odds = read_odds(text, history.notation, history.decimal_mark)
+            odds = read_odds(text, notation, history.decimal_mark)
         except ValueError as error:
             raise ValueError(f"odds: {text[:40]!r} {error}") from None
         if not 1 < odds <= MAX_ODDS:
@@ -158,6 +169,10 @@ class Row:
             raise ValueError(f"{name}: {text[:40]!r} is in the future")
         history.has_local_times |= moment.value.tzinfo is None
         return at
+
+    def moment(self, name: str) -> Moment:
+        """Return a time that `time` has read, as it was written."""
+        return read_moment(self.needed(name), self.history.date_order)
 
     def optional_time(self, name: str) -> Instant | None:
         return self.time(name, may_be_ahead=True) if self[name] else None

@@ -4,7 +4,7 @@ from oddsdesk.feeds.bets.rows import Layout, Row, having, squashed
 from oddsdesk.feeds.tables.notation import read_line
 from oddsdesk.model.bets import MAX_LEGS, MAX_TEXT, Bet, BetLeg
 from oddsdesk.model.markets import H2H, SPREADS, TOTALS
-from oddsdesk.model.names import as_key, tidy
+from oddsdesk.model.names import as_key, fold, tidy
 from oddsdesk.model.sources import source_key
 from oddsdesk.model.sports import sport_key
 
@@ -64,14 +64,14 @@ def _action_leg(row: Row) -> BetLeg:
         market_type=market + _PERIODS.get(period, f"_{period[:40]}"),
         line=None if market == H2H else line,
         subject=subject,
-        is_live=period == "live",
+        is_live="live" in (period, *fold(row["pick_desc"]).split()),
     )
 
 
 def _action(row: Row) -> Bet:
     leg, odds, status = _action_leg(row), row.odds(), row.status(row["result"])
-    unit = "money" if row.optional_amount("money_wagered") else "units"
-    stake, source = row.amount(f"{unit}_wagered"), row.text("source")
+    unit = "money" if row.history.has_any("money_wagered") else "units"
+    stake, source = abs(row.optional_amount(f"{unit}_wagered") or 0), row.text("source")
     return Bet(
         bet_id=f"{leg!r} {odds:.6f} {stake}".lower(),
         origin="action_network",
@@ -93,6 +93,7 @@ LAYOUTS = (
         _pikkit,
         ("time_placed", "time_settled"),
         date_order="mdy",
+        odds_format="decimal",
     ),
     Layout(
         "action_network",

@@ -24,6 +24,7 @@ from oddsdesk.services.scans.old_prices import OLD_PRICES
 Row = Mapping[str, Any]
 
 _ODDS_MARGIN, _EDGE_MARGIN, _RETURN_MARGIN = 0.02, 1.0, 0.5
+_JUST_NOW = 30 * SECOND
 _AT_ANY_AGE = 86_400
 _DOUBTS = ("stale", "suspect", "untimed")
 _NO_PRICES = "No current price is held for this."
@@ -50,6 +51,8 @@ def look_at_games(context: Context, alert: Alert) -> Look:
             for row in answer.data
             if _is_firm(row)
         ]
+        if target.kind == "edge" and any(find.key not in alert.met for find in finds):
+            finds = _as_they_arrived(context, target, answer, finds)
         # A price that has only grown old has not cleared, or each slow poll would fire it again.
         wide = scan.run(scan.level - scan.margin, True) if alert.met else None
         is_whole = wide is not None and not wide.page
@@ -65,6 +68,18 @@ def look_at_games(context: Context, alert: Alert) -> Look:
     return Look(blind=_NO_PRICES, is_over=_has_begun(context, target))
 
 
+def _as_they_arrived(
+    context: Context, target: Target, answer: Answer[Any], finds: list[Find]
+) -> list[Find]:
+    """Keep the edges that stood when their prices came, and not only since rivals grew stale."""
+    arrived_at = max((seen.at for seen in answer.evidence), default=0)
+    if context.clock() - arrived_at <= _JUST_NOW:
+        return finds
+    scan = _scan_for(context, target, rfc3339(arrived_at))
+    then = {repr(scan.key(row)) for row in scan.run(scan.level, False).data}
+    return [find for find in finds if find.key in then]
+
+
 def _has_begun(context: Context, target: Target) -> bool:
     with context.store.read() as db, suppress(Refusal):
         return (
@@ -74,13 +89,14 @@ def _has_begun(context: Context, target: Target) -> bool:
     return False
 
 
-def _scan_for(context: Context, target: Target) -> _Scan:
+def _scan_for(context: Context, target: Target, as_of: str | None = None) -> _Scan:
     profile, display = read_profile(context), display_for(context)
     asked = {"sport": target.sport, "event_id": target.event_id, "market_type": target.market_type}
     shared: dict[str, object] = {
         **asked,
         "sources": list(target.sources or profile.my_sources or ()) or None,
         "limit": MAX_LIMIT,
+        "as_of": as_of,
     }
 
     def offers(level_name: str, level: float, is_wide: bool) -> dict[str, object]:
@@ -200,8 +216,14 @@ def _edge_text(display: Display, row: Row) -> str:
 
 
 def _arbitrage_text(display: Display, row: Row) -> str:
+    def title(leg: Row) -> str:
+        if leg["market_type"]:
+            return bet_title({**row, **leg})
+        return f"{leg.get('title', '')} {leg['outcome']}".strip()
+
     legs = (
-        f"{it['outcome']} {display.odds(it['odds'])} at {source_title(it['source'])}"
+        f"{'lay ' * (it['side'] == 'lay')}{title(it)} is {display.odds(it['odds'])} at "
+        f"{source_title(it['source'])}"
         for it in row["legs"]
     )
-    return f"{row['event']}: {' and '.join(legs)} return {row['return_pct']:+.1f}% at worst."
+    return f"{row['event']}. {'; '.join(legs)}. That returns {row['return_pct']:+.1f}% at worst."

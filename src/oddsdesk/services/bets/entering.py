@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 
 from oddsdesk.matching.bet_wordings import OTHER
 from oddsdesk.model.amounts import ONE, exact, float_micros, micros
-from oddsdesk.model.bets import LOGGED, MAX_LEGS, Bet, BetLeg, BetStatus, Trade
+from oddsdesk.model.bets import LOGGED, MAX_LEGS, Bet, BetLeg, BetStatus, Trade, profit_fault
 from oddsdesk.model.markets import family_of, market_key
 from oddsdesk.model.names import fold, tidy
 from oddsdesk.model.refusal import Refusal
@@ -133,12 +133,16 @@ def _with_details(bet: Bet, entry: Entry) -> Bet:
         raise Refusal(
             "invalid_argument", "Give the cash-out's profit: what came back, less the stake."
         )
+    if bet.is_paper and bet.trade and (entry.status or entry.profit is not None):
+        raise Refusal("invalid_argument", "Only a sale or the venue's result settles a paper fill.")
     if entry.status and entry.status != "removed" and entry.status != "restored":
         bet = replace(bet, status=entry.status, profit=None)
     if entry.profit is not None:
         if bet.trade and bet.status == "open":
             raise Refusal("invalid_argument", "Give a status with the profit.")
         bet = replace(bet, profit=round(entry.profit * ONE))
+    if fault := profit_fault(bet):
+        raise Refusal("invalid_argument", f"This profit cannot be right: {fault}.")
     return replace(
         bet,
         placed_at=entry.placed_at or bet.placed_at,

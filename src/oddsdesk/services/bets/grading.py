@@ -15,6 +15,7 @@ from oddsdesk.services.bets.picks import Close, NoClose, result_at
 from oddsdesk.services.bets.ties import Pick
 
 _CENT = ONE // 100
+_MOST_CREDIBLE_PCT = 200
 _WEAKEST_FIRST: tuple[LineBasis, ...] = ("modelled", "interpolated", "quoted")
 
 
@@ -155,4 +156,5 @@ def _closing_value(
     if len(games) < len(legs):
         return None, None, "same_game_parlay"
     basis = min((close.basis for close in closes), key=_WEAKEST_FIRST.index)
-    return percent_over(odds, 1 / prod(close.probability for close in closes)), basis, None
+    value = percent_over(odds, 1 / prod(close.probability for close in closes))
+    return (value, basis, None) if value <= _MOST_CREDIBLE_PCT else (None, None, "odds_doubtful")

@@ -26,6 +26,7 @@ NoClose = (
         "unread_market",
         "not_started",
         "in_play",
+        "odds_doubtful",
         "no_close",
         "no_close_for_bet",
         "same_game_parlay",
@@ -38,12 +39,14 @@ WHY_NO_CLOSE: dict[NoClose, str] = {
         "No game with these teams is held near its time. It is tied once that game's odds arrive."
     ),
     "several_games": (
-        "Several games fit its teams and time. log_bet takes its bet_id and an event_id."
+        "Several games fit its teams and time. If it has only a date, import it again with "
+        "--timezone. log_bet also takes its bet_id and an event_id."
     ),
     "unread_game": "Its text names no game. log_bet takes its bet_id and an event_id.",
     "unread_market": "Its market was not recognised, so it is never taken for the whole game's.",
     "not_started": "Its game has not begun.",
     "in_play": "It was placed after the start, so the close says nothing of it.",
+    "odds_doubtful": "Its odds are over three times the close's, so they may be in another format.",
     "no_close": "No closing prices are held for its game.",
     "no_close_for_bet": "Its game closed, but with no fair price for this market and line.",
     "same_game_parlay": "Its legs depend on one game, so their chances cannot be multiplied.",

@@ -8,13 +8,13 @@ from typing_extensions import TypedDict
 
 from oddsdesk.matching.bet_wordings import OTHER
 from oddsdesk.model.amounts import ONE
-from oddsdesk.model.bets import BetLeg, BetStatus
+from oddsdesk.model.bets import LOGGED, BetLeg, BetStatus
 from oddsdesk.model.caveats import Caveat
 from oddsdesk.model.quotes import Evidence, own_line
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.time import rfc3339
 from oddsdesk.pricing.curves import LineBasis
-from oddsdesk.pricing.intervals import ratio_estimate
+from oddsdesk.pricing.intervals import Estimate, ratio_estimate
 from oddsdesk.services.bets.grading import GradedBet, GradedLeg
 from oddsdesk.services.bets.picks import WHY_NO_CLOSE, Close
 from oddsdesk.services.lookup import outcome_name
@@ -166,6 +166,12 @@ def _caveats(graded: GradedBet) -> Iterator[Caveat]:
             "profit to log_bet."
         )
         yield Caveat(code="profit_unknown", text=text)
+    if graded.bet.origin == LOGGED and len(graded.bet.legs) == 1 and graded.odds >= 100:
+        text = (
+            f"{graded.odds:g} was read as decimal odds. If you meant American odds, amend it with "
+            "odds_format=american."
+        )
+        yield Caveat(code="odds_format_doubtful", text=text)
     if graded.lot and graded.status == "open" and graded.lot.index is None:
         text = "Its market or outcome is not held, so it cannot be settled or valued yet."
         yield Caveat(code="market_unknown", text=text)
@@ -197,11 +203,17 @@ def summary_of(bets: Sequence[GradedBet]) -> Summary:
         at_risk=at_risk / ONE,
         profit=sum(profit for _, profit, _ in settled) / ONE,
         roi_pct=roi and as_percent(100 * roi.value),
-        roi_interval=as_interval(roi),
+        roi_interval=_interval(roi),
         clv_pct=clv and as_percent(100 * clv.value),
-        clv_interval=as_interval(clv),
+        clv_interval=_interval(clv),
         clv_count=len(valued),
     )
+
+
+def _interval(estimate: Estimate | None) -> list[float] | None:
+    """A few equal results have no spread, which does not make them sure."""
+    ends = as_interval(estimate)
+    return ends if ends and ends[0] < ends[1] else None
 
 
 def notes_on(bets: Sequence[GradedBet]) -> list[Missing]:

@@ -24,6 +24,7 @@ from oddsdesk.services.games import Linker
 from oddsdesk.services.odds.choosing import is_draw
 
 Untied = Literal["no_game", "several_games", "unread_game"]
+_USUAL_NAME = 4
 _WAITED_FOR_THE_END = ("win", "loss", "push", "half_win", "half_loss")
 
 
@@ -60,7 +61,10 @@ class Pick(NamedTuple):
 def keys_of(bet: Bet) -> list[LegKey]:
     has_waited = len(bet.legs) == 1 and bet.status in _WAITED_FOR_THE_END
     settled_at = bet.settled_at if has_waited else None
-    return [LegKey(leg, BetTimes(bet.placed_at, leg.starts_at, settled_at)) for leg in bet.legs]
+    return [
+        LegKey(leg, BetTimes(bet.placed_at, leg.starts_at, settled_at, leg.day_hours))
+        for leg in bet.legs
+    ]
 
 
 def tie(linker: Linker, keys: Collection[LegKey]) -> dict[LegKey, Pick]:
@@ -97,7 +101,11 @@ def tie(linker: Linker, keys: Collection[LegKey]) -> dict[LegKey, Pick]:
                 if wording.teams or key.leg.event_id
                 else "unread_game"
             )
-            picks[key] = Pick(None, wording.market_type, *wording[5:], untied=untied)
+            # Only the game's own teams can show whether a long name has other words in it.
+            is_doubtful = wording.teams[1:] and len(wording.teams[0].split()) > _USUAL_NAME
+            picks[key] = Pick(
+                None, OTHER if is_doubtful else wording.market_type, *wording[5:], untied=untied
+            )
     return picks
 
 
