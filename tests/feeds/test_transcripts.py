@@ -44,7 +44,7 @@ def srt(*texts):
 
 def read(text, known=("Chair",)):
     raw = text if isinstance(text, bytes) else text.encode()
-    return [(said.label, said.text) for said in read_transcript(raw, known)]
+    return [(said.label, said.text) for said in read_transcript(raw, known).said]
 
 
 def words(text):
@@ -227,7 +227,8 @@ def test_live_lines_read_again_have_the_same_ids_and_a_repeated_line_another():
         (b" \n", "no speech"),
         (b"%PDF-1.7", "PDF"),
         (b"\x1b[32mChair:\x1b[0m Fog.", "escape codes"),
-        (b"<!DOCTYPE html><p>Chair: Fog.", "web page"),
+        (b"<?xml version='1.0'?><tt>Chair: Fog.</tt>", "XML"),
+        (b"PK\x03\x04 cut off", "Word file"),
         (b'{"text": "Fog."}\n{"text": "Ra', "line 2"),
         (b'{"text": "Fog.", "said_at": "noon"}\n{"text": "Rain."}', "line 1: said_at"),
         (b'Exported today\n{"text": "Fog."}', "line 1"),

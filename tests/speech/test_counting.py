@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from oddsdesk.model.speech import Segment, Who
 from oddsdesk.speech.counting import decide, near_misses
 from oddsdesk.speech.index import count_postings, postings_of, wilson_interval
+from oddsdesk.speech.labels import same_person
 from oddsdesk.speech.matching import excerpt, find, speech_of
 from oddsdesk.speech.phrases import read_phrase
-from oddsdesk.speech.speakers import same_person
 
 
 def spoken(*texts, **fields):

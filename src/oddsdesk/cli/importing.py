@@ -28,7 +28,7 @@ def import_files(
     files: Annotated[
         list[Path],
         typer.Argument(
-            help="Saved responses, streams, bundles, tables or transcripts, gzipped or not."
+            help="Saved responses, streams, bundles, tables, transcripts or a folder of them."
         ),
     ],
     captured_at: Annotated[
@@ -63,6 +63,7 @@ def import_files(
     event_id: transcripts.LinkedEventOption = None,
     speaker: transcripts.Speaker = None,
     speaker_label: transcripts.SpeakerLabels = None,
+    company: transcripts.CompanyOption = None,
     date: transcripts.Date = None,
     series: transcripts.SeriesOption = None,
     title: transcripts.TitleOption = None,
@@ -85,6 +86,7 @@ def import_files(
 ) -> None:
     """Import odds, markets, order books or transcripts. Each file is stored whole, and once."""
     from oddsdesk.services.ingest.options import ImportOptions
+    from oddsdesk.services.mentions.describing import Description
 
     given = {
         "captured_at": captured_at,
@@ -103,10 +105,14 @@ def import_files(
     }
     options = checked(ImportOptions, given)
     names = {"speaker": speaker, "speaker_labels": speaker_label, "series": series, "title": title}
-    stated = {"event_id": event_id, "date": date, "rights": rights} | names
+    stated = {"event_id": event_id, "company": company, "date": date, "rights": rights} | names
     described = {name: value for name, value in stated.items() if value}
-    if event_id and (len(files) > 1 or not speaker):
-        raise typer.BadParameter("takes one file and --speaker", param_hint="--event-id")
+    if event_id and (len(files) > 1 or not (speaker or company)):
+        raise typer.BadParameter(
+            "takes one file and --speaker or --company", param_hint="--event-id"
+        )
+    if event_id:
+        checked(Description, described)
     if replaces and (len(files) > 1 or described):
         raise typer.BadParameter("takes one file, and no transcript", param_hint="--replaces")
     if force and not options.reads_anew:
@@ -157,8 +163,9 @@ class _Run:
 
     def take(self, path: Path, options: "ImportOptions", described: Mapping[str, object]) -> None:
         from oddsdesk.services.ingest.files import import_file
+        from oddsdesk.services.mentions.batches import transcript_imports
 
-        spoken = transcripts.transcript_imports(self.context, path, described, options)
+        spoken = transcript_imports(self.context, path, described, options)
         if spoken is None:
             with progress_bar(path.name) as progress:
                 self.reports.append(import_file(self.context, path, options, progress))

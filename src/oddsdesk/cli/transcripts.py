@@ -1,7 +1,7 @@
 """Implements `oddsdesk listen`, and the import of transcripts by `oddsdesk import`."""
 
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
 from io import BufferedReader
 from pathlib import Path
@@ -14,8 +14,6 @@ from oddsdesk.cli.output import REFUSED, open_context, print_json, say, stop_sig
 from oddsdesk.model.refusal import Refusal
 
 if TYPE_CHECKING:
-    from oddsdesk.services.context import Context
-    from oddsdesk.services.ingest.options import ImportOptions
     from oddsdesk.services.mentions.importing import TranscriptReport
     from oddsdesk.services.mentions.live import Taken
 
@@ -25,6 +23,12 @@ LinkedEventOption = Annotated[str | None, typer.Option(help=f"For a transcript. 
 Speaker = Annotated[
     str | None,
     typer.Option(help="Whose words count. Text that names nobody is assumed to be theirs."),
+]
+CompanyOption = Annotated[
+    str | None,
+    typer.Option(
+        help="Whose earnings call it is, by name or symbol. With no --speaker, its people count."
+    ),
 ]
 SpeakerLabels = Annotated[
     list[str] | None, typer.Option(help="A label that means the speaker. Default: their name.")
@@ -47,6 +51,7 @@ def listen(
     ] = None,
     speaker: Speaker = None,
     speaker_label: SpeakerLabels = None,
+    company: CompanyOption = None,
     date: Date = None,
     series: SeriesOption = None,
     title: TitleOption = None,
@@ -71,7 +76,9 @@ def listen(
 
     names = {"speaker": speaker, "speaker_labels": speaker_label, "series": series, "title": title}
     given = checked(
-        Description, {"event_id": event_id, "date": date, "rights": rights, "watch": watch} | names
+        Description,
+        {"event_id": event_id, "company": company, "date": date, "rights": rights, "watch": watch}
+        | names,
     )
     with open_context(as_json) as context:
         path = None if file in (None, Path("-")) else file
@@ -100,29 +107,6 @@ def listen(
         say(f"{event_id}: segments {totals}. Coverage is {taken['coverage']}.")
     if listener.refused:
         raise typer.Exit(REFUSED)
-
-
-def transcript_imports(
-    context: "Context", path: Path, described: Mapping[str, object], options: "ImportOptions"
-) -> "list[Callable[[], TranscriptReport]] | None":
-    """Return one import for a transcript, one for each row of a manifest, or else None."""
-    from oddsdesk.services.mentions import importing
-    from oddsdesk.services.mentions.describing import Description
-
-    anew, dry_run = options.replace, options.dry_run
-    if "event_id" in described:
-        given = checked(Description, described)
-        return [
-            partial(importing.import_transcript, context, path, given, anew=anew, dry_run=dry_run)
-        ]
-    if (entries := importing.manifest_in(path, options.date_order)) is not None:
-        one = partial(
-            importing.import_entry, context, path, defaults=described, anew=anew, dry_run=dry_run
-        )
-        return [partial(one, entry) for entry in entries]
-    if described:
-        raise Refusal("invalid_argument", f"{path} is no manifest, so it needs --event-id.")
-    return None
 
 
 def print_transcript_report(report: "TranscriptReport") -> None:

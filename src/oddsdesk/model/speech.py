@@ -33,6 +33,37 @@ MentionScope = Literal["event", "period", "first"]
 One event decides it; or any event in a period does; or the order of several phrases does.
 """
 
+Side = Literal["company", "analyst", "operator"]
+"""Whom a participant of an earnings call speaks for."""
+Doubt = Literal["long_operator", "heading"]
+"""Why the words under a label may be someone else's."""
+RateBasis = Literal["transcripts", "settlements"]
+
+
+class Company(Struct, frozen=True):
+    name: str | None = None
+    symbol: str | None = None
+
+    @property
+    def title(self) -> str:
+        return self.name or self.symbol or ""
+
+
+class Attendee(NamedTuple):
+    """A person as a call's own list, or a label, describes them."""
+
+    name: str
+    title: str = ""
+    side: Side | None = None
+
+
+class Participant(NamedTuple):
+    """A voice on an earnings call. `side` is None where the call does not show it."""
+
+    speaker: str
+    side: Side | None
+    words: int = 0
+
 
 class Phrase(Struct, frozen=True):
     """A phrase to count, with the rules for which forms of it count."""
@@ -53,6 +84,12 @@ class Who(Struct, frozen=True):
     """Whether the transcript's labels were resolved to this name, so no other label matches."""
     others_unknown: bool = False
     """Whether another named speaker may belong to the group that counts."""
+    excluded: tuple[str, ...] = ()
+    """The speakers who are known not to belong to that group."""
+    unsure: tuple[str, ...] = ()
+    """The labels whose words may be anyone's."""
+    alike_unknown: bool = False
+    """Whether a label that is close to one of the names may mean that person."""
 
 
 class MentionMarket(Struct, frozen=True):
@@ -68,6 +105,16 @@ class MentionMarket(Struct, frozen=True):
     occasion: str | None = None
     day: str | None = None
     """The event's date, where the rules state it."""
+    likely_day: str | None = None
+    """The stated date, or else the one that the market's ticker, expected end or close suggests."""
+    not_before: Instant | None = None
+    """The earliest that the event may have begun. Only what ended by then is an earlier event."""
+    is_next: bool = False
+    """Whether the market is on the next event of its kind, whenever that is held."""
+    company: Company | None = None
+    """The company whose representatives count."""
+    operator_counts: bool | None = None
+    """Whether the operator of the company's call counts, where the rules say."""
 
 
 class Said(NamedTuple):
@@ -85,6 +132,19 @@ class Said(NamedTuple):
     def is_identifiable(self) -> bool:
         """Whether a resend can be told from the same words said again."""
         return (self.id, self.corrects, self.said_at, self.offset_ms) != (None,) * 4
+
+
+class ParsedTranscript(NamedTuple):
+    """A file's speech, with what the file says about it."""
+
+    said: list[Said]
+    attendees: tuple[Attendee, ...] = ()
+    company: Company | None = None
+    day: str | None = None
+    maybe_headings: tuple[str, ...] = ()
+    """The labels that may be headings within the previous speaker's turn."""
+    words_left_out: int = 0
+    """How many words stood before or after the speech, such as a site's summary."""
 
 
 class Segment(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -138,6 +198,16 @@ class Transcript(Struct, frozen=True):
     """The hash of the file that the transcript was imported from."""
     watched: str = ""
     """A digest of the phrases for which the log of detections is up to date."""
+    company: Company | None = None
+    """The company whose earnings call this is."""
+    speaker_is_company: bool = False
+    participants: tuple[Participant, ...] = ()
+    """The voices, if this is an earnings call."""
+    doubts: tuple[tuple[str, Doubt], ...] = ()
+
+    @property
+    def is_call(self) -> bool:
+        return bool(self.company or self.participants)
 
     @property
     def is_open(self) -> bool:

@@ -40,6 +40,7 @@ from oddsdesk.services.mentions.live import take_segments
 from oddsdesk.services.mentions.log import watch_event
 from oddsdesk.services.mentions.market_context import get_market_context
 from oddsdesk.services.mentions.mentions import get_mentions
+from oddsdesk.services.mentions.ranking import rank_mentions
 from oddsdesk.services.mentions.transcript import get_transcript
 from oddsdesk.services.odds.catalogue import list_events, list_markets, list_sources, list_sports
 from oddsdesk.services.odds.consensus import get_consensus
@@ -299,8 +300,18 @@ _OPERATIONS = (
     Operation(
         get_base_rate,
         "mentions",
-        "Use to see in how many past events a speaker said a phrase, with an interval.",
+        "Use to see in how many past events a speaker said a phrase, with an interval. With no "
+        "transcripts, by settled markets.",
         per_call_usd=_MENTION_FACTS_USD,
+        calls_out=True,
+        only_renews=True,
+    ),
+    Operation(
+        rank_mentions,
+        "mentions",
+        "Use to rank all coming events' phrases by the gap between base rate and cost after fees.",
+        per_call_usd=_MENTION_FACTS_USD,
+        calls_out=True,
     ),
     Operation(
         watch_event,
@@ -308,6 +319,7 @@ _OPERATIONS = (
         "Use to follow a live event: waits for mentions after the cursor. Pass next_cursor back, "
         "and none is lost or repeated.",
         waits=True,
+        calls_out=True,
     ),
     Operation(
         get_latency,

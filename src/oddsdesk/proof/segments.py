@@ -53,6 +53,10 @@ def check_chain(entries: Iterable[Mapping[str, Any]], seq: int, last_hash: str) 
     walk = Walk()
     for entry in entries:
         walk.step(entry)
+    check_end(walk, seq, last_hash)
+
+
+def check_end(walk: Walk, seq: int, last_hash: str) -> None:
     if (walk.seq, walk.last_hash) != (seq, last_hash or GENESIS):
         raise Broken(min(walk.seq, seq) + 1, "the chain does not end at the signed head")
 

@@ -42,15 +42,17 @@ def speakers_in(speech: Speech) -> set[str | None]:
 
 
 def count_of(
-    uses: Iterable[str | None],
+    uses: Mapping[str | None, int],
     speakers: Iterable[str | None],
     who: Who,
     required: int,
     coverage: TranscriptCoverage,
     scope: MentionScope,
 ) -> Count:
-    """Count a phrase, given the speaker of each use and everyone who spoke at all."""
-    by = Counter(attribution_of(speaker, who) for speaker in uses)
+    """Count a phrase, given its uses by speaker and everyone who spoke at all."""
+    by: Counter[Attribution] = Counter()
+    for speaker, times in uses.items():
+        by[attribution_of(speaker, who)] += times
     heard = any(attribution_of(speaker, who) == "speaker" for speaker in speakers)
     met = decide(by["speaker"], by["unknown"], required, coverage, scope, heard)
     return Count(by["speaker"], by["unknown"], heard, met)

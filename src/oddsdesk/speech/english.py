@@ -34,6 +34,10 @@ def other_spellings(word: str) -> list[str]:
     return next((each.split() for each in _table()["same_words"] if word in each.split()), [])
 
 
+def are_nicknames(one: str, other: str) -> bool:
+    return any({one, other} <= set(group.split()) for group in _table()["nicknames"])
+
+
 def plurals_of(word: str) -> set[str]:
     """Return a word's plurals, with `-es` only where English has it: not "rates" for "rat"."""
     if word.endswith(("s", "x", "z", "sh")):

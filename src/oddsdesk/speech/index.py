@@ -2,13 +2,16 @@
 
 import math
 import struct
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from oddsdesk.model.speech import Phrase
+from oddsdesk.model.speech import Phrase, Transcript
+from oddsdesk.speech.counting import speakers_in
 from oddsdesk.speech.english import edition
 from oddsdesk.speech.matching import Speech
 from oddsdesk.speech.phrases import Spelling, spellings_of
+from oddsdesk.speech.speakers import attribution_of, representatives, who_is
 
 if TYPE_CHECKING:
     import numpy as np
@@ -16,7 +19,10 @@ if TYPE_CHECKING:
 
     Places = NDArray[np.int64]
 
-_FORMAT = 2
+SPEAKER, MAYBE_SPEAKER, COMPANY, MAYBE_COMPANY, OPERATOR = "", "?:", "c:", "c?:", "o:"
+"""The groups of voices whose words are indexed. Each is a prefix of its words' keys."""
+
+_FORMAT = 3
 """Raise this index version with any change to how text becomes words."""
 _PLACE_BITS = 32
 _Z = 1.959963984540054
@@ -26,16 +32,43 @@ def index_version() -> str:
     return f"{_FORMAT}.{edition()}"
 
 
-def postings_of(speech: Speech, speaker: str | None) -> tuple[dict[str, bytes], int]:
-    """Return the positions of each key in the speaker's words, and the number of those words."""
+def postings_of(speech: Speech, transcript: Transcript) -> tuple[dict[str, bytes], int]:
+    """Return the positions of each group's keys, and how many words the speaker says."""
+    groups = {each: _groups_of(each, transcript) for each in speakers_in(speech)}
+    own = COMPANY if transcript.speaker_is_company else SPEAKER
     places: dict[str, list[int]] = {}
     length = 0
     for at, (word, segment) in enumerate(zip(speech.words, speech.segments, strict=True)):
-        if word.keys and speaker is not None and segment.speaker == speaker:
-            length += 1
+        for group in groups[segment.speaker] if word.keys else ():
+            length += group == own
             for key in set(word.keys):
-                places.setdefault(key, []).append(at)
+                places.setdefault(group + key, []).append(at)
     return {key: struct.pack(f"<{len(at)}I", *at) for key, at in places.items()}, length
+
+
+def _groups_of(speaker: str | None, transcript: Transcript) -> list[str]:
+    groups = []
+    if transcript.speaker and not transcript.speaker_is_company:
+        heard = attribution_of(speaker, who_is(None, transcript))
+        groups += {"speaker": [SPEAKER], "unknown": [MAYBE_SPEAKER]}.get(heard, [])
+    if transcript.is_call:
+        heard = attribution_of(speaker, representatives(transcript, operator_counts=False))
+        groups += {"speaker": [COMPANY], "unknown": [MAYBE_COMPANY]}.get(heard, [])
+        if heard == "other" and speaker in representatives(transcript, True).names:
+            groups.append(OPERATOR)
+    return groups
+
+
+def count_groups(
+    phrase: Phrase, groups: Iterable[str], postings: Sequence[tuple[str, int, bytes]]
+) -> Counter[int]:
+    """Count a phrase by transcript, in the words of these groups."""
+    counts: Counter[int] = Counter()
+    for group in groups:
+        keys = {group + key: key for key in keys_of(phrase)}
+        if rows := [(keys[key], row, places) for key, row, places in postings if key in keys]:
+            counts.update(count_postings(phrase, rows))
+    return counts
 
 
 def keys_of(phrase: Phrase) -> set[str]:

@@ -5,8 +5,9 @@ from datetime import date
 
 from msgspec.structs import replace
 
-from oddsdesk.model.speech import MentionScope, Phrase, Voice
-from oddsdesk.model.time import Instant, to_datetime
+from oddsdesk.model.contracts import Contract, Terms
+from oddsdesk.model.speech import Company, MentionMarket, MentionScope, Phrase, Voice
+from oddsdesk.model.time import DAY, Instant, parse_instant, to_datetime, utc_day
 
 _MONTHS = "January February March April May June July August September October November December"
 DATE = re.compile(
@@ -18,6 +19,16 @@ _PERIOD = re.compile(r"\b(this|next) (week|month|year)\b|\b(before|by|between) [
 _GROUP = re.compile(r"^any |representative|commentator|announcer", re.IGNORECASE)
 _AND_OR = re.compile(r",? (?:and/or|or|and) |, (?![JS]r\b)")
 _DOES_NOT_COUNT = r"[^.;,]{0,60}? (?:will|do|does) not count"
+_NEXT = re.compile(r"\bnext\b(?! (?:week|month|year)\b)", re.IGNORECASE)
+_REPRESENTATIVE = re.compile(
+    r"(?:any|an?) (?:representative (?:of|from) (.+)|(.+?) representatives?)", re.IGNORECASE
+)
+_WITHOUT_OPERATOR = re.compile(
+    r"(?:excluding|not including|other than|except(?: for)?|not include) the (?:call )?operator"
+    r"|operator[^.;)]{0,40}? (?:(?:will|do|does) not count|is (?:excluded|not included))"
+)
+NO_EVENT = re.compile(r"event does not (qualify|occur)", re.IGNORECASE)
+"""The label of a market that pays when the event is not held, and every phrase settles No."""
 HEAD_OF_RULES = 1500
 
 
@@ -67,3 +78,37 @@ def stated_day(text: str, closes_at: Instant | None) -> str | None:
         return min(days, key=lambda each: abs(each - close)).isoformat()
     except ValueError:
         return None
+
+
+def company_of(subject: str, symbol: str | None) -> Company | None:
+    """Return the company in a subject such as "any Harbour Lines, Inc. representative"."""
+    match = _REPRESENTATIVE.fullmatch(subject)
+    return Company(match[1] or match[2], symbol) if match else None
+
+
+def operator_counts(rules: str) -> bool | None:
+    text = " ".join(rules.lower().split())
+    if _WITHOUT_OPERATOR.search(text):
+        return False
+    return True if re.search(r"includ(?:ing|es) the (?:call )?operator", text) else None
+
+
+def dated(
+    market: MentionMarket, when: str, contract: Contract, terms: Terms, named_day: str | None = None
+) -> MentionMarket:
+    """Work out when a market's event is, from its rules, the day in its name, or its end.
+
+    A name or an end is often dated the day after the event. For "the next" event it may be a
+    deadline months later, so all that is sure is that the event follows the market's opening.
+    """
+    if market.day and market.scope != "period":
+        return replace(market, likely_day=market.day, not_before=parse_instant(market.day))
+    ends = [utc_day(at) for at in (contract.expected_at, contract.closes_at) if at]
+    day = min(filter(None, (named_day, *ends)), default=None)
+    not_before = parse_instant(day) - DAY if day else None
+    is_next = market.scope != "period" and bool(_NEXT.search(when))
+    if is_next or market.scope == "period":
+        not_before = min(filter(None, (terms.opens_at, not_before)), default=None)
+    is_deadline = is_next and not contract.has_ended and ends[-1:] == [day]
+    likely_day = None if is_deadline else day
+    return replace(market, likely_day=likely_day, not_before=not_before, is_next=is_next)

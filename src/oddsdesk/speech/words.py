@@ -22,6 +22,7 @@ _TYPOGRAPHY = str.maketrans(
 )
 # Captions can cut a note in two, so half of one counts at either end of a segment.
 _NOTE = re.compile(
+    r"<[A-Za-z][^<>]{0,60}>|"
     r"\[[^\[\]]*\]|\[[^\[\].?!]{0,60}$|^[^\[\].?!]{0,60}\]|[\u266a\u266b][^\u266a\u266b]*[\u266a\u266b]"
 )
 _MAYBE_NOTE = re.compile(r"\([^()]{1,80}\)|\*[^*]{1,80}\*")

@@ -1,7 +1,7 @@
 """Offers the desk as a Python object."""
 
 from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -18,6 +18,7 @@ from oddsdesk.services.backtest.strategies.replaying import StrategyConditions, 
 from oddsdesk.services.context import Context
 from oddsdesk.services.ingest import imports
 from oddsdesk.services.ingest.files import ImportOptions, import_file
+from oddsdesk.services.mentions.batches import transcript_imports
 from oddsdesk.services.odds.export import ExportOptions, export_fair_prices
 from oddsdesk.services.research.sql import MAX_ROWS, SqlQuery, WholeResult, answer_sql
 from oddsdesk.services.times import TimeOrigin
@@ -68,8 +69,16 @@ class Desk:
         force: bool = False,
         dry_run: bool = False,
         yes_prices: bool = False,
+        event_id: str | None = None,
+        speaker: str | None = None,
+        speaker_labels: Sequence[str] = (),
+        company: str | None = None,
+        date: str | date | None = None,
+        series: str | None = None,
+        title: str | None = None,
+        rights: str | None = None,
     ) -> dict[str, Any]:
-        """Import one file, as `oddsdesk import` does."""
+        """Import one file, or a folder or manifest of transcripts, as `oddsdesk import` does."""
         given = {
             "captured_at": captured_at,
             "odds_format": odds_format,
@@ -85,7 +94,18 @@ class Desk:
             "dry_run": dry_run,
             "yes_prices": yes_prices,
         }
-        return _envelope(lambda: import_file(self._context, Path(path), ImportOptions.of(given)))
+        labels = [speaker_labels] if isinstance(speaker_labels, str) else list(speaker_labels)
+        stated = {"event_id": event_id, "speaker": speaker, "speaker_labels": labels, "date": date}
+        stated |= {"company": company, "series": series, "title": title, "rights": rights}
+        described = {name: value for name, value in stated.items() if value}
+        try:
+            options = ImportOptions.of(given)
+            spoken = transcript_imports(self._context, Path(path), described, options)
+        except Refusal as refusal:
+            return refusal_envelope(refusal)
+        if spoken is None:
+            return _envelope(lambda: import_file(self._context, Path(path), options))
+        return _envelope(spoken[0]) if event_id else _together([*map(_envelope, spoken)], path)
 
     def sql(self, query: str) -> SqlResult:
         """Run a SELECT as `run_sql` does. `to_pandas`, `to_polars` and `to_arrow` give all rows."""
@@ -160,3 +180,17 @@ def _envelope(work: Callable[[], object]) -> dict[str, Any]:
         return {"ok": True, "data": work()}
     except Refusal as refusal:
         return refusal_envelope(refusal)
+
+
+def _together(envelopes: Sequence[dict[str, Any]], path: str | PathLike[str]) -> dict[str, Any]:
+    """Join the outcomes of several imports, as `oddsdesk import --json` does."""
+    refused = [
+        {"file": str(path), "error": each["error"], "message": each["message"]}
+        for each in envelopes
+        if not each["ok"]
+    ]
+    data = {"files": [each["data"] for each in envelopes if each["ok"]], "refused_files": refused}
+    if not refused:
+        return {"ok": True, "data": data}
+    message = " ".join(each["message"] for each in refused)
+    return {"ok": False, "error": refused[0]["error"], "message": message, "data": data}

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from oddsdesk.feeds.transcripts.turns import BRACKETED, Turns, speaks_twice
+from oddsdesk.feeds.transcripts.layouts import layout_of
+from oddsdesk.feeds.transcripts.turns import BRACKETED, Layout, Turns
 from oddsdesk.model.names import tidy
 from oddsdesk.model.responses import Unreadable
 from oddsdesk.model.speech import Said
@@ -65,14 +66,15 @@ def read_captions(text: str, known_labels: Collection[str]) -> list[Said]:
     rolls = sum(0 < _overlap(one, other) < len(other.words) for one, other in pairwise(cues))
     rolling = rolls >= max(_ROLLING_SHARE * (len(cues) - 1), 1)
 
-    def read(also: re.Pattern[str] | None) -> list[Said]:
-        captions = Captions(Turns(known_labels, also), rolling=rolling)
+    def read(layout: Layout | None) -> list[Said]:
+        captions = Captions(Turns(known_labels, layout), rolling=rolling)
         return [said for cue in cues for said in captions.read(cue)]
 
     found = read(None)
-    has_labels = any(said.label for said in found)
-    is_named = not has_labels and speaks_twice(BRACKETED, (s.text for s in found), known_labels)
-    return read(BRACKETED) if is_named else found
+    if any(said.label for said in found):
+        return found
+    layout = layout_of([said.text for said in found], known_labels, unmarked=[BRACKETED])
+    return read(layout) if layout.form else found
 
 
 def cues_in(text: str) -> list[Cue]:

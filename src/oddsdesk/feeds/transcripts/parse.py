@@ -12,24 +12,26 @@ import msgspec
 
 from oddsdesk.feeds.formats.limits import MIB
 from oddsdesk.feeds.formats.tables import Table, decode, text_table
-from oddsdesk.feeds.transcripts import wire
+from oddsdesk.feeds.transcripts import documents, vendors, wire
 from oddsdesk.feeds.transcripts.captions import TIMING, VTT, Captions, cues_in, read_captions
-from oddsdesk.feeds.transcripts.turns import Turns, read_text
+from oddsdesk.feeds.transcripts.front_matter import company_welcoming
+from oddsdesk.feeds.transcripts.text import read_text
+from oddsdesk.feeds.transcripts.turns import Turns
 from oddsdesk.model.names import as_key, tidy
 from oddsdesk.model.responses import Unreadable
-from oddsdesk.model.speech import MAX_SEGMENT_CHARACTERS, Said
+from oddsdesk.model.speech import MAX_SEGMENT_CHARACTERS, ParsedTranscript, Said
 
 MAX_TRANSCRIPT_BYTES = 8 * MIB
 
 _GZIP = b"\x1f\x8b"
 _NOT_TEXT = {
-    b"%PDF": "is a PDF. Save it as text",
-    b"PK\x03\x04": "is a document or a zip archive. Save it as text, or unpack it",
+    b"\xd0\xcf\x11\xe0": "is an old or password-protected Word file. Save it as .docx",
     b"{\\rtf": "is rich text. Save it as plain text",
     b"RIFF": "is audio, which `oddsdesk listen --audio` takes",
     b"ID3": "is audio, which `oddsdesk listen --audio` takes",
 }
-_MARKUP = re.compile(r"<(!doctype|html|\?xml)", re.IGNORECASE)
+_PAGE = re.compile(r"<(?:!doctype html|html|head|body|div|article|p|h1|meta)\b", re.IGNORECASE)
+_ARCHIVE = re.compile(rb"^Content-Type: multipart/related", re.IGNORECASE | re.MULTILINE)
 _JSON = re.compile(r'^(\[\s*)?\{\s*"', re.MULTILINE)
 _TEXT_COLUMN = re.compile(r'(^|[,;\t|])[ "]*text[ "]*($|[,;\t|])', re.IGNORECASE | re.MULTILINE)
 _SPEAKER_COLUMNS = ("speaker", "speaker_name", "name")
@@ -57,28 +59,48 @@ def text_of(raw: bytes) -> str:
     text = re.sub(r"\r\n?", "\n", decode(raw)).lstrip("\ufeff").strip()
     if "\0" in text:
         raise Unreadable("is not text: it has NUL characters")
-    if _MARKUP.match(text):
-        raise Unreadable("is a web page or XML. Save it as text")
     return text
 
 
-def read_transcript(raw: bytes, known_labels: Collection[str]) -> list[Said]:
+def read_transcript(raw: bytes, known_labels: Collection[str]) -> ParsedTranscript:
     """Parse a whole transcript or raise `Unreadable`, since a partial one gives wrong counts."""
-    text = text_of(raw)
-    if text.startswith(VTT) or TIMING.search(text[:_HEAD]):
-        found: Iterable[Said] = read_captions(text, known_labels)
-    elif _JSON.search(text[:_HEAD]):
-        found = _from_json(text)
-    elif _TEXT_COLUMN.search(text[:_HEAD]) and (table := text_table(f"{text}\n", _is_header)):
-        found = _from_table(table)
-    elif _lacks_text_column(text[:_HEAD].partition("\n")[0]):
-        raise Unreadable("is a table with no column named text. Give the words' column that name")
+    if (text := _document_text(raw)) is None:
+        parsed = _from_text(text_of(raw), known_labels)
+    elif len(text) > MAX_TRANSCRIPT_BYTES:
+        raise Unreadable(f"has over {MAX_TRANSCRIPT_BYTES // MIB} MiB of text")
     else:
-        found = read_text(text, known_labels)
-    segments = [piece for said in found for piece in _pieces(said)]
+        parsed = read_text(text, known_labels)
+    segments = [piece for said in parsed.said for piece in _pieces(said)]
     if not segments:
         raise Unreadable("has no speech in it")
-    return segments
+    return parsed._replace(said=segments, company=parsed.company or company_welcoming(segments))
+
+
+def _document_text(raw: bytes) -> str | None:
+    if raw.startswith(b"%PDF"):
+        return documents.pdf_text(raw).replace("\0", "")
+    if raw.startswith(b"PK\x03\x04"):
+        return documents.word_text(raw)
+    if _ARCHIVE.search(raw[:_HEAD]):
+        return documents.page_text(decode(documents.archived_page(raw)))
+    return None
+
+
+def _from_text(text: str, known_labels: Collection[str]) -> ParsedTranscript:
+    head = text[:_HEAD]
+    if text.startswith("<") and _PAGE.search(head):
+        return read_text(documents.page_text(text), known_labels)
+    if text.startswith("<?xml"):
+        raise Unreadable("is XML. Save it as text, or as WebVTT if it is captions")
+    if text.startswith(VTT) or TIMING.search(head):
+        return ParsedTranscript(read_captions(text, known_labels))
+    if _JSON.search(head):
+        return _from_json(text, known_labels)
+    if _TEXT_COLUMN.search(head) and (table := text_table(f"{text}\n", _is_header)):
+        return ParsedTranscript(list(_from_table(table)))
+    if _lacks_text_column(head.partition("\n")[0]):
+        raise Unreadable("is a table with no column named text. Give the words' column that name")
+    return read_text(text, known_labels)
 
 
 class LiveLines:
@@ -139,19 +161,20 @@ class LiveLines:
         return [said for cue in cues for said in self._captions.read(cue)]
 
 
-def _from_json(text: str) -> Iterator[Said]:
+def _from_json(text: str, known_labels: Collection[str]) -> ParsedTranscript:
     try:
-        whole = msgspec.json.decode(text, type=list[wire.Line] | wire.Whole)
-        yield from map(wire.said_in, whole if isinstance(whole, list) else whole.segments)
-        return
-    except (ValueError, RecursionError) as error:
-        if not re.search(r"^\{.*\}\s*$", text[:_FIRST_LINES], re.MULTILINE):
+        return vendors.read_document(msgspec.json.decode(text), known_labels)
+    except (ValueError, OverflowError, RecursionError) as error:
+        if "\n" not in text or not re.search(r"^\{.*\}\s*$", text[:_FIRST_LINES], re.MULTILINE):
             raise Unreadable(f"is not a list of segments with text ({error})") from None
+    said = []
     for number, line in enumerate(text.split("\n"), 1):
         try:
-            yield from [wire.read_line(line)] if line.strip() else []
-        except ValueError as error:
+            if line.strip():
+                said.append(wire.said_in(vendors.line_of(msgspec.json.decode(line))))
+        except (ValueError, OverflowError, RecursionError) as error:
             raise Unreadable(f"cannot be read at line {number}: {error}") from None
+    return ParsedTranscript(said)
 
 
 def _is_header(cells: list[str]) -> bool:

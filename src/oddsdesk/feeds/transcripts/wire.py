@@ -24,12 +24,6 @@ class Line(msgspec.Struct):
     """False for a recogniser's interim guess, which is sent again with more words."""
 
 
-class Whole(msgspec.Struct):
-    """A whole transcript, as Whisper and similar tools write it."""
-
-    segments: list[Line]
-
-
 def said_in(line: Line) -> Said:
     """Convert a decoded line to speech, or raise ValueError if its time is invalid."""
     if not line.is_final:

@@ -1,6 +1,7 @@
 """`get_evidence_pack` signs extracts from which a count or a fair price can be recomputed."""
 
 import hashlib
+from collections import Counter
 from typing import Any
 
 import msgspec
@@ -22,15 +23,16 @@ from oddsdesk.services.markets.finding import MarketId
 from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.mentions import counts
 from oddsdesk.services.mentions.counts import Counted
-from oddsdesk.services.mentions.detection import market_watch
+from oddsdesk.services.mentions.detection import Watch, market_watch
 from oddsdesk.services.mentions.mentions import named_subject, own_watches
-from oddsdesk.services.mentions.record import SegmentChain, coverage_notes
+from oddsdesk.services.mentions.record import SegmentChain, coverage_notes, read_record
 from oddsdesk.services.mentions.rights import RulesOf, text_notes
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.fair_price import FairPriceQuery, fair_price_of
 from oddsdesk.services.odds.wording import as_probability
 from oddsdesk.services.signing import signing_key
 from oddsdesk.speech.counting import speakers_in
+from oddsdesk.speech.matching import Hit, find
 
 _LARGEST_INLINE = 32 * 1024
 _ANSWERS_SHOWN = 100
@@ -101,9 +103,10 @@ def _count_pack(context: Context, query: PackQuery) -> Answer[dict[str, Any]]:
     counts.check_question(query.market_id, query.phrase, query.speaker)
     subject = named_subject(session, query.market_id, query.event_id)
     with context.store.read() as db:
-        record = counts.record_of(context, db, subject.transcript)
+        current = subject.transcript and db.transcripts.by_id(subject.transcript.id)
+        record = read_record(context, db, current) if current else None
         if record is None or not record.segments:
-            missing = coverage_notes(None, now) + counts.link_notes(db, subject)
+            missing = coverage_notes(None, now) + counts.link_notes(db, subject, now)
             raise Refusal("not_found", "Nothing is recorded to make a pack of.", missing=missing)
         transcript = record.transcript
         subject = subject._replace(transcript=transcript)
@@ -116,17 +119,29 @@ def _count_pack(context: Context, query: PackQuery) -> Answer[dict[str, Any]]:
             watches += [] if query.market_id else own_watches(context, subject)
     if not watches:
         raise Refusal("not_found", "No market is linked to this event. Pass a phrase.")
-    counted = counts.count_all(record, watches)
+    found = find([watch.phrase for watch in watches], record.speech)
+    counted = [
+        (_counted(record, watch, hits), hits) for watch, hits in zip(watches, found, strict=True)
+    ]
     missing = [*session.missing, *coverage_notes(transcript, now), *text_notes(transcript)]
-    missing += [note for each in counted for note in counts.count_notes(record, each)]
+    missing += [note for each, _ in counted for note in counts.count_notes(transcript, each)]
     pack = sign(record.key, COUNT_PACK, _count_statement(record, counted))
     return Answer(pack, now, missing, record.evidence)
 
 
-def _count_statement(record: SegmentChain, counted: list[Counted]) -> dict[str, Any]:
+def _counted(record: SegmentChain, watch: Watch, hits: list[Hit]) -> Counted:
+    by_speaker = Counter(hit.segments[0].speaker for hit in hits)
+    assumed = {each.speaker for hit in hits for each in hit.segments if each.assumed}
+    voices = speakers_in(record.speech)
+    return counts.counted_of(record.transcript, watch, by_speaker, voices, assumed)
+
+
+def _count_statement(
+    record: SegmentChain, counted: list[tuple[Counted, list[Hit]]]
+) -> dict[str, Any]:
     """Build a count pack. Open text goes in whole, to show that a phrase was not said again."""
     transcript = record.transcript
-    cited = {segment.seq for each in counted for hit in each.hits for segment in hit.segments}
+    cited = {segment.seq for _, hits in counted for hit in hits for segment in hit.segments}
     return {
         "event_id": transcript.event_id,
         "title": transcript.title,
@@ -149,7 +164,7 @@ def _count_statement(record: SegmentChain, counted: list[Counted]) -> dict[str, 
                 "uses": [{"segments": [s.seq for s in h.segments], "form": h.form} for h in hits],
                 **stated_count(total),
             }
-            for watch, hits, _, total in counted
+            for (watch, total, _, _), hits in counted
             if total
         ],
         "note": counts.EVIDENCE_ONLY,

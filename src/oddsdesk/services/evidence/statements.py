@@ -1,6 +1,7 @@
 """Defines the signed statements of evidence, and checks one with nothing but itself."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -102,7 +103,9 @@ def _check_counts(pack: Statement) -> None:
         speakers = set(pack["speakers"])
     coverage = msgspec.convert(head["coverage"], TranscriptCoverage)
     for stated, asked, its_uses in zip(pack["counts"], questions, uses, strict=True):
-        count = count_of(its_uses, speakers, asked.who, asked.rule.required, coverage, asked.scope)
+        count = count_of(
+            Counter(its_uses), speakers, asked.who, asked.rule.required, coverage, asked.scope
+        )
         if any(stated[name] != value for name, value in stated_count(count).items()):
             raise _Wrong(f"its extracts do not give its count of {stated['phrase']}")
 

@@ -1,64 +1,61 @@
 """`get_base_rate` reports in how many of a speaker's past events a phrase was said."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, date
 from itertools import combinations
-from typing import NamedTuple
+from typing import Annotated, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from oddsdesk.model.names import fold
+from oddsdesk.model.amounts import number
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Missing, Refusal
-from oddsdesk.model.speech import LAST_TIME_ZONE, OPEN_RIGHTS, TRANSCRIPT, PastEvent, Phrase
-from oddsdesk.model.time import DAY, Instant, end_of_day
-from oddsdesk.services.answers import Answer, Item, Paged, Pager, Text, Time
+from oddsdesk.model.speech import OPEN_RIGHTS, TRANSCRIPT, Company, MentionMarket, Phrase, RateBasis
+from oddsdesk.model.time import DAY, Instant, optional_time, utc_day
+from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text, Time
 from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.lookup import check_as_of
-from oddsdesk.services.mentions.record import index, read_record
+from oddsdesk.services.markets.events import sync_if_due
+from oddsdesk.services.markets.session import VenueSession
+from oddsdesk.services.mentions import samples, settlements
+from oddsdesk.services.mentions.rates import Rate, rate_of, transcript_rate, undecided_notes
 from oddsdesk.services.mentions.rights import PhraseText, RulesOf, require_listed, typed_phrase
-from oddsdesk.speech.index import (
-    count_postings,
-    index_version,
-    keys_of,
-    postings_of,
-    wilson_interval,
-)
-from oddsdesk.speech.matching import current_segments, speech_of
+from oddsdesk.services.mentions.samples import Sample, Speaker
+from oddsdesk.services.mentions.settlements import Settled, phrase_key
+from oddsdesk.speech.companies import company_named, is_short_for, same_company
+from oddsdesk.speech.labels import same_person
 from oddsdesk.speech.phrases import in_words
-from oddsdesk.speech.speakers import same_person
 
 _FEW_EVENTS = 10
+_WAIT_SECONDS = 10.0
+_MOST_HISTORIES = 10
+"""Each earlier market's price is a request to its venue, so one call asks for only so many."""
+_NOTE = "A Wilson interval at 95%. Events differ in length and topic, so it is no forecast."
+_LISTED_ONLY = " Only the events at which the venue listed this phrase are in the sample."
 
 
 class BaseRateQuery(Paged):
-    speaker: Text
+    speaker: Text = Field(description="A person or a company.")
     phrase: PhraseText
     venue: RulesOf = None
     series: Text | None = None
     window_days: int | None = Field(None, ge=1, le=100_000)
     as_of: Time | None = Field(None, description="Use only events that had ended by then.")
-
-
-class ConfidenceInterval(TypedDict):
-    low: float
-    high: float
-
-
-class Rate(TypedDict):
-    events: int
-    hits: int
-    rate: float | None
-    interval: ConfidenceInterval | None
+    basis: Annotated[RateBasis | None, AnyCase] = None
 
 
 class EventCount(TypedDict):
+    """A transcript has counts, and a settled market has its price before the event."""
+
     event_id: str
     date: str | None
-    count: int
-    words: int
+    count: int | None
+    words: int | None
     hit: bool
+    unattributed_count: NotRequired[int]
+    market_id: NotRequired[str]
+    price_before: NotRequired[float | None]
+    priced_at: NotRequired[str | None]
 
 
 class BaseRate(Rate):
@@ -70,172 +67,205 @@ class BaseRate(Rate):
     per_event: list[EventCount]
 
 
-class Sample(NamedTuple):
-    """Holds the complete transcripts of one speaker, newest first."""
-
-    names: list[str]
-    events: list[PastEvent]
-    until: Instant
-
-
 def get_base_rate(context: Context, query: BaseRateQuery) -> Answer[BaseRate]:
     pager, phrase = Pager(query, context.clock()), typed_phrase(query.phrase, query.venue)
     check_as_of(query.as_of, pager.now)
     until = pager.now if query.as_of is None else query.as_of
     with context.store.read() as db:
-        names = _one_person(query.speaker, db.transcripts.speakers())
-    sample = sample_of(context, names, query.series, until, query.window_days)
+        speaker = None if query.basis == "settlements" else _speaker(db, query.speaker)
+    sample = speaker and samples.sample_of(context, speaker, query.series, until, query.window_days)
+    session = VenueSession(context)
+    if query.basis != "transcripts" and not (sample and sample.events):
+        name, settled = _settled(session, query, phrase, until)
+        if name and (settled or not sample):
+            return _by_settlements(session, query, phrase, pager, until, name, settled)
+    if sample:
+        return _by_transcripts(session, query, phrase, pager, sample)
+    with context.store.read() as db:
+        held = db.transcripts.speakers()
+    raise Refusal(
+        "not_found",
+        f"Nothing of this speaker is held in {query.basis or 'transcripts or settlements'}. "
+        "`oddsdesk import` takes transcripts, and `series` reads a venue's series by its ticker.",
+        alternatives=[{"speaker": name} for name in held],
+        missing=session.missing,
+    )
+
+
+def _by_transcripts(
+    session: VenueSession, query: BaseRateQuery, phrase: Phrase, pager: Pager, sample: Sample
+) -> Answer[BaseRate]:
+    context = session.context
     with context.store.read() as db:
         if any(each.rights not in OPEN_RIGHTS for each in sample.events):
             require_listed(context, db, phrase)
         missing = _sample_notes(db, sample, query.series)
-    counts = counts_in(context, sample, phrase)
+    counts = samples.counts_in(context, sample, phrase)
     rows = (
         Item(
             EventCount(
-                event_id=each.event_id, date=each.day, count=n, words=w, hit=n >= phrase.required
+                event_id=each.event_id,
+                date=each.day,
+                count=count.counted,
+                words=count.words,
+                hit=count.counted >= phrase.required,
+                unattributed_count=count.unattributed,
             ),
             [Evidence(each.last_hash, TRANSCRIPT, each.ended_at)],
         )
-        for each, (n, w) in zip(sample.events, counts, strict=True)
+        for each, count in zip(sample.events, counts, strict=True)
     )
-    page = pager.answer(rows, until)
+    page, rate = pager.answer(rows, sample.until), transcript_rate(counts, phrase)
     data = BaseRate(
-        speaker=max(names, key=len),
+        speaker=sample.speaker.title,
         phrase=query.phrase,
         required=phrase.required,
         rule=in_words(phrase),
-        **rate_of(counts, phrase),
-        mean_count=round(sum(n for n, _ in counts) / len(counts), 3) if counts else None,
+        **rate,
+        mean_count=round(sum(each.counted for each in counts) / len(counts), 3) if counts else None,
         per_event=page.data,
     )
-    note = "A Wilson interval at 95%. Events differ in length and topic, so it is no forecast."
-    return Answer(data, until, missing, page.evidence, {"note": note}, page.page)
+    missing += undecided_notes(rate) + session.missing
+    return Answer(data, sample.until, missing, page.evidence, {"note": _NOTE}, page.page)
 
 
-def names_of(speaker: str, held: Sequence[str]) -> list[str] | None:
-    """Return the stored spellings of a speaker's name, or None if they may be several people."""
-    alike = [name for name in held if same_person(speaker, name)]
-    if not all(same_person(*pair) for pair in combinations(alike, 2)):
-        return None
-    others = [name for name in held if name not in alike]
-    # A bare surname is nobody's where two people share it.
-    return [name for name in alike if not any(same_person(name, other) for other in others)]
-
-
-def sample_of(
-    context: Context,
-    names: list[str],
-    series: str | None,
+def _by_settlements(
+    session: VenueSession,
+    query: BaseRateQuery,
+    phrase: Phrase,
+    pager: Pager,
     until: Instant,
-    window_days: int | None = None,
-) -> Sample:
-    since = None if window_days is None else until - window_days * DAY
-    with context.store.read() as db:
-        held = db.transcripts.complete(names)
-    fitting = [
-        each
-        for each in held
-        if _had_ended(each, until)
-        and (since is None or (each.day is not None and each.ended_at > since))
-        and (series is None or fold(series) == fold(each.series or ""))
-    ]
-    # Where no word is the speaker's, that they did not say the phrase shows nothing.
-    events = [each for each in _indexed(context, fitting) if each.words]
-    return Sample(names, sorted(events, key=lambda e: (-e.ended_at, e.event_id)), until)
-
-
-def counts_in(context: Context, sample: Sample, phrase: Phrase) -> list[tuple[int, int]]:
-    """Return the speaker's count of the phrase, and number of words, in each event."""
-    if not sample.events:
-        return []
-    words: dict[int, int] = {}
-    with context.store.read() as db:
-        counts = count_postings(phrase, db.transcripts.postings(keys_of(phrase), sample.names))
-        for each in sample.events:
-            if each.completed_at <= sample.until < (each.corrected_at or 0):
-                counts[each.id], words[each.id] = _as_it_was(context, db, each, phrase, sample)
-    return [(counts.get(e.id, 0), words.get(e.id, e.words or 0)) for e in sample.events]
-
-
-def rate_of(counts: Sequence[tuple[int, int]], phrase: Phrase) -> Rate:
-    events, hits = len(counts), sum(count >= phrase.required for count, _ in counts)
-    if not events:
-        return Rate(events=0, hits=0, rate=None, interval=None)
-    low, high = (round(bound, 4) for bound in wilson_interval(hits, events))
-    interval = ConfidenceInterval(low=low, high=high)
-    return Rate(events=events, hits=hits, rate=round(hits / events, 6), interval=interval)
-
-
-def _one_person(speaker: str, held: Sequence[str]) -> list[str]:
-    if names := names_of(speaker, held):
-        return names
-    if names is None:
-        alike = [{"speaker": name} for name in held if same_person(speaker, name)]
-        raise Refusal(
-            "invalid_argument", "This fits several speakers. Name one.", alternatives=alike
-        )
-    raise Refusal(
-        "not_found",
-        "No transcript of this speaker is held. `oddsdesk import` takes them, many by a manifest.",
-        alternatives=[{"speaker": name} for name in held],
+    name: str,
+    settled: Sequence[Settled],
+) -> Answer[BaseRate]:
+    rows = _settled_rows(session, settled[pager.offset :], min(pager.limit, _MOST_HISTORIES))
+    page = pager.answer(rows, until, already_offset=True)
+    data = BaseRate(
+        speaker=name,
+        phrase=query.phrase,
+        required=phrase.required,
+        rule="As the venue settled its markets on this phrase and threshold.",
+        **rate_of("settlements", len(settled), sum(each.is_yes for each in settled)),
+        mean_count=None,
+        per_event=page.data,
     )
+    if unpriced := sum(row["price_before"] is None for row in page.data):
+        why = f"None is held from before the event. A call asks for at most {_MOST_HISTORIES}."
+        session.note(f"the earlier price of {unpriced} market(s)", why)
+    why = "No settled market on this phrase fits the series, the window and as_of."
+    missing = _size_notes(len(settled), why) + session.missing
+    return Answer(data, until, missing, page.evidence, {"note": _NOTE + _LISTED_ONLY}, page.page)
+
+
+def _settled_rows(
+    session: VenueSession, settled: Sequence[Settled], most_asked: int
+) -> Iterator[Item[EventCount]]:
+    for n, each in enumerate(settled):
+        before = settlements.price_before(session, each, may_ask=n < most_asked)
+        row = EventCount(
+            event_id=each.market.event_id or each.market.market_id,
+            date=each.market.likely_day or utc_day(each.first_close),
+            count=None,
+            words=None,
+            hit=each.is_yes,
+            market_id=each.market.market_id,
+            price_before=number(before.price if before else None),
+            priced_at=optional_time(before.at if before else None),
+        )
+        yield Item(row, [each.listed.evidence, *(before.evidence if before else ())])
+
+
+def _settled(
+    session: VenueSession, query: BaseRateQuery, phrase: Phrase, until: Instant
+) -> tuple[str | None, list[Settled]]:
+    """Return the venues' name for the speaker, if any, and their settled markets on the phrase."""
+    context = session.context
+    series = [query.series] if query.series else _series_of(context, query.speaker)
+    if not series and not context.settings.offline:
+        session.missing += sync_if_due(context, None)
+        series = _series_of(context, query.speaker)
+    settlements.read_series(session, series, _WAIT_SECONDS)
+    since = 0 if query.window_days is None else until - query.window_days * DAY
+    with context.store.read() as db:
+        held = (market for key in series for market in db.mention_markets.in_series(key))
+        theirs = [m for m in held if query.venue in (None, m.venue) and _name_in(m, query.speaker)]
+        asked = [market for market in theirs if phrase_key(market.phrase) == phrase_key(phrase)]
+        found = settlements.settled_among(
+            db, [each for each in asked if each.scope == "event"] or asked
+        )
+    names = sorted({_name_in(market, query.speaker) or "" for market in theirs})
+    companies = {market.company for market in theirs}
+    is_one = all(same_company(*pair) for pair in combinations(companies, 2))
+    if not is_one or (
+        None in companies and not all(same_person(*p) for p in combinations(names, 2))
+    ):
+        raise _several(names)
+    once = {each.market.event_id: each for each in found if since < each.known_at <= until}
+    return max(names, key=len, default=None), list(once.values())
+
+
+def _series_of(context: Context, typed: str) -> list[str]:
+    with context.store.read() as db:
+        events = db.mention_markets.one_of_each_event()
+    return sorted({series for market, series in events if series and _name_in(market, typed)})
+
+
+def _name_in(market: MentionMarket, typed: str) -> str | None:
+    """Return the market's own name for the speaker, if it counts exactly them."""
+    if market.company:
+        return market.company.title if is_short_for(typed, market.company) else None
+    is_theirs = len(market.speakers) == 1 and same_person(typed, market.speakers[0])
+    return market.speakers[0] if is_theirs else None
+
+
+def _speaker(db: Transaction, typed: str) -> Speaker | None:
+    """Return the person or the company of whom transcripts are held."""
+    calls, held = db.transcripts.calls(), db.transcripts.speakers()
+    people = [n for n in held if not any(c.speaker_is_company and c.speaker == n for c in calls)]
+    if (names := samples.names_of(typed, people)) is None:
+        raise _several([name for name in people if same_person(typed, name)])
+    is_a_company = any(same_company(company_named(typed), call.company) for call in calls)
+    if names and not is_a_company:
+        return Speaker(max(names, key=len), tuple(names))
+    # A market gives both the name and the symbol, where a call may have only one.
+    listed = (
+        [market.company for market, _ in db.mention_markets.one_of_each_event()] if calls else []
+    )
+    known: list[Company] = [each for each in (*listed, *(c.company for c in calls)) if each]
+    fitting = [each for each in known if same_company(company_named(typed), each)]
+    fitting = fitting or [each for each in known if is_short_for(typed, each)]
+    if not fitting:
+        return None
+    fullest = max(fitting, key=lambda each: (bool(each.name), bool(each.symbol)))
+    if not all(same_company(fullest, each) for each in fitting):
+        raise _several(sorted({each.title for each in fitting}))
+    speaker = samples.company_speaker(calls, fullest, True)
+    return speaker if speaker.calls else None
+
+
+def _several(names: Sequence[str]) -> Refusal:
+    alike = [{"speaker": name} for name in names]
+    return Refusal("invalid_argument", "This fits several speakers. Name one.", alternatives=alike)
+
+
+def _size_notes(events: int, why_none: str) -> list[Missing]:
+    if not events:
+        return [Missing(what="the rate", why=why_none)]
+    why = f"It rests on {events} event(s): go by the interval."
+    return [Missing(what="a larger sample", why=why)] if events < _FEW_EVENTS else []
 
 
 def _sample_notes(db: Transaction, sample: Sample, series: str | None) -> list[Missing]:
-    notes = []
-    if not sample.events:
-        held = sorted(
-            {each.series for each in db.transcripts.complete(sample.names) if each.series}
-        )
-        why = "No complete transcript of this speaker fits the series, the window and as_of."
-        theirs = f" Their series are: {', '.join(held[:20]) or 'none'}." if series else ""
-        notes.append(Missing(what="the rate", why=why + theirs))
-    elif len(sample.events) < _FEW_EVENTS:
-        why = f"It rests on {len(sample.events)} event(s): go by the interval."
-        notes.append(Missing(what="a larger sample", why=why))
-    if partial := db.transcripts.incomplete_count(sample.names, sample.until):
+    speaker = sample.speaker
+    why = "No complete transcript of this speaker fits the series, the window and as_of."
+    if series and not sample.events:
+        held = {each.series for each in db.transcripts.complete(speaker.names) if each.series}
+        why += f" Their series are: {', '.join(sorted(held)[:20]) or 'none'}."
+    notes = _size_notes(len(sample.events), why)
+    if partial := db.transcripts.incomplete_count(speaker.names, sample.until):
         why = "They are not complete, so a phrase's absence from them shows nothing."
         notes.append(Missing(what=f"{partial} transcript(s)", why=why))
+    if speaker.calls is None and any(c.speaker in speaker.names for c in db.transcripts.calls()):
+        why = "On earnings calls only this person is counted. Name the company to count its people."
+        notes.append(Missing(what="the company's other representatives", why=why))
     return notes
-
-
-def _had_ended(event: PastEvent, until: Instant) -> bool:
-    """Whether the event had ended by `until`.
-
-    An evening in America is the next day in UTC. A midnight stands for "before this date".
-    """
-    if until >= event.ended_at + LAST_TIME_ZONE or until < event.ended_at:
-        return until >= event.ended_at
-    day_ends = event.day and end_of_day(date.fromisoformat(event.day), UTC)
-    return event.ended_at != day_ends or until % DAY == 0 or event.completed_at <= until
-
-
-def _indexed(context: Context, events: Sequence[PastEvent]) -> Iterator[PastEvent]:
-    """Yield the events, first indexing any that is live, corrected or indexed by older rules."""
-    version = index_version()
-    if sum(e.index_version != version and e.words is not None for e in events) > 1:
-        with context.store.write() as db:
-            db.transcripts.drop_stale_indexes(version)
-    for event in events:
-        if event.index_version == version:
-            yield event
-            continue
-        with context.store.write() as db:
-            transcript = db.transcripts.by_id(event.id)
-            assert transcript is not None  # Transcripts are never removed.
-            words = index(db, transcript, read_record(context, db, transcript).segments)
-        yield event._replace(words=words)
-
-
-def _as_it_was(
-    context: Context, db: Transaction, event: PastEvent, phrase: Phrase, sample: Sample
-) -> tuple[int, int]:
-    """Count in the text as it was then, since the index has later corrections: look-ahead."""
-    transcript = db.transcripts.by_id(event.id)
-    assert transcript is not None
-    speech = speech_of(
-        current_segments(read_record(context, db, transcript).segments, sample.until)
-    )
-    postings, words = postings_of(speech, transcript.speaker)
-    return count_postings(phrase, ((key, 0, postings[key]) for key in postings)).get(0, 0), words

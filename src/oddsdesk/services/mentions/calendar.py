@@ -21,10 +21,12 @@ from oddsdesk.model.time import DAY, Instant, optional_time, parse_instant
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text
 from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.markets.events import sync_if_due
-from oddsdesk.services.markets.rows import is_stale
+from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.mentions.linking import markets_of
+from oddsdesk.services.mentions.prices import is_live, price_of, renew_prices
 from oddsdesk.services.mentions.record import Listening, listening
-from oddsdesk.speech.speakers import same_person
+from oddsdesk.speech.companies import is_short_for
+from oddsdesk.speech.labels import same_person
 
 CalendarStatus = Literal["live", "upcoming", "finished"]
 
@@ -53,6 +55,7 @@ class CalendarRow(TypedDict):
     status: CalendarStatus
     starts_at: str | None
     date: str | None
+    likely_date: str | None
     closes_at: str | None
     speakers: list[str]
     listening: Listening | None
@@ -75,6 +78,10 @@ class _CalendarEntry(NamedTuple):
         return self.starts_at or (parse_instant(self.day) if self.day else None)
 
     @property
+    def likely_day(self) -> str | None:
+        return self.day or (self.markets[0].likely_day if self.markets else None)
+
+    @property
     def speakers(self) -> list[str]:
         if self.transcript and self.transcript.speaker:
             return [self.transcript.speaker]
@@ -90,6 +97,11 @@ def get_calendar(context: Context, query: CalendarQuery) -> Answer[list[Calendar
         if not held and not db.transcripts.any():
             why = "None is held. `oddsdesk sync` fetches markets, and `oddsdesk listen` records."
             missing.append(Missing(what="open mention markets and transcripts", why=why))
+    session = VenueSession(context)
+    live = [market for each in chosen if is_live(each.transcript, now) for market in each.markets]
+    renew_prices(session, live, live=True)
+    missing += session.missing
+    with context.store.read() as db:
         rows = (_row(db, each, now) for each in chosen[pager.offset :])
         return pager.answer(rows, now, missing, already_offset=True)
 
@@ -127,13 +139,19 @@ def _is_wanted(entry: _CalendarEntry, query: CalendarQuery, now: Instant) -> boo
     """Whether the entry fits the query. An undated one is kept: its close can be months later."""
     statuses = (query.status,) if query.status else ("live", "upcoming")
     is_near = query.days is None or entry.at is None or abs(entry.at - now) <= query.days * DAY
-    is_theirs = not query.speaker or any(same_person(query.speaker, n) for n in entry.speakers)
+    companies = (each.company for each in (entry.transcript, *entry.markets[:1]) if each)
+    is_theirs = (
+        not query.speaker
+        or any(same_person(query.speaker, name) for name in entry.speakers)
+        or any(is_short_for(query.speaker, company) for company in companies)
+    )
     is_wanted = query.status == "all" or entry.status in statuses
     return is_wanted and is_theirs and (is_near or entry.status == "live")
 
 
 def _order(entry: _CalendarEntry) -> tuple[int, bool, int, str]:
-    at = entry.at or (entry.listed.closes_at if entry.listed else None)
+    at = entry.at or (parse_instant(entry.likely_day) if entry.likely_day else None)
+    at = at or (entry.listed.closes_at if entry.listed else None)
     name = entry.transcript.event_id if entry.transcript else entry.markets[0].market_id
     rank = ("live", "upcoming", "finished").index(entry.status)
     return rank, at is None, (at or 0) * (-1 if entry.status == "finished" else 1), name
@@ -153,6 +171,7 @@ def _row(db: Transaction, entry: _CalendarEntry, now: Instant) -> Item[CalendarR
         status=entry.status,
         starts_at=optional_time(entry.starts_at),
         date=entry.day,
+        likely_date=entry.likely_day,
         closes_at=optional_time(max(closes, default=None)),
         speakers=entry.speakers,
         listening=listening(transcript, now) if transcript else None,
@@ -165,7 +184,7 @@ def _row(db: Transaction, entry: _CalendarEntry, now: Instant) -> Item[CalendarR
                 phrase=written[each.contract.market_id],
                 bid=number(each.contract.bid),
                 ask=number(each.contract.ask),
-                stale=is_stale(each, now),
+                stale=bool(price_of(each, now, live=is_live(transcript, now))["price_stale"]),
             )
             for each in listed[:_MARKETS_SHOWN]
         ],

@@ -1,6 +1,6 @@
 """Counts phrases in one event's transcript, for the answers that need a count."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from typing_extensions import TypedDict
@@ -9,17 +9,16 @@ from oddsdesk.model.contracts import Venue
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.speech import (
     Attribution,
-    MentionMarket,
+    Doubt,
     Transcript,
     TranscriptCoverage,
     Who,
     WordForm,
 )
-from oddsdesk.model.time import Instant, optional_time, parse_instant
+from oddsdesk.model.time import Instant, optional_time
 from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.markets.finding import find_market
 from oddsdesk.services.markets.session import VenueSession
-from oddsdesk.services.mentions.base_rate import Rate, counts_in, names_of, rate_of, sample_of
 from oddsdesk.services.mentions.detection import Watch, market_watch
 from oddsdesk.services.mentions.linking import (
     MentionSubject,
@@ -29,22 +28,34 @@ from oddsdesk.services.mentions.linking import (
     transcripts_of,
 )
 from oddsdesk.services.mentions.receipt_ids import receipt_id
-from oddsdesk.services.mentions.record import SegmentChain, read_record
 from oddsdesk.services.mentions.rights import require_listed, typed_phrase
-from oddsdesk.speech.counting import Count, HitTally, count_of, speakers_in, tally
-from oddsdesk.speech.matching import Hit, excerpt, find
+from oddsdesk.services.mentions.running import Running, count_running
+from oddsdesk.speech.counting import Count, count_of
+from oddsdesk.speech.matching import excerpt
 from oddsdesk.speech.phrases import terms_of
-from oddsdesk.speech.speakers import attribution_of, who_is
+from oddsdesk.speech.speakers import attribution_of, may_be_one_of, who_is
+from oddsdesk.speech.tallies import Use
 
 EVIDENCE_ONLY = "A count is evidence from a transcript, not a settlement: the venue goes by video."
 
 
+_DOUBTS: dict[Doubt, str] = {
+    "long_operator": "has too many words to be only the operator's",
+    "heading": "may be a heading within someone's turn",
+}
+_DOUBTS_SHOWN = 3
+
+
 class Counted(NamedTuple):
     watch: Watch
-    hits: list[Hit]
-    apart: HitTally
     total: Count | None
     """The count, or None if nothing was recorded."""
+    by_speaker: Mapping[str | None, int] = {}
+    is_assumed: bool = False
+
+    def speakers(self, *attributions: Attribution) -> list[str | None]:
+        """Return those who use the phrase and have one of these attributions."""
+        return [s for s in self.by_speaker if attribution_of(s, self.watch.who) in attributions]
 
 
 class CountPart(TypedDict):
@@ -97,14 +108,6 @@ def subject_of_market(session: VenueSession, typed: str, event_id: str | None) -
     return MentionSubject(market.event_id or market_id, transcript, [market])
 
 
-def record_of(
-    context: Context, db: Transaction, transcript: Transcript | None
-) -> SegmentChain | None:
-    """Read the transcript afresh in this transaction, since a listener may have added to it."""
-    current = transcript and db.transcripts.by_id(transcript.id)
-    return read_record(context, db, current) if current else None
-
-
 def phrase_watch(
     context: Context,
     db: Transaction,
@@ -129,20 +132,34 @@ def phrase_watch(
     return Watch(written, listed[0].phrase if len(listed) == 1 else phrase, who)
 
 
-def count_all(record: SegmentChain | None, watches: Sequence[Watch]) -> list[Counted]:
-    if record is None or not record.segments:
-        return [Counted(watch, [], HitTally([], [], []), None) for watch in watches]
-    speakers, coverage = speakers_in(record.speech), record.transcript.coverage
-    found = find([watch.phrase for watch in watches], record.speech)
-    counted = []
-    for watch, hits in zip(watches, found, strict=True):
-        uses = [hit.segments[0].speaker for hit in hits]
-        count = count_of(uses, speakers, watch.who, watch.phrase.required, coverage, watch.scope)
-        counted.append(Counted(watch, hits, tally(hits, watch.who), count))
-    return counted
+def counted_of(
+    transcript: Transcript,
+    watch: Watch,
+    by_speaker: Mapping[str | None, int],
+    voices: Collection[str | None],
+    assumed: Collection[str | None],
+) -> Counted:
+    """Decide a count from its uses. `assumed` are the speakers with uses that are only assumed."""
+    who, required = watch.who, watch.phrase.required
+    total = count_of(by_speaker, voices, who, required, transcript.coverage, watch.scope)
+    is_assumed = any(attribution_of(speaker, who) == "speaker" for speaker in assumed)
+    return Counted(watch, total, by_speaker, is_assumed)
 
 
-def count_part(record: SegmentChain | None, counted: Counted) -> CountPart:
+def count_all(
+    context: Context, transcript: Transcript | None, watches: Sequence[Watch], *, near: bool = False
+) -> tuple[Running | None, list[Counted]]:
+    phrases = [watch.phrase for watch in watches]
+    record = count_running(context, transcript, phrases, near=near) if transcript else None
+    if record is None or record.last is None:
+        return record, [Counted(watch, None) for watch in watches]
+    return record, [
+        counted_of(record.transcript, watch, uses.counts, uses.voices, uses.assumed)
+        for watch, uses in zip(watches, map(record.uses.__getitem__, phrases), strict=True)
+    ]
+
+
+def count_part(record: Running | None, counted: Counted) -> CountPart:
     count = counted.total
     return CountPart(
         phrase=counted.watch.written,
@@ -154,12 +171,8 @@ def count_part(record: SegmentChain | None, counted: Counted) -> CountPart:
     )
 
 
-def mention_hits(counted: Counted) -> list[Hit]:
-    """Return the hits of the speaker and of unknown speakers, in the order of speech."""
-    return sorted(counted.apart.counted + counted.apart.unattributed, key=lambda hit: hit.start)
-
-
-def mention_row(record: SegmentChain, watch: Watch, hit: Hit) -> MentionRow:
+def mention_row(db: Transaction, record: Running, watch: Watch, use: Use) -> MentionRow:
+    speech, hit = record.located(db, use)
     first, last = hit.segments[0], hit.segments[-1]
     return MentionRow(
         receipt_id=receipt_id(record.key, record.transcript, watch.phrase, hit),
@@ -171,33 +184,23 @@ def mention_row(record: SegmentChain, watch: Watch, hit: Hit) -> MentionRow:
         said_at=optional_time(last.said_at),
         offset_seconds=None if last.offset_ms is None else last.offset_ms / 1000,
         received_at=optional_time(max(segment.received_at for segment in hit.segments)),
-        excerpt=excerpt(record.speech, hit.start, hit.end) if record.transcript.is_open else None,
+        excerpt=excerpt(speech, hit.start, hit.end) if record.transcript.is_open else None,
     )
 
 
-def rate_before(context: Context, watch: Watch, transcript: Transcript | None) -> Rate | None:
-    """Return the base rate over the speaker's earlier events, within the series if there is one."""
-    if len(watch.who.names) != 1:
-        return None
-    with context.store.read() as db:
-        if not (names := names_of(watch.who.names[0], db.transcripts.speakers())):
-            return None
-    until = _start_of(transcript, watch.market, context.clock())
-    sample = sample_of(context, names, transcript.series if transcript else None, until)
-    others = [each for each in sample.events if not transcript or each.id != transcript.id]
-    return rate_of(counts_in(context, sample._replace(events=others), watch.phrase), watch.phrase)
-
-
-def count_notes(record: SegmentChain | None, counted: Counted) -> Iterator[Missing]:
+def count_notes(transcript: Transcript | None, counted: Counted) -> Iterator[Missing]:
     """Yield the notes that a reader needs before relying on this count."""
-    if record is None or counted.total is None:
+    if transcript is None or counted.total is None:
         return
     names = " or ".join(counted.watch.who.names)
     if not counted.total.heard:
         yield Missing(what=names or "speech", why="No segment is attributed to this speaker.")
-    if any(segment.assumed for hit in counted.apart.counted for segment in hit.segments) and names:
+    if counted.is_assumed and names:
         why = f"The source names nobody. That it is {names} is the operator's assumption."
         yield Missing(what="who spoke", why=why)
+    for speaker in [] if counted.total.met else counted.speakers("unknown")[:_DOUBTS_SHOWN]:
+        why = _doubt_about(speaker, counted.watch.who, transcript)
+        yield Missing(what="who spoke", why=f"{why}, so those uses are unattributed.")
     if counted.watch.scope == "period":
         why = "The market covers more than one event, so this transcript can show only a Yes."
         yield Missing(what="other events", why=why)
@@ -206,7 +209,7 @@ def count_notes(record: SegmentChain | None, counted: Counted) -> Iterator[Missi
         yield Missing(what="met", why=why)
 
 
-def link_notes(db: Transaction, subject: MentionSubject) -> list[Missing]:
+def link_notes(db: Transaction, subject: MentionSubject, now: Instant) -> list[Missing]:
     if subject.transcript or not subject.markets:
         return []
     return [
@@ -215,12 +218,17 @@ def link_notes(db: Transaction, subject: MentionSubject) -> list[Missing]:
             why=f"If {each.event_id} is this event: `oddsdesk link {each.event_id} "
             f"{subject.event_id}`.",
         )
-        for each in likely_transcripts(db, subject.markets[0])
+        for each in likely_transcripts(db, subject.markets[0], now)
     ]
 
 
-def _start_of(transcript: Transcript | None, market: MentionMarket | None, now: Instant) -> Instant:
-    if transcript and transcript.starts_at is not None:
-        return min(transcript.starts_at, now)
-    day = (transcript.day if transcript else None) or (market.day if market else None)
-    return min(parse_instant(day), now) if day else now
+def _doubt_about(speaker: str | None, who: Who, transcript: Transcript) -> str:
+    if speaker is None:
+        return "The transcript does not name who says some of the words"
+    if doubt := dict(transcript.doubts).get(speaker):
+        return f'The label "{speaker}" {_DOUBTS[doubt]}'
+    if speaker in who.unsure:
+        return "The market's rules do not say whether the operator counts"
+    if may_be_one_of(speaker, who):
+        return f'The label "{speaker}" may mean {" or ".join(who.names)} (see --speaker-label)'
+    return f'The transcript does not show whether "{speaker}" is of the group that counts'

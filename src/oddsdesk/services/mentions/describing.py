@@ -16,6 +16,7 @@ from oddsdesk.services.answers import Arguments, Text
 from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.mentions.record import check_head
 from oddsdesk.services.signing import key_in_write
+from oddsdesk.speech.companies import company_named, has_legal_form, same_company
 from oddsdesk.speech.phrases import read_phrase
 
 MAX_WATCHED = 500
@@ -68,6 +69,9 @@ class Description(Arguments):
     speaker_labels: list[TranscriptName] = Field(
         [], max_length=50, description="Labels that mean them."
     )
+    company: TranscriptName | None = Field(
+        None, description="Whose earnings call it is. With no speaker, its people count."
+    )
     title: TranscriptName | None = None
     series: TranscriptName | None = None
     date: Annotated[str, BeforeValidator(_date)] | None = None
@@ -109,9 +113,18 @@ def open_transcript(
     watch = tuple(dict.fromkeys((*held.watch, *given.watch)))
     if len(watch) > MAX_WATCHED:
         raise Refusal("invalid_argument", f"At most {MAX_WATCHED} phrases can be watched.")
+    named = given.speaker if anew or not held.seq else None
+    company = company_named(given.company) if given.company else held.company
+    if named and (has_legal_form(named) or same_company(company_named(named), company)):
+        held = replace(held, speaker=named, speaker_is_company=True)
+        company = company or company_named(named)
+    elif named:
+        held = replace(held, speaker=named, speaker_is_company=False)
+    elif company and held.speaker is None and (anew or not held.seq):
+        held = replace(held, speaker=company.title, speaker_is_company=True)
     described = replace(
         held,
-        speaker=(given.speaker if anew or not held.seq else None) or held.speaker,
+        company=company,
         speaker_labels=tuple(given.speaker_labels) or (() if anew else held.speaker_labels),
         title=given.title or held.title,
         series=given.series or held.series,

@@ -1,6 +1,5 @@
 """Imports a complete transcript, or a manifest of them. Each is stored whole or not at all."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, date
@@ -11,12 +10,21 @@ from msgspec.structs import replace
 from typing_extensions import TypedDict
 
 from oddsdesk.disk import refusing_unreadable, require_regular_file
+from oddsdesk.feeds.transcripts.front_matter import day_in
 from oddsdesk.feeds.transcripts.manifest import ManifestEntry, read_manifest
 from oddsdesk.feeds.transcripts.parse import read_bytes, read_transcript
 from oddsdesk.model.names import as_key
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.responses import DateOrder, ParsedResponse, Unreadable
-from oddsdesk.model.speech import LONGEST_EVENT, TRANSCRIPT, Said, Segment, TextRights, Transcript
+from oddsdesk.model.speech import (
+    LONGEST_EVENT,
+    TRANSCRIPT,
+    ParsedTranscript,
+    Said,
+    Segment,
+    TextRights,
+    Transcript,
+)
 from oddsdesk.model.time import CLOCK_SKEW, DAY, Instant, end_of_day, utc_day
 from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.ingest.captures import capture_of
@@ -24,14 +32,13 @@ from oddsdesk.services.ingest.changes import writing
 from oddsdesk.services.ingest.records import record_transcript
 from oddsdesk.services.mentions.describing import Description, open_transcript, require_operator
 from oddsdesk.services.mentions.detection import detect
+from oddsdesk.services.mentions.labelling import reading_notes, with_speaker, words_by
 from oddsdesk.services.mentions.linking import markets_of
 from oddsdesk.services.mentions.milestones import log_end
 from oddsdesk.services.mentions.numbering import identified, new_segments
+from oddsdesk.services.mentions.participants import with_whole_record
 from oddsdesk.services.mentions.record import check_room, extend, index, seal
 from oddsdesk.speech.matching import current_segments
-from oddsdesk.speech.speakers import is_only_a_title, speaker_of
-
-_LABELS_SHOWN = 12
 
 
 class TranscriptReport(TypedDict):
@@ -54,8 +61,9 @@ def import_transcript(
     now, store = context.clock(), context.store
     with _opened(path) as file:
         raw = read_bytes(file)
-        said = read_transcript(raw, [*given.speaker_labels, given.speaker or ""])
-    check_room(len(said))
+        parsed = read_transcript(raw, [*given.speaker_labels, given.speaker or ""])
+    check_room(len(said := parsed.said))
+    given, dating = _dated(context, given, parsed, path)
     untimed = {each.offset_ms for each in said if each.said_at is None}
     said, ended_at = [given.timed(each) for each in said], _ended_at(said, given, now)
     capture = capture_of(ParsedResponse(raw, TRANSCRIPT, now), path.name)
@@ -68,7 +76,7 @@ def import_transcript(
                 f"{held.event_id} has a transcript already. --replace appends this one as its "
                 "correction; another --event-id keeps both.",
             )
-        transcript, notes = _with_speaker(path, held, said)
+        transcript, notes = with_speaker(db, path, held, parsed)
         if is_held:
             added = _retimed(db, transcript, untimed, given.starts_at, now)
         else:
@@ -81,12 +89,14 @@ def import_transcript(
             capture=capture.sha256,
             day=transcript.day or (utc_day(said[0].said_at) if said[0].said_at else None),
         )
+        segments = db.transcripts.segments(transcript)
+        transcript = with_whole_record(
+            transcript, segments, parsed.attendees, parsed.maybe_headings
+        )
         transcript, _ = detect(db, transcript, key, context.clock, 0 if added else None)
         if not held.is_complete:
             log_end(db, transcript, context.clock())
-        segments = db.transcripts.segments(seal(db, transcript, key))
-        if added or transcript.speaker != held.speaker:
-            index(db, transcript, segments)
+        index(db, seal(db, transcript, key), segments)
         if not db.captures.known(capture.sha256):
             db.staging.add_answer(capture, now, is_catalogue=False)
         linked = len(markets_of(db, transcript))
@@ -101,11 +111,11 @@ def import_transcript(
         event_id=transcript.event_id,
         rights=transcript.rights,
         segments=transcript.slots,
-        words_by_speaker=_words_by(
+        words_by_speaker=words_by(
             (s.speaker or "unknown", s.text) for s in current_segments(segments)
         ),
         linked_markets=linked,
-        notes=notes + _gaps(transcript),
+        notes=notes + dating + reading_notes(transcript, parsed) + _gaps(transcript),
     )
 
 
@@ -133,8 +143,8 @@ def import_entry(
         notes.append(f"Its rights are not one of {', '.join(get_args(TextRights))}.")
     try:
         given = Description.of({n: v for n, v in fields.items() if n in Description.model_fields})
-        if not (given.speaker and isinstance(name := fields.get("file"), str)):
-            raise Refusal("invalid_argument", "It needs a file and a speaker.")
+        if not ((given.speaker or given.company) and isinstance(name := fields.get("file"), str)):
+            raise Refusal("invalid_argument", "It needs a file and a speaker or a company.")
         report = import_transcript(
             context, manifest.parent / name, given, anew=anew, dry_run=dry_run
         )
@@ -168,26 +178,18 @@ def _ended_at(said: Sequence[Said], given: Description, now: Instant) -> Instant
     return min(ended_at, now)
 
 
-def _with_speaker(
-    path: Path, transcript: Transcript, said: Sequence[Said]
-) -> tuple[Transcript, list[str]]:
-    """Find the speaker's labels. Refuse if there are none, or every count would be a false zero."""
-    labels = _words_by((each.label, each.text) for each in said if each.label)
-    name = transcript.speaker
-    if not labels:
-        return transcript, [f"It names no speakers, so all of it is assumed to be {name}."]
-    found = dict.fromkeys(each.label for each in said if each.label)
-    if theirs := [label for label in found if speaker_of(label, transcript) == name]:
-        note = f"Taken as {name}: {', '.join(theirs)}. --speaker-label says otherwise."
-        return transcript, [] if transcript.speaker_labels or theirs == [name] else [note]
-    if len(labels) == 1 and is_only_a_title(only := next(iter(labels))):
-        return replace(transcript, speaker_labels=(only,)), [f"{only} is taken to be {name}."]
-    raise Refusal(
-        "invalid_argument",
-        f"No turn in {path} is labelled as {name}. Pass --speaker-label with the label that means "
-        f"them. The labels are: {', '.join(labels)}.",
-        alternatives=[{"speaker_label": label, "words": n} for label, n in labels.items()],
-    )
+def _dated(
+    context: Context, given: Description, parsed: ParsedTranscript, path: Path
+) -> tuple[Description, list[str]]:
+    """Take the date from the file's heading or name, if nothing else gives one."""
+    day = parsed.day or day_in([path.stem])
+    if given.date or not day or parsed.said[0].said_at or day > utc_day(context.clock()):
+        return given, []
+    with context.store.read() as db:
+        if (held := db.transcripts.get(given.event_id)) and held.day:
+            return given, []
+    note = f"It is dated {day} by its {'heading' if parsed.day else 'name'}. --date says otherwise."
+    return given.model_copy(update={"date": day}), [note]
 
 
 def _changes(
@@ -195,7 +197,8 @@ def _changes(
 ) -> list[tuple[str | None, Segment]]:
     """Return the segments to add, superseding each slot that differs and emptying spare ones."""
     named = [identified(each) if each.is_identifiable else each for each in said]
-    assume = not any(each.label for each in said)
+    # Analysts speak on any call, so words under no label are never assumed to be the company's.
+    assume = not any(each.label for each in said) and not transcript.speaker_is_company
     fresh = new_segments(None, replace(transcript, seq=0, slots=0), named, assume, now)
     if not transcript.seq:
         return fresh
@@ -235,13 +238,6 @@ def _retimed(
 
 def _gist(segment: Segment) -> Segment:
     return replace(segment, seq=0, received_at=0, salt="", previous="", hash="", supersedes=None)
-
-
-def _words_by(texts: Iterator[tuple[str, str]]) -> dict[str, int]:
-    words: Counter[str] = Counter()
-    for name, text in texts:
-        words[name] += len(text.split())
-    return dict((+words).most_common(_LABELS_SHOWN))
 
 
 def _gaps(transcript: Transcript) -> list[str]:

@@ -6,8 +6,10 @@ from typing import NamedTuple
 from oddsdesk.model.names import fold
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.speech import MentionMarket, Transcript
+from oddsdesk.model.time import DAY, parse_instant, utc_day
 from oddsdesk.services.context import Transaction
-from oddsdesk.speech.speakers import same_person
+from oddsdesk.speech.companies import same_company
+from oddsdesk.speech.labels import same_person
 
 _SUGGESTED, _LIKELY = 10, 3
 
@@ -60,13 +62,31 @@ def find_subject(db: Transaction, event_id: str, now: int) -> MentionSubject:
     return MentionSubject(its_id, None, markets)
 
 
-def likely_transcripts(db: Transaction, market: MentionMarket) -> list[Transcript]:
-    """Suggest the speaker's transcripts of the stated day, or the latest, for a person to link."""
-    held = db.transcripts.among([], [market.day]) if market.day else db.transcripts.newest(50)
+def likely_transcripts(db: Transaction, market: MentionMarket, now: int) -> list[Transcript]:
+    """Suggest the speaker's transcripts from about the event's time, the likeliest first."""
+    if market.not_before is None:
+        return []
+    first, likely = market.not_before, parse_instant(market.likely_day or utc_day(now))
+    if market.is_next:
+        last, likely = max(now, likely), first
+    elif market.day or market.scope == "period":
+        last = likely
+    else:  # A ticker is most often dated the day after the event.
+        first, last, likely = first - 2 * DAY, likely + DAY, likely - DAY // 2 - 1
     targets = [market.market_id, market.event_id or ""]
     judged = {link.event_id for link in db.mention_markets.links_to(targets)}
-    theirs = [each for each in held if names_speaker(market, each.speaker)]
-    return [each for each in theirs if each.event_id not in judged][:_LIKELY]
+    theirs = [
+        each
+        for each in db.transcripts.of_days(utc_day(first), utc_day(last))
+        if each.event_id not in judged and _may_be_about(market, each)
+    ]
+    theirs.sort(key=lambda each: abs(parse_instant(each.day or "") - likely))
+    return theirs[: 1 if market.is_next and market.company else _LIKELY]
+
+
+def _may_be_about(market: MentionMarket, transcript: Transcript) -> bool:
+    is_its_call = same_company(market.company, transcript.company)
+    return is_its_call or names_speaker(market, transcript.speaker)
 
 
 def only_transcript(linked: Sequence[Transcript]) -> Transcript | None:

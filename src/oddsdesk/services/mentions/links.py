@@ -8,6 +8,7 @@ from oddsdesk.services.mentions.describing import require_operator
 from oddsdesk.services.mentions.detection import redetect
 from oddsdesk.services.mentions.linking import markets_of, names_speaker
 from oddsdesk.services.mentions.milestones import log_links
+from oddsdesk.speech.companies import same_company
 from oddsdesk.venues.registry import references_in
 
 
@@ -65,6 +66,14 @@ def _doubts(transcript: Transcript, market: MentionMarket) -> list[str]:
         doubts.append(
             f"The market counts {' or '.join(market.speakers)}, and the transcript's speaker is "
             f"{transcript.speaker or 'not named'}."
+        )
+    if (
+        market.company
+        and transcript.company
+        and not same_company(market.company, transcript.company)
+    ):
+        doubts.append(
+            f"The market is on {market.company.title}, and the call is {transcript.company.title}'s."
         )
     if market.day and transcript.day and market.day != transcript.day:
         doubts.append(f"The market is for {market.day}, and the transcript is of {transcript.day}.")

@@ -16,9 +16,11 @@ from oddsdesk.services.answers import Answer, AnyCase, Arguments, Text, Time
 from oddsdesk.services.context import Context
 from oddsdesk.services.mentions.describing import Description, open_transcript, require_operator
 from oddsdesk.services.mentions.detection import detect
-from oddsdesk.services.mentions.log import DetectionRow, detection_row
+from oddsdesk.services.mentions.log import DetectionRow, detection_rows
 from oddsdesk.services.mentions.milestones import log_end
 from oddsdesk.services.mentions.numbering import identified, new_segments
+from oddsdesk.services.mentions.participants import with_new_voices, with_whole_record
+from oddsdesk.services.mentions.prices import keep_prices_live
 from oddsdesk.services.mentions.record import extend, seal
 
 MAX_BATCH = 200
@@ -120,12 +122,18 @@ def record_said(
                 f"{before.event_id} is complete and takes only corrections. Use another event_id.",
             )
         transcript = _heard(extend(db, before, added), before, end, bool(batch), now)
+        transcript = with_new_voices(db, transcript, [segment for _, segment in added])
+        if transcript.is_complete and not before.is_complete:
+            transcript = with_whole_record(transcript, db.transcripts.segments(transcript))
         changed = min((segment.slot for _, segment in added), default=None)
         transcript, entries = detect(db, transcript, key, context.clock, changed, before.seq + 1)
         if end and not before.is_complete:
             log_end(db, transcript, context.clock())
         seal(db, transcript, key)
         seen = db.detections.granted(entries)
+        rows = detection_rows(db, [(e, transcript.is_open) for e in seen[-_DETECTIONS_SHOWN:]], now)
+    if transcript.ended_at is None:
+        keep_prices_live(context, transcript)
     data = Taken(
         event_id=transcript.event_id,
         recorded=len(added),
@@ -134,7 +142,7 @@ def record_said(
         coverage=transcript.coverage,
         head=transcript.last_hash,
         detection_count=len(seen),
-        detections=[detection_row(each, transcript.is_open) for each in seen[-_DETECTIONS_SHOWN:]],
+        detections=rows,
     )
     unknown = sum(segment.speaker is None for _, segment in added)
     why = f"{unknown} segment(s) name nobody, so their mentions are reported apart."

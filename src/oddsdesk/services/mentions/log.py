@@ -1,7 +1,7 @@
 """Reads the log of detections from a cursor, for streams and for `watch_event`."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple, NotRequired
 
 from pydantic import Field
@@ -15,11 +15,13 @@ from oddsdesk.model.speech import (
     TranscriptCoverage,
     WordForm,
 )
-from oddsdesk.model.time import monotonic_seconds, optional_time
+from oddsdesk.model.time import Instant, monotonic_seconds, optional_time
 from oddsdesk.services.answers import MAX_LIMIT, Answer, Arguments, Text
-from oddsdesk.services.context import Context
+from oddsdesk.services.context import Context, Transaction
+from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.mentions.detection import catch_up
 from oddsdesk.services.mentions.linking import MentionSubject, find_subject
+from oddsdesk.services.mentions.prices import Price, is_live, listings_of, price_of, renew_prices
 from oddsdesk.services.mentions.record import Listening, coverage_notes, listening
 
 _CURSOR = re.compile(r"d(\d{1,18})", re.ASCII)
@@ -28,8 +30,8 @@ _RECORD_POLL_SECONDS = 0.5
 _WAKING: tuple[DetectionType, ...] = ("phrase_detected", "phrase_retracted", "event_ended")
 
 
-class DetectionRow(TypedDict):
-    """`count` is the speaker's running count with this entry. `excerpt` needs open rights."""
+class DetectionRow(Price):
+    """`count` is the speaker's running count with this entry, and the price is the current one."""
 
     type: DetectionType
     cursor: str
@@ -113,11 +115,22 @@ def detections_after(
         found = db.detections.between(
             position, latest, event_ids=event_ids, types=types, limit=limit + 1
         )
-    rows, has_more = [detection_row(*each) for each in found[:limit]], len(found) > limit
+        rows, has_more = detection_rows(db, found[:limit], context.clock()), len(found) > limit
     return Detected(rows, found[limit - 1][0].position if has_more else latest, has_more)
 
 
-def detection_row(entry: Detection, is_open: bool) -> DetectionRow:
+def detection_rows(
+    db: Transaction, entries: Sequence[tuple[Detection, bool]], now: Instant
+) -> list[DetectionRow]:
+    """Format entries, each paired with whether its text is open, with their markets' prices."""
+    listed = listings_of(db, (entry.market_id for entry, _ in entries if entry.market_id))
+    return [
+        _row(entry, is_open, price_of(listed.get(entry.market_id or ""), now, live=entry.is_live))
+        for entry, is_open in entries
+    ]
+
+
+def _row(entry: Detection, is_open: bool, price: Price) -> DetectionRow:
     row = DetectionRow(
         type=entry.type,
         cursor=cursor_of(entry.position),
@@ -138,6 +151,7 @@ def detection_row(entry: Detection, is_open: bool) -> DetectionRow:
         received_at=optional_time(entry.received_at),
         detected_at=optional_time(entry.detected_at),
         excerpt=entry.excerpt if is_open else None,
+        **price,
     )
     if entry.coverage:
         row["coverage"] = entry.coverage
@@ -163,9 +177,9 @@ def watch_event(context: Context, query: WatchQuery) -> Answer[Watched]:
     began_as, look_again = _state_of(subject), monotonic_seconds() + _RECORD_POLL_SECONDS
     while True:
         found = detections_after(context, position, [subject.event_id], _WAKING, query.limit)
-        position = found.position
         if found.rows or monotonic_seconds() >= deadline or context.jobs.stopping.is_set():
             break
+        position = found.position
         # First words are news only if they come now, and an ending names no venue's event.
         if not _wait_past(context, position, min(look_again, deadline)):
             if _state_of(watchable(context, query.event_id)) != began_as:
@@ -174,7 +188,10 @@ def watch_event(context: Context, query: WatchQuery) -> Answer[Watched]:
     now = context.clock()
     with context.store.read() as db:
         _, transcript, markets = find_subject(db, query.event_id, now)
-    missing = coverage_notes(transcript, now)
+    session = VenueSession(context)
+    if found.rows and renew_prices(session, markets, live=is_live(transcript, now)):
+        found = detections_after(context, position, [subject.event_id], _WAKING, query.limit)
+    missing = coverage_notes(transcript, now) + session.missing
     if transcript and not markets and not (transcript.watch and context.is_own):
         why = "No market is linked to this event. See `oddsdesk link`, or `listen --watch`."
         missing.append(Missing(what="phrases to watch", why=why))
@@ -183,7 +200,7 @@ def watch_event(context: Context, query: WatchQuery) -> Answer[Watched]:
         status=listening(transcript, now) if transcript else "not_recorded",
         coverage=transcript.coverage if transcript else "none",
         detections=[row for row in found.rows if row["type"] != "event_ended"],
-        next_cursor=cursor_of(position),
+        next_cursor=cursor_of(found.position),
         has_more=found.has_more,
     )
     return Answer(data, now, missing)

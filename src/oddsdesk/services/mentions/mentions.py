@@ -1,30 +1,30 @@
 """`get_mentions` counts one phrase, or the phrase of each of an event's markets."""
 
 from collections import Counter
+from itertools import islice
 from typing import NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from oddsdesk.model.amounts import number
 from oddsdesk.model.contracts import ContractStatus, Listed, Venue
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.speech import TextRights, TranscriptCoverage
-from oddsdesk.model.time import Instant, seconds_since
 from oddsdesk.services.answers import Answer, Item, Paged, Pager, Text
 from oddsdesk.services.context import Context
 from oddsdesk.services.markets.finding import MarketId
-from oddsdesk.services.markets.rows import is_stale
 from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.mentions import counts
-from oddsdesk.services.mentions.base_rate import Rate
 from oddsdesk.services.mentions.counts import Counted, CountPart, MentionRow
 from oddsdesk.services.mentions.detection import Watch, market_watch, operators_watches
 from oddsdesk.services.mentions.linking import MentionSubject, find_subject
-from oddsdesk.services.mentions.record import SegmentChain, coverage_notes
+from oddsdesk.services.mentions.prices import Price, is_live, listings_of, price_of, renew_prices
+from oddsdesk.services.mentions.rates import MarketRates, Rate
+from oddsdesk.services.mentions.record import coverage_notes
 from oddsdesk.services.mentions.rights import PhraseText, RulesOf, text_notes
-from oddsdesk.speech.counting import near_misses
+from oddsdesk.services.mentions.running import Running
 from oddsdesk.speech.phrases import in_words
+from oddsdesk.speech.speakers import attribution_of
 
 _SHOWN_APART = 10
 
@@ -37,14 +37,10 @@ class MentionsQuery(Paged):
     speaker: Text | None = None
 
 
-class MarketCount(CountPart):
+class MarketCount(CountPart, Price):
     market_id: str | None
     venue: Venue | None
     status: ContractStatus | None
-    bid: float | None
-    ask: float | None
-    price_age_seconds: int | None
-    price_stale: bool | None
     base_rate: Rate | None
 
 
@@ -78,6 +74,10 @@ class Mentions(TypedDict):
     unattributed_count: NotRequired[int | None]
     required: NotRequired[int]
     met: NotRequired[bool | None]
+    bid: NotRequired[float | None]
+    ask: NotRequired[float | None]
+    price_age_seconds: NotRequired[int | None]
+    price_stale: NotRequired[bool | None]
     rule: NotRequired[Rule]
     other_speakers_count: NotRequired[int | None]
     other_speakers: NotRequired[list[OtherSpeaker]]
@@ -90,14 +90,12 @@ def get_mentions(context: Context, query: MentionsQuery) -> Answer[Mentions]:
     session, now = VenueSession(context), context.clock()
     counts.check_question(query.market_id, query.phrase, query.speaker)
     pager, subject = Pager(query, now), named_subject(session, query.market_id, query.event_id)
+    markets = [each for each in subject.markets if query.venue in (None, each.venue)]
+    renew_prices(session, markets, live=is_live(subject.transcript, now))
     with context.store.read() as db:
-        record = counts.record_of(context, db, subject.transcript)
-        subject = subject._replace(transcript=record.transcript if record else None)
-        missing = session.missing + coverage_notes(subject.transcript, now)
-        missing += text_notes(subject.transcript) + counts.link_notes(db, subject)
-        markets = [each for each in subject.markets if query.venue in (None, each.venue)]
-        listed = db.contracts.by_ids(db.mention_markets.row_ids([m.market_id for m in markets]))
-        prices = {each.contract.market_id: each for each in listed}
+        missing = coverage_notes(subject.transcript, now)
+        missing += text_notes(subject.transcript) + counts.link_notes(db, subject, now)
+        prices = listings_of(db, (market.market_id for market in markets))
         if query.phrase:
             venue, speaker = query.venue, query.speaker
             watches = [counts.phrase_watch(context, db, subject, query.phrase, venue, speaker)]
@@ -105,13 +103,13 @@ def get_mentions(context: Context, query: MentionsQuery) -> Answer[Mentions]:
             chosen = subject.markets if query.market_id else markets
             watches = [market_watch(market, subject.transcript) for market in chosen]
     if query.market_id or query.phrase:
-        answer = _one_phrase(pager, subject, record, watches[0], prices)
+        answer = _one_phrase(context, pager, subject, watches[0], prices)
     else:
         watches.sort(key=lambda watch: (watch.written.casefold(), watch.key))
         own = [] if query.venue else own_watches(context, subject)
-        answer = _every_market(context, pager, subject, record, watches + own, prices)
-    evidence = [*answer.evidence, *(record.evidence if record else ())]
-    return Answer(answer.data, now, [*missing, *answer.missing], evidence, page=answer.page)
+        answer = _every_market(session, pager, subject, watches + own, prices)
+    missing += [*answer.missing, *session.missing]
+    return Answer(answer.data, now, missing, answer.evidence, page=answer.page)
 
 
 def named_subject(
@@ -131,8 +129,8 @@ def own_watches(context: Context, subject: MentionSubject) -> list[Watch]:
     return operators_watches(transcript)
 
 
-def _heading(subject: MentionSubject) -> Mentions:
-    transcript = subject.transcript
+def _heading(subject: MentionSubject, record: Running | None) -> Mentions:
+    transcript = record.transcript if record else None
     return Mentions(
         event_id=transcript.event_id if transcript else subject.event_id,
         rights=transcript.rights if transcript else None,
@@ -142,22 +140,23 @@ def _heading(subject: MentionSubject) -> Mentions:
 
 
 def _one_phrase(
-    pager: Pager,
-    subject: MentionSubject,
-    record: SegmentChain | None,
-    watch: Watch,
-    prices: dict[str, Listed],
+    context: Context, pager: Pager, subject: MentionSubject, watch: Watch, prices: dict[str, Listed]
 ) -> Answer[Mentions]:
-    (counted,) = counts.count_all(record, [watch])
-    hits = counts.mention_hits(counted)[pager.offset :]
-    rows = (Item(counts.mention_row(record, watch, hit)) for hit in hits if record)
-    page = pager.answer(rows, pager.now, already_offset=True)
-    others = Counter(hit.segments[0].speaker or "" for hit in counted.apart.by_others)
-    near, part = _near(record, counted), counts.count_part(record, counted)
-    data = _heading(subject)
+    record, (counted,) = counts.count_all(context, subject.transcript, [watch], near=True)
+    uses = record.uses[watch.phrase].by(counted.speakers("speaker", "unknown")) if record else ()
+    with context.store.read() as db:
+        shown_uses = islice(uses, pager.offset, None)
+        rows = (Item(counts.mention_row(db, record, watch, use)) for use in shown_uses if record)
+        page = pager.answer(rows, pager.now, already_offset=True)
+    others = Counter({name or "": counted.by_speaker[name] for name in counted.speakers("other")})
+    near, part = _near(record, watch), counts.count_part(record, counted)
+    data, now = _heading(subject, record), context.clock()
     data["market_id"] = watch.market.market_id if watch.market else None
     data["phrase"], data["required"], data["met"] = part["phrase"], part["required"], part["met"]
     data["count"], data["unattributed_count"] = part["count"], part["unattributed_count"]
+    price = price_of(prices.get(watch.key), now, live=is_live(subject.transcript, now))
+    data["bid"], data["ask"], data["price_stale"] = price["bid"], price["ask"], price["price_stale"]
+    data["price_age_seconds"] = price["price_age_seconds"]
     data["rule"] = Rule(
         alternatives=list(watch.phrase.alternatives),
         speakers=list(watch.who.names) or ["anyone"],
@@ -171,57 +170,54 @@ def _one_phrase(
     shown = near.most_common(_SHOWN_APART) if record and record.transcript.is_open else []
     data["near_misses"] = [NearMiss(words=words, count=n) for words, n in shown]
     data["mentions"] = page.data
-    missing = list(counts.count_notes(record, counted))
+    missing = list(counts.count_notes(subject.transcript, counted))
     if near and watch.phrase.closed_compounds and not part["met"]:
         why = "They are told by a list of common words, so a near miss may be one."
         missing.append(Missing(what="closed compounds", why=why))
     evidence = [prices[watch.key].evidence] if watch.key in prices else []
+    evidence += record.evidence if record else []
     return Answer(data, pager.now, missing, evidence, page=page.page)
 
 
-def _near(record: SegmentChain | None, counted: Counted) -> Counter[str]:
-    if record is None:
-        return Counter()
-    spans = near_misses(counted.watch.phrase, record.speech, counted.hits, counted.watch.who)
-    words = record.speech.words
-    return Counter(" ".join(word.written or "." for word in words[a:b]) for a, b in spans)
+def _near(record: Running | None, watch: Watch) -> Counter[str]:
+    near: Counter[str] = Counter()
+    for (speaker, words), times in record.uses[watch.phrase].near.items() if record else ():
+        if attribution_of(speaker, watch.who) != "other":
+            near[words] += times
+    return near
 
 
 def _every_market(
-    context: Context,
+    session: VenueSession,
     pager: Pager,
     subject: MentionSubject,
-    record: SegmentChain | None,
     watches: list[Watch],
     prices: dict[str, Listed],
 ) -> Answer[Mentions]:
-    counted = counts.count_all(record, watches[pager.offset : pager.offset + pager.limit + 1])
-    rows = (_market_row(context, record, each, prices.get(each.watch.key)) for each in counted)
-    page = pager.answer(rows, pager.now, already_offset=True)
+    context, transcript, rates = session.context, subject.transcript, MarketRates(session)
+    asked = watches[pager.offset : pager.offset + pager.limit + 1]
+    record, counted = counts.count_all(context, transcript, asked)
+
+    def row(each: Counted) -> Item[MarketCount]:
+        listed, now = prices.get(each.watch.key), context.clock()
+        contract = listed.contract if listed else None
+        found = MarketCount(
+            market_id=contract.market_id if contract else None,
+            venue=contract.venue if contract else None,
+            status=contract.status if contract else None,
+            **price_of(listed, now, live=is_live(transcript, now)),
+            **counts.count_part(record, each),
+            base_rate=rates.before(each.watch, transcript, listed),
+        )
+        return Item(found, [listed.evidence] if listed else [])
+
+    page = pager.answer(map(row, counted), pager.now, already_offset=True)
     shown = counted[: len(page.data)]
-    missing = [note for each in shown for note in counts.count_notes(record, each)]
+    missing = [note for each in shown for note in counts.count_notes(transcript, each)]
     if not watches:
         why = "None is linked to this event. Pass a phrase, or see `oddsdesk link`."
         missing.append(Missing(what="markets", why=why))
-    data = _heading(subject)
+    data = _heading(subject, record)
     data["markets"] = page.data
-    return Answer(data, pager.now, missing, page.evidence, page=page.page)
-
-
-def _market_row(
-    context: Context, record: SegmentChain | None, counted: Counted, listed: Listed | None
-) -> Item[MarketCount]:
-    now: Instant = context.clock()
-    contract = listed.contract if listed else None
-    row = MarketCount(
-        market_id=contract.market_id if contract else None,
-        venue=contract.venue if contract else None,
-        status=contract.status if contract else None,
-        bid=number(contract.bid) if contract else None,
-        ask=number(contract.ask) if contract else None,
-        price_age_seconds=seconds_since(listed.evidence.at, now) if listed else None,
-        price_stale=is_stale(listed, now) if listed else None,
-        **counts.count_part(record, counted),
-        base_rate=counts.rate_before(context, counted.watch, record.transcript if record else None),
-    )
-    return Item(row, [listed.evidence] if listed else [])
+    evidence = [*page.evidence, *(record.evidence if record else ())]
+    return Answer(data, pager.now, missing, evidence, page=page.page)

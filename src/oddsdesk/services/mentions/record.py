@@ -1,4 +1,4 @@
-"""Extends a transcript's signed chain of segments, and verifies it on every read."""
+"""Extends a transcript's signed chain of segments, and verifies the whole of it."""
 
 import secrets
 from collections.abc import Iterator, Sequence
@@ -47,7 +47,7 @@ class SegmentChain:
 def read_record(context: Context, db: Transaction, transcript: Transcript) -> SegmentChain:
     key, segments = context.store.signing_key.load(), db.transcripts.segments(transcript)
     check_head(transcript, key)
-    with _refusing(transcript):
+    with refusing_broken(transcript):
         entries = (chain.entry_of(transcript.event_id, segment) for segment in segments)
         chain.check_chain(entries, transcript.seq, transcript.last_hash)
     return SegmentChain(transcript, segments, key)
@@ -55,7 +55,7 @@ def read_record(context: Context, db: Transaction, transcript: Transcript) -> Se
 
 def check_head(transcript: Transcript, key: SigningKey) -> None:
     """Verify the signed head. Do so before extending too, or an altered chain would be signed."""
-    with _refusing(transcript):
+    with refusing_broken(transcript):
         chain.check_head(read_head(transcript.signed_head), transcript, public_key_of(key))
 
 
@@ -97,7 +97,7 @@ def seal(db: Transaction, transcript: Transcript, key: SigningKey) -> Transcript
 
 def index(db: Transaction, transcript: Transcript, segments: Sequence[Segment]) -> int:
     """Index the speaker's words, and return how many there are."""
-    postings, words = postings_of(speech_of(current_segments(segments)), transcript.speaker)
+    postings, words = postings_of(speech_of(current_segments(segments)), transcript)
     db.transcripts.put_index(transcript, postings, words, index_version())
     return words
 
@@ -125,7 +125,7 @@ def coverage_notes(transcript: Transcript | None, now: Instant) -> list[Missing]
 
 
 @contextmanager
-def _refusing(transcript: Transcript) -> Iterator[None]:
+def refusing_broken(transcript: Transcript) -> Iterator[None]:
     try:
         yield
     except Broken as broken:

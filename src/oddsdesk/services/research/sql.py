@@ -14,6 +14,7 @@ from oddsdesk.services.answers import Answer, Arguments
 from oddsdesk.services.context import Context
 from oddsdesk.services.research.derivation import Derivation
 from oddsdesk.services.research.game_tables import EventsTable, FairPricesTable, QuotesTable
+from oddsdesk.services.research.mention_table import MentionsTable
 from oddsdesk.services.research.sandbox import Bounds, QueryTable, run_query
 from oddsdesk.services.research.upkeep import current_table
 from oddsdesk.services.research.venue_tables import ContractPricesTable, ContractsTable, TradesTable
@@ -32,6 +33,7 @@ TABLES: Mapping[str, Derivation] = {
         ContractsTable(),
         ContractPricesTable(),
         TradesTable(),
+        MentionsTable(),
     )
 }
 

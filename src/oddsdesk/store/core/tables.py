@@ -14,7 +14,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0014"
+REVISION = "0016"
 
 metadata = MetaData()
 

@@ -182,7 +182,7 @@ class Catalogue(Queries):
         return bool(self.connection.scalar(_LACKS_ITS_INDEX))
 
     def index_again(self) -> None:
-        """Derive the search index and the sorting columns again, after a copy or an upgrade."""
+        """Derive the index, sorting columns and mention markets again, after a copy or upgrade."""
         self.connection.execute(delete(search_entries))
         self.connection.execute(text("DELETE FROM contract_search"))
         listed = select(contracts.c.id, contracts.c.body, contract_terms.c.body).join(
@@ -196,6 +196,7 @@ class Catalogue(Queries):
                 [_columns(c) | _of_terms(c, terms) | {"key": n} for n, (c, terms) in held.items()],
             )
             self._index({n: contract for n, (contract, _) in held.items()})
+            MentionMarkets(self.connection).put(held.values())
         ContractSearch(self.connection).compact()
 
     def _put_series(self, listed: Sequence[Series], seen: Evidence, anew: bool) -> list[str]:

@@ -60,6 +60,18 @@ class MentionMarkets(GrantedQueries):
         is_to_come = contracts.c.status.in_(("open", "paused", "unopened"))
         return self._where(exists().where(contracts.c.market_id == _held.market_id, is_to_come))
 
+    def in_series(self, series: str) -> list[MentionMarket]:
+        is_its = venue_events.c.series.in_((series, series.upper(), series.lower()))
+        return self._where(_held.event_id.in_(select(venue_events.c.event_id).where(is_its)))
+
+    def one_of_each_event(self) -> list[tuple[MentionMarket, str | None]]:
+        """Return a market of each event, which shows who speaks there, with the event's series."""
+        first = select(func.min(_held.market_id)).group_by(_held.event_id).correlate(None)
+        found = select(_held.body, venue_events.c.series).where(
+            venue_events.c.event_id == _held.event_id, _held.market_id.in_(first), *self._seen
+        )
+        return [(_decode(body), series) for body, series in self.connection.execute(found)]
+
     def with_term(self, term: str) -> list[MentionMarket]:
         return self._where(_held.terms.contains(f"|{term}|", autoescape=True))
 

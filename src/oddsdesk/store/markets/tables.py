@@ -135,6 +135,15 @@ contract_records = Table(
     Index("ix_contract_records_market", "market_id", "kind", "known_at"),
 )
 
+series_reads = Table(
+    "series_reads",
+    metadata,
+    Column("venue", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("read_at", BigInteger, nullable=False),
+)
+"""When each series' markets, open and settled, were last read from its venue."""
+
 venue_states = Table(
     "venue_states",
     metadata,

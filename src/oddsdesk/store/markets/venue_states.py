@@ -8,7 +8,13 @@ from oddsdesk.model.pace import Pace
 from oddsdesk.model.time import Instant
 from oddsdesk.store.core.rows import Queries, as_json
 from oddsdesk.store.core.tables import captures
-from oddsdesk.store.markets.tables import contracts, venue_events, venue_series, venue_states
+from oddsdesk.store.markets.tables import (
+    contracts,
+    series_reads,
+    venue_events,
+    venue_series,
+    venue_states,
+)
 
 CATALOGUE_PAGES = "live-catalogue"
 """The `import_id` of fetched listings."""
@@ -31,6 +37,13 @@ class VenueStates(Queries):
 
     def save_sync(self, venue: Venue, state: SyncState) -> None:
         self._upsert(venue_states, [{"venue": venue, "sync": as_json(state)}])
+
+    def series_read_at(self, venue: Venue, key: str) -> Instant | None:
+        found = select(series_reads.c.read_at).filter_by(venue=venue, key=key)
+        return self.connection.scalar(found)
+
+    def save_series_read(self, venue: Venue, key: str, at: Instant) -> None:
+        self._upsert(series_reads, [{"venue": venue, "key": key, "read_at": at}])
 
     def announced_fees(self, venue: Venue) -> AnnouncedFees:
         body = self.connection.scalar(_ANNOUNCED_FEES, {"venue": venue})

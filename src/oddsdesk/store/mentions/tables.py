@@ -27,6 +27,7 @@ transcripts = Table(
     Column("index_version", Text),
     Column("words", BigInteger),
     Column("body", Text, nullable=False),
+    Column("is_call", Boolean),
 )
 """Each row is a transcript. `index_version` is null while `spoken_words` is behind the segments."""
 

@@ -25,10 +25,16 @@ _COLUMNS = (
     "corrected_at",
     "last_hash",
     "capture",
+    "is_call",
 )
 _ONE = select(transcripts.c.body).where(transcripts.c.event_id == bindparam("event_id"))
 _FROM_SLOT = select(segments.c.body).where(
     segments.c.transcript_id == bindparam("id"), segments.c.slot >= bindparam("slot")
+)
+_ITS = select(segments.c.body).where(segments.c.transcript_id == bindparam("id"))
+_IN_SLOTS = _ITS.where(segments.c.slot.between(bindparam("a"), bindparam("b")))
+_IN_CHAIN = _ITS.where(segments.c.seq.between(bindparam("a"), bindparam("b"))).order_by(
+    segments.c.seq
 )
 
 
@@ -55,6 +61,12 @@ class Transcripts(Queries):
         """Return the transcripts with one of the ids, in any letter case, or of one of the days."""
         is_named = func.lower(transcripts.c.event_id).in_([each.lower() for each in event_ids])
         return self._where(or_(is_named, transcripts.c.day.in_(days)))
+
+    def of_days(self, first: str, last: str) -> list[Transcript]:
+        return self._where(transcripts.c.day.between(first, last))
+
+    def calls(self) -> list[Transcript]:
+        return self._where(transcripts.c.is_call)
 
     def unended_or_since(self, since: Instant) -> list[Transcript]:
         return self._where(or_(transcripts.c.ended_at.is_(None), transcripts.c.ended_at >= since))
@@ -88,6 +100,16 @@ class Transcripts(Queries):
         """Return the segments in the hash chain's order, superseded ones included."""
         bodies = self.connection.scalars(_FROM_SLOT, {"id": transcript.id, "slot": from_slot})
         return sorted(map(_decode_segment, bodies.all()), key=lambda segment: segment.seq)
+
+    def in_slots(self, transcript: Transcript, first: int, last: int) -> list[Segment]:
+        """Return every version of these slots that the transcript's head covers."""
+        bodies = self.connection.scalars(_IN_SLOTS, {"id": transcript.id, "a": first, "b": last})
+        return [each for each in map(_decode_segment, bodies.all()) if each.seq <= transcript.seq]
+
+    def in_chain(self, transcript: Transcript, first: int, last: int) -> list[Segment]:
+        """Return a stretch of the hash chain, in its order."""
+        bodies = self.connection.scalars(_IN_CHAIN, {"id": transcript.id, "a": first, "b": last})
+        return [*map(_decode_segment, bodies.all())]
 
     def sent_as(self, transcript: Transcript, sender_ids: Collection[str]) -> dict[str, Segment]:
         found = select(segments.c.sender_id, segments.c.body).filter_by(transcript_id=transcript.id)

@@ -1,5 +1,6 @@
 """Tells which captures and contracts the research tables rest on, and what each one touches."""
 
+import zlib
 from collections.abc import Collection
 from typing import Any
 
@@ -11,6 +12,7 @@ from oddsdesk.store.core.import_tables import shared_facts
 from oddsdesk.store.core.rows import in_chunks
 from oddsdesk.store.core.tables import captures
 from oddsdesk.store.markets.tables import contract_records, contracts
+from oddsdesk.store.mentions.tables import mention_markets, transcript_links, transcripts
 from oddsdesk.store.odds.tables import events, listings
 
 
@@ -27,6 +29,15 @@ class Changes(GrantedQueries):
         With no feeds, return each contract of the catalogue instead.
         """
         return dict(self.connection.execute(self._versions(feeds)).all())
+
+    def transcript_versions(self) -> dict[int, int]:
+        """Return each transcript, with a number that changes with it or with the mention markets."""
+        seen = of_granted_venues(mention_markets.c.venue, self.grants)
+        markets = select(func.count(), func.sum(func.length(mention_markets.c.body))).where(*seen)
+        links = self.connection.execute(select(transcript_links).order_by(*transcript_links.c))
+        shared = zlib.crc32(repr((links.all(), self.connection.execute(markets).one())).encode())
+        bodies = self.connection.execute(select(transcripts.c.id, transcripts.c.body))
+        return {key: zlib.crc32(body.encode(), shared) for key, body in bodies}
 
     def feeds_of(self, capture_ids: Collection[int]) -> dict[int, str]:
         """Return the feed of each of these captures that is still stored, hidden or not."""

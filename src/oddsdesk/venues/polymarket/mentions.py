@@ -7,6 +7,7 @@ from oddsdesk.model.speech import MentionMarket
 from oddsdesk.speech.markets import (
     DATE,
     by_the_rules,
+    dated,
     scope_of,
     stated_day,
     voice_of,
@@ -31,7 +32,7 @@ def mention_of(contract: Contract, terms: Terms) -> MentionMarket | None:
         speakers = (full[1],)
     occasion = re.search(r"\bduring (?:the )?(.+?)\??$", DATE.sub("", when))
     scope = scope_of(when)
-    return MentionMarket(
+    market = MentionMarket(
         contract.market_id,
         contract.venue,
         contract.event_id,
@@ -43,3 +44,4 @@ def mention_of(contract: Contract, terms: Terms) -> MentionMarket | None:
         occasion[1] if occasion else None,
         stated_day(f"{when} {rules}", contract.closes_at) if occasion else None,
     )
+    return dated(market, when, contract, terms)
