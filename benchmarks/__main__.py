@@ -18,6 +18,8 @@ NAMES = (
     "whole_catalogue",
     "agreement",
     "base_rates",
+    "mention_rates",
+    "long_transcripts",
     "push",
     "replay",
     "recording",

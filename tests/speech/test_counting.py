@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oddsdesk.model.speech import Segment, Who
+from oddsdesk.model.speech import Segment, Transcript, Who
 from oddsdesk.speech.counting import decide, near_misses
 from oddsdesk.speech.index import count_postings, postings_of, wilson_interval
 from oddsdesk.speech.labels import same_person
@@ -242,7 +242,7 @@ _PHRASES = [
 )
 def test_the_index_counts_what_a_scan_counts(texts, venue):
     speech = spoken(*texts)
-    postings = postings_of(speech, "Chair")[0]
+    postings = postings_of(speech, Transcript("talk", 0, speaker="Chair"))[0]
     rows = [(key, transcript, postings[key]) for transcript in (7, 3) for key in postings]
 
     for phrase in (read_phrase(written, venue) for written in _PHRASES):

@@ -80,7 +80,7 @@ def participants_of(turns: Sequence[Turn], attendees: Sequence[Attendee]) -> lis
 
 
 class _Order:
-    """Reads sides from a call's order: the company's remarks, then questions as people are called."""
+    """Reads sides from a call's order: the company's remarks, and then questions in turn."""
 
     def __init__(self, turns: Sequence[Turn], has_list: bool) -> None:
         self._turns, self._has_list = turns, has_list

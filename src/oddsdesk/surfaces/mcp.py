@@ -36,7 +36,8 @@ get_market_context for rules and fee, get_order_book for what a size costs, get_
 the past, compare_venues for the same question elsewhere. Prices are dollars from 0 to 1.
 
 Markets on what is said: begin with get_calendar. Then get_mentions for counts, get_base_rate for \
-past events, rank_mentions for gaps to prices, watch_event to follow live, verify_receipt or get_evidence_pack for proof.
+past events, rank_mentions for gaps to prices, watch_event to follow live, verify_receipt or \
+get_evidence_pack for proof.
 
 Replay: set_recording records order books, list_recordings shows them, run_simulation tries orders.
 

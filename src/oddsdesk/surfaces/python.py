@@ -105,7 +105,11 @@ class Desk:
             return refusal_envelope(refusal)
         if spoken is None:
             return _envelope(lambda: import_file(self._context, Path(path), options))
-        return _envelope(spoken[0]) if event_id else _together([*map(_envelope, spoken)], path)
+        return (
+            _envelope(spoken[0])
+            if event_id
+            else _together([_envelope(each) for each in spoken], path)
+        )
 
     def sql(self, query: str) -> SqlResult:
         """Run a SELECT as `run_sql` does. `to_pandas`, `to_polars` and `to_arrow` give all rows."""

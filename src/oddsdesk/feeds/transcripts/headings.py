@@ -12,26 +12,7 @@ Heading = Literal[
     "company_list", "analyst_list", "list", "editorial", "whole", "opening", "section"
 ]
 
-PARTICLES = frozenset(
-    [
-        "al",
-        "and",
-        "at",
-        "bin",
-        "da",
-        "de",
-        "del",
-        "der",
-        "di",
-        "for",
-        "la",
-        "le",
-        "of",
-        "the",
-        "van",
-        "von",
-    ]
-)
+PARTICLES = frozenset(fold("al and at bin da de del der di for la le of the van von").split())
 
 _LONGEST_HEADING, _LONGEST_TITLE = 60, 160
 _MOST_NAMES = 5
@@ -81,7 +62,7 @@ def is_name(text: str) -> bool:
 
 
 def is_title(text: str) -> bool:
-    """Whether the text is written as a title is: mostly in capitalised words, and as no sentence."""
+    """Whether the text is mostly in capitalised words, and is no sentence."""
     words = [word for word in text.split() if word[0].isalpha() and word not in PARTICLES]
     if not words or len(text) > _LONGEST_TITLE or text[-1] in "?!":
         return False

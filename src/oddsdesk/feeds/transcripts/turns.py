@@ -67,6 +67,7 @@ _WITHIN_A_LINE = re.compile(
     rf"(?=(?P<name>{_WORD}(?: (?:{_WORD}|\d\d?)){{0,3}})"
     rf"(?P<mark> {_CLOCK}:|: [\[(]{_TIME}[\])]|(?:, [^:.?!]{{1,100}})?:(?=\s)|(?<=[A-Z]{{2}})\.\s))"
 )
+_LONGEST_NOTE = 200
 _MOST_WORDS, _MOST_IN_LOWER_CASE = 8, 3
 
 
@@ -139,7 +140,9 @@ class Turns:
 
     def _begins_turn(self, gap: re.Match[str]) -> bool:
         name, mark = gap["name"], gap["mark"]
-        if gap.start() <= len(gap.string) - len(opened(gap.string)[0]):
+        before = gap.string[max(gap.start() - _LONGEST_NOTE, 0) : gap.start()]
+        is_in_a_note = before.rfind("[") > before.rfind("]")
+        if is_in_a_note or (gap.start() < _LONGEST_NOTE and not opened(f"{before} ")[0].strip()):
             return False
         if mark.startswith("."):
             return name in self._official and not gap.string.isupper()
@@ -186,10 +189,15 @@ class Turns:
         """Take the line under a bare name as that person's job title, if it is one."""
         is_awaited, self._awaits_title = self._awaits_title, False
         is_job = is_awaited and is_title(line) and side_by_title(line) in ("company", "analyst")
-        if not is_job or self.is_cast(line) or ":" in line:
+        if not is_job or fold(line) in self._known or ":" in line or self._names_cast(line):
             return False
         self.titles.setdefault(self.label or "", line)
         return True
+
+    def _names_cast(self, line: str) -> bool:
+        """Whether a line is a speaker's name with a title, and so the next label."""
+        name, title = name_and_title(line)
+        return bool(title) and not side_by_title(name) and self.is_cast(name)
 
     def _match(self, form: re.Pattern[str], line: str) -> re.Match[str] | None:
         """Match one form of speaker label at the start of a line.

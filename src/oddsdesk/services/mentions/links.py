@@ -73,7 +73,7 @@ def _doubts(transcript: Transcript, market: MentionMarket) -> list[str]:
         and not same_company(market.company, transcript.company)
     ):
         doubts.append(
-            f"The market is on {market.company.title}, and the call is {transcript.company.title}'s."
+            f"The market is on {market.company.title}, and the call on {transcript.company.title}."
         )
     if market.day and transcript.day and market.day != transcript.day:
         doubts.append(f"The market is for {market.day}, and the transcript is of {transcript.day}.")

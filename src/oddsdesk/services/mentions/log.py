@@ -151,7 +151,10 @@ def _row(entry: Detection, is_open: bool, price: Price) -> DetectionRow:
         received_at=optional_time(entry.received_at),
         detected_at=optional_time(entry.detected_at),
         excerpt=entry.excerpt if is_open else None,
-        **price,
+        bid=price["bid"],
+        ask=price["ask"],
+        price_age_seconds=price["price_age_seconds"],
+        price_stale=price["price_stale"],
     )
     if entry.coverage:
         row["coverage"] = entry.coverage

@@ -162,7 +162,8 @@ def _row(
         rate["rate"],
         rate["interval"],
     )
-    assert chance is not None and interval is not None  # It has at least one event.
+    if chance is None or interval is None:
+        return None
     low, high = interval["low"], interval["high"]
     sides: dict[Literal["yes", "no"], tuple[Micros | None, tuple[float, ...]]] = {
         "yes": (contract.ask, (chance, low, high)),

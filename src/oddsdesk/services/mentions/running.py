@@ -101,7 +101,8 @@ def count_running(
         last = next(iter(db.transcripts.in_chain(transcript, transcript.seq, transcript.seq)), None)
         known_at = known_at if known_at and last and last.received_at > known_at else None
         groups: dict[_Place, dict[Phrase | None, Tally]] = {}
-        for phrase in dict.fromkeys([*phrases] or [None]):
+        asked: list[Phrase | None] = [*phrases] if phrases else [None]
+        for phrase in dict.fromkeys(asked):
             held = None if known_at else kept.pop((transcript.id, phrase, near), now)
             place, tally = held if isinstance(held, tuple) else (_Place(), Tally())
             groups.setdefault(place, {})[phrase] = tally

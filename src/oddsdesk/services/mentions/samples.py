@@ -61,7 +61,7 @@ def names_of(speaker: str, held: Sequence[str]) -> list[str] | None:
 def company_speaker(
     calls: Sequence[Transcript], company: Company, operator_counts: bool | None, *people: str
 ) -> Speaker:
-    """Return a company with its calls. One that names no company is told by whom it was filed under."""
+    """Return a company with its calls. A call that names no company is told by its speaker."""
     named = [each for each in calls if same_company(each.company, company)]
     # A call that has both the name and the symbol joins those that have only one.
     forms = {company, *(each.company for each in named)}

@@ -40,7 +40,8 @@ class VenueStates(Queries):
 
     def series_read_at(self, venue: Venue, key: str) -> Instant | None:
         found = select(series_reads.c.read_at).filter_by(venue=venue, key=key)
-        return self.connection.scalar(found)
+        read_at: Instant | None = self.connection.scalar(found)
+        return read_at
 
     def save_series_read(self, venue: Venue, key: str, at: Instant) -> None:
         self._upsert(series_reads, [{"venue": venue, "key": key, "read_at": at}])

@@ -31,7 +31,7 @@ class Changes(GrantedQueries):
         return dict(self.connection.execute(self._versions(feeds)).all())
 
     def transcript_versions(self) -> dict[int, int]:
-        """Return each transcript, with a number that changes with it or with the mention markets."""
+        """Return each transcript, with a number that changes with it or the mention markets."""
         seen = of_granted_venues(mention_markets.c.venue, self.grants)
         markets = select(func.count(), func.sum(func.length(mention_markets.c.body))).where(*seen)
         links = self.connection.execute(select(transcript_links).order_by(*transcript_links.c))
