@@ -81,5 +81,6 @@ def run(scratch: Path) -> Iterator[Figure]:
                 memory.append(resident_megabytes(server.process.pid))
     fifth = len(memory) // 5
     early, late = median(memory[fifth : 2 * fifth]), median(memory[-fifth:])
-    detail = f"{late:.1f} MB against {early:.1f} MB; {sent:,} segments and {3 * len(memory):,} calls in {SOAK_SECONDS:g} s"
+    detail = f"{late:.1f} MB against {early:.1f} MB; {sent:,} segments"
+    detail += f" and {3 * len(memory):,} calls in {SOAK_SECONDS:g} s"
     yield Figure("Memory in the last fifth to the second", late / early, detail, at_most=1.1)

@@ -33,10 +33,12 @@ def run(scratch: Path) -> Iterator[Figure]:
     with Desk(scratch / "home") as desk:
         desk.import_file(MENTIONS / "events.jsonl")
         _import_results(desk, scratch / "listing.json", labels)
+        both: list[dict[str, Any]] = []
         for basis in _BASES:
             rated = [
                 (each, rate) for each in labels if (rate := _rate(desk, each, basis)) is not None
             ]
+            both.append({each["market_id"]: (each, rate) for each, rate in rated})
             detail = f"{len(rated)} of {len(labels)} markets; always 0.5 scores 0.25"
             brier = _brier(rated)
             yield Figure(f"Brier score, {basis}", brier, f"{brier:.3f} on {detail}", at_most=0.25)
@@ -46,6 +48,12 @@ def run(scratch: Path) -> Iterator[Figure]:
             yield Figure(
                 f"Brier score, {basis}, times the price's", ours / theirs, detail, at_most=1
             )
+    shared = both[0].keys() & both[1].keys()
+    spoken, settled = (_brier([each[key] for key in shared]) for each in both)
+    detail = f"{spoken:.3f} against {settled:.3f} on the {len(shared)} markets that have both"
+    yield Figure(
+        "Brier score, transcripts, times settlements'", spoken / settled, detail, at_most=1
+    )
 
 
 def _brier(forecasts: list[tuple[dict[str, Any], float]]) -> float:

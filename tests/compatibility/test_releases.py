@@ -80,6 +80,13 @@ def test_its_markets_are_matched_and_can_be_screened(kept, home, clock):
     assert newest["data"]
 
 
+def test_its_mention_markets_are_dated(kept, home, clock):
+    with closing(Context(home, clock)) as context, context.store.read() as db:
+        markets = [market for market, _ in db.mention_markets.one_of_each_event()]
+
+    assert {market.not_before is not None for market in markets} == {True}
+
+
 def test_its_log_captures_and_tape_are_whole(release):
     checks = {check["check"]: check["status"] for check in run_json("doctor")["data"]}
 

@@ -111,6 +111,7 @@ def test_a_label_may_carry_a_title_or_run_on(desk, take, layout):
         {"results": {"audio_segments": [{"speaker_label": n, "transcript": t} for n, t in TURNS]}},
         {"words": [{"speaker_id": n, "text": word} for n, t in TURNS for word in t.split()]},
         {"speakers": [{"speaker_info": {"name": n}, "words": t.split()} for n, t in TURNS]},
+        {"speakers": [{"speaker": {"id": "spk1", "name": n}, "text": t} for n, t in TURNS]},
         "\n".join(json.dumps({"speaker_name": n, "content": t}) for n, t in TURNS),
     ],
 )
@@ -160,9 +161,21 @@ def test_a_label_inside_a_transcribers_note_begins_no_turn(desk, take):
     assert count(desk) == (1, 0, True)
 
 
+def test_notes_in_brackets_do_not_outweigh_the_speakers_own_labels(desk, take):
+    aside = "[In English] Fog.\n[Via Translator] Fog.\n" * 4
+    take(f"Mara Quill\n{FIRST}\nTam Reed\n{aside}{ASKED}\nMara Quill\n{LAST}")
+
+    assert count(desk, "Ferry (3+ times)") == (2, 0, False)
+
+
+def test_speakers_in_an_unknown_field_are_refused_and_never_assumed(take):
+    assert "unknown form" in take([{"speakerTag": 1, "text": FIRST}])["message"]
+
+
 def test_a_heading_in_a_speech_hides_none_of_it(desk, take):
     take(
-        f"Mara Quill: {FIRST}\n\nSummary\n\n{LAST}\n\nGuidance: the ferry.\n\nPresentation\n\nFerry!"
+        f"Mara Quill: {FIRST}\n\nSummary\n\n{LAST}"
+        "\n\nGuidance: the ferry.\n\nPresentation\n\nFerry!"
     )
 
     assert count(desk, "Ferry / Summary") == (4, 0, True)

@@ -3,6 +3,7 @@ import pytest
 from oddsdesk.model.time import MINUTE, SECOND
 from tests.support import kalshi as k
 from tests.support.clock import at
+from tests.support.programs import ask, connect_in_process
 from tests.support.speech import call_as, kalshi_id, kalshi_mentions, key_of, say
 from tests.support.venues import notes
 
@@ -144,3 +145,27 @@ def test_an_undated_market_sees_no_later_event_and_suggests_its_own(
         False,
         False,
     ]
+
+
+@pytest.mark.anyio
+async def test_a_client_gets_the_rate_and_the_ranking(venue):
+    async with connect_in_process() as client:
+        settled = await ask(client, "get_base_rate", speaker="Chair", phrase="Gull")
+        ranked = await ask(client, "rank_mentions")
+
+    assert (settled["data"]["basis"], settled["data"]["rate"]) == ("settlements", 0)
+    assert (ranked["data"], "is over" in notes(ranked)) == ([], True)
+
+
+def test_an_event_that_is_priced_as_decided_is_not_ranked(desk, clock, venue):
+    clock.set(at(2 * DAY))
+    assert {row["caveats"][-1]["code"] for row in desk.call("rank_mentions")["data"]} == {
+        "may_have_begun"
+    }
+    for word in ("FERRY", "TIDE"):
+        venue.markets[f"{COMING}-{word}"].update(yes_bid_dollars="0.0000", yes_ask_dollars="0.0100")
+    clock.now += 2 * MINUTE
+
+    answer = desk.call("rank_mentions")
+
+    assert (answer["data"], "priced as decided" in notes(answer)) == ([], True)

@@ -20,12 +20,12 @@ _DATES = [
     )
 ]
 _OF_A_CALL = re.compile(r"\b(?:earnings|Q[1-4]|quarter|results)\b", re.IGNORECASE)
-_PERIOD = r"(?:Q[1-4]|(?i:first|second|third|fourth|fiscal|quarterly|earnings)\b|20\d\d|FY)"
+_PERIOD = r"(?:Q[1-4]|(?i:first|second|third|fourth|fiscal|quarterly|earnings|conference call for)\b|20\d\d|FY)"
 _WELCOME = re.compile(
     r"[Ww]elcome,?(?: \w+,?){0,2} to (?:the )?"
     rf"(?P<name>(?!{_PERIOD})[A-Z][\w&.'\u2019-]*"
     rf"(?:,? (?!{_PERIOD})[A-Z&][\w&.'\u2019-]*){{0,5}}),? "
-    rf"{_PERIOD}[^?!]{{0,80}}?(?i:earnings|conference call|results)"
+    rf"{_PERIOD}[^?!]{{0,80}}?(?i:earnings|conference call|results|quarter)"
 )
 _OPENING = 1000
 

@@ -31,6 +31,9 @@ def layout_of(
     def evidence(labels: Iterable[str]) -> dict[str, int]:
         return {label: n for label, n in Counter(labels).items() if n > 1 or is_known(label)}
 
+    def weight(found: dict[str, int]) -> tuple[bool, int]:
+        return any(map(is_known, found)), sum(found.values())
+
     def opening(forms: Sequence[re.Pattern[str]]) -> list[str]:
         return [match["name"] for text in texts if (match := turns.label_in(text, forms))]
 
@@ -42,7 +45,7 @@ def layout_of(
         found = evidence(opening([each]))
         is_dialogue = len(found) > 1 and sum(found.values()) >= _A_DIALOGUE
         is_shown = is_dialogue or sum(n for label, n in found.items() if is_known(label)) > 1
-        if is_shown and sum(found.values()) > sum(best.values()):
+        if is_shown and weight(found) > weight(best):
             form, best = each, found
     runs_on = form is None and sum(label in best for label in within) > len(marked) / 2
     cast = [label for label in best if form or runs_on or label in marked or is_known(label)]

@@ -43,8 +43,17 @@ _WHOLE_TEXTS = (
 _PARTS = ("prepared_remarks", "questions_and_answers")
 _TEXT = ("text", "content", "transcript", "speech", "punctuated_word", "word")
 _PIECES = {"segs": "utf8", "elements": "value"}
-_SPEAKER = ("speaker_info.name", "speaker_name", "speaker", "speaker_label", "speaker_id", "name")
-_TITLE = ("speaker_info.title", "title", "role", "description")
+_SPEAKER = (
+    "speaker_info.name",
+    "speaker.name",
+    "speaker.id",
+    "speaker_name",
+    "speaker",
+    "speaker_label",
+    "speaker_id",
+    "name",
+)
+_TITLE = ("speaker_info.title", "speaker.title", "title", "role", "description")
 _SECONDS, _MILLISECONDS = ("start", "start_time", "elements.0.ts"), ("tStartMs", "offsets.from")
 _SIDES: dict[str, Side] = {"executive": "company", "management": "company", "analyst": "analyst"}
 _OWN_FIELDS = ("id", "corrects", "said_at", "offset_seconds", "is_final")
@@ -88,6 +97,8 @@ def line_of(row: object) -> wire.Line:
         "speaker": _first(row, _SPEAKER, int | str),
         "start": milliseconds / 1000 if isinstance(milliseconds, int) else seconds,
     }
+    if fields["speaker"] is None and any(row[n] for n in row if "speaker" in n.lower()):
+        raise ValueError("its speaker is in a field of unknown form. Put the name in `speaker`")
     return msgspec.convert(fields | {n: row[n] for n in _OWN_FIELDS if n in row}, wire.Line)
 
 

@@ -197,8 +197,8 @@ def _changes(
 ) -> list[tuple[str | None, Segment]]:
     """Return the segments to add, superseding each slot that differs and emptying spare ones."""
     named = [identified(each) if each.is_identifiable else each for each in said]
-    # Analysts speak on any call, so words under no label are never assumed to be the company's.
-    assume = not any(each.label for each in said) and not transcript.speaker_is_company
+    # Analysts speak on any call, so words under no label are never assumed to be one speaker's.
+    assume = not any(each.label for each in said) and not transcript.company
     fresh = new_segments(None, replace(transcript, seq=0, slots=0), named, assume, now)
     if not transcript.seq:
         return fresh

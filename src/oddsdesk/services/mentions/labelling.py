@@ -30,9 +30,9 @@ def with_speaker(
     is_settled = transcript.speaker_is_company or (theirs and not transcript.speaker_labels)
     if not is_settled and (company := _company_meant(db, name, transcript.company, found)):
         transcript = replace(transcript, company=company, speaker_is_company=True)
+    if transcript.company and not labels:
+        return transcript, ["It is a call that names no speakers, so every use is unattributed."]
     if transcript.speaker_is_company:
-        if not labels:
-            return transcript, ["It names no speakers, so every use in it is unattributed."]
         if theirs or not (transcript.speaker_labels or all(map(names_nobody, found))):
             return transcript, []
     elif not labels:
@@ -57,9 +57,7 @@ def reading_notes(transcript: Transcript, parsed: ParsedTranscript) -> list[str]
     if parsed.words_left_out:
         notes.append(f"Left out as no speech: {parsed.words_left_out:,} words before or after it.")
     if transcript.company:
-        notes.append(
-            f"It is taken as a call of {transcript.company.title}. --company says otherwise."
-        )
+        notes.append(f"It is taken as a call of {transcript.company.title} (see --company).")
     for side, words in (
         ("company", "For the company"),
         ("analyst", "Analysts"),
@@ -103,7 +101,7 @@ def _company_meant(
     known += [call.company for call in db.transcripts.calls()]
     if listed := next((each for each in known if same_company(typed, each)), None):
         return listed if stated is None or same_company(listed, stated) else None
-    is_symbol = typed.symbol and not (stated and stated.symbol) and any(map(is_operator, labels))
+    is_symbol = typed.symbol and (not stated.symbol if stated else any(map(is_operator, labels)))
     return Company(stated.name if stated else typed.name, typed.symbol) if is_symbol else None
 
 

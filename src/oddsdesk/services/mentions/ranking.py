@@ -26,6 +26,7 @@ from oddsdesk.services.mentions.rates import MarketRates, Rate, series_of
 
 _CONTRACTS = 100
 """Fees are rounded by the order, so the cost is that of an order of this size."""
+_DECIDED = 3 * ONE // 100
 _WAIT_SECONDS = 10.0
 _ROW_BYTES = 2000
 _NOTE = (
@@ -96,7 +97,7 @@ def _ranked(context: Context, query: RankQuery) -> _Ranking:
     left_out[f"Fewer than {query.min_events} past events are held (min_events)."] = len(
         markets
     ) - len(rated)
-    renew_prices(session, rated, live=False)
+    renew_prices(session, markets, live=False)
     now, rows = context.clock(), []
     with context.store.read() as db:
         held = {
@@ -104,9 +105,12 @@ def _ranked(context: Context, query: RankQuery) -> _Ranking:
             for each, terms in db.contracts.with_terms(listed)
         }
         fees = StoredFees(db, (each for each, _ in held.values()), now)
+    decided = _look_decided([(m, held[m.market_id][0]) for m in markets], now)
     for market, rate in rated.items():
         its, terms = held[market.market_id]
-        if row := _row(context, market, its, fees.of(its, terms, None), rate):
+        if market.event_id in decided:
+            left_out["Its event may be over: most of its markets are priced as decided."] += 1
+        elif row := _row(context, market, its, fees.of(its, terms, None), rate):
             rows.append(row)
         else:
             left_out["Nothing is offered."] += 1
@@ -209,6 +213,20 @@ def _cost(price: Micros, schedule: FeeSchedule | None, whole_cents: bool) -> flo
     fill = walk([Level(price, _CONTRACTS * ONE)], _CONTRACTS * ONE)
     fee = taker_fee(schedule, fill, whole_cents=whole_cents) if schedule else 0
     return float(round((fill.amount + fee) / _CONTRACTS, 6))
+
+
+def _look_decided(markets: list[tuple[MentionMarket, Listed]], now: Instant) -> set[str | None]:
+    """Return the events that may have begun, and whose prices are mostly at 0 or 1.
+
+    A market stays open for hours after its event, and would then show the largest gaps of all.
+    """
+    lean: Counter[str | None] = Counter()
+    for market, (contract, _, _) in markets:
+        if market.not_before and market.not_before <= now:
+            bid, ask = contract.bid or 0, contract.ask or ONE
+            is_decided = contract.has_ended or ask <= _DECIDED or bid >= ONE - _DECIDED
+            lean[market.event_id] += 1 if is_decided else -1
+    return set(+lean)
 
 
 def _may_have_begun(market: MentionMarket, now: Instant) -> bool:
