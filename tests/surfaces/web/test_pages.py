@@ -15,7 +15,7 @@ from tests.support import kalshi as k
 from tests.support.clock import at
 from tests.support.gate import Gate
 from tests.support.payloads import HOME, game, h2h, load, market, spread
-from tests.support.speech import BRIEFING, kalshi_mentions
+from tests.support.speech import BRIEFING, import_text, kalshi_mentions
 
 GAME = "/game?event_id=game-1"
 
@@ -249,6 +249,17 @@ def test_every_market_of_an_event_is_counted_when_they_fill_more_than_a_page(pag
     save(kalshi_mentions(*(f"Pier{n:03}" for n in range(101))), captured_at=at(-31))
 
     assert len(rows(page(f"/live?event_id={BRIEFING}"), "Pier")) == 101
+
+
+def test_an_imported_line_shows_its_offset_and_never_the_time_of_import(page, context, tmp_path):
+    lines = '{"text": "Fog.", "start": 64}\n{"text": "The ferry."}'
+    import_text(context, tmp_path, lines, rights="licensed")
+
+    shown = re.findall(
+        r'class="said">\s*<p class="quiet">(.*?)<', page(f"/live?event_id={BRIEFING}")
+    )
+
+    assert shown == ["Chair (assumed)", "1:04 in · Chair (assumed)"]
 
 
 def test_an_event_with_no_transcript_has_its_title_and_old_prices_say_so(page, save):

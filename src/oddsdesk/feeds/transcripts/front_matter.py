@@ -20,7 +20,10 @@ _DATES = [
     )
 ]
 _OF_A_CALL = re.compile(r"\b(?:earnings|Q[1-4]|quarter|results)\b", re.IGNORECASE)
-_PERIOD = r"(?:Q[1-4]|(?i:first|second|third|fourth|fiscal|quarterly|earnings|conference call for)\b|20\d\d|FY)"
+_PERIOD = (
+    r"(?:Q[1-4]|20\d\d|FY"
+    r"|(?i:first|second|third|fourth|fiscal|quarterly|earnings|conference call for)\b)"
+)
 _WELCOME = re.compile(
     r"[Ww]elcome,?(?: \w+,?){0,2} to (?:the )?"
     rf"(?P<name>(?!{_PERIOD})[A-Z][\w&.'\u2019-]*"
