@@ -112,6 +112,7 @@ def test_a_label_may_carry_a_title_or_run_on(desk, take, layout):
         {"words": [{"speaker_id": n, "text": word} for n, t in TURNS for word in t.split()]},
         {"speakers": [{"speaker_info": {"name": n}, "words": t.split()} for n, t in TURNS]},
         {"speakers": [{"speaker": {"id": "spk1", "name": n}, "text": t} for n, t in TURNS]},
+        [{"quarter": None, "content": "\n".join(map(": ".join, TURNS))}],
         "\n".join(json.dumps({"speaker_name": n, "content": t}) for n, t in TURNS),
     ],
 )
@@ -170,6 +171,32 @@ def test_notes_in_brackets_do_not_outweigh_the_speakers_own_labels(desk, take):
 
 def test_speakers_in_an_unknown_field_are_refused_and_never_assumed(take):
     assert "unknown form" in take([{"speakerTag": 1, "text": FIRST}])["message"]
+
+
+def test_a_page_saved_as_one_file_is_read_by_its_lines(desk, take):
+    lines = "<br>".join(map(": ".join, TURNS))
+    take(
+        'MIME-Version: 1.0\nContent-Type: multipart/related; boundary="part"\n\n--part\n'
+        f"Content-Type: text/html\n\n<html><!-- ferry --><div>{lines}</div></html>\n--part--"
+    )
+
+    assert count(desk, "Ferry (3+ times)") == (2, 0, False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "EXECUTIVES\nMara Quill\nCEO\nANALYSTS\nTam Reed\nValley Bank\nPresentation\nMara Quill\n"
+        "CEO\nThe ferry.\nTam Reed\nValley Bank\nThe ferry?\nMara Quill\nNo.\nDefinitions\nFerry.",
+        "MARA QUILL: The ferry.\nTam Reed, Valley Bank Of Northport And The Isles: The ferry?",
+    ],
+)
+def test_a_firms_name_is_no_speaker_and_hides_none(desk, take, text):
+    take(text)
+
+    others = desk.call("get_mentions", event_id="call", phrase="Ferry")["data"]["other_speakers"]
+
+    assert (count(desk), [each["speaker"][:8] for each in others]) == ((1, 0, True), ["Tam Reed"])
 
 
 def test_a_heading_in_a_speech_hides_none_of_it(desk, take):

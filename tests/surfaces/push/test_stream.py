@@ -122,7 +122,8 @@ def test_revoking_a_key_closes_its_stream(served):
 def test_a_slow_reader_is_dropped_with_a_reason_and_holds_up_nobody(served, context, monkeypatch):
     monkeypatch.setattr(stream, "SEND_SECONDS", 0.05)
     narrow = socket.socket()
-    narrow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+    # With room for less than two messages, TCP would send only five a second.
+    narrow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
     narrow.connect(("127.0.0.1", served.port))
     key, counts = served.key(), []
     with (

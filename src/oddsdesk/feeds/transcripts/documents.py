@@ -15,10 +15,10 @@ from oddsdesk.model.responses import Unreadable
 MAX_PAGES = 500
 MAX_UNPACKED_BYTES = 64 * MIB
 
-_NOT_SHOWN = "head script style noscript template svg nav aside footer button select figcaption"
+_MARGINS = "head script style noscript template svg nav aside footer button select figcaption"
 _BLOCKS = "address article blockquote dd div dt h1 h2 h3 h4 h5 h6 li main p pre section table tr"
-_LINE_END = "\ue000"
-"""Stands for a line's end while a page's own white space is collapsed."""
+_NOT_SHOWN = frozenset(_MARGINS.split())
+_GAPS = dict.fromkeys(_BLOCKS.split(), "\n\n") | {"br": "\n", "td": " ", "th": " "}
 
 
 def pdf_text(raw: bytes) -> str:
@@ -64,24 +64,30 @@ def word_text(raw: bytes) -> str:
 
 def page_text(markup: str) -> str:
     """Return what a web page shows, a paragraph for each block, without its menus and margins."""
-    from bs4 import BeautifulSoup
+    from bs4 import BeautifulSoup, NavigableString, Tag
 
     with _reading("web page"):
-        page = BeautifulSoup(markup, "html.parser")
-        for tag in page.select(", ".join(_NOT_SHOWN.split())):
-            tag.extract()
-        for tag in page.find_all("pre"):
-            tag.string = tag.get_text().replace("\n", _LINE_END)
-        for names, end in ((_BLOCKS, 2 * _LINE_END), ("br", _LINE_END), ("td th", " ")):
-            for tag in page.find_all(names.split()):
-                tag.insert(0, end)
-                tag.append(end if tag.name != "br" else "")
-        whole = " ".join(page.get_text().split())
-        bodies = (" ".join(tag.get_text().split()) for tag in page.select("article, main"))
-        text = min(
-            (body for body in bodies if len(body) > 0.8 * len(whole)), key=len, default=whole
-        )
-    return re.sub(r"\n{3,}", "\n\n", re.sub(f" ?{_LINE_END} ?", "\n", text))
+        page = BeautifulSoup(markup, "lxml")
+    pieces: list[str] = []
+    length, articles = 0, []
+    # An entry is a node, or the name of a tag that ends with the place where its text began.
+    stack: list[object] = [page]
+    while stack:
+        node, piece = stack.pop(), ""
+        if isinstance(node, tuple):
+            piece = "" if node[0] == "br" else _GAPS.get(node[0], "")
+            articles += [(node[1], length)] if node[0] in ("article", "main") else []
+        elif isinstance(node, Tag) and node.name not in _NOT_SHOWN:
+            stack += [(node.name, length), *reversed(node.contents)]
+            piece = _GAPS.get(node.name, "")
+        elif type(node) is NavigableString:
+            is_preformatted = node.parent is not None and node.parent.name == "pre"
+            piece = str(node) if is_preformatted else re.sub(r"\s+", " ", node)
+        pieces.append(piece)
+        length += len(piece)
+    start, end = next((span for span in articles if span[1] - span[0] > 0.8 * length), (0, length))
+    lines = (" ".join(line.split()) for line in "".join(pieces)[start:end].split("\n"))
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines))
 
 
 def archived_page(raw: bytes) -> bytes:

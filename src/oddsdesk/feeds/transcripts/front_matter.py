@@ -16,7 +16,7 @@ _DATES = [
     for pattern in (
         rf"\b{_MONTH}\s+(?P<day>\d\d?)(?:st|nd|rd|th)?,?\s+{_YEAR}",
         rf"\b(?P<day>\d\d?)\s+{_MONTH},?\s+{_YEAR}",
-        r"(?<!\d)(?P<year>(?:19|20)\d\d)([-_.]?)(?P<month>[01]\d)\2(?P<day>[0-3]\d)(?!\d)",
+        r"(?<!\d)(?P<year>(?:19|20)\d\d)([-_./]?)(?P<month>[01]\d)\2(?P<day>[0-3]\d)(?!\d)",
     )
 ]
 _OF_A_CALL = re.compile(r"\b(?:earnings|Q[1-4]|quarter|results)\b", re.IGNORECASE)

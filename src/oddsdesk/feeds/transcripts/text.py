@@ -35,7 +35,8 @@ def read_text(text: str, known_labels: Collection[str]) -> ParsedTranscript:
     lines, page_headings = without_page_furniture(text)
     lines, attendees = without_attendees(["" if _RULE.fullmatch(each) else each for each in lines])
     spoken = [line for line in lines if not heading_of(line)]
-    turns = Turns(known_labels, layout_of(spoken, known_labels, [each.name for each in attendees]))
+    layout = layout_of(spoken, known_labels, [each.name for each in attendees])
+    turns = Turns(known_labels, layout._replace(titles={each.title for each in attendees}))
     blocks = list(_blocks(lines, turns))
     certain = [at for at, each in enumerate(blocks) if each.label and turns.is_cast(each.label)]
     start, end = _start(blocks, certain), _end(blocks, certain)
@@ -61,8 +62,8 @@ def _blocks(lines: list[str], turns: Turns) -> Iterator[_Block]:
     began = 0
     for number, line in enumerate((*lines, "")):
         heading = None if turns.is_cast(line) else heading_of(line)
-        parts = ("",) if heading else ("", line, "") if is_ending(line.strip()) else (line,)
-        for piece in (piece for part in parts for piece in turns.read(part)):
+        may_end = is_ending(line.strip())
+        for piece in turns.read("" if heading or may_end else line):
             if paragraph and (piece.begins_turn or not piece.speech):
                 # A word that was broken at the margin keeps its hyphen, and still counts.
                 text = re.sub(r"(?<=\w-)\n", "", "\n".join(each.speech for each in paragraph))
@@ -72,6 +73,8 @@ def _blocks(lines: list[str], turns: Turns) -> Iterator[_Block]:
             paragraph += [piece] if piece.speech else []
         if heading:
             yield _Block(line, heading=heading, line=number)
+        elif may_end:
+            yield _Block(line.strip(), turns.label, line=number)
 
 
 def _start(blocks: Sequence[_Block], certain: Sequence[int]) -> int:

@@ -80,6 +80,8 @@ class Layout(NamedTuple):
     """The keys of the names that are certainly speakers."""
     runs_on: bool = False
     """Whether turns usually begin within a line."""
+    titles: Collection[str] = ()
+    """The listed participants' titles and firms, which may stand under their names."""
 
 
 class TurnPart(NamedTuple):
@@ -189,6 +191,7 @@ class Turns:
         """Take the line under a bare name as that person's job title, if it is one."""
         is_awaited, self._awaits_title = self._awaits_title, False
         is_job = is_awaited and is_title(line) and side_by_title(line) in ("company", "analyst")
+        is_job = is_job or (is_awaited and tidy(line) in self._layout.titles)
         if not is_job or fold(line) in self._known or ":" in line or self._names_cast(line):
             return False
         self.titles.setdefault(self.label or "", line)
@@ -230,7 +233,8 @@ class Turns:
         if folded in self._known:
             return True
         person, title = name_and_title(name)
-        if title and is_name(person) and is_title(title.rstrip(".")) and side_by_title(title):
+        is_described = title and is_name(person) and is_title(title.rstrip("."))
+        if is_described and (side_by_title(title) or " " in person):
             return self._is_label(person)
         if is_topic(name):
             return False

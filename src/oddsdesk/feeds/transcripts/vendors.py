@@ -63,8 +63,11 @@ _LONGEST_RUN = 1000
 def read_document(document: object, known_labels: Collection[str]) -> ParsedTranscript:
     """Read one JSON value as a whole transcript. Raises ValueError if it has no known shape."""
     if isinstance(document, list):
-        calls = [each for each in document if _first(each, ("quarter", "period"), int | str)]
-        if not calls or _first(calls[0], _SPEAKER, str):
+        first = _at(document, "0")
+        is_turn = _first(first, (*_SPEAKER, *_SECONDS, *_OWN_FIELDS[1:]), object) is not None
+        is_call = _first(first, ("symbol", "ticker", "quarter"), object) is not None
+        has_lines = len(document) == 1 and "\n" in (_text_of(first) or "")
+        if is_turn or not (is_call or has_lines):
             return _of_rows({}, document, keeps_ids=True)
         if len(document) > 1:
             raise Unreadable(f"holds {len(document)} calls. Save each in a file of its own")
@@ -78,7 +81,7 @@ def read_document(document: object, known_labels: Collection[str]) -> ParsedTran
     symbol = _first(document, ("symbol", "ticker"), str)
     stated = _first(document, ("date", "time", "event.conference_date"), str)
     return parsed._replace(
-        company=Company(name, symbol.upper()) if symbol else parsed.company,
+        company=Company(name, symbol.strip().upper()) if symbol else parsed.company,
         day=day_in([stated or ""]) or parsed.day,
     )
 
