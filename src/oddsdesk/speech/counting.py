@@ -17,12 +17,6 @@ _SHORTEST_STEM = 5
 _LONGEST_ENDING = 3
 
 
-class HitTally(NamedTuple):
-    counted: list[Hit]
-    unattributed: list[Hit]
-    by_others: list[Hit]
-
-
 class Count(NamedTuple):
     counted: int
     unattributed: int
@@ -30,11 +24,8 @@ class Count(NamedTuple):
     met: bool | None
 
 
-def tally(hits: Sequence[Hit], who: Who) -> HitTally:
-    apart: dict[Attribution, list[Hit]] = {"speaker": [], "unknown": [], "other": []}
-    for hit in hits:
-        apart[attribution_of(hit.segments[0].speaker, who)].append(hit)
-    return HitTally(*apart.values())
+def counted_hits(hits: Sequence[Hit], who: Who) -> list[Hit]:
+    return [hit for hit in hits if attribution_of(hit.segments[0].speaker, who) == "speaker"]
 
 
 def speakers_in(speech: Speech) -> set[str | None]:

@@ -64,7 +64,8 @@ def word_text(raw: bytes) -> str:
 
 def page_text(markup: str) -> str:
     """Return what a web page shows, a paragraph for each block, without its menus and margins."""
-    from bs4 import BeautifulSoup, NavigableString, Tag
+    from bs4 import BeautifulSoup
+    from bs4.element import NavigableString, Tag
 
     with _reading("web page"):
         page = BeautifulSoup(markup, "lxml")

@@ -14,7 +14,7 @@ from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.mentions.detection import Watch, market_watch
 from oddsdesk.services.mentions.linking import markets_of, transcripts_of
 from oddsdesk.services.mentions.rights import require_listed, typed_phrase
-from oddsdesk.speech.counting import decide, tally
+from oddsdesk.speech.counting import counted_hits, decide
 from oddsdesk.speech.matching import Hit, current_segments, find, speech_of
 from oddsdesk.speech.speakers import who_is
 
@@ -143,7 +143,7 @@ def _heard(spoken: Spoken, watches: Sequence[Watch]) -> Iterator[PhraseHeard]:
     for start, end in pairwise([0, *_corrections(chain), len(chain)]):
         found = find([watch.phrase for watch in watches], speech_of(current_segments(chain[:end])))
         for watch, hits in zip(watches, found, strict=True):
-            counted = sorted(tally(hits, watch.who).counted, key=lambda hit: _last(hit).seq)
+            counted = sorted(counted_hits(hits, watch.who), key=lambda hit: _last(hit).seq)
             for count, hit in enumerate(counted, 1):
                 identity = watch.key, hit.segments[0].slot, hit.nth
                 if identity in announced:

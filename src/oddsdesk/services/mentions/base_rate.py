@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from oddsdesk.model.amounts import number
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Missing, Refusal
-from oddsdesk.model.speech import OPEN_RIGHTS, TRANSCRIPT, Company, MentionMarket, Phrase, RateBasis
+from oddsdesk.model.speech import OPEN_RIGHTS, TRANSCRIPT, Phrase, RateBasis
 from oddsdesk.model.time import DAY, Instant, optional_time, utc_day
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text, Time
 from oddsdesk.services.context import Context, Transaction
@@ -20,9 +20,15 @@ from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.mentions import samples, settlements
 from oddsdesk.services.mentions.rates import Rate, rate_of, transcript_rate, undecided_notes
 from oddsdesk.services.mentions.rights import PhraseText, RulesOf, require_listed, typed_phrase
-from oddsdesk.services.mentions.samples import Sample, Speaker
+from oddsdesk.services.mentions.samples import Sample
 from oddsdesk.services.mentions.settlements import Settled, phrase_key
-from oddsdesk.speech.companies import company_named, is_short_for, same_company
+from oddsdesk.services.mentions.speaker_lookup import (
+    name_in,
+    series_with,
+    several_speakers,
+    speaker_named,
+)
+from oddsdesk.speech.companies import same_company
 from oddsdesk.speech.labels import same_person
 from oddsdesk.speech.phrases import in_words
 
@@ -72,7 +78,7 @@ def get_base_rate(context: Context, query: BaseRateQuery) -> Answer[BaseRate]:
     check_as_of(query.as_of, pager.now)
     until = pager.now if query.as_of is None else query.as_of
     with context.store.read() as db:
-        speaker = None if query.basis == "settlements" else _speaker(db, query.speaker)
+        speaker = None if query.basis == "settlements" else speaker_named(db, query.speaker)
     sample = speaker and samples.sample_of(context, speaker, query.series, until, query.window_days)
     session = VenueSession(context)
     if query.basis != "transcripts" and not (sample and sample.events):
@@ -180,72 +186,28 @@ def _settled(
 ) -> tuple[str | None, list[Settled]]:
     """Return the venues' name for the speaker, if any, and their settled markets on the phrase."""
     context = session.context
-    series = [query.series] if query.series else _series_of(context, query.speaker)
+    series = [query.series] if query.series else series_with(context, query.speaker)
     if not series and not context.settings.offline:
         session.missing += sync_if_due(context, None)
-        series = _series_of(context, query.speaker)
+        series = series_with(context, query.speaker)
     settlements.read_series(session, series, _WAIT_SECONDS)
     since = 0 if query.window_days is None else until - query.window_days * DAY
     with context.store.read() as db:
         held = (market for key in series for market in db.mention_markets.in_series(key))
-        theirs = [m for m in held if query.venue in (None, m.venue) and _name_in(m, query.speaker)]
+        theirs = [m for m in held if query.venue in (None, m.venue) and name_in(m, query.speaker)]
         asked = [market for market in theirs if phrase_key(market.phrase) == phrase_key(phrase)]
         found = settlements.settled_among(
             db, [each for each in asked if each.scope == "event"] or asked
         )
-    names = sorted({_name_in(market, query.speaker) or "" for market in theirs})
+    names = sorted({name_in(market, query.speaker) or "" for market in theirs})
     companies = {market.company for market in theirs}
     is_one = all(same_company(*pair) for pair in combinations(companies, 2))
     if not is_one or (
         None in companies and not all(same_person(*p) for p in combinations(names, 2))
     ):
-        raise _several(names)
+        raise several_speakers(names)
     once = {each.market.event_id: each for each in found if since < each.known_at <= until}
     return max(names, key=len, default=None), list(once.values())
-
-
-def _series_of(context: Context, typed: str) -> list[str]:
-    with context.store.read() as db:
-        events = db.mention_markets.one_of_each_event()
-    return sorted({series for market, series in events if series and _name_in(market, typed)})
-
-
-def _name_in(market: MentionMarket, typed: str) -> str | None:
-    """Return the market's own name for the speaker, if it counts exactly them."""
-    if market.company:
-        return market.company.title if is_short_for(typed, market.company) else None
-    is_theirs = len(market.speakers) == 1 and same_person(typed, market.speakers[0])
-    return market.speakers[0] if is_theirs else None
-
-
-def _speaker(db: Transaction, typed: str) -> Speaker | None:
-    """Return the person or the company of whom transcripts are held."""
-    calls, held = db.transcripts.calls(), db.transcripts.speakers()
-    people = [n for n in held if not any(c.speaker_is_company and c.speaker == n for c in calls)]
-    if (names := samples.names_of(typed, people)) is None:
-        raise _several([name for name in people if same_person(typed, name)])
-    is_a_company = any(same_company(company_named(typed), call.company) for call in calls)
-    if names and not is_a_company:
-        return Speaker(max(names, key=len), tuple(names))
-    # A market gives both the name and the symbol, where a call may have only one.
-    listed = (
-        [market.company for market, _ in db.mention_markets.one_of_each_event()] if calls else []
-    )
-    known: list[Company] = [each for each in (*listed, *(c.company for c in calls)) if each]
-    fitting = [each for each in known if same_company(company_named(typed), each)]
-    fitting = fitting or [each for each in known if is_short_for(typed, each)]
-    if not fitting:
-        return None
-    fullest = max(fitting, key=lambda each: (bool(each.name), bool(each.symbol)))
-    if not all(same_company(fullest, each) for each in fitting):
-        raise _several(sorted({each.title for each in fitting}))
-    speaker = samples.company_speaker(calls, fullest, True)
-    return speaker if speaker.calls else None
-
-
-def _several(names: Sequence[str]) -> Refusal:
-    alike = [{"speaker": name} for name in names]
-    return Refusal("invalid_argument", "This fits several speakers. Name one.", alternatives=alike)
 
 
 def _size_notes(events: int, why_none: str) -> list[Missing]:
