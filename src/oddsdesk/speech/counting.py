@@ -17,12 +17,6 @@ _SHORTEST_STEM = 5
 _LONGEST_ENDING = 3
 
 
-class HitTally(NamedTuple):
-    counted: list[Hit]
-    unattributed: list[Hit]
-    by_others: list[Hit]
-
-
 class Count(NamedTuple):
     counted: int
     unattributed: int
@@ -30,11 +24,8 @@ class Count(NamedTuple):
     met: bool | None
 
 
-def tally(hits: Sequence[Hit], who: Who) -> HitTally:
-    apart: dict[Attribution, list[Hit]] = {"speaker": [], "unknown": [], "other": []}
-    for hit in hits:
-        apart[attribution_of(hit.segments[0].speaker, who)].append(hit)
-    return HitTally(*apart.values())
+def counted_hits(hits: Sequence[Hit], who: Who) -> list[Hit]:
+    return [hit for hit in hits if attribution_of(hit.segments[0].speaker, who) == "speaker"]
 
 
 def speakers_in(speech: Speech) -> set[str | None]:
@@ -42,15 +33,17 @@ def speakers_in(speech: Speech) -> set[str | None]:
 
 
 def count_of(
-    uses: Iterable[str | None],
+    uses: Mapping[str | None, int],
     speakers: Iterable[str | None],
     who: Who,
     required: int,
     coverage: TranscriptCoverage,
     scope: MentionScope,
 ) -> Count:
-    """Count a phrase, given the speaker of each use and everyone who spoke at all."""
-    by = Counter(attribution_of(speaker, who) for speaker in uses)
+    """Count a phrase, given its uses by speaker and everyone who spoke at all."""
+    by: Counter[Attribution] = Counter()
+    for speaker, times in uses.items():
+        by[attribution_of(speaker, who)] += times
     heard = any(attribution_of(speaker, who) == "speaker" for speaker in speakers)
     met = decide(by["speaker"], by["unknown"], required, coverage, scope, heard)
     return Count(by["speaker"], by["unknown"], heard, met)

@@ -112,7 +112,9 @@ def test_a_new_capture_adds_a_file_and_small_files_are_joined(importer, desk, co
 def test_another_engine_reads_the_same_files(importer, desk, home):
     poll(importer, -60), rows(desk, EVERY_PRICE), poll(importer, -50), rows(desk, EVERY_PRICE)
 
-    theirs = duckdb.sql(f"SELECT count(*) FROM '{home}/objects/research/all/quotes/*.parquet'")
+    theirs = duckdb.connect().sql(
+        f"SELECT count(*) FROM '{home}/objects/research/all/quotes/*.parquet'"
+    )
 
     assert theirs.fetchall() == [(8,)]
 

@@ -16,6 +16,7 @@ from oddsdesk.services.answers import Answer, Arguments
 from oddsdesk.services.context import Context
 from oddsdesk.services.research.derivation import Derivation
 from oddsdesk.services.research.game_tables import EventsTable, FairPricesTable, QuotesTable
+from oddsdesk.services.research.mention_table import MentionsTable
 from oddsdesk.services.research.own_bets import BETS, declared, write_bets
 from oddsdesk.services.research.sandbox import Bounds, QueryTable, run_query
 from oddsdesk.services.research.upkeep import CurrentTable, current_table
@@ -35,6 +36,7 @@ TABLES: Mapping[str, Derivation] = {
         ContractsTable(),
         ContractPricesTable(),
         TradesTable(),
+        MentionsTable(),
     )
 }
 
