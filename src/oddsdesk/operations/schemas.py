@@ -6,10 +6,10 @@ from pydantic import TypeAdapter
 
 from oddsdesk.model.refusal import Code
 from oddsdesk.operations.operation import Operation
+from oddsdesk.services.answers import MAX_LIMIT
 
 Schema = dict[str, Any]
 
-_ABSURD = 100_000
 _TEXT, _OBJECTS = {"type": "string"}, {"type": "array", "items": {"type": "object"}}
 _REFUSAL: Schema = {
     "ok": {"type": "boolean"},
@@ -72,14 +72,24 @@ def _flat(schema: Schema, definitions: Schema, *, keep_null: bool) -> Schema:
             name: _flat(field, definitions, keep_null=keep_null)
             for name, field in rest["properties"].items()
         }
-    return {key: value for key, value in rest.items() if not _goes_without_saying(key, value)}
+    # Limits on length are enforced, but they would cost every model tokens and help none.
+    return {key: value for key, value in rest.items() if key not in ("maxLength", "maxItems")}
+
+
+def for_a_model(schema: Schema) -> Schema:
+    """Return an input schema without the keywords that a model would keep to anyway."""
+    lean = {key: value for key, value in schema.items() if not _goes_without_saying(key, value)}
+    if "items" in lean:
+        lean["items"] = for_a_model(lean["items"])
+    if "properties" in lean:
+        lean["properties"] = {name: for_a_model(its) for name, its in lean["properties"].items()}
+    return lean
 
 
 def _goes_without_saying(key: str, value: Any) -> bool:
-    """Whether a keyword would cost every model tokens and help none. It is still enforced."""
     return (
-        key in ("maxLength", "maxItems")
-        or (key == "default" and value == [])
-        or (key == "minimum" and value in (0, 1))
-        or (key == "maximum" and value >= _ABSURD)
+        (key == "default" and value == [])
+        or (key == "additionalProperties" and value is False)
+        or (key in ("minimum", "exclusiveMinimum") and (value in (0, 1) or value <= -MAX_LIMIT))
+        or (key == "maximum" and value >= MAX_LIMIT)
     )

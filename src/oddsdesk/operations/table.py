@@ -90,8 +90,7 @@ _OPERATIONS = (
     Operation(
         list_events,
         "odds",
-        "Use first, to find an event_id by team, sport, status or start time. Live and upcoming "
-        "events come first, then the latest past ones.",
+        "Use first, to find an event_id by team, sport, status or start time.",
         calls_out=True,
         only_renews=True,
     ),
@@ -159,8 +158,8 @@ _OPERATIONS = (
     Operation(
         find_arbitrage,
         "scan",
-        "Use to find arbitrages and middles across books, exchanges and venues, on games and other "
-        "questions, with stakes and the worst return after fees. Also where the venues disagree.",
+        "Use to find arbitrages and middles across books and venues, on games and other "
+        "questions, with stakes and the worst return after fees.",
         calls_out=True,
         from_profile=("sources", "odds_format", "stake", "commissions"),
     ),
@@ -212,8 +211,8 @@ _OPERATIONS = (
     Operation(
         run_sql,
         "research",
-        "Use for any question across many games or markets: one SELECT over all held prices, "
-        "results, contracts, trades and your bets. With no sql, it lists the tables and columns.",
+        "Use for any question across many games or markets: one SELECT over all that is held. "
+        "With no sql, it lists the tables.",
     ),
     Operation(
         backtest_edges,
@@ -275,16 +274,15 @@ _OPERATIONS = (
         get_board,
         "markets",
         "Use to find the cheapest way to back a side of a game: the fair price beside every "
-        "book and Kalshi and Polymarket, after fees at your stake, with settlement differences. "
-        "market_type=all gives each market's best price.",
+        "book and venue, after fees at your stake, with settlement differences.",
         calls_out=True,
         from_profile=("sources", "reference", "odds_format", "stake", "commissions"),
     ),
     Operation(
         log_bet,
         "bets",
-        "Use to record a bet, parlay or contract trade that the user made, or to amend or remove "
-        "one. paper=true fills a pretend order on the current book. It never sends an order.",
+        "Use to record, amend or remove the user's bet, parlay or trade. paper=true fills on "
+        "the current book. It never sends an order.",
         writes=True,
         calls_out=True,
         from_profile=("odds_format",),
@@ -292,8 +290,8 @@ _OPERATIONS = (
     Operation(
         get_bets,
         "bets",
-        "Use for how the user is doing: their bets with results and closing line value. "
-        "meta.summary has profit, ROI and CLV over all pages, with intervals.",
+        "Use for how the user is doing: bets with results and closing line value. "
+        "meta.summary totals all pages.",
         calls_out=True,
         only_renews=True,
         from_profile=("reference", "odds_format"),
@@ -402,8 +400,8 @@ _OPERATIONS = (
     Operation(
         set_recording,
         COLLECT,
-        "Use to start or stop recording a sport's or an event's odds, within the credit budget, or "
-        "the order books of a prediction market, event, series or search.",
+        "Use to start or stop recording odds, within the credit budget, or a market's, "
+        "event's, series' or search's order books.",
         writes=True,
         calls_out=True,
         credits=0,
@@ -456,8 +454,8 @@ _OPERATIONS = (
     Operation(
         run_simulation,
         "sim",
-        "Use to see what orders or rules would have got after fees: on recorded books, or on a "
-        "venue's candles or trades. At most 1,000 orders, 100 rules and 200 markets.",
+        "Use to see what orders or rules would have got after fees, on recorded books or a "
+        "venue's candles or trades.",
         writes=True,
         calls_out=True,
     ),

@@ -12,15 +12,15 @@ from oddsdesk.services.answers import AnyCase, Names, Text, Time
 
 ALL_TYPES = "all"
 
-EventIdArgument = Annotated[Text, Field(description="From list_events.")]
-AnyEventId = Annotated[Text | None, Field(description="From list_events.")]
-SportArgument = Annotated[Text | None, Field(description="A key or a common name, such as NFL.")]
+EventIdArgument = Text
+AnyEventId = Text | None
+SportArgument = Annotated[Text | None, Field(description="Such as NFL.")]
 MarketType = Annotated[
-    Text | None, Field(description="h2h (default), spreads, totals, or a key from list_markets.")
+    Text | None, Field(description="h2h (default), spreads, totals, or see list_markets.")
 ]
 MarketTypes = Annotated[
     Text | None,
-    Field(description="h2h (default), spreads, totals, a key from list_markets, or all."),
+    Field(description="h2h (default), spreads, totals, all, or see list_markets."),
 ]
 SubjectArgument = Annotated[Text | None, Field(description="A prop's player.")]
 OutcomeArgument = Annotated[
@@ -33,14 +33,14 @@ LineArgument = Annotated[
 MainLine = Annotated[bool, Field(description="Take the most quoted.")]
 _AllIsNone = AfterValidator(lambda names: None if names and "all" in names else names)
 """`all` lets one call set aside the sources or the reference of the profile."""
-Sources = Annotated[Names | None, _AllIsNone, Field(description="Whose prices to show, or all.")]
+Sources = Annotated[Names | None, _AllIsNone, Field(description="Whose prices, or all.")]
 ReferenceArgument = Annotated[
     Names | None,
     _AllIsNone,
-    Field(description="Makes the fair price: sharp, sources, books or contracts."),
+    Field(description="sharp, books, contracts or sources."),
 ]
 Devig = Annotated[Method, AnyCase]
-AsOf = Annotated[Time | None, Field(description="Use only what was known by then.")]
+AsOf = Annotated[Time | None, Field(description="Only what was known then.")]
 Format = Annotated[OddsFormat, AnyCase]
 Odds = Annotated[
     WrittenOdds,

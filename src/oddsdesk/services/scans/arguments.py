@@ -14,7 +14,7 @@ class ScanQuery(Paged):
     sport: arguments.SportArgument = None
     event_id: arguments.AnyEventId = None
     market_type: Text = Field(
-        arguments.ALL_TYPES, description="h2h, spreads, totals, or a key from list_markets."
+        arguments.ALL_TYPES, description="h2h, spreads, totals, or see list_markets."
     )
     sources: arguments.Sources = None
     starts_after: Time | None = None
@@ -36,5 +36,5 @@ class OfferScanQuery(ScanQuery):
 
     stake: float = Field(100, ge=1, le=10**7, description="Dollars spent, fees included.")
     max_age_seconds: int | None = Field(
-        None, ge=0, le=10**10, description="Default: 900, or 90 in play. Raise it for old prices."
+        None, ge=0, le=10**10, description="Default: 900, or 90 in play."
     )
