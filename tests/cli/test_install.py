@@ -52,7 +52,7 @@ def tree(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
-def on_a_terminal(*args, typed=b"\n"):
+def on_a_terminal(*args, typed=b"\n", audience=b"\n"):
     """Returns all that the terminal showed. `typed` answers the question, if it is asked."""
     pty = pytest.importorskip("pty")
     ours, theirs = pty.openpty()
@@ -66,6 +66,9 @@ def on_a_terminal(*args, typed=b"\n"):
         os.close(theirs)
         while chunk := next_output(terminal):
             shown += chunk
+            if audience and shown.endswith(b"[all]: "):
+                terminal.write(audience)
+                audience = b""
             if typed and PROMPT in shown and shown.endswith(b" "):
                 terminal.write(typed)
                 typed = b""
@@ -198,6 +201,10 @@ def test_a_broken_desk_config_is_mentioned_and_does_not_fail_the_install(tmp_pat
 
     assert result.exit_code == 0
     assert "config.toml cannot be read" in result.stdout
+
+
+def test_a_terminal_is_asked_whom_the_tools_are_for():
+    assert b"serve --for markets" in on_a_terminal("cursor", audience=b"Markets\n")
 
 
 def test_a_typed_key_is_hidden_and_stored_in_the_home_alone(tmp_path, clients):

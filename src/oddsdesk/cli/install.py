@@ -10,7 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from oddsdesk.cli.options import JsonFlag, ReadOnlyFlag, Toolsets, toolset_names
+from oddsdesk.cli.options import (
+    AudienceName,
+    AudienceOption,
+    JsonFlag,
+    ReadOnlyFlag,
+    Toolsets,
+    toolset_names,
+)
 from oddsdesk.cli.output import REFUSED, print_json, print_refusal, refusals_exit, say
 from oddsdesk.model.refusal import Missing, Refusal
 
@@ -42,6 +49,7 @@ def install(
     ] = False,
     read_only: ReadOnlyFlag = False,
     toolsets: Toolsets = None,
+    audience: AudienceOption = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what would change, and write nothing.")
     ] = False,
@@ -51,7 +59,11 @@ def install(
     from oddsdesk.outlets.clients.entry import server_entry
 
     with refusals_exit(as_json):
-        entry = server_entry(demo=demo, read_only=read_only, toolsets=toolset_names(toolsets))
+        is_on_a_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+        if is_on_a_terminal and not (audience or toolsets or demo or dry_run or as_json):
+            audience = _asked_audience()
+        names = toolset_names(toolsets)
+        entry = server_entry(demo=demo, read_only=read_only, toolsets=names, audience=audience)
         reports = [_report(chosen, entry, dry_run) for chosen in _clients(client)]
         refused = [report for report in reports if report["status"] == "refused"]
         if as_json:
@@ -63,9 +75,19 @@ def install(
         for report in reports:
             _print_report(report, entry.name, dry_run)
         if not demo and len(refused) < len(reports):
-            _settle_key(may_ask=not dry_run and sys.stdin.isatty() and sys.stdout.isatty())
+            _settle_key(may_ask=not dry_run and is_on_a_terminal)
         if refused:
             raise typer.Exit(REFUSED)
+
+
+def _asked_audience() -> AudienceName | None:
+    say("A shorter list of tools leaves an agent more room.")
+    choices = [*AudienceName, "all"]
+    while (
+        typed := typer.prompt(f"Is it for {', '.join(choices)}?", "all").strip().lower()
+    ) not in choices:
+        say("Type one of those.")
+    return None if typed == "all" else AudienceName(typed)
 
 
 def _clients(target: InstallTarget) -> "list[McpClient]":

@@ -1,6 +1,7 @@
 """Options that several commands take."""
 
 from collections.abc import Mapping
+from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
@@ -12,6 +13,17 @@ if TYPE_CHECKING:
 
 A = TypeVar("A", bound="Arguments")
 
+
+class AudienceName(StrEnum):
+    SPORTS = "sports"
+    MARKETS = "markets"
+    OPERATOR = "operator"
+
+
+AudienceOption = Annotated[
+    AudienceName | None,
+    typer.Option("--for", case_sensitive=False, help="Offer only the tools for this kind of user."),
+]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON on standard output.")]
 Namespace = Annotated[str, typer.Option(help="Whose gate. Without keys there is only `local`.")]
 ReadOnlyFlag = Annotated[

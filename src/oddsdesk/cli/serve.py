@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from oddsdesk.cli.options import ReadOnlyFlag, Toolsets, toolset_names
+from oddsdesk.cli.options import AudienceOption, ReadOnlyFlag, Toolsets, toolset_names
 from oddsdesk.cli.output import refusals_exit, say, stop_signal
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ _AFTER_START_SECONDS = 1.0
 def serve(
     toolsets: Toolsets = None,
     read_only: ReadOnlyFlag = False,
+    audience: AudienceOption = None,
     demo: Annotated[
         bool, typer.Option("--demo", help="Serve made-up data from a home of its own.")
     ] = False,
@@ -56,10 +57,10 @@ def serve(
 
             home, label = stack.enter_context(demo_home()), {"demo": LABEL}
         context = stack.enter_context(closing(Context(home)))
-        if not http and (remote := remote_of(context, names, read_only)):
+        if not http and (remote := remote_of(context, names, read_only, audience)):
             serve_stdio(remote)
             return
-        pipeline = Pipeline(context, names, read_only, label)
+        pipeline = Pipeline(context, names, read_only, label, audience=audience)
         jobs, stop = [], context.jobs.stopping
         if "set_recording" in pipeline.listed():
             tell = logging.getLogger(__name__).warning
@@ -70,7 +71,9 @@ def serve(
         if "publish_boost" in pipeline.listed():
             jobs += gate_jobs(context)
         if "find_arbitrage" in pipeline.listed():
-            jobs += [matching_job(context), research_job(context)]
+            jobs.append(matching_job(context))
+        if "run_sql" in pipeline.listed():
+            jobs.append(research_job(context))
         if "set_alert" in pipeline.listed():
             jobs += Watcher(context).jobs()
         if demo:

@@ -25,6 +25,10 @@ NOBODY = Caller()
 class Runner(Protocol):
     """Runs operations, through either this desk's pipeline or a remote desk."""
 
+    @property
+    def audience(self) -> str | None:
+        """The kind of user whose tools alone are offered, if any."""
+
     def listed(self) -> dict[str, Operation]: ...
 
     def per_call_usd(self, operation: Operation) -> Decimal | None: ...

@@ -15,6 +15,7 @@ import msgspec
 from oddsdesk.model.access import Key
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import monotonic_seconds
+from oddsdesk.operations.audiences import narrowed
 from oddsdesk.operations.caller import NOBODY, Caller
 from oddsdesk.operations.envelope import (
     MAX_ANSWER_BYTES,
@@ -55,6 +56,7 @@ class Pipeline:
     more: Mapping[str, Operation] = field(default_factory=dict)
     """Extra write operations that only this pipeline's surface offers."""
     observe: Callable[[str, str, float], None] = lambda tool, outcome, seconds: None
+    audience: str | None = None
 
     def operations(self) -> dict[str, Operation]:
         """Return the operations on offer, or refuse if the settings are broken."""
@@ -62,14 +64,14 @@ class Pipeline:
         toolsets = self.toolsets or settings.toolsets
         read_only = self.read_only or settings.read_only
         offered = visible(self.place, toolsets, read_only, settings.strategy_tools)
-        return {**offered, **({} if read_only else self.more)}
+        return {**narrowed(offered, self.audience), **({} if read_only else self.more)}
 
     def listed(self) -> dict[str, Operation]:
         """Return the operations to list, even with broken settings, so a call can report them."""
         try:
             return self.operations()
         except Refusal:
-            return visible(self.place, self.toolsets, self.read_only)
+            return narrowed(visible(self.place, self.toolsets, self.read_only), self.audience)
 
     def offers(self, tool: str, key: Key | None) -> bool:
         """Whether the tool is listed and, for a key, in a toolset that it is granted."""
@@ -78,7 +80,8 @@ class Pipeline:
 
     def for_visitor(self, context: Context) -> "Pipeline":
         """Return the pipeline for a browser's login. An approver needs no key and pays nothing."""
-        return self if context.key else replace(self, context=context, place="local")
+        own = replace(self, audience=None)
+        return own if context.key else replace(own, context=context, place="local")
 
     def per_call_usd(self, operation: Operation) -> Decimal | None:
         return None if self.place == "local" else operation.tariff(self.context.settings).usd

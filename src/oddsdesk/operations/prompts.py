@@ -96,6 +96,15 @@ _PROMPTS = (
         "it took, and give the fair odds, the edge, the best other offer and the caveats.",
     ),
     Prompt(
+        "how_am_i_doing",
+        "Your profit and closing line value in a sport, and what is still open.",
+        ("get_bets", "get_positions"),
+        "For {sport}, call get_bets with group_by=source. Also call get_positions. Give my "
+        "profit, ROI and closing line value with their intervals, how many bets have no "
+        "closing line value and why, and "
+        "the best and worst that my open bets can come to.",
+    ),
+    Prompt(
         "price_a_game",
         "A game's fair price, and who offers the best odds.",
         ("list_events", "get_consensus"),

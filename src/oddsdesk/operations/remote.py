@@ -14,6 +14,7 @@ import msgspec
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.settings import Settings
 from oddsdesk.operations import wire
+from oddsdesk.operations.audiences import narrowed
 from oddsdesk.operations.caller import NOBODY, Caller
 from oddsdesk.operations.envelope import MAX_ANSWER_BYTES, Envelope, refusal_envelope
 from oddsdesk.operations.operation import Operation
@@ -46,6 +47,7 @@ class Remote:
     toolsets: Sequence[str] = ()
     read_only: bool = False
     timeout_seconds: float = TIMEOUT_SECONDS
+    audience: str | None = None
     _calls: int = 0
     _cancelled: list[str] = field(default_factory=list)
     _in_flight: threading.Lock = field(default_factory=threading.Lock)
@@ -53,6 +55,7 @@ class Remote:
     def listed(self) -> dict[str, Operation]:
         toolsets = self.toolsets or self.settings.toolsets
         offered = visible("remote", toolsets, self.read_only or self.settings.read_only)
+        offered = narrowed(offered, self.audience)
         return {name: _as_offered(each, self._longest_wait) for name, each in offered.items()}
 
     @property
@@ -149,7 +152,10 @@ class Remote:
 
 
 def remote_of(
-    context: Context, toolsets: Sequence[str] = (), read_only: bool = False
+    context: Context,
+    toolsets: Sequence[str] = (),
+    read_only: bool = False,
+    audience: str | None = None,
 ) -> Remote | None:
     """Return the remote desk, or None if none is set. A local call reports broken settings."""
     try:
@@ -157,7 +163,7 @@ def remote_of(
         check_toolsets(settings.toolsets)
     except Refusal:
         return None
-    return Remote(settings, toolsets, read_only) if settings.remote_url else None
+    return Remote(settings, toolsets, read_only, audience=audience) if settings.remote_url else None
 
 
 @cache

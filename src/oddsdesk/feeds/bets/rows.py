@@ -86,7 +86,13 @@ class History:
     @cached_property
     def notation(self) -> OddsFormat | None:
         stated = self.layout.odds_format or self.options.odds_format
-        if found := stated or notation_of([text for row in self if (text := row["odds"])]):
+        dated = (
+            row
+            for row in self
+            if any(row[name][-1:].isdigit() or ":" in row[name] for name in self.layout.times)
+        )
+        texts = [row["odds"] for row in list(dated) or self]  # A row of totals has no date.
+        if found := stated or notation_of(list(filter(None, texts))):
             return found
         raise Unreadable(
             "has odds that could be decimal or American. Pass --odds-format american or decimal"

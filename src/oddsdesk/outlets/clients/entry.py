@@ -8,7 +8,7 @@ from typing import Any
 
 from oddsdesk.model.settings import HOME_VARIABLE, default_home
 
-LIMITING_OPTIONS = ("--read-only", "--toolsets")
+LIMITING_OPTIONS = ("--read-only", "--toolsets", "--for")
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,11 @@ class ServerEntry:
 
 
 def server_entry(
-    *, demo: bool = False, read_only: bool = False, toolsets: Sequence[str] = ()
+    *,
+    demo: bool = False,
+    read_only: bool = False,
+    toolsets: Sequence[str] = (),
+    audience: str | None = None,
 ) -> ServerEntry:
     # Hosts start servers in the user's project, whose files must not shadow any package.
     args = ["-P", "-m", "oddsdesk", "serve"]
@@ -26,6 +30,8 @@ def server_entry(
         args.append("--demo")
     if read_only:
         args.append("--read-only")
+    if audience:
+        args += ["--for", str(audience)]
     if toolsets:
         args += ["--toolsets", ",".join(toolsets)]
     # A virtual environment's interpreter is a link, and its target cannot import this package.

@@ -101,8 +101,13 @@ def tie(linker: Linker, keys: Collection[LegKey]) -> dict[LegKey, Pick]:
                 if wording.teams or key.leg.event_id
                 else "unread_game"
             )
-            # Only the game's own teams can show whether a long name has other words in it.
+            # Only the game's own teams can show whether a long name or a bare text is a team.
             is_doubtful = wording.teams[1:] and len(wording.teams[0].split()) > _USUAL_NAME
+            is_doubtful = is_doubtful or (
+                wording.outcome == key.leg.text
+                and wording.market == H2H
+                and not key.leg.market_type
+            )
             picks[key] = Pick(
                 None, OTHER if is_doubtful else wording.market_type, *wording[5:], untied=untied
             )
