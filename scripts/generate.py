@@ -1,12 +1,17 @@
-"""Writes the tools' schema snapshots and the reference page from the table of operations."""
+"""Writes the tools' signatures and snapshots, and the reference, from the table of operations."""
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from oddsdesk.model.settings import Settings
-from oddsdesk.operations.table import OPERATIONS, TOOLSETS
+from oddsdesk.model.venues import VENUES
+from oddsdesk.operations import functions, signatures
+from oddsdesk.operations.operation import Operation
+from oddsdesk.operations.schemas import input_schema, output_schema
+from oddsdesk.operations.table import OPERATIONS, REST_ONLY, TOOLSETS
 from oddsdesk.surfaces.mcp import tool_of
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -14,15 +19,32 @@ SNAPSHOTS = ROOT / "tests" / "surfaces" / "snapshots"
 
 
 def generated_files() -> dict[Path, str]:
+    loaded = {
+        name: replace(operation, service=getattr(functions, name))
+        for name, operation in (OPERATIONS | REST_ONLY).items()
+    }
     tools = {
-        name: tool_of(operation).model_dump(mode="json", by_alias=True, exclude_unset=True)
-        for name, operation in OPERATIONS.items()
+        name: tool_of(loaded[name]).model_dump(mode="json", by_alias=True, exclude_unset=True)
+        for name in OPERATIONS
     }
     files = {
         SNAPSHOTS / f"{name}.json": json.dumps(tool, indent=1) + "\n"
         for name, tool in tools.items()
     }
+    files[signatures.FILE] = _signatures(loaded)
     return files | {ROOT / "docs" / "reference.md": "\n".join(_reference(tools)) + "\n"}
+
+
+def _signatures(operations: dict[str, Operation]) -> str:
+    """Give each tool a line, so that a change to one touches no other's."""
+
+    def line(operation: Operation) -> str:
+        schemas = {"input": input_schema(operation), "output": output_schema(operation)}
+        signature = {"module": operation.run.__module__, **schemas}
+        return f'"{operation.name}":{json.dumps(signature, separators=(",", ":"))}'
+
+    lines = ",\n".join(map(line, operations.values()))
+    return f'{{"venues":{json.dumps(list(VENUES))},"tools":{{\n{lines}\n}}}}\n'
 
 
 def _reference(tools: dict[str, Any]) -> Iterator[str]:

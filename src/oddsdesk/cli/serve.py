@@ -1,7 +1,6 @@
 """Implements `oddsdesk serve`."""
 
 import gc
-import logging
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,9 +11,6 @@ from oddsdesk.cli.output import refusals_exit, say, stop_signal
 
 if TYPE_CHECKING:
     from oddsdesk.operations.pipeline import Pipeline
-
-_AFTER_START_SECONDS = 1.0
-"""Background jobs wait this long unless woken, because the host is timing the start."""
 
 
 def serve(
@@ -35,16 +31,10 @@ def serve(
 ) -> None:
     """Serve MCP on standard input and output, or MCP and REST over HTTP."""
     gc.disable()  # What loads here lives as long as the server, so collecting it only delays.
+    from oddsdesk.cli.server_jobs import with_jobs
     from oddsdesk.operations.pipeline import Pipeline
     from oddsdesk.operations.remote import remote_of
-    from oddsdesk.services.alerts.watcher import Watcher
-    from oddsdesk.services.collect.recorder import Recorder
     from oddsdesk.services.context import Context
-    from oddsdesk.services.gate.worker import gate_jobs
-    from oddsdesk.services.matches.whole_catalogue import matching_job
-    from oddsdesk.services.recording.recorder import DEFAULT_RECORDER, book_recorder_job
-    from oddsdesk.services.research.sql import research_job
-    from oddsdesk.services.worker import start_jobs
     from oddsdesk.surfaces.mcp import serve_stdio
 
     gc.freeze()
@@ -53,7 +43,7 @@ def serve(
     with ExitStack() as stack:
         home, label = None, {}
         if demo:
-            from oddsdesk.cli.demo.data import LABEL, demo_home, renewal_job
+            from oddsdesk.cli.demo.data import LABEL, demo_home
 
             home, label = stack.enter_context(demo_home()), {"demo": LABEL}
         context = stack.enter_context(closing(Context(home)))
@@ -61,24 +51,7 @@ def serve(
             serve_stdio(remote)
             return
         pipeline = Pipeline(context, names, read_only, label, audience=audience)
-        jobs, stop = [], context.jobs.stopping
-        if "set_recording" in pipeline.listed():
-            tell = logging.getLogger(__name__).warning
-            jobs += [
-                Recorder(context).job(),
-                book_recorder_job(context, DEFAULT_RECORDER, stop, tell),
-            ]
-        if "publish_boost" in pipeline.listed():
-            jobs += gate_jobs(context)
-        if "find_arbitrage" in pipeline.listed():
-            jobs.append(matching_job(context))
-        if "run_sql" in pipeline.listed():
-            jobs.append(research_job(context))
-        if "set_alert" in pipeline.listed():
-            jobs += Watcher(context).jobs()
-        if demo:
-            jobs.append(renewal_job(context))
-        start_jobs(context, jobs, stop, delay_seconds=_AFTER_START_SECONDS)
+        pipeline = with_jobs(pipeline, demo=demo)
         if http:
             _serve_http(pipeline, host, port, demo=demo)
         else:

@@ -4,20 +4,23 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from typing import Any, Literal, get_args, get_type_hints
+from importlib import import_module
+from typing import Any, Literal, cast, get_args, get_type_hints
 
 from oddsdesk.model.settings import Settings
+from oddsdesk.operations.signatures import Signature, written_signatures
 from oddsdesk.services.account.metering import Tariff
 from oddsdesk.services.answers import DEFAULT_LIMIT, Answer, Arguments
 from oddsdesk.services.context import Context
 
 FromProfile = Literal["sources", "reference", "odds_format", "stake", "commissions"]
+Service = Callable[[Context, Any], Answer[Any]]
 
 
 @dataclass(frozen=True)
 class Operation:
-    run: Callable[[Context, Any], Answer[Any]]
-    """The service function, whose name and annotations give the operation's name and types."""
+    service: Service | str
+    """The function whose annotations give the types, or its name if it is to load at first use."""
     toolset: str
     description: str
     """The text that tells an agent when to use the tool."""
@@ -41,7 +44,18 @@ class Operation:
 
     @property
     def name(self) -> str:
-        return self.run.__name__
+        return self.service if isinstance(self.service, str) else self.service.__name__
+
+    @property
+    def signature(self) -> Signature | None:
+        return written_signatures().get(self.service) if isinstance(self.service, str) else None
+
+    @cached_property
+    def run(self) -> Service:
+        if not isinstance(self.service, str):
+            return self.service
+        module = self.signature.module if self.signature else "oddsdesk.operations.functions"
+        return cast(Service, getattr(import_module(module), self.service))
 
     @property
     def route(self) -> str:

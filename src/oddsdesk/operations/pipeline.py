@@ -34,7 +34,6 @@ from oddsdesk.services.account import keys, metering
 from oddsdesk.services.account.payments import Sale
 from oddsdesk.services.answers import Arguments
 from oddsdesk.services.context import Context
-from oddsdesk.services.gate.audit_log import record_rejection
 
 _ROOM_FOR_META = 2048
 """The bytes kept free under the size bound for the charge, profile and label, added later."""
@@ -57,6 +56,7 @@ class Pipeline:
     """Extra write operations that only this pipeline's surface offers."""
     observe: Callable[[str, str, float], None] = lambda tool, outcome, seconds: None
     audience: str | None = None
+    before_call: Callable[[str], None] = lambda tool: None
 
     def operations(self) -> dict[str, Operation]:
         """Return the operations on offer, or refuse if the settings are broken."""
@@ -126,6 +126,7 @@ class Pipeline:
         """Run an operation and return its envelope. Errors come back as envelopes too."""
         began, profiled = monotonic_seconds(), ProfiledCall()
         try:
+            self.before_call(name)
             envelope = self._answer(name, arguments, caller, profiled)
         except Refusal as refusal:
             envelope = _refused(refusal, arguments)
@@ -147,6 +148,8 @@ class Pipeline:
         except Refusal as refusal:
             # What gets as far as the gate is recorded by the gate itself.
             if (listed := self.listed().get(name)) and listed.toolset == GATE:
+                from oddsdesk.services.gate.audit_log import record_rejection
+
                 record_rejection(context, name, given, refusal)
             raise
         if caller.progress:

@@ -2,6 +2,7 @@
 
 from typing import Any, get_args
 
+import msgspec
 from pydantic import TypeAdapter
 
 from oddsdesk.model.refusal import Code
@@ -23,6 +24,8 @@ REFUSAL_SCHEMA = {"type": "object", "properties": _REFUSAL, "required": ["ok", "
 
 
 def input_schema(operation: Operation) -> Schema:
+    if written := operation.signature:
+        return msgspec.json.decode(written.input, type=Schema)
     schema = operation.arguments.model_json_schema()
     schema.pop("description", None)
     flat = _flat(schema, schema.get("$defs", {}), keep_null=False)
@@ -35,6 +38,8 @@ def input_schema(operation: Operation) -> Schema:
 
 def output_schema(operation: Operation) -> Schema:
     """Return one schema for answers and refusals, since some clients check both against it."""
+    if written := operation.signature:
+        return msgspec.json.decode(written.output, type=Schema)
     data = TypeAdapter(operation.data_type).json_schema(mode="serialization")
     answer = {
         "as_of": _TEXT,

@@ -15,7 +15,6 @@ from oddsdesk.operations.table import (
     STRATEGY,
     TOOLSETS,
 )
-from oddsdesk.services.odds.set_profile import set_profile
 
 Deployment = Literal["local", "hosted", "remote"]
 
@@ -58,7 +57,7 @@ def _visible(
         writes = operation.writes or toolset in _WRITING_TOOLSETS
         if (read_only and writes) or (place != "local" and toolset in LOCAL_TOOLSETS):
             return False
-        if place == "remote" and operation.run is set_profile:
+        if place == "remote" and operation.name == "set_profile":
             return False  # Naming the toolset of reads is no consent to this write.
         if toolset == STRATEGY and not strategy_tools:
             return False

@@ -86,14 +86,11 @@ class BackgroundJob:
     is_done: Callable[[], bool] = lambda: False
 
 
-def run_until_stopped(
-    context: Context, job: BackgroundJob, stop: threading.Event, delay_seconds: float = 0
-) -> None:
+def run_until_stopped(context: Context, job: BackgroundJob, stop: threading.Event) -> None:
     """Run the job's steps until it is done or `stop` is set. A lasting failure is logged once."""
     reported = None
     try:
         with context.jobs.standing_by(job.name, stop) as pause:
-            pause(delay_seconds)
             while not stop.is_set():
                 try:
                     due_at, rest, reported = job.step(), job.rest_seconds, None
@@ -112,10 +109,10 @@ def run_until_stopped(
 
 
 def start_jobs(
-    context: Context, jobs: Iterable[BackgroundJob], stop: threading.Event, delay_seconds: float = 0
+    context: Context, jobs: Iterable[BackgroundJob], stop: threading.Event
 ) -> list[threading.Thread]:
     """Run each job in a thread of its own, so that a slow one holds up no other."""
-    run = partial(run_until_stopped, context, stop=stop, delay_seconds=delay_seconds)
+    run = partial(run_until_stopped, context, stop=stop)
     return [thread for job in jobs if (thread := context.jobs.start(job.name, partial(run, job)))]
 
 

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 from functools import cache, lru_cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import anyio
 import mcp_types as types
@@ -22,8 +22,10 @@ from oddsdesk.operations.schemas import for_a_model, input_schema, output_schema
 from oddsdesk.surfaces.calls import CallRunner, caller_of
 from oddsdesk.surfaces.mcp_prompts import Prompts
 from oddsdesk.surfaces.mcp_resources import Resources
-from oddsdesk.surfaces.push.following import Follower, LocalFollower
 from oddsdesk.surfaces.push.subscriptions import Subscriptions
+
+if TYPE_CHECKING:
+    from oddsdesk.surfaces.push.following import Follower
 
 INSTRUCTIONS = f"""\
 Across games, find_edges gives value and the best prices, find_arbitrage arbs and middles, \
@@ -139,8 +141,10 @@ def build_server(calls: CallRunner, subscriptions: Subscriptions) -> Server[Any]
     )
 
 
-def _follower_of(runner: Pipeline | Remote) -> Follower:
+def _follower_of(runner: Pipeline | Remote) -> "Follower":
     if isinstance(runner, Pipeline):
+        from oddsdesk.surfaces.push.following import LocalFollower
+
         return LocalFollower(runner)
     from oddsdesk.surfaces.push.upstream import Upstream
 

@@ -151,8 +151,10 @@ def test_the_gate_and_another_notifier_leave_each_others_messages_alone(notifier
 
 
 def test_a_background_job_delivers_when_it_is_woken(context, notifier, receiver):
-    job = BackgroundJob("alerts", lambda: notifier.deliver_all(context), rest_seconds=3600)
-    start_jobs(context, [job], context.jobs.stopping, delay_seconds=3600)
+    steps = []
+    job = BackgroundJob("alerts", lambda: steps.append(notifier.deliver_all(context)), 3600)
+    start_jobs(context, [job], context.jobs.stopping)
+    eventually(lambda: steps)
 
     add(context, "first", "hook")
     eventually(lambda: context.jobs.wake("alerts"))

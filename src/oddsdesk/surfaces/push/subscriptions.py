@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import anyio
 import mcp_types as types
@@ -19,7 +19,9 @@ from oddsdesk.operations.resources import listed_resources
 from oddsdesk.surfaces.calls import caller_of
 from oddsdesk.surfaces.mcp_resources import refusals_as_errors
 from oddsdesk.surfaces.open_requests import OpenRequests
-from oddsdesk.surfaces.push.following import ChangeSignals, Follower
+
+if TYPE_CHECKING:
+    from oddsdesk.surfaces.push.following import ChangeSignals, Follower
 
 MAX_A_KEY = 1000
 
@@ -32,7 +34,7 @@ Following = asyncio.Task[None]
 @dataclass
 class Subscriptions:
     runner: Runner
-    follower: Callable[[], Follower]
+    follower: Callable[[], "Follower"]
     """Returns the follower, which is made at first use so that a server starts quickly."""
     open_requests: OpenRequests = field(default_factory=OpenRequests)
     _of_key: dict[str | None, set[Following]] = field(default_factory=dict)
@@ -102,7 +104,7 @@ class Subscriptions:
         await asyncio.sleep(0)  # A task that is cancelled before it begins would close nothing.
         return following
 
-    def _changes(self, uri: str, caller: Caller) -> ChangeSignals:
+    def _changes(self, uri: str, caller: Caller) -> "ChangeSignals":
         followed = [each for each in listed_resources(self.runner) if each.follows]
         for resource in followed:
             if (

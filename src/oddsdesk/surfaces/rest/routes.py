@@ -12,7 +12,8 @@ from oddsdesk.model.refusal import Refusal
 from oddsdesk.operations import wire
 from oddsdesk.operations.operation import Operation
 from oddsdesk.operations.pipeline import Pipeline
-from oddsdesk.operations.table import OPERATIONS, get_pricing
+from oddsdesk.operations.price_list import get_pricing
+from oddsdesk.operations.table import OPERATIONS
 from oddsdesk.services.account.payments import PRICING_ROUTE
 from oddsdesk.services.account.reports import NoArguments
 from oddsdesk.services.downloads import DOWNLOAD_ROUTE, download, kind_of
