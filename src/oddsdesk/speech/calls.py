@@ -40,6 +40,14 @@ def is_operator(label: str) -> bool:
     return bool(words) and words[-1] in call_words("operators")
 
 
+def _is_moderator(label: str) -> bool:
+    return fold(label) == "moderator"
+
+
+def _runs_the_lines(label: str | None) -> bool:
+    return bool(label and (is_operator(label) or _is_moderator(label)))
+
+
 def side_by_title(title: str) -> Side | None:
     words = set(fold(title).split())
     if words & call_words("operators"):
@@ -84,7 +92,7 @@ class _Order:
 
     def __init__(self, turns: Sequence[Turn], has_list: bool) -> None:
         self._turns, self._has_list = turns, has_list
-        named = (at for at, (who, _) in enumerate(turns) if who and not is_operator(who))
+        named = (at for at, (who, _) in enumerate(turns) if who and not _runs_the_lines(who))
         self._host = next(named, 0)
         calls = (at for at in range(self._host, len(turns)) if self._calls_on_someone(at))
         self._questions_from = next(calls, self._host)
@@ -96,17 +104,26 @@ class _Order:
         before, text = self._turns[at - 1]
         names = set(fold(name_and_title(voice)[0]).split()[-1:])
         is_named = not names.isdisjoint(fold(text[-_INTRODUCTION:]).split())
+        is_put_through = is_named and _runs_the_lines(before) and "line of" in text[-_INTRODUCTION:]
         # A host who reads out a question goes on to name the executive who is to answer it.
-        return bool(before and is_operator(before)) or (is_named and self._asks(at))
+        return (
+            bool(before and is_operator(before)) or is_put_through or (is_named and self._asks(at))
+        )
 
     def side_at(self, at: int) -> Side | None:
         """Return the side of an unlisted voice that first speaks in this turn."""
+        if at == self._host and self._has_outside_host():
+            return None
         if at <= self._questions_from and not self._turns[at].text.endswith("?"):
             return "company"
         before = self._turns[at - 1].speaker if at else None
         follows_operator = bool(before and is_operator(before))
         is_asker = self._asks(at) and (follows_operator or self._has_list)
         return "analyst" if is_asker and at > self._host else None
+
+    def _has_outside_host(self) -> bool:
+        """Whether the opening says that someone hosts the call, as a broker often does."""
+        return any("hosted by" in turn.text for turn in self._turns[: self._host])
 
     def _calls_on_someone(self, at: int) -> bool:
         return bool(_CALLS_ON.search(self._turns[at].text[-_INTRODUCTION:]))
@@ -130,4 +147,5 @@ def _side(voice: str, known: Sequence[Attendee], order: _Order, first_turn: int)
         return None if titled == {"company"} else "analyst"
     if titled:
         return titled.pop() if len(titled) == 1 else None
-    return order.side_at(first_turn)
+    # A moderator may be the operator, a broker or one of the company.
+    return None if _is_moderator(voice) else order.side_at(first_turn)

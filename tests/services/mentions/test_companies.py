@@ -119,3 +119,30 @@ def test_the_next_call_is_no_part_of_its_own_rate_and_is_suggested(desk, save, i
 
     assert answer["data"]["markets"][0]["base_rate"]["events"] == 1
     assert ("link itself" in notes(answer), "link before" in notes(answer)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("who", "met"),
+    [("Moderator", None), ("Una Tern", None), ("Mara Quill", True), ("Tam Reed", False)],
+)
+def test_a_moderator_and_a_brokers_host_are_not_the_company(desk, save, imported, who, met):
+    save(listing())
+    turns = [
+        ("Moderator", "Welcome to this call, hosted by Valley Bank."),
+        ("Una Tern", "Over to you."),
+        ("Mara Quill", "We grew."),
+        ("Moderator", "The first question is from the line of Tam Reed."),
+        ("Tam Reed", "Tell us more."),
+    ]
+    text = "\n".join(f"{name}: {'The ferry. ' * (name == who)}{said}" for name, said in turns)
+    imported(text, EVENT, speaker=None, company="HRBR")
+
+    assert verdict(desk) is met
+
+
+def test_a_voice_that_is_marked_as_of_the_executives_is_the_companys(desk, save, imported):
+    save(listing())
+    turns = "".join(f"{who}: {text}\n" for who, text in TURNS)
+    imported(f"{turns}Una Tern (Executives): The ferry.", EVENT, speaker=None, company="HRBR")
+
+    assert verdict(desk) is True
