@@ -224,3 +224,56 @@ def test_a_folder_is_imported_file_by_file_with_each_ones_date(desk, tmp_path):
     (folder / "broken.pdf").unlink()
     again = run_json("import", folder, "--speaker", QUILL)["data"]["files"]
     assert [each["status"] for each in again] == ["unchanged"] * 2
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "<{role} - {name} - Harbour Inc.>: {text}\n",
+        "{role} - {name} {{BIO 12 <GO>}}\n{text}\n",
+        "{name}^ {text}\n",
+        "speaker\n{name}\n{text}\n",
+        "{name} {title}, Harbour Inc. {role}\n{text}\n",
+        "............\n{name} {title}, Harbour Inc.\n{text}\n",
+        "{name} {role}\n{title}, Harbour Inc.\n{text}\n",
+        "{name}\n{title}, Harbour Inc.\n{role}\n{text}\n",
+    ],
+)
+def test_a_publishers_own_style_of_label_begins_a_turn(desk, take, layout):
+    theirs = {QUILL: ("A", "Senior Vice President"), "Tam Reed": ("Q", "Analyst")}
+    turns = (
+        layout.format(name=name, role=theirs[name][0], title=theirs[name][1], text=text)
+        for name, text in TURNS
+    )
+    take("".join(turns))
+
+    assert count(desk, "Ferry / President / Speaker (3+ times)") == (2, 0, False)
+
+
+@pytest.mark.parametrize("label", ["Speaker ?", "spk05", "speaker_2"])
+def test_an_unnamed_voice_is_not_the_speaker_before(desk, take, label):
+    take(f"Mara Quill: Fog.\n{label}: The ferry?\nMara Quill: No.")
+
+    assert count(desk) == (0, 1, None)
+
+
+def test_captions_that_change_voice_are_not_assumed_to_be_the_speakers(desk, take):
+    take(">> Good day. >> And the ferry? >> No.")
+    assert count(desk) == (0, 1, None)
+
+    take(">> Good day. >> And the ferry? >> No.", speaker_labels=["Unknown"], replace=True)
+    assert count(desk) == (1, 0, True)
+
+    take(">> Good day. The ferry.", replace=True, event_id="alone")
+    assert desk.call("get_mentions", event_id="alone", phrase="Ferry")["data"]["met"]
+
+
+def test_one_turn_under_a_profile_link_is_not_the_operators(desk, take):
+    take(
+        "Operator\nWelcome.\nMara Quill {BIO 1 <GO>}\nWe grew.\nOperator\nGo ahead.\n"
+        "Q - Tam Reed {BIO 2 <GO>}\nThe ferry?\nOperator\nGoodbye."
+    )
+
+    others = desk.call("get_mentions", event_id="call", phrase="Ferry")["data"]["other_speakers"]
+
+    assert [each["speaker"] for each in others] == ["Tam Reed"]

@@ -16,7 +16,7 @@ from oddsdesk.feeds.transcripts import documents, vendors, wire
 from oddsdesk.feeds.transcripts.captions import TIMING, VTT, Captions, cues_in, read_captions
 from oddsdesk.feeds.transcripts.front_matter import company_welcoming
 from oddsdesk.feeds.transcripts.text import read_text
-from oddsdesk.feeds.transcripts.turns import Turns
+from oddsdesk.feeds.transcripts.turns import UNKNOWN, Turns
 from oddsdesk.model.names import as_key, tidy
 from oddsdesk.model.responses import Unreadable
 from oddsdesk.model.speech import MAX_SEGMENT_CHARACTERS, ParsedTranscript, Said
@@ -36,6 +36,7 @@ _JSON = re.compile(r'^(\[\s*)?\{\s*"', re.MULTILINE)
 _TEXT_COLUMN = re.compile(r'(^|[,;\t|])[ "]*text[ "]*($|[,;\t|])', re.IGNORECASE | re.MULTILINE)
 _SPEAKER_COLUMNS = ("speaker", "speaker_name", "name")
 _HEADER = re.compile(r'[\w "]+(?:(?:[,;](?! )|\t)[\w "]+)+')
+_NEW_VOICE = re.compile(r'(?<![^\s"])(?:>>|&gt;&gt;)\s*(\w[^\n<>"]{0,11})')
 _HEAD, _FIRST_LINES = 2000, 100_000
 
 
@@ -65,7 +66,7 @@ def text_of(raw: bytes) -> str:
 def read_transcript(raw: bytes, known_labels: Collection[str]) -> ParsedTranscript:
     """Parse a whole transcript or raise `Unreadable`, since a partial one gives wrong counts."""
     if (text := _document_text(raw)) is None:
-        parsed = _from_text(text_of(raw), known_labels)
+        parsed = _from_text(text := text_of(raw), known_labels)
     elif len(text) > MAX_TRANSCRIPT_BYTES:
         raise Unreadable(f"has over {MAX_TRANSCRIPT_BYTES // MIB} MiB of text")
     else:
@@ -73,6 +74,9 @@ def read_transcript(raw: bytes, known_labels: Collection[str]) -> ParsedTranscri
     segments = [piece for said in parsed.said for piece in _pieces(said)]
     if not segments:
         raise Unreadable("has no speech in it")
+    # Rolling captions repeat a mark, so only marks before different words show several voices.
+    if not any(each.label for each in segments) and len({*_NEW_VOICE.findall(text)}) > 1:
+        segments = [each._replace(label=UNKNOWN) for each in segments]
     return parsed._replace(said=segments, company=parsed.company or company_welcoming(segments))
 
 

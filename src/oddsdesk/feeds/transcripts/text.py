@@ -9,6 +9,7 @@ from typing import NamedTuple
 from oddsdesk.feeds.transcripts.attendees import LISTS, without_attendees
 from oddsdesk.feeds.transcripts.front_matter import company_in, day_in
 from oddsdesk.feeds.transcripts.headings import Heading, heading_of, is_ending, is_title
+from oddsdesk.feeds.transcripts.house_styles import with_plain_labels
 from oddsdesk.feeds.transcripts.layouts import layout_of
 from oddsdesk.feeds.transcripts.pages import without_page_furniture
 from oddsdesk.feeds.transcripts.turns import TurnPart, Turns, opened
@@ -33,6 +34,7 @@ class _Block(NamedTuple):
 
 def read_text(text: str, known_labels: Collection[str]) -> ParsedTranscript:
     lines, page_headings = without_page_furniture(text)
+    lines = with_plain_labels(lines)
     lines, attendees = without_attendees(["" if _RULE.fullmatch(each) else each for each in lines])
     spoken = [line for line in lines if not heading_of(line)]
     layout = layout_of(spoken, known_labels, [each.name for each in attendees])

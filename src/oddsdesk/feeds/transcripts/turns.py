@@ -47,7 +47,9 @@ _TITLED = re.compile(
     rf"{_BULLET}\*{{0,2}}(?P<name>{_NAME}(?:,| --?| ?[\u2013\u2014|]) ?[^:?!*]{{1,160}}?)\*{{0,2}}"
     rf"(?: {_CLOCK})?:\**(?:\s+{_CLOCK}(?<=[\])]))?(?:\s+|$)"
 )
-MARKED = (_OFFICIAL, _OF_CONGRESS, _QUESTION, _TIMED, _LABEL, _TITLED)
+# Speech-to-text tools write "Speaker ?:" where they cannot tell the voice.
+_UNTOLD = re.compile(r"(?P<name>(?i:speaker)) ?\?+:\s*")
+MARKED = (_OFFICIAL, _OF_CONGRESS, _QUESTION, _TIMED, _LABEL, _TITLED, _UNTOLD)
 # These may be no labels: `Name -- Title`, `[Name] Words`, `Name - Words`, and a name before a tab.
 ON_ITS_LINE = re.compile(
     rf"(?:#+ |[QA] ?[-\u2013] ?)?\*{{0,2}}(?P<name>{_NAME})(?:(?<![.,])|(?<=[JS]r\.))\*{{0,2}}"
@@ -230,7 +232,7 @@ class Turns:
     def _is_label(self, name: str) -> bool:
         """Whether the words are a speaker's label, unlike those in "Remember: prices rose"."""
         folded, words = fold(name), name.split()
-        if folded in self._known:
+        if folded in self._known or (name[-1].isdigit() and names_nobody(name)):
             return True
         person, title = name_and_title(name)
         is_described = title and is_name(person) and is_title(title.rstrip("."))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from oddsdesk.feeds.transcripts.turns import UNKNOWN
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.speech import Company, ParsedTranscript, Said, Transcript
 from oddsdesk.services.context import Transaction
@@ -32,6 +33,11 @@ def with_speaker(
         transcript = replace(transcript, company=company, speaker_is_company=True)
     if transcript.company and not labels:
         return transcript, ["It is a call that names no speakers, so every use is unattributed."]
+    if [*labels] == [UNKNOWN] and not transcript.speaker_labels:
+        return transcript, [
+            "It names none of its voices, so every use is unattributed. With --replace, "
+            f"--speaker-label {UNKNOWN} takes them all as {name}."
+        ]
     if transcript.speaker_is_company:
         if theirs or not (transcript.speaker_labels or all(map(names_nobody, found))):
             return transcript, []
