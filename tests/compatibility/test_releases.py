@@ -11,11 +11,11 @@ from oddsdesk import Desk
 from oddsdesk.cli.demo.data import APPROVER, PASSPHRASE
 from oddsdesk.model.time import parse_instant
 from oddsdesk.model.version import VERSION
-from oddsdesk.operations.schemas import input_schema
 from oddsdesk.operations.table import OPERATIONS
 from oddsdesk.services.account.keys import authenticate
 from oddsdesk.services.context import Context
 from oddsdesk.services.logins import log_in_as_approver
+from oddsdesk.surfaces.mcp import tool_of
 from tests.support.programs import run_json
 
 RELEASES = {path.parent.name: path.parent for path in Path(__file__).parent.glob("*/kept.json")}
@@ -119,7 +119,7 @@ def test_its_bundle_replays_to_the_same_fills_on_a_new_desk(release, kept, tmp_p
 
 def test_its_tools_take_the_same_arguments_and_need_no_more(kept):
     for name, old in kept["tools"].items():
-        new = input_schema(OPERATIONS[name])
+        new = tool_of(OPERATIONS[name]).input_schema
 
         assert set(new.get("required", ())) <= set(old.get("required", ())), name
         for argument, was in old["properties"].items():
