@@ -30,7 +30,7 @@ def apply_look(context: Context, alert: Alert, look: Look, began_at: Instant) ->
             or held.looked_at > began_at
         ):
             return
-        room = _MOST_OF_A_LOOK
+        room = min(_MOST_OF_A_LOOK, MOST_A_MINUTE)
         while room and (db.firings.time_of(MOST_A_MINUTE - room) or 0) > now - MINUTE:
             room -= 1
         changed, firings = _after(held, look, now, room)
