@@ -29,8 +29,8 @@ demo: install
 test: install
 	$(PYTEST) --numprocesses 3 --dist worksteal
 
-# Needs Chromium on PATH.
-slow: .venv/.ci-installed
+# Needs Chromium and Node on PATH.
+slow: .venv/.ci-installed tests/interop/node_modules/.installed
 	$(PYTEST) --numprocesses 3 --dist worksteal -m slow
 
 audio: install build/whisper-tiny/model.bin

@@ -5,7 +5,8 @@ import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
-SIZES = {"desktop": {"width": 1280, "height": 860}, "phone": {"width": 375, "height": 740}}
+NODE_MODULES = Path(__file__).parents[1] / "interop" / "node_modules"
+SIZES = {"desktop": {"width": 1280, "height": 860}, "phone": {"width": 320, "height": 740}}
 QUIET = [
     "--disable-background-networking",
     "--host-resolver-rules=MAP * ^NOTFOUND, EXCLUDE 127.0.0.1",
@@ -28,3 +29,11 @@ def launched():
 def keep(page, name):
     if folder := os.environ.get("SCREENSHOTS"):
         page.screenshot(path=Path(folder) / f"{name}.png", full_page=True)
+
+
+def violations(page):
+    """What axe-core finds against WCAG A and AA."""
+    page.evaluate((NODE_MODULES / "axe-core" / "axe.min.js").read_text() + "; null")
+    rules = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"], "resultTypes": ["violations"]}
+    found = page.evaluate("rules => axe.run(rules).then(result => result.violations)", rules)
+    return [f"{each['id']}: {each['nodes'][0]['html'][:120]}" for each in found]

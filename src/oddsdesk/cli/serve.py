@@ -2,6 +2,8 @@
 
 import gc
 from contextlib import ExitStack, closing
+from functools import partial
+from threading import Thread
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -28,6 +30,9 @@ def serve(
     port: Annotated[
         int, typer.Option(min=0, max=65535, help="With --http; 0 takes a free one.")
     ] = 8001,
+    open_browser: Annotated[
+        bool, typer.Option("--open", help="Serve over HTTP, and open the desk in a browser.")
+    ] = False,
 ) -> None:
     """Serve MCP on standard input and output, or MCP and REST over HTTP."""
     gc.disable()  # What loads here lives as long as the server, so collecting it only delays.
@@ -39,13 +44,20 @@ def serve(
 
     gc.freeze()
     gc.enable()
-    names = toolset_names(toolsets)
+    names, http = toolset_names(toolsets), http or open_browser
+    if open_browser and host not in ("127.0.0.1", "localhost", "::1"):
+        raise typer.BadParameter("--open logs a browser in only on loopback. Leave --host out.")
     with ExitStack() as stack:
         home, label = None, {}
         if demo:
             from oddsdesk.cli.demo.data import LABEL, demo_home
 
             home, label = stack.enter_context(demo_home()), {"demo": LABEL}
+            typer.echo(
+                f"The demo's home is {home}, which is discarded when it stops. "
+                "Your own home, or ODDSDESK_HOME, is neither read nor changed.",
+                err=True,
+            )
         context = stack.enter_context(closing(Context(home)))
         if not http and (remote := remote_of(context, names, read_only, audience)):
             serve_stdio(remote)
@@ -53,12 +65,14 @@ def serve(
         pipeline = Pipeline(context, names, read_only, label, audience=audience)
         pipeline = with_jobs(pipeline, demo=demo)
         if http:
-            _serve_http(pipeline, host, port, demo=demo)
+            _serve_http(pipeline, host, port, demo=demo, open_browser=open_browser)
         else:
             serve_stdio(pipeline)
 
 
-def _serve_http(pipeline: "Pipeline", host: str, port: int, *, demo: bool) -> None:
+def _serve_http(
+    pipeline: "Pipeline", host: str, port: int, *, demo: bool, open_browser: bool
+) -> None:
     from oddsdesk.model.access import ALL, LISTEN, LOCAL
     from oddsdesk.operations.table import TOOLSETS
     from oddsdesk.services.account.keys import create_key
@@ -74,4 +88,21 @@ def _serve_http(pipeline: "Pipeline", host: str, port: int, *, demo: bool) -> No
             key, _ = create_key(pipeline.context, LOCAL, [*TOOLSETS, LISTEN], [ALL])
             say(f"A key for this demo: {key}")
             say(f"In a browser, log in as {APPROVER} with the passphrase {PASSPHRASE}")
-        serve_http(pipeline, host, port)
+        serve_http(
+            pipeline, host, port, partial(_open, pipeline) if open_browser else lambda _: None
+        )
+
+
+def _open(pipeline: "Pipeline", url: str) -> None:
+    """Open a browser that is logged in. A browser may not return, so it gets a thread."""
+    import webbrowser
+
+    from oddsdesk.services.logins import new_ticket
+
+    address = f"{url}/open?ticket={new_ticket(pipeline.context)}"
+
+    def launch() -> None:
+        if not webbrowser.open(address):
+            say(f"No browser was found. This link logs you in once, within two minutes: {address}")
+
+    Thread(target=launch, daemon=True).start()

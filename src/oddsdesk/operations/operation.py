@@ -36,6 +36,8 @@ class Operation:
     """The default price of one call, where pay-per-call is on."""
     waits: bool = False
     """Whether the operation may hold a request open until something happens."""
+    is_bounded: bool = True
+    """Whether its answer must fit an agent's context. One that only fills a page need not."""
     from_profile: tuple[FromProfile, ...] = ()
     """The arguments that the profile fills when a call leaves them out, as `meta.profile` reports.
 

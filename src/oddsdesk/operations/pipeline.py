@@ -54,6 +54,8 @@ class Pipeline:
     """Where the pipeline runs. Unless that is `local`, every call needs its caller's key."""
     more: Mapping[str, Operation] = field(default_factory=dict)
     """Extra write operations that only this pipeline's surface offers."""
+    more_reads: Mapping[str, Operation] = field(default_factory=dict)
+    """Extra reads that only this pipeline's surface offers, each if its toolset is on."""
     observe: Callable[[str, str, float], None] = lambda tool, outcome, seconds: None
     audience: str | None = None
     before_call: Callable[[str], None] = lambda tool: None
@@ -64,7 +66,11 @@ class Pipeline:
         toolsets = self.toolsets or settings.toolsets
         read_only = self.read_only or settings.read_only
         offered = visible(self.place, toolsets, read_only, settings.strategy_tools)
-        return {**narrowed(offered, self.audience), **({} if read_only else self.more)}
+        offered = narrowed(offered, self.audience)
+        if self.more_reads:
+            on = {each.toolset for each in offered.values()}
+            offered |= {name: it for name, it in self.more_reads.items() if it.toolset in on}
+        return {**offered, **({} if read_only else self.more)}
 
     def listed(self) -> dict[str, Operation]:
         """Return the operations to list, even with broken settings, so a call can report them."""
@@ -176,7 +182,7 @@ def _run(operation: Operation, context: Context, arguments: Arguments) -> Envelo
     answer = operation.run(context, arguments)
     add_notation(answer.data, getattr(arguments, "odds_format", "decimal"))
     envelope = answer_envelope(answer, verbose=getattr(arguments, "verbose", False))
-    if _is_too_large(envelope):
+    if operation.is_bounded and _is_too_large(envelope):
         raise too_large()
     return envelope
 

@@ -29,6 +29,7 @@ class _Shared:
     lock: threading.Lock = field(default_factory=threading.Lock)
     jobs: Jobs = field(default_factory=Jobs)
     recent: RecentResults = field(default_factory=RecentResults)
+    last_errors: dict[str, str | None] = field(default_factory=dict)
     store: "Store | None" = None
     http: "Http | None" = None
     settings: tuple[object, Settings] | None = None
@@ -47,6 +48,7 @@ class Context:
         self.key: Key | None = None
         self._grants = EVERYTHING
         self.is_background = False
+        self.is_stored_only = False
         self.progress: Callable[[int, int], None] = lambda done, total: None
         """Reports a long call's progress, and raises once it is cancelled. (0, 0) only checks."""
         self._config_path = self.home / CONFIG_FILE
@@ -66,6 +68,12 @@ class Context:
         """Return a context whose requests to venues give way to users' calls, and may take long."""
         context = copy(self)
         context.is_background = True
+        return context
+
+    def stored_only(self) -> Self:
+        """Return a context whose reads call no venue or feed, and so wait for none."""
+        context = copy(self)
+        context.is_stored_only = True
         return context
 
     def as_operator(self, namespace: str = LOCAL) -> Self:
@@ -90,6 +98,11 @@ class Context:
 
     def recall(self, key: Hashable) -> object | None:
         return self._shared.recent.get((self.namespace, self._grants, key), self.clock())
+
+    @property
+    def last_errors(self) -> dict[str, str | None]:
+        """How this process's last call to each venue failed, or None where it was answered."""
+        return self._shared.last_errors
 
     @property
     def jobs(self) -> Jobs:

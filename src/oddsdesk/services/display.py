@@ -1,6 +1,6 @@
 """Writes odds, times, games and markets as a bettor reads them, for commands and pages."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from typing import Any
@@ -8,10 +8,12 @@ from typing import Any
 from oddsdesk.model.markets import family_of
 from oddsdesk.model.responses import OddsFormat
 from oddsdesk.model.sources import source_of
-from oddsdesk.model.sports import always_three_way
+from oddsdesk.model.sports import always_three_way, sport_names
 from oddsdesk.model.tables import shipped_table
 from oddsdesk.pricing.formats import to_american, to_fractional
 from oddsdesk.services.context import Context
+from oddsdesk.services.games import Linker
+from oddsdesk.services.lookup import header_of
 from oddsdesk.services.profile import read_profile
 
 
@@ -52,6 +54,18 @@ def game_title(row: Mapping[str, Any]) -> str:
     if is_away_first and len(sides) == 2 and row["event_id"].startswith("evt_"):
         return f"{sides[1]} @ {sides[0]}"
     return name
+
+
+def game_titles(context: Context, event_ids: Iterable[str]) -> dict[str, str]:
+    """Return the title of each of these games that the caller may see."""
+    with context.store.read() as db:
+        linker = Linker(db, context.clock())
+        games = {event_id: linker.find(event_id) for event_id in set(event_ids)}
+    return {event_id: game_title(header_of(game)) for event_id, game in games.items() if game}
+
+
+def sport_title(sport: str) -> str:
+    return sport_names().get(sport, [sport.replace("_", " ")])[0]
 
 
 def source_title(source: str) -> str:

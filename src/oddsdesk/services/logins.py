@@ -1,4 +1,4 @@
-"""Logs people in to the browser desk, as an approver or with an API key."""
+"""Logs people in to the browser desk, as an approver, with an API key or as the operator."""
 
 import hmac
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from oddsdesk.model.access import ALL, LOCAL, Key, Login
 from oddsdesk.model.proposals import Approver
 from oddsdesk.model.refusal import Refusal
-from oddsdesk.model.time import DAY, HOUR, Instant
+from oddsdesk.model.time import DAY, HOUR, MINUTE, Instant
 from oddsdesk.proof.credentials import hash_key, new_token, passphrase_matches
 from oddsdesk.services.account import keys
 from oddsdesk.services.context import Context, Transaction
@@ -16,6 +16,9 @@ from oddsdesk.services.gate.audit_log import Attempt
 LASTS = 12 * HOUR
 KNOWN_FOR = 365 * DAY
 BROWSER = "browser"
+
+_OPERATOR, _TICKET = "operator", "ticket"
+_TICKET_LASTS = 2 * MINUTE
 
 _REFUSED = (
     "That name and passphrase were not accepted. After five wrong passphrases, a name is paused "
@@ -78,6 +81,21 @@ def log_in_with_key(context: Context, secret: str) -> str:
     return _begin(context, key.namespace, None, key.id)
 
 
+def new_ticket(context: Context) -> str:
+    """Return a secret that one browser can soon exchange for the operator's login."""
+    return _begin(context, LOCAL, None, _TICKET, _TICKET_LASTS)
+
+
+def log_in_with_ticket(context: Context, ticket: str) -> str:
+    """Use a ticket up. Its login cannot decide, since an agent can run the command that made it."""
+    with context.store.write() as db:
+        held = db.logins.get(hash_key(ticket))
+        if held is None or held.proof != _TICKET or context.clock() >= held.expires_at:
+            raise Refusal("unauthenticated", "That link has been used or has expired.")
+        db.logins.remove(hash_key(ticket))
+    return _begin(context, LOCAL, None, _OPERATOR)
+
+
 def log_out(context: Context, token: str) -> None:
     with context.store.write() as db:
         db.logins.remove(hash_key(token))
@@ -87,8 +105,10 @@ def visitor_of(context: Context, token: str) -> Visitor | None:
     now = context.clock()
     with context.store.read() as db:
         login = db.logins.get(hash_key(token))
-    if login is None or now >= login.expires_at:
+    if login is None or now >= login.expires_at or login.proof == _TICKET:
         return None
+    if login.proof == _OPERATOR:
+        return Visitor(context.as_operator(), _OPERATOR, None)
     if login.approver is None:
         (key,) = keys.current_keys(context, [login.proof])
         is_active = key.status(now) == "active"
@@ -108,10 +128,12 @@ def _of_a_guest(login: Login) -> Key:
     return Key(BROWSER, login.namespace, frozenset({"gate"}), frozenset({ALL}), None, 0)
 
 
-def _begin(context: Context, namespace: str, approver: str | None, proof: str) -> str:
+def _begin(
+    context: Context, namespace: str, approver: str | None, proof: str, lasts: int = LASTS
+) -> str:
     token, now = new_token(), context.clock()
     with context.store.write() as db:
-        db.logins.add(hash_key(token), Login(namespace, approver, proof, now + LASTS), now)
+        db.logins.add(hash_key(token), Login(namespace, approver, proof, now + lasts), now)
     return token
 
 

@@ -19,6 +19,7 @@ from oddsdesk.operations.operation import Operation
 from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.operations.remote import MAX_ROWS, Remote, row_counter
 from oddsdesk.operations.schemas import for_a_model, input_schema, output_schema
+from oddsdesk.surfaces import mcp_apps
 from oddsdesk.surfaces.calls import CallRunner, caller_of
 from oddsdesk.surfaces.mcp_prompts import Prompts
 from oddsdesk.surfaces.mcp_resources import Resources
@@ -94,13 +95,14 @@ def build_server(calls: CallRunner, subscriptions: Subscriptions) -> Server[Any]
     runner = calls.runner
 
     async def list_tools(
-        _: ServerRequestContext[Any], __: types.PaginatedRequestParams | None
+        context: ServerRequestContext[Any], _: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
         max_rows = MAX_ROWS if isinstance(runner, Remote) else None
         listed = runner.listed().values()
-        return types.ListToolsResult(
-            tools=[tool_of(each, runner.per_call_usd(each), max_rows) for each in listed]
-        )
+        tools = [tool_of(each, runner.per_call_usd(each), max_rows) for each in listed]
+        if mcp_apps.shows_views(context):
+            tools = [mcp_apps.with_view(tool) for tool in tools]
+        return types.ListToolsResult(tools=tools)
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
@@ -112,16 +114,21 @@ def build_server(calls: CallRunner, subscriptions: Subscriptions) -> Server[Any]
         report = context.session.report_progress
         envelope = await calls.make(params.name, params.arguments or {}, caller, report)
         settlement = envelope.get("meta", {}).get("payment")
+        meta = {"x402/payment-response": settlement} if settlement else {}
+        if params.name in mcp_apps.VIEWED and mcp_apps.shows_views(context):
+            meta |= await anyio.to_thread.run_sync(
+                mcp_apps.view_of, runner, caller, params.name, envelope
+            )
         # Hosts differ in which of the two they show the model.
         return types.CallToolResult(
             content=[types.TextContent(text=msgspec.json.encode(envelope).decode())],
             structured_content=envelope,
             is_error=not envelope["ok"],
-            _meta={"x402/payment-response": settlement} if settlement else None,
+            _meta=meta or None,
         )
 
     resources, prompts = Resources(calls), Prompts(runner)
-    return _Server(
+    server = _Server(
         "oddsdesk",
         version=VERSION,
         instructions=AUDIENCES[runner.audience].instructions if runner.audience else INSTRUCTIONS,
@@ -139,6 +146,8 @@ def build_server(calls: CallRunner, subscriptions: Subscriptions) -> Server[Any]
         on_get_prompt=prompts.get,
         on_completion=prompts.complete,
     )
+    server.extensions[mcp_apps.EXTENSION] = {}
+    return server
 
 
 def _follower_of(runner: Pipeline | Remote) -> "Follower":

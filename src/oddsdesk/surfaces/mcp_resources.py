@@ -13,6 +13,7 @@ from mcp.shared.exceptions import MCPError
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.operations.envelope import Envelope, refusal_envelope
 from oddsdesk.operations.resources import Resource, listed_resources
+from oddsdesk.surfaces import mcp_apps
 from oddsdesk.surfaces.calls import CallRunner, caller_of
 
 _JSON = "application/json"
@@ -60,6 +61,8 @@ class Resources:
     async def read(
         self, request: ServerRequestContext[Any], params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
+        if params.uri == mcp_apps.URI:
+            return types.ReadResourceResult(contents=[mcp_apps.shell()])
         for resource in self._offered(request):
             if (arguments := resource.arguments_in(params.uri)) is None:
                 continue

@@ -1,6 +1,5 @@
 """What the pages say of data that the demo lacks."""
 
-import html
 import re
 from pathlib import Path
 
@@ -9,41 +8,16 @@ import typer
 
 from oddsdesk.cli.main import app
 from oddsdesk.surfaces import web
-from oddsdesk.surfaces.web import pages
+from oddsdesk.surfaces.web.pages import operator
 from tests.support import games
 from tests.support import kalshi as k
 from tests.support.clock import at
 from tests.support.gate import Gate
+from tests.support.pages import address, charts, log_in, rows, words
 from tests.support.payloads import HOME, game, h2h, load, market, spread
 from tests.support.speech import BRIEFING, import_text, kalshi_mentions
 
 GAME = "/game?event_id=game-1"
-
-
-def log_in(served, **grants):
-    csrf = re.search(r'name="csrf" value="(\w+)"', served.http.get("/login").text)[1]
-    form = {"csrf": csrf, "key": served.key(**grants), "next": "/"}
-    return served.http.post("/login", data=form)
-
-
-@pytest.fixture
-def page(served):
-    log_in(served)
-    return lambda path: served.http.get(path).raise_for_status().text
-
-
-def words(markup):
-    return " ".join(html.unescape(re.sub("<[^>]+>", " ", markup)).split())
-
-
-def rows(markup, source):
-    with_notes = re.findall(r'(?s)<tr.*?</tr>(?!\s*<tr class="notes)', markup)
-    return [row for row in map(words, with_notes) if source in row]
-
-
-def address(markup, label):
-    links = re.findall('(?s)<a href="([^"]*)"[^>]*>(.*?)</a>', markup)
-    return next(html.unescape(target) for target, text in links if words(text) == label)
 
 
 def test_a_login_begins_at_a_section_that_the_key_may_see(served):
@@ -52,10 +26,10 @@ def test_a_login_begins_at_a_section_that_the_key_may_see(served):
 
 
 def test_a_mistyped_address_gets_a_page_in_a_browser_and_json_elsewhere(served):
-    response = served.http.get("/games", headers={"accept": "text/html,*/*;q=0.8"})
+    response = served.http.get("/gmaes", headers={"accept": "text/html,*/*;q=0.8"})
 
     assert (response.status_code, address(response.text, "Back to the desk")) == (404, "/")
-    assert served.http.get("/games").json()["error"] == "not_found"
+    assert served.http.get("/gmaes").json()["error"] == "not_found"
 
 
 def test_an_exchange_shows_its_price_and_is_not_said_to_settle_differently(page, desk, tmp_path):
@@ -102,8 +76,11 @@ def test_a_game_that_no_book_lists_charts_each_venues_contract_on_the_chosen_sid
     home = page(address(page("/"), "Boston Celtics @ Los Angeles Lakers"))
     away = page(address(home, games.AWAY))
 
-    assert re.search("movement at Kalshi 0.2 .* 0.24 .* on Los Angeles Lakers", words(home))
-    assert re.search("movement at Kalshi 0.76 .* 0.8 .* on Boston Celtics", words(away))
+    assert charts(home)["Dollars for one on Los Angeles Lakers, before fees"]["Price"] == [
+        0.2,
+        0.24,
+    ]
+    assert charts(away)["Dollars for one on Boston Celtics, before fees"]["Price"] == [0.8, 0.76]
     assert "Not found" not in home
 
 
@@ -124,7 +101,7 @@ def test_a_game_of_props_opens_on_one_and_every_other_is_reached_by_links(page, 
     load(desk, tmp_path, {at(-35): game({"a": [props("player_assists"), props("player_shots")]})})
 
     first = page(GAME)
-    last = page(address(page(address(first, "player shots")), "Player 104 2.5"))
+    last = page(address(page(address(first, "Player shots")), "Player 104"))
 
     assert "Player 000 Over 2.5 Fair probability" in words(first)
     assert "Player 104 Over 2.5 Fair probability" in words(last)
@@ -138,7 +115,7 @@ def test_the_end_of_a_day_is_not_shown_as_a_start_time(page, desk, tmp_path):
     )
     desk.import_file(table)
 
-    for shown in (page("/"), page(address(page("/"), "Foxes @ Gulls"))):
+    for shown in (page("/games"), page(address(page("/games"), "Foxes @ Gulls"))):
         assert "by 10 Mar 2025, 23:59" in words(shown)
 
 
@@ -213,7 +190,7 @@ def test_a_withdrawal_that_has_not_arrived_stays_on_the_page_with_a_warning(
 def test_a_withdrawal_is_confirmed_however_many_proposals_came_after(
     page, desk, context, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(pages, "ROWS", 1)
+    monkeypatch.setattr(operator, "ROWS", 1)
     gate = Gate(desk, context, tmp_path)
     gate.price()
     early = gate.approved()
@@ -221,7 +198,9 @@ def test_a_withdrawal_is_confirmed_however_many_proposals_came_after(
     gate.pending()
     gate.decide("withdraw", early["proposal_id"])
 
-    assert f"on {HOME} is withdrawn." in words(page(f"/approvals?decided={early['proposal_id']}"))
+    assert f"on {HOME} in {HOME} vs Ridgeway Foxes is withdrawn." in words(
+        page(f"/approvals?decided={early['proposal_id']}")
+    )
     assert 'role="status"' not in page("/approvals?decided=unknown%00")
 
 

@@ -13,11 +13,11 @@ from oddsdesk.services.gate.approvers import Credentials, authenticate
 from oddsdesk.services.gate.audit_log import Attempt
 from oddsdesk.services.logins import log_in_as_approver
 from oddsdesk.services.upkeep.config_file import store_setting
-from oddsdesk.surfaces.web.pages import PAGES
+from oddsdesk.surfaces.web.pages.table import PAGES
 from oddsdesk.surfaces.web.site import COOKIE, MARK_COOKIE
 from tests.support.clock import at
 from tests.support.gate import PASSPHRASE, approver
-from tests.support.payloads import game, h2h, load, spread
+from tests.support.payloads import game, h2h, load
 from tests.support.served import bearer
 
 GAME = "/game?event_id=game-1"
@@ -279,24 +279,5 @@ def test_on_an_empty_desk_every_page_says_what_to_do(served):
             response = served.http.get(path + query)
 
             assert response.status_code < 500
-            assert re.search('class="(empty|notice)"', response.text), path
+            assert re.search('class="[a-z ]*(empty|notice)"', response.text), path
             assert "default-src 'none'" in response.headers["content-security-policy"]
-
-
-def test_the_chart_steps_with_a_books_odds_and_breaks_where_it_withdrew(served, desk, tmp_path):
-    steady = {"b": [h2h(2.0, 1.8), spread(-3)]}
-    snapshots = {
-        at(-430): game(steady | {"a": [h2h(1.6, 2.3), spread(-3)]}),
-        at(-330): game(steady | {"a": [h2h(1.8, 2.0), spread(-4)]}),
-        at(-230): game(steady),
-        at(-130): game(steady | {"a": [h2h(1.9, 1.9), spread(-3)]}),
-    }
-    load(desk, tmp_path, snapshots)
-    log_in(served, key=served.key())
-
-    def drawn(query):
-        return re.search(r' d="([^"]*)"><title>a<', served.http.get(GAME + query).text)[1]
-
-    assert drawn("") == "M0.0 100.0h0H25.0V50.0H50.0M75.0 25.0h0H100.0"
-    assert drawn("&market_type=spreads") == "M0.0 0.0h0H25.0V100.0H50.0M75.0 0.0h0H100.0"
-    assert drawn("&span=6h").startswith("M0.0 100.0h0H16.67V50.0")

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import chain
 from typing import Literal, NotRequired
@@ -34,7 +33,7 @@ from oddsdesk.services.markets.session import VenueSession
 SILENT_AFTER = 30 * SECOND
 """A paper or live run that has not saved for this long has died."""
 
-_KEPT = 1000
+KEPT = 1000
 _OF_ANY_RULE = ("price", "size", "within_seconds")
 _SWEPT = ("price_below", "price_above", "move", *_OF_ANY_RULE)
 
@@ -157,24 +156,13 @@ def get_simulation(context: Context, query: SimulationQuery) -> Answer[Simulatio
     return Answer(data, report.end, missing, report.evidence, page=page.page)
 
 
-def recent_simulations(context: Context, count: int) -> list[Simulation]:
-    """Return those of the namespace's newest simulations that the caller may read."""
-    with context.store.read() as db:
-        keys = db.simulations.newest(count)
-    found = []
-    for key in keys:
-        with suppress(Refusal):
-            found.append(first_page(context, key).data)
-    return found
-
-
 def save(context: Context, report: SimulationReport) -> str:
     """Store a report and return its id, which is the same for the same run."""
     body = msgspec.json.encode(report)
     key = f"sim_{hashlib.sha256(body).hexdigest()[:16]}"
     with context.store.write() as db:
         db.simulations.save(key, body.decode(), system_clock())
-        db.simulations.keep_newest(_KEPT)
+        db.simulations.keep_newest(KEPT)
     return key
 
 

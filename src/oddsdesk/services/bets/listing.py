@@ -6,13 +6,14 @@ from datetime import tzinfo
 from typing import Annotated, Literal, cast
 
 from pydantic import BeforeValidator, Field
+from typing_extensions import TypedDict
 
 from oddsdesk.model.amounts import ONE
 from oddsdesk.model.bets import BetStatus
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.sources import source_key, source_of
 from oddsdesk.model.sports import sport_key
-from oddsdesk.model.time import to_datetime
+from oddsdesk.model.time import rfc3339, to_datetime
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text, Time, lowered
 from oddsdesk.services.bets.grading import GradedBet
 from oddsdesk.services.bets.ledger import graded_alone
@@ -92,6 +93,27 @@ def get_bets(context: Context, query: BetsQuery) -> Answer[list[BetRow]]:
     if query.group_by and "limit" not in query.model_fields_set:
         pager.limit = 3  # The groups take the rest of the page.
     return pager.answer(rows, pager.now, missing, meta, already_offset=True)
+
+
+class RunningTotal(TypedDict):
+    at: str
+    profit: float
+    clv_pct: float | None
+
+
+def get_bets_over_time(context: Context, query: BetsQuery) -> Answer[list[RunningTotal]]:
+    """Return the profit and the mean closing line value of the bets placed by each time."""
+    ledger = current_ledger(VenueSession(context.stored_only()), query.reference)
+    totals, profit, clv_sum, clv_count = {}, 0, 0.0, 0
+    for each in sorted(_filtered(ledger.bets, query), key=lambda it: it.bet.placed_at):
+        if each.clv_pct is not None:
+            clv_sum, clv_count = clv_sum + each.clv_pct, clv_count + 1
+        elif each.profit is None:
+            continue
+        profit += each.profit or 0
+        at, clv = rfc3339(each.bet.placed_at), clv_sum / clv_count if clv_count else None
+        totals[at] = RunningTotal(at=at, profit=profit / ONE, clv_pct=clv)
+    return Answer(list(totals.values()), context.clock())
 
 
 def _filtered(bets: Sequence[GradedBet], query: BetsQuery) -> list[GradedBet]:

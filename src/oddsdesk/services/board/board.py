@@ -73,10 +73,21 @@ class Board(EventHeader, MarketBoard):
 
 
 def get_board(context: Context, query: BoardQuery) -> Answer[Board]:
+    return _priced_board(context, query, with_contracts=True)
+
+
+def get_books_board(context: Context, query: BoardQuery) -> Answer[Board]:
+    """Return the board for a caller who may read odds, but not the venues' order books."""
+    return _priced_board(context, query, with_contracts=False)
+
+
+def _priced_board(context: Context, query: BoardQuery, *, with_contracts: bool) -> Answer[Board]:
     with read_refreshed(context, query, query.reference, as_bets=True) as read:
         slate, selection, missing = read
         loaded = _load(slate, selection, query)
         league = slate.linker.db.team_aliases.league(selection.event.sport)
+    if not with_contracts:
+        loaded = [each._replace(contracts=[], missing=[]) for each in loaded]
     session = VenueSession(context)
     current = [c.listed for each in loaded for c in each.contracts if c.as_of is None]
     if not query.cursor and refresh_books(session, current[:MAX_BOOKS_REFRESHED]):
@@ -105,20 +116,20 @@ def _load(slate: SlateLoader, selection: SelectedMarkets, query: BoardQuery) -> 
     if query.is_for_all:
         pager = Pager(query, slate.linker.now)
         lines = _main_lines_first(selection.lines)[pager.offset : pager.offset + pager.limit + 1]
-    elif len(selection.lines) == 1 and _can_be_bought(selection.lines[0]):
+    elif len(selection.lines) == 1 and can_be_bought(selection.lines[0]):
         lines = selection.lines
     else:
         lines = [only_market(selection.lines, selection.outcome, or_one_sided=True)]
     return load_markets(slate, lines, query.sources)
 
 
-def _can_be_bought(market: MarketLine) -> bool:
+def can_be_bought(market: MarketLine) -> bool:
     """Whether the market has an offer. A contract too wide for the consensus still is one."""
     return bool(market.offered) or any(item.is_contract for item in market.quotes)
 
 
 def _main_lines_first(lines: Sequence[MarketLine]) -> list[MarketLine]:
-    groups = groupby(filter(_can_be_bought, lines), lambda it: (it.view.market_type, it.subject))
+    groups = groupby(filter(can_be_bought, lines), lambda it: (it.view.market_type, it.subject))
     ladders = [list(group) for _, group in groups]
     others = (sorted(ladder[1:], key=lambda it: it.line or 0.0) for ladder in ladders)
     return [ladder[0] for ladder in ladders] + [market for ladder in others for market in ladder]
@@ -132,7 +143,7 @@ def _one_market(
     league: League,
 ) -> Answer[Board]:
     market, event = exact.market, selection.event
-    board = _market_board(exact, selection.outcome, league, best_only=False)
+    board = market_board(exact, selection.outcome, league, best_only=False)
     board["market_type"] = market_key(query.market_type or board["market_type"])
     contracts = [
         ContractRow(
@@ -155,7 +166,7 @@ def _one_market(
         if refusals and refusals[0].reason != "no_reference":
             why = refusals[0].why if count >= needed else f"{why}; and {refusals[0].why}"
         notes.append(Missing(what="the fair price", why=contradiction_in(market.quotes) or why))
-    return Answer(data, market.view.moment, notes + _unjudged([exact]), _evidence(exact))
+    return Answer(data, market.view.moment, notes + _unjudged([exact]), evidence_of(exact))
 
 
 def _all_markets(
@@ -165,8 +176,8 @@ def _all_markets(
     league: League,
     pager: Pager,
 ) -> Answer[Board]:
-    boards = (_market_board(it, selection.outcome, league, best_only=True) for it in exact)
-    items = (Item(board, _evidence(it)) for board, it in zip(boards, exact, strict=True))
+    boards = (market_board(it, selection.outcome, league, best_only=True) for it in exact)
+    items = (Item(board, evidence_of(it)) for board, it in zip(boards, exact, strict=True))
     page = pager.answer(items, selection.as_of, already_offset=True)
     summary = MarketBoard(
         market_type=arguments.ALL_TYPES,
@@ -185,7 +196,7 @@ def _all_markets(
         why = "Too few sources quote both sides of these lines, and no checked model reaches them."
         notes.append(Missing(what=f"the fair price of {unpriced} market(s)", why=why))
     notes += [note for view in selection.views for note in suspect_notes(view)]
-    meta = {"total": sum(map(_can_be_bought, selection.lines))}
+    meta = {"total": sum(map(can_be_bought, selection.lines))}
     return Answer(data, selection.as_of, notes, page.evidence, meta, page.page)
 
 
@@ -196,7 +207,7 @@ def _board(
     return cast("Board", {**header_of(event), **market, **terms})
 
 
-def _market_board(
+def market_board(
     exact: MarketOffers, only: str | None, league: League, *, best_only: bool
 ) -> MarketBoard:
     market, view = exact.market, exact.market.view
@@ -227,7 +238,7 @@ def _unjudged(markets: Sequence[MarketOffers]) -> list[Missing]:
     return [Missing(what=f"edge_pct of {', '.join(sorted(sources))}", why=why)] if sources else []
 
 
-def _evidence(exact: MarketOffers) -> list[Evidence]:
+def evidence_of(exact: MarketOffers) -> list[Evidence]:
     fair = next((price for price in exact.fair.values() if isinstance(price, BetPrice)), None)
     quotes = (seen for item in exact.market.offered for seen in item.snapshot.captures)
     books = (seen for depth in exact.depths for seen in depth.evidence)

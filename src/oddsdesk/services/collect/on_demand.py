@@ -24,7 +24,7 @@ def fetch_if_old(
     `sports_of` is called only if a feed may be asked, and gives the most wanted sport first.
     """
     settings = context.settings
-    if settings.offline or not context.is_own:
+    if settings.offline or context.is_stored_only or not context.is_own:
         return []
     ages = {feed: feed.options(settings).on_demand_seconds for feed in configured_feeds(settings)}
     if not any(ages.values()):

@@ -1,6 +1,8 @@
 """Implements `list_proposals` and `get_audit_trail`."""
 
+from contextlib import suppress
 from decimal import Decimal
+from functools import cache
 from typing import Annotated, Any, cast
 
 from pydantic import Field
@@ -8,7 +10,7 @@ from typing_extensions import TypedDict
 
 from oddsdesk.model.caveats import Caveat
 from oddsdesk.model.proposals import Proposal, ProposalStatus
-from oddsdesk.model.refusal import Missing
+from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.proof.canonical import read_head
 from oddsdesk.services.answers import Answer, AnyCase, Item, Paged, Pager, Text
 from oddsdesk.services.context import Context, Transaction
@@ -95,3 +97,40 @@ def get_audit_trail(context: Context, query: TrailQuery) -> Answer[list[AuditEnt
         items = [Item(cast(AuditEntry, entry), mark=seq) for seq, entry in rows]
         head = read_head(db.audit.head()) or None
     return pager.answer(items, pager.now, meta={"head": head})
+
+
+class TrailSearch(Paged):
+    proposal_id: Text | None = None
+    query: Text | None = None
+    """Words that an entry's actor, action, outcome, reason or boost must have."""
+
+
+class EntryWithBoost(AuditEntry):
+    boost: ProposalRow | None
+
+
+def search_audit_trail(context: Context, query: TrailSearch) -> Answer[list[EntryWithBoost]]:
+    """Return the entries that fit, newest first, each with the boost that it concerns."""
+    pager, words = Pager(query, context.clock()), (query.query or "").casefold().split()
+    apply_lapses(context)
+    with context.store.read() as db:
+
+        @cache
+        def boost(proposal_id: str | None) -> ProposalRow | None:
+            with suppress(Refusal):
+                return row_of(find_proposal(db, proposal_id)) if proposal_id else None
+            return None
+
+        proposal_id = query.proposal_id and find_proposal(db, query.proposal_id).id
+        items = []
+        for seq, entry in db.audit.read(
+            proposal_id, newest_first=True, from_seq=pager.mark, limit=None
+        ):
+            its = boost(entry["proposal_id"])
+            said = [entry[name] for name in ("actor", "action", "outcome", "reason")]
+            text = " ".join([*said, *([its["event"], its["outcome"]] if its else [])]).casefold()
+            if all(word in text for word in words):
+                items.append(Item(cast(EntryWithBoost, entry | {"boost": its}), mark=seq))
+                if len(items) > pager.limit:
+                    break
+    return pager.answer(items, pager.now)

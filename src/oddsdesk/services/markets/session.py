@@ -26,6 +26,8 @@ def why_not_called(context: Context, venue: Venue) -> str | None:
     settings = context.settings
     if settings.offline:
         return "The desk is offline (ODDSDESK_OFFLINE)."
+    if context.is_stored_only:
+        return "The venue was not waited for."
     return None if venue in settings.venues else f"The setting `venues` leaves out {venue}."
 
 
@@ -45,8 +47,15 @@ def fetch(
     """Send one request to a venue and parse the response, without storing it."""
     if why := why_not_called(context, venue):
         raise Refusal("not_configured", why)
-    response = send(context, venue, request, attempts)
-    return read_live(venue, request, response.status, response.body, context.clock())
+    try:
+        response = send(context, venue, request, attempts)
+        parsed = read_live(venue, request, response.status, response.body, context.clock())
+    except Refusal as refusal:
+        if refusal.code == "upstream_unavailable":
+            context.last_errors[venue] = refusal.message
+        raise
+    context.last_errors[venue] = None
+    return parsed
 
 
 def fetch_and_keep(context: Context, venue: Venue, request: VenueRequest) -> Page:

@@ -39,7 +39,12 @@ class AuditLog(OwnGrantedQueries):
         self._insert(audit_heads, [own | {"head": head}])
 
     def read(
-        self, proposal_id: str | None, *, newest_first: bool, from_seq: int | None, limit: int
+        self,
+        proposal_id: str | None,
+        *,
+        newest_first: bool,
+        from_seq: int | None,
+        limit: int | None,
     ) -> Iterator[tuple[int, dict[str, Any]]]:
         """Yield numbered entries, less any details that rest on a source the reader lacks."""
         rows = self.entries(proposal_id, newest_first=newest_first, from_seq=from_seq, limit=limit)

@@ -15,6 +15,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from oddsdesk.model.access import METRICS
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.operations.page_reads import PAGE_READS
 from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.operations.table import REST_ONLY
 from oddsdesk.operations.wire import SEE_THE_ROUTES, STREAM_ROUTE
@@ -29,6 +30,7 @@ from oddsdesk.surfaces.push.stream import PushSocket
 from oddsdesk.surfaces.push.subscriptions import Subscriptions
 from oddsdesk.surfaces.rest.responses import json_response, refusal_response
 from oddsdesk.surfaces.rest.routes import rest_routes
+from oddsdesk.surfaces.web.responses import refusal_page, wants_a_page
 from oddsdesk.surfaces.web.site import Site
 
 
@@ -76,17 +78,17 @@ def build_app(pipeline: Pipeline, bound_to: str) -> Guard:
         return Response(generate_latest(telemetry.registry), media_type=CONTENT_TYPE_LATEST)
 
     async def refuse(request: Request, error: Exception) -> Response:
-        is_unknown = isinstance(error, HTTPException) and error.status_code == 404
-        if is_unknown and "text/html" in request.headers.get("accept", ""):
-            return Site(pipeline).not_found(request)
-        return _error_response(error)
+        if not (wants_a_page(request.scope) and isinstance(error, HTTPException)):
+            return _error_response(error)
+        refusal = Refusal("not_found", "No page has this address.")
+        return refusal_page(refusal, error.status_code, error.headers)
 
     mcp = _Mcp(sessions.handle_request, pipeline)
     routes = [
         *(Route(path, mcp, methods=["GET", "POST", "DELETE"]) for path in MCP_ROUTES),
         *rest_routes(replace(pipeline, more=REST_ONLY)),
         WebSocketRoute(STREAM_ROUTE, PushSocket(pipeline, follower.detections).serve),
-        *Site(pipeline).routes(),
+        *Site(replace(pipeline, more_reads=PAGE_READS)).routes(),
         Route(HEALTH_ROUTE, health),
         Route("/readyz", readiness),
         Route("/metrics", metrics),

@@ -25,6 +25,7 @@ from oddsdesk.surfaces.http.rates import Allowances
 from oddsdesk.surfaces.http.telemetry import Telemetry, log
 from oddsdesk.surfaces.open_requests import OpenRequests
 from oddsdesk.surfaces.rest.responses import refusal_response
+from oddsdesk.surfaces.web.responses import refusal_page, wants_a_page
 
 HEALTH_ROUTE = "/healthz"
 MCP_ROUTES = ("/mcp", "/mcp/")
@@ -71,7 +72,8 @@ class _Exchange:
     async def end(self, scope: Scope, receive: Receive, refusal: Refusal) -> None:
         if not self.status:
             exact = (refusal.status, refusal.headers) if isinstance(refusal, Stopped) else ()
-            await refusal_response(refusal, *exact)(scope, receive, self.send)
+            respond = refusal_page if wants_a_page(scope) else refusal_response
+            await respond(refusal, *exact)(scope, receive, self.send)
         elif not self.is_over and scope["type"] == "websocket":
             await self.send({"type": "websocket.close", "code": 1008, "reason": refusal.message})
         elif not self.is_over:

@@ -3,6 +3,7 @@
 import gc
 import logging
 import socket
+from collections.abc import Callable
 
 import uvicorn
 
@@ -41,7 +42,9 @@ class Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def serve_http(pipeline: Pipeline, host: str, port: int) -> None:
+def serve_http(
+    pipeline: Pipeline, host: str, port: int, on_listening: Callable[[str], None]
+) -> None:
     """Serve until SIGINT or SIGTERM, then finish the calls under way and close the streams."""
     check_ready(pipeline.context)
     check_prices(pipeline.context.settings.x402_prices)
@@ -60,6 +63,7 @@ def serve_http(pipeline: Pipeline, host: str, port: int) -> None:
     server = Server(build_app(pipeline, host))
     url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     log.info("listening", extra={"fields": {"url": url}})
+    on_listening(url)
     # Many requests are alive at once. By default the collector would spend a quarter of the time
     # walking them, and every loaded module with them.
     gc.freeze()

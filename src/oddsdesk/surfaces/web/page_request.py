@@ -1,12 +1,12 @@
 """Represents a logged-in user's page request, and runs operations on their behalf."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
-from oddsdesk.model.refusal import each_once
+from oddsdesk.model.refusal import Refusal, each_once
 from oddsdesk.operations.caller import Caller
 from oddsdesk.operations.envelope import Envelope
 from oddsdesk.operations.pipeline import Pipeline
@@ -14,6 +14,13 @@ from oddsdesk.services.answers import MAX_LIMIT
 from oddsdesk.services.context import Context
 from oddsdesk.services.display import Display, display_for
 from oddsdesk.services.logins import Visitor
+from oddsdesk.surfaces.web.forms import AMOUNTS, faults_in, plain_amount
+
+ROWS = 25
+
+Values = Mapping[str, object]
+
+_PAGES_REMEMBERED = 30
 
 
 class Asked(NamedTuple):
@@ -32,6 +39,10 @@ class Asked(NamedTuple):
         return self.envelope.get("data")
 
     @property
+    def meta(self) -> Any:
+        return self.envelope.get("meta", {})
+
+    @property
     def next_cursor(self) -> str | None:
         cursor: str | None = self.envelope.get("page", {}).get("next_cursor")
         return cursor
@@ -42,16 +53,47 @@ def link(path: str, /, **query: object) -> str:
     return f"{path}?{urlencode(given, doseq=True)}" if given else path
 
 
+def turns(query: Mapping[str, str], next_cursor: str | None, name: str) -> dict[str, Values]:
+    """Return the queries of the pages on either side. Links keep the cursors that led here."""
+    here, trail_name, found = query.get(name), f"{name}_trail", dict[str, Values]()
+    trail = query.get(trail_name, "").split()
+    if here:
+        back = {name: trail[-1] if trail else None, trail_name: " ".join(trail[:-1])}
+        found["previous"] = {**query, **back}
+    if next_cursor:
+        kept = [*trail, here][-_PAGES_REMEMBERED:] if here else []
+        found["next"] = {**query, name: next_cursor, trail_name: " ".join(kept)}
+    return found
+
+
 @dataclass
 class PageRequest:
     hosted: Pipeline
     visitor: Visitor
     query: Mapping[str, str]
+    progress: Callable[[int, int], None] | None = None
+    errors: dict[str, str] = field(default_factory=dict)
+    """What is wrong with each field that was typed."""
 
     def ask(self, tool: str, /, **arguments: object) -> Asked:
         """Call a tool as the visitor, charging their key's credits. An approver is not charged."""
-        given = {name: value for name, value in arguments.items() if value not in (None, "")}
-        return Asked(tool, given, self._pipeline.call(tool, given, self._caller))
+        given = {
+            name: plain_amount(value) if name in AMOUNTS else value
+            for name, value in arguments.items()
+            if value not in (None, "")
+        }
+        asked = Asked(tool, given, self._pipeline.call(tool, given, self._caller))
+        if not asked.ok:
+            self.errors |= faults_in(asked.envelope["message"])
+        return asked
+
+    def ask_at(self, amount: str, usual: object, tool: str, /, **arguments: object) -> Asked:
+        """Ask at the typed stake or size. A mistyped one gives way to the usual, and is marked."""
+        asked = self.ask(tool, **arguments, **{amount: self.query.get(amount) or usual})
+        if asked.ok or amount not in faults_in(asked.envelope["message"]):
+            return asked
+        self.errors[amount] += f" These prices are at the usual {amount}."
+        return self.ask(tool, **arguments, **{amount: usual})
 
     def ask_all(self, tool: str, /, rows_in: str | None = None, **arguments: object) -> Asked:
         """Return all pages as one answer, or the first refusal. `rows_in` is the paged field."""
@@ -65,6 +107,15 @@ class PageRequest:
             whole.envelope.update(missing=missing, page=last.envelope.get("page", {}))
         return whole
 
+    def write(self, tool: str, /, **arguments: object) -> Any:
+        """Call a tool that writes, and return its data or raise its refusal."""
+        if not (asked := self.ask(tool, **arguments)).ok:
+            refused = asked.envelope
+            raise Refusal(
+                refused["error"], refused["message"], alternatives=refused.get("alternatives", ())
+            )
+        return asked.data
+
     def asked_for(self, *names: str) -> dict[str, str]:
         return {name: self.query[name] for name in names if self.query.get(name)}
 
@@ -72,15 +123,26 @@ class PageRequest:
         return self._pipeline.context_of(self._caller, toolset)
 
     def may_use(self, tool: str) -> bool:
-        return self.hosted.offers(tool, self.visitor.context.key)
+        if tool not in self._usable:
+            self._usable[tool] = self.hosted.offers(tool, self.visitor.context.key)
+        return self._usable[tool]
+
+    @property
+    def is_metered(self) -> bool:
+        key = self.visitor.context.key
+        return key is not None and key.credits is not None
 
     @cached_property
     def display(self) -> Display:
         return display_for(self.visitor.context)
 
+    @cached_property
+    def _usable(self) -> dict[str, bool]:
+        return {}
+
     @property
     def _caller(self) -> Caller:
-        return Caller(self.visitor.context.key)
+        return Caller(self.visitor.context.key, progress=self.progress)
 
     @cached_property
     def _pipeline(self) -> Pipeline:

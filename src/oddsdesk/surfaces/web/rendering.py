@@ -1,25 +1,37 @@
 """Renders the templates, and formats their numbers and times."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
-from starlette.responses import HTMLResponse, Response
 
 from oddsdesk.model.venues import VENUES
-from oddsdesk.services.display import Display, game_title, source_title
-from oddsdesk.surfaces.web.page_request import PageRequest, link
+from oddsdesk.services.display import (
+    Display,
+    bet_title,
+    game_title,
+    market_title,
+    outcome_title,
+    source_title,
+    sport_title,
+)
+from oddsdesk.surfaces.web.page_request import link, turns
+from oddsdesk.surfaces.web.wording import label, prose, topic
 
-_HEADERS = {
-    "content-security-policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
-    "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
-    "frame-ancestors 'none'",
-    "referrer-policy": "same-origin",
-    "x-content-type-options": "nosniff",
-    "cache-control": "no-store",
+_NOBODY: dict[str, object] = {
+    "page_request": None,
+    "query": {},
+    "errors": {},
+    "open_paths": (),
+    "menu": {},
+    "section": "",
+    "start": "/",
+    "path": "",
+    "demo": None,
+    "problem": None,
 }
+"""What a template sees where nobody is logged in, as in a chat client's view."""
 _UNKNOWN = "\N{EN DASH}"
 
 
@@ -60,9 +72,31 @@ def _span(seconds: float | None) -> str:
     return f"{seconds:.0f}\N{NO-BREAK SPACE}s"
 
 
-def _prose(message: str) -> Markup:
-    """Escape a message as HTML, showing the commands between its backticks as code."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(message))))
+def _percent(value: float | None) -> str:
+    return _UNKNOWN if value is None else f"{round(value, 1) + 0.0:+.1f}%"
+
+
+def _interval(ends: Sequence[float] | None) -> str:
+    return f"{_percent(ends[0])} to {_percent(ends[1])}" if ends else ""
+
+
+def _slip(display: Display, bet: Mapping[str, Any], offer: Mapping[str, Any]) -> str:
+    """Return the address of the slip for an offer, which is a bet at a book or a contract."""
+    quoted = offer["quoted_odds"]
+    if offer.get("market_id"):
+        return link(
+            "/slip",
+            market_id=offer["market_id"],
+            outcome=offer.get("buy"),
+            price=round(1 / quoted, 4),
+        )
+    named = {
+        name: bet.get(name) for name in ("event_id", "market_type", "subject", "outcome", "line")
+    }
+    # An argument of 100 or more could be American, so such decimal odds are written that way.
+    odds = offer.get("odds") or quoted
+    written = display.odds(odds) if odds < 100 else Display("american").odds(odds)
+    return link("/slip", **named, source=offer["source"], odds=written)
 
 
 @lru_cache(maxsize=16)
@@ -71,10 +105,18 @@ def _templates(display: Display) -> Environment:
     templates = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
+        lstrip_blocks=True,
+        auto_reload=False,
         undefined=StrictUndefined,
         finalize=lambda value: _UNKNOWN if value is None else value,
     )
-    templates.globals |= {"link": link, "venues": VENUES, "display": display}
+    templates.globals |= {
+        "link": link,
+        "turns": turns,
+        "slip": partial(_slip, display),
+        "venues": VENUES,
+        "display": display,
+    }
     templates.filters |= {
         "number": _number,
         "exact": _exact,
@@ -84,14 +126,19 @@ def _templates(display: Display) -> Environment:
         "game": game_title,
         "source": source_title,
         "span": _span,
-        "prose": _prose,
+        "prose": prose,
+        "topic": topic,
+        "label": label,
+        "bet": bet_title,
+        "market": market_title,
+        "outcome": outcome_title,
+        "sport": sport_title,
+        "percent": _percent,
+        "interval": _interval,
         "words": lambda name: str(name).replace("_", " "),
     }
     return templates
 
 
-def page_response(template: str, values: Mapping[str, object], status: int = 200) -> Response:
-    asked = values["page_request"]
-    display = asked.display if isinstance(asked, PageRequest) else Display()
-    text = _templates(display).get_template(f"{template}.html").render(values)
-    return HTMLResponse(text.encode(errors="replace"), status, _HEADERS)
+def render(template: str, values: Mapping[str, object], display: Display) -> str:
+    return _templates(display).get_template(f"{template}.html").render({**_NOBODY, **values})

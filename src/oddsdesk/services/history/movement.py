@@ -1,0 +1,99 @@
+"""Follows one bet through a game's captures: each source's odds, its line and the fair price."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from typing_extensions import TypedDict
+
+from oddsdesk.model.markets import main_market_type, market_key
+from oddsdesk.model.methods import DEFAULT_METHOD
+from oddsdesk.model.names import fold
+from oddsdesk.model.quotes import own_line
+from oddsdesk.model.refusal import Missing
+from oddsdesk.model.time import Instant, rfc3339
+from oddsdesk.services.answers import Answer, Read, Text, Time
+from oddsdesk.services.context import Context
+from oddsdesk.services.games import Linker
+from oddsdesk.services.lookup import find_game, outcome_name
+from oddsdesk.services.odds import arguments
+from oddsdesk.services.odds.alternates import with_alternates
+from oddsdesk.services.odds.lines import lines_of, price_lines
+from oddsdesk.services.odds.slate import SlateLoader
+from oddsdesk.services.odds.view import View
+from oddsdesk.services.odds.wording import as_odds
+
+MOST_MOMENTS = 300
+
+
+class MovementQuery(Read):
+    event_id: arguments.EventIdArgument
+    market_type: Text
+    outcome: Text
+    subject: arguments.SubjectArgument = None
+    line: float | None = None
+    """The home side's handicap, or the total."""
+    start: Time | None = None
+    end: Time
+    reference: arguments.ReferenceArgument = None
+
+
+class Moment(TypedDict):
+    at: str
+    fair_odds: float | None
+    odds: dict[str, float]
+    """The quoted odds of each source that dealt this line then."""
+    lines: dict[str, float]
+    """The outcome's own line at each source that dealt one main line then."""
+
+
+def get_movement(context: Context, query: MovementQuery) -> Answer[list[Moment]]:
+    """Return the bet's prices at each capture. A source that had fallen silent has none."""
+    key, missing = main_market_type(market_key(query.market_type)), []
+    with context.store.read() as db:
+        slate = SlateLoader(Linker(db, context.clock()))
+        event = find_game(slate.linker, query.event_id)
+        types = [it for it in slate.market_types([event])[0] if main_market_type(it) == key]
+        snapshots = [
+            s for it in types for s in db.linked.between(event, it, query.start, query.end)
+        ]
+        times = sorted({each.known_at for each in snapshots if each.known_at <= query.end})
+        if times and query.start is not None:
+            times = [query.start, *(at for at in times if at > query.start)]
+        if len(times) > MOST_MOMENTS:
+            why = f"{MOST_MOMENTS} of {len(times):,} are drawn. A shorter span shows more of them."
+            missing.append(Missing(what="some captures", why=why))
+            step = (len(times) - 1) / (MOST_MOMENTS - 1)
+            times = [times[round(n * step)] for n in range(MOST_MOMENTS)]
+        views = iter(slate.views_at([(event, it, at) for at in times for it in types]))
+    moments = [_moment(at, [next(views) for _ in types], query) for at in times]
+    return Answer(moments, query.end, missing, [each.evidence for each in snapshots])
+
+
+def _moment(at: Instant, views: Sequence[View], query: MovementQuery) -> Moment:
+    moment = Moment(at=rfc3339(at), fair_odds=None, odds={}, lines={})
+    subject, event = fold(query.subject or ""), views[0].event
+
+    def is_wanted(outcome: str) -> bool:
+        return outcome_name(event, outcome) == query.outcome
+
+    for market in (it for view in with_alternates(views) for it in lines_of(view)):
+        if (fold(market.subject or ""), market.line) != (subject, query.line):
+            continue
+        for item in market.offered:
+            for outcome, odds in zip(item.quote.outcomes, item.quote.odds, strict=True):
+                if is_wanted(outcome):
+                    moment["odds"][item.quote.source] = as_odds(odds)
+        (priced,) = price_lines([market], DEFAULT_METHOD, query.reference)
+        for outcome, chance in priced.fair.items():
+            if is_wanted(outcome):
+                moment["fair_odds"] = as_odds(1 / chance)
+    dealt = defaultdict[str, list[float | None]](list)
+    for view in (it for it in views if it.market_type == main_market_type(it.market_type)):
+        for item in view.usable:
+            if not item.is_contract and fold(item.quote.subject or "") == subject:
+                wanted = filter(is_wanted, item.quote.outcomes)
+                dealt[item.quote.source] += [own_line(it, item.quote.line) for it in wanted]
+    moment["lines"] = {
+        source: its[0] for source, its in dealt.items() if len(its) == 1 and its[0] is not None
+    }
+    return moment

@@ -1,0 +1,1 @@
+"""Gathers each page's data from the operations, and carries out its forms."""

@@ -1,0 +1,54 @@
+"""Rewrites the tools' messages, which are written for agents, in the words of the pages."""
+
+import re
+
+from markupsafe import Markup, escape
+
+from oddsdesk.model.sources import source_of
+from oddsdesk.model.tables import shipped_table
+from oddsdesk.services.display import market_title
+from oddsdesk.surfaces.web.forms import faults_in
+
+_KEY = re.compile(r"(?<![\w:/-])(?:h2h\w*|[a-z]+(?:_[a-z0-9]+)+(?:=true)?)(?![\w/-])")
+
+
+def prose(message: str) -> Markup:
+    """Escape a message as HTML. Commands between backticks are shown as code, and not reworded."""
+    if faults := faults_in(message):
+        message = " ".join(f"{label(name)}: {why}" if name else why for name, why in faults.items())
+    pieces = re.split("`([^`]+)`", message)
+    return Markup("").join(
+        Markup("<code>{}</code>").format(piece) if n % 2 else escape(_reworded(piece))
+        for n, piece in enumerate(pieces)
+    )
+
+
+def topic(what: str) -> str:
+    """Write what a note is about, which is often a source's key."""
+    source = source_of(what)
+    return source.title if source.is_known else _capitalised(_reworded(what))
+
+
+def label(name: str) -> str:
+    return _capitalised(_words().get(name, name.replace("_", " ")).removeprefix("the "))
+
+
+def _reworded(text: str) -> str:
+    def in_words(found: re.Match[str]) -> str:
+        key, before = found[0], text[: found.start()]
+        if key.startswith("h2h"):
+            return market_title(key).lower()
+        if words := _words().get(key.removesuffix("=true")):
+            return _capitalised(words) if not before or before.endswith(". ") else words
+        return source.title if (source := source_of(key)).is_known else key
+
+    return _KEY.sub(in_words, text)
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _words() -> dict[str, str]:
+    words: dict[str, str] = shipped_table(__package__, "wording.toml")["words"]
+    return words

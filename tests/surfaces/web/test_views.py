@@ -1,0 +1,110 @@
+"""The chat clients' views, through a real MCP client and the extension's own host bridge."""
+
+import subprocess
+
+import anyio
+import pytest
+from mcp.client import advertise
+
+from oddsdesk.surfaces.mcp_apps import EXTENSION, VIEWED
+from tests.support import bets, games
+from tests.support import kalshi as k
+from tests.support.browser import NODE_MODULES, SIZES, keep, launched
+from tests.support.clock import at
+from tests.support.payloads import AWAY, game, load, market
+
+HOSTILE = "<img src=x onerror=alert(1)>"
+SHOWS_VIEWS = {"extensions": [advertise(EXTENSION, {"mimeTypes": ["text/html;profile=mcp-app"]})]}
+HOST = """
+import { AppBridge, PostMessageTransport } from "@modelcontextprotocol/ext-apps/app-bridge";
+window.show = async (html, result) => {
+  const frame = document.body.appendChild(document.createElement("iframe"));
+  frame.sandbox = "allow-scripts";
+  frame.width = 300;
+  frame.style.verticalAlign = "top";
+  const options = { hostContext: { theme: "dark" } };
+  const bridge = new AppBridge(null, { name: "host", version: "1" }, {}, options);
+  bridge.onsizechange = ({ height }) => (frame.height = height);
+  bridge.oninitialized = async () => {
+    await bridge.sendToolInput({ arguments: {} });
+    await bridge.sendToolResult(result);
+  };
+  await bridge.connect(new PostMessageTransport(frame.contentWindow, frame.contentWindow));
+  frame.srcdoc = html;
+};
+"""
+
+
+@pytest.fixture
+def priced(desk, tmp_path):
+    odds = {"pinnacle": (1.95, 1.95), "betmgm": (1.9, 1.9), "fanduel": (2.1, 1.75)}
+    books = {
+        name: market("h2h", (HOSTILE, home), (AWAY, away)) for name, (home, away) in odds.items()
+    }
+    load(desk, tmp_path, {at(-31): game(books, home=HOSTILE)})
+
+
+async def called(served, calls, era="auto", **options):
+    async with served.mcp(served.key(), era, **options) as client:
+        listed = {tool.name: tool.meta.get("ui") for tool in (await client.list_tools()).tools}
+        results = [await client.call_tool(name, arguments) for name, arguments in calls.items()]
+        uri = listed["get_board"] and listed["get_board"]["resourceUri"]
+        return listed, results, uri and (await client.read_resource(uri)).contents[0]
+
+
+@pytest.mark.parametrize("era", ["auto", "legacy"])
+def test_only_a_client_that_shows_views_gets_them_and_the_answer_is_the_same(served, priced, era):
+    calls = {"get_board": {"event_id": "game-1"}}
+
+    plain_tools, (plain,), _ = anyio.run(lambda: called(served, calls, era))
+    tools, (viewed,), shell = anyio.run(lambda: called(served, calls, era, **SHOWS_VIEWS))
+
+    assert viewed.structured_content["ok"], viewed.structured_content
+    assert not any(plain_tools.values())
+    assert "oddsdesk/view" not in (plain.meta or {})
+    assert {name for name, view in tools.items() if view} == set(VIEWED)
+    assert viewed.structured_content["data"] == plain.structured_content["data"]
+    assert "2.100" in viewed.meta["oddsdesk/view"]
+    assert "&lt;img src=x" in viewed.meta["oddsdesk/view"]
+    assert HOSTILE not in viewed.meta["oddsdesk/view"]
+    assert shell.mime_type == "text/html;profile=mcp-app"
+
+
+@pytest.mark.slow
+def test_each_view_is_shown_through_the_host_bridge(kalshi, served, desk, priced):
+    ticker, listing = f"{games.GAME}-LAL", games.at_kalshi()["events"][0]
+    kalshi.add(k.event(games.GAME, listing["title"]), *listing["markets"])
+    kalshi.candles[ticker, 60] = [k.candle(at(-180), "0.2000"), k.candle(at(-60), "0.2400")]
+    bets.log(desk, event_id="game-1", market_type="h2h", outcome="home", odds=2.1, stake=20)
+    calls = {
+        "get_board": {"event_id": "game-1"},
+        "find_edges": {},
+        "get_market_history": {"market_id": ticker, "interval": "1h"},
+        "get_bets": {},
+    }
+    _, results, shell = anyio.run(lambda: called(served, calls, **SHOWS_VIEWS))
+    command = [NODE_MODULES / ".bin" / "esbuild", "--bundle"]
+    host = subprocess.run(
+        command, input=HOST, cwd=NODE_MODULES.parent, text=True, capture_output=True, check=True
+    )
+
+    with launched() as browser:
+        page, faults = browser.new_page(viewport=SIZES["desktop"]), []
+        page.on("pageerror", faults.append)
+        page.evaluate(host.stdout + "; null")
+        for result in results:
+            sent = result.model_dump(mode="json", by_alias=True, exclude_none=True)
+            page.evaluate("([html, result]) => show(html, result)", [shell.text, sent])
+        board, edges, history, summary = (page.frame_locator("iframe").nth(n) for n in range(4))
+
+        assert HOSTILE in board.locator("h1").inner_text()
+        assert board.locator("img").count() == 0
+        assert board.locator("tr.best .strong").all_inner_texts() == ["2.100", "1.950"]
+        assert edges.locator("td.up").first.inner_text() == "+5.0%"
+        assert history.locator(".key b").first.inner_text() == "0.24"
+        assert summary.locator("dt:text-is('Open') + dd").inner_text() == "1"
+        page.wait_for_function("document.querySelector('iframe').height > 200")
+        history.locator(".u-over").hover(position={"x": 20, "y": 50})
+        history.locator(".key b").first.get_by_text("0.2", exact=True).wait_for()
+        keep(page, "views")
+    assert faults == []
