@@ -235,7 +235,7 @@ def test_an_imported_line_shows_its_offset_and_never_the_time_of_import(page, co
     import_text(context, tmp_path, lines, rights="licensed")
 
     shown = re.findall(
-        r'class="said">\s*<p class="quiet">(.*?)<', page(f"/live?event_id={BRIEFING}")
+        r'class="said"[^>]*>\s*<p class="quiet">(.*?)<', page(f"/live?event_id={BRIEFING}")
     )
 
     assert shown == ["Chair (assumed)", "1:04 in · Chair (assumed)"]

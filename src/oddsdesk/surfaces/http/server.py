@@ -43,7 +43,7 @@ class Server(uvicorn.Server):
 
 
 def serve_http(
-    pipeline: Pipeline, host: str, port: int, on_listening: Callable[[str], None]
+    pipeline: Pipeline, host: str, port: int, on_listening: Callable[[str], None] = lambda url: None
 ) -> None:
     """Serve until SIGINT or SIGTERM, then finish the calls under way and close the streams."""
     check_ready(pipeline.context)
