@@ -21,6 +21,10 @@ values = ["{TICKER}"]
 [parameters]
 "query.event_id" = {{ dictionary = "events", probability = 0.8 }}
 "query.market_id" = {{ dictionary = "markets", probability = 0.8 }}
+# A wait that is asked for would outlast the client's patience.
+[[operations]]
+include-path = "/v1/watch_alerts"
+parameters = {{ "query.wait_seconds" = 0 }}
 """
 
 
