@@ -26,7 +26,7 @@ def run(scratch: Path) -> Iterator[Figure]:
     baseline, ours = map(median, zip(*starts, strict=True))
     detail = f"{ours * 1000:.0f} ms against {baseline * 1000:.0f} ms"
     ratio = median(desk / bare for bare, desk in starts)  # Neighbours in time share the load.
-    yield Figure("Start to tool list, times the bare SDK", ratio, detail, at_most=1.5)
+    yield Figure("Start to tool list, times the bare SDK", ratio, detail, at_most=1.25)
 
     all_ids, tenth_ids = fill(scratch / "all", PRICES), fill(scratch / "tenth", PRICES // 10)
     choose = random.Random(1).choice
