@@ -31,6 +31,11 @@ class Target(Struct, frozen=True, omit_defaults=True):
     min_move: float | None = None
     within_seconds: int | None = None
 
+    @property
+    def priced_market(self) -> str | None:
+        """Return the market whose best prices it watches. A phrase's market is none."""
+        return None if self.kind == "phrase" else self.market_id
+
 
 class Alert(Struct, frozen=True, omit_defaults=True):
     alert_id: str

@@ -10,14 +10,14 @@ from typing import NamedTuple, cast
 
 from oddsdesk.feeds.formats.cells import Moment, date_order_of, plain_number, read_moment
 from oddsdesk.feeds.formats.tables import Table, TableRow
+from oddsdesk.feeds.tables.names import squashed
 from oddsdesk.feeds.tables.notation import decimal_mark_of, is_written_price, notation_of, read_odds
 from oddsdesk.model.amounts import ONE, Micros
 from oddsdesk.model.bets import MAX_BETS, MAX_TEXT, Bet, BetStatus
-from oddsdesk.model.names import fold, tidy
+from oddsdesk.model.names import tidy
 from oddsdesk.model.responses import DateOrder, OddsFormat, ReadOptions, Unreadable
 from oddsdesk.model.tables import shipped_table
 from oddsdesk.model.time import CLOCK_SKEW, Instant
-from oddsdesk.pricing.formats import MAX_ODDS
 
 _AROUND_AN_AMOUNT = re.compile(r"[$€£\s']|usdc?|eur|gbp|u(nits?)?$", re.IGNORECASE)
 _THOUSANDS = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
@@ -45,10 +45,6 @@ def having(*names: str) -> Callable[[list[str], ReadOptions], Mapping[str, int] 
         return found if found.keys() >= set(map(squashed, names)) else None
 
     return columns
-
-
-def squashed(name: str) -> str:
-    return fold(name).replace(" ", "")
 
 
 def words_of(section: str) -> dict[str, list[str]]:
@@ -151,12 +147,9 @@ class Row:
         history, text = self.history, self.needed("odds")
         notation = history.notation if is_written_price(text) else None
         try:
-            odds = read_odds(text, notation, history.decimal_mark)
+            return read_odds(text, notation, history.decimal_mark)
         except ValueError as error:
             raise ValueError(f"odds: {text[:40]!r} {error}") from None
-        if not 1 < odds <= MAX_ODDS:
-            raise ValueError(f"odds: {text[:40]!r} is no price")
-        return odds
 
     def status(self, text: str) -> BetStatus:
         if (status := status_named(text[:40])) is None:

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from oddsdesk.feeds.bets.rows import Layout, Row, squashed, status_named, words_of
+from oddsdesk.feeds.bets.rows import Layout, Row, status_named, words_of
 from oddsdesk.feeds.bets.trackers import legs_in
-from oddsdesk.feeds.tables.names import word_for
+from oddsdesk.feeds.tables.names import squashed, word_for
 from oddsdesk.feeds.tables.notation import read_line
 from oddsdesk.model.amounts import Micros
 from oddsdesk.model.bets import Bet, BetLeg, BetStatus

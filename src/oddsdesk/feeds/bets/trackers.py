@@ -1,6 +1,7 @@
 """Reads the exports of the trackers Pikkit and Action Network."""
 
-from oddsdesk.feeds.bets.rows import Layout, Row, having, squashed
+from oddsdesk.feeds.bets.rows import Layout, Row, having
+from oddsdesk.feeds.tables.names import squashed
 from oddsdesk.feeds.tables.notation import read_line
 from oddsdesk.model.bets import MAX_LEGS, MAX_TEXT, Bet, BetLeg
 from oddsdesk.model.markets import H2H, SPREADS, TOTALS

@@ -45,13 +45,10 @@ def look_at_speech(context: Context, alert: Alert) -> Look:
     target = alert.target
     try:
         transcript = watchable(context, target.event_id or "").transcript
-        look = (
-            _counted(context, alert)
-            if target.phrase and transcript
-            else look_in_log(context, alert)
-            if not target.phrase
-            else Look()
-        )
+        if target.phrase:
+            look = _counted(context, alert) if transcript else Look()
+        else:
+            look = look_in_log(context, alert)
     except Refusal as refusal:
         return Look(blind=refusal.message)
     if transcript and transcript.ended_at is not None:

@@ -74,7 +74,7 @@ class Watcher:
             self._last_detection = detection
             for alert in list(self._alerts.values()):
                 if alert.target.kind == "phrase" and not alert.target.phrase:
-                    self._look(alert, partial(_still_blind, alert, look_in_log))
+                    self._look(alert, partial(_look_between_checks, alert))
         return self._context.clock() + _QUICK_REST
 
     def look_at_the_rest(self) -> None:
@@ -97,10 +97,10 @@ class Watcher:
                 due.append(alert)
                 looked[alert.alert_id] = state, now
         self._looked = looked
-        on_contracts = [it for it in due if it.target.market_id and it.target.kind != "phrase"]
+        on_contracts = [it for it in due if it.target.priced_market]
         self._renew_listings({it.target.market_id or "" for it in on_contracts})
         self._look_at_contracts(on_contracts)
-        for alert in (it for it in due if not it.target.market_id or it.target.kind == "phrase"):
+        for alert in (it for it in due if not it.target.priced_market):
             look_at = look_at_speech if alert.target.kind == "phrase" else look_at_games
             self._look(alert, partial(look_at, alert=alert))
 
@@ -112,8 +112,8 @@ class Watcher:
         watching = {key: alert for key, alert in alerts.items() if alert.status == "watching"}
         of_market = defaultdict(list)
         for key, alert in watching.items():
-            if alert.target.market_id and alert.target.kind != "phrase":
-                of_market[alert.target.market_id].append(key)
+            if market_id := alert.target.priced_market:
+                of_market[market_id].append(key)
         self._alerts, self._of_market = watching, of_market
 
     def _leads(self) -> bool:
@@ -188,8 +188,9 @@ def has_alerts(context: Context) -> bool:
         return bool(db.all_alerts.watching())
 
 
-def _still_blind(alert: Alert, look_at: Callable[[Context, Alert], Look], context: Context) -> Look:
-    look = look_at(context, alert)
+def _look_between_checks(alert: Alert, context: Context) -> Look:
+    """Read the log alone, which ends an alert's blindness only if it finds the phrase."""
+    look = look_in_log(context, alert)
     return look if look.finds else look._replace(blind=alert.blind)
 
 

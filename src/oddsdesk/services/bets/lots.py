@@ -37,6 +37,10 @@ class Lot:
         return names.index(name) if names.count(name := fold(self.trade.outcome)) == 1 else None
 
     @property
+    def market_id(self) -> str | None:
+        return self.listed.contract.market_id if self.listed else self.trade.market_id
+
+    @property
     def payout(self) -> Micros | None:
         """What the venue's result pays for one contract."""
         paid = self.listed and self.listed.contract.payout

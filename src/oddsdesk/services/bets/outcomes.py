@@ -33,11 +33,7 @@ def extremes(holdings: Sequence[GradedBet], league: League | None) -> Extremes:
     by_market = defaultdict(list)
     for each in (it for it in holdings if it not in scored):
         if lot := each.lot:
-            by_market[
-                lot.listed.contract.market_id
-                if lot.listed
-                else lot.trade.market_id or lot.trade.title
-            ].append(each)
+            by_market[lot.market_id or lot.trade.title].append(each)
         else:
             parts.append(
                 [(_profit(each, "win"), "the bet wins"), (_profit(each, "loss"), "the bet loses")]

@@ -142,9 +142,7 @@ class _Valuer:
         for each in held:
             lot = each.lot
             alike[
-                (bet_row(each)["market_id"] or lot.trade.title, lot.trade.outcome)
-                if lot
-                else each.bet.bet_id
+                (lot.market_id or lot.trade.title, lot.trade.outcome) if lot else each.bet.bet_id
             ].append(each)
         holdings, first = list(map(self._holding, alike.values())), bet_row(held[0])
         game = held[0].legs[0].pick.game if len(held[0].legs) == 1 else None

@@ -116,7 +116,7 @@ def bet_row(graded: GradedBet) -> BetRow:
         ]
     if lot:
         trade, listed = lot.trade, lot.listed
-        row["market_id"] = listed.contract.market_id if listed else trade.market_id
+        row["market_id"] = lot.market_id
         row["event_id"] = row["event_id"] or (listed.contract.event_id if listed else None)
         row["event"] = row["event"] or (listed.title if listed else trade.title)
         if not legs or graded.legs[0].pick.is_against:
