@@ -86,7 +86,7 @@ def test_a_market_gets_the_same_answer_alone_reversed_and_in_a_large_table(metho
     table = np.random.default_rng(3).uniform(2, 4, (6000, 3))
     together = devig(table, method)
 
-    for row in (0, 2730, 5999):
+    for row in (0, 5461, 5999):
         assert devig(table[row], method) == pytest.approx(together[row], abs=1e-12)
         assert devig(table[row][::-1], method) == pytest.approx(together[row][::-1], abs=1e-12)
 
@@ -109,6 +109,10 @@ def test_an_underround_market_still_sums_to_1(method):
         (1.9, "two or more"),
         ([[2, 2], [3, 3, 3]], "as many"),
         (["evens", 2], "numbers"),
+        ([[2, 2], [2, "evens"]], "numbers"),
+        ([[2, 2], [2, [2]]], "numbers"),
+        ([[2, 2], [2, None]], "finite"),
+        ([[], []], "two or more"),
     ],
 )
 def test_what_is_not_a_market_is_refused_with_the_cause(odds, cause):

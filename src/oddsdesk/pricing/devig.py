@@ -16,6 +16,8 @@ whole contiguous rows.
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import iadd
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -26,8 +28,9 @@ Floats = NDArray[np.float64]
 Curve = Callable[[Floats], tuple[Floats, Floats]]
 """A curve maps each market's parameter to its probabilities and their derivatives."""
 
-_BLOCK_PRICES = 8192  # A block and its temporaries stay in the processor's cache.
+_BLOCK_PRICES = 16384  # A block and its temporaries stay in the processor's cache.
 _TOLERANCE = 1e-13
+_PLAIN_STEPS = 3
 _MAX_STEPS = 200
 
 
@@ -43,7 +46,7 @@ def devig(odds: ArrayLike, method: Method = "power") -> Floats:
     if method not in METHODS:
         raise ValueError(f"unknown method {method!r}: use one of {', '.join(METHODS)}")
     try:
-        table = np.asarray(odds, dtype=np.float64)
+        table = _as_table(odds)
     except (TypeError, ValueError):
         raise ValueError("odds must be numbers, and every market must have as many") from None
     if table.ndim not in (1, 2) or table.shape[-1] < 2:
@@ -69,6 +72,15 @@ def devig_each(markets: Sequence[Sequence[float]], method: Method) -> list[list[
     return solved
 
 
+def _as_table(odds: ArrayLike) -> Floats:
+    """Convert to an array. NumPy reads many short lists in twice the time of one long one."""
+    if isinstance(odds, list) and set(map(type, odds)) == {list}:
+        (width,) = set(map(len, odds))
+        prices = np.fromiter(reduce(iadd, odds, []), np.float64, len(odds) * width)
+        return prices.reshape(len(odds), width)
+    return np.asarray(odds, dtype=np.float64)
+
+
 def _require(holds: NDArray[np.bool_], message: str) -> None:
     if not holds.all():
         where = f" (market {np.argmin(holds.all(axis=1))})" if len(holds) > 1 else ""
@@ -88,6 +100,11 @@ def _solve_table(markets: Floats, method: Method) -> Floats:
 
 def _root(curve: Curve, guess: Floats, low: Floats | float, high: Floats | float) -> Floats:
     """Solve by bracketed Newton's method, for probabilities that fall as the parameter rises."""
+    # Most markets settle in the first steps, and narrowing a bracket costs more than a step does.
+    for _ in range(_PLAIN_STEPS):
+        probabilities, slopes = curve(guess)
+        newton = guess - (probabilities.sum(axis=0) - 1) / slopes.sum(axis=0)
+        guess = np.fmin(np.fmax(newton, low), high)
     for _ in range(_MAX_STEPS):
         probabilities, slopes = curve(guess)
         excess = probabilities.sum(axis=0) - 1
@@ -154,8 +171,14 @@ def _shin(odds: Floats) -> Floats:
             probabilities = np.where(underround, other, probabilities)
         return probabilities, probabilities * (probabilities - 1) / root
 
+    # The root of the sum's series in z, to second order, is close to the answer.
+    total = np.sqrt(booksum)
+    slope = total + (len(odds) - 2)
+    first = 2 * (total - 1) / slope
+    bend = first * total * (odds.sum(axis=0) - 1) / (4 * slope)
+    guess = first * (1 + np.clip(bend, -0.25, 0.25))
     # At -1 every probability is over a half; at 1 they sum to less than 1.
-    return _root(curve, np.clip((booksum - 1) / (len(odds) - 1), -0.9, 0.9), -1.0, 1.0)
+    return _root(curve, np.clip(guess, -0.9, 0.9), -1.0, 1.0)
 
 
 _SOLVERS: dict[Method, Callable[[Floats], Floats]] = {
