@@ -12,7 +12,9 @@ from oddsdesk.pricing.suspects import (
     BEFORE_START,
     IN_PLAY,
     Tolerance,
+    all_agree,
     implied_chances,
+    offer_of,
     suspects_across_lines,
     suspects_at_one_line,
 )
@@ -51,7 +53,9 @@ def screen(
     Age is judged across lines, or a line that only stale books still show would look live.
     """
     verdicts = Verdicts(reasons=[current_fault(quote, market_type) for quote in quotes], rivals={})
-    if len(quotes) < 2:
+    if len(quotes) < 2 or (
+        not any(verdicts.reasons) and _are_fresh_and_agree(quotes, starts_at, sport, market_type)
+    ):
         return verdicts
     if "incomplete" in verdicts.reasons:
         for index in _same_sign_halves(quotes):
@@ -79,6 +83,17 @@ def screen(
             )
             verdicts.add_suspects(left, found)
     return verdicts
+
+
+def _are_fresh_and_agree(
+    quotes: Sequence[Quote], starts_at: Instant, sport: str, market_type: str
+) -> bool:
+    """Whether no quote needs a look of its own, which is so in most snapshots."""
+    times = sorted([quote.seen_at for quote in quotes])
+    in_play = times[-1] > starts_at
+    return times[-1] - times[0] <= stale_after(in_play) and all_agree(
+        frozenset(map(offer_of, quotes)), IN_PLAY if in_play else BEFORE_START, sport, market_type
+    )
 
 
 def _screen_market(

@@ -5,10 +5,11 @@ suspect unless more operators agree with it than contradict it, so a tie makes b
 """
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import combinations
 from math import inf, log1p
+from operator import attrgetter
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -55,6 +56,11 @@ Suspects = dict[int, list[int]]
 """The position of each suspect quote, with the positions of the quotes that contradict it."""
 
 
+Offer = tuple[tuple[str, ...], tuple[float, ...], float | None, str | None]
+"""A quote's outcomes, odds, line and subject, without who quoted it or when."""
+offer_of: Callable[[Quote], Offer] = attrgetter("outcomes", "odds", "line", "subject")
+
+
 class _LinePoint(NamedTuple):
     """A quote placed so that it can be compared with quotes at other lines."""
 
@@ -64,9 +70,27 @@ class _LinePoint(NamedTuple):
     """The z-score of the first outcome's chance, less `ease`. It never falls as `ease` rises."""
 
 
+@lru_cache(maxsize=512)  # Along a series, most snapshots repeat the prices of the one before.
+def all_agree(offers: frozenset[Offer], tolerance: Tolerance, sport: str, market_type: str) -> bool:
+    """Whether these are prices of one bet, none of which can be suspect whoever quoted it."""
+    if len({(outcomes, subject) for outcomes, _, _, subject in offers}) > 1:
+        return False
+    deviation = _margin_deviation(sport, market_type)
+    by_line: dict[float | None, list[tuple[float, ...]]] = {}
+    points = []
+    for outcomes, odds, line, _ in offers:
+        by_line.setdefault(line, []).append(odds)
+        points.append(_line_point(outcomes, odds, line, deviation))
+    fall = _widest_fall_in_strength(filter(None, points))
+    return fall <= tolerance.swap_line_gap and all(
+        _are_close(at_line, tolerance) for at_line in by_line.values() if len(at_line) > 1
+    )
+
+
 def suspects_at_one_line(quotes: Sequence[Quote], tolerance: Tolerance) -> Suspects:
     """Return the suspect quotes of one market."""
-    if _are_close(quotes, tolerance):
+    is_one_shape = len({quote.outcomes for quote in quotes}) <= 1
+    if is_one_shape and _are_close([quote.odds for quote in quotes], tolerance):
         return {}
     chances = [implied_chances(quote) for quote in quotes]
     return _in_minority(quotes, lambda a, b: _contradict(chances[a], chances[b], tolerance))
@@ -120,11 +144,9 @@ def _shares(odds: tuple[float, ...]) -> tuple[float, ...]:
     return tuple([1 / price / total for price in odds])
 
 
-def _are_close(quotes: Sequence[Quote], tolerance: Tolerance) -> bool:
+def _are_close(odds: Iterable[tuple[float, ...]], tolerance: Tolerance) -> bool:
     """Whether the extremes alone rule out a contradiction, as they do in nearly every market."""
-    if len({quote.outcomes for quote in quotes}) > 1:
-        return False
-    for chances in zip(*[_shares(quote.odds) for quote in quotes], strict=True):
+    for chances in zip(*map(_shares, odds), strict=True):
         low, high = min(chances), max(chances)
         if high - low >= tolerance.swap_gap or tolerance.is_exceeded(low, high):
             return False
@@ -197,7 +219,7 @@ def _has_wrong_sign(harder: _LinePoint, easier: _LinePoint) -> bool:
     return min(after_swap, after_new_sign) <= gap * _LINE_GAP_LEFT_BY_A_SWAP
 
 
-def _widest_fall_in_strength(points: Sequence[_LinePoint]) -> float:
+def _widest_fall_in_strength(points: Iterable[_LinePoint]) -> float:
     """Return the most by which any point is below the strongest one at a harder line."""
     strongest, widest = -inf, 0.0
     for _, strength in sorted(set(points)):

@@ -122,8 +122,10 @@ class OddsApiParser:
                     market.outcomes,
                     american,
                 ):
-                    if seen_at <= known_at + CLOCK_SKEW:
-                        quotes.append(Quote(source, min(seen_at, known_at), *parts))
+                    if seen_at <= known_at:
+                        quotes.append(Quote(source, seen_at, *parts))
+                    elif seen_at <= known_at + CLOCK_SKEW:
+                        quotes.append(Quote(source, known_at, *parts))
                     else:
                         quotes.append(Quote(source, seen_at, *parts[:-1], "future_stamp"))
         return [

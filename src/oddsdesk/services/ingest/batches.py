@@ -49,8 +49,8 @@ class ImportBatch:
         with self._step() as db:
             writes = db.staging.add(self.id, batch, self._context.clock())
             self._has_spared |= db.leftovers.spare_unknown(self.id, found, self._context.clock())
-        for sha256, content in () if self._dry_run else files.items():
-            self._context.store.files.put(sha256, content)
+        if not self._dry_run:
+            self._context.store.files.put_each(files)
         for write in writes:
             with self._step() as db:
                 db.staging.write(write)

@@ -14,7 +14,8 @@ from oddsdesk.pricing.screening import screen
 
 _FACTS_AT_ONCE = 5000
 
-_Totals = dict[tuple[str, str], list[int]]
+_Totals = dict[str, dict[str, list[int]]]
+"""By sport and source: the quotes, their prices, and when the first and the last were seen."""
 
 
 def bad_rows_kept(rows: list[BadRow], at: Instant) -> list[KeptOut]:
@@ -30,7 +31,7 @@ def capture_of(parsed: ParsedResponse, origin: str, read_as: str = "") -> Captur
         origin=origin,
         read_as=read_as,
         parsed=parsed,
-        tallies=[Tally(*key, *total) for key, total in totals.items()],
+        tallies=_tallies(totals),
         kept_out=bad_rows_kept(parsed.bad_rows, parsed.captured_at) + kept_out,
     )
 
@@ -45,10 +46,18 @@ def parts_of(capture: Capture) -> Iterator[Capture]:
             part.add(fact)
             listings[fact.listing.event_id] = fact.listing
         kept_out = _screened(part, listings, totals)
-        tallies = [] if listings else [Tally(*key, *total) for key, total in totals.items()]
+        tallies = [] if listings else _tallies(totals)
         yield replace(capture, parsed=part, tallies=tallies, kept_out=kept_out, is_continued=True)
         if not listings:
             return
+
+
+def _tallies(totals: _Totals) -> list[Tally]:
+    return [
+        Tally(sport, source, *total)
+        for sport, by_source in totals.items()
+        for source, total in by_source.items()
+    ]
 
 
 def _screened(
@@ -59,6 +68,7 @@ def _screened(
     # Opening prices are repeated in every response and never count, so they are not tallied.
     for snapshot in (each for each in parsed.snapshots if each.timing != "opening"):
         listing, at = listings[snapshot.event_id], snapshot.known_at
+        by_source = totals.setdefault(listing.sport, {})
         reasons = screen(
             snapshot.quotes,
             starts_at=listing.starts_at,
@@ -66,8 +76,9 @@ def _screened(
             market_type=snapshot.market_type,
         ).reasons
         for quote, reason in zip(snapshot.quotes, reasons, strict=True):
-            seen_at = min(quote.seen_at, at)
-            total = totals.setdefault((listing.sport, quote.source), [0, 0, seen_at, seen_at])
+            seen_at = quote.seen_at if quote.seen_at < at else at
+            if not (total := by_source.get(quote.source)):
+                total = by_source[quote.source] = [0, 0, seen_at, seen_at]
             total[0] += 1
             total[1] += len(quote.odds)
             if seen_at < total[2]:

@@ -6,7 +6,7 @@ import io
 import re
 import shutil
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,6 +42,10 @@ class CaptureFiles:
             with gzip.GzipFile(folder / "packed", "wb", _COMPRESSION, mtime=0) as packing:
                 shutil.copyfileobj(file, packing)
             self.objects.put(capture_key(sha256), folder / "packed")
+
+    def put_each(self, files: Mapping[str, bytes | Path]) -> None:
+        """Store files by their hashes. Compressing them and waiting for the disk overlap."""
+        list(side_by_side(lambda pair: self.put(*pair), files.items()))
 
     def get(self, sha256: str) -> bytes | None:
         """Return a capture's bytes, or None if the file is absent or does not match its hash."""
