@@ -25,7 +25,7 @@ TICKERS = [f"KXGULLS-25-M{number}" for number in range(MARKETS)]
 
 
 def run(scratch: Path) -> Iterator[Figure]:
-    (phrase,) = push.run(scratch)
+    phrase = push.phrase_delays(scratch)[98]
     home = scratch / "alerts"
     with k.Kalshi() as rest, KalshiSocket(rest) as socket:
         settings = _settings(rest, socket, scratch / "key.pem")
@@ -44,10 +44,8 @@ def run(scratch: Path) -> Iterator[Figure]:
             _add_history(home)
             later = _busy_share(server)
     os.environ["ODDSDESK_OFFLINE"] = "1"
-    detail = f"p99 {delays[98]:.0f} ms and p50 {delays[49]:.0f} ms, against {phrase.value:.0f} ms"
-    yield Figure(
-        "A streamed price's p99, times a phrase's", delays[98] / phrase.value, detail, at_most=3
-    )
+    detail = f"p99 {delays[98]:.0f} ms and p50 {delays[49]:.0f} ms, against {phrase:.0f} ms"
+    yield Figure("A streamed price's p99, times a phrase's", delays[98] / phrase, detail, at_most=3)
     detail = f"{later:.1%} of a core against {idle:.1%}, the recorder included"
     yield Figure(f"Idle cost after {PAST_FIRINGS:,} firings", later / idle, detail, at_most=1.25)
 

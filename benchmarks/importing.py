@@ -27,7 +27,7 @@ def run(scratch: Path) -> Iterator[Figure | str]:
     ]
     baseline, ours, memory = map(min, zip(*rounds, strict=True))
     detail = f"{ours:.2f} s against {baseline:.2f} s"
-    yield Figure("Import, times json.loads", ours / baseline, detail, at_most=10)
+    yield Figure("Import, times json.loads", ours / baseline, detail, at_most=4.5)
 
     longer = scratch / "longer.jsonl.gz"
     with gzip.open(longer, "wb", compresslevel=1) as file:

@@ -25,6 +25,16 @@ Say = Callable[[int], Awaitable[object]]
 
 
 def run(scratch: Path) -> Iterator[Figure]:
+    ours = phrase_delays(scratch)
+    with on_a_port([sys.executable, "-m", __name__], scratch / "bare") as (port, _):
+        bare = asyncio.run(_delays(f"ws://127.0.0.1:{port}", "", None))
+    detail = f"{ours[98]:.1f} against {bare[98]:.1f} ms; p50 {ours[49]:.1f} and {bare[49]:.1f} ms"
+    name = "Segment to subscriber p99, times a bare broadcast"
+    yield Figure(name, ours[98] / bare[98], detail, at_most=4)
+
+
+def phrase_delays(scratch: Path) -> list[float]:
+    """Return the percentiles of a phrase's delay, in milliseconds."""
     home = scratch / "home"
     with closing(Context(home)) as context:
         key = create_key(context, "local", ["mentions"], ["all"])[0]
@@ -39,11 +49,7 @@ def run(scratch: Path) -> Iterator[Figure]:
 
         record(watch=_WORDS, rights="public_domain")
         with on_a_port([*DESK_SERVER, "--http", "--port"], home) as (port, _):
-            ours = asyncio.run(_delays(f"ws://127.0.0.1:{port}/v1/stream", key, say))
-    with on_a_port([sys.executable, "-m", __name__], home) as (port, _):
-        bare = asyncio.run(_delays(f"ws://127.0.0.1:{port}", "", None))
-    detail = f"p50 {ours[49]:.0f} ms; a bare broadcast's p99 is {bare[98]:.0f} ms"
-    yield Figure("Segment to subscriber p99, ms", ours[98], detail, at_most=100)
+            return asyncio.run(_delays(f"ws://127.0.0.1:{port}/v1/stream", key, say))
 
 
 async def _delays(address: str, key: str, say: Say | None) -> list[float]:

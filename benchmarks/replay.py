@@ -59,10 +59,11 @@ def run(scratch: Path) -> Iterator[Figure]:
         ours, holding, theirs = (
             min(r["seconds"] for r in runs) for runs in zip(*rounds, strict=True)
         )
-        for name, seconds in (("watching", ours), ("holding a position in every market", holding)):
+        ways = (("watching", ours, 10), ("holding a position in every market", holding, 5))
+        for name, seconds, target in ways:
             detail = f"{SHORT / seconds:,.0f} events a second against {SHORT / theirs:,.0f}"
             yield Figure(
-                f"Replay, {name}, times nautilus_trader", theirs / seconds, detail, at_least=5
+                f"Replay, {name}, times nautilus_trader", theirs / seconds, detail, at_least=target
             )
     else:
         print("No nautilus_trader: `make nautilus` makes its environment.", file=sys.stderr)

@@ -1,13 +1,18 @@
-"""Start-up, and `get_fair_price` over stdio with 5 million stored prices."""
+"""Start-up, one call as a command, and `get_fair_price` over stdio with 5 million stored prices."""
 
 import json
+import os
 import random
+import subprocess
+import sys
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from operator import truediv
 from pathlib import Path
 from statistics import median
 
-from benchmarks.harness import BARE_SERVER, DESK_SERVER, Figure, Session, peak_megabytes
+from benchmarks.harness import BARE_SERVER, DESK_SERVER, Figure, Session, peak_megabytes, seconds_of
 from oddsdesk import Desk
 
 PRICES = 5_000_000
@@ -17,16 +22,7 @@ _FIRST = datetime(2024, 1, 1, tzinfo=UTC)
 
 
 def run(scratch: Path) -> Iterator[Figure]:
-    starts = []
-    for _ in range(45):
-        with Session(BARE_SERVER, scratch) as bare:
-            pass
-        with Session(DESK_SERVER, scratch / "empty") as desk:
-            starts.append((bare.seconds_to_tool_list, desk.seconds_to_tool_list))
-    baseline, ours = map(median, zip(*starts, strict=True))
-    detail = f"{ours * 1000:.0f} ms against {baseline * 1000:.0f} ms"
-    ratio = median(desk / bare for bare, desk in starts)  # Neighbours in time share the load.
-    yield Figure("Start to tool list, times the bare SDK", ratio, detail, at_most=1.25)
+    yield from _starts(scratch)
 
     all_ids, tenth_ids = fill(scratch / "all", PRICES), fill(scratch / "tenth", PRICES // 10)
     choose = random.Random(1).choice
@@ -50,10 +46,27 @@ def run(scratch: Path) -> Iterator[Figure]:
     )
     name = "get_fair_price p50, times"
     yield Figure(
-        f"{name} an empty tool", large / empty, f"{large:.2f} ms against {empty:.2f} ms", 5
+        f"{name} an empty tool", large / empty, f"{large:.2f} ms against {empty:.2f} ms", 2.5
     )
     yield Figure(f"{name} a tenth of the data", large / small, f"against {small:.2f} ms", 1.5)
     yield Figure("Peak memory while serving, MB", memory, f"{PRICES:,} prices", at_most=150)
+
+
+def _starts(scratch: Path) -> Iterator[Figure]:
+    home = scratch / "empty"
+    command = [sys.executable, "-m", "oddsdesk", "call", "list_sports"]
+    environment = os.environ | {"ODDSDESK_HOME": str(home), "ODDSDESK_OFFLINE": "1"}
+    call = partial(subprocess.run, command, env=environment, capture_output=True, check=True)
+    bare, served, called = [], [], []
+    for _ in range(45):
+        for server, times in ((BARE_SERVER, bare), (DESK_SERVER, served)):
+            with Session(server, home) as session:
+                times.append(session.seconds_to_tool_list)
+        called.append(seconds_of(call))
+    for name, times, target in (("Start to tool list", served, 1.25), ("One call", called, 1)):
+        detail = f"{median(times) * 1000:.0f} ms against {median(bare) * 1000:.0f} ms"
+        ratio = median(map(truediv, times, bare))  # Neighbours in time share the load.
+        yield Figure(f"{name}, times the bare SDK's start", ratio, detail, at_most=target)
 
 
 def fill(home: Path, prices: int) -> list[str]:

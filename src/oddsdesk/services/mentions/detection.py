@@ -68,7 +68,8 @@ def market_watch(market: MentionMarket, transcript: Transcript | None) -> Watch:
 
 
 def operators_watches(transcript: Transcript) -> list[Watch]:
-    return [Watch(each, read_phrase(each), who_is(None, transcript)) for each in transcript.watch]
+    who = who_is(None, transcript)
+    return [Watch(each, read_phrase(each), who) for each in transcript.watch]
 
 
 def watches_of(db: Transaction, transcript: Transcript) -> list[Watch]:

@@ -1,11 +1,13 @@
 """The catalogue's mention markets, and people's links from them to transcripts."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import ColumnElement, delete, exists, func, or_, select
+from sqlalchemy import ColumnElement, Select, Text, bindparam, delete, exists, func, or_, select
 
+from oddsdesk.model.access import Grants
 from oddsdesk.model.contracts import Contract, Terms
 from oddsdesk.model.speech import MentionMarket, TranscriptOverride
 from oddsdesk.speech.phrases import terms_of
@@ -17,6 +19,7 @@ from oddsdesk.venues.registry import mention_of
 
 _decode = msgspec.json.Decoder(MentionMarket).decode
 _held = mention_markets.c
+_LINKS_OF = select(transcript_links).where(transcript_links.c.event_id == bindparam("event_id"))
 
 
 def is_on_record() -> ColumnElement[bool]:
@@ -53,8 +56,8 @@ class MentionMarkets(GrantedQueries):
 
     def of(self, targets: Collection[str], day: str | None = None) -> list[MentionMarket]:
         """Return the markets with one of these market or event ids, and those of the day."""
-        is_named = or_(_held.market_id.in_(targets), _held.event_id.in_(targets))
-        return self._where(or_(is_named, _held.day == day) if day else is_named)
+        found = _named_or_on_day(self.grants)
+        return self._markets(found, {"targets": list(targets), "day": day or None})
 
     def unsettled(self) -> list[MentionMarket]:
         is_to_come = contracts.c.status.in_(("open", "paused", "unopened"))
@@ -85,17 +88,16 @@ class MentionMarkets(GrantedQueries):
 
     def events_named(self, name: str) -> list[str]:
         """Return the ids of the venues' events that have this id, ticker or slug."""
-        held = venue_events.c
-        is_named = or_(held.event_id == name.lower(), held.slug.in_((name.upper(), name.lower())))
-        found = select(held.event_id).where(is_named, *of_granted_venues(held.venue, self.grants))
-        return list(self.connection.scalars(found))
+        spellings = {"lower": name.lower(), "upper": name.upper()}
+        return list(self.connection.scalars(_events_named(self.grants), spellings))
 
     def links(self, *conditions: ColumnElement[bool]) -> list[TranscriptOverride]:
         found = select(transcript_links).where(*conditions)
         return [TranscriptOverride(*row) for row in self.connection.execute(found)]
 
     def links_of(self, event_id: str) -> list[TranscriptOverride]:
-        return self.links(transcript_links.c.event_id == event_id)
+        rows = self.connection.execute(_LINKS_OF, {"event_id": event_id})
+        return [TranscriptOverride(*row) for row in rows]
 
     def links_to(self, targets: Collection[str]) -> list[TranscriptOverride]:
         return self.links(transcript_links.c.target.in_(targets))
@@ -112,8 +114,31 @@ class MentionMarkets(GrantedQueries):
         return of_granted_venues(_held.venue, self.grants)
 
     def _where(self, condition: ColumnElement[bool]) -> list[MentionMarket]:
-        bodies = self.connection.scalars(select(_held.body).where(condition, *self._seen))
+        return self._markets(select(_held.body).where(condition, *self._seen), {})
+
+    def _markets(self, found: Select[str], values: Mapping[str, object]) -> list[MentionMarket]:
+        bodies = self.connection.scalars(found, values)
         return sorted(map(_decode, bodies.all()), key=lambda market: market.market_id)
+
+
+# Every live segment runs these, and building one takes longer than running it.
+@lru_cache(maxsize=64)
+def _named_or_on_day(grants: Grants) -> Select[str]:
+    targets = bindparam("targets", type_=Text, expanding=True)
+    is_named = or_(_held.market_id.in_(targets), _held.event_id.in_(targets))
+    is_wanted = or_(is_named, _held.day == bindparam("day"))
+    return select(_held.body).where(is_wanted, *of_granted_venues(_held.venue, grants))
+
+
+@lru_cache(maxsize=64)
+def _events_named(grants: Grants) -> Select[str]:
+    held, lower, upper = (
+        venue_events.c,
+        bindparam("lower", type_=Text),
+        bindparam("upper", type_=Text),
+    )
+    is_named = or_(held.event_id == lower, held.slug.in_((upper, lower)))
+    return select(held.event_id).where(is_named, *of_granted_venues(held.venue, grants))
 
 
 def _row(market: MentionMarket) -> dict[str, object]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 import msgspec
-from sqlalchemy import ColumnElement, Select, delete, func, or_, select
+from sqlalchemy import ColumnElement, Select, bindparam, delete, func, or_, select
 
 from oddsdesk.model.speech import OPEN_RIGHTS, Announced, Detection, DetectionType, Transcript
 from oddsdesk.store.core.grants import GrantedQueries
@@ -14,6 +14,16 @@ _decode = msgspec.json.Decoder(Detection).decode
 _log = detections.c
 _LATEST = select(func.coalesce(func.max(_log.position), 0))
 _COLUMNS = ("position", "type", "event_id", "market_event_id", "venue", "is_live")
+_IS_ITS = announced.c.transcript_id == bindparam("id")
+_ANNOUNCED = select(*(announced.c[name] for name in Announced._fields)).where(
+    _IS_ITS, announced.c.last_slot >= bindparam("slot")
+)
+_COUNTS = (
+    select(announced.c.watch, func.count())
+    .where(_IS_ITS, announced.c.attribution == "speaker")
+    .where(announced.c.watch.in_(bindparam("watches", expanding=True)))
+    .group_by(announced.c.watch)
+)
 
 
 class Detections(GrantedQueries):
@@ -63,16 +73,12 @@ class Detections(GrantedQueries):
 
     def announced(self, transcript: Transcript, from_slot: int) -> list[Announced]:
         """Return the announced mentions that end in this slot or a later one."""
-        found = select(*(announced.c[name] for name in Announced._fields)).where(
-            announced.c.transcript_id == transcript.id, announced.c.last_slot >= from_slot
-        )
-        return [Announced(*row) for row in self.connection.execute(found)]
+        rows = self.connection.execute(_ANNOUNCED, {"id": transcript.id, "slot": from_slot})
+        return [Announced(*row) for row in rows]
 
     def counts(self, transcript: Transcript, watches: Collection[str]) -> dict[str, int]:
-        counted = select(announced.c.watch, func.count()).group_by(announced.c.watch)
-        counted = counted.filter_by(transcript_id=transcript.id, attribution="speaker")
-        chunks = (counted.where(announced.c.watch.in_(chunk)) for chunk in in_chunks(watches))
-        return {watch: n for chunk in chunks for watch, n in self.connection.execute(chunk)}
+        chunks = ({"id": transcript.id, "watches": chunk} for chunk in in_chunks(watches))
+        return {watch: n for each in chunks for watch, n in self.connection.execute(_COUNTS, each)}
 
     def announce(
         self, transcript: Transcript, gone: Sequence[Announced], current: Sequence[Announced]

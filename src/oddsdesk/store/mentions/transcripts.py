@@ -36,13 +36,18 @@ _IN_SLOTS = _ITS.where(segments.c.slot.between(bindparam("a"), bindparam("b")))
 _IN_CHAIN = _ITS.where(segments.c.seq.between(bindparam("a"), bindparam("b"))).order_by(
     segments.c.seq
 )
+_SENT_AS = select(segments.c.sender_id, segments.c.body).where(
+    segments.c.transcript_id == bindparam("id"),
+    segments.c.sender_id.in_(bindparam("sent_as", expanding=True)),
+)
+_ANY = select(transcripts.c.id).limit(1)
 
 
 class Transcripts(Queries):
     """Reads and writes transcripts whatever their rights. The services decide what is shown."""
 
     def any(self) -> bool:
-        return self.connection.scalar(select(transcripts.c.id).limit(1)) is not None
+        return self.connection.scalar(_ANY) is not None
 
     def get(self, event_id: str) -> Transcript | None:
         body = self.connection.scalar(_ONE, {"event_id": event_id})
@@ -112,9 +117,8 @@ class Transcripts(Queries):
         return [*map(_decode_segment, bodies.all())]
 
     def sent_as(self, transcript: Transcript, sender_ids: Collection[str]) -> dict[str, Segment]:
-        found = select(segments.c.sender_id, segments.c.body).filter_by(transcript_id=transcript.id)
-        chunks = (found.where(segments.c.sender_id.in_(ids)) for ids in in_chunks(sender_ids))
-        rows = (row for chunk in chunks for row in self.connection.execute(chunk))
+        chunks = ({"id": transcript.id, "sent_as": ids} for ids in in_chunks(sender_ids))
+        rows = (row for chunk in chunks for row in self.connection.execute(_SENT_AS, chunk))
         return {sender_id: _decode_segment(body) for sender_id, body in rows}
 
     def speakers(self) -> list[str]:

@@ -38,11 +38,12 @@ _WITH_HEADER = ", KV_METADATA {oddsdesk: $header}"
 _HEADER = "SELECT value FROM parquet_kv_metadata($path) WHERE key = 'oddsdesk'"
 _MARKETS = "SELECT DISTINCT market_id FROM read_parquet($path, hive_partitioning = false)"
 _READ = """
-SELECT received_ms::BIGINT AS c0, list_position($markets, market_id) - 1 AS c1,
-    coalesce(list_position($kinds, kind), 0) - 1 AS c2, price_micros::BIGINT AS c3,
-    size_micros::BIGINT AS c4
-FROM read_parquet($path, hive_partitioning = false)
-WHERE list_contains($markets, market_id) LIMIT $most
+SELECT * FROM (
+    SELECT received_ms::BIGINT AS c0, list_position($markets, market_id) - 1 AS c1,
+        coalesce(list_position($kinds, kind), 0) - 1 AS c2, price_micros::BIGINT AS c3,
+        size_micros::BIGINT AS c4
+    FROM read_parquet($path, hive_partitioning = false)
+) WHERE c1 >= 0 LIMIT $most
 """
 MOST_ROWS = 5_000_000
 

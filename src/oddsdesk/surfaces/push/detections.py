@@ -9,13 +9,16 @@ import logging
 from collections.abc import AsyncIterator
 
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.time import monotonic_seconds
 from oddsdesk.services.context import Context
 from oddsdesk.services.mentions.log import Detected, latest_position
 from oddsdesk.services.mentions.subscribers import audience_of, readable_after
 from oddsdesk.surfaces.calls import from_the_store
 from oddsdesk.surfaces.push.polling import Polling
 
-_POLL_SECONDS = 0.01
+_POLL_SECONDS, _LIVE_POLL_SECONDS = 0.01, 0.002
+_LIVE_SECONDS = 120
+"""For this long after an entry, more are likely, and a log on the local disk is polled faster."""
 _RETRY_SECONDS = 1.0
 
 
@@ -25,7 +28,7 @@ log = logging.getLogger(__name__)
 class DetectionFeed:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._latest = 0
+        self._latest, self._live_until = 0, 0.0
         self._waiting: set[asyncio.Future[None]] = set()
         self._polling = Polling(self._look, _POLL_SECONDS)
         self._reads: dict[object, asyncio.Future[Detected]] = {}
@@ -62,9 +65,13 @@ class DetectionFeed:
     async def _look(self) -> None:
         if (latest := await from_the_store(latest_position, self._context)) > self._latest:
             self._latest = latest
+            if self._context.has_store_on_disk:
+                self._live_until = monotonic_seconds() + _LIVE_SECONDS
             for waiter in self._waiting:
                 if not waiter.done():
                     waiter.set_result(None)
+        is_live = monotonic_seconds() < self._live_until
+        self._polling.every_seconds = _LIVE_POLL_SECONDS if is_live else _POLL_SECONDS
 
     async def _read(self, context: Context, position: int) -> Detected:
         same = position, audience_of(context)

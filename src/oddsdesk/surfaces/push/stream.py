@@ -1,5 +1,6 @@
 """Serves the WebSocket `/v1/stream`."""
 
+import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -90,7 +91,7 @@ class _SocketReader:
     position: int
     _interest: Interest | None = None
     _types: list[DetectionType] | None = None
-    _sending: anyio.Lock = field(default_factory=lambda: anyio.Lock(fast_acquire=True))
+    _sending: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def subscribe(self, wanted: Filter) -> None:
         subjects, unknown = await from_the_store(find_subjects, self.context, wanted.events or [])
@@ -123,10 +124,11 @@ class _SocketReader:
         return is_its_event and (self._types is None or row["type"] in self._types)
 
     async def _send(self, message: Mapping[str, object]) -> None:
-        with anyio.move_on_after(SEND_SECONDS):
-            await self.socket.send_text(msgspec.json.encode(message).decode())
-            return
-        raise _TooSlow
+        try:
+            async with asyncio.timeout(SEND_SECONDS):  # anyio's would cost as much as the send.
+                await self.socket.send_text(msgspec.json.encode(message).decode())
+        except TimeoutError:
+            raise _TooSlow from None
 
 
 def _object_in(message: Mapping[str, Any]) -> dict[str, Any]:
