@@ -32,6 +32,7 @@ NAMES = (
     "large_table",
     "bets",
     "alerts",
+    "upgrade",
     "soak",
 )
 

@@ -1,4 +1,4 @@
-"""Everything at once on one home for ten minutes, while the stand-in venues fail at random."""
+"""Everything at once on one home for half an hour, while the stand-in venues fail at random."""
 
 import os
 import re
@@ -18,7 +18,7 @@ from oddsdesk.services.context import Context
 from tests.support.programs import run_json
 from tests.support.sockets import in_a_thread
 
-SECONDS = int(os.environ.get("SOAK_SECONDS", "600"))
+SECONDS = int(os.environ.get("SOAK_SECONDS", "1800"))
 
 _TROUBLE = re.compile(r"Traceback|database is locked|database is busy", re.IGNORECASE)
 
