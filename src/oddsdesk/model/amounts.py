@@ -7,6 +7,9 @@ Micros = int
 ONE: Micros = 1_000_000
 """One dollar, or one contract, in millionths."""
 
+WIDEST_FOR_A_MIDPOINT: Micros = ONE // 10
+"""With a wider spread, the midpoint says too little to value a position or to measure a move."""
+
 _LARGEST = 10**12
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from typing import NamedTuple
 
 from oddsdesk.model.alerts import Target
-from oddsdesk.model.amounts import ONE, Micros, float_micros
+from oddsdesk.model.amounts import ONE, WIDEST_FOR_A_MIDPOINT, Micros, float_micros
 from oddsdesk.model.contracts import Listed
 from oddsdesk.model.time import SECOND, Instant, seconds_since
 from oddsdesk.pricing.screening import STALE_IN_PLAY_AFTER
@@ -14,7 +14,6 @@ from oddsdesk.services.markets.session import VenueSession
 
 MARGIN = 2 * ONE // 100
 LONGEST_WINDOW_SECONDS = 86_400
-_WIDEST_SPREAD = ONE // 10
 _SAMPLED_EVERY = 5 * SECOND
 
 
@@ -27,7 +26,7 @@ class Touch(NamedTuple):
 
     @property
     def midpoint(self) -> float | None:
-        is_tight = self.bid and self.ask and self.ask - self.bid <= _WIDEST_SPREAD
+        is_tight = self.bid and self.ask and self.ask - self.bid <= WIDEST_FOR_A_MIDPOINT
         return ((self.bid or 0) + (self.ask or 0)) / 2 / ONE if is_tight else None
 
 

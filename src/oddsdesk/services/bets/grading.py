@@ -65,10 +65,12 @@ def graded_bet(bet: Bet, legs: Sequence[GradedLeg]) -> GradedBet:
     odds = bet.odds or 1.0
     ours, gain = _result(bet, legs)
     status, profit = ours if bet.status == "open" else bet.status, bet.profit
-    if status == "open" and profit is not None:  # A sheet may give profits and no results.
-        status = ours = "win" if profit > 0 else "loss" if profit else "push"
-    elif bet.status == "open" and profit is not None and (profit > 0) != ((gain or 0) > 0):
-        status = "win" if profit > 0 else "loss" if profit else "push"
+    if bet.status == "open" and profit is not None:  # A sheet may give profits and no results.
+        implied: BetStatus = "win" if profit > 0 else "loss" if profit else "push"
+        if ours == "open":
+            status = ours = implied
+        elif (profit > 0) != ((gain or 0) > 0):
+            status = implied
     if status != ours or gain is None:
         has_void_leg = len(legs) > 1 and status == ours == "win"
         gain = (

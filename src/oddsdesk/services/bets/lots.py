@@ -9,7 +9,6 @@ from oddsdesk.model.bets import LOGGED, Bet, BetStatus, Trade
 from oddsdesk.model.contracts import Listed
 from oddsdesk.model.names import fold
 from oddsdesk.model.refusal import Missing
-from oddsdesk.model.time import Instant
 from oddsdesk.model.venues import VENUES
 from oddsdesk.venues.registry import adapter_of
 
@@ -27,7 +26,6 @@ class Lot:
     left: Micros
     proceeds: Micros = 0
     status: BetStatus = "open"
-    closed_at: Instant | None = None
     closed_by: list[str] = field(default_factory=list)
 
     @property
@@ -57,7 +55,7 @@ class Lot:
         if by:
             self.closed_by.append(by.bet_id)
         if not self.left:
-            self.status, self.closed_at = status, by.placed_at if by else self.bet.settled_at
+            self.status = status
 
     def settle(self, payout: Micros, by: Bet | None = None) -> None:
         self.close(self.left, self.left * payout // ONE, self.status_at(payout), by)

@@ -7,7 +7,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from oddsdesk.model.amounts import ONE, Micros, micros
+from oddsdesk.model.amounts import ONE, WIDEST_FOR_A_MIDPOINT, Micros, micros
 from oddsdesk.model.contracts import Listed
 from oddsdesk.model.quotes import Evidence
 from oddsdesk.model.refusal import Missing, Refusal, each_once
@@ -31,7 +31,6 @@ from oddsdesk.services.odds.bet_price import BetPrice
 from oddsdesk.services.odds.slate import SlateLoader
 
 _HOLDINGS_SHOWN, _GAMES_AT_ONCE = 20, 50
-_WIDEST_SPREAD = ONE // 10
 _Prices = dict[Pick, tuple[float, BetPrice]]
 
 
@@ -245,7 +244,7 @@ class _Valuer:
         ):
             contract = lot.listed.contract
             bid, ask = contract.bid or 0, contract.ask or ONE
-            if contract.status == "open" and 0 <= ask - bid <= _WIDEST_SPREAD:
+            if contract.status == "open" and 0 <= ask - bid <= WIDEST_FOR_A_MIDPOINT:
                 return size * abs(lot.index - (bid + ask) / 2 / ONE), "midpoint"
         return None, None
 
