@@ -1,6 +1,7 @@
 """Opens one home folder's store. Any number of processes may have it open."""
 
 import hashlib
+import logging
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -62,6 +63,8 @@ from oddsdesk.store.tape.simulations import Simulations, StrategyFiles
 from oddsdesk.store.tape.tapes import Tapes
 
 Q = TypeVar("Q")
+
+log = logging.getLogger(__name__)
 
 
 def _shared(queries: Callable[[Connection], Q]) -> cached_property[Q]:
@@ -173,6 +176,7 @@ def _index_after_an_upgrade(database: Database) -> None:
             if not Catalogue(connection).lacks_its_index():
                 return
             if write:
+                log.warning("Indexing the markets for this version, which can take two minutes.")
                 Catalogue(connection).index_again()
                 Matches(connection).queue_all()
 
