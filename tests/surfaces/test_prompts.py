@@ -11,7 +11,7 @@ from oddsdesk.services.answers import MAX_LIMIT
 from tests.support import kalshi as k
 from tests.support.clock import at
 from tests.support.payloads import AWAY, HOME, game, h2h, load
-from tests.support.programs import ERAS
+from tests.support.programs import ERAS, connect
 from tests.support.speech import kalshi_mentions, say
 from tests.support.venues import TICKER
 
@@ -37,6 +37,63 @@ async def test_a_prompt_quotes_what_was_typed_and_asks_for_what_was_not(served, 
 
     assert [argument.name for argument in listed["true_cost"].arguments] == ["question", "size"]
     assert r'game "Gulls \"{odds}\"" with' in filled.messages[0].content.text
+
+
+async def test_an_optional_argument_narrows_a_prompt_and_may_be_left_out(served):
+    async with served.mcp(None) as client:
+        listed = (await client.list_prompts()).prompts
+        texts = [
+            (await client.get_prompt("how_am_i_doing", given)).messages[0].content.text
+            for given in (None, {"sport": ""}, {"sport": "NFL"})
+        ]
+
+    leading = ["value_today", "what_moved", "which_market", "how_am_i_doing"]
+    assert [each.name for each in listed[:4]] == leading
+    assert [(each.name, each.required) for each in listed[3].arguments] == [("sport", False)]
+    assert texts[1:] == [texts[0], f'{texts[0]} Keep to the sport "NFL".']
+
+
+async def test_the_first_releases_prompts_take_the_same_arguments(served):
+    released = {
+        "price_a_game": "game",
+        "cheapest_way": "game bet stake",
+        "closing_line_value": "game bet odds",
+        "true_cost": "question size",
+        "will_it_be_said": "question",
+        "replay_an_idea": "market_id idea",
+        "draft_a_boost": "game bet odds max_stake",
+    }
+
+    async with served.mcp(None) as client:
+        for name, arguments in released.items():
+            filled = await client.get_prompt(name, {each: each for each in arguments.split()})
+
+            assert all(f'"{each}"' in filled.messages[0].content.text for each in arguments.split())
+
+
+@pytest.mark.parametrize(
+    ("audience", "leading", "absent"),
+    [
+        ("sports", ["value_today", "what_moved", "how_am_i_doing"], "which_market"),
+        ("markets", ["which_market", "how_am_i_doing", "market_movers"], "value_today"),
+        ("operator", ["what_moved", "out_of_line", "price_a_game"], "how_am_i_doing"),
+    ],
+)
+async def test_each_kind_of_user_is_offered_only_prompts_whose_tools_it_has(
+    audience, leading, absent
+):
+    async with connect("--for", audience) as client:
+        tools = {tool.name for tool in (await client.list_tools()).tools}
+        listed = (await client.list_prompts()).prompts
+        for prompt in listed:
+            filled = await client.get_prompt(prompt.name, {a.name: "x" for a in prompt.arguments})
+            assert (
+                set(re.findall(r"\w+", filled.messages[0].content.text)) & set(OPERATIONS) <= tools
+            )
+        with pytest.raises(MCPError, match="Unknown prompt"):
+            await client.get_prompt(absent, {"question": "rain"})
+
+    assert [each.name for each in listed[:3]] == leading
 
 
 async def test_completions_are_free_and_within_the_keys_grants(served, desk, tmp_path, save):

@@ -52,7 +52,7 @@ _ARGUMENTS = {
     "bet": "The outcome, with its line if it has one.",
     "odds": "Decimal, American or fractional.",
     "question": "What the market is about.",
-    "market_id": "A market whose order book was recorded.",
+    "market_id": "A market's id, ticker or URL.",
     "idea": "When to buy or sell, how many, and at what price.",
     "stake": "Dollars, fees included.",
     "size": "How many contracts.",
@@ -67,26 +67,69 @@ class Prompt:
     tools: tuple[str, ...]
     """The tools that must all be offered for the prompt to be offered."""
     template: str
+    narrowing: str = ""
+    """A last sentence, which is left out unless its optional arguments are given."""
 
     @property
     def arguments(self) -> dict[str, str]:
-        return {name: about for name, about in _ARGUMENTS.items() if f"{{{name}}}" in self.template}
+        return _arguments_in(self.template + self.narrowing)
+
+    @property
+    def required(self) -> Collection[str]:
+        return _arguments_in(self.template)
 
     def text(self, given: Mapping[str, str]) -> str:
-        if absent := [name for name in self.arguments if not given.get(name)]:
+        if absent := [name for name in self.required if not given.get(name)]:
             raise Refusal("invalid_argument", f"This prompt needs {', '.join(absent)}.")
-        quoted = {name: json.dumps(given[name], ensure_ascii=False) for name in self.arguments}
-        return self.template.format(**quoted)
+        quoted = {
+            name: json.dumps(text, ensure_ascii=False) for name, text in given.items() if text
+        }
+        narrowing = self.narrowing if quoted.keys() >= self.arguments.keys() else ""
+        return f"{self.template} {narrowing}".strip().format_map(quoted)
 
+
+def _arguments_in(template: str) -> dict[str, str]:
+    return {name: about for name, about in _ARGUMENTS.items() if f"{{{name}}}" in template}
+
+
+_IN_A_SPORT = "Keep to the sport {sport}."
 
 _PROMPTS = (
     Prompt(
         "value_today",
-        "The best prices, arbitrages and moves among today's games in a sport.",
-        ("find_edges", "find_arbitrage", "find_moves"),
-        "For {sport}, call find_edges and find_arbitrage with starts_before=today, and find_moves. "
-        "Give the best few of each, with the source, the odds after fees, the basis, the age and "
-        "every caveat. If one finds nothing, say why.",
+        "Where is the value? Today's edges, arbitrages and middles.",
+        ("find_edges", "find_arbitrage"),
+        "Call find_edges and find_arbitrage with starts_before=today. Give the best few of each, "
+        "with the source, the odds after fees, what the fair price rests on, the age and every "
+        "caveat. If one finds nothing, say why.",
+        _IN_A_SPORT,
+    ),
+    Prompt(
+        "what_moved",
+        "What moved? The largest moves before the games, who led and who is behind.",
+        ("find_moves",),
+        "Call find_moves with start=-6h. For the largest few, give the chance then and now, who "
+        "moved first, and the prices that have not followed. Name the markets that it could not "
+        "measure. If nothing was recorded, say so: that does not mean that nothing moved.",
+        _IN_A_SPORT,
+    ),
+    Prompt(
+        "which_market",
+        "Which market do I mean? It is found from everyday words, with its twin on another venue.",
+        ("search_markets", "get_market_context", "compare_venues"),
+        "Call search_markets with the words {question}. If several questions fit, or the best row "
+        "lacks one of my words, list them and ask me. For the one that I mean, say from "
+        "get_market_context how it settles, and from compare_venues whether another venue lists "
+        "it, at what price after fees, and how the rules differ. Say if a match is only likely.",
+    ),
+    Prompt(
+        "how_am_i_doing",
+        "How am I doing? Your profit and closing line value, and what is still open.",
+        ("get_bets", "get_positions"),
+        "Call get_bets with group_by=source, and get_positions. Give my profit, ROI and closing "
+        "line value with their intervals, how many bets have no closing line value and why, and "
+        "the best and worst that my open bets can come to.",
+        _IN_A_SPORT,
     ),
     Prompt(
         "price_my_bet",
@@ -96,13 +139,22 @@ _PROMPTS = (
         "it took, and give the fair odds, the edge, the best other offer and the caveats.",
     ),
     Prompt(
-        "how_am_i_doing",
-        "Your profit and closing line value in a sport, and what is still open.",
-        ("get_bets", "get_positions"),
-        "For {sport}, call get_bets with group_by=source. Also call get_positions. Give my "
-        "profit, ROI and closing line value with their intervals, how many bets have no "
-        "closing line value and why, and "
-        "the best and worst that my open bets can come to.",
+        "market_movers",
+        "The prediction markets whose prices changed most in the last day.",
+        ("search_markets", "get_market_history"),
+        "Call search_markets with sort=change_24h. Give the first few with their change, volume, "
+        "bid and ask, and from get_market_history say when the largest move happened. Say which "
+        "markets were not searched.",
+        "Keep to markets on {question}.",
+    ),
+    Prompt(
+        "out_of_line",
+        "The books whose prices are furthest from the consensus.",
+        ("find_outliers", "get_pipeline_health"),
+        "Call find_outliers. Give the largest deviations with their source and age, and say which "
+        "also beat the fair price. From get_pipeline_health, name any feed that is old and any "
+        "quote that was kept out.",
+        _IN_A_SPORT,
     ),
     Prompt(
         "price_a_game",
@@ -125,8 +177,9 @@ _PROMPTS = (
         "How a bet's odds compare with the fair closing price.",
         ("list_events", "get_opening_closing"),
         "I took {bet} at {odds} in the game {game}. Find the game with list_events, then call "
-        "get_opening_closing with that outcome, line and those odds in decimal. Give the fair "
-        "close, the closing line value, and how long before the start the close was seen.",
+        "get_opening_closing with that outcome and line, and those odds as I wrote them. Give the "
+        "fair close, the closing line value, whether that is modelled because the line moved, "
+        "and how long before the start the close was seen.",
     ),
     Prompt(
         "true_cost",
@@ -147,10 +200,11 @@ _PROMPTS = (
     ),
     Prompt(
         "replay_an_idea",
-        "What a trading idea would have got on a recorded order book.",
+        "What a trading idea would have got, on a recorded order book or on candles.",
         ("list_recordings", "run_simulation"),
         "See with list_recordings when {market_id} was recorded. Write {idea} as orders or rules, "
-        "and call run_simulation. If the fee is unknown, ask me for its rate. Give the profit "
+        "and call run_simulation. If it was not recorded, pass data=candles and say that the "
+        "result is approximate. If the fee is unknown, ask me for its rate. Give the profit "
         "after fees, what did not fill, the effect of latency, the gaps and the assumptions.",
     ),
     Prompt(

@@ -25,7 +25,9 @@ class Prompts:
                     name=prompt.name,
                     description=prompt.description,
                     arguments=[
-                        types.PromptArgument(name=name, description=about, required=True)
+                        types.PromptArgument(
+                            name=name, description=about, required=name in prompt.required
+                        )
                         for name, about in prompt.arguments.items()
                     ],
                 )
