@@ -252,6 +252,13 @@ async def test_where_the_venues_disagree_is_one_call_and_one_command(desk, hold)
     assert f"60 Yes up to 0.42, {AT_KALSHI}" in printed
 
 
+def test_a_leg_with_no_title_or_label_of_its_own_has_its_events_title(desk, hold):
+    hold(listing(BRIDGE, SURE, {"": (40, 42)}, size=60), bridge()[1])
+
+    assert [leg["title"] for leg in arbs(desk)["data"][0]["legs"]] == [SURE, SURE]
+    assert run("arbs", "--max-age-seconds", 10**9).stdout.count(SURE) == 3
+
+
 def test_one_link_covers_the_matching_outcomes_of_two_events(desk, context, hold):
     names = {"Quill": (40, 42), "Bo Venn": (20, 22), "Virginia": (5, 7), "Other": (1, 3)}
     hold(listing("KXKEEPER-25", "Who keeps the light?", names))

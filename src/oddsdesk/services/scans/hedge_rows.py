@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 from oddsdesk.model.caveats import Caveat
+from oddsdesk.model.contracts import Listed
 from oddsdesk.model.time import DAY, Instant, optional_time, seconds_since
 from oddsdesk.pricing.arbitrage.offers import ContractOffer
 from oddsdesk.pricing.limits import CENT
@@ -27,7 +28,7 @@ def hedge_item(find: HedgeFind, stake: Decimal, moment: Instant) -> Item[Arbitra
     is_sure = is_costed and plan.worst_decided_profit >= CENT
     ends = [listed.contract.ends_at for listed in find.markets]
     last = max(filter(None, ends)) if all(ends) else None
-    legs = zip(find.offers, plan.sizes, plan.outlays, strict=True)
+    legs = zip(find.markets, find.offers, plan.sizes, plan.outlays, strict=True)
     is_of_one_event = find.hedge.structure != "matched" and first.event
     row = ArbitrageRow(
         kind="arbitrage" if is_sure else "gap",
@@ -53,7 +54,9 @@ def hedge_item(find: HedgeFind, stake: Decimal, moment: Instant) -> Item[Arbitra
     return Item(row, list(dict.fromkeys(seen for it in find.offers for seen in it.evidence)))
 
 
-def _leg(offer: ContractOffer, size: Decimal, outlay: Decimal, moment: Instant) -> LegRow:
+def _leg(
+    listed: Listed, offer: ContractOffer, size: Decimal, outlay: Decimal, moment: Instant
+) -> LegRow:
     contract = offer.depth.contract
     leg = LegRow(
         source=offer.source,
@@ -66,6 +69,6 @@ def _leg(offer: ContractOffer, size: Decimal, outlay: Decimal, moment: Instant) 
         odds=as_odds(float(size / outlay)),
         stake=as_spent(outlay),
         age_seconds=seconds_since(offer.seen_at, moment),
-        title=" | ".join(dict.fromkeys(filter(None, (contract.title, contract.label)))),
+        title=" | ".join(dict.fromkeys(filter(None, (listed.title, contract.label)))),
     )
     return with_its_order(leg, offer, size)
