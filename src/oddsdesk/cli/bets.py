@@ -1,5 +1,7 @@
 """Implements `oddsdesk bets`, `positions` and `export bets`."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -41,7 +43,7 @@ def bets(
 ) -> None:
     options = {name: value for name, value in locals().items() if name != "command"}
     if command.invoked_subcommand is None:
-        short.run_tool("get_bets", options, _print_bets)
+        short.run_tool("get_bets", options, partial(_print_bets, group_by=group_by or ""))
 
 
 @app.command()
@@ -95,11 +97,14 @@ def _print_change(answer: Row, _: "Display") -> None:
     say(f"{data['count']:,} bet(s) {data['status']}.{undo}")
 
 
-def _print_bets(answer: Row, display: "Display") -> None:
+def _print_bets(answer: Row, display: "Display", group_by: str) -> None:
     from oddsdesk.services.display import source_title
 
     if groups := answer["meta"].get("groups"):
-        say("\n".join(table([{"group": it["group"], **_summary_cells(it)} for it in groups])))
+        rows = [
+            {"group": _group_title(it["group"], group_by), **_summary_cells(it)} for it in groups
+        ]
+        say("\n".join(table(rows)))
     else:
         short.print_noted_rows(
             [
@@ -125,6 +130,19 @@ def _print_bets(answer: Row, display: "Display") -> None:
     print_answer(
         {**answer, "data": f"In all: {text}.", **({"page": {}} if groups else {})}, "--cursor "
     )
+
+
+def _group_title(group: str, group_by: str) -> str:
+    from oddsdesk.services.bets.listing import OTHER_NAMES
+    from oddsdesk.services.display import market_title, source_title, sport_title
+
+    titles: dict[str, Callable[[str], str]] = {
+        "source": source_title,
+        "sport": sport_title,
+        "market_type": market_title,
+    }
+    typed = group_by.strip().lower()
+    return titles.get(OTHER_NAMES.get(typed, typed), str)(group)
 
 
 def _print_positions(answer: Row, _: "Display") -> None:

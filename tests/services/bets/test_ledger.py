@@ -244,3 +244,21 @@ def test_the_ledger_is_exported_and_backed_up_and_outlives_pruning(desk, bet, tm
     with Desk(tmp_path / "copy") as copy:
         assert summary(copy)["profit"] == summary(desk)["profit"] == 100
     assert "staked 100.00, profit +100.00" in run("bets").stdout
+
+
+def test_wins_alone_give_no_interval_however_their_odds_differ(desk, bet, tmp_path):
+    other = played(desk, tmp_path, (10, 20), home="Quay Terns", away="Moor Hares", key="second")
+    bet("Gulls", odds=1.9)
+    bet("Hares", odds=1.95, event_id=other)
+    of_wins = desk.call("get_bets")["meta"]["summary"]
+    bet("Terns", event_id=other)
+
+    assert some(of_wins, "roi_pct", "roi_interval") == (92.5, None)
+    assert desk.call("get_bets")["meta"]["summary"]["roi_interval"][0] < 0
+
+
+@pytest.mark.parametrize(("by", "title"), [("Book", "FanDuel"), ("market", "Moneyline")])
+def test_the_command_names_a_group_as_a_bettor_does(bet, by, title):
+    bet("Gulls", source="fanduel")
+
+    assert run("bets", "--group-by", by).stdout.splitlines()[2].split()[0] == title

@@ -40,7 +40,7 @@ HOW_TO_ADD = (
 _MOST_GROUPS = 18
 
 GroupBy = Literal["sport", "source", "market_type", "month"]
-_ALSO = {"book": "source", "market": "market_type", "league": "sport"}
+OTHER_NAMES = {"book": "source", "market": "market_type", "league": "sport"}
 _GROUPS: dict[GroupBy, Callable[[GradedBet, tzinfo], str | None]] = {
     "sport": lambda graded, _: sport_of(graded),
     "source": lambda graded, _: graded.bet.source and source_of(graded.bet.source).brand,
@@ -57,7 +57,7 @@ class BetsQuery(Paged):
     end: Time | None = None
     paper: bool = False
     group_by: Annotated[
-        GroupBy | None, BeforeValidator(lambda it: _ALSO.get(str(lowered(it)), lowered(it)))
+        GroupBy | None, BeforeValidator(lambda it: OTHER_NAMES.get(str(lowered(it)), lowered(it)))
     ] = None
     reference: arguments.ReferenceArgument = None
     odds_format: arguments.Format = "decimal"

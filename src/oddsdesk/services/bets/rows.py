@@ -196,6 +196,8 @@ def summary_of(bets: Sequence[GradedBet]) -> Summary:
         if each.clv_pct is not None:
             valued.append((game, each.clv_pct / 100, 1))
     roi, clv = ratio_estimate(settled), ratio_estimate(valued)
+    # Wins alone, or losses alone, differ only in their odds and so understate the spread.
+    is_mixed = {profit > 0 for _, profit, _ in settled if profit} == {True, False}
     return Summary(
         count=len(bets),
         open=open_count,
@@ -203,7 +205,7 @@ def summary_of(bets: Sequence[GradedBet]) -> Summary:
         at_risk=at_risk / ONE,
         profit=sum(profit for _, profit, _ in settled) / ONE,
         roi_pct=roi and as_percent(100 * roi.value),
-        roi_interval=_interval(roi),
+        roi_interval=_interval(roi) if is_mixed else None,
         clv_pct=clv and as_percent(100 * clv.value),
         clv_interval=_interval(clv),
         clv_count=len(valued),
