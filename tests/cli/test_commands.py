@@ -123,3 +123,13 @@ def test_the_demo_is_labelled_shows_a_refusal_and_leaves_the_real_home_alone(hom
     for expected in ("Refused (not_approved)", "status: published", "The log holds", "holds: yes"):
         assert expected in finished.stdout
     assert not home.exists()
+
+
+def test_the_settings_are_shown_as_one_table():
+    assert run("config", "show").stdout.splitlines()[1].split() == ["name", "value", "from"]
+
+
+def test_the_list_of_commands_cuts_no_description_short():
+    listed = run("--help").stdout.split("Commands:")[1]
+
+    assert [line for line in listed.splitlines() if line.endswith("...")] == []

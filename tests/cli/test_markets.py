@@ -108,3 +108,13 @@ def test_the_next_page_of_a_search_is_reached_as_it_says(save):
     more = first.partition("More: add ")[2].split()
 
     assert ids(run_json("search", "--limit", 1, *more)) == [p.market_id("quiet")]
+
+
+def test_a_search_prints_each_markets_exact_prices_its_id_and_what_it_lacks(save):
+    save([p.market("tide", "High tide?", bestBid=0.4, bestAsk=0.4125, oneDayPriceChange=-0.03)])
+
+    _, _, prices, under, *_ = run("search", "high", "tide", "zebra").stdout.splitlines()
+
+    assert prices.split()[:7] == ["High", "tide?", "Yes", "0.40", "0.4125", "-0.03", "100"]
+    assert prices.endswith("lacks zebra")
+    assert under.strip() == p.market_id("tide")

@@ -76,3 +76,11 @@ def test_a_price_says_the_edge_and_what_a_free_bet_is_worth(slate):
     assert "You are offered +120, an edge of +10.0%." in printed
     assert "With the free bet, $100.00 at +120 is worth $60.00." in printed
     assert run("price", "a:b:c").returncode == 2
+
+
+def test_the_board_takes_a_team_for_its_next_game_and_refuses_an_unknown_one(slate):
+    by_id = run("board", "game-1", *NOW).stdout
+
+    assert run("board", "gulls", *NOW).stdout == by_id
+    assert run_json("board", "Terns", *NOW)["error"] == "not_found"
+    assert run_json("board", "gulls", "--as-of", "soon")["error"] == "invalid_argument"

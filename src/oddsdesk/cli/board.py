@@ -28,7 +28,9 @@ _OUTCOMES = {
 
 
 def board(
-    event_id: Annotated[str, typer.Argument(help="From: call list_events")],
+    event_id: Annotated[
+        str, typer.Argument(metavar="GAME", help="A team, for its next game, or an event_id.")
+    ],
     stake: short.Stake = None,
     market_type: Annotated[
         str | None, typer.Option(help="h2h (default), spreads, totals, a prop, or all.")
@@ -48,7 +50,14 @@ def board(
     as_json: JsonFlag = False,
 ) -> None:
     """One game across books and venues. Short for: call get_board"""
-    short.run_tool("get_board", locals(), print_board)
+    options = dict(locals())
+    from oddsdesk.operations.remote import remote_of
+    from oddsdesk.services.slips.loading import event_id_named
+
+    with open_context(as_json) as context:
+        if not remote_of(context):
+            options["event_id"] = event_id_named(context, event_id, as_of)
+    short.run_tool("get_board", options, print_board)
 
 
 def print_board(answer: Row, display: "Display") -> None:
@@ -103,7 +112,7 @@ def link(
     one: Annotated[
         str | None,
         typer.Argument(
-            help="An event, a transcript or a market. Leave both out to list your rulings."
+            help="An event, a transcript or a market. Leave both out to list your overrides."
         ),
     ] = None,
     other: Annotated[
@@ -134,7 +143,7 @@ def unlink(
     one: Id,
     other: Id,
     forget: Annotated[
-        bool, typer.Option("--forget", help="Drop your ruling, and let the desk judge again.")
+        bool, typer.Option("--forget", help="Drop your override, and let the desk judge again.")
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:

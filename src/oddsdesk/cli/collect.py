@@ -10,8 +10,8 @@ from oddsdesk.cli.options import JsonFlag
 from oddsdesk.cli.output import (
     REFUSED,
     open_context,
-    print_answer,
     print_done,
+    print_footer,
     print_json,
     print_refusal,
     say,
@@ -94,9 +94,28 @@ def sync(
         print_json((refused or {"ok": True}) | {"data": {"answers": answers, "venues": reports}})
     else:
         for answer in answers:
-            print_answer(answer) if answer["ok"] else print_refusal(answer)
+            _print_refresh(answer) if answer["ok"] else print_refusal(answer)
     if refused:
         raise typer.Exit(REFUSED)
+
+
+def _print_refresh(answer: dict[str, Any]) -> None:
+    from oddsdesk.services.display import sport_title
+
+    data = answer["data"]
+    sport = sport_title(data["sport"])
+    if changes := data["changes"]:
+        text = (
+            "{sport}: {quotes:,} quotes. Prices: {offered:,} new, {changed:,} changed, "
+            "{withdrawn:,} withdrawn. {kept_out:,} quotes kept out, {results:,} results."
+        )
+        say(text.format(sport=sport, **changes))
+    for feed in data["feeds"]:
+        spent = f"would cost {feed['cost']}" if data["dry_run"] else f"cost {feed['credits_spent']}"
+        left = feed["credits_left"]
+        cost = "is free" if left is None else f"{spent} credit(s), with {left:,} left"
+        say(f"{sport} from {feed['feed']} {cost}.")
+    print_footer(answer)
 
 
 def record(

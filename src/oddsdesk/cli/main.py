@@ -22,11 +22,11 @@ from oddsdesk.cli import (
     imports,
     install,
     keys,
-    markets,
     match,
     moves,
     price,
     profile,
+    search,
     serve,
     sql,
     strategies,
@@ -66,7 +66,7 @@ app.command(short_help="Serve MCP over stdio, or MCP, REST and the desk over HTT
 app.command(short_help="Connect an MCP client, such as Claude Code.")(install.install)
 app.command("import")(importing.import_files)
 app.command(short_help="Run any tool that an agent has.")(call.call)
-app.command()(markets.search)
+app.command()(search.search)
 app.command()(edges.edges)
 app.command()(arbs.arbs)
 app.command(short_help="Match the held markets across venues, for arbs.")(match.match)

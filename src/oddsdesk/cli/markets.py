@@ -1,15 +1,15 @@
-"""Implements `oddsdesk search`, the venues' part of `sync`, and the exports of their markets."""
+"""Implements the venues' part of `oddsdesk sync`, and the exports of their markets."""
 
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, get_args
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from oddsdesk.cli.options import JsonFlag, checked
-from oddsdesk.cli.output import open_context, print_done, progress_bar, say, show
-from oddsdesk.model.contracts import VENUES, CataloguePass, Sort, Venue
+from oddsdesk.cli.output import open_context, print_done, progress_bar, say
+from oddsdesk.model.contracts import VENUES, CataloguePass, Venue
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import monotonic_seconds
 from oddsdesk.model.venues import profile_of
@@ -31,49 +31,6 @@ MarketIds = Annotated[
     typer.Option("--market-id", help="Fetch this market's. Repeatable. Default: all that is held."),
 ]
 TimeOption = Annotated[str | None, typer.Option(help="An RFC 3339 time, inclusive.")]
-
-
-def search(
-    words: Annotated[list[str] | None, typer.Argument(help="Words, a ticker or a URL.")] = None,
-    venue: VenueName = None,
-    status: StatusOption = None,
-    category: Category = None,
-    event_id: EventFilter = None,
-    closes_after: TimeOption = None,
-    closes_before: TimeOption = None,
-    ends_before: Annotated[
-        str | None, typer.Option(help="By the expected result: a time, +6h or today.")
-    ] = None,
-    min_volume: Annotated[str | None, typer.Option(help="Traded since it opened.")] = None,
-    sort: Annotated[str | None, typer.Option(help=f"{', '.join(get_args(Sort))}.")] = None,
-    combos: Combos = False,
-    limit: Annotated[int | None, typer.Option(help="Default: 10.")] = None,
-    cursor: Annotated[str | None, typer.Option(help="From the last page.")] = None,
-    as_json: JsonFlag = False,
-) -> None:
-    """Search Kalshi and Polymarket. Short for: call search_markets"""
-    from oddsdesk.operations.pipeline import Pipeline
-    from oddsdesk.operations.remote import remote_of
-
-    given = {
-        "query": " ".join(words or ()),
-        "venue": venue,
-        "status": status,
-        "category": category,
-        "event_id": event_id,
-        "closes_after": closes_after,
-        "closes_before": closes_before,
-        "ends_before": ends_before,
-        "min_volume": min_volume,
-        "sort": sort,
-        "combos": combos,
-        "limit": limit,
-        "cursor": cursor,
-    }
-    with open_context(as_json) as context:
-        runner = remote_of(context) or Pipeline(context)
-        stated = {name: value for name, value in given.items() if value not in (None, "")}
-        show(runner.call("search_markets", stated), as_json, cursor_option="--cursor ")
 
 
 def venues_named(typed: Sequence[str]) -> list[Venue]:

@@ -116,7 +116,8 @@ def _fits_a_line(row: Mapping[str, Any]) -> bool:
     narrow = all(
         len(item) <= 4 and _depth(item) == 1 for item in inner if isinstance(item, Mapping)
     )
-    return narrow and not any(isinstance(v, Mapping) or _are_sentences(v) for v in row.values())
+    filled = filter(None, row.values())
+    return narrow and not any(isinstance(v, Mapping) or _are_sentences(v) for v in filled)
 
 
 def table(rows: JsonRows) -> list[str]:

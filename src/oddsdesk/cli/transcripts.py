@@ -1,5 +1,6 @@
 """Implements `oddsdesk listen`, and the import of transcripts by `oddsdesk import`."""
 
+import os
 import sys
 from collections.abc import Iterator
 from functools import partial
@@ -125,7 +126,7 @@ def print_transcript_report(report: "TranscriptReport") -> None:
 def _opened(path: Path | None) -> BufferedReader:
     """Open a file or standard input. It is never closed, as its reader may block until exit."""
     try:
-        return path.open("rb") if path else open(sys.stdin.fileno(), "rb", closefd=False)
+        return open(os.open(path, os.O_RDONLY) if path else sys.stdin.fileno(), "rb", closefd=False)
     except OSError as error:
         raise Refusal("not_found", f"{path} cannot be read: {error.strerror}.") from None
 

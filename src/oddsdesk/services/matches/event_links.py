@@ -34,7 +34,7 @@ def link_outcomes(
     if verdict is None:
         for each in between:
             db.overrides.remove(CONTRACTS, each.one, each.other)
-        return [f"{len(between)} ruling(s) on their markets are forgotten."]
+        return [f"{len(between)} override(s) on their markets are forgotten."]
     if verdict == "inverse":
         raise Refusal("invalid_argument", "Only two markets can be inverse. Name them one by one.")
     if not (pairs := paired_outcomes(*events) if all(events) else []):

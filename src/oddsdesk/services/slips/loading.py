@@ -7,7 +7,7 @@ from pydantic import Field
 
 from oddsdesk.matching.team_aliases import TeamAliases
 from oddsdesk.model.methods import DEFAULT_METHOD
-from oddsdesk.model.refusal import Missing
+from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import Instant
 from oddsdesk.services.answers import Text
 from oddsdesk.services.board.depth import worth_saying
@@ -26,9 +26,11 @@ from oddsdesk.services.odds.refresh import (
 )
 from oddsdesk.services.odds.slate import SlateLoader
 from oddsdesk.services.odds.source_names import SHARP, absent_sources, check_source_names
+from oddsdesk.services.profile import read_profile
 from oddsdesk.services.slips.arguments import Leg, Slip
 from oddsdesk.services.slips.legs import SlipBet, bets_of, for_each_leg
 from oddsdesk.services.slips.named_games import GameFinder
+from oddsdesk.services.times import TimeOrigin
 
 
 class SlipQuery(Slip):
@@ -66,6 +68,26 @@ def load_slip(context: Context, query: SlipQuery) -> LoadedSlip:
     if refresh_books(session, current[:MAX_BOOKS_REFRESHED]):
         return _load(context, query, session.missing)
     return slip
+
+
+def event_id_named(context: Context, name: str, as_of: str | None) -> str:
+    """Return the id of a team's next game. An id or an unknown name comes back unchanged."""
+    with context.store.read() as db:
+        if name.startswith("evt_") or Linker(db, context.clock()).find(name):
+            return name
+    origin = TimeOrigin(context.clock, lambda: read_profile(context).zone)
+    query = SlipQuery.of({"game": name, "outcome": name, "as_of": as_of}, origin)
+    if query.as_of is None:
+        sync_if_due(context, None, for_games=True)
+        fetch_if_old(context, lambda db: _sports_of(context, db, query.all_legs))
+    with context.store.read() as db:
+        finder = GameFinder(Linker(db, context.clock(), query.as_of))
+        try:
+            return finder.game_of(Leg(game=name, outcome=name)).event_id
+        except Refusal as refusal:
+            if refusal.code == "not_found":
+                return name
+            raise
 
 
 def _sports_of(context: Context, db: Transaction, legs: Sequence[Leg]) -> list[str]:
