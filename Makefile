@@ -7,7 +7,7 @@ PYTEST := $(BIN)/pytest --quiet --disable-plugin-autoload -p xdist -p anyio -p h
 # Otherwise every test worker rewrites the assertions of every test file on every run.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test slow audio many-machines lint interop bench nautilus generated bundle constraints
+.PHONY: install demo test slow audio many-machines lint interop bench nautilus generated manual bundle constraints
 
 install: .venv/.installed
 
@@ -82,9 +82,13 @@ nautilus:
 	$(PYTHON312) -m venv build/nautilus
 	build/nautilus/bin/python -m pip install --quiet nautilus_trader==1.231.0
 
-# The tools' schema snapshots and the reference page.
+# The tools' schema snapshots, and the manual's pages of tools, settings and tables.
 generated: install
 	$(BIN)/python -m scripts.generate
+
+# Puts what the manual's commands print now in place of what its pages show. Read the diff.
+manual: install
+	REWRITE_MANUAL=1 $(PYTEST) tests/manual/test_commands.py
 
 bundle: install
 	$(BIN)/python -m scripts.bundle

@@ -1,7 +1,5 @@
 import json
 import os
-import re
-import shlex
 import signal
 import threading
 from pathlib import Path
@@ -10,7 +8,7 @@ import pytest
 
 from oddsdesk.services.mentions.describing import Description
 from oddsdesk.services.mentions.listening import Listener, heard_in_lines
-from tests.support.paths import PRIVATE_DATA, ROOT
+from tests.support.paths import PRIVATE_DATA
 from tests.support.programs import ask, connect, run, run_json, running
 from tests.support.speech import BRIEFING, import_text, kalshi_id, kalshi_mentions
 
@@ -207,15 +205,3 @@ def test_recorded_speech_goes_through_speech_to_text_to_a_receipt(tmp_path, is_p
     assert (found["count"], found["met"]) == (2, True)
     assert "your country" in found["mentions"][0]["excerpt"].lower()
     assert run_json("verify", saved)["data"]["recomputed_from"] == "text"
-
-
-def test_the_manuals_example_prints_what_it_shows(desk, tmp_path, monkeypatch):
-    manual = (ROOT / "docs" / "mentions.md").read_text(encoding="utf-8")
-    transcript, session = re.findall(r"```(?:text|console)\n(.*?)```", manual, re.DOTALL)
-    (tmp_path / "briefing.txt").write_text(transcript)
-    monkeypatch.chdir(tmp_path)
-
-    for step in session.split("$ oddsdesk ")[1:]:
-        typed, _, shown = step.partition("\n")
-        printed = run(*shlex.split(typed)).stdout
-        assert all(part in printed for part in shown.split("...\n"))

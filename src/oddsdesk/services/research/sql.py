@@ -65,7 +65,7 @@ def run_sql(context: Context, query: SqlQuery) -> Answer[SqlRows]:
 
 def answer_sql(context: Context, query: SqlQuery, whole: WholeResult | None) -> Answer[SqlRows]:
     if query.sql is None:
-        return Answer(_described(), context.clock())
+        return Answer(described_tables(), context.clock())
     words = set(re.findall(r"\w+", query.sql.lower()))
     held = {name: current_table(context, TABLES[name]) for name in TABLES if name in words}
     tables = {
@@ -109,7 +109,7 @@ def research_job(context: Context) -> BackgroundJob:
     return BackgroundJob("research tables", step, rest_seconds=_KEEP_CURRENT_SECONDS)
 
 
-def _described() -> SqlRows:
+def described_tables() -> SqlRows:
     rows: list[list[Any]] = []
     for name, table in TABLES.items():
         rows.append([name, None, None, table.declared["about"]])
