@@ -24,6 +24,8 @@ def newcomer(odds_api, espn, kalshi, polymarket, polymarket_us, clock, tmp_path,
         polymarket.markets,
     ):
         held.clear()
+    # Otherwise two pages of a sync are one capture or two, as a real second ends between them.
+    monkeypatch.setattr("tests.support.polymarket.from_now", lambda _: world.NOW)
     world.stock(odds_api, espn, kalshi, polymarket, polymarket_us)
     for name in ("ODDSDESK_ODDS_API_KEY", "ODDSDESK_ESPN"):
         monkeypatch.delenv(name)
