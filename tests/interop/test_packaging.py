@@ -30,6 +30,11 @@ with Desk() as desk:
     desk.import_file("E0.csv")
     print(desk.call("list_events")["data"][0]["starts_at"])
 """
+PRICES = """sport,home,away,starts_at,source,home_odds,away_odds,observed_at
+NBA,Gulls,Foxes,2025-03-09 18:00,North,1.91,1.91,2025-03-09 17:55
+NBA,Gulls,Foxes,2025-03-09 18:00,South,1.95,1.95,2025-03-09 17:55
+NBA,Gulls,Foxes,2025-03-09 18:00,West,1.75,2.10,2025-03-09 17:55
+"""
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +86,11 @@ def test_the_wheel_and_a_git_url_install_the_same_and_it_runs_on_a_bare_machine(
     used = finish("python", "-c", USE, **bare)
     assert used.returncode == 0, used.stderr
     assert used.stdout == "2024-10-19T11:30:00Z\n"
+    (tmp_path / "prices.csv").write_text(PRICES)
+    assert finish("oddsdesk", "import", "prices.csv", **bare).returncode == 0
+    scan = finish("oddsdesk", "edges", "--as-of", "2025-03-09T17:56:00Z", "--json", **bare)
+    (edge,) = json.loads(scan.stdout)["data"]
+    assert (edge["outcome"], edge["source"], edge["edge_pct"]) == ("Foxes", "west", 5)
 
 
 @pytest.mark.anyio
