@@ -16,6 +16,11 @@ from tests.support.paths import ROOT
 DOCS = ROOT / "docs"
 
 
+@pytest.fixture(scope="module")
+def root():
+    return typer.main.get_command(app)
+
+
 def links_in(page):
     for file, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]+))?\)", text_of(page)):
         yield (page.parent / (file or page.name)).resolve(), anchor
@@ -43,8 +48,8 @@ def test_the_index_lists_every_page():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
-def test_every_command_flag_and_argument_that_is_named_exists(page):
-    text, root = text_of(page), typer.main.get_command(app)
+def test_every_command_flag_and_argument_that_is_named_exists(page, root):
+    text = text_of(page)
     in_blocks = [it.command for it in steps_in(text) if it.command.startswith("oddsdesk ")]
     for typed in in_blocks + re.findall(r"`(oddsdesk [a-z][^`]*)`", text):
         command, words = root, shlex.split(typed, comments=True)[1:]
