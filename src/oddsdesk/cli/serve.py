@@ -1,6 +1,7 @@
 """Implements `oddsdesk serve`."""
 
 import gc
+import os
 from contextlib import ExitStack, closing
 from functools import partial
 from threading import Thread
@@ -51,11 +52,13 @@ def serve(
         home, label = None, {}
         if demo:
             from oddsdesk.cli.demo.data import LABEL, demo_home
+            from oddsdesk.model.settings import HOME_VARIABLE, default_home
 
-            home, label = stack.enter_context(demo_home()), {"demo": LABEL}
+            within = default_home() if os.environ.get(HOME_VARIABLE) else None
+            home, label = stack.enter_context(demo_home(within)), {"demo": LABEL}
             typer.echo(
                 f"The demo's home is {home}, which is discarded when it stops. "
-                "Your own home, or ODDSDESK_HOME, is neither read nor changed.",
+                "Your own data is neither read nor changed.",
                 err=True,
             )
         context = stack.enter_context(closing(Context(home)))

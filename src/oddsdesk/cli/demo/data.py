@@ -8,9 +8,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from oddsdesk.cli.demo.briefing import add_briefing
+from oddsdesk.cli.demo.folder import demo_folder
 from oddsdesk.cli.demo.slate import GAMES, PriceRow, price_rows, start_of
 from oddsdesk.cli.demo.tape import add_tape
-from oddsdesk.disk import scratch_folder
 from oddsdesk.model.settings import ENV_PREFIX
 from oddsdesk.model.time import DAY, MINUTE, SECOND, Instant, rfc3339
 from oddsdesk.services.context import Context
@@ -34,11 +34,11 @@ _TEAMS = """\
 
 
 @contextmanager
-def demo_home() -> Iterator[Path]:
+def demo_home(within: Path | None = None) -> Iterator[Path]:
     """Yield a temporary offline home, made anew each time so that its games are still to come."""
     for name in [name for name in os.environ if name.upper().startswith(ENV_PREFIX)]:
         del os.environ[name]
-    with scratch_folder("oddsdesk-demo-") as home:
+    with demo_folder(within) as home:
         # Made-up prices are renewed only every few minutes, so the gate takes older ones.
         settings = {"OFFLINE": "1", "HOME": str(home), "GATE_REFERENCE_SECONDS": "86400"}
         os.environ.update({ENV_PREFIX + name: value for name, value in settings.items()})
