@@ -4,7 +4,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from oddsdesk.services.display import Display, bet_title, game_title, source_title
+from oddsdesk.model.titles import bet_title
+from oddsdesk.services.display import Display, game_title, source_title
 
 
 @pytest.mark.parametrize(

@@ -146,7 +146,7 @@ def _print_positions(answer: Row, _: "Display") -> None:
 
 
 def _title(row: Row) -> str:
-    from oddsdesk.services.display import bet_title
+    from oddsdesk.model.titles import bet_title
 
     is_plain = row["market_type"] in ("parlay", "contract") or row["market_type"].startswith(
         "other"

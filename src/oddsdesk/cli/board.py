@@ -53,7 +53,8 @@ def board(
 
 def print_board(answer: Row, display: "Display") -> None:
     """Print a table for each outcome, and then each difference and caveat once."""
-    from oddsdesk.services.display import bet_title, game_title, source_title
+    from oddsdesk.model.titles import bet_title
+    from oddsdesk.services.display import game_title, source_title
 
     data = answer["data"]
     state = data["phase"].replace("_", " ") + ", stale" * data["stale"]

@@ -59,7 +59,8 @@ def print_price(answer: Row, display: "Display") -> None:
 
 
 def _cells(leg: Row, display: "Display") -> dict[str, str]:
-    from oddsdesk.services.display import bet_title, source_title
+    from oddsdesk.model.titles import bet_title
+    from oddsdesk.services.display import source_title
 
     best = leg["best_odds"]
     return {

@@ -1,15 +1,14 @@
-"""Writes odds, times, games and markets as a bettor reads them, for commands and pages."""
+"""Writes odds, times, games and sources as a bettor reads them, for commands and pages."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from typing import Any
 
-from oddsdesk.model.markets import family_of
 from oddsdesk.model.responses import OddsFormat
 from oddsdesk.model.sources import source_of
-from oddsdesk.model.sports import always_three_way, sport_names
-from oddsdesk.model.tables import shipped_table
+from oddsdesk.model.sports import sport_names
+from oddsdesk.model.titles import display_table
 from oddsdesk.pricing.formats import to_american, to_fractional
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
@@ -50,7 +49,7 @@ def game_title(row: Mapping[str, Any]) -> str:
     """
     name: str = row.get("event") or row["name"]
     sides = name.split(" vs ")
-    is_away_first = (row.get("sport") or "").startswith(tuple(_table()["away_first"]))
+    is_away_first = (row.get("sport") or "").startswith(tuple(display_table()["away_first"]))
     if is_away_first and len(sides) == 2 and row["event_id"].startswith("evt_"):
         return f"{sides[1]} @ {sides[0]}"
     return name
@@ -72,31 +71,3 @@ def source_title(source: str) -> str:
     """Return a known source's title. Any other keeps the name that it was imported under."""
     known = source_of(source)
     return known.title if known.is_known else source
-
-
-def market_title(market_type: str, sport: str = "") -> str:
-    """Write a market type in words: `spreads_h1` is "Spread 1st half"."""
-    words = _table()["market_words"]
-    if always_three_way(sport):
-        words = words | _table()["three_way_market_words"]
-    title = " ".join(words.get(part, part) for part in market_type.split("_"))
-    return title[:1].upper() + title[1:]
-
-
-def outcome_title(outcome: str, market_type: str, line: float | None) -> str:
-    """Write an outcome with its own line, which has a sign if it is a handicap."""
-    if line is None:
-        return outcome
-    is_signed = line != 0 and family_of(market_type) == "handicap"
-    return f"{outcome} {line + 0.0:{'+' if is_signed else ''}g}"
-
-
-def bet_title(row: Mapping[str, Any]) -> str:
-    """Write the bet of a row with `market_type`, `outcome`, and any `subject` and `line`."""
-    outcome = outcome_title(row["outcome"], row["market_type"], row.get("line"))
-    market = market_title(row["market_type"], row.get("sport", ""))
-    return f"{market}: {' '.join(filter(None, (row.get('subject'), outcome)))}"
-
-
-def _table() -> dict[str, Any]:
-    return shipped_table("oddsdesk.model", "data/display.toml")

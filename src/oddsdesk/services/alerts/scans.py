@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 from oddsdesk.model.alerts import Alert, Target
 from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import SECOND, parse_instant, rfc3339
+from oddsdesk.model.titles import bet_title
 from oddsdesk.pricing.screening import STALE_AFTER
 from oddsdesk.services.alerts.looks import Find, Look
 from oddsdesk.services.answers import MAX_LIMIT, Answer
 from oddsdesk.services.board.board import BoardQuery, get_board
 from oddsdesk.services.context import Context
-from oddsdesk.services.display import Display, bet_title, display_for, source_title
+from oddsdesk.services.display import Display, display_for, source_title
 from oddsdesk.services.lookup import find_event
 from oddsdesk.services.profile import read_profile
 from oddsdesk.services.scans.arbitrage import ArbitrageQuery, find_arbitrage

@@ -1,5 +1,6 @@
 """Serves the browser's approval queue, and takes a person's decisions from it."""
 
+from datetime import UTC, tzinfo
 from typing import NamedTuple
 
 from oddsdesk.model.proposals import Approver, Proposal
@@ -21,7 +22,7 @@ class Shown(NamedTuple):
     decisions: list[Decision]
 
 
-def open_boosts(context: Context) -> list[Shown]:
+def open_boosts(context: Context, zone: tzinfo = UTC) -> list[Shown]:
     """Return the open and the undelivered boosts: first the pending, by how soon they expire."""
     apply_lapses(context)
     with context.store.read() as db:
@@ -30,20 +31,20 @@ def open_boosts(context: Context) -> list[Shown]:
         ranked = sorted(
             held.values(), key=lambda p: (p.status != "pending", p not in undelivered, p.expires_at)
         )
-        return [_shown(context, db, proposal) for proposal in ranked]
+        return [_shown(context, db, proposal, zone) for proposal in ranked]
 
 
-def one_boost(context: Context, proposal_id: str) -> Shown | None:
+def one_boost(context: Context, proposal_id: str, zone: tzinfo = UTC) -> Shown | None:
     with context.store.read() as db:
         proposal = db.proposals.get(proposal_id)
-        return _shown(context, db, proposal) if proposal else None
+        return _shown(context, db, proposal, zone) if proposal else None
 
 
-def _shown(context: Context, db: Transaction, proposal: Proposal) -> Shown:
+def _shown(context: Context, db: Transaction, proposal: Proposal, zone: tzinfo) -> Shown:
     outlook = outlook_of(context, db, proposal)
     return Shown(
         row=listed(context, db, proposal, outlook),
-        figures=figures_of(context, db, proposal, outlook),
+        figures=figures_of(context, db, proposal, outlook, zone),
         terms_hash=terms_hash(proposal.terms),
         decisions=decisions_open(proposal),
     )

@@ -1,14 +1,17 @@
 """Describes a proposal for a person: on the page, in Telegram and at the terminal."""
 
 import textwrap
+from datetime import UTC, tzinfo
 from decimal import Decimal
 
 from oddsdesk.model.proposals import BoostTerms, PriceBefore, Proposal
 from oddsdesk.model.time import Instant, to_datetime
+from oddsdesk.model.titles import bet_title
 from oddsdesk.pricing.limits import expected_cost_of, plain, price_limit
 from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.gate.outlook import Outlook
 from oddsdesk.services.gate.reference import selection_of
+from oddsdesk.services.gate.wording import offer_of
 
 Figure = tuple[str, str]
 
@@ -18,7 +21,7 @@ _WITHHELD = "withheld: they rest on a source that this key lacks"
 
 
 def figures_of(
-    context: Context, db: Transaction, proposal: Proposal, outlook: Outlook
+    context: Context, db: Transaction, proposal: Proposal, outlook: Outlook, zone: tzinfo = UTC
 ) -> list[Figure]:
     """Return the labelled figures that every channel shows. They use the newest known prices."""
     terms, money, now = proposal.terms, proposal.terms.currency, outlook.reference
@@ -28,8 +31,8 @@ def figures_of(
     before = now.price_before if now else proposal.price_before
     when = "now" if now else "when proposed"
     figures = [
-        ("Event", f"{terms.event}, starting {_time(terms.starts_at)}"),
-        ("Bet", _bet(terms)),
+        ("Event", f"{terms.event}, starting {_time(terms.starts_at, zone)}"),
+        ("Bet", bet_title(offer_of(proposal))),
         ("Boosted odds", odds),
         ("Price before the boost", _price_before(terms, before, when)),
         ("Fair odds when proposed", _against(terms, fair_then, len(terms.reference))),
@@ -46,7 +49,7 @@ def figures_of(
         ("Liability", f"{proposal.liability:,.2f} {money}, which is {total} x ({odds} - 1)"),
     ]
     if proposal.awaits_publication:
-        figures += [("Expires", _time(proposal.expires_at)), *_repeats(db, terms)]
+        figures += [("Expires", _time(proposal.expires_at, zone)), *_repeats(db, terms)]
     return figures
 
 
@@ -65,20 +68,14 @@ def for_a_person(
     )
 
 
-def _time(at: Instant) -> str:
-    return f"{to_datetime(at):%d %b %Y, %H:%M} UTC".removeprefix("0")
-
-
-def _bet(terms: BoostTerms) -> str:
-    sign = "" if terms.outcome in ("Over", "Under") else "+"
-    line = None if terms.line is None else f"{terms.line:{sign}g}"
-    return f"{' '.join(filter(None, (terms.subject, terms.outcome, line)))} ({terms.market_type})"
+def _time(at: Instant, zone: tzinfo) -> str:
+    return f"{to_datetime(at).astimezone(zone):%d %b %Y, %H:%M %Z}".removeprefix("0")
 
 
 def _price_before(terms: BoostTerms, before: PriceBefore | None, when: str) -> str:
     if before is None:
         return _WITHHELD if terms.price_before else "not recorded"
-    return f"{plain(before.odds)} {when}, {before.origin}"
+    return f"{plain(round(before.odds, 4))} {when}, {before.origin}"
 
 
 def _against(terms: BoostTerms, fair_odds: Decimal | None, books: int) -> str:

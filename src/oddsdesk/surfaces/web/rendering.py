@@ -6,16 +6,9 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from oddsdesk.model.titles import bet_title, market_title, outcome_title
 from oddsdesk.model.venues import VENUES
-from oddsdesk.services.display import (
-    Display,
-    bet_title,
-    game_title,
-    market_title,
-    outcome_title,
-    source_title,
-    sport_title,
-)
+from oddsdesk.services.display import Display, game_title, source_title, sport_title
 from oddsdesk.surfaces.web.page_request import link, turns
 from oddsdesk.surfaces.web.wording import label, prose, topic
 

@@ -6,7 +6,7 @@ from markupsafe import Markup, escape
 
 from oddsdesk.model.sources import source_of
 from oddsdesk.model.tables import shipped_table
-from oddsdesk.services.display import market_title
+from oddsdesk.model.titles import market_title
 from oddsdesk.surfaces.web.forms import faults_in
 
 _KEY = re.compile(r"(?<![\w:/-])(?:h2h\w*|[a-z]+(?:_[a-z0-9]+)+(?:=true)?)(?![\w/-])")

@@ -50,9 +50,10 @@ def approvals(page_request: PageRequest) -> Values:
         return {"recent": recent, "boosts": [], "single": None}
     context, confirm = page_request.context_for(GATE), page_request.query.get("confirm")
     named = page_request.query.get("proposal_id" if confirm else "decided", "").replace("\0", "")
-    if single := one_boost(context, named):
+    if single := one_boost(context, named, page_request.display.zone):
         return {"single": single, "confirm": confirm if confirm in ("deny", "withdraw") else None}
-    return {"recent": recent, "boosts": open_boosts(context), "single": None}
+    boosts = open_boosts(context, page_request.display.zone)
+    return {"recent": recent, "boosts": boosts, "single": None}
 
 
 def audit(page_request: PageRequest) -> Values:
