@@ -25,6 +25,7 @@ NAMES = (
     "recording",
     "curves",
     "scans",
+    "screen",
     "edges",
     "closing_value",
     "backtest",

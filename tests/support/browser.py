@@ -37,3 +37,11 @@ def violations(page):
     rules = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"], "resultTypes": ["violations"]}
     found = page.evaluate("rules => axe.run(rules).then(result => result.violations)", rules)
     return [f"{each['id']}: {each['nodes'][0]['html'][:120]}" for each in found]
+
+
+def faults_of(page, name):
+    """Keeps a page, and returns its violations and whether it is too wide for its screen."""
+    page.wait_for_load_state()
+    keep(page, name)
+    is_wide = page.evaluate("document.documentElement.scrollWidth") > page.viewport_size["width"]
+    return violations(page) + ["wider than the screen"] * is_wide

@@ -30,6 +30,11 @@ def main_market_type(market_type: str) -> str:
     return market_type.removeprefix("alternate_").removesuffix("_alternate")
 
 
+def is_lay(market_type: str) -> bool:
+    """Whether the prices are an exchange's offers to lay, which nobody can back."""
+    return market_type.endswith("_lay")
+
+
 def names_a_draw(typed: str) -> bool:
     """Whether the typed market type implies a draw, as `1x2` does in any sport."""
     return as_key(typed) == "1x2"

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from math import isfinite
 from typing import NamedTuple
 
-from oddsdesk.model.markets import H2H, family_of, has_one_winner
+from oddsdesk.model.markets import H2H, family_of, has_one_winner, is_lay
 from oddsdesk.model.quotes import (
     AWAY,
     DRAW,
@@ -97,7 +97,7 @@ def current_fault(quote: Quote, market_type: str) -> ExclusionReason | None:
 
 
 def _fault_of_origin(market_type: str, source: str) -> ExclusionReason | None:
-    if market_type.endswith("_lay"):
+    if is_lay(market_type):
         return "lay_price"
     return "not_a_book" if source_of(source).kind in ("aggregate", "indicative") else None
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
-from typing import Any
+from typing import Any, NamedTuple
 
+from oddsdesk.model.contracts import Listed
 from oddsdesk.model.responses import OddsFormat
 from oddsdesk.model.sources import source_of
 from oddsdesk.model.sports import sport_names
@@ -61,6 +62,25 @@ def game_titles(context: Context, event_ids: Iterable[str]) -> dict[str, str]:
         linker = Linker(db, context.clock())
         games = {event_id: linker.find(event_id) for event_id in set(event_ids)}
     return {event_id: game_title(header_of(game)) for event_id, game in games.items() if game}
+
+
+class ContractName(NamedTuple):
+    full: str
+    label: str
+    """What tells it from the other markets of its event."""
+
+
+def contract_name(listed: Listed) -> ContractName:
+    label = listed.contract.label or listed.title
+    return ContractName(" · ".join(dict.fromkeys((listed.title, label))), label)
+
+
+def contract_names(context: Context, market_ids: Iterable[str]) -> dict[str, ContractName]:
+    """Return the name of each of these markets. One that the caller cannot see keeps its id."""
+    names = {market_id: ContractName(market_id, market_id) for market_id in market_ids}
+    with context.store.read() as db:
+        held = db.contracts.with_terms(names) if names else []
+    return names | {each.contract.market_id: contract_name(each) for each, _ in held}
 
 
 def sport_title(sport: str) -> str:

@@ -11,7 +11,7 @@ from oddsdesk.operations.pipeline import Pipeline
 
 EXTENSION = "io.modelcontextprotocol/ui"
 URI = "ui://oddsdesk/view"
-VIEWED = ("get_board", "find_edges", "get_market_history", "get_bets")
+VIEWED = ("get_board", "find_edges", "get_market_history", "get_ticks", "get_bets")
 
 _MIME_TYPE = "text/html;profile=mcp-app"
 
@@ -36,10 +36,7 @@ def shell() -> types.TextResourceContents:
 
 def view_of(runner: Runner, caller: Caller, tool: str, envelope: Envelope) -> dict[str, str]:
     """Return the `_meta` that carries an answer's view, which hosts keep from the model."""
-    from oddsdesk.services.display import Display, display_for
     from oddsdesk.surfaces.web.views import view_html
 
-    display = Display()
-    if envelope["ok"] and isinstance(runner, Pipeline):
-        display = display_for(runner.context_of(caller))
-    return {"oddsdesk/view": view_html(tool, envelope, display)}
+    context = runner.context_of(caller) if envelope["ok"] and isinstance(runner, Pipeline) else None
+    return {"oddsdesk/view": view_html(tool, envelope, context)}

@@ -1,6 +1,7 @@
 import pytest
 
 from oddsdesk.surfaces.web import patience
+from tests.support.browser import launched
 from tests.support.pages import log_in
 
 
@@ -14,3 +15,9 @@ def _patient(monkeypatch):
 def page(served):
     log_in(served)
     return lambda path: served.http.get(path).raise_for_status().text
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with launched() as chromium:
+        yield chromium

@@ -8,7 +8,7 @@ import pytest
 from oddsdesk.cli.demo.briefing import EVENT
 from oddsdesk.cli.demo.data import APPROVER, PASSPHRASE
 from oddsdesk.surfaces.web.pages.table import PAGES
-from tests.support.browser import SIZES, keep, launched, violations
+from tests.support.browser import SIZES, faults_of, keep
 from tests.support.served import bearer, serving_process
 
 pytestmark = pytest.mark.slow
@@ -22,12 +22,6 @@ def demo():
         served.secret = served.process.stdout.readline().split()[-1]
         served.game = served.ask(served.secret, "list_events", feed="csv")["data"][0]["event_id"]
         yield served
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with launched() as chromium:
-        yield chromium
 
 
 @pytest.fixture
@@ -175,7 +169,7 @@ def test_a_bet_is_logged_from_the_screen_by_keyboard_without_leaving_it(demo, op
     keep(page, "slip")
     page.get_by_role("dialog").get_by_label("Stake").fill("$1,250")
     page.keyboard.press("Enter")
-    page.get_by_text("The bet is logged.").wait_for()
+    page.get_by_text("$1,250.00 at").wait_for()
     page.keyboard.press("Escape")
 
     bet = demo.ask(demo.secret, "get_bets")["data"][0]
@@ -232,10 +226,7 @@ def test_every_page_fits_its_screen_and_is_accessible(demo, open_desk, size, sch
     page, faults = open_desk(size, scheme), {}
 
     def check(name):
-        page.wait_for_load_state()
-        keep(page, f"{name}-{size}-{scheme}")
-        is_wide = page.evaluate("document.documentElement.scrollWidth") > SIZES[size]["width"]
-        if found := violations(page) + ["wider than the screen"] * is_wide:
+        if found := faults_of(page, f"{name}-{size}-{scheme}"):
             faults[name] = found
 
     for path in (path for path, each in PAGES.items() if each.title):

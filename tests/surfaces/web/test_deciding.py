@@ -3,7 +3,7 @@
 import pytest
 
 from oddsdesk.model.time import MINUTE
-from tests.support.browser import SIZES, keep, launched
+from tests.support.browser import SIZES, keep
 from tests.support.clock import at
 from tests.support.gate import PASSPHRASE
 from tests.support.payloads import h2h
@@ -11,12 +11,6 @@ from tests.support.payloads import h2h
 pytestmark = pytest.mark.slow
 
 DECIDING = "button[name=decision]"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with launched() as chromium:
-        yield chromium
 
 
 @pytest.fixture

@@ -1,12 +1,15 @@
 """What the pages write, and who may write it."""
 
+import re
+
 import pytest
 
 from oddsdesk.model.time import MINUTE
 from oddsdesk.services import logins
 from oddsdesk.services.upkeep.config_file import store_setting
+from oddsdesk.surfaces.http.guard import MAX_BODY_BYTES
+from oddsdesk.surfaces.web.cookies import COOKIE
 from oddsdesk.surfaces.web.pages.table import PAGES
-from oddsdesk.surfaces.web.site import COOKIE
 from tests.support import bets
 from tests.support.clock import at
 from tests.support.gate import PASSPHRASE
@@ -44,7 +47,7 @@ def test_a_price_becomes_a_bet_or_an_alert_on_its_own_side_of_the_line(
     assert 'id="error-stake"' in refused.text
     (bet,) = desk.call("get_bets")["data"]
     assert bets.some(bet, "outcome", "line", "odds", "stake") == (AWAY, 3.5, 1.95, 1000)
-    assert "Line: 3.5. Shortest odds: 2.100." in rows(page("/alerts"), f"{AWAY} @ {HOME}")[0]
+    assert f"Spread: {AWAY} +3.5 at 2.100 or better {AWAY} @ {HOME}" in words(page("/alerts"))
     assert "1,000.00" in rows(page("/positions"), f"{AWAY} +3.5")[0]
 
 
@@ -58,6 +61,48 @@ def test_an_upload_adds_only_bets_and_only_to_its_callers_ledger(served, desk):
     assert "0 added, 0 updated and 2 already held" in words(upload(served, SHEET).text)
     assert [upload(served, it).status_code for it in (ODDS, b"", b"\0\xff")] == [400] * 3
     assert (desk.call("get_bets")["data"], desk.call("list_events")["data"]) == ([], [])
+
+
+def test_an_export_of_ten_thousand_bets_fits_and_a_larger_file_is_told_the_limit(served, desk):
+    lines = (f"2025-03-01,Team {n},2,10,win,{'a long note ' * 12}\n" for n in range(10_000))
+    export = f"date,selection,odds,stake,result,note\n{''.join(lines)}".encode()
+    assert len(export) > MAX_BODY_BYTES
+    assert served.http.post("/bets", files={"file": export}).status_code == 413  # No login.
+    log_in(served)
+
+    assert "10,000 added" in words(upload(served, export).text)
+
+    refused = upload(served, b"," * 17 * 2**20)
+    assert (refused.status_code, "16 MiB at most" in refused.text) == (413, True)
+
+
+@pytest.mark.parametrize("kind", ["multipart/form-data", "multipart/form-data; boundary=x"])
+def test_a_malformed_form_is_refused(served, kind):
+    log_in(served)
+
+    assert (
+        served.http.post("/bets", content=b"?", headers={"content-type": kind}).status_code == 403
+    )
+
+
+def test_a_span_of_days_is_whole_days_in_the_readers_zone(page, desk):
+    desk.call("set_profile", timezone="America/New_York")
+    for stake, time in enumerate(("01T04:59", "01T05:00", "02T04:59", "02T05:00"), start=1):
+        bets.log(desk, outcome="Gulls", odds=2, stake=stake, placed_at=f"2025-03-{time}:00Z")
+
+    shown = rows(page("/bets?start=2025-03-01&end=2025-03-01"), "Gulls")
+
+    assert [row.partition("Stake ")[2][:4] for row in shown] == ["3.00", "2.00"]
+
+
+def test_saving_the_profile_as_it_is_shown_changes_no_source(served, page, desk):
+    held = desk.call("set_profile", my_sources="betfair_ex_eu,williamhill_us", reference="sharp")
+    shown = dict(re.findall(r'id="field-\w+" name="(\w+)" value="([^"]*)"', page("/profile")))
+
+    submit(served, "/profile", **shown)
+
+    assert "Caesars" in shown["my_sources"]
+    assert desk.call("set_profile")["data"] == held["data"]
 
 
 def test_no_form_works_without_its_token_or_its_grant(served, desk):

@@ -8,14 +8,16 @@ import typer
 
 from oddsdesk.cli.main import app
 from oddsdesk.surfaces import web
-from oddsdesk.surfaces.web.pages import operator
+from oddsdesk.surfaces.web.pages import boosts
+from oddsdesk.surfaces.web.wording import prose, topic
 from tests.support import games
 from tests.support import kalshi as k
 from tests.support.clock import at
+from tests.support.events import listing
 from tests.support.gate import Gate
-from tests.support.pages import address, charts, log_in, rows, words
+from tests.support.pages import address, charts, links, log_in, rows, words
 from tests.support.payloads import HOME, game, h2h, load, market, spread
-from tests.support.speech import BRIEFING, import_text, kalshi_mentions
+from tests.support.speech import BRIEFING, import_text, kalshi_mentions, say
 
 GAME = "/game?event_id=game-1"
 
@@ -37,7 +39,7 @@ def test_an_exchange_shows_its_price_and_is_not_said_to_settle_differently(page,
 
     shown = page(GAME)
 
-    assert "1.930 before fees. Fee:" in rows(shown, "Matchbook")[0]
+    assert "1.930 before fees. Fee:" in rows(shown, "Matchbook")[1]
     assert "Settles differently" not in shown
 
 
@@ -53,10 +55,12 @@ def test_a_contract_is_best_only_if_it_is_fresh_and_fills_the_stake(
     save(games.at_kalshi(games.GAME, "Boston at Los Angeles L", cheap), captured_at=at(seen))
 
     shown = page(GAME)
-    contract, book = rows(shown, "Kalshi")[0], rows(shown, "north")[0]
+    contract, book = rows(shown, "Kalshi")[1], rows(shown, "north")[1]
 
     assert ("Kalshi best" in contract, "north best" in book) == (not warning, bool(warning))
-    assert (warning or "Buy Yes: 2.000") in contract.partition("Settles differently")[0]
+    assert (warning or "”: 2.000 at the top") in contract.partition("Settles differently")[0]
+    assert "Buy Yes on “ Los Angeles L ”" in contract
+    assert "Buy No on “ Los Angeles L ”" in rows(shown, "Kalshi")[0]
 
 
 def test_a_game_that_no_book_lists_charts_each_venues_contract_on_the_chosen_side(
@@ -147,7 +151,9 @@ def test_an_approved_boost_that_can_still_be_denied_shows_the_price_now(
     shown = words(page("/approvals"))
 
     assert re.search(r"when proposed 2\.0000 .* Fair odds now 1\.89", shown)
-    assert "starting 9 Mar 2025, 18:00 UTC" in shown
+    assert f"starting 9 Mar 2025, 18:00 UTC Bet Moneyline: {HOME} Boosted" in shown
+    desk.call("set_profile", timezone="America/New_York")
+    assert "starting 9 Mar 2025, 14:00 EDT" in page("/approvals")
 
 
 def test_a_boost_that_cannot_be_published_is_marked_before_and_after_approval(
@@ -190,7 +196,7 @@ def test_a_withdrawal_that_has_not_arrived_stays_on_the_page_with_a_warning(
 def test_a_withdrawal_is_confirmed_however_many_proposals_came_after(
     page, desk, context, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(operator, "ROWS", 1)
+    monkeypatch.setattr(boosts, "ROWS", 1)
     gate = Gate(desk, context, tmp_path)
     gate.price()
     early = gate.approved()
@@ -289,9 +295,46 @@ def test_the_pages_follow_the_profile(desk, tmp_path, page):
     assert f"Ridgeway Foxes @ {HOME}" in words(page("/"))
     assert "9 Mar 2025, 14:00" in words(board)
     assert [re.search(r"[+-]\d{3}", row)[0] for row in rows(board, "DraftKings best")] == [
-        "+150",
         "-182",
+        "+150",
     ]
     assert rows(board, "FanDuel best") == []
-    assert 'name="stake" value="25"' in board
+    assert re.search('name="stake" value="" [^>]*placeholder="25"', board)
     assert "Times are America/New_York and odds are American" in words(board)
+
+
+def test_a_ladder_of_ranges_names_each_rung(page, save):
+    ranges = {"80° to 81°": (49, 51), "79° or below": (19, 21), "82° or above": (29, 31)}
+    save(listing("KXHEAT-25", "How hot is it?", ranges, exclusive=True), captured_at=at(-31))
+
+    assert rows(page("/event?event_id=KXHEAT-25"), "°") == [
+        "79° or below 0.19 0.21 20.0%",
+        "80° to 81° 0.49 0.51 50.0%",
+        "82° or above 0.29 0.31 30.0%",
+    ]
+
+
+def test_a_retracted_mention_is_marked_in_the_list_and_on_its_receipt(page, save, context):
+    save(kalshi_mentions("Ferry"), captured_at=at(-31))
+    wrong = {"id": "a", "text": "The ferry is <b>fine</b>.", "speaker": "Chair"}
+    say(context, wrong, "Ferry two.", rights="public_domain")
+    receipt = [it for text, it in links(page(f"/live?event_id={BRIEFING}")) if text == "Receipt"][1]
+    assert "The <mark>ferry</mark> is &lt;b&gt;" in page(receipt)
+
+    say(context, {"corrects": "a", "text": "The fairy is fine."})
+
+    shown = re.findall('(?s)id="receipt-.*?</article>', page(f"/live?event_id={BRIEFING}"))
+    assert ["retracted" in words(each) for each in shown] == [True, False, True]
+    assert "Retracted. A later correction" in page(receipt)
+
+
+@pytest.mark.parametrize(
+    ("what", "why", "shown"),
+    [
+        ("exit_size", "set_recording starts one.", "Exit size: Your agent starts one."),
+        ("betfair_sb_uk", "It is baseball_mlb.", "Betfair Sportsbook (UK): It is MLB."),
+        ("h2h", "See list_events.json.", "Moneyline: See list_events.json."),
+    ],
+)
+def test_a_note_is_put_in_the_pages_words(what, why, shown):
+    assert f"{topic(what)}: {prose(why)}" == shown

@@ -24,7 +24,7 @@ def test_the_screen_has_the_boards_prices_in_the_readers_words(page, desk, tmp_p
 
     assert re.findall(r"\d\.\d{3}", rows(shown, HOME)[1]) == [
         *("2.500", f"{home['fair_odds']:.3f}"),
-        *("2.300", "2.500", "2.400"),
+        *("2.300", "2.400", "2.500"),
     ]
     assert [words(it) for it in re.findall('<td class="n best">.*?</td>', shown)] == [
         "1.600",
@@ -185,3 +185,28 @@ def test_feeds_marks_a_failing_venue_a_silent_book_and_the_keys_balance(
     top = words(served.http.get("/health").text).partition("What is held")[0]
 
     assert re.search(r"Kalshi is failing.*503.*BetMGM \(2 d\).*Credits left 4\d", top)
+
+
+def test_a_chart_ends_on_the_venues_price_that_the_board_shows(page, save):
+    save(games.at_books(), captured_at=at(-35))
+    save(games.at_kalshi(), captured_at=at(-31))
+
+    (drawn,) = charts(page(GAME)).values()
+
+    assert drawn["Kalshi"] == [None, pytest.approx(1 / 0.6)]
+
+
+def test_the_screen_dates_its_best_prices_and_offers_no_lay_market(page, desk, tmp_path):
+    lay = market("h2h_lay", (HOME, 2.6), (AWAY, 1.7))
+    load(desk, tmp_path, {at(-40): game(BOOKS | {"matchbook": [h2h(2.5, 1.6), lay]})})
+
+    assert "best prices 10 min old" in words(page("/"))
+    assert "h2h_lay" not in page("/") + page(GAME)
+
+
+def test_a_move_and_an_arbitrage_say_when_their_game_starts(page, desk, tmp_path):
+    now = {"a": h2h(2.1, 1.8), "b": h2h(2.1, 1.8), "c": h2h(1.85, 2.05)}
+    load(desk, tmp_path, {at(-100): game(dict.fromkeys("abc", h2h(1.8, 2.1))), at(-31): game(now)})
+
+    for path in ("/moves", "/arbitrage"):
+        assert f"{AWAY} @ {HOME} · Sun 09 Mar, 18:00" in words(page(path))

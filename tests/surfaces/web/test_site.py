@@ -13,8 +13,8 @@ from oddsdesk.services.gate.approvers import Credentials, authenticate
 from oddsdesk.services.gate.audit_log import Attempt
 from oddsdesk.services.logins import log_in_as_approver
 from oddsdesk.services.upkeep.config_file import store_setting
+from oddsdesk.surfaces.web.cookies import COOKIE, MARK_COOKIE
 from oddsdesk.surfaces.web.pages.table import PAGES
-from oddsdesk.surfaces.web.site import COOKIE, MARK_COOKIE
 from tests.support.clock import at
 from tests.support.gate import PASSPHRASE, approver
 from tests.support.payloads import game, h2h, load

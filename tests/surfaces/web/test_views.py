@@ -11,7 +11,8 @@ from tests.support import bets, games
 from tests.support import kalshi as k
 from tests.support.browser import NODE_MODULES, SIZES, keep, launched
 from tests.support.clock import at
-from tests.support.payloads import AWAY, game, load, market
+from tests.support.pages import charts
+from tests.support.payloads import AWAY, game, h2h, load, market
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 SHOWS_VIEWS = {"extensions": [advertise(EXTENSION, {"mimeTypes": ["text/html;profile=mcp-app"]})]}
@@ -70,6 +71,23 @@ def test_only_a_client_that_shows_views_gets_them_and_the_answer_is_the_same(ser
     assert shell.mime_type == "text/html;profile=mcp-app"
 
 
+def test_a_books_history_is_drawn_as_its_ticks_say(served, desk, tmp_path):
+    snapshots = {
+        at(-300): game({"betmgm": h2h(1.9, 1.9), "fanduel": h2h(1.8, 2.0)}),
+        at(-200): game({"betmgm": h2h(1.9, 1.9), "fanduel": h2h(1.85, 2.0)}),
+        at(-100): game({"betmgm": h2h(1.9, 1.9)}),
+    }
+    load(desk, tmp_path, snapshots)
+    calls = {"get_ticks": {"event_id": "game-1"}}
+
+    _, (result,), _ = anyio.run(lambda: called(served, calls, **SHOWS_VIEWS))
+
+    assert list(charts(result.meta["oddsdesk/view"]).values()) == [
+        {"BetMGM": [1.9, 1.9, 1.9], "FanDuel": [1.8, 1.85, None]},
+        {"BetMGM": [1.9, 1.9], "FanDuel": [2.0, None]},
+    ]
+
+
 @pytest.mark.slow
 def test_each_view_is_shown_through_the_host_bridge(kalshi, served, desk, priced):
     ticker, listing = f"{games.GAME}-LAL", games.at_kalshi()["events"][0]
@@ -81,6 +99,7 @@ def test_each_view_is_shown_through_the_host_bridge(kalshi, served, desk, priced
         "find_edges": {},
         "get_market_history": {"market_id": ticker, "interval": "1h"},
         "get_bets": {},
+        "get_ticks": {"event_id": "game-1", "outcome": "home"},
     }
     _, results, shell = anyio.run(lambda: called(served, calls, **SHOWS_VIEWS))
     command = [NODE_MODULES / ".bin" / "esbuild", "--bundle"]
@@ -95,14 +114,15 @@ def test_each_view_is_shown_through_the_host_bridge(kalshi, served, desk, priced
         for result in results:
             sent = result.model_dump(mode="json", by_alias=True, exclude_none=True)
             page.evaluate("([html, result]) => show(html, result)", [shell.text, sent])
-        board, edges, history, summary = (page.frame_locator("iframe").nth(n) for n in range(4))
+        board, edges, history, summary, ticks = map(page.frame_locator("iframe").nth, range(5))
 
         assert HOSTILE in board.locator("h1").inner_text()
         assert board.locator("img").count() == 0
-        assert board.locator("tr.best .strong").all_inner_texts() == ["2.100", "1.950"]
+        assert board.locator("tr.best .strong").all_inner_texts() == ["1.950", "2.100"]
         assert edges.locator("td.up").first.inner_text() == "+5.0%"
         assert history.locator(".key b").first.inner_text() == "0.24"
         assert summary.locator("dt:text-is('Open') + dd").inner_text() == "1"
+        ticks.locator(".key", has_text="FanDuel").get_by_text("2.10", exact=True).wait_for()
         page.wait_for_function("document.querySelector('iframe').height > 200")
         history.locator(".u-over").hover(position={"x": 20, "y": 50})
         history.locator(".key b").first.get_by_text("0.2", exact=True).wait_for()

@@ -10,6 +10,7 @@ from oddsdesk.services.answers import Answer, Item, Paged, Pager
 from oddsdesk.services.backtest.reports import SimulationReport
 from oddsdesk.services.backtest.simulations import KEPT, Simulation, first_page
 from oddsdesk.services.context import Context
+from oddsdesk.services.display import contract_name
 
 
 class TradedMarket(TypedDict):
@@ -47,10 +48,7 @@ def markets_traded(context: Context, simulation_id: str) -> list[TradedMarket]:
     for market_id in ids:
         market = TradedMarket(market_id=market_id, title=market_id, outcomes=[])
         if listed := held.get(market_id):
-            contract = listed.contract
-            market["title"] = " · ".join(
-                dict.fromkeys(filter(None, (listed.title, contract.label)))
-            )
-            market["outcomes"] = list(contract.outcomes)
+            market["title"] = contract_name(listed).full
+            market["outcomes"] = list(listed.contract.outcomes)
         markets.append(market)
     return markets

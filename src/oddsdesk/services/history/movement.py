@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from typing_extensions import TypedDict
 
+from oddsdesk.model.events import Event
 from oddsdesk.model.markets import main_market_type, market_key
 from oddsdesk.model.methods import DEFAULT_METHOD
 from oddsdesk.model.names import fold
@@ -57,6 +58,8 @@ def get_movement(context: Context, query: MovementQuery) -> Answer[list[Moment]]
             s for it in types for s in db.linked.between(event, it, query.start, query.end)
         ]
         times = sorted({each.known_at for each in snapshots if each.known_at <= query.end})
+        if times:
+            times = sorted({*times, *_last_seen_at_venues(slate, event, key, query)})
         if times and query.start is not None:
             times = [query.start, *(at for at in times if at > query.start)]
         if len(times) > MOST_MOMENTS:
@@ -67,6 +70,14 @@ def get_movement(context: Context, query: MovementQuery) -> Answer[list[Moment]]
         views = iter(slate.views_at([(event, it, at) for at in times for it in types]))
     moments = [_moment(at, [next(views) for _ in types], query) for at in times]
     return Answer(moments, query.end, missing, [each.evidence for each in snapshots])
+
+
+def _last_seen_at_venues(
+    slate: SlateLoader, event: Event, market_type: str, query: MovementQuery
+) -> set[Instant]:
+    """Return when each contract was last priced, so that the chart ends as the board stands."""
+    linked = slate.contracts([event])[0].get(market_type, ())
+    return {best.evidence.at for _, best in slate.linker.contracts.best_prices(linked, query.end)}
 
 
 def _moment(at: Instant, views: Sequence[View], query: MovementQuery) -> Moment:

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from oddsdesk.matching.team_aliases import TeamAliases
 from oddsdesk.model.events import Event
-from oddsdesk.model.markets import main_market_type, market_key, market_order
+from oddsdesk.model.markets import is_lay, main_market_type, market_key, market_order
 from oddsdesk.model.quotes import own_line
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.sources import source_of
@@ -97,7 +97,9 @@ def _load(scan: Scan, query: ScreenQuery, pager: Pager, with_contracts: bool) ->
     with scan.read(arguments.ALL_TYPES, query.reference) as (loader, games):
         prices = {game.event: BetPrices(game.views, reference=query.reference) for game in games}
         views = [view for each in prices.values() for view in each.views]
-        held = Counter(main_market_type(view.market_type) for view in views)
+        held = Counter(
+            main_market_type(view.market_type) for view in views if not is_lay(view.market_type)
+        )
         types = sorted(held, key=market_order)
         chosen: str | None = main_market_type(market_key(query.market_type))
         if chosen == arguments.ALL_TYPES:

@@ -78,10 +78,12 @@ def build_app(pipeline: Pipeline, bound_to: str) -> Guard:
         return Response(generate_latest(telemetry.registry), media_type=CONTENT_TYPE_LATEST)
 
     async def refuse(request: Request, error: Exception) -> Response:
-        if not (wants_a_page(request.scope) and isinstance(error, HTTPException)):
+        if not wants_a_page(request.scope):
             return _error_response(error)
-        refusal = Refusal("not_found", "No page has this address.")
-        return refusal_page(refusal, error.status_code, error.headers)
+        if isinstance(error, HTTPException):
+            refusal = Refusal("not_found", "No page has this address.")
+            return refusal_page(refusal, error.status_code, error.headers)
+        return refusal_page(_as_refusal(error))
 
     mcp = _Mcp(sessions.handle_request, pipeline)
     routes = [
@@ -93,7 +95,7 @@ def build_app(pipeline: Pipeline, bound_to: str) -> Guard:
         Route("/readyz", readiness),
         Route("/metrics", metrics),
     ]
-    handlers = dict.fromkeys((Refusal, HTTPException), refuse)
+    handlers = dict.fromkeys((Refusal, HTTPException, Exception), refuse)
     app = Starlette(routes=routes, lifespan=lifespan, exception_handlers=handlers)
     app.router.redirect_slashes = False
     return Guard(app, pipeline.context, bound_to, telemetry, open_requests)
@@ -104,6 +106,8 @@ def _error_response(error: Exception) -> Response:
         message = f"{error.detail}. {SEE_THE_ROUTES}"
         refusal = Refusal("not_found" if error.status_code == 404 else "invalid_argument", message)
         return refusal_response(refusal, error.status_code, error.headers)
-    return refusal_response(
-        error if isinstance(error, Refusal) else Refusal("internal", "The desk failed.")
-    )
+    return refusal_response(_as_refusal(error))
+
+
+def _as_refusal(error: Exception) -> Refusal:
+    return error if isinstance(error, Refusal) else Refusal("internal", "The desk failed.")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 import anyio
@@ -20,22 +21,31 @@ from oddsdesk.operations.wire import NAMESPACE_HEADER
 from oddsdesk.proof.credentials import KEY_PREFIX
 from oddsdesk.services.account.keys import ENDED, authenticate, unauthenticated
 from oddsdesk.services.context import Context
+from oddsdesk.services.logins import visitor_of
 from oddsdesk.surfaces.calls import CALLER, from_the_store
 from oddsdesk.surfaces.http.rates import Allowances
 from oddsdesk.surfaces.http.telemetry import Telemetry, log
 from oddsdesk.surfaces.open_requests import OpenRequests
 from oddsdesk.surfaces.rest.responses import refusal_response
+from oddsdesk.surfaces.web.cookies import COOKIE
+from oddsdesk.surfaces.web.forms import MAX_UPLOAD_MIB, UPLOAD_ROUTE, UPLOAD_TOO_LARGE
 from oddsdesk.surfaces.web.responses import refusal_page, wants_a_page
 
 HEALTH_ROUTE = "/healthz"
 MCP_ROUTES = ("/mcp", "/mcp/")
 MAX_BODY_BYTES = 1024 * 1024
 
-_BODY_SECONDS = 15
+_BODY_SECONDS, _UPLOAD_SECONDS = 15, 120
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _KEY_IN_ADDRESS = re.compile(
     rf"{KEY_PREFIX}[0-9a-f]{{8}}|[?&](api[_-]?key|key|access_token|authorization)=", re.IGNORECASE
 )
+
+
+class _BodyLimit(NamedTuple):
+    most_bytes: int
+    seconds: float
+    message: str
 
 
 class Stopped(Refusal):
@@ -104,7 +114,7 @@ class Guard:
                 caller = scope[CALLER] = await self._admit(HTTPConnection(scope))
                 key = caller.key if isinstance(caller.key, Key) else None
                 if scope["type"] == "http":
-                    receive = await _with_whole_body(scope, receive)
+                    receive = await _with_whole_body(scope, receive, await self._limit_of(scope))
                 with self.open_requests.of(key) as running:
                     await self.app(scope, receive, exchange.send)
                 if running.cancelled_caught:
@@ -153,6 +163,17 @@ class Guard:
         scheme = "https" if request.scope["scheme"] in ("https", "wss") else "http"
         return Caller(key, None, settings.public_url or f"{scheme}://{host}")
 
+    async def _limit_of(self, scope: Scope) -> _BodyLimit:
+        """Return a body's limits. Only a browser that is logged in may send a file of bets."""
+        message = f"A body may have {MAX_BODY_BYTES // 1024} KiB at most."
+        if (scope["method"], scope["path"]) == ("POST", UPLOAD_ROUTE):
+            token = HTTPConnection(scope).cookies.get(COOKIE, "")
+            if await from_the_store(visitor_of, self.context, token):
+                with_its_form = MAX_UPLOAD_MIB * 2**20 + 2**16
+                return _BodyLimit(with_its_form, _UPLOAD_SECONDS, UPLOAD_TOO_LARGE)
+            message = "Your login had ended, so nothing was added. Log in, and upload it again."
+        return _BodyLimit(MAX_BODY_BYTES, _BODY_SECONDS, message)
+
     async def _key_of(self, request: HTTPConnection) -> Key | Refusal | None:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if not scheme:
@@ -197,19 +218,17 @@ def _name_in(host: str) -> str | None:
     return (found[1] or found[2]) if found else None
 
 
-async def _with_whole_body(scope: Scope, receive: Receive) -> Receive:
-    too_large = Stopped(
-        413, "invalid_argument", f"A body may have {MAX_BODY_BYTES // 1024} KiB at most."
-    )
-    if int(HTTPConnection(scope).headers.get("content-length", 0)) > MAX_BODY_BYTES:
+async def _with_whole_body(scope: Scope, receive: Receive, limit: _BodyLimit) -> Receive:
+    too_large = Stopped(413, "invalid_argument", limit.message)
+    if int(HTTPConnection(scope).headers.get("content-length", 0)) > limit.most_bytes:
         raise too_large
     body = bytearray()
     message: Message = {"more_body": True}
-    with anyio.move_on_after(_BODY_SECONDS):
+    with anyio.move_on_after(limit.seconds):
         while message.get("more_body"):
             message = await receive()
             body += message.get("body", b"")
-            if len(body) > MAX_BODY_BYTES:
+            if len(body) > limit.most_bytes:
                 raise too_large
     if message.get("more_body") or message.get("type") != "http.request":
         raise Stopped(408, "invalid_argument", "The body did not all arrive in time.")

@@ -1,10 +1,14 @@
 """Lays out the data of step charts, which `static/charts.js` draws."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
+
+from oddsdesk.model.titles import bet_title
+from oddsdesk.services.display import source_title
 
 FAIR = "Fair"
 
@@ -64,3 +68,30 @@ def of_rows(rows: Sequence[Mapping[str, Any]], **fields: str) -> Chart | None:
 def of_contract(history: Mapping[str, Any] | None) -> Chart | None:
     """Chart a contract's price, bid and ask from the data of `get_market_history`."""
     return of_rows(history["points"] if history else [], Price="price", Bid="bid", Ask="ask")
+
+
+def of_ticks(ticks: Sequence[Mapping[str, Any]]) -> dict[str, Chart]:
+    """Chart each bet in the data of `get_ticks`, by its title, with the most changed first.
+
+    A price holds until its next change. One that was withdrawn or kept out leaves a gap.
+    """
+    bets = defaultdict[str, dict[str, list[ChartPoint]]](dict)
+    for tick in ticks:
+        odds = None if tick["kept_out"] else tick["odds"]
+        points = bets[bet_title(tick)].setdefault(tick["source"], [])
+        points.append((seconds_of(tick["at"]), odds))
+    end, charts = max((seconds_of(tick["at"]) for tick in ticks), default=0), {}
+    for title in sorted(bets, key=lambda it: -sum(map(len, bets[it].values()))):
+        held = {source: [*its, (end, its[-1][1])] for source, its in bets[title].items()}
+        if chart := step_chart(by_title(held), "odds"):
+            charts[title] = chart
+    return charts
+
+
+def by_title(series: Mapping[str, list[ChartPoint]]) -> dict[str, list[ChartPoint]]:
+    """Name each source's series by its title, and by its key too where two would be alike."""
+    named = dict[str, list[ChartPoint]]()
+    for source, points in series.items():
+        title = source_title(source)
+        named[f"{title} ({source})" if title in (*named, FAIR) else title] = points
+    return named

@@ -2,16 +2,23 @@
 
 import re
 from collections.abc import Mapping
-from email.parser import BytesParser
-from email.policy import HTTP
 from typing import NamedTuple
-from urllib.parse import parse_qsl
+
+from starlette.datastructures import UploadFile
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+UPLOAD_ROUTE = "/bets"
+MAX_UPLOAD_MIB = 16
+UPLOAD_TOO_LARGE = (
+    f"An upload may have {MAX_UPLOAD_MIB} MiB at most. `oddsdesk import FILE` takes a larger file."
+)
 
 AMOUNTS = ("stake", "size", "min_volume")
 
 _AMOUNT = re.compile(r"\$?\s*((?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d*)?|\.\d+)")
 _FAULTS = re.compile(r"Bad arguments \((.*)\)\. The arguments are: .*", re.DOTALL)
-_MOST_PARTS = 20
+_MOST_FIELDS = 50
 
 
 class Form(NamedTuple):
@@ -21,22 +28,22 @@ class Form(NamedTuple):
     def given(self, *names: str) -> dict[str, str]:
         return {name: self.fields[name] for name in names if self.fields.get(name)}
 
+    def text(self, name: str) -> str:
+        """Return a field as it may go to the store, which takes no null character."""
+        return self.fields.get(name, "").replace("\0", "")
 
-def read_form(content_type: str, body: bytes) -> Form:
-    if not content_type.startswith("multipart/form-data"):
-        return Form(dict(parse_qsl(body.decode(errors="replace"))))
-    if body.lower().count(b"content-type:") + body.count(b"form-data") > _MOST_PARTS:
+
+async def read_form(request: Request) -> Form:
+    """Return what was posted. A malformed form is empty, and so is refused for lack of a token."""
+    try:
+        async with request.form(max_files=1, max_fields=_MOST_FIELDS) as posted:
+            file = posted.get("file")
+            return Form(
+                {name: text for name, text in posted.items() if isinstance(text, str)},
+                await file.read() if isinstance(file, UploadFile) else b"",
+            )
+    except HTTPException:
         return Form({})
-    head = f"content-type: {content_type}\r\n\r\n".encode(errors="replace")
-    fields, file = {}, b""
-    for part in BytesParser(policy=HTTP).parsebytes(head + body).iter_parts():
-        content = part.get_payload(decode=True)
-        if isinstance(content, bytes) and part.get_filename() is not None:
-            file = content
-        elif isinstance(content, bytes):
-            name = part.get_param("name", header="content-disposition")
-            fields[str(name)] = content.decode(errors="replace")
-    return Form(fields, file)
 
 
 def plain_amount(typed: object) -> object:

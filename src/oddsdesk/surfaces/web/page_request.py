@@ -1,10 +1,9 @@
 """Represents a logged-in user's page request, and runs operations on their behalf."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
-from urllib.parse import urlencode
 
 from oddsdesk.model.refusal import Refusal, each_once
 from oddsdesk.operations.caller import Caller
@@ -12,15 +11,19 @@ from oddsdesk.operations.envelope import Envelope
 from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.services.answers import MAX_LIMIT
 from oddsdesk.services.context import Context
-from oddsdesk.services.display import Display, display_for
+from oddsdesk.services.display import (
+    ContractName,
+    Display,
+    contract_names,
+    display_for,
+    game_titles,
+)
 from oddsdesk.services.logins import Visitor
 from oddsdesk.surfaces.web.forms import AMOUNTS, faults_in, plain_amount
 
 ROWS = 25
 
 Values = Mapping[str, object]
-
-_PAGES_REMEMBERED = 30
 
 
 class Asked(NamedTuple):
@@ -46,24 +49,6 @@ class Asked(NamedTuple):
     def next_cursor(self) -> str | None:
         cursor: str | None = self.envelope.get("page", {}).get("next_cursor")
         return cursor
-
-
-def link(path: str, /, **query: object) -> str:
-    given = {name: value for name, value in query.items() if value not in (None, "")}
-    return f"{path}?{urlencode(given, doseq=True)}" if given else path
-
-
-def turns(query: Mapping[str, str], next_cursor: str | None, name: str) -> dict[str, Values]:
-    """Return the queries of the pages on either side. Links keep the cursors that led here."""
-    here, trail_name, found = query.get(name), f"{name}_trail", dict[str, Values]()
-    trail = query.get(trail_name, "").split()
-    if here:
-        back = {name: trail[-1] if trail else None, trail_name: " ".join(trail[:-1])}
-        found["previous"] = {**query, **back}
-    if next_cursor:
-        kept = [*trail, here][-_PAGES_REMEMBERED:] if here else []
-        found["next"] = {**query, name: next_cursor, trail_name: " ".join(kept)}
-    return found
 
 
 @dataclass
@@ -116,11 +101,31 @@ class PageRequest:
             )
         return asked.data
 
+    def text(self, name: str) -> str:
+        """Return a field of the query as it may go to the store, which takes no null character."""
+        return self.query.get(name, "").replace("\0", "")
+
     def asked_for(self, *names: str) -> dict[str, str]:
         return {name: self.query[name] for name in names if self.query.get(name)}
 
     def context_for(self, toolset: str) -> Context:
         return self._pipeline.context_of(self._caller, toolset)
+
+    def stored_only(self) -> "PageRequest":
+        """Return the same request, whose reads call no venue or feed."""
+        return replace(
+            self,
+            hosted=replace(self.hosted, context=self.hosted.context.stored_only()),
+            visitor=self.visitor._replace(context=self.visitor.context.stored_only()),
+        )
+
+    def games_of(self, rows: Iterable[Mapping[str, Any]]) -> dict[str, str]:
+        """Return the title of each game that these rows name, by its id."""
+        named = (row["event_id"] for row in rows if row.get("event_id"))
+        return game_titles(self.visitor.context, named)
+
+    def contract(self, market_id: str) -> ContractName:
+        return contract_names(self.visitor.context, [market_id])[market_id]
 
     def may_use(self, tool: str) -> bool:
         if tool not in self._usable:

@@ -34,9 +34,5 @@ def gather_soon(
         return fresh, future.result()
     given_up.set()
     future.cancel()
-    stored = replace(
-        page_request,
-        hosted=replace(page_request.hosted, context=page_request.hosted.context.stored_only()),
-        visitor=page_request.visitor._replace(context=context.stored_only()),
-    )
+    stored = page_request.stored_only()
     return stored, gather(stored)

@@ -1,6 +1,5 @@
 """Routes the desk's pages and forms, behind the login, CSRF check and content policy."""
 
-import hmac
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -17,27 +16,30 @@ from oddsdesk.operations.envelope import refusal_envelope
 from oddsdesk.operations.pipeline import Pipeline
 from oddsdesk.operations.table import GATE
 from oddsdesk.operations.visibility import find_operation
-from oddsdesk.proof.credentials import hash_token, new_token
+from oddsdesk.proof.credentials import new_token
 from oddsdesk.services import logins
 from oddsdesk.services.gate.decisions import Decision
 from oddsdesk.services.gate.queue import decide_in_browser
-from oddsdesk.surfaces.calls import caller_of
 from oddsdesk.surfaces.rest.responses import STATUSES, json_response, refusal_response
+from oddsdesk.surfaces.web.cookies import (
+    COOKIE,
+    FORM_COOKIE,
+    MARK_COOKIE,
+    check_csrf,
+    csrf_token,
+    with_cookie,
+)
 from oddsdesk.surfaces.web.forms import Form, read_form
-from oddsdesk.surfaces.web.page_request import PageRequest, link
+from oddsdesk.surfaces.web.links import link
+from oddsdesk.surfaces.web.page_request import PageRequest
 from oddsdesk.surfaces.web.pages.mentions import live_version
 from oddsdesk.surfaces.web.pages.table import PAGES, Page, menu_of
 from oddsdesk.surfaces.web.patience import gather_soon
 from oddsdesk.surfaces.web.responses import page_response
 
-COOKIE = "oddsdesk_login"
-MARK_COOKIE = "oddsdesk_known"
-FORM_COOKIE = "oddsdesk_form"
-"""Binds the login form. A login leaves it as it is, so a form in another tab still works."""
 PATIENT_HEADER = "x-oddsdesk-patient"
 """Marks a request that will wait for the venues, since its page is already on the screen."""
 
-_OUT_OF_DATE = "This form is out of date, so nothing was changed. Go back and reload it."
 _EXPIRED = "Your login had ended, so nothing was changed. Log in, and do it again."
 
 Act = Callable[[Request, PageRequest, Form], Response]
@@ -88,7 +90,7 @@ class Site:
                     return RedirectResponse("/login", 303)
                 back = "/approvals" if path == "/decide" else link(path, **request.query_params)
                 return self._login_page(request, {"next": back}, _EXPIRED)
-            _check_csrf(request, COOKIE, form)
+            check_csrf(request, COOKIE, form)
             return act(request, page_request, form)
         except Refusal as refusal:
             return self._refused(request, page_request, refusal)
@@ -114,9 +116,9 @@ class Site:
     ) -> Response:
         token, typed = request.cookies.get(FORM_COOKIE) or new_token(), form or request.query_params
         values = {name: typed.get(name, "") for name in ("next", "name", "namespace")}
-        values |= {"why": why, "csrf": _csrf(token)}
+        values |= {"why": why, "csrf": csrf_token(token)}
         response = page_response("login", self._frame(request, None) | values, 401 if why else 200)
-        return _with_cookie(request, response, token, FORM_COOKIE, logins.KNOWN_FOR)
+        return with_cookie(request, response, token, FORM_COOKIE, logins.KNOWN_FOR)
 
     def _log_in(self, request: Request, form: Form) -> Response:
         context, mark, typed = (
@@ -125,7 +127,7 @@ class Site:
             form.fields,
         )
         try:
-            _check_csrf(request, FORM_COOKIE, form)
+            check_csrf(request, FORM_COOKIE, form)
         except Refusal as refusal:
             return self._refused(request, None, refusal)
         try:
@@ -141,7 +143,7 @@ class Site:
         response = self._admit(request, token, typed.get("next", ""))
         if "key" in typed:
             return response
-        return _with_cookie(request, response, mark, MARK_COOKIE, logins.KNOWN_FOR)
+        return with_cookie(request, response, mark, MARK_COOKIE, logins.KNOWN_FOR)
 
     def _open(self, request: Request) -> Response:
         try:
@@ -160,18 +162,18 @@ class Site:
         if target == "/" or target.partition("?")[0] not in PAGES:
             visitor = logins.visitor_of(context, token)
             target = _start_of(menu_of(visitor and PageRequest(self.pipeline, visitor, {})))
-        return _with_cookie(request, RedirectResponse(target, 303), token)
+        return with_cookie(request, RedirectResponse(target, 303), token)
 
     def _log_out(self, request: Request, _: PageRequest, __: Form) -> Response:
         logins.log_out(self.pipeline.context, request.cookies[COOKIE])
-        return _with_cookie(request, RedirectResponse("/login", 303), new_token())
+        return with_cookie(request, RedirectResponse("/login", 303), new_token())
 
     def _decide(self, _: Request, page_request: PageRequest, form: Form) -> Response:
         find_operation(self.pipeline.operations(), "publish_boost")
         decisions: dict[str, Decision] = {each: each for each in get_args(Decision)}
         if (decision := decisions.get(form.fields.get("decision", ""))) is None:
             raise Refusal("invalid_argument", "A decision is approve, deny or withdraw.")
-        proposal_id = form.fields.get("proposal_id", "").replace("\0", "")
+        proposal_id = form.text("proposal_id")
         decide_in_browser(
             page_request.context_for(GATE),
             page_request.visitor.approver,
@@ -196,6 +198,7 @@ class Site:
             "page_request": page_request,
             "query": {k: v for k, v in request.query_params.items() if k != "done"},
             "errors": page_request.errors if page_request else {},
+            "contract": page_request and page_request.contract,
             "open_paths": {
                 k for k, v in PAGES.items() if page_request and v.is_open_to(page_request)
             },
@@ -203,7 +206,7 @@ class Site:
             "section": page.section if page else "",
             "start": _start_of(menu),
             "path": request.url.path,
-            "csrf": _csrf(request.cookies.get(COOKIE, "")),
+            "csrf": csrf_token(request.cookies.get(COOKIE, "")),
             "demo": self.pipeline.label.get("demo"),
         }
 
@@ -216,8 +219,7 @@ class Site:
 
 def _post(path: str, act: Callable[[Request, Form], Response]) -> Route:
     async def endpoint(request: Request) -> Response:
-        kind, body = request.headers.get("content-type", ""), await request.body()
-        return await run_in_threadpool(lambda: act(request, read_form(kind, body)))
+        return await run_in_threadpool(act, request, await read_form(request))
 
     return Route(path, endpoint, methods=["POST"])
 
@@ -225,21 +227,3 @@ def _post(path: str, act: Callable[[Request, Form], Response]) -> Route:
 def _start_of(menu: Mapping[str, Mapping[str, str]]) -> str:
     """Return the path of the first page that the visitor may use."""
     return next((path for pages in menu.values() for path in pages), "/")
-
-
-def _check_csrf(request: Request, cookie: str, form: Form) -> None:
-    token, sent = request.cookies.get(cookie), form.fields.get("csrf", "").encode()
-    if not token or not hmac.compare_digest(sent, _csrf(token).encode()):
-        raise Refusal("forbidden", _OUT_OF_DATE)
-
-
-def _csrf(token: str) -> str:
-    return hash_token(token, "csrf")
-
-
-def _with_cookie(
-    request: Request, response: Response, value: str, name: str = COOKIE, lasts: int = logins.LASTS
-) -> Response:
-    is_secure = caller_of(request).base_url.startswith("https:")
-    response.set_cookie(name, value, lasts // 1000, httponly=True, secure=is_secure)
-    return response

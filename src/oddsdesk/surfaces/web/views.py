@@ -4,8 +4,9 @@ from functools import cache
 from importlib.resources import files
 
 from oddsdesk.operations.envelope import Envelope
-from oddsdesk.services.display import Display
-from oddsdesk.surfaces.web.charts import of_contract
+from oddsdesk.services.context import Context
+from oddsdesk.services.display import ContractName, Display, contract_names, display_for
+from oddsdesk.surfaces.web.charts import of_contract, of_ticks
 from oddsdesk.surfaces.web.page_request import Asked
 from oddsdesk.surfaces.web.rendering import render
 
@@ -24,7 +25,18 @@ def shell_html() -> str:
     return render("view_shell", {"style": style, "script": script}, Display())
 
 
-def view_html(tool: str, envelope: Envelope, display: Display) -> str:
+def view_html(tool: str, envelope: Envelope, context: Context | None) -> str:
+    """Render an answer. A desk that only relays to another has no `context`, and so no profile."""
     asked = Asked(tool, {}, envelope)
-    chart = of_contract(asked.data) if tool == "get_market_history" else None
-    return render("view", {"asked": asked, "chart": chart}, display)
+
+    def contract(market_id: str) -> ContractName:
+        held = contract_names(context, [market_id]) if context else {}
+        return held.get(market_id, ContractName(market_id, market_id))
+
+    values = {
+        "asked": asked,
+        "contract": contract,
+        "of_contract": of_contract,
+        "of_ticks": of_ticks,
+    }
+    return render("view", values, display_for(context) if context else Display())

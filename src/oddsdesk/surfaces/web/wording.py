@@ -4,18 +4,24 @@ import re
 
 from markupsafe import Markup, escape
 
-from oddsdesk.model.sources import source_of
+from oddsdesk.model.feeds import ODDS_FEEDS
+from oddsdesk.model.sources import source_key, source_of
+from oddsdesk.model.sports import sport_names
 from oddsdesk.model.tables import shipped_table
 from oddsdesk.model.titles import market_title
+from oddsdesk.operations.table import OPERATIONS
+from oddsdesk.services.display import source_title, sport_title
 from oddsdesk.surfaces.web.forms import faults_in
 
-_KEY = re.compile(r"(?<![\w:/-])(?:h2h\w*|[a-z]+(?:_[a-z0-9]+)+(?:=true)?)(?![\w/-])")
+_KEY = re.compile(r"(?<![\w:/-])(?:h2h\w*|[a-z]+(?:_[a-z0-9]+)+(?:=true)?)(?![\w/-]|\.\w)")
 
 
 def prose(message: str) -> Markup:
     """Escape a message as HTML. Commands between backticks are shown as code, and not reworded."""
     if faults := faults_in(message):
-        message = " ".join(f"{label(name)}: {why}" if name else why for name, why in faults.items())
+        message = " ".join(
+            f"{_label(name)}: {why}" if name else why for name, why in faults.items()
+        )
     pieces = re.split("`([^`]+)`", message)
     return Markup("").join(
         Markup("<code>{}</code>").format(piece) if n % 2 else escape(_reworded(piece))
@@ -23,13 +29,39 @@ def prose(message: str) -> Markup:
     )
 
 
+def sentence(message: str) -> Markup:
+    return prose(_capitalised(message) if not _KEY.match(message) else message)
+
+
 def topic(what: str) -> str:
     """Write what a note is about, which is often a source's key."""
     source = source_of(what)
-    return source.title if source.is_known else _capitalised(_reworded(what))
+    return source.title if source.is_known else _capitalised(_reworded(what).replace("_", " "))
 
 
-def label(name: str) -> str:
+def feed_title(feed: str) -> str:
+    return ODDS_FEEDS[feed].title if feed in ODDS_FEEDS else source_title(feed)
+
+
+def typed_source(source: str) -> str:
+    """Return a source's title for a field, unless that would be read back as another key."""
+    title = source_title(source)
+    return title if source_key(title) == source else source
+
+
+def marked(text: str, phrase: str) -> Markup:
+    """Escape an excerpt as HTML, and mark each word of a phrase such as "Ferry / Boat" in it."""
+    forms = [re.escape(form.strip()) for form in phrase.split("/") if form.strip()]
+    if not forms:
+        return escape(text)
+    pieces = re.split(rf"(?i)\b((?:{'|'.join(forms)})(?:e?s)?)\b", text)
+    return Markup("").join(
+        Markup("<mark>{}</mark>").format(piece) if n % 2 else piece
+        for n, piece in enumerate(pieces)
+    )
+
+
+def _label(name: str) -> str:
     return _capitalised(_words().get(name, name.replace("_", " ")).removeprefix("the "))
 
 
@@ -38,7 +70,10 @@ def _reworded(text: str) -> str:
         key, before = found[0], text[: found.start()]
         if key.startswith("h2h"):
             return market_title(key).lower()
-        if words := _words().get(key.removesuffix("=true")):
+        if key in sport_names():
+            return sport_title(key)
+        no_page = "your agent" if key in OPERATIONS else None
+        if words := _words().get(key.removesuffix("=true"), no_page):
             return _capitalised(words) if not before or before.endswith(". ") else words
         return source.title if (source := source_of(key)).is_known else key
 

@@ -8,6 +8,7 @@ from oddsdesk.model.time import parse_day, to_datetime
 from oddsdesk.surfaces.web.page_request import PageRequest
 
 _FORMS = ("%Y-%m-%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+_DAYS_END = time(23, 59, 59, 999_000)
 _YEARS = range(1971, 3000)
 
 
@@ -26,21 +27,31 @@ def day_in(text: str, today: date) -> tuple[date | None, str]:
     return None, text
 
 
-def chosen_day(page_request: PageRequest) -> date | None:
-    typed = page_request.query.get("day", "").strip()
+def chosen_day(page_request: PageRequest, field: str = "day") -> date | None:
+    typed = page_request.query.get(field, "").strip()
     day = _day(typed, today(page_request))
     if typed and not day:
-        page_request.errors["day"] = "It must be a date such as 2026-07-10, so it was not used."
+        page_request.errors[field] = "It must be a date such as 2026-07-10, so it was not used."
     return day
+
+
+def chosen_span(page_request: PageRequest) -> dict[str, str]:
+    """Return `start` and `end` as times that take in the whole of both days."""
+    return {
+        name: _time_on(page_request, day, at)
+        for name, at in (("start", time.min), ("end", _DAYS_END))
+        if (day := chosen_day(page_request, name))
+    }
 
 
 def starting_on(page_request: PageRequest, day: date | None) -> dict[str, str]:
     """Return the arguments that choose one day's games."""
-    if day is None:
-        return {}
-    ends = {"starts_after": time.min, "starts_before": time(23, 59, 59, 999_000)}
-    zone = page_request.display.zone
-    return {name: datetime.combine(day, at, zone).isoformat() for name, at in ends.items()}
+    ends = {"starts_after": time.min, "starts_before": _DAYS_END}
+    return {name: _time_on(page_request, day, at) for name, at in ends.items() if day}
+
+
+def _time_on(page_request: PageRequest, day: date, at: time) -> str:
+    return datetime.combine(day, at, page_request.display.zone).isoformat()
 
 
 def _day(text: str, today: date) -> date | None:

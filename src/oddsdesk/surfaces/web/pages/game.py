@@ -5,12 +5,18 @@ from collections.abc import Mapping, Sequence
 from operator import itemgetter
 from typing import Any
 
-from oddsdesk.model.markets import market_key
+from oddsdesk.model.markets import is_lay, market_key
 from oddsdesk.model.names import fold
 from oddsdesk.model.sources import source_of
 from oddsdesk.model.time import HOUR, parse_instant, rfc3339
-from oddsdesk.services.display import source_title
-from oddsdesk.surfaces.web.charts import FAIR, ChartPoint, of_contract, seconds_of, step_chart
+from oddsdesk.surfaces.web.charts import (
+    FAIR,
+    ChartPoint,
+    by_title,
+    of_contract,
+    seconds_of,
+    step_chart,
+)
 from oddsdesk.surfaces.web.page_request import PageRequest, Values
 
 _HOURS = {"6h": 6, "24h": 24, "7d": 168}
@@ -21,7 +27,7 @@ Row = Mapping[str, Any]
 def game(page_request: PageRequest) -> Values:
     event = page_request.asked_for("event_id")
     markets = page_request.ask("list_markets", limit=100, **event, market_type="all")
-    types = markets.meta["market_types"] if markets.ok else []
+    types = [it for it in markets.meta.get("market_types", ()) if not is_lay(it)]
     chosen = market_key(page_request.query.get("market_type") or next(iter(types), ""))
     lines = [row for row in markets.data or () if row["market_type"] == chosen]
     if markets.next_cursor:
@@ -124,9 +130,5 @@ def _by_source(moments: Sequence[Row], field: str) -> dict[str, list[ChartPoint]
     """Return each source's points: the venues first, and then the books that were seen most."""
     counts = Counter(source for each in moments for source in each[field])
     order = sorted(counts, key=lambda it: (source_of(it).kind != "venue", -counts[it], it))
-    times, series = [seconds_of(each["at"]) for each in moments], dict[str, list[ChartPoint]]()
-    for source in order:
-        title = source_title(source)
-        name = f"{title} ({source})" if title in (*series, FAIR) else title
-        series[name] = [(x, it[field].get(source)) for x, it in zip(times, moments, strict=True)]
-    return series
+    timed = [(seconds_of(each["at"]), each[field]) for each in moments]
+    return by_title({source: [(x, its.get(source)) for x, its in timed] for source in order})

@@ -3,10 +3,12 @@
 from itertools import accumulate
 
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.services.display import contract_names
 from oddsdesk.services.matches.overrides import Wish, override
 from oddsdesk.surfaces.web.charts import Chart, ChartPoint, of_contract, step_chart
 from oddsdesk.surfaces.web.forms import Form
-from oddsdesk.surfaces.web.page_request import ROWS, Asked, PageRequest, Values, link
+from oddsdesk.surfaces.web.links import link
+from oddsdesk.surfaces.web.page_request import ROWS, Asked, PageRequest, Values
 
 LEVELS = 25
 
@@ -60,11 +62,13 @@ def _depth(book: Asked) -> Chart | None:
 def event(page_request: PageRequest) -> Values:
     named = page_request.asked_for("event_id", "market_id", "cursor")
     found = page_request.ask("get_event", limit=100, **named)
-    table = found.data["markets"] if found.ok else ()
-    return {
-        "found": found,
-        "rows": [dict(zip(found.data["columns"], it, strict=True)) for it in table],
-    }
+    if not found.ok:
+        return {"found": found}
+    rows = [dict(zip(found.data["columns"], it, strict=True)) for it in found.data["markets"]]
+    by_id = {found.data["id_prefix"] + row["id"]: row for row in rows}
+    at_odds = (key for each in found.data["contradictions"] for key in each["market_ids"])
+    names = contract_names(page_request.visitor.context, [*by_id, *at_odds])
+    return {"found": found, "rows": by_id, "names": names}
 
 
 def matches(page_request: PageRequest) -> Values:
@@ -83,8 +87,7 @@ def rule_on_match(page_request: PageRequest, form: Form) -> str:
         raise Refusal("forbidden", "Only one of the operator's approvers rules on a match.")
     if (verdict := _VERDICTS.get(form.fields.get("verdict", ""))) is None:
         raise Refusal("invalid_argument", "A verdict is same, inverse or different.")
-    one, other = (form.fields.get(name, "").replace("\0", "") for name in ("one", "other"))
-    override(page_request.context_for("markets"), one, other, verdict)
+    override(page_request.context_for("markets"), form.text("one"), form.text("other"), verdict)
     return link("/matches", done="rejected" if verdict == "different" else "confirmed")
 
 

@@ -72,8 +72,7 @@ def _retracted(detections: list[Any]) -> set[str]:
 
 def live_version(page_request: PageRequest) -> str:
     """Return text that changes when the page would. Asking costs no credit."""
-    event_id = page_request.query.get("event_id", "").replace("\0", "")
-    return event_version(page_request.context_for("mentions"), event_id)
+    return event_version(page_request.context_for("mentions"), page_request.text("event_id"))
 
 
 def receipt(page_request: PageRequest) -> Values:

@@ -1,7 +1,7 @@
 """Gathers the pages that search across games: edges, arbitrage, moves and backtests."""
 
 from oddsdesk.surfaces.web.page_request import ROWS, PageRequest, Values
-from oddsdesk.surfaces.web.pages.days import chosen_day, starting_on
+from oddsdesk.surfaces.web.pages.days import chosen_day, chosen_span, starting_on
 
 _OF_ANY_SCAN = ("sport", "market_type", "as_of", "cursor")
 _OF_EDGES = ("min_edge_pct", "min_odds", "max_odds")
@@ -26,9 +26,11 @@ def backtests(page_request: PageRequest) -> Values:
     """Run nothing until it is asked for, since a backtest may read every game that is held."""
     if not page_request.query.get("run"):
         return _with_sports(page_request, None)
-    names = ("start", "end", "reference", "group_by", "best_only", "at_close", "stake")
-    given = _arguments(page_request, *_OF_EDGES, *names)
-    return _with_sports(page_request, page_request.ask("backtest_edges", **given))
+    names = ("reference", "group_by", "best_only", "at_close", "stake")
+    given = {**_arguments(page_request, *_OF_EDGES, *names), **chosen_span(page_request)}
+    found = page_request.ask("backtest_edges", **given)
+    games = page_request.games_of(found.data["rows"] if found.ok else ())
+    return {**_with_sports(page_request, found), "games": games}
 
 
 def _arguments(page_request: PageRequest, *names: str) -> Values:

@@ -1,12 +1,13 @@
 """Gathers the odds screen and the list of games."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from typing import Any
 
 from oddsdesk.model.sources import source_of
 from oddsdesk.services.answers import MAX_LIMIT
+from oddsdesk.services.display import source_title
+from oddsdesk.services.profile import read_profile
 from oddsdesk.surfaces.web.page_request import ROWS, Asked, PageRequest, Values
 from oddsdesk.surfaces.web.pages.days import chosen_day, day_in, starting_on, today
 
@@ -18,6 +19,7 @@ def screen(page_request: PageRequest) -> Values:
         latest = _latest_day(page_request)
         prices = _prices(page_request, latest) if latest else prices
     shown, first = day or latest, today(page_request)
+    profile = read_profile(page_request.visitor.context)
     days = [("Today", first), ("Tomorrow", first + timedelta(1))]
     return {
         "prices": prices,
@@ -27,6 +29,7 @@ def screen(page_request: PageRequest) -> Values:
         "is_new": sports.ok
         and not prices.data
         and not any(row["event_count"] for row in sports.data),
+        "is_unasked": not (profile.timezone or profile.odds_format),
         "day": shown,
         "is_latest": bool(latest),
         "days": [("Upcoming", ""), *((name, str(its)) for name, its in days)],
@@ -55,14 +58,16 @@ def _latest_day(page_request: PageRequest) -> date | None:
 
 
 def _columns(rows: Sequence[Mapping[str, Any]]) -> list[str]:
-    """Return the sources with a price: the venues, and then the books with the most prices."""
-    counts = Counter(
+    """Return the sources with a price, in an order that an update does not change."""
+    sources = {
         offer["source"]
         for row in rows
         for offers in (row["other_lines"], *(each["offers"] for each in row["outcomes"]))
         for offer in offers
+    }
+    return sorted(
+        sources, key=lambda it: (source_of(it).kind != "venue", source_title(it).lower(), it)
     )
-    return sorted(counts, key=lambda it: (source_of(it).kind != "venue", -counts[it], it))
 
 
 def _cells(row: Mapping[str, Any], outcome: Mapping[str, Any]) -> dict[str, object]:

@@ -5,7 +5,20 @@ from typing import NamedTuple
 
 from oddsdesk.surfaces.web.forms import Form
 from oddsdesk.surfaces.web.page_request import PageRequest, Values
-from oddsdesk.surfaces.web.pages import bets, markets, mentions, operator, scans, screen
+from oddsdesk.surfaces.web.pages import (
+    alerts,
+    answer,
+    bets,
+    boosts,
+    feeds,
+    markets,
+    mentions,
+    profile,
+    scans,
+    screen,
+    simulations,
+    slip,
+)
 from oddsdesk.surfaces.web.pages.game import game
 
 
@@ -50,18 +63,22 @@ PAGES = {
         bets.bets, ("get_bets",), "My bets", "Bets", calls_out=True, act=bets.change_bets
     ),
     "/positions": Page(bets.positions, ("get_positions",), "My bets", "Positions", calls_out=True),
-    "/alerts": Page(bets.alerts, ("watch_alerts",), "My bets", "Alerts", act=bets.change_alerts),
-    "/slip": Page(bets.slip, ("log_bet", "set_alert"), "My bets", act=bets.use_slip),
+    "/alerts": Page(
+        alerts.alerts, ("watch_alerts",), "My bets", "Alerts", act=alerts.change_alerts
+    ),
+    "/slip": Page(slip.slip, ("log_bet", "set_alert"), "My bets", act=slip.use_slip),
     "/backtests": Page(scans.backtests, ("backtest_edges",), "Research", "Backtests"),
     "/simulations": Page(
-        operator.simulations, ("list_recordings",), "Research", "Simulations", calls_out=True
+        simulations.simulations, ("list_recordings",), "Research", "Simulations", calls_out=True
     ),
-    "/simulation": Page(operator.simulation, ("get_simulation",), "Research", calls_out=True),
-    "/approvals": Page(operator.approvals, ("list_proposals",), "Boosts", "Approvals"),
-    "/audit": Page(operator.audit, ("get_audit_trail",), "Boosts", "Audit"),
-    "/health": Page(operator.health, ("get_pipeline_health",), "Feeds", "Feeds"),
-    "/profile": Page(bets.profile, ("set_profile",), "Profile", "Profile", act=bets.change_profile),
-    "/answer": Page(operator.answer, ()),
+    "/simulation": Page(simulations.simulation, ("get_simulation",), "Research", calls_out=True),
+    "/approvals": Page(boosts.approvals, ("list_proposals",), "Boosts", "Approvals"),
+    "/audit": Page(boosts.audit, ("get_audit_trail",), "Boosts", "Audit"),
+    "/health": Page(feeds.health, ("get_pipeline_health",), "Feeds", "Feeds"),
+    "/profile": Page(
+        profile.profile, ("set_profile",), "Profile", "Profile", act=profile.change_profile
+    ),
+    "/answer": Page(answer.answer, ()),
 }
 
 

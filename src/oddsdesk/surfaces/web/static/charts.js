@@ -8,12 +8,28 @@ const Charts = (() => {
     return parent.appendChild(Object.assign(document.createElement(tag), properties));
   }
 
-  // American odds jump at evens and fractions are coarse, so odds are always plotted as decimals.
+  // The simplest fraction within a thousandth, as the desk's tables write it.
+  function fraction(winnings) {
+    let best = { over: Math.round(winnings), under: 1 };
+    const error = ({ over, under }) => Math.abs(over / under - winnings);
+    for (let limit = 2; error(best) > winnings / 1000; limit *= 2) {
+      for (let under = limit / 2 + 1; under <= limit; under++) {
+        const near = { over: Math.round(winnings * under), under };
+        if (error(near) < error(best) - 1e-12) best = near;
+      }
+    }
+    return `${best.over}/${best.under}`;
+  }
+
+  // American odds jump at evens, so odds are always plotted as decimals and only written otherwise.
   function writer(figure, unit) {
     if (unit !== "odds") return (value) => value.toLocaleString("en-US", { maximumFractionDigits: 4 });
-    if (figure.dataset.odds !== "american") return (value) => value.toFixed(3).replace(/0$/, "");
-    return (value) =>
-      value <= 1 ? "" : value >= 2 ? `+${Math.round(100 * (value - 1))}` : `-${Math.round(100 / (value - 1))}`;
+    const write = {
+      decimal: (value) => value.toFixed(3).replace(/0$/, ""),
+      american: (value) => (value >= 2 ? `+${Math.round(100 * (value - 1))}` : `-${Math.round(100 / (value - 1))}`),
+      fractional: (value) => fraction(value - 1),
+    }[figure.dataset.odds];
+    return (value) => (value < 1.0001 ? "" : write(value));
   }
 
   function draw(figure, before) {

@@ -1,36 +1,80 @@
-// Opens a price's slip over the page, so that logging a bet does not lose the place.
+// Opens a price's slip over the page. If the reader has chosen so, it also sends the slip at once.
 (() => {
+  const CHOICE = "oddsdesk-click";
   const dialog = Object.assign(document.createElement("dialog"), { ariaLabel: "Bet slip" });
+  const choice = document.querySelector("#on-click select");
   document.body.append(dialog);
+  let clicked = null;
+  let isBusy = false;
 
-  async function show(response) {
+  async function slipIn(response) {
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    const part = page.querySelector("#slip, #done") ?? page.querySelector("main");
-    if (part.querySelector("[type=password]") && response.redirected) return location.assign(response.url);
+    if (page.querySelector("[type=password]") && response.redirected) return location.assign(response.url);
+    const slip = page.querySelector("#slip") ?? page.querySelector("main");
+    [slip, ...slip.querySelectorAll("[id^=field-]")].forEach((each) => each.removeAttribute("id"));
+    return slip;
+  }
+
+  // What was done is told in a corner, so that the page can still be used.
+  function show(slip) {
+    const isDone = "done" in slip.dataset;
     const close = Object.assign(document.createElement("button"), { className: "second", textContent: "Close" });
-    close.onclick = () => dialog.close();
-    part.querySelectorAll("[id^=field-]").forEach((field) => field.removeAttribute("id"));
-    dialog.replaceChildren(part, close);
-    if (!dialog.open) dialog.showModal();
-    (dialog.querySelector("[aria-invalid]") ?? dialog.querySelector("input:not([type=hidden])") ?? close).focus();
+    close.onclick = dismiss;
+    dialog.close();
+    dialog.replaceChildren(slip, close);
+    isDone ? dialog.show() : dialog.showModal();
+    slip.tabIndex = -1;
+    (slip.querySelector("[aria-invalid]") ?? slip.querySelector("input:not([type=hidden])") ?? slip).focus();
+  }
+
+  function dismiss() {
+    dialog.close();
+    clicked?.focus({ preventScroll: true });
+  }
+
+  async function send(button) {
+    const { form } = button;
+    const body = new URLSearchParams(new FormData(form, button));
+    try {
+      return await slipIn(await fetch(form.getAttribute("action"), { method: "POST", body }));
+    } catch {
+      const textContent = "The desk did not answer. Look at your bets or alerts before you try again.";
+      return Object.assign(document.createElement("p"), { className: "notice", role: "alert", textContent });
+    }
+  }
+
+  // One thing is under way at a time, since a second click would log the bet twice.
+  async function showOnly(work) {
+    if (isBusy) return;
+    isBusy = true;
+    const slip = await work().finally(() => (isBusy = false));
+    if (slip) show(slip);
+  }
+
+  async function open(link) {
+    clicked = link;
+    const slip = await fetch(link.href).then(slipIn, () => location.assign(link.href));
+    const ready = slip?.querySelector(`button[data-ready][value="${choice.value}"]`);
+    return ready ? send(ready) : slip;
   }
 
   document.addEventListener("click", (event) => {
     const link = event.target.closest("a.price");
-    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    if (!link || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    fetch(link.href).then(show).catch(() => location.assign(link.href));
+    const isJustDone = link === clicked && dialog.open && dialog.querySelector("[value=undo]");
+    if (event.detail < 2 && !isJustDone) showOnly(() => open(link));
   });
-
   dialog.addEventListener("submit", (event) => {
-    const form = event.target;
-    if (new URL(form.action).pathname !== "/slip") return;
+    if (new URL(event.target.action).pathname !== "/slip") return;
     event.preventDefault();
-    const body = new URLSearchParams(new FormData(form, event.submitter));
-    form.inert = true; // A second click would log the bet twice.
-    fetch(form.action, { method: "POST", body }).then(show).catch(() => {
-      const textContent = "The desk did not answer. Look at your bets or alerts before you try again.";
-      form.after(Object.assign(document.createElement("p"), { className: "notice", role: "alert", textContent }));
-    });
+    showOnly(() => send(event.submitter));
   });
+  dialog.addEventListener("keydown", ({ key }) => key === "Escape" && dismiss());
+
+  if (choice) {
+    choice.value = localStorage.getItem(CHOICE) ?? "";
+    choice.onchange = () => localStorage.setItem(CHOICE, choice.value);
+    choice.closest("[hidden]").hidden = false;
+  }
 })();

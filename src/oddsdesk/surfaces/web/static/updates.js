@@ -3,16 +3,18 @@
   const main = document.getElementById("main");
   const liveBox = () => document.getElementById("is-live");
   const PATIENT = { "x-oddsdesk-patient": "1" };
+  const FLASH = { backgroundColor: ["#f0b35a99", "transparent"] };
   let latest = 0;
   let underWay = 0;
   let updatedAt = Date.now();
 
   function morph(fresh, isTimed) {
     Idiomorph.morph(main, fresh, {
-      ignoreActiveValue: isTimed,
       callbacks: {
         beforeNodeMorphed(old, now) {
-          if (!old.matches?.("figure[data-chart]")) return !(isTimed && old.matches?.("main form:not(td form)"));
+          if (old.matches?.("[data-kept]")) return false;
+          if (isTimed && old.matches?.("a.price") && old.textContent !== now.textContent) old.animate(FLASH, 4000);
+          if (!old.matches?.("figure[data-chart]")) return !(isTimed && old.matches?.("form :is(.field, label)"));
           Object.assign(old.dataset, now.dataset);
           old.querySelector("figcaption").textContent = now.querySelector("figcaption").textContent;
           return false;
