@@ -8,6 +8,7 @@ import stamina
 from oddsdesk.model.time import HOUR, MINUTE
 from oddsdesk.services.alerts.watcher import Watcher
 from tests.support import games
+from tests.support import kalshi as k
 from tests.support.clock import at
 from tests.support.gate import PASSPHRASE, TELEGRAM_ID
 from tests.support.loopback import Reply
@@ -134,6 +135,15 @@ def test_a_failing_feed_is_marked_at_the_top_without_its_key(odds_api, page, des
 
     assert "The Odds API is failing." in words(shown).partition("What is held")[0]
     assert KEY not in shown
+
+
+def test_a_note_on_a_book_that_cannot_be_read_names_its_contract(kalshi, page, save):
+    save(games.at_books(), captured_at=at(-31))
+    save(listed := games.at_kalshi(), captured_at=at(-90))
+    kalshi.add(k.event(games.GAME, listed["events"][0]["title"]), *listed["events"][0]["markets"])
+    kalshi.books[f"{games.GAME}-LAL"] = ["no book"]
+
+    assert "The book of “Los Angeles L”: Kalshi's answer" in words(page("/game?event_id=game-1"))
 
 
 @pytest.mark.parametrize("status", [503, 403])

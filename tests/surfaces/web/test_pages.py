@@ -2,11 +2,13 @@
 
 import re
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import pytest
 import typer
 
 from oddsdesk.cli.main import app
+from oddsdesk.services.display import Display
 from oddsdesk.surfaces import web
 from oddsdesk.surfaces.web.pages import boosts
 from oddsdesk.surfaces.web.wording import prose, topic
@@ -333,8 +335,12 @@ def test_a_retracted_mention_is_marked_in_the_list_and_on_its_receipt(page, save
     [
         ("exit_size", "set_recording starts one.", "Exit size: Your agent starts one."),
         ("betfair_sb_uk", "It is baseball_mlb.", "Betfair Sportsbook (UK): It is MLB."),
+        ("a move", "None since 2025-03-09T17:00:00Z.", "A move: None since 9 Mar 2025, 13:00."),
+        ("end", "Not 2025-13-09T17:00:00Z.", "End: Not 2025-13-09T17:00:00Z."),
         ("h2h", "See list_events.json.", "Moneyline: See list_events.json."),
     ],
 )
 def test_a_note_is_put_in_the_pages_words(what, why, shown):
-    assert f"{topic(what)}: {prose(why)}" == shown
+    display = Display(zone=ZoneInfo("America/New_York"))
+
+    assert f"{topic(display, what)}: {prose(display, why)}" == shown

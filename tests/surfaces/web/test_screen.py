@@ -210,3 +210,16 @@ def test_a_move_and_an_arbitrage_say_when_their_game_starts(page, desk, tmp_path
 
     for path in ("/moves", "/arbitrage"):
         assert f"{AWAY} @ {HOME} · Sun 09 Mar, 18:00" in words(page(path))
+
+
+def test_a_charts_fair_price_is_the_boards_when_books_deal_several_lines(page, desk, tmp_path):
+    lines = {"a": (52.5, 1.91, 1.91), "b": (52.5, 1.91, 1.91), "c": (53, 1.8, 2.02)}
+    books = {name: [total(*its), spread(-3), h2h(1.65, 2.3)] for name, its in lines.items()}
+    books |= {"d": books["c"], "e": books["a"]}
+    load(desk, tmp_path, {at(-31): game(books, sport="americanfootball_ncaaf")})
+    asked = {"event_id": "game-1", "market_type": "totals", "line": 52.5}
+    fair = desk.call("get_board", **asked)["data"]["outcomes"][0]["fair_odds"]
+
+    (drawn,) = charts(page(f"{GAME}&market_type=totals&line=52.5")).values()
+
+    assert drawn["Fair"] == [fair] != [2]

@@ -61,7 +61,7 @@ def test_a_contract_is_logged_at_the_odds_shown_with_its_slippage(page, send, de
     send(slip, "alert")
 
     (bet,) = bets.bets(desk)
-    assert "Buy Yes Boston at Los Angeles L · Boston" in words(slip)
+    assert "Buy Yes on “Boston” Boston at Los Angeles L · Boston" in words(slip)
     assert bet["odds"] == pytest.approx(shown["odds"], abs=0.003)
     assert 29.5 < bet["stake"] <= 30
     assert "Yes: an ask of 0.39 or less Boston at Los Angeles L · Boston" in words(page("/alerts"))

@@ -7,7 +7,6 @@ from typing_extensions import TypedDict
 
 from oddsdesk.model.events import Event
 from oddsdesk.model.markets import main_market_type, market_key
-from oddsdesk.model.methods import DEFAULT_METHOD
 from oddsdesk.model.names import fold
 from oddsdesk.model.quotes import own_line
 from oddsdesk.model.refusal import Missing
@@ -17,8 +16,10 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
 from oddsdesk.services.lookup import find_game, outcome_name
 from oddsdesk.services.odds import arguments
-from oddsdesk.services.odds.alternates import with_alternates
-from oddsdesk.services.odds.lines import lines_of, price_lines
+from oddsdesk.services.odds.bet_price import BetPrice
+from oddsdesk.services.odds.bet_prices import BetPrices
+from oddsdesk.services.odds.choosing import related_types
+from oddsdesk.services.odds.lines import lines_of
 from oddsdesk.services.odds.slate import SlateLoader
 from oddsdesk.services.odds.view import View
 from oddsdesk.services.odds.wording import as_odds
@@ -53,7 +54,8 @@ def get_movement(context: Context, query: MovementQuery) -> Answer[list[Moment]]
     with context.store.read() as db:
         slate = SlateLoader(Linker(db, context.clock()))
         event = find_game(slate.linker, query.event_id)
-        types = [it for it in slate.market_types([event])[0] if main_market_type(it) == key]
+        related = related_types(slate.market_types([event])[0], key)
+        types = [it for it in related if main_market_type(it) == key]
         snapshots = [
             s for it in types for s in db.linked.between(event, it, query.start, query.end)
         ]
@@ -67,8 +69,8 @@ def get_movement(context: Context, query: MovementQuery) -> Answer[list[Moment]]
             missing.append(Missing(what="some captures", why=why))
             step = (len(times) - 1) / (MOST_MOMENTS - 1)
             times = [times[round(n * step)] for n in range(MOST_MOMENTS)]
-        views = iter(slate.views_at([(event, it, at) for at in times for it in types]))
-    moments = [_moment(at, [next(views) for _ in types], query) for at in times]
+        views = iter(slate.views_at([(event, it, at) for at in times for it in related]))
+    moments = [_moment(at, key, [next(views) for _ in related], query) for at in times]
     return Answer(moments, query.end, missing, [each.evidence for each in snapshots])
 
 
@@ -80,26 +82,29 @@ def _last_seen_at_venues(
     return {best.evidence.at for _, best in slate.linker.contracts.best_prices(linked, query.end)}
 
 
-def _moment(at: Instant, views: Sequence[View], query: MovementQuery) -> Moment:
+def _moment(at: Instant, key: str, views: Sequence[View], query: MovementQuery) -> Moment:
+    """Price the bet as the board would have then, from the views that its market type needs."""
     moment = Moment(at=rfc3339(at), fair_odds=None, odds={}, lines={})
     subject, event = fold(query.subject or ""), views[0].event
 
     def is_wanted(outcome: str) -> bool:
         return outcome_name(event, outcome) == query.outcome
 
-    for market in (it for view in with_alternates(views) for it in lines_of(view)):
+    prices = BetPrices(views, reference=query.reference)
+    for market in (it for view in prices.views if view.market_type == key for it in lines_of(view)):
         if (fold(market.subject or ""), market.line) != (subject, query.line):
             continue
         for item in market.offered:
             for outcome, odds in zip(item.quote.outcomes, item.quote.odds, strict=True):
                 if is_wanted(outcome):
                     moment["odds"][item.quote.source] = as_odds(odds)
-        (priced,) = price_lines([market], DEFAULT_METHOD, query.reference)
-        for outcome, chance in priced.fair.items():
-            if is_wanted(outcome):
-                moment["fair_odds"] = as_odds(1 / chance)
+        quoted = {outcome for item in market.offered for outcome in item.quote.outcomes}
+        for outcome in filter(is_wanted, quoted):
+            fair = prices.price(key, outcome, market.line, subject=market.subject)
+            if isinstance(fair, BetPrice) and fair.is_for(quoted):
+                moment["fair_odds"] = as_odds(fair.fair_odds)
     dealt = defaultdict[str, list[float | None]](list)
-    for view in (it for it in views if it.market_type == main_market_type(it.market_type)):
+    for view in (it for it in views if it.market_type == key):
         for item in view.usable:
             if not item.is_contract and fold(item.quote.subject or "") == subject:
                 wanted = filter(is_wanted, item.quote.outcomes)

@@ -8,7 +8,7 @@ from typing import Any, Literal, NotRequired
 from typing_extensions import TypedDict
 
 from oddsdesk.model.titles import bet_title
-from oddsdesk.services.display import source_title
+from oddsdesk.surfaces.web.wording import source_name
 
 FAIR = "Fair"
 
@@ -92,6 +92,6 @@ def by_title(series: Mapping[str, list[ChartPoint]]) -> dict[str, list[ChartPoin
     """Name each source's series by its title, and by its key too where two would be alike."""
     named = dict[str, list[ChartPoint]]()
     for source, points in series.items():
-        title = source_title(source)
+        title = source_name(source)
         named[f"{title} ({source})" if title in (*named, FAIR) else title] = points
     return named

@@ -8,15 +8,24 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from oddsdesk.model.titles import bet_title, market_title, outcome_title
 from oddsdesk.model.venues import VENUES
-from oddsdesk.services.display import Display, game_title, source_title, sport_title
+from oddsdesk.services.display import Display, game_title, sport_title
 from oddsdesk.surfaces.web import formats
 from oddsdesk.surfaces.web.links import link, slip_link, turns
-from oddsdesk.surfaces.web.wording import feed_title, marked, prose, sentence, topic, typed_source
+from oddsdesk.surfaces.web.wording import (
+    feed_title,
+    marked,
+    prose,
+    sentence,
+    source_name,
+    topic,
+    typed_source,
+)
 
 _NOBODY: dict[str, object] = {
     "page_request": None,
     "query": {},
     "errors": {},
+    "contract": None,
     "open_paths": (),
     "menu": {},
     "section": "",
@@ -60,11 +69,11 @@ def _templates(display: Display) -> Environment:
         "odds": partial(formats.odds, display),
         "game": game_title,
         "in_order_of": _in_order_of,
-        "source": source_title,
+        "source": source_name,
         "span": formats.span,
-        "prose": prose,
-        "sentence": sentence,
-        "topic": topic,
+        "prose": partial(prose, display),
+        "sentence": partial(sentence, display),
+        "topic": partial(topic, display),
         "feed": feed_title,
         "typed_source": typed_source,
         "marked": marked,

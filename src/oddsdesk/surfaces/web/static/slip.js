@@ -70,6 +70,8 @@
     event.preventDefault();
     showOnly(() => send(event.submitter));
   });
+  // The second click of a double click may land on Undo, which has just appeared under it.
+  dialog.addEventListener("click", (event) => event.detail > 1 && event.target.matches("button") && event.preventDefault());
   dialog.addEventListener("keydown", ({ key }) => key === "Escape" && dismiss());
 
   if (choice) {
