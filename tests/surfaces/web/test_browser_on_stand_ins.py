@@ -88,6 +88,20 @@ def test_the_screen_takes_new_prices_in_place(tab, gate, clock):
     assert tab.get_by_label("A click on a price").input_value() == "alert"
 
 
+def test_a_new_line_does_not_move_the_one_being_read(tab, context):
+    say(context, *(f"This is line {n}." for n in range(60)), rights="public_domain")
+    tab.set_viewport_size(SIZES["phone"])
+    tab.goto(f"/live?event_id={BRIEFING}")
+    line = tab.get_by_text("This is line 40.")
+    line.evaluate("it => it.scrollIntoView()")
+    before = line.bounding_box()["y"]
+
+    say(context, "A later line.")
+
+    tab.get_by_text("A later line.").wait_for()
+    assert line.bounding_box()["y"] == pytest.approx(before, abs=1)
+
+
 def test_what_was_stored_gives_way_to_a_slow_venues_prices(kalshi, tab, save, monkeypatch):
     listed = games.at_kalshi()
     save(games.at_books(key="game-2"), captured_at=at(-31))

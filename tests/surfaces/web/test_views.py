@@ -9,7 +9,7 @@ from mcp.client import advertise
 from oddsdesk.surfaces.mcp_apps import EXTENSION, VIEWED
 from tests.support import bets, games
 from tests.support import kalshi as k
-from tests.support.browser import NODE_MODULES, SIZES, keep, launched
+from tests.support.browser import NODE_MODULES, keep, launched
 from tests.support.clock import at
 from tests.support.pages import charts
 from tests.support.payloads import AWAY, game, h2h, load, market
@@ -108,7 +108,7 @@ def test_each_view_is_shown_through_the_host_bridge(kalshi, served, desk, priced
     )
 
     with launched() as browser:
-        page, faults = browser.new_page(viewport=SIZES["desktop"]), []
+        page, faults = browser.new_page(viewport={"width": 1560, "height": 1300}), []
         page.on("pageerror", faults.append)
         page.evaluate(host.stdout + "; null")
         for result in results:

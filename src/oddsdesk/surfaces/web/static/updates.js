@@ -24,6 +24,18 @@
     });
   }
 
+  // Rows that come or go above the reader must not move the one being read: that under the pointer, or the first in view.
+  function keepingPlace(change) {
+    const frame = main.querySelector(".screen");
+    const edge = frame ? frame.getBoundingClientRect().top : 0;
+    const isInView = (row) => row.getBoundingClientRect().top >= edge && row.parentNode.getBoundingClientRect().top < edge;
+    const rows = [...main.querySelectorAll(":is(article, tr, tbody)[id]")].filter(isInView);
+    const row = rows.find((each) => each.matches(":hover")) ?? rows[0];
+    const top = row?.getBoundingClientRect().top;
+    change();
+    if (row?.isConnected) (frame ?? window).scrollBy(0, row.getBoundingClientRect().top - top);
+  }
+
   function prepare(keepZoom) {
     Charts.drawAll(keepZoom);
     document.getElementById("live")?.removeAttribute("hidden");
@@ -43,7 +55,8 @@
       if (!response.ok) throw new Error(response.statusText);
       if (!isTimed && address !== location.href) history.pushState(null, "", address);
       document.title = page.title;
-      morph(page.getElementById("main"), isTimed);
+      const change = () => morph(page.getElementById("main"), isTimed);
+      isTimed ? keepingPlace(change) : change();
       prepare(isTimed);
     } catch {
       if (turn === latest) isTimed ? warn(true) : location.assign(address);
