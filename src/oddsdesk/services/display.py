@@ -1,15 +1,15 @@
-"""Writes odds, times, games and markets as a bettor reads them, for commands and pages."""
+"""Writes odds, times, games and sources as a bettor reads them, for commands and pages."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
-from typing import Any
+from typing import Any, NamedTuple
 
-from oddsdesk.model.markets import family_of
+from oddsdesk.model.contracts import Listed
 from oddsdesk.model.responses import OddsFormat
 from oddsdesk.model.sources import source_of
-from oddsdesk.model.sports import always_three_way, sport_names
-from oddsdesk.model.tables import shipped_table
+from oddsdesk.model.sports import sport_names
+from oddsdesk.model.titles import display_table
 from oddsdesk.pricing.formats import to_american, to_fractional
 from oddsdesk.services.context import Context
 from oddsdesk.services.games import Linker
@@ -50,7 +50,7 @@ def game_title(row: Mapping[str, Any]) -> str:
     """
     name: str = row.get("event") or row["name"]
     sides = name.split(" vs ")
-    is_away_first = (row.get("sport") or "").startswith(tuple(_table()["away_first"]))
+    is_away_first = (row.get("sport") or "").startswith(tuple(display_table()["away_first"]))
     if is_away_first and len(sides) == 2 and row["event_id"].startswith("evt_"):
         return f"{sides[1]} @ {sides[0]}"
     return name
@@ -64,6 +64,25 @@ def game_titles(context: Context, event_ids: Iterable[str]) -> dict[str, str]:
     return {event_id: game_title(header_of(game)) for event_id, game in games.items() if game}
 
 
+class ContractName(NamedTuple):
+    full: str
+    label: str
+    """What tells it from the other markets of its event."""
+
+
+def contract_name(listed: Listed) -> ContractName:
+    label = listed.contract.label or listed.title
+    return ContractName(" · ".join(dict.fromkeys((listed.title, label))), label)
+
+
+def contract_names(context: Context, market_ids: Iterable[str]) -> dict[str, ContractName]:
+    """Return the name of each of these markets. One that the caller cannot see keeps its id."""
+    names = {market_id: ContractName(market_id, market_id) for market_id in market_ids}
+    with context.store.read() as db:
+        held = db.contracts.with_terms(names) if names else []
+    return names | {each.contract.market_id: contract_name(each) for each, _ in held}
+
+
 def sport_title(sport: str) -> str:
     return sport_names().get(sport, [sport.replace("_", " ")])[0]
 
@@ -72,31 +91,3 @@ def source_title(source: str) -> str:
     """Return a known source's title. Any other keeps the name that it was imported under."""
     known = source_of(source)
     return known.title if known.is_known else source
-
-
-def market_title(market_type: str, sport: str = "") -> str:
-    """Write a market type in words: `spreads_h1` is "Spread 1st half"."""
-    words = _table()["market_words"]
-    if always_three_way(sport):
-        words = words | _table()["three_way_market_words"]
-    title = " ".join(words.get(part, part) for part in market_type.split("_"))
-    return title[:1].upper() + title[1:]
-
-
-def outcome_title(outcome: str, market_type: str, line: float | None) -> str:
-    """Write an outcome with its own line, which has a sign if it is a handicap."""
-    if line is None:
-        return outcome
-    is_signed = line != 0 and family_of(market_type) == "handicap"
-    return f"{outcome} {line + 0.0:{'+' if is_signed else ''}g}"
-
-
-def bet_title(row: Mapping[str, Any]) -> str:
-    """Write the bet of a row with `market_type`, `outcome`, and any `subject` and `line`."""
-    outcome = outcome_title(row["outcome"], row["market_type"], row.get("line"))
-    market = market_title(row["market_type"], row.get("sport", ""))
-    return f"{market}: {' '.join(filter(None, (row.get('subject'), outcome)))}"
-
-
-def _table() -> dict[str, Any]:
-    return shipped_table("oddsdesk.model", "data/display.toml")

@@ -3,16 +3,18 @@
   const main = document.getElementById("main");
   const liveBox = () => document.getElementById("is-live");
   const PATIENT = { "x-oddsdesk-patient": "1" };
+  const FLASH = { backgroundColor: ["#f0b35a99", "transparent"] };
   let latest = 0;
   let underWay = 0;
   let updatedAt = Date.now();
 
   function morph(fresh, isTimed) {
     Idiomorph.morph(main, fresh, {
-      ignoreActiveValue: isTimed,
       callbacks: {
         beforeNodeMorphed(old, now) {
-          if (!old.matches?.("figure[data-chart]")) return !(isTimed && old.matches?.("main form:not(td form)"));
+          if (old.matches?.("[data-kept]")) return false;
+          if (isTimed && old.matches?.("a.price") && old.textContent !== now.textContent) old.animate(FLASH, 4000);
+          if (!old.matches?.("figure[data-chart]")) return !(isTimed && old.matches?.("form :is(.field, label)"));
           Object.assign(old.dataset, now.dataset);
           old.querySelector("figcaption").textContent = now.querySelector("figcaption").textContent;
           return false;
@@ -20,6 +22,18 @@
         beforeAttributeUpdated: (name, node) => !(name === "open" || (node.id === "is-live" && name === "checked")),
       },
     });
+  }
+
+  // Rows that come or go above the reader must not move the one being read: that under the pointer, or the first in view.
+  function keepingPlace(change) {
+    const frame = main.querySelector(".screen");
+    const edge = frame ? frame.getBoundingClientRect().top : 0;
+    const isInView = (row) => row.getBoundingClientRect().top >= edge && row.parentNode.getBoundingClientRect().top < edge;
+    const rows = [...main.querySelectorAll(":is(article, tr, tbody)[id]")].filter(isInView);
+    const row = rows.find((each) => each.matches(":hover")) ?? rows[0];
+    const top = row?.getBoundingClientRect().top;
+    change();
+    if (row?.isConnected) (frame ?? window).scrollBy(0, row.getBoundingClientRect().top - top);
   }
 
   function prepare(keepZoom) {
@@ -41,7 +55,8 @@
       if (!response.ok) throw new Error(response.statusText);
       if (!isTimed && address !== location.href) history.pushState(null, "", address);
       document.title = page.title;
-      morph(page.getElementById("main"), isTimed);
+      const change = () => morph(page.getElementById("main"), isTimed);
+      isTimed ? keepingPlace(change) : change();
       prepare(isTimed);
     } catch {
       if (turn === latest) isTimed ? warn(true) : location.assign(address);
