@@ -33,9 +33,7 @@ def anchors_in(page):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
-def test_every_link_leads_to_a_file_and_a_heading(page, request):
-    if name_of(page) in ("docs/benchmarks.md", "docs/desk.md"):
-        request.applymarker(pytest.mark.xfail(strict=True, reason="its links predate the move"))
+def test_every_link_leads_to_a_file_and_a_heading(page):
     for target, anchor in links_in(page):
         assert target.exists(), target
         assert not anchor or anchor in anchors_in(target), (target, anchor)
