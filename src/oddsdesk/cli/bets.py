@@ -133,8 +133,9 @@ def _print_bets(answer: Row, display: "Display", group_by: str) -> None:
 
 
 def _group_title(group: str, group_by: str) -> str:
+    from oddsdesk.model.titles import market_title
     from oddsdesk.services.bets.listing import OTHER_NAMES
-    from oddsdesk.services.display import market_title, source_title, sport_title
+    from oddsdesk.services.display import source_title, sport_title
 
     titles: dict[str, Callable[[str], str]] = {
         "source": source_title,
