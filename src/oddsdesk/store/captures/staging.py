@@ -24,6 +24,7 @@ from oddsdesk.store.odds.tables import kept_out, listings, scopes, snapshots, sp
 _FACTS = (sport_titles, listings, snapshots, tallies, kept_out, contract_records, catalogue_queue)
 _WRITTEN_AT_ONCE = 5000
 _SWEPT_AT_ONCE = 100
+_ADD_CAPTURE = captures.insert().returning(captures.c.id)
 _encode = msgspec.json.Encoder().encode
 
 StagedRows = list[tuple[Table, dict[str, Any]]]
@@ -162,7 +163,7 @@ class Staging(Queries):
             "import_id": import_id,
             "visible": False,
         }
-        added = self.connection.execute(captures.insert().returning(captures.c.id), row)
+        added = self.connection.execute(_ADD_CAPTURE, row)
         return int(added.scalar_one())
 
     def _events_of(self, condition: ColumnElement[bool]) -> set[str]:
