@@ -1,5 +1,6 @@
 """Registers the commands. Each imports what it needs when it runs, so `serve` starts quickly."""
 
+import atexit
 import gc
 import logging
 from typing import Annotated
@@ -113,6 +114,7 @@ app.add_typer(config.app, name="config")
 
 def main() -> None:
     gc.set_threshold(50_000)  # Loading libraries makes many objects and no garbage.
+    atexit.register(gc.freeze)  # Or Python would walk all of those objects as it exits.
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("stamina").setLevel(logging.ERROR)  # A retry's outcome is reported anyway.
     app(prog_name="oddsdesk")
