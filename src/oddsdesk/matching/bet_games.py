@@ -7,7 +7,15 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from oddsdesk.matching.bet_wordings import Wording
-from oddsdesk.matching.team_aliases import NO_FIT, PARTLY, WHOLLY, League, fit, teams_named
+from oddsdesk.matching.team_aliases import (
+    NO_FIT,
+    PARTLY,
+    WHOLLY,
+    League,
+    fit,
+    name_parts,
+    teams_named,
+)
 from oddsdesk.model.games import Sides
 from oddsdesk.model.names import fold
 from oddsdesk.model.time import DAY, HOUR, Instant
@@ -72,6 +80,19 @@ def names_team(league: League, typed: str, team: str) -> int:
     return PARTLY if code == initials or any(it.startswith(code) for it in theirs) else NO_FIT
 
 
+def _typed_keys(league: League, typed: str) -> set[str]:
+    """Return keys of which every team that `names_team` accepts has at least one."""
+    coded = _CODE.fullmatch(typed)
+    after_code = _typed_keys(league, coded[2]) if coded and coded[2] else set()
+    return {*name_parts(league, typed), *fold(typed).split(), *after_code}
+
+
+def _team_keys(league: League, team: str) -> set[str]:
+    words = fold(team).split()
+    codes = (word[:length] for word in words for length in (2, 3, 4))
+    return {*name_parts(league, team), *words, *codes, "".join(word[0] for word in words)}
+
+
 def side_of(league: League, name: str, sides: Sides) -> int | None:
     first, second = (names_team(league, name, side) for side in sides)
     return None if first == second else int(second > first)
@@ -92,6 +113,10 @@ class GameIndex:
         for game in games:
             for team, opponent in (game.sides, game.sides[::-1]):
                 self._of_team[game.league, team].append((game, opponent))
+        self._teams: dict[League, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        for league, team in self._of_team:
+            for key in _team_keys(league, team):
+                self._teams[league][key].append(team)
         self._named: dict[tuple[League | None, str], list[tuple[int, HeldGame, str]]] = {}
 
     def candidates(
@@ -116,11 +141,18 @@ class GameIndex:
         if (league, name) not in self._named:
             self._named[league, name] = [
                 (score, *each)
-                for (its, team), games in self._of_team.items()
-                if league in (None, its) and (score := names_team(its, name, team))
-                for each in games
+                for its in self._teams
+                if league in (None, its)
+                for team in self._teams_like(its, name)
+                if (score := names_team(its, name, team))
+                for each in self._of_team[its, team]
             ]
         return self._named[league, name]
+
+    def _teams_like(self, league: League, name: str) -> list[str]:
+        """Return the few teams worth scoring, since a ledger may hold thousands of names."""
+        teams = self._teams[league]
+        return sorted({team for key in _typed_keys(league, name) for team in teams.get(key, ())})
 
 
 def meant_among(games: Sequence[HeldGame], times: BetTimes, number: int | None) -> list[HeldGame]:

@@ -150,7 +150,7 @@ def shipped_team_aliases() -> TeamAliases:
 def teams_named(league: League, name: str) -> tuple[str, ...]:
     """Return every listed team that the name may mean."""
     words = _words(league, name)
-    spellings = _spellings(league)
+    spellings = _spellings_by_word(league).get(words[0], {}) if words else {}
     found = [team for team, known in spellings.items() if words in known]
     # Without its number, 1860 Munich would be a part of Bayern Munich.
     if not found and words and league.sides == "clubs" and not re.search(r"\d\d", name):
@@ -213,6 +213,12 @@ def match_keys(league: League, name: str) -> frozenset[Words]:
     return frozenset(keys - {()})
 
 
+def name_parts(league: League, name: str) -> set[str]:
+    """Return a name's words and listed teams. Two names that share none of them do not fit."""
+    words = _words(league, name)
+    return {*_plain(name), *words, "".join(words), *teams_named(league, name)}
+
+
 def _listed_as(league: League, names: Sequence[str]) -> str | None:
     """Return the team that an entry adds to. In soccer, part of a name may be another club."""
     spelt = {_words(league, name) for name in names}
@@ -233,6 +239,15 @@ def _spellings(league: League) -> dict[str, set[Words]]:
         team: {_words(league, name) for name in (team, *others)}
         for team, others in league.teams.items()
     }
+
+
+@lru_cache(maxsize=256)
+def _spellings_by_word(league: League) -> dict[str, dict[str, set[Words]]]:
+    found: dict[str, dict[str, set[Words]]] = {}
+    for team, known in _spellings(league).items():
+        for word in {word for each in known for word in each}:
+            found.setdefault(word, {})[team] = known
+    return found
 
 
 @lru_cache(maxsize=16384)
