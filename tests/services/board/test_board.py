@@ -293,7 +293,12 @@ def test_every_answer_with_a_contracts_own_odds_says_that_they_are_before_fees(d
         ]
 
     assert says_so("find_outliers", min_edge_pct=-100)
-    for tool in ("find_outliers", "get_odds", "get_consensus"):
+    assert says_so("find_outliers", event_id="game-1", min_edge_pct=-100)
+    for tool in ("get_odds", "get_consensus"):
         assert says_so(tool, event_id="game-1")
     for tool in ("get_fair_price", "get_board"):
         assert not says_so(tool, event_id="game-1")
+    assert not says_so("get_odds", event_id="game-1", sources="north")
+    assert not says_so("find_outliers", event_id="game-1", min_edge_pct=-100, sources="north")
+    assert not says_so("find_outliers", min_edge_pct=-100, sources="north")
+    assert not says_so("find_outliers", min_edge_pct=1000)

@@ -87,7 +87,7 @@ def find_outliers(context: Context, query: OutliersQuery) -> Answer[list[Outlier
         if query.event_id:
             event = find_game(slate.linker, query.event_id)
             selections = [select(slate, event, query, query.reference)]
-            as_of, missing = selections[0].as_of, selections[0].notes
+            as_of, missing = selections[0].as_of, selections[0].market_notes
         else:
             as_of = slate.linker.moment
             selections, missing = _upcoming(slate, query)
@@ -107,6 +107,8 @@ def find_outliers(context: Context, query: OutliersQuery) -> Answer[list[Outlier
     found.sort(
         key=lambda item: -item.row["edge_pct"] if by_edge else -abs(item.row["deviation_pct"])
     )
+    on_the_page = found[pager.offset : pager.offset + pager.limit]
+    missing += fee_notes(selections, {item.row["source"] for item in on_the_page})
     present = {source for selection in selections for source in selection.sources}
     missing += absent_sources([*(query.sources or ()), *(query.reference or ())], present)
     if unpriced := sum(not market.fair for market in priced):
@@ -211,4 +213,4 @@ def _upcoming(
     if events and not selections:
         why = "no upcoming event has it; see list_markets"
         missing.append(Missing(what="the market asked for", why=why))
-    return selections, missing + fee_notes(selections)
+    return selections, missing

@@ -16,7 +16,7 @@ from oddsdesk.services.lookup import outcome_name
 from oddsdesk.services.odds import arguments
 from oddsdesk.services.odds.lines import kept_out_notes
 from oddsdesk.services.odds.refresh import read_refreshed
-from oddsdesk.services.odds.selection import EventMarkets, SelectedMarkets
+from oddsdesk.services.odds.selection import EventMarkets, SelectedMarkets, fee_notes
 from oddsdesk.services.odds.source_names import absent_sources, is_shown
 from oddsdesk.services.odds.view import View
 from oddsdesk.services.odds.wording import age_seconds, as_odds, as_percent
@@ -73,7 +73,8 @@ def page_of_prices(
         for item in market.quotes
         if is_shown(item.quote.source, sources)
     ]
-    missing = [*selection.notes, *notes, *absent_sources(sources, selection.sources)]
+    fees = fee_notes([selection], {item.quote.source for _, item in shown})
+    missing = [*selection.market_notes, *fees, *notes, *absent_sources(sources, selection.sources)]
     missing += [note for view, item in shown for note in kept_out_notes(view.market_type, [item])]
     shown = [(view, item) for view, item in shown if not (item.is_contract and item.reason)]
     rows = (

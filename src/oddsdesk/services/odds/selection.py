@@ -1,5 +1,6 @@
 """Defines the arguments of the tools that read one event's prices, and selects the markets."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 
 from oddsdesk.model.events import Event
@@ -50,19 +51,24 @@ class SelectedMarkets:
 
     @property
     def notes(self) -> list[Missing]:
+        """Return the notes for an answer that shows every source."""
+        return self.market_notes + fee_notes([self], self.sources)
+
+    @property
+    def market_notes(self) -> list[Missing]:
         why = "every price has been withdrawn; get_ticks shows when"
         gone = [Missing(what=view.market_type, why=why) for view in self.views if not view.quotes]
-        return gone + [note for view in self.views for note in view.notes] + fee_notes([self])
+        return gone + [note for view in self.views for note in view.notes]
 
     @property
     def meta(self) -> dict[str, object]:
         return {"event": header_of(self.event)}
 
 
-def fee_notes(selections: list[SelectedMarkets]) -> list[Missing]:
+def fee_notes(selections: list[SelectedMarkets], shown: Container[str]) -> list[Missing]:
     """Return a note if any price shown is a contract's, whose fee may use up its edge."""
     quotes = (item for each in selections for market in each.lines for item in market.usable)
-    if not any(item.is_contract for item in quotes):
+    if not any(item.is_contract and item.quote.source in shown for item in quotes):
         return []
     why = "their odds here are the best asks; get_board has the cost at a stake, after fees"
     return [Missing(what="the prediction venues' fees", why=why, reason="before_fees")]
