@@ -230,3 +230,15 @@ def test_an_edge_in_regulation_time_says_so_and_the_moneylines_are_counted(desk,
 
     assert [codes(row) for row in answer["data"]] == [["three_way"]]
     assert answer["meta"]["left_out"] == {"other_outcomes": 2}
+
+
+@pytest.mark.parametrize(
+    ("book", "why"),
+    [("pinnacle", "They are a sharp source's own,"), ("fanduel", "No sharp source prices them,")],
+)
+def test_an_edge_against_the_consensus_says_why_it_has_no_sharp_reference(desk, slate, book, why):
+    slate({"north": EVEN, "south": EVEN, book: h2h(2.1, 1.8)})
+
+    (note,) = (it for it in edges(desk)["missing"] if it["what"].startswith("a sharp reference"))
+
+    assert note["why"].startswith(why)

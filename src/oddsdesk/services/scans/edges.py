@@ -1,5 +1,6 @@
 """`find_edges` lists the offers that beat the fair price, across a slate of games."""
 
+from collections import Counter
 from math import inf
 from typing import Annotated, NotRequired, Self
 
@@ -10,8 +11,10 @@ from oddsdesk.matching.team_aliases import TeamAliases
 from oddsdesk.model.caveats import Caveat
 from oddsdesk.model.quotes import own_line
 from oddsdesk.model.refusal import Missing
+from oddsdesk.model.sources import source_of
 from oddsdesk.model.time import MINUTE, Instant, in_words, rfc3339, seconds_since
 from oddsdesk.pricing.curves import LineBasis
+from oddsdesk.pricing.sharp import sharp_operators
 from oddsdesk.services.answers import Answer, Item
 from oddsdesk.services.context import Context
 from oddsdesk.services.lookup import outcome_name
@@ -106,12 +109,9 @@ def _search(scan: Scan, query: EdgesQuery) -> ScanResult[EdgeRow]:
     if edges.found and (count := edges.left_out["other_outcomes"]):
         why = "They differ from most on whether a draw is an outcome. price_bet judges either kind."
         scan.missing.append(Missing(what=f"{count} price(s)", why=why))
-    if is_sharp(query.reference) and (count := sum(map(_is_against_consensus, edges.found))):
-        why = (
-            "No sharp source prices them, so the other sources are the reference. Such an edge "
-            "may only mean that its source moved first."
-        )
-        scan.missing.append(Missing(what=f"a sharp reference for {count} price(s)", why=why))
+    if is_sharp(query.reference):
+        for why, count in Counter(filter(None, map(_why_not_sharp, edges.found))).items():
+            scan.missing.append(Missing(what=f"a sharp reference for {count} price(s)", why=why))
     if_none = (
         f"No price beats the fair one by {query.min_edge_pct:g}% after fees. A lower min_edge_pct, "
         "even below 0, lists the best prices."
@@ -120,8 +120,19 @@ def _search(scan: Scan, query: EdgesQuery) -> ScanResult[EdgeRow]:
     return scan.result(items, if_none=if_none, meta={"stake": query.stake})
 
 
-def _is_against_consensus(edge: Edge) -> bool:
-    return not sharp_books(edge.price.quotes)
+def _why_not_sharp(edge: Edge) -> str | None:
+    """Say why the edge is measured against the consensus, if it is."""
+    if sharp_books(edge.price.quotes):
+        return None
+    cause = (
+        "They are a sharp source's own, and no other sharp source prices them"
+        if source_of(edge.offer.source).operator in sharp_operators()
+        else "No sharp source prices them"
+    )
+    return (
+        f"{cause}, so the other sources are the reference. Such an edge may only mean that its "
+        "source moved first."
+    )
 
 
 def _read_and_judge(
