@@ -4,8 +4,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from oddsdesk.model.sources import source_title
 from oddsdesk.model.titles import bet_title
-from oddsdesk.services.display import Display, game_title, source_title
+from oddsdesk.services.display import Display, game_title
 
 
 @pytest.mark.parametrize(

@@ -80,8 +80,8 @@ def _summary(row: Row) -> str:
 
 
 def _leg(row: Row, leg: Row, display: "Display") -> dict[str, str]:
+    from oddsdesk.model.sources import source_title
     from oddsdesk.model.titles import bet_title
-    from oddsdesk.services.display import source_title
 
     order = ""
     if "contracts" in leg:

@@ -98,7 +98,7 @@ def _print_change(answer: Row, _: "Display") -> None:
 
 
 def _print_bets(answer: Row, display: "Display", group_by: str) -> None:
-    from oddsdesk.services.display import source_title
+    from oddsdesk.model.sources import source_title
 
     if groups := answer["meta"].get("groups"):
         rows = [
@@ -119,7 +119,7 @@ def _print_bets(answer: Row, display: "Display", group_by: str) -> None:
                         "profit": _money(row["profit"], "+"),
                         "clv": _percent(row["clv_pct"]),
                     },
-                    " ".join(filter(None, (row["event"], f"({row['bet_id']})"))),
+                    " ".join(filter(None, (_event(row), f"({row['bet_id']})"))),
                     [each["text"] for each in row.get("caveats", ())],
                 )
                 for row in answer["data"]
@@ -133,9 +133,10 @@ def _print_bets(answer: Row, display: "Display", group_by: str) -> None:
 
 
 def _group_title(group: str, group_by: str) -> str:
+    from oddsdesk.model.sources import source_title
     from oddsdesk.model.titles import market_title
     from oddsdesk.services.bets.listing import OTHER_NAMES
-    from oddsdesk.services.display import source_title, sport_title
+    from oddsdesk.services.display import sport_title
 
     titles: dict[str, Callable[[str], str]] = {
         "source": source_title,
@@ -147,12 +148,12 @@ def _group_title(group: str, group_by: str) -> str:
 
 
 def _print_positions(answer: Row, _: "Display") -> None:
-    from oddsdesk.services.display import source_title
+    from oddsdesk.model.sources import source_title
 
     lines = []
     for row in answer["data"]:
         ends = {"best": _money(row["best_profit"], "+"), "worst": _money(row["worst_profit"], "+")}
-        lines.append({"holding": row["event"], "at": "", **_worth(row), **ends})
+        lines.append({"holding": _event(row), "at": "", **_worth(row), **ends})
         lines += (
             {"holding": f"  {_title(it)}", "at": source_title(it["source"] or ""), **_worth(it)}
             for it in row["holdings"]
@@ -162,6 +163,12 @@ def _print_positions(answer: Row, _: "Display") -> None:
     total = answer["meta"]["summary"]
     text = f"{_money(total['cost'])} is at risk on {total['events']} event(s)."
     print_answer({**answer, "data": text}, "--cursor ")
+
+
+def _event(row: Row) -> str:
+    from oddsdesk.services.display import game_title
+
+    return game_title(row) if row["event"] else ""
 
 
 def _title(row: Row) -> str:

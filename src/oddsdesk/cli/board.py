@@ -62,8 +62,9 @@ def board(
 
 def print_board(answer: Row, display: "Display") -> None:
     """Print a table for each outcome, and then each difference and caveat once."""
+    from oddsdesk.model.sources import source_title
     from oddsdesk.model.titles import bet_title
-    from oddsdesk.services.display import game_title, source_title
+    from oddsdesk.services.display import game_title
 
     data = answer["data"]
     state = data["phase"].replace("_", " ") + ", stale" * data["stale"]
@@ -93,7 +94,7 @@ def _fair(outcome: Row, display: "Display") -> str:
 
 
 def _cells(offer: Row, display: "Display") -> dict[str, str]:
-    from oddsdesk.services.display import source_title
+    from oddsdesk.model.sources import source_title
 
     filled = offer.get("filled_stake")
     return {

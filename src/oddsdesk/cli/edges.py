@@ -47,8 +47,8 @@ def print_edges(answer: Row, display: "Display") -> None:
 
 
 def _cells(row: Row, display: "Display") -> dict[str, str]:
+    from oddsdesk.model.sources import source_title
     from oddsdesk.model.titles import bet_title
-    from oddsdesk.services.display import source_title
 
     reference = row["reference"]
     against = source_title(reference[0]) if len(reference) == 1 else f"{len(reference)} sources"

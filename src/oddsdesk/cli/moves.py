@@ -52,8 +52,8 @@ def print_moves(answer: Row, display: "Display") -> None:
 
 
 def _cells(row: Row, display: "Display") -> dict[str, str]:
+    from oddsdesk.model.sources import source_title
     from oddsdesk.model.titles import bet_title
-    from oddsdesk.services.display import source_title
 
     def price(each: Row) -> str:
         line = "" if each["line"] == row["line"] else f" on {each['line']:g}"

@@ -59,8 +59,8 @@ def print_price(answer: Row, display: "Display") -> None:
 
 
 def _cells(leg: Row, display: "Display") -> dict[str, str]:
+    from oddsdesk.model.sources import source_title
     from oddsdesk.model.titles import bet_title
-    from oddsdesk.services.display import source_title
 
     best = leg["best_odds"]
     return {
@@ -73,7 +73,7 @@ def _cells(leg: Row, display: "Display") -> dict[str, str]:
 
 
 def _sentences(slip: Row, display: "Display") -> Iterator[str]:
-    from oddsdesk.services.display import source_title
+    from oddsdesk.model.sources import source_title
 
     push = f" A push has a chance of {chance:.1%}." if (chance := slip["push_probability"]) else ""
     yield f"Fair odds are {display.odds(slip['fair_odds'])}, or {slip['probability']:.1%}.{push}"

@@ -28,7 +28,7 @@ def profile(
 
 
 def _print_profile(answer: Row, _: "Display") -> None:
-    from oddsdesk.services.display import source_title
+    from oddsdesk.model.sources import source_title
 
     held = answer["data"]
     rates = (f"{source_title(name)} {rate:g}%" for name, rate in held["commissions"].items())

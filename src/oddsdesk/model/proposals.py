@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from oddsdesk.model.sources import source_title
 from oddsdesk.model.time import Instant
 
 ProposalStatus = Literal["pending", "approved", "published", "denied", "expired", "withdrawn"]
@@ -20,9 +21,9 @@ class PriceBefore(Struct, frozen=True):
     @property
     def origin(self) -> str:
         if self.basis == "house":
-            return f"the house's own price at {self.sources[0]}"
+            return f"the house's own price at {source_title(self.sources[0])}"
         if len(self.sources) == 1:
-            return f"the price at {self.sources[0]}"
+            return f"the price at {source_title(self.sources[0])}"
         return f"the median of {len(self.sources)} books"
 
 

@@ -92,6 +92,12 @@ def source_named(typed: str) -> Source:
     return source_of(source_key(typed))
 
 
+def source_title(source: str) -> str:
+    """Return a known source's title. Any other keeps the name that it was imported under."""
+    known = source_of(source)
+    return known.title if known.is_known else source
+
+
 def is_listed(key: str) -> bool:
     """Whether this is the usual key of a known source, as a feed would give it."""
     source = source_of(key)

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from oddsdesk.model.contracts import Listed
 from oddsdesk.model.responses import OddsFormat
-from oddsdesk.model.sources import source_of
 from oddsdesk.model.sports import sport_names
 from oddsdesk.model.titles import display_table
 from oddsdesk.pricing.formats import to_american, to_fractional
@@ -85,9 +84,3 @@ def contract_names(context: Context, market_ids: Iterable[str]) -> dict[str, Con
 
 def sport_title(sport: str) -> str:
     return sport_names().get(sport, [sport.replace("_", " ")])[0]
-
-
-def source_title(source: str) -> str:
-    """Return a known source's title. Any other keeps the name that it was imported under."""
-    known = source_of(source)
-    return known.title if known.is_known else source

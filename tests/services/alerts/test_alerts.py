@@ -171,7 +171,9 @@ def test_a_games_price_fires_at_its_best_book(watch, quoting):
 
     assert counts(watch, quoting, [2.0, 2.05, 2.03, 2.1, 1.99]) == [0, 1, 0, 0, 0]
     quoting(2.1)
-    assert some(watch()[0]["found"], "source", "outcome", "odds") == ("west", HOME, 2.1)
+    (fired,) = watch()
+    assert some(fired["found"], "source", "outcome", "odds") == ("west", HOME, 2.1)
+    assert f" @ {HOME}. Moneyline: {HOME} is 2.10 at west." in fired["text"]
 
 
 def test_an_edge_fires_once_even_if_its_price_grows_old_between_polls(watch, quoting):
@@ -354,6 +356,7 @@ def test_with_no_server_an_alert_says_that_nothing_looks(desk, asking):
 
     assert some(answer["data"], "status", "notices_within_seconds") == ("blind", None)
     assert "oddsdesk record" in answer["data"]["why_blind"]
+    assert str(answer).count(answer["data"]["why_blind"]) == 1
     assert " off " in run("alerts", "--off", answer["data"]["alert_id"]).stdout
 
 

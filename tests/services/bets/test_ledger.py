@@ -246,14 +246,16 @@ def test_the_ledger_is_exported_and_backed_up_and_outlives_pruning(desk, bet, tm
     assert "staked 100.00, profit +100.00" in run("bets").stdout
 
 
-def test_wins_alone_give_no_interval_however_their_odds_differ(desk, bet, tmp_path):
+def test_two_wins_alone_do_not_rule_out_a_loss(desk, bet, tmp_path):
     other = played(desk, tmp_path, (10, 20), home="Quay Terns", away="Moor Hares", key="second")
     bet("Gulls", odds=1.9)
     bet("Hares", odds=1.95, event_id=other)
     of_wins = desk.call("get_bets")["meta"]["summary"]
     bet("Terns", event_id=other)
 
-    assert some(of_wins, "roi_pct", "roi_interval") == (92.5, None)
+    assert of_wins["roi_pct"] == 92.5
+    # Wilson's interval for two of two begins at 34.24%, which at odds of 1.925 loses 34.1%.
+    assert of_wins["roi_interval"][0] == pytest.approx(-34.1, abs=0.1)
     assert desk.call("get_bets")["meta"]["summary"]["roi_interval"][0] < 0
 
 
@@ -262,3 +264,14 @@ def test_the_command_names_a_group_as_a_bettor_does(bet, by, title):
     bet("Gulls", source="fanduel")
 
     assert run("bets", "--group-by", by).stdout.splitlines()[2].split()[0] == title
+
+
+def test_the_terminal_names_a_bets_game_as_the_scans_do(desk, bet, tmp_path):
+    coming = load(
+        desk, tmp_path, {at(2990): priced("Quay Terns", "Moor Hares", starts=at(9000), key="next")}
+    )
+    bet("Gulls")
+    bet("Terns", event_id=coming, placed_at=at(2995))
+
+    assert f"{AWAY} @ {HOME}" in run("bets").stdout
+    assert "Moor Hares @ Quay Terns" in run("positions").stdout

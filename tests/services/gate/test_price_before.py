@@ -2,11 +2,13 @@
 
 import json
 from contextlib import closing
+from decimal import Decimal
 from pathlib import Path
 from shutil import copytree
 
 import pytest
 
+from oddsdesk.model.proposals import PriceBefore
 from oddsdesk.model.time import MINUTE
 from oddsdesk.services.context import Context
 from oddsdesk.services.gate.approvers import Credentials
@@ -141,3 +143,15 @@ def test_a_house_quote_that_the_market_contradicts_is_not_the_price_before(
     answer = gate.propose(boosted_odds=2)
 
     assert "no better than the 9 already offered" in answer["message"]
+
+
+@pytest.mark.parametrize(
+    ("basis", "source", "origin"),
+    [
+        ("house", "betmgm", "the house's own price at BetMGM"),
+        ("books", "williamhill", "the price at William Hill"),
+        ("house", "our_book", "the house's own price at our_book"),
+    ],
+)
+def test_a_person_reads_the_books_title_if_it_has_one(basis, source, origin):
+    assert PriceBefore(Decimal(2), basis, (source,)).origin == origin

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from oddsdesk.model.alerts import Alert, Target
 from oddsdesk.model.refusal import Refusal
+from oddsdesk.model.sources import source_title
 from oddsdesk.model.time import SECOND, parse_instant, rfc3339
 from oddsdesk.model.titles import bet_title
 from oddsdesk.pricing.screening import STALE_AFTER
@@ -14,7 +15,7 @@ from oddsdesk.services.alerts.looks import Find, Look
 from oddsdesk.services.answers import MAX_LIMIT, Answer
 from oddsdesk.services.board.board import BoardQuery, get_board
 from oddsdesk.services.context import Context
-from oddsdesk.services.display import Display, display_for, source_title
+from oddsdesk.services.display import Display, display_for, game_title
 from oddsdesk.services.lookup import find_event
 from oddsdesk.services.profile import read_profile
 from oddsdesk.services.scans.arbitrage import ArbitrageQuery, find_arbitrage
@@ -142,7 +143,7 @@ def _scan_for(context: Context, target: Target, as_of: str | None = None) -> _Sc
         (target.min_move or 0) / 2,
         bet,
         lambda row: (
-            f"{row['event']}. {bet_title(row)} moved from {row['probability_then']:.1%} to "
+            f"{game_title(row)}. {bet_title(row)} moved from {row['probability_then']:.1%} to "
             f"{row['probability_now']:.1%}."
         ),
     )
@@ -181,7 +182,7 @@ def _look_at_board(context: Context, target: Target) -> Look:
     row |= {"event": board["name"], "outcome": outcome["name"], "line": outcome["line"], **offer}
     row |= {"fair_odds": outcome["fair_odds"], "reference": board["reference"]}
     text = (
-        f"{row['event']}. {bet_title(row)} is {display.odds(offer['odds'])} at "
+        f"{game_title(row)}. {bet_title(row)} is {display.odds(offer['odds'])} at "
         f"{source_title(offer['source'])}."
     )
     is_near = any(each["odds"] > level * (1 - _ODDS_MARGIN) for each, _ in priced)
@@ -210,7 +211,7 @@ def _find(key: str, text: str, row: Row, answer: Answer[Any]) -> Find:
 
 def _edge_text(display: Display, row: Row) -> str:
     return (
-        f"{row['event']}. {bet_title(row)} is {display.odds(row['odds'])} at "
+        f"{game_title(row)}. {bet_title(row)} is {display.odds(row['odds'])} at "
         f"{source_title(row['source'])}, "
         f"{row['edge_pct']:+.1f}% against a fair {display.odds(row['fair_odds'])}."
     )
@@ -227,4 +228,4 @@ def _arbitrage_text(display: Display, row: Row) -> str:
         f"{source_title(it['source'])}"
         for it in row["legs"]
     )
-    return f"{row['event']}. {'; '.join(legs)}. That returns {row['return_pct']:+.1f}% at worst."
+    return f"{game_title(row)}. {'; '.join(legs)}. That returns {row['return_pct']:+.1f}% at worst."

@@ -10,7 +10,7 @@ from pydantic import Field
 from oddsdesk.model.alerts import Alert, AlertKind, Target
 from oddsdesk.model.names import tidy
 from oddsdesk.model.quotes import SIDES
-from oddsdesk.model.refusal import Missing, Refusal
+from oddsdesk.model.refusal import Refusal
 from oddsdesk.model.time import MINUTE, system_clock
 from oddsdesk.services.alerts.contracts import LONGEST_WINDOW_SECONDS
 from oddsdesk.services.alerts.delivery import delivery_notes, destinations
@@ -84,7 +84,8 @@ class AlertRequest(Arguments):
 
 class SetAlert(AlertRow):
     notices_within_seconds: float | None
-    needs: str
+    needs: str | None
+    """What must keep running, unless `why_blind` says so already."""
     destinations: list[str]
 
 
@@ -138,12 +139,10 @@ def set_alert(context: Context, request: AlertRequest) -> Answer[SetAlert]:
         )
     for job in (QUICK_JOB, SLOW_JOB):
         context.jobs.wake(job)
-    if row["why_blind"] == NEEDS_A_SERVER:
-        notes.append(Missing(what="a watcher", why=f"None has taken it up yet. {NEEDS_A_SERVER}"))
     data = SetAlert(
         **row,
         notices_within_seconds=watching.within_seconds,
-        needs=NEEDS_A_SERVER,
+        needs=None if row["why_blind"] == NEEDS_A_SERVER else NEEDS_A_SERVER,
         destinations=["watch_alerts", *destinations(context)],
     )
     return Answer(data, now, [*session.missing, *watching.missing, *notes])

@@ -61,6 +61,7 @@ class Holding(TypedDict):
 class EventPosition(TypedDict):
     event_id: str | None
     event: str | None
+    sport: NotRequired[str]
     cost: float
     value: float | None
     exit_value: float | None
@@ -161,6 +162,8 @@ class _Valuer:
             is_exact=ends.is_exact,
             holdings=holdings,
         )
+        if "sport" in first:
+            row["sport"] = first["sport"]
         return row, list(alike.values())
 
     def with_exits(

@@ -14,7 +14,7 @@ from oddsdesk.model.quotes import Evidence, own_line
 from oddsdesk.model.refusal import Missing
 from oddsdesk.model.time import rfc3339
 from oddsdesk.pricing.curves import LineBasis
-from oddsdesk.pricing.intervals import Estimate, ratio_estimate
+from oddsdesk.pricing.intervals import Settled, ratio_estimate, return_estimate
 from oddsdesk.services.bets.grading import GradedBet, GradedLeg
 from oddsdesk.services.bets.picks import WHY_NO_CLOSE, Close
 from oddsdesk.services.lookup import outcome_name
@@ -26,6 +26,7 @@ PARLAY, CONTRACT = "parlay", "contract"
 class LegRow(TypedDict):
     event_id: str | None
     event: str | None
+    sport: NotRequired[str]
     market_type: str
     subject: NotRequired[str]
     outcome: str
@@ -149,6 +150,8 @@ def _leg_row(leg: GradedLeg, stated: BetLeg) -> LegRow:
         outcome=outcome_name(game, pick.outcome) if game else pick.outcome,
         line=own_line(pick.outcome, pick.line) if game else pick.line,
     )
+    if game:
+        row["sport"] = game.sport
     if pick.subject:
         row["subject"] = pick.subject
     if (not game or pick.market_type.startswith(OTHER)) and stated.text not in ("", row["outcome"]):
@@ -192,30 +195,22 @@ def summary_of(bets: Sequence[GradedBet]) -> Summary:
         game = each.depends_on
         at_risk, open_count = at_risk + each.at_risk, open_count + (each.status == "open")
         if each.profit is not None:
-            settled.append((game, each.profit, each.staked))
+            settled.append(Settled(game, each.profit, each.staked, each.odds))
         if each.clv_pct is not None:
             valued.append((game, each.clv_pct / 100, 1))
-    roi, clv = ratio_estimate(settled), ratio_estimate(valued)
-    # Wins alone, or losses alone, differ only in their odds and so understate the spread.
-    is_mixed = {profit > 0 for _, profit, _ in settled if profit} == {True, False}
+    roi, clv = return_estimate(settled), ratio_estimate(valued)
     return Summary(
         count=len(bets),
         open=open_count,
-        staked=sum(staked for _, _, staked in settled) / ONE,
+        staked=sum(each.stake for each in settled) / ONE,
         at_risk=at_risk / ONE,
-        profit=sum(profit for _, profit, _ in settled) / ONE,
+        profit=sum(each.profit for each in settled) / ONE,
         roi_pct=roi and as_percent(100 * roi.value),
-        roi_interval=_interval(roi) if is_mixed else None,
+        roi_interval=as_interval(roi),
         clv_pct=clv and as_percent(100 * clv.value),
-        clv_interval=_interval(clv),
+        clv_interval=as_interval(clv),
         clv_count=len(valued),
     )
-
-
-def _interval(estimate: Estimate | None) -> list[float] | None:
-    """A few equal results have no spread, which does not make them sure."""
-    ends = as_interval(estimate)
-    return ends if ends and ends[0] < ends[1] else None
 
 
 def notes_on(bets: Sequence[GradedBet]) -> list[Missing]:

@@ -13,7 +13,7 @@ from oddsdesk.model.markets import market_key
 from oddsdesk.model.quotes import own_line
 from oddsdesk.model.refusal import Missing, Refusal
 from oddsdesk.model.time import DAY, Instant, rfc3339, utc_day
-from oddsdesk.pricing.intervals import max_drawdown, ratio_estimate
+from oddsdesk.pricing.intervals import Settled, max_drawdown, ratio_estimate, return_estimate
 from oddsdesk.pricing.settlement import profit_per_unit
 from oddsdesk.services.answers import Answer, AnyCase, Item, Pager, Time
 from oddsdesk.services.context import Context
@@ -198,7 +198,9 @@ def _profit(bet: PastBet) -> float:
 
 def _performance(bets: Sequence[PastBet]) -> Performance:
     settled = [bet for bet in bets if bet.result]
-    roi = ratio_estimate((bet.game.event_id, _profit(bet), bet.stake) for bet in settled)
+    roi = return_estimate(
+        [Settled(bet.game.event_id, _profit(bet), bet.stake, bet.odds) for bet in settled]
+    )
     clv = ratio_estimate(
         (bet.game.event_id, bet.clv_pct / 100, 1) for bet in bets if bet.clv_pct is not None
     )

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from markupsafe import Markup, escape
 
 from oddsdesk.model.feeds import ODDS_FEEDS
-from oddsdesk.model.sources import source_key, source_of
+from oddsdesk.model.sources import source_key, source_of, source_title
 from oddsdesk.model.sports import sport_names
 from oddsdesk.model.tables import shipped_table
 from oddsdesk.model.titles import market_title
 from oddsdesk.model.venues import VENUES
 from oddsdesk.operations.table import OPERATIONS
-from oddsdesk.services.display import ContractName, Display, source_title, sport_title
+from oddsdesk.services.display import ContractName, Display, sport_title
 from oddsdesk.surfaces.web.formats import when
 from oddsdesk.surfaces.web.forms import faults_in
 

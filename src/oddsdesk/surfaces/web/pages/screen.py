@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from typing import Any
 
-from oddsdesk.model.sources import source_of
+from oddsdesk.model.sources import source_of, source_title
 from oddsdesk.services.answers import MAX_LIMIT
-from oddsdesk.services.display import source_title
 from oddsdesk.services.profile import read_profile
 from oddsdesk.surfaces.web.page_request import ROWS, Asked, PageRequest, Values
 from oddsdesk.surfaces.web.pages.days import chosen_day, day_in, starting_on, today
