@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _KEY = "odds_api_key"
 _KEY_COMMAND = f"`oddsdesk config set {_KEY}`"
-_KEY_HINT = f"Live odds need a key for The Odds API. Store one with {_KEY_COMMAND}."
+_KEY_HINT = f"Kalshi, Polymarket and ESPN need no key. For more books, run {_KEY_COMMAND}."
 
 
 class InstallTarget(StrEnum):

@@ -1,6 +1,7 @@
 """Refreshes and loads everything that a slip's prices rest on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from pydantic import Field
@@ -15,6 +16,7 @@ from oddsdesk.services.board.offers import LoadedMarket, load_markets
 from oddsdesk.services.collect.on_demand import fetch_if_old
 from oddsdesk.services.context import Context, Transaction
 from oddsdesk.services.games import Linker
+from oddsdesk.services.lookup import emptiness
 from oddsdesk.services.markets.events import sync_if_due
 from oddsdesk.services.markets.session import VenueSession
 from oddsdesk.services.odds import arguments
@@ -55,10 +57,11 @@ def load_slip(context: Context, query: SlipQuery) -> LoadedSlip:
     if query.as_of is not None:
         return _load(context, query, [])
     legs, session = query.all_legs, VenueSession(context)
+    unsynced = list[Missing]()
     if not all(leg.event_id for leg in legs):
-        sync_if_due(context, None, for_games=True)
+        unsynced += sync_if_due(context, None, for_games=True)
     session.missing += fetch_if_old(context, lambda db: _sports_of(context, db, legs))
-    with context.store.read() as db:
+    with context.store.read() as db, _explained_by(db, [*unsynced, *session.missing]):
         loader = SlateLoader(Linker(db, context.clock()))
         events = for_each_leg(GameFinder(loader.linker).game_of, legs)
         old = old_listings(context, loader, list(dict.fromkeys(events)), arguments.ALL_TYPES)
@@ -71,23 +74,31 @@ def load_slip(context: Context, query: SlipQuery) -> LoadedSlip:
 
 
 def event_id_named(context: Context, name: str, as_of: str | None) -> str:
-    """Return the id of a team's next game. An id or an unknown name comes back unchanged."""
+    """Return the id of a team's next game. An id comes back unchanged."""
     with context.store.read() as db:
-        if name.startswith("evt_") or Linker(db, context.clock()).find(name):
+        now = context.clock()
+        if name.startswith("evt_") or Linker(db, now).find(name) or db.contracts.event(name, now):
             return name
     origin = TimeOrigin(context.clock, lambda: read_profile(context).zone)
     query = SlipQuery.of({"game": name, "outcome": name, "as_of": as_of}, origin)
+    unread = list[Missing]()
     if query.as_of is None:
-        sync_if_due(context, None, for_games=True)
-        fetch_if_old(context, lambda db: _sports_of(context, db, query.all_legs))
-    with context.store.read() as db:
-        finder = GameFinder(Linker(db, context.clock(), query.as_of))
-        try:
-            return finder.game_of(Leg(game=name, outcome=name)).event_id
-        except Refusal as refusal:
-            if refusal.code == "not_found":
-                return name
-            raise
+        unread += sync_if_due(context, None, for_games=True)
+        unread += fetch_if_old(context, lambda db: _sports_of(context, db, query.all_legs))
+    with context.store.read() as db, _explained_by(db, unread):
+        linker = Linker(db, context.clock(), query.as_of)
+        game = linker.find(name) or GameFinder(linker).game_of(Leg(game=name, outcome=name))
+        return game.event_id
+
+
+@contextmanager
+def _explained_by(db: Transaction, unread: list[Missing]) -> Iterator[None]:
+    """Add what could not be fetched to a refusal, since that may be why no game was found."""
+    try:
+        yield
+    except Refusal as refusal:
+        refusal.missing = [*refusal.missing, *(unread or emptiness(db))]
+        raise
 
 
 def _sports_of(context: Context, db: Transaction, legs: Sequence[Leg]) -> list[str]:
