@@ -106,3 +106,33 @@ def test_the_guides_server_asks_an_approver_to_log_in():
 
     with serving_process(None) as served:
         assert "Passphrase" in served.http.get("/", follow_redirects=True).text
+
+
+def test_the_researchers_queries_give_the_same_for_a_season_that_has_totals_too(newcomer, tmp_path):
+    header, *rows = (tmp_path / "examples/season.csv").read_text(encoding="utf-8").splitlines()
+    wider = [f"{header},PC>2.5,PC<2.5,B365C>2.5,B365C<2.5", *(f"{it},2,1.9,2,1.8" for it in rows)]
+    (tmp_path / "wider.csv").write_text("\n".join(wider), encoding="utf-8")
+    assert "1,056 quotes" in newcomer.type("oddsdesk import wider.csv")[1]
+    steps = steps_in(text_of(README.parent / "docs/guides/researcher.md"))
+
+    margins, calibration = (it for it in steps if it.command.startswith("oddsdesk sql"))
+
+    for step in (margins, calibration):
+        assert shows(step.shown, newcomer.type(step.command)[1])
+
+
+@pytest.mark.parametrize("command", ["board", "price"])
+def test_a_game_that_could_not_be_fetched_is_refused_with_the_cause(newcomer, kalshi, command):
+    kalshi.fail(status=403)
+
+    status, printed = newcomer.type(f"oddsdesk {command} Packers")
+
+    assert status == 1
+    assert "No coming game has these names" in printed
+    assert "The sync stopped: Kalshi" in printed
+
+
+def test_a_board_on_an_empty_desk_says_how_to_get_odds(newcomer, monkeypatch):
+    monkeypatch.setenv("ODDSDESK_OFFLINE", "1")
+
+    assert "No odds have been imported" in newcomer.type("oddsdesk board Packers")[1]
