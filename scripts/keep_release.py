@@ -16,11 +16,15 @@ from oddsdesk.model.time import MINUTE, parse_instant, rfc3339, system_clock
 from oddsdesk.model.version import VERSION
 from oddsdesk.operations.table import OPERATIONS
 from oddsdesk.services.account.keys import create_key
+from oddsdesk.services.alerts.watcher import Watcher
 from oddsdesk.services.context import Context
 from oddsdesk.surfaces.mcp import tool_of
 from tests.support.programs import run, run_json
+from tests.support.public_names import public_names
 
 RELEASE = Path(__file__).resolve().parents[1] / "tests" / "compatibility" / VERSION
+
+BRIDGE = {"query": "bridge", "venue": "kalshi"}
 
 Call = tuple[str, dict[str, Any]]
 
@@ -30,6 +34,7 @@ def main() -> None:
         sys.exit(f"{VERSION} is kept already, and what was released is never made anew.")
     with demo_home() as home:
         _use(home)
+        _bet(home)
         with closing(Context(home)) as context:
             key, _ = create_key(context, "team", ["odds"], ["all"], 100)
         _save_files(home)
@@ -40,6 +45,8 @@ def main() -> None:
                 for tool, given in _reads(desk)
             ]
         run_json("backup", RELEASE / "home")
+        names = sorted(public_names(home))
+    (RELEASE.with_name("names") / f"{VERSION}.txt").write_text("\n".join(names) + "\n")
     tools = {name: tool_of(each).input_schema for name, each in OPERATIONS.items()}
     kept = {"now": rfc3339(now), "key": key, "tools": tools, "calls": calls}
     (RELEASE / "kept.json").write_text(json.dumps(kept, separators=(",", ":")) + "\n")
@@ -57,6 +64,35 @@ def _use(home: Path) -> None:
     run(
         "listen", "--event-id", EVENT, stdin="Chair: The ferries are back.\n", apart=True
     ).check_returncode()
+
+
+def _bet(home: Path) -> None:
+    """A bettor keeps a profile, bets on games and on a contract, and is told of an edge."""
+    with Desk(home) as desk:
+        coming, *_, played = desk.call("list_events", feed="csv")["data"]
+        side = {"outcome": "home", "odds": 1.8, "stake": 50, "source": "demo_slow"}
+        before = rfc3339(parse_instant(played["starts_at"]) - MINUTE)
+        calls: list[Call] = [
+            ("set_profile", {"odds_format": "american", "timezone": "America/New_York"}),
+            ("log_bet", side | {"event_id": coming["event_id"]}),
+            ("log_bet", side | {"event_id": played["event_id"], "placed_at": before}),
+            ("log_bet", _bridge(desk) | {"outcome": "Yes", "size": 20, "price": 0.55, "fee": 0.35}),
+            ("set_alert", {"kind": "edge", "min_edge_pct": 2}),
+            ("set_alert", _bridge(desk) | {"kind": "price", "price_above": 0.9}),
+        ]
+        for tool, given in calls:
+            if not (answer := desk.call(tool, **given))["ok"]:
+                sys.exit(answer["message"])
+    with closing(Context(home)) as context:
+        jobs = Watcher(context).jobs()
+        for job in jobs:
+            job.step()
+        for lease in filter(None, (job.lease for job in jobs)):
+            lease.release(context)
+
+
+def _bridge(desk: Desk) -> dict[str, Any]:
+    return {"market_id": desk.call("search_markets", **BRIDGE)["data"][0]["market_id"]}
 
 
 def _save_files(home: Path) -> None:
@@ -83,8 +119,15 @@ def _reads(desk: Desk) -> Iterator[Call]:
     yield from ((tool, {}) for tool in ("list_proposals", "get_audit_trail", "get_calendar"))
     yield from ((tool, games[0]) for tool in ("get_fair_price", "get_board", "get_odds"))
     yield from ((tool, games[-1]) for tool in ("get_ticks", "get_opening_closing"))
-    yield "search_markets", (search := {"query": "bridge", "venue": "kalshi"})
-    bridge = {"market_id": desk.call("search_markets", **search)["data"][0]["market_id"]}
+    yield from ((tool, {}) for tool in ("find_edges", "find_arbitrage", "find_moves"))
+    yield "price_bet", {"legs": [{"outcome": "Gulls"}, {"outcome": "Otters"}]}
+    yield from ((tool, {}) for tool in ("get_bets", "get_positions", "set_profile"))
+    yield "watch_alerts", {"wait_seconds": 0}
+    yield "backtest_edges", {}
+    yield "run_sql", {"sql": "SELECT source, count(*) AS prices FROM quotes GROUP BY 1 ORDER BY 1"}
+    yield "search_markets", BRIDGE
+    bridge = _bridge(desk)
+    yield from ((tool, bridge) for tool in ("get_event", "compare_venues"))
     yield "get_order_book", bridge | {"size": 500}
     yield "get_market_history", bridge | {"interval": "1d"}
     yield from ((tool, {"event_id": EVENT}) for tool in ("get_mentions", "get_transcript"))

@@ -17,6 +17,7 @@ from oddsdesk.services.context import Context
 from oddsdesk.services.logins import log_in_as_approver
 from oddsdesk.surfaces.mcp import tool_of
 from tests.support.programs import run_json
+from tests.support.public_names import public_names
 
 RELEASES = {path.parent.name: path.parent for path in Path(__file__).parent.glob("*/kept.json")}
 CORRECTED = {
@@ -115,6 +116,14 @@ def test_its_bundle_replays_to_the_same_fills_on_a_new_desk(release, kept, tmp_p
         fills = desk.call("run_simulation", **call["arguments"])["data"]["fills"]
 
     assert as_far_as(call["data"]["fills"], fills) == call["data"]["fills"]
+
+
+@pytest.mark.parametrize("version", RELEASES)
+def test_its_commands_flags_settings_routes_prompts_and_python_names_remain(version, home):
+    released = (Path(__file__).with_name("names") / f"{version}.txt").read_text().splitlines()
+
+    assert released
+    assert set(released) - public_names(home) == set()
 
 
 def test_its_tools_take_the_same_arguments_and_need_no_more(kept):
