@@ -5,6 +5,7 @@ Usage: python closing_line_value.py chart.png E0.csv [more files]. It needs matp
 
 import sys
 import tempfile
+from math import nan
 
 from matplotlib.figure import Figure
 
@@ -19,13 +20,14 @@ def main(chart: str, *files: str) -> None:
         answers.append(desk.call("backtest_edges", **RULE))
     if refused := [each["message"] for each in answers if not each["ok"]]:
         sys.exit(refused[0])
-    rows = [row for row in answers[-1]["data"]["thresholds"] if row["clv_interval"]]
+    rows = [row for row in answers[-1]["data"]["thresholds"] if row["clv_pct"] is not None]
     levels = [row["min_edge_pct"] for row in rows]
 
     figure = Figure(figsize=(7, 4), layout="tight")
     axes = figure.subplots()
     axes.plot(levels, [row["clv_pct"] for row in rows], marker="o", label="Worth at the close")
-    lows, highs = ([row["clv_interval"][end] for row in rows] for end in (0, 1))
+    intervals = [row["clv_interval"] or (nan, nan) for row in rows]  # No band is drawn at a NaN.
+    lows, highs = ([interval[end] for interval in intervals] for end in (0, 1))
     axes.fill_between(levels, lows, highs, alpha=0.2, label="95% interval")
     axes.axhline(0, color="grey", linewidth=0.8)
     axes.set(xlabel="Least edge over Pinnacle, %", ylabel="Closing line value, %")
