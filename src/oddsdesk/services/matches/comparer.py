@@ -29,10 +29,10 @@ class Comparer:
         )
         linked = self._linker.contracts.of([self.game])[0] if self.game else []
         self.on_game = {each.listed.contract.market_id: each for each in linked}
-        rulings = matcher.db.overrides.of_kind(CONTRACTS) if overrides is None else overrides
+        manual = matcher.db.overrides.of_kind(CONTRACTS) if overrides is None else overrides
         self.overridden = {
             each.other if each.one == own_id else each.one: each
-            for each in rulings
+            for each in manual
             if own_id in (each.one, each.other)
         }
 

@@ -1,4 +1,4 @@
-"""Applies one ruling by a person to the matching outcomes of two venues' events."""
+"""Applies one manual override to the matching outcomes of two venues' events."""
 
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ class _Events(NamedTuple):
 def link_outcomes(
     db: Transaction, one: str, other: str, verdict: Verdict | None, now: Instant
 ) -> list[str]:
-    """Rule on each pair of outcomes, or with no verdict forget every ruling. Return notes."""
+    """Override each pair of outcomes, or with no verdict forget the overrides. Return notes."""
     matcher = Matcher(Linker(db, now))
     events = _Events(*(matcher.read(db.contracts.of_events([key])) for key in (one, other)))
     held = db.overrides.of_kind(CONTRACTS)

@@ -93,12 +93,12 @@ def _events_in_scope(db: Transaction, rule: HedgeRule) -> set[str | None] | None
 
 
 def _pairs(db: Transaction) -> Iterator[tuple[KeptPair, Contract, Contract]]:
-    """Yield the open pairs that matching has kept, as a person's rulings amend them."""
-    rulings = {tuple(sorted(each[1:3])): each.verdict for each in db.overrides.of_kind(CONTRACTS)}
-    yield from (each for each in db.matches.open_pairs() if each[0][:2] not in rulings)
-    named = db.contracts.with_terms({market_id for pair in rulings for market_id in pair})
+    """Yield the open pairs that matching has kept, as a person's overrides amend them."""
+    overrides = {tuple(sorted(each[1:3])): each.verdict for each in db.overrides.of_kind(CONTRACTS)}
+    yield from (each for each in db.matches.open_pairs() if each[0][:2] not in overrides)
+    named = db.contracts.with_terms({market_id for pair in overrides for market_id in pair})
     held = {it.contract.market_id: it.contract for it, _ in named if it.contract.status == "open"}
-    for (one, other), verdict in rulings.items():
+    for (one, other), verdict in overrides.items():
         if verdict != "different" and one in held and other in held:
             yield KeptPair(one, other, verdict == "inverse", False), held[one], held[other]
 

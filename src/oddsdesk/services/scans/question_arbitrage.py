@@ -104,7 +104,7 @@ class QuestionSearch:
         return found, [held[key] for key in ids]
 
     def _read(self, leads: Sequence[Lead]) -> tuple[list[_Checked], dict[str, StoredContract]]:
-        """Judge each lead again, since a listing or a ruling may have changed after matching."""
+        """Judge each lead again, since a listing or an override may have changed after matching."""
         with self._context.store.read() as db:
             matcher = Matcher(linker := Linker(db, self._scan.advance()))
             held = db.contracts.with_terms({key for it in leads for key, _ in it.hedge.legs})
@@ -131,11 +131,11 @@ class QuestionSearch:
     def _pairs(
         self, matcher: Matcher, leads: Sequence[Lead], stored: dict[str, StoredContract]
     ) -> Iterator[_Checked]:
-        rulings = matcher.db.overrides.of_kind(CONTRACTS)
+        overrides = matcher.db.overrides.of_kind(CONTRACTS)
         for lead in leads:
             if (pair := lead.pair) is None:
                 continue
-            comparer = Comparer(matcher, stored[pair.one].listed, rulings)
+            comparer = Comparer(matcher, stored[pair.one].listed, overrides)
             found = comparer.against(matcher.question(stored[pair.other].listed))
             is_likely = bool(found.objections)
             has_changed = found.is_inverse != pair.is_inverse or is_likely > pair.is_likely

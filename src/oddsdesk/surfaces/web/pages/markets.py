@@ -92,7 +92,7 @@ def rule_on_match(page_request: PageRequest, form: Form) -> str:
 
 
 def _may_rule(page_request: PageRequest) -> bool:
-    """A ruling holds for every namespace, so a guest's approver may not make one."""
+    """An override holds for every namespace, so a guest's approver may not make one."""
     visitor = page_request.visitor
     is_read_only = page_request.hosted.read_only or visitor.context.settings.read_only
     return bool(visitor.approver) and visitor.context.is_own and not is_read_only
