@@ -71,8 +71,6 @@ def _cells(row: Row, display: "Display") -> dict[str, str]:
 
 
 def _price(dollars: float | None, sign: str = "") -> str:
-    """Write whole cents with two places, and a finer price with all of its places."""
-    if dollars is None:
-        return ""
-    whole, _, places = f"{dollars:{sign}.6f}".partition(".")
-    return f"{whole}.{places.rstrip('0'):0<2}"
+    from oddsdesk.services.display import contract_price
+
+    return "" if dollars is None else contract_price(dollars, f"{sign}.6f")

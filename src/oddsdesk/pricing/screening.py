@@ -14,7 +14,7 @@ from oddsdesk.pricing.suspects import (
     Tolerance,
     all_agree,
     implied_chances,
-    offer_of,
+    prices_of,
     suspects_across_lines,
     suspects_at_one_line,
 )
@@ -92,7 +92,7 @@ def _are_fresh_and_agree(
     times = sorted([quote.seen_at for quote in quotes])
     in_play = times[-1] > starts_at
     return times[-1] - times[0] <= stale_after(in_play) and all_agree(
-        frozenset(map(offer_of, quotes)), IN_PLAY if in_play else BEFORE_START, sport, market_type
+        frozenset(map(prices_of, quotes)), IN_PLAY if in_play else BEFORE_START, sport, market_type
     )
 
 

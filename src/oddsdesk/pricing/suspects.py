@@ -56,9 +56,9 @@ Suspects = dict[int, list[int]]
 """The position of each suspect quote, with the positions of the quotes that contradict it."""
 
 
-Offer = tuple[tuple[str, ...], tuple[float, ...], float | None, str | None]
+QuotedPrices = tuple[tuple[str, ...], tuple[float, ...], float | None, str | None]
 """A quote's outcomes, odds, line and subject, without who quoted it or when."""
-offer_of: Callable[[Quote], Offer] = attrgetter("outcomes", "odds", "line", "subject")
+prices_of: Callable[[Quote], QuotedPrices] = attrgetter("outcomes", "odds", "line", "subject")
 
 
 class _LinePoint(NamedTuple):
@@ -71,14 +71,16 @@ class _LinePoint(NamedTuple):
 
 
 @lru_cache(maxsize=512)  # Along a series, most snapshots repeat the prices of the one before.
-def all_agree(offers: frozenset[Offer], tolerance: Tolerance, sport: str, market_type: str) -> bool:
+def all_agree(
+    prices: frozenset[QuotedPrices], tolerance: Tolerance, sport: str, market_type: str
+) -> bool:
     """Whether these are prices of one bet, none of which can be suspect whoever quoted it."""
-    if len({(outcomes, subject) for outcomes, _, _, subject in offers}) > 1:
+    if len({(outcomes, subject) for outcomes, _, _, subject in prices}) > 1:
         return False
     deviation = _margin_deviation(sport, market_type)
     by_line: dict[float | None, list[tuple[float, ...]]] = {}
     points = []
-    for outcomes, odds, line, _ in offers:
+    for outcomes, odds, line, _ in prices:
         by_line.setdefault(line, []).append(odds)
         points.append(_line_point(outcomes, odds, line, deviation))
     fall = _widest_fall_in_strength(filter(None, points))

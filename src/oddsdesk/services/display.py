@@ -82,5 +82,11 @@ def contract_names(context: Context, market_ids: Iterable[str]) -> dict[str, Con
     return names | {each.contract.market_id: contract_name(each) for each, _ in held}
 
 
+def contract_price(dollars: float, form: str) -> str:
+    """Write a price in this format, and drop its trailing zeros after the cents."""
+    whole, _, places = format(dollars, form).partition(".")
+    return f"{whole}.{places.rstrip('0'):0<2}"
+
+
 def sport_title(sport: str) -> str:
     return sport_names().get(sport, [sport.replace("_", " ")])[0]

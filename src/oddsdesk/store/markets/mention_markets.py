@@ -132,11 +132,8 @@ def _named_or_on_day(grants: Grants) -> Select[str]:
 
 @lru_cache(maxsize=64)
 def _events_named(grants: Grants) -> Select[str]:
-    held, lower, upper = (
-        venue_events.c,
-        bindparam("lower", type_=Text),
-        bindparam("upper", type_=Text),
-    )
+    held = venue_events.c
+    lower, upper = bindparam("lower", type_=Text), bindparam("upper", type_=Text)
     is_named = or_(held.event_id == lower, held.slug.in_((upper, lower)))
     return select(held.event_id).where(is_named, *of_granted_venues(held.venue, grants))
 

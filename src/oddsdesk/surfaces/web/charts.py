@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from datetime import datetime
 from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from oddsdesk.model.time import SECOND, parse_instant
 from oddsdesk.model.titles import bet_title
 from oddsdesk.surfaces.web.wording import source_name
 
@@ -33,7 +33,7 @@ class Chart(TypedDict):
 
 
 def seconds_of(time: str) -> float:
-    return datetime.fromisoformat(time).timestamp()
+    return parse_instant(time) / SECOND
 
 
 def step_chart(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from oddsdesk.services.display import Display
+from oddsdesk.services.display import Display, contract_price
 
 UNKNOWN = "\N{EN DASH}"
 
@@ -13,10 +13,7 @@ def number(value: float | None, form: str = ",.2f") -> str:
 
 def exact(value: float | None) -> str:
     """Format a price with two to four places, since a tick can be a tenth of a cent."""
-    if value is None:
-        return UNKNOWN
-    whole, _, places = f"{value:,.4f}".partition(".")
-    return f"{whole}.{places.rstrip('0'):0<2}"
+    return UNKNOWN if value is None else contract_price(value, ",.4f")
 
 
 def amount(value: float | None) -> str:
